@@ -1,0 +1,1 @@
+"""The game, its teams and broker, and the Gymnasium and PettingZoo faces."""

@@ -1,0 +1,35 @@
+"""The error that bad input raises, and the checks that many entry points share."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause, and nothing was changed."""
+
+
+def unknown(what: str, given: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not one of `choices`."""
+    names = list(choices)
+    close = difflib.get_close_matches(str(given), names, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    return InputError(f"unknown {what} {given!r}{hint}; choose from: {', '.join(names)}")
+
+
+def whole_number(what: str, given: object, low: int, high: int | None = None) -> int:
+    """`given` as an int, if it is one within the bounds."""
+    if isinstance(given, Integral) and not isinstance(given, bool):
+        value = int(given)
+        if value >= low and (high is None or value <= high):
+            return value
+    bounds = f"of {low} or more" if high is None else f"from {low} to {high}"
+    raise InputError(f"{what} must be a whole number {bounds}, not {given!r}")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Refuse, naming the extra to install, unless all `modules` can be imported."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise InputError(f"this needs {module}: install Fogline's [{extra}] extra, as in pip install '.[{extra}]'")
