@@ -1,0 +1,101 @@
+"""The two halves of an Action: a Component holds its per-agent data, and a System scores and executes it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from fogline.baselines.utility.curves import Curve, Scores
+from fogline.envs.errors import InputError
+
+Rows = NDArray[np.intp]
+Context = TypeVar("Context")
+
+
+@dataclass(frozen=True)
+class Column:
+    """The type of one array of a Component, and the value that each agent starts a game with."""
+
+    dtype: DTypeLike
+    initial: float
+
+
+def column(dtype: DTypeLike = np.int16, initial: float = 0) -> Any:
+    """Declares an array of a Component, with one entry per agent."""
+    return Column(dtype, initial)
+
+
+class Component:
+    """Per-agent data as dense arrays. Declare each with `column`, and change it in place."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        vars(self).update(arrays)
+
+    @classmethod
+    def columns(cls) -> dict[str, Column]:
+        return {name: value for name in dir(cls) if isinstance(value := getattr(cls, name), Column)}
+
+    @classmethod
+    def blank(cls, agents: int) -> Any:
+        """The Component of `agents` agents that have not done anything yet."""
+        return cls({name: np.full(agents, each.initial, each.dtype) for name, each in cls.columns().items()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class System(ABC, Generic[Context]):
+    """The behaviour of an Action, for all agents at once. It holds settings only: state goes in its Component.
+
+    Attributes:
+        weight: multiplies the score.
+        margin: hysteresis. A rival must beat the running Action by more than this, unless it has dropped to 0.
+        decay: a curve of the ticks for which the Action has been running. It multiplies the score.
+        priority: the higher wins a tie, where ties go by priority. Among equals, the earlier in the list does.
+    """
+
+    component: ClassVar[type[Component]] = Component
+
+    weight: float = 1.0
+    margin: float = 0.0
+    decay: Curve | None = None
+    priority: int = 0
+
+    def __post_init__(self) -> None:
+        for setting in ("weight", "margin"):
+            if not 0 <= getattr(self, setting) < np.inf:
+                raise InputError(f"the {setting} of {self.name} must be 0 or more, not {getattr(self, setting)}")
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def applies(self, context: Context) -> bool:
+        """False skips this Action for the whole batch, as in a game mode that has no use for it."""
+        return True
+
+    @abstractmethod
+    def update_utility(self, context: Context, data: Any, scores: Scores) -> None:
+        """Writes every agent's score into `scores` (agents,), which starts at 0. `data` is the Component."""
+
+    def activate(self, context: Context, data: Any, rows: Rows) -> None:
+        """Called with the agents that begin this Action, after their previous one was deactivated."""
+
+    def deactivate(self, context: Context, data: Any, rows: Rows) -> None:
+        """Called with the agents that leave this Action."""
+
+    @abstractmethod
+    def execute(self, context: Context, data: Any, rows: Rows) -> ArrayLike:
+        """The game's action for each of `rows`, the agents that are active in this Action."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Undecided(System[Any]):
+    """Waits. It never scores: the orchestrator puts an agent here while its best Actions are tied."""
+
+    def update_utility(self, context: Any, data: Component, scores: Scores) -> None:
+        scores[:] = 0
+
+    def execute(self, context: Any, data: Component, rows: Rows) -> ArrayLike:
+        return 0
