@@ -1,0 +1,1 @@
+"""Phantoms: ghosts that mime a player, and improvise in that player's manner."""

@@ -1,0 +1,145 @@
+"""The ActionOracle: how often each Action followed each two others."""
+
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from fogline.baselines.phantom import oracle_file
+from fogline.baselines.phantom.oracle_file import OracleFile, Triple, clean_key, is_weight, plain
+from fogline.baselines.phantom.signals import uninterrupted
+from fogline.envs.errors import InputError, whole_number
+from fogline.envs.files import write_atomically
+
+_LOCK_SECONDS = 60
+
+
+class ActionOracle:
+    """Action -> Action -> Action -> weight, by the Actions' text keys and with no Locations."""
+
+    def __init__(self) -> None:
+        self._weights: dict[Triple, float] = {}
+        self._extras: dict[str, object] = {}
+        self._stored: dict[Path, dict[Triple, float]] = {}  # the share of _weights that each file already has
+        self._revision = 0
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """The oracle in a JSON file. A damaged file raises InputError, naming the place."""
+        content = oracle_file.read(Path(path))
+        oracle = cls()
+        oracle._weights, oracle._extras = content.weights, content.extras
+        oracle._stored[Path(path).resolve()] = dict(content.weights)
+        return oracle
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Add to the file, atomically, whatever this oracle has not yet read from it or written to it.
+
+        What others saved there stays, so recorders can share a file. A damaged file raises InputError, untouched.
+        """
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            # A signal between the write and the note of it would have the next save count everything twice.
+            with uninterrupted(), FileLock(target.with_name(f".{target.name}.lock"), timeout=_LOCK_SECONDS):
+                self._merge_into(target)
+        except Timeout:
+            raise InputError(f"{path} was not saved: another program has held its lock for a minute") from None
+
+    def record(self, first: str, second: str, third: str, weight: float = 1) -> None:
+        """Add `weight` to `third` following `first` and `second`, creating the entry if it is new."""
+        amount = weight.item() if isinstance(weight, np.generic) else weight
+        if not is_weight(amount):
+            raise InputError(f"a weight must be a number of 0 or more, not {weight!r}")
+        triple = clean_key(first), clean_key(second), clean_key(third)
+        self._weights[triple] = self._weights.get(triple, 0) + amount
+        self._revision += 1
+
+    def weight(self, first: str, second: str, third: str) -> float:
+        """The weight of `third` after `first` and `second`; 0 if there is no such entry."""
+        return plain(self._weights.get((clean_key(first), clean_key(second), clean_key(third)), 0))
+
+    def choose(
+        self, first: str, second: str, available: Iterable[str], rng: np.random.Generator | None = None
+    ) -> str | None:
+        """The heaviest of the `available` keys, at random among equals; None if none of them has any weight."""
+        if isinstance(available, str):
+            raise InputError(f"available must be a collection of keys, such as {{{available!r}}}")
+        # Sorted, because a set's order changes from process to process and a seeded choice must not.
+        weights = {key: self.weight(first, second, key) for key in sorted(map(clean_key, available))}
+        heaviest = max(weights.values(), default=0)
+        if heaviest == 0:
+            return None
+        best = [key for key, weight in weights.items() if weight == heaviest]
+        return best[(rng or np.random.default_rng()).integers(len(best))]
+
+    def commonest(self, count: int | None = None) -> list[tuple[Triple, float]]:
+        """The `count` heaviest sequences (by default all) with their weights, heaviest first."""
+        limit = None if count is None else whole_number("the number of sequences", count, 1)
+        ranked = sorted(self._weights.items(), key=lambda entry: (-entry[1], entry[0]))
+        return [(triple, plain(weight)) for triple, weight in ranked[:limit]]
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def __repr__(self) -> str:
+        return f"<ActionOracle of {len(self)} sequences>"
+
+    def _merge_into(self, target: Path) -> None:
+        exists = target.exists()
+        content = oracle_file.read(target) if exists else OracleFile()
+        stored = self._stored.get(target, {}) if exists else {}
+        news = {
+            triple: weight - stored.get(triple, 0)
+            for triple, weight in self._weights.items()
+            if weight != stored.get(triple)
+        }
+        if exists and not news:
+            return
+        for triple, gain in news.items():
+            content.weights[triple] = content.weights.get(triple, 0) + gain
+        content.extras = self._extras | content.extras
+        for draft in target.parent.glob(f".{glob.escape(target.name)}.????????.tmp"):
+            draft.unlink(missing_ok=True)  # left by a recorder that was killed: under the lock nobody else writes
+        write_atomically(target, oracle_file.render(content))
+        self._stored[target] = dict(self._weights)
+
+
+class OracleTable:
+    """An oracle as an array over a list of keys, for choosing in batches. Other keys are skipped."""
+
+    def __init__(self, oracle: ActionOracle, keys: Sequence[str]) -> None:
+        self._oracle = oracle
+        self._index = {key: index for index, key in enumerate(keys)}
+        self._revision = -1
+        self._ranks = np.zeros((len(keys),) * 3, np.int16)
+
+    def choose(self, first: np.ndarray, second: np.ndarray, available: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """As ActionOracle.choose for n agents: indices (n,), `available` (n, keys), draws in [0, 1). -1 is none."""
+        if self._revision != self._oracle._revision:
+            self._compile()
+        ranks = self._ranks[first, second] * available
+        return pick((ranks == ranks.max(axis=1, keepdims=True)) & (ranks > 0), draws)
+
+    def _compile(self) -> None:
+        weights = np.zeros(self._ranks.shape)
+        for triple, weight in self._oracle._weights.items():
+            if all(key in self._index for key in triple):
+                weights[tuple(self._index[key] for key in triple)] = weight
+        # Only the order within a row matters, and small integers are quicker to compare than exact weights.
+        for first, second in np.argwhere(weights.any(axis=2)):
+            row = weights[first, second]
+            self._ranks[first, second] = np.searchsorted(np.unique(np.append(row, 0)), row)
+        self._revision = self._oracle._revision
+
+
+def pick(allowed: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """For each row of `allowed` (n, k), a true column, evenly by `draws` (n,) in [0, 1); -1 where there is none."""
+    running = allowed.cumsum(axis=1, dtype=np.int16)
+    total = running[:, -1]
+    wanted = (draws * total).astype(np.int16)
+    return np.where(total > 0, (running > wanted[:, None]).argmax(axis=1), -1)

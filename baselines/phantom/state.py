@@ -1,0 +1,97 @@
+"""A player's State, a Location and an Action, and the integer code that stands for it in arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fogline.baselines.phantom.oracle_file import clean_key
+from fogline.envs.errors import InputError, whole_number
+
+# A State's code is its Location's code, then 8 bits for its Action's place in a list of keys kept beside it.
+KEY_BITS = 8
+STATE_BITS = 24
+MAX_KEYS = 1 << KEY_BITS
+NOWHERE = 1 << 15  # the code of "no Location"
+NO_STATE = -1
+
+
+class Location(NamedTuple):
+    """A cell and a facing (0 to 7, clockwise from north), in the team's frame."""
+
+    x: int
+    y: int
+    facing: int = 0
+
+
+class State(NamedTuple):
+    """An Action, by its text key, and where it was performed: for a move, where it led."""
+
+    location: Location | None
+    action: str
+
+
+def location_code(x: np.ndarray, y: np.ndarray, facing: np.ndarray) -> np.ndarray:
+    """The codes of Locations."""
+    return y.astype(np.int32) << 9 | x.astype(np.int32) << 3 | facing
+
+
+def location_parts(code: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The x, y and facing of Location codes."""
+    return code >> 3 & 63, code >> 9 & 63, code & 7
+
+
+def state_code(location: np.ndarray, action: np.ndarray | int) -> np.ndarray:
+    """The codes of States."""
+    return location << KEY_BITS | action
+
+
+def location_of(state: np.ndarray) -> np.ndarray:
+    """The Location codes of State codes."""
+    return state >> KEY_BITS
+
+
+def action_of(state: np.ndarray) -> np.ndarray:
+    """The Actions' places in their list of keys."""
+    return state & (MAX_KEYS - 1)
+
+
+def encode(state: State, keys: list[str]) -> int:
+    """The code of `state`. Its key is added to `keys` if it is new."""
+    location = NOWHERE
+    if state.location is not None:
+        x, y, facing = state.location
+        parts = whole_number("x", x, 0, 63), whole_number("y", y, 0, 63), whole_number("facing", facing, 0, 7)
+        location = int(location_code(*map(np.array, parts)))
+    return location << KEY_BITS | key_place(state.action, keys)
+
+
+def decode(code: int, keys: Sequence[str]) -> State:
+    """The State that `code` stands for."""
+    packed = np.array(code)
+    location = location_of(packed)
+    place = None if location == NOWHERE else Location(*map(int, location_parts(location)))
+    return State(place, keys[action_of(packed)])
+
+
+def key_place(key: str, keys: list[str]) -> int:
+    """The place of `key` in `keys`, to which it is added if it is new."""
+    key = clean_key(key)
+    if key not in keys:
+        if len(keys) == MAX_KEYS:
+            raise InputError(f"phantoms tell apart at most {MAX_KEYS} Actions, and {key!r} is one more")
+        keys.append(key)
+    return keys.index(key)
+
+
+def rekey(states: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`states` under another list of keys, given each old key's new place; NO_STATE where that is -1."""
+    action = places[action_of(states)]
+    return np.where(action < 0, NO_STATE, state_code(location_of(states), action)).astype(np.int32)
+
+
+def places_in(keys: Sequence[str], others: Sequence[str]) -> np.ndarray:
+    """For `rekey`: the place of each of `keys` among `others`, or -1."""
+    places = np.full(MAX_KEYS, -1, np.int32)
+    places[: len(keys)] = [others.index(key) if key in others else -1 for key in keys]
+    return places
