@@ -1,0 +1,92 @@
+"""Finding a scenario by name or path, and following `extends`."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fogline.envs.errors import InputError, unknown
+from fogline.envs.scenario.model import find, fold
+from fogline.envs.scenario.pools import map_pool
+from fogline.envs.scenario.problems import ScenarioError, refuse
+from fogline.envs.scenario.schema import BUILTIN, FORMAT_VERSION, Scenario, check_version
+from fogline.envs.scenario.toml_file import TomlFile
+
+# Bare name -> its newest version. Each version is a file in builtin/, and older ones stay there.
+_NEWEST = {name: f"{name}-v0" for name in ("duel", "skirmish", "control", "raid", "royale", "battle")}
+
+
+def scenario_names() -> list[str]:
+    """The names of the built-in scenarios."""
+    return list(_NEWEST)
+
+
+def load_scenario(
+    spec: str | os.PathLike[str] | Scenario, *, maps: str | None = None, vision: str | None = None
+) -> Scenario:
+    """The scenario that `spec` means: a name ("duel", "duel-v0"), the path of a TOML file, or a Scenario.
+
+    `maps` ("fixed", "train" or "test") and `vision` ("fog" or "full") replace the scenario's own.
+    """
+    if isinstance(spec, Scenario):
+        scenario = spec
+    elif isinstance(spec, str | os.PathLike):
+        scenario = _find(spec, Path(), ())
+    else:
+        raise InputError(f"a scenario must be a name, the path of a TOML file or a Scenario, not {spec!r}")
+    options = {key: value for key, value in [("maps", maps), ("vision", vision)] if value is not None}
+    return scenario.override(**options) if options else scenario
+
+
+def _versioned(name: str) -> str | None:
+    """The versioned name of the built-in scenario that `name` means, if any."""
+    return _NEWEST.get(fold(name)) or find(name, (path.stem for path in BUILTIN.glob("*-v*.toml")))
+
+
+@cache
+def _builtin(name: str) -> Scenario:
+    return _read(BUILTIN / f"{name}.toml", ())
+
+
+def _find(spec: str | os.PathLike[str], folder: Path, extending: tuple[str, ...]) -> Scenario:
+    if isinstance(spec, str) and (name := _versioned(spec)):
+        return _builtin(name)
+    path = folder / os.path.expanduser(spec)
+    is_bare_word = isinstance(spec, str) and Path(spec).name == spec and not path.suffix
+    if is_bare_word and not os.path.isfile(path):
+        raise InputError(f"{unknown('scenario', spec, _NEWEST)}, or give the path of a TOML file")
+    scenario = _read(path, extending)
+    # An edited copy of a built-in file still has the built-in's name in it.
+    return scenario._apart_from(_builtin(name)) if (name := _versioned(scenario.name)) else scenario
+
+
+def _read(path: Path, extending: tuple[str, ...]) -> Scenario:
+    """The scenario in a file. `extending` holds the real paths of the files that are waiting for it."""
+    file = TomlFile(path)
+    if os.path.realpath(path) in extending:
+        raise InputError(f"{path} extends itself")
+    try:
+        scenario = _build(dict(file.values), path, extending)
+        map_pool(scenario)  # a pool that cannot be generated is refused now, with the file's name
+    except ScenarioError as error:
+        raise file.blame(error) from None
+    return scenario
+
+
+def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Scenario:
+    check_version(values.get(find("version", values) or "", FORMAT_VERSION))
+    if not find("name", values):
+        values["name"] = path.stem[:90]
+    if not (key := find("extends", values)):
+        for given in values:
+            if fold(given) in ("extend", "extents", "base", "inherits"):
+                raise refuse(f"unknown key {given!r} (did you mean 'extends'?)", given)
+        return Scenario(**values)
+    parent = values.pop(key)
+    if not isinstance(parent, str):
+        raise refuse(f"must be a scenario's name or a file's path, not {parent!r}", "extends")
+    try:
+        base = _find(parent, path.parent, (*extending, os.path.realpath(path)))
+    except InputError as error:
+        raise refuse(error, "extends") from None
+    return base.override(**values)

@@ -1,0 +1,177 @@
+"""The tables inside a scenario. The bounds keep every value within the game's 16-bit arrays and events."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from fogline.envs.scenario.model import AnyCase, Model, Name, Real, Whole
+from fogline.envs.scenario.problems import refuse
+
+Role = Literal["guard", "blade", "archer", "mender"]
+ROLES: tuple[str, ...] = get_args(Role)
+
+SKILLS_PER_KIT = 4
+MAX_UNITS = 128
+MAX_TICKS = 4000
+
+Amount = Annotated[Whole, Field(ge=0, le=2000)]
+Timer = Annotated[Whole, Field(ge=0, le=250)]
+Tick = Annotated[Whole, Field(ge=0, le=MAX_TICKS)]
+Duration = Annotated[Whole, Field(ge=1, le=MAX_TICKS)]
+Radius = Annotated[Whole, Field(ge=0, le=64)]
+Weight = Annotated[Real, Field(ge=0, le=1e6)]
+
+
+def _quarter_turn(degrees: int) -> int:
+    if degrees not in (0, 90, 180, 270):
+        raise ValueError(f"must be 0, 90, 180 or 270 degrees, not {degrees}")
+    return degrees
+
+
+def _pair(cell: object) -> object:
+    if not isinstance(cell, list | tuple) or len(cell) != 2:
+        raise ValueError(f"must be a cell [x, y], not {cell!r}")
+    return cell
+
+
+class Skill(Model):
+    """One thing a unit can cast. `windup`, `cooldown`, `block`, `stun` and `slow` are in ticks, `cost` is mana."""
+
+    target: Annotated[Literal["enemy", "ally", "self"], AnyCase]
+    windup: Timer = 0
+    cooldown: Timer = 0
+    cost: Amount = 0
+    range: Annotated[Whole, Field(ge=0, le=12)] = 1
+    damage: Amount = 0
+    heal: Amount = 0
+    block: Timer = 0
+    stun: Timer = 0
+    slow: Timer = 0
+    interrupt: bool = False
+    pierce: bool = False
+
+    @model_validator(mode="after")
+    def _effects_fit_the_target(self) -> Self:
+        hostile = self.target == "enemy"
+        for effect in ("heal", "block") if hostile else ("damage", "stun", "slow", "interrupt", "pierce"):
+            if getattr(self, effect):
+                wanted = "'ally' or 'self'" if hostile else "'enemy'"
+                raise refuse(f"is only for skills whose target is {wanted}, not {self.target!r}", effect)
+        if hostile and self.range == 0:
+            raise refuse("must be at least 1 to reach an enemy", "range")
+        return self
+
+
+class Kit(Model):
+    """A kind of character. Others see its `role`; `mana_regen` is per tick."""
+
+    role: Annotated[Role, AnyCase]
+    health: Annotated[Whole, Field(ge=1, le=2000)] = 100
+    mana: Amount = 60
+    mana_regen: Amount = 1
+    potions: Annotated[Whole, Field(ge=0, le=9)] = 1
+    skills: tuple[Name, ...]
+
+    @model_validator(mode="after")
+    def _four_skills(self) -> Self:
+        if len(self.skills) != SKILLS_PER_KIT:
+            raise refuse(f"must name exactly {SKILLS_PER_KIT} skills, not {len(self.skills)}", "skills")
+        return self
+
+
+class TeamSetup(Model):
+    """One side. The world turned clockwise by `rotation` degrees is the frame in which it observes and acts."""
+
+    name: Name
+    size: Annotated[Whole, Field(ge=1, le=MAX_UNITS - 1)]
+    rotation: Annotated[Whole, AfterValidator(_quarter_turn)] = 0
+    kits: tuple[Name, ...] = ()  # a deck, repeated until it covers `size`; the scenario fills an empty one
+    shuffle: bool = True
+    spawns: tuple[Annotated[tuple[Whole, Whole], BeforeValidator(_pair)], ...] = ()  # instead of the map's digits
+
+
+class Sight(Model):
+    """A cone of `cone` degrees out to `radius`, and all round within `near`. `memory` is in ticks."""
+
+    radius: Annotated[Whole, Field(ge=1, le=12)] = 7
+    near: Annotated[Whole, Field(ge=1, le=12)] = 2
+    cone: Annotated[Whole, Field(ge=1, le=360)] = 120
+    memory: Duration = 30
+
+    @model_validator(mode="after")
+    def _near_is_nearer(self) -> Self:
+        if self.near > self.radius:
+            raise refuse(f"must be at most the sight's radius, {self.radius}, not {self.near}", "near")
+        return self
+
+
+class Noise(Model):
+    """How far each kind of noise carries, in cells."""
+
+    run: Radius = 5
+    door: Radius = 7
+    skill: Radius = 8
+    work: Radius = 10
+
+
+class Combat(Model):
+    """The damage of a hit from behind and of a blocked one, in percent, and the health that a potion restores."""
+
+    back_percent: Annotated[Whole, Field(ge=0, le=400)] = 150
+    block_percent: Annotated[Whole, Field(ge=0, le=100)] = 25
+    potion: Amount = 30
+
+
+class Zone(Model):
+    """The safe zone closes from tick `start` to tick `end`, down to `radius`. Outside it, `damage` is per tick."""
+
+    start: Tick
+    end: Duration
+    radius: Radius = 1
+    damage: Amount = 2
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.end <= self.start:
+            raise refuse(f"must be after the zone's start, {self.start}, not {self.end}", "end")
+        return self
+
+
+class Objective(Model):
+    """`radius` is in path steps. Control takes `capture` ticks and `score`; a raid, `work` and `extract` ticks."""
+
+    radius: Radius = 1
+    capture: Duration = 6
+    score: Annotated[Whole, Field(ge=1, le=20_000)] = 200
+    work: Duration = 12
+    extract: Duration = 4
+
+
+class Rewards(Model):
+    """The most that each component pays in an episode."""
+
+    outcome: Weight = 1.0
+    damage: Weight = 0.0
+    kills: Weight = 0.0
+    objective: Weight = 0.0
+
+    @model_validator(mode="after")
+    def _a_win_pays_most(self) -> Self:
+        shaping = round(self.damage + self.kills + self.objective, 12)
+        if shaping >= self.outcome:
+            raise refuse(
+                f"damage + kills + objective ({shaping:g}) must be less than outcome ({self.outcome:g}), "
+                "or shaping could outscore a win"
+            )
+        return self
+
+
+class Generator(Model):
+    """How the `train` and `test` pools are drawn. `walls` and `cover` are loose pieces, in percent of all cells."""
+
+    seed: Annotated[Whole, Field(ge=0, le=2**32 - 1)] = 0
+    count: Annotated[Whole, Field(ge=1, le=1024)] = 64
+    rooms: Annotated[Whole, Field(ge=0, le=30)] = 4
+    opening: Annotated[Whole, Field(ge=0, le=5)] = 0  # the width of a gap that each room has besides its doors
+    walls: Annotated[Whole, Field(ge=0, le=20)] = 5
+    cover: Annotated[Whole, Field(ge=0, le=20)] = 4

@@ -1,0 +1,49 @@
+"""The maps that a scenario is played on: its own, or a seeded pool of generated ones."""
+
+import hashlib
+from functools import lru_cache
+
+from fogline.envs.scenario.generate import Brief, generate
+from fogline.envs.scenario.maps import GameMap
+from fogline.envs.scenario.problems import refuse
+from fogline.envs.scenario.schema import Scenario
+
+_TABLE_BUDGET = 256 * 2**20  # bytes of sight and path tables for a pool
+_ATTEMPTS_PER_MAP = 40
+
+
+@lru_cache(maxsize=64)
+def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
+    """The scenario's own map, or its `train` or `test` pool, as `scenario.maps` says."""
+    fixed = scenario._fixed_map()
+    if scenario.maps == "fixed":
+        return (fixed,)
+    brief = Brief.like(fixed, scenario.teams, scenario.generator)
+    count = min(scenario.generator.count, _affordable(brief))
+    pool: dict[bytes, GameMap] = {}
+    for attempt in range(_ATTEMPTS_PER_MAP * (count + 10)):
+        drawn = generate(brief, seed=scenario.generator.seed << 32 | attempt)
+        if drawn is None:
+            continue
+        terrain = drawn.terrain.tobytes()
+        if _pool_of(terrain) == scenario.maps and terrain != fixed.terrain.tobytes():
+            pool.setdefault(terrain, drawn)
+        if len(pool) == count:
+            return tuple(pool.values())
+    height, width = brief.shape
+    raise refuse(
+        f"only {len(pool)} of {count} different {scenario.maps!r} maps could be generated for {scenario.name!r}, "
+        f"whose map is {width}x{height}: draw a larger map, or lower generator.count or generator.rooms",
+        "maps",
+    )
+
+
+def _pool_of(terrain: bytes) -> str:
+    """The terrain itself decides, so no test map is in any train pool, whatever the seeds or the scenarios."""
+    return "test" if hashlib.sha256(terrain).digest()[0] % 2 else "train"
+
+
+def _affordable(brief: Brief) -> int:
+    cells = brief.shape[0] * brief.shape[1]
+    frames = len({team.rotation // 90 % brief.step for team in brief.teams})  # frames a symmetry apart look alike
+    return max(1, _TABLE_BUDGET // (frames * (3 * cells**2 + 1000 * cells)))

@@ -1,0 +1,189 @@
+"""The scenario: every number of a game, checked as a whole."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
+
+from fogline.envs.errors import unknown, whole_number
+from fogline.envs.scenario.maps import GameMap, clean_map, read_map
+from fogline.envs.scenario.model import AnyCase, FrozenDict, Model, Name, find, fold, refuse_repeats, tidy
+from fogline.envs.scenario.parts import (
+    MAX_UNITS,
+    ROLES,
+    Combat,
+    Duration,
+    Generator,
+    Kit,
+    Noise,
+    Objective,
+    Rewards,
+    Sight,
+    Skill,
+    TeamSetup,
+    Timer,
+    Zone,
+)
+from fogline.envs.scenario.problems import refuse
+
+FORMAT_VERSION = 1
+BUILTIN = Path(__file__).with_name("builtin")
+CHANGED = "+custom"  # ends the name of a changed copy, so that its results never pass for the original's
+MAX_TEAMS = 8
+MAX_KITS = 16
+
+
+class Scenario(Model):
+    """A game's map, teams, kits and rules. Only `map` and `teams` are required; see docs/scenario-files.md."""
+
+    version: int = FORMAT_VERSION
+    name: Name = "custom"
+    description: Annotated[str, AfterValidator(tidy)] = ""
+    mode: Annotated[Literal["elimination", "control", "raid"], AnyCase] = "elimination"
+    clock: Duration = 200
+    respawn: Timer = 0
+    map: Annotated[str, AfterValidator(clean_map)]
+    maps: Annotated[Literal["fixed", "train", "test"], AnyCase] = "fixed"
+    vision: Annotated[Literal["fog", "full"], AnyCase] = "fog"
+    teams: tuple[TeamSetup, ...]
+    kits: Mapping[Name, Kit] = FrozenDict()
+    skills: Mapping[Name, Skill] = FrozenDict()
+    sight: Sight = Sight()
+    noise: Noise = Noise()
+    combat: Combat = Combat()
+    zone: Annotated[Zone | None, BeforeValidator(lambda zone: None if zone is False else zone)] = None
+    objective: Objective = Objective()
+    rewards: Rewards = Rewards()
+    generator: Generator = Generator()
+
+    def override(self, /, **changes: Any) -> "Scenario":
+        """A checked copy with some values changed, as in `override(clock=50, kits={"guard": {"health": 200}})`.
+
+        Tables merge key by key and lists are replaced; `teams={"red": {"size": 2}}` changes one team. Unless a
+        `name` is given, a copy that plays differently has "+custom" added to its name.
+        """
+        changed = Scenario(**_merge(self.model_dump(), changes, ()))
+        return changed if find("name", changes) else changed._apart_from(self)
+
+    def _apart_from(self, original: "Scenario") -> "Scenario":
+        """This scenario, with its name marked unless it is `original` in all but the options of a run."""
+        options = {key: getattr(original, key) for key in ("name", "description", "maps", "vision")}
+        if self.name.endswith(CHANGED) or self.model_copy(update=options) == original:
+            return self
+        return self.model_copy(update={"name": self.name[:90] + CHANGED})
+
+    def _fixed_map(self) -> GameMap:
+        return read_map(self.map, self.teams)
+
+    @field_validator("kits", "skills", mode="before")
+    @classmethod
+    def _distinct_names(cls, table: Any) -> Any:
+        if isinstance(table, Mapping):
+            refuse_repeats(table)
+        return table
+
+    @classmethod
+    def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
+        check_version(values.pop("version", FORMAT_VERSION))
+        if isinstance(teams := values.get("teams"), Mapping):  # [teams.red] tables instead of a list
+            values["teams"] = [{"name": name, **t} if isinstance(t, Mapping) else t for name, t in teams.items()]
+        return values
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._check_teams()
+        self._link_names()
+        self._check_skills()
+        if self.respawn and self.mode != "control":
+            raise refuse(f"is only for the mode 'control'; in {self.mode!r} it must be 0", "respawn")
+        if not self._fixed_map().objectives and self.mode != "elimination":
+            raise refuse(f"the mode {self.mode!r} needs at least one objective, drawn as '*'", "map")
+        return self
+
+    def _check_teams(self) -> None:
+        if not 2 <= len(self.teams) <= MAX_TEAMS:
+            raise refuse(f"there must be 2 to {MAX_TEAMS} teams, not {len(self.teams)}", "teams")
+        refuse_repeats((team.name for team in self.teams), "teams")
+        if (units := sum(team.size for team in self.teams)) > MAX_UNITS:
+            raise refuse(f"there may be at most {MAX_UNITS} units in all, not {units}", "teams")
+
+    def _link_names(self) -> None:
+        """Spell each name as its definition does, and take from the stock what is named but not defined."""
+        stock_kits, stock_skills = _stock()
+        kits, skills = dict(self.kits or stock_kits), dict(self.skills)
+        everyone = tuple(_by_role(kits))
+        teams = []
+        for index, team in enumerate(self.teams):
+            deck = tuple(_link(name, kits, stock_kits, "kit", "teams", index, "kits") for name in team.kits)
+            teams.append(team.model_copy(update={"kits": deck or everyone}))
+        if len(kits) > MAX_KITS:
+            raise refuse(f"there may be at most {MAX_KITS} kits, not {len(kits)}", "kits")
+        for key, kit in kits.items():
+            linked = tuple(_link(name, skills, stock_skills, "skill", "kits", key, "skills") for name in kit.skills)
+            kits[key] = kit.model_copy(update={"skills": linked})
+        # A fixed order, so that equal scenarios number their kits and skills alike.
+        vars(self).update(teams=tuple(teams), kits=_by_role(kits), skills=FrozenDict(sorted(skills.items())))
+
+    def _check_skills(self) -> None:
+        for key, kit in self.kits.items():
+            for name in kit.skills:
+                if (reach := self.skills[name].range) > self.sight.radius:
+                    cause = f"must be at most sight.radius, {self.sight.radius}, not {reach}"
+                    raise refuse(f"{cause} (the kit {key!r} has this skill)", "skills", name, "range")
+
+
+def check_version(version: object) -> None:
+    """Refuse a format that is newer than this reader."""
+    try:
+        number = whole_number("the format's version", version, 1)
+    except ValueError as error:
+        raise refuse(error, "version") from None
+    if number > FORMAT_VERSION:
+        cause = f"format version {number} is newer than this Fogline reads ({FORMAT_VERSION}): upgrade Fogline"
+        raise refuse(cause, "version")
+
+
+@cache
+def _stock() -> tuple[dict[str, Kit], dict[str, Skill]]:
+    data = tomllib.loads((BUILTIN / "kits.toml").read_text(encoding="utf-8"))
+    kits = {name: Kit(**kit) for name, kit in data["kits"].items()}
+    return kits, {name: Skill(**skill) for name, skill in data["skills"].items()}
+
+
+def _by_role(kits: Mapping[str, Kit]) -> FrozenDict[Kit]:
+    return FrozenDict(sorted(kits.items(), key=lambda item: (ROLES.index(item[1].role), item[0])))
+
+
+def _link(name: str, defined: dict[str, Any], stock: Mapping[str, Any], what: str, *place: str | int) -> str:
+    """The key of `name` in `defined`, which gains it from `stock` if need be."""
+    if key := find(name, defined):
+        return key
+    if key := find(name, stock):
+        defined[key] = stock[key]
+        return key
+    raise refuse(unknown(what, name, {**defined, **stock}), *place)
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any], place: tuple[str, ...]) -> dict[str, Any]:
+    refuse_repeats(changes, *place)
+    merged = dict(base)
+    for given, change in changes.items():
+        key = find(given, base) or given
+        old = base.get(key)
+        if isinstance(change, Mapping) and not place and fold(key) == "teams":
+            change = _merge_teams(base[key], change)
+        elif isinstance(change, Mapping) and isinstance(old, Mapping):
+            change = _merge(old, change, (*place, key))
+        merged[key] = change
+    return merged
+
+
+def _merge_teams(teams: tuple[dict[str, Any], ...], changes: Mapping[str, Any]) -> list[Any]:
+    by_name = {team["name"]: team for team in teams}
+    for name in changes:
+        if not find(name, by_name):
+            raise refuse(unknown("team", name, by_name), "teams", name)
+    return list(_merge(by_name, changes, ("teams",)).values())
