@@ -1,0 +1,193 @@
+"""The StateMonitor: turns what players do, tick by tick, into queues of States and into their histories."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fogline.baselines.phantom.history import Histories
+from fogline.baselines.phantom.state import NO_STATE, State, action_of, decode, state_code
+from fogline.envs.errors import unknown, whole_number
+
+NO_CHOICE = -1  # in place of an Action: the player was winding up, stunned or in mid-step
+ONGOING = np.iinfo(np.int32).max
+_BACKLOG = 64  # ticks that a live source may hold before the monitor polls unasked
+
+
+class Player(NamedTuple):
+    """One character in one game or world of a source. `label` is who played it, and whose history it adds to."""
+
+    name: str
+    label: str
+    kit: str
+    team: int
+    game: int
+
+
+class Moment(NamedTuple):
+    """What n players did in one tick. Every array is (n,), and a player stands in it at most once."""
+
+    player: np.ndarray  # place in the source's players
+    tick: np.ndarray  # the tick at which the player chose; -1 at the start of a game
+    location: np.ndarray  # Location code afterwards
+    action: np.ndarray  # place in the source's keys, or NO_CHOICE
+    present: np.ndarray  # false once the player is dead or the game is over
+    map: np.ndarray  # fingerprint of the map in the player's frame
+
+
+class Source:
+    """Where a monitor's Moments come from."""
+
+    keys: Sequence[str]  # the Actions' keys, "idle" first
+    players: Sequence[Player]
+    longest: int | None = None  # of recorded games: their most ticks. Phantoms take those at the player's own pace
+    closed = False
+    notify: Callable[[int], None] | None = None  # set by the monitor; called with the number of Moments waiting
+
+    def drain(self) -> Iterable[Moment]:
+        """The Moments since the last call, in order."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Produce no more."""
+        self.closed = True
+        if self.notify is not None:
+            self.notify(0)
+
+
+class StateMonitor:
+    """Goes over all players of a source, caches each one's current State and queues it for that player's phantoms.
+
+    A player has one ring of States, and each phantom its own place in it: a phantom that falls more than `capacity`
+    States behind loses the oldest.
+    """
+
+    def __init__(self, source: Source, histories: Histories | None = None, capacity: int = 16) -> None:
+        self.source = source
+        self.histories = Histories() if histories is None else histories
+        self.capacity = whole_number("a queue's capacity", capacity, 1)
+        players = len(source.players)
+        self._depth = max(self.capacity, source.longest or 0) + 1
+        self._states = np.full((players, self._depth), NO_STATE, np.int32)
+        self._began = np.zeros((players, self._depth), np.int32)
+        self._ceased = np.zeros((players, self._depth), np.int32)
+        self._count = np.zeros(players, np.int64)  # States ever queued
+        self._opening = np.zeros(players, np.int64)  # that count when the present game began
+        self._current = np.full(players, NO_STATE, np.int32)
+        self._last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
+        self._map = np.zeros(players, np.int64)
+        self._dropped = np.zeros(players, bool)
+        self._owners = list(dict.fromkeys((player.label, player.kit) for player in source.players))
+        places = {owner: place for place, owner in enumerate(self._owners)}
+        self._owner = np.array([places[player.label, player.kit] for player in source.players])
+        self._news: list[np.ndarray] = []  # rows of owner, map and three States, not yet in the histories
+        self._wake: asyncio.Event | None = None
+        source.notify = self._notified
+
+    def poll(self) -> None:
+        """Take in everything that the source has produced since the last poll."""
+        for moment in self.source.drain():
+            self._observe(moment)
+        if self.source.closed:
+            self._leave(np.flatnonzero(self._current != NO_STATE), self.source.longest or 0)
+        self._file_news()
+
+    async def run(self) -> None:
+        """Poll whenever the source has news, until it is closed: `asyncio.create_task(monitor.run())`."""
+        self._wake = asyncio.Event()
+        try:
+            self.poll()
+            while not self.source.closed:
+                await self._wake.wait()
+                self._wake.clear()
+                self.poll()
+        finally:
+            self._wake = None
+
+    def close(self) -> None:
+        """Stop listening. Phantoms work off their queues, then improvise."""
+        self.source.close()
+        self.poll()
+
+    def current(self, name: str, game: int = 0) -> State | None:
+        """The State of the character `name` in that game or world; None if it is dead or has not acted yet."""
+        code = self._current[self._find(name, game)]
+        return None if code == NO_STATE else decode(code, self.source.keys)
+
+    def queued(self, name: str, game: int = 0) -> list[State]:
+        """That character's States that are still on hand, oldest first."""
+        player = self._find(name, game)
+        count = self._count[player]
+        first = 0 if self.source.longest else max(0, count - self.capacity)
+        return [decode(self._states[player, index % self._depth], self.source.keys) for index in range(first, count)]
+
+    def _find(self, name: str, game: int) -> int:
+        players = self.source.players
+        whole_number("game", game, 0, players[-1].game)
+        names = {player.name: place for place, player in enumerate(players) if player.game == game}
+        if name not in names:
+            raise unknown("player", name, names)
+        return names[name]
+
+    def _notified(self, waiting: int) -> None:
+        if self._wake is not None:
+            self._wake.set()
+        if waiting >= _BACKLOG:
+            self.poll()
+
+    def _drop(self, players: np.ndarray) -> None:
+        """Stop watching `players`, keeping their last two States for the phantoms that take their place."""
+        self._finish(players, 0)
+        self._dropped[players] = True
+        self._file_news()
+
+    def _observe(self, moment: Moment) -> None:
+        if self._dropped.any():
+            moment = Moment(*(column[~self._dropped[moment.player]] for column in moment))
+        player, tick, location, action, present, maps = moment
+        opens = tick < 0
+        self._leave(player[opens], 0)
+        self._opening[player[opens]] = self._count[player[opens]]
+        self._map[player] = maps
+
+        acts = (action != NO_CHOICE) & ~opens & (self._last_two[player, 1] != NO_STATE)
+        current = self._current[player]
+        changes = acts & ((current == NO_STATE) | (action_of(current) != action))
+        changed = player[changes]
+        self._finish(changed, tick[changes])
+        slot = self._count[changed] % self._depth
+        self._began[changed, slot], self._ceased[changed, slot] = tick[changes], ONGOING
+        self._count[changed] += 1
+
+        # An unchanged State moves with its player, so a run's Location is where the run has got to.
+        acting = player[acts]
+        self._current[acting] = state_code(location[acts], action[acts])
+        self._states[acting, (self._count[acting] - 1) % self._depth] = self._current[acting]
+
+        # A life opens as if after idling twice on the spot, which lets a history tell how its player sets out.
+        born = present & (self._last_two[player, 1] == NO_STATE)
+        self._last_two[player[born]] = state_code(location[born], 0)[:, None]
+        self._leave(player[~present], tick[~present] + 1)
+
+    def _finish(self, players: np.ndarray, tick: np.ndarray | int) -> None:
+        busy = self._current[players] != NO_STATE
+        players, ticks = players[busy], np.broadcast_to(tick, busy.shape)[busy]
+        if len(players):
+            self._ceased[players, (self._count[players] - 1) % self._depth] = ticks
+            triples = np.column_stack([self._last_two[players], self._current[players]])
+            self._news.append(np.column_stack([self._owner[players], self._map[players], triples]))
+            self._last_two[players] = triples[:, 1:]
+            self._current[players] = NO_STATE
+
+    def _leave(self, players: np.ndarray, tick: np.ndarray | int) -> None:
+        self._finish(players, tick)
+        self._last_two[players] = NO_STATE
+
+    def _file_news(self) -> None:
+        if not self._news:
+            return
+        news, self._news = np.concatenate(self._news), []
+        news = news[np.lexsort((news[:, 1], news[:, 0]))]
+        for rows in np.split(news, np.flatnonzero((news[1:, :2] != news[:-1, :2]).any(axis=1)) + 1):
+            self.histories.of(*self._owners[rows[0, 0]], rows[0, 1])._extend(rows[:, 2:], self.source.keys)
