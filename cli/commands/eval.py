@@ -1,0 +1,64 @@
+"""`fogline eval`: one policy against another."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import tyro
+
+
+@dataclass
+class Args:
+    """Score policy A against policy B, with a 95% interval.
+
+    Every seed is played from both sides. A policy is a name from `fogline list`, a checkpoint, a training folder,
+    or module:factory.
+
+    Example: fogline eval goap utility --scenario control --games 1000
+    """
+
+    a: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="A")]
+    """The policy that is scored."""
+    b: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
+    """Its opponent."""
+    scenario: str = "duel"
+    """A name from `fogline list`, or a TOML file."""
+    games: int = 1000
+    """How many games to play; an odd number is rounded up."""
+    seed: int = 0
+    """Picks the games."""
+    swap_sides: bool = True
+    """Play every seed from both sides. Without it, A keeps the first side."""
+    maps: str | None = None
+    """fixed (the scenario's own map), or the train or test pool."""
+    vision: str | None = None
+    """full lifts the fog."""
+    backend: str | None = None
+    """numba (the default) or numpy. The result is the same."""
+    threads: int | None = None
+    """Threads of the numba back end."""
+    json: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
+    """Print the result as JSON."""
+
+
+def run(args: Args) -> None:
+    from rich.console import Console
+
+    from fogline.training import evaluate
+
+    result = evaluate(
+        args.a,
+        args.b,
+        scenario=args.scenario,
+        games=args.games,
+        seed=args.seed,
+        swap_sides=args.swap_sides,
+        maps=args.maps,
+        vision=args.vision,
+        backend=args.backend,
+        threads=args.threads,
+        progress=True,
+    )
+    if args.json:
+        print(result.to_json())
+    else:
+        Console().print(result)

@@ -1,0 +1,112 @@
+"""Find the command, parse its arguments, run it, and turn bad input into exit status 2."""
+
+import contextlib
+import importlib
+import io
+import os
+import pkgutil
+import re
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+from fogline.cli import commands
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the `fogline` command, and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        status = _dispatch(words)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("fogline: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader left, as `| head` does. Python flushes once more at exit, so give it somewhere to write.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0] in ("-h", "--help"):
+        print(_overview())
+        return 0
+    if words[0] == "--version":
+        from importlib.metadata import version
+
+        print(f"fogline {version('fogline')}")
+        return 0
+    name, *rest = words
+    if name not in _command_names():
+        return _refuse(f"unknown command {name!r}; choose from: {', '.join(_command_names())}")
+
+    import tyro
+
+    command = _load(name)
+    complaint = io.StringIO()
+    try:
+        with contextlib.redirect_stderr(complaint):
+            args = tyro.cli(command.Args, prog=f"fogline {name}", args=rest, config=(tyro.conf.DisallowNone,))
+    except SystemExit as stop:
+        return _refuse(_unboxed(complaint.getvalue())) if stop.code else 0
+
+    from fogline.envs.errors import InputError
+
+    # For "module:factory" policies. Last, so that a user's file cannot shadow a library.
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        command.run(args)
+    except BrokenPipeError:
+        raise
+    except (InputError, OSError) as error:
+        if os.environ.get("FOGLINE_TRACEBACK"):
+            raise
+        return _refuse(str(error))
+    return 0
+
+
+def _refuse(cause: str) -> int:
+    print(f"fogline: {cause}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def _unboxed(box: str) -> str:
+    """The text of tyro's error box, on one line."""
+    plain = re.sub(r"\x1b\[[0-9;]*m", "", box)
+    parts = re.split("─{2,}", re.sub("╭.*?╮|╰.*?╯|│", " ", plain))
+    return "; ".join(" ".join(part.split()) for part in parts if part.strip())
+
+
+def _command_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_"))
+
+
+def _load(name: str) -> ModuleType:
+    return importlib.import_module(f"{commands.__name__}.{name}")
+
+
+def _overview() -> str:
+    lines = [f"  {name:<12}{_load(name).Args.__doc__.strip().splitlines()[0]}" for name in _command_names()]
+    return "\n".join(
+        [
+            "usage: fogline COMMAND [ARGUMENTS]",
+            "",
+            "Team-versus-team reinforcement learning under fog of war.",
+            "",
+            "commands:",
+            *lines,
+            "",
+            "`fogline COMMAND --help` gives a command's arguments and an example. `fogline --version` gives the version.",
+        ]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

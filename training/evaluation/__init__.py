@@ -1,0 +1,1 @@
+"""Fair matches between policies, round robins, and ratings."""

@@ -1,0 +1,172 @@
+"""The result of a match: counts, a score with its interval, and every game."""
+
+import json
+from dataclasses import dataclass, fields, replace
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.console import RenderableType
+
+FORMAT_VERSION = 1
+Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """How `policy` did against `opponent`.
+
+    With more than two teams, each pair of a policy's team and an opponent's team is an equal share of its game, so
+    `wins`, `draws` and `losses` may be fractions. They always sum to `games`.
+    """
+
+    policy: str
+    opponent: str
+    scenario: str
+    maps: str
+    vision: str
+    seed: int
+    teams: list[str]
+    illegal: int  # masked actions that the policy chose
+    opponent_illegal: int
+    game_seeds: np.ndarray  # (games,)
+    seats: np.ndarray  # (games, teams) True where the policy played
+    ranks: np.ndarray  # (games, teams) 0 is first
+    ticks: np.ndarray  # (games,)
+
+    @property
+    def games(self) -> int:
+        return len(self.ticks)
+
+    @property
+    def wins(self) -> float:
+        return self._count(1)
+
+    @property
+    def draws(self) -> float:
+        return self._count(0)
+
+    @property
+    def losses(self) -> float:
+        return self._count(-1)
+
+    @property
+    def score(self) -> float:
+        """(wins + draws / 2) / games."""
+        return (self.wins + self.draws / 2) / self.games
+
+    @property
+    def low(self) -> float:
+        """The lower end of the score's 95% interval."""
+        return score_interval(*self.by_seed())[0]
+
+    @property
+    def high(self) -> float:
+        """The upper end of the score's 95% interval."""
+        return score_interval(*self.by_seed())[1]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """(games,) the policy's score in each game."""
+        return self._share(1) + self._share(0) / 2
+
+    @property
+    def seat_scores(self) -> dict[str, float]:
+        """Each team's score against all other teams, whoever played it. A fair scenario gives 0.5 to all."""
+        lead = self._leads().sum(axis=2).mean(axis=0) / (len(self.teams) - 1)
+        return dict(zip(self.teams, ((1 + lead) / 2).tolist(), strict=True))
+
+    @property
+    def mean_ticks(self) -> float:
+        return float(self.ticks.mean())
+
+    def by_seed(self) -> tuple[np.ndarray, np.ndarray]:
+        """The policy's points and the number of games, each (seeds,). Seeds are independent; their games are not."""
+        _, group = np.unique(self.game_seeds, return_inverse=True)
+        return np.bincount(group, self.scores), np.bincount(group)
+
+    def flipped(self) -> "Evaluation":
+        """The same games, as the opponent's result."""
+        return replace(
+            self,
+            policy=self.opponent,
+            opponent=self.policy,
+            illegal=self.opponent_illegal,
+            opponent_illegal=self.illegal,
+            seats=~self.seats,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, as plain values."""
+        names = ["policy", "opponent", "scenario", "maps", "vision", "seed", "games", "wins", "draws", "losses"]
+        names += ["score", "low", "high", "illegal", "opponent_illegal", "seat_scores", "mean_ticks"]
+        return {name: getattr(self, name) for name in names}
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
+
+    def table(self) -> "pd.DataFrame":
+        """One row per game: its seed, the teams that the policy played, its score and its length."""
+        import pandas as pd
+
+        played = ["+".join(np.array(self.teams)[seats]) for seats in self.seats]
+        return pd.DataFrame({"seed": self.game_seeds, "teams": played, "score": self.scores, "ticks": self.ticks})
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Evaluation) and all(
+            np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
+        )
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.policy} scores {self.score:.3f} (95%: {self.low:.3f} to {self.high:.3f}) "
+            f"against {self.opponent} in {self.games} games of {self.scenario}"
+        )
+
+    def __rich__(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table(box=None, pad_edge=False)
+        for heading in ("games", "wins", "draws", "losses", "score", "low", "high"):
+            table.add_column(heading, justify="right")
+        counts = (f"{count:.10g}" for count in (self.games, self.wins, self.draws, self.losses))
+        table.add_row(*counts, *(f"{value:.3f}" for value in (self.score, self.low, self.high)))
+        seats = ", ".join(f"{team} {score:.3f}" for team, score in self.seat_scores.items())
+        return Group(
+            Text(f"{self.policy} against {self.opponent} in {self.scenario}"),
+            table,
+            Text(f"low to high is a 95% interval. By seat: {seats}. Mean length: {self.mean_ticks:.0f} ticks."),
+            Text(f"Illegal actions: {self.policy} {self.illegal}, {self.opponent} {self.opponent_illegal}."),
+        )
+
+    def _leads(self) -> np.ndarray:
+        """(games, teams, teams): 1 where the first team ranks ahead of the second, -1 behind, 0 level."""
+        return np.sign(self.ranks[:, None, :] - self.ranks[:, :, None])
+
+    def _share(self, outcome: int) -> np.ndarray:
+        """(games,) the share of the pairs of a policy's team and an opponent's team that had this outcome."""
+        pairs = self.seats[:, :, None] & ~self.seats[:, None, :]
+        return (pairs & (self._leads() == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))
+
+    def _count(self, outcome: int) -> float:
+        count = round(float(self._share(outcome).sum()), 9)
+        return int(count) if count.is_integer() else count
+
+
+def score_interval(points: np.ndarray, games: np.ndarray) -> tuple[float, float]:
+    """A 95% interval for the score, from the points won and the games played on each seed.
+
+    The seed is the unit, as its games are not independent. Like Agresti and Coull's interval, it adds about two won
+    and two lost seeds, so that it keeps a width when every seed ends alike.
+    """
+    means = np.append(points / games, [0.0, 1.0])
+    weights = np.append(games / games.mean(), [Z**2 / 2, Z**2 / 2])
+    centre = np.average(means, weights=weights)
+    margin = Z * np.sqrt(np.average((means - centre) ** 2, weights=weights) / weights.sum())
+    score = points.sum() / games.sum()
+    return float(np.clip(centre - margin, 0, score)), float(np.clip(centre + margin, score, 1))

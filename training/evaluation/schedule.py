@@ -1,0 +1,36 @@
+"""Which games a match plays: their seeds, and the teams that the first policy holds in each."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+# Sets evaluation's games apart from those of an arena that was given the same seed for training.
+STREAM = 0xE7A1
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The games of a match. They depend on nothing but the arguments of `make_schedule`."""
+
+    seeds: np.ndarray  # (games,) each game's own seed
+    groups: np.ndarray  # (games,) from 0; the games of a group share a seed
+    seats: np.ndarray  # (games, teams) True where the first policy plays
+
+
+def make_schedule(teams: int, games: int, seed: int, swap_sides: bool = True) -> Schedule:
+    """Each seed in every arrangement, until there are `games`, rounded up so that every game has its opposite."""
+    options = arrangements(teams) if swap_sides else arrangements(teams)[:1]
+    index = np.arange(games + games % 2 if swap_sides else games)
+    groups, arrangement = np.divmod(index, len(options))
+    # 48 bits, so that a seed survives JSON and spreadsheets.
+    seeds = np.random.SeedSequence([seed, STREAM]).generate_state(int(groups[-1]) + 1, np.uint64) >> np.uint64(16)
+    return Schedule(seeds.astype(np.int64)[groups], groups, options[arrangement])
+
+
+def arrangements(teams: int) -> np.ndarray:
+    """(arrangements, teams): every way to hold half the seats, each followed by its opposite."""
+    halves = [np.isin(np.arange(teams), chosen) for chosen in combinations(range(teams), teams // 2)]
+    if teams % 2 == 0:
+        halves = [half for half in halves if half[0]]
+    return np.array([seats for half in halves for seats in (half, ~half)])

@@ -1,0 +1,192 @@
+"""The result of a round robin: payoff matrix, ratings and Nash averages, as tables and files."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fogline.envs.errors import unknown
+from fogline.envs.files import atomic_file, write_atomically
+from fogline.training.evaluation.nash import nash_mixture
+from fogline.training.evaluation.ratings import ANCHOR_RATING, fit_ratings, rating_intervals
+from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+    from rich.console import RenderableType
+
+
+class Tournament:
+    """Who beats whom. Every mapping is by policy name, best rating first.
+
+    Attributes:
+        names: the policies.
+        versions: what each name stood for, such as "utility-v0".
+        ratings: Bradley-Terry ratings on the Elo scale. `anchor` has 1000.
+        intervals: each rating's 95% interval, as (low, high).
+        scores: the mean score against the others.
+        nash_weights: the mixture of policies that none of them beats.
+        nash_scores: the score against that mixture: 0.5 for those in it, and no more for the rest.
+        illegal: masked actions chosen.
+        pairs: one `Evaluation` per pair.
+    """
+
+    def __init__(self, versions: dict[str, str], pairs: Sequence[Evaluation], anchor: str) -> None:
+        self.anchor = anchor
+        self.pairs = sorted(pairs, key=lambda pair: (pair.policy, pair.opponent))
+        self.scenario = self.pairs[0].scenario
+        # Sorted, so that nothing depends on the order of entry.
+        names = sorted(versions)
+        points = np.zeros((len(self.pairs[0].by_seed()[0]), len(names), len(names)))  # (seeds, policies, policies)
+        payoff = np.full((len(names), len(names)), 0.5)
+        illegal = np.zeros(len(names), int)
+        for side in self._both_sides():
+            row, column = names.index(side.policy), names.index(side.opponent)
+            points[:, row, column] = side.by_seed()[0]
+            payoff[row, column] = side.score
+            illegal[row] += side.illegal
+        ratings = fit_ratings(points.sum(axis=0), names.index(anchor))
+        intervals = rating_intervals(points, names.index(anchor), self.pairs[0].seed)
+        mixture = nash_mixture(payoff)
+
+        order = np.argsort(-ratings.round(6), kind="stable")
+        self.names = [names[index] for index in order]
+
+        def by_name(values: np.ndarray) -> dict[str, Any]:
+            return dict(zip(self.names, values[order].tolist(), strict=True))
+
+        self.versions = {name: versions[name] for name in self.names}
+        self.ratings: dict[str, float] = by_name(ratings)
+        self.intervals: dict[str, tuple[float, float]] = {k: (lo, hi) for k, (lo, hi) in by_name(intervals).items()}
+        self.scores: dict[str, float] = by_name((payoff.sum(axis=1) - 0.5) / (len(names) - 1))
+        self.nash_weights: dict[str, float] = by_name(mixture.round(6))
+        self.nash_scores: dict[str, float] = by_name((payoff @ mixture).round(6))
+        self.illegal: dict[str, int] = by_name(illegal)
+        self._payoff = payoff[np.ix_(order, order)]
+
+    @property
+    def payoff(self) -> "pd.DataFrame":
+        """The score of each row's policy against each column's."""
+        import pandas as pd
+
+        return pd.DataFrame(self._payoff.copy(), index=pd.Index(self.names, name="policy"), columns=self.names)
+
+    def pair(self, policy: str, opponent: str) -> Evaluation:
+        """The games of two policies, as the first one's result."""
+        if policy not in self.names:
+            raise unknown("policy", policy, self.names)
+        results = {side.opponent: side for side in self._both_sides() if side.policy == policy}
+        if opponent not in results:
+            raise unknown("opponent", opponent, results)
+        return results[opponent]
+
+    def table(self) -> "pd.DataFrame":
+        """One row per policy."""
+        import pandas as pd
+
+        return pd.DataFrame(self._rows()).set_index("policy")
+
+    def to_dict(self) -> dict[str, Any]:
+        first = self.pairs[0]
+        return {
+            "scenario": self.scenario,
+            "maps": first.maps,
+            "vision": first.vision,
+            "games": first.games,
+            "seed": first.seed,
+            "anchor": self.anchor,
+            "policies": self._rows(),
+            "payoff": self._payoff.tolist(),
+            "pairs": [pair.to_dict() for pair in self.pairs],
+        }
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
+
+    def plot_payoff(self) -> "Figure":
+        """The payoff matrix as a heat map."""
+        from fogline.training.evaluation.plots import payoff_figure
+
+        return payoff_figure(self.names, self._payoff, self._title())
+
+    def plot_ratings(self) -> "Figure":
+        """The ratings with their intervals."""
+        from fogline.training.evaluation.plots import ratings_figure
+
+        return ratings_figure(self.ratings, self.intervals, self.anchor, self._title())
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write tournament.json, ratings.csv, payoff.csv, pairs.csv, payoff.png and ratings.png."""
+        import pandas as pd
+
+        folder = Path(folder)
+        write_atomically(folder / "tournament.json", self.to_json() + "\n")
+        pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns="seat_scores").set_index("policy")
+        for name, table in (("ratings", self.table()), ("payoff", self.payoff), ("pairs", pairs)):
+            inert = table.map(_as_text).rename(index=_as_text, columns=_as_text)
+            write_atomically(folder / f"{name}.csv", inert.to_csv(lineterminator="\n"))
+        for name, figure in (("payoff", self.plot_payoff()), ("ratings", self.plot_ratings())):
+            with atomic_file(folder / f"{name}.png") as file:
+                figure.savefig(file, format="png", dpi=130)
+
+    def __repr__(self) -> str:
+        ratings = ", ".join(f"{name} {rating:.0f}" for name, rating in self.ratings.items())
+        return f"Tournament({self._title()}: {ratings})"
+
+    def _repr_html_(self) -> str:
+        return self.table().round(3).to_html()
+
+    def __rich__(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.table import Table
+        from rich.text import Text
+
+        standings, payoff = Table(box=None, pad_edge=False), Table(box=None, pad_edge=False)
+        numbers = [str(place + 1) for place in range(len(self.names))]
+        headings = ["Elo", "95% interval", "score", "Nash weight", "Nash score", "illegal"]
+        for table, columns in ((standings, headings), (payoff, numbers)):
+            table.add_column(justify="right")
+            table.add_column("policy", overflow="fold")
+            for heading in columns:
+                table.add_column(heading, justify="right", no_wrap=True)
+        for number, name, scores in zip(numbers, self.names, self._payoff, strict=True):
+            interval = "anchor" if name == self.anchor else "{:.0f} to {:.0f}".format(*self.intervals[name])
+            shares = (f"{column[name]:.3f}" for column in (self.scores, self.nash_weights, self.nash_scores))
+            standings.add_row(
+                number, Text(name), f"{self.ratings[name]:.0f}", interval, *shares, str(self.illegal[name])
+            )
+            cells = ("-" if other == number else f"{score:.3f}" for other, score in zip(numbers, scores, strict=True))
+            payoff.add_row(number, Text(name), *cells)
+        heading = Text(f"{self._title()}; {self.anchor} is fixed at {ANCHOR_RATING:.0f}")
+        return Group(heading, standings, "", Text("Score of each row against each column"), payoff)
+
+    def _title(self) -> str:
+        return f"{self.scenario}, {self.pairs[0].games} games per pair"
+
+    def _both_sides(self) -> Iterable[Evaluation]:
+        return (side for pair in self.pairs for side in (pair, pair.flipped()))
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "policy": name,
+                "rating": self.ratings[name],
+                "low": self.intervals[name][0],
+                "high": self.intervals[name][1],
+                "score": self.scores[name],
+                "nash_weight": self.nash_weights[name],
+                "nash_score": self.nash_scores[name],
+                "illegal": self.illegal[name],
+                "version": self.versions[name],
+            }
+            for name in self.names
+        ]
+
+
+def _as_text(cell: Any) -> Any:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
