@@ -50,7 +50,7 @@ class Brief:
         return cls((height, width), 1 if four_sided else 2, teams, spawn_cells, len(fixed.objectives), settings)
 
 
-def generate(brief: Brief, seed: int) -> GameMap | None:
+def generate(brief: Brief, seed: str) -> GameMap | None:
     """The map of this seed, or None if its pieces did not fit."""
     draft = _Draft(brief, seed)
     spawns = draft.place_spawns()
@@ -79,7 +79,7 @@ def _with_margin(cells: Iterable[Cell]) -> set[Cell]:
 class _Draft:
     """A map being drawn."""
 
-    def __init__(self, brief: Brief, seed: int) -> None:
+    def __init__(self, brief: Brief, seed: str) -> None:
         self.brief = brief
         self.height, self.width = brief.shape
         self.turns = range(0, 4, brief.step)
@@ -176,10 +176,9 @@ class _Draft:
             ]
             if has_outside
         ]
-        if central:
-            sides = sides[: self.brief.step]  # their images are the other sides
-        else:
-            sides = sorted(sides, key=lambda _: self.random())[: self.draw(2, 3)]
+        if not central:
+            sides.sort(key=lambda _: self.random())
+        sides = sides[: self.brief.step if central else self.draw(2, 3)]  # a central room is its own image
         if not (central or (apart and len(sides) >= 2)) or self.doors + len(sides) * len(self.turns) > MAX_DOORS:
             return False
         self.paint([(x, y) for x, y in area if x in (left, right) or y in (top, bottom)], WALL)

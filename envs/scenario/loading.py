@@ -1,5 +1,6 @@
 """Finding a scenario by name or path, and following `extends`."""
 
+import difflib
 import os
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from fogline.envs.errors import InputError, unknown
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
-from fogline.envs.scenario.problems import ScenarioError, refuse
+from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
 from fogline.envs.scenario.schema import BUILTIN, FORMAT_VERSION, Scenario, check_version
 from fogline.envs.scenario.toml_file import TomlFile
 
@@ -69,8 +70,16 @@ def _read(path: Path, extending: tuple[str, ...]) -> Scenario:
         scenario = _build(dict(file.values), path, extending)
         map_pool(scenario)  # a pool that cannot be generated is refused now, with the file's name
     except ScenarioError as error:
-        raise file.blame(error) from None
+        raise file.blame(map(_with_advice, error.problems)) from None
     return scenario
+
+
+def _with_advice(problem: Problem) -> Problem:
+    """In TOML, a key that is added at the end of a file lands in the file's last table."""
+    place, cause = problem
+    if len(place) > 1 and cause.startswith("unknown key") and find(place[-1], ["extends", *Scenario.model_fields]):
+        return Problem(place, f"{place[-1]!r} belongs at the top of the file, above the first [table]")
+    return problem
 
 
 def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Scenario:
@@ -78,9 +87,8 @@ def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Sc
     if not find("name", values):
         values["name"] = path.stem[:90]
     if not (key := find("extends", values)):
-        for given in values:
-            if fold(given) in ("extend", "extents", "base", "inherits"):
-                raise refuse(f"unknown key {given!r} (did you mean 'extends'?)", given)
+        if close := difflib.get_close_matches("extends", values, n=1, cutoff=0.7):
+            raise refuse(unknown("key", close[0], ["extends", *Scenario.model_fields]), close[0])
         return Scenario(**values)
     parent = values.pop(key)
     if not isinstance(parent, str):

@@ -22,7 +22,7 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
     count = min(scenario.generator.count, _affordable(brief))
     pool: dict[bytes, GameMap] = {}
     for attempt in range(_ATTEMPTS_PER_MAP * (count + 10)):
-        drawn = generate(brief, seed=scenario.generator.seed << 32 | attempt)
+        drawn = generate(brief, seed=f"{scenario.generator.seed}:{attempt}")
         if drawn is None:
             continue
         terrain = drawn.terrain.tobytes()

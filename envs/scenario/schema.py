@@ -63,10 +63,10 @@ class Scenario(Model):
         """A checked copy with some values changed, as in `override(clock=50, kits={"guard": {"health": 200}})`.
 
         Tables merge key by key and lists are replaced; `teams={"red": {"size": 2}}` changes one team. Unless a
-        `name` is given, a copy that plays differently has "+custom" added to its name.
+        new `name` is given, a copy that plays differently has "+custom" added to its name.
         """
         changed = Scenario(**_merge(self.model_dump(), changes, ()))
-        return changed if find("name", changes) else changed._apart_from(self)
+        return changed._apart_from(self) if changed.name == self.name else changed
 
     def _apart_from(self, original: "Scenario") -> "Scenario":
         """This scenario, with its name marked unless it is `original` in all but the options of a run."""

@@ -4,11 +4,12 @@ import codecs
 import re
 import tomllib
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from fogline.envs.errors import InputError
 from fogline.envs.scenario.model import fold
-from fogline.envs.scenario.problems import Place, ScenarioError, summary
+from fogline.envs.scenario.problems import Place, Problem, summary
 
 _LARGEST = 2**20  # bytes; the largest map takes 4 kB
 _MARKS = [
@@ -36,11 +37,11 @@ class TomlFile:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not valid TOML: {error}{self._hint(str(error))}") from None
 
-    def blame(self, error: ScenarioError) -> InputError:
-        """`error`, with this file's name and a line number for each problem."""
+    def blame(self, problems: Iterable[Problem]) -> InputError:
+        """The error for `problems`, each with this file's name and its line."""
         known = self._places()
         messages = []
-        for problem in error.problems:
+        for problem in problems:
             place = tuple(key if isinstance(key, int) else fold(key) for key in problem.place)
             line = next((known[place[:end]] for end in range(len(place), 0, -1) if place[:end] in known), None)
             messages.append(f"{self.path}{f', line {line}' if line else ''}: {problem}")
