@@ -1,0 +1,29 @@
+"""Directions, distances and bearings on the grid, as exact integer tables."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Directions run clockwise from north, and y grows southward. NOWHERE is the heading of one who has arrived.
+NOWHERE = 8
+DX = np.array([0, 1, 1, 1, 0, -1, -1, -1, 0], np.int16)
+DY = np.array([-1, -1, 0, 1, 1, 1, 0, -1, 0], np.int16)
+
+SPAN = 63  # The largest difference between two coordinates.
+
+
+def _bearings() -> NDArray[np.uint8]:
+    dy, dx = np.mgrid[-SPAN : SPAN + 1, -SPAN : SPAN + 1]
+    # 5/12 stands for tan 22.5 degrees. Integers keep the table the same under every quarter turn.
+    step_x = np.sign(dx) * (12 * abs(dx) > 5 * abs(dy))
+    step_y = np.sign(dy) * (12 * abs(dy) > 5 * abs(dx))
+    by_step = np.array([[7, 0, 1], [6, 0, 2], [5, 4, 3]], np.uint8)
+    return by_step[step_y + 1, step_x + 1]
+
+
+BEARING = _bearings()  # [dy + SPAN, dx + SPAN]: the nearest of the eight directions
+DISTANCE = np.rint(np.sqrt(np.arange(2 * SPAN * SPAN + 1))).astype(np.uint8)  # [dx * dx + dy * dy]: rounded to cells
+
+
+def bearing(dx: NDArray[np.integer], dy: NDArray[np.integer]) -> NDArray[np.int16]:
+    """The direction nearest to each offset."""
+    return BEARING.take((dy + np.int16(SPAN)) * (2 * SPAN + 1) + dx + SPAN).astype(np.int16)

@@ -1,0 +1,116 @@
+"""How the twin is compiled and cached, and the small helpers that its phases share."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from fogline.envs import rng
+from fogline.envs.boards import WALL_BIT
+from fogline.envs.geometry import BEARING, SPAN
+from fogline.envs.table import Array
+
+Record = Any  # One row of a record array.
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Nothing compiled allocates, so reference counting, which would cost more than the game itself, is off.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def inline(function: F) -> F:
+    """Compile a function into its callers."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def view(function: F) -> F:
+    """As `inline`, for a function that returns a view of an array, which Numba otherwise wants to count."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+def shared(function: F) -> F:
+    """Compile a function once, for several callers."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def source_digest(folder: Path = Path(__file__).parent.parent) -> str:
+    """A digest of all that compiled code is made from. Numba's cache watches only the entry point's own file."""
+    shared_modules = [
+        "actions",
+        "boards",
+        "events",
+        "geometry",
+        "knowledge",
+        "layout",
+        "rng",
+        "rules",
+        "table",
+        "world",
+    ]
+    sources = [*(folder / f"{name}.py" for name in shared_modules), *sorted(folder.glob("numba_backend/*.py"))]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+class _Notice(event.Listener):
+    shown = False
+
+    def on_start(self, _: object) -> None:
+        if not self.shown:
+            print("fogline: compiling the world step, which takes about half a minute, once", file=sys.stderr)
+        self.shown = True
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
+    """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
+    try:
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
+        dispatcher = numba.njit(**_OPTIONS)(function)
+    with event.install_listener("numba:compile", _Notice()):
+        return dispatcher.compile(tuple(map(numba.typeof, arguments)))
+
+
+_draw = inline(rng.draw)
+lowest_bit = trailing_zeros
+
+
+@inline
+def at(index: int) -> Any:
+    """An index known not to be negative, which spares the test for counting from the end."""
+    return np.uintp(index)
+
+
+@inline
+def draw(seed: Any, purpose: Any, index: int) -> Any:
+    return _draw(seed, np.uint64(purpose) + np.uint64(index))
+
+
+@inline
+def bearing(dx: int, dy: int) -> int:
+    return BEARING[at(dy + SPAN), at(dx + SPAN)]
+
+
+@inline
+def cell_of(game: Record, unit: Record) -> Any:
+    return at(unit.y * game.side + unit.x)
+
+
+@inline
+def offset_of(reach: int, dx: int, dy: int) -> Any:
+    """As `Rules.offset`."""
+    near = (at(dx + reach) <= at(2 * reach)) & (at(dy + reach) <= at(2 * reach))
+    return at(((dy + reach) * (2 * reach + 1) + dx + reach) * near)
+
+
+@inline
+def clear_line(lines: Array, offset: int, closed: int) -> bool:
+    """As `Rules.clear_line`, given the lines from one cell."""
+    return lines[offset] & (closed | WALL_BIT) == 0

@@ -1,0 +1,103 @@
+"""Runs the kernel over a batch, on threads of our own.
+
+They are plain Python threads that sleep on a lock between steps, while the kernel releases the GIL. Unlike an
+OpenMP pool they survive `fork`, and never spin against torch's.
+"""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.engine import Batch
+from fogline.envs.events import ROW, Events
+from fogline.envs.numba_backend.compiler import entry_point
+from fogline.envs.numba_backend.kernel import (
+    AS_IT_STANDS,
+    SET_UP,
+    STEP,
+    STEP_AND_RESTART,
+    Known,
+    Results,
+    Scratch,
+    Truth,
+    kernel,
+)
+from fogline.envs.table import Array
+
+_UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
+_compiled: list[Callable[..., None]] = []
+_compiling = threading.Lock()
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One per process: a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fogline")
+
+
+class NumbaEngine:
+    def __init__(self, batch: Batch, threads: int) -> None:
+        rules, knowledge = batch.rules, batch.knowledge
+        count, teams, units = len(batch.alive), rules.num_teams, rules.num_units
+        # Per team: the announcements, doors, a fate and a sighting per unit. Per unit: status, hit, noise.
+        # Twice over for a step that restarts, and one more for a row that is written and dropped.
+        self.most_events = 2 * (teams * (4 + teams + rules.num_points + 31 + 2 * units) + 3 * units) + 1
+        tables = (knowledge.situation, knowledge.roster, knowledge.views)
+        known = (*(table.records for table in tables), knowledge.observations, knowledge.masks, batch.alive)
+        self.arrays = (
+            rules.packed,
+            Truth(*(table.records for table in batch.world)),
+            Known(batch.broker._routes, *known),
+            Truth(*(table.records for table in batch.final_world)),
+            Results(*(getattr(batch, name) for name in Results._fields)),
+        )
+        threads = max(1, min(threads, count, count * units // _UNITS_PER_THREAD))
+        self.scratch = [
+            Scratch(
+                np.zeros(rules.num_cells, np.int32), np.zeros((3, units + 8), np.int64), np.zeros(self.most_events, ROW)
+            )
+            for _ in range(threads)
+        ]
+        self.shares = np.array_split(np.arange(count, dtype=np.uintp), threads)
+        self.logs = self.no_logs = np.zeros((0, self.most_events), ROW)
+        self.lengths = np.zeros(count, np.int64)
+        self.no_actions = np.zeros((0, units), np.int64)
+        with _compiling:
+            if not _compiled:
+                example = (self.scratch[0], self.shares[0], self.no_actions, 0, 0, self.logs, self.lengths)
+                _compiled.append(entry_point(kernel(), (*self.arrays, *example)))
+        self.advance = _compiled[0]
+
+    def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
+        return self.run(self.shares, actions, STEP_AND_RESTART if autoreset else STEP, max_cycles, record)
+
+    def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
+        self.lengths[:] = 0
+        return self.run([worlds.astype(np.uintp)], self.no_actions, SET_UP if set_up else AS_IT_STANDS, 0, record)
+
+    def run(self, shares: list[Array], actions: Array, job: int, max_cycles: int, record: bool) -> Events | None:
+        if record and not len(self.logs):
+            self.logs = np.zeros((len(self.lengths), self.most_events), ROW)
+        rest = (actions, job, max_cycles, self.logs if record else self.no_logs, self.lengths)
+        if len(shares) == 1:
+            self.advance(*self.arrays, self.scratch[0], shares[0], *rest)
+        else:
+            self.in_parallel([(*self.arrays, *own, *rest) for own in zip(self.scratch, shares, strict=True)])
+        if not record:
+            return None
+        world = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        place = np.arange(len(world)) - (self.lengths.cumsum() - self.lengths)[world]
+        return Events.from_rows(world, self.logs.take(world * self.most_events + place))
+
+    def in_parallel(self, calls: list[tuple[Any, ...]]) -> None:
+        others = [_pool(os.getpid()).submit(self.advance, *call) for call in calls[1:]]
+        try:
+            self.advance(*calls[0])
+        finally:  # Even after Ctrl-C, no thread may go on writing.
+            for other in others:
+                other.result()

@@ -1,0 +1,170 @@
+"""The tick, as its phases, for a range of worlds. Each world is finished while it is still in the cache."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fogline.envs import rng
+from fogline.envs.layout import ME
+from fogline.envs.numba_backend.compiler import at, draw, inline, shared, source_digest
+from fogline.envs.numba_backend.folding import deliver, pay
+from fogline.envs.numba_backend.observing import observe, present
+from fogline.envs.numba_backend.orders import age, command
+from fogline.envs.numba_backend.perception import perceive
+from fogline.envs.numba_backend.phases import move, resolve_deaths, respawn, strike, swing_doors
+from fogline.envs.numba_backend.scoring import judge, score
+from fogline.envs.numba_backend.setup import start
+from fogline.envs.rules import Packed
+from fogline.envs.table import Array
+
+STEP, STEP_AND_RESTART, SET_UP, AS_IT_STANDS = range(4)
+
+
+class Truth(NamedTuple):
+    """The records of a World."""
+
+    match: Array
+    units: Array
+    sides: Array
+    points: Array
+
+
+class Known(NamedTuple):
+    """The arrays of Knowledge, and the broker's filter."""
+
+    routes: Array
+    situation: Array
+    roster: Array
+    views: Array
+    observations: Array
+    masks: Array
+    alive: Array
+
+
+class Results(NamedTuple):
+    """The arrays of Batch that have these names."""
+
+    final_observations: Array
+    rewards: Array
+    reward_components: Array
+    illegal: Array
+    terminated: Array
+    truncated: Array
+    winner: Array
+    ranks: Array
+
+
+class Scratch(NamedTuple):
+    """One thread's own."""
+
+    grid: Array  # (cells,) int32, all 0 between phases
+    notes: Array  # (3, units + 1) int64
+    log: Array  # (most events of a step,) ROW
+
+
+@inline
+def tick(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, actions: Array, max_cycles: int) -> None:
+    match, units, sides = world.match[w], world.units[w], world.sides[w]
+    age(rules, match, units)
+    command(rules, units, known.situation[w], known.views[w], actions)
+    move(rules, match, units, scratch.grid, scratch.notes)
+    swing_doors(rules, match, units)
+    strike(rules, match, units, scratch.notes[0])
+    resolve_deaths(rules, match, units)
+    respawn(rules, match, units)
+    score(rules, match, units, sides, world.points[w], scratch.notes[0])
+    judge(rules, match, units, sides, max_cycles, scratch.notes[0])
+
+
+@shared
+def inform(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, fresh: bool, log: Array, n: int) -> int:
+    """World -> events -> broker -> each team's knowledge -> its rewards, observations and masks."""
+    end = perceive(rules, world.match[w], world.units[w], world.sides[w], world.points[w], fresh, log, n, scratch.notes)
+    deliver(rules, known.routes, log[n:end], known.situation[w], known.roster[w])
+    views = known.views[w]
+    for t in range(len(rules.teams)):
+        pay(rules, t, known.situation[w, t])
+        observe(rules, t, known.situation[w, t], known.roster[w, t], views, scratch.grid, scratch.notes)
+    present(rules.scale, views, known.observations[w], known.masks[w])
+    for u in range(len(views)):
+        known.alive[w, u] = views[u].features[ME.alive]
+    return end
+
+
+@inline
+def report(rules: Packed, world: Truth, known: Known, results: Results, w: int, ran: bool) -> None:
+    match = world.match[w]
+    for t in range(len(rules.teams)):
+        team, reward = rules.teams[t], known.situation[w, t].reward
+        for component in range(4):
+            results.reward_components[w, t, component] = reward[component]
+        for u in range(team.first, team.first + team.size):
+            results.rewards[w, at(u)] = reward[0] + reward[1] + reward[2] + reward[3]
+            results.illegal[w, at(u)] = known.roster[w, t, at(u)].illegal * ran
+        results.ranks[w, t] = world.sides[w, t].rank
+    results.terminated[w], results.truncated[w], results.winner[w] = match.terminated, match.truncated, match.winner
+
+
+@inline
+def _copy(source: Array, target: Array) -> None:
+    for number in range(len(source)):
+        target[number] = source[number]
+
+
+@inline
+def keep_final(world: Truth, known: Known, final: Truth, results: Results, w: int) -> None:
+    final.match[w] = world.match[w]
+    _copy(world.units[w], final.units[w])
+    _copy(world.sides[w], final.sides[w])
+    _copy(world.points[w], final.points[w])
+    for u in range(world.units.shape[1]):
+        _copy(known.observations[w, u], results.final_observations[w, u])
+
+
+def kernel() -> Callable[..., None]:
+    """The one entry point. Numba keys its cache by the closure, so a change in any source file compiles anew."""
+    digest = int(source_digest()[:15], 16)
+
+    def advance(
+        rules: Packed,
+        world: Truth,
+        known: Known,
+        final: Truth,
+        results: Results,
+        scratch: Scratch,
+        worlds: Array,
+        actions: Array,
+        job: int,
+        max_cycles: int,
+        logs: Array,
+        lengths: Array,
+    ) -> None:
+        """`logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch."""
+        scratch.notes[0, 0] = digest
+        for w in worlds:
+            match, log, n = world.match[w], logs[w] if len(logs) else scratch.log, 0
+            begins = job >= SET_UP
+            if not begins:
+                runs = not (match.terminated or match.truncated)
+                if runs:
+                    tick(rules, world, known, scratch, w, actions[w], max_cycles)
+                    n = inform(rules, world, known, scratch, w, np.bool_(False), log, np.intp(0))
+                else:
+                    for t in range(len(rules.teams)):
+                        pay(rules, t, known.situation[w, t])
+                    present(rules.scale, known.views[w], known.observations[w], known.masks[w])
+                report(rules, world, known, results, w, runs)
+                if runs and (match.terminated or match.truncated):
+                    keep_final(world, known, final, results, w)
+                    if job == STEP_AND_RESTART:
+                        match.seed = draw(match.seed, rng.NEXT_GAME, 0)
+                        match.episode += 1
+                        begins = True
+            if begins:
+                if job != AS_IT_STANDS:
+                    start(rules, match, world.units[w], world.sides[w], world.points[w])
+                n = inform(rules, world, known, scratch, w, np.bool_(True), log, np.intp(n))
+            lengths[w] = n
+
+    return advance

@@ -1,0 +1,73 @@
+"""Named integer columns with a leading worlds axis, laid out in memory as a back end wants them."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Planes = SimpleNamespace  # A table's columns, writable and transposed: worlds come last.
+
+
+def read_only(array: Array) -> Array:
+    """A view through which `array` cannot be changed."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Table:
+    """One read-only attribute per field of `dtype`, each of shape `shape` plus the field's own.
+
+    Packed, the fields of a row lie together in `records`: compiled code works through one world at a time.
+    Otherwise each field is an array of its own with the worlds adjacent, since NumPy is fast only along a long axis.
+    """
+
+    def __init__(self, dtype: np.dtype[Any], shape: tuple[int, ...], packed: bool) -> None:
+        self._spec = (dtype, shape, packed)
+        self.records = np.zeros(shape if packed else 0, dtype)
+        self.columns: dict[str, Array] = {
+            name: self.records[name] if packed else np.zeros(shape + dtype[name].shape, dtype[name].base, order="F")
+            for name in dtype.names or ()
+        }
+        self.T = Planes(**{name: column.T for name, column in self.columns.items()})
+        self.__dict__.update({name: read_only(column) for name, column in self.columns.items()})
+
+    def __getattr__(self, name: str) -> Array:
+        raise AttributeError(f"no column {name!r}; the columns are: {', '.join(self.__dict__.get('columns', ()))}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, self._spec, self.columns
+
+    def __setstate__(self, columns: dict[str, Array]) -> None:
+        for name, column in self.columns.items():
+            column[...] = columns[name]
+
+    def take(self, worlds: Array) -> "Table":
+        """An unpacked copy of some worlds."""
+        dtype, shape, packed = self._spec
+        part = Table(dtype, (len(worlds), *shape[1:]), packed=False)
+        for name, column in self.columns.items():
+            part.columns[name][...] = column[worlds] if packed else column.T.take(worlds, axis=-1).T
+        return part
+
+    def put(self, worlds: Array | slice, part: "Table") -> None:
+        """Overwrite some worlds with `part`."""
+        for name, column in self.columns.items():
+            column.T[..., worlds] = part.columns[name].T
+
+
+def columns_of(records: Array) -> SimpleNamespace:
+    """Each field of a constant record array as a contiguous array, for `take`."""
+    return SimpleNamespace(**{name: read_only(records[name].copy()) for name in records.dtype.names or ()})
+
+
+def int16s(*names: str) -> list[tuple[str, type]]:
+    """Fields for a record dtype."""
+    return [(name, np.int16) for name in names]
+
+
+def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """An aligned record dtype."""
+    return np.dtype(list(fields), align=True)
