@@ -4,8 +4,12 @@ from fogline.envs.arena import Arena, Step
 from fogline.envs.broker import EventBroker
 from fogline.envs.errors import InputError
 from fogline.envs.events import Event, EventKind, Events
+from fogline.envs.faces import env, parallel_env
+from fogline.envs.faces.registry import register_ids as _register_ids
 from fogline.envs.memory import Memory
 from fogline.envs.policy import Policy, as_policy, make_policy, policy_name, policy_names
+from fogline.envs.render import Renderer
+from fogline.envs.replay import Recorder, Replay, record
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.seating import Seating
 from fogline.envs.teams import Session, Team, TeamWorldState
@@ -19,6 +23,9 @@ __all__ = [
     "InputError",
     "Memory",
     "Policy",
+    "Recorder",
+    "Renderer",
+    "Replay",
     "Scenario",
     "Seating",
     "Session",
@@ -26,9 +33,14 @@ __all__ = [
     "Team",
     "TeamWorldState",
     "as_policy",
+    "env",
     "load_scenario",
     "make_policy",
+    "parallel_env",
     "policy_name",
     "policy_names",
+    "record",
     "scenario_names",
 ]
+
+_register_ids()

@@ -1,0 +1,45 @@
+"""`fogline watch`: one game, as a page, a GIF or a replay file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+
+@dataclass
+class Args:
+    """Play one game, and save it as an interactive page, a GIF or a replay file.
+
+    A policy is a name from `fogline list`, a checkpoint, a training folder, or module:factory. Policies take the
+    teams in turn. Given one .fogreplay file in their place, this shows that game.
+
+    Example: fogline watch goap utility --scenario control --out match.html
+    """
+
+    policies: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="A B | REPLAY")]
+    """A policy for each team, or a replay file."""
+    scenario: str | None = None
+    """A name from `fogline list`, or a TOML file. Without it, duel."""
+    out: Path = Path("match.html")
+    """Ends in .html (the viewer, for any browser), .gif or .fogreplay."""
+    seed: int | None = None
+    """Picks the game. Without it, 0."""
+    team: str | None = None
+    """Show only what the team of this name knows. The viewer can switch between all views."""
+    size: int = 480
+    """A GIF's width, in pixels."""
+    maps: str | None = None
+    """fixed (the scenario's own map), or the train or test pool."""
+    vision: str | None = None
+    """full lifts the fog."""
+    backend: str | None = None
+    """numba or numpy. The game is the same; one game is over sooner on numpy, the default here."""
+
+
+def run(args: Args) -> None:
+    from fogline.envs.replay.watching import watch
+
+    game = {name: getattr(args, name) for name in ("scenario", "seed", "maps", "vision", "backend")}
+    replay = watch(args.policies, args.out, team=args.team, size=args.size, **game)
+    print(f"{replay}\nwrote {args.out}")

@@ -1,0 +1,180 @@
+"""Paints scenes with pygame: the score bar, the map and its fog. `figures.py` adds the units."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fogline.envs.errors import whole_number
+from fogline.envs.render.figures import angle_of, draw_figures, middle
+from fogline.envs.render.pen import Pen, arc_points, lettering, load_pygame
+from fogline.envs.render.scene import Board, Cell, Figure, Scene, Site, Zone
+from fogline.envs.render.style import PALETTE
+
+if TYPE_CHECKING:
+    from pygame import Surface
+
+FINE = 2  # pictures are painted this many times too large and then shrunk, which smooths every edge
+BAR = 32  # the score bar's height, in pixels
+FOG_OPACITY = 0.82
+
+
+def checked_size(size: object) -> int:
+    return whole_number("size", size, 128, 4096)
+
+
+def pixels_of(picture: "Surface") -> np.ndarray:
+    """(height, width, 3) uint8"""
+    data = bytearray(load_pygame().image.tobytes(picture, "RGB"))
+    return np.frombuffer(data, np.uint8).reshape(picture.get_height(), picture.get_width(), 3)
+
+
+class Painter:
+    """Paints the scenes of one board, `size` pixels along the map's longer side at most."""
+
+    def __init__(self, board: Board, size: int) -> None:
+        self.board = board
+        self.cell = max(2, size // max(board.width, board.height))
+        map_width, map_height = self.cell * board.width, self.cell * board.height
+        width = max(map_width, size // 2)  # the score bar needs room above a narrow map
+        self.size = (width + width % 2, BAR + map_height + map_height % 2)  # video encoders want even sides
+        self.corner = ((self.size[0] - map_width) // 2, BAR)
+        self._terrain = np.array([list(row) for row in board.terrain])  # (height, width)
+        self._floor, self._obstacles = self._paint_floor(), self._paint_obstacles()
+
+    def cell_at(self, pixel: tuple[float, float]) -> Cell | None:
+        x, y = (int((at - corner) // self.cell) for at, corner in zip(pixel, self.corner, strict=True))
+        return (x, y) if 0 <= x < self.board.width and 0 <= y < self.board.height else None
+
+    def center_of(self, cell: Cell) -> tuple[int, int]:
+        x, y = (corner + int((at + 0.5) * self.cell) for at, corner in zip(cell, self.corner, strict=True))
+        return x, y
+
+    def paint(self, scene: Scene) -> "Surface":
+        pygame = load_pygame()
+        picture = pygame.Surface((self.size[0] * FINE, self.size[1] * FINE), depth=32)
+        picture.fill(PALETTE["ink"])
+        area = picture.blit(self._floor, (self.corner[0] * FINE, self.corner[1] * FINE))
+        pen = Pen(picture.subsurface(area), self.cell * FINE)
+        if scene.visible is not None:
+            self._draw_fog(pen, scene.visible)
+        self._draw_cones(pen, scene)
+        for site in scene.sites:
+            self._draw_site(pen, site)
+        self._draw_doors(pen, scene)
+        pen.surface.blit(self._obstacles, (0, 0))
+        if scene.zone:
+            self._draw_zone(pen, scene.zone)
+        draw_figures(pen, self.board, scene)
+        self._draw_bar(Pen(picture, FINE), scene)
+        return pygame.transform.smoothscale(picture, self.size)
+
+    def _sheet(self, flags: int = 0) -> Pen:
+        scale = self.cell * FINE
+        return Pen(load_pygame().Surface((self.board.width * scale, self.board.height * scale), flags, 32), scale)
+
+    def _is_wall(self, x: int, y: int) -> bool:
+        return 0 <= x < self.board.width and 0 <= y < self.board.height and self.board.terrain[y][x] == "#"
+
+    def _paint_floor(self) -> "Surface":
+        pen = self._sheet()
+        pen.surface.fill(PALETTE["floor"])
+        for x in range(self.board.width):
+            pen.box(x, 0, 1 / self.cell, self.board.height, PALETTE["grid"])
+        for y in range(self.board.height):
+            pen.box(0, y, self.board.width, 1 / self.cell, PALETTE["grid"])
+        return pen.surface
+
+    def _paint_obstacles(self) -> "Surface":
+        pen = self._sheet(load_pygame().SRCALPHA)
+        for y, x in np.argwhere(self._terrain == "o").tolist():
+            pen.box(x + 0.11, y + 0.11, 0.78, 0.78, PALETTE["wall"], 0.14)
+            pen.box(x + 0.17, y + 0.17, 0.66, 0.66, PALETTE["cover"], 0.1)
+            pen.line((x + 0.3, y + 0.55), (x + 0.55, y + 0.3), PALETTE["wall"], 0.05)
+            pen.line((x + 0.45, y + 0.7), (x + 0.7, y + 0.45), PALETTE["wall"], 0.05)
+        for y, x in np.argwhere(self._terrain == "#").tolist():
+            pen.box(x, y, 1 + self._is_wall(x + 1, y), 1, PALETTE["wall"], 0.25)
+            pen.box(x, y, 1, 1 + self._is_wall(x, y + 1), PALETTE["wall"], 0.25)
+            if self._is_wall(x + 1, y) and self._is_wall(x, y + 1) and self._is_wall(x + 1, y + 1):
+                pen.box(x + 0.5, y + 0.5, 1, 1, PALETTE["wall"])
+        return pen.surface
+
+    def _draw_fog(self, pen: Pen, visible: np.ndarray) -> None:
+        pygame = pen.pygame
+        fog = pygame.Surface((self.board.width, self.board.height), pygame.SRCALPHA, 32)
+        fog.fill(PALETTE["fog"])
+        pygame.surfarray.pixels_alpha(fog)[:] = ~visible.T * round(255 * FOG_OPACITY)
+        pen.surface.blit(pygame.transform.scale(fog, pen.surface.get_size()), (0, 0))
+
+    def _draw_cones(self, pen: Pen, scene: Scene) -> None:
+        """The all-seeing view has no fog to show where units look, so it casts a short cone from each."""
+        if scene.team is not None:
+            return
+        opaque = self._terrain == "#"
+        for (x, y), is_open in zip(self.board.doors, scene.open, strict=True):
+            opaque[y, x] = not is_open
+        opaque = np.pad(opaque, 1, constant_values=True)
+        lookers = [figure for figure in scene.figures if figure.alive]
+        for figure in lookers:
+            color = self.board.teams[self.board.units[figure.unit].team].color
+            pen.polygon(self._cone(figure, opaque), color, min(0.1, 0.25 / math.sqrt(len(lookers))))
+
+    def _cone(self, figure: Figure, opaque: np.ndarray) -> list[tuple[float, float]]:
+        sight, origin = self.board.sight, np.array(middle(figure))
+        angles = angle_of(figure.facing) + np.linspace(-sight.half_angle, sight.half_angle, 61)
+        rays = np.stack([np.cos(angles), np.sin(angles)], axis=-1)  # (rays, 2)
+        points = origin + rays[:, None] * np.linspace(0.4, sight.range, 64)[:, None]  # (rays, steps, 2)
+        cells = np.clip(np.floor(points).astype(int) + 1, 0, (self.board.width + 1, self.board.height + 1))
+        stopped = opaque[cells[..., 1], cells[..., 0]]
+        stopped[:, -1] = True
+        return [middle(figure), *points[np.arange(len(rays)), stopped.argmax(axis=1)].tolist()]
+
+    def _draw_site(self, pen: Pen, site: Site) -> None:
+        center = (site.x + 0.5, site.y + 0.5)
+        color = self.board.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
+        for x, y in site.cells:
+            pen.shade(x, y, color, 0.22 if site.owner >= 0 else 0.08)
+            corners = [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1), (x, y)]
+            for side, (dx, dy) in enumerate([(0, -1), (1, 0), (0, 1), (-1, 0)]):
+                if (x + dx, y + dy) not in site.cells:
+                    pen.line(corners[side], corners[side + 1], color, 0.05, 0.8 if site.owner >= 0 else 0.3)
+        if site.progress > 0:
+            claim = self.board.teams[site.claimant].color
+            pen.arc(center, 1.1, -math.pi / 2, math.tau * (site.progress - 0.25), claim, 0.16)
+        pen.text(site.label, center, 0.4 if len(site.label) > 1 else 0.8, color)
+
+    def _draw_doors(self, pen: Pen, scene: Scene) -> None:
+        for (x, y), is_open in zip(self.board.doors, scene.open, strict=True):
+            leaf = 0.16 if is_open else 0.55
+            for start in (0, 1 - leaf):
+                if self._is_wall(x - 1, y) or self._is_wall(x + 1, y):
+                    pen.box(x + start, y + 0.33, leaf, 0.34, PALETTE["door"])
+                else:
+                    pen.box(x + 0.33, y + start, 0.34, leaf, PALETTE["door"])
+
+    def _draw_zone(self, pen: Pen, zone: Zone) -> None:
+        outside = self._sheet(pen.pygame.SRCALPHA)
+        outside.surface.fill(PALETTE["zone"] + "3d")
+        if zone.radius > 0:
+            outside.polygon(arc_points((zone.x, zone.y), zone.radius), "#00000000")
+            outside.arc((zone.x, zone.y), zone.radius, 0, math.tau, PALETTE["zone"], 0.07)
+        pen.surface.blit(outside.surface, (0, 0))
+
+    def _draw_bar(self, pen: Pen, scene: Scene) -> None:
+        width, teams = self.size[0], self.board.teams
+        pen.box(0, 0, width, BAR, PALETTE["panel"])
+        clock = f"{scene.tick} / {self.board.time_limit}"
+        room = width - 30 - pen.text(clock, (width - 10, BAR / 2), 13, PALETTE["quiet"], "midright")
+        counts = scene.scores if self.board.scored else scene.alive
+        words = [(f"{team.name[:12]}  {count}", team.color) for team, count in zip(teams, counts, strict=True)]
+        if scene.team is not None:
+            words.append((f"seen by {teams[scene.team].name[:12]}", PALETTE["quiet"]))
+        needed = sum(lettering(text, 15, color).get_width() + 22 for text, color in words)
+        size, left = 15 * min(1, max(room, 1) / needed), 10.0
+        for text, color in words:
+            left += pen.text(text, (left, BAR / 2), size, color, "midleft") + size * 1.4
+        if scene.outcome:
+            color = teams[scene.winner].color if scene.winner >= 0 else PALETTE["text"]
+            half = lettering(scene.outcome, 20, color).get_width() / 2 + 22
+            pen.box(width / 2 - half, BAR + 14, 2 * half, 40, PALETTE["ink"], 20)
+            pen.text(scene.outcome, (width / 2, BAR + 34), 20, color)

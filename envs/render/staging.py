@@ -1,0 +1,218 @@
+"""Turns the truth, or what one team knows, into a Scene."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.errors import unknown, whole_number
+from fogline.envs.events import EventKind, Events
+from fogline.envs.knowledge import NEVER
+from fogline.envs.render.scene import (
+    Board,
+    Change,
+    Character,
+    Figure,
+    Loadout,
+    Move,
+    Noise,
+    Scene,
+    Side,
+    Sight,
+    Site,
+    Zone,
+)
+from fogline.envs.render.style import team_colors
+from fogline.envs.rules import CONTROL, RAID, Rules
+from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.model import find
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+from fogline.envs.world import World
+
+_SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "block", "stun", "slow", "carrying")
+_PRIVATE = ("mana", "potions", "cooldown")
+
+
+def team_id(scenario: Scenario, team: int | str | None) -> int | None:
+    """The Team ID that a number or a name means. None, the all-seeing view, stays None."""
+    names = [setup.name for setup in scenario.teams]
+    if not isinstance(team, str):
+        return None if team is None else whole_number("team", team, 0, len(names) - 1)
+    if name := find(team, names):
+        return names.index(name)
+    raise unknown("team", team, names)
+
+
+class Stage:
+    """One map of a scenario, on which scenes are set."""
+
+    def __init__(self, rules: Rules, game_map: int = 0) -> None:
+        self.rules, self.map = rules, game_map
+        self.number = int(rules.frames.world_board[game_map, 0])  # of the map's tables, in the world's frame
+        self.board = self._board()
+        count = int(rules.boards.objectives[self.number])
+        self._objectives = rules.boards.objective_cell[self.number, :count].tolist()
+        homes = rules.frames.world_home[game_map].tolist()
+        self._areas = {cell: self._area(cell) for cell in (*self._objectives, *homes)}
+
+    def truth(self, world: World, row: int) -> Scene:
+        """The all-seeing view of one row of `world`."""
+        match, units, sides, points = ({k: v[row].tolist() for k, v in table.columns.items()} for table in world)
+        teams = range(self.rules.num_teams)
+        quests = [(team, sides["site"][team], sides["work"][team], sides["hold"][team]) for team in teams]
+        amounts = [healed - taken for healed, taken in zip(units["healed"], units["taken"], strict=True)]
+        return Scene(
+            tick=match["tick"],
+            team=None,
+            figures=tuple(_figure(units, unit, age=0, own=True) for unit in range(self.rules.num_units)),
+            open=tuple(not match["closed"] >> door & 1 for door in range(len(self.board.doors))),
+            sites=self._sites(zip(points["owner"], points["claimant"], points["progress"], strict=True), quests),
+            scores=tuple(sides["score"]),
+            zone=self._zone(int(self.rules.packed.zone[match["tick"]])),
+            visible=None,
+            changes=tuple(Change(unit, amount) for unit, amount in enumerate(amounts) if amount),
+            outcome=self.verdict(match["winner"]) if match["terminated"] else "",
+            winner=match["winner"],
+            **self._census([health > 0 for health in units["health"]]),
+        )
+
+    def knowledge(self, state: TeamWorldState, events: Events | None = None) -> Scene:
+        """What the team knows in the first world that `state` shows. Its `events` of this tick add detail to hits."""
+        rules, team, tick = self.rules, state.team, int(state.tick[0])
+        turn, own = int(rules.teams.turn[team]), range(rules.num_units)[rules.units_of[team]]
+        known = {name: getattr(state.roster, name)[0] for name in dir(state.roster)}
+        known["x"], known["y"] = rules.from_frame(team, known["x"], known["y"])
+        known["facing"] = (known["facing"] - turn) & 7
+        units = {name: column.tolist() for name, column in known.items()}
+        figures = tuple(
+            _figure(units, unit, tick - seen, unit in own)
+            for unit, seen in enumerate(units["seen"])
+            if seen != NEVER and tick - seen <= rules.game.memory
+        )
+        doors = rules.frames.door_in[self.map, team, : len(self.board.doors)].tolist()
+        is_open = tuple(not int(state.closed[0]) >> door & 1 for door in doors)
+        order = rules.frames.objective_in[self.map, team, : len(self._objectives)].tolist()
+        points = [(int(state.points.owner[0, at]), team, int(state.points.progress[0, at])) for at in order]
+        site = order.index(state.site[0]) if rules.game.mode == RAID else -1
+        hurt = {unit: -units["hurt"][unit] for unit in own}
+        amounts = hurt if events is None else _felt(events, units["target"])
+        winner = _winner_told(events) if state.ended[0] else None
+        return Scene(
+            tick=tick,
+            team=team,
+            figures=figures,
+            open=is_open,
+            sites=self._sites(points, [(team, site, int(state.work[0]), int(state.hold[0]))]),
+            scores=tuple(state.scores[0].tolist()),
+            zone=self._zone(int(state.zone[0])),
+            visible=self._visible([figure for figure in figures if figure.unit in own and figure.alive], is_open),
+            changes=tuple(Change(unit, amount) for unit, amount in amounts.items() if amount),
+            noises=tuple(Noise(u, (units["heard_direction"][u] - turn) & 7) for u in own if units["heard"][u] == tick),
+            outcome="" if not state.ended[0] else "Game over" if winner is None else self.verdict(winner),
+            winner=-1 if winner is None else winner,
+            **self._census(units["alive"]),
+        )
+
+    def verdict(self, winner: int) -> str:
+        return f"{self.board.teams[winner].name} wins" if winner >= 0 else "Draw"
+
+    def _board(self) -> Board:
+        rules, scenario = self.rules, self.rules.scenario
+        terrain, names = rules.maps[self.map].terrain, [team.name for team in scenario.teams]
+        moves = {name: Move(name, skill.windup) for name, skill in scenario.skills.items()}
+        return Board(
+            name=scenario.name,
+            width=terrain.shape[1],
+            height=terrain.shape[0],
+            terrain=tuple("".join(".#o+"[kind] for kind in row) for row in terrain.tolist()),
+            doors=tuple(map(self._xy, rules.boards.door_cell[self.number, : rules.boards.doors[self.number]])),
+            teams=tuple(map(Side, names, team_colors(names))),
+            units=tuple(
+                Character(f"{team.name}_{slot}", number)
+                for number, team in enumerate(scenario.teams)
+                for slot in range(team.size)
+            ),
+            kits=tuple(
+                Loadout(name, kit.role, kit.health, kit.mana, tuple(moves[skill] for skill in kit.skills))
+                for name, kit in scenario.kits.items()
+            ),
+            sight=Sight(scenario.sight.radius + 0.5, math.radians(scenario.sight.cone / 2)),
+            time_limit=scenario.clock,
+            scored=rules.game.mode == CONTROL,
+        )
+
+    def _xy(self, cell: int) -> tuple[int, int]:
+        return int(cell) % self.rules.side, int(cell) // self.rules.side
+
+    def _area(self, goal: int) -> tuple[tuple[int, int], ...]:
+        steps, _ = self.rules.path(np.array(self.number), np.arange(self.rules.num_cells), np.array(goal))
+        return tuple(map(self._xy, np.flatnonzero(steps <= self.rules.game.radius).tolist()))
+
+    def _sites(self, points: Iterable[tuple[int, ...]], quests: list[tuple[int, int, int, int]]) -> tuple[Site, ...]:
+        """`points` has each objective's (owner, claimant, progress); `quests` each known (team, site, work, hold)."""
+        game = self.rules.game
+
+        def site(cell: int, label: str, owner: int = -1, claimant: int = -1, progress: float = 0) -> Site:
+            return Site(*self._xy(cell), self._areas[cell], label, owner, claimant, round(progress, 3))
+
+        if game.mode == CONTROL:
+            rows = zip(self._objectives, "ABCDEFGH", points, strict=False)
+            return tuple(site(cell, name, owner, by, ticks / game.capture) for cell, name, (owner, by, ticks) in rows)
+        if game.mode != RAID:
+            return ()
+        chosen, holds = {quest[1] for quest in quests}, {team: hold for team, _, _, hold in quests}
+        homes = enumerate(self.rules.frames.world_home[self.map].tolist())
+        return (
+            *(site(cell, "?") for number, cell in enumerate(self._objectives) if number not in chosen),
+            *(site(self._objectives[at], "site", team, team, work / game.work) for team, at, work, _ in quests),
+            *(site(cell, "home", team, team, holds.get(team, 0) / game.extract) for team, cell in homes),
+        )
+
+    def _zone(self, radius: int) -> Zone | None:
+        return Zone(self.board.width / 2, self.board.height / 2, radius) if self.rules.scenario.zone else None
+
+    def _census(self, alive: list[bool]) -> dict[str, Any]:
+        return {
+            "dead": tuple(unit for unit, lives in enumerate(alive) if not lives),
+            "alive": tuple(sum(alive[own]) for own in self.rules.units_of),
+        }
+
+    def _visible(self, lookers: list[Figure], is_open: tuple[bool, ...]) -> Array:
+        """(height, width) bool, by the game's own sight tables and the doors as the team last saw them."""
+        rules, board = self.rules, self.board
+        if rules.game.full_vision:
+            return np.ones((board.height, board.width), bool)
+        x, y, facing = np.array([(f.x, f.y, f.facing) for f in lookers], int).reshape(-1, 3).T[..., None, None]
+        rows, columns = np.ogrid[: board.height, : board.width]
+        offset = rules.offset(columns - x, rows - y)  # (lookers, height, width)
+        closed = np.array(sum(1 << door for door, swung in enumerate(is_open) if not swung), np.uint32)
+        clear = rules.clear_line(rules.place(np.array(self.number), rules.cell(x, y)), offset, closed)
+        return np.asarray((clear & (rules.packed.cone.take(offset) >> facing & 1 == 1)).any(axis=0))
+
+
+def _figure(units: Mapping[str, list[Any]], unit: int, age: int, own: bool) -> Figure:
+    x, y, facing, kit, health, skill, windup, target, *states = (units[name][unit] for name in _SHOWN)
+    if age:
+        return Figure(unit, x, y, facing, kit, health, age=age)
+    block, stun, slow, carrying = map(bool, states)
+    mana, potions, cooldowns = (units[name][unit] if own else None for name in _PRIVATE)
+    place = (unit, x, y, facing, kit, health, health > 0, age)
+    return Figure(*place, skill, windup, target, block, stun, slow, carrying, mana, potions, cooldowns)
+
+
+def _felt(events: Events, targets: list[int]) -> Counter[int]:
+    """Each unit's change of health, as far as a team's own hits tell."""
+    amounts: Counter[int] = Counter()
+    for hit in events[events.kind == EventKind.HIT]:
+        amounts[hit.subject] += hit.payload["healed"] - hit.payload["taken"]
+        if targets[hit.subject] >= 0:
+            amounts[targets[hit.subject]] -= hit.payload["dealt"]
+    return amounts
+
+
+def _winner_told(events: Events | None) -> int | None:
+    """A TeamWorldState keeps only its own rank; the END event names the winner."""
+    return None if events is None else int(events.field(EventKind.END, "winner")[0])

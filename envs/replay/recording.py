@@ -1,0 +1,208 @@
+"""Recording: listening to one world of an arena, and playing a whole match in order to keep it."""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.arena import Arena
+from fogline.envs.errors import InputError, whole_number
+from fogline.envs.events import EventKind, Events
+from fogline.envs.render.staging import team_id
+from fogline.envs.replay.replay import Explanation, Replay
+from fogline.envs.scenario import Scenario
+from fogline.envs.seating import PolicyError, Seat, Seating
+
+_WITHIN_EPISODE = np.uint64((1 << 26) - 1)  # The bits of an id below its world and episode.
+
+
+@dataclass
+class _Moment:
+    events: Events
+    closed: int
+    explanations: dict[int, Explanation] = field(default_factory=dict)  # by unit
+
+
+@dataclass
+class _Game:
+    seed: int
+    map: int
+    first_tick: int
+    moments: list[_Moment] = field(default_factory=list)
+    kept: Replay | None = None
+
+
+class Recorder:
+    """Records the games of one world of an arena, by listening to its broker.
+
+    Attached before a game's first step, it records that game; attached later, it begins with the next one.
+    `players` names the policy of each team, or of each unit.
+    """
+
+    def __init__(self, arena: Arena, world: int = 0, players: Sequence[str] | None = None) -> None:
+        self.arena = arena
+        self.world = whole_number("world", world, 0, arena.num_worlds - 1)
+        self.replays: list[Replay] = []  # the games that are over, oldest first
+        self._players = _unit_players(arena, players)
+        self._game: _Game | None = None
+        self._subscription = arena.broker.subscribe(self._hear)
+        if arena._started and arena.world.match.tick[self.world] == 0:
+            self._note(_opening_events(arena, self.world), arena.world.match)
+
+    def explain(self, team: int | str, explanations: Sequence[Explanation], sessions: Any = None) -> None:
+        """Keep a policy's `explain(...)` for the step about to be taken: a dict for each of these sessions, or all."""
+        state = self.arena.teams[whole_number("team", team_id(self.arena.scenario, team), 0)].world_state
+        units = state.select(sessions=sessions).units.tolist()
+        if (
+            not isinstance(explanations, Sequence)
+            or len(explanations) != len(units)
+            or not all(isinstance(each, Mapping | None) for each in explanations)
+        ):
+            raise InputError(f"explanations must be a list of {len(units)} dicts, not {explanations!r:.200}")
+        if self._game:
+            self._game.moments[-1].explanations.update(zip(units, _plain(explanations), strict=True))
+
+    def replay(self) -> Replay:
+        """The game so far; or the last one, if it is over and no step of the next has been taken."""
+        game = self._game
+        if game and not game.kept and (len(game.moments) > 1 or not self.replays):
+            return self._assemble(game)
+        if not self.replays:
+            raise InputError(f"nothing is recorded yet: no game has begun in world {self.world} since the recorder did")
+        return self.replays[-1]
+
+    def close(self) -> None:
+        """Stop listening. What was recorded stays."""
+        self._subscription.cancel()
+
+    def __enter__(self) -> "Recorder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _hear(self, events: Events) -> None:
+        events, batch = events[events.world == self.world], self.arena._batch
+        episodes = np.unique(events.episode)
+        for episode in episodes:
+            # A world that restarted within the step sends two games' events, and holds the second game by now.
+            source = batch.world if episode == episodes[-1] else batch.final_world
+            self._note(events[events.episode == episode], source.match)
+
+    def _note(self, events: Events, match: Any) -> None:
+        seed, tick, game = int(match.seed[self.world]), int(events.tick[0]), self._game
+        if events.kind[0] == EventKind.START:
+            self._keep()
+            game = self._game = _Game(seed, int(match.map[self.world]), tick)
+        elif game is None or game.seed != seed or not 0 < tick - game.first_tick <= len(game.moments):
+            self._keep()  # `restore` has jumped to a moment that was never recorded.
+            self._game = None
+            return
+        # After a `restore` to an earlier tick, what was played since then never happened.
+        del game.moments[tick - game.first_tick :]
+        if game.kept:
+            self.replays[:] = [replay for replay in self.replays if replay is not game.kept]
+            game.kept = None
+        game.moments.append(_Moment(Events(events.id & _WITHIN_EPISODE, events.payload), int(match.closed[self.world])))
+        if match.terminated[self.world] or match.truncated[self.world]:
+            self._keep()
+
+    def _keep(self) -> None:
+        game = self._game
+        if game and not game.kept and len(game.moments) > 1:
+            game.kept = self._assemble(game)
+            self.replays.append(game.kept)
+
+    def _assemble(self, game: _Game) -> Replay:
+        arena, moments = self.arena, game.moments
+        events = Events.concatenate([moment.events for moment in moments])
+        # Each tick has one STATUS per unit, in the units' order.
+        actions = events.field(EventKind.STATUS, "action").reshape(len(moments), arena.num_units)[1:]
+        explanations = [[moment.explanations.get(unit) for unit in range(arena.num_units)] for moment in moments[:-1]]
+        closed = np.array([moment.closed for moment in moments], np.uint32)
+        game_map = str(arena.rules.maps[game.map])
+        return Replay(arena.scenario, game.seed, self._players, events, actions, explanations, game_map, closed)
+
+
+def record(
+    *policies: Any,
+    scenario: str | os.PathLike[str] | Scenario = "duel",
+    seed: int = 0,
+    explain: bool = True,
+    backend: str | None = None,
+    maps: str | None = None,
+    vision: str | None = None,
+    max_cycles: int | None = None,
+    on_arena: Callable[[Arena], object] | None = None,
+) -> Replay:
+    """Play one game and return its replay, as in `record("goap", "utility", scenario="control")`.
+
+    The policies, of any kind that `make_policy` takes, get the teams in order and repeat if there are more teams.
+    `on_arena` is called with the arena before its reset, for instance to subscribe to its broker.
+    """
+    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    arena = Arena(
+        scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
+    )
+    if not 1 <= len(policies) <= len(arena.teams):
+        raise InputError(f"{arena.scenario.name} takes 1 to {len(arena.teams)} policies, not {len(policies)}")
+    # A seating each, so that a policy which plays several teams explains each before it acts for the next.
+    seatings = [Seating(arena) for _ in arena.teams]
+    seats = [seating.seat(policies[team % len(policies)], team, seed=seed) for team, seating in enumerate(seatings)]
+    if on_arena:
+        on_arena(arena)
+    actions = np.zeros((1, arena.num_units), np.int64)
+    with Recorder(arena, players=[seat.name for seat in seats]) as recorder:
+        arena.reset(seed=[seed])
+        while not recorder.replays:
+            for seating, seat in zip(seatings, seats, strict=True):
+                seating.act(actions)
+                if explain:
+                    _keep_reasons(recorder, seat)
+            arena.step(actions)
+    return recorder.replay()
+
+
+def _keep_reasons(recorder: Recorder, seat: Seat) -> None:
+    if explain := getattr(seat.policy, "explain", None):
+        try:
+            recorder.explain(seat.state.team, explain(0))
+        except Exception as error:
+            raise PolicyError(f"explain() of policy {seat.name!r} failed: {type(error).__name__}: {error}") from error
+
+
+def _unit_players(arena: Arena, players: Sequence[str] | None) -> tuple[str, ...]:
+    teams, units = len(arena.teams), arena.num_units
+    players = ["unnamed"] * teams if players is None else players
+    if isinstance(players, str) or len(players) not in (teams, units):
+        raise InputError(f"players must name each of the {teams} teams or each of the {units} units, not {players!r}")
+    return tuple(str(players[at]) for at in (range(units) if len(players) == units else arena.rules.team_of))
+
+
+def _opening_events(arena: Arena, world: int) -> Events:
+    """The events of a start that is already past, from a copy of that world."""
+    twin = Arena(arena.scenario, backend="numpy")
+    twin.world.put(slice(None), arena.world.take(np.array([world])))
+    heard: list[Events] = []
+    twin.broker.subscribe(heard.append)
+    twin._begin(twin._engine, np.arange(1), set_up=False)
+    return heard[0]
+
+
+def _plain(value: Any) -> Any:
+    """A copy that JSON can hold, with numbers to four significant digits."""
+    if isinstance(value, str | bool | None):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(f"{float(value):.4g}") if math.isfinite(value) else None
+    return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,237 @@
+"""A recorded game, and all that can be read from it."""
+
+import html
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fogline.envs.arena import Arena
+from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.events import PAYLOAD, EventKind, Events
+from fogline.envs.render.painter import Painter, checked_size, pixels_of
+from fogline.envs.render.pictures import FPS, write_gif
+from fogline.envs.render.scene import Scene
+from fogline.envs.render.staging import Stage, team_id
+from fogline.envs.replay.storage import damage_reported, read_archive, write_archive
+from fogline.envs.replay.truth import rebuild_truth
+from fogline.envs.rules import Rules, rules_of
+from fogline.envs.scenario import Scenario
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+from fogline.envs.world import World
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUFFIXES = (".fogreplay", ".html", ".gif")
+Explanation = dict[str, Any]
+
+
+def checked_suffix(path: str | os.PathLike[str]) -> str:
+    """The suffix of a path that a replay can be saved to."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"cannot save a replay as {path}: {unknown('suffix', suffix, SUFFIXES)}")
+    if Path(path).is_dir():
+        raise InputError(f"cannot save a replay as {path}: it is a folder")
+    return suffix
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replay:
+    """One game, from `record`, a `Recorder` or `Replay.load`. In Jupyter it displays itself as the viewer."""
+
+    scenario: Scenario
+    seed: int  # the game's own, as in `arena.reset(seed=[seed])`
+    unit_players: tuple[str, ...]  # the name of each unit's policy
+    events: Events  # of all teams, as world 0 and episode 0
+    actions: Array  # (ticks, units): as executed, in each team's frame
+    explanations: list[list[Explanation | None]]  # [tick][unit], of the choice made on seeing that tick
+    _map: str  # the text of the map that was played, which may be a generated one
+    _closed: Array  # (ticks + 1,) uint32: a bit per closed door
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Replay":
+        """Open a .fogreplay file. Nothing is simulated."""
+        header, arrays = read_archive(path)
+        with damage_reported(path):
+            try:
+                replay = cls(
+                    Scenario(**header["scenario"]),
+                    whole_number("the seed", header["seed"], 0, 2**64 - 1),
+                    tuple(map(str, header["players"])),
+                    Events(arrays["id"], arrays["payload"]),
+                    arrays["actions"],
+                    header["explanations"],
+                    header["map"],
+                    arrays["closed"],
+                )
+                replay._check()
+            except InputError as error:
+                raise InputError(f"the replay {path} cannot be opened: {error}") from None
+        return replay
+
+    def save(
+        self, path: str | os.PathLike[str], *, team: int | str | None = None, size: int = 480, fps: float = FPS
+    ) -> Path:
+        """Write a .fogreplay file, the viewer as .html, or a .gif, as the suffix says.
+
+        A GIF shows the view of `team`, `size` pixels wide at most; the viewer opens on that view.
+        """
+        from fogline.envs.viewer import write_page
+
+        path = Path(path).expanduser()
+        suffix, view = checked_suffix(path), team_id(self.scenario, team)
+        if suffix == ".gif":
+            write_gif(path, self.frames(view, size), fps)
+        elif suffix == ".html":
+            write_page(path, self, view)
+        else:
+            header = {"scenario": self.scenario.model_dump(mode="json"), "map": self._map, "seed": self.seed}
+            header |= {"players": self.unit_players, "explanations": self.explanations}
+            arrays = {"id": self.events.id, "payload": self.events.payload, "actions": self.actions}
+            write_archive(path, header, {**arrays, "closed": self._closed})
+        return path
+
+    @property
+    def ticks(self) -> int:
+        """How many steps were played."""
+        return len(self.actions)
+
+    @property
+    def finished(self) -> bool:
+        """Whether the game terminated, as opposed to being truncated or left."""
+        return bool(self.truth.match.terminated[-1])
+
+    @property
+    def winner(self) -> int:
+        """A Team ID, or -1 for a draw or an unfinished game."""
+        return int(self.truth.match.winner[-1])
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        """The name of each team's policy, or of its policies joined by " + "."""
+        return tuple(" + ".join(dict.fromkeys(self.unit_players[own])) for own in self.rules.units_of)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """The scenario's rules, with the map that was played as their only one."""
+        if self.scenario.maps == "fixed":
+            return rules_of(self.scenario)
+        teams = {team.name: {"spawns": ()} for team in self.scenario.teams}
+        return rules_of(self.scenario.override(name=self.scenario.name, maps="fixed", map=self._map, teams=teams))
+
+    @cached_property
+    def truth(self) -> World:
+        """The World with a row per tick in place of a row per world: `truth.units.x` is (ticks + 1, units)."""
+        return rebuild_truth(self.rules, self.events, self._closed)
+
+    def steps(self) -> Iterator[Events]:
+        """The events of the start and then of each step, as a subscriber got them."""
+        edges = [0, *(np.flatnonzero(np.diff(self.events.tick)) + 1).tolist(), len(self.events)]
+        return (self.events[slice(*edges[step : step + 2])] for step in range(len(edges) - 1))
+
+    def world_states(self, team: int | str) -> Iterator[TeamWorldState]:
+        """What a team knew at the start and after each step. It is one live state, so copy what you keep."""
+        return (state for state, _ in self._lessons(team))
+
+    def table(self) -> "pd.DataFrame":
+        """All events as a pandas table, with a column for each payload field. Positions are in each team's frame."""
+        return self.events.to_pandas()
+
+    def frames(self, team: int | str | None = None, size: int = 640) -> Iterator[Array]:
+        """An `rgb_array` picture of the start and of each step, all-seeing or as `team` knew it."""
+        painter = Painter(self._stage.board, checked_size(size))
+        return (pixels_of(painter.paint(scene)) for scene in self._scenes(team_id(self.scenario, team)))
+
+    def verify(self, backend: str | None = "numpy") -> bool:
+        """Play the actions again from the seed. True if every event is the same; else an error says where not."""
+        arena = Arena(self.scenario, backend=backend, threads=1, autoreset=False)
+        heard: list[Events] = []
+        arena.broker.subscribe(heard.append)
+        step = arena.reset(seed=[self.seed])
+        if self.scenario.maps != "fixed" and str(arena.rules.maps[arena.world.match.map[0]]) != self._map:
+            raise InputError("the replay does not verify: its seed gives another map")
+        for tick, stored in enumerate(self.steps()):
+            if tick:
+                # A masked action was stored as idle and flagged. Any masked one has the same effect.
+                masked = step.masks[0].argmin(axis=-1)
+                step = arena.step(np.where(self.truth.units.illegal[tick], masked, self.actions[tick - 1])[None])
+            if difference := _difference(stored, heard.pop() if heard else stored[:0]):
+                raise InputError(f"the replay does not verify at tick {tick}: {difference}")
+            if arena.world.match.closed[0] != self._closed[tick]:
+                raise InputError(f"the replay does not verify at tick {tick}: the doors differ")
+        return True
+
+    def __str__(self) -> str:
+        players = " vs ".join(f"{p} ({team.name})" for p, team in zip(self.players, self.scenario.teams, strict=True))
+        outcome = self._stage.verdict(self.winner) if self.finished else "unfinished"
+        return f"{self.scenario.name}, seed {self.seed}, {players}: {outcome} after {self.ticks} ticks"
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self}>"
+
+    def _repr_html_(self) -> str:
+        from fogline.envs.viewer import page
+
+        # A frame of its own keeps each viewer's styles, ids and keys apart from the notebook's and from each other's.
+        return (
+            f'<iframe title="{html.escape(str(self))}" sandbox="allow-scripts" srcdoc="{html.escape(page(self))}" '
+            'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
+        )
+
+    @cached_property
+    def _stage(self) -> Stage:
+        return Stage(self.rules)
+
+    def _scenes(self, team: int | None) -> Iterator[Scene]:
+        if team is None:
+            return (self._stage.truth(self.truth, row) for row in range(self.ticks + 1))
+        return (self._stage.knowledge(state, events) for state, events in self._lessons(team))
+
+    def _lessons(self, team: int | str) -> Iterator[tuple[TeamWorldState, Events]]:
+        """A team's state after each tick, and the events that it had just been told."""
+        state = TeamWorldState.blank(self.rules.scenario, whole_number("team", team_id(self.scenario, team), 0))
+        for events in self.steps():
+            told = events[events.team == state.team]
+            told.payload[told.kind == EventKind.START, 0] = 0  # The map's number in `self.rules`.
+            state.fold(told)
+            yield state, told
+
+    def _check(self) -> None:
+        """Refuse arrays that don't fit each other, before something far away trips over them."""
+        events, rules = self.events, self.rules
+        fits = (
+            (events.id.dtype, events.payload.dtype, self._closed.dtype) == (np.uint64, np.int16, np.uint32)
+            and events.payload.shape == (len(events), PAYLOAD)
+            and (events.id[1:] > events.id[:-1]).all()
+            and self.actions.shape == (self.ticks, rules.num_units) == (len(self.explanations), len(self.unit_players))
+            and len(self._closed) == self.ticks + 1 == len(np.unique(events.tick))
+            and events.kind.max() < len(EventKind)
+            and events.team.max() < rules.num_teams
+            and all(len(row) == rules.num_units for row in self.explanations)
+        )
+        if not fits:
+            raise InputError("its events, actions and players don't fit each other")
+        units = self.truth.units
+        for column, limit in (
+            (units.x, rules.game.width),
+            (units.y, rules.game.height),
+            (units.kit, len(rules.kit_names)),
+        ):
+            if column.min() < 0 or column.max() >= limit:
+                raise InputError("its events don't fit its scenario")
+
+
+def _difference(stored: Events, played: Events) -> str:
+    if np.array_equal(stored.id, played.id) and np.array_equal(stored.payload, played.payload):
+        return ""
+    for ours, theirs in zip(stored, played, strict=False):
+        if ours != theirs:
+            return f"it holds {ours}, but playing it again gives {theirs}"
+    return f"it holds {len(stored)} events, but playing it again gives {len(played)}"

@@ -1,0 +1,65 @@
+"""Rebuilds the truth of a game from its events: each unit's own team was told all about it."""
+
+import numpy as np
+
+from fogline.envs.events import FIELDS, INWARD, OUTWARD, EventKind, Events
+from fogline.envs.rules import Rules
+from fogline.envs.table import Array
+from fogline.envs.world import DIED, RESPAWNED, World
+
+
+def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
+    """A World with a row per tick, on the rules' first map. `closed` (ticks + 1,) has a bit per closed door.
+
+    Doors are stored beside the events, since one who opens a door and dies in the same tick tells nobody.
+    """
+    world = World.empty(rules, len(closed), packed=False)
+    match, units, sides, points = (table.columns for table in world)
+    match["tick"][:], match["closed"][:] = events.tick[0] + np.arange(len(closed)), closed
+    match["board"][:] = rules.frames.world_board[0, 0]
+    for column in (match["winner"], sides["site"], sides["rank"], points["owner"], points["claimant"]):
+        column[:] = -1
+    for team in range(rules.num_teams):
+        told = events[events.team == team]
+        _place_units(rules, world, team, told)
+        objectives = rules.frames.objective_in[0, team, : rules.boards.objectives[match["board"][0]]].argsort()
+
+        tick, subject, fields = _rows(told, EventKind.SCORE)
+        sides["score"][tick, subject] = fields["score"]
+        tick, subject, fields = _rows(told, EventKind.POINT)
+        points["owner"][tick, objectives[subject]] = fields["owner"]
+        points["progress"][tick, objectives[subject]] += fields["progress"]
+        claims = fields["progress"] > 0
+        points["claimant"][tick[claims], objectives[subject[claims]]] = team
+        tick, _, fields = _rows(told, EventKind.QUEST)
+        sides["site"][tick, team] = objectives[fields["site"]]
+        sides["work"][tick, team], sides["hold"][tick, team] = fields["work"], fields["hold"]
+        tick, _, fields = _rows(told, EventKind.END)
+        sides["rank"][tick, team], match["winner"][tick] = fields["rank"], fields["winner"]
+        match["terminated"][tick] = True
+    for kind, fate in ((EventKind.DEATH, DIED), (EventKind.RESPAWN, RESPAWNED)):
+        tick, subject, _ = _rows(events, kind)
+        units["fate"][tick, subject] = fate
+    return world
+
+
+def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
+    units, own = world.units.columns, told[np.isin(told.subject, np.flatnonzero(rules.team_of == team))]
+    tick, unit, fields = _rows(own, EventKind.SIGHTING)
+    fields["x"], fields["y"] = rules.from_frame(team, fields["x"], fields["y"])
+    fields["facing"] = (fields["facing"] - rules.teams.turn[team]) & 7
+    for name in OUTWARD:
+        units[name][tick, unit] = fields[name]
+    tick, unit, fields = _rows(own, EventKind.STATUS)
+    for name in INWARD:
+        units[name][tick, unit] = fields.pop(name)
+    units["cooldown"][tick, unit] = np.column_stack(list(fields.values()))
+    tick, unit, fields = _rows(own, EventKind.HIT)
+    for name, amounts in fields.items():
+        units[name][tick, unit] = amounts
+
+
+def _rows(events: Events, kind: EventKind) -> tuple[Array, Array, dict[str, Array]]:
+    """The ticks since the start, the subjects and the named payloads of one kind."""
+    rows = events[events.kind == kind]
+    return rows.tick - events.tick[0], rows.subject, dict(zip(FIELDS[kind], rows.payload.T, strict=False))

@@ -1,0 +1,29 @@
+"""What `fogline watch` does: get a replay, by playing or from a file, and save it."""
+
+import os
+import zipfile
+from collections.abc import Sequence
+from typing import Any
+
+from fogline.envs.errors import InputError
+from fogline.envs.render.painter import checked_size
+from fogline.envs.replay.recording import record
+from fogline.envs.replay.replay import Replay, checked_suffix
+
+
+def watch(sources: Sequence[str], out: str | os.PathLike[str], team: str | None, size: int, **game: Any) -> Replay:
+    """`sources` are policies, or one replay file. `game` holds options of `record`, None where not given."""
+    checked_suffix(out)
+    checked_size(size)
+    options = {name: value for name, value in game.items() if value is not None}
+    if not sources:
+        raise InputError("name the policies, as in `fogline watch goap utility`, or a replay file")
+    if len(sources) == 1 and (sources[0].lower().endswith(".fogreplay") or zipfile.is_zipfile(sources[0])):
+        if options:
+            raise InputError(f"{sources[0]} has been played already, so it takes no {' or '.join(options)}")
+        replay = Replay.load(sources[0])
+    else:
+        # Loading compiled code takes longer than NumPy takes to play one game.
+        replay = record(*sources, **{"backend": "numpy", **options})
+    replay.save(out, team=team, size=size)
+    return replay

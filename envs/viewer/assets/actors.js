@@ -1,0 +1,131 @@
+// Draws the units of one scene, and what passes between them: wind-ups, hits and noises.
+
+const BODY = 0.43; // a unit's radius, in cells
+
+/** A figure with the place and angle at which it is drawn, part of the way from where it was. */
+function placeActor(figure, before, progress, board) {
+  const walked = before?.alive && !before.age && Math.max(Math.abs(before.x - figure.x), Math.abs(before.y - figure.y)) <= 1;
+  const from = walked ? before : figure;
+  const between = (a, b) => a + (b - a) * progress;
+  const turn = ((figure.facing - from.facing + 12) % 8) - 4;
+  return {
+    figure,
+    unit: board.units[figure.unit],
+    x: between(from.x, figure.x) + 0.5,
+    y: between(from.y, figure.y) + 0.5,
+    angle: angleOf(from.facing + turn * progress),
+    health: between(from.health, figure.health),
+  };
+}
+
+function drawActors(field, scene, progress, chosen) {
+  const { pen, actors, palette } = field;
+  const actorOf = new Map(actors.map((actor) => [actor.figure.unit, actor]));
+  const present = actors.filter(({ figure }) => figure.alive && !figure.age);
+  for (const actor of actors) {
+    if (!actor.figure.alive) drawFallen(field, actor);
+    else if (actor.figure.age) drawGhost(field, actor);
+  }
+  for (const { unit, direction } of scene.noises) drawNoise(field, actorOf.get(unit), direction, progress);
+  for (const actor of present) drawCast(field, actor, actorOf.get(actor.figure.target), progress);
+  const changes = scene.changes
+    .filter(({ unit }) => actorOf.has(unit))
+    .map(({ unit, amount }) => ({ ...actorOf.get(unit), amount, color: amount > 0 ? palette.heal : palette.hit }));
+  for (const { x, y, color } of changes) {
+    arc(pen, x, y, BODY + 0.1 + 0.22 * progress);
+    fill(pen, faded(color, 0.55 - 0.3 * progress));
+  }
+  for (const actor of present) drawBody(field, actor, progress);
+  for (const actor of present) drawHealth(field, actor);
+  for (const { x, y, amount, color } of changes) {
+    field.write(amount > 0 ? `+${amount}` : `−${-amount}`, x, y - 0.9 - 0.25 * progress, 0.42, color, true);
+  }
+  const picked = actorOf.get(chosen);
+  if (picked) {
+    for (let corner = 0.5; corner < 4; corner++) {
+      arc(pen, picked.x, picked.y, 0.9, (corner / 4 - 0.05) * TURN, (corner / 4 + 0.05) * TURN);
+      stroke(pen, palette.text, 0.08);
+    }
+    field.write(picked.unit.name, picked.x, picked.y + 1.25, 0.45, palette.text, true);
+  }
+}
+
+function drawFallen({ pen }, { x, y, unit }) {
+  for (const side of [-0.2, 0.2]) line(pen, x - 0.2, y - side, x + 0.2, y + side, faded(unit.color, 0.6), 0.11);
+}
+
+function drawGhost(field, { x, y, unit, figure }) {
+  const { pen } = field;
+  const strength = Math.max(0.4, 0.95 - figure.age / 50);
+  arc(pen, x, y, BODY);
+  fill(pen, faded(unit.color, 0.16 * strength));
+  pen.setLineDash([0.12, 0.15]);
+  stroke(pen, faded(unit.color, strength), 0.07);
+  pen.setLineDash([]);
+  field.write(figure.age, x, y, 0.4, faded(unit.color, strength));
+}
+
+function drawNoise({ pen, palette }, listener, direction, progress) {
+  if (!listener) return;
+  for (const ring of [0, 1, 2]) {
+    const spread = 0.34 - ring * 0.09;
+    arc(pen, listener.x, listener.y, 1.2 + ring * 0.22 - progress * 0.2, angleOf(direction) - spread, angleOf(direction) + spread);
+    stroke(pen, faded(palette.text, 0.6 - ring * 0.15), 0.06);
+  }
+}
+
+/** A dotted line to the target during the wind-up, and a bolt as the skill goes off. */
+function drawCast({ pen, palette }, from, to, progress) {
+  if (!to || to === from) return;
+  if (from.figure.windup) {
+    pen.setLineDash([0.05, 0.2]);
+    line(pen, from.x, from.y, to.x, to.y, faded(from.unit.color, 0.85), 0.07);
+    pen.setLineDash([]);
+    return;
+  }
+  const trail = pen.createLinearGradient(from.x, from.y, to.x, to.y);
+  trail.addColorStop(0, faded(from.unit.color, 0.6));
+  trail.addColorStop(1, from.unit.team === to.unit.team ? palette.heal : palette.hit);
+  const reach = Math.min(1, progress * 2.5);
+  line(pen, from.x, from.y, from.x + (to.x - from.x) * reach, from.y + (to.y - from.y) * reach, trail, 0.13);
+}
+
+function drawBody({ pen, palette, emblems }, { x, y, angle, unit, figure }, progress) {
+  arc(pen, x, y, BODY, angle + 0.8, angle - 0.8);
+  pen.lineTo(x + Math.cos(angle) * BODY * 1.6, y + Math.sin(angle) * BODY * 1.6);
+  pen.closePath();
+  stroke(pen, palette.ink, 0.13);
+  fill(pen, unit.color);
+  pen.beginPath();
+  for (const [dx, dy] of emblems[unit.role]) pen.lineTo(x + dx * BODY, y + dy * BODY);
+  fill(pen, palette.ink);
+  if (figure.windup) {
+    const whole = unit.skills[figure.skill].windup + 1;
+    arc(pen, x, y, BODY + 0.12, -TURN / 4, TURN * (clamp((whole - figure.windup - 1 + progress) / whole, 0.05, 1) - 0.25));
+    stroke(pen, palette.text, 0.08);
+  }
+  if (figure.blocking) {
+    arc(pen, x, y, BODY + 0.3, angle - 1.1, angle + 1.1);
+    stroke(pen, palette.text, 0.15);
+  }
+  if (figure.stunned) {
+    for (let star = 0; star < 3; star++) {
+      const around = ((star + progress) / 3) * TURN;
+      arc(pen, x + Math.cos(around) * 0.55, y + Math.sin(around) * 0.55, 0.11);
+      fill(pen, palette.hit);
+    }
+  }
+  if (figure.slowed) line(pen, x - 0.25, y + 0.62, x + 0.25, y + 0.62, palette.zone, 0.12);
+  if (figure.carrying) {
+    pen.beginPath();
+    for (const [dx, dy] of SIDES) pen.lineTo(x + 0.42 + dx * 0.26, y + 0.36 + dy * 0.26);
+    pen.closePath();
+    stroke(pen, palette.ink, 0.1);
+    fill(pen, palette.hit);
+  }
+}
+
+function drawHealth({ pen, palette }, { x, y, unit, health }) {
+  line(pen, x - 0.38, y - 0.72, x + 0.38, y - 0.72, palette.ink, 0.19);
+  line(pen, x - 0.38, y - 0.72, x - 0.38 + (0.76 * health) / unit.health, y - 0.72, palette.text, 0.1);
+}

@@ -1,0 +1,83 @@
+// The panel of the chosen unit: its state as this view knows it, and why its policy acts as it does.
+
+const LIKELIEST = 8; // how many of a network's actions get a bar
+
+function showInspector(match, view, tick, chosen) {
+  const panel = byId("inspector");
+  panel.classList.toggle("open", chosen !== null);
+  if (chosen === null) {
+    panel.replaceChildren(element("p", { className: "quiet" }, "Click a unit to see why it acts."));
+    return;
+  }
+  const unit = match.board.units[chosen];
+  const scene = view.scenes[tick];
+  panel.style.setProperty("--team", unit.color);
+  panel.replaceChildren(
+    element("h3", {}, unit.name, element("small", {}, `${kitName(view, tick, chosen, unit)} · ${unit.player}`)),
+    ...describeState(unit, scene.byUnit.get(chosen), scene.dead.includes(chosen)),
+  );
+  if ((view.team ?? unit.team) !== unit.team) {
+    panel.append(element("p", { className: "quiet" }, "An enemy's mana, cooldowns and reasons are hidden from this team."));
+  } else if (tick < match.actions.length && !scene.dead.includes(chosen)) {
+    panel.append(...describeReasons(match.actions[tick][chosen], match.explanations[tick]?.[chosen]));
+  }
+}
+
+function describeState(unit, figure, dead) {
+  if (dead || !figure) return [element("p", {}, dead ? "Dead." : "Whereabouts unknown.")];
+  const known = figure.cooldowns !== null;
+  const gauges = [{ label: "health", share: figure.health / unit.health, text: `${figure.health} / ${unit.health}`, chosen: true }];
+  if (known && unit.mana) gauges.push({ label: "mana", share: figure.mana / unit.mana, text: `${figure.mana} / ${unit.mana}` });
+  const tags = [];
+  const tag = (text, waiting) => tags.push(element("li", { className: waiting ? "waiting" : "" }, text));
+  if (known) {
+    unit.skills.forEach(({ name }, skill) => tag(figure.cooldowns[skill] ? `${name} ${figure.cooldowns[skill]}` : name, figure.cooldowns[skill]));
+    tag(`potions ${figure.potions}`, !figure.potions);
+  }
+  const states = ["stunned", "blocking", "slowed", "carrying"].filter((state) => figure[state]);
+  if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill].name}`);
+  const status = figure.age ? `last seen ${figure.age} tick${figure.age > 1 ? "s" : ""} ago` : states.join(", ");
+  return [bars(gauges), element("ul", { className: "tags" }, ...tags), facts([["At", `${figure.x}, ${figure.y}${status && " · "}${status}`]])];
+}
+
+function describeReasons(executed, explanation) {
+  const { action, goal, plan, source, value, scores, probabilities, ...others } = explanation ?? {};
+  const steps = Array.isArray(plan) && plan.length && element("ol", { className: "tags plan" }, ...plan.map((step) => element("li", {}, plain(step))));
+  const rows = [["Next", executed], ["Action", action], ["Goal", goal], ["Plan", steps || null], ["Chosen by", source], ["Value", value]];
+  const parts = [element("h2", {}, "Why it acts"), facts([...rows, ...Object.entries(others)])];
+  if (!explanation) parts.push(element("p", { className: "quiet" }, "Its policy gave no explanation."));
+  if (scores) {
+    const ranked = rankedNumbers(scores);
+    const top = Math.max(1, ranked[0]?.[1] ?? 1);
+    const rows = ranked.map(([label, score]) => ({ label, share: score / top, text: score.toFixed(2), chosen: label === action }));
+    parts.push(element("h2", {}, "Utility scores"), bars(rows, "scores"));
+  }
+  if (probabilities) {
+    const ranked = rankedNumbers(probabilities).slice(0, LIKELIEST);
+    const rows = ranked.map(([label, share]) => ({ label, share, text: `${(share * 100).toFixed(0)}%`, chosen: label === (action ?? executed) }));
+    parts.push(element("h2", {}, "Action probabilities"), bars(rows, "probabilities"));
+  }
+  return parts;
+}
+
+function rankedNumbers(named) {
+  return Object.entries(named).filter(([, number]) => typeof number === "number").sort((a, b) => b[1] - a[1]);
+}
+
+function plain(value) {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+function facts(rows) {
+  const given = rows.filter(([, value]) => value !== undefined && value !== null && value !== "");
+  const pair = ([name, value]) => [element("dt", {}, name), element("dd", {}, value instanceof Node ? value : plain(value))];
+  return element("dl", { className: "facts" }, ...given.flatMap(pair));
+}
+
+function bars(rows, kind = "") {
+  const cells = ({ label, share, text, chosen }) => {
+    const className = chosen ? "chosen" : "";
+    return [element("span", { className, title: label }, label), element("i", { className, share }), element("output", { className }, text)];
+  };
+  return element("div", { className: `bars ${kind}` }, ...rows.flatMap(cells));
+}

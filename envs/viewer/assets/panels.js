@@ -1,0 +1,86 @@
+// The panels round the map: scoreboard, roster, event log and the chart behind the scrubber.
+
+const LOG_LINES = 60;
+
+/** Builds the scoreboard, and returns the function that fills it for a scene. */
+function makeScoreboard({ board, players }) {
+  const scores = board.teams.map(({ name, color }, team) => {
+    const score = element("output", { title: board.scored ? "Score" : "Units alive" });
+    const names = element("div", {}, element("b", {}, name), element("small", { title: players[team] }, players[team]));
+    byId("scoreboard").append(element("div", { className: "side", color }, names, score));
+    return score;
+  });
+  return (scene) => {
+    scores.forEach((score, team) => (score.textContent = (board.scored ? scene.scores : scene.alive)[team]));
+    const banner = byId("banner");
+    banner.hidden = !scene.outcome;
+    banner.textContent = scene.outcome;
+    banner.style.setProperty("--team", board.teams[scene.winner]?.color ?? "");
+  };
+}
+
+/** Builds a button for each unit, and returns the function that updates them for a scene. */
+function makeRoster({ board }, choose) {
+  const squads = board.teams.map((_, team) => board.units.filter((unit) => unit.team === team));
+  const rows = squads.map(({ length }) => element("div", { className: length > 10 ? "squad crowd" : "squad" }));
+  byId("roster").append(...rows);
+  const chips = board.units.map(({ team, color, name }, index) =>
+    rows[team].appendChild(element("button", { color, title: name, onclick: () => choose(index) }, "")),
+  );
+  return (view, scene, chosen) => {
+    chips.forEach((chip, index) => {
+      const unit = board.units[index];
+      const squad = squads[unit.team];
+      chip.firstChild.data = squad.length > 10 ? squad.indexOf(unit) : kitName(view, scene.tick, index, unit);
+      const figure = scene.byUnit.get(index);
+      const state = scene.dead.includes(index) ? "dead" : figure && !figure.age ? "" : "unseen";
+      chip.className = `chip ${state}`;
+      chip.setAttribute("aria-pressed", index === chosen);
+      chip.style.setProperty("--share", figure ? figure.health / unit.health : 0);
+    });
+  };
+}
+
+/** The newest lines of a view's log. A line is made of texts and of unit indices, which stand for names. */
+function showLog({ board }, view, tick, seek) {
+  const lines = view.log.filter((entry) => entry.tick <= tick).slice(-LOG_LINES).reverse();
+  const word = (part) => (typeof part === "string" ? part : element("b", { color: board.units[part].color }, board.units[part].name));
+  byId("log-title").textContent = view.team === null ? "What happened" : `What ${board.teams[view.team].name} was told`;
+  byId("log").replaceChildren(
+    ...lines.map((entry) =>
+      element(
+        "li",
+        { className: entry.major ? "major" : entry.tick === tick ? "now" : "", onclick: () => seek(entry.tick) },
+        element("time", {}, entry.tick),
+        element("span", {}, ...entry.parts.map(word)),
+      ),
+    ),
+  );
+}
+
+/** Each team's score (or else its health, as this view knows it) over the match, and a dot for each death. */
+function drawChart({ board }, view) {
+  const canvas = byId("chart");
+  const pen = fitCanvas(canvas);
+  const healthOf = (scene, unit, index) => (scene.dead.includes(index) ? 0 : (scene.byUnit.get(index) ?? unit).health);
+  const standing = (scene, team) =>
+    board.scored ? scene.scores[team] : board.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);
+  const curves = board.teams.map((_, team) => view.scenes.map((scene) => standing(scene, team)));
+  const top = curves.flat().reduce((a, b) => Math.max(a, b), 1);
+  const x = (tick) => 2 + ((canvas.clientWidth - 4) * tick) / Math.max(1, view.scenes.length - 1);
+  const y = (value) => canvas.clientHeight - 4 - ((canvas.clientHeight - 10) * value) / top;
+  curves.forEach((curve, team) => {
+    const { color } = board.teams[team];
+    pen.beginPath();
+    curve.forEach((value, tick) => pen.lineTo(x(tick), y(value)));
+    stroke(pen, color, 1.5);
+    pen.lineTo(x(curve.length - 1), canvas.clientHeight);
+    pen.lineTo(x(0), canvas.clientHeight);
+    fill(pen, faded(color, 0.1));
+    view.scenes.forEach(({ dead }, tick) => {
+      if (!dead.some((unit) => board.units[unit].team === team && !view.scenes[tick - 1]?.dead.includes(unit))) return;
+      arc(pen, x(tick), y(curve[tick]), 2.8);
+      fill(pen, color);
+    });
+  });
+}

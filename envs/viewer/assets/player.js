@@ -1,0 +1,146 @@
+// Playback: which tick, view and unit are shown, and the buttons and keys that change them.
+
+const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+
+class Player {
+  constructor(match) {
+    this.match = match;
+    this.last = match.views[0].scenes.length - 1;
+    this.position = 0; // in ticks; between two while playing
+    this.playing = false;
+    this.chosen = null;
+    this.cones = true;
+    this.field = new Field(byId("field"), match);
+    this.showScore = makeScoreboard(match);
+    this.showRoster = makeRoster(match, (unit) => this.choose(unit === this.chosen ? null : unit));
+    this.buildControls();
+    this.listen();
+    this.look(match.first_view);
+  }
+
+  get tick() {
+    return Math.ceil(this.position);
+  }
+
+  buildControls() {
+    const { board, views, subtitle } = this.match;
+    byId("subtitle").textContent = subtitle;
+    byId("scrub").max = this.last;
+    byId("speed").append(...SPEEDS.map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
+    views.forEach(({ team }, index) => {
+      const { name, color } = board.teams[team] ?? { name: "Truth" };
+      const title = `${team === null ? "Everything" : `Only what ${name} knows`} (${index})`;
+      byId("views").append(element("button", { color, title, onclick: () => this.look(index) }, name));
+    });
+  }
+
+  listen() {
+    const canvas = byId("field");
+    byId("play").onclick = () => this.play(!this.playing);
+    byId("back").onclick = () => this.seek(this.tick - 1);
+    byId("forward").onclick = () => this.seek(this.tick + 1);
+    byId("scrub").oninput = (event) => this.seek(Number(event.target.value));
+    byId("help").onclick = () => byId("legend").showModal();
+    canvas.onclick = (event) => this.choose(this.unitAt(event));
+    canvas.onmousemove = (event) => (canvas.style.cursor = this.unitAt(event) === null ? "" : "pointer");
+    document.onkeydown = (event) => this.press(event);
+    // A clicked button keeps no focus, so that the space bar goes on meaning play.
+    document.onclick = (event) => event.detail && event.target.closest("button")?.blur();
+    new ResizeObserver(() => this.look(this.match.views.indexOf(this.view))).observe(byId("stage"));
+  }
+
+  press(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || byId("legend").open) return;
+    if (event.key === " " && event.target.matches("button, select")) return;
+    const { views, board } = this.match;
+    const stride = event.shiftKey ? 10 : 1;
+    const pace = (change) => (byId("speed").selectedIndex = clamp(byId("speed").selectedIndex + change, 0, SPEEDS.length - 1));
+    const commands = {
+      " ": () => this.play(!this.playing),
+      arrowleft: () => this.seek(this.tick - stride),
+      arrowright: () => this.seek(this.tick + stride),
+      home: () => this.seek(0),
+      end: () => this.seek(this.last),
+      "-": () => pace(-1),
+      "+": () => pace(1),
+      "=": () => pace(1),
+      v: () => this.look((views.indexOf(this.view) + 1) % views.length),
+      u: () => this.choose(((this.chosen ?? -1) + 1) % board.units.length),
+      escape: () => this.choose(null),
+      c: () => ((this.cones = !this.cones), this.show()),
+      "?": () => byId("legend").showModal(),
+    };
+    views.forEach((_, index) => (commands[index] = () => this.look(index)));
+    const command = commands[event.key.toLowerCase()];
+    if (!command) return;
+    event.preventDefault();
+    command();
+  }
+
+  unitAt(event) {
+    const [x, y] = this.field.locate(event);
+    const distance = (actor) => Math.hypot(actor.x - x, actor.y - y) + (actor.figure.alive && !actor.figure.age ? 0 : 0.2);
+    const near = this.field.actors.filter((actor) => distance(actor) < 1.1).sort((a, b) => distance(a) - distance(b));
+    return near[0]?.figure.unit ?? null;
+  }
+
+  look(index) {
+    this.view = this.match.views[index];
+    [...byId("views").children].forEach((button, other) => button.setAttribute("aria-pressed", other === index));
+    drawChart(this.match, this.view);
+    this.show();
+  }
+
+  choose(unit) {
+    this.chosen = unit;
+    this.show();
+  }
+
+  seek(tick) {
+    this.position = clamp(tick, 0, this.last);
+    this.play(false);
+  }
+
+  play(playing) {
+    this.playing = playing;
+    this.position = playing && this.tick === this.last ? 0 : this.tick;
+    byId("play").setAttribute("aria-label", playing ? "Pause" : "Play");
+    cancelAnimationFrame(this.request);
+    if (playing) this.request = requestAnimationFrame((now) => this.advance(now, now));
+    this.show();
+  }
+
+  advance(now, then) {
+    const before = this.tick;
+    const seconds = Math.min(0.25, (now - then) / 1000); // a tab that was hidden goes on where it was
+    this.position = Math.min(this.last, this.position + seconds * this.match.fps * byId("speed").value);
+    if (this.position === this.last) return this.play(false);
+    if (this.tick === before) this.drawField();
+    else this.show();
+    this.request = requestAnimationFrame((next) => this.advance(next, now));
+  }
+
+  drawField() {
+    const { tick, view } = this;
+    this.field.draw(view.scenes[tick], view.scenes[Math.max(0, tick - 1)], 1 - (tick - this.position), this);
+  }
+
+  show() {
+    const { match, view, tick, chosen } = this;
+    this.drawField();
+    this.showScore(view.scenes[tick]);
+    this.showRoster(view, view.scenes[tick], chosen);
+    showInspector(match, view, tick, chosen);
+    showLog(match, view, tick, (to) => this.seek(to));
+    byId("scrub").value = tick;
+    byId("clock").textContent = `${tick} / ${this.last}`;
+  }
+}
+
+try {
+  new Player(await loadMatch());
+  byId("notice").hidden = true;
+} catch (error) {
+  byId("notice").textContent = `This browser could not show the match: ${error.message}`;
+  throw error;
+}
