@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.state import NO_STATE, State, action_of, decode, state_code
-from fogline.envs.errors import unknown, whole_number
+from fogline.envs.errors import InputError, unknown, whole_number
 
 NO_CHOICE = -1  # in place of an Action: the player was winding up, stunned or in mid-step
 ONGOING = np.iinfo(np.int32).max
@@ -20,8 +20,7 @@ class Player(NamedTuple):
 
     name: str
     label: str
-    kit: str
-    team: int
+    team: str
     game: int
 
 
@@ -29,10 +28,11 @@ class Moment(NamedTuple):
     """What n players did in one tick. Every array is (n,), and a player stands in it at most once."""
 
     player: np.ndarray  # place in the source's players
-    tick: np.ndarray  # the tick at which the player chose; -1 at the start of a game
+    tick: np.ndarray  # the tick at which the player chose; -1 when a game begins, or is first watched
     location: np.ndarray  # Location code afterwards
     action: np.ndarray  # place in the source's keys, or NO_CHOICE
     present: np.ndarray  # false once the player is dead or the game is over
+    kit: np.ndarray  # place in the source's kits
     map: np.ndarray  # fingerprint of the map in the player's frame
 
 
@@ -40,7 +40,8 @@ class Source:
     """Where a monitor's Moments come from."""
 
     keys: Sequence[str]  # the Actions' keys, "idle" first
-    players: Sequence[Player]
+    kits: Sequence[str]
+    players: Sequence[Player]  # game by game, and team by team
     longest: int | None = None  # of recorded games: their most ticks. Phantoms take those at the player's own pace
     closed = False
     notify: Callable[[int], None] | None = None  # set by the monitor; called with the number of Moments waiting
@@ -78,11 +79,14 @@ class StateMonitor:
         self._last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
         self._map = np.zeros(players, np.int64)
         self._dropped = np.zeros(players, bool)
-        self._owners = list(dict.fromkeys((player.label, player.kit) for player in source.players))
-        places = {owner: place for place, owner in enumerate(self._owners)}
-        self._owner = np.array([places[player.label, player.kit] for player in source.players])
-        self._news: list[np.ndarray] = []  # rows of owner, map and three States, not yet in the histories
+        self._kit = np.zeros(players, np.int64)
+        self._games = np.zeros(players, np.int64)  # how many have begun
+        labels, self._label = np.unique([player.label for player in source.players], return_inverse=True)
+        self._labels: list[str] = labels.tolist()
+        self._news: list[np.ndarray] = []  # rows of label, kit, map and three States, not yet in the histories
         self._wake: asyncio.Event | None = None
+        if source.notify is not None:
+            raise InputError("this source already has a StateMonitor: let all phantoms share that one")
         source.notify = self._notified
 
     def poll(self) -> None:
@@ -90,7 +94,7 @@ class StateMonitor:
         for moment in self.source.drain():
             self._observe(moment)
         if self.source.closed:
-            self._leave(np.flatnonzero(self._current != NO_STATE), self.source.longest or 0)
+            self._leave(np.flatnonzero(self._last_two[:, 1] != NO_STATE), self.source.longest or 0)
         self._file_news()
 
     async def run(self) -> None:
@@ -145,11 +149,12 @@ class StateMonitor:
     def _observe(self, moment: Moment) -> None:
         if self._dropped.any():
             moment = Moment(*(column[~self._dropped[moment.player]] for column in moment))
-        player, tick, location, action, present, maps = moment
+        player, tick, location, action, present, kits, maps = moment
         opens = tick < 0
         self._leave(player[opens], 0)
         self._opening[player[opens]] = self._count[player[opens]]
-        self._map[player] = maps
+        self._games[player[opens]] += 1
+        self._kit[player], self._map[player] = kits, maps
 
         acts = (action != NO_CHOICE) & ~opens & (self._last_two[player, 1] != NO_STATE)
         current = self._current[player]
@@ -176,7 +181,7 @@ class StateMonitor:
         if len(players):
             self._ceased[players, (self._count[players] - 1) % self._depth] = ticks
             triples = np.column_stack([self._last_two[players], self._current[players]])
-            self._news.append(np.column_stack([self._owner[players], self._map[players], triples]))
+            self._news.append(np.column_stack([self._label[players], self._kit[players], self._map[players], triples]))
             self._last_two[players] = triples[:, 1:]
             self._current[players] = NO_STATE
 
@@ -188,6 +193,8 @@ class StateMonitor:
         if not self._news:
             return
         news, self._news = np.concatenate(self._news), []
-        news = news[np.lexsort((news[:, 1], news[:, 0]))]
-        for rows in np.split(news, np.flatnonzero((news[1:, :2] != news[:-1, :2]).any(axis=1)) + 1):
-            self.histories.of(*self._owners[rows[0, 0]], rows[0, 1])._extend(rows[:, 2:], self.source.keys)
+        news = news[np.lexsort(news[:, :3].T)]
+        for rows in np.split(news, np.flatnonzero((news[1:, :3] != news[:-1, :3]).any(axis=1)) + 1):
+            label, kit, fingerprint = rows[0, :3]
+            history = self.histories.of(self._labels[label], self.source.kits[kit], fingerprint)
+            history._extend(rows[:, 3:], self.source.keys)

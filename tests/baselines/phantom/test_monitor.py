@@ -12,7 +12,8 @@ class Scripted(Source):
     """Two players who do the same thing on neighbouring rows."""
 
     keys = ("idle", "run", "interact", "sneak")
-    players = (Player("red_0", "ann", "guard", 0, 0), Player("red_1", "ann", "archer", 0, 0))
+    players = (Player("red_0", "ann", "red", 0), Player("red_1", "ann", "red", 0))
+    kits = ("guard", "archer")
 
     def __init__(self):
         self.waiting, self.tick = [], -1
@@ -22,7 +23,7 @@ class Scripted(Source):
         action = NO_CHOICE if key is None else self.keys.index(key)
         rows, same = np.arange(2), lambda value: np.full(2, value)
         location = location_code(same(x), rows, same(2))
-        self.waiting.append(Moment(rows, same(self.tick), location, same(action), same(present), same(9)))
+        self.waiting.append(Moment(rows, same(self.tick), location, same(action), same(present), rows, same(9)))
         self.tick += 1
         if self.notify:
             self.notify(len(self.waiting))

@@ -1,0 +1,208 @@
+"""A phantom's Actions: intents that say where they are available, and resolve into the game's actions."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from fogline.baselines.phantom.oracle_file import clean_key
+from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
+from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK
+from fogline.envs.boards import NO_PATH
+from fogline.envs.geometry import DX, DY, bearing
+from fogline.envs.rules import Rules
+from fogline.envs.table import Array
+
+
+class Action(ABC):
+    """Subclass it, and give instances to `Phantom(actions=...)`. Each method answers for all n phantoms at once."""
+
+    key: str  # stands for it in histories and oracles
+    looping = False  # once performed it goes on, until the player's State changes or its source ends
+    travels = False  # it leads to the State's Location by itself; otherwise the phantom goes there first
+    turns = False  # it sets the facing by itself
+    radius = 1  # a remembered State is nearby if its Location is within so many steps
+    longest = 24  # ticks after which it counts as performed
+
+    @abstractmethod
+    def available(self, around: Surroundings) -> Array:
+        """(n,) bool: whether it is available nearby, for a phantom that improvises."""
+
+    @abstractmethod
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        """(n,): this tick's game action, or -1 where it cannot be performed now."""
+
+    def available_placed(self, around: Surroundings) -> Array:
+        """Like `available`, for a remembered State, which brings its own Location."""
+        return self.available(around)
+
+    def finished(self, around: Surroundings, task: Task) -> Array:
+        """(n,) bool: whether it has been performed. By default one tick does it."""
+        return task.attempts > 0
+
+
+class Idle(Action):
+    """Available unless there is a blow to strike or the zone burns."""
+
+    key, looping, radius = "idle", True, 0
+
+    def available(self, around: Surroundings) -> Array:
+        return ~around.can_attack & ~around.at_work & around.safe(around.cell)
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        return np.full(around.count, IDLE)
+
+
+class _Move(Action):
+    """Leads to the State's Location or, with none, toward the nearest known enemy or current objective."""
+
+    looping = travels = True
+    radius = NO_PATH - 1
+    gait: int
+
+    def available(self, around: Surroundings) -> Array:
+        return self.available_placed(around) & ~around.quarry[1]
+
+    def available_placed(self, around: Surroundings) -> Array:
+        holding = around.quarry[1] & ~around.enemy_in_sight
+        return ~(around.can_attack | holding) | ~around.safe(around.cell)
+
+    def finished(self, around: Surroundings, task: Task) -> Array:
+        return task.placed & (task.way == 0) & ((around.facing == task.facing) | ~task.miming)
+
+
+class Run(_Move):
+    key, gait, longest = "run", RUN, 12
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        # Coming in from behind the Location leaves the phantom with the player's facing, and saves it a turn.
+        rules = around.rules
+        exits = rules.cells.exits.take(rules.place(around.board, task.cell))
+        behind = task.cell - rules.cell(DX.take(task.facing), DY.take(task.facing)) * (exits >> (task.facing ^ 4) & 1)
+        way = around.way(behind)
+        goal = np.where(task.miming & (way > 0) & (way < task.way), behind, task.cell)
+        action = around.step(np.where(task.placed, goal, around.quarry[0]))
+        return np.where(task.placed & (task.way == 0) & (around.facing != task.facing), FACE + task.facing, action)
+
+
+class Sneak(_Move):
+    key, gait, longest = "sneak", SNEAK, 6
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        action = around.step(np.where(task.placed, task.cell, around.quarry[0]), SNEAK)
+        return np.where(task.placed & (around.facing != task.facing), FACE + task.facing, action)
+
+
+class Face(Action):
+    """Turns to the Location's facing or, with none, to the nearest known enemy or a noise."""
+
+    key, looping, turns, radius = "face", True, True, 0
+
+    def available(self, around: Surroundings) -> Array:
+        return self.available_placed(around) & (self._toward(around) != around.facing)
+
+    def available_placed(self, around: Surroundings) -> Array:
+        return ~around.can_attack & ~around.at_work
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        return FACE + np.where(task.placed, task.facing, self._toward(around))
+
+    @staticmethod
+    def _toward(around: Surroundings) -> Array:
+        enemies, noise, each = around.state.enemies, around.state.noise, around.each
+        heard = (each(noise.fresh) > 0) & ~around.enemy_in_sight
+        dx = np.where(heard, each(noise.x), each(enemies.dx[..., 0]))
+        dy = np.where(heard, each(noise.y), each(enemies.dy[..., 0]))
+        return np.where(dx | dy, bearing(dx, dy), around.facing)
+
+
+class Interact(Action):
+    """Works at a raid's site, or opens a door, going there if it is within the radius."""
+
+    key, looping, radius = "interact", True, 2
+
+    def available(self, around: Surroundings) -> Array:
+        return self._target(around)[1] & ~around.can_attack
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        cell, found = self._target(around)
+        on_the_spot = np.where(around.allows(INTERACT), INTERACT, UNAVAILABLE)
+        action = np.where(task.miming & task.placed, on_the_spot, np.where(found, around.step(cell), UNAVAILABLE))
+        # Work goes on while it loops, but a door is not swung to and fro.
+        return np.where(around.at_work, INTERACT, np.where(task.done, IDLE, action))
+
+    def finished(self, around: Surroundings, task: Task) -> Array:
+        return (task.attempts > 0) & (around.last_action == INTERACT) & (task.miming | ~around.at_work)
+
+    def _target(self, around: Surroundings) -> tuple[Array, Array]:
+        state, rules, each = around.state, around.rules, around.each
+        cell = around.cell + rules.cell(each(state.door.dx), each(state.door.dy))
+        found = (each(state.door.closed) > 0) & (around.way(cell) <= self.radius)
+        if rules.scenario.mode == "raid":
+            near = each(state.objectives.path[..., 0]) <= rules.game.radius + self.radius
+            site = near & each(state.work < rules.game.work)
+            cell, found = np.where(site, each(state.objectives.cell[..., 0]), cell), found | site
+        return cell, found
+
+
+class Potion(Action):
+    """Available when at least half of a potion would heal."""
+
+    key = "potion"
+
+    def available(self, around: Surroundings) -> Array:
+        return around.allows(POTION) & (around.wounds >= around.rules.game.potion // 2)
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        return np.where(around.allows(POTION), POTION, UNAVAILABLE)
+
+
+class Cast(Action):
+    """Needs the skill in the kit and ready, and picks the best target within reach."""
+
+    looping = turns = True
+    radius = 0
+
+    def __init__(self, skill: str, rules: Rules) -> None:
+        self.key = clean_key(f"cast:{skill}")
+        self._slot = np.array([kit.index(skill) if skill in kit else SKILL_SLOTS for kit in rules.skill_names])
+
+    def available(self, around: Surroundings) -> Array:
+        return self._of(around, around.casts[1])
+
+    def resolve(self, around: Surroundings, task: Task) -> Array:
+        return self._of(around, around.casts[0])
+
+    def _of(self, around: Surroundings, by_slot: Array) -> Array:
+        return by_slot.take((self._slot * around.count).take(around.kit) + np.arange(around.count))
+
+
+class Repertoire:
+    """The Actions that phantoms know in one scenario, idle first, with their traits as arrays."""
+
+    def __init__(self, rules: Rules, own: tuple[Action, ...]) -> None:
+        skills = sorted({skill for kit in rules.skill_names for skill in kit})
+        stock = [Idle(), Run(), Sneak(), Face(), Interact(), Potion(), *(Cast(skill, rules) for skill in skills)]
+        by_key = {clean_key(action.key): action for action in (*stock, *own)}
+        self.keys, self.actions = list(by_key), list(by_key.values())
+        self.looping, self.travels, self.turns, self.radius, self.longest = (
+            np.array([getattr(action, trait) for action in self.actions])
+            for trait in ("looping", "travels", "turns", "radius", "longest")
+        )
+
+    def availability(self, around: Surroundings) -> tuple[Array, Array]:
+        """Two (actions, n) tables: of Actions without a Location, and with one."""
+        free = np.array([action.available(around) for action in self.actions], bool)
+        placed = free.copy()
+        for row, action in zip(placed, self.actions, strict=True):
+            if type(action).available_placed is not Action.available_placed:
+                row[:] = action.available_placed(around)
+        return free, placed
+
+    def ask(self, method: str, around: Surroundings, task: Task, whom: Array, otherwise: Array) -> Array:
+        """For the agents of the mask `whom`, the answer of each one's own Action. It is written into `otherwise`."""
+        rows = np.flatnonzero(whom)
+        actions = task.action[rows]
+        for place in np.flatnonzero(np.bincount(actions)):
+            mine = rows[actions == place]
+            otherwise[mine] = getattr(self.actions[place], method)(around, task)[mine]
+        return otherwise

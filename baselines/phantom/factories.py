@@ -1,0 +1,63 @@
+"""The policies `phantom` and `oracle`, and what may follow their colon."""
+
+from pathlib import Path
+
+from fogline.baselines.phantom.history import Histories
+from fogline.baselines.phantom.monitor import StateMonitor
+from fogline.baselines.phantom.oracle import ActionOracle
+from fogline.baselines.phantom.policy import Phantom
+from fogline.baselines.phantom.recorder import OracleRecorder
+from fogline.baselines.phantom.sources import Replays, ReplaySource, load_replays
+from fogline.envs.errors import InputError
+
+DATA = Path(__file__).parent / "data"
+HISTORIES_FILE, ORACLE_FILE = "histories.npz", "oracle.json"
+_PERSON = "you"  # what the replays of `fogline play` call whoever was at the keyboard
+
+
+def make_phantom(argument: str | None = None, seed: int = 0) -> Phantom:
+    """`phantom`, on the shipped data, or `phantom:PATH[#PLAYER]` for a replay, a folder of them or saved histories."""
+    if argument is None:
+        return _named(Phantom(histories=Histories.load(DATA / HISTORIES_FILE), oracle=_shipped(), seed=seed), "phantom")
+    path, player = argument, None
+    if "#" in argument and not Path(argument).expanduser().exists():
+        path, _, player = argument.rpartition("#")
+    if not path:
+        raise InputError("phantom: needs a replay or a folder after the colon, as in phantom:match.fogreplay#red_0")
+    if path.lower().endswith(".npz"):
+        phantom = Phantom(None, player, histories=Histories.load(Path(path).expanduser()), oracle=_shipped(), seed=seed)
+    else:
+        phantom = phantom_of(path, player, seed)
+    return _named(phantom, "phantom", argument)
+
+
+def make_oracle(argument: str | None = None, seed: int = 0) -> Phantom:
+    """`oracle`: a phantom with the shipped oracle and no history. `oracle:FILE` has that file's instead."""
+    if argument == "":
+        raise InputError("oracle: needs a file after the colon, as in oracle:playtests.json")
+    oracle = _shipped() if argument is None else ActionOracle.load(Path(argument).expanduser())
+    return _named(Phantom(oracle=oracle, seed=seed), "oracle", argument)
+
+
+def phantom_of(replays: Replays, player: str | None = None, seed: int = 0) -> Phantom:
+    """The ghost of recorded players: of `player`, else of whoever was at the keyboard, else of them all.
+
+    Its oracle is learnt from those players. The shipped one decides only where they never showed a preference.
+    """
+    games = list(load_replays(replays))
+    if player is None and any(_PERSON in game.unit_players for game in games):
+        player = _PERSON
+    oracle, shipped = ActionOracle(), _shipped().commonest()
+    for triple, weight in shipped:
+        oracle.record(*triple, weight / (shipped[0][1] + 1))
+    OracleRecorder(oracle).learn(games, player)
+    return Phantom(StateMonitor(ReplaySource(games)), player, oracle=oracle, seed=seed)
+
+
+def _shipped() -> ActionOracle:
+    return ActionOracle.load(DATA / ORACLE_FILE)
+
+
+def _named(phantom: Phantom, name: str, argument: str | None = None) -> Phantom:
+    phantom.name = f"{name}-v0" if argument is None else f"{name}-v0:{argument}"
+    return phantom

@@ -1,0 +1,91 @@
+"""The fall-backs of phantoms whose queues are empty."""
+
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+
+from fogline.baselines.phantom.actions import Repertoire
+from fogline.baselines.phantom.history import Histories
+from fogline.baselines.phantom.monitor import StateMonitor
+from fogline.baselines.phantom.oracle import ActionOracle, OracleTable, pick
+from fogline.baselines.phantom.recall import Recall
+from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, location_of, state_code
+from fogline.baselines.phantom.surroundings import Surroundings
+from fogline.envs.rules import Rules
+from fogline.envs.table import Array
+
+SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move")
+QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE = range(1, 7)
+_DETOUR = 3  # steps by which a remembered move may end farther from the quarry than the phantom is now
+
+
+class Improviser:
+    """What one Phantom knows, compiled for one scenario."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        repertoire: Repertoire,
+        histories: Histories,
+        oracle: ActionOracle | None,
+        monitor: StateMonitor | None,
+        player: str | None,
+    ) -> None:
+        self.repertoire, self.face = repertoire, repertoire.keys.index("face")
+        self._monitor = monitor
+        labels = monitor._labels if monitor else [player] if player else None
+        self._recall = Recall(histories, labels, rules, repertoire.keys)
+        self._oracle = None if oracle is None else OracleTable(oracle, repertoire.keys)
+
+    def choose(
+        self, around: Surroundings, mind: SimpleNamespace, rows: Array, availability: tuple[Array, Array]
+    ) -> tuple[Array, Array]:
+        """For the agents `rows`: the first State that a fall-back yields (or NO_STATE), and which one that was."""
+        states, sources = np.full(len(rows), NO_STATE, np.int32), np.full(len(rows), IDLE_MOVE, np.int8)
+        remembers = len(rows) > 0 and self._recall.refresh()
+        steps = [HISTORY, HISTORY_KEYS] * remembers + [ORACLE] * (self._oracle is not None) + [RANDOM]
+        left = np.arange(len(rows))
+        for source in steps:
+            if len(left):
+                found = self._ask(source, around, mind, rows[left], availability)
+                yielded = found != NO_STATE
+                states[left[yielded]], sources[left[yielded]] = found[yielded], source
+                left = left[~yielded]
+        return states, sources
+
+    def _ask(
+        self, source: int, around: Surroundings, mind: SimpleNamespace, rows: Array, availability: tuple[Array, Array]
+    ) -> Array:
+        first, second, draws = mind.first[rows], mind.second[rows], around.draw(source - 1)[rows]
+        if source in (HISTORY, HISTORY_KEYS):
+            label = np.zeros_like(rows) if self._monitor is None else self._monitor._label[mind.player[rows]]
+            shelf = self._recall.shelf(label, around.kit[rows], around.board[rows])
+            judge = partial(self._judge, around, rows, availability)
+            if source == HISTORY:
+                return self._recall.after(shelf, first, second, judge, draws)
+            return self._recall.under(shelf, second, judge, draws)
+        available = np.ascontiguousarray(availability[0].take(rows, axis=1).T)
+        if source == ORACLE and self._oracle is not None:
+            action = self._oracle.choose(action_of(first), action_of(second), available, draws)
+        else:
+            available[:, 0] = False  # Idling is the next fall-back's.
+            action = pick(available, draws)
+        return np.where(action < 0, NO_STATE, state_code(np.array(NOWHERE), action))
+
+    def _judge(
+        self, around: Surroundings, rows: Array, availability: tuple[Array, Array], asker: Array, states: Array
+    ) -> tuple[Array, Array]:
+        """Whether each remembered State is available nearby, and how far its Location is."""
+        agent, action, location = rows[asker], action_of(states), location_of(states)
+        cell, way = around.cell_at(location, agent)
+        near = (way <= self.repertoire.radius.take(action)) & ((way == 0) | around.safe(cell, agent))
+        # The player's errand in another game may be no errand here: a move must lead on, more or less.
+        board, quarry = around.board[agent], around.quarry[0][agent]
+        onward = (
+            around.rules.path(board, cell, quarry)[0]
+            <= around.rules.path(board, around.cell[agent], quarry)[0] + _DETOUR
+        )
+        near &= ~self.repertoire.travels.take(action) | (onward & (way > 0))
+        entry, placed = action * around.count + agent, location != NOWHERE
+        return np.where(placed, availability[1].take(entry) & near, availability[0].take(entry)), way * placed

@@ -1,0 +1,220 @@
+"""The Phantom: it mimes a player's States, and improvises in that player's manner once the feed runs dry."""
+
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from fogline.baselines.phantom.actions import Action, Repertoire
+from fogline.baselines.phantom.feed import Feed
+from fogline.baselines.phantom.history import Histories
+from fogline.baselines.phantom.improviser import IDLE_MOVE, QUEUE, SOURCES, Improviser
+from fogline.baselines.phantom.monitor import StateMonitor
+from fogline.baselines.phantom.oracle import ActionOracle
+from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, decode, state_code
+from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
+from fogline.envs.actions import FACE, IDLE, NUM_ACTIONS
+from fogline.envs.boards import NO_PATH
+from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.memory import Memory
+from fogline.envs.rules import Rules
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+
+_BLANK_MIND = {
+    "state": np.int32(NO_STATE),  # the State in hand, and
+    "source": np.int8(0),  # what chose it,
+    "attempts": np.int16(0),  # the ticks spent on its Action,
+    "done": np.False_,  # whether that has been performed,
+    "nearest": np.int16(NO_PATH),  # how near its Location has been,
+    "stalled": np.int16(0),  # and the ticks since the last progress
+    "first": np.int32(NO_STATE),  # the last two States completed
+    "second": np.int32(NO_STATE),
+    "waited": np.int16(0),  # ticks with nothing to do
+    "player": np.int64(-1),  # whom it follows, and
+    "game": np.int64(0),  # in which of that player's games,
+    "cursor": np.int64(0),  # the place of the queue's next State,
+    "index": np.int64(0),  # and that of the State in hand
+}
+
+
+class Phantom:
+    """A policy that mimes the players of `monitor`: all, or the character, team or label that `player` names.
+
+    With an empty queue it falls back on `histories` (by default the monitor's), `oracle`, a random available Action
+    and, after `delay` ticks, an idle move. It gives up a State after `patience` ticks without progress. `actions`
+    adds Actions to the stock ones, or replaces those with the same key.
+    """
+
+    name = "phantom"
+
+    def __init__(
+        self,
+        monitor: StateMonitor | None = None,
+        player: str | None = None,
+        *,
+        histories: Histories | None = None,
+        oracle: ActionOracle | None = None,
+        actions: Iterable[Action] = (),
+        patience: int = 6,
+        delay: int = 3,
+        seed: int = 0,
+    ) -> None:
+        self.actions = tuple(actions)
+        for what, given, kind in [
+            ("monitor", monitor, StateMonitor),
+            ("histories", histories, Histories),
+            ("oracle", oracle, ActionOracle),
+            *(("each of actions", action, Action) for action in self.actions),
+        ]:
+            if given is not None and not isinstance(given, kind):
+                raise InputError(f"{what} must be an instance of {kind.__name__}, not {given!r}")
+        self.monitor, self.oracle, self.player = monitor, oracle, player
+        self.histories = histories if histories is not None else monitor.histories if monitor else Histories()
+        self.patience, self.delay = whole_number("patience", patience, 1, 999), whole_number("delay", delay, 0, 999)
+        self.seed = whole_number("seed", seed, 0)
+        self._feed = None if monitor is None else Feed(monitor, player, self.seed)
+        labels = sorted({owner.player for owner in self.histories})
+        if monitor is None and player is not None and player not in labels:
+            raise unknown("player", player, labels)
+        self._memory = Memory(None, **_BLANK_MIND)
+        self._improvisers: dict[Rules, Improviser] = {}
+        self._shown: tuple[list[str], Array, Array] | None = None
+
+    def act(self, state: TeamWorldState) -> Array:
+        around, improviser = Surroundings(state, self.seed), self._improviser(state.rules)
+        repertoire, kept = improviser.repertoire, self._memory.load(state)
+        mind = SimpleNamespace(**{name: getattr(kept, name).ravel() for name in _BLANK_MIND})
+        if self._feed is not None:
+            self._feed.update(around, mind, repertoire.keys)
+        availability = repertoire.availability(around)
+        self._live_and_die(around, mind)
+        self._settle(around, mind, repertoire, availability)
+        self._choose(around, mind, improviser, availability)
+        actions = self._perform(around, mind, repertoire)
+        self._memory.store(state, SimpleNamespace(**{name: a.reshape(state.shape) for name, a in vars(mind).items()}))
+        self._shown = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
+        return actions.reshape(state.shape)
+
+    def explain(self, world: int = 0) -> list[dict[str, Any]]:
+        """For each session of the last `act`: its Action, what chose it, and the Location that it is bound for."""
+        if self._shown is None:
+            return []
+        keys, states, sources = self._shown
+        world = whole_number("world", world, 0, len(states) - 1)
+        notes = []
+        for code, source in zip(states[world], sources[world], strict=True):
+            location, action = (None, "idle") if code == NO_STATE else decode(code, keys)
+            note = {"action": action, "source": SOURCES[source]}
+            notes.append(note if location is None else {**note, "goal": "at ({}, {}) facing {}".format(*location)})
+        return notes
+
+    def snapshot(self) -> Any:
+        return self._memory.snapshot()
+
+    def restore(self, saved: Any) -> None:
+        self._memory.restore(saved)
+
+    def _improviser(self, rules: Rules) -> Improviser:
+        if rules not in self._improvisers:
+            repertoire = Repertoire(rules, self.actions)
+            improviser = Improviser(rules, repertoire, self.histories, self.oracle, self.monitor, self.player)
+            self._improvisers = {**dict(list(self._improvisers.items())[-7:]), rules: improviser}
+        return self._improvisers[rules]
+
+    @staticmethod
+    def _live_and_die(around: Surroundings, mind: SimpleNamespace) -> None:
+        """Death clears the mind, and a life opens as a history's does: as if after idling twice on the spot."""
+        alive = around.each(around.state.me.alive) > 0
+        dead, born = np.flatnonzero(~alive), np.flatnonzero(alive & (np.minimum(mind.first, mind.second) == NO_STATE))
+        mind.state[dead] = mind.second[dead] = NO_STATE
+        mind.source[dead] = 0
+        mind.first[born] = mind.second[born] = state_code(around.location[born], 0)
+
+    def _settle(
+        self, around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire, availability: tuple[Array, Array]
+    ) -> None:
+        """Put down the States that are completed or hopeless, and remember the completed ones."""
+        feed, busy = self._feed, mind.state != NO_STATE
+        miming = mind.source == QUEUE
+        if feed is not None:
+            # A live player's State moves on with the player.
+            moved = busy & miming & (feed.latest != mind.state) & (action_of(feed.latest) == action_of(mind.state))
+            mind.state = np.where(moved, feed.latest, mind.state)
+            mind.done &= ~moved
+            mind.nearest[moved] = NO_PATH
+        task = _task(around, mind)
+        busy &= around.able
+        mind.done |= repertoire.ask("finished", around, task, busy & ~mind.done, np.zeros(around.count, bool))
+        journey = task.placed & repertoire.travels.take(task.action)
+        mind.done |= ~journey & (mind.attempts >= repertoire.longest.take(task.action))
+
+        entry = task.action * around.count + np.arange(around.count)
+        passed = ~miming & ~np.where(task.placed, availability[1].take(entry), availability[0].take(entry))
+        over = mind.done
+        if feed is not None:
+            over = over & ~(miming & repertoire.looping.take(task.action) & feed.ongoing & ~feed.pending)
+            passed |= ~miming & feed.pending
+        hopeless = (mind.stalled >= self.patience) | (task.placed & (task.way >= NO_PATH))
+        rows = np.flatnonzero(busy & (over | passed | hopeless))
+        # An improvised Action that events overtook was still performed, as far as it went.
+        completed = rows[mind.done[rows] | (passed[rows] & (mind.attempts[rows] > 0))]
+        reached = mind.done[completed] & task.placed[completed]
+        state = np.where(reached, mind.state[completed], state_code(around.location[completed], task.action[completed]))
+        changed = completed[action_of(state) != action_of(mind.second[completed])]
+        mind.first[changed] = mind.second[changed]
+        mind.second[completed] = state
+        mind.state[rows] = NO_STATE
+
+    def _choose(
+        self, around: Surroundings, mind: SimpleNamespace, improviser: Improviser, availability: tuple[Array, Array]
+    ) -> None:
+        """Give each free phantom its next State: from the queue, or else from the first fall-back that has one."""
+        free = np.flatnonzero((mind.state == NO_STATE) & around.able)
+        for name in ("attempts", "done", "nearest", "stalled"):
+            getattr(mind, name)[free] = _BLANK_MIND[name]
+        rows, feed = free, self._feed
+        if feed is not None:
+            fed = feed.pending[free] | feed.awaited[free]
+            mind.source[free[fed]] = QUEUE
+            taking, rows = free[feed.pending[free]], free[~fed]
+            mind.state[taking] = feed.take(mind, taking)
+        mind.state[rows], mind.source[rows] = improviser.choose(around, mind, rows, availability)
+
+        stuck = rows[mind.source[rows] == IDLE_MOVE]
+        waited = mind.waited[stuck] + 1
+        mind.waited[free] = 0
+        mind.waited[stuck] = waited * (waited <= self.delay)
+        fidgeting = stuck[waited > self.delay]
+        if len(fidgeting):
+            turned = (around.facing[fidgeting] + 1 + (around.draw(5)[fidgeting] * 7).astype(np.int32)) & 7
+            mind.state[fidgeting] = state_code(around.location[fidgeting] & ~7 | turned, improviser.face)
+
+    @staticmethod
+    def _perform(around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire) -> Array:
+        """Path to the State's Location, turn as the player did, then let the Action resolve itself."""
+        task = _task(around, mind)
+        busy = (mind.state != NO_STATE) & around.able
+        journey = task.placed & repertoire.travels.take(task.action)
+        approaching = busy & task.placed & ~journey & (mind.attempts == 0)
+        walking = approaching & (task.way > 0)
+        turning = approaching & task.miming & ~repertoire.turns.take(task.action) & (around.facing != task.facing)
+        acting = busy & ~walking & ~turning
+        actions = np.where(turning, FACE + task.facing, IDLE).astype(np.int64)
+        if walking.any():
+            actions = np.where(walking, around.step(task.cell), actions)
+        actions = repertoire.ask("resolve", around, task, acting, actions)
+        possible = (actions > UNAVAILABLE) & (actions < NUM_ACTIONS) & (around.legal >> (actions & 63) & 1 == 1)
+
+        performing = acting & possible
+        mind.attempts += performing
+        progress = mind.done | (task.placed & (task.way < mind.nearest)) | (performing & ~journey)
+        mind.stalled = (mind.stalled + busy) * ~progress
+        mind.nearest = np.minimum(mind.nearest, task.way)
+        return actions * possible
+
+
+def _task(around: Surroundings, mind: SimpleNamespace) -> Task:
+    state = np.where(mind.state == NO_STATE, state_code(np.array(NOWHERE, np.int32), 0), mind.state)
+    return Task.of(around, state, mind.source == QUEUE, mind.attempts, mind.done)

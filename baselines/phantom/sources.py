@@ -1,0 +1,202 @@
+"""The sources of a StateMonitor: a running match, through its broker, and replays."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Player, Source
+from fogline.baselines.phantom.state import key_place, location_code
+from fogline.envs.actions import IDLE, NUM_ACTIONS, action_key
+from fogline.envs.arena import Arena
+from fogline.envs.errors import InputError, unknown
+from fogline.envs.events import INWARD, OUTWARD, EventKind, Events
+from fogline.envs.replay import Replay
+from fogline.envs.rules import Rules
+
+_KINDS = (EventKind.START, EventKind.SIGHTING, EventKind.STATUS, EventKind.END)
+
+Replays = Replay | str | os.PathLike[str] | Iterable[Replay | str | os.PathLike[str]]
+
+
+@lru_cache(maxsize=8)
+def fingerprints(rules: Rules) -> np.ndarray:
+    """(boards,): a number for each map as some team has it, which is the same wherever its Locations mean the same."""
+    parts = zip(rules.terrain.astype(np.uint8), rules.boards.objective_cell.astype("<i2"), strict=True)
+    texts = [rules.scenario.mode.encode() + terrain.tobytes() + objectives.tobytes() for terrain, objectives in parts]
+    return np.array([int.from_bytes(hashlib.sha256(text).digest()[:6]) for text in texts], np.int64)
+
+
+class _Reader:
+    """Reads, from each team's events about its own units, what they did."""
+
+    def __init__(self, rules: Rules, keys: list[str], kits: list[str]) -> None:
+        self.rules = rules
+        self.keys = np.array(
+            [[key_place(action_key(a, skills), keys) for a in range(NUM_ACTIONS)] for skills in rules.skill_names]
+        )
+        kits += [name for name in rules.kit_names if name not in kits]
+        self.kits = np.array([kits.index(name) for name in rules.kit_names])
+
+    def maps(self, game_map: np.ndarray, team: np.ndarray | int) -> np.ndarray:
+        return fingerprints(self.rules)[self.rules.frames.board[game_map, team]]
+
+    def read(self, events: Events, maps: np.ndarray) -> tuple[Moment, np.ndarray]:
+        """A row per own unit and tick, with `world * units + unit` as its player, and whether it is then held up.
+
+        `maps` is (worlds, teams) fingerprints.
+        """
+        rules, kind, team, unit = self.rules, events.kind, events.team, events.subject
+        status = kind == EventKind.STATUS
+        sighting = (kind == EventKind.SIGHTING) & (rules.team_of.take(unit, mode="clip") == team)
+        seen = dict(zip(OUTWARD, events.payload[sighting].T, strict=False))
+        felt = dict(zip(INWARD, events.payload[status].T, strict=False))
+        rows = events[status]
+        over = np.isin(rows.id >> np.uint64(14), events.id[kind == EventKind.END] >> np.uint64(14))
+        moment = Moment(
+            player=rows.world * rules.num_units + rows.subject,
+            tick=rows.tick - 1,
+            location=location_code(seen["x"], seen["y"], seen["facing"]),
+            action=self.keys[seen["kit"], felt["action"]],
+            present=(seen["health"] > 0) & ~over,
+            kit=self.kits[seen["kit"]],
+            map=maps[rows.world, rows.team],
+        )
+        return moment, (seen["windup"] > 0) | (seen["stun"] > 0) | (felt["lag"] > 0)
+
+
+def _with_choices(moment: Moment, was_held_up: np.ndarray) -> Moment:
+    """Idling through a wind-up, a stun or a slow step is no Action: it belongs to the State that it interrupts."""
+    return moment._replace(action=np.where(was_held_up & (moment.action == IDLE), NO_CHOICE, moment.action))
+
+
+class MatchSource(Source):
+    """The players of a running arena: all of them, or one team's, for which it gets only that team's events.
+
+    `labels` says who plays each of those characters; by default each is known by its own name, such as "red_0".
+    """
+
+    def __init__(self, arena: Arena, team: int | None = None, labels: Sequence[str] | None = None) -> None:
+        self.arena, self.team = arena, team
+        self.keys: list[str] = []
+        self.kits: list[str] = []
+        self._reader = _Reader(arena.rules, self.keys, self.kits)
+        subscription = self._subscription = arena.broker.subscribe(self._take, team, _KINDS)
+        teams = arena.teams if team is None else [arena.teams[team]]
+        seats = [(session.name, side.name) for side in teams for session in side.sessions]
+        if labels is not None and (isinstance(labels, str) or len(labels) != len(seats)):
+            subscription.cancel()
+            raise InputError(f"labels must be a list of {len(seats)}, one for each character watched, not {labels!r}")
+        named = list(zip(seats, labels or [name for name, _ in seats], strict=True))
+        self.players = [Player(name, who, side, w) for w in range(arena.num_worlds) for (name, side), who in named]
+        self._first_unit, self._seats = teams[0].units.start, len(seats)
+        self._held_up = np.zeros(len(self.players), bool)
+        self._maps = np.zeros((arena.num_worlds, len(arena.teams)), np.int64)
+        self._waiting: list[Moment] = []
+        if arena._started:
+            self._join([side.id for side in teams])
+
+    def drain(self) -> list[Moment]:
+        waiting, self._waiting = self._waiting, []
+        return waiting
+
+    def close(self) -> None:
+        self._subscription.cancel()
+        super().close()
+
+    def _player(self, world: np.ndarray, unit: np.ndarray) -> np.ndarray:
+        return world * self._seats + unit - self._first_unit
+
+    def _join(self, teams: list[int]) -> None:
+        """Open with where the players stand in games that are already under way."""
+        for team in teams:
+            state = self.arena.teams[team].world_state
+            me, player = state.me, self._player(state.worlds[:, None], state.units)
+            self._maps[:, team] = self._reader.maps(state.map, team)
+            self._held_up[player] = (me.windup > 0) | (me.stun > 0) | (me.lag > 0)
+            present = (me.alive > 0) & (state.ended == 0)[:, None]
+            columns = player, -1, location_code(me.x, me.y, me.facing), NO_CHOICE, present, self._reader.kits[me.kit]
+            self._waiting.append(Moment(*(c.ravel() for c in np.broadcast_arrays(*columns, self._maps[:, [team]]))))
+
+    def _take(self, events: Events) -> None:
+        starts = events[events.kind == EventKind.START]
+        # One step can end a world's game and begin its next, which may be on another map.
+        begins = np.isin(events.id >> np.uint64(14), starts.id >> np.uint64(14))
+        self._add(events[~begins], opening=False)
+        self._maps[starts.world, starts.team] = self._reader.maps(starts.field(EventKind.START, "map"), starts.team)
+        self._add(events[begins], opening=True)
+        if self.notify is not None:
+            self.notify(len(self._waiting))
+
+    def _add(self, events: Events, opening: bool) -> None:
+        if len(events):
+            moment, held_up = self._reader.read(events, self._maps)
+            player = self._player(*np.divmod(moment.player, self.arena.num_units))
+            moment = moment._replace(player=player, tick=np.full_like(player, -1) if opening else moment.tick)
+            self._waiting.append(_with_choices(moment, self._held_up[player]))
+            self._held_up[player] = held_up
+
+
+class ReplaySource(Source):
+    """The players of recorded games: Replays, files, or folders of them."""
+
+    closed = True
+
+    def __init__(self, replays: Replays) -> None:
+        self.keys: list[str] = []
+        self.kits: list[str] = []
+        self.players: list[Player] = []
+        games = [self._read(replay, game) for game, replay in enumerate(load_replays(replays))]
+        if not games:
+            raise InputError("no replay was given")
+        rows = Moment(*map(np.concatenate, zip(*games, strict=True)))
+        self.longest = int(rows.tick.max()) + 1
+        self._rows: Moment | None = rows
+
+    def drain(self) -> Iterator[Moment]:
+        """All games side by side, a tick at a time."""
+        rows, self._rows = self._rows, None
+        if rows is not None:
+            order = rows.tick.argsort(kind="stable")
+            for tick in np.split(order, np.flatnonzero(np.diff(rows.tick[order])) + 1):
+                yield Moment(*(column[tick] for column in rows))
+
+    def _read(self, replay: Replay, game: int) -> Moment:
+        rules, events = replay.rules, replay.events
+        reader, units = _Reader(rules, self.keys, self.kits), rules.num_units
+        moment, held_up = reader.read(events, fingerprints(rules)[rules.frames.board])  # one world, on the only map
+        tick = np.arange(len(held_up)) // units - 1
+        present = moment.present & (tick < tick[-1])  # also where the recording stops short of the end
+        moment = moment._replace(player=moment.player + len(self.players), tick=tick, present=present)
+        seats = [(f"{team.name}_{slot}", team.name) for team in replay.scenario.teams for slot in range(team.size)]
+        named = zip(seats, replay.unit_players, strict=True)
+        self.players += [Player(name, who, team, game) for (name, team), who in named]
+        return _with_choices(moment, np.roll(held_up, units))
+
+
+def chosen_players(players: Sequence[Player], wanted: str | None) -> np.ndarray:
+    """A mask of the players that `wanted` names: a character ("red_0"), a team ("red") or who played ("goap")."""
+    if wanted is None:
+        return np.ones(len(players), bool)
+    names = [(player.name, player.team, player.label, player.label.rpartition("-v")[0]) for player in players]
+    chosen = np.array([bool(wanted) and wanted in known for known in names])
+    if not chosen.any():
+        raise unknown("player", wanted, dict.fromkeys(known[part] for part in (2, 1, 0) for known in names))
+    return chosen
+
+
+def load_replays(replays: Replays) -> Iterator[Replay]:
+    """Each Replay that was given, or stands in a file or folder that was given."""
+    for each in [replays] if isinstance(replays, Replay | str | os.PathLike) else replays:
+        if isinstance(each, Replay):
+            yield each
+        elif (path := Path(each).expanduser()).is_dir():
+            files = sorted(path.rglob("*.fogreplay"))
+            if not files:
+                raise InputError(f"the folder {path} holds no .fogreplay file")
+            yield from map(Replay.load, files)
+        else:
+            yield Replay.load(path)
