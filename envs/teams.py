@@ -159,6 +159,11 @@ class TeamWorldState:
         return self._of_sessions(self._knowledge.observations)
 
     @property
+    def features(self) -> Array:
+        """(worlds, sessions, features) int16: all the groups in one array, for policies that read most of them."""
+        return self._of_sessions(self._knowledge.views.features)
+
+    @property
     def masks(self) -> Array:
         """(worlds, sessions, actions) bool"""
         return self._of_sessions(self._knowledge.masks)

@@ -31,17 +31,18 @@ def column(dtype: DTypeLike = np.int16, initial: float = 0) -> Any:
 class Component:
     """Per-agent data as dense arrays. Declare each with `column`, and change it in place."""
 
+    columns: ClassVar[dict[str, Column]] = {}
+
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         vars(self).update(arrays)
 
-    @classmethod
-    def columns(cls) -> dict[str, Column]:
-        return {name: value for name in dir(cls) if isinstance(value := getattr(cls, name), Column)}
+    def __init_subclass__(cls) -> None:
+        cls.columns = cls.columns | {name: value for name, value in vars(cls).items() if isinstance(value, Column)}
 
     @classmethod
     def blank(cls, agents: int) -> Any:
         """The Component of `agents` agents that have not done anything yet."""
-        return cls({name: np.full(agents, each.initial, each.dtype) for name, each in cls.columns().items()})
+        return cls({name: np.full(agents, each.initial, each.dtype) for name, each in cls.columns.items()})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -100,11 +100,14 @@ class Orchestrator(Generic[Context]):
             if type(system).activate is not System.activate and len(rows := changed[new == index]):
                 system.activate(context, component, rows)
 
-    def execute(self, context: Context, data: Sequence[Component], choice: Choice) -> NDArray[np.int16]:
-        """The game's action for every agent: 0 for those with no Action."""
+    def execute(
+        self, context: Context, data: Sequence[Component], choice: Choice, able: NDArray[np.bool_] | bool = True
+    ) -> NDArray[np.int16]:
+        """The game's action for every agent: 0 for those with no Action, or not `able` to act."""
         actions = np.zeros(len(choice.active), np.int16)
+        active = (choice.active + np.int8(1)) * able - 1
         for index, (system, component) in enumerate(zip(self.systems, data, strict=True)):
-            if len(rows := (choice.active == index).nonzero()[0]):
+            if len(rows := (active == index).nonzero()[0]):
                 actions[rows] = system.execute(context, component, rows)
         choice.runtime += choice.runtime < LONGEST_RUN
         return actions

@@ -1,0 +1,25 @@
+"""Utility AI: each tick every Action scores every agent, and each agent executes its highest."""
+
+from fogline.baselines.utility.action import Component, System, column
+from fogline.baselines.utility.curves import HalfLife, Logistic, Ramp
+from fogline.baselines.utility.orchestrator import Orchestrator
+from fogline.baselines.utility.policy import ACTIONS, Handicap, UtilityPolicy, make
+from fogline.baselines.utility.senses import Senses
+from fogline.baselines.utility.steering import face, go
+
+__all__ = [
+    "ACTIONS",
+    "Component",
+    "HalfLife",
+    "Handicap",
+    "Logistic",
+    "Orchestrator",
+    "Ramp",
+    "Senses",
+    "System",
+    "UtilityPolicy",
+    "column",
+    "face",
+    "go",
+    "make",
+]

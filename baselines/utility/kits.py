@@ -1,0 +1,47 @@
+"""What a bot needs to know of the kits, worked out once from the scenario's numbers, so that any kit can be played."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.geometry import DISTANCE
+from fogline.envs.rules import AT_ENEMY, Rules
+from fogline.envs.table import Array
+
+FAR = int(DISTANCE.max()) + 1  # further than any two cells are apart
+_FADE = np.array([1.0, 0.6, 0.3, 0.0])  # how much a skill matters from 0, 1, 2 and more cells beyond its range
+
+
+class KitTables:
+    """Skill numbers are (skill slots, kits), so that `take(kit, axis=1)` leaves the agents last."""
+
+    def __init__(self, rules: Rules) -> None:
+        skills = rules.skills
+        self.range, self.windup, self.damage = skills.range.T.copy(), skills.windup.T.copy(), skills.damage.T.copy()
+        self.cost, self.heal, self.block = skills.cost.T.copy(), skills.heal.T.copy(), skills.block.T.copy()
+        self.stun, self.slow, self.pierce = skills.stun.T.copy(), skills.slow.T.copy(), skills.pierce.T > 0
+        self.hostile = skills.target.T == AT_ENEMY
+        self.breaks = (skills.interrupt.T > 0) | (self.stun > 0)
+
+        # (kits,): the bits of `Senses.casts` that belong to each kind of skill
+        self.attacks, self.interrupts = _bits(self.hostile), _bits(self.breaks)
+        self.heals, self.blocks = _bits(self.heal > 0), _bits(self.block > 0)
+
+        # Damage per tick, where a skill that costs mana is cast no faster than the mana returns.
+        period = np.maximum(skills.cooldown, skills.windup).T + 1.0
+        rate = self.damage / np.maximum(period, self.cost / np.maximum(rules.kits.mana_regen, 0.5))
+        self.firepower = rate.sum(axis=0).astype(np.float32)  # (kits,)
+        self.reach = np.maximum(self.range[rate.argmax(axis=0), np.arange(rate.shape[1])], 1)  # of the main attack
+        beyond = np.clip(np.arange(FAR + 1) - self.range[..., None], 0, len(_FADE) - 1)
+        self.menace = (rate[..., None] * _FADE[beyond]).sum(axis=0).astype(np.float32)  # (kits, distance)
+
+
+def _bits(chosen: Array) -> Array:
+    per_skill = ((1 << TARGET_SLOTS) - 1) << TARGET_SLOTS * np.arange(SKILL_SLOTS)
+    return (chosen * per_skill[:, None]).sum(axis=0).astype(np.uint16)
+
+
+@lru_cache(maxsize=8)
+def kit_tables(rules: Rules) -> KitTables:
+    return KitTables(rules)

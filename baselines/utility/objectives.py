@@ -1,0 +1,74 @@
+"""The objective that each agent takes for itself when no squad gives it one."""
+
+import numpy as np
+
+from fogline.baselines.utility.action import Component, column
+from fogline.baselines.utility.senses import Orders, Senses
+from fogline.envs import rng
+from fogline.envs.boards import NO_PATH
+from fogline.envs.rules import CONTROL, RAID
+from fogline.envs.table import Array
+
+_TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
+_LEG = 40  # the most ticks spent on reaching one place of a search
+_OWNED = 100  # steps added to the way to a point that the team has already
+
+
+class Search(Component):
+    """The team's sweep of the map, with one entry per world."""
+
+    leg = column()  # how many places it has been to
+    since = column()  # the tick at which it set out for the next
+    cold = column(initial=-1)  # sightings up to this tick have been followed up in vain
+
+
+def own_orders(senses: Senses, search: Search) -> Orders:
+    """Control: the nearest point still to win. Raid: the site, then home. Elimination: find the enemy."""
+    game, state = senses.rules.game, senses.state
+    radius, task = np.full(senses.agents, game.radius, np.int16), np.ones(senses.agents, bool)
+    if game.mode == CONTROL:
+        cells, ours = state.points.cell.T, state.points.owner.T == state.team
+        way, _ = senses.rules.path(state.board, senses.me.cell.reshape(-1, 1, senses.worlds), cells)
+        number = np.arange(len(cells), dtype=np.int32)[:, None]
+        missing = number >= senses.rules.boards.objectives.take(state.board)
+        point = ((way + ours * np.int32(_OWNED) + missing * np.int32(NO_PATH)) << 3 | number).min(axis=1).ravel() & 7
+        entry = point * senses.worlds + senses.world
+        return Orders(cells.take(entry), radius, ~ours.take(entry))
+    if game.mode == RAID:
+        return Orders(senses.each(raid_goal(senses)), radius, task)
+    return Orders(senses.each(quarry(senses, search)), np.ones_like(radius), ~task)
+
+
+def raid_goal(senses: Senses) -> Array:
+    """(worlds,): the site while there is work to do, and then home."""
+    rules, state = senses.rules, senses.state
+    site = rules.boards.objective_cell[state.board, state.site]
+    return np.where(state.work < rules.game.work, site, rules.frames.home[state.map, state.team])
+
+
+def quarry(senses: Senses, search: Search) -> Array:
+    """(worlds,): where to look for the enemy: at the freshest trail, else the centre, its home, then anywhere."""
+    rules, state, roster, own = senses.rules, senses.state, senses.roster, senses.own
+    centre = rules.boards.centre.take(state.board)
+    anywhere = (rng.draws(state.key, 0, search.leg) % np.uint64(rules.num_cells)).astype(np.int16)
+    place = np.where(
+        search.leg > 1, anywhere, np.where(search.leg, rules.frames.rival_home[state.map, state.team], centre)
+    )
+    place = np.where(rules.path(state.board, centre, place)[0] < NO_PATH, place, centre)
+    way, _ = rules.path(state.board, roster.cell[own], place)
+    done = ((way <= 2) & (roster.alive[own] > 0)).any(axis=0) | (state.tick - search.since > _LEG)
+    done &= search.since < state.tick  # Once a tick, however many selections of the team ask.
+    search.leg += done
+    search.since[done] = state.tick[done]
+
+    number = np.arange(len(senses.foes), dtype=np.int32)[:, None]
+    freshest = (roster.seen[senses.foes].astype(np.int32) << 7 | number).max(axis=0)
+    seen, trail = freshest >> 7, roster.cell[senses.foes.take(freshest & 127), np.arange(senses.worlds)]
+    way, _ = rules.path(state.board, roster.cell[own], trail)
+    cold = (seen < state.tick) & ((way <= 1) & (roster.alive[own] > 0)).any(axis=0)
+    search.cold[cold] = seen[cold]
+    place = np.where((seen > search.cold) & (state.tick - seen <= _TRAIL), trail, place)
+    if rules.game.zone_damage:
+        safe = rules.packed.zone.take(state.tick + 10, mode="clip")
+        place = np.where(rules.cells.ring.take(rules.place(state.board, place)) < safe, place, centre)
+    return place

@@ -1,0 +1,179 @@
+"""The `utility` policy: senses, orders, scores, the orchestrator's pick, and the game's actions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from fogline.baselines.utility.action import Component, System, column
+from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
+from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
+from fogline.baselines.utility.objectives import Search, own_orders
+from fogline.baselines.utility.orchestrator import NO_ACTION, Choice, Orchestrator, Ties
+from fogline.baselines.utility.questing import (
+    CompleteObjective,
+    EscapeZone,
+    GotoObjective,
+    GotoObjectiveCareful,
+    OpenDoor,
+    Wait,
+)
+from fogline.baselines.utility.senses import NO_CELL, Orders, Senses
+from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
+from fogline.envs.actions import IDLE, INTERACT
+from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.memory import Memory
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+
+ACTIONS: tuple[System[Senses], ...] = (
+    *(Wait(), GotoObjective(), GotoObjectiveCareful(), OpenDoor(), CompleteObjective(), EscapeZone()),
+    *(Regroup(), AssistAlly(), InvestigateNoise()),
+    *(Attack(), Interrupt(), Engage(), Kite(), Block(), Dodge(), Heal(), Drink(), Retreat()),
+)
+
+
+@dataclass(frozen=True)
+class Handicap:
+    """An agent reconsiders its Action only every `reaction` ticks, and fumbles a share `mistakes` of its ticks."""
+
+    reaction: int = 1
+    mistakes: float = 0.0
+
+    def __post_init__(self) -> None:
+        whole_number("reaction", self.reaction, 1)
+        if not 0 <= self.mistakes <= 1:
+            raise InputError(f"mistakes must be a share from 0 to 1, not {self.mistakes}")
+
+
+LEVELS = {"easy": Handicap(reaction=3, mistakes=0.25), "medium": Handicap(reaction=2, mistakes=0.08)}
+
+
+class Journey(Component):
+    goal = column(initial=NO_CELL)
+    length = column()  # the farthest that the agent has been from it
+
+
+class UtilityPolicy:
+    """Each agent executes whichever of `actions` scores highest.
+
+    Args:
+        ties: "priority" or "undecided".
+        hysteresis: False ignores every Action's margin.
+    """
+
+    name = "utility-custom"
+
+    def __init__(
+        self,
+        actions: Sequence[System[Senses]] = ACTIONS,
+        *,
+        seed: int = 0,
+        ties: Ties = "priority",
+        hysteresis: bool = True,
+        handicap: Handicap | None = None,
+    ) -> None:
+        self.seed, self.handicap = whole_number("seed", seed, 0), handicap or Handicap()
+        self.orchestrator = Orchestrator(actions, ties, hysteresis)
+        self._components = {"_choice": Choice, "_journey": Journey}
+        self._components |= {system.name: system.component for system in self.orchestrator.systems}
+        self.memory = Memory(self._team_blanks(), **blanks(self._components))
+        self._last: SimpleNamespace | None = None
+
+    def act(self, state: TeamWorldState) -> Array:
+        if not min(state.shape):
+            return np.zeros(state.shape, np.int64)
+        senses, kept, orchestrator = Senses(state, self.seed), self.memory.load(state), self.orchestrator
+        choice, journey, *data = parts = [unpack(kept, *each, senses.flat) for each in self._components.items()]
+        senses.follow(self._orders(senses, kept), journey.goal, journey.length)
+
+        scores = orchestrator.score(senses, data, senses.agents)
+        if senses.orders.weights is not None:
+            scores *= senses.orders.weights
+        picked = np.where(self._attentive(senses, choice), orchestrator.pick(scores, choice), choice.active)
+        picked[senses.me.alive == 0] = NO_ACTION
+        orchestrator.switch(senses, data, choice, picked)
+        actions = self._fumble(senses, orchestrator.execute(senses, data, choice, senses.able))
+        actions *= senses.legal >> actions.astype(np.uint64) & np.uint64(1) > 0
+
+        shape = (senses.sessions, senses.worlds)
+        for prefix, part in zip(self._components, parts, strict=True):
+            pack(kept, prefix, part, lambda values: values.reshape(shape).T)
+        self.memory.store(state, kept)
+        self._last = SimpleNamespace(scores=scores.reshape(-1, *shape), kept=kept, slots=state.slots)
+        return actions.reshape(shape).T.astype(np.int64, order="C")
+
+    def explain(self, world: int) -> list[dict[str, Any]]:
+        """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
+        if self._last is None:
+            raise InputError("there is nothing to explain before the first act()")
+        scores, kept, names = self._last.scores, vars(self._last.kept), self.orchestrator.names
+        world = whole_number("world", world, 0, scores.shape[2] - 1)
+        return [
+            {
+                "action": names[active] if active != NO_ACTION else "dead",
+                "scores": {name: round(float(score), 4) for name, score in zip(names, column, strict=True)},
+                "switches": int(switches),
+            }
+            for active, switches, column in zip(
+                kept["_choice.active"][world], kept["_choice.switches"][world], scores[:, :, world].T, strict=True
+            )
+        ]
+
+    def snapshot(self) -> Any:
+        """All that it remembers, to go with an arena's snapshot."""
+        return self.memory.snapshot()
+
+    def restore(self, saved: Any) -> None:
+        self.memory.restore(saved)
+        self._last = None
+
+    def _team_blanks(self) -> dict[str, Any]:
+        """What is remembered per world."""
+        return blanks({"_search": Search})
+
+    def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
+        return own_orders(senses, unpack(kept, "_search", Search))
+
+    def _attentive(self, senses: Senses, choice: Choice) -> Array:
+        """Who may change Action. One that is stunned or winding up has nothing to decide."""
+        if self.handicap.reaction == 1:
+            return senses.able
+        return senses.able & ((choice.runtime >= self.handicap.reaction) | (choice.active == NO_ACTION))
+
+    def _fumble(self, senses: Senses, actions: Array) -> Array:
+        """A fumble is an aimless step or turn, or a moment's daze."""
+        if not self.handicap.mistakes:
+            return actions
+        dice = senses.flat(senses.state.random(self.seed, purpose=1))
+        aimless = (dice * (INTERACT / self.handicap.mistakes)).astype(np.int32) + IDLE
+        return np.where(aimless < INTERACT, aimless, actions)
+
+
+def blanks(components: dict[str, Any], shape: tuple[int, ...] = ()) -> dict[str, Array]:
+    """The starting values of these Components' columns, named as a Memory keeps them."""
+    return {
+        f"{prefix}.{name}": np.full(shape, each.initial, each.dtype)
+        for prefix, component in components.items()
+        for name, each in component.columns.items()
+    }
+
+
+def unpack(kept: SimpleNamespace, prefix: str, component: Any, arrange: Any = np.asarray) -> Any:
+    return component({name: arrange(getattr(kept, f"{prefix}.{name}")) for name in component.columns})
+
+
+def pack(kept: SimpleNamespace, prefix: str, data: Component, arrange: Any) -> None:
+    for name in data.columns:
+        setattr(kept, f"{prefix}.{name}", arrange(getattr(data, name)))
+
+
+def make(level: str | None = None, seed: int = 0) -> UtilityPolicy:
+    """The shipped policy: `utility`, `utility:medium` or `utility:easy`."""
+    if level is not None and level not in LEVELS:
+        raise unknown("utility level", level, LEVELS)
+    policy = UtilityPolicy(seed=seed, handicap=LEVELS[level] if level else None)
+    policy.name = f"utility-v0:{level}" if level else "utility-v0"
+    return policy

@@ -1,0 +1,178 @@
+"""What the Actions see: one team's knowledge, rearranged once a tick into arrays with the agents last.
+
+An agent is a session of a world. Agent `session * worlds + world` is one entry of an (agents,) array; fields with
+slots are (slots, agents), and what the team shares is (units, worlds).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
+
+import numpy as np
+
+from fogline.baselines.utility.kits import FAR, kit_tables
+from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
+from fogline.envs.geometry import DX, DY
+from fogline.envs.layout import NOISE_MEMORY, PLACES, SLOTS
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+
+NO_CELL = -1
+_BLOCK = 128  # worlds transposed at a time, so that both sides of the copy stay in the cache
+_PLACES = {
+    group: {
+        name.partition(".")[2]: place if slots > 1 else place.start
+        for name, place in PLACES.items()
+        if name.startswith(group + ".")
+    }
+    for group, slots in SLOTS.items()
+}
+
+
+@dataclass
+class Orders:
+    """Each agent's objective: (agents,) arrays."""
+
+    cell: Array  # where to go
+    radius: Array  # how many steps from there count as near
+    task: Array  # bool: there is something to complete there, by working or by standing
+    weights: Array | None = None  # (actions, agents): multiplies the scores
+
+
+class Senses:
+    """The context of every Action. The groups `me`, `allies`, `enemies`, `door`, `noise` and `game` are the state's."""
+
+    orders: Orders
+    way: Array  # steps to the objective
+    heading: Array  # the first of them
+    near: Array  # bool: within the objective's radius
+    progress: Array  # the share of the way there that is already covered
+
+    def __init__(self, state: TeamWorldState, seed: int) -> None:
+        self.state, self.rules, self.seed = state, state.rules, seed
+        self.kits = kit_tables(state.rules)
+        self.worlds, self.sessions = state.shape
+        self.agents = self.worlds * self.sessions
+        features = _agents_last(state.features)
+        self.me, self.allies, self.enemies, self.door, self.noise, self.game = (
+            SimpleNamespace(**{name: features[place] for name, place in _PLACES[group].items()})
+            for group in ("me", "allies", "enemies", "door", "noise", "game")
+        )
+        self.legal = self.flat(state.legal)  # a bit per action
+        self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per direction
+        self.casts = (self.legal >> np.uint64(CAST)).astype(np.uint16)  # a bit per skill and target slot
+        self.can_drink = self.legal & np.uint64(1 << POTION) > 0
+        self.able = self.legal > 1  # alive, and neither stunned nor winding up
+        self.own = self.rules.units_of[state.team]  # the team's rows of the roster
+        self.team_size = self.own.stop - self.own.start
+        self.foes = np.arange(self.own.stop, self.own.start + self.rules.num_units) % self.rules.num_units
+        self.kit = self.me.kit.astype(np.intp)
+        self.world = self.each(np.arange(self.worlds))
+        self.board, self.closed, self.tick = self.each(state.board), self.each(state.closed), self.each(state.tick)
+        self.place = self.rules.place(self.board, self.me.cell)
+
+    def flat(self, values: Array) -> Array:
+        """(agents,) from the state's (worlds, sessions)."""
+        return values.T.ravel()
+
+    def each(self, values: Array) -> Array:
+        """(agents,) from (worlds,)."""
+        spread = np.empty((self.sessions, self.worlds), values.dtype)
+        spread[:] = values
+        return spread.ravel()
+
+    def follow(self, orders: Orders, goal: Array, length: Array) -> None:
+        """Take up `orders`. `goal` and `length` remember each journey's end and greatest length, and are updated."""
+        self.orders = orders
+        self.way, self.heading = self.rules.path(self.board, self.me.cell, orders.cell)
+        self.near = self.way <= orders.radius
+        length *= (goal == orders.cell) & (self.me.alive > 0)
+        np.maximum(length, self.way, out=length)
+        goal[:] = orders.cell
+        self.progress = (length - self.way) / np.maximum(length, 1).astype(np.float32)
+
+    @cached_property
+    def dice(self) -> Array:
+        """(agents,) 24 random bits, fixed by the game, the tick and the session."""
+        return (self.flat(self.state.random(self.seed)) * np.float32(1 << 24)).astype(np.int32)
+
+    @cached_property
+    def roster(self) -> SimpleNamespace:
+        """Every unit as last known: (units, worlds)."""
+        names, roster = ("x", "y", "kit", "health", "alive", "seen"), self.state.roster
+        columns = SimpleNamespace(**{name: np.ascontiguousarray(getattr(roster, name).T) for name in names})
+        columns.cell = self.rules.cell(columns.x, columns.y)
+        return columns
+
+    def recall(self, field: str, unit: Array, rows: Array) -> Array:
+        """A field of the state's roster for `unit` (..., rows), as the agents `rows` know it."""
+        return getattr(self.state.roster, field)[self.world.take(rows), unit]
+
+    @cached_property
+    def enemy_kit(self) -> Array:
+        """(slots, agents)"""
+        return self.roster.kit.take(self.enemies.unit.astype(np.intp) * self.worlds + self.world)
+
+    @cached_property
+    def health_share(self) -> Array:
+        return self.me.health / self.rules.kits.health.take(self.kit).astype(np.float32)
+
+    @cached_property
+    def reach(self) -> Array:
+        """The range of each agent's main attack."""
+        return self.kits.reach.take(self.kit)
+
+    @cached_property
+    def in_sight(self) -> Array:
+        """The distance to the nearest enemy that the team sees, or FAR."""
+        return FAR - (FAR - self.enemies.distance[0]) * self.enemies.visible[0]
+
+    def nearest_enemy(self, age: int) -> Array:
+        """The distance to the nearest enemy that was seen within `age` ticks, or FAR."""
+        recent = (self.enemies.known > 0) & (self.enemies.age <= age)
+        return FAR - ((FAR - self.enemies.distance) * recent).max(axis=0)
+
+    def heard(self, ticks: int) -> Array:
+        """Whether an unseen enemy was heard within the last `ticks` ticks."""
+        return self.noise.fresh > max(NOISE_MEMORY - ticks, 0)
+
+    def zone_ahead(self, ticks: int) -> Array:
+        """The radius that the safe zone will have in `ticks` ticks."""
+        return self.rules.packed.zone.take(self.tick + ticks, mode="clip")
+
+    @cached_property
+    def odds(self) -> Array:
+        """The share of the health in the fight around each agent that is on its side, from 0 to 1."""
+        allies, enemies = self.allies, self.enemies
+        ours = self.me.health + (allies.health * (allies.distance <= 6)).sum(axis=0, dtype=np.int16)
+        theirs = (enemies.health * ((enemies.distance <= 8) & (enemies.age <= 4))).sum(axis=0, dtype=np.int16)
+        return ours / np.maximum(ours + theirs, 1).astype(np.float32)
+
+    @cached_property
+    def threatened(self) -> Array:
+        """The agents at whom a damaging wind-up is aimed, and that are able to answer it."""
+        return ((self.enemies.threat.max(axis=0) > 0) & self.able).nonzero()[0]
+
+    def skill_of(self, unit: Array, rows: Array) -> Array:
+        """The skill that each `unit` is winding up, as a flat index into `rules.skills`."""
+        return self.recall("kit", unit, rows) * SKILL_SLOTS + np.maximum(self.recall("skill", unit, rows), 0)
+
+    def door_ahead(self, rows: Array | slice, heading: Array) -> Array:
+        """Whether a step in direction `heading` would meet a closed door."""
+        ahead = self.place[rows] + self.rules.cell(DX, DY).take(heading)
+        return self.rules.cells.door_bit.take(ahead) & self.closed[rows] > 0
+
+    @cached_property
+    def at_door(self) -> Array:
+        """Whether the next step toward the objective meets a closed door."""
+        return self.door_ahead(slice(None), self.heading) & ~self.near
+
+
+def _agents_last(features: Array) -> Array:
+    """(features, agents) from (worlds, sessions, features)."""
+    worlds, sessions, count = features.shape
+    turned = np.empty((count, sessions, worlds), features.dtype)
+    block = worlds if features.strides[0] == features.itemsize else _BLOCK
+    for first in range(0, worlds, max(block, 1)):
+        turned[..., first : first + block] = features[first : first + block].T
+    return turned.reshape(count, -1)

@@ -1,0 +1,78 @@
+"""Getting somewhere: shortest paths, with doors opened and other units stepped round."""
+
+import numpy as np
+
+from fogline.baselines.utility.action import Rows
+from fogline.baselines.utility.senses import Senses
+from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
+from fogline.envs.geometry import DX, DY, NOWHERE, bearing
+from fogline.envs.table import Array
+
+DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
+_BLOCKED = 1 << 20
+
+
+def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
+    """The next action on the way to the cells `goal`, for the agents `rows`. `gait` is RUN or SNEAK."""
+    way, heading = senses.rules.path(senses.board[rows], senses.me.cell[rows], goal)
+    moves = senses.moves[rows]
+    actions = (gait + heading) * (moves >> heading & 1)
+    held = ((actions == IDLE) & (heading != NOWHERE)).nonzero()[0]
+    if len(held):
+        rows = rows[held]
+        step = _step_round(senses, rows, goal[held], way[held])
+        detour = (gait + step) * (step != NOWHERE)
+        actions[held] = np.where(senses.door_ahead(rows, heading[held]), INTERACT, detour)
+    return actions
+
+
+def _step_round(senses: Senses, rows: Rows, goal: Array, way: Array) -> Array:
+    """The free direction that loses least ground, or NOWHERE."""
+    free = senses.moves[rows] >> DIRECTIONS & 1
+    cells = senses.me.cell[rows] + senses.rules.cell(DX[:8], DY[:8])[:, None] * free
+    after, _ = senses.rules.path(senses.board[rows], cells, goal)
+    dice = senses.dice[rows]
+    shuffled = (DIRECTIONS + (dice & 7)) & 7
+    best = (after.astype(np.int32) << 6 | shuffled << 3 | DIRECTIONS | (1 - free) * np.int32(_BLOCKED)).min(axis=0)
+    # Queueing is usually right, but two who meet head on would queue for ever: now and then one gives way.
+    gives_way = (dice >> 3 & 3 == 0) & (way > 1)
+    worthwhile = (best >> 6 < way) | ((best >> 6 == way) & (way > 1)) | gives_way
+    return np.where(worthwhile & (best < _BLOCKED), best & 7, NOWHERE)
+
+
+def face(senses: Senses, rows: Rows, direction: Array) -> Array:
+    """Turn to `direction`, or idle if already facing it."""
+    return (FACE + direction) * (direction != senses.me.facing[rows])
+
+
+def suspicion(senses: Senses, rows: Rows) -> Array:
+    """The direction from which trouble is likeliest: an enemy near by, a noise, a last known threat, or a door."""
+    enemies, noise, door = senses.enemies, senses.noise, senses.door
+    age, known = enemies.age[0, rows], enemies.known[0, rows] > 0
+    # With nothing to go by, sweep the room.
+    direction = (senses.tick[rows] // 2 * 3 + senses.me.slot[rows] * 3) & 7
+    dx, dy = door.dx[rows], door.dy[rows]
+    by_door = (door.present[rows] > 0) & (abs(dx) + abs(dy) <= 4) & (senses.tick[rows] & 2 == 0)
+    direction = np.where(by_door, bearing(dx, dy), direction)
+    enemy = bearing(enemies.dx[0, rows], enemies.dy[0, rows])
+    direction = np.where(known & (age <= 10), enemy, direction)
+    direction = np.where(noise.fresh[rows] >= 5, bearing(noise.x[rows], noise.y[rows]), direction)
+    return np.where(known & (age <= 1) & (enemies.distance[0, rows] <= 7), enemy, direction)
+
+
+def keep_watch(senses: Senses, rows: Rows) -> Array:
+    """Stand and look out for trouble, but first make room if standing in a doorway or in front of one."""
+    actions = face(senses, rows, suspicion(senses, rows))
+    cells, place = senses.rules.cells, senses.place[rows]
+    in_the_way = (cells.door_bit.take(place) | cells.doors_beside.take(place)).nonzero()[0]
+    if len(in_the_way):
+        rows = rows[in_the_way]
+        free = senses.moves[rows] >> DIRECTIONS & 1
+        step = senses.rules.cell(DX[:8], DY[:8])[:, None] * free
+        way, _ = senses.rules.path(senses.board[rows], senses.me.cell[rows] + step, senses.orders.cell[rows])
+        place = senses.place[rows] + step
+        clear = (cells.door_bit.take(place) | cells.doors_beside.take(place)) == 0
+        allowed = free & (way <= np.maximum(senses.orders.radius[rows], senses.way[rows]))
+        merit = allowed * (1 + clear)
+        actions[in_the_way] = np.where(merit.max(axis=0) > 0, SNEAK + merit.argmax(axis=0), actions[in_the_way])
+    return actions
