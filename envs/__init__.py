@@ -1,5 +1,6 @@
 """The game, its teams and broker, and the Gymnasium and PettingZoo faces."""
 
+from fogline.envs import plots
 from fogline.envs.arena import Arena, Step
 from fogline.envs.broker import EventBroker
 from fogline.envs.errors import InputError
@@ -37,6 +38,7 @@ __all__ = [
     "load_scenario",
     "make_policy",
     "parallel_env",
+    "plots",
     "policy_name",
     "policy_names",
     "record",

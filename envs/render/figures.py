@@ -6,7 +6,7 @@ from fogline.envs.render.pen import Pen, Point, arc_points, around
 from fogline.envs.render.scene import Board, Figure, Loadout, Scene
 from fogline.envs.render.style import EMBLEMS, PALETTE
 
-BODY = 0.43  # a unit's radius, in cells
+BODY = 0.39  # a unit's radius, in cells
 
 
 def angle_of(direction: int) -> float:
@@ -48,10 +48,10 @@ def draw_figures(pen: Pen, board: Board, scene: Scene) -> None:
         _draw_states(pen, figure, board.kits[figure.kit])
     for figure in present:
         x, y = middle(figure)
-        pen.box(x - 0.46, y - 0.82, 0.92, 0.2, PALETTE["ink"])
-        pen.box(x - 0.42, y - 0.78, 0.84 * figure.health / board.kits[figure.kit].health, 0.12, PALETTE["text"])
+        pen.box(x - 0.38, y - 0.66, 0.76, 0.18, PALETTE["ink"])
+        pen.box(x - 0.34, y - 0.62, 0.68 * figure.health / board.kits[figure.kit].health, 0.1, PALETTE["text"])
     for (x, y), amount, color in changes:
-        pen.text(f"{amount:+}", (x, y - 1.1), 0.42, color, edge=PALETTE["ink"])
+        pen.text(f"{amount:+}", (x, y - 0.9), 0.38, color, edge=PALETTE["ink"])
 
 
 def _draw_fallen(pen: Pen, figure: Figure, color: str) -> None:
@@ -91,7 +91,7 @@ def _draw_states(pen: Pen, figure: Figure, kit: Loadout) -> None:
         for star in range(3):
             pen.disc(around((x, y), 0.55, math.tau * star / 3), 0.11, PALETTE["hit"])
     if figure.slowed:
-        pen.line((x - 0.3, y + 0.62), (x + 0.3, y + 0.62), PALETTE["zone"], 0.12)
+        pen.line((x - 0.3, y + 0.55), (x + 0.3, y + 0.55), PALETTE["zone"], 0.12)
     if figure.carrying:
         for radius, paint in ((0.33, PALETTE["ink"]), (0.26, PALETTE["hit"])):
             pen.polygon([around((x + 0.42, y + 0.36), radius, corner * math.pi / 2) for corner in range(4)], paint)

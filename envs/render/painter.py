@@ -9,14 +9,13 @@ from fogline.envs.errors import whole_number
 from fogline.envs.render.figures import angle_of, draw_figures, middle
 from fogline.envs.render.pen import Pen, arc_points, lettering, load_pygame
 from fogline.envs.render.scene import Board, Cell, Figure, Scene, Site, Zone
-from fogline.envs.render.style import PALETTE
+from fogline.envs.render.style import FOG_OPACITY, PALETTE
 
 if TYPE_CHECKING:
     from pygame import Surface
 
 FINE = 2  # pictures are painted this many times too large and then shrunk, which smooths every edge
 BAR = 32  # the score bar's height, in pixels
-FOG_OPACITY = 0.82
 
 
 def checked_size(size: object) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fogline.envs.errors import InputError, unknown
 from fogline.envs.files import atomic_file
-from fogline.envs.render.style import PALETTE, TEAM_COLORS
+from fogline.envs.render.style import FOG_OPACITY, PALETTE, TEAM_COLORS
 
 FPS = 8
 LAST_FRAME_MS = 2000  # a looping GIF rests on the outcome
@@ -55,6 +55,6 @@ def _gif_colors() -> np.ndarray:
     for red, blue in itertools.product((0.08, 0.15, 0.22, 0.3), repeat=2):
         tinted = floor + (paints["red"] - floor) * red
         colors.append(tinted + (paints["blue"] - tinted) * blue)
-    fogged = floor + (paints["fog"] - floor) * 0.82
+    fogged = floor + (paints["fog"] - floor) * FOG_OPACITY
     colors += [fogged, *(under + (paints["zone"] - under) * 0.24 for under in (floor, fogged, paints["wall"]))]
     return np.round(colors).astype(np.uint8)

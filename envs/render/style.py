@@ -14,6 +14,7 @@ TEAM_COLORS = {
     "white": "#f2f2f2",
 }
 
+FOG_OPACITY = 0.68
 PALETTE = {
     "ink": "#0c1018",
     "panel": "#141a26",

@@ -17,7 +17,8 @@ from fogline.envs.actions import DIRECTION_NAMES, action_label
 from fogline.envs.files import write_atomically
 from fogline.envs.render.pictures import FPS
 from fogline.envs.render.scene import Figure
-from fogline.envs.render.style import EMBLEMS, PALETTE
+from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
+from fogline.envs.rules import Rules
 from fogline.envs.viewer.narration import narrate
 
 if TYPE_CHECKING:
@@ -64,10 +65,14 @@ def _match(replay: "Replay", first_team: int | None) -> dict[str, Any]:
         "views": views,
         "first_view": 0 if first_team is None else first_team + 1,
         "actions": [list(map(_turned, map(action_label, row, skills), compasses)) for row in replay.actions.tolist()],
-        "explanations": [list(map(_turned, row, compasses)) for row in replay.explanations],
+        "explanations": [
+            [_located(_turned(note, compasses[unit]), rules, unit) for unit, note in enumerate(row)]
+            for row in replay.explanations
+        ],
         "figure_fields": _FIGURE_FIELDS,
         "palette": PALETTE,
         "emblems": EMBLEMS,
+        "fog_opacity": FOG_OPACITY,
         "fps": FPS,
     }
 
@@ -85,6 +90,17 @@ def _turned(value: Any, compass: dict[str, str]) -> Any:
     if isinstance(value, dict):
         return {compass.get(key, key): _turned(item, compass) for key, item in value.items()}
     return compass.get(value, value) if isinstance(value, str) else value
+
+
+def _located(note: Any, rules: Rules, unit: int) -> Any:
+    """`note` with its "location", a cell in the team's frame, as the map has it."""
+    match note:
+        case {"location": [int(x), int(y)]}:
+            cell = rules.from_frame(rules.team_of[unit], np.array(x), np.array(y))
+            return {**note, "location": [int(at) for at in cell]}
+        case {"location": other, **rest}:
+            return {**rest, "place": other}
+    return note
 
 
 def _encode(value: Any) -> Any:

@@ -1,6 +1,6 @@
 // Draws the units of one scene, and what passes between them: wind-ups, hits and noises.
 
-const BODY = 0.43; // a unit's radius, in cells
+const BODY = 0.39; // a unit's radius, in cells
 
 /** A figure with the place and angle at which it is drawn, part of the way from where it was. */
 function placeActor(figure, before, progress, board) {
@@ -18,7 +18,7 @@ function placeActor(figure, before, progress, board) {
   };
 }
 
-function drawActors(field, scene, progress, chosen) {
+function drawActors(field, scene, progress, chosen, destination) {
   const { pen, actors, palette } = field;
   const actorOf = new Map(actors.map((actor) => [actor.figure.unit, actor]));
   const present = actors.filter(({ figure }) => figure.alive && !figure.age);
@@ -38,16 +38,26 @@ function drawActors(field, scene, progress, chosen) {
   for (const actor of present) drawBody(field, actor, progress);
   for (const actor of present) drawHealth(field, actor);
   for (const { x, y, amount, color } of changes) {
-    field.write(amount > 0 ? `+${amount}` : `−${-amount}`, x, y - 0.9 - 0.25 * progress, 0.42, color, true);
+    field.write(amount > 0 ? `+${amount}` : `−${-amount}`, x, y - 0.72 - 0.2 * progress, 0.38, color, true);
   }
   const picked = actorOf.get(chosen);
   if (picked) {
+    if (destination) drawDestination(field, picked, destination);
     for (let corner = 0.5; corner < 4; corner++) {
-      arc(pen, picked.x, picked.y, 0.9, (corner / 4 - 0.05) * TURN, (corner / 4 + 0.05) * TURN);
+      arc(pen, picked.x, picked.y, 0.8, (corner / 4 - 0.05) * TURN, (corner / 4 + 0.05) * TURN);
       stroke(pen, palette.text, 0.08);
     }
-    field.write(picked.unit.name, picked.x, picked.y + 1.25, 0.45, palette.text, true);
+    field.write(picked.unit.name, picked.x, picked.y + 1.1, 0.4, palette.text, true);
   }
+}
+
+/** The cell that a unit's policy says it is bound for. */
+function drawDestination({ pen, palette }, { x, y }, [left, top]) {
+  pen.setLineDash([0.15, 0.2]);
+  line(pen, x, y, left + 0.5, top + 0.5, faded(palette.text, 0.55), 0.05);
+  pen.setLineDash([]);
+  arc(pen, left + 0.5, top + 0.5, 0.2);
+  stroke(pen, palette.text, 0.07);
 }
 
 function drawFallen({ pen }, { x, y, unit }) {
@@ -115,7 +125,7 @@ function drawBody({ pen, palette, emblems }, { x, y, angle, unit, figure }, prog
       fill(pen, palette.hit);
     }
   }
-  if (figure.slowed) line(pen, x - 0.25, y + 0.62, x + 0.25, y + 0.62, palette.zone, 0.12);
+  if (figure.slowed) line(pen, x - 0.25, y + 0.55, x + 0.25, y + 0.55, palette.zone, 0.12);
   if (figure.carrying) {
     pen.beginPath();
     for (const [dx, dy] of SIDES) pen.lineTo(x + 0.42 + dx * 0.26, y + 0.36 + dy * 0.26);
@@ -126,6 +136,6 @@ function drawBody({ pen, palette, emblems }, { x, y, angle, unit, figure }, prog
 }
 
 function drawHealth({ pen, palette }, { x, y, unit, health }) {
-  line(pen, x - 0.38, y - 0.72, x + 0.38, y - 0.72, palette.ink, 0.19);
-  line(pen, x - 0.38, y - 0.72, x - 0.38 + (0.76 * health) / unit.health, y - 0.72, palette.text, 0.1);
+  line(pen, x - 0.3, y - 0.57, x + 0.3, y - 0.57, palette.ink, 0.16);
+  line(pen, x - 0.3, y - 0.57, x - 0.3 + (0.6 * health) / unit.health, y - 0.57, palette.text, 0.08);
 }

@@ -5,8 +5,8 @@ const SIDES = [[0, -1], [1, 0], [0, 1], [-1, 0]];
 const angleOf = (direction) => (direction / 8 - 0.25) * TURN; // directions run clockwise from north
 
 class Field {
-  constructor(canvas, { board, palette, emblems }) {
-    Object.assign(this, { canvas, board, palette, emblems });
+  constructor(canvas, { board, palette, emblems, fog_opacity: fogOpacity }) {
+    Object.assign(this, { canvas, board, palette, emblems, fogOpacity });
     this.fog = Object.assign(document.createElement("canvas"), { width: board.width * 3, height: board.height * 3 });
     this.walls = new Path2D();
     this.cover = [];
@@ -31,7 +31,7 @@ class Field {
   }
 
   /** Draws `scene`, `progress` (0 to 1) of the way from the scene `before` it. */
-  draw(scene, before, progress, { chosen, cones }) {
+  draw(scene, before, progress, { chosen, cones, destination }) {
     const { canvas, board } = this;
     const pen = (this.pen = fitCanvas(canvas));
     const room = Math.min((canvas.clientWidth - 20) / board.width, (canvas.clientHeight - 20) / board.height);
@@ -44,20 +44,25 @@ class Field {
     pen.lineCap = pen.lineJoin = "round";
 
     this.actors = scene.figures.map((figure) => placeActor(figure, before.byUnit.get(figure.unit), progress, board));
+    pen.save();
     this.drawFloor();
     if (scene.visible) this.drawFog(scene, before, progress);
     if (cones) this.drawCones(scene, chosen);
     for (const site of scene.sites) this.drawSite(site);
     this.drawTerrain(scene, before, progress);
     if (scene.zone) this.drawZone(scene.zone, before.zone ?? scene.zone, progress);
-    drawActors(this, scene, progress, chosen);
+    pen.restore();
+    drawActors(this, scene, progress, chosen, destination);
   }
 
+  /** Also clips what follows to the map. */
   drawFloor() {
     const { pen, board, palette } = this;
     pen.beginPath();
     pen.roundRect(0, 0, board.width, board.height, 0.25);
+    stroke(pen, palette.cover, 3 / this.cell);
     fill(pen, palette.floor);
+    pen.clip();
     pen.beginPath();
     for (let x = 1; x < board.width; x++) pen.rect(x, 0, 1 / this.cell, board.height);
     for (let y = 1; y < board.height; y++) pen.rect(0, y, board.width, 1 / this.cell);
@@ -73,7 +78,7 @@ class Field {
     brush.fillStyle = this.palette.fog;
     for (let cell = 0; cell < width * height; cell++) {
       const lit = (bits) => (bits[cell >> 3] >> (7 - (cell & 7))) & 1;
-      brush.globalAlpha = 0.82 * (1 - lit(now) * progress - lit(then) * (1 - progress));
+      brush.globalAlpha = this.fogOpacity * (1 - lit(now) * progress - lit(then) * (1 - progress));
       brush.fillRect((cell % width) * 3, Math.floor(cell / width) * 3, 3, 3);
     }
     this.pen.drawImage(this.fog, 0, 0, width, height);
@@ -84,7 +89,7 @@ class Field {
     const { pen, board } = this;
     const shut = new Set(board.doors.filter((_, door) => !scene.open[door]).map(([x, y]) => y * board.width + x));
     const blocked = (x, y) => (board.terrain[y]?.[x] ?? "#") === "#" || shut.has(y * board.width + x);
-    const lookers = this.actors.filter(({ figure, unit }) => figure.alive && (scene.team ?? unit.team) === unit.team);
+    const lookers = this.actors.filter(({ figure, unit }) => figure.alive && knowsMind(scene, unit));
     const strength = clamp(0.62 / Math.sqrt(lookers.length), 0.1, 0.3);
     const { range, half_angle: half } = board.sight;
     for (const { x, y, angle, unit, figure } of lookers) {
@@ -141,7 +146,7 @@ class Field {
     }
     this.board.doors.forEach(([x, y], door) => {
       const open = scene.open[door] * progress + before.open[door] * (1 - progress);
-      const leaf = 0.5 - 0.36 * open;
+      const leaf = 0.52 - 0.36 * open;
       const across = this.isWall(x - 1, y) || this.isWall(x + 1, y);
       pen.fillStyle = palette.door;
       for (const start of [0, 1 - leaf]) {
@@ -158,17 +163,14 @@ class Field {
   drawZone(zone, before, progress) {
     const { pen, board, palette } = this;
     const radius = Math.max(0, before.radius + (zone.radius - before.radius) * progress);
-    pen.save();
     pen.beginPath();
     pen.rect(0, 0, board.width, board.height);
-    pen.clip();
     pen.moveTo(zone.x + radius, zone.y);
     pen.arc(zone.x, zone.y, radius, 0, TURN);
     pen.fillStyle = faded(palette.zone, 0.24);
     pen.fill("evenodd");
     arc(pen, zone.x, zone.y, radius);
     stroke(pen, palette.zone, 0.08);
-    pen.restore();
   }
 
   /** Centred text. Browsers round tiny font sizes, so it is set in pixels. */

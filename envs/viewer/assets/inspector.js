@@ -16,7 +16,7 @@ function showInspector(match, view, tick, chosen) {
     element("h3", {}, unit.name, element("small", {}, `${kitName(view, tick, chosen, unit)} · ${unit.player}`)),
     ...describeState(unit, scene.byUnit.get(chosen), scene.dead.includes(chosen)),
   );
-  if ((view.team ?? unit.team) !== unit.team) {
+  if (!knowsMind(view, unit)) {
     panel.append(element("p", { className: "quiet" }, "An enemy's mana, cooldowns and reasons are hidden from this team."));
   } else if (tick < match.actions.length && !scene.dead.includes(chosen)) {
     panel.append(...describeReasons(match.actions[tick][chosen], match.explanations[tick]?.[chosen]));
@@ -41,10 +41,10 @@ function describeState(unit, figure, dead) {
 }
 
 function describeReasons(executed, explanation) {
-  const { action, goal, plan, source, value, scores, probabilities, ...others } = explanation ?? {};
+  const { action, goal, plan, location, source, value, scores, probabilities, ...others } = explanation ?? {};
   const steps = Array.isArray(plan) && plan.length && element("ol", { className: "tags plan" }, ...plan.map((step) => element("li", {}, plain(step))));
-  const rows = [["Next", executed], ["Action", action], ["Goal", goal], ["Plan", steps || null], ["Chosen by", source], ["Value", value]];
-  const parts = [element("h2", {}, "Why it acts"), facts([...rows, ...Object.entries(others)])];
+  const rows = [["Next", executed], ["Action", action], ["Goal", goal], ["Plan", steps || null], ["Bound for", location?.join(", ")], ["Chosen by", source], ["Value", value]];
+  const parts = [element("h2", {}, "Why it acts"), facts([...rows, ...Object.entries(others).map(([name, other]) => [name.charAt(0).toUpperCase() + name.slice(1), other])])];
   if (!explanation) parts.push(element("p", { className: "quiet" }, "Its policy gave no explanation."));
   if (scores) {
     const ranked = rankedNumbers(scores);

@@ -51,6 +51,11 @@ async function loadMatch() {
   return match;
 }
 
+/** Only the truth, and a unit's own team, show what goes on inside it. */
+function knowsMind(view, unit) {
+  return view.team === null || view.team === unit.team;
+}
+
 /** A team learns an enemy's kit when it first sees it. */
 function kitName(view, tick, index, unit) {
   return view.firstSeen.get(index) <= tick ? unit.kit : "?";

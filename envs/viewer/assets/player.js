@@ -22,6 +22,13 @@ class Player {
     return Math.ceil(this.position);
   }
 
+  /** Where the chosen unit is bound, if its policy says so and this view may know. */
+  get destination() {
+    const { match, view, tick, chosen } = this;
+    if (chosen === null || !knowsMind(view, match.board.units[chosen]) || view.scenes[tick].dead.includes(chosen)) return null;
+    return match.explanations[tick]?.[chosen]?.location;
+  }
+
   buildControls() {
     const { board, views, subtitle } = this.match;
     byId("subtitle").textContent = subtitle;

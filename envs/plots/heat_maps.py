@@ -1,0 +1,85 @@
+"""Where on the map units stood, and where they died."""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fogline.envs.errors import InputError
+from fogline.envs.render.staging import team_id
+from fogline.envs.render.style import PALETTE
+from fogline.envs.replay import Replay
+from fogline.envs.table import Array
+from fogline.envs.world import DIED
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from fogline.envs.render.scene import Board
+
+
+def positions(replays: Replay | Iterable[Replay], team: int | str | None = None) -> "Figure":
+    """How many ticks living units spent on each cell, over games on one map: a panel per team, or only `team`'s."""
+    return _heat_maps(replays, team, "ticks spent", lambda replay: replay.truth.units.health > 0)
+
+
+def deaths(replays: Replay | Iterable[Replay], team: int | str | None = None) -> "Figure":
+    """How many units died on each cell, over games on one map: a panel per team, or only `team`'s."""
+    return _heat_maps(replays, team, "deaths", lambda replay: replay.truth.units.fate == DIED)
+
+
+def _heat_maps(
+    replays: Replay | Iterable[Replay], team: int | str | None, what: str, counted: Callable[[Replay], Array]
+) -> "Figure":
+    """`counted` gives a replay's (ticks + 1, units) mask of the moments that count."""
+    from matplotlib.colors import PowerNorm
+    from matplotlib.ticker import MaxNLocator
+
+    from fogline.envs.plots.figure import InlineFigure, literal
+
+    games = _on_one_map(replays)
+    board, chosen = games[0]._stage.board, team_id(games[0].scenario, team)
+    counts = np.zeros((len(board.teams), board.height, board.width), int)
+    for game in games:
+        tick, unit = np.nonzero(counted(game))
+        np.add.at(counts, (game.rules.team_of[unit], game.truth.units.y[tick, unit], game.truth.units.x[tick, unit]), 1)
+
+    teams = list(range(len(board.teams))) if chosen is None else [chosen]
+    columns = 2 if len(teams) == 4 else min(len(teams), 3)
+    rows = -(-len(teams) // columns)
+    height = 3.6 * np.clip(board.height / board.width, 0.3, 1.5)
+    figure = InlineFigure(figsize=(3.6 * columns + 1, height * rows + 0.7), layout="constrained")
+    # The root keeps a route visible beside the cell where somebody stood for half the game.
+    norm = PowerNorm(0.5, 0, max(1, counts[teams].max()))
+    for panel, number in enumerate(teams, 1):
+        axes = figure.add_subplot(rows, columns, panel, facecolor=PALETTE["ink"], xticks=[], yticks=[])
+        image = axes.imshow(np.ma.masked_equal(counts[number], 0), cmap="viridis", norm=norm)
+        _draw_map(axes, board, games[0].rules.maps[0].objectives)
+        players = ", ".join(dict.fromkeys(game.players[number] for game in games))
+        axes.set_title(literal(f"{board.teams[number].name}: {players}"), fontsize="medium")
+    figure.colorbar(image, ax=figure.axes, label=what, shrink=0.85, ticks=MaxNLocator(5, integer=True))
+    figure.suptitle(literal(f"{board.name}, {len(games)} game{'s' * (len(games) > 1)}"))
+    return figure
+
+
+def _on_one_map(replays: Replay | Iterable[Replay]) -> list[Replay]:
+    games = list(replays) if isinstance(replays, Iterable) else [replays]
+    if not games or not all(isinstance(game, Replay) for game in games):
+        raise InputError(f"a heat map needs a Replay or several, not {replays!r:.100}")
+    if len({(game._map, game.rules.num_teams) for game in games}) > 1:
+        raise InputError("a heat map needs games on one map, but these were played on several")
+    return games
+
+
+def _draw_map(axes: "Axes", board: "Board", objectives: Iterable[tuple[int, int]]) -> None:
+    from matplotlib.patches import Rectangle
+
+    for y, row in enumerate(board.terrain):
+        for x, sign in enumerate(row):
+            if sign != ".":
+                side = 1 if sign == "#" else 0.7
+                look = {"facecolor": "none", "edgecolor": PALETTE["door"]} if sign == "+" else {"facecolor": "0.45"}
+                axes.add_patch(Rectangle((x - side / 2, y - side / 2), side, side)).set(**look)
+    for x, y in objectives:
+        axes.plot(x, y, "*", color="white", markeredgecolor="black", markersize=9, markeredgewidth=0.5)
