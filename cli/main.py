@@ -103,7 +103,7 @@ def _overview() -> str:
             "commands:",
             *lines,
             "",
-            "`fogline COMMAND --help` gives a command's arguments and an example. `fogline --version` gives the version.",
+            "`fogline COMMAND --help` gives its arguments and an example. `fogline --version` gives the version.",
         ]
     )
 

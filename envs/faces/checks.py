@@ -1,0 +1,42 @@
+"""Checks of the actions that the faces are given. They run before any policy acts, so bad input changes nothing."""
+
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.errors import InputError
+
+
+def checked_action(action: Any, agent: str) -> int:
+    try:
+        number = index(action)
+    except TypeError:
+        raise InputError(
+            f"the action of {agent} must be one integer from 0 to {NUM_ACTIONS - 1}, not {action!r}"
+        ) from None
+    if not 0 <= number < NUM_ACTIONS:
+        raise InputError(f"action {number} of {agent} is out of range: actions are 0 to {NUM_ACTIONS - 1}")
+    return number
+
+
+def checked_batch(actions: Any, count: int) -> np.ndarray:
+    """(count,) actions, one for each sub-environment."""
+    try:
+        given = np.asarray(actions)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"actions must be integers of shape ({count},): {error}") from None
+    if given.shape != (count,):
+        raise InputError(f"actions must have the shape ({count},), one per environment, not {given.shape}")
+    if given.dtype.kind not in "iu":
+        raise InputError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not of type {given.dtype}")
+    for extreme in (given.argmin(), given.argmax()):
+        checked_action(given[extreme], f"environment {extreme}")
+    return given
+
+
+def not_running(has_begun: bool) -> InputError:
+    """The error for a step when no game is on."""
+    moment = "after the game has ended" if has_begun else "before the first reset()"
+    return InputError(f"cannot step {moment}: call reset() first")

@@ -1,0 +1,43 @@
+"""The infos of the faces. They have the same numeric keys at every step, and hold only what the team knows."""
+
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.arena import Step
+
+REWARD_KEYS = ("reward_outcome", "reward_damage", "reward_kills", "reward_objective")
+
+
+def session_infos(step: Step, sessions: list[tuple[int, int]]) -> list[dict[str, Any]]:
+    """An info for each (unit, team) of the first world."""
+    masks = step.masks[0].astype(np.int8)
+    alive, illegal, ranks = step.alive[0].tolist(), step.illegal[0].tolist(), step.ranks[0].tolist()
+    winner, paid = step.winner.item(0), step.reward_components[0].tolist()
+    # Written out, since this is a good part of a step's time.
+    return [
+        {
+            "action_mask": masks[unit],
+            "alive": alive[unit],
+            "illegal": illegal[unit],
+            "winner": winner,
+            "rank": ranks[team],
+            "reward_outcome": paid[team][0],
+            "reward_damage": paid[team][1],
+            "reward_kills": paid[team][2],
+            "reward_objective": paid[team][3],
+        }
+        for unit, team in sessions
+    ]
+
+
+def batched_info(step: Step, unit: int, team: int, present: np.ndarray) -> dict[str, Any]:
+    """The same for one unit in all worlds, as Gymnasium batches it: `_key` tells in which worlds `key` counts."""
+    columns = {
+        "action_mask": step.masks[:, unit].astype(np.int8),
+        "alive": step.alive[:, unit].copy(),
+        "illegal": step.illegal[:, unit].copy(),
+        "winner": step.winner.astype(np.int64),
+        "rank": step.ranks[:, team].astype(np.int64),
+    } | {key: step.reward_components[:, team, part].astype(np.float64) for part, key in enumerate(REWARD_KEYS)}
+    return columns | {f"_{key}": present.copy() for key in columns}

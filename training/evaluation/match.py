@@ -1,0 +1,155 @@
+"""Play one policy against another, in batches, from every side."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.arena import Arena
+from fogline.envs.errors import whole_number
+from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.seating import Seating
+from fogline.training.evaluation.player import Player
+from fogline.training.evaluation.progress import progress_bar
+from fogline.training.evaluation.result import Evaluation
+from fogline.training.evaluation.schedule import Schedule, make_schedule
+
+# The default batch. More would cost memory and gain little speed.
+UNITS_PER_BATCH = 16_384
+
+
+def evaluate(
+    policy: Any,
+    opponent: Any,
+    scenario: str | os.PathLike[str] | Scenario = "duel",
+    games: int = 1000,
+    seed: int = 0,
+    *,
+    swap_sides: bool = True,
+    maps: str | None = None,
+    vision: str | None = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    num_worlds: int | None = None,
+    progress: bool = False,
+    on_arena: Callable[[Arena], object] | None = None,
+) -> Evaluation:
+    """Score `policy` against `opponent`. Each is anything that `envs.make_policy` takes.
+
+    Args:
+        games: how many to play. With `swap_sides`, an odd number is rounded up.
+        seed: picks the games, and seeds the policies.
+        swap_sides: play each seed from both sides; with more teams, in every arrangement of half the seats each.
+            Without it every game has a seed of its own, and `policy` keeps the first half of the teams.
+        num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
+        progress: show a bar on standard error, if that is a terminal or a notebook.
+        on_arena: called with the arena before its first reset, to subscribe to its events.
+    """
+    match = Match(
+        load_scenario(scenario, maps=maps, vision=vision), games, seed, swap_sides, backend, threads, num_worlds
+    )
+    first, second = Player(policy, seed), Player(opponent, seed)
+    with progress_bar(progress, match.total, f"{first.name} against {second.name}") as bar:
+        return match.play(first, second, bar.advance, on_arena)
+
+
+@dataclass(frozen=True)
+class Match:
+    """The terms on which two players meet."""
+
+    scenario: Scenario
+    games: int
+    seed: int
+    swap_sides: bool = True
+    backend: str | None = None
+    threads: int | None = None
+    num_worlds: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "games", whole_number("games", self.games, 1, 10**8))
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, 2**63 - 1))
+        if self.num_worlds is not None:
+            whole_number("num_worlds", self.num_worlds, 1)
+
+    @property
+    def total(self) -> int:
+        """The games that will really be played."""
+        return len(self._schedule().seeds)
+
+    def play(
+        self,
+        first: Player,
+        second: Player,
+        on_games: Callable[[int], object] | None = None,
+        on_arena: Callable[[Arena], object] | None = None,
+    ) -> Evaluation:
+        """Play every game to its end, so that short games count no more than long ones."""
+        schedule = self._schedule()
+        batches = list(self._batches(schedule))
+        worlds = max(len(batch) for batch in batches)
+        arena = Arena(self.scenario, num_worlds=worlds, backend=self.backend, threads=self.threads, autoreset=False)
+        if on_arena is not None:
+            on_arena(arena)
+        ranks = np.zeros(schedule.seats.shape, np.int64)
+        illegal = np.zeros(schedule.seats.shape, np.int64)
+        ticks = np.zeros(len(schedule.seeds), np.int64)
+        sides = {True: (first.policy(), first.name), False: (second.policy(), second.name)}
+        for batch in batches:
+            seating = Seating(arena)
+            for team, is_first in enumerate(schedule.seats[batch[0]].tolist()):
+                policy, name = sides[is_first]
+                seating.seat(policy, team, name=name)
+            ranks[batch], ticks[batch], illegal[batch] = _play_batch(arena, seating, schedule.seeds[batch], on_games)
+        return Evaluation(
+            policy=first.name,
+            opponent=second.name,
+            scenario=self.scenario.name,
+            maps=self.scenario.maps,
+            vision=self.scenario.vision,
+            seed=self.seed,
+            teams=[team.name for team in arena.teams],
+            illegal=int(illegal[schedule.seats].sum()),
+            opponent_illegal=int(illegal[~schedule.seats].sum()),
+            game_seeds=schedule.seeds,
+            seats=schedule.seats,
+            ranks=ranks,
+            ticks=ticks,
+        )
+
+    def _schedule(self) -> Schedule:
+        return make_schedule(len(self.scenario.teams), self.games, self.seed, self.swap_sides)
+
+    def _batches(self, schedule: Schedule) -> Iterator[np.ndarray]:
+        """The games of each batch. They share an arrangement, so that a policy acts for a whole team in one call."""
+        limit = self.num_worlds or UNITS_PER_BATCH // sum(team.size for team in self.scenario.teams)
+        _, arrangement = np.unique(~schedule.seats, axis=0, return_inverse=True)
+        for index in range(arrangement.max() + 1):
+            games = np.flatnonzero(arrangement == index)
+            yield from np.array_split(games, -(-len(games) // limit))
+
+
+def _play_batch(
+    arena: Arena, seating: Seating, seeds: np.ndarray, on_games: Callable[[int], object] | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One game per seed: ranks (games, teams), ticks (games,) and illegal actions (games, teams)."""
+    games = len(seeds)
+    step = arena.reset(seed=np.resize(seeds, arena.num_worlds))
+    running = np.arange(arena.num_worlds) < games
+    actions = np.zeros(step.rewards.shape, np.int64)
+    illegal = np.zeros(step.rewards.shape, np.int64)
+    ranks = np.zeros(step.ranks.shape, np.int64)
+    ticks = np.zeros(arena.num_worlds, np.int64)
+    while running.any():
+        seating.act(actions, worlds=running)
+        step = arena.step(actions)
+        illegal += step.illegal * running[:, None]
+        ticks += running
+        ended = running & step.terminated
+        ranks[ended] = step.ranks[ended]
+        running = running & ~ended
+        if on_games is not None:
+            on_games(int(ended.sum()))
+    by_team = np.stack([illegal[:, team.units].sum(axis=1) for team in arena.teams], axis=1)
+    return ranks[:games], ticks[:games], by_team[:games]

@@ -1,0 +1,94 @@
+"""A policy as evaluation meets it: named, built afresh for each match, fingerprinted, and able to travel."""
+
+import copy
+import hashlib
+import inspect
+import os
+import pickle
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fogline.envs.errors import InputError
+from fogline.envs.policy import Policy, make_policy, policy_name
+from fogline.envs.seating import PolicyError
+
+
+class Player:
+    """`name` is what results call it, and `version` is the policy's own, versioned name."""
+
+    def __init__(self, spec: Any, seed: int, name: str | None = None) -> None:
+        self.version = policy_name(spec)
+        self.name = self.version if name is None else name
+        self._spec, self._seed = spec, seed
+        self._pickled: bytes | None = None
+        self._unused: Policy | None = self._build()  # now, so that a bad policy is refused before any game
+
+    def policy(self) -> Policy:
+        """The policy for one match. One given by name or path is new, so that no pair depends on an earlier one."""
+        policy, self._unused = self._unused or self._build(), None
+        return policy
+
+    def packed(self) -> "Player":
+        """A copy for a Ray worker, which may not have this machine's files."""
+        from ray import cloudpickle
+
+        packed = copy.copy(self)
+        packed._unused = None
+        if not isinstance(self._spec, str) or self._file() is not None:
+            # An SB3 model's network predicts as the model does, and leaves its environment and logger behind.
+            policy = self._spec.policy if _is_sb3_model(self._spec) else self._build()
+            try:
+                packed._spec, packed._pickled = None, cloudpickle.dumps(policy)
+            except (TypeError, AttributeError, pickle.PicklingError) as error:
+                raise InputError(f"policy {self.name!r} cannot be sent to Ray workers: {error}") from error
+        return packed
+
+    def fingerprint(self) -> str:
+        """Changes with the name, the file, the torch weights, or the source of a user's own factory or class."""
+        digest = hashlib.sha256(repr((self.name, self.version)).encode())
+        policy = self._unused or self._build()
+        if (file := self._file()) is not None and file.is_file():
+            digest.update(file.read_bytes())
+        for network in _networks(policy):
+            for tensor in network.state_dict().values():
+                digest.update(tensor.detach().cpu().double().numpy().tobytes())
+        for code in (self._factory(), self._spec, type(policy)):
+            if not (getattr(code, "__module__", None) or "").startswith("fogline."):
+                with suppress(OSError, TypeError):  # not code, or typed at a prompt
+                    digest.update(inspect.getsource(code).encode())
+        return digest.hexdigest()
+
+    def _build(self) -> Policy:
+        try:
+            return make_policy(self._spec if self._pickled is None else pickle.loads(self._pickled), self._seed)
+        except InputError:
+            raise
+        except Exception as error:
+            raise PolicyError(f"policy {self.name!r} cannot be made: {type(error).__name__}: {error}") from error
+
+    def _file(self) -> Path | None:
+        """The file or folder that the policy is, or that follows its colon."""
+        if not isinstance(self._spec, str | os.PathLike):
+            return None
+        text = os.fspath(self._spec)
+        paths = (os.path.expanduser(each) for each in (text, text.partition(":")[2]))
+        return next((Path(path) for path in paths if os.path.exists(path)), None)
+
+    def _factory(self) -> Any:
+        module, _, attribute = self.version.partition(":")
+        return getattr(sys.modules.get(module), attribute, None)
+
+
+def _is_sb3_model(spec: Any) -> bool:
+    return hasattr(spec, "predict") and hasattr(getattr(spec, "policy", None), "predict")
+
+
+def _networks(holder: Any, depth: int = 3) -> list[Any]:
+    """The torch modules in an object, in its attributes, and in theirs."""
+    if (torch := sys.modules.get("torch")) is None or depth == 0 or inspect.ismodule(holder):
+        return []
+    if isinstance(holder, torch.nn.Module):
+        return [holder]
+    return [network for value in getattr(holder, "__dict__", {}).values() for network in _networks(value, depth - 1)]

@@ -1,0 +1,45 @@
+"""A progress bar that counts games."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+
+class GameBar:
+    """Draws on standard error, so that standard output holds only results."""
+
+    def __init__(self, shown: bool, total: int, title: str) -> None:
+        console = Console(stderr=True, quiet=not shown)
+        self.display = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not (shown and (console.is_terminal or console.is_jupyter)),
+        )
+        self._task = self.display.add_task(title, total=total)
+
+    def advance(self, games: int) -> None:
+        self.display.advance(self._task, games)
+
+    def move_to(self, games: int) -> None:
+        self.display.update(self._task, completed=games)
+
+    def say(self, line: str) -> None:
+        """Print a line that stays, also where no bar can be drawn."""
+        self.display.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(shown: bool, total: int, title: str) -> Iterator[GameBar]:
+    bar = GameBar(shown, total, title)
+    if bar.display.disable:
+        yield bar
+    else:
+        with bar.display:
+            yield bar

@@ -1,0 +1,168 @@
+"""Play every policy against every other, here or on Ray, keeping each pair as it finishes."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from fogline.envs.errors import InputError, require_extra, unknown
+from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.seating import PolicyError
+from fogline.training.cluster import connect
+from fogline.training.evaluation.ledger import Ledger
+from fogline.training.evaluation.match import Match
+from fogline.training.evaluation.player import Player
+from fogline.training.evaluation.progress import progress_bar
+from fogline.training.evaluation.result import Evaluation
+from fogline.training.evaluation.standings import Tournament
+
+DEFAULT_ANCHORS = ("utility", "rush", "random")
+
+Pair = tuple[Player, Player]
+
+
+class TournamentError(InputError):
+    """A policy failed. `finished` holds the results of the pairs that did not."""
+
+    def __init__(self, message: str, finished: Sequence[Evaluation] = ()) -> None:
+        super().__init__(message)
+        self.finished = list(finished)
+
+
+def tournament(
+    policies: Mapping[str, Any] | Iterable[Any],
+    scenario: str | os.PathLike[str] | Scenario = "duel",
+    games: int = 1000,
+    seed: int = 0,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    anchor: str | None = None,
+    ray: str | None = None,
+    maps: str | None = None,
+    vision: str | None = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    num_worlds: int | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """A round robin in which each pair plays the games that `evaluate` would.
+
+    Args:
+        policies: anything that `envs.make_policy` takes, as a list or as a mapping from names.
+        games: per pair.
+        out: a folder for the tables, the plots and each finished pair. Pairs that it already holds are not replayed.
+        anchor: the policy whose rating is 1000. By default utility, rush or random, whichever first takes part, or
+            else the first policy.
+        ray: "local" or a cluster's address, to spread the pairs over Ray workers. The result is the same.
+
+    Raises:
+        TournamentError: once the other pairs have been played, if a policy raised or gave bad actions.
+    """
+    match = Match(load_scenario(scenario, maps=maps, vision=vision), games, seed, True, backend, threads, num_worlds)
+    players = _enter(policies, match.seed)
+    anchor = _choose_anchor(anchor, players)
+    if ray is not None:
+        require_extra("ray", "ray")
+    ledger = None if out is None else Ledger(Path(out), _settings(match))
+    # Taken before any game, as playing may change a policy object.
+    marks = {player.name: player.fingerprint() if ledger else "" for player in players}
+
+    finished: list[Evaluation] = []
+    waiting: list[Pair] = []
+    for first, second in combinations(sorted(players, key=lambda player: player.name), 2):
+        if ledger and (kept := ledger.load((marks[first.name], marks[second.name]))):
+            finished.append(kept)
+        else:
+            waiting.append((first, second))
+
+    failures: list[InputError] = []
+    pairs = len(finished) + len(waiting)
+    with progress_bar(progress, pairs * match.total, f"{pairs} pairs") as bar:
+        if finished:
+            bar.say(f"{len(finished)} of {pairs} pairs were already played in {out}")
+            bar.move_to(len(finished) * match.total)
+        with closing(_play_pairs(match, waiting, ray, bar.advance)) as outcomes:
+            for outcome in outcomes:
+                if isinstance(outcome, InputError):
+                    failures.append(outcome)
+                else:
+                    finished.append(outcome)
+                    if ledger:
+                        ledger.save((marks[outcome.policy], marks[outcome.opponent]), outcome)
+                done = len(finished) + len(failures)
+                bar.say(f"[{done}/{pairs}] {outcome}")
+                bar.move_to(done * match.total)
+    if failures:
+        place = "this error's .finished" if out is None else out
+        message = f"{failures[0]}\n{len(finished)} of {pairs} pairs finished, and are kept in {place}"
+        raise TournamentError(message, finished) from failures[0]
+
+    result = Tournament({player.name: player.version for player in players}, finished, anchor)
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _enter(policies: Mapping[str, Any] | Iterable[Any], seed: int) -> list[Player]:
+    if isinstance(policies, Mapping):
+        players = [Player(spec, seed, str(name)) for name, spec in policies.items()]
+    elif isinstance(policies, Iterable) and not isinstance(policies, str):
+        players = [Player(spec, seed, spec if isinstance(spec, str) else None) for spec in policies]
+    else:
+        raise InputError(f"policies must be a list, or a mapping from names to policies, not {policies!r}")
+    names = [player.name for player in players]
+    if len(names) < 2:
+        raise InputError(f"a tournament needs two policies or more, not {len(names)}")
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(f"two policies are called {name!r}; enter each once, or name them in a mapping")
+    return players
+
+
+def _choose_anchor(anchor: str | None, players: Sequence[Player]) -> str:
+    names = [player.name for player in players]
+    if anchor is None:
+        families = {player.version.rpartition("-v")[0]: player.name for player in players if ":" not in player.version}
+        return next((families[family] for family in DEFAULT_ANCHORS if family in families), names[0])
+    if anchor not in names:
+        raise unknown("anchor", anchor, names)
+    return anchor
+
+
+def _settings(match: Match) -> dict[str, Any]:
+    """All that decides a pair's result, besides its players."""
+    scenario = match.scenario
+    return {
+        "scenario": scenario.name,
+        "maps": scenario.maps,
+        "vision": scenario.vision,
+        "games": match.total,
+        "seed": match.seed,
+        "rules": hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()[:12],
+    }
+
+
+def _play_pairs(
+    match: Match, pairs: Sequence[Pair], ray: str | None, on_games: Callable[[int], object]
+) -> Iterator[Evaluation | InputError]:
+    if ray is None:
+        for pair in pairs:
+            yield _play_pair((match, pair), on_games)
+    elif pairs:
+        match = replace(match, threads=match.threads or 1)  # a Ray job has one CPU
+        with connect(ray) as cluster:
+            packed = {player: player.packed() for player in {player for pair in pairs for player in pair}}
+            jobs = [(match, (packed[first], packed[second])) for first, second in pairs]
+            yield from (outcome for _, outcome in cluster.as_completed(_play_pair, jobs))
+
+
+def _play_pair(job: tuple[Match, Pair], on_games: Callable[[int], object] | None = None) -> Evaluation | InputError:
+    match, (first, second) = job
+    try:
+        return match.play(first, second, on_games)
+    except PolicyError as error:
+        return error

@@ -1,0 +1,46 @@
+"""The way into Stable-Baselines3, which is imported only when it is asked for."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fogline.envs.arena import Arena
+from fogline.envs.errors import require_extra
+from fogline.envs.scenario import Scenario
+
+if TYPE_CHECKING:
+    from fogline.training.arena_vec_env import ArenaVecEnv
+
+
+def sb3_vec_env(
+    scenario: str | os.PathLike[str] | Scenario = "duel",
+    num_worlds: int = 256,
+    opponent: Any = "utility",
+    *,
+    team: int | str | None = None,
+    seed: int | None = None,
+    on_result: Callable[[np.ndarray, np.ndarray], object] | None = None,
+    render_mode: str | None = None,
+    max_cycles: int | None = None,
+    maps: str | None = None,
+    vision: str | None = None,
+    backend: str | None = None,
+    threads: int | None = None,
+) -> "ArenaVecEnv":
+    """A native `VecEnv`, with masks and episode statistics, and one slot for each character that the learner plays.
+
+    Args:
+        opponent: the policy of all other teams. With None the learner plays every team.
+        team: the learner's team, by name or Team ID. By default each team has an equal share of the worlds.
+        seed: of the first reset. A model's own `seed=` replaces it.
+        on_result: called with the worlds that have just ended, and the score of the learner's team in each.
+    """
+    require_extra("train", "stable_baselines3")
+    from fogline.training.arena_vec_env import ArenaVecEnv
+
+    arena = Arena(
+        scenario, num_worlds, backend=backend, threads=threads, max_cycles=max_cycles, maps=maps, vision=vision
+    )
+    return ArenaVecEnv(arena, opponent, team, seed, on_result, render_mode)
