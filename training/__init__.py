@@ -4,28 +4,44 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fogline.training.best_response import exploit
+    from fogline.training.config import TrainConfig
     from fogline.training.evaluation.match import evaluate
     from fogline.training.evaluation.result import Evaluation
     from fogline.training.evaluation.round_robin import TournamentError, tournament
     from fogline.training.evaluation.standings import Tournament
+    from fogline.training.launch import train
+    from fogline.training.runs import Run, TrainingError, load_run
     from fogline.training.sb3_env import sb3_vec_env
 
 _EXPORTS = {
     "Evaluation": "evaluation.result",
+    "Run": "runs",
     "Tournament": "evaluation.standings",
     "TournamentError": "evaluation.round_robin",
+    "TrainConfig": "config",
+    "TrainingError": "runs",
     "evaluate": "evaluation.match",
+    "exploit": "best_response",
+    "load_run": "runs",
     "sb3_vec_env": "sb3_env",
     "tournament": "evaluation.round_robin",
+    "train": "launch",
 }
 
 __all__ = [
     "Evaluation",
+    "Run",
     "Tournament",
     "TournamentError",
+    "TrainConfig",
+    "TrainingError",
     "evaluate",
+    "exploit",
+    "load_run",
     "sb3_vec_env",
     "tournament",
+    "train",
 ]
 
 

@@ -1,0 +1,130 @@
+"""Checkpoints: one safetensors file, whose header holds JSON. Loading one runs no code from it."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.errors import InputError, require_extra, whole_number
+from fogline.envs.files import write_atomically
+from fogline.envs.layout import LAYOUT
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from fogline.agents.network import Network
+    from fogline.agents.neural import NeuralPolicy
+
+FORMAT = "fogline-checkpoint"
+VERSION = 1
+POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
+_HEADER = "fogline"
+
+
+def load_policy(path: str | os.PathLike[str], seed: int = 0) -> "NeuralPolicy":
+    """The policy in a checkpoint, or the latest one in a run folder."""
+    network, _ = load_checkpoint(path)
+
+    from fogline.agents.neural import NeuralPolicy
+
+    return NeuralPolicy(network, seed=seed, name=os.fspath(path))
+
+
+def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Mapping[str, Any]) -> None:
+    """Write `network`, the layout that it reads, and `origin`: how it was made."""
+    header = {"network": asdict(network.spec), "layout": _layout(), "actions": NUM_ACTIONS, "origin": dict(origin)}
+    write_tensors(Path(path), FORMAT, VERSION, header, network.state_dict())
+
+
+def load_checkpoint(path: str | os.PathLike[str]) -> tuple["Network", dict[str, Any]]:
+    """The network in a checkpoint or run folder, and its origin."""
+    file = Path(path).expanduser()
+    if file.is_dir():
+        file /= POLICY_FILE
+        if not file.exists():
+            raise InputError(f"{path} is not a training run with a checkpoint: it has no {POLICY_FILE}")
+    header, tensors = read_tensors(file, FORMAT, VERSION)
+    _check_fit(file, header)
+
+    import torch
+
+    from fogline.agents.network import Network, NetworkSpec
+
+    try:
+        spec = NetworkSpec(**header["network"])
+        # Checked against the weights first, so that a damaged header cannot ask for any amount of memory.
+        widths = tensors["second.weight"].shape[0], tensors["recall.weight"].shape[1] if spec.memory else 0
+        if spec.kind not in ("entity", "mlp") or (spec.hidden, spec.memory) != widths:
+            raise ValueError(f"its weights are not those of {spec}")
+        with torch.random.fork_rng(devices=[]):
+            network = Network(spec)
+        network.load_state_dict(tensors)
+    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"the checkpoint {file} is damaged: {error}") from error
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(f"the checkpoint {file} is damaged: some of its weights are NaN or infinite")
+    return network, header.get("origin", {})
+
+
+def write_tensors(
+    path: Path, kind: str, version: int, header: Mapping[str, Any], tensors: Mapping[str, "Tensor"]
+) -> None:
+    """Replace `path` with these tensors and this JSON, or leave it as it was."""
+    from safetensors.torch import save
+
+    metadata = {_HEADER: json.dumps({"format": kind, "version": version, **header})}
+    write_atomically(path, save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata))
+
+
+def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, "Tensor"]]:
+    """The JSON and the tensors in a file of this `kind`, and of this `version` or an older one."""
+    require_extra("train", "torch", "safetensors")
+    from safetensors import SafetensorError
+    from safetensors.torch import load
+
+    if not path.is_file():
+        raise InputError(f"there is no checkpoint at {path}")
+    content = path.read_bytes()  # Once, as a live run may replace the file at any moment.
+    if content.startswith(b"PK\x03\x04"):
+        raise InputError(
+            f"{path} is a pickle in a zip, as Stable-Baselines3 and torch.save write, and loading it could run any "
+            "code. If you trust it, load it yourself and pass the model, or name a module:factory that does"
+        )
+    try:
+        tensors = load(content)
+        header = json.loads(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"][_HEADER])
+        found, found_version = header["format"], whole_number("its version", header["version"], 1)
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a Fogline checkpoint, or is damaged ({error})") from error
+    if found != kind:
+        raise InputError(f"{path} is a {found} file, not a {kind} file")
+    if found_version > version:
+        raise InputError(
+            f"{path} has format version {found_version}, and this Fogline reads up to {version}: upgrade Fogline"
+        )
+    return header, {name: tensor.clone() for name, tensor in tensors.items()}
+
+
+def _layout() -> dict[str, list[int]]:
+    return {name: [place.start, place.stop, place.step] for name, place in LAYOUT.items()}
+
+
+def _check_fit(file: Path, header: dict[str, Any]) -> None:
+    """Every scenario has the same spaces, so a checkpoint fits all of them or none."""
+    theirs, ours = header.get("layout"), _layout()
+    if not isinstance(theirs, dict):
+        raise InputError(f"the checkpoint {file} is damaged: it has no observation layout")
+    if differing := [name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name)]:
+        more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
+        raise InputError(
+            f"the checkpoint {file} does not fit these scenarios: its observation layout differs in "
+            f"{', '.join(differing[:3])}{more}"
+        )
+    if header.get("actions") != NUM_ACTIONS:
+        raise InputError(
+            f"the checkpoint {file} does not fit these scenarios: it has {header.get('actions')} actions, "
+            f"not {NUM_ACTIONS}"
+        )

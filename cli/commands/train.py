@@ -1,0 +1,47 @@
+"""`fogline train`: train a policy."""
+
+import sys
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import tyro
+
+from fogline.training.config import TrainConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class Args(TrainConfig):
+    """Train a policy. The run's folder is itself a policy, as in `fogline eval DIR utility`.
+
+    Ctrl-C saves, and --resume goes on with the run's own settings.
+
+    Example: fogline train skirmish --opponent league --minutes 15 --out runs/first
+    """
+
+    scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO")]
+    """A name from `fogline list`, or a TOML file."""
+    out: Path | None = None
+    """The run's folder (default: a new one under runs/)."""
+    resume: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
+    """Go on with the run in --out."""
+
+
+def changed_settings(args: Any) -> dict[str, Any]:
+    """The training settings that differ from their defaults, so that a resumed run keeps the others."""
+    given = {field.name: getattr(args, field.name, field.default) for field in fields(TrainConfig)}
+    return {field.name: given[field.name] for field in fields(TrainConfig) if given[field.name] != field.default}
+
+
+def run(args: Args) -> None:
+    from fogline.training import TrainingError, train
+
+    try:
+        result = train(args.scenario, out=args.out, resume=args.resume, **changed_settings(args))
+    except TrainingError as error:
+        sys.exit(f"fogline: {error}")
+    print(f"Trained for {result.steps:,} agent-steps in {result.seconds:.0f} seconds, which spends the budget.")
+    evaluations = result.evaluations
+    for row in evaluations[evaluations.steps == result.steps].itertuples():
+        print(f"Score against {row.opponent}: {row.score:.3f} (95%: {row.low:.3f} to {row.high:.3f})")
+    print(f"The policy is {result.path}")

@@ -1,0 +1,44 @@
+"""`exploit`: how well a fresh learner does against one frozen policy."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from fogline.envs import Scenario
+from fogline.envs.errors import InputError, whole_number
+from fogline.training.evaluation.match import evaluate
+from fogline.training.launch import train
+from fogline.training.runs import Run
+
+
+@dataclass(frozen=True)
+class Exploitation:
+    """The best response's score on unseen games, with its 95% interval.
+
+    It is a lower bound on exploitability: a longer search may find more. An unexploitable policy concedes 0.5.
+    """
+
+    run: Run
+    games: int
+    score: float
+    low: float
+    high: float
+
+
+def exploit(
+    policy: Any,
+    scenario: str | os.PathLike[str] | Scenario = "duel",
+    *,
+    games: int = 1000,
+    progress: bool = True,
+    **settings: Any,
+) -> Exploitation:
+    """Train a best response to `policy`, and score it. `settings` are those of `train`."""
+    whole_number("games", games, 1)
+    if "opponent" in settings or (isinstance(policy, str) and policy == "league"):
+        raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
+    run = train(scenario, opponent=policy, progress=progress, **settings)
+    used = run.config["settings"]
+    options = {name: used[name] for name in ("seed", "backend", "maps", "vision", "threads")}
+    result = evaluate(run.path, policy, scenario=scenario, games=games, **options)
+    return Exploitation(run, result.games, result.score, result.low, result.high)

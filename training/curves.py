@@ -1,0 +1,63 @@
+"""A run's curves: the picture, and the TensorBoard log."""
+
+import socket
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from fogline.training.runs import Run
+
+
+def learning_curve(run: "Run") -> "Figure":
+    """Score against agent-steps: in the training games, and in each evaluation with its 95% interval."""
+    from fogline.envs.plots.figure import InlineFigure, literal
+
+    figure = InlineFigure(figsize=(7, 4), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    history = run.history
+    if len(history):
+        window = max(1, len(history) // 60)
+        points = (history.score.astype(float).fillna(0) * history.games).rolling(window, min_periods=1).sum()
+        score = points / history.games.rolling(window, min_periods=1).sum()
+        axes.plot(history.steps / 1e6, score, color="0.6", linewidth=1, label="training games")
+    for opponent, rows in run.evaluations.groupby("opponent", sort=False):
+        label = literal(f"evaluation against {opponent}")
+        (line,) = axes.plot(rows.steps / 1e6, rows.score, marker="o", markersize=4, label=label)
+        axes.fill_between(rows.steps / 1e6, rows.low, rows.high, color=line.get_color(), alpha=0.15, linewidth=0)
+    axes.set_title(f"{run.config['scenario']}, {run.seconds:.0f} seconds of training", parse_math=False)
+    axes.set(xlabel="million agent-steps", ylabel="score", ylim=(-0.02, 1.02))
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.25)
+    if axes.lines:
+        axes.legend(loc="best", frameon=False)
+    return figure
+
+
+class ScalarLog:
+    """A TensorBoard event file. Unlike SummaryWriter it has no thread, so a full disk is an error in the caller."""
+
+    def __init__(self, folder: Path, first_step: int) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        folder.mkdir(exist_ok=True)
+        self._file = (folder / f"events.out.tfevents.{time.time():.6f}.{socket.gethostname()}").open("ab", buffering=0)
+        self._records = RecordWriter(self._file)
+        self._records.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
+        # This tells TensorBoard to drop what a killed run logged after its last save.
+        start = Event(wall_time=time.time(), step=first_step, session_log=SessionLog(status=SessionLog.START))
+        self._records.write(start.SerializeToString())
+
+    def write(self, step: int, scalars: Mapping[str, float | None]) -> None:
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.compat.proto.summary_pb2 import Summary
+
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items() if value is not None]
+        self._records.write(Event(wall_time=time.time(), step=step, summary=Summary(value=values)).SerializeToString())
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,182 @@
+"""`train`: check the request, open or resume the run folder, and hand over to the trainer."""
+
+import errno
+import json
+import os
+import platform
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from fogline.agents.checkpoint import POLICY_FILE
+from fogline.envs import Scenario
+from fogline.envs.errors import InputError, require_extra, whole_number
+from fogline.envs.files import write_atomically
+from fogline.envs.policy import policy_name
+from fogline.envs.scenario import load_scenario
+from fogline.training import runs
+from fogline.training.config import FIXED, TrainConfig, checked
+
+_LOCK = ".lock"
+_LIBRARIES = ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
+
+
+def train(
+    scenario: str | os.PathLike[str] | Scenario,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    progress: bool = True,
+    **settings: Any,
+) -> runs.Run:
+    """Train a policy, and return its run folder, which is itself a policy.
+
+    `settings` are the fields of `TrainConfig`, such as `opponent`, `algo`, `minutes` or `steps`, and `seed`.
+    `opponent` and `imitate` may also be policy objects. `out` defaults to a new folder under runs/.
+    With `resume`, the run in `out` goes on with its own settings, changed by those given here.
+    """
+    require_extra("train", "torch", "safetensors", "tensorboard")
+    policies = {}
+    for name in ("opponent", "imitate", "init"):
+        if isinstance(given := settings.get(name), os.PathLike):
+            settings[name] = os.fspath(given)
+        elif name != "init" and given is not None and not isinstance(given, str):
+            policies[name], settings[name] = given, policy_name(given)
+    if resume and out is None:
+        raise InputError("to resume, name the run's folder with --out")
+    config = _resumed(runs.load_run(out), settings) if resume and out is not None else checked(settings)
+    if config.algo == "sb3":
+        require_extra("train", "sb3_contrib")
+    game = load_scenario(scenario, maps=config.maps, vision=config.vision)
+    whole_number("seat", config.seat, 0, len(game.teams) - 1)
+    if out is not None and resume and (before := runs.load_run(out).config["scenario"]) != game.name:
+        raise InputError(f"{out} is a run of {before}, not {game.name}; to carry its policy over, use --init {out}")
+    if out is not None and not resume:
+        _refuse_occupied(Path(out))
+
+    from fogline.agents.network import torch_threads
+    from fogline.training.preparation import prepare
+    from fogline.training.trainer import Trainer
+
+    with torch_threads(config.threads):
+        saved = Path(out) if resume and out is not None and Path(out, runs.STATE).exists() else None
+        games, state = prepare(game, config, policies, saved)
+        folder = runs.new_folder(re.sub(r"[^\w-]", "_", game.name)) if out is None else Path(out)
+        with _disk_errors(folder), _locked(folder), _progress_bar(game.name, progress) as report:
+            if not resume:
+                _refuse_occupied(folder)
+            _write_config(folder, game, config)
+            try:
+                Trainer(games, state, folder).run(report)
+            except (KeyboardInterrupt, SystemExit):
+                if progress:
+                    print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
+                raise
+            except InputError:
+                if not resume and state.progress.steps == 0:  # Nothing was learnt: let the corrected command run.
+                    _clear(folder)
+                raise
+    return runs.Run(folder)
+
+
+def _resumed(run: runs.Run, changes: dict[str, Any]) -> TrainConfig:
+    before = asdict(checked(run.config["settings"]))
+    if any(changes.get(budget) is not None for budget in ("minutes", "steps")):
+        before |= {"minutes": None, "steps": None}
+    config = checked(before | {name: value for name, value in changes.items() if value is not None})
+    for name in FIXED:
+        if getattr(config, name) != before[name]:
+            raise InputError(
+                f"{run.path} was trained with {name}={before[name]!r}, which cannot change to "
+                f"{getattr(config, name)!r} on resuming; start a new run from it with --init"
+            )
+    return config
+
+
+def _refuse_occupied(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a run needs a folder")
+    if (folder / runs.CONFIG).exists():
+        raise InputError(f"{folder} already holds a run: add --resume to go on with it, or choose another --out")
+    if folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        raise InputError(f"{folder} is not empty: choose a new folder for the run")
+
+
+def _clear(folder: Path) -> None:
+    """Remove what this call wrote. The folder held no visible file before."""
+    shutil.rmtree(folder / runs.TENSORBOARD, ignore_errors=True)
+    for name in (runs.CONFIG, runs.PROGRESS, runs.STATE, POLICY_FILE):
+        (folder / name).unlink(missing_ok=True)
+
+
+def _write_config(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    content = {"format": runs.FORMAT, "version": runs.VERSION, "scenario": scenario.name}
+    content |= {"settings": asdict(config), "versions": versions}
+    write_atomically(folder / runs.CONFIG, json.dumps(content, indent=2) + "\n")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another process is training in {folder}") from None
+    with lock:
+        if (folder / runs.CONFIG).exists():
+            for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
+                draft.unlink()
+        yield
+
+
+@contextmanager
+def _disk_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(
+            error.errno,
+            f"training stopped, as the disk under {folder} is full ({error.strerror}). "
+            "The last good save is intact: free some space, and add --resume",
+        ) from error
+
+
+@contextmanager
+def _progress_bar(title: str, shown: bool) -> Iterator[Callable[[float, dict[str, Any]], None]]:
+    """A bar on a terminal, and elsewhere a line for each tenth of the budget."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    live = shown and console.is_terminal
+    text = TextColumn("{task.description}", markup=False)
+    bar = Progress(text, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=console, disable=not live)
+    task = bar.add_task(title, total=1)
+    tenths, games, points = 0, 0.0, 0.0
+
+    def report(spent: float, row: dict[str, Any]) -> None:
+        nonlocal tenths, games, points
+        games, points = 0.8 * games + row["games"], 0.8 * points + row["games"] * (row["score"] or 0)
+        line = f"{title}  {row['steps']:,} steps  {row['steps'] / row['seconds']:,.0f}/s"
+        line += f"  score {points / games:.2f}" if games else ""
+        bar.update(task, completed=spent, description=line)
+        if shown and not live and int(spent * 10) > tenths:
+            tenths = int(spent * 10)
+            print(f"{min(spent, 1):4.0%}  {line}", file=sys.stderr, flush=True)
+
+    with bar if live else nullcontext():
+        yield report

@@ -1,0 +1,159 @@
+"""The learner's opponents: a Pool that keeps the standings, and the League, a Policy that plays them all at once."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from fogline.agents.network import Network
+from fogline.agents.neural import NeuralPolicy
+from fogline.envs import Policy, TeamWorldState
+
+SELF = "self"
+_RECENT_GAMES = 1000  # How far back a score or a rating looks.
+_FLOOR = 0.05  # A beaten opponent is still met now and then, so that it is not forgotten.
+_ELO_PER_SCORE = 1600 / np.log(10)  # The slope of the Elo curve at an even match.
+
+Results = dict[str, tuple[int, float]]  # opponent -> games, and the learner's points in them
+
+
+@dataclass
+class Member:
+    """An opponent's standing. `score` is the learner's, in recent games."""
+
+    name: str
+    games: int = 0
+    score: float = 0.5
+    rating: float = 1000.0
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Whom to meet next, how often, and the networks of those that are copies of the learner."""
+
+    chances: dict[str, float]
+    networks: dict[str, Network]
+
+
+class Pool:
+    """Standings and snapshots. With `snapshots=None` there is no self-play, only the `fixed` opponents."""
+
+    def __init__(self, fixed: list[str], learner: Network, snapshots: int | None) -> None:
+        self.rating = 1000.0
+        self.members = {name: Member(name) for name in fixed}
+        self.networks: dict[str, Network] = {}
+        self._learner, self._capacity = learner, snapshots
+        if snapshots is not None:
+            self._add(SELF)
+
+    def lineup(self) -> Lineup:
+        """Opponents are drawn in proportion to how often they still win. All selves together count as one."""
+        if SELF in self.networks:
+            self.networks[SELF].load_state_dict(self._learner.state_dict())
+        weights = {
+            name: (1 - member.score + _FLOOR) / (len(self.networks) if name in self.networks else 1)
+            for name, member in self.members.items()
+        }
+        total = sum(weights.values())
+        return Lineup({name: weight / total for name, weight in weights.items()}, dict(self.networks))
+
+    def record(self, results: Results) -> None:
+        """Update scores and Elo ratings. The first fixed opponent anchors the scale at 1000."""
+        anchor = next(iter(self.members))
+        for name, (games, points) in results.items():
+            if (member := self.members.get(name)) is None:
+                continue  # A snapshot that was dropped during these games.
+            member.games += games
+            share = min(1.0, games / min(member.games, _RECENT_GAMES))
+            member.score += share * (points / games - member.score)
+            if name != SELF:
+                expected = 1 / (1 + 10 ** ((member.rating - self.rating) / 400))
+                change = float(min(0.5, games / _RECENT_GAMES) * _ELO_PER_SCORE * (points / games - expected))
+                if name == anchor:
+                    self.rating += change
+                else:
+                    self.rating += change / 2
+                    member.rating -= change / 2
+        if SELF in self.members:
+            self.members[SELF].rating = self.rating
+
+    def snapshot(self, steps: int) -> None:
+        """Freeze a copy of the learner. A full pool drops the snapshot that the learner beats most easily."""
+        if not self._capacity:
+            return
+        while len(past := [name for name in self.networks if name != SELF]) >= self._capacity:
+            weakest = max(past, key=lambda name: self.members[name].score)
+            del self.members[weakest], self.networks[weakest]
+        self._add(f"{SELF}@{steps}")
+
+    def standings(self) -> dict[str, Any]:
+        """Everything but the networks' weights, as JSON."""
+        members = [asdict(member) for member in self.members.values()]
+        return {"rating": self.rating, "members": members, "networks": list(self.networks)}
+
+    def restore(self, standings: dict[str, Any]) -> None:
+        """Take up `standings`. The caller then loads the weights into `networks`."""
+        for name in standings["networks"]:
+            self._add(name)
+        self.rating = standings["rating"]
+        self.members = {member["name"]: Member(**member) for member in standings["members"]}
+
+    def _add(self, name: str) -> None:
+        self.members[name] = Member(name, rating=self.rating)
+        self.networks[name] = copy.deepcopy(self._learner).cpu().requires_grad_(False)
+
+
+class League:
+    """A Policy that gives each game to one opponent from the lineup. Tell it of every finished game with `record`."""
+
+    def __init__(self, fixed: Mapping[str, Policy], num_worlds: int, seed: int) -> None:
+        self._policies = dict(fixed)
+        self._seed = seed
+        self._rng = np.random.default_rng([seed, 1])
+        self._names: list[str] = []  # Only ever grows, so that a number means one opponent.
+        self._chances = np.zeros(0)
+        self._playing = np.full(num_worlds, -1)  # (worlds,): an index into _names
+        self._results: Results = {}
+
+    def seat(self, lineup: Lineup) -> None:
+        """Draw future games from `lineup`. Games under way keep their opponent."""
+        for name, network in lineup.networks.items():
+            if isinstance(policy := self._policies.get(name), NeuralPolicy):
+                policy.network = network
+            else:
+                self._policies[name] = NeuralPolicy(network, seed=self._seed, name=name)
+        self._names += [name for name in lineup.chances if name not in self._names]
+        self._chances = np.array([lineup.chances.get(name, 0.0) for name in self._names])
+        self._draw(np.flatnonzero(self._playing < 0))
+        needed = {*lineup.chances, *(self._names[index] for index in np.unique(self._playing))}
+        self._policies = {name: policy for name, policy in self._policies.items() if name in needed}
+
+    def act(self, state: TeamWorldState) -> np.ndarray:
+        playing = self._playing[state.worlds]
+        present = np.unique(playing)
+        if len(present) == 1:
+            return self._policies[self._names[present[0]]].act(state)
+        actions = np.zeros(state.masks.shape[:2], np.int64)
+        for index in present:
+            rows = np.flatnonzero(playing == index)
+            actions[rows] = self._policies[self._names[index]].act(state.select(worlds=rows))
+        return actions
+
+    def record(self, worlds: np.ndarray, scores: np.ndarray) -> None:
+        """The games in `worlds` ended with these scores for the learner. Their next opponents are drawn."""
+        playing = self._playing[worlds]
+        for index in np.unique(playing):
+            games, points = self._results.get(self._names[index], (0, 0.0))
+            own = np.asarray(scores)[playing == index]
+            self._results[self._names[index]] = (games + len(own), points + float(own.sum()))
+        self._draw(worlds)
+
+    def take_results(self) -> Results:
+        """The results since the last call."""
+        results, self._results = self._results, {}
+        return results
+
+    def _draw(self, worlds: np.ndarray) -> None:
+        self._playing[worlds] = self._rng.choice(len(self._names), len(worlds), p=self._chances)

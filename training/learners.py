@@ -1,0 +1,132 @@
+"""What the trainer asks of an algorithm, and Fogline's own PPO in that shape, on this machine or on Ray."""
+
+import copy
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+
+from fogline.agents.network import Network
+from fogline.envs import Arena, Policy, Scenario
+from fogline.envs.errors import InputError
+from fogline.training.config import TrainConfig
+from fogline.training.critic import StateCritic
+from fogline.training.league import League, Lineup, Results
+from fogline.training.ppo import update
+from fogline.training.rollout import Collector, Rollout
+
+_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
+
+
+@dataclass(frozen=True)
+class Games:
+    """The training games: all that is needed to start them, here or on a worker."""
+
+    scenario: Scenario
+    config: TrainConfig
+    opponents: Mapping[str, Policy]
+    teacher: Policy | None
+    worlds: int
+    seed: int
+
+    def arena_options(self) -> dict[str, Any]:
+        return {"backend": self.config.backend, "threads": self.config.threads, "max_cycles": self.config.max_cycles}
+
+
+class Learner(Protocol):
+    """One update is `collect`, which changes nothing that is saved, and then `learn`."""
+
+    def collect(self, lineup: Lineup, steps: int) -> Results: ...
+
+    def learn(self, steps: int, entropy_weight: float) -> dict[str, float]: ...
+
+
+class Player:
+    """Plays a share of the worlds."""
+
+    def __init__(self, games: Games) -> None:
+        torch.set_num_threads(games.config.threads)
+        self._games = games
+        self._league = League(games.opponents, games.worlds, games.seed)
+        self._collector: Collector | None = None
+
+    def play(
+        self, network: Network, critic: StateCritic | None, lineup: Lineup, imitate: bool
+    ) -> tuple[Rollout, Results]:
+        games, config = self._games, self._games.config
+        self._league.seat(lineup)
+        if self._collector is None:
+            arena = Arena(games.scenario, num_worlds=games.worlds, **games.arena_options())
+            self._collector = Collector(
+                arena, self._league, seat=config.seat, horizon=config.horizon, seed=games.seed, teacher=games.teacher
+            )
+        return self._collector.collect(network, critic, imitate), self._league.take_results()
+
+
+class PpoLearner:
+    """Collects with one Player, or with one on each Ray worker, and updates here."""
+
+    def __init__(
+        self,
+        games: Games,
+        network: Network,
+        critic: StateCritic | None,
+        optimizer: torch.optim.Optimizer,
+        cleanup: ExitStack,
+    ) -> None:
+        self._config = config = games.config
+        self._network, self._critic, self._optimizer = network, critic, optimizer
+        self._rng = np.random.default_rng([games.seed, 2])
+        self._rollouts: list[Rollout] = []
+        self._player = Player(games) if config.ray is None else None
+        if config.ray is not None:
+            from fogline.training.cluster import connect
+
+            cluster = cleanup.enter_context(connect(config.ray))
+            if config.workers > min(cluster.cpus, games.worlds):
+                raise InputError(
+                    f"{config.workers} workers need a CPU and a world each, "
+                    f"but Ray has {cluster.cpus} CPUs and the run has {games.worlds} worlds"
+                )
+            shares = np.array_split(np.arange(games.worlds), config.workers)
+            seeds = self._rng.integers(2**31, size=config.workers)
+            jobs = [
+                replace(games, worlds=len(share), seed=int(seed)) for share, seed in zip(shares, seeds, strict=True)
+            ]
+            self._workers = cluster.workers(Player, jobs)
+            cleanup.callback(self._workers.close)
+
+    def collect(self, lineup: Lineup, steps: int) -> Results:
+        imitate = self._imitation_weight(steps) > 0
+        if self._player is not None:
+            played = [self._player.play(self._network, self._critic, lineup, imitate)]
+        else:
+            network, critic = (module and copy.deepcopy(module).cpu() for module in (self._network, self._critic))
+            played = self._workers.call("play", network, critic, lineup, imitate)
+        self._rollouts = [rollout for rollout, _ in played]
+        total: Results = {}
+        for _, results in played:
+            for name, (games, points) in results.items():
+                before = total.get(name, (0, 0.0))
+                total[name] = (before[0] + games, before[1] + points)
+        return total
+
+    def learn(self, steps: int, entropy_weight: float) -> dict[str, float]:
+        return update(
+            self._network,
+            self._critic,
+            self._optimizer,
+            self._rollouts,
+            self._config,
+            self._rng,
+            entropy_weight=entropy_weight,
+            imitation_weight=self._imitation_weight(steps),
+        )
+
+    def _imitation_weight(self, steps: int) -> float:
+        if self._config.imitate is None:
+            return 0.0
+        return _IMITATION * max(0.0, 1 - steps / self._config.imitate_steps) ** 2

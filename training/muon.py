@@ -1,0 +1,57 @@
+"""The default optimiser: Muon for the hidden layers, Adam for everything else.
+
+Muon replaces a weight matrix's momentum by the nearest orthogonal matrix, so rare inputs are learnt as fast as common
+ones. torch's own Muon is absent from torch 2.8 and computes in bfloat16, which most CPUs only emulate.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.9
+_SQUARES = 0.99
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_ADAM_RMS = 0.2  # An Adam step's typical size, which lets both kinds of step share a learning rate.
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """`matrix` with its singular values pushed to about 1."""
+    tall = matrix.shape[0] > matrix.shape[1]
+    x = matrix.T if tall else matrix
+    x = x / (x.norm() + 1e-12)
+    a, b, c = _NEWTON_SCHULZ
+    for _ in range(4):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.T if tall else x
+
+
+class Muon(torch.optim.Optimizer):
+    """Takes orthogonalised steps for `matrices`, and Adam's for `others`."""
+
+    def __init__(self, matrices: Iterable[Tensor], others: Iterable[Tensor], lr: float) -> None:
+        groups = [{"params": list(matrices), "orthogonal": True}, {"params": list(others), "orthogonal": False}]
+        super().__init__(groups, {"lr": lr})
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], float] | None = None) -> Any:
+        for group in self.param_groups:
+            for weight in group["params"]:
+                if weight.grad is None:
+                    continue
+                state = self.state[weight]
+                if not state:
+                    state["momentum"] = torch.zeros_like(weight)
+                    if not group["orthogonal"]:
+                        state["squares"], state["step"] = torch.zeros_like(weight), torch.zeros(())
+                momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
+                if group["orthogonal"]:
+                    direction = orthogonalised(weight.grad.lerp(momentum, _MOMENTUM))
+                    weight.sub_(direction, alpha=group["lr"] * _ADAM_RMS * max(weight.shape) ** 0.5)
+                else:
+                    count = float(state["step"].add_(1))
+                    squares = state["squares"].lerp_(weight.grad.square(), 1 - _SQUARES)
+                    spread = (squares / (1 - _SQUARES**count)).sqrt_().add_(1e-8)
+                    weight.addcdiv_(momentum, spread, value=-group["lr"] / (1 - _MOMENTUM**count))

@@ -1,0 +1,72 @@
+"""Turn a checked configuration into the games to play and the state to train, fresh or restored."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from fogline.agents.champion import champion_path
+from fogline.agents.checkpoint import load_checkpoint
+from fogline.agents.network import Network, NetworkSpec
+from fogline.envs import Arena, Scenario, make_policy
+from fogline.envs.errors import InputError
+from fogline.envs.policy import policy_name
+from fogline.training.config import TrainConfig
+from fogline.training.critic import StateCritic
+from fogline.training.learners import Games
+from fogline.training.state import TrainingState
+
+
+def prepare(
+    scenario: Scenario, config: TrainConfig, policies: Mapping[str, Any], saved: Path | None
+) -> tuple[Games, TrainingState]:
+    """`policies` holds the opponent or the teacher where it was given as an object. `saved` is a run to restore."""
+    device = _device(config.device)
+    if config.opponent == "league" and "opponent" not in policies:
+        specs = list(config.baselines)
+    else:
+        specs = [policies.get("opponent", config.opponent)]
+    opponents = {policy_name(spec): make_policy(spec, seed=config.seed) for spec in specs}
+    teacher = None if config.imitate is None else make_policy(policies.get("imitate", config.imitate), seed=config.seed)
+    probe = Arena(scenario, num_worlds=1, backend=config.backend, threads=1, max_cycles=config.max_cycles)
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(config.seed)
+        network = Network(NetworkSpec(config.network, config.hidden, config.memory, config.blind))
+        critic = StateCritic(probe.state_space.shape[0], config.hidden).to(device) if config.critic == "state" else None
+    if config.init is not None and saved is None:
+        _start_from(config.init, network, scenario)
+    state = TrainingState(config, network.to(device), critic, list(opponents))
+    if saved is not None:
+        state.restore(saved)
+
+    size = scenario.teams[config.seat].size
+    worlds = config.worlds or max(1024 // size, min(512, 4096 // size))
+    # A resumed run plays new games, and no run plays those that `evaluate` picks for a small seed.
+    seed = int(np.random.default_rng([config.seed, state.progress.steps]).integers(2**30, 2**31))
+    return Games(scenario, config, opponents, teacher, worlds, seed), state
+
+
+def _start_from(source: str, network: Network, scenario: Scenario) -> None:
+    start, _ = load_checkpoint(champion_path(source, scenario) or source)
+    theirs, ours = start.spec, network.spec
+    if (theirs.kind, theirs.hidden) != (ours.kind, ours.hidden) or theirs.memory not in (0, ours.memory):
+        raise InputError(
+            f"the checkpoint {source} does not fit this run's network: "
+            f"it needs --network {theirs.kind} --hidden {theirs.hidden} --memory {theirs.memory}"
+        )
+    network.load_state_dict(start.state_dict(), strict=False)  # Only a new memory's weights can be missing.
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).splitlines()[0][:120]
+        raise InputError(f"the device {name!r} cannot be used ({cause}); try auto, cpu or cuda") from error
+    return device

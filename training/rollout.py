@@ -1,0 +1,160 @@
+"""PPO's first step, `collect`: play the learner's team for some ticks, straight on the arena's arrays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from fogline.agents.network import Network, masked_log_probs, sample
+from fogline.envs import Arena, Policy
+from fogline.envs.layout import LAYOUT
+from fogline.envs.seating import Seating
+from fogline.training.critic import StateCritic
+from fogline.training.league import League
+
+
+@dataclass
+class Rollout:
+    """What one team did. Rewards are the team's, so values are too: the mean of its units' estimates.
+
+    A row is one unit at one tick. Units with no choice (dead, stunned, winding up) get none, except that every tick of
+    every world keeps one for its value, and that a recurrent network needs them all, in (ticks, worlds, units) order.
+    """
+
+    observations: np.ndarray  # (rows, features)
+    masks: np.ndarray  # (rows, actions)
+    actions: np.ndarray  # (rows,)
+    log_probs: np.ndarray  # (rows,)
+    chooses: np.ndarray  # (rows,): there was more than idle to choose from
+    moments: np.ndarray  # (rows,): tick * worlds + world
+    labels: np.ndarray | None  # (rows,): what the teacher would have done
+    states: np.ndarray | None  # (ticks * worlds, state features), for a critic that sees the truth
+    memory: np.ndarray | None  # (worlds * units, width), before the first tick
+    values: np.ndarray  # (ticks + 1, worlds)
+    rewards: np.ndarray  # (ticks, worlds)
+    ended: np.ndarray  # (ticks, worlds): the next tick belongs to a new game
+    final_values: np.ndarray  # (ticks, worlds): where a game was truncated, the value of its last observation; else 0
+
+
+def game_scores(ranks: np.ndarray, team: int) -> np.ndarray:
+    """(games,): the share of the other teams that `team` finished ahead of, a tie counting half."""
+    others = np.delete(ranks, team, axis=1)
+    return (0.5 + 0.5 * np.sign(others - ranks[:, [team]])).mean(axis=1)
+
+
+class Collector:
+    """Keeps the games running from one rollout to the next."""
+
+    def __init__(
+        self, arena: Arena, league: League, *, seat: int, horizon: int, seed: int, teacher: Policy | None = None
+    ) -> None:
+        self.arena, self.league, self.teacher = arena, league, teacher
+        self.team, self.horizon = arena.teams[seat], horizon
+        self._seat = seat
+        self._rng = np.random.default_rng(seed)
+        self._step = arena.reset(seed=seed)
+        self._opponents = Seating(arena)
+        for other in range(len(arena.teams)):
+            if other != seat:
+                self._opponents.seat(league, other)
+        self._memory: torch.Tensor | None = None
+        worlds, units, features = self._step.observations[:, self.team.units].shape
+        # Reused, since fresh pages for the largest array would cost as much as filling it.
+        self._observations = np.empty((horizon * worlds * units, features), np.float32)
+
+    @torch.no_grad()
+    def collect(self, network: Network, critic: StateCritic | None = None, imitate: bool = False) -> Rollout:
+        """The next `horizon` ticks. The result is valid until the next call."""
+        arena, own, step = self.arena, self.team.units, self._step
+        worlds, units = step.alive[:, own].shape
+        all_units = step.alive.shape[1]
+        memory = network.blank_memory(worlds * units) if self._memory is None else self._memory
+        first_memory = None if memory is None else memory.cpu().numpy().copy()
+        values = np.zeros((self.horizon + 1, worlds), np.float32)
+        rewards, final_values = np.zeros((2, self.horizon, worlds), np.float32)
+        ended = np.zeros((self.horizon, worlds), bool)
+        columns, labels, states, filled = [], [], [], 0
+
+        for tick in range(self.horizon):
+            chooses = step.masks[:, own, 1:].any(axis=2)
+            world, unit = np.nonzero(_kept(chooses, step.alive[:, own]) if memory is None else np.ones_like(chooses))
+            slots = world * all_units + own.start + unit
+            observations = self._observations[filled : filled + len(slots)]
+            step.observations.reshape(worlds * all_units, -1).take(slots, axis=0, out=observations, mode="clip")
+            filled += len(slots)
+            masks = step.masks.reshape(worlds * all_units, -1).take(slots, axis=0).astype(bool, copy=False)
+            if network.spec.blind:
+                masks[:] = True
+
+            logits, unit_values, memory = network(torch.from_numpy(observations).to(network.device), memory)
+            log_probs = masked_log_probs(logits, torch.from_numpy(masks).to(network.device)).cpu()
+            chosen = sample(log_probs.softmax(1), self._rng.random(len(slots), np.float32))
+            values[tick] = np.bincount(world, unit_values.cpu().numpy(), worlds) / np.bincount(world, None, worlds)
+            if critic is not None:
+                states.append(arena.state().copy())
+                values[tick] += critic.estimate(states[-1])
+            if imitate and self.teacher is not None:
+                labels.append(np.asarray(self.teacher.act(self.team.world_state), np.int64)[world, unit])
+            chosen_log_probs = log_probs.numpy()[np.arange(len(slots)), chosen]
+            columns.append((masks, chosen, chosen_log_probs, chooses[world, unit], tick * worlds + world))
+
+            actions = np.zeros((worlds, all_units), np.int64)
+            actions.reshape(-1)[slots] = chosen
+            self._opponents.act(actions)
+            step = arena.step(actions)
+
+            rewards[tick] = step.rewards[:, own.start]
+            ended[tick] = step.terminated | step.truncated
+            if (cut := np.flatnonzero(step.truncated & ~step.terminated)).size:
+                recalled = None if memory is None else memory.view(worlds, units, -1)[cut].flatten(0, 1)
+                final_values[tick, cut] = _team_values(network, step.final_observations[cut, own], recalled)
+                if critic is not None:
+                    final_values[tick, cut] += critic.estimate(step.final_state[cut])
+            if (over := np.flatnonzero(ended[tick])).size:
+                scores = np.where(step.terminated[over], game_scores(step.ranks[over], self._seat), 0.5)
+                self.league.record(over, scores)
+                if memory is not None:
+                    memory.view(worlds, units, -1)[over] = 0
+
+        kept = _kept(step.masks[:, own, 1:].any(axis=2), step.alive[:, own]) if memory is None else None
+        values[-1] = _team_values(network, step.observations[:, own], memory, kept)
+        if critic is not None:
+            values[-1] += critic.estimate(arena.state())
+        self._step, self._memory = step, memory
+        masks, chosen, chosen_log_probs, chooses, moments = map(np.concatenate, zip(*columns, strict=True))
+        return Rollout(
+            observations=self._observations[:filled],
+            masks=masks,
+            actions=chosen,
+            log_probs=chosen_log_probs,
+            chooses=chooses,
+            moments=moments,
+            labels=np.concatenate(labels) if labels else None,
+            states=np.concatenate(states) if states else None,
+            memory=first_memory,
+            values=values,
+            rewards=rewards,
+            ended=ended,
+            final_values=final_values,
+        )
+
+
+def _kept(chooses: np.ndarray, alive: np.ndarray) -> np.ndarray:
+    """(worlds, units): those with a choice, and where there is none, one unit, living if possible."""
+    kept = chooses.copy()
+    waiting = np.flatnonzero(~chooses.any(axis=1))
+    kept[waiting, alive[waiting].argmax(axis=1)] = True
+    return kept
+
+
+def _team_values(
+    network: Network, observations: np.ndarray, memory: torch.Tensor | None, kept: np.ndarray | None = None
+) -> np.ndarray:
+    """(worlds,): the mean of the values that the `kept` units see. By default, those of the living."""
+    worlds, units, features = observations.shape
+    flat = np.ascontiguousarray(observations).reshape(worlds * units, features)
+    if kept is None:
+        living = flat[:, LAYOUT["me.alive"].start].reshape(worlds, units) > 0
+        kept = _kept(living, living) if memory is None else np.ones_like(living)
+    _, values, _ = network(torch.from_numpy(flat).to(network.device), memory)
+    return np.average(values.cpu().numpy().reshape(worlds, units), axis=1, weights=kept)

@@ -1,0 +1,101 @@
+"""`--algo sb3`: Stable-Baselines3's MaskablePPO on Fogline's network, so that both algorithms write one checkpoint."""
+
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.callbacks import ConvertCallback
+from stable_baselines3.common.logger import Logger
+from torch import Tensor, nn
+
+from fogline.agents.network import Network
+from fogline.training.league import League, Lineup, Results
+from fogline.training.learners import Games
+from fogline.training.sb3_env import sb3_vec_env
+
+
+class _Extractor(nn.Module):
+    """The whole network in the place of SB3's MlpExtractor: its "latents" are the logits and the value."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        logits, values, _ = self.network(observations)
+        return logits, values[:, None]
+
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        return self(observations)[0]
+
+    def forward_critic(self, observations: Tensor) -> Tensor:
+        return self(observations)[1]
+
+
+class _Policy(MaskableActorCriticPolicy):
+    def __init__(self, *args: Any, network: Network, optimizer: torch.optim.Optimizer, **kwargs: Any) -> None:
+        super().__init__(*args, net_arch=[], ortho_init=False, **kwargs)
+        self.mlp_extractor = _Extractor(network)  # type: ignore[assignment]
+        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
+        self.optimizer = optimizer
+
+
+class Sb3Learner:
+    """MaskablePPO, one rollout and one update at a time."""
+
+    def __init__(self, games: Games, network: Network, optimizer: torch.optim.Optimizer, lineup: Lineup) -> None:
+        config = games.config
+        self._league = League(games.opponents, games.worlds, games.seed)
+        self._league.seat(lineup)
+        self._env = sb3_vec_env(
+            games.scenario,
+            num_worlds=games.worlds,
+            opponent=self._league,
+            team=config.seat,
+            seed=games.seed,
+            on_result=self._league.record,
+            **games.arena_options(),
+        )
+        self._model = MaskablePPO(
+            _Policy,
+            self._env,
+            learning_rate=lambda _: optimizer.param_groups[0]["lr"],  # The trainer anneals it.
+            n_steps=config.horizon,
+            batch_size=min(config.minibatch, config.horizon * self._env.num_envs),
+            n_epochs=config.epochs,
+            gamma=config.gamma,
+            gae_lambda=config.gae_lambda,
+            clip_range=config.clip,
+            vf_coef=config.value_weight,
+            max_grad_norm=config.max_grad_norm,
+            policy_kwargs={"network": network, "optimizer": optimizer},
+            seed=games.seed,
+            device=network.device,
+        )
+        self._model.set_logger(Logger(None, []))
+        self._model.learn(0)  # Resets the games, and sets up what collect_rollouts needs.
+        self._callback = ConvertCallback(None)
+        self._callback.init_callback(self._model)
+
+    def collect(self, lineup: Lineup, steps: int) -> Results:
+        self._league.seat(lineup)
+        self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
+        return self._league.take_results()
+
+    def learn(self, steps: int, entropy_weight: float) -> dict[str, float]:
+        self._model.ent_coef = entropy_weight
+        try:
+            self._model.train()
+        except ValueError as error:
+            # torch's distributions refuse NaN logits before any loss is reported.
+            if "constraint" not in str(error):
+                raise
+            return {"policy_loss": float("nan")}
+        logged = self._model.logger.name_to_value
+        return {
+            "policy_loss": float(logged["train/policy_gradient_loss"]),
+            "value_loss": float(logged["train/value_loss"]),
+            "entropy": -float(logged["train/entropy_loss"]),
+            "kl": float(logged["train/approx_kl"]),
+        }

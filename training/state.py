@@ -1,0 +1,82 @@
+"""All that a run has learnt and counted, and how it is saved to its folder and restored."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from fogline.agents.checkpoint import POLICY_FILE, read_tensors, save_checkpoint, write_tensors
+from fogline.agents.network import Network
+from fogline.envs.errors import InputError
+from fogline.envs.files import write_atomically
+from fogline.training import runs
+from fogline.training.config import TrainConfig
+from fogline.training.critic import StateCritic
+from fogline.training.league import Pool
+from fogline.training.muon import Muon
+
+_FORMAT = "fogline-training-state"
+
+
+@dataclass
+class Progress:
+    """The counters and the records."""
+
+    steps: int = 0
+    updates: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+    evaluations: list[dict[str, Any]] = field(default_factory=list)
+
+
+class TrainingState:
+    """Network, critic, optimiser, league and counters."""
+
+    def __init__(self, config: TrainConfig, network: Network, critic: StateCritic | None, fixed: list[str]) -> None:
+        self.network, self.critic = network, critic
+        self.progress = Progress()
+        self.pool = Pool(fixed, network, config.snapshots if config.opponent == "league" else None)
+        parameters = [*network.parameters(), *(critic.parameters() if critic else ())]
+        self.optimizer: torch.optim.Optimizer
+        if config.optimizer == "adam":
+            self.optimizer = torch.optim.Adam(parameters, config.learning_rate, eps=1e-5)
+        else:
+            matrices = network.hidden_matrices()
+            matrices += [weight for weight in (critic.trunk.parameters() if critic else ()) if weight.ndim == 2]
+            others = [weight for weight in parameters if not any(weight is matrix for matrix in matrices)]
+            self.optimizer = Muon(matrices, others, config.learning_rate)
+
+    def is_finite(self) -> bool:
+        return all(weight.isfinite().all() for group in self.optimizer.param_groups for weight in group["params"])
+
+    def save(self, folder: Path, origin: dict[str, Any]) -> None:
+        """Each file is replaced whole. Resuming reads only the first, so a kill between two of them loses nothing."""
+        tensors = dict(self._modules().state_dict())
+        for index, values in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer.{index}.{name}": value for name, value in values.items()}
+        record = {**vars(self.progress), "league": self.pool.standings()}
+        write_tensors(folder / runs.STATE, _FORMAT, runs.VERSION, record, tensors)
+        save_checkpoint(folder / POLICY_FILE, self.network, origin)
+        write_atomically(folder / runs.PROGRESS, json.dumps(record))
+
+    def restore(self, folder: Path) -> None:
+        record, tensors = read_tensors(folder / runs.STATE, _FORMAT, runs.VERSION)
+        try:
+            self.progress = Progress(**{name: record[name] for name in vars(self.progress)})
+            self.pool.restore(record["league"])
+            moments: dict[int, dict[str, torch.Tensor]] = {}
+            for key in [key for key in tensors if key.startswith("optimizer.")]:
+                _, index, name = key.split(".")
+                moments.setdefault(int(index), {})[name] = tensors.pop(key)
+            self._modules().load_state_dict(tensors)
+            self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{folder / runs.STATE} does not fit this run's configuration: {error}") from error
+
+    def _modules(self) -> nn.Module:
+        modules: dict[str, nn.Module] = {"network": self.network, "league": nn.ModuleDict(self.pool.networks)}
+        return nn.ModuleDict(modules if self.critic is None else {**modules, "critic": self.critic})
