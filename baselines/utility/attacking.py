@@ -13,6 +13,7 @@ from fogline.envs.actions import CAST, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.table import Array
 
 _CASTS = np.arange(SKILL_SLOTS * TARGET_SLOTS, dtype=np.uint16).reshape(SKILL_SLOTS, TARGET_SLOTS, 1)
+_WHIMS = 6 + 3 * np.arange(SKILL_SLOTS, dtype=np.int16)[:, None, None]  # where each skill's bits of the dice begin
 
 
 def offered(casts: Array) -> Array:
@@ -52,6 +53,7 @@ class Attack(System[Senses]):
     finish: float = 15.0  # of a killing blow
     focus: float = 40.0  # the smaller, the more the weakest target is preferred
     carrier: float = 1.5  # how much more a raid's carrier counts
+    whim: float = 0.3  # how far chance sways each skill's worth, so that it cannot be read like a clock
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
         casts = senses.casts & senses.kits.attacks.take(senses.kit)
@@ -81,7 +83,7 @@ class Attack(System[Senses]):
             getattr(senses.enemies, field).take(rows, axis=1)
             for field in ("health", "distance", "exposed", "block", "windup", "stun", "slow", "carrying")
         )
-        their_kit = senses.enemy_kit.take(rows, axis=1)
+        their_kit = senses.enemy_kit(rows)
         blocked = (block * (1 - exposed) > windup) & ~pierce
         dealt = damage * (1 + exposed * f(game.back_percent / 100 - 1))
         dealt *= 1 - blocked * f(1 - game.block_percent / 100)
@@ -91,6 +93,7 @@ class Attack(System[Senses]):
         worth = np.minimum(dealt, health) + effects * ~blocked + kills * f(self.finish)
         free_steps = np.maximum(windup - np.maximum(casting, stunned), 0)
         worth *= 1 - ((free_steps > 0) & (distance + free_steps > reach + 1)) * f(self.escape)
+        worth *= 1 + ((senses.dice[rows] >> _WHIMS & 7).astype(f) - f(3.5)) * f(self.whim / 3.5)
         # Mana that would overflow is free.
         scarcity = 1.5 - senses.me.mana[rows] / np.maximum(senses.rules.kits.mana.take(kit), 1).astype(f)
         worth -= cost * (scarcity * f(self.mana_price)) + windup * f(self.tick_price) + breaks * f(self.reserve)
@@ -179,7 +182,7 @@ class Kite(System[Senses]):
     stance: Stance = Stance(pursuit=2.0, caution=1.0, evasion=0.5, leash=1.0)
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        theirs = senses.kits.reach.take(senses.enemy_kit[0])
+        theirs = senses.kits.reach.take(senses.recall("kit", senses.enemies.unit[0], np.arange(senses.agents)))
         scores[:] = (theirs < senses.reach) & (senses.in_sight <= np.minimum(theirs + self.room, senses.reach))
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:

@@ -60,7 +60,7 @@ class Ground:
         """The damage per tick that the enemies could deal."""
         senses, rows = self.senses, self.rows
         about = (senses.enemies.known.take(rows, axis=1) > 0) & (senses.enemies.age.take(rows, axis=1) <= _RECENT)
-        rates = senses.kits.menace.take(senses.enemy_kit.take(rows, axis=1) * np.int32(FAR + 1) + self.distance)
+        rates = senses.kits.menace.take(senses.enemy_kit(rows) * np.int32(FAR + 1) + self.distance)
         return (rates * (self.clear & about)).sum(axis=1)
 
     def incoming(self) -> Array:

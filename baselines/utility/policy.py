@@ -20,6 +20,7 @@ from fogline.baselines.utility.questing import (
     OpenDoor,
     Wait,
 )
+from fogline.baselines.utility.remembering import blanks, pack, unpack
 from fogline.baselines.utility.senses import NO_CELL, Orders, Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.envs.actions import IDLE, INTERACT
@@ -33,6 +34,10 @@ ACTIONS: tuple[System[Senses], ...] = (
     *(Regroup(), AssistAlly(), InvestigateNoise()),
     *(Attack(), Interrupt(), Engage(), Kite(), Block(), Dodge(), Heal(), Drink(), Retreat()),
 )
+# By game mode: what multiplies the scores of the Actions named.
+EMPHASIS: dict[str, dict[str, float]] = {
+    "control": {"Engage": 0.5, "AssistAlly": 0.5, "Regroup": 0.3, "GotoObjectiveCareful": 0.5, "InvestigateNoise": 0.5}
+}
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,7 @@ class UtilityPolicy:
     """
 
     name = "utility-custom"
+    emphasis = EMPHASIS
 
     def __init__(
         self,
@@ -90,8 +96,7 @@ class UtilityPolicy:
         senses.follow(self._orders(senses, kept), journey.goal, journey.length)
 
         scores = orchestrator.score(senses, data, senses.agents)
-        if senses.orders.weights is not None:
-            scores *= senses.orders.weights
+        senses.orders.weigh(scores)
         picked = np.where(self._attentive(senses, choice), orchestrator.pick(scores, choice), choice.active)
         picked[senses.me.alive == 0] = NO_ACTION
         orchestrator.switch(senses, data, choice, picked)
@@ -102,7 +107,7 @@ class UtilityPolicy:
         for prefix, part in zip(self._components, parts, strict=True):
             pack(kept, prefix, part, lambda values: values.reshape(shape).T)
         self.memory.store(state, kept)
-        self._last = SimpleNamespace(scores=scores.reshape(-1, *shape), kept=kept, slots=state.slots)
+        self._last = SimpleNamespace(scores=scores.reshape(-1, *shape), kept=kept, state=state)
         return actions.reshape(shape).T.astype(np.int64, order="C")
 
     def explain(self, world: int) -> list[dict[str, Any]]:
@@ -135,7 +140,10 @@ class UtilityPolicy:
         return blanks({"_search": Search})
 
     def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
-        return own_orders(senses, unpack(kept, "_search", Search))
+        orders = own_orders(senses, unpack(kept, "_search", Search))
+        emphasis = self.emphasis.get(senses.rules.scenario.mode, {})
+        orders.weights = np.array([[emphasis.get(name, 1)] for name in self.orchestrator.names], np.float32)
+        return orders
 
     def _attentive(self, senses: Senses, choice: Choice) -> Array:
         """Who may change Action. One that is stunned or winding up has nothing to decide."""
@@ -150,24 +158,6 @@ class UtilityPolicy:
         dice = senses.flat(senses.state.random(self.seed, purpose=1))
         aimless = (dice * (INTERACT / self.handicap.mistakes)).astype(np.int32) + IDLE
         return np.where(aimless < INTERACT, aimless, actions)
-
-
-def blanks(components: dict[str, Any], shape: tuple[int, ...] = ()) -> dict[str, Array]:
-    """The starting values of these Components' columns, named as a Memory keeps them."""
-    return {
-        f"{prefix}.{name}": np.full(shape, each.initial, each.dtype)
-        for prefix, component in components.items()
-        for name, each in component.columns.items()
-    }
-
-
-def unpack(kept: SimpleNamespace, prefix: str, component: Any, arrange: Any = np.asarray) -> Any:
-    return component({name: arrange(getattr(kept, f"{prefix}.{name}")) for name in component.columns})
-
-
-def pack(kept: SimpleNamespace, prefix: str, data: Component, arrange: Any) -> None:
-    for name in data.columns:
-        setattr(kept, f"{prefix}.{name}", arrange(getattr(data, name)))
 
 
 def make(level: str | None = None, seed: int = 0) -> UtilityPolicy:

@@ -36,7 +36,25 @@ class Orders:
     cell: Array  # where to go
     radius: Array  # how many steps from there count as near
     task: Array  # bool: there is something to complete there, by working or by standing
-    weights: Array | None = None  # (actions, agents): multiplies the scores
+    weights: Array | None = None  # (actions, sets of weights): they multiply the scores
+    weighting: Array | None = None  # which set each agent has; the first, if None
+
+    def weigh(self, scores: Array) -> None:
+        for row, weights in zip(scores, () if self.weights is None else self.weights, strict=False):
+            if (weights != 1).any():
+                row *= weights[0] if self.weighting is None else weights.take(self.weighting)
+
+
+class Roster:
+    """Every unit as last known: the state's roster as (units, worlds), each column copied when first asked for."""
+
+    def __init__(self, state: TeamWorldState) -> None:
+        self._roster = state.roster
+        self.cell = state.rules.cell(self.x, self.y)
+
+    def __getattr__(self, name: str) -> Array:
+        vars(self)[name] = column = np.ascontiguousarray(getattr(self._roster, name).T)
+        return column
 
 
 class Senses:
@@ -63,6 +81,7 @@ class Senses:
         self.casts = (self.legal >> np.uint64(CAST)).astype(np.uint16)  # a bit per skill and target slot
         self.can_drink = self.legal & np.uint64(1 << POTION) > 0
         self.able = self.legal > 1  # alive, and neither stunned nor winding up
+        self.roster = Roster(state)
         self.own = self.rules.units_of[state.team]  # the team's rows of the roster
         self.team_size = self.own.stop - self.own.start
         self.foes = np.arange(self.own.stop, self.own.start + self.rules.num_units) % self.rules.num_units
@@ -96,22 +115,13 @@ class Senses:
         """(agents,) 24 random bits, fixed by the game, the tick and the session."""
         return (self.flat(self.state.random(self.seed)) * np.float32(1 << 24)).astype(np.int32)
 
-    @cached_property
-    def roster(self) -> SimpleNamespace:
-        """Every unit as last known: (units, worlds)."""
-        names, roster = ("x", "y", "kit", "health", "alive", "seen"), self.state.roster
-        columns = SimpleNamespace(**{name: np.ascontiguousarray(getattr(roster, name).T) for name in names})
-        columns.cell = self.rules.cell(columns.x, columns.y)
-        return columns
-
     def recall(self, field: str, unit: Array, rows: Array) -> Array:
-        """A field of the state's roster for `unit` (..., rows), as the agents `rows` know it."""
-        return getattr(self.state.roster, field)[self.world.take(rows), unit]
+        """A field of the roster for `unit` (..., rows), as the agents `rows` know it."""
+        return getattr(self.roster, field).take(unit.astype(np.intp) * self.worlds + self.world.take(rows))
 
-    @cached_property
-    def enemy_kit(self) -> Array:
-        """(slots, agents)"""
-        return self.roster.kit.take(self.enemies.unit.astype(np.intp) * self.worlds + self.world)
+    def enemy_kit(self, rows: Array) -> Array:
+        """(slots, rows)"""
+        return self.recall("kit", self.enemies.unit.take(rows, axis=1), rows)
 
     @cached_property
     def health_share(self) -> Array:

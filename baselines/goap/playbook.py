@@ -1,0 +1,149 @@
+"""The facts, goals and Strategies of the shipped `goap`. Each is data, with a small function of the Situation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fogline.baselines.goap.planner import Conditions
+from fogline.baselines.goap.situation import Situation
+from fogline.envs.errors import InputError, whole_number
+from fogline.envs.rules import CONTROL, ELIMINATION, RAID
+
+Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The facts that a squad `wants`. It plans for the reachable goal of the highest `priority` above 0."""
+
+    name: str
+    wants: Conditions
+    priority: Reading
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """A step of a plan. It runs until its effects hold, by giving the members an objective and Action weights.
+
+    Attributes:
+        destination: the cell to go to.
+        radius: how many steps from there count as near; by default the scenario's objective radius.
+        task: whether there is something to complete there, by working or by standing.
+        weights: multiply the scores of the Actions that they name.
+        timeout: after this many ticks the step is given up, and its goal is put aside for as long.
+    """
+
+    name: str
+    preconditions: Conditions
+    effects: Conditions
+    cost: float = 1.0
+    destination: Reading = lambda s: s.target
+    radius: int | None = None
+    task: bool = False
+    weights: Mapping[str, float] = field(default_factory=dict)
+    timeout: int | None = None
+
+    def __post_init__(self) -> None:
+        if not self.effects:
+            raise InputError(f"the Strategy {self.name!r} has no effects, so no plan could use it")
+        if self.timeout is not None:
+            whole_number(f"the timeout of {self.name!r}", self.timeout, 1, 30_000)
+
+
+def _never(s: Situation) -> bool:
+    """For what holds only once the game is over, so that the last step of a plan goes on."""
+    return False
+
+
+FACTS: Mapping[str, Reading] = {
+    "gathered": lambda s: s.spread <= s.doctrine.huddle,
+    "healthy": lambda s: s.health_share >= s.doctrine.healthy,
+    "has_healer": lambda s: s.has_healer,
+    "enemy_known": lambda s: s.enemy_known,
+    "contact": lambda s: s.contact,
+    "enemy_pinned": lambda s: s.contact.any(axis=0) & (s.mode == ELIMINATION),
+    "near_target": lambda s: s.to_target <= s.doctrine.approach,
+    "way_open": lambda s: ~s.door_ahead,
+    "target_won": lambda s: s.target_won,
+    "raiding": lambda s: s.mode == RAID,
+    "enemy_beaten": _never,
+    "secure": _never,
+    "extracted": _never,
+}
+
+_RUSH = {"Regroup": 0.0, "AssistAlly": 0.0, "InvestigateNoise": 0.0}
+STRATEGIES: tuple[Strategy, ...] = (
+    Strategy("gather", {"contact": False}, {"gathered": True}, 1, lambda s: s.leader, radius=2, timeout=10),
+    Strategy("scout", {"gathered": True, "enemy_known": False}, {"enemy_known": True}, 2, lambda s: s.trail),
+    Strategy("hunt", {"enemy_known": True}, {"contact": True}, 2, lambda s: s.trail),
+    Strategy("flank", {"enemy_pinned": True, "contact": False}, {"contact": True}, 1.5, lambda s: s.flank, timeout=15),
+    Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, lambda s: s.trail),
+    Strategy("advance", {}, {"near_target": True}, 2, task=True, weights=_RUSH),
+    Strategy(
+        "breach", {"near_target": True, "way_open": False}, {"way_open": True}, 1, task=True, weights=_RUSH, timeout=12
+    ),
+    Strategy(
+        "capture",
+        {"near_target": True, "way_open": True, "raiding": False},
+        {"target_won": True},
+        2,
+        task=True,
+        weights=_RUSH,
+    ),
+    Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True, weights=_RUSH),
+    Strategy(
+        "complete",
+        {"near_target": True, "way_open": True, "raiding": True},
+        {"target_won": True},
+        3,
+        task=True,
+        weights=_RUSH,
+    ),
+    Strategy("extract", {"target_won": True, "raiding": True}, {"extracted": True}, 3, task=True, weights=_RUSH),
+    Strategy(
+        "ambush",
+        {"contact": False, "gathered": True},
+        {"contact": True, "secure": True},
+        6,
+        lambda s: s.lair,
+        radius=2,
+        weights=_RUSH,
+    ),
+    Strategy(
+        "fall back",
+        {"contact": True},
+        {"contact": False},
+        2,
+        lambda s: s.refuge,
+        weights={"Engage": 0.3, "GotoObjective": 2.0, **_RUSH},
+        timeout=8,
+    ),
+    Strategy(
+        "recover",
+        {"contact": False, "has_healer": True, "gathered": True},
+        {"healthy": True},
+        2,
+        lambda s: s.leader,
+        radius=3,
+        weights=_RUSH,
+        timeout=40,
+    ),
+)
+
+
+def _runner(s: Situation) -> ArrayLike:
+    """In a raid, the last squad runs the errand while the others screen it. If it falls, they take over."""
+    return (s.number == len(s.sizes) - 1) | (s.strength[-1] == 0)
+
+
+GOALS: tuple[Goal, ...] = (
+    Goal("win the fight", {"enemy_beaten": True}, lambda s: 0.4 * (s.mode != CONTROL)),
+    Goal("take the point", {"target_won": True}, lambda s: 0.6 * (s.mode == CONTROL)),
+    Goal("hold the point", {"secure": True, "target_won": True}, lambda s: 0.5 * s.target_won * (s.mode == CONTROL)),
+    Goal("pull off the raid", {"extracted": True}, lambda s: 0.6 * (s.mode == RAID) * _runner(s)),
+    Goal("outlast", {"secure": True}, lambda s: 0.5 * (s.mode == ELIMINATION) * (s.rivals > 1) * ~s.contact),
+    Goal("survive", {"contact": False}, lambda s: 0.8 * s.outmatched * (s.mode == ELIMINATION)),
+    Goal("recover", {"healthy": True}, lambda s: 0.55 * (s.mode == ELIMINATION) * ~s.contact.any(axis=0)),
+)

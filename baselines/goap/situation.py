@@ -1,0 +1,255 @@
+"""What the squads know of themselves and the enemy. Arrays are (squads, worlds) unless they say otherwise."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from fogline.baselines.utility.objectives import Search, quarry, raid_goal
+from fogline.baselines.utility.senses import Senses
+from fogline.envs.boards import NO_PATH
+from fogline.envs.geometry import DX, DY
+from fogline.envs.rules import CONTROL, ELIMINATION, RAID, Rules
+from fogline.envs.table import Array
+
+MOST_SQUADS = 4
+_DEAD = np.int16(8000)  # added to a distance, or to its square, to leave a unit out
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doctrine:
+    """The numbers by which squads read a situation. Distances are in cells, and times in ticks."""
+
+    huddle: float = 4  # a squad is gathered within this of its leader
+    contact: float = 6  # and in contact within this of an enemy in sight
+    approach: float = 6  # and near its target within this many steps
+    memory: float = 12  # how long an enemy is taken to be where it was last seen
+    outmatched: float = 2.0  # the enemy's health over ours, around the squad, that is too much
+    healthy: float = 0.7  # the share of health that needs no rest
+    # How squads share out control points, each in steps of the way that it is worth:
+    prize: float = 12  # a point to be won
+    theirs: float = 2  # and more if the enemy owns it
+    guard: float = 4  # each enemy near a point of ours, up to two
+    resistance: float = 3  # against each enemy near a point by which the squads sent there are outnumbered
+    crowding: float = 5  # against each member already sent there, beyond the enemies near it
+    loyalty: float = 2  # for the point that it is going to already
+    vicinity: float = 6  # how near a point an enemy counts
+    central: float = 0.0  # for each step that a point is nearer to home
+
+
+def squad_sizes(mode: int, size: int) -> tuple[int, ...]:
+    """How a team splits: to cover several points, into a screen and a runner, or into squads of five or so."""
+    if mode == RAID:
+        return (size - size // 4, size // 4) if size >= 4 else (size,)
+    count = min(size, 3) if mode == CONTROL else min(max(size // 5, 1), MOST_SQUADS)
+    return tuple(size // count + (squad < size % count) for squad in range(count))
+
+
+class Situation:
+    """The context of every fact, goal and Strategy. `point` remembers each squad's control point, and is updated."""
+
+    def __init__(self, senses: Senses, doctrine: Doctrine, search: Search, point: Array) -> None:
+        self.senses, self.doctrine, self.search = senses, doctrine, search
+        self.rules, self.state, self.mode = senses.rules, senses.state, senses.rules.game.mode
+        self.sizes = squad_sizes(self.mode, senses.team_size)
+        self.squad_of = np.repeat(np.arange(len(self.sizes)), self.sizes)  # (members,)
+        self.shape = (len(self.sizes), senses.worlds)
+        self.number = np.arange(len(self.sizes))[:, None]
+        self.tick, self.board = self.state.tick.copy(), self.state.board.astype(np.intp)  # (worlds,)
+        self._point = point
+
+        roster, own, foes = senses.roster, senses.own, senses.foes
+        self.cell, self.alive = roster.cell[own], roster.alive[own] > 0  # (members, worlds)
+        self._absent = ~self.alive * _DEAD
+        self.strength = self.over_members(np.add, self.alive.astype(np.int16))
+        seen = roster.seen[foes]
+        self._age = self.tick - seen + (seen < 0) * _DEAD  # (enemies, worlds)
+
+    def over_members(self, reduce: np.ufunc, values: Array) -> Array:
+        """(squads, ...) from (members, ...)."""
+        ends = np.cumsum(self.sizes)
+        return np.array(
+            [
+                reduce.reduce(values[end - size : end], dtype=values.dtype)
+                for size, end in zip(self.sizes, ends, strict=True)
+            ]
+        )
+
+    def way(self, cell: Array, goal: Array) -> Array:
+        """The steps from cell to cell, each (..., worlds)."""
+        return self.rules.path(self.board, cell, goal)[0]
+
+    @cached_property
+    def target(self) -> Array:
+        """The cell that each squad's mission is about: its point, the raid's site and then home, or the enemy."""
+        if self.mode == CONTROL:
+            return self.state.points.cell.T[self.point, np.arange(self.shape[1])]
+        return np.broadcast_to(raid_goal(self.senses) if self.mode == RAID else self.trail, self.shape)
+
+    @cached_property
+    def trail(self) -> Array:
+        """(worlds,): where the enemy is, or is best looked for."""
+        return quarry(self.senses, self.search)
+
+    @cached_property
+    def point(self) -> Array:
+        """The control point of each squad. They choose in turn, each knowing where the others have gone."""
+        doctrine, points, f = self.doctrine, self.state.points, np.float32
+        cells, owner = np.ascontiguousarray(points.cell.T), np.ascontiguousarray(points.owner.T)  # (points, worlds)
+        number, ours = np.arange(len(cells), dtype=np.int32)[:, None], owner == self.state.team
+        home = self.rules.frames.home[self.state.map, self.state.team]
+        # The dead will set out from home.
+        wait = self.senses.roster.respawn[self.senses.own]
+        ways = self.way(np.where(self.alive, self.cell, home)[:, None], cells) + wait[:, None]
+        ways = self.over_members(np.add, ways.astype(f)) / np.array(self.sizes, f)[:, None, None]
+        foes = self.enemies_near(cells, doctrine.vicinity).astype(f)
+        worth = ~ours * f(doctrine.prize) + (~ours & (owner >= 0)) * f(doctrine.theirs)
+        worth += ours * np.minimum(foes, 2) * f(doctrine.guard) - self.way(home, cells) * f(doctrine.central)
+        worth -= (number >= self.rules.boards.objectives.take(self.board)) * f(NO_PATH)
+        sent = np.zeros(cells.shape, f)
+        for squad, size in enumerate(self.sizes):
+            merit = worth - ways[squad] + (number == self._point[squad]) * f(doctrine.loyalty)
+            merit -= np.maximum(foes - sent - size, 0) * f(doctrine.resistance)
+            merit -= np.maximum(sent - foes, 0) * f(doctrine.crowding)
+            self._point[squad] = ((merit * 16).astype(np.int32) << 3 | 7 - number).max(axis=0) & 7 ^ 7
+            sent += (number == self._point[squad]) * f(size)
+        return self._point[: len(self.sizes)]
+
+    def enemies_near(self, cells: Array, radius: float) -> Array:
+        """How many enemies were lately seen within `radius` of each of `cells` (..., worlds)."""
+        roster, foes, side = self.senses.roster, self.senses.foes, np.int16(self.rules.side)
+        y = cells // side
+        dx, dy = roster.x[foes] - (cells - y * side)[..., None, :], roster.y[foes] - y[..., None, :]
+        near = (dx * dx + dy * dy <= int(radius * radius)) & (self._age <= int(self.doctrine.memory))
+        return near.sum(axis=-2, dtype=np.int16)
+
+    @cached_property
+    def _leading(self) -> Array:
+        """The way of the member that is nearest to the target, with the member's number in the low seven bits."""
+        ways = self.way(self.cell, self.target[self.squad_of]) + self._absent
+        return self.over_members(np.minimum, ways.astype(np.int32) << 7 | np.arange(len(ways), dtype=np.int32)[:, None])
+
+    @cached_property
+    def to_target(self) -> Array:
+        return self._leading >> 7
+
+    @cached_property
+    def leader(self) -> Array:
+        """The cell of the member that is nearest to the target."""
+        return self.cell.take((self._leading & 127) * self.shape[1] + np.arange(self.shape[1]))
+
+    @cached_property
+    def spread(self) -> Array:
+        """The steps from the leader to the farthest living member."""
+        return self.over_members(np.maximum, self.way(self.cell, self.leader[self.squad_of]) * self.alive)
+
+    @cached_property
+    def _gaps(self) -> Array:
+        """(squads, enemies, worlds): the squared distance from each enemy's last known place to the squad."""
+        roster, own, foes = self.senses.roster, self.senses.own, self.senses.foes
+        dx, dy = roster.x[foes] - roster.x[own][:, None], roster.y[foes] - roster.y[own][:, None]
+        return self.over_members(np.minimum, dx * dx + dy * dy + self._absent[:, None])
+
+    @cached_property
+    def _met(self) -> Array:
+        return (self._gaps <= int(self.doctrine.contact**2)) & (self._age <= 2)
+
+    @cached_property
+    def contact(self) -> Array:
+        return self._met.any(axis=1)
+
+    @cached_property
+    def enemy_known(self) -> Array:
+        """(worlds,)"""
+        return self._age.min(axis=0) <= int(self.doctrine.memory)
+
+    @cached_property
+    def health(self) -> Array:
+        return self.over_members(np.add, self.senses.roster.health[self.senses.own].astype(np.int32))
+
+    @cached_property
+    def health_share(self) -> Array:
+        """Of the living members."""
+        full = self.rules.kits.health.take(self.senses.roster.kit[self.senses.own]) * self.alive
+        return self.health / np.maximum(self.over_members(np.add, full.astype(np.float32)), 1)
+
+    @cached_property
+    def outmatched(self) -> Array:
+        """Against the health of all squads that are in contact, since they are likely to be in one fight."""
+        theirs = (self.senses.roster.health[self.senses.foes] * self._met).sum(axis=1, dtype=np.int32)
+        ours = (self.health * self.contact).sum(axis=0) if self.mode == ELIMINATION else self.health
+        return theirs > ours * np.float32(self.doctrine.outmatched)
+
+    @cached_property
+    def has_healer(self) -> Array:
+        heals = self.senses.kits.heals.take(self.senses.roster.kit[self.senses.own]) > 0
+        return self.over_members(np.logical_or, heals & self.alive)
+
+    @cached_property
+    def door_ahead(self) -> Array:
+        """Whether a closed door stands within the leader's next two steps."""
+        cell, doors, steps = self.leader, np.uint32(0), self.rules.cell(DX, DY)
+        for _ in range(2):
+            cell = cell + steps.take(self.rules.path(self.board, cell, self.target)[1])
+            doors = doors | self.rules.cells.door_bit.take(self.rules.place(self.board, cell))
+        return doors & self.state.closed > 0
+
+    @cached_property
+    def target_won(self) -> Array:
+        if self.mode == CONTROL:
+            return self.state.points.owner.T[self.point, np.arange(self.shape[1])] == self.state.team
+        return (self.state.work >= self.rules.game.work) & (self.mode == RAID)
+
+    @cached_property
+    def home(self) -> Array:
+        """(worlds,)"""
+        return self.rules.frames.home[self.state.map, self.state.team]
+
+    @cached_property
+    def flank(self) -> Array:
+        """A cell to one side of the target, as the squad comes at it: odd squads go left, and even ones right."""
+        _, back = self.rules.path(self.board, self.target, self.leader)
+        side = (back + np.where(self.number % 2, 2, -2)) & 7
+        free = self.rules.cells.rays.take(self.rules.place(self.board, self.target) * 8 + side)
+        return self.target + self.rules.cell(DX, DY).take(side) * np.minimum(free, 4)
+
+    @cached_property
+    def lead(self) -> Array:
+        """(worlds,): our living units less those of the average rival team."""
+        roster = self.senses.roster
+        theirs = roster.alive[self.senses.foes].sum(axis=0) / np.float32(self.rules.num_teams - 1)
+        return self.strength.sum(axis=0) - theirs
+
+    @cached_property
+    def rivals(self) -> Array:
+        """(worlds,): how many other teams still stand."""
+        alive = self.senses.roster.alive
+        return sum(alive[units].any(axis=0).astype(np.int16) for units in self.rules.units_of) - 1
+
+    @cached_property
+    def lair(self) -> Array:
+        """(worlds,): a place to lie in wait: on the way from home to the centre, just inside the coming zone."""
+        rules, centre = self.rules, self.rules.boards.centre.take(self.board)
+        if not rules.game.zone_damage:
+            return self.home
+        route = routes(rules)[self.state.map, self.state.team]
+        return route[np.arange(len(route)), np.maximum(rules.packed.zone.take(self.tick + 12, mode="clip") - 1, 0)]
+
+    @cached_property
+    def refuge(self) -> Array:
+        """Where to fall back to: the next squad if it still stands, or else the lair."""
+        others = np.roll(self.strength, 1, axis=0) > 0
+        return np.where(others & (len(self.sizes) > 1), np.roll(self.leader, 1, axis=0), self.lair)
+
+
+@lru_cache(maxsize=8)
+def routes(rules: Rules) -> Array:
+    """(maps, teams, rings): the first cell within each ring on the way from a team's home to the centre."""
+    board, cell = rules.frames.board, rules.frames.home
+    centre, rings = rules.boards.centre.take(board), np.arange(int(rules.packed.zone.max()) + 1)
+    first = np.full((*board.shape, len(rings)), -1, np.int16)
+    for _ in range(int(rules.path(board, cell, centre)[0].max()) + 1):
+        inside = rules.cells.ring.take(rules.place(board, cell))[..., None] <= rings
+        first = np.where((first < 0) & inside, cell[..., None], first)
+        cell = cell + rules.cell(DX, DY).take(rules.path(board, cell, centre)[1])
+    return np.where(first < 0, centre[..., None], first)
