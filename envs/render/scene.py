@@ -1,6 +1,7 @@
 """What there is to draw, as plain data in the map's frame, for the window, the text view and the HTML viewer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -140,3 +141,13 @@ class Scene:
     noises: tuple[Noise, ...] = ()
     outcome: str = ""  # a few words, once the game is over
     winner: int = -1
+
+
+def with_fallen(scenes: Iterable[Scene]) -> Iterator[Scene]:
+    """A team's scenes, with a mark for each enemy that was in sight until it died. The team's state forgets those."""
+    earlier: tuple[Figure, ...] = ()
+    for scene in scenes:
+        gone = set(scene.dead) - {figure.unit for figure in scene.figures}
+        fallen = [Figure(f.unit, f.x, f.y, f.facing, f.kit, 0, False) for f in earlier if f.unit in gone and not f.age]
+        earlier = (*scene.figures, *fallen)
+        yield replace(scene, figures=earlier)

@@ -1,6 +1,7 @@
 """A recorded game, and all that can be read from it."""
 
 import html
+import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.events import PAYLOAD, EventKind, Events
 from fogline.envs.render.painter import Painter, checked_size, pixels_of
 from fogline.envs.render.pictures import FPS, write_gif
-from fogline.envs.render.scene import Scene
+from fogline.envs.render.scene import Scene, with_fallen
 from fogline.envs.render.staging import Stage, team_id
 from fogline.envs.replay.storage import damage_reported, read_archive, write_archive
 from fogline.envs.replay.truth import rebuild_truth
@@ -185,6 +186,15 @@ class Replay:
             'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
         )
 
+    def _repr_png_(self) -> bytes:
+        """A still of the tick with the most damage, for front ends that run no scripts."""
+        from PIL import Image
+
+        tick = int(np.diff(self.truth.units.health.sum(axis=1), prepend=0).argmin())
+        still = pixels_of(Painter(self._stage.board, 480).paint(self._stage.truth(self.truth, tick)))
+        Image.fromarray(still).save(file := io.BytesIO(), "PNG")
+        return file.getvalue()
+
     @cached_property
     def _stage(self) -> Stage:
         return Stage(self.rules)
@@ -192,7 +202,7 @@ class Replay:
     def _scenes(self, team: int | None) -> Iterator[Scene]:
         if team is None:
             return (self._stage.truth(self.truth, row) for row in range(self.ticks + 1))
-        return (self._stage.knowledge(state, events) for state, events in self._lessons(team))
+        return with_fallen(self._stage.knowledge(state, events) for state, events in self._lessons(team))
 
     def _lessons(self, team: int | str) -> Iterator[tuple[TeamWorldState, Events]]:
         """A team's state after each tick, and the events that it had just been told."""

@@ -1,5 +1,6 @@
 """The replay file: a compressed NumPy archive of plain arrays, one of which holds JSON. Nothing in it is pickled."""
 
+import io
 import json
 import os
 import zipfile
@@ -57,10 +58,8 @@ def damage_reported(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(name) as member:
-        array = np.lib.format.read_array(member, allow_pickle=False)
-        member.read()  # The checksum is compared only at the member's end.
-        return array
+    # Read whole first, so that the checksum is compared before NumPy parses anything.
+    return np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
 
 
 def _check_format(path: str | os.PathLike[str], header: dict[str, Any]) -> None:

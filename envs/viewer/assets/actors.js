@@ -47,7 +47,7 @@ function drawActors(field, scene, progress, chosen, destination) {
       arc(pen, picked.x, picked.y, 0.8, (corner / 4 - 0.05) * TURN, (corner / 4 + 0.05) * TURN);
       stroke(pen, palette.text, 0.08);
     }
-    field.write(picked.unit.name, picked.x, picked.y + 1.1, 0.4, palette.text, true);
+    field.write(picked.unit.name, picked.x, picked.y + 0.8 + 7 / field.cell, 11 / field.cell, palette.text, true);
   }
 }
 

@@ -90,7 +90,7 @@ class Field {
     const shut = new Set(board.doors.filter((_, door) => !scene.open[door]).map(([x, y]) => y * board.width + x));
     const blocked = (x, y) => (board.terrain[y]?.[x] ?? "#") === "#" || shut.has(y * board.width + x);
     const lookers = this.actors.filter(({ figure, unit }) => figure.alive && knowsMind(scene, unit));
-    const strength = clamp(0.62 / Math.sqrt(lookers.length), 0.1, 0.3);
+    const strength = Math.min(0.28, 1.7 / lookers.length);
     const { range, half_angle: half } = board.sight;
     for (const { x, y, angle, unit, figure } of lookers) {
       pen.beginPath();
@@ -103,7 +103,7 @@ class Field {
       }
       const glow = pen.createRadialGradient(x, y, 0, x, y, range);
       glow.addColorStop(0, faded(unit.color, figure.unit === chosen ? 0.5 : strength));
-      glow.addColorStop(1, faded(unit.color, figure.unit === chosen ? 0.1 : 0.01));
+      glow.addColorStop(1, faded(unit.color, figure.unit === chosen ? 0.1 : 0));
       fill(pen, glow);
     }
   }

@@ -49,8 +49,10 @@ function describeReasons(executed, explanation) {
   if (scores) {
     const ranked = rankedNumbers(scores);
     const top = Math.max(1, ranked[0]?.[1] ?? 1);
-    const rows = ranked.map(([label, score]) => ({ label, share: score / top, text: score.toFixed(2), chosen: label === action }));
-    parts.push(element("h2", {}, "Utility scores"), bars(rows, "scores"));
+    const all = ranked.map(([label, score]) => ({ label, score, share: score / top, text: score.toFixed(2), chosen: label === action }));
+    const idle = all.filter(({ score, chosen }) => !score && !chosen);
+    parts.push(element("h2", {}, "Utility scores"), bars(all.filter((row) => !idle.includes(row)), "scores"));
+    if (idle.length) parts.push(element("small", { className: "quiet" }, `At 0: ${idle.map(({ label }) => label).join(", ")}`));
   }
   if (probabilities) {
     const ranked = rankedNumbers(probabilities).slice(0, LIKELIEST);

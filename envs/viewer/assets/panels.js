@@ -5,9 +5,9 @@ const LOG_LINES = 60;
 /** Builds the scoreboard, and returns the function that fills it for a scene. */
 function makeScoreboard({ board, players }) {
   const scores = board.teams.map(({ name, color }, team) => {
-    const score = element("output", { title: board.scored ? "Score" : "Units alive" });
+    const score = element("output");
     const names = element("div", {}, element("b", {}, name), element("small", { title: players[team] }, players[team]));
-    byId("scoreboard").append(element("div", { className: "side", color }, names, score));
+    byId("scoreboard").append(element("div", { className: "side", color }, names, element("p", {}, score, element("small", {}, board.scored ? "score" : "alive"))));
     return score;
   });
   return (scene) => {
@@ -62,7 +62,11 @@ function showLog({ board }, view, tick, seek) {
 function drawChart({ board }, view) {
   const canvas = byId("chart");
   const pen = fitCanvas(canvas);
-  const healthOf = (scene, unit, index) => (scene.dead.includes(index) ? 0 : (scene.byUnit.get(index) ?? unit).health);
+  const lastKnown = new Map(); // an enemy counts as whole until it is seen
+  const healthOf = (scene, unit, index) => {
+    if (scene.byUnit.has(index)) lastKnown.set(index, scene.byUnit.get(index).health);
+    return scene.dead.includes(index) ? 0 : (lastKnown.get(index) ?? unit.health);
+  };
   const standing = (scene, team) =>
     board.scored ? scene.scores[team] : board.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);
   const curves = board.teams.map((_, team) => view.scenes.map((scene) => standing(scene, team)));

@@ -1,0 +1,136 @@
+"""Recording one world of a running arena, and whole matches."""
+
+import numpy as np
+import pytest
+from staging import Fight, scenario_on, seated
+
+from fogline import envs
+
+YARD = """
+    1..+..2
+    1..#..2
+"""
+
+
+def running(worlds=1, **options):
+    arena = envs.Arena(scenario_on(YARD, clock=6), worlds, threads=1, **options)
+    seating = seated(arena, "rush", "random")
+
+    def play(ticks):
+        for _ in range(ticks):
+            arena.step(seating.act())
+
+    return arena, play
+
+
+def test_each_game_of_a_restarting_world_is_a_replay():
+    arena, play = running(worlds=3)
+    recorder = envs.Recorder(arena, world=2, players=["a", "b"])
+    arena.reset(seed=1)
+    play(20)
+    assert [(replay.ticks, replay.finished, replay.verify()) for replay in recorder.replays] == [(6, True, True)] * 3
+    assert len({replay.seed for replay in recorder.replays}) == 3
+    so_far = recorder.replay()
+    assert (so_far.ticks, so_far.finished, so_far.winner, so_far.players) == (2, False, -1, ("a", "b"))
+
+
+def test_attached_after_reset_it_misses_nothing_and_attached_later_it_waits():
+    arena, play = running(worlds=2)
+    arena.reset(seed=1)
+    early = envs.Recorder(arena, world=1)
+    play(2)
+    late = envs.Recorder(arena, world=1)
+    with pytest.raises(envs.InputError, match="nothing is recorded yet"):
+        late.replay()
+    play(10)
+    assert [replay.verify() for replay in early.replays] == [True, True]
+    assert [replay.seed for replay in late.replays] == [early.replays[1].seed]
+
+
+def test_truncated_and_abandoned_games_are_kept_as_unfinished():
+    arena, play = running(max_cycles=4)
+    with envs.Recorder(arena) as recorder:
+        arena.reset(seed=0)
+        play(6)
+        arena.reset(seed=1)
+    play(4)
+    assert [(replay.ticks, replay.finished) for replay in recorder.replays] == [(4, False), (2, False)]
+
+
+def test_what_a_restore_takes_back_is_not_recorded():
+    arena, play = running(autoreset=False)
+    recorder = envs.Recorder(arena)
+    arena.reset(seed=0)
+    play(2)
+    saved = arena.snapshot()
+    play(4)
+    arena.restore(saved)
+    for _ in range(4):
+        arena.step([[0] * 4])
+    (replay,) = recorder.replays
+    assert replay.actions[:2].any()
+    assert not replay.actions[2:].any()
+    assert replay.verify()
+
+
+def test_a_staged_game_is_recorded_but_does_not_verify():
+    fight = Fight("12", units={"health": 10})
+    recorder = envs.Recorder(fight.arena, players=["me", "you"])
+    fight.play("jab")
+    assert recorder.replay().winner == 0
+    with pytest.raises(envs.InputError, match="does not verify at tick 0"):
+        recorder.replay().verify()
+
+
+def test_players_and_explanations_can_be_per_unit():
+    arena, play = running()
+    recorder = envs.Recorder(arena, players=["you", "bot", "rush", "rush"])
+    arena.reset(seed=0)
+    play(1)
+    recorder.explain("blue", [{"scores": {"a": np.float32(1 / 3), "b": np.nan}, "plan": np.arange(2)}], sessions=[1])
+    play(1)
+    replay = recorder.replay()
+    assert replay.players == ("you + bot", "rush")
+    assert replay.explanations == [[None] * 4, [None] * 3 + [{"scores": {"a": 0.3333, "b": None}, "plan": [0, 1]}]]
+    with pytest.raises(envs.InputError, match="list of 2 dicts"):
+        recorder.explain(0, [{}])
+    with pytest.raises(envs.InputError, match="each of the 2 teams or each of the 4 units"):
+        envs.Recorder(arena, players=["a", "b", "c"])
+
+
+class Announcer:
+    def act(self, state):
+        self.note = {"team": state.team, "tick": state.tick[0]}
+        return np.zeros(state.shape, int)
+
+    def explain(self, world):
+        return [self.note] * 2
+
+
+def test_one_policy_on_many_teams_explains_each():
+    replay = envs.record(Announcer(), scenario="royale", max_cycles=2)
+    assert replay.explanations[1] == [{"team": team, "tick": 1} for team in range(4) for _ in range(2)]
+    assert envs.record(Announcer(), scenario="royale", max_cycles=1, explain=False).explanations == [[None] * 8]
+    with pytest.raises(envs.InputError, match=r"explain\(\) of policy 'Announcer' failed.*list of 1 dicts"):
+        envs.record(Announcer(), scenario="duel")
+
+
+def test_a_seed_gives_the_same_file_on_both_back_ends(tmp_path):
+    def stored(backend, seed):
+        replay = envs.record("random", "rush", scenario="skirmish", seed=seed, backend=backend, max_cycles=15)
+        assert replay.seed == seed
+        return replay.save(tmp_path / "game.fogreplay").read_bytes()
+
+    assert stored("numpy", 7) == stored("numba", 7) != stored("numba", 8)
+
+
+def test_on_arena_hears_the_whole_game():
+    heard = []
+    replay = envs.record("rush", max_cycles=3, on_arena=lambda arena: arena.broker.subscribe(heard.append))
+    assert [list(events) for events in heard] == [list(events) for events in replay.steps()]
+
+
+@pytest.mark.parametrize("policies", [(), ("idle",) * 3])
+def test_too_few_or_too_many_policies_are_refused(policies):
+    with pytest.raises(envs.InputError, match="takes 1 to 2 policies"):
+        envs.record(*policies, scenario="duel")

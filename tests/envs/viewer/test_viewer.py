@@ -1,0 +1,247 @@
+"""The HTML viewer, driven in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from staging import KITS, SKILLS, Fight
+
+from fogline import envs
+from fogline.envs.render.style import TEAM_COLORS
+
+HOSTILE = "</script><b>"
+# Counts the canvas's pixels near a colour: those of one cell, or all.
+COUNT_PIXELS = """([color, cell]) => {
+    const canvas = document.getElementById("field");
+    const [size, left, top] = ["cell", "left", "top"].map((name) => Number(canvas.dataset[name]));
+    const area = cell ? [left + cell[0] * size, top + cell[1] * size, size, size] : [0, 0, canvas.width, canvas.height];
+    const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    pen.drawImage(canvas, 0, 0);
+    const { data } = pen.getImageData(...area);
+    let count = 0;
+    for (let at = 0; at < data.length; at += 4) {
+        count += color.every((part, channel) => Math.abs(data[at + channel] - part) < 30);
+    }
+    return count / size / size;
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        reason = "the viewer's tests need Chromium on the PATH (on Debian: apt install chromium)"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a replay, or a page's text. Afterwards there must have been no complaint and no request but the file's."""
+    context = browser.new_context(viewport={"width": 900, "height": 640}, offline=True)
+    page, path, complaints, requests = context.new_page(), tmp_path / "match.html", [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda request: requests.append(request.url))
+
+    def show(shown, **options):
+        if isinstance(shown, str):
+            path.write_text(shown, encoding="utf-8")
+        else:
+            shown.save(path, **options)
+        page.goto(path.as_uri())
+        page.wait_for_selector("#notice", state="hidden")
+        return page
+
+    yield show
+    context.close()
+    assert complaints == []
+    assert set(requests) == {path.as_uri()}
+
+
+@pytest.fixture(scope="module")
+def control():
+    return envs.record("goap", "utility", scenario="control", seed=1)
+
+
+def paint(page, team, cell=None):
+    """How many cells' worth of a team's colour is drawn."""
+    return page.evaluate(COUNT_PIXELS, [list(bytes.fromhex(TEAM_COLORS[team][1:])), cell])
+
+
+def click_cell(page, x, y):
+    size, left, top = (int(page.get_attribute("#field", f"data-{name}")) for name in ("cell", "left", "top"))
+    page.click("#field", position={"x": left + (x + 0.5) * size, "y": top + (y + 0.5) * size})
+
+
+def tick_of(page):
+    return int(page.input_value("#scrub"))
+
+
+def test_a_full_control_match_is_under_two_megabytes(control, tmp_path):
+    assert control.finished
+    assert control.save(tmp_path / "match.html").stat().st_size < 2_000_000
+
+
+def test_play_pause_scrub_step_and_speed(show, control):
+    page = show(control)
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator("#clock")).not_to_have_text(f"0 / {control.ticks}")
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
+
+    page.fill("#scrub", "60")
+    assert page.locator(".side output").all_inner_texts() == [str(score) for score in control.truth.sides.score[60]]
+    for key, tick in [("ArrowRight", 61), ("Shift+ArrowLeft", 51), ("Home", 0), ("ArrowLeft", 0)]:
+        page.keyboard.press(key)
+        assert tick_of(page) == tick
+    page.click("#forward")
+    assert tick_of(page) == 1
+
+    page.keyboard.press("+")
+    assert page.input_value("#speed") == "2"
+    page.fill("#scrub", str(control.ticks - 3))
+    expect(page.locator("#banner")).to_be_hidden()
+    page.keyboard.press("Space")
+    expect(page.locator("#banner")).to_have_text(("red wins", "blue wins", "Draw")[control.winner])
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
+
+
+def test_clicking_a_unit_shows_why_it_acts(show, control):
+    page, units = show(control), control.truth.units
+    page.fill("#scrub", "5")
+    click_cell(page, units.x[5, 1], units.y[5, 1])
+    note, inspector = control.explanations[5][1], page.locator("#inspector")
+    expect(inspector.locator("h3")).to_contain_text("red_1")
+    expect(inspector).to_contain_text(note["goal"])
+    assert inspector.locator(".plan li").all_text_contents() == note["plan"]
+    assert inspector.locator(".scores span.chosen").inner_text() == note["action"]
+    assert float(inspector.locator(".scores output").first.inner_text()) == pytest.approx(
+        max(note["scores"].values()), abs=0.006
+    )
+
+    page.locator("#views").get_by_text("blue").click()
+    expect(inspector).to_contain_text("Whereabouts unknown")
+    expect(inspector).not_to_contain_text("Why it acts", ignore_case=True)
+
+
+def test_a_turned_teams_reasons_are_shown_in_the_maps_frame(show):
+    fight = Fight("1....2", teams=[{"name": "red", "size": 1}, {"name": "blue", "size": 1, "rotation": 180}])
+    recorder = envs.Recorder(fight.arena)
+    note = {"probabilities": {"run E": 0.75, "idle": 0.25}, "value": -0.5, "source": "oracle", "location": [2, 0]}
+    recorder.explain("blue", [note])
+    fight.play("idle", "run E")
+    assert fight.x == [0, 4]
+    page = show(recorder.replay())
+    click_cell(page, 5, 0)
+    assert page.locator(".probabilities :is(span, output)").all_inner_texts() == ["run W", "75%", "idle", "25%"]
+    assert page.locator(".facts dd").all_inner_texts() == ["5, 0", "run W", "3, 0", "oracle", "-0.5"]
+
+
+def test_a_teams_view_draws_only_what_it_has_seen(show):
+    drawing = """
+        1.#.2
+        ..#..
+        .....
+    """
+    fight = Fight(drawing, sight={"near": 1}, units={"facing": ["S", "W"]})
+    recorder = envs.Recorder(fight.arena)
+    for move in ("S", "S", "W", "W", "W", "E", "E"):
+        fight.play("idle", f"run {move}")
+    fight.play("face N", "run N")
+    replay = recorder.replay()
+    told = replay.table().query("team == 0 and kind == 'sighting' and subject == 1")
+    first, last = told.iloc[0], told.iloc[-1]
+    assert 0 < first.tick < last.tick < replay.ticks
+
+    page = show(replay, team="red")
+    page.fill("#scrub", str(first.tick - 1))
+    assert paint(page, "blue") == 0
+    assert page.locator(".chip").all_inner_texts() == ["brawler", "?"]
+    expect(page.locator("#log")).not_to_contain_text("blue_0")
+    page.keyboard.press("0")
+    assert paint(page, "blue") > 0.14
+
+    page.keyboard.press("1")
+    page.keyboard.press("ArrowRight")
+    assert paint(page, "blue", [int(first.x), int(first.y)]) > 0.14
+    expect(page.locator("#log")).to_contain_text("blue_0 is spotted")
+
+    page.keyboard.press("End")
+    assert 0 < paint(page, "blue", [int(last.x), int(last.y)]) < 0.14  # a ghost
+    assert paint(page, "blue", [fight.x[1], fight.y[1]]) == 0
+
+
+def test_no_view_of_a_real_match_draws_an_enemy_that_its_team_was_not_told_of(show, control):
+    page, hidden = show(control, team="blue"), 0
+    truth, sightings = control.truth.units, control.table().query("team == 1 and kind == 'sighting'")
+    for tick in range(0, control.ticks, 17):
+        page.fill("#scrub", str(tick))
+        seen = set(sightings[sightings.tick == tick].subject)
+        for unit in (unit for unit in range(5) if truth.health[tick, unit]):
+            drawn = paint(page, "red", [int(truth.x[tick, unit]), int(truth.y[tick, unit])]) > 0.14  # more than a ghost
+            assert drawn == (unit in seen), (tick, unit)
+            hidden += not drawn
+    assert hidden
+
+
+def test_names_from_files_stay_text(show):
+    kits = {HOSTILE: {**KITS["brawler"], "skills": [HOSTILE, "slam", "bash", "shield"]}}
+    teams = [{"name": HOSTILE, "size": 1}, {"name": "$script é", "size": 1}]
+    skills = {**SKILLS, HOSTILE: SKILLS["jab"]}
+    fight = Fight("12", name="</title>" + HOSTILE, teams=teams, kits=kits, skills=skills, units={"health": 10})
+    recorder = envs.Recorder(fight.arena, players=[HOSTILE, '"><img src=x>'])
+    recorder.explain(0, [{"action": HOSTILE, "scores": {HOSTILE: 1}, "goal": HOSTILE, "plan": [HOSTILE]}])
+    fight.play(HOSTILE)
+    page = show(recorder.replay())
+    page.keyboard.press("u")
+    for place in (
+        "#subtitle",
+        "#scoreboard",
+        "#views",
+        "#roster",
+        "#inspector h3",
+        ".plan",
+        ".scores",
+        ".tags >> nth=0",
+    ):
+        expect(page.locator(place)).to_contain_text(HOSTILE)
+    page.keyboard.press("End")
+    expect(page.locator("#log")).to_contain_text(f"{HOSTILE}_0 casts {HOSTILE} on $script é_0")
+    expect(page.locator("#banner")).to_have_text(f"{HOSTILE} wins")
+    assert page.title().startswith("</title>" + HOSTILE)
+    assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+
+
+def test_several_viewers_share_a_notebook(show):
+    replays = [envs.record("rush", scenario=name, max_cycles=ticks) for name, ticks in (("duel", 3), ("royale", 5))]
+    page = show("<!doctype html><meta charset=utf-8>" + "".join(replay._repr_html_() for replay in replays))
+    duel, royale = page.frame_locator("iframe >> nth=0"), page.frame_locator("iframe >> nth=1")
+    expect(duel.locator("#clock")).to_have_text("0 / 3")
+    royale.locator("#views").get_by_text("green").click()
+    page.keyboard.press("End")
+    expect(royale.locator("#clock")).to_have_text("5 / 5")
+    expect(duel.locator("#clock")).to_have_text("0 / 3")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", envs.scenario_names())
+def test_every_tick_of_every_view_draws(show, name):
+    page = show(envs.record("goap", "phantom", scenario=name))
+    frames = page.evaluate("""() => {
+        const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+        const [scrub, drawn] = [document.getElementById("scrub"), new Set()];
+        for (const view of document.getElementById("views").children) {
+            view.click();
+            press("Home");
+            for (let tick = 0; tick < scrub.max; tick++) {
+                press("u");
+                press("ArrowRight");
+                drawn.add(view.textContent + scrub.value);
+            }
+        }
+        return drawn.size;
+    }""")
+    assert frames == tick_of(page) * page.locator("#views button").count()
