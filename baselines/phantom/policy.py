@@ -107,7 +107,7 @@ class Phantom:
         for code, source in zip(states[world], sources[world], strict=True):
             location, action = (None, "idle") if code == NO_STATE else decode(code, keys)
             note = {"action": action, "source": SOURCES[source]}
-            notes.append(note if location is None else {**note, "goal": "at ({}, {}) facing {}".format(*location)})
+            notes.append(note if location is None else {**note, "location": [location.x, location.y]})
         return notes
 
     def snapshot(self) -> Any:
@@ -143,7 +143,7 @@ class Phantom:
             moved = busy & miming & (feed.latest != mind.state) & (action_of(feed.latest) == action_of(mind.state))
             mind.state = np.where(moved, feed.latest, mind.state)
             mind.done &= ~moved
-            mind.nearest[moved] = NO_PATH
+            mind.nearest[moved], mind.stalled[moved] = NO_PATH, 0
         task = _task(around, mind)
         busy &= around.able
         mind.done |= repertoire.ask("finished", around, task, busy & ~mind.done, np.zeros(around.count, bool))
@@ -209,7 +209,8 @@ class Phantom:
 
         performing = acting & possible
         mind.attempts += performing
-        progress = mind.done | (task.placed & (task.way < mind.nearest)) | (performing & ~journey)
+        nearer = (task.way < mind.nearest) & (mind.nearest < NO_PATH)
+        progress = mind.done | nearer | (performing & ~journey)
         mind.stalled = (mind.stalled + busy) * ~progress
         mind.nearest = np.minimum(mind.nearest, task.way)
         return actions * possible

@@ -97,7 +97,7 @@ class Surroundings:
 
     @cached_property
     def quarry(self) -> tuple[Array, Array]:
-        """The cell of the nearest known enemy or current objective, and whether the phantom is as near as it need be."""
+        """The cell of the nearest known enemy or current objective, and whether the phantom is near enough."""
         state, rules = self.state, self.rules
         goal = self._objective()
         way, enemies = self.way(goal), state.enemies
@@ -113,7 +113,7 @@ class Surroundings:
         reach = rules.skills.range[np.arange(len(cheapest)), cheapest].take(self.kit)
         engaged = (self.each(enemies.clear[..., 0]) > 0) & (self.each(enemies.distance[..., 0]) <= reach)
         there = way <= (rules.game.radius if rules.game.mode != ELIMINATION else self.safe(self.cell))
-        return np.where(chase, enemy, goal), np.where(chase, engaged, there)
+        return np.where(chase, enemy, goal), np.where(chase, engaged, there | (way >= NO_PATH))
 
     @cached_property
     def casts(self) -> tuple[Array, Array]:

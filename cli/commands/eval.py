@@ -1,6 +1,7 @@
 """`fogline eval`: one policy against another."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 import tyro
@@ -36,6 +37,8 @@ class Args:
     """numba (the default) or numpy. The result is the same."""
     threads: int | None = None
     """Threads of the numba back end."""
+    oracle: Path | None = None
+    """An oracle file to add all players' Actions to. It is made if it is missing."""
     json: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
     """Print the result as JSON."""
 
@@ -43,21 +46,24 @@ class Args:
 def run(args: Args) -> None:
     from rich.console import Console
 
+    from fogline.cli.oracle_option import recording_to
     from fogline.training import evaluate
 
-    result = evaluate(
-        args.a,
-        args.b,
-        scenario=args.scenario,
-        games=args.games,
-        seed=args.seed,
-        swap_sides=args.swap_sides,
-        maps=args.maps,
-        vision=args.vision,
-        backend=args.backend,
-        threads=args.threads,
-        progress=True,
-    )
+    with recording_to(args.oracle) as recorder:
+        result = evaluate(
+            args.a,
+            args.b,
+            scenario=args.scenario,
+            games=args.games,
+            seed=args.seed,
+            swap_sides=args.swap_sides,
+            maps=args.maps,
+            vision=args.vision,
+            backend=args.backend,
+            threads=args.threads,
+            progress=True,
+            on_arena=recorder.attach if recorder else None,
+        )
     if args.json:
         print(result.to_json())
     else:

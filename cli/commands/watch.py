@@ -35,11 +35,17 @@ class Args:
     """full lifts the fog."""
     backend: str | None = None
     """numba or numpy. The game is the same; one game is over sooner on numpy, the default here."""
+    oracle: Path | None = None
+    """An oracle file to add all players' Actions to. It is made if it is missing."""
 
 
 def run(args: Args) -> None:
+    from fogline.cli.oracle_option import recording_to
     from fogline.envs.replay.watching import watch
 
     game = {name: getattr(args, name) for name in ("scenario", "seed", "maps", "vision", "backend")}
-    replay = watch(args.policies, args.out, team=args.team, size=args.size, **game)
+    with recording_to(args.oracle) as recorder:
+        replay = watch(args.policies, args.out, team=args.team, size=args.size, **game)
+        if recorder is not None:
+            recorder.learn(replay)
     print(f"{replay}\nwrote {args.out}")

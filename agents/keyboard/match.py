@@ -1,0 +1,204 @@
+"""One match in a window: a person plays one character, and policies play the rest."""
+
+import math
+import os
+import secrets
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fogline.agents.keyboard.player import KeyboardPlayer
+from fogline.agents.keyboard.screen import Screen
+from fogline.envs.arena import Arena
+from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.render import Renderer, load_pygame
+from fogline.envs.render.staging import team_id
+from fogline.envs.replay import Recorder, Replay
+from fogline.envs.scenario import Scenario
+from fogline.envs.seating import Seating
+
+PACES = (0, 1, 2, 3, 4, 6, 8, 12, 20)  # ticks a second, as + and - step through them
+_FRAMES = 60
+_COUNTDOWN, _CURTAIN = 8, 3  # seconds before the first tick, and after the last
+_UNATTENDED_PACE = 8  # by turns, while the person has nothing to decide
+_DEALS = 500  # seeds tried in search of a kit
+
+
+def play(
+    scenario: str | os.PathLike[str] | Scenario = "duel",
+    opponent: Any = "utility",
+    *,
+    allies: Any = "utility",
+    out: str | os.PathLike[str] = "replays",
+    team: int | str = 0,
+    kit: str | None = None,
+    pace: float = 4,
+    seed: int | None = None,
+    size: int = 680,
+    maps: str | None = None,
+    vision: str | None = None,
+    backend: str | None = None,
+    on_arena: Callable[[Arena], object] | None = None,
+) -> tuple[Replay, Path] | None:
+    """Play until the match ends or the window is closed. Returns the replay and its file, if a tick was played.
+
+    `out` is a .fogreplay file, or a folder to add one to. `pace` is in ticks a second, and 0 plays by turns.
+    With `kit`, the game is the first from `seed` on that deals it to the team.
+    """
+    if isinstance(pace, bool) or not isinstance(pace, int | float) or not 0 <= pace < math.inf:
+        raise InputError(f"pace must be 0 (by turns) or more ticks a second, not {pace!r}")
+    # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
+    arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False, maps=maps, vision=vision)
+    side = whole_number("team", team_id(arena.scenario, team), 0)
+    seed, slot = _deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
+    match = _Match(arena, side, slot, opponent, allies, seed, size)
+    path = _replay_path(Path(out).expanduser(), arena.scenario.name)
+    pygame = load_pygame()
+    try:
+        window = _open_window(match.screen.size, f"Fogline: {arena.scenario.name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"the replay could not be saved: {path.parent} is not writable")
+        if on_arena is not None:
+            on_arena(arena)
+        try:
+            match.run(window, pace)
+        finally:
+            replay = match.recorder.replay()
+            if replay.ticks:
+                replay.save(path)
+        if replay.finished:
+            match.show_result(window, replay.winner)
+    finally:
+        pygame.display.quit()
+    return (replay, path) if replay.ticks else None
+
+
+class _Match:
+    def __init__(self, arena: Arena, team: int, slot: int, opponent: Any, allies: Any, seed: int, size: int) -> None:
+        self.arena, self.player = arena, KeyboardPlayer()
+        # A seating each, so that a policy which has several seats explains each before it acts for the next.
+        self.seatings: list[Seating] = []
+        mine = self._seat(self.player, team, [slot], seed)
+        if len(arena.teams[team].sessions) > 1:
+            self._seat(allies, team, np.arange(len(arena.teams[team].sessions)) != slot, seed)
+        for other in arena.teams:
+            if other.id != team:
+                self._seat(opponent, other.id, None, seed)
+        names = {int(unit): seat.name for each in self.seatings for seat in each.seats for unit in seat.state.units}
+        self.recorder = Recorder(arena, players=[names[unit] for unit in range(arena.num_units)])
+        self.state = mine.state
+        self.screen = Screen(Renderer(arena, team=team, size=size), self.state, self.player)
+        self.pace, self.paused, self.left = 0.0, False, False
+        self.next_tick = math.inf
+
+    def run(self, window: Any, pace: float) -> None:
+        pygame = load_pygame()
+        frames, self.pace, self.next_tick = pygame.time.Clock(), pace, time.monotonic() + _COUNTDOWN
+        while not (self.left or self.state.ended[0]):
+            for event in pygame.event.get():
+                self._handle(event)
+            if not self.left and self._due():
+                self._tick()
+            self._paint(window, self._banner())
+            frames.tick(max(_FRAMES, self.pace))
+
+    def show_result(self, window: Any, winner: int) -> None:
+        pygame = load_pygame()
+        self._paint(window, "A draw" if winner < 0 else "You win" if winner == self.state.team else "You lose")
+        end = time.monotonic() + _CURTAIN
+        while not self.left and time.monotonic() < end:
+            for event in pygame.event.get():
+                self._handle(event)
+            pygame.time.wait(20)
+
+    def _seat(self, policy: Any, team: int, sessions: Any, seed: int) -> Any:
+        self.seatings.append(Seating(self.arena))
+        return self.seatings[-1].seat(policy, team, sessions, seed=seed)
+
+    def _handle(self, event: Any) -> None:
+        pygame = load_pygame()
+        key = pygame.key.name(event.key) if event.type == pygame.KEYDOWN else ""
+        if event.type == pygame.QUIT or key == "escape":
+            self.left = True
+        elif key == "space":
+            self.paused = not self.paused
+        elif key in ("+", "=", "[+]"):
+            self.pace = min((pace for pace in PACES if pace > self.pace), default=self.pace)
+        elif key in ("-", "[-]"):
+            self.pace = max((pace for pace in PACES if pace < self.pace), default=0)
+        else:
+            cell = self.screen.renderer.cell_at(event.pos) if event.type == pygame.MOUSEBUTTONDOWN else None
+            self.player.handle(event, self.state, cell)
+
+    def _due(self) -> bool:
+        now, ready = time.monotonic(), self.player.ready
+        if self.paused:
+            return False
+        if self.state.tick[0] == 0 and ready:
+            return True
+        nothing_to_decide = not self.state.masks[0, 0, 1:].any()
+        return now >= self.next_tick and (self.pace > 0 or ready or nothing_to_decide)
+
+    def _tick(self) -> None:
+        self.next_tick = time.monotonic() + 1 / (self.pace or _UNATTENDED_PACE)
+        actions = np.zeros((1, self.arena.num_units), np.int64)
+        for seating in self.seatings:
+            seating.act(actions)
+            seat = seating.seats[0]
+            if explain := getattr(seat.policy, "explain", None):
+                self.recorder.explain(seat.state.team, explain(0), seat.state.slots)
+        self.arena.step(actions)
+        self.screen.new_tick()
+
+    def _banner(self) -> str:
+        if self.paused:
+            return "Paused: Space goes on"
+        if self.state.tick[0] > 0:
+            return ""
+        return f"Move to begin, or wait {math.ceil(self.next_tick - time.monotonic())}" if self.pace else "Your move"
+
+    def _paint(self, window: Any, banner: str) -> None:
+        self.screen.paint(window, f"Pace: {self.pace:g} ticks a second" if self.pace else "Pace: by turns", banner)
+        load_pygame().display.flip()
+
+
+def _deal(arena: Arena, team: int, kit: str | None, seed: int) -> tuple[int, int]:
+    """Start the game. Returns its seed, and the slot that the person takes."""
+    rules, first = arena.rules, whole_number("seed", seed, 0, 2**63)
+    deck = dict.fromkeys(arena.scenario.teams[team].kits or rules.kit_names)
+    if kit is not None and kit not in deck:
+        raise unknown("kit", kit, deck)
+    for seed in range(first, first + _DEALS):
+        arena.reset(seed=[seed])
+        dealt = [session.kit[0] for session in arena.teams[team].sessions]
+        if kit is None or kit in dealt:
+            return seed, 0 if kit is None else dealt.index(kit)
+    raise InputError(f"{arena.scenario.name} never deals the kit {kit!r} to this team")
+
+
+def _replay_path(out: Path, scenario: str) -> Path:
+    if out.suffix.lower() == ".fogreplay" and not out.is_dir():
+        return out
+    if not out.is_dir() and (out.suffix or out.exists()):
+        raise InputError(f"out must be a .fogreplay file or a folder, not {out}")
+    stem = "".join(letter if letter.isalnum() else "-" for letter in scenario)
+    paths = (out / f"{stem}-{number:03}.fogreplay" for number in range(1, 10**9))
+    return next(path for path in paths if not path.exists())
+
+
+def _open_window(size: tuple[int, int], title: str) -> Any:
+    pygame = load_pygame()
+    advice = "`fogline watch` makes a page or a GIF without one"
+    try:
+        pygame.display.init()
+        # With no display SDL falls back on a driver that shows nothing, which is right only if it was asked for.
+        if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
+            raise InputError(f"there is no display to open a window on; {advice}")
+        pygame.display.set_caption(title)
+        return pygame.display.set_mode(size)
+    except pygame.error as error:
+        raise InputError(f"there is no display to open a window on ({error}); {advice}") from None

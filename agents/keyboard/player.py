@@ -1,0 +1,180 @@
+"""The keyboard player: turns key presses and clicks into one character's actions."""
+
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
+from fogline.envs.errors import InputError
+from fogline.envs.geometry import DX, DY, NOWHERE, bearing
+from fogline.envs.render import load_pygame
+from fogline.envs.rules import AT_ENEMY, RAID
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+
+_STEPS = {"w": (0, -1), "up": (0, -1), "d": (1, 0), "right": (1, 0)}
+_STEPS |= {"s": (0, 1), "down": (0, 1), "a": (-1, 0), "left": (-1, 0)}
+_ORDERS = {"q": ("turn", -1), "e": ("turn", 1), "f": ("interact", 0), "r": ("potion", 0), ".": ("wait", 0)}
+_ORDERS |= {str(slot + 1): ("cast", slot) for slot in range(4)}
+_SHIFTS = {"left shift", "right shift"}
+_GRACE = 2  # ticks for which an order that came a little early waits to become possible
+
+
+class KeyboardPlayer:
+    """A policy for one session in one world. Give it pygame's events; directions and cells are the map's own."""
+
+    name = "you"
+
+    def __init__(self) -> None:
+        self.target: int | None = None  # the unit that skills go to, when it is in reach
+        self.destination: tuple[int, int] | None = None  # the cell that was clicked
+        self.notice = ""  # why the last order came to nothing
+        self._held: set[str] = set()
+        self._tapped: set[str] = set()  # since the last tick, so that a short press is not missed
+        self._order: tuple[str, Any] | None = None
+        self._waited = 0
+        self._working = False
+
+    @property
+    def ready(self) -> bool:
+        """Whether a new order is waiting, or a standing one is being carried out."""
+        return bool(self._order or self._tapped & _STEPS.keys() or self.destination or self._working)
+
+    def handle(self, event: Any, state: TeamWorldState, cell: tuple[int, int] | None = None) -> None:
+        """Take a pygame event. For a click, `cell` is the map's cell under the pointer."""
+        pygame = load_pygame()
+        if event.type == pygame.KEYDOWN:
+            self._press(pygame.key.name(event.key), state)
+        elif event.type == pygame.KEYUP:
+            self._held.discard(pygame.key.name(event.key))
+        elif event.type == pygame.WINDOWFOCUSLOST:
+            self._held.clear()  # Their releases go to another window.
+        elif event.type == pygame.MOUSEBUTTONDOWN and cell is not None:
+            if event.button == pygame.BUTTON_RIGHT:
+                self._give(("look", cell))
+            elif event.button == pygame.BUTTON_LEFT:
+                self._click(cell, state)
+
+    def act(self, state: TeamWorldState) -> Array:
+        if state.shape != (1, 1):
+            raise InputError(f"the keyboard plays one session in one world, not {state.shape[1]} in {state.shape[0]}")
+        masks = state.masks[0, 0]
+        action = IDLE
+        if not state.me.alive[0, 0]:
+            self._give(None)
+            self._tapped.clear()
+        elif masks[FACE]:  # Otherwise it is stunned or winding up, and its orders keep.
+            action = self._obey(state) if self._order else None
+            action = self._move(state) if action is None else action
+        return np.full((1, 1), action if masks[action] else IDLE)
+
+    def aim(self, state: TeamWorldState, skill: int) -> int | None:
+        """The action that casts this skill at the target, or else at the nearest enemy or oneself; None if none can."""
+        first = CAST + skill * TARGET_SLOTS
+        hostile = state.rules.skills.target[state.me.kit[0, 0], skill] == AT_ENEMY
+        units = state.enemies.unit[0, 0] if hostile else [state.units[0], *state.allies.unit[0, 0]]
+        slots = np.flatnonzero(state.masks[0, 0, first : first + TARGET_SLOTS]).tolist()
+        return first + min(slots, key=lambda slot: units[slot] != self.target) if slots else None
+
+    def _press(self, key: str, state: TeamWorldState) -> None:
+        self._held.add(key)
+        if key in _STEPS:
+            self._tapped |= {key} | self._held & _SHIFTS
+            self.destination, self._working = None, False
+        elif key in _ORDERS:
+            self._give(_ORDERS[key])
+        elif key == "tab":
+            seen = state.enemies.unit[0, 0][state.enemies.visible[0, 0] > 0].tolist()
+            units = sorted(seen) + sorted(unit for unit in state.allies.unit[0, 0].tolist() if unit >= 0)
+            following = units.index(self.target) + 1 if self.target in units else 0
+            self.target = units[following % len(units)] if units else None
+
+    def _give(self, order: tuple[str, Any] | None) -> None:
+        self._order, self._waited, self.notice = order, 0, ""
+        self.destination, self._working = None, False
+
+    def _click(self, cell: tuple[int, int], state: TeamWorldState) -> None:
+        roster, (x, y) = state.roster, _in_frame(state, cell)
+        there = np.flatnonzero((roster.x == x) & (roster.y == y) & (roster.alive > 0) & (roster.seen == state.tick))
+        if len(there):
+            self.target = int(there[0])
+        else:
+            self._give(None)
+            self.destination = cell
+
+    def _obey(self, state: TeamWorldState) -> int | None:
+        """The waiting order's action, or None if it is not possible now."""
+        assert self._order is not None
+        verb, argument = self._order
+        me, action = state.me, None
+        if verb == "cast":
+            action = self.aim(state, argument)
+        elif verb == "turn":
+            action = FACE + (int(me.facing[0, 0]) + argument) % 8
+        elif verb == "look":
+            x, y = _in_frame(state, argument)
+            action = FACE + int(bearing(x - me.x, y - me.y)[0, 0])
+        else:
+            action = {"interact": INTERACT, "potion": POTION, "wait": IDLE}[verb]
+        if action is not None and state.masks[0, 0, action]:
+            self._order, self._working = None, verb == "interact" and _at_work(state)
+            return action
+        self._waited += 1
+        if self._waited > _GRACE:
+            self._order, self.notice = None, _why_not(state, verb, argument)
+        return None
+
+    def _move(self, state: TeamWorldState) -> int:
+        if state.me.lag[0, 0]:
+            return IDLE
+        keys, self._tapped = self._held | self._tapped, set()
+        gait = SNEAK if keys & _SHIFTS else RUN
+        dx, dy = np.sign(np.sum([(0, 0), *(_STEPS[key] for key in keys & _STEPS.keys())], axis=0))
+        if dx or dy:
+            return _walk(state, (int(bearing(dx, dy)) + int(state.rules.teams.turn[state.team])) % 8, gait)
+        if self.destination is not None:
+            goal = state.rules.cell(*_in_frame(state, self.destination))
+            way, heading = (int(part[0, 0]) for part in state.path(state.me.cell, goal))
+            action = IDLE if heading == NOWHERE else _walk(state, heading, gait)
+            if heading != NOWHERE and _door_ahead(state, heading):
+                return INTERACT
+            if way <= 1 or not gait <= action < gait + 8:
+                self.destination = None
+            return action
+        self._working = self._working and _at_work(state)
+        return INTERACT if self._working else IDLE
+
+
+def _walk(state: TeamWorldState, direction: int, gait: int) -> int:
+    """A step that way, sliding along a wall if it is diagonal; where there is no way on, a turn."""
+    for turn in (0, 1, -1) if direction % 2 else (0,):
+        if state.masks[0, 0, gait + (direction + turn) % 8]:
+            return gait + (direction + turn) % 8
+    return FACE + direction if gait == RUN and state.me.facing[0, 0] != direction else IDLE
+
+
+def _door_ahead(state: TeamWorldState, direction: int) -> bool:
+    rules = state.rules
+    ahead = rules.place(state.board, state.me.cell[0] + rules.cell(DX[direction], DY[direction]))
+    return bool(rules.cells.door_bit.take(ahead) & state.closed)
+
+
+def _at_work(state: TeamWorldState) -> bool:
+    game = state.rules.game
+    return bool(game.mode == RAID and state.me.on_objective[0, 0] and state.work[0] < game.work)
+
+
+def _in_frame(state: TeamWorldState, cell: tuple[int, int]) -> tuple[Array, Array]:
+    return state.rules.to_frame(state.team, np.array(cell[0]), np.array(cell[1]))
+
+
+def _why_not(state: TeamWorldState, verb: str, slot: int) -> str:
+    if verb == "interact":
+        return "No door or site here"
+    if verb == "potion":
+        return "You are unhurt" if state.me.potions[0, 0] else "No potion left"
+    rules, kit = state.rules, state.me.kit[0, 0]
+    name = rules.skill_names[kit][slot]
+    if getattr(state.me, f"cooldown_{slot}")[0, 0]:
+        return f"{name} is cooling down"
+    return f"Too little mana for {name}" if state.me.mana[0, 0] < rules.skills.cost[kit, slot] else "No target in reach"

@@ -1,0 +1,124 @@
+"""Paints the play window: the team's view of the map, and beside it health, the skill bar and the keys."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fogline.agents.keyboard.player import KeyboardPlayer
+from fogline.envs.render import Renderer, load_pygame
+from fogline.envs.render.pen import Pen
+from fogline.envs.render.style import PALETTE
+from fogline.envs.teams import TeamWorldState
+
+if TYPE_CHECKING:
+    from pygame import Surface
+
+PANEL_WIDTH, PANEL_HEIGHT = 330, 660
+_MARGIN, _INNER = 14, 302
+_GOALS = {
+    "elimination": "Be the last team standing.",
+    "control": "Stand alone on a point to take it.",
+    "raid": "Work your site (F), then carry it home.",
+}
+KEYS = (
+    ("W A S D, arrows", "run; with Shift, sneak"),
+    ("1 2 3 4", "skills"),
+    ("left click", "go there, or pick a target"),
+    ("right click, Q, E", "look there, turn"),
+    ("Tab", "next target"),
+    ("F", "door or site"),
+    ("R", "potion"),
+    ("+  -", "pace; the lowest is by turns"),
+    ("Space, full stop", "pause, wait a tick"),
+    ("Esc", "save and leave"),
+)
+
+
+class Screen:
+    """Everything on it comes from the team's own knowledge."""
+
+    def __init__(self, renderer: Renderer, state: TeamWorldState, player: KeyboardPlayer) -> None:
+        self.renderer, self.state, self.player = renderer, state, player
+        self.new_tick()
+        self.size = (self._map.get_width() + PANEL_WIDTH, max(self._map.get_height(), PANEL_HEIGHT))
+
+    def new_tick(self) -> None:
+        """Paint the map again."""
+        self._map = self.renderer.surface()
+
+    def paint(self, window: "Surface", pace: str, banner: str) -> None:
+        window.fill(PALETTE["ink"])
+        window.blit(self._map, (0, 0))
+        self._mark(window)
+        if banner:
+            pen, middle = Pen(window, 1), self._map.get_width() / 2
+            pen.box(middle - 190, 44, 380, 40, PALETTE["ink"], 8)
+            pen.text(banner, (middle, 65), 18, PALETTE["hit"])
+        panel = window.subsurface((self._map.get_width(), 0, PANEL_WIDTH, self.size[1]))
+        panel.fill(PALETTE["panel"])
+        pen = Pen(panel, 1)
+        self._body(pen)
+        for slot in range(4):
+            self._skill(pen, slot, 160 + 54 * slot)
+        pen.text(self.player.notice or self._condition(), (_MARGIN, 390), 15, PALETTE["hit"], "midleft")
+        for line, (keys, meaning) in enumerate(KEYS):
+            pen.text(keys, (_MARGIN, 422 + 20 * line), 13, PALETTE["text"], "midleft")
+            pen.text(meaning, (_MARGIN + 118, 422 + 20 * line), 13, PALETTE["quiet"], "midleft")
+        pen.text(pace, (_MARGIN, 638), 14, PALETTE["text"], "midleft")
+
+    def _mark(self, window: "Surface") -> None:
+        """Ring the player's character, its target and its destination."""
+        state, draw, target = self.state, load_pygame().draw, self.player.target
+        cell = self.renderer.center_of((1, 0))[0] - self.renderer.center_of((0, 0))[0]
+        roster = state.roster
+        for unit, color in ((target, PALETTE["hit"]), (int(state.units[0]), PALETTE["text"])):
+            if unit is not None and roster.alive[0, unit] and roster.seen[0, unit] == state.tick[0]:
+                x, y = state.rules.from_frame(state.team, roster.x[0, unit], roster.y[0, unit])
+                draw.aacircle(window, color, self.renderer.center_of((int(x), int(y))), cell * 0.72, 2)
+        if self.player.destination is not None:
+            draw.aacircle(window, PALETTE["text"], self.renderer.center_of(self.player.destination), cell * 0.15)
+
+    def _body(self, pen: Pen) -> None:
+        rules, kit = self.state.rules, self._mine("kit")
+        name = f"{rules.scenario.teams[self.state.team].name}_{self.state.slots[0]}"
+        pen.text(f"You: {name}, {rules.kit_names[kit]}", (_MARGIN, 24), 20, PALETTE["text"], "midleft")
+        pen.text(_GOALS[rules.scenario.mode], (_MARGIN, 50), 13, PALETTE["quiet"], "midleft")
+        for top, field, color in ((68, "health", "#1f7a5c"), (98, "mana", "#3a5fb0")):
+            have, full = self._mine(field), int(getattr(rules.kits, field)[kit])
+            pen.box(_MARGIN, top, _INNER, 24, PALETTE["ink"], 4)
+            if have:
+                pen.box(_MARGIN, top, _INNER * have / full, 24, color, 4)
+            pen.text(f"{field} {have} / {full}", (_MARGIN + 8, top + 13), 14, PALETTE["text"], "midleft")
+        pen.text(f"potions: {self._mine('potions')}", (_MARGIN, 141), 14, PALETTE["quiet"], "midleft")
+
+    def _skill(self, pen: Pen, slot: int, top: int) -> None:
+        rules = self.state.rules
+        name = rules.skill_names[self._mine("kit")][slot]
+        skill, cooldown = rules.scenario.skills[name], self._mine(f"cooldown_{slot}")
+        ready = self.player.aim(self.state, slot) is not None
+        lacks = "no mana" if self._mine("mana") < skill.cost else "no target" if self._mine("alive") else ""
+        status = "ready" if ready else f"{cooldown} to go" if cooldown else "busy" if self._condition() else lacks
+        pen.box(_MARGIN, top, _INNER, 48, PALETTE["cover" if ready else "ink"], 6)
+        if cooldown:
+            pen.box(_MARGIN + 4, top + 43, (_INNER - 8) * cooldown / max(skill.cooldown, cooldown), 3, PALETTE["zone"])
+        bright = PALETTE["text" if ready else "quiet"]
+        pen.text(str(slot + 1), (_MARGIN + 16, top + 24), 22, PALETTE["hit"] if ready else bright)
+        pen.text(name, (_MARGIN + 34, top + 15), 16, bright, "midleft")
+        pen.text(status, (_MARGIN + _INNER - 8, top + 15), 13, PALETTE["heal"] if ready else bright, "midright")
+        pen.text(_summary(skill), (_MARGIN + 34, top + 34), 12, PALETTE["quiet"], "midleft")
+
+    def _condition(self) -> str:
+        if not self._mine("alive"):
+            return f"Back in {self._mine('respawn')}" if self.state.rules.game.respawn else "You have fallen"
+        timers = {"Stunned": self._mine("stun"), "Winding up": self._mine("windup")}
+        return next((f"{what}: {ticks}" for what, ticks in timers.items() if ticks), "")
+
+    def _mine(self, field: str) -> int:
+        return int(np.asarray(getattr(self.state.me, field))[0, 0])
+
+
+def _summary(skill: Any) -> str:
+    parts = [f"{name} {getattr(skill, name)}" for name in ("damage", "heal") if getattr(skill, name)]
+    parts += [name for name in ("block", "stun", "slow", "interrupt", "pierce") if getattr(skill, name)]
+    numbers = {"range": skill.range, "wind-up": skill.windup, "mana": skill.cost}
+    return ", ".join(parts + [f"{name} {value}" for name, value in numbers.items() if value])

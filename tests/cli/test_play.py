@@ -1,0 +1,88 @@
+import itertools
+
+import pytest
+
+from fogline import envs
+from fogline.agents.keyboard import match
+from fogline.baselines import ActionOracle
+from fogline.cli.main import main
+from fogline.envs.actions import action_key
+from fogline.envs.render import load_pygame
+
+pygame = load_pygame()
+QUICK = ["--pace", "10000", "--size", "128", "--seed", "1"]
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr(match, "_CURTAIN", 0)
+
+
+def type_keys(monkeypatch, keys):
+    """Tap one key each frame, through pygame's own queue. None lets a frame pass."""
+    keys, get = iter(keys), pygame.event.get
+
+    def tap_and_get():
+        if key := next(keys):
+            for kind in (pygame.KEYDOWN, pygame.KEYUP):
+                pygame.event.post(pygame.event.Event(kind, key=pygame.key.key_code(key)))
+        return get()
+
+    monkeypatch.setattr(pygame.event, "get", tap_and_get)
+    monkeypatch.setattr(match, "_UNATTENDED_PACE", 1e9)
+    monkeypatch.setattr(match, "_FRAMES", 10_000)
+
+
+def test_a_whole_match_by_keyboard_and_then_one_against_its_phantom(monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        type_keys(patch, itertools.chain("wdeqq.", itertools.cycle("d1w2s1a3")))
+        assert main(["play", "duel", "--opponent", "rush", "--oracle", "o.json", *QUICK]) == 0
+    assert "--opponent phantom:replays/duel-v0-001.fogreplay" in capsys.readouterr().out
+    mine = envs.Replay.load("replays/duel-v0-001.fogreplay")
+    assert mine.finished
+    assert mine.players == ("you", "rush-v0")
+    assert mine.verify()
+    assert [action_key(a, []) for a in mine.actions[:6, 0]] == ["run", "run", "face", "face", "face", "idle"]
+    assert ActionOracle.load("o.json").weight("run", "face", "idle") >= 1
+
+    type_keys(monkeypatch, itertools.repeat("."))
+    assert main(["play", "duel", "--team", "blue", "--opponent", "phantom:replays", *QUICK]) == 0
+    rematch = envs.Replay.load("replays/duel-v0-002.fogreplay")
+    assert rematch.finished
+    assert [row[0]["source"] for row in rematch.explanations[:6]] == ["queue"] * 6
+    for column in ("x", "y", "facing"):
+        assert getattr(rematch.truth.units, column)[6, 0] == getattr(mine.truth.units, column)[6, 0]
+
+
+def test_by_turns_with_allies_a_chosen_kit_a_pause_and_an_early_exit(monkeypatch):
+    type_keys(monkeypatch, [None, "e", None, None, "e", "space", "e", "q", None, "space", None, "escape"])
+    options = ["--pace", "0", "--size", "128", "--kit", "mender", "--allies", "rush", "--out", "me.fogreplay"]
+    assert main(["play", "skirmish", "--opponent", "idle", *options]) == 0
+    replay = envs.Replay.load("me.fogreplay")
+    assert (replay.ticks, replay.finished) == (3, False)
+    assert sorted(replay.unit_players[:3]) == ["rush-v0", "rush-v0", "you"]
+    assert replay.rules.kit_names[replay.truth.units.kit[0, replay.unit_players.index("you")]] == "mender"
+
+
+@pytest.mark.parametrize("driver", ["offscreen", None])
+def test_with_no_display_it_says_so(monkeypatch, capsys, tmp_path, driver):
+    if driver:  # what SDL falls back on by itself
+        monkeypatch.delenv("SDL_VIDEODRIVER")
+        monkeypatch.setattr(pygame.display, "get_driver", lambda: driver)
+    else:
+        pygame.display.quit()
+        monkeypatch.setenv("SDL_VIDEODRIVER", "absent")
+    assert main(["play", "--opponent", "idle", "--oracle", "o.json"]) == 2
+    assert "no display" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [("--pace=-1", "pace"), ("--kit=bard", "unknown kit"), ("--team=teal", "teal"), ("--out=a.gif", ".fogreplay")],
+)
+def test_a_bad_option_is_named(capsys, option, cause):
+    assert main(["play", "--opponent", "idle", option]) == 2
+    assert cause in capsys.readouterr().err
