@@ -62,14 +62,18 @@ class Workers:
         import ray
 
         host = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=RETRIES)(_Host)
-        self._actors = [host.remote(build, job) for job in jobs]
+        self._actors = [host.remote() for _ in jobs]
+        # Held here, since Ray would let a large constructor argument expire before a restart needs it.
+        self._recipes = [ray.put((build, job)) for job in jobs]
 
     def call(self, method: str, *args: Any) -> list[Any]:
         """Call `method(*args)` on every object; one result each, in order. The arguments are sent once."""
         import ray
 
         shared = ray.put(args)
-        return _fetch([actor.call.remote(method, shared) for actor in self._actors])
+        # A reference inside a list is fetched only by a host that has yet to build its object.
+        hosts = zip(self._actors, self._recipes, strict=True)
+        return _fetch([actor.call.remote([recipe], method, shared) for actor, recipe in hosts])
 
     def close(self) -> None:
         """Free the workers."""
@@ -137,11 +141,12 @@ def _call(function: Callable[[Job], Result], job: Job) -> Result:
 class _Host:
     """Holds one object of `Workers`. It is built on the first call, so that a failure reaches the caller as it is."""
 
-    def __init__(self, build: Callable[[Job], Any], job: Job) -> None:
-        self._build = lambda: build(job)
-        self._guest: Any = None
+    _guest: Any = None
 
-    def call(self, method: str, args: tuple[Any, ...]) -> Any:
+    def call(self, recipe: list[Any], method: str, args: tuple[Any, ...]) -> Any:
         if self._guest is None:
-            self._guest = self._build()
+            import ray
+
+            build, job = ray.get(recipe[0])
+            self._guest = build(job)
         return getattr(self._guest, method)(*args)

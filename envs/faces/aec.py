@@ -32,10 +32,6 @@ class TurnByTurnGame(parallel_to_aec_wrapper):
         self._has_begun = False
 
     @property
-    def unwrapped(self) -> "TurnByTurnGame":
-        return self
-
-    @property
     def max_cycles(self) -> int | None:
         return self.arena.max_cycles
 

@@ -19,8 +19,8 @@ def check_lost_workers(folder):
         raise InputError(f"no {number}")
 
     class Counter:
-        def __init__(self, start):
-            self.count = self.start = start
+        def __init__(self, job):
+            self.count = self.start = job[0]
 
         def add(self, amount):
             if self.start == 100 and amount == 2:
@@ -35,12 +35,13 @@ def check_lost_workers(folder):
         with pytest.raises(InputError, match=r"^no 7$"):
             cluster.map(refuse, [7])
 
-        workers = cluster.workers(Counter, [0, 100])
+        workers = cluster.workers(Counter, [(start, bytes(2**20)) for start in (0, 100)])  # too large to go inline
         assert workers.call("add", 1) == [1, 101]
         assert workers.call("add", 2) == [3, 102]  # the second was rebuilt, and called once more
         workers.close()
 
 
+@pytest.mark.slow
 def test_lost_workers_are_replaced_and_every_result_comes_once(tmp_path):
     run_isolated(check_lost_workers, tmp_path)
 

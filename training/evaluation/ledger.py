@@ -21,10 +21,10 @@ class Ledger:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self._pairs = folder / "pairs"
         path = folder / "settings.json"
-        if not path.exists():
+        saved = _read(path) if path.exists() else None
+        if saved is None or not any(self._pairs.glob("*.json")):
             write_atomically(path, json.dumps({"version": FORMAT_VERSION} | settings, indent=2) + "\n")
             return
-        saved = _read(path)
         for name, value in settings.items():
             if saved.get(name) != value:
                 raise InputError(

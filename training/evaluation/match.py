@@ -78,6 +78,9 @@ class Match:
         """The games that will really be played."""
         return len(self._schedule().seeds)
 
+    def arena(self, worlds: int) -> Arena:
+        return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False)
+
     def play(
         self,
         first: Player,
@@ -88,8 +91,7 @@ class Match:
         """Play every game to its end, so that short games count no more than long ones."""
         schedule = self._schedule()
         batches = list(self._batches(schedule))
-        worlds = max(len(batch) for batch in batches)
-        arena = Arena(self.scenario, num_worlds=worlds, backend=self.backend, threads=self.threads, autoreset=False)
+        arena = self.arena(max(len(batch) for batch in batches))
         if on_arena is not None:
             on_arena(arena)
         ranks = np.zeros(schedule.seats.shape, np.int64)

@@ -1,27 +1,19 @@
 """Draw a tournament's heat map and rating plot."""
 
-import io
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from fogline.envs.plots.figure import InlineFigure
+
 LONGEST_LABEL = 32
 INK = "#2166ac"
 
 
-class _Figure(Figure):
-    """Shows in a notebook without pyplot, whose global state a library should leave alone."""
-
-    def _repr_png_(self) -> bytes:
-        buffer = io.BytesIO()
-        self.savefig(buffer, format="png")
-        return buffer.getvalue()
-
-
 def payoff_figure(names: Sequence[str], payoff: np.ndarray, title: str) -> Figure:
     side = 0.55 * len(names) + 0.07 * max(len(_label(name)) for name in names)
-    figure = _Figure(figsize=(3.0 + side, 1.8 + side), layout="constrained")
+    figure = InlineFigure(figsize=(3.0 + side, 1.8 + side), layout="constrained")
     axes = figure.subplots()
     played = ~np.eye(len(names), dtype=bool)
     image = axes.imshow(np.where(played, payoff, np.nan), cmap="RdBu", vmin=0, vmax=1)
@@ -41,7 +33,7 @@ def payoff_figure(names: Sequence[str], payoff: np.ndarray, title: str) -> Figur
 def ratings_figure(
     ratings: Mapping[str, float], intervals: Mapping[str, tuple[float, float]], anchor: str, title: str
 ) -> Figure:
-    figure = _Figure(figsize=(7, 1.3 + 0.45 * len(ratings)), layout="constrained")
+    figure = InlineFigure(figsize=(7, 1.3 + 0.45 * len(ratings)), layout="constrained")
     axes = figure.subplots()
     axes.axvline(ratings[anchor], color="0.7", linestyle="--", linewidth=1)
     for row, (name, rating) in enumerate(ratings.items()):

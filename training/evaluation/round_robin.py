@@ -65,6 +65,7 @@ def tournament(
     match = Match(load_scenario(scenario, maps=maps, vision=vision), games, seed, True, backend, threads, num_worlds)
     players = _enter(policies, match.seed)
     anchor = _choose_anchor(anchor, players)
+    match.arena(1)  # refuses a bad back end before anything is written
     if ray is not None:
         require_extra("ray", "ray")
     ledger = None if out is None else Ledger(Path(out), _settings(match))

@@ -1,0 +1,115 @@
+"""The command's frame, and `list`, `eval` and `tournament`."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fogline import envs
+from fogline.cli.main import _command_names, main
+from fogline.training import evaluate
+
+OWN_POLICIES = """
+import numpy as np
+
+class Still:
+    def act(self, state):
+        return np.zeros(state.shape, int)
+
+class Broken:
+    def act(self, state):
+        raise KeyError("oops")
+
+class Impatient:
+    def act(self, state):
+        raise KeyboardInterrupt
+
+def unbuildable():
+    raise RuntimeError("no weights")
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "my_policies.py").write_text(OWN_POLICIES)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield tmp_path
+    sys.modules.pop("my_policies", None)
+
+
+def test_every_command_has_help_with_an_example_and_imports_nothing_heavy():
+    program = """
+import sys
+from fogline.cli.main import _command_names, main
+assert [main([name, "--help"]) for name in _command_names()] == [0] * len(_command_names())
+assert main([]) == main(["--version"]) == 0
+assert not {"numpy", "torch", "numba", "fogline.envs"} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    for name in _command_names():
+        assert f"fogline {name}" in done.stdout
+        assert f"\n  {name} " in done.stdout
+    assert done.stdout.count("Example") >= len(_command_names())
+
+
+def test_list_names_every_scenario_and_policy(capsys):
+    assert main(["list"]) == 0
+    first_words = {line.split()[0] for line in capsys.readouterr().out.splitlines() if line.strip()}
+    assert first_words >= {*envs.scenario_names(), *envs.policy_names()}
+
+
+def test_eval_prints_what_evaluate_gives(capsys):
+    words = ["eval", "random", "idle", "--scenario", "duel", "--games", "10", "--seed", "3", "--maps", "test"]
+    expected = evaluate("random", "idle", games=10, seed=3, maps="test")
+    assert main([*words, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {"version": 1} | expected.to_dict()
+    assert main(words) == 0
+    assert f"{expected.score:.3f}  {expected.low:.3f}  {expected.high:.3f}" in capsys.readouterr().out
+
+
+def test_the_installed_command_finds_a_policy_in_the_working_folder(folder):
+    command = [Path(sys.executable).with_name("fogline"), "eval", "my_policies:Still", "rush", "--games", "2", "--json"]
+    summary = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (summary["policy"], summary["losses"]) == ("my_policies:Still", 2)
+
+
+def test_tournament_keeps_pairs_when_a_policy_fails_and_resumes(folder, capsys):
+    options = ["--games", "4", "--out", "results", "--threads", "1"]
+    assert main(["tournament", "idle", "rush", "my_policies:Broken", *options]) == 2
+    assert "'my_policies:Broken' raised KeyError" in capsys.readouterr().err
+    assert main(["tournament", "idle", "rush", "my_policies:Still", *options, "--json"]) == 0
+    printed = capsys.readouterr()
+    assert "1 of 3 pairs were already played" in printed.err
+    assert json.loads(printed.out) == json.loads((folder / "results" / "tournament.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("evaluate", "unknown command 'evaluate'"),
+        ("eval rush", "Missing"),
+        ("eval rush idle --gams 3", "--games"),
+        ("eval rush idle --games many", "'many'"),
+        ("eval rush idle --games 0", "games must be"),
+        ("eval rush idle --scenario dual", "did you mean 'duel'"),
+        ("eval rush idle --maps some", "train"),
+        ("eval rush rsuh", "did you mean 'rush'"),
+        ("eval rush my_policies:unbuildable", "no weights"),
+        ("tournament rush idle --out my_policies.py", "my_policies.py"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_line(folder, capsys, words, cause):
+    assert main(words.split()) == 2
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    (line,) = printed.err.splitlines()
+    assert cause in line
+
+
+def test_ctrl_c_exits_quietly(folder, capsys):
+    assert main(["eval", "my_policies:Impatient", "idle", "--games", "2"]) == 130
+    assert capsys.readouterr().err == "fogline: interrupted\n"

@@ -1,0 +1,80 @@
+"""Every face behind one small interface, so that a test can stage the same fight through each."""
+
+from dataclasses import dataclass
+
+import gymnasium
+import numpy as np
+from staging import KITS, scenario_on
+
+from fogline import envs, training
+from fogline.envs.actions import CAST, DIRECTION_NAMES
+
+FACES = ("parallel", "aec", "gymnasium", "next_step", "same_step", "sb3")
+JAB = CAST  # a brawler's first skill, at its first target
+
+
+def face_to_face(**settings):
+    """Two brawlers on neighbouring cells, who always perceive each other."""
+    return scenario_on("#12#", kits={"brawler": KITS["brawler"]}, **settings)
+
+
+@dataclass
+class Result:
+    """Red's side of one step. `observation` is the final one if the game ended."""
+
+    observation: np.ndarray
+    reward: float
+    terminated: bool
+    truncated: bool
+    info: dict
+
+
+class Rig:
+    """Plays red_0 in one world."""
+
+    def __init__(self, face, scenario, opponent="idle", **options):
+        self.face = face
+        if face in ("parallel", "aec"):
+            self.env = (envs.env if face == "aec" else envs.parallel_env)(scenario, opponent=opponent, **options)
+        elif face == "gymnasium":
+            self.env = gymnasium.make("fogline/Scenario-v0", scenario=scenario, opponent=opponent, **options)
+        elif face == "sb3":
+            self.env = training.sb3_vec_env(scenario, 1, opponent, threads=1, **options)
+        else:
+            options |= {"scenario": scenario, "opponent": opponent, "autoreset_mode": face, "threads": 1}
+            self.env = gymnasium.make_vec("fogline/Scenario-v0", **options)
+
+    @property
+    def arena(self):
+        return self.env.unwrapped.arena
+
+    def reset(self, seed=0):
+        if self.face == "sb3":
+            self.env.seed(seed)
+            return self.env.reset()
+        return self.env.reset(seed=seed)
+
+    def stage(self, health):
+        self.reset()
+        with self.arena.edit(restart=True) as world:
+            world.units.health[0] = health
+            world.units.facing[0] = [DIRECTION_NAMES.index("E"), DIRECTION_NAMES.index("W")]
+
+    def step(self, action):
+        if self.face == "parallel":
+            return Result(*(part["red_0"] for part in self.env.step({"red_0": action})))
+        if self.face == "aec":
+            self.env.step(action)
+            return Result(*self.env.last())
+        if self.face == "gymnasium":
+            return Result(*self.env.step(action))
+        if self.face == "sb3":
+            (observation,), (reward,), (done,), (info,) = self.env.step([action])
+            truncated = info.get("TimeLimit.truncated", False)
+            return Result(
+                info.get("terminal_observation", observation), reward, done and not truncated, truncated, info
+            )
+        observations, rewards, terminated, truncated, infos = self.env.step([action])
+        observations, infos = infos.get("final_obs", observations), infos.get("final_info", infos)
+        info = {key: column[0] for key, column in infos.items() if not key.startswith("_")}
+        return Result(observations[0], rewards[0], terminated[0], truncated[0], info)

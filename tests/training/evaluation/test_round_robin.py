@@ -1,0 +1,219 @@
+import csv
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from face_rigs import face_to_face
+from ray_harness import die_once, run_isolated, two_node_cluster
+from rich.console import Console
+
+from fogline import envs
+from fogline.training import Tournament, TournamentError, evaluate, tournament
+from fogline.training.evaluation.ledger import read_pair
+from fogline.training.evaluation.match import Match
+from fogline.training.evaluation.player import Player
+
+SAMPLE = Path(__file__).parents[2] / "samples" / "tournament-v1"
+TRIO = ["idle", "random", "rush"]
+QUICK = {"scenario": face_to_face(clock=20), "games": 6, "threads": 1}
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """The pairs that get played. Tables and plots, which take longest, are not written."""
+    pairs, play = [], Match.play
+    monkeypatch.setattr(
+        Match, "play", lambda self, a, b, *rest: pairs.append((a.name, b.name)) or play(self, a, b, *rest)
+    )
+    monkeypatch.setattr(Tournament, "save", lambda self, folder: None)
+    return pairs
+
+
+def test_standings_and_every_output(tmp_path):
+    odd = "=[bold]$\\frac{<é>$"
+    result = tournament({"idle": "idle", odd: "random", "rush": "rush"}, games=40, threads=1, out=tmp_path)
+    assert result.names == list(result.ratings) == ["rush", odd, "idle"]
+    assert (result.anchor, result.ratings["rush"], result.versions[odd]) == ("rush", 1000, "random-v0")
+    assert result.intervals[odd][0] < result.ratings[odd] < result.intervals[odd][1] < 1000
+    assert result.nash_weights == {"rush": 1, odd: 0, "idle": 0}
+    assert result.nash_scores[odd] == pytest.approx(result.payoff.loc[odd, "rush"])
+    np.testing.assert_allclose(result.payoff + result.payoff.T, 1)
+    alone = evaluate("random", "idle", games=40, threads=1)
+    assert result.pair(odd, "idle").score == result.payoff.loc[odd, "idle"] == alone.score
+    assert result.table().loc["idle", "rating"] == result.ratings["idle"]
+
+    assert json.loads((tmp_path / "tournament.json").read_text()) == {"version": 1} | result.to_dict()
+    for name in ("ratings", "payoff", "pairs"):
+        cells = {cell for row in csv.reader((tmp_path / f"{name}.csv").read_text("utf-8").splitlines()) for cell in row}
+        assert f"'{odd}" in cells
+        assert odd not in cells
+    for name in ("ratings", "payoff"):
+        assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    console = Console(record=True, width=120)
+    console.print(result)
+    assert odd in console.export_text()
+    assert "&lt;é&gt;" in result._repr_html_()
+
+
+def test_the_order_of_entry_changes_nothing():
+    assert tournament(TRIO, **QUICK).to_dict() == tournament(TRIO[::-1], **QUICK).to_dict()
+
+
+def test_an_interrupted_tournament_resumes_without_replaying(tmp_path, played):
+    class Rush:
+        interrupt, inner = True, envs.make_policy("rush")
+
+        def act(self, state):
+            if self.interrupt and len(played) == 3:
+                raise KeyboardInterrupt
+            return self.inner.act(state)
+
+    entrants = {"idle": "idle", "random": "random", "rush": Rush()}
+    with pytest.raises(KeyboardInterrupt):
+        tournament(entrants, out=tmp_path, **QUICK)
+    Rush.interrupt = False
+    played.clear()
+    resumed = tournament(entrants, out=tmp_path, **QUICK)
+    assert played == [("random", "rush")]
+    assert resumed.to_dict() == tournament(entrants, **QUICK).to_dict()
+
+
+def test_a_new_or_changed_policy_plays_only_its_own_pairs(tmp_path, played):
+    tournament({"a": "idle", "b": "random"}, out=tmp_path, **QUICK)
+    tournament({"a": "idle", "b": "random", "c": "idle"}, out=tmp_path, **QUICK)
+    tournament({"a": "idle", "b": "random", "c": "rush"}, out=tmp_path, **QUICK)
+    assert played == [("a", "b"), ("a", "c"), ("b", "c"), ("a", "c"), ("b", "c")]
+
+
+def test_a_model_that_has_learned_more_is_another_player():
+    from sb3_contrib import MaskablePPO
+
+    from fogline.training import sb3_vec_env
+
+    model = MaskablePPO("MlpPolicy", sb3_vec_env("duel", 2, "idle", threads=1), n_steps=4, batch_size=8)
+    before = Player(model, 0).fingerprint()
+    assert before == Player(model, 0).fingerprint()
+    assert before != Player(model.learn(8), 0).fingerprint()
+
+
+def test_a_failing_policy_is_named_and_the_other_pairs_are_kept(tmp_path, played):
+    with pytest.raises(TournamentError, match=r"(?s)'broken' returned bad actions.*3 of 6 pairs") as failure:
+        tournament({"broken": lambda observations, masks: [0]} | {name: name for name in TRIO}, out=tmp_path, **QUICK)
+    played.clear()
+    assert tournament(TRIO, out=tmp_path, **QUICK).pairs == failure.value.finished
+    assert played == []
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"games": 8}, "games 6, not 8"), ({"seed": 1}, "seed 0, not 1"), ({"scenario": face_to_face(clock=21)}, "rules")],
+)
+def test_a_folder_of_other_settings_is_refused_and_left_alone(tmp_path, played, change, cause):
+    tournament(TRIO[:2], out=tmp_path, **QUICK)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.json")}
+    with pytest.raises(envs.InputError, match=cause):
+        tournament(TRIO[:2], out=tmp_path, **QUICK | change)
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.json")}
+
+
+def test_a_stored_pair_opens_and_a_newer_or_cut_one_is_refused(tmp_path):
+    (path,) = (shutil.copytree(SAMPLE, tmp_path / "old") / "pairs").iterdir()
+    result = read_pair(path)
+    assert (result.policy, result.opponent, result.games, result.losses) == ("idle", "rush", 4, 4)
+    text = path.read_text()
+    for damaged, cause in ((text.replace('"version": 1', '"version": 2'), "format version 2"), (text[:50], "damaged")):
+        path.write_text(damaged)
+        with pytest.raises(envs.InputError, match=f"{path.name}.*{cause}"):
+            read_pair(path)
+
+
+@pytest.mark.parametrize(
+    ("policies", "options", "cause"),
+    [
+        (["rush"], {}, "two policies or more"),
+        ("rush", {}, "must be a list"),
+        (["rush", "rush"], {}, "two policies are called 'rush'"),
+        (["rush", "idel"], {}, "did you mean 'idle'"),
+        (TRIO, {"anchor": "goap"}, "unknown anchor"),
+        (TRIO, {"backend": "jax"}, "unknown backend"),
+    ],
+)
+def test_bad_entries_are_refused_before_anything_is_written(tmp_path, policies, options, cause):
+    with pytest.raises(envs.InputError, match=cause):
+        tournament(policies, out=tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def check_ray_gives_the_local_result(folder):
+    driver = os.getpid()
+
+    class Fragile:
+        """Plays as rush, and kills the first worker that it runs on, in mid-game."""
+
+        def __init__(self):
+            self.rush = envs.make_policy("rush")
+
+        def act(self, state):
+            if os.getpid() != driver and state.tick[0] == 5:
+                die_once(folder / "killed")
+            return self.rush.act(state)
+
+    entrants = {"fragile": Fragile(), "random": "random", "utility": "utility"}
+    local = tournament(entrants, games=20, threads=1)
+    with two_node_cluster() as nodes:
+        spread = tournament(entrants, games=20, ray=nodes.address)
+    assert (folder / "killed").exists()
+    assert spread.pairs == local.pairs
+    assert spread.to_dict() == local.to_dict()
+
+
+def test_ray_gives_exactly_the_local_result_though_a_worker_is_killed(tmp_path):
+    run_isolated(check_ray_gives_the_local_result, tmp_path)
+
+
+def check_ray_survives_a_lost_node(folder):
+    import threading
+    import time
+
+    import ray
+    from sb3_contrib import MaskablePPO
+
+    from fogline.training import sb3_vec_env
+
+    class Held:
+        """Plays as rush, but on the doomed node it waits to be lost."""
+
+        def __init__(self, doomed=None):
+            self.doomed = doomed
+
+        def act(self, state):
+            if self.doomed and ray.get_runtime_context().get_node_id() == self.doomed:
+                (folder / "waiting").touch()
+                time.sleep(600)
+            return envs.make_policy("rush").act(state)
+
+    def remove_when_busy(nodes, node):
+        while not (folder / "waiting").exists():
+            time.sleep(0.2)
+        nodes.remove_node(node, allow_graceful=False)
+
+    model = MaskablePPO("MlpPolicy", sb3_vec_env("duel", 2, "idle", threads=1), n_steps=4, batch_size=8).learn(8)
+    local = tournament({"a": Held(), "b": Held(), "model": model}, games=10, threads=1)
+    with two_node_cluster() as nodes:
+        (node,) = nodes.worker_nodes
+        remover = threading.Thread(target=remove_when_busy, args=(nodes, node), daemon=True)
+        remover.start()
+        spread = tournament(
+            {"a": Held(node.node_id), "b": Held(node.node_id), "model": model}, games=10, ray=nodes.address
+        )
+        assert (folder / "waiting").exists()
+        remover.join()
+    assert spread.pairs == local.pairs
+
+
+@pytest.mark.slow
+def test_ray_gives_exactly_the_local_result_though_a_whole_node_is_lost(tmp_path):
+    run_isolated(check_ray_survives_a_lost_node, tmp_path)
