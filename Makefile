@@ -1,0 +1,49 @@
+# Needs Python 3.11 or newer, and make. Every target creates the virtual environment if it is missing.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
+PACKAGES := envs baselines agents training cli
+
+.PHONY: demo test lint verify bench notebooks
+
+demo: $(VENV)/.extras-train  ## Train a duel agent for three minutes, score it and film a match.
+	$(BIN)/python -m fogline.training.demo
+
+test: lint  ## Lint, type-check and run the quick tests.
+	$(BIN)/python -c "from fogline import envs; envs.Arena().reset()"
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: $(VENV)/.extras-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@# mypy can't follow the editable install's remapped folders, so it gets a tree of links.
+	@mkdir -p build/typing/fogline && for name in $(PACKAGES); do ln -sfn ../../../$$name build/typing/fogline/$$name; done
+	cd build/typing && $(BIN)/mypy --config-file ../../pyproject.toml -p fogline
+	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache
+
+verify: test  ## Also the long checks, and the core's tests on the oldest supported Gymnasium.
+	$(BIN)/pytest -m slow
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target build/old-gymnasium gymnasium==1.2.2
+	PYTHONPATH=build/old-gymnasium $(BIN)/pytest -n auto tests/envs
+
+bench: $(VENV)/.extras-train .venv-peers/.installed  ## Measure Fogline and its peers in turn. Use a quiet machine.
+	$(BIN)/python benchmarks/speed.py --peers .venv-peers/bin/python
+
+notebooks: $(VENV)/.extras-notebooks  ## Open the notebooks in JupyterLab.
+	$(BIN)/jupyter lab notebooks
+
+EXTRAS_train := train
+EXTRAS_notebooks := train,notebooks
+EXTRAS_dev := train,ray,dev
+
+$(VENV)/.extras-%: pyproject.toml constraints.txt
+	@$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info >= (3, 11) else 'Fogline needs Python 3.11 or newer: set PYTHON=')"
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) -e ".[$(EXTRAS_$*)]"
+	touch $@
+
+.venv-peers/.installed: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet -r benchmarks/peers.txt
+	touch $@
