@@ -47,11 +47,11 @@ def draw_figures(pen: Pen, board: Board, scene: Scene) -> None:
         _draw_body(pen, figure, board.kits[figure.kit], colors[figure.unit])
         _draw_states(pen, figure, board.kits[figure.kit])
     for figure in present:
-        x, y = middle(figure)
+        x, y = figure.x + 0.5, max(figure.y + 0.5, 0.66)  # The top row's bars must stay in the picture.
         pen.box(x - 0.38, y - 0.66, 0.76, 0.18, PALETTE["ink"])
         pen.box(x - 0.34, y - 0.62, 0.68 * figure.health / board.kits[figure.kit].health, 0.1, PALETTE["text"])
     for (x, y), amount, color in changes:
-        pen.text(f"{amount:+}", (x, y - 0.9), 0.38, color, edge=PALETTE["ink"])
+        pen.text(f"{amount:+}", (x, y - 0.9 if y > 1 else y + 0.8), 0.38, color, edge=PALETTE["ink"])
 
 
 def _draw_fallen(pen: Pen, figure: Figure, color: str) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pygame import Surface
 
 FINE = 2  # pictures are painted this many times too large and then shrunk, which smooths every edge
+GRID_FROM = 26  # pixels a cell; a finer grid is only noise, and swells a GIF
 BAR = 32  # the score bar's height, in pixels
 
 
@@ -78,6 +79,8 @@ class Painter:
     def _paint_floor(self) -> "Surface":
         pen = self._sheet()
         pen.surface.fill(PALETTE["floor"])
+        if self.cell < GRID_FROM:
+            return pen.surface
         for x in range(self.board.width):
             pen.box(x, 0, 1 / self.cell, self.board.height, PALETTE["grid"])
         for y in range(self.board.height):

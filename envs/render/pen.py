@@ -87,7 +87,7 @@ class Pen:
 
     def text(self, text: str, at: Point, size: float, color: str, anchor: str = "center", edge: str = "") -> float:
         """Write `text`, outlined in `edge` if given, and return its width."""
-        pixels = round(size * self.scale)
+        pixels = max(round(size * self.scale), 18 if edge else 1)  # outlined text must be read on any map
         image = lettering(text, pixels, color)
         place = image.get_rect(**{anchor: (round(at[0] * self.scale), round(at[1] * self.scale))})
         if edge:

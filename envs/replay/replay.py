@@ -181,9 +181,12 @@ class Replay:
         from fogline.envs.viewer import page
 
         # A frame of its own keeps each viewer's styles, ids and keys apart from the notebook's and from each other's.
+        # The caption is what remains where frames are stripped, as in a notebook that is not trusted.
+        caption = html.escape(str(self))
         return (
-            f'<iframe title="{html.escape(str(self))}" sandbox="allow-scripts" srcdoc="{html.escape(page(self))}" '
+            f'<iframe title="{caption}" sandbox="allow-scripts" srcdoc="{html.escape(page(self))}" '
             'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
+            f"<div><small>{caption}</small></div>"
         )
 
     def _repr_png_(self) -> bytes:

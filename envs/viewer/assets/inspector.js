@@ -32,19 +32,27 @@ function describeState(unit, figure, dead) {
   const tag = (text, waiting) => tags.push(element("li", { className: waiting ? "waiting" : "" }, text));
   if (known) {
     unit.skills.forEach(({ name }, skill) => tag(figure.cooldowns[skill] ? `${name} ${figure.cooldowns[skill]}` : name, figure.cooldowns[skill]));
-    tag(`potions ${figure.potions}`, !figure.potions);
   }
   const states = ["stunned", "blocking", "slowed", "carrying"].filter((state) => figure[state]);
   if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill].name}`);
-  const status = figure.age ? `last seen ${figure.age} tick${figure.age > 1 ? "s" : ""} ago` : states.join(", ");
-  return [bars(gauges), element("ul", { className: "tags" }, ...tags), facts([["At", `${figure.x}, ${figure.y}${status && " · "}${status}`]])];
+  if (known) states.unshift(counted(figure.potions, "potion"));
+  if (figure.age) states.push(`last seen ${counted(figure.age, "tick")} ago`);
+  const status = element("small", { id: "status" }, [`At ${figure.x}, ${figure.y}`, ...states].join(" · "));
+  return [bars(gauges), element("ul", { className: "tags" }, ...tags), status];
 }
 
 function describeReasons(executed, explanation) {
   const { action, goal, plan, location, source, value, scores, probabilities, ...others } = explanation ?? {};
   const steps = Array.isArray(plan) && plan.length && element("ol", { className: "tags plan" }, ...plan.map((step) => element("li", {}, plain(step))));
-  const rows = [["Next", executed], ["Action", action], ["Goal", goal], ["Plan", steps || null], ["Bound for", location?.join(", ")], ["Chosen by", source], ["Value", value]];
-  const parts = [element("h2", {}, "Why it acts"), facts([...rows, ...Object.entries(others).map(([name, other]) => [name.charAt(0).toUpperCase() + name.slice(1), other])])];
+  const rows = [
+    ["Goal", goal],
+    ["Plan", steps || null],
+    ["Action", action && action !== executed ? `${plain(action)} → ${executed}` : executed],
+    ["Bound for", location?.join(", ")],
+    ["Chosen by", source],
+    ["Value", value],
+  ];
+  const parts = [element("h2", {}, "Why it acts"), facts(rows)];
   if (!explanation) parts.push(element("p", { className: "quiet" }, "Its policy gave no explanation."));
   if (scores) {
     const ranked = rankedNumbers(scores);
@@ -59,11 +67,16 @@ function describeReasons(executed, explanation) {
     const rows = ranked.map(([label, share]) => ({ label, share, text: `${(share * 100).toFixed(0)}%`, chosen: label === (action ?? executed) }));
     parts.push(element("h2", {}, "Action probabilities"), bars(rows, "probabilities"));
   }
-  return parts;
+  const rest = Object.entries(others).map(([name, other]) => `${name.replaceAll("_", " ")}: ${plain(other)}`);
+  return [...parts, element("small", { className: "quiet" }, rest.join(" · "))];
 }
 
 function rankedNumbers(named) {
   return Object.entries(named).filter(([, number]) => typeof number === "number").sort((a, b) => b[1] - a[1]);
+}
+
+function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function plain(value) {

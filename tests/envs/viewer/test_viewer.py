@@ -137,7 +137,7 @@ def test_a_turned_teams_reasons_are_shown_in_the_maps_frame(show):
     page = show(recorder.replay())
     click_cell(page, 5, 0)
     assert page.locator(".probabilities :is(span, output)").all_inner_texts() == ["run W", "75%", "idle", "25%"]
-    assert page.locator(".facts dd").all_inner_texts() == ["5, 0", "run W", "3, 0", "oracle", "-0.5"]
+    assert page.locator(".facts dd").all_inner_texts() == ["run W", "3, 0", "oracle", "-0.5"]
 
 
 def test_a_teams_view_draws_only_what_it_has_seen(show):
