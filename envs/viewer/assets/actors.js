@@ -47,7 +47,8 @@ function drawActors(field, scene, progress, chosen, destination) {
       arc(pen, picked.x, picked.y, 0.8, (corner / 4 - 0.05) * TURN, (corner / 4 + 0.05) * TURN);
       stroke(pen, palette.text, 0.08);
     }
-    field.write(picked.unit.name, picked.x, picked.y + 0.8 + 7 / field.cell, 11 / field.cell, palette.text, true);
+    const side = picked.y < field.board.height - 1 ? 1 : -1.4; // below it, except in the bottom row
+    field.write(picked.unit.name, picked.x, picked.y + side * (0.8 + 7 / field.cell), 11 / field.cell, palette.text, true);
   }
 }
 
