@@ -50,7 +50,9 @@ def read_pair(path: Path) -> Evaluation:
     record = _read(path)
     try:
         values = {field.name: record[field.name] for field in fields(Evaluation)}
-        result = Evaluation(**values | {name: np.array(record[name], kind) for name, kind in _ARRAYS.items()})
+        for name, kind in _ARRAYS.items():
+            values[name] = np.array(values[name], kind)
+        result = Evaluation(**values)
         if not result.seats.shape == result.ranks.shape == (len(result.game_seeds), len(result.teams)):
             raise ValueError("its lists differ in length")
     except (KeyError, TypeError, ValueError) as error:

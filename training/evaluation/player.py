@@ -73,7 +73,8 @@ class Player:
         if not isinstance(self._spec, str | os.PathLike):
             return None
         text = os.fspath(self._spec)
-        paths = (os.path.expanduser(each) for each in (text, text.partition(":")[2]))
+        argument = text.partition(":")[2]
+        paths = map(os.path.expanduser, (text, argument, argument.rpartition("#")[0]))  # as in phantom:REPLAY#player
         return next((Path(path) for path in paths if os.path.exists(path)), None)
 
     def _factory(self) -> Any:

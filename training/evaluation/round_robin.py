@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import combinations
@@ -149,7 +149,7 @@ def _settings(match: Match) -> dict[str, Any]:
 
 def _play_pairs(
     match: Match, pairs: Sequence[Pair], ray: str | None, on_games: Callable[[int], object]
-) -> Iterator[Evaluation | InputError]:
+) -> Generator[Evaluation | InputError, None, None]:
     if ray is None:
         for pair in pairs:
             yield _play_pair((match, pair), on_games)

@@ -161,8 +161,8 @@ class Tournament:
             )
             cells = ("-" if other == number else f"{score:.3f}" for other, score in zip(numbers, scores, strict=True))
             payoff.add_row(number, Text(name), *cells)
-        heading = Text(f"{self._title()}; {self.anchor} is fixed at {ANCHOR_RATING:.0f}")
-        return Group(heading, standings, "", Text("Score of each row against each column"), payoff)
+        title = Text(f"{self._title()}; {self.anchor} is fixed at {ANCHOR_RATING:.0f}")
+        return Group(title, standings, "", Text("Score of each row against each column"), payoff)
 
     def _title(self) -> str:
         return f"{self.scenario}, {self.pairs[0].games} games per pair"
