@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from fogline.envs.geometry import DX, DY, NOWHERE
+from fogline.envs.geometry import DISTANCE, DX, DY, NOWHERE
 from fogline.envs.scenario import DOOR, FLOOR, WALL, Scenario
 from fogline.envs.table import Array, int16s, record
 
@@ -24,13 +24,21 @@ CELL = record(
     *int16s("ring", "door", "door_dx", "door_dy"),  # distance from the centre; the nearest door by path, or -1
     ("door_bit", np.uint32),  # the door on this cell
     ("doors_beside", np.uint32),  # the doors that share an edge with it
-    ("rays", np.uint8, (8,)),  # free steps in each direction
+    ("rays", np.int16, (8,)),  # free steps in each direction
     ("doors_seen", np.uint32, (8,)),  # by facing
 )
 BOARD = record(
     *int16s("width", "height", "centre", "doors", "objectives"),
     ("door_cell", np.int16, (MAX_DOORS,)),
     ("objective_cell", np.int16, (MAX_OBJECTIVES,)),
+)
+RELATIVE = record(
+    ("key", np.int32),  # the squared distance << 7, to sort by
+    ("offset", np.uint16),  # into the sight table
+    ("distance", np.uint8),
+    ("beside", np.uint8),  # the bit of its direction, if it is one step away
+    ("behind", np.uint8),  # bit f: a unit there with facing f has its back to the origin
+    ("cone", np.uint8),  # bit f: a unit at the origin with facing f has it in its field of view
 )
 
 
@@ -59,6 +67,25 @@ def cone_table(scenario: Scenario) -> Array:
     in_cone = ahead >= length * np.cos(np.radians(sight.cone / 2)) - 1e-9
     seen = (np.rint(length) <= sight.near) | (in_cone & (np.rint(length) <= sight.radius))
     return np.packbits(seen, axis=0, bitorder="little")[0]
+
+
+def relative_table(scenario: Scenario, side: int) -> Array:
+    """RELATIVE for every (dx, dy), at `dy * (2 * side - 1) + dx` from its middle: all geometry in one look-up."""
+    reach = line_reach(scenario)
+    dy, dx = (axis.ravel() for axis in np.mgrid[1 - side : side, 1 - side : side])
+    table = np.zeros(len(dx), RELATIVE)
+    table["key"], table["distance"] = (dx * dx + dy * dy) << 7, DISTANCE[dx * dx + dy * dy]
+    table["offset"] = line_offset(reach, dx, dy)
+    table["cone"] = cone_table(scenario)[table["offset"]]
+    steps_x, steps_y = DX[:8, None], DY[:8, None]
+    table["beside"] = np.packbits((steps_x == dx) & (steps_y == dy), axis=0, bitorder="little")[0]
+    table["behind"] = np.packbits(steps_x * dx + steps_y * dy > 0, axis=0, bitorder="little")[0]
+    return table
+
+
+def line_offset(reach: int, dx: Array, dy: Array) -> Array:
+    """The index into the sight and cone tables. Offsets out of reach give a corner, which is never in sight."""
+    return ((dy + reach) * (2 * reach + 1) + dx + reach) * (np.maximum(abs(dx), abs(dy)) <= reach)
 
 
 def build_board(scenario: Scenario, terrain: Array, objectives: list[tuple[int, int]]) -> Board:

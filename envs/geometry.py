@@ -24,6 +24,19 @@ BEARING = _bearings()  # [dy + SPAN, dx + SPAN]: the nearest of the eight direct
 DISTANCE = np.rint(np.sqrt(np.arange(2 * SPAN * SPAN + 1))).astype(np.uint8)  # [dx * dx + dy * dy]: rounded to cells
 
 
+_EAST, _WEST, _SOUTH, _NORTH = (np.int16((1 << np.flatnonzero(way)).sum()) for way in (DX > 0, DX < 0, DY > 0, DY < 0))
+
+
+def step_of(direction: NDArray[np.int16]) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
+    """`DX[direction], DY[direction]` by arithmetic, which NumPy vectorises and a look-up it doesn't."""
+    return (_EAST >> direction & 1) - (_WEST >> direction & 1), (_SOUTH >> direction & 1) - (_NORTH >> direction & 1)
+
+
+def distance(dx: NDArray[np.int16], dy: NDArray[np.int16]) -> NDArray[np.int16]:
+    """`DISTANCE[dx * dx + dy * dy]`, likewise."""
+    return np.rint(np.sqrt(dx * dx + dy * dy, dtype=np.float32)).astype(np.int16)
+
+
 def bearing(dx: NDArray[np.integer], dy: NDArray[np.integer]) -> NDArray[np.int16]:
     """The direction nearest to each offset."""
     return BEARING.take((dy + np.int16(SPAN)) * (2 * SPAN + 1) + dx + SPAN).astype(np.int16)

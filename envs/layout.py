@@ -60,7 +60,8 @@ _UNOBSERVED = {
 
 
 def _lay_out() -> tuple[dict[str, slice], list[str], int]:
-    places, units = {}, []
+    places: dict[str, slice] = {}
+    units: list[str] = []
     for group, (slots, text) in _GROUPS.items():
         fields = [field.partition(":") for field in text.split()]
         for offset, (name, _, _) in enumerate(fields):
@@ -81,7 +82,8 @@ SLOTS = {group: slots for group, (slots, _) in _GROUPS.items()}
 def _indices(group: str) -> Any:
     """The index of each field in the group's first slot, and `stride` from one slot to the next."""
     starts = {name.partition(".")[2]: place.start for name, place in PLACES.items() if name.startswith(group + ".")}
-    return namedtuple(group.title(), [*starts, "stride"])(*starts.values(), len(_GROUPS[group][1].split()))
+    named: Any = namedtuple
+    return named(group.title(), [*starts, "stride"])(*starts.values(), len(_GROUPS[group][1].split()))
 
 
 ME, ALLY, ENEMY, NEAREST, TERRAIN, DOOR_AT, NOISE_AT, OBJECTIVE, GAME = map(_indices, _GROUPS)

@@ -5,8 +5,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.boards import MAX_DOORS, MAX_OBJECTIVES, WALL_BIT, Board, build_board, cone_table, line_reach
+from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.boards import (
+    MAX_DOORS,
+    MAX_OBJECTIVES,
+    WALL_BIT,
+    Board,
+    build_board,
+    cone_table,
+    line_offset,
+    line_reach,
+    relative_table,
+)
+from fogline.envs.geometry import DISTANCE
 from fogline.envs.layout import feature_scale
 from fogline.envs.scenario import ROLES, GameMap, Scenario, map_pool
 from fogline.envs.table import Array, columns_of, int16s, read_only, record
@@ -60,6 +71,8 @@ class Packed(NamedTuple):
     paths: Array  # (boards, goal cells, cells)
     zone: Array  # (clock + 1,) the safe radius at each tick
     scale: Array  # (observed features,)
+    relative: Array  # (differences of two cells,) RELATIVE
+    aims: Array  # (kits, kinds of target, distances): bit `skill slot * TARGET_SLOTS` is set if that skill reaches
 
 
 class Rules:
@@ -87,9 +100,9 @@ class Rules:
         zone = _zone(scenario, int(cells["ring"][0].reshape(self.side, self.side)[0, 0]))
         scale = feature_scale(scenario, self.side, int(game[0]["score_limit"]))
         kits, skills = _kits(scenario)
-        cone = cone_table(scenario)
         self.packed = Packed(
-            game, kits, skills, teams, decks, frames, spawns, summaries, cells, sight, cone, paths, zone, scale
+            *(game, kits, skills, teams, decks, frames, spawns, summaries, cells, sight, cone_table(scenario), paths),
+            *(zone, scale, relative_table(scenario, self.side), _aims(skills)),
         )
         self.game: Any = type("Game", (), {name: int(game[0][name]) for name in GAME.names or ()})
         self.kits, self.skills, self.teams = columns_of(kits), columns_of(skills), columns_of(teams)
@@ -115,9 +128,8 @@ class Rules:
         return (entry >> 4).view(np.int16), (entry & 15).view(np.int16)
 
     def offset(self, dx: Array, dy: Array) -> Array:
-        """The index into the sight and cone tables. Offsets out of reach give a corner, which is never in sight."""
-        reach = self.game.reach
-        return ((dy + reach) * (2 * reach + 1) + dx + reach) * (np.maximum(abs(dx), abs(dy)) <= reach)
+        """The index of a line, for `clear_line` and the cone table."""
+        return line_offset(self.game.reach, dx, dy)
 
     def clear_line(self, place: Array, offset: Array, closed: Array) -> Array:
         """Whether no wall and none of the `closed` doors (a bit mask) stands on a line."""
@@ -162,6 +174,12 @@ def _kits(scenario: Scenario) -> tuple[Array, Array]:
             numbers = [getattr(skill, field) for field in (SKILL.names or ())[1:]]
             skills[number, slot] = ("enemy", "ally", "self").index(skill.target), *numbers
     return kits, skills
+
+
+def _aims(skills: Array) -> Array:
+    kind, distance = np.arange(AT_SELF + 1)[:, None, None], np.arange(DISTANCE.max() + 1)[:, None]
+    reaches = (skills["target"][:, None, None] == kind) & (skills["range"][:, None, None] >= distance)
+    return (reaches << np.arange(SKILL_SLOTS) * TARGET_SLOTS).sum(axis=-1).astype(np.uint16)
 
 
 def _teams(scenario: Scenario, game: Any) -> tuple[Array, Array]:

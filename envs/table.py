@@ -58,6 +58,13 @@ class Table:
             column.T[..., worlds] = part.columns[name].T
 
 
+def where(mask: Array) -> tuple[Array, Array]:
+    """`np.nonzero` for two axes, several times faster."""
+    flat = np.flatnonzero(mask)
+    row = flat // mask.shape[1]
+    return row, flat - row * mask.shape[1]
+
+
 def columns_of(records: Array) -> SimpleNamespace:
     """Each field of a constant record array as a contiguous array, for `take`."""
     return SimpleNamespace(**{name: read_only(records[name].copy()) for name in records.dtype.names or ()})

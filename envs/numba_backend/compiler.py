@@ -17,6 +17,8 @@ from fogline.envs.geometry import BEARING, SPAN
 from fogline.envs.table import Array
 
 Record = Any  # One row of a record array.
+signed: Any = np.int64  # Numba keeps unsigned values unsigned, and makes floats when they meet signed ones.
+flag: Any = np.bool_  # For a constant argument, which Numba would compile a function anew for.
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing compiled allocates, so reference counting, which would cost more than the game itself, is off.
@@ -104,10 +106,9 @@ def cell_of(game: Record, unit: Record) -> Any:
 
 
 @inline
-def offset_of(reach: int, dx: int, dy: int) -> Any:
-    """As `Rules.offset`."""
-    near = (at(dx + reach) <= at(2 * reach)) & (at(dy + reach) <= at(2 * reach))
-    return at(((dy + reach) * (2 * reach + 1) + dx + reach) * near)
+def spot_of(game: Record, unit: Record) -> int:
+    """A number for a cell such that the difference of two, from the middle of `rules.relative`, indexes that."""
+    return unit.y * (2 * game.side - 1) + unit.x
 
 
 @inline

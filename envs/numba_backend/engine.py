@@ -27,6 +27,7 @@ from fogline.envs.numba_backend.kernel import (
     Truth,
     kernel,
 )
+from fogline.envs.numba_backend.observing import new_cards
 from fogline.envs.table import Array
 
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
@@ -57,12 +58,9 @@ class NumbaEngine:
             Results(*(getattr(batch, name) for name in Results._fields)),
         )
         threads = max(1, min(threads, count, count * units // _UNITS_PER_THREAD))
-        self.scratch = [
-            Scratch(
-                np.zeros(rules.num_cells, np.int32), np.zeros((3, units + 8), np.int64), np.zeros(self.most_events, ROW)
-            )
-            for _ in range(threads)
-        ]
+        grid, notes = np.zeros(rules.num_cells, np.int32), np.zeros((3, units), np.int64)
+        log = np.zeros(self.most_events, ROW)
+        self.scratch = [Scratch(grid.copy(), notes.copy(), new_cards(units), log.copy()) for _ in range(threads)]
         self.shares = np.array_split(np.arange(count, dtype=np.uintp), threads)
         self.logs = self.no_logs = np.zeros((0, self.most_events), ROW)
         self.lengths = np.zeros(count, np.int64)

@@ -5,6 +5,7 @@ import numpy as np
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.knowledge import NEVER
 from fogline.envs.numba_backend.compiler import Record, at, inline
+from fogline.envs.numba_backend.intrinsics import choose, copy
 from fogline.envs.numba_backend.perception import (
     CLOCK,
     DEATH,
@@ -17,8 +18,10 @@ from fogline.envs.numba_backend.perception import (
     RESPAWN,
     SCORE,
     SIGHTING,
+    SIGHTING_WIDTH,
     START,
     STATUS,
+    STATUS_WIDTH,
 )
 from fogline.envs.rules import CONTROL, RAID, Packed
 from fogline.envs.table import Array
@@ -40,10 +43,7 @@ def fold(rules: Packed, t: int, now: Record, roster: Array, kind: int, subject: 
     if kind == SIGHTING:
         _sighting(rules, unit, now.tick, payload)
     elif kind == STATUS:
-        unit.mana, unit.potions, unit.lag = payload[0], payload[1], payload[2]
-        unit.respawn, unit.action, unit.illegal = payload[3], payload[4], payload[5]
-        for slot in range(SKILL_SLOTS):
-            unit.cooldown[slot] = payload[6 + slot]
+        copy(unit, SIGHTING_WIDTH, payload, 0, STATUS_WIDTH)
     elif kind == DOOR:
         now.doors_seen |= 1 << subject
         now.closed = now.closed & ~(1 << subject) | payload[0] << subject
@@ -77,14 +77,11 @@ def fold(rules: Packed, t: int, now: Record, roster: Array, kind: int, subject: 
 
 @inline
 def _sighting(rules: Packed, unit: Record, tick: int, payload: Array) -> None:
-    unit.x, unit.y, unit.facing, unit.kit = payload[0], payload[1], payload[2], payload[3]
-    unit.health, unit.skill, unit.windup, unit.target = payload[4], payload[5], payload[6], payload[7]
-    unit.stun, unit.slow, unit.block, unit.carrying = payload[8], payload[9], payload[10], payload[11]
+    copy(unit, 0, payload, 0, SIGHTING_WIDTH)
     unit.alive, unit.seen, unit.role = unit.health > 0, tick, rules.kits[at(unit.kit)].role
     slot = at(unit.skill & 3)
     skill = rules.skills[at(unit.kit), slot]
-    ready, before = tick + unit.windup - skill.windup + skill.cooldown, unit.ready[slot]
-    unit.ready[slot] = ready if unit.skill >= 0 else before
+    unit.ready[slot] = choose(unit.skill >= 0, tick + unit.windup - skill.windup + skill.cooldown, unit.ready[slot])
 
 
 @inline

@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from fogline.envs import rng
 from fogline.envs.layout import ME
-from fogline.envs.numba_backend.compiler import at, draw, inline, shared, source_digest
+from fogline.envs.numba_backend.compiler import at, draw, flag, inline, signed, source_digest
 from fogline.envs.numba_backend.folding import deliver, pay
-from fogline.envs.numba_backend.observing import observe, present
+from fogline.envs.numba_backend.observing import Cards, observe, present
 from fogline.envs.numba_backend.orders import age, command
 from fogline.envs.numba_backend.perception import perceive
 from fogline.envs.numba_backend.phases import move, resolve_deaths, respawn, strike, swing_doors
@@ -59,7 +57,8 @@ class Scratch(NamedTuple):
     """One thread's own."""
 
     grid: Array  # (cells,) int32, all 0 between phases
-    notes: Array  # (3, units + 1) int64
+    notes: Array  # (3, units) int64
+    cards: Cards
     log: Array  # (most events of a step,) ROW
 
 
@@ -77,7 +76,7 @@ def tick(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, ac
     judge(rules, match, units, sides, max_cycles, scratch.notes[0])
 
 
-@shared
+@inline
 def inform(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, fresh: bool, log: Array, n: int) -> int:
     """World -> events -> broker -> each team's knowledge -> its rewards, observations and masks."""
     end = perceive(rules, world.match[w], world.units[w], world.sides[w], world.points[w], fresh, log, n, scratch.notes)
@@ -85,7 +84,7 @@ def inform(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, 
     views = known.views[w]
     for t in range(len(rules.teams)):
         pay(rules, t, known.situation[w, t])
-        observe(rules, t, known.situation[w, t], known.roster[w, t], views, scratch.grid, scratch.notes)
+        observe(rules, t, known.situation[w, t], known.roster[w, t], views, scratch.cards)
     present(rules.scale, views, known.observations[w], known.masks[w])
     for u in range(len(views)):
         known.alive[w, u] = views[u].features[ME.alive]
@@ -122,6 +121,46 @@ def keep_final(world: Truth, known: Known, final: Truth, results: Results, w: in
         _copy(known.observations[w, u], results.final_observations[w, u])
 
 
+@inline
+def _advance(
+    rules: Packed,
+    world: Truth,
+    known: Known,
+    final: Truth,
+    results: Results,
+    scratch: Scratch,
+    w: int,
+    actions: Array,
+    job: int,
+    max_cycles: int,
+    log: Array,
+) -> int:
+    """Do the job for one world, and return the number of its events."""
+    match, fresh, n = world.match[w], job >= SET_UP, signed(0)
+    if not fresh:
+        if match.terminated or match.truncated:
+            for t in range(len(rules.teams)):
+                pay(rules, t, known.situation[w, t])
+            present(rules.scale, known.views[w], known.observations[w], known.masks[w])
+            report(rules, world, known, results, w, flag(False))
+            return 0
+        tick(rules, world, known, scratch, w, actions[w], max_cycles)
+    while True:  # A second time round for a world that restarts.
+        if fresh and job != AS_IT_STANDS:
+            start(rules, match, world.units[w], world.sides[w], world.points[w])
+        n = inform(rules, world, known, scratch, w, fresh, log, n)
+        if fresh:
+            return n
+        report(rules, world, known, results, w, flag(True))
+        if not (match.terminated or match.truncated):
+            return n
+        keep_final(world, known, final, results, w)
+        if job != STEP_AND_RESTART:
+            return n
+        match.seed, fresh = draw(match.seed, rng.NEXT_GAME, 0), True
+        match.episode += 1
+
+
 def kernel() -> Callable[..., None]:
     """The one entry point. Numba keys its cache by the closure, so a change in any source file compiles anew."""
     digest = int(source_digest()[:15], 16)
@@ -143,28 +182,7 @@ def kernel() -> Callable[..., None]:
         """`logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch."""
         scratch.notes[0, 0] = digest
         for w in worlds:
-            match, log, n = world.match[w], logs[w] if len(logs) else scratch.log, 0
-            begins = job >= SET_UP
-            if not begins:
-                runs = not (match.terminated or match.truncated)
-                if runs:
-                    tick(rules, world, known, scratch, w, actions[w], max_cycles)
-                    n = inform(rules, world, known, scratch, w, np.bool_(False), log, np.intp(0))
-                else:
-                    for t in range(len(rules.teams)):
-                        pay(rules, t, known.situation[w, t])
-                    present(rules.scale, known.views[w], known.observations[w], known.masks[w])
-                report(rules, world, known, results, w, runs)
-                if runs and (match.terminated or match.truncated):
-                    keep_final(world, known, final, results, w)
-                    if job == STEP_AND_RESTART:
-                        match.seed = draw(match.seed, rng.NEXT_GAME, 0)
-                        match.episode += 1
-                        begins = True
-            if begins:
-                if job != AS_IT_STANDS:
-                    start(rules, match, world.units[w], world.sides[w], world.points[w])
-                n = inform(rules, world, known, scratch, w, np.bool_(True), log, np.intp(n))
-            lengths[w] = n
+            log = logs[w] if len(logs) else scratch.log
+            lengths[w] = _advance(rules, world, known, final, results, scratch, w, actions, job, max_cycles, log)
 
     return advance

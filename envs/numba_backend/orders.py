@@ -1,10 +1,9 @@
 """The start of a tick: timers run, and each session's action becomes what its unit sets out to do."""
 
-import numpy as np
-
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
 from fogline.envs.layout import ALLY, ENEMY, ME
-from fogline.envs.numba_backend.compiler import Record, at, bearing, inline, lowest_bit
+from fogline.envs.numba_backend.compiler import Record, at, bearing, inline, lowest_bit, signed
+from fogline.envs.numba_backend.intrinsics import choose
 from fogline.envs.rules import AT_ENEMY, RAID, Packed
 from fogline.envs.table import Array
 from fogline.envs.world import WORK
@@ -12,7 +11,7 @@ from fogline.envs.world import WORK
 
 @inline
 def count_down(timer: int) -> int:
-    return timer - (timer > 0)
+    return max(timer, 1) - 1
 
 
 @inline
@@ -29,7 +28,7 @@ def age(rules: Packed, match: Record, units: Array) -> None:
         for slot in range(SKILL_SLOTS):
             unit.cooldown[slot] = count_down(unit.cooldown[slot])
         kit = rules.kits[at(unit.kit)]
-        unit.mana = min(unit.mana + kit.mana_regen * (unit.health > 0), kit.mana)
+        unit.mana = min(unit.mana + choose(unit.health > 0, kit.mana_regen, 0), kit.mana)
 
 
 @inline
@@ -38,13 +37,13 @@ def command(rules: Packed, units: Array, situations: Array, views: Array, action
         team = rules.teams[at(t)]
         for u in range(team.first, team.first + team.size):
             unit, view, action = units[at(u)], views[at(u)], actions[at(u)]
-            legal = np.int64(view.legal) >> action & 1
-            action *= legal & (unit.health > 0)
+            legal = signed(view.legal) >> action & 1
+            action = choose((legal > 0) & (unit.health > 0), action, 0)
             unit.illegal, unit.action, unit.door = 1 - legal, action, -1
             direction = (action - RUN - team.turn) & 7
-            unit.step = direction if (action >= RUN) & (action < FACE) else -1
+            unit.step = choose((action >= RUN) & (action < FACE), direction, -1)
             turns = ((action >= RUN) & (action < SNEAK)) | ((action >= FACE) & (action < INTERACT))
-            unit.facing = direction if turns else unit.facing
+            unit.facing = choose(turns, direction, unit.facing)
             if action >= CAST:
                 _cast(rules, units, u, view.features, action - CAST)
             elif action == INTERACT:
@@ -71,10 +70,9 @@ def _cast(rules: Packed, units: Array, u: int, features: Array, cast: int) -> No
     unit, slot, aim = units[at(u)], cast // TARGET_SLOTS, cast % TARGET_SLOTS
     skill = rules.skills[at(unit.kit), at(slot)]
     at_enemy = skill.target == AT_ENEMY
-    target = features[at((ENEMY.unit if at_enemy else ALLY.unit - 1) + aim)] if at_enemy | (aim > 0) else u
+    target = choose(at_enemy | (aim > 0), features[at(choose(at_enemy, ENEMY.unit, ALLY.unit - 1) + aim)], u)
     unit.skill, unit.target, unit.windup = slot, target, skill.windup
     unit.cooldown[at(slot)] = skill.cooldown
     unit.mana -= skill.cost
     unit.noise = rules.game[0].skill_noise
-    if target != u:
-        unit.facing = bearing(units[at(target)].x - unit.x, units[at(target)].y - unit.y)
+    unit.facing = choose(target == u, unit.facing, bearing(units[at(target)].x - unit.x, units[at(target)].y - unit.y))

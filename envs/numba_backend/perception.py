@@ -7,8 +7,7 @@ processor would often guess wrong, a row may be written and then kept or dropped
 import numpy as np
 
 from fogline.envs import rng
-from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.events import TICK_BITS, EventKind
+from fogline.envs.events import FIELDS, TICK_BITS, EventKind
 from fogline.envs.numba_backend.compiler import (
     Record,
     at,
@@ -18,14 +17,17 @@ from fogline.envs.numba_backend.compiler import (
     draw,
     inline,
     lowest_bit,
-    offset_of,
+    spot_of,
     view,
 )
+from fogline.envs.numba_backend.intrinsics import choose, copy
 from fogline.envs.rules import CONTROL, ELIMINATION, RAID, Packed
 from fogline.envs.table import Array
 from fogline.envs.world import DIED
 
 START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END = map(int, EventKind)
+# These two payloads are runs of fields in the records of both the truth and the roster.
+SIGHTING_WIDTH, STATUS_WIDTH = len(FIELDS[EventKind.SIGHTING]), len(FIELDS[EventKind.STATUS])
 _SILENCE = 1 << 30
 _MOST = np.iinfo(np.int16).max
 
@@ -107,7 +109,7 @@ def _doors(rules: Packed, match: Record, units: Array, t: int, log: Array, n: in
     seen = (1 << rules.boards[at(match.board)].doors) - 1 if game.full_vision else 0
     for u in range(team.first, team.first + team.size):
         unit = units[at(u)]
-        seen |= cells[cell_of(game, unit)].doors_seen[at(unit.facing)] * int(unit.health > 0)
+        seen |= choose(unit.health > 0, cells[cell_of(game, unit)].doors_seen[at(unit.facing)], 0)
     while seen:
         door = lowest_bit(seen)
         _row(log, n, t, DOOR, rules.frames[at(match.map), at(t)].door_in[at(door)])[0] = match.closed >> door & 1
@@ -118,38 +120,44 @@ def _doors(rules: Packed, match: Record, units: Array, t: int, log: Array, n: in
 
 @inline
 def _units(rules: Packed, match: Record, units: Array, t: int, log: Array, n: int, notes: Array) -> int:
+    """Sightings, and what own units feel and hear."""
     game, team = rules.game[0], rules.teams[at(t)]
-    first, last = team.first + 0, team.first + team.size
-    loud, sources = notes[0], 0
+    first, last, middle = team.first + 0, team.first + team.size, len(rules.relative) // 2
+    spots, gazes, loud, sources = notes[0], notes[1], notes[2], 0
     for u in range(first, last):
-        _sighting(_row(log, n, t, SIGHTING, u), team, units[at(u)], units[at(u)].target)
+        unit = units[at(u)]
+        _sighting(_row(log, n, t, SIGHTING, u), team, unit, unit.target)
+        spots[at(u)], gazes[at(u)] = spot_of(game, unit), int(unit.health > 0) << unit.facing
         n += 1
     for later in range(last, first + len(units)):
-        e = later - len(units) * (later >= len(units))
-        enemy = units[at(e)]
-        if enemy.health > 0:
-            if game.full_vision or _in_sight(rules, match, units, first, last, enemy):
-                target = enemy.target if (enemy.target >= first) & (enemy.target < last) else -1
-                _sighting(_row(log, n, t, SIGHTING, e), team, enemy, target)
-                n += 1
-            else:
-                loud[at(sources)] = e
-                sources += enemy.noise > 0
+        e = choose(later < len(units), later, later - len(units))
+        enemy, seen = units[at(e)], game.full_vision + 0
+        spots[at(e)] = spot = spot_of(game, enemy)
+        # A line is the same from both ends, so all watchers can use the enemy's row of the table, mirrored.
+        lines = rules.sight[at(match.board), cell_of(game, enemy)]
+        for u in range(first, last):
+            way = rules.relative[at(middle + spot - spots[at(u)])]
+            clear = clear_line(lines, at(len(lines) - 1 - way.offset), match.closed)
+            seen |= choose(clear, way.cone & gazes[at(u)], 0)
+        # Whom an enemy aims at could give away a unit that the team has not seen.
+        target = choose((enemy.target >= first) & (enemy.target < last), enemy.target, -1)
+        _sighting(_row(log, n, t, SIGHTING, e), team, enemy, target)
+        n += (enemy.health > 0) & (seen > 0)
+        loud[at(sources)] = e
+        sources += (enemy.health > 0) & (seen == 0) & (enemy.noise > 0)
     for u in range(first, last):
-        unit, payload = units[at(u)], _row(log, n, t, STATUS, u)
-        payload[0], payload[1], payload[2] = unit.mana, unit.potions, unit.lag
-        payload[3], payload[4], payload[5] = unit.respawn, unit.action, unit.illegal
-        for slot in range(SKILL_SLOTS):
-            payload[6 + slot] = unit.cooldown[slot]
-        payload = _row(log, n + 1, t, HIT, u)
+        copy(_row(log, n, t, STATUS, u), 0, units[at(u)], SIGHTING_WIDTH, STATUS_WIDTH)
+        n += 1
+    for u in range(first, last):
+        unit, payload = units[at(u)], _row(log, n, t, HIT, u)
         payload[0], payload[1], payload[2] = unit.dealt, min(unit.taken, _MOST), min(unit.healed, _MOST)
-        n += 1 + (unit.dealt | unit.taken | unit.healed > 0)
+        n += unit.dealt | unit.taken | unit.healed > 0
     for u in range(first, last if sources else first):
         unit, nearest = units[at(u)], _SILENCE
         for number in range(sources):
-            source = units[at(loud[at(number)])]
-            squared = (source.x - unit.x) ** 2 + (source.y - unit.y) ** 2
-            nearest = min(nearest, squared << 7 | number | _SILENCE * (squared > source.noise * (source.noise + 1)))
+            e = at(loud[at(number)])
+            way = rules.relative[at(middle + spots[e] - spots[at(u)])]
+            nearest = min(nearest, choose(way.distance <= units[e].noise, way.key | number, _SILENCE))
         source = units[at(loud[at(nearest & 127)])]
         _row(log, n, t, NOISE, u)[0] = (bearing(source.x - unit.x, source.y - unit.y) + team.turn) & 7
         n += (nearest < _SILENCE) & (unit.health > 0)
@@ -157,21 +165,7 @@ def _units(rules: Packed, match: Record, units: Array, t: int, log: Array, n: in
 
 
 @inline
-def _in_sight(rules: Packed, match: Record, units: Array, first: int, last: int, enemy: Record) -> bool:
-    game, seen = rules.game[0], False
-    # A line is the same from both ends, so all watchers can use the enemy's row of the table.
-    lines, mirror = rules.sight[at(match.board), cell_of(game, enemy)], len(rules.cone) - 1
-    for u in range(first, last):
-        unit = units[at(u)]
-        offset = offset_of(game.reach, enemy.x - unit.x, enemy.y - unit.y)
-        in_view = (rules.cone[offset] >> unit.facing & 1 == 1) & (unit.health > 0)
-        seen |= in_view & clear_line(lines, at(mirror - np.intp(offset)), match.closed)
-    return seen
-
-
-@inline
 def _sighting(payload: Array, team: Record, unit: Record, target: int) -> None:
     x, y = team.xx * unit.x + team.xy * unit.y + team.x0, team.yx * unit.x + team.yy * unit.y + team.y0
-    payload[0], payload[1], payload[2], payload[3] = x, y, (unit.facing + team.turn) & 7, unit.kit
-    payload[4], payload[5], payload[6], payload[7] = unit.health, unit.skill, unit.windup, target
-    payload[8], payload[9], payload[10], payload[11] = unit.stun, unit.slow, unit.block, unit.carrying
+    copy(payload, 0, unit, 0, SIGHTING_WIDTH)
+    payload[0], payload[1], payload[2], payload[7] = x, y, (unit.facing + team.turn) & 7, target

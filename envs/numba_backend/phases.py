@@ -3,8 +3,9 @@
 import numpy as np
 
 from fogline.envs.actions import SNEAK
-from fogline.envs.geometry import DISTANCE, DX, DY
-from fogline.envs.numba_backend.compiler import Record, at, cell_of, clear_line, draw, inline, offset_of
+from fogline.envs.geometry import DX, DY
+from fogline.envs.numba_backend.compiler import Record, at, cell_of, clear_line, draw, inline, signed, spot_of
+from fogline.envs.numba_backend.intrinsics import choose
 from fogline.envs.numba_backend.orders import count_down
 from fogline.envs.numba_backend.setup import clear_effects, spawn
 from fogline.envs.rules import Packed
@@ -23,20 +24,20 @@ def move(rules: Packed, match: Record, units: Array, grid: Array, notes: Array) 
         unit = units[at(u)]
         here, direction = unit.y * game.side + unit.x, at(unit.step & 7)
         going = (unit.step >= 0) & (cells[at(here)].exits >> direction & 1 == 1)
-        there = here + (DY[direction] * game.side + DX[direction]) * going
+        there = choose(going, here + DY[direction] * game.side + DX[direction], here)
         going &= cells[at(there)].door_bit & match.closed == 0
-        luck = np.int64(draw(unit.luck, 0, match.tick) >> np.uint64(41))
-        claim = (luck << 7 | u) if going else -1
+        luck = signed(draw(unit.luck, 0, match.tick) >> np.uint64(41))
+        claim = choose(going, luck << 7 | u, -1)
         origins[at(u)], wishes[at(u)], claims[at(u)] = here, there, claim
         grid[at(there)] = max(grid[at(there)], claim)
-        grid[at(here)] = max(grid[at(here)], _OCCUPIED * (unit.health > 0))
+        grid[at(here)] = max(grid[at(here)], choose(unit.health > 0, _OCCUPIED, 0))
     for u in range(len(units)):
         unit = units[at(u)]
         going, direction, sneaks = grid[at(wishes[at(u)])] == claims[at(u)], at(unit.step & 7), unit.action >= SNEAK
-        unit.x += DX[direction] * going
-        unit.y += DY[direction] * going
-        unit.lag += going * (int(sneaks) + int(unit.slow > 0))
-        unit.noise += (going & ~sneaks) * game.run_noise
+        unit.x += choose(going, DX[direction], 0)
+        unit.y += choose(going, DY[direction], 0)
+        unit.lag += choose(going, int(sneaks) + int(unit.slow > 0), 0)
+        unit.noise += choose(going & ~sneaks, game.run_noise, 0)
         unit.slow = count_down(unit.slow)
     for u in range(len(units)):
         grid[at(origins[at(u)])] = grid[at(wishes[at(u)])] = 0
@@ -64,10 +65,9 @@ def strike(rules: Packed, match: Record, units: Array, landing: Array) -> None:
     for number in range(casters):
         unit = units[at(landing[at(number)])]
         skill, target = rules.skills[at(unit.kit), at(unit.skill)], units[at(unit.target)]
-        dx, dy = target.x - unit.x, target.y - unit.y
-        lands = (target.health > 0) & (DISTANCE[at(dx * dx + dy * dy)] <= skill.range + 1)
-        lines = rules.sight[at(match.board), cell_of(game, unit)]
-        lands &= clear_line(lines, offset_of(game.reach, dx, dy), match.closed)
+        way = rules.relative[at(len(rules.relative) // 2 + spot_of(game, target) - spot_of(game, unit))]
+        lands = (target.health > 0) & (way.distance <= skill.range + 1)
+        lands &= clear_line(rules.sight[at(match.board), cell_of(game, unit)], way.offset, match.closed)
         target.block = max(target.block, skill.block * lands)
         landing[at(count)] = landing[at(number)]
         count += lands
@@ -82,7 +82,7 @@ def strike(rules: Packed, match: Record, units: Array, landing: Array) -> None:
 def _hit(game: Record, unit: Record, target: Record, skill: Record) -> None:
     behind = DX[at(target.facing)] * (target.x - unit.x) + DY[at(target.facing)] * (target.y - unit.y) > 0
     blocked = (target.block > 0) & ~behind & (skill.pierce == 0)
-    percent = game.back_percent if behind else game.block_percent if blocked else 100
+    percent = choose(behind, game.back_percent, choose(blocked, game.block_percent, 100))
     unit.dealt = at(skill.damage * percent) // at(100)
     target.taken += unit.dealt
     target.healed += skill.heal

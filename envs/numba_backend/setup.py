@@ -4,7 +4,7 @@ import numpy as np
 
 from fogline.envs import rng
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.numba_backend.compiler import Record, at, bearing, draw, inline, shared
+from fogline.envs.numba_backend.compiler import Record, at, bearing, draw, inline, shared, signed
 from fogline.envs.rules import RAID, Packed
 from fogline.envs.table import Array
 
@@ -59,6 +59,6 @@ def _deal(seed: np.uint64, purpose: np.uint64, team: int, count: int, last: int)
     """The lowest draw above `last`, with its number below `count` in the low 16 bits."""
     lowest = 1 << 62
     for number in range(count):
-        order = int(np.int64(draw(seed, purpose, (team << 16) + number) >> np.uint64(32))) << 16 | number
+        order = signed(draw(seed, purpose, (team << 16) + number) >> np.uint64(32)) << 16 | number
         lowest = min(lowest, order if order > last else lowest)
     return lowest

@@ -54,6 +54,13 @@ def _fold_unit(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
     world, subject, payload = sheaf.world, sheaf.subject, sheaf.payload
     count, size = now.tick.shape[1], int(rules.teams.size[team])
     row = (subject.astype(np.intp) * rules.num_teams + team) * count + world  # flat index into the roster
+
+    def put(column: Array, values: Array) -> None:
+        if row.shape[1:] == (count,):  # Every world has the same subjects, so whole planes can be copied.
+            column[subject[:, 0], team] = values
+        else:
+            column.ravel()[row] = values
+
     if sheaf.kind == EventKind.DEATH:
         roster.alive.ravel()[row], roster.health.ravel()[row], roster.seen.ravel()[row] = 0, 0, NEVER
         # Weighted so that a wipe of either side counts the same.
@@ -66,7 +73,7 @@ def _fold_unit(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
         outward = dict(zip(OUTWARD, payload, strict=True))
         learnt = {**outward, "alive": outward["health"] > 0, "role": rules.kits.role.take(outward["kit"])}
         for field, values in {**learnt, "seen": now.tick[team].take(world)}.items():
-            getattr(roster, field).ravel()[row] = values
+            put(getattr(roster, field), values)
         casting = np.flatnonzero(outward["skill"] >= 0)
         slot, caster = outward["skill"].take(casting).astype(np.intp), row.take(casting)
         skill = outward["kit"].take(casting) * SKILL_SLOTS + slot
@@ -74,7 +81,7 @@ def _fold_unit(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
         roster.ready.ravel()[slot * roster.seen.size + caster] = began + rules.skills.cooldown.take(skill)
     elif sheaf.kind == EventKind.STATUS:
         for column, values in zip([*(getattr(roster, f) for f in INWARD), *roster.cooldown], payload, strict=True):
-            column.ravel()[row] = values
+            put(column, values)
     elif sheaf.kind == EventKind.HIT:
         dealt, taken, _ = payload
         roster.hurt.ravel()[row] = np.minimum(taken, rules.kits.health.take(roster.kit.take(row)))

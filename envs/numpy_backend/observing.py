@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fogline.envs.actions import CAST, FACE, INTERACT, NUM_ACTIONS, POTION, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
-from fogline.envs.geometry import DISTANCE, DX, DY
+from fogline.envs.geometry import DX, DY, distance, step_of
 from fogline.envs.knowledge import NEVER, Knowledge
 from fogline.envs.layout import (
     ALLY_SLOTS,
@@ -18,16 +18,17 @@ from fogline.envs.layout import (
 )
 from fogline.envs.numpy_backend.folding import best_rival_score
 from fogline.envs.numpy_backend.perception import enemies_of
-from fogline.envs.rules import AT_ALLY, AT_ENEMY, CONTROL, RAID, Rules
+from fogline.envs.rules import AT_ALLY, AT_ENEMY, AT_SELF, CONTROL, RAID, Rules
 from fogline.envs.scenario import ROLES
-from fogline.envs.table import Array, Planes, Table
+from fogline.envs.table import Array, Planes, Table, where
 
 _EMPTY = np.uint32(1 << 30)  # Sort keys at or above this fill no slot.
 _REMEMBERED = np.uint32(1 << 21)  # Enemies in sight sort before remembered ones.
 _EFFECTS = ("windup", "stun", "slow", "block")
-_DIRECTION_BIT = np.zeros(9, np.uint8)  # [(dy + 1) * 3 + dx + 1]
-_DIRECTION_BIT[(DY[:8] + 1) * 3 + DX[:8] + 1] = 1 << np.arange(8)
-_BLOCK = 256  # Worlds transposed at a time, so that both sides of the copy stay in the cache.
+# [a bit per occupied cell of a 3x3, in reading order] -> a bit per direction that is free
+_FREE = np.packbits(~np.arange(512)[:, None] >> (DY[:8] * 3 + DX[:8] + 4) & 1, axis=1, bitorder="little")[:, 0]
+# Worlds transposed at a time. Few enough to stay in the cache, and not a power of two, whose rows would collide there.
+_BLOCK = 352
 
 
 def observe(rules: Rules, situation: Table, roster: Table, views: Table, teams: Sequence[int]) -> None:
@@ -44,12 +45,13 @@ def present(knowledge: Knowledge) -> None:
 
 
 def flatten(rules: Rules, views: Table, observations: Array) -> None:
+    scale = np.tile(rules.packed.scale, rules.num_units)
     for first in range(0, len(observations), _BLOCK):
-        block = slice(first, first + _BLOCK)
-        features = np.ascontiguousarray(views.T.features[:NUM_OBSERVED, :, block])
+        block = observations[first : first + _BLOCK]
         for unit in range(rules.num_units):
-            observations[block, unit] = features[:, unit].T
-        observations[block] *= rules.packed.scale
+            block[:, unit] = np.ascontiguousarray(views.T.features[:NUM_OBSERVED, unit, first : first + _BLOCK]).T
+        rows = block.reshape(len(block), -1)
+        rows *= scale
 
 
 def _smallest(keys: Array, count: int) -> tuple[Array, Array]:
@@ -77,7 +79,7 @@ class _Observer:
         self.unit = np.arange(self.own.start, self.own.stop, dtype=np.int16)[:, None]
         self.cell = rules.cell(me.x, me.y)
         self.place = rules.place(self.now.board, self.cell)
-        self.crowded = np.zeros(self.cell.shape, np.uint8)  # a bit per direction in which a unit is known to stand
+        self.crowded = np.zeros(self.cell.shape, np.int16)  # a bit per cell of the 3x3 around, if a unit stands there
 
     def observe(self) -> None:
         self.write_me()
@@ -102,9 +104,10 @@ class _Observer:
         roles = {name: me.role == number for number, name in enumerate(ROLES)}
         self.write("me", True, slot=self.unit - self.own.start, respawn=me.respawn, kit=me.kit, **roles)
         self.write("me", True, facing=me.facing, cell=self.cell)
+        facing_x, facing_y = step_of(me.facing)
         copied = ("alive", "x", "y", "health", "mana", "potions", *_EFFECTS, "lag", "carrying", "hurt")
         self.write("me", self.alive, **{name: getattr(me, name) for name in copied})
-        self.write("me", self.alive, facing_x=DX.take(me.facing), facing_y=DY.take(me.facing))
+        self.write("me", self.alive, facing_x=facing_x, facing_y=facing_y)
         self.write("me", self.alive, **{f"cooldown_{slot}": me.cooldown[slot] for slot in range(SKILL_SLOTS)})
 
     def nearest(self, group: str, units: Array, known: Array, visible: Array, slots: int) -> tuple[Array, Array]:
@@ -112,8 +115,7 @@ class _Observer:
         rules, roster, team, me = self.rules, self.roster, self.team, self.me
         dx, dy = roster.x[units, team] - me.x[:, None], roster.y[units, team] - me.y[:, None]
         squared = dx * dx + dy * dy
-        beside = (squared <= 2) & visible
-        self.crowded |= np.bitwise_or.reduce(_DIRECTION_BIT.take((dy * 3 + dx + 4) * beside) * beside, axis=1)
+        self.crowded |= np.bitwise_or.reduce(((squared <= 2) & visible) << ((dy * 3 + dx + 4) & 15), axis=1)
         keys = squared.astype(np.uint32) << 7
         keys |= np.arange(len(units), dtype=np.uint32)[:, None] | _REMEMBERED * ~visible | _EMPTY * ~known
         keys |= (_EMPTY * (units == self.unit))[..., None]
@@ -122,7 +124,7 @@ class _Observer:
         unit, count = units.take(candidate), keys.shape[2]
         row = (unit * rules.num_teams + team) * count + np.arange(count)
         dx, dy = roster.x.take(row) - me.x, roster.y.take(row) - me.y
-        self.write(group, filled, dx=dx, dy=dy, distance=DISTANCE.take(dx * dx + dy * dy))
+        self.write(group, filled, dx=dx, dy=dy, distance=distance(dx, dy))
         self.write(group, filled, health=roster.health.take(row), carrying=roster.carrying.take(row))
         self.write(group, filled, clear=rules.clear_line(self.place, rules.offset(dx, dy), self.now.closed))
         self.read(f"{group}.unit")[:] = (unit.astype(np.int16) + 1) * filled - 1
@@ -142,13 +144,14 @@ class _Observer:
         age, role = now.tick - roster.seen.take(row), roster.role.take(row)
         self.write("enemies", filled, known=1, age=age, **{name: role == number for number, name in enumerate(ROLES)})
 
-        visible, facing = filled & (age == 0), roster.facing.take(row).astype(np.intp)
-        exposed = DX.take(facing) * self.read("enemies.dx") + DY.take(facing) * self.read("enemies.dy") > 0
+        visible, (facing_x, facing_y) = filled & (age == 0), step_of(roster.facing.take(row))
+        exposed = facing_x * self.read("enemies.dx") + facing_y * self.read("enemies.dy") > 0
         self.write("enemies", visible, visible=1, clear=self.read("enemies.clear"), exposed=exposed)
         self.write("enemies", visible, **{name: getattr(roster, name).take(row) for name in _EFFECTS})
-        aimed = (self.read("enemies.windup") > 0) & (roster.target.take(row) == self.unit)
-        skill = roster.kit.take(row) * SKILL_SLOTS + roster.skill.take(row)
-        self.write("enemies", aimed, threat=rules.skills.damage.take(skill))
+        aimed = np.flatnonzero((self.read("enemies.windup") > 0) & (roster.target.take(row) == self.unit))
+        caster, threat = row.take(aimed), np.zeros_like(age)
+        threat.put(aimed, rules.skills.damage[roster.kit.take(caster), roster.skill.take(caster)])
+        self.write("enemies", True, threat=threat)
 
         first = row[0]
         self.write_path("nearest", filled[0], rules.cell(roster.x.take(first), roster.y.take(first)))
@@ -158,9 +161,8 @@ class _Observer:
 
     def write_path(self, group: str, shown: Array, goal: Array) -> None:
         length, heading = self.rules.path(self.now.board, self.cell, goal)
-        heading = heading.astype(np.intp)
-        self.write(group, shown, heading_x=DX.take(heading), heading_y=DY.take(heading))
-        self.write(group, shown, path=np.minimum(length, MAX_PATH))
+        heading_x, heading_y = step_of(heading)
+        self.write(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
 
     def write_surroundings(self) -> None:
         cells, place, me = self.rules.cells, self.place, self.me
@@ -171,7 +173,8 @@ class _Observer:
         self.write("door", shown, dx=cells.door_dx.take(place), dy=cells.door_dy.take(place))
         fresh = NOISE_MEMORY - (self.now.tick - me.heard)
         shown = self.alive & (me.heard != NEVER) & (fresh > 0)
-        self.write("noise", shown, fresh=fresh, x=DX.take(me.heard_direction), y=DY.take(me.heard_direction))
+        x, y = step_of(me.heard_direction)
+        self.write("noise", shown, fresh=fresh, x=x, y=y)
 
     def write_objectives(self) -> None:
         rules, now, game, team = self.rules, self.now, self.rules.game, self.team
@@ -214,9 +217,9 @@ class _Observer:
 
     def write_legal(self) -> None:
         rules, me, now, cells = self.rules, self.me, self.now, self.rules.cells
-        moves = cells.exits.take(self.place) & ~self.crowded
+        moves = cells.exits.take(self.place) & _FREE.take(self.crowded)
         beside = cells.doors_beside.take(self.place)
-        session, world = np.nonzero(beside & now.closed)
+        session, world = where(beside & now.closed > 0)
         for direction in range(0, 8, 2):
             ahead = self.place[session, world] + rules.cell(DX[direction], DY[direction])
             shut = cells.door_bit.take(ahead, mode="clip") & now.closed[world] > 0
@@ -233,15 +236,13 @@ class _Observer:
 
     def casts(self) -> Array:
         """A bit per skill and target slot."""
-        skills, me = self.rules.skills, self.me
-        bit = (1 << np.arange(TARGET_SLOTS, dtype=np.uint16))[:, None, None]
-        enemy_bits, ally_bits = bit * (self.read("enemies.clear") > 0), bit[1:] * (self.read("allies.clear") > 0)
-        casts, kit = np.zeros(self.cell.shape, np.uint16), me.kit.astype(np.intp)
+        aims, kit = self.rules.packed.aims, self.me.kit.astype(np.intp)
+        casts = (aims[:, AT_ALLY, 0] | aims[:, AT_SELF, 0]).take(kit)
+        for group, kind, first in (("enemies", AT_ENEMY, 0), ("allies", AT_ALLY, 1)):
+            reached = aims[:, kind].take(kit * aims.shape[2] + self.read(f"{group}.distance"))
+            reached *= self.read(f"{group}.clear").view(np.uint16)
+            casts |= np.bitwise_or.reduce(reached << np.arange(first, TARGET_SLOTS, dtype=np.uint16)[:, None, None])
         for slot in range(SKILL_SLOTS):
-            target, reach = skills.target[:, slot].take(kit), skills.range[:, slot].take(kit)
-            enemies = np.bitwise_or.reduce(enemy_bits * (self.read("enemies.distance") <= reach))
-            allies = np.bitwise_or.reduce(ally_bits * (self.read("allies.distance") <= reach))
-            aims = enemies * (target == AT_ENEMY) | allies * (target == AT_ALLY) | (target != AT_ENEMY)
-            ready = (me.cooldown[slot] == 0) & (me.mana >= skills.cost[:, slot].take(kit))
-            casts |= (aims * ready) << slot * TARGET_SLOTS
+            waiting = (self.me.cooldown[slot] > 0) | (self.me.mana < self.rules.skills.cost[:, slot].take(kit))
+            casts &= ~(waiting * np.uint16(15 << slot * TARGET_SLOTS))
         return casts

@@ -7,7 +7,7 @@ from fogline.envs.geometry import bearing
 from fogline.envs.knowledge import Knowledge
 from fogline.envs.layout import ALLY, ENEMY, ME
 from fogline.envs.rules import AT_ENEMY, RAID, Rules
-from fogline.envs.table import Array
+from fogline.envs.table import Array, where
 from fogline.envs.world import WORK, World
 
 
@@ -45,8 +45,8 @@ def command(rules: Rules, world: World, knowledge: Knowledge, worlds: Array, act
     units.potions -= drinks
     units.healed += drinks * np.int32(rules.game.potion)
     units.door[:] = -1
-    _interact(rules, world, knowledge, worlds, *np.nonzero(action == INTERACT))
-    _cast(rules, world, knowledge, worlds, *np.nonzero(action >= CAST))
+    _interact(rules, world, knowledge, worlds, *where(action == INTERACT))
+    _cast(rules, world, knowledge, worlds, *where(action >= CAST))
 
 
 def _interact(rules: Rules, world: World, knowledge: Knowledge, worlds: Array, unit: Array, column: Array) -> None:

@@ -9,7 +9,7 @@ from fogline.envs.events import INWARD, OUTWARD, EventKind, Sheaf
 from fogline.envs.geometry import bearing
 from fogline.envs.numpy_backend.phases import places
 from fogline.envs.rules import CONTROL, ELIMINATION, RAID, Rules
-from fogline.envs.table import Array
+from fogline.envs.table import Array, where
 from fogline.envs.world import DIED, RESPAWNED, World
 
 _NO_SUBJECT = np.zeros(1, np.intp)
@@ -29,17 +29,10 @@ def perceive(rules: Rules, world: World, worlds: Array, fresh: bool) -> Iterator
         yield from _announcements(rules, world, worlds, team, fresh)
         yield _doors(rules, world, worlds, team, place)
         for kind, fate in ((EventKind.DEATH, DIED), (EventKind.RESPAWN, RESPAWNED)):
-            unit, column = _where(world.units.T.fate == fate)
+            unit, column = where(world.units.T.fate == fate)
             yield Sheaf(kind, team, worlds[column], unit)
         yield from _units(rules, world, worlds, team, place)
         yield _ending(world, worlds, team)
-
-
-def _where(mask: Array) -> tuple[Array, Array]:
-    """`np.nonzero`, which is several times slower on two axes."""
-    flat = np.flatnonzero(mask)
-    row = flat // mask.shape[1]
-    return row, flat - row * mask.shape[1]
 
 
 def _announcements(rules: Rules, world: World, worlds: Array, team: int, fresh: bool) -> Iterator[Sheaf]:
@@ -54,7 +47,7 @@ def _announcements(rules: Rules, world: World, worlds: Array, team: int, fresh: 
         yield Sheaf(EventKind.SCORE, team, worlds, np.arange(rules.num_teams)[:, None], (sides.score,))
     if mode == CONTROL:
         exists = np.arange(rules.num_points)[:, None] < rules.boards.objectives.take(match.board)
-        point, column = _where(exists)
+        point, column = where(exists)
         subject = rules.frames.objective_in[match.map[column], team, point]
         progress = points.progress * (points.claimant == team)
         yield Sheaf(EventKind.POINT, team, worlds[column], subject, (points.owner[exists], progress[exists]))
@@ -71,7 +64,7 @@ def _doors(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
     else:
         bits = rules.cells.doors_seen.take(place[own] * 8 + units.facing[own]) * (units.health[own] > 0)
         seen = np.bitwise_or.reduce(bits) >> number & 1 == 1
-    door, column = _where(seen)
+    door, column = where(seen)
     subject = rules.frames.door_in[match.map[column], team, door]
     return Sheaf(EventKind.DOOR, team, worlds[column], subject, (match.closed[column] >> door & 1,))
 
@@ -92,7 +85,7 @@ def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
     yield Sheaf(
         EventKind.SIGHTING, team, worlds, mine, _in_frame(rules, team, {f: getattr(units, f)[own] for f in OUTWARD})
     )
-    other, column = _where(seen)
+    other, column = where(seen)
     flat = others[other] * count + column
     outward = {field: getattr(units, field).take(flat) for field in OUTWARD}
     # Whom an enemy aims at could give away a unit that the team has not seen.
@@ -105,7 +98,7 @@ def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
     yield Sheaf(EventKind.STATUS, team, worlds, mine, (*inward, *units.cooldown[:, own]))
 
     amounts = (units.dealt[own], units.taken[own], units.healed[own])
-    slot, column = _where(amounts[0] | amounts[1] | amounts[2] > 0)
+    slot, column = where(amounts[0] | amounts[1] | amounts[2] > 0)
     felt = [np.minimum(amount[slot, column], np.iinfo(np.int16).max) for amount in amounts]
     yield Sheaf(EventKind.HIT, team, worlds[column], own.start + slot, felt)
 
@@ -113,7 +106,7 @@ def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
     audible = both & (squared <= noise * noise + noise)
     order = squared.astype(np.int32) << 7 | np.arange(len(others), dtype=np.int32)[:, None]
     nearest = (order | _SILENCE * ~audible).min(axis=1)
-    slot, column = _where(nearest < _SILENCE)
+    slot, column = where(nearest < _SILENCE)
     source = (slot, nearest[slot, column] & 127, column)
     direction = (bearing(dx[source], dy[source]) + rules.teams.turn[team]) & 7
     yield Sheaf(EventKind.NOISE, team, worlds[column], own.start + slot, (direction,))

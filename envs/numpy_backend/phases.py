@@ -4,11 +4,11 @@ import numpy as np
 
 from fogline.envs import rng
 from fogline.envs.actions import SKILL_SLOTS, SNEAK
-from fogline.envs.geometry import DISTANCE, DX, DY
+from fogline.envs.geometry import distance, step_of
 from fogline.envs.numpy_backend.orders import count_down
 from fogline.envs.numpy_backend.setup import spawn
 from fogline.envs.rules import Rules
-from fogline.envs.table import Array
+from fogline.envs.table import Array, where
 from fogline.envs.world import DIED, RESPAWNED, World
 
 
@@ -29,7 +29,7 @@ def move(rules: Rules, world: World) -> None:
     match, units = world.match.T, world.units.T
     direction, place = units.step & 7, places(rules, world)
     going = (units.step >= 0) & (rules.cells.exits.take(place) >> direction & 1 == 1)
-    dx, dy = DX.take(direction) * going, DY.take(direction) * going
+    dx, dy = (step * going for step in step_of(direction))
     going &= rules.cells.door_bit.take(place + rules.cell(dx, dy)) & match.closed == 0
     wanted = rules.cell(units.x + dx, units.y + dy)
     going &= ~(wanted[:, None] == _occupied(rules, world)).any(axis=1)
@@ -63,15 +63,15 @@ def strike(rules: Rules, world: World) -> None:
     skill = units.kit.take(caster) * SKILL_SLOTS + units.skill.take(caster)
     x, y = units.x.take(caster), units.y.take(caster)
     dx, dy = units.x.take(target) - x, units.y.take(target) - y
-    lands = (units.health.take(target) > 0) & (DISTANCE.take(dx * dx + dy * dy) <= rules.skills.range.take(skill) + 1)
+    lands = (units.health.take(target) > 0) & (distance(dx, dy) <= rules.skills.range.take(skill) + 1)
     place = rules.place(match.board[column], rules.cell(x, y))
     lands &= rules.clear_line(place, rules.offset(dx, dy), match.closed[column])
     caster, target, dx, dy = caster[lands], target[lands], dx[lands], dy[lands]
     effect = rules.packed.skills.take(skill[lands])
 
     np.maximum.at(units.block.ravel(), target, effect["block"])
-    facing = units.facing.take(target)
-    behind = DX.take(facing) * dx + DY.take(facing) * dy > 0
+    facing_x, facing_y = step_of(units.facing.take(target))
+    behind = facing_x * dx + facing_y * dy > 0
     blocked = (units.block.take(target) > 0) & ~behind & (effect["pierce"] == 0)
     percent = np.where(behind, game.back_percent, np.where(blocked, game.block_percent, 100)).astype(np.int32)
     damage = effect["damage"] * percent // 100
@@ -108,7 +108,7 @@ def respawn(rules: Rules, world: World) -> None:
     if not rules.game.respawn:
         return
     match, units = world.match.T, world.units.T
-    unit, column = np.nonzero((units.health == 0) & (units.respawn == 0))
+    unit, column = where((units.health == 0) & (units.respawn == 0))
     team, game_map = rules.team_of[unit], match.map[column]
     turn = (unit - rules.teams.first[team] + match.tick[column]) % rules.frames.spawns[game_map, team]
     cells = rules.packed.spawns[game_map, team, turn]
