@@ -1,0 +1,34 @@
+"""Run notebooks and keep their outputs: `python notebooks/refresh.py [NOTEBOOK...]`, by default all of them."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from fogline.envs.files import write_atomically
+
+
+def execute(path: Path) -> nbformat.NotebookNode:
+    """The notebook with fresh outputs. It runs in a folder of its own, so that it leaves no files behind."""
+    notebook = nbformat.read(path, as_version=4)
+    with tempfile.TemporaryDirectory() as folder:
+        NotebookClient(notebook, record_timing=False, coalesce_streams=True).execute(cwd=folder)
+    return notebook
+
+
+def drop_viewers(notebook: nbformat.NotebookNode) -> None:
+    """Keep a replay's picture and not its player, which is large and stays blank until a notebook is trusted."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if "<iframe" in output.get("data", {}).get("text/html", ""):
+                del output.data["text/html"]
+
+
+if __name__ == "__main__":
+    for path in map(Path, sys.argv[1:] or sorted(Path(__file__).parent.glob("*.ipynb"))):
+        print(path.name, flush=True)
+        notebook = execute(path)
+        drop_viewers(notebook)
+        write_atomically(path, nbformat.writes(notebook) + "\n")
