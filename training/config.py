@@ -29,6 +29,7 @@ _LEAST_WHOLE = {
     "threads": 1,
     "workers": 1,
 }
+_MOST_WHOLE = {"seed": 2**32 - 1, "hidden": 8192, "memory": 8192, "threads": 1024}
 _POSITIVE = ("minutes", "learning_rate", "clip", "max_grad_norm")
 _NOT_NEGATIVE = ("entropy", "value_weight", "save_seconds")
 _SHARES = ("gamma", "gae_lambda")
@@ -83,15 +84,15 @@ class TrainConfig:
     """Passes over each rollout."""
     optimizer: Literal["muon", "adam"] = "muon"
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
-    learning_rate: float = 4e-3
+    learning_rate: float = 8e-3
     """At the start. It falls linearly over the budget."""
     gamma: float = 0.99
     """Discount per tick."""
-    gae_lambda: float = 0.9
+    gae_lambda: float = 0.8
     """The lambda of generalised advantage estimation."""
     clip: float = 0.2
     """How far the probability ratio may move from 1."""
-    entropy: float = 0.01
+    entropy: float = 0.06
     """Weight of the entropy bonus at the start. It falls with the learning rate."""
     value_weight: float = 0.5
     """Weight of the value loss."""
@@ -140,7 +141,7 @@ def checked(settings: dict[str, Any]) -> TrainConfig:
         if value is None and known[name].default is None:
             continue
         if name in _LEAST_WHOLE:
-            value = whole_number(name, value, _LEAST_WHOLE[name])
+            value = whole_number(name, value, _LEAST_WHOLE[name], _MOST_WHOLE.get(name))
         elif name in _POSITIVE + _NOT_NEGATIVE + _SHARES:
             if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
                 raise InputError(f"{name} must be a finite number, not {value!r}")

@@ -11,12 +11,15 @@ from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.network import Network, NetworkSpec
 from fogline.envs import Arena, Scenario, make_policy
+from fogline.envs.checks import _memory, checked_batch_size
 from fogline.envs.errors import InputError
 from fogline.envs.policy import policy_name
 from fogline.training.config import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.learners import Games
 from fogline.training.state import TrainingState
+
+_BYTES_PER_STEP = 1024  # An observation, a mask and a few numbers.
 
 
 def prepare(
@@ -44,6 +47,13 @@ def prepare(
 
     size = scenario.teams[config.seat].size
     worlds = config.worlds or max(1024 // size, min(512, 4096 // size))
+    needed = worlds * size * config.horizon * _BYTES_PER_STEP
+    if needed > _memory() / 2:
+        raise InputError(
+            f"a rollout of {worlds:,} worlds and {config.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more than half "
+            "of this machine's memory: lower --worlds or --horizon"
+        )
+    checked_batch_size(scenario, worlds)
     # A resumed run plays new games, and no run plays those that `evaluate` picks for a small seed.
     seed = int(np.random.default_rng([config.seed, state.progress.steps]).integers(2**30, 2**31))
     return Games(scenario, config, opponents, teacher, worlds, seed), state

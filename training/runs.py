@@ -102,7 +102,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
 
 
 def new_folder(stem: str) -> Path:
-    """runs/STEM, or runs/STEM-2 and so on: the first that did not exist. It is made here, so two runs never share it."""
+    """runs/STEM, or runs/STEM-2 and so on: the first that is free. It is made here, so two runs never share it."""
     number = 1
     while True:
         path = Path("runs", stem if number == 1 else f"{stem}-{number}")

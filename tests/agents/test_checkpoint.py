@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tiny_training import lively_network, torch
+
+from fogline import envs
+from fogline.agents.checkpoint import FORMAT, VERSION, load_checkpoint, read_tensors, save_checkpoint, write_tensors
+from fogline.envs.errors import InputError
+from fogline.envs.layout import NUM_OBSERVED
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+OBSERVATIONS = torch.linspace(-1, 1, 2 * NUM_OBSERVED).view(2, -1)
+LOGITS = """
+import sys, torch
+from fogline import envs
+network = envs.make_policy(sys.argv[1]).network
+print(network(torch.linspace(-1, 1, 2 * int(sys.argv[2])).view(2, -1))[0].tolist())
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    save_checkpoint(tmp_path / "a.safetensors", lively_network(memory=4), {"steps": 7})
+    return tmp_path / "a.safetensors"
+
+
+def test_a_new_process_gets_the_same_logits(path):
+    printed = subprocess.check_output([sys.executable, "-c", LOGITS, path, str(NUM_OBSERVED)])
+    assert json.loads(printed) == lively_network(memory=4)(OBSERVATIONS)[0].tolist()
+
+
+def test_the_first_format_still_gives_its_logits():
+    network, origin = load_checkpoint(SAMPLES / "checkpoint-v1.safetensors")
+    np.testing.assert_allclose(network(OBSERVATIONS)[0].detach(), origin["logits"], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda header, _: header.update(version=VERSION + 1), "format version 2"),
+        (lambda header, _: header.update(format="other"), "is a other file"),
+        (lambda header, _: header["layout"].update({"me.health": [0, 1, 1]}), "does not fit.*me.health"),
+        (lambda header, _: header.update(actions=48), "does not fit.*48 actions"),
+        (lambda header, _: header["network"].update(hidden=10**9), "damaged"),
+        (lambda _, tensors: tensors.pop("head.bias"), "damaged"),
+        (lambda _, tensors: tensors["head.bias"].fill_(np.nan), "NaN"),
+    ],
+)
+def test_a_checkpoint_that_does_not_fit_is_refused_by_name(path, change, cause):
+    header, tensors = read_tensors(path, FORMAT, VERSION)
+    change(header, tensors)
+    write_tensors(path, FORMAT, VERSION, header, tensors)
+    with pytest.raises(InputError, match=rf"a\.safetensors.*{cause}"):
+        envs.make_policy(path)
+
+
+def test_other_files_are_refused_and_nothing_is_unpickled(path, tmp_path):
+    for content in (b"", b"hello", path.read_bytes()[:-9]):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="not a Fogline checkpoint"):
+            envs.make_policy(path)
+    torch.save({}, path)
+    with pytest.raises(InputError, match="could run any code"):
+        envs.make_policy(path)
+    with pytest.raises(InputError, match="not a training run"):
+        envs.make_policy(tmp_path)

@@ -1,0 +1,36 @@
+"""Training runs and networks small enough for a test."""
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from fogline.agents.checkpoint import load_checkpoint  # noqa: E402
+from fogline.agents.network import Network, NetworkSpec  # noqa: E402
+from fogline.training import train  # noqa: E402
+
+TINY = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "evaluations": 0}
+UPDATE = TINY["worlds"] * TINY["horizon"]  # agent-steps, in a duel
+
+
+def tiny_run(out, scenario="duel", updates=3, **settings):
+    return train(scenario, out=out, progress=False, **{**TINY, "steps": updates * UPDATE, **settings})
+
+
+def tiny_arguments(**settings):
+    return [
+        word for name, value in {**TINY, **settings}.items() for word in (f"--{name}".replace("_", "-"), str(value))
+    ]
+
+
+def lively_network(**spec):
+    """With random weights everywhere, as a new network's outputs are all 0."""
+    torch.manual_seed(0)
+    network = Network(NetworkSpec(**{"hidden": 16, **spec}))
+    for weight in network.parameters():
+        torch.nn.init.normal_(weight, std=0.2)
+    return network
+
+
+def same_weights(first, second, tolerance=0):
+    a, b = (load_checkpoint(path)[0].state_dict() for path in (first, second))
+    return all((a[name] - b[name]).abs().max() <= tolerance for name in a)
