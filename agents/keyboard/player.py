@@ -64,8 +64,8 @@ class KeyboardPlayer:
             self._give(None)
             self._tapped.clear()
         elif masks[FACE]:  # Otherwise it is stunned or winding up, and its orders keep.
-            action = self._obey(state) if self._order else None
-            action = self._move(state) if action is None else action
+            ordered = self._obey(state) if self._order else None
+            action = self._move(state) if ordered is None else ordered
         return np.full((1, 1), action if masks[action] else IDLE)
 
     def aim(self, state: TeamWorldState, skill: int) -> int | None:

@@ -39,6 +39,10 @@ class Action(ABC):
         """(n,) bool: whether it has been performed. By default one tick does it."""
         return task.attempts > 0
 
+    def imminent(self, around: Surroundings, task: Task) -> Array:
+        """(n,) bool: whether, though impossible now, it is worth waiting for with an enemy in sight."""
+        return np.zeros(around.count, bool)
+
 
 class Idle(Action):
     """Available unless there is a blow to strike or the zone burns."""
@@ -67,7 +71,7 @@ class _Move(Action):
         return ~(around.can_attack | holding) | ~around.safe(around.cell)
 
     def finished(self, around: Surroundings, task: Task) -> Array:
-        return task.placed & (task.way == 0) & ((around.facing == task.facing) | ~task.miming)
+        return task.placed & (task.way == 0) & ((around.facing == task.facing) | ~task.exact)
 
 
 class Run(_Move):
@@ -89,7 +93,9 @@ class Sneak(_Move):
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         action = around.step(np.where(task.placed, task.cell, around.quarry[0]), SNEAK)
-        return np.where(task.placed & (around.facing != task.facing), FACE + task.facing, action)
+        return np.where(
+            task.placed & (task.exact | ~task.miming) & (around.facing != task.facing), FACE + task.facing, action
+        )
 
 
 class Face(Action):
@@ -98,7 +104,8 @@ class Face(Action):
     key, looping, turns, radius = "face", True, True, 0
 
     def available(self, around: Surroundings) -> Array:
-        return self.available_placed(around) & (self._toward(around) != around.facing)
+        on_guard = around.enemy_in_sight & around.quarry[1]
+        return self.available_placed(around) & (on_guard | (self._toward(around) != around.facing))
 
     def available_placed(self, around: Surroundings) -> Array:
         return ~around.can_attack & ~around.at_work
@@ -171,6 +178,10 @@ class Cast(Action):
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         return self._of(around, around.casts[0])
+
+    def imminent(self, around: Surroundings, task: Task) -> Array:
+        timers = [around.each(getattr(around.state.me, f"cooldown_{slot}")) for slot in range(SKILL_SLOTS)]
+        return self._of(around, np.array([*timers, np.zeros_like(timers[0])])) > 0
 
     def _of(self, around: Surroundings, by_slot: Array) -> Array:
         return by_slot.take((self._slot * around.count).take(around.kit) + np.arange(around.count))

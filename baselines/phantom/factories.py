@@ -1,5 +1,6 @@
 """The policies `phantom` and `oracle`, and what may follow their colon."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from fogline.baselines.phantom.history import Histories
@@ -47,11 +48,27 @@ def phantom_of(replays: Replays, player: str | None = None, seed: int = 0) -> Ph
     games = list(load_replays(replays))
     if player is None and any(_PERSON in game.unit_players for game in games):
         player = _PERSON
-    oracle, shipped = ActionOracle(), _shipped().commonest()
-    for triple, weight in shipped:
-        oracle.record(*triple, weight / (shipped[0][1] + 1))
+    oracle = ActionOracle()
     OracleRecorder(oracle).learn(games, player)
+    _fill_gaps(oracle)
     return Phantom(StateMonitor(ReplaySource(games)), player, oracle=oracle, seed=seed)
+
+
+def _fill_gaps(oracle: ActionOracle) -> None:
+    """A few games show few triples. Rank the others, below 1, by the player's pairs, then by the shipped oracle."""
+    pairs: dict[tuple[str, str], float] = defaultdict(float)
+    for (_, second, third), weight in oracle.commonest():
+        pairs[second, third] += weight
+    least = 1 / (sum(pairs.values()) + 2)
+    shown = {key for pair in pairs for key in pair}
+    for first in shown | {"idle"}:
+        for (second, third), weight in pairs.items():
+            oracle.record(first, second, third, weight * least)
+    shipped = _shipped().commonest()
+    for triple, weight in shipped:
+        # Skills of other kits the player had no chance to show. Never sneaking or idling is a manner.
+        if triple[2] in shown or triple[2].startswith("cast:"):
+            oracle.record(*triple, least * weight / (shipped[0][1] + 1))
 
 
 def _shipped() -> ActionOracle:

@@ -60,6 +60,7 @@ class Feed:
         """The next State of each of those phantoms' queues; NO_STATE if its Action is unknown here."""
         mind.index[rows] = mind.cursor[rows]
         mind.cursor[rows] += 1
+        self.pending = self._released(mind.player, mind.cursor)
         return rekey(self.monitor._states[mind.player[rows], mind.index[rows] % self.monitor._depth], self.places)
 
     def _released(self, player: Array, index: Array) -> Array:

@@ -12,12 +12,14 @@ from fogline.baselines.phantom.oracle import ActionOracle, OracleTable, pick
 from fogline.baselines.phantom.recall import Recall
 from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, location_of, state_code
 from fogline.baselines.phantom.surroundings import Surroundings
+from fogline.envs.actions import INTERACT
 from fogline.envs.rules import Rules
 from fogline.envs.table import Array
 
 SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move")
 QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE = range(1, 7)
 _DETOUR = 3  # steps by which a remembered move may end farther from the quarry than the phantom is now
+_SWERVES = np.array([sum(1 << (heading + turn) % 8 for turn in (-1, 0, 1)) for heading in range(9)])
 
 
 class Improviser:
@@ -81,11 +83,12 @@ class Improviser:
         cell, way = around.cell_at(location, agent)
         near = (way <= self.repertoire.radius.take(action)) & ((way == 0) | around.safe(cell, agent))
         # The player's errand in another game may be no errand here: a move must lead on, more or less.
-        board, quarry = around.board[agent], around.quarry[0][agent]
-        onward = (
-            around.rules.path(board, cell, quarry)[0]
-            <= around.rules.path(board, around.cell[agent], quarry)[0] + _DETOUR
-        )
-        near &= ~self.repertoire.travels.take(action) | (onward & (way > 0))
+        path, board, here, quarry = around.rules.path, around.board[agent], around.cell[agent], around.quarry[0][agent]
+        onward = path(board, cell, quarry)[0] <= path(board, here, quarry)[0] + _DETOUR
+        # And it must be possible to set out: the last step straight, any other with a swerve, or through a door.
+        heading = path(board, here, cell)[1]
+        steps = around.free_steps[agent] & np.where(way > 1, _SWERVES.take(heading), 1 << heading)
+        open_way = (steps != 0) | ~around.may_step[agent] | around.allows(INTERACT)[agent]
+        near &= ~self.repertoire.travels.take(action) | (onward & open_way & (way > 0))
         entry, placed = action * around.count + agent, location != NOWHERE
         return np.where(placed, availability[1].take(entry) & near, availability[0].take(entry)), way * placed

@@ -22,6 +22,7 @@ from fogline.envs.rules import Rules
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
 
+_SKIPS = 5  # States that a phantom astray may pass over in one tick
 _BLANK_MIND = {
     "state": np.int32(NO_STATE),  # the State in hand, and
     "source": np.int8(0),  # what chose it,
@@ -32,6 +33,7 @@ _BLANK_MIND = {
     "first": np.int32(NO_STATE),  # the last two States completed
     "second": np.int32(NO_STATE),
     "waited": np.int16(0),  # ticks with nothing to do
+    "astray": np.False_,  # in the present fight it has had to give up one of its player's States
     "player": np.int64(-1),  # whom it follows, and
     "game": np.int64(0),  # in which of that player's games,
     "cursor": np.int64(0),  # the place of the queue's next State,
@@ -57,7 +59,7 @@ class Phantom:
         histories: Histories | None = None,
         oracle: ActionOracle | None = None,
         actions: Iterable[Action] = (),
-        patience: int = 6,
+        patience: int = 4,
         delay: int = 3,
         seed: int = 0,
     ) -> None:
@@ -91,8 +93,19 @@ class Phantom:
         availability = repertoire.availability(around)
         self._live_and_die(around, mind)
         self._settle(around, mind, repertoire, availability)
-        self._choose(around, mind, improviser, availability)
-        actions = self._perform(around, mind, repertoire)
+        free = np.flatnonzero((mind.state == NO_STATE) & around.able)
+        for skips_left in range(_SKIPS, -1, -1):
+            self._choose(around, mind, free, improviser, availability)
+            actions, performing, stuck = self._resolve(around, mind, repertoire)
+            # Once a fight has gone another way than the player's, waiting for each State would be standing still.
+            stuck &= (mind.source == QUEUE) & around.enemy_in_sight
+            if stuck.any():
+                mind.astray |= stuck & ~repertoire.ask("imminent", around, _task(around, mind), stuck, stuck.copy())
+            free = np.flatnonzero(stuck & mind.astray)
+            if not (len(free) and skips_left):
+                break
+            mind.state[free] = NO_STATE
+        self._keep_count(around, mind, repertoire, performing)
         self._memory.store(state, SimpleNamespace(**{name: a.reshape(state.shape) for name, a in vars(mind).items()}))
         self._shown = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
         return actions.reshape(state.shape)
@@ -156,7 +169,9 @@ class Phantom:
         if feed is not None:
             over = over & ~(miming & repertoire.looping.take(task.action) & feed.ongoing & ~feed.pending)
             passed |= ~miming & feed.pending
-        hopeless = (mind.stalled >= self.patience) | (task.placed & (task.way >= NO_PATH))
+        patience = np.where(miming, self.patience, min(self.patience, 2))  # Its own ideas it drops sooner.
+        hopeless = (mind.stalled >= patience) | (task.placed & (task.way >= NO_PATH))
+        mind.astray = (mind.astray | (busy & miming & hopeless)) & around.enemy_in_sight
         rows = np.flatnonzero(busy & (over | passed | hopeless))
         # An improvised Action that events overtook was still performed, as far as it went.
         completed = rows[mind.done[rows] | (passed[rows] & (mind.attempts[rows] > 0))]
@@ -168,10 +183,14 @@ class Phantom:
         mind.state[rows] = NO_STATE
 
     def _choose(
-        self, around: Surroundings, mind: SimpleNamespace, improviser: Improviser, availability: tuple[Array, Array]
+        self,
+        around: Surroundings,
+        mind: SimpleNamespace,
+        free: Array,
+        improviser: Improviser,
+        availability: tuple[Array, Array],
     ) -> None:
         """Give each free phantom its next State: from the queue, or else from the first fall-back that has one."""
-        free = np.flatnonzero((mind.state == NO_STATE) & around.able)
         for name in ("attempts", "done", "nearest", "stalled"):
             getattr(mind, name)[free] = _BLANK_MIND[name]
         rows, feed = free, self._feed
@@ -192,30 +211,41 @@ class Phantom:
             mind.state[fidgeting] = state_code(around.location[fidgeting] & ~7 | turned, improviser.face)
 
     @staticmethod
-    def _perform(around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire) -> Array:
-        """Path to the State's Location, turn as the player did, then let the Action resolve itself."""
+    def _resolve(around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire) -> tuple[Array, Array, Array]:
+        """Path to the State's Location, turn as the player did, then let the Action resolve itself.
+
+        Returns the game actions, who is performing the Action itself, and who can get no further now.
+        """
         task = _task(around, mind)
         busy = (mind.state != NO_STATE) & around.able
         journey = task.placed & repertoire.travels.take(task.action)
         approaching = busy & task.placed & ~journey & (mind.attempts == 0)
         walking = approaching & (task.way > 0)
-        turning = approaching & task.miming & ~repertoire.turns.take(task.action) & (around.facing != task.facing)
+        turning = approaching & task.exact & ~repertoire.turns.take(task.action) & (around.facing != task.facing)
         acting = busy & ~walking & ~turning
         actions = np.where(turning, FACE + task.facing, IDLE).astype(np.int64)
         if walking.any():
             actions = np.where(walking, around.step(task.cell), actions)
         actions = repertoire.ask("resolve", around, task, acting, actions)
         possible = (actions > UNAVAILABLE) & (actions < NUM_ACTIONS) & (around.legal >> (actions & 63) & 1 == 1)
+        blocked = task.placed & (task.way > 0) & ((actions == IDLE) | (mind.stalled > 1)) & around.may_step
+        early = journey & (actions == IDLE) & around.may_step  # There, ahead of its player.
+        blocked |= early & (mind.astray | around.can_attack)
+        blocked |= mind.astray & around.can_attack & task.placed & (task.way > 0)  # It does not walk out of a fight.
+        return actions * possible, acting & possible, busy & (~possible | blocked)
 
-        performing = acting & possible
+    @staticmethod
+    def _keep_count(around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire, performing: Array) -> None:
+        task = _task(around, mind)
+        busy = (mind.state != NO_STATE) & around.able & around.may_step
+        journey = task.placed & repertoire.travels.take(task.action)
         mind.attempts += performing
         nearer = (task.way < mind.nearest) & (mind.nearest < NO_PATH)
         progress = mind.done | nearer | (performing & ~journey)
         mind.stalled = (mind.stalled + busy) * ~progress
         mind.nearest = np.minimum(mind.nearest, task.way)
-        return actions * possible
 
 
 def _task(around: Surroundings, mind: SimpleNamespace) -> Task:
     state = np.where(mind.state == NO_STATE, state_code(np.array(NOWHERE, np.int32), 0), mind.state)
-    return Task.of(around, state, mind.source == QUEUE, mind.attempts, mind.done)
+    return Task.of(around, state, mind.source == QUEUE, ~mind.astray, mind.attempts, mind.done)

@@ -71,7 +71,7 @@ def decode(code: int, keys: Sequence[str]) -> State:
     packed = np.array(code)
     location = location_of(packed)
     place = None if location == NOWHERE else Location(*map(int, location_parts(location)))
-    return State(place, keys[action_of(packed)])
+    return State(place, keys[int(action_of(packed))])
 
 
 def key_place(key: str, keys: list[str]) -> int:

@@ -49,7 +49,7 @@ class Surroundings:
     def step(self, cell: Array, gait: int = RUN) -> Array:
         """The game action that leads toward `cell`, opening doors and stepping round others. Idle once there."""
         way, heading = self.rules.path(self.board, self.cell, cell)
-        action = _DETOURS.take((self._hand * 9 + heading) * 256 + self._free).astype(np.int16)
+        action = _DETOURS.take((self._hand * 9 + heading) * 256 + self.free_steps).astype(np.int16)
         action *= (way > 1) | (action == RUN + heading)  # Nothing is gained by circling a cell that is taken.
         action += (action != IDLE) * np.int16(gait - RUN)
         ahead = self.rules.place(self.board, self.cell + self.rules.cell(DX.take(heading), DY.take(heading)))
@@ -73,6 +73,16 @@ class Surroundings:
     def able(self) -> Array:
         """Alive, and neither stunned nor winding up."""
         return self.allows(FACE)
+
+    @cached_property
+    def free_steps(self) -> Array:
+        """A bit for each direction in which the mask allows a step."""
+        return (self.legal >> RUN & 255).astype(np.int16)
+
+    @cached_property
+    def may_step(self) -> Array:
+        """Not in the middle of a slow step."""
+        return self.each(self.state.me.lag) == 0
 
     @cached_property
     def last_action(self) -> Array:
@@ -176,10 +186,6 @@ class Surroundings:
         return (self.draw(0) < 0.5).astype(np.int16)
 
     @cached_property
-    def _free(self) -> Array:
-        return (self.legal >> RUN & 255).astype(np.int16)
-
-    @cached_property
     def _closed(self) -> Array:
         return self.each(self.state.closed)
 
@@ -198,11 +204,14 @@ class Task:
     facing: Array
     way: Array  # the length of the path there
     miming: Array  # it came from the player's queue
+    exact: Array  # and the phantom has time to take the Location's facing too
     attempts: Array  # ticks spent on the Action itself
     done: Array  # it has been performed, and is only looping
 
     @classmethod
-    def of(cls, around: Surroundings, state: Array, miming: Array, attempts: Array, done: Array) -> "Task":
+    def of(cls, around: Surroundings, state: Array, miming: Array, calm: Array, attempts: Array, done: Array) -> "Task":
         location = location_of(state)
         cell, way = around.cell_at(location)
-        return cls(action_of(state), location != NOWHERE, cell, location & 7, way, miming, attempts, done)
+        return cls(
+            action_of(state), location != NOWHERE, cell, location & 7, way, miming, miming & calm, attempts, done
+        )
