@@ -1,12 +1,14 @@
 """A replay holds the whole game: the truth, what each team knew, and enough to play it again."""
 
 import dataclasses
+import io
 import json
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from staging import Fight, scenario_on, seated
 
 from fogline import envs
@@ -181,3 +183,12 @@ def test_a_replay_needs_no_scenario_file(tmp_path):
     scenario = scenario_on("1...2", name="élan", clock=4)
     replay = envs.Replay.load(envs.record("idle", scenario=scenario).save(tmp_path / "own.fogreplay"))
     assert str(replay) == "élan, seed 0, idle-v0 (red) vs idle-v0 (blue): Draw after 4 ticks"
+
+
+def test_front_ends_without_scripts_get_a_still_of_the_worst_blow():
+    fight = Fight("12")
+    recorder = envs.Recorder(fight.arena)
+    for action in ("jab", "slam", "idle", "idle", "jab"):
+        fight.play(action)
+    replay = recorder.replay()
+    assert np.array_equal(Image.open(io.BytesIO(replay._repr_png_())), list(replay.frames(size=480))[4])
