@@ -1,0 +1,207 @@
+"""A team knows only what its own events told it."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+from staging import BACKENDS, seated
+
+from fogline import envs
+from fogline.envs.actions import FACE, IDLE, POTION, SNEAK
+from fogline.envs.scenario import FLOOR, WALL
+
+SCENARIOS = envs.scenario_names()
+
+
+def leak(arena):
+    """Spoil the broker's filter, so that team 0 also gets team 1's events."""
+    arena.broker._routes[1, 0] = True
+
+
+def check_rebuilt_from_events(arena, ticks):
+    heard = []
+    arena.broker.subscribe(heard.append, team=0)
+    rebuilt = envs.TeamWorldState.blank(arena.scenario, 0, arena.num_worlds)
+    seating, own = seated(arena, "rush"), arena.teams[0].units
+    step = arena.reset(seed=1)
+    for _ in range(ticks):
+        events = heard.pop()
+        events = events[events.team == 0]
+        if (events.tick > 0).any():
+            rebuilt.fold(events[events.tick > 0])
+            ended = step.terminated | step.truncated
+            assert np.array_equal(rebuilt.reward_components, step.reward_components[:, 0])
+            assert np.array_equal(rebuilt.observations[ended], step.final_observations[ended, own])
+        if (events.tick == 0).any():
+            rebuilt.fold(events[events.tick == 0])
+        assert np.array_equal(rebuilt.observations, step.observations[:, own])
+        assert np.array_equal(rebuilt.masks, step.masks[:, own])
+        step = arena.step(seating.act())
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_observations_are_rebuilt_from_a_subscription_alone(name, backend):
+    check_rebuilt_from_events(envs.Arena(name, 4, backend=backend, max_cycles=35), 45)
+
+
+def test_a_whole_history_can_be_folded_at_once():
+    arena, heard = envs.Arena("raid", 3, max_cycles=12), []
+    arena.broker.subscribe(heard.append, team=1)
+    arena.reset(seed=0)
+    seating = seated(arena, "rush")
+    for _ in range(20):
+        arena.step(seating.act())
+    rebuilt = envs.TeamWorldState.blank("raid", 1, 3)
+    rebuilt.fold(envs.Events.concatenate(heard))
+    assert np.array_equal(rebuilt.observations, arena.teams[1].world_state.observations)
+
+
+def surely_unseen(scenario, terrain, watchers, x, y):
+    """By plain geometry and with a margin, apart from the game's own tables."""
+    for wx, wy, facing in watchers:
+        length = math.hypot(x - wx, y - wy)
+        off = abs((math.degrees(math.atan2(x - wx, wy - y)) - 45 * facing + 180) % 360 - 180)
+        steps = np.linspace(0, 1, 40)
+        line_x, line_y = wx + steps * (x - wx), wy + steps * (y - wy)
+        inside = (abs(line_x - line_x.round()) < 0.45) & (abs(line_y - line_y.round()) < 0.45)
+        walled = (inside & (terrain[line_y.round().astype(int), line_x.round().astype(int)] == WALL)).any()
+        outside = length > scenario.sight.radius + 1 or (
+            length > scenario.sight.near + 1 and off > scenario.sight.cone / 2 + 1
+        )
+        if not (walled or outside):
+            return False
+    return True
+
+
+def change_the_hidden(arena, actions, generator):
+    """Change what team 0 cannot perceive in the coming tick, in the worlds and in `actions`. Counts the changes."""
+    scenario, rules, own = arena.scenario, arena.rules, arena.teams[0].units
+    ahead = copy.deepcopy(arena)
+    ahead.step(actions)
+    after, changes = ahead.world.units, {"moved": 0, "doors": 0}
+    with arena.edit() as world:
+        units, theirs = world.units, slice(own.stop, None)
+        for name in ("mana", "potions"):
+            getattr(units, name)[:, theirs] = generator.integers(getattr(rules.kits, name)[units.kit[:, theirs]] + 1)
+        units.cooldown[:, theirs] = generator.integers(3, size=units.cooldown[:, theirs].shape)
+        if scenario.mode == "raid":
+            world.sides.site[:, 1] = generator.integers(rules.num_points, size=arena.num_worlds)
+        for w in range(arena.num_worlds):
+            game_map = rules.maps[arena.world.match.map[w]]
+            watchers = [
+                (after.x[w, u], after.y[w, u], after.facing[w, u]) for u in range(own.stop) if after.health[w, u]
+            ]
+            # Standing on a point, on a spawn cell or in somebody's way can be felt without being seen.
+            felt = [*game_map.objectives] * (scenario.mode == "control")
+            spawns = {cell for cells in game_map.spawns for cell in cells} if scenario.respawn else set()
+
+            def hidden(x, y, unit, w=w, game_map=game_map, watchers=watchers, felt=felt, spawns=spawns):
+                near = [
+                    (units.x[w, u], units.y[w, u]) for u in range(rules.num_units) if u != unit and units.health[w, u]
+                ]
+                return (
+                    all(max(abs(x - a), abs(y - b)) > 1 for a, b in near)
+                    and all(max(abs(x - a), abs(y - b)) > scenario.objective.radius for a, b in felt)
+                    and (x, y) not in spawns
+                    and surely_unseen(scenario, game_map.terrain, watchers, x, y)
+                )
+
+            floor = np.argwhere(game_map.terrain == FLOOR)
+            for u in range(own.stop, rules.num_units):
+                involved = units.windup[w, u] or u in (*units.target[w], *after.target[w]) or units.carrying[w, u]
+                y, x = generator.choice(floor)
+                if (
+                    involved
+                    or units.health[w, u] < 30
+                    or not (hidden(units.x[w, u], units.y[w, u], u) and hidden(x, y, u))
+                ):
+                    continue
+                units.x[w, u], units.y[w, u], units.facing[w, u] = x, y, generator.integers(8)
+                units.health[w, u] -= generator.integers(10)
+                actions[w, u] = generator.choice([IDLE, POTION, FACE])
+                changes["moved"] += 1
+            board = arena.world.match.board[w]
+            for door, cell in enumerate(rules.boards.door_cell[board, : rules.boards.doors[board]]):
+                y, x = divmod(int(cell), rules.side)
+                # Even a door out of sight may stand on a line to something in sight, unless it is well behind.
+                wide = scenario.sight.model_copy(update={"cone": 220, "near": scenario.sight.near + 1})
+                behind = surely_unseen(
+                    scenario.model_copy(update={"sight": wide}), 0 * game_map.terrain, watchers, x, y
+                )
+                if behind and hidden(x, y, None) and not units.windup[w].any() and (after.skill[w] < 0).all():
+                    world.match.closed[w] ^= 1 << door
+                    changes["doors"] += 1
+    return changes
+
+
+def team_0_gets(arena, actions):
+    heard, own = [], arena.teams[0].units
+    with arena.broker.subscribe(heard.append, team=0):
+        step = arena.step(actions)
+    assert not step.terminated.all()
+    events = heard[0][~step.terminated[heard[0].world]]  # At the end, health breaks ties in public.
+    arrays = (step.observations[:, own], step.masks[:, own], step.rewards[:, own], step.illegal[:, own])
+    bots = [envs.make_policy(bot).act(arena.teams[0].world_state) for bot in ("random", "rush")]
+    return [events.id, events.payload, *(array[~step.terminated] for array in (*arrays, *bots))]
+
+
+def check_twin_worlds(arena, seed):
+    generator, seating, own = np.random.default_rng(seed), seated(arena, "rush"), arena.teams[0].units
+    for team in arena.teams:  # Wanderers stay hidden for longer.
+        seating.seat("random", team.id, worlds=slice(None, None, 2))
+    arena.reset(seed=seed)
+    moved = doors = 0
+    for _ in range(4):
+        for _ in range(generator.integers(1, 6)):
+            arena.step(seating.act())
+        actions = seating.act()
+        actions[:, own.stop :] = generator.choice([IDLE, FACE + 3], actions[:, own.stop :].shape)
+        twin, other_actions = copy.deepcopy(arena), actions.copy()
+        changes = change_the_hidden(twin, other_actions, generator)
+        moved, doors = moved + changes["moved"], doors + changes["doors"]
+        for ours, theirs in zip(team_0_gets(arena, actions), team_0_gets(twin, other_actions), strict=True):
+            assert np.array_equal(ours, theirs)
+    return moved, doors
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+def test_twin_worlds_that_differ_only_in_the_hidden_look_the_same(name, backend, seed):
+    moved, doors = check_twin_worlds(
+        envs.Arena(name, 4 if name == "battle" else 16, backend=backend, autoreset=False), seed
+    )
+    assert moved > 0
+    assert doors > 0 or name not in ("control", "raid")
+
+
+def test_twin_worlds_give_the_same_infos():
+    env = envs.parallel_env("raid")
+    env.reset(seed=0)
+    twin, actions = copy.deepcopy(env), np.zeros((1, len(env.agents)), int)
+    actions[0, 0] = SNEAK
+    other_actions = actions.copy()
+    assert sum(change_the_hidden(twin.unwrapped.arena, other_actions, np.random.default_rng(0)).values()) > 0
+    results = [
+        e.step(dict(zip(e.agents, a[0].tolist(), strict=True))) for e, a in ((env, actions), (twin, other_actions))
+    ]
+    for agent in (session.name for session in env.unwrapped.arena.teams[0].sessions):
+        np.testing.assert_equal(*([part[agent] for part in result] for result in results))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("check", [lambda a: check_rebuilt_from_events(a, 5), lambda a: check_twin_worlds(a, 0)])
+def test_a_leaky_filter_fails_these_checks(backend, check):
+    arena = envs.Arena("skirmish", 16, backend=backend, autoreset=False)
+    leak(arena)
+    with pytest.raises(AssertionError):
+        check(arena)
+
+
+def test_a_teams_key_is_its_own_and_not_the_games_seed():
+    arena = envs.Arena("duel", 100)
+    arena.reset(seed=list(range(100)))
+    keys = np.concatenate([team.world_state.key for team in arena.teams])
+    assert len({*keys.tolist(), *range(100)}) == 300
