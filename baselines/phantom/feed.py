@@ -103,11 +103,13 @@ class Feed:
                 if len(others):
                     player[needy] = others[(luck[needy] % len(others) + rank[needy]) % len(others)]
 
+        seat = state.worlds[world] * team_kits.shape[1] + slot
+        itself = own_match & (members == seat[:, None]).any(axis=1)
+        player = np.where(itself, seat, player)
         joins_late = (mind.player[rows] < 0) & (state.tick[world] > 0) & (not self.recorded)
         mind.player[rows], mind.game[rows] = player, monitor._games[player]
         mind.cursor[rows] = np.maximum(monitor._opening[player], (monitor._count[player] - 1) * joins_late)
-        if own_match:
-            itself = player == state.worlds[world] * team_kits.shape[1] + slot
+        if itself.any():
             self._take_over(mind, rows[itself], player[itself], joins_late[itself])
 
     def _squad(self, around: Surroundings, world: Array, maps: Array, luck: Array) -> Array:

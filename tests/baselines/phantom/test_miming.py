@@ -199,6 +199,16 @@ def test_it_takes_over_a_teammates_session_and_keeps_up_its_habit():
     assert sum(len(history) for owner, history in monitor.histories.items() if owner.player == "red_1") == 10
 
 
+def test_a_stand_in_keeps_its_seat_when_the_next_games_deal_other_kits():
+    arena = envs.Arena("skirmish", 4, max_cycles=4, threads=1)
+    seating = seated(arena, "rush")
+    phantom = seating.seat(Phantom(StateMonitor(MatchSource(arena, 0))), 0, sessions=[1]).policy
+    arena.reset(seed=0)
+    for _ in range(16):
+        arena.step(seating.act())
+        assert all(phantom.explain(world)[0]["source"] != "queue" for world in range(4))
+
+
 def test_it_is_paired_with_a_player_of_its_own_kit():
     drawing = "1......2\n1......."
     source = Fight(drawing, units={"kit": ["brawler", "ranger", "brawler"]})
