@@ -1,0 +1,50 @@
+"""Memory and start-up time, each measured in a new process. Memory is read from /proc, so this needs Linux."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+_RESIDENT = """
+import os, numpy as np
+from fogline import envs
+
+def resident():
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+envs.Arena("control").reset()
+before = resident()
+arena = envs.Arena("control", {worlds}, max_cycles={max_cycles})
+arena.reset(seed=0)
+actions = np.random.default_rng(0).integers(43, size=(7, {worlds}, 10), dtype=np.int8)
+for steps in {steps}:
+    for step in range(steps):
+        arena.step(actions[step % 7])
+    print(resident() - before)
+"""
+_FIRST_STEP = "from fogline import envs; a = envs.Arena('control'); a.reset(); a.step([[0] * 10])"
+
+
+def _python(code: str, **environment: str) -> str:
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | environment).stdout
+
+
+def bytes_per_world(worlds: int) -> float:
+    """Beyond the shared tables, once every world has restarted."""
+    return int(_python(_RESIDENT.format(worlds=worlds, max_cycles=5, steps=[12]))) / worlds
+
+
+def growth_over_a_million_steps() -> int:
+    """Bytes gained by four worlds, after their first 10,000 steps."""
+    early, late = map(int, _python(_RESIDENT.format(worlds=4, max_cycles=None, steps=[10_000, 1_000_000])).split())
+    return late - early
+
+
+def seconds_to_first_step(cold: bool) -> float:
+    with tempfile.TemporaryDirectory() as empty:
+        began = time.perf_counter()
+        _python(_FIRST_STEP, **({"NUMBA_CACHE_DIR": empty} if cold else {}))
+        return time.perf_counter() - began

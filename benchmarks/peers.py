@@ -1,0 +1,79 @@
+"""The peers' speed, each at its best. Runs in the peers' own environment, and prints one line of JSON.
+
+Usage: peers.py smax MAP [heuristic] | peers.py magent
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+REPEATS = 5
+BATCH_SIZES = (64, 256, 1024, 4096, 16384)
+SMAX_TICKS = 32
+
+
+def smax(map_name: str, heuristic: bool, worlds: int) -> Callable[[], float]:
+    """jit, vmap and scan, with actions and keys drawn beforehand and compiling left out."""
+    import jax
+    import jaxmarl
+    from jaxmarl.environments.smax import map_name_to_scenario
+
+    env = jaxmarl.make("HeuristicEnemySMAX" if heuristic else "SMAX", scenario=map_name_to_scenario(map_name))
+    ticks = max(4, min(SMAX_TICKS * 1024 // worlds, 128) * 10 // (env.num_allies + env.num_enemies))
+    generator = np.random.default_rng(0)
+    actions = {
+        a: jax.numpy.asarray(generator.integers(env.action_space(a).n, size=(ticks, worlds))) for a in env.agents
+    }
+    keys = jax.random.split(jax.random.PRNGKey(0), (ticks + 1, worlds))
+
+    def step(carry: Any, given: Any) -> Any:
+        observations, state, rewards, done, _ = jax.vmap(env.step)(given[0], carry[1], given[1])
+        # Carried, not stacked: like ours, each step's observations are written once and then replaced.
+        return (observations, state), (rewards[env.agents[0]], done["__all__"])
+
+    rollout = jax.jit(lambda carry: jax.lax.scan(step, carry, (keys[1:], actions)))
+    carry = jax.jit(jax.vmap(env.reset))(keys[0])
+    jax.block_until_ready(rollout(carry))
+
+    def run() -> float:
+        began = time.perf_counter()
+        jax.block_until_ready(rollout(carry))
+        return ticks * worlds / (time.perf_counter() - began)
+
+    return run
+
+
+def magent(steps: int = 3000) -> Callable[[], float]:
+    from magent2.environments import battle_v4
+
+    env = battle_v4.parallel_env(map_size=16)
+    drawn = np.random.default_rng(0).integers(21, size=(steps, len(env.possible_agents))).tolist()
+    actions = [dict(zip(env.possible_agents, row, strict=True)) for row in drawn]
+
+    def run() -> float:
+        env.reset(seed=0)
+        began = time.perf_counter()
+        for joint in actions:
+            env.step(joint)
+            if not env.agents:
+                env.reset()
+        return steps / (time.perf_counter() - began)
+
+    return run
+
+
+def main(peer: str, map_name: str = "", heuristic: str = "") -> None:
+    if peer == "magent":
+        runs = {1: magent()}
+    else:
+        sizes = BATCH_SIZES[:3] if "20_units" in map_name else BATCH_SIZES[1:]
+        runs = {worlds: smax(map_name, bool(heuristic), worlds) for worlds in sizes}
+    print(json.dumps({worlds: [run() for _ in range(REPEATS)] for worlds, run in runs.items()}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

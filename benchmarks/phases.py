@@ -1,0 +1,103 @@
+"""The share of a step's time that each phase takes, on either back end.
+
+The compiled phases are fused into one function, so a profiler cannot tell them apart. This runs the same phases with
+the processor's cycle counter read between them. Restarts are left out.
+"""
+
+import cProfile
+import pstats
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from fogline import envs
+from fogline.envs.numba_backend.folding import deliver, pay
+from fogline.envs.numba_backend.observing import observe, present
+from fogline.envs.numba_backend.orders import age, command
+from fogline.envs.numba_backend.perception import perceive
+from fogline.envs.numba_backend.phases import move, resolve_deaths, respawn, strike, swing_doors
+from fogline.envs.numba_backend.scoring import judge, score
+from fogline.training.speed import record_play
+
+PHASES = {
+    "orders": ("age", "command"),
+    "move, doors": ("move", "swing_doors"),
+    "strike, deaths, respawn": ("strike", "resolve_deaths", "respawn"),
+    "score, judge": ("score", "judge"),
+    "perceive": ("perceive",),
+    "broker, fold, rewards": ("_route", "fold", "pay"),
+    "features, masks": ("observe",),
+    "write observations": ("present",),
+}
+
+
+@intrinsic
+def _cycles(_: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(64), [])
+        return builder.call(builder.module.declare_intrinsic("llvm.readcyclecounter", fnty=kind), [])
+
+    return numba.int64(), build
+
+
+@numba.njit(_nrt=False, error_model="numpy")
+def _timed_step(rules: Any, world: Any, known: Any, scratch: Any, actions: Any, spent: Any) -> None:
+    for w in range(len(actions)):
+        match, units, sides, points = world.match[w], world.units[w], world.sides[w], world.points[w]
+        t0 = _cycles()
+        age(rules, match, units)
+        command(rules, units, known.situation[w], known.views[w], actions[w])
+        t1 = _cycles()
+        move(rules, match, units, scratch.grid, scratch.notes)
+        swing_doors(rules, match, units)
+        t2 = _cycles()
+        strike(rules, match, units, scratch.notes[0])
+        resolve_deaths(rules, match, units)
+        respawn(rules, match, units)
+        t3 = _cycles()
+        score(rules, match, units, sides, points, scratch.notes[0])
+        judge(rules, match, units, sides, rules.game[0].clock, scratch.notes[0])
+        t4 = _cycles()
+        n = perceive(rules, match, units, sides, points, False, scratch.log, 0, scratch.notes)
+        t5 = _cycles()
+        deliver(rules, known.routes, scratch.log[:n], known.situation[w], known.roster[w])
+        for t in range(len(sides)):
+            pay(rules, t, known.situation[w, t])
+        t6 = _cycles()
+        for t in range(len(sides)):
+            observe(rules, t, known.situation[w, t], known.roster[w, t], known.views[w], scratch.cards)
+        t7 = _cycles()
+        present(rules.scale, known.views[w], known.observations[w], known.masks[w])
+        stamps = (t0, t1, t2, t3, t4, t5, t6, t7, _cycles())
+        for phase in range(len(spent)):
+            spent[phase] += stamps[phase + 1] - stamps[phase]
+
+
+def shares(scenario: str = "control", worlds: int = 1024, ticks: int = 100) -> dict[str, dict[str, float]]:
+    """By back end and phase, the share of the time in the first `ticks` ticks of `rush` against itself."""
+    play = record_play(scenario, worlds, ticks)
+    arena, spent = envs.Arena(scenario, worlds, backend="numba", threads=1), np.zeros(len(PHASES), np.int64)
+    arena.reset(seed=0)
+    engine: Any = arena._engine
+    for actions in play.astype(np.int64):
+        before = arena.snapshot()
+        _timed_step(*engine.arrays[:3], engine.scratch[0], actions, spent)
+        arena.restore(before)
+        arena.step(actions)
+
+    arena, profile = envs.Arena(scenario, worlds, backend="numpy"), cProfile.Profile()
+    arena.reset(seed=0)
+    for actions in play:
+        profile.runcall(arena.step, actions)
+    seconds: dict[str, float] = {}
+    for (file, _, name), (*_, total, _) in pstats.Stats(profile).stats.items():  # type: ignore[attr-defined]
+        if "envs" in file:
+            seconds[name] = max(seconds.get(name, 0), total)
+    numpy = np.array([sum(seconds[name] for name in names) for names in PHASES.values()])
+    return {
+        backend: dict(zip(PHASES, (times / times.sum()).tolist(), strict=True))
+        for backend, times in (("numba", spent), ("numpy", numpy))
+    }
