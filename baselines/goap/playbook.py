@@ -74,13 +74,24 @@ FACTS: Mapping[str, Reading] = {
 }
 
 _RUSH = {"Regroup": 0.0, "AssistAlly": 0.0, "InvestigateNoise": 0.0}
+_SLIP = {
+    **_RUSH,
+    "Attack": 0.1,
+    "Engage": 0.0,
+    "Kite": 0.0,
+    "Retreat": 0.0,
+    "Heal": 0.1,
+    "Block": 0.1,
+    "Interrupt": 0.1,
+}
 STRATEGIES: tuple[Strategy, ...] = (
     Strategy("gather", {"contact": False}, {"gathered": True}, 1, lambda s: s.leader, radius=2, timeout=10),
     Strategy("scout", {"gathered": True, "enemy_known": False}, {"enemy_known": True}, 2, lambda s: s.trail),
     Strategy("hunt", {"enemy_known": True}, {"contact": True}, 2, lambda s: s.trail),
     Strategy("flank", {"enemy_pinned": True, "contact": False}, {"contact": True}, 1.5, lambda s: s.flank, timeout=15),
     Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, lambda s: s.trail),
-    Strategy("advance", {}, {"near_target": True}, 2, task=True, weights=_RUSH),
+    Strategy("advance", {"raiding": False}, {"near_target": True}, 2, task=True, weights=_RUSH),
+    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, lambda s: s.way_round, weights=_SLIP),
     Strategy(
         "breach", {"near_target": True, "way_open": False}, {"way_open": True}, 1, task=True, weights=_RUSH, timeout=12
     ),
@@ -99,9 +110,17 @@ STRATEGIES: tuple[Strategy, ...] = (
         {"target_won": True},
         3,
         task=True,
-        weights=_RUSH,
+        weights={**_SLIP, "Attack": 0.3},
     ),
-    Strategy("extract", {"target_won": True, "raiding": True}, {"extracted": True}, 3, task=True, weights=_RUSH),
+    Strategy(
+        "extract",
+        {"target_won": True, "raiding": True},
+        {"extracted": True},
+        3,
+        lambda s: s.way_round,
+        task=True,
+        weights=_SLIP,
+    ),
     Strategy(
         "ambush",
         {"contact": False, "gathered": True},
@@ -133,16 +152,11 @@ STRATEGIES: tuple[Strategy, ...] = (
 )
 
 
-def _runner(s: Situation) -> ArrayLike:
-    """In a raid, the last squad runs the errand while the others screen it. If it falls, they take over."""
-    return (s.number == len(s.sizes) - 1) | (s.strength[-1] == 0)
-
-
 GOALS: tuple[Goal, ...] = (
     Goal("win the fight", {"enemy_beaten": True}, lambda s: 0.4 * (s.mode != CONTROL)),
     Goal("take the point", {"target_won": True}, lambda s: 0.6 * (s.mode == CONTROL)),
     Goal("hold the point", {"secure": True, "target_won": True}, lambda s: 0.5 * s.target_won * (s.mode == CONTROL)),
-    Goal("pull off the raid", {"extracted": True}, lambda s: 0.6 * (s.mode == RAID) * _runner(s)),
+    Goal("pull off the raid", {"extracted": True}, lambda s: 0.6 * (s.mode == RAID) * s.runs_errand),
     Goal("outlast", {"secure": True}, lambda s: 0.5 * (s.mode == ELIMINATION) * (s.rivals > 1) * ~s.contact),
     Goal("survive", {"contact": False}, lambda s: 0.8 * s.outmatched * (s.mode == ELIMINATION)),
     Goal("recover", {"healthy": True}, lambda s: 0.55 * (s.mode == ELIMINATION) * ~s.contact.any(axis=0)),

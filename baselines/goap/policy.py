@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
-from fogline.baselines.goap.situation import MOST_SQUADS, Doctrine, Situation, squad_sizes
+from fogline.baselines.goap.situation import MOST_SQUADS, Doctrine, Posting, Situation, squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
 from fogline.baselines.utility.action import Component, System, column
 from fogline.baselines.utility.objectives import Search
@@ -16,10 +16,6 @@ from fogline.baselines.utility.remembering import blanks, unpack
 from fogline.baselines.utility.senses import Orders, Senses
 from fogline.envs.errors import unknown
 from fogline.envs.table import Array
-
-
-class Posting(Component):
-    point = column(np.int8, -1)  # the control point that the squad was sent to
 
 
 class GoapPolicy(UtilityPolicy):
@@ -68,7 +64,7 @@ class GoapPolicy(UtilityPolicy):
 
     def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
         posting = unpack(kept, "_posting", Posting, np.transpose)
-        situation = Situation(senses, self.doctrine, unpack(kept, "_search", Search), posting.point)
+        situation = Situation(senses, self.doctrine, unpack(kept, "_search", Search), posting)
         step = self._plan(situation, kept)
 
         cells = np.array(situation.leader)
@@ -78,7 +74,8 @@ class GoapPolicy(UtilityPolicy):
         radii = np.array([*(usual if each.radius is None else each.radius for each in self.strategies), 2], np.int16)
         squad = situation.squad_of[senses.state.slots]
         step = step[squad].ravel()
-        return Orders(cells[squad].ravel(), radii.take(step), self._tasks.take(step), self._weights, step)
+        weights = self._weights * self._emphasis(senses)
+        return Orders(cells[squad].ravel(), radii.take(step), self._tasks.take(step), weights, step)
 
     def _plan(self, situation: Situation, kept: SimpleNamespace) -> Array:
         """Each squad's Strategy, or NONE: (squads, worlds)."""

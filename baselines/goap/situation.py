@@ -5,7 +5,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from fogline.baselines.utility.objectives import Search, quarry, raid_goal
+from fogline.baselines.goap.routes import lairs, way_round
+from fogline.baselines.utility.action import Component, column
+from fogline.baselines.utility.objectives import Search, freshest_sighting, quarry, raid_goal
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.boards import NO_PATH
 from fogline.envs.geometry import DX, DY
@@ -22,15 +24,19 @@ class Doctrine:
 
     huddle: float = 4  # a squad is gathered within this of its leader
     contact: float = 6  # and in contact within this of an enemy in sight
-    approach: float = 6  # and near its target within this many steps
+    approach: float = 3  # and near its target within this many steps
     memory: float = 12  # how long an enemy is taken to be where it was last seen
     outmatched: float = 2.0  # the enemy's health over ours, around the squad, that is too much
     healthy: float = 0.7  # the share of health that needs no rest
+    wariness: float = 25  # how long a raid's runner keeps away from where the enemy was last seen
+    guess: float = 10  # how stale a sighting its first guess at the enemy counts as
+    fear: float = 6.0  # how many steps further it goes to avoid one step near there
+    remnant: float = 0  # with this many enemies left, or fewer, the screen joins the errand
     # How squads share out control points, each in steps of the way that it is worth:
     prize: float = 12  # a point to be won
     theirs: float = 2  # and more if the enemy owns it
     guard: float = 4  # each enemy near a point of ours, up to two
-    resistance: float = 3  # against each enemy near a point by which the squads sent there are outnumbered
+    resistance: float = 5  # against each enemy near a point by which the squads sent there are outnumbered
     crowding: float = 5  # against each member already sent there, beyond the enemies near it
     loyalty: float = 2  # for the point that it is going to already
     vicinity: float = 6  # how near a point an enemy counts
@@ -45,10 +51,17 @@ def squad_sizes(mode: int, size: int) -> tuple[int, ...]:
     return tuple(size // count + (squad < size % count) for squad in range(count))
 
 
+class Posting(Component):
+    """Where each squad has been sent."""
+
+    point = column(np.int8, -1)  # its control point
+    via = column(initial=-1)  # the waypoint of its way round the enemy
+
+
 class Situation:
     """The context of every fact, goal and Strategy. `point` remembers each squad's control point, and is updated."""
 
-    def __init__(self, senses: Senses, doctrine: Doctrine, search: Search, point: Array) -> None:
+    def __init__(self, senses: Senses, doctrine: Doctrine, search: Search, posting: Posting) -> None:
         self.senses, self.doctrine, self.search = senses, doctrine, search
         self.rules, self.state, self.mode = senses.rules, senses.state, senses.rules.game.mode
         self.sizes = squad_sizes(self.mode, senses.team_size)
@@ -56,7 +69,7 @@ class Situation:
         self.shape = (len(self.sizes), senses.worlds)
         self.number = np.arange(len(self.sizes))[:, None]
         self.tick, self.board = self.state.tick.copy(), self.state.board.astype(np.intp)  # (worlds,)
-        self._point = point
+        self._posting, self._point = posting, posting.point
 
         roster, own, foes = senses.roster, senses.own, senses.foes
         self.cell, self.alive = roster.cell[own], roster.alive[own] > 0  # (members, worlds)
@@ -89,7 +102,16 @@ class Situation:
     @cached_property
     def trail(self) -> Array:
         """(worlds,): where the enemy is, or is best looked for."""
-        return quarry(self.senses, self.search)
+        if self.mode != RAID:
+            return quarry(self.senses, self.search)
+        # The enemy must cross the map to a site that is far from its home, and then go back.
+        rules, state, rival = self.rules, self.state, (self.state.team + 1) % self.rules.num_teams
+        leg = self.search.leg(self.tick)
+        nth = (leg - 1) % np.maximum(rules.frames.sites[state.map, rival], 1)
+        site = rules.frames.objective_in[state.map, state.team, rules.frames.site[state.map, rival, nth]]
+        place = np.where(leg, rules.boards.objective_cell[self.board, site], rules.boards.centre[self.board])
+        place = np.where(state.scores[:, rival] > 0, rules.frames.rival_home[state.map, state.team], place)
+        return quarry(self.senses, self.search, place)
 
     @cached_property
     def point(self) -> Array:
@@ -229,11 +251,11 @@ class Situation:
     @cached_property
     def lair(self) -> Array:
         """(worlds,): a place to lie in wait: on the way from home to the centre, just inside the coming zone."""
-        rules, centre = self.rules, self.rules.boards.centre.take(self.board)
+        rules = self.rules
         if not rules.game.zone_damage:
             return self.home
-        route = routes(rules)[self.state.map, self.state.team]
-        return route[np.arange(len(route)), np.maximum(rules.packed.zone.take(self.tick + 12, mode="clip") - 1, 0)]
+        ring = np.maximum(rules.packed.zone.take(self.tick + 12, mode="clip") - 1, 0)
+        return lairs(rules)[self.state.map, self.state.team, ring]
 
     @cached_property
     def refuge(self) -> Array:
@@ -241,15 +263,30 @@ class Situation:
         others = np.roll(self.strength, 1, axis=0) > 0
         return np.where(others & (len(self.sizes) > 1), np.roll(self.leader, 1, axis=0), self.lair)
 
+    @cached_property
+    def way_round(self) -> Array:
+        """The target, or a waypoint on a way there that keeps clear of where the enemy was last seen."""
+        seen, danger = freshest_sighting(self.senses)
+        # Until it is seen, the enemy is expected to cross the middle.
+        danger = np.where(seen < 0, self.rules.boards.centre.take(self.board), danger)
+        age = np.where(seen < 0, self.tick + self.doctrine.guess, self.tick - seen)
+        wary = age < self.doctrine.wariness
+        via = self._posting.via[: len(self.sizes)]
+        via[~wary | (self.way(self.leader, np.maximum(via, 0)) <= 1) | (self.to_target <= 3)] = -1
+        # Thinking a way through is dear, so it is done every few ticks.
+        squad, world = (wary & (self.tick % 4 == 0) & self.runs_errand & (self.to_target > 3)).nonzero()
+        if len(world):
+            ends = self.leader[squad, world], self.target[squad, world]
+            chosen = np.where(via[squad, world] < 0, ends[1], via[squad, world])
+            fear = self.doctrine.fear * (1 - age[world] / self.doctrine.wariness)
+            best = way_round(self.rules, self.board[world], *ends, chosen, danger[world], fear)
+            via[squad, world] = np.where(best == ends[1], -1, best)
+        return np.where(via < 0, self.target, via)
 
-@lru_cache(maxsize=8)
-def routes(rules: Rules) -> Array:
-    """(maps, teams, rings): the first cell within each ring on the way from a team's home to the centre."""
-    board, cell = rules.frames.board, rules.frames.home
-    centre, rings = rules.boards.centre.take(board), np.arange(int(rules.packed.zone.max()) + 1)
-    first = np.full((*board.shape, len(rings)), -1, np.int16)
-    for _ in range(int(rules.path(board, cell, centre)[0].max()) + 1):
-        inside = rules.cells.ring.take(rules.place(board, cell))[..., None] <= rings
-        first = np.where((first < 0) & inside, cell[..., None], first)
-        cell = cell + rules.cell(DX, DY).take(rules.path(board, cell, centre)[1])
-    return np.where(first < 0, centre[..., None], first)
+    @cached_property
+    def runs_errand(self) -> Array:
+        """In a raid the last squad goes for the site while the others screen it. If it falls, they take over."""
+        carries = self.over_members(np.maximum, self.senses.roster.carrying[self.senses.own]) > 0
+        chosen = (self.number == len(self.sizes) - 1) | (self.strength[-1] == 0)
+        spare = self.senses.roster.alive[self.senses.foes].sum(axis=0) <= self.doctrine.remnant
+        return np.where(carries.any(axis=0), carries, chosen | spare) & (self.strength > 0)

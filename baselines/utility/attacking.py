@@ -1,6 +1,7 @@
 """The Actions that take the fight to the enemy."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from fogline.envs.actions import CAST, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.table import Array
 
 _CASTS = np.arange(SKILL_SLOTS * TARGET_SLOTS, dtype=np.uint16).reshape(SKILL_SLOTS, TARGET_SLOTS, 1)
-_WHIMS = 6 + 3 * np.arange(SKILL_SLOTS, dtype=np.int16)[:, None, None]  # where each skill's bits of the dice begin
+_DRAWS = 1 + np.arange(SKILL_SLOTS, dtype=np.int16)[:, None, None]  # one for each skill
 
 
 def offered(casts: Array) -> Array:
@@ -23,7 +24,7 @@ def offered(casts: Array) -> Array:
 
 def best_of(worth: Array) -> tuple[Array, Array]:
     """The greatest worth of (..., rows), with at most 16 choices, and its flat index. Below 0 counts as 0."""
-    worth = worth.reshape(-1, worth.shape[-1])
+    worth = worth.reshape(prod(worth.shape[:-1]), worth.shape[-1])
     order = np.arange(len(worth), dtype=np.int32)[::-1, None]
     # Non-negative floats sort as their bits do, and the index rides in the last four.
     keys = (np.maximum(worth.astype(np.float32, copy=False).view(np.int32), 0) & ~15 | order).max(axis=0)
@@ -45,7 +46,7 @@ class Attack(System[Senses]):
     weight: float = 0.9
     priority: int = 5
     mana_price: float = 0.3
-    tick_price: float = 1.5  # of each tick spent winding up
+    tick_price: float = 1.8  # of each tick spent winding up
     stun_worth: float = 4.0  # per tick
     slow_worth: float = 0.8  # per tick, on an enemy whose reach differs from one's own
     reserve: float = 3.0  # of keeping an interrupt for a wind-up
@@ -53,7 +54,7 @@ class Attack(System[Senses]):
     finish: float = 15.0  # of a killing blow
     focus: float = 40.0  # the smaller, the more the weakest target is preferred
     carrier: float = 1.5  # how much more a raid's carrier counts
-    whim: float = 0.3  # how far chance sways each skill's worth, so that it cannot be read like a clock
+    whim: float = 0.7  # how far chance sways each skill's worth
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
         casts = senses.casts & senses.kits.attacks.take(senses.kit)
@@ -93,7 +94,7 @@ class Attack(System[Senses]):
         worth = np.minimum(dealt, health) + effects * ~blocked + kills * f(self.finish)
         free_steps = np.maximum(windup - np.maximum(casting, stunned), 0)
         worth *= 1 - ((free_steps > 0) & (distance + free_steps > reach + 1)) * f(self.escape)
-        worth *= 1 + ((senses.dice[rows] >> _WHIMS & 7).astype(f) - f(3.5)) * f(self.whim / 3.5)
+        worth *= senses.sway(rows, self.whim, _DRAWS)
         # Mana that would overflow is free.
         scarcity = 1.5 - senses.me.mana[rows] / np.maximum(senses.rules.kits.mana.take(kit), 1).astype(f)
         worth -= cost * (scarcity * f(self.mana_price)) + windup * f(self.tick_price) + breaks * f(self.reserve)
@@ -144,7 +145,7 @@ class Engage(System[Senses]):
     courage: Curve = Ramp(0.15, 0.45)  # of the odds
     memory: int = 3  # ticks for which it follows an enemy out of sight
     detour: float = 15.0  # points of a target's health that one more step to reach it is worth
-    stance: Stance = Stance(pursuit=4.0, flank=2.0, caution=0.3, evasion=0.3, leash=2.0)
+    stance: Stance = Stance(pursuit=3.3, flank=2.0, caution=0.3, evasion=0.3, leash=8.0)
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         distance = senses.nearest_enemy(self.memory)
@@ -156,13 +157,16 @@ class Engage(System[Senses]):
             getattr(senses.enemies, field).take(rows, axis=1)
             for field in ("known", "age", "health", "distance", "dx", "dy", "clear")
         )
-        steps = np.maximum(distance - senses.reach[rows], 0) + 2 * (1 - clear) + age
+        here = senses.me.cell[rows]
+        cells = here + senses.rules.cell(dx, dy)
+        way, heading = senses.rules.path(senses.board[rows], here, cells)
+        reach = senses.reach[rows]
+        steps = np.maximum(way - reach, 1) * ((distance > reach) | (clear == 0)) + age
         _, target = best_of((known * (age <= self.memory)) / (1 + health + steps * np.float32(self.detour)))
         pick = target * len(rows) + np.arange(len(rows))
-        close = (distance.take(pick) <= senses.reach[rows] + 3) & ((clear.take(pick) > 0) | (age.take(pick) == 0))
-        goal = senses.me.cell[rows] + senses.rules.cell(dx.take(pick), dy.take(pick))
-        _, heading = senses.rules.path(senses.board[rows], senses.me.cell[rows], goal)
-        close &= (clear.take(pick) > 0) | ~senses.door_ahead(rows, heading)
+        goal, clear = cells.take(pick), clear.take(pick) > 0
+        close = (distance.take(pick) <= reach + 3) & (clear | (age.take(pick) == 0))
+        close &= (clear & (distance.take(pick) <= reach)) | ~senses.door_ahead(rows, heading.take(pick))
         actions = np.empty(len(rows), np.int16)
         if close.any():
             actions[close] = footwork(senses, rows[close], self.stance, target[close])
@@ -182,8 +186,9 @@ class Kite(System[Senses]):
     stance: Stance = Stance(pursuit=2.0, caution=1.0, evasion=0.5, leash=1.0)
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        theirs = senses.kits.reach.take(senses.recall("kit", senses.enemies.unit[0], np.arange(senses.agents)))
-        scores[:] = (theirs < senses.reach) & (senses.in_sight <= np.minimum(theirs + self.room, senses.reach))
+        rows = ((senses.in_sight <= senses.reach) & (senses.enemies.clear[0] > 0)).nonzero()[0]
+        theirs = senses.kits.reach.take(senses.recall("kit", senses.enemies.unit[0, rows], rows))
+        scores[rows] = (theirs < senses.reach[rows]) & (senses.in_sight[rows] <= theirs + self.room)
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
         return footwork(senses, rows, self.stance)

@@ -7,10 +7,11 @@ import numpy as np
 from fogline.baselines.utility.action import Component, Rows, System
 from fogline.baselines.utility.attacking import Aim, best_of, offered
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
-from fogline.baselines.utility.footwork import Ground, Stance, footwork
+from fogline.baselines.utility.footwork import Stance, footwork, incoming
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.actions import CAST, POTION
 from fogline.envs.geometry import DX, DY, NOWHERE
+from fogline.envs.rules import CONTROL
 from fogline.envs.table import Array
 
 
@@ -29,11 +30,13 @@ class Block(System[Senses]):
     priority: int = 6
     worth: Curve = Ramp(6, 18)  # of the damage that it would meet
     rain: float = 0.6  # how much of the last tick's damage is expected again
+    whim: float = 0.4  # how far chance sways that
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
         kits = senses.kits
         casts = senses.casts & kits.blocks.take(senses.kit)
-        rows = ((casts > 0) & (senses.in_sight <= 8)).nonzero()[0]
+        alarm = senses.enemies.windup.max(axis=0) | senses.allies.hurt.max(axis=0) | senses.me.hurt
+        rows = ((casts > 0) & (alarm > 0)).nonzero()[0]
         data.cast = np.zeros(senses.agents, np.int16)
         if len(rows):
             kit, unit = senses.kit[rows], _party(senses, rows, self._own_unit(senses, rows), senses.allies.unit)
@@ -42,7 +45,7 @@ class Block(System[Senses]):
             expected *= senses.recall("block", unit, rows) == 0
             quick = kits.windup.take(kit, axis=1)[:, None] <= 1
             met, data.cast[rows] = best_of(expected * (offered(casts[rows]) & quick))
-            scores[rows] = self.worth(met)
+            scores[rows] = self.worth(met * senses.sway(rows, self.whim))
 
     @staticmethod
     def _own_unit(senses: Senses, rows: Rows) -> Array:
@@ -73,15 +76,19 @@ class Dodge(System[Senses]):
     weight: float = 0.95
     priority: int = 5
     worth: Curve = Ramp(4, 18)  # of the damage that the best step would avoid
+    post: int = 2  # within this many steps of a control point it takes the blow instead
     stance: Stance = Stance(caution=0.3, evasion=1.0, hurry=True)
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         rows = senses.threatened
         rows = rows[(senses.moves[rows] > 0) & (senses.me.block[rows] < 2)]
+        # A step back from a control point is time given to the enemy.
+        if senses.rules.game.mode == CONTROL:
+            rows = rows[(senses.way[rows] > senses.orders.radius[rows] + self.post) | ~senses.orders.task[rows]]
         if len(rows):
-            incoming = Ground(senses, rows).incoming()
-            threat = senses.enemies.threat.take(rows, axis=1).sum(axis=0)
-            scores[rows] = self.worth((threat - incoming.min(axis=0)) * (incoming[NOWHERE] > incoming.min(axis=0)))
+            harm = incoming(senses, rows)
+            least, threat = harm.min(axis=0), senses.enemies.threat.take(rows, axis=1).sum(axis=0)
+            scores[rows] = self.worth((threat - least) * (harm[NOWHERE] > least))
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
         return footwork(senses, rows, self.stance)
@@ -96,6 +103,7 @@ class Heal(System[Senses]):
     weight: float = 0.95
     priority: int = 5
     need: Curve = Ramp(0.0, 0.4)  # of the share of its health that the patient has lost
+    whim: float = 0.6  # how far chance sways that
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
         casts = senses.casts & senses.kits.heals.take(senses.kit)
@@ -108,7 +116,7 @@ class Heal(System[Senses]):
             useful = 4 * wounds >= 3 * senses.kits.heal.take(kit, axis=1)[:, None]
             share = wounds / np.maximum(health + wounds, 1).astype(np.float32)
             lost, data.cast[rows] = best_of(share * (offered(casts[rows]) & useful))
-            scores[rows] = self.need(lost) * (lost > 0)
+            scores[rows] = self.need(lost * senses.sway(rows, self.whim)) * (lost > 0)
 
     def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
         return CAST + data.cast[rows]

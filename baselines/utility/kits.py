@@ -33,8 +33,12 @@ class KitTables:
         rate = self.damage / np.maximum(period, self.cost / np.maximum(rules.kits.mana_regen, 0.5))
         self.firepower = rate.sum(axis=0).astype(np.float32)  # (kits,)
         self.reach = np.maximum(self.range[rate.argmax(axis=0), np.arange(rate.shape[1])], 1)  # of the main attack
-        beyond = np.clip(np.arange(FAR + 1) - self.range[..., None], 0, len(_FADE) - 1)
-        self.menace = (rate[..., None] * _FADE[beyond]).sum(axis=0).astype(np.float32)  # (kits, distance)
+        offsets = np.arange(-rules.game.reach, rules.game.reach + 1) ** 2
+        distance = DISTANCE.take(offsets[:, None] + offsets).ravel()
+        beyond = np.clip(distance - self.range[..., None], 0, len(_FADE) - 1)
+        # (1 + kits, offsets as `rules.offset` numbers them): the damage per tick to expect. Row 0 is for nobody.
+        self.menace = np.pad((rate[..., None] * _FADE[beyond]).sum(axis=0), ((1, 0), (0, 0))).astype(np.float32)
+        self.doorway = (rules.cells.door_bit | rules.cells.doors_beside) > 0  # (boards, cells): in or before a door
 
 
 def _bits(chosen: Array) -> Array:

@@ -17,9 +17,13 @@ _OWNED = 100  # steps added to the way to a point that the team has already
 class Search(Component):
     """The team's sweep of the map, with one entry per world."""
 
-    leg = column()  # how many places it has been to
-    since = column()  # the tick at which it set out for the next
+    legs = column()  # how many places it has been to
+    since = column()  # the tick at which it sets out for the next
     cold = column(initial=-1)  # sightings up to this tick have been followed up in vain
+
+    def leg(self, tick: Array) -> Array:
+        """The number of the place that it is heading for."""
+        return self.legs - (self.since > tick)
 
 
 def own_orders(senses: Senses, search: Search) -> Orders:
@@ -46,29 +50,38 @@ def raid_goal(senses: Senses) -> Array:
     return np.where(state.work < rules.game.work, site, rules.frames.home[state.map, state.team])
 
 
-def quarry(senses: Senses, search: Search) -> Array:
-    """(worlds,): where to look for the enemy: at the freshest trail, else the centre, its home, then anywhere."""
-    rules, state, roster, own = senses.rules, senses.state, senses.roster, senses.own
-    centre = rules.boards.centre.take(state.board)
-    anywhere = (rng.draws(state.key, 0, search.leg) % np.uint64(rules.num_cells)).astype(np.int16)
-    place = np.where(
-        search.leg > 1, anywhere, np.where(search.leg, rules.frames.rival_home[state.map, state.team], centre)
-    )
-    place = np.where(rules.path(state.board, centre, place)[0] < NO_PATH, place, centre)
-    way, _ = rules.path(state.board, roster.cell[own], place)
-    done = ((way <= 2) & (roster.alive[own] > 0)).any(axis=0) | (state.tick - search.since > _LEG)
-    done &= search.since < state.tick  # Once a tick, however many selections of the team ask.
-    search.leg += done
-    search.since[done] = state.tick[done]
-
+def freshest_sighting(senses: Senses) -> tuple[Array, Array]:
+    """(worlds,) each: the tick at which a living enemy was last seen, or -1, and its cell."""
     number = np.arange(len(senses.foes), dtype=np.int32)[:, None]
-    freshest = (roster.seen[senses.foes].astype(np.int32) << 7 | number).max(axis=0)
-    seen, trail = freshest >> 7, roster.cell[senses.foes.take(freshest & 127), np.arange(senses.worlds)]
-    way, _ = rules.path(state.board, roster.cell[own], trail)
-    cold = (seen < state.tick) & ((way <= 1) & (roster.alive[own] > 0)).any(axis=0)
+    freshest = (senses.roster.seen[senses.foes].astype(np.int32) << 7 | 127 - number).max(axis=0)
+    return freshest >> 7, senses.roster.cell[senses.foes.take(127 - (freshest & 127)), np.arange(senses.worlds)]
+
+
+def quarry(senses: Senses, search: Search, place: Array | None = None) -> Array:
+    """(worlds,): where to look for the enemy: at the freshest trail, or else at the `place` of the search's leg.
+
+    By default those are the centre, the enemy's home, and then one cell after another at random.
+    """
+    rules, state, roster, own = senses.rules, senses.state, senses.roster, senses.own
+    centre, tick = rules.boards.centre.take(state.board), state.tick
+    if place is None:
+        leg = search.leg(tick)
+        anywhere = (rng.draws(state.key, 0, leg) % np.uint64(rules.num_cells)).astype(np.int16)
+        place = np.choose(np.minimum(leg, 2), [centre, rules.frames.rival_home[state.map, state.team], anywhere])
+        place = np.where(rules.path(state.board, centre, place)[0] < NO_PATH, place, centre)
+
+    def visited(cell: Array, steps: int) -> Array:
+        return ((rules.path(state.board, roster.cell[own], cell)[0] <= steps) & (roster.alive[own] > 0)).any(axis=0)
+
+    # The search moves on with the next tick, so that all sessions are told the same, however they are asked.
+    done = (visited(place, 2) | (tick - search.since > _LEG)) & (search.since <= tick)
+    search.legs += done
+    search.since[done] = tick[done] + 1
+    seen, trail = freshest_sighting(senses)
+    cold = (seen < tick) & visited(trail, 1)
     search.cold[cold] = seen[cold]
-    place = np.where((seen > search.cold) & (state.tick - seen <= _TRAIL), trail, place)
+    place = np.where((seen > search.cold) & (tick - seen <= _TRAIL), trail, place)
     if rules.game.zone_damage:
-        safe = rules.packed.zone.take(state.tick + 10, mode="clip")
+        safe = rules.packed.zone.take(tick + 10, mode="clip")
         place = np.where(rules.cells.ring.take(rules.place(state.board, place)) < safe, place, centre)
     return place

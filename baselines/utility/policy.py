@@ -36,7 +36,10 @@ ACTIONS: tuple[System[Senses], ...] = (
 )
 # By game mode: what multiplies the scores of the Actions named.
 EMPHASIS: dict[str, dict[str, float]] = {
-    "control": {"Engage": 0.5, "AssistAlly": 0.5, "Regroup": 0.3, "GotoObjectiveCareful": 0.5, "InvestigateNoise": 0.5}
+    "control": {
+        **{"GotoObjective": 1.3, "GotoObjectiveCareful": 0.5, "OpenDoor": 1.3, "CompleteObjective": 0.4},
+        **{"Engage": 0.5, "Kite": 0.3, "Retreat": 0.2, "AssistAlly": 0.3, "Regroup": 0.3, "InvestigateNoise": 0.4},
+    },
 }
 
 
@@ -141,9 +144,13 @@ class UtilityPolicy:
 
     def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
         orders = own_orders(senses, unpack(kept, "_search", Search))
-        emphasis = self.emphasis.get(senses.rules.scenario.mode, {})
-        orders.weights = np.array([[emphasis.get(name, 1)] for name in self.orchestrator.names], np.float32)
+        orders.weights = self._emphasis(senses)
         return orders
+
+    def _emphasis(self, senses: Senses) -> Array:
+        """(actions, 1)"""
+        emphasis = self.emphasis.get(senses.rules.scenario.mode, {})
+        return np.array([[emphasis.get(name, 1)] for name in self.orchestrator.names], np.float32)
 
     def _attentive(self, senses: Senses, choice: Choice) -> Array:
         """Who may change Action. One that is stunned or winding up has nothing to decide."""

@@ -7,9 +7,9 @@ import numpy as np
 from fogline.baselines.utility.action import Component, Rows, System
 from fogline.baselines.utility.curves import Scores, quest, wait
 from fogline.baselines.utility.senses import Senses
-from fogline.baselines.utility.steering import face, go, keep_watch, suspicion
+from fogline.baselines.utility.steering import face, go, make_room, suspicion
 from fogline.envs.actions import INTERACT, SNEAK
-from fogline.envs.rules import RAID
+from fogline.envs.rules import ELIMINATION, RAID
 from fogline.envs.table import Array
 
 
@@ -24,7 +24,7 @@ class Wait(System[Senses]):
         scores[:] = wait(~senses.orders.task, senses.near)
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return keep_watch(senses, rows)
+        return make_room(senses, rows, face(senses, rows, suspicion(senses, rows)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +55,17 @@ class GotoObjectiveCareful(GotoObjective):
     noise: int = 3  # ticks for which a noise makes it careful
     memory: int = 8  # and an enemy that was seen
     radius: int = 8  # within this many cells
+    outnumbered: float = 2.0  # but only if the living enemies are this many times the party around it
+    hidden: int = 4  # and none is in sight this near, when it is too late to hide
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         suspects = senses.heard(self.noise) | (senses.nearest_enemy(self.memory) <= self.radius)
-        scores[:] = self.urge(senses) * (suspects & ~senses.at_door & (senses.me.carrying == 0))
+        allies = senses.allies
+        party = 1 + (allies.present * (allies.distance <= self.radius)).sum(axis=0, dtype=np.int16)
+        exposed = party * np.float32(self.outnumbered) <= senses.game.enemies
+        if senses.rules.game.mode != ELIMINATION:  # Sneaking halves the pace, which only a leader can afford.
+            exposed &= senses.game.score > senses.game.rival_score
+        scores[:] = self.urge(senses) * (suspects & exposed & (senses.in_sight > self.hidden) & ~senses.at_door)
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
         look = face(senses, rows, suspicion(senses, rows))
@@ -90,11 +97,11 @@ class CompleteObjective(System[Senses]):
         scores[:] = senses.near & senses.orders.task
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        actions = keep_watch(senses, rows)
+        actions = face(senses, rows, suspicion(senses, rows))
         if senses.rules.game.mode == RAID:
             unfinished = senses.state.work[senses.world[rows]] < senses.rules.game.work
             actions[unfinished & (senses.me.on_objective[rows] > 0)] = INTERACT
-        return actions
+        return make_room(senses, rows, actions)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -115,6 +115,11 @@ class Senses:
         """(agents,) 24 random bits, fixed by the game, the tick and the session."""
         return (self.flat(self.state.random(self.seed)) * np.float32(1 << 24)).astype(np.int32)
 
+    def sway(self, rows: Array, whim: float, draw: Array | int = 0) -> Array:
+        """A random factor within `whim` of 1, so that a bot cannot be read like a clock. `draw` is from 0 to 5."""
+        eighths = (self.dice.take(rows) >> 6 + 3 * draw & 7).astype(np.float32)
+        return 1 + (eighths - np.float32(3.5)) * np.float32(whim / 3.5)
+
     def recall(self, field: str, unit: Array, rows: Array) -> Array:
         """A field of the roster for `unit` (..., rows), as the agents `rows` know it."""
         return getattr(self.roster, field).take(unit.astype(np.intp) * self.worlds + self.world.take(rows))

@@ -60,19 +60,16 @@ def suspicion(senses: Senses, rows: Rows) -> Array:
     return np.where(known & (age <= 1) & (enemies.distance[0, rows] <= 7), enemy, direction)
 
 
-def keep_watch(senses: Senses, rows: Rows) -> Array:
-    """Stand and look out for trouble, but first make room if standing in a doorway or in front of one."""
-    actions = face(senses, rows, suspicion(senses, rows))
-    cells, place = senses.rules.cells, senses.place[rows]
-    in_the_way = (cells.door_bit.take(place) | cells.doors_beside.take(place)).nonzero()[0]
+def make_room(senses: Senses, rows: Rows, actions: Array) -> Array:
+    """`actions`, but those who stand in or before a door step aside, if they can stay as near to their objective."""
+    in_the_way = (senses.kits.doorway.take(senses.place[rows]) & (senses.allies.present[0, rows] > 0)).nonzero()[0]
     if len(in_the_way):
         rows = rows[in_the_way]
         free = senses.moves[rows] >> DIRECTIONS & 1
         step = senses.rules.cell(DX[:8], DY[:8])[:, None] * free
         way, _ = senses.rules.path(senses.board[rows], senses.me.cell[rows] + step, senses.orders.cell[rows])
-        place = senses.place[rows] + step
-        clear = (cells.door_bit.take(place) | cells.doors_beside.take(place)) == 0
-        allowed = free & (way <= np.maximum(senses.orders.radius[rows], senses.way[rows]))
-        merit = allowed * (1 + clear)
+        clear = ~senses.kits.doorway.take(senses.place[rows] + step)
+        allowed = (free > 0) & (way <= np.maximum(senses.orders.radius[rows], senses.way[rows]))
+        merit = allowed * (2 * clear + (way < senses.way[rows]))
         actions[in_the_way] = np.where(merit.max(axis=0) > 0, SNEAK + merit.argmax(axis=0), actions[in_the_way])
     return actions

@@ -9,9 +9,10 @@ from fogline.baselines.utility.attacking import best_of
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face, go
-from fogline.envs.actions import SNEAK
 from fogline.envs.geometry import bearing
 from fogline.envs.table import Array
+
+_PACES = np.array([0, 3, 4, 5], np.int16)[:, None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,22 +69,46 @@ class AssistAlly(System[Senses]):
         return go(senses, rows, data.cell[rows])
 
 
+class Lead(Component):
+    cell = column()  # a guess at where a noise came from
+    left = column()  # ticks for which it is still worth a look
+
+
 @dataclass(frozen=True, kw_only=True)
 class InvestigateNoise(System[Senses]):
-    """Turn toward a noise, or a blow from nowhere, and creep up on it. Curiosity soon wears off."""
+    """Turn toward a noise, and go and look if the team has the numbers. Curiosity wears off."""
 
-    weight: float = 0.3
+    component = Lead
+
+    weight: float = 0.4
     margin: float = 0.02
-    decay: Curve | None = HalfLife(4)
+    decay: Curve | None = HalfLife(16)
     priority: int = 1
-    memory: int = 2  # ticks for which a noise is news
-    alarm: float = 2.5  # times the score, for an agent that is hurt by nobody in sight
+    memory: int = 8  # ticks for which a noise is worth a look
+    boldness: Curve = Ramp(0.8, 1.5)  # of the living allies over the living enemies
+    alarm: float = 2.0  # the score of an agent that is hurt by nobody in sight
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        unexplained = senses.heard(self.memory) & (senses.in_sight > 5)
-        scores[:] = unexplained * (1 + (senses.me.hurt > 0) * np.float32(self.alarm - 1))
+    def update_utility(self, senses: Senses, data: Lead, scores: Scores) -> None:
+        data.left -= data.left > 0
+        heard = senses.heard(1) & (senses.in_sight > 5)
+        rows = heard.nonzero()[0]
+        data.cell[rows], data.left[rows] = self._guess(senses, rows), self.memory
+        rows = data.left.nonzero()[0]
+        data.left[rows] *= (data.cell[rows] != senses.me.cell[rows]) & (senses.in_sight[rows] > 5)
+        bold = self.boldness(senses.game.allies[rows] / np.maximum(senses.game.enemies[rows], 1))
+        startled = heard[rows] & (senses.me.hurt[rows] > 0)
+        scores[rows] = np.maximum(bold * (data.left[rows] > 0), startled * np.float32(self.alarm))
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        direction = bearing(senses.noise.x[rows], senses.noise.y[rows])
-        turn = face(senses, rows, direction)
-        return np.where(turn > 0, turn, (SNEAK + direction) * (senses.moves[rows] >> direction & 1))
+    @staticmethod
+    def _guess(senses: Senses, rows: Rows) -> Array:
+        """A noise tells only a direction: take the farthest of a few cells that way that is not far round."""
+        rules, me, last = senses.rules, senses.me, senses.rules.side - 1
+        x = np.minimum(np.maximum(me.x[rows] + senses.noise.x[rows] * _PACES, 0), last)
+        y = np.minimum(np.maximum(me.y[rows] + senses.noise.y[rows] * _PACES, 0), last)
+        way, _ = rules.path(senses.board[rows], me.cell[rows], rules.cell(x, y))
+        _, best = best_of((_PACES + 1) * (way <= 12))
+        return rules.cell(x, y)[best, np.arange(len(rows))]
+
+    def execute(self, senses: Senses, data: Lead, rows: Rows) -> Array:
+        turn = face(senses, rows, bearing(senses.noise.x[rows], senses.noise.y[rows]))
+        return np.where((senses.me.hurt[rows] > 0) & (turn > 0), turn, go(senses, rows, data.cell[rows]))
