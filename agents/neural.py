@@ -61,7 +61,7 @@ class NeuralPolicy:
             explanations.append(
                 {
                     "action": action_label(last["actions"][world, session], skills),
-                    "probabilities": {action_label(a, skills): round(float(chances[a]), 4) for a in legal},
+                    "probabilities": {action_label(int(a), skills): round(float(chances[a]), 4) for a in legal},
                     "value": round(float(last["values"][world, session]), 4),
                 }
             )

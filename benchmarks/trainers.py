@@ -3,6 +3,7 @@
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import tyro
 from matplotlib.figure import Figure
@@ -17,6 +18,7 @@ class Args:
     scenario: str = "skirmish"
     opponent: str = "rush"
     """Its cost is in both figures, so a slow one narrows the gap."""
+    network: Literal["entity", "mlp"] = "entity"
     minutes: float = 1.0
     """For each trainer."""
     seed: int = 0
@@ -27,7 +29,7 @@ class Args:
 def main(args: Args) -> None:
     figure = Figure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
-    settings = {name: getattr(args, name) for name in ("opponent", "minutes", "seed", "threads")}
+    settings = {name: getattr(args, name) for name in ("opponent", "network", "minutes", "seed", "threads")}
     speeds = {}
     for algo in ("ppo", "sb3"):
         with tempfile.TemporaryDirectory() as folder:

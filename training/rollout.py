@@ -76,7 +76,7 @@ class Collector:
         columns, labels, states, filled = [], [], [], 0
 
         for tick in range(self.horizon):
-            chooses = step.masks[:, own, 1:].any(axis=2)
+            chooses = _chooses(step.masks[:, own])
             world, unit = np.nonzero(_kept(chooses, step.alive[:, own]) if memory is None else np.ones_like(chooses))
             slots = world * all_units + own.start + unit
             observations = self._observations[filled : filled + len(slots)]
@@ -116,7 +116,7 @@ class Collector:
                 if memory is not None:
                     memory.view(worlds, units, -1)[over] = 0
 
-        kept = _kept(step.masks[:, own, 1:].any(axis=2), step.alive[:, own]) if memory is None else None
+        kept = _kept(_chooses(step.masks[:, own]), step.alive[:, own]) if memory is None else None
         values[-1] = _team_values(network, step.observations[:, own], memory, kept)
         if critic is not None:
             values[-1] += critic.estimate(arena.state())
@@ -137,6 +137,11 @@ class Collector:
             ended=ended,
             final_values=final_values,
         )
+
+
+def _chooses(masks: np.ndarray) -> np.ndarray:
+    """(worlds, units): more than idle is legal."""
+    return np.asarray(masks[..., 1:].any(axis=2))
 
 
 def _kept(chooses: np.ndarray, alive: np.ndarray) -> np.ndarray:

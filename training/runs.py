@@ -62,6 +62,11 @@ class Run:
         return float(self._progress().get("seconds", 0))
 
     @property
+    def cpu_seconds(self) -> float:
+        """The same in this process's CPU time."""
+        return float(self._progress().get("cpu_seconds", 0))
+
+    @property
     def history(self) -> "pd.DataFrame":
         """A row per update: steps, seconds, the score in the games that ended, and the losses."""
         return _table(self._progress().get("history"), ["steps", "seconds", "games", "score"])

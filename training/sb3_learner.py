@@ -35,7 +35,7 @@ class _Extractor(nn.Module):
 
 class _Policy(MaskableActorCriticPolicy):
     def __init__(self, *args: Any, network: Network, optimizer: torch.optim.Optimizer, **kwargs: Any) -> None:
-        super().__init__(*args, net_arch=[], ortho_init=False, **kwargs)
+        super().__init__(*args, **kwargs)
         self.mlp_extractor = _Extractor(network)  # type: ignore[assignment]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
         self.optimizer = optimizer
@@ -69,7 +69,7 @@ class Sb3Learner:
             clip_range=config.clip,
             vf_coef=config.value_weight,
             max_grad_norm=config.max_grad_norm,
-            policy_kwargs={"network": network, "optimizer": optimizer},
+            policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": [], "ortho_init": False},
             seed=games.seed,
             device=network.device,
         )
