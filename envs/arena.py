@@ -203,6 +203,8 @@ class Arena:
             match.winner[:] = draft.sides.T.rank[:] = -1
             draft.sides.T.out[:] = units.dealt[:] = units.taken[:] = units.healed[:] = units.noise[:] = 0
             units.fate[:] = DIED * (units.health == 0)
+        elif not np.array_equal(draft.units.kit, self.world.units.kit):
+            raise InputError("a kit can only change with edit(restart=True): the masks in force are the old kit's")
         check_world(self.rules, draft)
         self.world.put(everywhere, draft)
         if restart:

@@ -143,6 +143,7 @@ def test_writing_into_a_steps_arrays_cannot_unlock_actions(backend):
         ("x", 4, "shares its cell"),
         ("health", 101, "from 0 to 100"),
         ("skill", 1, "units.target"),
+        ("kit", 1, "restart=True"),
     ],
 )
 def test_an_impossible_edit_is_refused_and_changes_nothing(column, value, cause):
