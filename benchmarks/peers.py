@@ -1,9 +1,11 @@
-"""The peers' speed, each at its best. Runs in the peers' own environment, and prints one line of JSON.
+"""The peers, each at its best, in their own environment.
 
 Usage: peers.py smax MAP [heuristic] | peers.py magent
+
+Once compiled, it prints "ready" and its batch sizes. Then it answers each batch size on standard input with the
+world-steps per second of one run, so that the caller can alternate between it and Fogline.
 """
 
-import json
 import sys
 import time
 from collections.abc import Callable
@@ -11,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-REPEATS = 5
 BATCH_SIZES = (64, 256, 1024, 4096, 16384)
 SMAX_TICKS = 32
 
@@ -72,7 +73,9 @@ def main(peer: str, map_name: str = "", heuristic: str = "") -> None:
     else:
         sizes = BATCH_SIZES[:3] if "20_units" in map_name else BATCH_SIZES[1:]
         runs = {worlds: smax(map_name, bool(heuristic), worlds) for worlds in sizes}
-    print(json.dumps({worlds: [run() for _ in range(REPEATS)] for worlds, run in runs.items()}))
+    print("ready", *runs, flush=True)
+    for line in sys.stdin:
+        print(runs[int(line)](), flush=True)
 
 
 if __name__ == "__main__":

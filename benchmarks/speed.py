@@ -1,11 +1,12 @@
 """Fogline and its peers, measured in turn in one run. Prints the tables of docs/speed.md and draws its plot."""
 
-import json
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,19 @@ from fogline.training.speed import Speed, record_play, stepper
 HERE = Path(__file__).parent
 REPEATS = 5
 USUAL, LARGE = 1024, 10_240
-Sweep = dict[int, Speed]  # by batch size
+BOT_WORLDS = {"utility": 4096, "goap": 4096, "phantom": 2048}
+Runs = dict[int, Callable[[], float]]  # by batch size; each call measures once
+Sweep = dict[int, Speed]
 
 
-def repeated(run: Callable[[], float], units: int = 0) -> Speed:
-    return Speed.of([run() for _ in range(REPEATS)], units)
+def in_turn(*contenders: Runs) -> list[Sweep]:
+    """Each repeat runs every contender once, so that a machine's slow minute hits all alike."""
+    rates: list[dict[int, list[float]]] = [{worlds: [] for worlds in runs} for runs in contenders]
+    for _ in range(REPEATS):
+        for runs, kept in zip(contenders, rates, strict=True):
+            for worlds, run in runs.items():
+                kept[worlds].append(run())
+    return [{worlds: Speed.of(values) for worlds, values in kept.items()} for kept in rates]
 
 
 def whole_games(scenario: str, worlds: int, opponent: str = "rush") -> Any:
@@ -34,13 +43,13 @@ def whole_games(scenario: str, worlds: int, opponent: str = "rush") -> Any:
     return record_play(scenario, worlds, envs.load_scenario(scenario).clock + 20, opponent)
 
 
-def ours(scenario: str, play: Any, sizes: tuple[int, ...], opponent: str | None = None, **options: Any) -> Sweep:
+def ours(scenario: str, play: Any, sizes: tuple[int, ...], opponent: str | None = None, **options: Any) -> Runs:
     """A world plays the same at any batch size, so one recording serves all."""
     arenas = (envs.Arena(scenario, worlds, **options) for worlds in sizes)
-    return {a.num_worlds: repeated(stepper(a, play[:, : a.num_worlds].copy(), opponent), a.num_units) for a in arenas}
+    return {arena.num_worlds: stepper(arena, play[:, : arena.num_worlds].copy(), opponent) for arena in arenas}
 
 
-def one_parallel_env(play: Any, games: int = 20) -> Sweep:
+def one_parallel_env(play: Any, games: int = 100) -> Runs:
     env = envs.parallel_env("control")
     seeds = envs.Arena("control", games)
     seeds.reset(seed=0)
@@ -58,10 +67,10 @@ def one_parallel_env(play: Any, games: int = 20) -> Sweep:
                     break
         return steps / (time.perf_counter() - began)
 
-    return {1: repeated(run)}
+    return {1: run}
 
 
-def writing_alone(threads: int) -> Speed:
+def writing_alone(threads: int) -> Runs:
     """Nothing but filling the usual batch's observations."""
     shares = np.array_split(envs.Arena("control", USUAL).reset().observations, threads)
 
@@ -75,12 +84,20 @@ def writing_alone(threads: int) -> Speed:
             list(pool.map(fill, shares))
             return 200 * USUAL / (time.perf_counter() - began)
 
-    return repeated(run)
+    return {USUAL: run}
 
 
-def peer(python: Path, *arguments: str) -> Sweep:
-    done = subprocess.run([python, HERE / "peers.py", *arguments], check=True, stdout=subprocess.PIPE, text=True)
-    return {int(worlds): Speed.of(rates, 0) for worlds, rates in json.loads(done.stdout.splitlines()[-1]).items()}
+@contextmanager
+def peer(python: Path, *arguments: str) -> Iterator[Runs]:
+    pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([python, HERE / "peers.py", *arguments], **pipes) as process:
+        sizes = next(line.split()[1:] for line in process.stdout if line.startswith("ready"))
+
+        def run(worlds: str) -> float:
+            print(worlds, file=process.stdin, flush=True)
+            return float(process.stdout.readline())
+
+        yield {int(worlds): partial(run, worlds) for worlds in sizes}
 
 
 def best(sweep: Sweep) -> tuple[int, Speed]:
@@ -119,28 +136,36 @@ def main(peers: Path, plot: Path = HERE.parent / "docs/images/throughput.png") -
     """
     print("Thousands of world-steps per second: median (range) of", REPEATS, "repeats, at the best batch size\n")
     print("| Fogline | speed | worlds | peer | speed | worlds | ratio |\n|---|---|---|---|---|---|---|")
-    play, sizes = whole_games("control", LARGE), (1, 4, 16, 64, 256, 512, USUAL, 2048, 4096, LARGE)
-    smax = peer(peers, "smax", "2s3z")
-    compiled, single = ours("control", play, sizes), ours("control", play, sizes[:-2], threads=1)
+    threads, play = envs.Arena().threads, whole_games("control", LARGE)
+    sizes = (1, 4, 16, 64, 256, 512, USUAL, 2048, 4096, LARGE)
+    with peer(peers, "smax", "2s3z") as smax_runs, peer(peers, "smax", "smacv2_20_units") as large_runs:
+        compiled, single, smax, vectorised, battle, large_smax, writing = in_turn(
+            ours("control", play, sizes),
+            ours("control", play, sizes[:-3], threads=1),
+            smax_runs,
+            ours("control", play[:, :2048], (256, USUAL, 2048), backend="numpy"),
+            ours("battle", whole_games("battle", 512), (128, 256, 512)),
+            large_runs,
+            writing_alone(threads),
+        )
     compare("`control`, `numba`", compiled, "SMAX 2s3z", smax)
-    vectorised = ours("control", play, (64, 256, USUAL, 2048), backend="numpy")
     compare("`control`, `numpy`", vectorised, "SMAX 2s3z", smax)
-    battle = ours("battle", whole_games("battle", 512), (128, 256, 512))
-    compare("`battle`, `numba`", battle, "SMAX smacv2_20_units", peer(peers, "smax", "smacv2_20_units"))
-    heuristic = peer(peers, "smax", "2s3z", "heuristic")
-    for bot in ("utility", "goap", "phantom"):
-        against = ours("control", whole_games("control", 2048, bot), (2048,), opponent=bot)
-        compare(f"`control` against `{bot}`", against, "SMAX 2s3z, heuristic enemy", heuristic)
-    compare('one `parallel_env("control")`', one_parallel_env(play), "MAgent2 battle", peer(peers, "magent"))
+    compare("`battle`, `numba`", battle, "SMAX smacv2_20_units", large_smax)
+    bots = {bot: ours("control", whole_games("control", size, bot), (size,), bot) for bot, size in BOT_WORLDS.items()}
+    with peer(peers, "smax", "2s3z", "heuristic") as runs:
+        heuristic, *against = in_turn(runs, *bots.values())
+    for bot, sweep in zip(bots, against, strict=True):
+        compare(f"`control` against `{bot}`", sweep, "SMAX 2s3z, heuristic enemy", heuristic)
+    with peer(peers, "magent") as runs:
+        one, magent = in_turn(one_parallel_env(play), runs)
+    compare('one `parallel_env("control")`', one, "MAgent2 battle", magent)
 
-    threads, fastest = envs.Arena().threads, best(compiled)[1]
-    per_agent = fastest.median * fastest.units / (best(battle)[1].median * best(battle)[1].units)
-    print(f"\n{threads} threads against one, {USUAL:,} worlds: {compiled[USUAL].median / single[USUAL].median:.2f}")
-    print(f"{LARGE:,} worlds against the best batch: {compiled[LARGE].median / fastest.median:.2f}")
-    print(f"cost per agent, battle against control: {per_agent:.2f}")
-    print(
-        f"writing the observations alone, against a step: {writing_alone(threads).median / compiled[USUAL].median:.1f}"
-    )
+    usual, fastest = compiled[USUAL].median, best(compiled)[1].median
+    units = envs.Arena("control").num_units / envs.Arena("battle").num_units
+    print(f"\n{threads} threads against one, {USUAL:,} worlds: {usual / single[USUAL].median:.2f}")
+    print(f"{LARGE:,} worlds against the best batch: {compiled[LARGE].median / fastest:.2f}")
+    print(f"cost per agent, battle against control: {units * fastest / best(battle)[1].median:.2f}")
+    print(f"writing the observations alone, against a step: {writing[USUAL].median / usual:.1f}")
     for worlds in (USUAL, 4096, 16_384):
         print(f"KB per world at {worlds:,} worlds: {footprint.bytes_per_world(worlds) / 1000:.1f}")
     print(f"KB gained over a million steps: {footprint.growth_over_a_million_steps() / 1000:.0f}")

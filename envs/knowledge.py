@@ -7,7 +7,7 @@ from fogline.envs.boards import MAX_OBJECTIVES
 from fogline.envs.events import INWARD, OUTWARD
 from fogline.envs.layout import NUM_FEATURES, NUM_OBSERVED
 from fogline.envs.rules import MAX_TEAMS, Rules
-from fogline.envs.table import Table, int16s, record
+from fogline.envs.table import Table, aligned_zeros, int16s, record
 
 NEVER = -1
 
@@ -30,7 +30,14 @@ KNOWN = record(
     ("ready", np.int16, (SKILL_SLOTS,)),  # the tick at which a skill that was seen in use has cooled down, or 0
     *int16s("alive", "seen", "hurt", "heard", "heard_direction", "role"),  # `seen` and `heard` are ticks, or NEVER
 )
-VIEW = record(("features", np.int16, (NUM_FEATURES,)), ("legal", np.uint64))  # `legal`: a bit per action
+VIEW = np.dtype(
+    {
+        "names": ["features", "legal"],  # `legal` has a bit per action
+        "formats": [(np.int16, (NUM_FEATURES,)), np.uint64],
+        "itemsize": 2 * NUM_FEATURES + 32,  # Whole vectors, so that every row is aligned.
+    },
+    align=True,
+)
 
 
 class Knowledge:
@@ -44,5 +51,5 @@ class Knowledge:
         self.roster = Table(KNOWN, (worlds, teams, units), packed)
         self.views = Table(VIEW, (worlds, units), packed)
         # Handed to users, and never read back.
-        self.observations = np.zeros((worlds, units, NUM_OBSERVED), np.float32)
+        self.observations = aligned_zeros((worlds, units, NUM_OBSERVED), np.float32)
         self.masks = np.zeros((worlds, units, NUM_ACTIONS), bool)

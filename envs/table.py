@@ -8,6 +8,15 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Planes = SimpleNamespace  # A table's columns, writable and transposed: worlds come last.
+_LINE = 64
+
+
+def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
+    """Zeros on cache lines of their own, so that vector moves don't straddle lines and threads don't share one."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 2 * _LINE, np.uint8)
+    start = -raw.ctypes.data % _LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def read_only(array: Array) -> Array:
@@ -26,7 +35,7 @@ class Table:
 
     def __init__(self, dtype: np.dtype[Any], shape: tuple[int, ...], packed: bool) -> None:
         self._spec = (dtype, shape, packed)
-        self.records = np.zeros(shape if packed else 0, dtype)
+        self.records = aligned_zeros(shape, dtype) if packed else np.zeros(0, dtype)
         self.columns: dict[str, Array] = {
             name: self.records[name] if packed else np.zeros(shape + dtype[name].shape, dtype[name].base, order="F")
             for name in dtype.names or ()

@@ -20,11 +20,10 @@ class Speed:
     median: float
     low: float
     high: float
-    units: int  # per world
 
     @classmethod
-    def of(cls, rates: list[float], units: int) -> "Speed":
-        return cls(statistics.median(rates), min(rates), max(rates), units)
+    def of(cls, rates: list[float]) -> "Speed":
+        return cls(statistics.median(rates), min(rates), max(rates))
 
 
 def record_play(scenario: Any, worlds: int, ticks: int, opponent: Any = "rush", **options: Any) -> Array:
@@ -62,7 +61,7 @@ def stepper(arena: envs.Arena, play: Array, opponent: Any = None) -> Callable[[]
 
 def measure_backends(
     scenario: Any, backend: str | None, worlds: int, ticks: int | None, repeats: int, **options: Any
-) -> Iterator[tuple[str, Speed]]:
+) -> Iterator[tuple[envs.Arena, Speed]]:
     """One back end's speed, or each one's on the same games. By default they outlast the clock."""
     arenas = [envs.Arena(scenario, worlds, backend=backend, **options)]
     if backend is None and arenas[0].backend != "numpy":
@@ -72,4 +71,4 @@ def measure_backends(
     play = record_play(scenario, worlds, ticks, backend=arenas[0].backend, **options)
     for arena in arenas:
         run = stepper(arena, play)
-        yield arena.backend, Speed.of([run() for _ in range(repeats)], arena.num_units)
+        yield arena, Speed.of([run() for _ in range(repeats)])

@@ -36,8 +36,8 @@ def run(args: Args) -> None:
 
     options = {"threads": args.threads, "maps": args.maps}
     speeds = measure_backends(args.scenario, args.backend, args.worlds, args.ticks, args.repeats, **options)
-    for backend, speed in speeds:
+    for arena, speed in speeds:
         print(
-            f"{backend}: {speed.median:>11,.0f} world-steps/s ({speed.low:,.0f} to {speed.high:,.0f}), "
-            f"{speed.median * speed.units:,.0f} agent-steps/s"
+            f"{arena.backend}: {speed.median:>11,.0f} world-steps/s ({speed.low:,.0f} to {speed.high:,.0f}), "
+            f"{speed.median * arena.num_units:,.0f} agent-steps/s"
         )

@@ -28,7 +28,7 @@ from fogline.envs.numba_backend.kernel import (
     kernel,
 )
 from fogline.envs.numba_backend.observing import new_cards
-from fogline.envs.table import Array
+from fogline.envs.table import Array, aligned_zeros
 
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
 _compiled: list[Callable[..., None]] = []
@@ -58,9 +58,8 @@ class NumbaEngine:
             Results(*(getattr(batch, name) for name in Results._fields)),
         )
         threads = max(1, min(threads, count, count * units // _UNITS_PER_THREAD))
-        grid, notes = np.zeros(rules.num_cells, np.int32), np.zeros((3, units), np.int64)
-        log = np.zeros(self.most_events, ROW)
-        self.scratch = [Scratch(grid.copy(), notes.copy(), new_cards(units), log.copy()) for _ in range(threads)]
+        shapes = ((rules.num_cells, np.int32), ((3, units), np.int64), (self.most_events, ROW))
+        self.scratch = [Scratch(*(aligned_zeros(*s) for s in shapes), new_cards(units)) for _ in range(threads)]
         self.shares = np.array_split(np.arange(count, dtype=np.uintp), threads)
         self.logs = self.no_logs = np.zeros((0, self.most_events), ROW)
         self.lengths = np.zeros(count, np.int64)

@@ -58,8 +58,8 @@ class Scratch(NamedTuple):
 
     grid: Array  # (cells,) int32, all 0 between phases
     notes: Array  # (3, units) int64
-    cards: Cards
     log: Array  # (most events of a step,) ROW
+    cards: Cards
 
 
 @inline

@@ -34,7 +34,7 @@ from fogline.envs.numba_backend.compiler import Record, at, cell_of, clear_line,
 from fogline.envs.numba_backend.folding import best_rival_score
 from fogline.envs.numba_backend.intrinsics import choose, copy
 from fogline.envs.rules import AT_ALLY, AT_ENEMY, AT_SELF, CONTROL, RAID, Packed
-from fogline.envs.table import Array, int16s, record
+from fogline.envs.table import Array, aligned_zeros, int16s, record
 
 _EMPTY = 1 << 40
 _REMEMBERED = 1 << 21
@@ -62,9 +62,9 @@ class Cards(NamedTuple):
 
 
 def new_cards(units: int) -> Cards:
-    blank = np.zeros(NUM_FEATURES, np.int16)
+    blank = aligned_zeros(NUM_FEATURES, np.int16)
     blank[ENEMY.unit : ENEMY.unit + ENEMY_SLOTS] = blank[ALLY.unit : ALLY.unit + ALLY_SLOTS] = -1
-    return Cards(blank, np.zeros(units, CARD), np.zeros(MAX_OBJECTIVES, CARD))
+    return Cards(blank, aligned_zeros(units, CARD), aligned_zeros(MAX_OBJECTIVES, CARD))
 
 
 @inline
