@@ -60,31 +60,51 @@ class NumbaEngine:
         threads = max(1, min(threads, count, count * units // _UNITS_PER_THREAD))
         shapes = ((rules.num_cells, np.int32), ((3, units), np.int64), (self.most_events, ROW))
         self.scratch = [Scratch(*(aligned_zeros(*s) for s in shapes), new_cards(units)) for _ in range(threads)]
-        self.shares = np.array_split(np.arange(count, dtype=np.uintp), threads)
+        self.everywhere = np.arange(count, dtype=np.uintp)
+        self.even_shares = self.shares_of(count)
+        self.shares = aligned_zeros(self.even_shares.shape, np.int64)
         self.logs = self.no_logs = np.zeros((0, self.most_events), ROW)
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
         with _compiling:
             if not _compiled:
-                example = (self.scratch[0], self.shares[0], self.no_actions, 0, 0, self.logs, self.lengths)
+                example = (
+                    self.scratch[0],
+                    0,
+                    self.shares,
+                    self.everywhere,
+                    self.no_actions,
+                    0,
+                    0,
+                    self.logs,
+                    self.lengths,
+                )
                 _compiled.append(entry_point(kernel(), (*self.arrays, *example)))
         self.advance = _compiled[0]
 
+    def shares_of(self, count: int) -> Array:
+        """(threads, 8): where each thread starts and ends, padded to a cache line."""
+        shares = np.zeros((len(self.scratch), 8), np.int64)
+        bounds = np.arange(len(shares) + 1) * count // len(shares)
+        shares[:, 0], shares[:, 1] = bounds[:-1], bounds[1:]
+        return shares
+
     def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
-        return self.run(self.shares, actions, STEP_AND_RESTART if autoreset else STEP, max_cycles, record)
+        self.shares[...] = self.even_shares
+        return self.run(self.everywhere, actions, STEP_AND_RESTART if autoreset else STEP, max_cycles, record)
 
     def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
-        self.lengths[:] = 0
-        return self.run([worlds.astype(np.uintp)], self.no_actions, SET_UP if set_up else AS_IT_STANDS, 0, record)
+        self.shares[...], self.lengths[:] = self.shares_of(len(worlds)), 0
+        return self.run(worlds.astype(np.uintp), self.no_actions, SET_UP if set_up else AS_IT_STANDS, 0, record)
 
-    def run(self, shares: list[Array], actions: Array, job: int, max_cycles: int, record: bool) -> Events | None:
+    def run(self, worlds: Array, actions: Array, job: int, max_cycles: int, record: bool) -> Events | None:
         if record and not len(self.logs):
             self.logs = np.zeros((len(self.lengths), self.most_events), ROW)
-        rest = (actions, job, max_cycles, self.logs if record else self.no_logs, self.lengths)
-        if len(shares) == 1:
-            self.advance(*self.arrays, self.scratch[0], shares[0], *rest)
+        rest = (self.shares, worlds, actions, job, max_cycles, self.logs if record else self.no_logs, self.lengths)
+        if len(self.scratch) == 1 or len(worlds) < len(self.scratch):
+            self.advance(*self.arrays, self.scratch[0], 0, *rest)
         else:
-            self.in_parallel([(*self.arrays, *own, *rest) for own in zip(self.scratch, shares, strict=True)])
+            self.in_parallel([(*self.arrays, own, thread, *rest) for thread, own in enumerate(self.scratch)])
         if not record:
             return None
         world = np.repeat(np.arange(len(self.lengths)), self.lengths)
@@ -97,4 +117,5 @@ class NumbaEngine:
             self.advance(*calls[0])
         finally:  # Even after Ctrl-C, no thread may go on writing.
             for other in others:
-                other.result()
+                if not other.cancel():  # One that hasn't started has nothing left to do.
+                    other.result()

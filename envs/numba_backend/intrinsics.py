@@ -1,4 +1,4 @@
-"""Two things that Numba has no word for, and that the hot loops need."""
+"""What the hot loops need, and Numba has no word for."""
 
 from typing import Any
 
@@ -40,3 +40,14 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> A
         return context.get_dummy_value()
 
     return types.none(target, types.intp, source, types.intp, count), build
+
+
+@intrinsic
+def fetch_add(_: Any, counter: Any, amount: Any) -> Any:
+    """Add to `counter[0]`, an int64 that threads share, and return what it was."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", data, arguments[1], "monotonic")
+
+    return types.int64(counter, types.int64), build

@@ -7,6 +7,7 @@ from fogline.envs import rng
 from fogline.envs.layout import ME
 from fogline.envs.numba_backend.compiler import at, draw, flag, inline, signed, source_digest
 from fogline.envs.numba_backend.folding import deliver, pay
+from fogline.envs.numba_backend.intrinsics import fetch_add
 from fogline.envs.numba_backend.observing import Cards, observe, present
 from fogline.envs.numba_backend.orders import age, command
 from fogline.envs.numba_backend.perception import perceive
@@ -17,6 +18,7 @@ from fogline.envs.rules import Packed
 from fogline.envs.table import Array
 
 STEP, STEP_AND_RESTART, SET_UP, AS_IT_STANDS = range(4)
+_HELPING = 8  # Worlds that a thread takes at a time.
 
 
 class Truth(NamedTuple):
@@ -172,6 +174,8 @@ def kernel() -> Callable[..., None]:
         final: Truth,
         results: Results,
         scratch: Scratch,
+        thread: int,
+        shares: Array,
         worlds: Array,
         actions: Array,
         job: int,
@@ -179,10 +183,19 @@ def kernel() -> Callable[..., None]:
         logs: Array,
         lengths: Array,
     ) -> None:
-        """`logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch."""
+        """Work through this thread's share of `worlds`, then help with the others'. A row of `shares` is (next, end).
+
+        `logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch.
+        """
         scratch.notes[0, 0] = digest
-        for w in worlds:
-            log = logs[w] if len(logs) else scratch.log
-            lengths[w] = _advance(rules, world, known, final, results, scratch, w, actions, job, max_cycles, log)
+        for turn in range(len(shares)):
+            share = shares[(thread + turn) % len(shares)]
+            while share[0] < share[1]:
+                first = fetch_add(share, _HELPING)
+                for place in range(first, min(first + _HELPING, share[1])):
+                    w = worlds[place]
+                    log = logs[w] if len(logs) else scratch.log
+                    n = _advance(rules, world, known, final, results, scratch, w, actions, job, max_cycles, log)
+                    lengths[w] = n
 
     return advance
