@@ -53,8 +53,8 @@ def play(
     # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
     arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False, maps=maps, vision=vision)
     side = whole_number("team", team_id(arena.scenario, team), 0)
-    seed, slot = _deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
-    match = _Match(arena, side, slot, opponent, allies, seed, size)
+    slot = _deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
+    match = _Match(arena, side, slot, opponent, allies, size)
     path = _replay_path(Path(out).expanduser(), arena.scenario.name)
     pygame = load_pygame()
     try:
@@ -78,16 +78,16 @@ def play(
 
 
 class _Match:
-    def __init__(self, arena: Arena, team: int, slot: int, opponent: Any, allies: Any, seed: int, size: int) -> None:
+    def __init__(self, arena: Arena, team: int, slot: int, opponent: Any, allies: Any, size: int) -> None:
         self.arena, self.player = arena, KeyboardPlayer()
         # A seating each, so that a policy which has several seats explains each before it acts for the next.
         self.seatings: list[Seating] = []
-        mine = self._seat(self.player, team, [slot], seed)
+        mine = self._seat(self.player, team, [slot])
         if len(arena.teams[team].sessions) > 1:
-            self._seat(allies, team, np.arange(len(arena.teams[team].sessions)) != slot, seed)
+            self._seat(allies, team, np.arange(len(arena.teams[team].sessions)) != slot)
         for other in arena.teams:
             if other.id != team:
-                self._seat(opponent, other.id, None, seed)
+                self._seat(opponent, other.id, None)
         names = {int(unit): seat.name for each in self.seatings for seat in each.seats for unit in seat.state.units}
         self.recorder = Recorder(arena, players=[names[unit] for unit in range(arena.num_units)])
         self.state = mine.state
@@ -115,9 +115,9 @@ class _Match:
                 self._handle(event)
             pygame.time.wait(20)
 
-    def _seat(self, policy: Any, team: int, sessions: Any, seed: int) -> Any:
+    def _seat(self, policy: Any, team: int, sessions: Any) -> Any:
         self.seatings.append(Seating(self.arena))
-        return self.seatings[-1].seat(policy, team, sessions, seed=seed)
+        return self.seatings[-1].seat(policy, team, sessions)
 
     def _handle(self, event: Any) -> None:
         pygame = load_pygame()
@@ -166,8 +166,8 @@ class _Match:
         load_pygame().display.flip()
 
 
-def _deal(arena: Arena, team: int, kit: str | None, seed: int) -> tuple[int, int]:
-    """Start the game. Returns its seed, and the slot that the person takes."""
+def _deal(arena: Arena, team: int, kit: str | None, seed: int) -> int:
+    """Start the game. Returns the slot that the person takes."""
     rules, first = arena.rules, whole_number("seed", seed, 0, 2**63)
     deck = dict.fromkeys(arena.scenario.teams[team].kits or rules.kit_names)
     if kit is not None and kit not in deck:
@@ -176,7 +176,7 @@ def _deal(arena: Arena, team: int, kit: str | None, seed: int) -> tuple[int, int
         arena.reset(seed=[seed])
         dealt = [session.kit[0] for session in arena.teams[team].sessions]
         if kit is None or kit in dealt:
-            return seed, 0 if kit is None else dealt.index(kit)
+            return 0 if kit is None else dealt.index(kit)
     raise InputError(f"{arena.scenario.name} never deals the kit {kit!r} to this team")
 
 
