@@ -63,7 +63,8 @@ FACTS: Mapping[str, Reading] = {
     "has_healer": lambda s: s.has_healer,
     "enemy_known": lambda s: s.enemy_known,
     "contact": lambda s: s.contact,
-    "enemy_pinned": lambda s: s.contact.any(axis=0) & (s.mode == ELIMINATION),
+    "enemy_pinned": lambda s: s.contact.any(axis=0) & (s.mode == ELIMINATION),  # by any squad
+    "can_wait": lambda s: s.can_wait,
     "near_target": lambda s: s.to_target <= s.doctrine.approach,
     "way_open": lambda s: ~s.door_ahead,
     "target_won": lambda s: s.target_won,
@@ -73,70 +74,35 @@ FACTS: Mapping[str, Reading] = {
     "extracted": _never,
 }
 
-_RUSH = {"Regroup": 0.0, "AssistAlly": 0.0, "InvestigateNoise": 0.0}
-_SLIP = {
-    **_RUSH,
-    "Attack": 0.1,
+# Sets of weights: for a squad that keeps to its post, and for one that avoids a fight.
+_STEADY = {"Regroup": 0.0, "AssistAlly": 0.0, "InvestigateNoise": 0.0, "GotoObjectiveCareful": 0.0}
+_ELUSIVE = _STEADY | {
     "Engage": 0.0,
     "Kite": 0.0,
     "Retreat": 0.0,
+    "Attack": 0.1,
+    "Interrupt": 0.1,
     "Heal": 0.1,
     "Block": 0.1,
-    "Interrupt": 0.1,
 }
+_AT_TARGET = {"near_target": True, "way_open": True}
+
 STRATEGIES: tuple[Strategy, ...] = (
-    Strategy("gather", {"contact": False}, {"gathered": True}, 1, lambda s: s.leader, radius=2, timeout=10),
-    Strategy("scout", {"gathered": True, "enemy_known": False}, {"enemy_known": True}, 2, lambda s: s.trail),
-    Strategy("hunt", {"enemy_known": True}, {"contact": True}, 2, lambda s: s.trail),
-    Strategy("flank", {"enemy_pinned": True, "contact": False}, {"contact": True}, 1.5, lambda s: s.flank, timeout=15),
+    # Finding and fighting the enemy
+    Strategy("gather", {"contact": False}, {"gathered": True}, 1, lambda s: s.leader, radius=2, timeout=20),
+    Strategy("scout", {"enemy_known": False}, {"enemy_known": True}, 2, lambda s: s.trail),
+    Strategy("hunt", {"enemy_known": True, "gathered": True}, {"contact": True}, 2, lambda s: s.trail),
+    Strategy("flank", {"enemy_pinned": True}, {"contact": True}, 1.5, lambda s: s.flank, timeout=20),
+    Strategy("ambush", {"can_wait": True}, {"contact": True}, 1, lambda s: s.lair, radius=1),
     Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, lambda s: s.trail),
-    Strategy("advance", {"raiding": False}, {"near_target": True}, 2, task=True, weights=_RUSH),
-    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, lambda s: s.way_round, weights=_SLIP),
-    Strategy(
-        "breach", {"near_target": True, "way_open": False}, {"way_open": True}, 1, task=True, weights=_RUSH, timeout=12
-    ),
-    Strategy(
-        "capture",
-        {"near_target": True, "way_open": True, "raiding": False},
-        {"target_won": True},
-        2,
-        task=True,
-        weights=_RUSH,
-    ),
-    Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True, weights=_RUSH),
-    Strategy(
-        "complete",
-        {"near_target": True, "way_open": True, "raiding": True},
-        {"target_won": True},
-        3,
-        task=True,
-        weights={**_SLIP, "Attack": 0.3},
-    ),
-    Strategy(
-        "extract",
-        {"target_won": True, "raiding": True},
-        {"extracted": True},
-        3,
-        lambda s: s.way_round,
-        task=True,
-        weights=_SLIP,
-    ),
-    Strategy(
-        "ambush",
-        {"contact": False, "gathered": True},
-        {"contact": True, "secure": True},
-        6,
-        lambda s: s.lair,
-        radius=2,
-        weights=_RUSH,
-    ),
+    # Staying alive
     Strategy(
         "fall back",
         {"contact": True},
         {"contact": False},
         2,
         lambda s: s.refuge,
-        weights={"Engage": 0.3, "GotoObjective": 2.0, **_RUSH},
+        weights=_STEADY | {"Engage": 0.3, "GotoObjective": 2.0},
         timeout=8,
     ),
     Strategy(
@@ -146,18 +112,47 @@ STRATEGIES: tuple[Strategy, ...] = (
         2,
         lambda s: s.leader,
         radius=3,
-        weights=_RUSH,
+        weights=_STEADY,
         timeout=40,
     ),
+    # Control points
+    Strategy("advance", {"raiding": False}, {"near_target": True}, 2, task=True, weights=_STEADY),
+    Strategy(
+        "breach",
+        {"near_target": True, "way_open": False},
+        {"way_open": True},
+        1,
+        task=True,
+        weights=_STEADY | {"OpenDoor": 1.2},
+    ),
+    Strategy("capture", _AT_TARGET | {"raiding": False}, {"target_won": True}, 2, task=True, weights=_STEADY),
+    Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True, weights=_STEADY),
+    # Raids
+    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, lambda s: s.way_round, weights=_ELUSIVE),
+    Strategy(
+        "complete the objective",
+        _AT_TARGET | {"raiding": True},
+        {"target_won": True},
+        3,
+        task=True,
+        weights=_ELUSIVE | {"Attack": 0.3},
+    ),
+    Strategy(
+        "extract",
+        {"target_won": True, "raiding": True},
+        {"extracted": True},
+        3,
+        lambda s: s.way_round,
+        task=True,
+        weights=_ELUSIVE,
+    ),
 )
-
 
 GOALS: tuple[Goal, ...] = (
     Goal("win the fight", {"enemy_beaten": True}, lambda s: 0.4 * (s.mode != CONTROL)),
     Goal("take the point", {"target_won": True}, lambda s: 0.6 * (s.mode == CONTROL)),
-    Goal("hold the point", {"secure": True, "target_won": True}, lambda s: 0.5 * s.target_won * (s.mode == CONTROL)),
-    Goal("pull off the raid", {"extracted": True}, lambda s: 0.6 * (s.mode == RAID) * s.runs_errand),
-    Goal("outlast", {"secure": True}, lambda s: 0.5 * (s.mode == ELIMINATION) * (s.rivals > 1) * ~s.contact),
-    Goal("survive", {"contact": False}, lambda s: 0.8 * s.outmatched * (s.mode == ELIMINATION)),
-    Goal("recover", {"healthy": True}, lambda s: 0.55 * (s.mode == ELIMINATION) * ~s.contact.any(axis=0)),
+    Goal("hold the point", {"secure": True}, lambda s: s.mode == CONTROL and 0.5 * s.target_won),
+    Goal("pull off the raid", {"extracted": True}, lambda s: s.mode == RAID and 0.6 * s.runs_errand),
+    Goal("survive", {"contact": False}, lambda s: s.mode == ELIMINATION and 0.8 * (s.outmatched & s.has_support)),
+    Goal("rest", {"healthy": True}, lambda s: s.mode == ELIMINATION and 0.55 * ~s.contact.any(axis=0)),
 )

@@ -14,22 +14,6 @@ _HORIZON = 32  # steps of each way round that are checked for exposure
 
 
 @lru_cache(maxsize=8)
-def lairs(rules: Rules) -> Array:
-    """(maps, teams, rings): the first cell within each ring on the way from a team's home to the centre."""
-    board, cell = rules.frames.board, rules.frames.home
-    centre, rings = rules.boards.centre.take(board), np.arange(int(rules.packed.zone.max()) + 1)
-    first = np.full((*board.shape, len(rings)), -1, np.int16)
-    for _ in range(rules.num_cells):
-        inside = rules.cells.ring.take(rules.place(board, cell))[..., None] <= rings
-        first = np.where((first < 0) & inside, cell[..., None], first)
-        step = rules.cell(DX, DY).take(rules.path(board, cell, centre)[1])
-        if not step.any():
-            break
-        cell = cell + step
-    return np.where(first < 0, centre[..., None], first)
-
-
-@lru_cache(maxsize=8)
 def waypoints(rules: Rules) -> Array:
     """(8, boards): reachable cells spread round the edge of each map."""
     y, x = np.divmod(np.arange(rules.num_cells), rules.side)

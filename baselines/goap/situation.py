@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from fogline.baselines.goap.routes import lairs, way_round
+from fogline.baselines.goap.routes import way_round
 from fogline.baselines.utility.action import Component, column
-from fogline.baselines.utility.objectives import Search, freshest_sighting, quarry, raid_goal
+from fogline.baselines.utility.objectives import Search, freshest_sighting, lair, quarry, raid_goal, rivals
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.boards import NO_PATH
 from fogline.envs.geometry import DX, DY
@@ -22,14 +22,14 @@ _DEAD = np.int16(8000)  # added to a distance, or to its square, to leave a unit
 class Doctrine:
     """The numbers by which squads read a situation. Distances are in cells, and times in ticks."""
 
-    huddle: float = 4  # a squad is gathered within this of its leader
+    huddle: float = 8  # a squad is gathered within this of its leader
     contact: float = 6  # and in contact within this of an enemy in sight
     approach: float = 3  # and near its target within this many steps
     memory: float = 12  # how long an enemy is taken to be where it was last seen
     outmatched: float = 2.0  # the enemy's health over ours, around the squad, that is too much
     healthy: float = 0.7  # the share of health that needs no rest
     wariness: float = 25  # how long a raid's runner keeps away from where the enemy was last seen
-    guess: float = 10  # how stale a sighting its first guess at the enemy counts as
+    guess: float = 3  # how stale a sighting its first guess at the enemy counts as
     fear: float = 6.0  # how many steps further it goes to avoid one step near there
     remnant: float = 0  # with this many enemies left, or fewer, the screen joins the errand
     # How squads share out control points, each in steps of the way that it is worth:
@@ -236,32 +236,26 @@ class Situation:
         return self.target + self.rules.cell(DX, DY).take(side) * np.minimum(free, 4)
 
     @cached_property
-    def lead(self) -> Array:
-        """(worlds,): our living units less those of the average rival team."""
-        roster = self.senses.roster
-        theirs = roster.alive[self.senses.foes].sum(axis=0) / np.float32(self.rules.num_teams - 1)
-        return self.strength.sum(axis=0) - theirs
-
-    @cached_property
-    def rivals(self) -> Array:
-        """(worlds,): how many other teams still stand."""
-        alive = self.senses.roster.alive
-        return sum(alive[units].any(axis=0).astype(np.int16) for units in self.rules.units_of) - 1
+    def can_wait(self) -> Array:
+        """(worlds,): whether the enemy has to come to us, since the zone is closing and no fight is on."""
+        if self.mode != ELIMINATION or not self.rules.game.zone_damage:
+            return np.zeros(self.shape[1], bool)
+        return (rivals(self.senses) > 1) | ~self.enemy_known
 
     @cached_property
     def lair(self) -> Array:
-        """(worlds,): a place to lie in wait: on the way from home to the centre, just inside the coming zone."""
-        rules = self.rules
-        if not rules.game.zone_damage:
-            return self.home
-        ring = np.maximum(rules.packed.zone.take(self.tick + 12, mode="clip") - 1, 0)
-        return lairs(rules)[self.state.map, self.state.team, ring]
+        """(worlds,): where to lie in wait: out of the way while rivals may fight each other, and else in the middle."""
+        return np.where(rivals(self.senses) > 1, lair(self.senses), self.rules.boards.centre.take(self.board))
+
+    @cached_property
+    def has_support(self) -> Array:
+        """Whether the squad has another to fall back on."""
+        return (np.roll(self.strength, 1, axis=0) > 0) & (len(self.sizes) > 1)
 
     @cached_property
     def refuge(self) -> Array:
-        """Where to fall back to: the next squad if it still stands, or else the lair."""
-        others = np.roll(self.strength, 1, axis=0) > 0
-        return np.where(others & (len(self.sizes) > 1), np.roll(self.leader, 1, axis=0), self.lair)
+        """Where to fall back to: that other squad, or else the lair."""
+        return np.where(self.has_support, np.roll(self.leader, 1, axis=0), self.lair)
 
     @cached_property
     def way_round(self) -> Array:

@@ -1,12 +1,15 @@
 """The objective that each agent takes for itself when no squad gives it one."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from fogline.baselines.utility.action import Component, column
 from fogline.baselines.utility.senses import Orders, Senses
 from fogline.envs import rng
 from fogline.envs.boards import NO_PATH
-from fogline.envs.rules import CONTROL, RAID
+from fogline.envs.geometry import DX, DY
+from fogline.envs.rules import CONTROL, RAID, Rules
 from fogline.envs.table import Array
 
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
@@ -40,7 +43,40 @@ def own_orders(senses: Senses, search: Search) -> Orders:
         return Orders(cells.take(entry), radius, ~ours.take(entry))
     if game.mode == RAID:
         return Orders(senses.each(raid_goal(senses)), radius, task)
-    return Orders(senses.each(quarry(senses, search)), np.ones_like(radius), ~task)
+    goal = quarry(senses, search)
+    if senses.rules.num_teams > 2 and game.zone_damage:  # Teams rank by how long they stand: let the others fight.
+        goal = np.where(rivals(senses) > 1, lair(senses), goal)
+    return Orders(senses.each(goal), np.ones_like(radius), ~task)
+
+
+def rivals(senses: Senses) -> Array:
+    """(worlds,): how many other teams still stand."""
+    return np.sum([senses.roster.alive[units].any(axis=0) for units in senses.rules.units_of], axis=0) - 1
+
+
+def lair(senses: Senses) -> Array:
+    """(worlds,): a place to lie low: at home, or just inside the coming zone on the way from there to the centre."""
+    rules, state = senses.rules, senses.state
+    if not rules.game.zone_damage:
+        return rules.frames.home[state.map, state.team]
+    ring = np.maximum(rules.packed.zone.take(state.tick + 6, mode="clip") - 1, 0)
+    return _lairs(rules)[state.map, state.team, ring]
+
+
+@lru_cache(maxsize=8)
+def _lairs(rules: Rules) -> Array:
+    """(maps, teams, rings): the first cell within each ring on the way from a team's home to the centre."""
+    board, cell = rules.frames.board, rules.frames.home
+    centre, rings = rules.boards.centre.take(board), np.arange(int(rules.packed.zone.max()) + 1)
+    first = np.full((*board.shape, len(rings)), -1, np.int16)
+    for _ in range(rules.num_cells):
+        inside = rules.cells.ring.take(rules.place(board, cell))[..., None] <= rings
+        first = np.where((first < 0) & inside, cell[..., None], first)
+        step = rules.cell(DX, DY).take(rules.path(board, cell, centre)[1])
+        if not step.any():
+            break
+        cell = cell + step
+    return np.where(first < 0, centre[..., None], first)
 
 
 def raid_goal(senses: Senses) -> Array:
