@@ -64,7 +64,9 @@ def likeness(scenario: str, games: int, seed: int) -> None:
 
     players = ["goap", "utility", "rush", "random"]
     mixes = [mix(player, seed + 1) for player in players]
-    print(f"\n| phantom of | {' | '.join(f'`{player}`' for player in players)} |\n|{'---|' * (len(players) + 1)}")
+    print(
+        f"\n| `{scenario}`: phantom of | {' | '.join(f'`{player}`' for player in players)} |\n|{'---|' * (len(players) + 1)}"
+    )
     for player in players:
         arena = envs.Arena(scenario, games // 2, autoreset=False)
         recorders = [envs.Recorder(arena, world) for world in range(arena.num_worlds)]
@@ -74,17 +76,20 @@ def likeness(scenario: str, games: int, seed: int) -> None:
         print(f"| `{player}` | {' | '.join(f'{gap:.3f}' for gap in gaps)} |")
 
 
-def main(lives: int = 640, scenario: str = "skirmish", games: int = 100, seed: int = 1) -> None:
-    """Print both tables.
+def main(
+    lives: int = 640, scenarios: tuple[str, ...] = ("skirmish", "control"), games: int = 100, seed: int = 1
+) -> None:
+    """Print the tables.
 
     Args:
         lives: Characters watched in each scenario, for the prediction: games times units.
-        scenario: Where the mixes of Actions are compared.
+        scenarios: Where the mixes of Actions are compared.
         games: Games that each mix is measured on. A phantom learns from half as many others.
         seed: Picks the games. The shipped data was recorded with 9000.
     """
     prediction(lives, seed)
-    likeness(scenario, games, seed)
+    for scenario in scenarios:
+        likeness(scenario, games, seed)
 
 
 if __name__ == "__main__":

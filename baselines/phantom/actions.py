@@ -21,7 +21,7 @@ class Action(ABC):
     travels = False  # it leads to the State's Location by itself; otherwise the phantom goes there first
     turns = False  # it sets the facing by itself
     radius = 1  # a remembered State is nearby if its Location is within so many steps
-    longest = 24  # ticks after which it counts as performed
+    longest = 40  # ticks after which it counts as performed
 
     @abstractmethod
     def available(self, around: Surroundings) -> Array:
