@@ -25,6 +25,8 @@ class Args:
     """Ends in .html (the viewer, for any browser), .gif or .fogreplay."""
     seed: int | None = None
     """Picks the game. Without it, 0."""
+    policy_seed: int | None = None
+    """Seeds the policies. To see a game of `fogline eval` again, give the --seed of that run. Without it, 0."""
     team: str | None = None
     """Show only what the team of this name knows. The viewer can switch between all views."""
     size: int = 480
@@ -43,7 +45,7 @@ def run(args: Args) -> None:
     from fogline.cli.oracle_option import recording_to
     from fogline.envs.replay.watching import watch
 
-    game = {name: getattr(args, name) for name in ("scenario", "seed", "maps", "vision", "backend")}
+    game = {name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "vision", "backend")}
     with recording_to(args.oracle) as recorder:
         replay = watch(args.policies, args.out, team=args.team, size=args.size, **game)
         if recorder is not None:

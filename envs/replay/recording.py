@@ -132,6 +132,7 @@ def record(
     *policies: Any,
     scenario: str | os.PathLike[str] | Scenario = "duel",
     seed: int = 0,
+    policy_seed: int = 0,
     explain: bool = True,
     backend: str | None = None,
     maps: str | None = None,
@@ -142,9 +143,11 @@ def record(
     """Play one game and return its replay, as in `record("goap", "utility", scenario="control")`.
 
     The policies, of any kind that `make_policy` takes, get the teams in order and repeat if there are more teams.
+    `seed` is the game's own, which policies must not learn, so they are made with `policy_seed`.
     `on_arena` is called with the arena before its reset, for instance to subscribe to its broker.
     """
     seed = whole_number("seed", seed, 0, 2**64 - 1)
+    policy_seed = whole_number("policy_seed", policy_seed, 0)
     arena = Arena(
         scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
     )
@@ -152,7 +155,9 @@ def record(
         raise InputError(f"{arena.scenario.name} takes 1 to {len(arena.teams)} policies, not {len(policies)}")
     # A seating each, so that a policy which plays several teams explains each before it acts for the next.
     seatings = [Seating(arena) for _ in arena.teams]
-    seats = [seating.seat(policies[team % len(policies)], team, seed=seed) for team, seating in enumerate(seatings)]
+    seats = [
+        seating.seat(policies[team % len(policies)], team, seed=policy_seed) for team, seating in enumerate(seatings)
+    ]
     if on_arena:
         on_arena(arena)
     actions = np.zeros((1, arena.num_units), np.int64)

@@ -5,6 +5,7 @@ import pytest
 from staging import Fight, scenario_on, seated
 
 from fogline import envs
+from fogline.training import evaluate
 
 YARD = """
     1..+..2
@@ -134,3 +135,13 @@ def test_on_arena_hears_the_whole_game():
 def test_too_few_or_too_many_policies_are_refused(policies):
     with pytest.raises(envs.InputError, match="takes 1 to 2 policies"):
         envs.record(*policies, scenario="duel")
+
+
+def test_a_game_of_an_evaluation_can_be_played_again():
+    result = evaluate("random", "rush", scenario="skirmish", games=4, seed=5, swap_sides=False, threads=1)
+
+    def lengths(policy_seed):
+        options = {"scenario": "skirmish", "policy_seed": policy_seed}
+        return [envs.record("random", "rush", seed=seed, **options).ticks for seed in result.game_seeds]
+
+    assert lengths(5) == result.ticks.tolist() != lengths(6)
