@@ -44,13 +44,11 @@ def choices(arena: envs.Arena, policies: list[Any], seed: int, team: int | None 
 def prediction(lives: int, seed: int) -> None:
     oracle, rng = make_oracle().oracle, np.random.default_rng(seed)
     assert oracle is not None
-    overall: Counter[str] = Counter()
-    for (_, _, third), weight in oracle.commonest():
-        overall[third] += int(weight)
     print("| scenario | changes of Action | oracle | commonest available |\n|---|---|---|---|")
     for scenario in envs.scenario_names():
         arena = envs.Arena(scenario, max(1, lives // envs.Arena(scenario).num_units), autoreset=False)
         seen = Counter(choice for choice in choices(arena, ["goap"], seed) if choice[0])
+        overall = Counter(choice[-1] for choice in seen.elements())  # The guesser may peek at these very games.
         foretold = sum(n for (a, b, legal, c), n in seen.items() if oracle.choose(a, b, legal, rng) == c)
         guessed = sum(n for (_, _, legal, c), n in seen.items() if max(sorted(legal), key=overall.__getitem__) == c)
         print(f"| `{scenario}` | {seen.total():,} | {foretold / seen.total():.1%} | {guessed / seen.total():.1%} |")
