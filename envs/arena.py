@@ -135,7 +135,9 @@ class Arena:
         One `seed` gives each world a game seed of its own. A sequence, one per world, is the game seeds themselves.
         With none, each world goes on to the next game of its sequence.
         """
-        chosen = np.arange(self.num_worlds) if worlds is None else checked_world_mask(worlds, self.num_worlds)
+        chosen = np.arange(self.num_worlds)
+        if worlds is not None:
+            chosen = chosen[checked_world_mask(worlds, self.num_worlds)]
         if len(chosen) < self.num_worlds:
             self._require_started("reset only some worlds")
         match, engine = self.world.match.T, self._engine
@@ -194,8 +196,10 @@ class Arena:
         originals = {name: dict(vars(table)) for name, table in vars(columns).items()}
         yield columns
         for table, fields in originals.items():
-            for name, column in fields.items():
-                column[...] = getattr(getattr(columns, table), name)  # In case it was assigned, not written into.
+            for name, values in vars(getattr(columns, table)).items():
+                if name not in fields:
+                    raise unknown(f"editable column of {table}", name, fields)
+                fields[name][...] = values  # In case it was assigned, not written into.
         if restart:
             match, units = draft.match.T, draft.units.T
             match.episode += 1

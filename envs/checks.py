@@ -9,11 +9,12 @@ import numpy as np
 
 from fogline.envs import rng
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.errors import InputError, whole_number
+from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.events import MAX_WORLDS
 from fogline.envs.knowledge import KNOWN, SITUATION, VIEW
 from fogline.envs.layout import NUM_OBSERVED
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.model import find
 from fogline.envs.table import Array
 from fogline.envs.world import UNIT
 
@@ -50,12 +51,22 @@ def checked_seeds(seed: Any, count: int) -> Array:
     return np.array([whole_number("each seed", each, 0, 2**64 - 1) for each in seed], np.uint64)
 
 
+def checked_team(scenario: Scenario, team: Any) -> int:
+    """The Team ID that a number or a name means."""
+    names = [setup.name for setup in scenario.teams]
+    if not isinstance(team, str):
+        return whole_number("team", team, 0, len(names) - 1)
+    if (name := find(team, names)) is None:
+        raise unknown("team", team, names)
+    return names.index(name)
+
+
 def checked_world_mask(worlds: Any, count: int) -> Array:
-    """The numbers of the worlds in a mask."""
+    """(count,) bool."""
     mask = np.asarray(worlds)
     if mask.dtype != bool or mask.shape != (count,):
         raise InputError(f"worlds must be a bool mask of shape ({count},), not {mask.dtype} of shape {mask.shape}")
-    return np.flatnonzero(mask)
+    return mask
 
 
 def checked_batch_size(scenario: Scenario, num_worlds: Any) -> int:

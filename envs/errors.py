@@ -2,12 +2,29 @@
 
 import difflib
 import importlib.util
+import os
+import traceback
 from collections.abc import Iterable
 from numbers import Integral
 
 
 class InputError(ValueError):
     """Bad input. The message names the cause, and nothing was changed."""
+
+
+class PolicyError(InputError):
+    """A policy raised, or returned something other than actions. Its own exception is the cause."""
+
+
+def described(error: Exception) -> str:
+    """An exception of a user's code on one line, with its innermost place in the file that Fogline called."""
+    frames = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_globals.get("__name__", "").startswith(("fogline.", "importlib"))
+    ]
+    places = [f" ({os.path.basename(file)}, line {line})" for file, line in frames if file == frames[0][0]]
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
 
 
 def unknown(what: str, given: object, choices: Iterable[str]) -> InputError:
@@ -26,6 +43,14 @@ def whole_number(what: str, given: object, low: int, high: int | None = None) ->
             return value
     bounds = f"of {low} or more" if high is None else f"from {low} to {high}"
     raise InputError(f"{what} must be a whole number {bounds}, not {given!r}")
+
+
+def check_version(what: object, found: object, newest: int) -> None:
+    """Refuse the stored thing `what` if its format is newer than this Fogline reads."""
+    if whole_number(f"the format version of {what}", found, 1) > newest:
+        raise InputError(
+            f"{what} has format version {found}, newer than this Fogline reads ({newest}): upgrade Fogline"
+        )
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fogline.envs.errors import InputError
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
 
@@ -19,6 +20,8 @@ class Memory:
 
     def __init__(self, per_world: dict[str, Any] | None = None, **per_session: Any) -> None:
         self._blank = {name: np.asarray(value) for name, value in {**(per_world or {}), **per_session}.items()}
+        if "fresh" in self._blank:
+            raise InputError("a Memory field cannot be called 'fresh': load() adds that one")
         self._per_world = set(per_world or ())
         self._teams: dict[tuple[int, int, int], dict[str, Array]] = {}
 

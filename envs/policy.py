@@ -12,7 +12,8 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.errors import InputError, PolicyError, described, unknown, whole_number
+from fogline.envs.memory import Memory
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
 
@@ -44,13 +45,32 @@ class _ModelPolicy:
     def __init__(self, model: Any) -> None:
         self.model, self.name = model, type(model).__name__
         self.masked = "action_masks" in inspect.signature(model.predict).parameters
+        scaler: Any = model.get_vec_normalize_env() if hasattr(model, "get_vec_normalize_env") else None
+        self.scaling = (scaler.obs_rms, scaler.epsilon, scaler.clip_obs) if scaler and scaler.norm_obs else None
+        layers, _, width = getattr(self._network(), "lstm_hidden_state_shape", (0, 0, 0))
+        self.memory = Memory(lstm=np.zeros((2, layers, width), np.float32)) if layers else None
 
     def act(self, state: TeamWorldState) -> Array:
         observations, masks = (np.concatenate(array) for array in (state.observations, state.masks))
-        actions, _ = self.model.predict(
-            observations, deterministic=True, **{"action_masks": masks} if self.masked else {}
-        )
+        if self.scaling is not None:  # As its VecNormalize would, which is not kept since it holds the environment.
+            moments, epsilon, bound = self.scaling
+            observations = ((observations - moments.mean) / np.sqrt(moments.var + epsilon)).clip(-bound, bound)
+        options: dict[str, Any] = {"action_masks": masks} if self.masked else {}
+        if self.memory is not None:
+            kept = self.memory.load(state)
+            options["state"] = tuple(np.moveaxis(np.concatenate(kept.lstm), 0, 2).copy())  # each (layers, rows, width)
+        actions, lstm = self.model.predict(observations, deterministic=True, **options)
+        if self.memory is not None:
+            kept.lstm = np.moveaxis(np.array(lstm), 2, 0).reshape(kept.lstm.shape)
+            self.memory.store(state, kept)
         return np.reshape(actions, state.shape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The network predicts as the model does, and leaves its environment, buffers and logger behind.
+        return {**vars(self), "model": self._network()}
+
+    def _network(self) -> Any:
+        return self.model.policy if hasattr(getattr(self.model, "policy", None), "predict") else self.model
 
 
 def as_policy(player: Any) -> Policy:
@@ -65,6 +85,11 @@ def as_policy(player: Any) -> Policy:
         return player
     if hasattr(player, "predict"):
         return _ModelPolicy(player)
+    if inspect.isfunction(player) and not _accepts(player, None, None):
+        raise InputError(
+            f"the function {player.__name__} must take observations and masks; "
+            "to read the TeamWorldState, give an object with act(world_state)"
+        )
     if callable(player):
         return _FunctionPolicy(player)
     raise InputError(
@@ -105,10 +130,20 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
     head, colon, argument = text.partition(":")
     if isinstance(spec, str) and head.lower() in _registry():
         return _build(text, _registry()[head.lower()].load(), [argument] if colon else [], seed)
-    if text and Path(text).expanduser().exists():
-        return _build(text, _registry()[_CHECKPOINT].load(), [Path(text).expanduser()], seed)
+    if head.endswith(".py"):
+        example = f"{Path(head).stem}:{argument or 'MyBot'}"
+        raise InputError(f"name a policy in {head} as module:factory, as in {example}; Python must find that module")
+    if text.lower().endswith(".fogreplay") and not colon:
+        raise InputError(f"{text} is a replay, not a policy; the ghost of its players is phantom:{text}")
+    if os.path.exists(path := os.path.expanduser(text)):
+        return _build(text, _registry()[_CHECKPOINT].load(), [Path(path)], seed)
     if colon and all(part.isidentifier() for part in (*head.split("."), *argument.split("."))):
-        return _imported(text, head, argument, seed)
+        try:
+            return _imported(text, head, argument, seed)
+        except InputError:
+            raise
+        except Exception as error:
+            raise PolicyError(f"policy {text!r} cannot be made: {described(error)}") from error
     raise InputError(
         f"{unknown('policy', text, policy_names())}, an existing checkpoint or run folder, or module:factory"
     )
@@ -118,6 +153,8 @@ def _imported(text: str, module: str, attribute: str, seed: int) -> Policy:
     try:
         found: Any = importlib.import_module(module)
     except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):  # The module is there, but something that it imports is not.
+            raise
         raise InputError(f"{unknown('policy', text, policy_names())}; and as module:factory: {error}") from error
     for part in attribute.split("."):
         if not hasattr(found, part):

@@ -6,15 +6,11 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.checks import checked_actions
-from fogline.envs.errors import InputError
+from fogline.envs.checks import checked_actions, checked_team, checked_world_mask
+from fogline.envs.errors import InputError, PolicyError, described
 from fogline.envs.policy import Policy, make_policy, policy_name
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
-
-
-class PolicyError(InputError):
-    """A policy raised, or returned something other than actions. Its own exception is the cause."""
 
 
 @dataclass(frozen=True)
@@ -32,34 +28,46 @@ class Seating:
         self.seats: list[Seat] = []
 
     def seat(
-        self, policy: Any, team: int, sessions: Any = None, worlds: Any = None, name: str | None = None, seed: int = 0
+        self,
+        policy: Any,
+        team: int | str,
+        sessions: Any = None,
+        worlds: Any = None,
+        name: str | None = None,
+        seed: int = 0,
     ) -> Seat:
         """Let a policy, or anything that `make_policy` takes, play a team or some of its sessions and worlds."""
-        state = self.arena.teams[team].world_state.select(worlds, sessions)
+        state = self.arena.teams[checked_team(self.arena.scenario, team)].world_state.select(worlds, sessions)
         self.seats.append(Seat(make_policy(policy, seed), name or policy_name(policy), state))
         return self.seats[-1]
 
-    def act(self, actions: Array | None = None, worlds: Array | None = None) -> Array:
+    def act(self, actions: Array | None = None, worlds: Any = None) -> Array:
         """Fill in the seated sessions' actions (worlds, units), only in the worlds of the bool mask if one is given."""
         if actions is None:
             actions = np.zeros((self.arena.num_worlds, self.arena.num_units), np.int64)
+        if worlds is not None:
+            worlds = checked_world_mask(worlds, self.arena.num_worlds)
         for seat in self.seats:
             state = seat.state
             if worlds is not None and not (wanted := worlds[state.worlds]).all():
                 state = state.select(wanted)
             if min(state.shape):
-                actions[state.worlds[:, None], state.units] = self._ask(seat, state)
+                actions[state.worlds[:, None], state.units] = ask(seat.policy, seat.name, state)
         return actions
 
-    def _ask(self, seat: Seat, state: TeamWorldState) -> Array:
-        try:
-            given = seat.policy.act(state)
-        except Exception as error:
-            cause = f"says: {error}" if isinstance(error, InputError) else f"raised {type(error).__name__}: {error}"
-            raise PolicyError(f"policy {seat.name!r} {cause}") from error
-        actions = np.empty(state.shape, np.int64)
-        try:
-            checked_actions(given, actions, [self.arena.agents[unit] for unit in state.units])
-        except InputError as error:
-            raise PolicyError(f"policy {seat.name!r} returned bad actions: {error}") from None
-        return actions
+
+def ask(policy: Policy, name: str, state: TeamWorldState) -> Array:
+    """The policy's checked actions (worlds, sessions), or a PolicyError that names it."""
+    try:
+        given = policy.act(state)
+    except PolicyError:  # It plays through another policy, which is the one to name.
+        raise
+    except Exception as error:
+        cause = f"says: {error}" if isinstance(error, InputError) else f"raised {described(error)}"
+        raise PolicyError(f"policy {name!r} {cause}") from error
+    actions, team = np.empty(state.shape, np.int64), state.rules.scenario.teams[state.team].name
+    try:
+        checked_actions(given, actions, [f"{team}_{slot}" for slot in state.slots.tolist()])
+    except InputError as error:
+        raise PolicyError(f"policy {name!r} returned bad actions: {error}") from None
+    return actions

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fogline.envs import rng
+from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.events import FIELDS, EventKind, Events, Sheaf
 from fogline.envs.knowledge import Knowledge
@@ -107,18 +108,20 @@ class TeamWorldState:
         self.shape = (len(self.worlds), len(self.units))  # of the actions
 
     @classmethod
-    def blank(cls, scenario: Scenario | str, team: int, num_worlds: int = 1) -> "TeamWorldState":
+    def blank(cls, scenario: Scenario | str, team: int | str, num_worlds: int = 1) -> "TeamWorldState":
         """A state apart from any arena, which knows nothing until `fold` gives it events."""
         rules = rules_of(load_scenario(scenario))
         knowledge = Knowledge(rules, whole_number("num_worlds", num_worlds, 1), packed=False)
         knowledge.detached = True
-        return cls(knowledge, whole_number("team", team, 0, rules.num_teams - 1))
+        return cls(knowledge, checked_team(rules.scenario, team))
 
     def fold(self, events: Events) -> None:
         """Learn from a subscription's events, from a game's start on. Only a `blank` state can be told."""
         knowledge = self._knowledge
         if not knowledge.detached:
             raise InputError("an arena's teams get their events from its broker; fold into TeamWorldState.blank(...)")
+        if (events.team != self.team).any():
+            raise InputError(f"some of these events are not for team {self.team}: subscribe with team={self.team}")
         if len(events) and events.world.max() >= self.batch_size:
             raise InputError(f"an event is of world {events.world.max()}, but num_worlds is {self.batch_size}")
         events = events[np.argsort(events.world, kind="stable")]

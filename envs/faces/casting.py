@@ -4,20 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from fogline.envs.arena import Arena
-from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.errors import InputError, unknown
 from fogline.envs.scenario.model import find
 from fogline.envs.seating import Seating
-from fogline.envs.teams import Team
-
-
-def find_team(arena: Arena, team: int | str) -> Team:
-    """A team by its name or its Team ID."""
-    if not isinstance(team, str):
-        return arena.teams[whole_number("team", team, 0, len(arena.teams) - 1)]
-    names = [each.name for each in arena.teams]
-    if (name := find(team, names)) is None:
-        raise unknown("team", team, names)
-    return arena.teams[names.index(name)]
 
 
 def cast_many(arena: Arena, opponent: Any, policies: Mapping[str, Any] | None) -> tuple[Seating, list[int]]:

@@ -4,29 +4,25 @@ import warnings
 from typing import Any
 
 from fogline.envs.arena import Arena
+from fogline.envs.checks import checked_team
 from fogline.envs.errors import unknown
-from fogline.envs.faces.casting import find_team
+from fogline.envs.render import FPS, RENDER_MODES, Renderer
 
-# As `fogline.envs.render` has them. It is imported only to draw, which keeps `import fogline.envs` quick.
-METADATA: dict[str, Any] = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}
+METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": FPS}
 
 
 class Display:
     """Draws one world in one mode, all-seeing or as a team knows it."""
 
     def __init__(self, arena: Arena, mode: str | None, team: int | str | None = None, world: int = 0) -> None:
-        if mode is not None and mode not in METADATA["render_modes"]:
-            raise unknown("render_mode", mode, METADATA["render_modes"])
-        view = None if team is None else find_team(arena, team).id
+        if mode is not None and mode not in RENDER_MODES:
+            raise unknown("render_mode", mode, RENDER_MODES)
+        view = None if team is None else checked_team(arena.scenario, team)
         self._mode = mode
-        self._renderer: Any = None
-        if mode is not None:
-            from fogline.envs.render import Renderer
-
-            self._renderer = Renderer(arena, world=world, team=view)
+        self._renderer = None if mode is None else Renderer(arena, world=world, team=view)
 
     def render(self) -> Any:
-        if self._renderer is None:
+        if self._renderer is None or self._mode is None:
             warnings.warn("render() draws nothing, as the environment was made with no render_mode", stacklevel=3)
             return None
         return self._renderer.render(self._mode)

@@ -55,6 +55,8 @@ def _find(spec: str | os.PathLike[str], folder: Path, extending: tuple[str, ...]
     path = folder / os.path.expanduser(spec)
     is_bare_word = isinstance(spec, str) and Path(spec).name == spec and not path.suffix
     if is_bare_word and not os.path.isfile(path):
+        if os.path.isfile(f"{path}.toml"):
+            raise InputError(f"{spec!r} is not a built-in scenario; for the file, write {spec}.toml")
         raise InputError(f"{unknown('scenario', spec, _NEWEST)}, or give the path of a TOML file")
     scenario = _read(path, extending)
     # An edited copy of a built-in file still has the built-in's name in it.

@@ -154,6 +154,19 @@ def test_an_impossible_edit_is_refused_and_changes_nothing(column, value, cause)
     assert fingerprint(arena) == before
 
 
+def test_a_misspelt_column_is_refused_in_an_edit():
+    with pytest.raises(envs.InputError, match="did you mean 'health'"), started().edit() as world:
+        world.units.helth = 5
+
+
+def test_a_team_refuses_to_fold_another_teams_events():
+    arena, heard = envs.Arena(), []
+    arena.broker.subscribe(heard.append)
+    arena.reset(seed=0)
+    with pytest.raises(envs.InputError, match="subscribe with team=1"):
+        envs.TeamWorldState.blank("duel", "blue").fold(heard[0])
+
+
 def test_a_selection_shows_its_own_share():
     state = started("control", 5).teams[1].world_state
     part = state.select(worlds=[4, 0, 2], sessions=[3, 1]).select(worlds=np.array([True, False, True]))

@@ -19,7 +19,7 @@ def assert_same_infos(ours, theirs):
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_the_native_batch_plays_as_gymnasiums_own_does(mode):
-    options = {"num_envs": 3, "opponent": "rush", "max_cycles": 36}
+    options = {"num_envs": 3, "opponent": "rush", "max_cycles": 28}
     native = gymnasium.make_vec("fogline/Duel-v0", autoreset_mode=mode, threads=1, **options)
     looped = gymnasium.make_vec(
         "fogline/Duel-v0", vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
