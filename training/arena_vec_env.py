@@ -8,12 +8,13 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
 from fogline.envs.arena import Arena, Step
+from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, whole_number
-from fogline.envs.faces.casting import find_team
 from fogline.envs.faces.checks import checked_batch
 from fogline.envs.faces.display import Display
 from fogline.envs.policy import make_policy, policy_name
 from fogline.envs.seating import Seating
+from fogline.training.evaluation.result import team_scores
 
 
 class ArenaVecEnv(VecEnv):
@@ -37,9 +38,8 @@ class ArenaVecEnv(VecEnv):
         worlds = np.arange(arena.num_worlds)
         # In blocks, so that the opponent's share of each team is a slice and needs no copying.
         in_turn = worlds * len(arena.teams) // arena.num_worlds
-        self.learner_teams = in_turn if team is None else np.full_like(worlds, find_team(arena, team).id)
-        self._team_of = np.array([each.id for each in arena.teams for _ in each.sessions])  # (units,)
-        learns = (self._team_of == self.learner_teams[:, None]) | (opponent is None)
+        self.learner_teams = in_turn if team is None else np.full_like(worlds, checked_team(arena.scenario, team))
+        learns = (arena.rules.team_of == self.learner_teams[:, None]) | (opponent is None)
         self.slot_worlds, self.slot_units = np.nonzero(learns)
 
         self._seating = Seating(arena)
@@ -61,6 +61,7 @@ class ArenaVecEnv(VecEnv):
         self._step = self.arena.reset(seed=self._seeds[0])
         self._reset_seeds()
         self._returns[:] = self._lengths[:] = 0
+        self._display.refresh()
         return self._of_slots(self._step.observations)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -69,6 +70,7 @@ class ArenaVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         self._step = step = self.arena.step(self._seating.act(self._actions))
+        self._display.refresh()
         rewards = self._of_slots(step.rewards)
         self._returns += rewards
         self._lengths += 1
@@ -109,13 +111,11 @@ class ArenaVecEnv(VecEnv):
 
     def _report(self, step: Step, ended: np.ndarray, infos: list[dict[str, Any]]) -> None:
         """Fill in the infos of the slots whose game has ended, and call `on_result`."""
-        # (worlds, teams): against each other team, 1 for ranking ahead and a half for level, as when truncated.
-        leads = np.sign(step.ranks[:, None, :] - step.ranks[:, :, None]).sum(axis=2)
-        scores = (1 + leads / (len(self.arena.teams) - 1)) / 2
+        scores = team_scores(step.ranks)  # A truncated game has no ranks, and so is a draw.
         seconds = round(time.time() - self._began, 6)
         for slot in np.flatnonzero(ended[self.slot_worlds]):
             world, unit = self.slot_worlds[slot], self.slot_units[slot]
-            team = self._team_of[unit]
+            team = self.arena.rules.team_of[unit]
             infos[slot] = {
                 "terminal_observation": step.final_observations[world, unit].copy(),
                 "TimeLimit.truncated": bool(step.truncated[world] and not step.terminated[world]),

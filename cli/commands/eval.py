@@ -1,10 +1,14 @@
 """`fogline eval`: one policy against another."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import tyro
+
+if TYPE_CHECKING:
+    from fogline.training import Evaluation
 
 
 @dataclass
@@ -68,3 +72,13 @@ def run(args: Args) -> None:
         print(result.to_json())
     else:
         Console().print(result)
+        if result.scores.min() < 0.5:
+            print(f"To watch a game that {args.a} lost: {_watch_command(args, result, int(result.scores.argmin()))}")
+
+
+def _watch_command(args: Args, result: "Evaluation", game: int) -> str:
+    policies = [args.a if is_first else args.b for is_first in result.seats[game]]
+    options = {"scenario": args.scenario, "maps": args.maps, "vision": args.vision}
+    flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
+    flags += ["--seed", str(result.game_seeds[game]), *(["--policy-seed", str(args.seed)] if args.seed else [])]
+    return shlex.join(["fogline", "watch", *policies, *flags])

@@ -1,6 +1,7 @@
 """The command's frame, and `list`, `eval` and `tournament`."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -68,7 +69,19 @@ def test_eval_prints_what_evaluate_gives(capsys):
     assert main([*words, "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == {"version": 1} | expected.to_dict()
     assert main(words) == 0
-    assert f"{expected.score:.3f}  {expected.low:.3f}  {expected.high:.3f}" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert f"{expected.score:.3f}  {expected.low:.3f}  {expected.high:.3f}" in printed
+    assert "duel-v0 (test maps)" in printed
+
+
+@pytest.mark.parametrize("scenario", ["skirmish", "royale"])
+def test_eval_gives_the_command_that_shows_a_lost_game(folder, capsys, scenario):
+    assert main(["eval", "utility:easy", "utility", "--scenario", scenario, "--games", "6", "--seed", "3"]) == 0
+    command = shlex.split(capsys.readouterr().out.rpartition("lost: fogline ")[2])
+    assert main([*command, "--backend", "numba", "--out", "lost.fogreplay"]) == 0
+    result, replay = evaluate("utility:easy", "utility", scenario, games=6, seed=3), envs.Replay.load("lost.fogreplay")
+    game = result.scores.argmin()
+    assert (replay.ticks, replay.truth.sides.rank[-1].tolist()) == (result.ticks[game], result.ranks[game].tolist())
 
 
 def test_the_installed_command_finds_a_policy_in_the_working_folder(folder):
@@ -99,7 +112,7 @@ def test_tournament_keeps_pairs_when_a_policy_fails_and_resumes(folder, capsys):
         ("eval rush idle --maps some", "train"),
         ("eval rush rsuh", "did you mean 'rush'"),
         ("eval rush my_policies:unbuildable", "no weights"),
-        ("tournament rush idle --out my_policies.py", "my_policies.py"),
+        ("tournament rush idle --out my_policies.py", "my_policies.py is a file, not a folder"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_line(folder, capsys, words, cause):

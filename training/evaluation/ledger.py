@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.errors import InputError
+from fogline.envs.errors import InputError, check_version
 from fogline.envs.files import write_atomically
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
 
@@ -21,7 +21,7 @@ class Ledger:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self._pairs = folder / "pairs"
         path = folder / "settings.json"
-        saved = _read(path) if path.exists() else None
+        saved = _read(path, *settings) if path.exists() else None
         if saved is None or not any(self._pairs.glob("*.json")):
             write_atomically(path, json.dumps({"version": FORMAT_VERSION} | settings, indent=2) + "\n")
             return
@@ -60,14 +60,13 @@ def read_pair(path: Path) -> Evaluation:
     return result
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, *keys: str) -> dict[str, Any]:
+    """A file with a version and these `keys`, which tell it from another program's file of the same name."""
     try:
         record = json.loads(path.read_bytes())
-        is_newer = record["version"] > FORMAT_VERSION
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"{path} is damaged, or is not a tournament's; delete it or choose another folder") from None
-    if is_newer:
-        raise InputError(
-            f"{path} has format version {record['version']}, and this Fogline reads up to {FORMAT_VERSION}: upgrade it"
-        )
+    except ValueError:
+        record = None
+    if not isinstance(record, dict) or not record.keys() >= {"version", *keys}:
+        raise InputError(f"{path} is damaged, or is not a tournament's; delete it or choose another folder")
+    check_version(path, record["version"], FORMAT_VERSION)
     return record

@@ -10,9 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.errors import InputError
+from fogline.envs.errors import InputError, PolicyError, described
 from fogline.envs.policy import Policy, make_policy, policy_name
-from fogline.envs.seating import PolicyError
 
 
 class Player:
@@ -37,8 +36,7 @@ class Player:
         packed = copy.copy(self)
         packed._unused = None
         if not isinstance(self._spec, str) or self._file() is not None:
-            # An SB3 model's network predicts as the model does, and leaves its environment and logger behind.
-            policy = self._spec.policy if _is_sb3_model(self._spec) else self._build()
+            policy = self._build()
             try:
                 packed._spec, packed._pickled = None, cloudpickle.dumps(policy)
             except (TypeError, AttributeError, pickle.PicklingError) as error:
@@ -46,18 +44,24 @@ class Player:
         return packed
 
     def fingerprint(self) -> str:
-        """Changes with the name, the file, the torch weights, or the source of a user's own factory or class."""
+        """Changes with the name, the files, the torch weights, or the source of a user's module, factory or class."""
         digest = hashlib.sha256(repr((self.name, self.version)).encode())
         policy = self._unused or self._build()
-        if (file := self._file()) is not None and file.is_file():
-            digest.update(file.read_bytes())
+        if (path := self._file()) is not None:
+            for file in sorted(path.rglob("*.fogreplay")) if path.is_dir() else [path]:
+                digest.update(file.read_bytes())
         for network in _networks(policy):
             for tensor in network.state_dict().values():
                 digest.update(tensor.detach().cpu().double().numpy().tobytes())
         for code in (self._factory(), self._spec, type(policy)):
-            if not (getattr(code, "__module__", None) or "").startswith("fogline."):
+            module = getattr(code, "__module__", None) or ""
+            if module.startswith("fogline."):
+                continue
+            # Not the whole of the main script: it changes whenever an entrant is added.
+            sources: list[Any] = [code] if module == "__main__" else [code, sys.modules.get(module)]
+            for source in sources:
                 with suppress(OSError, TypeError):  # not code, or typed at a prompt
-                    digest.update(inspect.getsource(code).encode())
+                    digest.update(inspect.getsource(source).encode())
         return digest.hexdigest()
 
     def _build(self) -> Policy:
@@ -66,7 +70,7 @@ class Player:
         except InputError:
             raise
         except Exception as error:
-            raise PolicyError(f"policy {self.name!r} cannot be made: {type(error).__name__}: {error}") from error
+            raise PolicyError(f"policy {self.name!r} cannot be made: {described(error)}") from error
 
     def _file(self) -> Path | None:
         """The file or folder that the policy is, or that follows its colon."""
@@ -80,10 +84,6 @@ class Player:
     def _factory(self) -> Any:
         module, _, attribute = self.version.partition(":")
         return getattr(sys.modules.get(module), attribute, None)
-
-
-def _is_sb3_model(spec: Any) -> bool:
-    return hasattr(spec, "predict") and hasattr(getattr(spec, "policy", None), "predict")
 
 
 def _networks(holder: Any, depth: int = 3) -> list[Any]:

@@ -76,8 +76,7 @@ class Evaluation:
     @property
     def seat_scores(self) -> dict[str, float]:
         """Each team's score against all other teams, whoever played it. A fair scenario gives 0.5 to all."""
-        lead = self._leads().sum(axis=2).mean(axis=0) / (len(self.teams) - 1)
-        return dict(zip(self.teams, ((1 + lead) / 2).tolist(), strict=True))
+        return dict(zip(self.teams, team_scores(self.ranks).mean(axis=0).tolist(), strict=True))
 
     @property
     def mean_ticks(self) -> float:
@@ -123,7 +122,7 @@ class Evaluation:
     def __repr__(self) -> str:
         return (
             f"{self.policy} scores {self.score:.3f} (95%: {self.low:.3f} to {self.high:.3f}) "
-            f"against {self.opponent} in {self.games} games of {self.scenario}"
+            f"against {self.opponent} in {self.games} games of {setting_of(self)}"
         )
 
     def __rich__(self) -> "RenderableType":
@@ -138,24 +137,36 @@ class Evaluation:
         table.add_row(*counts, *(f"{value:.3f}" for value in (self.score, self.low, self.high)))
         seats = ", ".join(f"{team} {score:.3f}" for team, score in self.seat_scores.items())
         return Group(
-            Text(f"{self.policy} against {self.opponent} in {self.scenario}"),
+            Text(f"{self.policy} against {self.opponent} in {setting_of(self)}"),
             table,
             Text(f"low to high is a 95% interval. By seat: {seats}. Mean length: {self.mean_ticks:.0f} ticks."),
             Text(f"Illegal actions: {self.policy} {self.illegal}, {self.opponent} {self.opponent_illegal}."),
         )
 
-    def _leads(self) -> np.ndarray:
-        """(games, teams, teams): 1 where the first team ranks ahead of the second, -1 behind, 0 level."""
-        return np.sign(self.ranks[:, None, :] - self.ranks[:, :, None])
-
     def _share(self, outcome: int) -> np.ndarray:
         """(games,) the share of the pairs of a policy's team and an opponent's team that had this outcome."""
         pairs = self.seats[:, :, None] & ~self.seats[:, None, :]
-        return (pairs & (self._leads() == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))
+        return (pairs & (_leads(self.ranks) == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))
 
     def _count(self, outcome: int) -> float:
         count = round(float(self._share(outcome).sum()), 9)
         return int(count) if count.is_integer() else count
+
+
+def setting_of(result: Evaluation) -> str:
+    """The scenario, with the options that make it another game."""
+    options = [f"{result.maps} maps"] * (result.maps != "fixed") + ["no fog"] * (result.vision == "full")
+    return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
+
+
+def team_scores(ranks: np.ndarray) -> np.ndarray:
+    """(games, teams): the share of the other teams that each finished ahead of, a tie counting half."""
+    return (1 + _leads(ranks).sum(axis=2) / (ranks.shape[1] - 1)) / 2
+
+
+def _leads(ranks: np.ndarray) -> np.ndarray:
+    """(games, teams, teams): 1 where the first team ranks ahead of the second, -1 behind, 0 level."""
+    return np.sign(ranks[:, None, :] - ranks[:, :, None])
 
 
 def score_interval(points: np.ndarray, games: np.ndarray) -> tuple[float, float]:

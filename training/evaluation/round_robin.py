@@ -9,9 +9,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.errors import InputError, require_extra, unknown
+from fogline.envs.errors import InputError, PolicyError, require_extra, unknown
 from fogline.envs.scenario import Scenario, load_scenario
-from fogline.envs.seating import PolicyError
 from fogline.training.cluster import connect
 from fogline.training.evaluation.ledger import Ledger
 from fogline.training.evaluation.match import Match

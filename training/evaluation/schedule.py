@@ -14,7 +14,6 @@ class Schedule:
     """The games of a match. They depend on nothing but the arguments of `make_schedule`."""
 
     seeds: np.ndarray  # (games,) each game's own seed
-    groups: np.ndarray  # (games,) from 0; the games of a group share a seed
     seats: np.ndarray  # (games, teams) True where the first policy plays
 
 
@@ -25,7 +24,7 @@ def make_schedule(teams: int, games: int, seed: int, swap_sides: bool = True) ->
     groups, arrangement = np.divmod(index, len(options))
     # 48 bits, so that a seed survives JSON and spreadsheets.
     seeds = np.random.SeedSequence([seed, STREAM]).generate_state(int(groups[-1]) + 1, np.uint64) >> np.uint64(16)
-    return Schedule(seeds.astype(np.int64)[groups], groups, options[arrangement])
+    return Schedule(seeds.astype(np.int64)[groups], options[arrangement])
 
 
 def arrangements(teams: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from fogline.envs.errors import unknown
 from fogline.envs.files import atomic_file, write_atomically
 from fogline.training.evaluation.nash import nash_mixture
 from fogline.training.evaluation.ratings import ANCHOR_RATING, fit_ratings, rating_intervals
-from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
+from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation, setting_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -165,7 +165,7 @@ class Tournament:
         return Group(title, standings, "", Text("Score of each row against each column"), payoff)
 
     def _title(self) -> str:
-        return f"{self.scenario}, {self.pairs[0].games} games per pair"
+        return f"{setting_of(self.pairs[0])}, {self.pairs[0].games} games per pair"
 
     def _both_sides(self) -> Iterable[Evaluation]:
         return (side for pair in self.pairs for side in (pair, pair.flipped()))

@@ -88,6 +88,31 @@ def test_a_new_or_changed_policy_plays_only_its_own_pairs(tmp_path, played):
     assert played == [("a", "b"), ("a", "c"), ("b", "c"), ("a", "c"), ("b", "c")]
 
 
+def test_an_edit_anywhere_in_its_module_makes_another_player(tmp_path, monkeypatch):
+    source = "TURN = {}\ndef bot(observations, masks):\n    return masks.argmax(-1) + TURN\n"
+    monkeypatch.syspath_prepend(tmp_path)
+    marks = []
+    for turn in (17, 17, 1):
+        (tmp_path / "edited_bot.py").write_text(source.format(turn))
+        marks.append(Player("edited_bot:bot", 0).fingerprint())
+    assert marks[0] == marks[1] != marks[2]
+
+
+def test_another_replay_in_its_folder_makes_another_phantom(tmp_path):
+    marks = []
+    for seed in (0, 0, 1):
+        envs.record("rush", seed=seed, max_cycles=6).save(tmp_path / f"{seed}.fogreplay")
+        marks.append(Player(f"phantom:{tmp_path}", 0).fingerprint())
+    assert marks[0] == marks[1] != marks[2]
+
+
+def test_another_programs_settings_file_is_left_alone(tmp_path):
+    (tmp_path / "settings.json").write_text('{"version": 1}')
+    with pytest.raises(envs.InputError, match="not a tournament's"):
+        tournament(TRIO, out=tmp_path, **QUICK)
+    assert (tmp_path / "settings.json").read_text() == '{"version": 1}'
+
+
 def test_a_model_that_has_learned_more_is_another_player():
     from sb3_contrib import MaskablePPO
 
