@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.errors import InputError, require_extra, whole_number
+from fogline.envs.errors import InputError, check_version, require_extra
 from fogline.envs.files import write_atomically
 from fogline.envs.layout import LAYOUT
 
@@ -96,15 +96,12 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
     try:
         tensors = load(content)
         header = json.loads(json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])["__metadata__"][_HEADER])
-        found, found_version = header["format"], whole_number("its version", header["version"], 1)
+        found, found_version = header["format"], header["version"]
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a Fogline checkpoint, or is damaged ({error})") from error
     if found != kind:
         raise InputError(f"{path} is a {found} file, not a {kind} file")
-    if found_version > version:
-        raise InputError(
-            f"{path} has format version {found_version}, and this Fogline reads up to {version}: upgrade Fogline"
-        )
+    check_version(path, found_version, version)
     return header, {name: tensor.clone() for name, tensor in tensors.items()}
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import inspect
 import io
 import os
 import pkgutil
@@ -62,7 +63,8 @@ def _dispatch(words: list[str]) -> int:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        command.run(args)
+        # A command may ask for the words as typed, to tell an option that was given from its default.
+        command.run(args, **{"words": rest} if "words" in inspect.signature(command.run).parameters else {})
     except BrokenPipeError:
         raise
     except (InputError, OSError) as error:

@@ -31,7 +31,7 @@ _LEAST_WHOLE = {
 }
 _MOST_WHOLE = {"seed": 2**32 - 1, "hidden": 8192, "memory": 8192, "threads": 1024}
 _POSITIVE = ("minutes", "learning_rate", "clip", "max_grad_norm")
-_NOT_NEGATIVE = ("entropy", "value_weight", "save_seconds")
+_NOT_NEGATIVE = ("entropy", "shaping", "value_weight", "save_seconds")
 _SHARES = ("gamma", "gae_lambda")
 
 
@@ -84,17 +84,19 @@ class TrainConfig:
     """Passes over each rollout."""
     optimizer: Literal["muon", "adam"] = "muon"
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
-    learning_rate: float = 8e-3
+    learning_rate: float = 0.01
     """At the start. It falls linearly over the budget."""
-    gamma: float = 0.99
-    """Discount per tick."""
-    gae_lambda: float = 0.8
+    gamma: float = 0.998
+    """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
+    shaping: float = 8.0
+    """Multiplies the scenario's shaped rewards at the start. It falls to 1 over the budget."""
+    gae_lambda: float = 0.75
     """The lambda of generalised advantage estimation."""
     clip: float = 0.2
     """How far the probability ratio may move from 1."""
-    entropy: float = 0.06
-    """Weight of the entropy bonus at the start. It falls with the learning rate."""
-    value_weight: float = 0.5
+    entropy: float = 0.04
+    """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
+    value_weight: float = 2.0
     """Weight of the value loss."""
     max_grad_norm: float = 1.0
     """Gradients are clipped to this norm."""

@@ -10,6 +10,7 @@ import numpy as np
 from fogline.agents.network import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs import Policy, TeamWorldState
+from fogline.envs.seating import ask
 
 SELF = "self"
 _RECENT_GAMES = 1000  # How far back a score or a rating looks.
@@ -134,11 +135,11 @@ class League:
         playing = self._playing[state.worlds]
         present = np.unique(playing)
         if len(present) == 1:
-            return self._policies[self._names[present[0]]].act(state)
-        actions = np.zeros(state.masks.shape[:2], np.int64)
+            return self._ask(present[0], state)
+        actions = np.zeros(state.shape, np.int64)
         for index in present:
             rows = np.flatnonzero(playing == index)
-            actions[rows] = self._policies[self._names[index]].act(state.select(worlds=rows))
+            actions[rows] = self._ask(index, state.select(worlds=rows))
         return actions
 
     def record(self, worlds: np.ndarray, scores: np.ndarray) -> None:
@@ -154,6 +155,9 @@ class League:
         """The results since the last call."""
         results, self._results = self._results, {}
         return results
+
+    def _ask(self, index: int, state: TeamWorldState) -> np.ndarray:
+        return ask(self._policies[self._names[index]], self._names[index], state)
 
     def _draw(self, worlds: np.ndarray) -> None:
         self._playing[worlds] = self._rng.choice(len(self._names), len(worlds), p=self._chances)

@@ -39,7 +39,7 @@ class Games:
 class Learner(Protocol):
     """One update is `collect`, which changes nothing that is saved, and then `learn`."""
 
-    def collect(self, lineup: Lineup, steps: int) -> Results: ...
+    def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results: ...
 
     def learn(self, steps: int, entropy_weight: float) -> dict[str, float]: ...
 
@@ -99,14 +99,14 @@ class PpoLearner:
             self._workers = cluster.workers(Player, jobs)
             cleanup.callback(self._workers.close)
 
-    def collect(self, lineup: Lineup, steps: int) -> Results:
+    def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:
         imitate = self._imitation_weight(steps) > 0
         if self._player is not None:
             played = [self._player.play(self._network, self._critic, lineup, imitate)]
         else:
             network, critic = (module and copy.deepcopy(module).cpu() for module in (self._network, self._critic))
             played = self._workers.call("play", network, critic, lineup, imitate)
-        self._rollouts = [rollout for rollout, _ in played]
+        self._rollouts = [replace(each, rewards=each.rewards + (shaping - 1) * each.shaped) for each, _ in played]
         total: Results = {}
         for _, results in played:
             for name, (games, points) in results.items():
@@ -115,7 +115,7 @@ class PpoLearner:
         return total
 
     def learn(self, steps: int, entropy_weight: float) -> dict[str, float]:
-        return update(
+        losses = update(
             self._network,
             self._critic,
             self._optimizer,
@@ -125,6 +125,7 @@ class PpoLearner:
             entropy_weight=entropy_weight,
             imitation_weight=self._imitation_weight(steps),
         )
+        return {**losses, "shaped_reward": float(np.mean([each.shaped.mean() for each in self._rollouts]))}
 
     def _imitation_weight(self, steps: int) -> float:
         if self._config.imitate is None:

@@ -8,8 +8,10 @@ import torch
 from fogline.agents.network import Network, masked_log_probs, sample
 from fogline.envs import Arena, Policy
 from fogline.envs.layout import LAYOUT
-from fogline.envs.seating import Seating
+from fogline.envs.policy import policy_name
+from fogline.envs.seating import Seating, ask
 from fogline.training.critic import StateCritic
+from fogline.training.evaluation.result import team_scores
 from fogline.training.league import League
 
 
@@ -32,14 +34,9 @@ class Rollout:
     memory: np.ndarray | None  # (worlds * units, width), before the first tick
     values: np.ndarray  # (ticks + 1, worlds)
     rewards: np.ndarray  # (ticks, worlds)
+    shaped: np.ndarray  # (ticks, worlds): the part of the rewards that is not the outcome
     ended: np.ndarray  # (ticks, worlds): the next tick belongs to a new game
     final_values: np.ndarray  # (ticks, worlds): where a game was truncated, the value of its last observation; else 0
-
-
-def game_scores(ranks: np.ndarray, team: int) -> np.ndarray:
-    """(games,): the share of the other teams that `team` finished ahead of, a tie counting half."""
-    others = np.delete(ranks, team, axis=1)
-    return (0.5 + 0.5 * np.sign(others - ranks[:, [team]])).mean(axis=1)
 
 
 class Collector:
@@ -71,12 +68,12 @@ class Collector:
         memory = network.blank_memory(worlds * units) if self._memory is None else self._memory
         first_memory = None if memory is None else memory.cpu().numpy().copy()
         values = np.zeros((self.horizon + 1, worlds), np.float32)
-        rewards, final_values = np.zeros((2, self.horizon, worlds), np.float32)
+        rewards, shaped, final_values = np.zeros((3, self.horizon, worlds), np.float32)
         ended = np.zeros((self.horizon, worlds), bool)
         columns, labels, states, filled = [], [], [], 0
 
         for tick in range(self.horizon):
-            chooses = _chooses(step.masks[:, own])
+            chooses = np.asarray(step.masks[:, own, 1:].any(axis=2))
             world, unit = np.nonzero(_kept(chooses, step.alive[:, own]) if memory is None else np.ones_like(chooses))
             slots = world * all_units + own.start + unit
             observations = self._observations[filled : filled + len(slots)]
@@ -94,7 +91,7 @@ class Collector:
                 states.append(arena.state().copy())
                 values[tick] += critic.estimate(states[-1])
             if imitate and self.teacher is not None:
-                labels.append(np.asarray(self.teacher.act(self.team.world_state), np.int64)[world, unit])
+                labels.append(ask(self.teacher, policy_name(self.teacher), self.team.world_state)[world, unit])
             chosen_log_probs = log_probs.numpy()[np.arange(len(slots)), chosen]
             columns.append((masks, chosen, chosen_log_probs, chooses[world, unit], tick * worlds + world))
 
@@ -104,6 +101,7 @@ class Collector:
             step = arena.step(actions)
 
             rewards[tick] = step.rewards[:, own.start]
+            shaped[tick] = rewards[tick] - step.reward_components[:, self._seat, 0]
             ended[tick] = step.terminated | step.truncated
             if (cut := np.flatnonzero(step.truncated & ~step.terminated)).size:
                 recalled = None if memory is None else memory.view(worlds, units, -1)[cut].flatten(0, 1)
@@ -111,13 +109,12 @@ class Collector:
                 if critic is not None:
                     final_values[tick, cut] += critic.estimate(step.final_state[cut])
             if (over := np.flatnonzero(ended[tick])).size:
-                scores = np.where(step.terminated[over], game_scores(step.ranks[over], self._seat), 0.5)
+                scores = np.where(step.terminated[over], team_scores(step.ranks[over])[:, self._seat], 0.5)
                 self.league.record(over, scores)
                 if memory is not None:
                     memory.view(worlds, units, -1)[over] = 0
 
-        kept = _kept(_chooses(step.masks[:, own]), step.alive[:, own]) if memory is None else None
-        values[-1] = _team_values(network, step.observations[:, own], memory, kept)
+        values[-1] = _team_values(network, step.observations[:, own], memory)
         if critic is not None:
             values[-1] += critic.estimate(arena.state())
         self._step, self._memory = step, memory
@@ -134,14 +131,10 @@ class Collector:
             memory=first_memory,
             values=values,
             rewards=rewards,
+            shaped=shaped,
             ended=ended,
             final_values=final_values,
         )
-
-
-def _chooses(masks: np.ndarray) -> np.ndarray:
-    """(worlds, units): more than idle is legal."""
-    return np.asarray(masks[..., 1:].any(axis=2))
 
 
 def _kept(chooses: np.ndarray, alive: np.ndarray) -> np.ndarray:
@@ -152,14 +145,11 @@ def _kept(chooses: np.ndarray, alive: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _team_values(
-    network: Network, observations: np.ndarray, memory: torch.Tensor | None, kept: np.ndarray | None = None
-) -> np.ndarray:
-    """(worlds,): the mean of the values that the `kept` units see. By default, those of the living."""
+def _team_values(network: Network, observations: np.ndarray, memory: torch.Tensor | None) -> np.ndarray:
+    """(worlds,): the team's value as `collect` finds it, but without masks, which a game's last tick lacks."""
     worlds, units, features = observations.shape
     flat = np.ascontiguousarray(observations).reshape(worlds * units, features)
-    if kept is None:
-        living = flat[:, LAYOUT["me.alive"].start].reshape(worlds, units) > 0
-        kept = _kept(living, living) if memory is None else np.ones_like(living)
+    alive, stun, windup = (observations[..., LAYOUT[f"me.{name}"].start] > 0 for name in ("alive", "stun", "windup"))
+    kept = _kept(alive & ~stun & ~windup, alive) if memory is None else np.ones_like(alive)
     _, values, _ = network(torch.from_numpy(flat).to(network.device), memory)
     return np.average(values.cpu().numpy().reshape(worlds, units), axis=1, weights=kept)

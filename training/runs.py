@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fogline.envs.errors import InputError
+from fogline.envs.errors import InputError, check_version
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,11 +44,7 @@ class Run:
         config = _read(self.path / CONFIG)
         if config.get("format") != FORMAT or not isinstance(config.get("settings"), dict):
             raise InputError(f"{self.path / CONFIG} is not the configuration of a Fogline run")
-        if config.get("version") != VERSION:
-            raise InputError(
-                f"{self.path} is a run of format version {config.get('version')}, and this Fogline reads "
-                f"version {VERSION}: upgrade Fogline"
-            )
+        check_version(self.path, config.get("version"), VERSION)
         return config
 
     @property

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnvWrapper
 from torch import Tensor, nn
 
 from fogline.agents.network import Network
@@ -41,6 +43,21 @@ class _Policy(MaskableActorCriticPolicy):
         self.optimizer = optimizer
 
 
+class _Shaped(VecEnvWrapper):
+    """Multiplies the shaped part of the rewards by `shaping`."""
+
+    shaping = 1.0
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        env: Any = self.venv
+        shaped = env._step.reward_components[np.arange(env.arena.num_worlds), env.learner_teams, 1:].sum(axis=1)
+        return observations, rewards + (self.shaping - 1) * shaped[env.slot_worlds], dones, infos
+
+
 class Sb3Learner:
     """MaskablePPO, one rollout and one update at a time."""
 
@@ -48,7 +65,7 @@ class Sb3Learner:
         config = games.config
         self._league = League(games.opponents, games.worlds, games.seed)
         self._league.seat(lineup)
-        self._env = sb3_vec_env(
+        env = sb3_vec_env(
             games.scenario,
             num_worlds=games.worlds,
             opponent=self._league,
@@ -57,6 +74,7 @@ class Sb3Learner:
             on_result=self._league.record,
             **games.arena_options(),
         )
+        self._env = _Shaped(env)
         self._model = MaskablePPO(
             _Policy,
             self._env,
@@ -78,7 +96,8 @@ class Sb3Learner:
         self._callback = ConvertCallback(None)
         self._callback.init_callback(self._model)
 
-    def collect(self, lineup: Lineup, steps: int) -> Results:
+    def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:
+        self._env.shaping = shaping
         self._league.seat(lineup)
         self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
         return self._league.take_results()

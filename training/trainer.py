@@ -55,7 +55,8 @@ class Trainer:
             try:
                 self._save()
                 while (spent := self.spent()) < 1:
-                    results = learner.collect(self.state.pool.lineup(), progress.steps)
+                    shaping = 1 + (self.config.shaping - 1) * (1 - spent)
+                    results = learner.collect(self.state.pool.lineup(), progress.steps, shaping)
                     with uninterrupted():
                         row = self._update(learner, results, spent)
                     log.write(progress.steps, {f"train/{name}": row[name] for name in row if name != "steps"})
@@ -84,7 +85,7 @@ class Trainer:
         rate = max(1 - spent, _LAST_RATE)
         for group in state.optimizer.param_groups:
             group["lr"] = config.learning_rate * rate
-        losses = learner.learn(progress.steps, config.entropy * rate)
+        losses = learner.learn(progress.steps, config.entropy * rate**2)
         if not (all(map(math.isfinite, losses.values())) and state.is_finite()):
             raise runs.TrainingError(
                 f"the loss became NaN or infinite after {progress.steps:,} steps. The last good save in {self.folder} "

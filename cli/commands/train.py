@@ -1,6 +1,7 @@
 """`fogline train`: train a policy."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,17 +28,22 @@ class Args(TrainConfig):
     """Go on with the run in --out."""
 
 
-def changed_settings(args: Any) -> dict[str, Any]:
-    """The training settings that differ from their defaults, so that a resumed run keeps the others."""
-    given = {field.name: getattr(args, field.name, field.default) for field in fields(TrainConfig)}
-    return {field.name: given[field.name] for field in fields(TrainConfig) if given[field.name] != field.default}
+def given_settings(args: TrainConfig, words: Sequence[str]) -> dict[str, Any]:
+    """The training settings that the user gave, so that a resumed run keeps the others."""
+    options = (word[2:].partition("=")[0].replace("-", "_") for word in words if word.startswith("--"))
+    typed = {option.removeprefix("no_") for option in options}
+    return {
+        field.name: getattr(args, field.name)
+        for field in fields(TrainConfig)
+        if field.name in typed or getattr(args, field.name) != field.default
+    }
 
 
-def run(args: Args) -> None:
+def run(args: Args, words: Sequence[str] = ()) -> None:
     from fogline.training import TrainingError, train
 
     try:
-        result = train(args.scenario, out=args.out, resume=args.resume, **changed_settings(args))
+        result = train(args.scenario, out=args.out, resume=args.resume, **given_settings(args, words))
     except TrainingError as error:
         sys.exit(f"fogline: {error}")
     print(f"Trained for {result.steps:,} agent-steps in {result.seconds:.0f} seconds, which spends the budget.")

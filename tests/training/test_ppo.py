@@ -12,7 +12,7 @@ from fogline.training.critic import StateCritic
 from fogline.training.league import League, Lineup
 from fogline.training.muon import orthogonalised
 from fogline.training.ppo import advantages, update
-from fogline.training.rollout import Collector, game_scores
+from fogline.training.rollout import Collector
 
 
 def collector(scenario="skirmish", horizon=60, seat=0, **options):
@@ -81,10 +81,6 @@ def test_dead_steps_do_not_move_the_policy():
     assert not torch.equal(gradient(), before)
 
 
-def test_a_game_among_many_teams_scores_the_share_finished_ahead_of():
-    assert game_scores(np.array([[0, 1, 2], [1, 1, 0], [2, 0, 1]]), 0).tolist() == [1, 0.25, 0]
-
-
 @pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
 def test_orthogonalising_evens_out_the_singular_values(shape):
     torch.manual_seed(0)
@@ -98,6 +94,12 @@ def test_training_learns_to_beat_an_idle_opponent(tmp_path, algo):
     history = tiny_run(tmp_path, algo=algo, opponent="idle", **settings).history
     points, games = (history.score.fillna(0) * history.games).to_numpy(), history.games.to_numpy()
     assert points[-20:].sum() / games[-20:].sum() > 0.85
+
+
+@pytest.mark.parametrize("algo", ["ppo", "sb3"])
+def test_shaping_scales_the_rewards(tmp_path, algo):
+    plain, shaped = (tiny_run(tmp_path / str(k), algo=algo, updates=4, shaping=k).history for k in (1, 100))
+    assert shaped.value_loss.sum() > 5 * plain.value_loss.sum()
 
 
 def test_imitation_learns_the_teacher(tmp_path):

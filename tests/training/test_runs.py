@@ -136,6 +136,7 @@ def test_the_commands_train_resume_and_exploit(tmp_path, capsys):
     assert main(["train", "duel", "--out", out, *tiny_arguments(steps=UPDATE)]) == 2
     assert main(["train", "duel", "--out", out, "--resume", "--steps", str(2 * UPDATE)]) == 0
     assert load_run(out).steps == 2 * UPDATE
+    assert main(["train", "duel", "--out", out, "--resume", "--opponent", "utility"]) == 2  # Though it is the default.
     capsys.readouterr()
     settings = tiny_arguments(steps=UPDATE)[2:]
     assert main(["exploit", out, "--games", "6", "--json", "--out", str(tmp_path / "response"), *settings]) == 0
