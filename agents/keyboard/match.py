@@ -13,9 +13,9 @@ import numpy as np
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.agents.keyboard.screen import Screen
 from fogline.envs.arena import Arena
+from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.render import Renderer, load_pygame
-from fogline.envs.render.staging import team_id
 from fogline.envs.replay import Recorder, Replay
 from fogline.envs.scenario import Scenario
 from fogline.envs.seating import Seating
@@ -52,7 +52,7 @@ def play(
         raise InputError(f"pace must be 0 (by turns) or more ticks a second, not {pace!r}")
     # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
     arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False, maps=maps, vision=vision)
-    side = whole_number("team", team_id(arena.scenario, team), 0)
+    side = checked_team(arena.scenario, team)
     slot = _deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
     match = _Match(arena, side, slot, opponent, allies, size)
     path = _replay_path(Path(out).expanduser(), arena.scenario.name)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fogline.envs.actions import action_key
 from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.render.staging import team_id
+from fogline.envs.render.staging import viewed_team
 from fogline.envs.replay import Replay
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def action_timeline(replay: Replay, team: int | str | None = None, show: str = "
 
     if show not in _SHOWN:
         raise unknown("thing to show", show, _SHOWN)
-    board, chosen = replay._stage.board, team_id(replay.scenario, team)
+    board, chosen = replay._stage.board, viewed_team(replay.scenario, team)
     units = [number for number, unit in enumerate(board.units) if chosen in (None, unit.team)]
     strips = [[_label(replay, tick, unit, show) for tick in range(replay.ticks)] for unit in units]
     labels = [label for label, _ in Counter(filter(None, itertools.chain(*strips))).most_common()]

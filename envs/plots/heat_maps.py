@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fogline.envs.errors import InputError
-from fogline.envs.render.staging import team_id
+from fogline.envs.render.staging import viewed_team
 from fogline.envs.render.style import PALETTE
 from fogline.envs.replay import Replay
 from fogline.envs.table import Array
@@ -39,7 +39,7 @@ def _heat_maps(
     from fogline.envs.plots.figure import InlineFigure, literal
 
     games = _on_one_map(replays)
-    board, chosen = games[0]._stage.board, team_id(games[0].scenario, team)
+    board, chosen = games[0]._stage.board, viewed_team(games[0].scenario, team)
     counts = np.zeros((len(board.teams), board.height, board.width), int)
     for game in games:
         tick, unit = np.nonzero(counted(game))

@@ -8,7 +8,7 @@ from fogline.envs.render.painter import Painter, checked_size, pixels_of
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.render.pictures import FPS
 from fogline.envs.render.scene import Cell, Scene
-from fogline.envs.render.staging import Stage, team_id
+from fogline.envs.render.staging import Stage, viewed_team
 from fogline.envs.render.text import scene_text
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Renderer:
     ) -> None:
         self.arena, self.title = arena, title
         self.world = whole_number("world", world, 0, arena.num_worlds - 1)
-        self.team = team_id(arena.scenario, team)
+        self.team = viewed_team(arena.scenario, team)
         self.size = checked_size(size)
         self._stage: Stage | None = None
         self._painter: Painter | None = None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.errors import unknown, whole_number
+from fogline.envs.checks import checked_team
 from fogline.envs.events import EventKind, Events
 from fogline.envs.knowledge import NEVER
 from fogline.envs.render.scene import (
@@ -27,7 +27,6 @@ from fogline.envs.render.scene import (
 from fogline.envs.render.style import team_colors
 from fogline.envs.rules import CONTROL, RAID, Rules
 from fogline.envs.scenario import Scenario
-from fogline.envs.scenario.model import find
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
 from fogline.envs.world import World
@@ -36,14 +35,9 @@ _SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "blo
 _PRIVATE = ("mana", "potions", "cooldown")
 
 
-def team_id(scenario: Scenario, team: int | str | None) -> int | None:
-    """The Team ID that a number or a name means. None, the all-seeing view, stays None."""
-    names = [setup.name for setup in scenario.teams]
-    if not isinstance(team, str):
-        return None if team is None else whole_number("team", team, 0, len(names) - 1)
-    if name := find(team, names):
-        return names.index(name)
-    raise unknown("team", team, names)
+def viewed_team(scenario: Scenario, team: int | str | None) -> int | None:
+    """The Team ID of a view. None, the all-seeing one, stays None."""
+    return None if team is None else checked_team(scenario, team)
 
 
 class Stage:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.errors import InputError, whole_number
+from fogline.envs.checks import checked_team
+from fogline.envs.errors import InputError, PolicyError, described, whole_number
 from fogline.envs.events import EventKind, Events
-from fogline.envs.render.staging import team_id
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.scenario import Scenario
-from fogline.envs.seating import PolicyError, Seat, Seating
+from fogline.envs.seating import Seat, Seating
 
 _WITHIN_EPISODE = np.uint64((1 << 26) - 1)  # The bits of an id below its world and episode.
 
@@ -55,7 +55,7 @@ class Recorder:
 
     def explain(self, team: int | str, explanations: Sequence[Explanation], sessions: Any = None) -> None:
         """Keep a policy's `explain(...)` for the step about to be taken: a dict for each of these sessions, or all."""
-        state = self.arena.teams[whole_number("team", team_id(self.arena.scenario, team), 0)].world_state
+        state = self.arena.teams[checked_team(self.arena.scenario, team)].world_state
         units = state.select(sessions=sessions).units.tolist()
         if (
             not isinstance(explanations, Sequence)
@@ -177,7 +177,7 @@ def _keep_reasons(recorder: Recorder, seat: Seat) -> None:
         try:
             recorder.explain(seat.state.team, explain(0))
         except Exception as error:
-            raise PolicyError(f"explain() of policy {seat.name!r} failed: {type(error).__name__}: {error}") from error
+            raise PolicyError(f"explain() of policy {seat.name!r} failed: {described(error)}") from error
 
 
 def _unit_players(arena: Arena, players: Sequence[str] | None) -> tuple[str, ...]:

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.arena import Arena
+from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.events import PAYLOAD, EventKind, Events
 from fogline.envs.render.painter import Painter, checked_size, pixels_of
 from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene, with_fallen
-from fogline.envs.render.staging import Stage, team_id
+from fogline.envs.render.staging import Stage, viewed_team
 from fogline.envs.replay.storage import damage_reported, read_archive, write_archive
 from fogline.envs.replay.truth import rebuild_truth
 from fogline.envs.rules import Rules, rules_of
@@ -84,10 +85,10 @@ class Replay:
 
         A GIF shows the view of `team`, `size` pixels wide at most; the viewer opens on that view.
         """
-        from fogline.envs.viewer import write_page
+        from fogline.envs.viewer.page import write_page
 
         path = Path(path).expanduser()
-        suffix, view = checked_suffix(path), team_id(self.scenario, team)
+        suffix, view = checked_suffix(path), viewed_team(self.scenario, team)
         if suffix == ".gif":
             write_gif(path, self.frames(view, size), fps)
         elif suffix == ".html":
@@ -148,7 +149,7 @@ class Replay:
     def frames(self, team: int | str | None = None, size: int = 640) -> Iterator[Array]:
         """An `rgb_array` picture of the start and of each step, all-seeing or as `team` knew it."""
         painter = Painter(self._stage.board, checked_size(size))
-        return (pixels_of(painter.paint(scene)) for scene in self._scenes(team_id(self.scenario, team)))
+        return (pixels_of(painter.paint(scene)) for scene in self._scenes(viewed_team(self.scenario, team)))
 
     def verify(self, backend: str | None = "numpy") -> bool:
         """Play the actions again from the seed. True if every event is the same; else an error says where not."""
@@ -178,7 +179,7 @@ class Replay:
         return f"<Replay of {self}>"
 
     def _repr_html_(self) -> str:
-        from fogline.envs.viewer import page
+        from fogline.envs.viewer.page import page
 
         # A frame of its own keeps each viewer's styles, ids and keys apart from the notebook's and from each other's.
         # The caption is what remains where frames are stripped, as in a notebook that is not trusted.
@@ -209,7 +210,7 @@ class Replay:
 
     def _lessons(self, team: int | str) -> Iterator[tuple[TeamWorldState, Events]]:
         """A team's state after each tick, and the events that it had just been told."""
-        state = TeamWorldState.blank(self.rules.scenario, whole_number("team", team_id(self.scenario, team), 0))
+        state = TeamWorldState.blank(self.rules.scenario, checked_team(self.scenario, team))
         for events in self.steps():
             told = events[events.team == state.team]
             told.payload[told.kind == EventKind.START, 0] = 0  # The map's number in `self.rules`.

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.errors import InputError
+from fogline.envs.errors import InputError, check_version
 from fogline.envs.files import atomic_file
 from fogline.envs.table import Array
 
@@ -65,8 +65,4 @@ def _member(archive: zipfile.ZipFile, name: str) -> Array:
 def _check_format(path: str | os.PathLike[str], header: dict[str, Any]) -> None:
     if header.get("format") != FORMAT:
         raise InputError(f"{path} is not a Fogline replay")
-    if header["version"] > VERSION:
-        raise InputError(
-            f"the replay {path} has format version {header['version']}, newer than this Fogline reads ({VERSION}): "
-            "upgrade Fogline"
-        )
+    check_version(f"the replay {path}", header["version"], VERSION)

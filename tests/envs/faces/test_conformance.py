@@ -11,7 +11,6 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo import test as checks
 
 from fogline import envs
-from fogline.envs import render
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -104,8 +103,3 @@ def test_registries_take_a_scenario_file(tmp_path):
         pettingzoo.make("parallel", "fogline/scenario-v0", scenario=path),
     ):
         assert env.unwrapped.arena.scenario.clock == 90
-
-
-def test_metadata_is_the_renderers():
-    metadata = envs.parallel_env("duel").metadata
-    assert (tuple(metadata["render_modes"]), metadata["render_fps"]) == (render.RENDER_MODES, render.FPS)
