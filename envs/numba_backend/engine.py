@@ -58,8 +58,15 @@ class NumbaEngine:
             Results(*(getattr(batch, name) for name in Results._fields)),
         )
         threads = max(1, min(threads, count, count * units // _UNITS_PER_THREAD))
-        shapes = ((rules.num_cells, np.int32), ((3, units), np.int64), (self.most_events, ROW))
-        self.scratch = [Scratch(*(aligned_zeros(*s) for s in shapes), new_cards(units)) for _ in range(threads)]
+        self.scratch = [
+            Scratch(
+                aligned_zeros(rules.num_cells, np.int32),
+                aligned_zeros((3, units), np.int64),
+                aligned_zeros(self.most_events, ROW),
+                new_cards(units),
+            )
+            for _ in range(threads)
+        ]
         self.everywhere = np.arange(count, dtype=np.uintp)
         self.even_shares = self.shares_of(count)
         self.shares = aligned_zeros(self.even_shares.shape, np.int64)
