@@ -1,6 +1,7 @@
 """Draw the pictures of scenarios.md, and fill in its table: `python docs/draw_scenarios.py`."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ HEADER = "| scenario | sides | mode | map | doors | clock | zone closes |\n|---|
 
 def first_blood(name: str, maps: str) -> np.ndarray:
     """The tick on which the first blow of a game lands."""
-    replay = envs.record("goap", "utility", scenario=name, maps=maps, explain=False, max_cycles=60)
-    hits = replay.events.tick[replay.events.kind == envs.EventKind.HIT]
-    return list(replay.frames(size=SIZE))[hits[0] if len(hits) else -1]
+    replay = envs.record("goap", "utility", scenario=name, maps=maps, explain=False)
+    tick = replay.table().query("dealt > 0").tick.min()
+    return next(islice(replay.frames(size=SIZE), tick, None))
 
 
 def table_row(name: str) -> str:

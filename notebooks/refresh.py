@@ -1,5 +1,6 @@
 """Run notebooks and keep their outputs: `python notebooks/refresh.py [NOTEBOOK...]`, by default all of them."""
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -9,12 +10,17 @@ from nbclient import NotebookClient
 
 from fogline.envs.files import write_atomically
 
+_COMPILING = re.compile(r"(fogline: compiling .*\n)+")  # shown only while Numba's cache is cold
+
 
 def execute(path: Path) -> nbformat.NotebookNode:
     """The notebook with fresh outputs. It runs in a folder of its own, so that it leaves no files behind."""
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
         NotebookClient(notebook, record_timing=False, coalesce_streams=True).execute(cwd=folder)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if not _COMPILING.fullmatch(output.get("text", ""))]
     return notebook
 
 

@@ -10,7 +10,7 @@ from fogline.envs.errors import InputError, unknown
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
-from fogline.envs.scenario.schema import BUILTIN, FORMAT_VERSION, Scenario, check_version
+from fogline.envs.scenario.schema import BUILTIN, FORMAT_VERSION, Scenario, check_format
 from fogline.envs.scenario.toml_file import TomlFile
 
 # Bare name -> its newest version. Each version is a file in builtin/, and older ones stay there.
@@ -85,7 +85,7 @@ def _with_advice(problem: Problem) -> Problem:
 
 
 def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Scenario:
-    check_version(values.get(find("version", values) or "", FORMAT_VERSION))
+    check_format(values.get(find("version", values) or "", FORMAT_VERSION))
     if not find("name", values):
         values["name"] = path.stem[:90]
     if not (key := find("extends", values)):

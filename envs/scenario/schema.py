@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
-from fogline.envs.errors import unknown, whole_number
+from fogline.envs.errors import InputError, check_version, unknown
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map
 from fogline.envs.scenario.model import AnyCase, FrozenDict, Model, Name, find, fold, refuse_repeats, tidy
 from fogline.envs.scenario.parts import (
@@ -87,7 +87,7 @@ class Scenario(Model):
 
     @classmethod
     def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
-        check_version(values.pop("version", FORMAT_VERSION))
+        check_format(values.pop("version", FORMAT_VERSION))
         if isinstance(teams := values.get("teams"), Mapping):  # [teams.red] tables instead of a list
             values["teams"] = [{"name": name, **t} if isinstance(t, Mapping) else t for name, t in teams.items()]
         return values
@@ -135,15 +135,12 @@ class Scenario(Model):
                     raise refuse(f"{cause} (the kit {key!r} has this skill)", "skills", name, "range")
 
 
-def check_version(version: object) -> None:
-    """Refuse a format that is newer than this reader."""
+def check_format(version: object) -> None:
+    """Refuse a format that is newer than this reader, before its unknown keys are taken for mistakes."""
     try:
-        number = whole_number("the format's version", version, 1)
-    except ValueError as error:
+        check_version("this scenario", version, FORMAT_VERSION)
+    except InputError as error:
         raise refuse(error, "version") from None
-    if number > FORMAT_VERSION:
-        cause = f"format version {number} is newer than this Fogline reads ({FORMAT_VERSION}): upgrade Fogline"
-        raise refuse(cause, "version")
 
 
 @cache

@@ -80,7 +80,7 @@ def test_files_as_people_save_them_read_like_clean_ones(variant, tmp_path):
     [
         ("clock = 120", "clok = 120", "did you mean 'clock'?"),
         ("clock = 120", 'extend = "duel"', "did you mean 'extends'?"),
-        ("version = 1", "version = 2\nnew_key = 1", "format version 2 is newer"),
+        ("version = 1", "version = 2\nnew_key = 1", "format version 2, newer"),
         ("health = 150", "health = 70000", "kits.knight.health: must be at most 2000, not 70000"),
         ("health = 150", "health = 99999999999999999999999", "kits.knight.health: "),
         ("rotation = 180", "rotaton = 180", "teams[1].rotaton: unknown key"),

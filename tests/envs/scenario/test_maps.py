@@ -85,12 +85,13 @@ def test_bad_maps_are_refused(text, red, message):
 
 
 @pytest.mark.parametrize("name", scenario_names())
-def test_built_in_maps_and_pools_are_fair_connected_and_disjoint(name):
+@pytest.mark.parametrize("stride", [8, pytest.param(1, marks=pytest.mark.slow)])
+def test_built_in_maps_and_pools_are_fair_connected_and_disjoint(name, stride):
     scenario = load_scenario(name)
     (fixed,), train, test = (map_pool(load_scenario(name, maps=maps)) for maps in ("fixed", "train", "test"))
     assert len(train) == len(test) == 64
     assert len({game_map.terrain.tobytes() for game_map in (fixed, *train, *test)}) == 129
-    for game_map in (fixed, *train, *test):
+    for game_map in (fixed, *train, *test)[::stride]:
         terrain = game_map.terrain
         assert terrain.shape == fixed.terrain.shape
         assert len(game_map.objectives) == len(fixed.objectives)

@@ -92,7 +92,7 @@ def test_only_a_changed_game_gets_a_marked_name():
         ({"mode": "ctf"}, "mode: must be 'elimination', 'control' or 'raid', not 'ctf'"),
         ({"mode": "raid"}, "needs at least one objective"),
         ({"respawn": 5}, "respawn: is only for the mode 'control'"),
-        ({"version": 2}, "format version 2 is newer"),
+        ({"version": 2}, "format version 2, newer"),
         ({"name": "a\nb"}, "name: must be a name"),
         ({"kits": {"guard": {"health": 40_000}}}, "kits.guard.health: must be at most 2000, not 40000"),
         ({"kits": {"guard": {"skills": ["smite"]}}}, "kits.guard.skills: must name exactly 4 skills, not 1"),
