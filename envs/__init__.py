@@ -5,7 +5,8 @@ from fogline.envs.arena import Arena, Step
 from fogline.envs.broker import EventBroker
 from fogline.envs.errors import InputError
 from fogline.envs.events import Event, EventKind, Events
-from fogline.envs.faces import env, parallel_env
+from fogline.envs.faces.aec import env
+from fogline.envs.faces.parallel import parallel_env
 from fogline.envs.faces.registry import register_ids as _register_ids
 from fogline.envs.memory import Memory
 from fogline.envs.policy import Policy, as_policy, make_policy, policy_name, policy_names

@@ -6,7 +6,8 @@ from typing import Any
 from fogline.envs.arena import Arena
 from fogline.envs.checks import checked_team
 from fogline.envs.errors import unknown
-from fogline.envs.render import FPS, RENDER_MODES, Renderer
+from fogline.envs.render.pictures import FPS
+from fogline.envs.render.renderer import RENDER_MODES, Renderer
 
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": FPS}
 

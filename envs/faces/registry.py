@@ -21,5 +21,5 @@ def register_ids() -> None:
             kwargs={"scenario": scenario},
             order_enforce=False,  # it does that itself, with a clearer message
         )
-        pettingzoo.register("aec", f"fogline/{name}", f"{_FACES}:env", kwargs={"scenario": scenario})
-        pettingzoo.register("parallel", f"fogline/{name}", f"{_FACES}:parallel_env", kwargs={"scenario": scenario})
+        pettingzoo.register("aec", f"fogline/{name}", "fogline.envs:env", kwargs={"scenario": scenario})
+        pettingzoo.register("parallel", f"fogline/{name}", "fogline.envs:parallel_env", kwargs={"scenario": scenario})

@@ -1,0 +1,75 @@
+"""The public names. Each is a promise: one may be added here, but never taken away."""
+
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+from fogline.envs import actions
+
+ROOT = Path(__file__).parent.parent
+PUBLIC = {
+    "envs": """
+        Arena Event EventBroker EventKind Events InputError Memory Policy Recorder Renderer Replay Scenario
+        Seating Session Step Team TeamWorldState as_policy env load_scenario make_policy parallel_env plots
+        policy_name policy_names record scenario_names
+    """,
+    "envs.plots": "action_timeline deaths positions utility_curves",
+    "envs.render": "Renderer save_picture write_gif",
+    "envs.replay": "Recorder Replay record",
+    "envs.scenario": """
+        COVER DOOR FLOOR GameMap Kit ROLES Scenario Skill WALL load_scenario map_pool scenario_names
+    """,
+    "baselines": "ActionOracle",
+    "baselines.utility": """
+        ACTIONS Component HalfLife Handicap Logistic Orchestrator Ramp Senses System UtilityPolicy column
+        face go make
+    """,
+    "baselines.goap": "Doctrine FACTS GOALS Goal GoapPolicy Operator Planner STRATEGIES Situation Strategy make",
+    "baselines.phantom": """
+        Action ActionOracle Histories Location MatchSource OracleRecorder Phantom ReplaySource State
+        StateHistory StateMonitor Surroundings Task make_oracle make_phantom phantom_of recording
+    """,
+    "agents.keyboard": "KeyboardPlayer play",
+    "training": """
+        Evaluation Run Tournament TournamentError TrainConfig TrainingError evaluate exploit load_run
+        sb3_vec_env tournament train
+    """,
+}
+ACTIONS = {"IDLE": 0, "RUN": 1, "SNEAK": 9, "FACE": 17, "INTERACT": 25, "POTION": 26, "CAST": 27}
+ACTIONS |= {"SKILL_SLOTS": 4, "TARGET_SLOTS": 4, "NUM_ACTIONS": 43}
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_a_package_exports_exactly_its_promised_names(package):
+    module = importlib.import_module(f"fogline.{package}")
+    assert sorted(module.__all__) == sorted(PUBLIC[package].split())
+    assert [name for name in module.__all__ if not hasattr(module, name)] == []
+
+
+def test_no_other_package_exports_anything():
+    exporting = [
+        ".".join(path.parent.relative_to(ROOT).parts)
+        for folder in ("envs", "baselines", "agents", "training", "cli")
+        for path in (ROOT / folder).rglob("__init__.py")
+        if "__all__" in path.read_text(encoding="utf-8")
+    ]
+    assert sorted(exporting) == sorted(PUBLIC)
+
+
+def test_the_actions_keep_their_names_and_numbers():
+    assert {name: getattr(actions, name) for name in ACTIONS} == ACTIONS
+
+
+def test_the_manual_imports_only_public_names():
+    promised = {package: set(names.split()) for package, names in PUBLIC.items()} | {"envs.actions": set(ACTIONS)}
+    pages = [path for kind in ("*.md", "docs/*.md", "notebooks/*.ipynb", "examples/*.py") for path in ROOT.glob(kind)]
+    imported = {
+        (package, name)
+        for page in pages
+        for package, names in re.findall(r"from fogline\.([\w.]+) import ([\w, ]+)", page.read_text(encoding="utf-8"))
+        for name in re.findall(r"\w+", names)
+    }
+    assert imported
+    assert {(package, name) for package, name in imported if name not in promised.get(package, ())} == set()
