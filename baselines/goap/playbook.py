@@ -64,12 +64,13 @@ FACTS: Mapping[str, Reading] = {
     "enemy_known": lambda s: s.enemy_known,
     "contact": lambda s: s.contact,
     "enemy_pinned": lambda s: s.contact.any(axis=0) & (s.mode == ELIMINATION),  # by any squad
-    "can_wait": lambda s: s.can_wait,
+    "can_wait": lambda s: s.can_hide and ~s.enemy_known,  # The zone will bring the enemy to us.
     "near_target": lambda s: s.to_target <= s.doctrine.approach,
     "way_open": lambda s: ~s.door_ahead,
     "target_won": lambda s: s.target_won,
     "raiding": lambda s: s.mode == RAID,
     "enemy_beaten": _never,
+    "outlasted": _never,
     "secure": _never,
     "extracted": _never,
 }
@@ -115,6 +116,7 @@ STRATEGIES: tuple[Strategy, ...] = (
         weights=_STEADY,
         timeout=40,
     ),
+    Strategy("lie low", {}, {"outlasted": True}, 1, lambda s: s.lair, radius=1, weights={"Engage": 0.3}),
     # Control points
     Strategy("advance", {"raiding": False}, {"near_target": True}, 2, task=True, weights=_STEADY),
     Strategy(
@@ -153,6 +155,7 @@ GOALS: tuple[Goal, ...] = (
     Goal("take the point", {"target_won": True}, lambda s: 0.6 * (s.mode == CONTROL)),
     Goal("hold the point", {"secure": True}, lambda s: s.mode == CONTROL and 0.5 * s.target_won),
     Goal("pull off the raid", {"extracted": True}, lambda s: s.mode == RAID and 0.6 * s.runs_errand),
+    Goal("outlast", {"outlasted": True}, lambda s: s.can_hide and 0.6 * (s.rivals > 1)),
     Goal("survive", {"contact": False}, lambda s: s.mode == ELIMINATION and 0.8 * (s.outmatched & s.has_support)),
     Goal("rest", {"healthy": True}, lambda s: s.mode == ELIMINATION and 0.55 * ~s.contact.any(axis=0)),
 )

@@ -235,17 +235,20 @@ class Situation:
         free = self.rules.cells.rays.take(self.rules.place(self.board, self.target) * 8 + side)
         return self.target + self.rules.cell(DX, DY).take(side) * np.minimum(free, 4)
 
+    @property
+    def can_hide(self) -> bool:
+        """Whether the game is one in which to let the others fight: a closing zone, and the last to stand wins."""
+        return self.mode == ELIMINATION and self.rules.game.zone_damage > 0
+
     @cached_property
-    def can_wait(self) -> Array:
-        """(worlds,): whether the enemy has to come to us, since the zone is closing and no fight is on."""
-        if self.mode != ELIMINATION or not self.rules.game.zone_damage:
-            return np.zeros(self.shape[1], bool)
-        return (rivals(self.senses) > 1) | ~self.enemy_known
+    def rivals(self) -> Array:
+        """(worlds,): how many other teams still stand."""
+        return rivals(self.senses)
 
     @cached_property
     def lair(self) -> Array:
         """(worlds,): where to lie in wait: out of the way while rivals may fight each other, and else in the middle."""
-        return np.where(rivals(self.senses) > 1, lair(self.senses), self.rules.boards.centre.take(self.board))
+        return np.where(self.rivals > 1, lair(self.senses), self.rules.boards.centre.take(self.board))
 
     @cached_property
     def has_support(self) -> Array:

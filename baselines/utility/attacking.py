@@ -45,16 +45,17 @@ class Attack(System[Senses]):
 
     weight: float = 0.9
     priority: int = 5
-    mana_price: float = 0.3
+    mana_price: float = 0.55  # of each tick that the mana takes to return
     tick_price: float = 1.8  # of each tick spent winding up
     stun_worth: float = 4.0  # per tick
-    slow_worth: float = 0.8  # per tick, on an enemy whose reach differs from one's own
+    slow_worth: float = 0.6  # per tick, on an enemy whose reach differs from one's own
     reserve: float = 3.0  # of keeping an interrupt for a wind-up
     escape: float = 0.3  # the chance that a target which is free to step out of range does
     finish: float = 15.0  # of a killing blow
     focus: float = 40.0  # the smaller, the more the weakest target is preferred
     carrier: float = 1.5  # how much more a raid's carrier counts
-    whim: float = 0.7  # how far chance sways each skill's worth
+    rhythm: float = 0.6  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
+    whim: float = 0.95  # how far chance sways each skill's worth
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
         casts = senses.casts & senses.kits.attacks.take(senses.kit)
@@ -97,7 +98,9 @@ class Attack(System[Senses]):
         worth *= senses.sway(rows, self.whim, _DRAWS)
         # Mana that would overflow is free.
         scarcity = 1.5 - senses.me.mana[rows] / np.maximum(senses.rules.kits.mana.take(kit), 1).astype(f)
+        scarcity /= np.maximum(senses.rules.kits.mana_regen.take(kit), 1).astype(f)
         worth -= cost * (scarcity * f(self.mana_price)) + windup * f(self.tick_price) + breaks * f(self.reserve)
+        worth *= (kits.slowness ** f(-self.rhythm)).take(kit, axis=1)[:, None]
         return worth * (
             kits.firepower.take(their_kit) / (health + f(self.focus)) * (1 + carrying * f(self.carrier - 1))
         )

@@ -28,8 +28,8 @@ class Block(System[Senses]):
 
     weight: float = 1.0
     priority: int = 6
-    worth: Curve = Ramp(6, 18)  # of the damage that it would meet
-    rain: float = 0.6  # how much of the last tick's damage is expected again
+    worth: Curve = Ramp(6, 17)  # of the damage that it would meet
+    rain: float = 0.55  # how much of the last tick's damage is expected again
     whim: float = 0.4  # how far chance sways that
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
@@ -102,7 +102,7 @@ class Heal(System[Senses]):
 
     weight: float = 0.95
     priority: int = 5
-    need: Curve = Ramp(0.0, 0.4)  # of the share of its health that the patient has lost
+    need: Curve = Ramp(0.0, 0.45)  # of the share of its health that the patient has lost
     whim: float = 0.6  # how far chance sways that
 
     def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:

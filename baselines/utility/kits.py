@@ -30,6 +30,7 @@ class KitTables:
 
         # Damage per tick, where a skill that costs mana is cast no faster than the mana returns.
         period = np.maximum(skills.cooldown, skills.windup).T + 1.0
+        self.slowness = ((self.windup + 1) * period).astype(np.float32)  # least for a quick, frequent skill
         rate = self.damage / np.maximum(period, self.cost / np.maximum(rules.kits.mana_regen, 0.5))
         self.firepower = rate.sum(axis=0).astype(np.float32)  # (kits,)
         self.reach = np.maximum(self.range[rate.argmax(axis=0), np.arange(rate.shape[1])], 1)  # of the main attack

@@ -53,10 +53,10 @@ class GotoObjectiveCareful(GotoObjective):
     weight: float = 0.85
     priority: int = 1
     noise: int = 3  # ticks for which a noise makes it careful
-    memory: int = 8  # and an enemy that was seen
+    memory: int = 4  # and an enemy that was seen
     radius: int = 8  # within this many cells
     outnumbered: float = 2.0  # but only if the living enemies are this many times the party around it
-    hidden: int = 4  # and none is in sight this near, when it is too late to hide
+    hidden: int = 7  # and none is in sight this near, when it is too late to hide
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         suspects = senses.heard(self.noise) | (senses.nearest_enemy(self.memory) <= self.radius)
