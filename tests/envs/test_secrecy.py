@@ -1,6 +1,7 @@
 """A team knows only what its own events told it."""
 
 import copy
+import functools
 import math
 
 import numpy as np
@@ -12,6 +13,7 @@ from fogline.envs.actions import FACE, IDLE, POTION, SNEAK
 from fogline.envs.scenario import FLOOR, WALL
 
 SCENARIOS = envs.scenario_names()
+BOTS = ("random", "rush", "utility", "goap", "phantom", "oracle")
 
 
 def leak(arena):
@@ -136,6 +138,20 @@ def change_the_hidden(arena, actions, generator):
     return changes
 
 
+@functools.cache
+def loaded_bot(name):
+    bot = envs.make_policy(name)
+    return bot, bot.snapshot() if hasattr(bot, "snapshot") else None
+
+
+def fresh_bot(name):
+    """With a blank memory, but loaded only once."""
+    bot, blank = loaded_bot(name)
+    if blank is not None:
+        bot.restore(blank)
+    return bot
+
+
 def team_0_gets(arena, actions):
     heard, own = [], arena.teams[0].units
     with arena.broker.subscribe(heard.append, team=0):
@@ -143,7 +159,7 @@ def team_0_gets(arena, actions):
     assert not step.terminated.all()
     events = heard[0][~step.terminated[heard[0].world]]  # At the end, health breaks ties in public.
     arrays = (step.observations[:, own], step.masks[:, own], step.rewards[:, own], step.illegal[:, own])
-    bots = [envs.make_policy(bot).act(arena.teams[0].world_state) for bot in ("random", "rush")]
+    bots = [fresh_bot(name).act(arena.teams[0].world_state) for name in BOTS]
     return [events.id, events.payload, *(array[~step.terminated] for array in (*arrays, *bots))]
 
 
