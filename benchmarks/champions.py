@@ -13,14 +13,18 @@ from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
 from fogline.training import evaluate, load_run
 
 # The arguments of `fogline train` for each stage. A stage starts from the one before.
+LEAGUE = "--opponent league --snapshots 1 --worlds 1024 --minibatch 4096 --shaping 3"
 RECIPES = {
     "duel": ["--steps 3500000 --imitate utility --imitate-steps 1000000 --shaping 4"],
-    "skirmish": ["--steps 8000000 --imitate goap --imitate-steps 2000000 --entropy 0.02"],
+    "skirmish": [
+        "--steps 8000000 --imitate goap --imitate-steps 2000000 --entropy 0.02",
+        f"--steps 60000000 {LEAGUE} --entropy 0.03 --gae-lambda 0.8",
+    ],
     "control": [
-        "--steps 5000000 --opponent goap --imitate goap --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9"
+        "--steps 5000000 --opponent goap --imitate goap --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9",
     ],
     "raid": [
-        "--steps 4000000 --opponent goap --imitate goap --imitate-steps 2000000 --entropy 0.015 --gae-lambda 0.85"
+        "--steps 4000000 --opponent goap --imitate goap --imitate-steps 2000000 --entropy 0.015 --gae-lambda 0.85",
     ],
 }
 HELD_OUT = "rush"
