@@ -139,7 +139,8 @@ class Evaluation:
         return Group(
             Text(f"{self.policy} against {self.opponent} in {setting_of(self)}"),
             table,
-            Text(f"low to high is a 95% interval. By seat: {seats}. Mean length: {self.mean_ticks:.0f} ticks."),
+            Text(f"low to high is a 95% interval. Mean length: {self.mean_ticks:.0f} ticks."),
+            Text(f"By seat: {seats}."),
             Text(f"Illegal actions: {self.policy} {self.illegal}, {self.opponent} {self.opponent_illegal}."),
         )
 

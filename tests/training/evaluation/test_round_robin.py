@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import pickle
 import shutil
 from pathlib import Path
 
@@ -122,6 +123,18 @@ def test_a_model_that_has_learned_more_is_another_player():
     before = Player(model, 0).fingerprint()
     assert before == Player(model, 0).fingerprint()
     assert before != Player(model.learn(8), 0).fingerprint()
+
+
+def test_a_model_packed_for_a_worker_plays_as_it_does_here():
+    pytest.importorskip("ray")
+    from sb3_contrib import MaskablePPO
+
+    from fogline.training import sb3_vec_env
+
+    model = MaskablePPO("MlpPolicy", sb3_vec_env("duel", 2, "idle", threads=1), n_steps=4, batch_size=8, seed=0)
+    match, here = Match(envs.load_scenario("duel"), games=4, seed=0), Player(model, 0)
+    there = pickle.loads(pickle.dumps(here.packed()))
+    assert match.play(there, Player("rush", 0)) == match.play(here, Player("rush", 0))
 
 
 def test_a_failing_policy_is_named_and_the_other_pairs_are_kept(tmp_path, played):
