@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fogline.baselines.goap.planner import Conditions
@@ -12,6 +12,7 @@ from fogline.envs.errors import InputError, whole_number
 from fogline.envs.rules import CONTROL, ELIMINATION, RAID
 
 Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
+_TARGET = attrgetter("target")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Strategy:
     preconditions: Conditions
     effects: Conditions
     cost: float = 1.0
-    destination: Reading = lambda s: s.target
+    destination: Reading = _TARGET
     radius: int | None = None
     task: bool = False
     weights: Mapping[str, float] = field(default_factory=dict)
@@ -57,22 +58,46 @@ def _never(s: Situation) -> bool:
     return False
 
 
+def _gathered(s: Situation) -> ArrayLike:
+    return s.spread <= s.doctrine.huddle
+
+
+def _healthy(s: Situation) -> ArrayLike:
+    return s.health_share >= s.doctrine.healthy
+
+
+def _enemy_pinned(s: Situation) -> ArrayLike:
+    return s.mode == ELIMINATION and s.contact.any(axis=0)
+
+
+def _can_wait(s: Situation) -> ArrayLike:
+    """The zone will bring the enemy to us."""
+    return s.can_hide and ~s.enemy_known
+
+
+def _near_target(s: Situation) -> ArrayLike:
+    return s.to_target <= s.doctrine.approach
+
+
+def _way_open(s: Situation) -> ArrayLike:
+    return ~s.door_ahead
+
+
+def _raiding(s: Situation) -> ArrayLike:
+    return s.mode == RAID
+
+
+# No lambdas here, since a policy has to pickle.
 FACTS: Mapping[str, Reading] = {
-    "gathered": lambda s: s.spread <= s.doctrine.huddle,
-    "healthy": lambda s: s.health_share >= s.doctrine.healthy,
-    "has_healer": lambda s: s.has_healer,
-    "enemy_known": lambda s: s.enemy_known,
-    "contact": lambda s: s.contact,
-    "enemy_pinned": lambda s: s.contact.any(axis=0) & (s.mode == ELIMINATION),  # by any squad
-    "can_wait": lambda s: s.can_hide and ~s.enemy_known,  # The zone will bring the enemy to us.
-    "near_target": lambda s: s.to_target <= s.doctrine.approach,
-    "way_open": lambda s: ~s.door_ahead,
-    "target_won": lambda s: s.target_won,
-    "raiding": lambda s: s.mode == RAID,
-    "enemy_beaten": _never,
-    "outlasted": _never,
-    "secure": _never,
-    "extracted": _never,
+    "gathered": _gathered,
+    "healthy": _healthy,
+    "enemy_pinned": _enemy_pinned,
+    "can_wait": _can_wait,
+    "near_target": _near_target,
+    "way_open": _way_open,
+    "raiding": _raiding,
+    **{name: attrgetter(name) for name in ("has_healer", "enemy_known", "contact", "target_won")},
+    **dict.fromkeys(("enemy_beaten", "outlasted", "secure", "extracted"), _never),
 }
 
 # Sets of weights: for a squad that keeps to its post, and for one that avoids a fight.
@@ -90,19 +115,19 @@ _AT_TARGET = {"near_target": True, "way_open": True}
 
 STRATEGIES: tuple[Strategy, ...] = (
     # Finding and fighting the enemy
-    Strategy("gather", {"contact": False}, {"gathered": True}, 1, lambda s: s.leader, radius=2, timeout=20),
-    Strategy("scout", {"enemy_known": False}, {"enemy_known": True}, 2, lambda s: s.trail),
-    Strategy("hunt", {"enemy_known": True, "gathered": True}, {"contact": True}, 2, lambda s: s.trail),
-    Strategy("flank", {"enemy_pinned": True}, {"contact": True}, 1.5, lambda s: s.flank, timeout=20),
-    Strategy("ambush", {"can_wait": True}, {"contact": True}, 1, lambda s: s.lair, radius=1),
-    Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, lambda s: s.trail),
+    Strategy("gather", {"contact": False}, {"gathered": True}, 1, attrgetter("leader"), radius=2, timeout=20),
+    Strategy("scout", {"enemy_known": False}, {"enemy_known": True}, 2, attrgetter("trail")),
+    Strategy("hunt", {"enemy_known": True, "gathered": True}, {"contact": True}, 2, attrgetter("trail")),
+    Strategy("flank", {"enemy_pinned": True}, {"contact": True}, 1.5, attrgetter("flank"), timeout=20),
+    Strategy("ambush", {"can_wait": True}, {"contact": True}, 1, attrgetter("lair"), radius=1),
+    Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, attrgetter("trail")),
     # Staying alive
     Strategy(
         "fall back",
         {"contact": True},
         {"contact": False},
         2,
-        lambda s: s.refuge,
+        attrgetter("refuge"),
         weights=_STEADY | {"Engage": 0.3, "GotoObjective": 2.0},
         timeout=8,
     ),
@@ -111,12 +136,12 @@ STRATEGIES: tuple[Strategy, ...] = (
         {"contact": False, "has_healer": True, "gathered": True},
         {"healthy": True},
         2,
-        lambda s: s.leader,
+        attrgetter("leader"),
         radius=3,
         weights=_STEADY,
         timeout=40,
     ),
-    Strategy("lie low", {}, {"outlasted": True}, 1, lambda s: s.lair, radius=1, weights={"Engage": 0.3}),
+    Strategy("lie low", {}, {"outlasted": True}, 1, attrgetter("lair"), radius=1, weights={"Engage": 0.3}),
     # Control points
     Strategy("advance", {"raiding": False}, {"near_target": True}, 2, task=True, weights=_STEADY),
     Strategy(
@@ -130,7 +155,7 @@ STRATEGIES: tuple[Strategy, ...] = (
     Strategy("capture", _AT_TARGET | {"raiding": False}, {"target_won": True}, 2, task=True, weights=_STEADY),
     Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True, weights=_STEADY),
     # Raids
-    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, lambda s: s.way_round, weights=_ELUSIVE),
+    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, attrgetter("way_round"), weights=_ELUSIVE),
     Strategy(
         "complete the objective",
         _AT_TARGET | {"raiding": True},
@@ -144,18 +169,47 @@ STRATEGIES: tuple[Strategy, ...] = (
         {"target_won": True, "raiding": True},
         {"extracted": True},
         3,
-        lambda s: s.way_round,
+        attrgetter("way_round"),
         task=True,
         weights=_ELUSIVE,
     ),
 )
 
+
+def _fight(s: Situation) -> ArrayLike:
+    return 0.4 * (s.mode != CONTROL)
+
+
+def _take(s: Situation) -> ArrayLike:
+    return 0.6 * (s.mode == CONTROL)
+
+
+def _hold(s: Situation) -> ArrayLike:
+    return s.mode == CONTROL and 0.5 * s.target_won
+
+
+def _raid(s: Situation) -> ArrayLike:
+    return s.mode == RAID and 0.6 * s.runs_errand
+
+
+def _outlast(s: Situation) -> ArrayLike:
+    return s.can_hide and 0.6 * (s.rivals > 1)
+
+
+def _survive(s: Situation) -> ArrayLike:
+    return s.mode == ELIMINATION and 0.8 * (s.outmatched & s.has_support)
+
+
+def _rest(s: Situation) -> ArrayLike:
+    return s.mode == ELIMINATION and 0.55 * ~s.contact.any(axis=0)
+
+
 GOALS: tuple[Goal, ...] = (
-    Goal("win the fight", {"enemy_beaten": True}, lambda s: 0.4 * (s.mode != CONTROL)),
-    Goal("take the point", {"target_won": True}, lambda s: 0.6 * (s.mode == CONTROL)),
-    Goal("hold the point", {"secure": True}, lambda s: s.mode == CONTROL and 0.5 * s.target_won),
-    Goal("pull off the raid", {"extracted": True}, lambda s: s.mode == RAID and 0.6 * s.runs_errand),
-    Goal("outlast", {"outlasted": True}, lambda s: s.can_hide and 0.6 * (s.rivals > 1)),
-    Goal("survive", {"contact": False}, lambda s: s.mode == ELIMINATION and 0.8 * (s.outmatched & s.has_support)),
-    Goal("rest", {"healthy": True}, lambda s: s.mode == ELIMINATION and 0.55 * ~s.contact.any(axis=0)),
+    Goal("win the fight", {"enemy_beaten": True}, _fight),
+    Goal("take the point", {"target_won": True}, _take),
+    Goal("hold the point", {"secure": True}, _hold),
+    Goal("pull off the raid", {"extracted": True}, _raid),
+    Goal("outlast", {"outlasted": True}, _outlast),
+    Goal("survive", {"contact": False}, _survive),
+    Goal("rest", {"healthy": True}, _rest),
 )

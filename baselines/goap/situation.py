@@ -1,7 +1,7 @@
 """What the squads know of themselves and the enemy. Arrays are (squads, worlds) unless they say otherwise."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from fogline.baselines.utility.objectives import Search, freshest_sighting, lair
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.boards import NO_PATH
 from fogline.envs.geometry import DX, DY
-from fogline.envs.rules import CONTROL, ELIMINATION, RAID, Rules
+from fogline.envs.rules import CONTROL, ELIMINATION, RAID
 from fogline.envs.table import Array
 
 MOST_SQUADS = 4
@@ -59,7 +59,7 @@ class Posting(Component):
 
 
 class Situation:
-    """The context of every fact, goal and Strategy. `point` remembers each squad's control point, and is updated."""
+    """The context of every fact, goal and Strategy. It keeps `search` and `posting` up to date."""
 
     def __init__(self, senses: Senses, doctrine: Doctrine, search: Search, posting: Posting) -> None:
         self.senses, self.doctrine, self.search = senses, doctrine, search
@@ -178,7 +178,7 @@ class Situation:
 
     @cached_property
     def contact(self) -> Array:
-        return self._met.any(axis=1)
+        return self._met.max(axis=1)
 
     @cached_property
     def enemy_known(self) -> Array:

@@ -34,7 +34,7 @@ def own_orders(senses: Senses, search: Search) -> Orders:
     game, state = senses.rules.game, senses.state
     radius, task = np.full(senses.agents, game.radius, np.int16), np.ones(senses.agents, bool)
     if game.mode == CONTROL:
-        cells, ours = state.points.cell.T, state.points.owner.T == state.team
+        cells, ours = state.points.cell.T, state.team == state.points.owner.T
         way, _ = senses.rules.path(state.board, senses.me.cell.reshape(-1, 1, senses.worlds), cells)
         number = np.arange(len(cells), dtype=np.int32)[:, None]
         missing = number >= senses.rules.boards.objectives.take(state.board)
@@ -107,7 +107,8 @@ def quarry(senses: Senses, search: Search, place: Array | None = None) -> Array:
         place = np.where(rules.path(state.board, centre, place)[0] < NO_PATH, place, centre)
 
     def visited(cell: Array, steps: int) -> Array:
-        return ((rules.path(state.board, roster.cell[own], cell)[0] <= steps) & (roster.alive[own] > 0)).any(axis=0)
+        near = rules.path(state.board, roster.cell[own], cell)[0] <= steps
+        return (near & (roster.alive[own] > 0)).max(axis=0)
 
     # The search moves on with the next tick, so that all sessions are told the same, however they are asked.
     done = (visited(place, 2) | (tick - search.since > _LEG)) & (search.since <= tick)

@@ -1,0 +1,93 @@
+"""When squads take their next step and when they plan again: first on dictated facts, then in a staged game."""
+
+import numpy as np
+import pytest
+from staging import Fight
+
+from fogline.baselines.goap import STRATEGIES, GoapPolicy, Strategy
+from fogline.baselines.goap.situation import squad_sizes
+from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
+from fogline.envs.errors import InputError
+from fogline.envs.rules import CONTROL, ELIMINATION, RAID
+
+FACTS = ["key", "inside", "rested", "flying"]
+STEPS = [
+    Strategy("fetch", {}, {"key": True}, timeout=5),
+    Strategy("enter", {"key": True}, {"inside": True}),
+    Strategy("sleep", {}, {"rested": True}),
+]
+GOALS = [{"inside": True}, {"rested": True}, {"flying": True}]
+
+
+class Drill:
+    def __init__(self):
+        self.commander, self.squads = Commander(FACTS, GOALS, STEPS), Squads.blank(1)
+
+    def tick(self, *true, priorities=(0.5, 0.3, 0)):
+        facts = np.array([self.commander.planner.state(true)])
+        self.commander.update(self.squads, facts, np.array(priorities, np.float32)[:, None])
+        return [STEPS[step].name for step in steps_of(self.squads.plan[0])]
+
+
+def test_a_squad_follows_one_plan_without_planning_every_tick():
+    drill = Drill()
+    assert [drill.tick(), drill.tick(), drill.tick("key")] == [["fetch", "enter"], ["fetch", "enter"], ["enter"]]
+    assert drill.squads.plans_made == 1
+    assert drill.tick("key", "inside") == ["sleep"]
+
+
+def test_a_failed_precondition_makes_it_plan_again():
+    drill = Drill()
+    assert [drill.tick("key"), drill.tick()] == [["enter"], ["fetch", "enter"]]
+    assert drill.squads.plans_made == 2
+
+
+def test_only_a_clearly_better_goal_makes_it_plan_again():
+    drill = Drill()
+    assert [drill.tick("key", priorities=(0.5, rest, 0)) for rest in (0, 0.52, 0.6)] == [
+        ["enter"],
+        ["enter"],
+        ["sleep"],
+    ]
+
+
+def test_a_step_that_times_out_puts_its_goal_aside_for_a_while():
+    drill = Drill()
+    assert [drill.tick()[0] for _ in range(11)] == ["fetch"] * 5 + ["sleep"] * 5 + ["fetch"]
+
+
+def test_an_unreachable_goal_is_passed_over_for_the_next():
+    drill = Drill()
+    assert drill.tick(priorities=(0, 0.1, 1)) == ["sleep"]
+    assert drill.tick(priorities=(0, 0, 1)) == []
+    assert drill.squads.goal == NONE
+
+
+def test_a_closed_door_fails_the_capture_and_the_squad_plans_a_breach():
+    fight, policy, plans = Fight("1......+.*.......2", mode="control"), GoapPolicy(), []
+    for _ in range(16):
+        actions = policy.act(fight.state())
+        if (plan := policy.explain(0)[0]["plan"]) not in plans[-1:]:
+            plans.append(plan)
+        fight.arena.step([[actions[0, 0], 0]])
+    assert plans == [["advance", "capture"], ["breach", "capture"], ["capture"], ["defend"]]
+
+
+def test_a_large_team_splits_into_squads():
+    assert squad_sizes(CONTROL, 5) == (2, 2, 1)
+    assert squad_sizes(RAID, 4) == (3, 1)
+    assert [squad_sizes(ELIMINATION, size) for size in (1, 3, 20)] == [(1,), (3,), (5, 5, 5, 5)]
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda: Strategy("x", {}, {}), "has no effects"),
+        (lambda: Strategy("x", {}, {"secure": True}, timeout=0), "timeout of 'x'"),
+        (lambda: Strategy("x", {"gatherd": True}, {"secure": True}), "unknown fact 'gatherd'"),
+        (lambda: Strategy("x", {}, {"secure": True}, weights={"Atack": 2}), "did you mean 'Attack'"),
+    ],
+)
+def test_a_bad_strategy_is_refused(build, cause):
+    with pytest.raises(InputError, match=cause):
+        GoapPolicy([*STRATEGIES, build()])
