@@ -109,7 +109,7 @@ class TrainConfig:
     baselines: tuple[str, ...] = ("utility", "goap")
     """The league's fixed members."""
     snapshots: int = 3
-    """Past selves that the league keeps."""
+    """Past selves that the league keeps. With 0 there is no self-play, only a mix of the baselines."""
     snapshot_every: int = 40
     """Updates between snapshots."""
 
@@ -160,6 +160,8 @@ def checked(settings: dict[str, Any]) -> TrainConfig:
     config = TrainConfig(**clean)
     if config.minutes is not None and config.steps is not None:
         raise InputError("give a budget in minutes or in steps, not both")
+    if config.opponent == "league" and not (config.baselines or config.snapshots):
+        raise InputError("a league needs members: give it baselines, or snapshots above 0")
     if config.algo == "sb3":
         for name in ("memory", "critic", "blind", "imitate", "ray"):
             if getattr(config, name) != known[name].default:

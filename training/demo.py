@@ -9,12 +9,12 @@ from fogline.envs.errors import InputError, whole_number
 from fogline.envs.replay import record
 from fogline.training import evaluate, runs, train
 
-OPPONENTS = ("random", "rush", "utility")
+OPPONENTS = ("utility", "rush", "random")
 
 
 @dataclass
 class Args:
-    """Train a duel agent against `utility`, and score it. Each call writes to a new folder under runs/."""
+    """Train a duel agent against three baselines, and score it. Each call writes to a new folder under runs/."""
 
     seed: int = 0
     """Seeds the training, and picks the games that score it."""
@@ -26,8 +26,9 @@ class Args:
 
 def demo(args: Args) -> runs.Run:
     whole_number("games", args.games, 1)
-    print(f"Training a duel agent against utility for {args.minutes * 60:.0f} seconds.", flush=True)
-    run = train("duel", opponent="utility", minutes=args.minutes, seed=args.seed)
+    print(f"Training a duel agent against {', '.join(OPPONENTS)} for {args.minutes * 60:.0f} seconds.", flush=True)
+    # Against utility alone it learns to wait for an enemy who always comes, and dies in the zone when one does not.
+    run = train("duel", opponent="league", baselines=OPPONENTS, snapshots=0, minutes=args.minutes, seed=args.seed)
     print(f"\n{run.steps:,} agent-steps in {run.seconds:.0f} seconds. Scores over {args.games:,} unseen games:")
     for opponent in OPPONENTS:
         result = evaluate(run.path, opponent, scenario="duel", games=args.games, seed=args.seed, threads=1)

@@ -39,14 +39,14 @@ class Lineup:
 
 
 class Pool:
-    """Standings and snapshots. With `snapshots=None` there is no self-play, only the `fixed` opponents."""
+    """Standings and snapshots. With `snapshots=0` there is no self-play, only the `fixed` opponents."""
 
-    def __init__(self, fixed: list[str], learner: Network, snapshots: int | None) -> None:
+    def __init__(self, fixed: list[str], learner: Network, snapshots: int) -> None:
         self.rating = 1000.0
         self.members = {name: Member(name) for name in fixed}
         self.networks: dict[str, Network] = {}
         self._learner, self._capacity = learner, snapshots
-        if snapshots is not None:
+        if snapshots:
             self._add(SELF)
 
     def lineup(self) -> Lineup:

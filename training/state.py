@@ -39,7 +39,7 @@ class TrainingState:
     def __init__(self, config: TrainConfig, network: Network, critic: StateCritic | None, fixed: list[str]) -> None:
         self.network, self.critic = network, critic
         self.progress = Progress()
-        self.pool = Pool(fixed, network, config.snapshots if config.opponent == "league" else None)
+        self.pool = Pool(fixed, network, config.snapshots if config.opponent == "league" else 0)
         parameters = [*network.parameters(), *(critic.parameters() if critic else ())]
         self.optimizer: torch.optim.Optimizer
         if config.optimizer == "adam":

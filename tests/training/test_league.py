@@ -11,7 +11,7 @@ def constant(action):
 
 
 def test_opponents_that_still_win_are_met_more_often_and_rated_higher():
-    pool = Pool(["hard", "easy"], lively_network(), snapshots=None)
+    pool = Pool(["hard", "easy"], lively_network(), snapshots=0)
     for _ in range(100):
         pool.record({"hard": (100, 25.0), "easy": (100, 100.0)})
     chances = pool.lineup().chances
@@ -20,7 +20,7 @@ def test_opponents_that_still_win_are_met_more_often_and_rated_higher():
 
 
 def test_a_steady_score_gives_its_elo_difference():
-    pool = Pool(["bot"], lively_network(), snapshots=None)
+    pool = Pool(["bot"], lively_network(), snapshots=0)
     for _ in range(100):
         pool.record({"bot": (400, 300.0)})
     assert pool.rating == pytest.approx(1000 + 400 * np.log10(3), abs=1)
