@@ -12,20 +12,12 @@ from fogline.agents.champion import CHAMPIONS
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
 from fogline.training import evaluate, load_run
 
-# The arguments of `fogline train` for each stage. A stage starts from the one before.
-LEAGUE = "--opponent league --snapshots 1 --worlds 1024 --minibatch 4096 --shaping 3"
+LEAGUE = "--opponent league --snapshots 0 --imitate goap"
 RECIPES = {
-    "duel": ["--steps 3500000 --imitate utility --imitate-steps 1000000 --shaping 4"],
-    "skirmish": [
-        "--steps 8000000 --imitate goap --imitate-steps 2000000 --entropy 0.02",
-        f"--steps 60000000 {LEAGUE} --entropy 0.03 --gae-lambda 0.8",
-    ],
-    "control": [
-        "--steps 5000000 --opponent goap --imitate goap --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9",
-    ],
-    "raid": [
-        "--steps 4000000 --opponent goap --imitate goap --imitate-steps 2000000 --entropy 0.015 --gae-lambda 0.85",
-    ],
+    "duel": f"--steps 9000000 {LEAGUE} --imitate-steps 1000000 --baselines utility goap random --shaping 4",
+    "skirmish": f"--steps 55000000 {LEAGUE} --worlds 1024 --horizon 12 --imitate-steps 2500000 --entropy 0.03",
+    "control": f"--steps 22000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9",
+    "raid": f"--steps 24000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.025 --gae-lambda 0.85",
 }
 HELD_OUT = "rush"
 
@@ -34,23 +26,18 @@ HELD_OUT = "rush"
 class Args:
     names: tyro.conf.Positional[tuple[str, ...]] = CHAMPIONS
     train: bool = False
-    """Replace agents/champions/NAME-v0.safetensors. Stages under runs/champions/ are resumed."""
+    """Replace agents/champions/NAME-v0.safetensors. A run under runs/champions/ is resumed."""
     games: int = 2000
     """0 skips the scoring."""
 
 
 def train(name: str) -> None:
-    commands, runs = [], []
-    for stage, arguments in enumerate(RECIPES[name], 1):
-        out = Path(f"runs/champions/{name}-{stage}")
-        start = f" --init {runs[-1].path}" if runs else ""
-        commands.append(f"fogline train {name} {arguments}{start} --evaluations 0 --seed 0 --out {out}")
-        words = shlex.split(commands[-1])[1:] + ["--resume"] * (out / "config.json").exists()
-        subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
-        runs.append(load_run(out))
-    network, origin = load_checkpoint(runs[-1])
-    origin |= {"commands": commands, "steps": sum(run.steps for run in runs)}
-    origin["cpu_seconds"] = round(sum(run.cpu_seconds for run in runs))
+    out = Path("runs/champions", name)
+    command = f"fogline train {name} {RECIPES[name]} --evaluations 0 --seed 0"
+    words = [*shlex.split(command)[1:], "--out", str(out), *["--resume"] * (out / "config.json").exists()]
+    subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
+    network, origin = load_checkpoint(out)
+    origin |= {"command": command, "cpu_seconds": round(load_run(out).cpu_seconds)}
     save_checkpoint(f"agents/champions/{name}-v0.safetensors", network, origin)
 
 

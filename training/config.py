@@ -30,7 +30,7 @@ _LEAST_WHOLE = {
     "workers": 1,
 }
 _MOST_WHOLE = {"seed": 2**32 - 1, "hidden": 8192, "memory": 8192, "threads": 1024}
-_POSITIVE = ("minutes", "learning_rate", "clip", "max_grad_norm")
+_POSITIVE = ("minutes", "learning_rate", "target_kl", "clip", "max_grad_norm")
 _NOT_NEGATIVE = ("entropy", "shaping", "value_weight", "save_seconds")
 _SHARES = ("gamma", "gae_lambda")
 
@@ -86,6 +86,8 @@ class TrainConfig:
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
     learning_rate: float = 0.01
     """At the start. It falls linearly over the budget."""
+    target_kl: float = 0.01
+    """The learning rate is held back while updates move the policy further than this."""
     gamma: float = 0.998
     """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
     shaping: float = 8.0

@@ -12,6 +12,7 @@ from torch import Tensor
 
 _MOMENTUM = 0.9
 _SQUARES = 0.99
+_DECAY = 0.05  # Steps of a fixed size would otherwise grow the weights, and with them the effect of each step.
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ADAM_RMS = 0.2  # An Adam step's typical size, which lets both kinds of step share a learning rate.
 
@@ -49,6 +50,7 @@ class Muon(torch.optim.Optimizer):
                 momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
                 if group["orthogonal"]:
                     direction = orthogonalised(weight.grad.lerp(momentum, _MOMENTUM))
+                    weight.mul_(1 - group["lr"] * _DECAY)
                     weight.sub_(direction, alpha=group["lr"] * _ADAM_RMS * max(weight.shape) ** 0.5)
                 else:
                     count = float(state["step"].add_(1))

@@ -29,6 +29,7 @@ class Progress:
     updates: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
+    brake: float = 1.0  # Multiplies the learning rate.
     history: list[dict[str, Any]] = field(default_factory=list)
     evaluations: list[dict[str, Any]] = field(default_factory=list)
 

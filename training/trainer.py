@@ -84,13 +84,16 @@ class Trainer:
         config, state, progress = self.config, self.state, self.state.progress
         rate = max(1 - spent, _LAST_RATE)
         for group in state.optimizer.param_groups:
-            group["lr"] = config.learning_rate * rate
+            group["lr"] = config.learning_rate * rate * progress.brake
         losses = learner.learn(progress.steps, config.entropy * rate**2)
         if not (all(map(math.isfinite, losses.values())) and state.is_finite()):
             raise runs.TrainingError(
                 f"the loss became NaN or infinite after {progress.steps:,} steps. The last good save in {self.folder} "
                 "is intact: resume it with a lower learning rate"
             )
+        if not losses.get("imitation_loss"):  # Imitation is meant to move the policy fast.
+            change = 0.8 if losses["kl"] > config.target_kl else 1.1
+            progress.brake = min(1.0, max(_LAST_RATE, progress.brake * change))
         progress.steps += self._batch
         progress.updates += 1
         state.pool.record(results)
@@ -100,7 +103,7 @@ class Trainer:
         games = sum(games for games, _ in results.values())
         score = sum(points for _, points in results.values()) / games if games else None
         row = {"steps": progress.steps, "seconds": progress.seconds, "games": games, "score": score, **losses}
-        row["rating"] = state.pool.rating
+        row |= {"learning_rate": state.optimizer.param_groups[0]["lr"], "rating": state.pool.rating}
         progress.history.append(row)
         if len(progress.history) > _HISTORY_ROWS:  # Every save writes them all. TensorBoard keeps the full record.
             progress.history = _thinned(progress.history)

@@ -102,6 +102,11 @@ def test_shaping_scales_the_rewards(tmp_path, algo):
     assert shaped.value_loss.sum() > 5 * plain.value_loss.sum()
 
 
+def test_the_learning_rate_is_held_back_while_the_policy_moves_too_far(tmp_path):
+    free, held = (tiny_run(tmp_path / str(kl), target_kl=kl).history.learning_rate for kl in (10, 1e-12))
+    assert list(held / free) == pytest.approx([1, 0.8, 0.64])
+
+
 def test_imitation_learns_the_teacher(tmp_path):
     def face_east(observations, masks):
         return np.full(masks.shape[:2], FACE + 2)
