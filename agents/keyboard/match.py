@@ -15,7 +15,8 @@ from fogline.agents.keyboard.screen import Screen
 from fogline.envs.arena import Arena
 from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.render import Renderer, load_pygame
+from fogline.envs.render import Renderer
+from fogline.envs.render.pen import load_pygame
 from fogline.envs.replay import Recorder, Replay
 from fogline.envs.scenario import Scenario
 from fogline.envs.seating import Seating

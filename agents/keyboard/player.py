@@ -7,7 +7,7 @@ import numpy as np
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
 from fogline.envs.errors import InputError
 from fogline.envs.geometry import DX, DY, NOWHERE, bearing
-from fogline.envs.render import load_pygame
+from fogline.envs.render.pen import load_pygame
 from fogline.envs.rules import AT_ENEMY, RAID
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.agents.keyboard.player import KeyboardPlayer
-from fogline.envs.render import Renderer, load_pygame
-from fogline.envs.render.pen import Pen
+from fogline.envs.render import Renderer
+from fogline.envs.render.pen import Pen, load_pygame
 from fogline.envs.render.style import PALETTE
 from fogline.envs.teams import TeamWorldState
 

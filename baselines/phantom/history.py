@@ -19,7 +19,7 @@ from fogline.baselines.phantom.state import (
     location_of,
     rekey,
 )
-from fogline.envs.errors import InputError, whole_number
+from fogline.envs.errors import InputError, check_version, whole_number
 from fogline.envs.files import atomic_file
 
 FORMAT = "fogline-histories"
@@ -115,8 +115,7 @@ class Histories(Mapping[Owner, StateHistory]):
         header = json.loads(archive["header"].tobytes())
         if header["format"] != FORMAT:
             raise InputError(f"its format is {header['format']!r}, not {FORMAT!r}")
-        if header["version"] > VERSION:
-            raise InputError(f"it is of version {header['version']}, and this Fogline reads up to {VERSION}")
+        check_version("it", header["version"], VERSION)
         histories = cls(header["capacity"])
         for index, entry in enumerate(header["histories"]):
             triples = archive[f"arr_{index}"]

@@ -1,6 +1,5 @@
 """Pictures and text of a game, from the all-seeing view or one team's."""
 
-from fogline.envs.render.pen import load_pygame as load_pygame
 from fogline.envs.render.pictures import save_picture, write_gif
 from fogline.envs.render.renderer import Renderer
 

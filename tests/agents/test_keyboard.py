@@ -2,7 +2,7 @@ import pytest
 from staging import Fight
 
 from fogline.agents.keyboard import KeyboardPlayer
-from fogline.envs.render import load_pygame
+from fogline.envs.render.pen import load_pygame
 
 pygame = load_pygame()
 

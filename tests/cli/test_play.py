@@ -7,7 +7,7 @@ from fogline.agents.keyboard import match
 from fogline.baselines import ActionOracle
 from fogline.cli.main import main
 from fogline.envs.actions import action_key
-from fogline.envs.render import load_pygame
+from fogline.envs.render.pen import load_pygame
 
 pygame = load_pygame()
 QUICK = ["--pace", "10000", "--size", "128", "--seed", "1"]

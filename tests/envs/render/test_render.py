@@ -12,7 +12,8 @@ from PIL import Image
 from staging import Fight, seated
 
 from fogline import envs
-from fogline.envs.render import load_pygame, save_picture, write_gif
+from fogline.envs.render import save_picture, write_gif
+from fogline.envs.render.pen import load_pygame
 from fogline.envs.render.style import TEAM_COLORS, team_colors
 
 WALLED = """
