@@ -62,9 +62,8 @@ def likeness(scenario: str, games: int, seed: int) -> None:
 
     players = ["goap", "utility", "rush", "random"]
     mixes = [mix(player, seed + 1) for player in players]
-    print(
-        f"\n| `{scenario}`: phantom of | {' | '.join(f'`{player}`' for player in players)} |\n|{'---|' * (len(players) + 1)}"
-    )
+    print(f"\n| `{scenario}`: phantom of | {' | '.join(f'`{player}`' for player in players)} |")
+    print("|" + "---|" * (len(players) + 1))
     for player in players:
         arena = envs.Arena(scenario, games // 2, autoreset=False)
         recorders = [envs.Recorder(arena, world) for world in range(arena.num_worlds)]
