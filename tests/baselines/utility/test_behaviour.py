@@ -10,11 +10,11 @@ from fogline import envs
 from fogline.baselines.utility import ACTIONS, UtilityPolicy
 from fogline.envs.actions import FACE, INTERACT, SNEAK
 
-# Red's site is in the east. Its second unit stands beside an enemy, out of the first one's sight.
+# Two of red's units run to their site in the east. The third stands beside an enemy, half way there.
 ERRAND = """
     1..............................*
-    ..............###############...
-    *......................12.......
+    1...............................
+    *..................12...........
 """
 
 
@@ -29,19 +29,19 @@ def errand(steps):
     """The first unit has run `steps` of the 31 to its site when its ally is struck."""
     fight, policy = Fight(ERRAND, mode="raid"), UtilityPolicy()
     for _ in range(steps):
-        choice(fight, policy, "run E")
-    choice(fight, policy, "idle", "idle", "jab")
+        choice(fight, policy, "run E", "run E")
+    choice(fight, policy, "idle", "idle", "idle", "jab")
     return fight, policy
 
 
 def test_far_from_its_objective_an_agent_helps_an_ally_in_danger():
-    assert choice(*errand(14)) == "AssistAlly"
+    assert choice(*errand(9)) == "AssistAlly"
 
 
 def test_close_to_its_objective_an_agent_finishes_although_an_ally_is_in_danger():
     fight, policy = errand(29)
-    assert choice(fight, policy, "run E", "idle", "jab") == "GotoObjective"
-    assert choice(fight, policy, "interact", "idle", "jab") == "CompleteObjective"
+    assert choice(fight, policy, "run E", "idle", "idle", "jab") == "GotoObjective"
+    assert choice(fight, policy, "interact", "idle", "idle", "jab") == "CompleteObjective"
 
 
 def test_far_from_every_ally_an_agent_goes_back_to_the_nearest():
