@@ -23,7 +23,7 @@ from fogline.training.speed import Speed, record_play, stepper
 HERE = Path(__file__).parent
 REPEATS = 5
 USUAL, LARGE = 1024, 10_240
-BOT_WORLDS = {"utility": 4096, "goap": 4096, "phantom": 2048}
+BOTS, BOT_WORLDS = ("utility", "goap", "phantom"), 2048
 Runs = dict[int, Callable[[], float]]  # by batch size; each call measures once
 Sweep = dict[int, Speed]
 
@@ -151,7 +151,7 @@ def main(peers: Path, plot: Path = HERE.parent / "docs/images/throughput.png") -
     compare("`control`, `numba`", compiled, "SMAX 2s3z", smax)
     compare("`control`, `numpy`", vectorised, "SMAX 2s3z", smax)
     compare("`battle`, `numba`", battle, "SMAX smacv2_20_units", large_smax)
-    bots = {bot: ours("control", whole_games("control", size, bot), (size,), bot) for bot, size in BOT_WORLDS.items()}
+    bots = {bot: ours("control", whole_games("control", BOT_WORLDS, bot), (BOT_WORLDS,), bot) for bot in BOTS}
     with peer(peers, "smax", "2s3z", "heuristic") as runs:
         heuristic, *against = in_turn(runs, *bots.values())
     for bot, sweep in zip(bots, against, strict=True):
