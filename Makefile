@@ -20,7 +20,7 @@ lint: $(VENV)/.extras-dev
 	@# mypy can't follow the editable install's remapped folders, so it gets a tree of links.
 	@mkdir -p build/typing/fogline && for name in $(PACKAGES); do ln -sfn ../../../$$name build/typing/fogline/$$name; done
 	cd build/typing && $(BIN)/mypy --config-file ../../pyproject.toml -p fogline
-	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache
+	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache --no-logo
 
 verify: test  ## Also the long checks, and the core's tests on the oldest supported Gymnasium.
 	$(BIN)/pytest -m slow
