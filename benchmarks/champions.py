@@ -14,9 +14,9 @@ from fogline.training import evaluate, load_run
 
 LEAGUE = "--opponent league --snapshots 0 --imitate goap"
 RECIPES = {
-    "duel": f"--steps 9000000 {LEAGUE} --imitate-steps 1000000 --baselines utility goap random --shaping 4",
+    "duel": f"--steps 8000000 {LEAGUE} --imitate-steps 1000000 --baselines utility goap random --shaping 4",
     "skirmish": f"--steps 55000000 {LEAGUE} --worlds 1024 --horizon 12 --imitate-steps 2500000 --entropy 0.03",
-    "control": f"--steps 22000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9",
+    "control": f"--steps 16000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9",
     "raid": f"--steps 24000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.025 --gae-lambda 0.85",
 }
 HELD_OUT = "rush"

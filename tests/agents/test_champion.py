@@ -16,7 +16,7 @@ def test_each_champion_is_small_says_how_it_was_made_and_beats_rush(name):
     _, origin = load_checkpoint(path)
     assert path.stat().st_size < 2_000_000
     assert origin["scenario"] == f"{name}-v0"
-    assert origin["commands"][-1].startswith(f"fogline train {name} ")
+    assert origin["command"].startswith(f"fogline train {name} ")
     assert origin["cpu_seconds"] > 0
     result = evaluate("champion", "rush", scenario=name, games=40, threads=1)
     assert result.score > 0.5
