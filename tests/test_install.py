@@ -40,7 +40,7 @@ def test_the_wheel_holds_every_source_and_data_file(wheel):
 @pytest.mark.slow
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_install_plays_with_the_core_alone_and_trains_with_the_extra(origin, wheel, tmp_path):
-    url = wheel.as_uri() if origin == "wheel" else f"git+{ROOT.as_uri()}"
+    url = wheel.as_uri() if origin == "wheel" else ROOT.as_uri().replace("file://", "git+file://localhost")
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     python, fogline = tmp_path / "venv/bin/python", tmp_path / "venv/bin/fogline"
     install = (python, "-m", "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt")
