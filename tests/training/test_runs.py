@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import shutil
 from pathlib import Path
@@ -37,7 +38,7 @@ def test_a_run_folder_holds_everything_and_is_a_policy(tmp_path):
     run = tiny_run(tmp_path / "é run", updates=4, evaluations=2, evaluation_games=4, seed=3)
     assert run.config["scenario"] == "duel-v0"
     assert run.config["settings"]["seed"] == 3
-    assert run.config["versions"]["torch"] == torch.__version__
+    assert run.config["versions"]["torch"] == importlib.metadata.version("torch")
     assert list(run.evaluations.steps) == [2 * UPDATE, 4 * UPDATE]
     assert same_weights(run, max((run.path / runs.CHECKPOINTS).iterdir()))
     assert (run.path / runs.CURVE).read_bytes().startswith(b"\x89PNG")
