@@ -14,6 +14,7 @@ from fogline.envs.table import Array
 
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
 _LEG = 40  # the most ticks spent on reaching one place of a search
+_SHORTEST_LEG = 3  # Without it, a team with a unit at every place of its round would only dither.
 _OWNED = 100  # steps added to the way to a point that the team has already
 
 
@@ -111,7 +112,7 @@ def quarry(senses: Senses, search: Search, place: Array | None = None) -> Array:
         return (near & (roster.alive[own] > 0)).max(axis=0)
 
     # The search moves on with the next tick, so that all sessions are told the same, however they are asked.
-    done = (visited(place, 2) | (tick - search.since > _LEG)) & (search.since <= tick)
+    done = tick - search.since > np.where(visited(place, 2), _SHORTEST_LEG, _LEG)
     search.legs += done
     search.since[done] = tick[done] + 1
     seen, trail = freshest_sighting(senses)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fogline.baselines.utility.action import Component, Rows, System
 from fogline.baselines.utility.curves import Scores, quest, wait
+from fogline.baselines.utility.detours import Route, travel
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face, go, make_room, suspicion
 from fogline.envs.actions import INTERACT, SNEAK
@@ -31,6 +32,8 @@ class Wait(System[Senses]):
 class GotoObjective(System[Senses]):
     """Run to the objective. The urge climbs sharply near the end; without its `floor`, nobody would set out."""
 
+    component = Route
+
     weight: float = 0.65
     margin: float = 0.05
     floor: float = 0.35
@@ -42,8 +45,11 @@ class GotoObjective(System[Senses]):
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         scores[:] = self.urge(senses) * ~senses.at_door
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return go(senses, rows, senses.orders.cell[rows])
+    def deactivate(self, senses: Senses, data: Route, rows: Rows) -> None:
+        data.left[rows] = 0
+
+    def execute(self, senses: Senses, data: Route, rows: Rows) -> Array:
+        return travel(senses, data, rows)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,9 +73,9 @@ class GotoObjectiveCareful(GotoObjective):
             exposed &= senses.game.score > senses.game.rival_score
         scores[:] = self.urge(senses) * (suspects & exposed & (senses.in_sight > self.hidden) & ~senses.at_door)
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
+    def execute(self, senses: Senses, data: Route, rows: Rows) -> Array:
         look = face(senses, rows, suspicion(senses, rows))
-        return np.where(senses.me.lag[rows] > 0, look, go(senses, rows, senses.orders.cell[rows], SNEAK))
+        return np.where(senses.me.lag[rows] > 0, look, travel(senses, data, rows, SNEAK))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fogline.baselines.utility.action import Rows
-from fogline.baselines.utility.senses import Senses
+from fogline.baselines.utility.senses import NO_CELL, Senses
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
 from fogline.envs.geometry import DX, DY, NOWHERE, bearing
-from fogline.envs.table import Array
+from fogline.envs.table import Array, where
 
 DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
 _BLOCKED = 1 << 20
@@ -36,7 +36,9 @@ def _step_round(senses: Senses, rows: Rows, goal: Array, way: Array) -> Array:
     best = (after.astype(np.int32) << 6 | shuffled << 3 | DIRECTIONS | (1 - free) * np.int32(_BLOCKED)).min(axis=0)
     # Queueing is usually right, but two who meet head on would queue for ever: now and then one gives way.
     gives_way = (dice >> 3 & 3 == 0) & (way > 1)
-    worthwhile = (best >> 6 < way) | ((best >> 6 == way) & (way > 1)) | gives_way
+    # Just short of the goal, standing still is what asks those who have arrived to make room.
+    sidesteps = (best >> 6 == way) & (way > 1 + (dice >> 3 & 1))
+    worthwhile = (best >> 6 < way) | sidesteps | gives_way
     return np.where(worthwhile & (best < _BLOCKED), best & 7, NOWHERE)
 
 
@@ -61,15 +63,36 @@ def suspicion(senses: Senses, rows: Rows) -> Array:
 
 
 def make_room(senses: Senses, rows: Rows, actions: Array) -> Array:
-    """`actions`, but those who stand in or before a door step aside, if they can stay as near to their objective."""
-    in_the_way = (senses.kits.doorway.take(senses.place[rows]) & (senses.allies.present[0, rows] > 0)).nonzero()[0]
+    """`actions`, but agents clear doorways, and move up for an ally who queues, if they can stay at their objective."""
+    if senses.team_size == 1:
+        return actions
+    queuer = _queuer(senses, rows)
+    in_doorway = senses.kits.doorway.take(senses.place[rows]) & (senses.allies.present[0, rows] > 0)
+    in_the_way = (in_doorway | (queuer != NO_CELL)).nonzero()[0]
     if len(in_the_way):
-        rows = rows[in_the_way]
+        rows, queuer, path = rows[in_the_way], queuer[in_the_way], senses.rules.path
         free = senses.moves[rows] >> DIRECTIONS & 1
         step = senses.rules.cell(DX[:8], DY[:8])[:, None] * free
-        way, _ = senses.rules.path(senses.board[rows], senses.me.cell[rows] + step, senses.orders.cell[rows])
+        board, here = senses.board[rows], senses.me.cell[rows]
+        way, _ = path(board, here + step, senses.orders.cell[rows])
         clear = ~senses.kits.doorway.take(senses.place[rows] + step)
-        allowed = (free > 0) & (way <= np.maximum(senses.orders.radius[rows], senses.way[rows]))
-        merit = allowed * (2 * clear + (way < senses.way[rows]))
+        behind = np.where(queuer == NO_CELL, here, queuer)
+        away = path(board, here + step, behind)[0] > path(board, here, behind)[0]
+        allowed = away & (way <= np.maximum(senses.orders.radius[rows], senses.way[rows]))
+        merit = allowed * (2 * clear + (way < senses.way[rows]) + (queuer != NO_CELL))
         actions[in_the_way] = np.where(merit.max(axis=0) > 0, SNEAK + merit.argmax(axis=0), actions[in_the_way])
     return actions
+
+
+def _queuer(senses: Senses, rows: Rows) -> Array:
+    """The cell of an ally who has just stood idle a step or two short of each agent's objective, or NO_CELL."""
+    roster, own = senses.roster, senses.own
+    idle = (roster.action[own] | roster.windup[own] | roster.stun[own] == IDLE) & (roster.alive[own] > 0)
+    member, column = where(idle.take(senses.world[rows], axis=1))
+    asking = rows[column]
+    cell = roster.cell[own][member, senses.world[asking]]
+    short = senses.rules.path(senses.board[asking], cell, senses.orders.cell[asking])[0] - senses.orders.radius[asking]
+    queues = (short > 0) & (short <= 2) & (cell != senses.me.cell[asking])
+    cells = np.full(len(rows), NO_CELL, np.int16)
+    np.maximum.at(cells, column[queues], cell[queues])
+    return cells

@@ -111,6 +111,21 @@ def test_a_team_files_through_one_door_and_makes_room_inside(bot):
     assert min(fight.x[:5]) > 3
 
 
+def test_those_who_have_arrived_move_up_for_an_ally_who_queues():
+    fight = Fight("##1..#.2\n1.1*.#..\n##1..+..", mode="control", objective={"capture": 90})
+    seating = seated(fight.arena, "utility", "idle")
+    for _ in range(12):
+        fight.arena.step(seating.act())
+    assert min(fight.x[:4]) >= 2
+
+
+def test_an_agent_goes_the_long_way_round_an_ally_who_will_not_move():
+    fight, policy = Fight("11........*\n.#.#######.\n...*######2", mode="raid"), UtilityPolicy()
+    for _ in range(30):
+        fight.arena.step([[policy.act(fight.state().select(sessions=0))[0, 0], 0, 0]])
+    assert fight.x[0] > 4
+
+
 @pytest.mark.parametrize("bot", ["utility", "goap"])
 @pytest.mark.parametrize("name", ["control", "raid"])
 @pytest.mark.parametrize(("maps", "worlds"), [("fixed", 16), pytest.param("test", 512, marks=pytest.mark.slow)])
