@@ -12,12 +12,12 @@ from fogline.agents.champion import CHAMPIONS
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
 from fogline.training import evaluate, load_run
 
-LEAGUE = "--opponent league --snapshots 0 --imitate goap"
+COMMON = "--opponent league --maps mixed --imitate goap --evaluations 0 --seed 0"
 RECIPES = {
-    "duel": f"--steps 8000000 {LEAGUE} --imitate-steps 1000000 --baselines utility goap random --shaping 4",
-    "skirmish": f"--steps 55000000 {LEAGUE} --worlds 1024 --horizon 12 --imitate-steps 2500000 --entropy 0.03",
-    "control": f"--steps 16000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9",
-    "raid": f"--steps 24000000 {LEAGUE} --imitate-steps 2500000 --entropy 0.025 --gae-lambda 0.85",
+    "duel": "--steps 14000000 --imitate-steps 1000000 --baselines utility goap random --shaping 4 --worlds 2048",
+    "skirmish": "--steps 90000000 --imitate-steps 2500000 --entropy 0.03 --worlds 1024 --horizon 12",
+    "control": "--steps 50000000 --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9 --worlds 1024",
+    "raid": "--steps 60000000 --imitate-steps 2500000 --entropy 0.025 --gae-lambda 0.85 --worlds 1024",
 }
 HELD_OUT = "rush"
 
@@ -33,7 +33,7 @@ class Args:
 
 def train(name: str) -> None:
     out = Path("runs/champions", name)
-    command = f"fogline train {name} {RECIPES[name]} --evaluations 0 --seed 0"
+    command = f"fogline train {name} {COMMON} {RECIPES[name]}"
     words = [*shlex.split(command)[1:], "--out", str(out), *["--resume"] * (out / "config.json").exists()]
     subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
     network, origin = load_checkpoint(out)

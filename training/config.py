@@ -55,7 +55,7 @@ class TrainConfig:
     backend: str | None = None
     """numba or numpy."""
     maps: str | None = None
-    """fixed, train or test."""
+    """fixed, train, test, or mixed: half fixed and half train."""
     vision: str | None = None
     """"full" lifts the fog."""
     max_cycles: int | None = None

@@ -28,7 +28,7 @@ class Args:
     threads: int | None = None
     """Threads of the numba back end. By default all cores."""
     maps: str | None = None
-    """fixed (the scenario's own map), or the train or test pool."""
+    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
 
 
 def run(args: Args) -> None:

@@ -34,7 +34,7 @@ class Args:
     swap_sides: bool = True
     """Play every seed from both sides. Without it, A keeps the first side."""
     maps: str | None = None
-    """fixed (the scenario's own map), or the train or test pool."""
+    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
     vision: str | None = None
     """full lifts the fog."""
     backend: str | None = None

@@ -37,7 +37,7 @@ class Args:
     size: int = 680
     """The map's width, in pixels."""
     maps: str | None = None
-    """fixed (the scenario's own map), or the train or test pool."""
+    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
     vision: str | None = None
     """full lifts the fog."""
     backend: str | None = None

@@ -32,7 +32,7 @@ class Args:
     ray: str | None = None
     """Spread the pairs over Ray workers: local, or a cluster's address."""
     maps: str | None = None
-    """fixed (the scenario's own map), or the train or test pool."""
+    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
     vision: str | None = None
     """full lifts the fog."""
     backend: str | None = None

@@ -14,22 +14,23 @@ _ATTEMPTS_PER_MAP = 40
 
 @lru_cache(maxsize=64)
 def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
-    """The scenario's own map, or its `train` or `test` pool, as `scenario.maps` says."""
+    """The scenario's own map, its `train` or `test` pool, or the `mixed` pool, as `scenario.maps` says."""
     fixed = scenario._fixed_map()
     if scenario.maps == "fixed":
         return (fixed,)
     brief = Brief.like(fixed, scenario.teams, scenario.generator)
     count = min(scenario.generator.count, _affordable(brief))
     pool: dict[bytes, GameMap] = {}
+    mixed = scenario.maps == "mixed"
     for attempt in range(_ATTEMPTS_PER_MAP * (count + 10)):
         drawn = generate(brief, seed=f"{scenario.generator.seed}:{attempt}")
         if drawn is None:
             continue
         terrain = drawn.terrain.tobytes()
-        if _pool_of(terrain) == scenario.maps and terrain != fixed.terrain.tobytes():
+        if _pool_of(terrain) == ("train" if mixed else scenario.maps) and terrain != fixed.terrain.tobytes():
             pool.setdefault(terrain, drawn)
         if len(pool) == count:
-            return tuple(pool.values())
+            return (*pool.values(), *[fixed] * count * mixed)  # Copies of a map share its tables.
     height, width = brief.shape
     raise refuse(
         f"only {len(pool)} of {count} different {scenario.maps!r} maps could be generated for {scenario.name!r}, "

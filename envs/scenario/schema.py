@@ -46,7 +46,7 @@ class Scenario(Model):
     clock: Duration = 200
     respawn: Timer = 0
     map: Annotated[str, AfterValidator(clean_map)]
-    maps: Annotated[Literal["fixed", "train", "test"], AnyCase] = "fixed"
+    maps: Annotated[Literal["fixed", "train", "test", "mixed"], AnyCase] = "fixed"
     vision: Annotated[Literal["fog", "full"], AnyCase] = "fog"
     teams: tuple[TeamSetup, ...]
     kits: Mapping[Name, Kit] = FrozenDict()

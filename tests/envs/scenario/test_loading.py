@@ -133,7 +133,7 @@ def test_what_is_no_scenario_is_refused(tmp_path):
     assert f"cannot read the scenario file {tmp_path}" in refusal(tmp_path)
     assert "too large" in refusal(write(tmp_path / "big.toml", "#" * 2**21))
     assert "not 7" in refusal(7)
-    assert "maps: must be 'fixed', 'train' or 'test', not 'all'" in refusal("duel", maps="all")
+    assert "maps: must be 'fixed', 'train', 'test' or 'mixed', not 'all'" in refusal("duel", maps="all")
 
 
 def test_a_file_extends_a_built_in_as_python_does(tmp_path):

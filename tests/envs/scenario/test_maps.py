@@ -140,3 +140,8 @@ def test_a_pool_of_the_largest_maps_keeps_to_its_memory():
 def test_a_map_too_small_for_a_pool_says_so():
     with pytest.raises(InputError, match="whose map is 3x1: draw a larger map"):
         map_pool(two_teams("1.2", maps="train"))
+
+
+def test_the_mixed_pool_is_half_the_own_map_and_half_the_train_pool():
+    (fixed,), train, mixed = (map_pool(load_scenario("duel", maps=maps)) for maps in ("fixed", "train", "mixed"))
+    assert list(map(str, mixed)) == [*map(str, train), *[str(fixed)] * len(train)]
