@@ -25,6 +25,7 @@ for steps in {steps}:
     print(resident() - before)
 """
 _FIRST_STEP = "from fogline import envs; a = envs.Arena('control'); a.reset(); a.step([[0] * 10])"
+_CLOCK = "; import time; print(time.time())"
 
 
 def _python(code: str, **environment: str) -> str:
@@ -44,7 +45,7 @@ def growth_over_a_million_steps() -> int:
 
 
 def seconds_to_first_step(cold: bool) -> float:
+    """From starting the interpreter to the end of its first step."""
     with tempfile.TemporaryDirectory() as empty:
-        began = time.perf_counter()
-        _python(_FIRST_STEP, **({"NUMBA_CACHE_DIR": empty} if cold else {}))
-        return time.perf_counter() - began
+        began = time.time()
+        return float(_python(_FIRST_STEP + _CLOCK, **({"NUMBA_CACHE_DIR": empty} if cold else {}))) - began

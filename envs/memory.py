@@ -56,7 +56,7 @@ class Memory:
         shape = (state.batch_size, int(state.rules.teams.size[state.team]))
         if (state.team, *shape) not in self._teams:
             self._teams[state.team, *shape] = {
-                name: np.full((*shape[: 1 if name in self._per_world else 2], *blank.shape), blank)
+                name: _filled((*shape[: 1 if name in self._per_world else 2], *blank.shape), blank)
                 for name, blank in {**self._blank, "_key": np.array(-1), "_tick": np.array(0, np.int16)}.items()
             }
         return self._teams[state.team, *shape]
@@ -66,3 +66,8 @@ class Memory:
         if isinstance(state._units, slice):
             return state._worlds, slice(int(state.slots[0]), int(state.slots[-1]) + 1)
         return (state._worlds if isinstance(state._worlds, slice) else state.worlds[:, None]), state.slots
+
+
+def _filled(shape: tuple[int, ...], blank: Array) -> Array:
+    """With two axes, the worlds lie adjacent, as scripted policies want them."""
+    return np.full(shape, blank, order="F" if len(shape) == 2 else "C")

@@ -7,7 +7,7 @@ from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import go
 from fogline.envs.actions import RUN
 from fogline.envs.geometry import DX, DY
-from fogline.envs.table import Array
+from fogline.envs.table import Array, where
 
 _HELD, _PATIENCE = 3, 6  # A tick in a queue adds the first to an agent's annoyance, and any other tick takes off 1.
 _FARTHEST = 6  # steps to a waypoint, and the steps beyond it that are checked for allies
@@ -44,25 +44,40 @@ def _waypoint(senses: Senses, rows: Rows) -> tuple[Array, Array]:
     x, y = (
         np.clip(at[rows] + by, 0, rules.side - 1) for at, by in ((senses.me.x, _AROUND_X), (senses.me.y, _AROUND_Y))
     )
-    via, column, steps = rules.cell(x, y), np.arange(len(rows)), rules.cell(DX, DY)
-    taken = np.zeros((rules.num_cells, len(rows)), bool)
-    member, row = senses.roster.alive[senses.own].take(senses.world[rows], axis=1).nonzero()
-    taken[senses.roster.cell[senses.own][member, senses.world[rows[row]]], row] = True
-    taken[here, column] = False
-
-    # Both legs at once: to the waypoint, and from there until the objective is near.
-    cell, aim = np.array([np.broadcast_to(here, via.shape), via]), np.array([via, np.broadcast_to(goal, via.shape)])
-    there, onward = rules.path(board, cell, aim)[0]
-    enough = np.array([0 * goal, senses.orders.radius[rows]])[:, None]
-    blocked = np.zeros(cell.shape, bool)
-    for _ in range(_FARTHEST):
-        way, heading = rules.path(board, cell, aim)
-        cell = cell + steps.take(heading) * (way > enough)
-        blocked |= taken[cell, column]
+    via, column = rules.cell(x, y), np.arange(len(rows))
+    there, onward = rules.path(board, here, via)[0], rules.path(board, via, goal)[0]
+    blocked = np.ones((2, *via.shape), bool)  # by leg: to the waypoint, and from there until the objective is near
+    option, row = where((there > 0) & (there <= _FARTHEST))
+    allies, turn = _allies(senses, rows), via[option, row]
+    blocked[0, option, row] = _meets(senses, allies, row, board[row], here[row], turn, 0)
+    radius = senses.orders.radius[rows[row]]
+    blocked[1, option, row] = _meets(senses, allies, row, board[row], turn, goal[row], radius)
 
     chance = (_NUMBERS + 1) * (senses.dice[rows] >> 6 | 1) >> 4 & 63
     cost = np.where(blocked[1], 256 + chance, np.minimum(there + onward - senses.way[rows], 31) * 8 + (chance & 7))
-    cost += (blocked[0] | (there == 0) | (there > _FARTHEST)) * 1024
+    cost += blocked[0] * 1024
     best = cost.argmin(axis=0)
     ticks = there[best, column] + 2 * blocked[1, best, column]
     return via[best, column], ticks * (cost[best, column] < 1024)
+
+
+def _allies(senses: Senses, rows: Rows) -> Array:
+    """(rows, cells) bool: where an ally stands."""
+    taken, world = np.zeros((len(rows), senses.rules.num_cells), bool), senses.world[rows]
+    member, row = where(senses.roster.alive[senses.own].take(world, axis=1))
+    taken[row, senses.roster.cell[senses.own][member, world[row]]] = True
+    taken[np.arange(len(rows)), senses.me.cell[rows]] = False
+    return taken
+
+
+def _meets(
+    senses: Senses, allies: Array, row: Rows, board: Array, cell: Array, goal: Array, near: Array | int
+) -> Array:
+    """Whether the first steps of each shortest path, until it is `near` its goal, lead into one of `allies[row]`."""
+    rules, met = senses.rules, np.zeros(len(row), bool)
+    paths, cells, steps = rules.place(board, goal) * rules.num_cells, row * rules.num_cells, rules.cell(DX, DY)
+    for _ in range(_FARTHEST):
+        entry = rules.packed.paths.take(paths + cell)
+        cell = cell + steps.take(entry & 15) * (entry >> 4 > near)
+        met |= allies.take(cells + cell)
+    return met

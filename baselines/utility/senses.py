@@ -12,13 +12,13 @@ import numpy as np
 
 from fogline.baselines.utility.kits import FAR, kit_tables
 from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
+from fogline.envs.columns import feature_columns, roster_columns
 from fogline.envs.geometry import DX, DY
 from fogline.envs.layout import NOISE_MEMORY, PLACES, SLOTS
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
 
 NO_CELL = -1
-_BLOCK = 128  # worlds transposed at a time, so that both sides of the copy stay in the cache
 _PLACES = {
     group: {
         name.partition(".")[2]: place if slots > 1 else place.start
@@ -45,18 +45,6 @@ class Orders:
                 row *= weights[0] if self.weighting is None else weights.take(self.weighting)
 
 
-class Roster:
-    """Every unit as last known: the state's roster as (units, worlds), each column copied when first asked for."""
-
-    def __init__(self, state: TeamWorldState) -> None:
-        self._roster = state.roster
-        self.cell = state.rules.cell(self.x, self.y)
-
-    def __getattr__(self, name: str) -> Array:
-        vars(self)[name] = column = np.ascontiguousarray(getattr(self._roster, name).T)
-        return column
-
-
 class Senses:
     """The context of every Action. The groups `me`, `allies`, `enemies`, `door`, `noise` and `game` are the state's."""
 
@@ -71,7 +59,7 @@ class Senses:
         self.kits = kit_tables(state.rules)
         self.worlds, self.sessions = state.shape
         self.agents = self.worlds * self.sessions
-        features = _agents_last(state.features)
+        features = feature_columns(state).reshape(-1, self.agents)
         self.me, self.allies, self.enemies, self.door, self.noise, self.game = (
             SimpleNamespace(**{name: features[place] for name, place in _PLACES[group].items()})
             for group in ("me", "allies", "enemies", "door", "noise", "game")
@@ -81,7 +69,8 @@ class Senses:
         self.casts = (self.legal >> np.uint64(CAST)).astype(np.uint16)  # a bit per skill and target slot
         self.can_drink = self.legal & np.uint64(1 << POTION) > 0
         self.able = self.legal > 1  # alive, and neither stunned nor winding up
-        self.roster = Roster(state)
+        self.roster = roster_columns(state)  # every unit as last known
+        self.roster.cell = self.rules.cell(self.roster.x, self.roster.y)
         self.own = self.rules.units_of[state.team]  # the team's rows of the roster
         self.team_size = self.own.stop - self.own.start
         self.foes = np.arange(self.own.stop, self.own.start + self.rules.num_units) % self.rules.num_units
@@ -181,13 +170,3 @@ class Senses:
     def at_door(self) -> Array:
         """Whether the next step toward the objective meets a closed door."""
         return self.door_ahead(slice(None), self.heading) & ~self.near
-
-
-def _agents_last(features: Array) -> Array:
-    """(features, agents) from (worlds, sessions, features)."""
-    worlds, sessions, count = features.shape
-    turned = np.empty((count, sessions, worlds), features.dtype)
-    block = worlds if features.strides[0] == features.itemsize else _BLOCK
-    for first in range(0, worlds, max(block, 1)):
-        turned[..., first : first + block] = features[first : first + block].T
-    return turned.reshape(count, -1)

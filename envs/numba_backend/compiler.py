@@ -70,14 +70,18 @@ class _Notice(event.Listener):
         pass
 
 
+def cached(function: Callable[..., None]) -> Any:
+    """Compile a function for Python to call, and keep it on disk if possible."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
+        return numba.njit(**_OPTIONS)(function)
+
+
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
     """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
-    try:
-        dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
-        dispatcher = numba.njit(**_OPTIONS)(function)
     with event.install_listener("numba:compile", _Notice()):
-        return dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return cached(function).compile(tuple(map(numba.typeof, arguments)))
 
 
 _draw = inline(rng.draw)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -40,6 +41,42 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> A
         return context.get_dummy_value()
 
     return types.none(target, types.intp, source, types.intp, count), build
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, byte: Any) -> Any:
+    """Ask for the cache line at that offset into an array. Past its end, nothing happens."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = builder.bitcast(context.make_array(array)(context, builder, arguments[0]).data, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hints = map(cgutils.int32_t, (0, 2, 1))  # to read, into the second-level cache, as data
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.gep(data, [arguments[1]]), *hints])
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp), build
+
+
+@intrinsic
+def stream_products(_: Any, target: Any, integers: Any, factors: Any, start: Any) -> Any:
+    """Sixteen of `target = integers * factors`, from `start` on: a whole, aligned cache line of float32.
+
+    It goes straight to memory, which spares reading the line first.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def line(number: int) -> Any:
+            data = context.make_array(signature.args[number])(context, builder, arguments[number]).data
+            kind = ir.VectorType(context.get_data_type(signature.args[number].dtype), 16)
+            return builder.bitcast(builder.gep(data, [arguments[3]]), kind.as_pointer())
+
+        floats = builder.sitofp(builder.load(line(1), align=2), ir.VectorType(ir.FloatType(), 16))
+        store = builder.store(builder.fmul(floats, builder.load(line(2), align=4)), line(0), align=64)
+        store.set_metadata("nontemporal", builder.module.add_metadata([cgutils.int32_t(1)]))
+        return context.get_dummy_value()
+
+    return types.none(target, integers, factors, types.intp), build
 
 
 @intrinsic

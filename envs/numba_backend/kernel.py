@@ -7,7 +7,7 @@ from fogline.envs import rng
 from fogline.envs.layout import ME
 from fogline.envs.numba_backend.compiler import at, draw, flag, inline, signed, source_digest
 from fogline.envs.numba_backend.folding import deliver, pay
-from fogline.envs.numba_backend.intrinsics import fetch_add
+from fogline.envs.numba_backend.intrinsics import fetch_add, prefetch
 from fogline.envs.numba_backend.observing import Cards, observe, present
 from fogline.envs.numba_backend.orders import age, command
 from fogline.envs.numba_backend.perception import perceive
@@ -18,6 +18,7 @@ from fogline.envs.rules import Packed
 from fogline.envs.table import Array
 
 STEP, STEP_AND_RESTART, SET_UP, AS_IT_STANDS = range(4)
+CACHED_FLOATS = 1 << 22  # More observations than this would not stay in the cache, so they bypass it.
 _HELPING = 8  # Worlds that a thread takes at a time.
 
 
@@ -79,15 +80,25 @@ def tick(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, ac
 
 
 @inline
+def _fetch_next(records: Array, part: int, parts: int) -> None:
+    """Begin to load a part of the next world's `records`, which lie right after these."""
+    for byte in range(records.nbytes * part // parts, records.nbytes * (part + 1) // parts, 64):
+        prefetch(records, records.nbytes + byte)
+
+
+@inline
 def inform(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, fresh: bool, log: Array, n: int) -> int:
     """World -> events -> broker -> each team's knowledge -> its rewards, observations and masks."""
     end = perceive(rules, world.match[w], world.units[w], world.sides[w], world.points[w], fresh, log, n, scratch.notes)
     deliver(rules, known.routes, log[n:end], known.situation[w], known.roster[w])
     views = known.views[w]
+    _fetch_next(world.units[w], 0, 1)
+    _fetch_next(known.roster[w], 0, 1)
     for t in range(len(rules.teams)):
         pay(rules, t, known.situation[w, t])
+        _fetch_next(views, t, len(rules.teams))
         observe(rules, t, known.situation[w, t], known.roster[w, t], views, scratch.cards)
-    present(rules.scale, views, known.observations[w], known.masks[w])
+    present(rules.scale, views, known.observations[w], known.masks[w], known.observations.size > CACHED_FLOATS)
     for u in range(len(views)):
         known.alive[w, u] = views[u].features[ME.alive]
     return end
@@ -143,7 +154,7 @@ def _advance(
         if match.terminated or match.truncated:
             for t in range(len(rules.teams)):
                 pay(rules, t, known.situation[w, t])
-            present(rules.scale, known.views[w], known.observations[w], known.masks[w])
+            present(rules.scale, known.views[w], known.observations[w], known.masks[w], flag(False))
             report(rules, world, known, results, w, flag(False))
             return 0
         tick(rules, world, known, scratch, w, actions[w], max_cycles)

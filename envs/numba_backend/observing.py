@@ -32,7 +32,7 @@ from fogline.envs.layout import (
 )
 from fogline.envs.numba_backend.compiler import Record, at, cell_of, clear_line, inline, signed, spot_of
 from fogline.envs.numba_backend.folding import best_rival_score
-from fogline.envs.numba_backend.intrinsics import choose, copy
+from fogline.envs.numba_backend.intrinsics import choose, copy, stream_products
 from fogline.envs.rules import AT_ALLY, AT_ENEMY, AT_SELF, CONTROL, RAID, Packed
 from fogline.envs.table import Array, aligned_zeros, int16s, record
 
@@ -117,11 +117,15 @@ def observe(rules: Packed, t: int, now: Record, roster: Array, views: Array, car
 
 
 @inline
-def present(scale: Array, views: Array, observations: Array, masks: Array) -> None:
+def present(scale: Array, views: Array, observations: Array, masks: Array, stream: bool) -> None:
     for u in range(len(views)):
         features, legal, observation, mask = views[u].features, signed(views[u].legal), observations[u], masks[u]
-        for feature in range(NUM_OBSERVED):
-            observation[feature] = np.float32(features[feature]) * scale[feature]
+        if stream:
+            for feature in range(0, NUM_OBSERVED, 16):
+                stream_products(observation, features, scale, feature)
+        else:
+            for feature in range(NUM_OBSERVED):
+                observation[feature] = np.float32(features[feature]) * scale[feature]
         for byte in range(NUM_ACTIONS // 8):
             copy(mask, 8 * byte, _BITS, 8 * (legal >> 8 * byte & 255), 8)
         copy(mask, _LAST_BYTE, _BITS, 8 * (legal >> _LAST_BYTE & 255), 8)

@@ -10,7 +10,9 @@ import pytest
 from staging import seated
 
 from fogline import envs
+from fogline.envs.columns import feature_columns, roster_columns
 from fogline.envs.numba_backend.compiler import source_digest
+from fogline.envs.numba_backend.kernel import CACHED_FLOATS
 
 
 def assert_in_step(arenas, seating, ticks):
@@ -43,6 +45,28 @@ def test_back_ends_agree_bit_for_bit_across_restarts(name, worlds, options):
     for team in range(len(arenas[0].teams)):
         seating.seat("random", team, worlds=[0, 1] if team else [0])
     assert assert_in_step(arenas, seating, arenas[0].scenario.clock + 10).min() >= 1
+
+
+def test_back_ends_agree_on_a_batch_too_large_for_the_cache():
+    arenas = [envs.Arena("control", 2500, backend=backend, max_cycles=3) for backend in ("numba", "numpy")]
+    assert arenas[0].reset().observations.size > CACHED_FLOATS
+    assert assert_in_step(arenas, seated(arenas[0], "random"), 4).min() == 1
+
+
+@pytest.mark.parametrize("backend", ["numba", "numpy"])
+@pytest.mark.parametrize("choice", [{}, {"worlds": [2]}, {"worlds": np.arange(75) % 3 > 0, "sessions": [4, 1]}])
+def test_columns_are_the_state_with_the_worlds_last(backend, choice):
+    arena = envs.Arena("control", 75, backend=backend)
+    arena.reset(seed=1)
+    seating = seated(arena, "rush")
+    for _ in range(20):
+        arena.step(seating.act())
+    state = arena.teams[1].world_state.select(**choice)
+    assert np.array_equal(feature_columns(state), state.features.T)
+    columns = vars(roster_columns(state))
+    assert sorted(columns) == dir(state.roster)
+    for name, column in columns.items():
+        assert np.array_equal(column, getattr(state.roster, name).T), name
 
 
 def test_back_ends_agree_on_worlds_that_stand_still():
