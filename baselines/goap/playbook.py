@@ -70,6 +70,11 @@ def _enemy_pinned(s: Situation) -> ArrayLike:
     return s.mode == ELIMINATION and s.contact.any(axis=0)
 
 
+def _massed(s: Situation) -> ArrayLike:
+    """Several squads share one fight."""
+    return s.mode == ELIMINATION and len(s.sizes) > 1
+
+
 def _can_wait(s: Situation) -> ArrayLike:
     """The zone will bring the enemy to us."""
     return s.can_hide and ~s.enemy_known
@@ -92,6 +97,7 @@ FACTS: Mapping[str, Reading] = {
     "gathered": _gathered,
     "healthy": _healthy,
     "enemy_pinned": _enemy_pinned,
+    "massed": _massed,
     "can_wait": _can_wait,
     "near_target": _near_target,
     "way_open": _way_open,
@@ -121,6 +127,14 @@ STRATEGIES: tuple[Strategy, ...] = (
     Strategy("flank", {"enemy_pinned": True}, {"contact": True}, 1.5, attrgetter("flank"), timeout=20),
     Strategy("ambush", {"can_wait": True}, {"contact": True}, 1, attrgetter("lair"), radius=1),
     Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, attrgetter("trail")),
+    Strategy(
+        "close ranks",
+        {"contact": True, "massed": True},
+        {"enemy_beaten": True},
+        2.5,
+        attrgetter("trail"),
+        weights={"Block": 5.0, "GotoObjective": 0.3, "AssistAlly": 0.0},  # In a crowd, any blow is the first of many.
+    ),
     # Staying alive
     Strategy(
         "fall back",
