@@ -23,7 +23,7 @@ def _detours() -> Array:
     return table
 
 
-_DETOURS = _detours()
+DETOURS = _detours()
 
 
 class Rush:
@@ -52,7 +52,7 @@ class Rush:
         _, heading = state.path(cell, goal)
 
         hand = (state.random(self.seed) < 0.5).astype(np.intp)
-        action = _DETOURS[hand, heading, legal >> RUN & 255].astype(np.int64)
+        action = DETOURS[hand, heading, legal >> RUN & 255].astype(np.int64)
         action[chase & (to_enemy <= 1)] = IDLE
         action = np.where(chase & (to_enemy == 1) & (age == 0), FACE + heading, action)
         ahead = rules.place(state.board[:, None], cell + rules.cell(DX[heading], DY[heading]))

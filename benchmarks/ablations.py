@@ -18,10 +18,8 @@ class Args:
     """Lifting the fog lifts it for the opponent too."""
     scenario: str = "skirmish"
     opponent: str = "utility"
-    steps: int = 5_000_000
-    imitate: str | None = None
-    """A teacher for the first half of every variant's training, which makes a short budget informative."""
-    games: int = 1000
+    steps: int = 20_000_000
+    games: int = 2000
     seed: int = 0
 
 
@@ -30,7 +28,6 @@ def main(args: Args) -> None:
         raise SystemExit(f"unknown variants {sorted(strangers)}; choose from: {', '.join(VARIANTS)}")
     for name in args.variants:
         settings = {"opponent": args.opponent, "steps": args.steps, "seed": args.seed, **VARIANTS[name]}
-        settings |= {"imitate": args.imitate, "imitate_steps": max(1, args.steps // 2)}
         with tempfile.TemporaryDirectory() as folder:
             run = train(args.scenario, out=folder, evaluations=0, progress=False, **settings)
             result = evaluate(

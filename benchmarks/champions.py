@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import tyro
 
 from fogline.agents.champion import CHAMPIONS
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
-from fogline.training import evaluate, load_run
+from fogline.training import evaluate, exploit, load_run
 
 COMMON = "--opponent league --maps mixed --imitate goap --evaluations 0 --seed 0"
 RECIPES = {
@@ -29,6 +30,8 @@ class Args:
     """Replace agents/champions/NAME-v0.safetensors. A run under runs/champions/ is resumed."""
     games: int = 2000
     """0 skips the scoring."""
+    exploit: int = 0
+    """Agent-steps for a best response to each champion, or 0 for none."""
 
 
 def train(name: str) -> None:
@@ -48,6 +51,14 @@ def score(name: str, games: int) -> None:
         print(f"{name:10}{opponent:9}{maps or 'fixed':7}{result.score:.3f} {interval}", flush=True)
 
 
+def best_response(name: str, steps: int, games: int) -> None:
+    """It starts as a copy of the champion, so all of its budget goes into finding weaknesses."""
+    settings = {"init": "champion", "steps": steps, "entropy": 0.02, "shaping": 2.0, "evaluations": 0}
+    with tempfile.TemporaryDirectory() as folder:
+        found = exploit("champion", name, games=games, out=folder, progress=False, **settings)
+    print(f"{name:10}a best response scores {found.score:.3f} ({found.low:.3f} to {found.high:.3f})", flush=True)
+
+
 if __name__ == "__main__":
     args = tyro.cli(Args)
     if strangers := set(args.names) - set(CHAMPIONS):
@@ -57,3 +68,5 @@ if __name__ == "__main__":
             train(name)
         if args.games:
             score(name, args.games)
+        if args.exploit:
+            best_response(name, args.exploit, args.games or 2000)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-BATCH_SIZES = (64, 256, 1024, 4096, 16384)
+BATCH_SIZES = (4, 16, 64, 256, 1024, 4096, 16384)
 SMAX_TICKS = 32
 
 
@@ -71,7 +71,7 @@ def main(peer: str, map_name: str = "", heuristic: str = "") -> None:
     if peer == "magent":
         runs = {1: magent()}
     else:
-        sizes = BATCH_SIZES[:3] if "20_units" in map_name else BATCH_SIZES[1:]
+        sizes = BATCH_SIZES[:4] if "20_units" in map_name else BATCH_SIZES[2:]
         runs = {worlds: smax(map_name, bool(heuristic), worlds) for worlds in sizes}
     print("ready", *runs, flush=True)
     for line in sys.stdin:

@@ -23,7 +23,7 @@ from fogline.training.speed import Speed, record_play, stepper
 HERE = Path(__file__).parent
 REPEATS = 5
 USUAL, LARGE = 1024, 10_240
-BOTS, BOT_WORLDS = ("utility", "goap", "phantom"), 2048
+BOTS, BOT_WORLDS = ("utility", "goap", "phantom"), 4096
 Runs = dict[int, Callable[[], float]]  # by batch size; each call measures once
 Sweep = dict[int, Speed]
 

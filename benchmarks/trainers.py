@@ -1,14 +1,19 @@
-"""Fogline's PPO against MaskablePPO, with the same network, optimiser, batch and epochs, for the same wall time."""
+"""Fogline's PPO against MaskablePPO, with the same network, optimiser, batch and epochs."""
 
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
+import pandas as pd
 import tyro
 from matplotlib.figure import Figure
 
+from fogline.envs.files import atomic_file
 from fogline.training import train
+from fogline.training.speed import Speed
+
+ALGOS = ("ppo", "sb3")
 
 
 @dataclass
@@ -18,36 +23,53 @@ class Args:
     scenario: str = "skirmish"
     opponent: str = "rush"
     """Its cost is in both figures, so a slow one narrows the gap."""
-    network: Literal["entity", "mlp"] = "entity"
-    minutes: float = 1.0
-    """For each trainer."""
-    seed: int = 0
-    threads: int = 1
-    plot: Path = Path("runs/trainers.png")
+    repeats: int = 5
+    """Short runs of each trainer, in turn, for the speeds."""
+    minutes: float = 0.75
+    """Of each trainer's run for the plot."""
+    threads: int = 2
+    plot: Path = Path(__file__).parent.parent / "docs/images/trainers.png"
 
 
-def main(args: Args) -> None:
-    figure = Figure(figsize=(7, 4), dpi=110, layout="constrained")
+def history(args: Args, **settings: Any) -> pd.DataFrame:
+    settings |= {"opponent": args.opponent, "threads": args.threads, "evaluations": 0}
+    with tempfile.TemporaryDirectory() as folder:
+        return train(args.scenario, out=folder, progress=False, **settings).history
+
+
+def samples_per_second(rows: pd.DataFrame) -> float:
+    first, last = rows.iloc[0], rows.iloc[-1]  # The first update loads compiled code, so it is left out.
+    return (last.steps - first.steps) / (last.seconds - first.seconds)
+
+
+def compare(args: Args) -> None:
+    print("| network | `ppo` | `sb3` | ratio |\n|---|---|---|---|")
+    for network in ("mlp", "entity"):
+        rates = [
+            [samples_per_second(history(args, algo=algo, network=network, steps=400_000, seed=seed)) for algo in ALGOS]
+            for seed in range(args.repeats)
+        ]
+        ours, theirs = (Speed.of(list(each)) for each in zip(*rates, strict=True))
+        cells = [f"{s.median / 1000:.0f} ({s.low / 1000:.0f} to {s.high / 1000:.0f})" for s in (ours, theirs)]
+        print(f"| `{network}` | {' | '.join(cells)} | **{ours.median / theirs.median:.2f}** |", flush=True)
+
+
+def draw(args: Args) -> None:
+    figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
-    settings = {name: getattr(args, name) for name in ("opponent", "network", "minutes", "seed", "threads")}
-    speeds = {}
-    for algo in ("ppo", "sb3"):
-        with tempfile.TemporaryDirectory() as folder:
-            history = train(args.scenario, algo=algo, out=folder, evaluations=0, progress=False, **settings).history
-        first, last = history.iloc[0], history.iloc[-1]  # The first update loads compiled code, so it is left out.
-        speeds[algo] = (last.steps - first.steps) / (last.seconds - first.seconds)
-        recent = history.assign(points=history.score.fillna(0) * history.games).rolling(8, min_periods=1).sum()
-        score = recent.points / recent.games
-        print(f"{algo}: {speeds[algo]:,.0f} samples/s, {last.steps:,.0f} in all, last score {score.iloc[-1]:.3f}")
-        axes.plot(history.seconds, score, label=f"{algo}: {speeds[algo]:,.0f} samples/s")
-    print(f"ppo / sb3: {speeds['ppo'] / speeds['sb3']:.2f}")
+    for algo in ALGOS:
+        rows = history(args, algo=algo, minutes=args.minutes)
+        recent = rows.assign(points=rows.score.fillna(0) * rows.games).rolling(6, min_periods=1).sum()
+        axes.plot(rows.seconds, recent.points / recent.games, label=algo)
     axes.set(title=f"{args.scenario} against {args.opponent}", xlabel="seconds", ylabel="score in training games")
     axes.set(ylim=(-0.02, 1.02), xlim=(0, None))
     axes.grid(alpha=0.25)
     axes.legend(frameon=False)
-    args.plot.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(args.plot)
+    with atomic_file(args.plot) as file:
+        figure.savefig(file, format="png", dpi=110)
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args))
+    chosen = tyro.cli(Args)
+    compare(chosen)
+    draw(chosen)

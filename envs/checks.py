@@ -73,7 +73,7 @@ def checked_batch_size(scenario: Scenario, num_worlds: Any) -> int:
     count = whole_number("num_worlds", num_worlds, 1)
     teams, units = len(scenario.teams), sum(team.size for team in scenario.teams)
     per_unit = 2 * UNIT.itemsize + teams * KNOWN.itemsize + VIEW.itemsize + 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16
-    per_world, memory = units * per_unit + teams * SITUATION.itemsize, _memory()
+    per_world, memory = units * per_unit + teams * SITUATION.itemsize, machine_memory()
     if count * per_world > memory:
         raise InputError(
             f"{count:,} worlds of {scenario.name} need {count * per_world / 1e9:,.1f} GB of memory, but there is "
@@ -82,7 +82,7 @@ def checked_batch_size(scenario: Scenario, num_worlds: Any) -> int:
     return whole_number("num_worlds", count, 1, MAX_WORLDS)
 
 
-def _memory() -> float:
+def machine_memory() -> float:
     """The bytes that this machine, or the container on it, has."""
     try:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

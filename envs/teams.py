@@ -214,6 +214,9 @@ class TeamWorldState:
 
     def path(self, cell: Array, goal: Array) -> tuple[Array, Array]:
         """The length and first direction (8 on arrival) of shortest paths between cells, each (worlds, ...)."""
+        for cells in map(np.asarray, (cell, goal)):
+            if cells.dtype.kind not in "iu" or ((cells < 0) | (cells >= self.rules.num_cells)).any():
+                raise InputError(f"a path's ends must be cells: whole numbers from 0 to {self.rules.num_cells - 1}")
         board = self.board.reshape(-1, *[1] * (max(np.ndim(cell), np.ndim(goal)) - 1))
         return self.rules.path(board, cell, goal)
 

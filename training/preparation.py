@@ -11,7 +11,7 @@ from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.network import Network, NetworkSpec
 from fogline.envs import Arena, Scenario, make_policy
-from fogline.envs.checks import _memory, checked_batch_size
+from fogline.envs.checks import checked_batch_size, machine_memory
 from fogline.envs.errors import InputError
 from fogline.envs.policy import policy_name
 from fogline.training.config import TrainConfig
@@ -48,7 +48,7 @@ def prepare(
     size = scenario.teams[config.seat].size
     worlds = config.worlds or max(1024 // size, min(512, 4096 // size))
     needed = worlds * size * config.horizon * _BYTES_PER_STEP
-    if needed > _memory() / 2:
+    if needed > machine_memory() / 2:
         raise InputError(
             f"a rollout of {worlds:,} worlds and {config.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more than half "
             "of this machine's memory: lower --worlds or --horizon"

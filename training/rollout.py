@@ -73,7 +73,7 @@ class Collector:
         columns, labels, states, filled = [], [], [], 0
 
         for tick in range(self.horizon):
-            chooses = np.asarray(step.masks[:, own, 1:].any(axis=2))
+            chooses = self.team.world_state.legal > 1
             world, unit = np.nonzero(_kept(chooses, step.alive[:, own]) if memory is None else np.ones_like(chooses))
             slots = world * all_units + own.start + unit
             observations = self._observations[filled : filled + len(slots)]

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from fogline.agents.checkpoint import save_checkpoint
-from fogline.baselines.phantom.signals import exit_on_sigterm, uninterrupted
 from fogline.envs import Policy
 from fogline.envs.files import write_atomically
+from fogline.envs.signals import exit_on_sigterm, uninterrupted
 from fogline.training import runs
 from fogline.training.config import DEFAULT_MINUTES
 from fogline.training.curves import ScalarLog

@@ -9,9 +9,9 @@ import numpy as np
 
 from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Source
 from fogline.baselines.phantom.oracle import ActionOracle
-from fogline.baselines.phantom.signals import exit_on_sigterm
 from fogline.baselines.phantom.sources import MatchSource, Replays, ReplaySource, chosen_players
 from fogline.envs.arena import Arena
+from fogline.envs.signals import exit_on_sigterm
 
 
 class OracleRecorder:

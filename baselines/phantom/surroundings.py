@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fogline.baselines.phantom.state import NOWHERE, action_of, location_code, location_of, location_parts
-from fogline.baselines.rush import _DETOURS
+from fogline.baselines.rush import DETOURS
 from fogline.envs import rng
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.boards import NO_PATH
@@ -49,7 +49,7 @@ class Surroundings:
     def step(self, cell: Array, gait: int = RUN) -> Array:
         """The game action that leads toward `cell`, opening doors and stepping round others. Idle once there."""
         way, heading = self.rules.path(self.board, self.cell, cell)
-        action = _DETOURS.take((self._hand * 9 + heading) * 256 + self.free_steps).astype(np.int16)
+        action = DETOURS.take((self._hand * 9 + heading) * 256 + self.free_steps).astype(np.int16)
         action *= (way > 1) | (action == RUN + heading)  # Nothing is gained by circling a cell that is taken.
         action += (action != IDLE) * np.int16(gait - RUN)
         ahead = self.rules.place(self.board, self.cell + self.rules.cell(DX.take(heading), DY.take(heading)))

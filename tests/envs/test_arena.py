@@ -67,6 +67,7 @@ def test_bad_actions_are_named_and_change_nothing(backend, actions, cause):
         (lambda: envs.Arena(num_worlds=2).reset(worlds=[True, False]), r"call reset\(\) first"),
         (lambda: started().restore(started(worlds=3).snapshot()), "doesn't fit"),
         (lambda: started().teams[0].world_state.select(worlds=[5]), "of the 2 shown"),
+        (lambda: started().teams[0].world_state.path(np.array([0, 0]), np.array([5, -1])), "must be cells"),
     ],
 )
 def test_bad_arguments_are_named(call, cause):
