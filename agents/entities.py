@@ -33,6 +33,11 @@ _THRESHOLDS = {
 _STEPS_PER_UNIT = 8  # Cells and cooldowns are observed in eighths.
 
 
+def activated(values: Tensor) -> Tensor:
+    """A leaky ReLU, in place. With a plain one, most units die in a long run, and learning stalls."""
+    return nn.functional.leaky_relu_(values, 0.1)
+
+
 def columns(name: str) -> list[int]:
     """Where a field's slots lie in the observation."""
     return list(range(NUM_OBSERVED)[LAYOUT[name]])
@@ -103,7 +108,7 @@ class TargetScorer(nn.Module):
     def forward(self, context: Tensor, observations: Tensor) -> Tensor:
         """(rows, 16): by skill, then target, in the network's `context` (rows, width)."""
         targets = _pick(observations, self.slot_columns).view(-1, TARGET_SLOTS, self.target.in_features)
-        joint = (self.target(targets) + context[:, None]).relu_()
+        joint = activated(self.target(targets) + context[:, None])
         return self.score(joint).transpose(1, 2).flatten(1)
 
 

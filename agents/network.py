@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.entities import Senses, Steering, TargetScorer, columns
+from fogline.agents.entities import Senses, Steering, TargetScorer, activated, columns
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN
 from fogline.envs.layout import NUM_OBSERVED
 from fogline.envs.scenario import ROLES
@@ -93,7 +93,7 @@ class Network(nn.Module):
         if self.spec.blind:
             observations = observations * self.shown
         inputs, vectors = self.senses(observations) if self.spec.kind == "entity" else (observations, None)
-        return observations, vectors, self.first(inputs).relu_()
+        return observations, vectors, activated(self.first(inputs))
 
     def _decide(
         self, observations: Tensor, vectors: Tensor | None, hidden: Tensor, memory: Tensor | None
@@ -101,7 +101,7 @@ class Network(nn.Module):
         hidden = self.second(hidden)
         if memory is not None:
             hidden = hidden + self.recall(memory)
-        hidden = hidden.relu_()
+        hidden = activated(hidden)
         if vectors is None:
             logits, values = self.head(hidden).split([NUM_ACTIONS, 1], dim=1)
         else:

@@ -18,7 +18,7 @@ class Args:
     """Lifting the fog lifts it for the opponent too."""
     scenario: str = "skirmish"
     opponent: str = "utility"
-    steps: int = 20_000_000
+    steps: int = 10_000_000
     games: int = 2000
     seed: int = 0
 

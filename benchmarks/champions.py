@@ -13,12 +13,21 @@ from fogline.agents.champion import CHAMPIONS
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
 from fogline.training import evaluate, exploit, load_run
 
-COMMON = "--opponent league --maps mixed --imitate goap --evaluations 0 --seed 0"
+COMMON = "--evaluations 0 --seed 0"
+LEAGUE = "--opponent league --worlds 1024 --imitate goap --imitate-steps"
+POLISH = "--opponent league --snapshots 0 --worlds 1024 --maps mixed --learning-rate 0.006 --shaping 4"
+# A second stage starts from the first one's policy.
 RECIPES = {
-    "duel": "--steps 14000000 --imitate-steps 1000000 --baselines utility goap random --shaping 4 --worlds 2048",
-    "skirmish": "--steps 90000000 --imitate-steps 2500000 --entropy 0.03 --worlds 1024 --horizon 12",
-    "control": "--steps 50000000 --imitate-steps 2500000 --entropy 0.015 --gae-lambda 0.9 --worlds 1024",
-    "raid": "--steps 60000000 --imitate-steps 2500000 --entropy 0.025 --gae-lambda 0.85 --worlds 1024",
+    "duel": [f"{LEAGUE} 1000000 --steps 12000000 --maps mixed --baselines utility goap random --shaping 4"],
+    "skirmish": ["--steps 20000000", f"{POLISH} --steps 40000000 --entropy 0.025 --horizon 12"],
+    "control": [
+        f"{LEAGUE} 2500000 --steps 18000000 --maps mixed --entropy 0.015 --gae-lambda 0.9",
+        f"{POLISH} --steps 20000000 --entropy 0.015 --gae-lambda 0.9",
+    ],
+    "raid": [
+        f"{LEAGUE} 2500000 --steps 20000000 --entropy 0.025 --gae-lambda 0.85",
+        f"{POLISH} --steps 26000000 --entropy 0.02 --gae-lambda 0.85",
+    ],
 }
 HELD_OUT = "rush"
 
@@ -35,12 +44,15 @@ class Args:
 
 
 def train(name: str) -> None:
-    out = Path("runs/champions", name)
-    command = f"fogline train {name} {COMMON} {RECIPES[name]}"
-    words = [*shlex.split(command)[1:], "--out", str(out), *["--resume"] * (out / "config.json").exists()]
-    subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
+    commands, seconds, start = [], 0.0, ""
+    for stage, arguments in enumerate(RECIPES[name], 1):
+        out = f"runs/champions/{name}-{stage}"
+        commands.append(f"fogline train {name} {COMMON} {arguments}{start} --out {out}")
+        words = [*shlex.split(commands[-1])[1:], *["--resume"] * Path(out, "config.json").exists()]
+        subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
+        seconds, start = seconds + load_run(out).cpu_seconds, f" --init {out}"
     network, origin = load_checkpoint(out)
-    origin |= {"command": command, "cpu_seconds": round(load_run(out).cpu_seconds)}
+    origin |= {"command": " && ".join(commands), "cpu_seconds": round(seconds)}
     save_checkpoint(f"agents/champions/{name}-v0.safetensors", network, origin)
 
 
