@@ -16,14 +16,18 @@ from fogline.training import evaluate, exploit, load_run
 COMMON = "--evaluations 0 --seed 0"
 LEAGUE = "--opponent league --worlds 1024 --imitate goap --imitate-steps"
 POLISH = "--opponent league --snapshots 0 --worlds 1024 --maps mixed --learning-rate 0.006 --shaping 4"
-# A second stage starts from the first one's policy.
+# Each stage starts from the policy of the one before.
 RECIPES = {
-    "duel": [f"{LEAGUE} 1000000 --steps 12000000 --maps mixed --baselines utility goap random --shaping 4"],
-    "skirmish": ["--steps 20000000", f"{POLISH} --steps 40000000 --entropy 0.025 --horizon 12"],
-    "control": [
-        f"{LEAGUE} 2500000 --steps 18000000 --maps mixed --entropy 0.015 --gae-lambda 0.9",
-        f"{POLISH} --steps 20000000 --entropy 0.015 --gae-lambda 0.9",
+    "duel": [
+        "--opponent league --baselines utility goap random --worlds 2048 --imitate goap --imitate-steps 1000000 "
+        "--steps 10000000 --maps mixed --shaping 4"
     ],
+    "skirmish": [
+        "--steps 20000000",
+        f"{POLISH} --steps 40000000 --entropy 0.025 --horizon 12",
+        "--opponent league --snapshots 0 --worlds 1024 --learning-rate 0.003 --shaping 2 --steps 8000000 --entropy 0.01",
+    ],
+    "control": [f"{LEAGUE} 2500000 --steps 18000000 --maps mixed --entropy 0.015 --gae-lambda 0.9"],
     "raid": [
         f"{LEAGUE} 2500000 --steps 20000000 --entropy 0.025 --gae-lambda 0.85",
         f"{POLISH} --steps 26000000 --entropy 0.02 --gae-lambda 0.85",
