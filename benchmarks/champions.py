@@ -25,7 +25,8 @@ RECIPES = {
     "skirmish": [
         "--steps 20000000",
         f"{POLISH} --steps 40000000 --entropy 0.025 --horizon 12",
-        "--opponent league --snapshots 0 --worlds 1024 --learning-rate 0.003 --shaping 2 --steps 8000000 --entropy 0.01",
+        "--opponent league --snapshots 0 --worlds 1024 --learning-rate 0.003 --shaping 2 "
+        "--steps 8000000 --entropy 0.01",
     ],
     "control": [f"{LEAGUE} 2500000 --steps 18000000 --maps mixed --entropy 0.015 --gae-lambda 0.9"],
     "raid": [

@@ -47,7 +47,7 @@ class TrainingState:
             self.optimizer = torch.optim.Adam(parameters, config.learning_rate, eps=1e-5)
         else:
             matrices = network.hidden_matrices()
-            matrices += [weight for weight in (critic.trunk.parameters() if critic else ()) if weight.ndim == 2]
+            matrices += [critic.first.weight, critic.second.weight] if critic else []
             others = [weight for weight in parameters if not any(weight is matrix for matrix in matrices)]
             self.optimizer = Muon(matrices, others, config.learning_rate)
 
