@@ -70,6 +70,12 @@ def one_parallel_env(play: Any, games: int = 100) -> Runs:
     return {1: run}
 
 
+def gain_from_threads(play: Any, threads: int) -> float:
+    """At the usual batch: the median ratio of runs made back to back, since the machine drifts in between others."""
+    many, one = (ours("control", play, (USUAL,), threads=count)[USUAL] for count in (threads, 1))
+    return statistics.median(many() / one() for _ in range(3 * REPEATS))
+
+
 def writing_alone(threads: int) -> Runs:
     """Nothing but filling the usual batch's observations."""
     shares = np.array_split(envs.Arena("control", USUAL).reset().observations, threads)
@@ -162,7 +168,7 @@ def main(peers: Path, plot: Path = HERE.parent / "docs/images/throughput.png") -
 
     usual, fastest = compiled[USUAL].median, best(compiled)[1].median
     units = envs.Arena("control").num_units / envs.Arena("battle").num_units
-    print(f"\n{threads} threads against one, {USUAL:,} worlds: {usual / single[USUAL].median:.2f}")
+    print(f"\n{threads} threads against one, {USUAL:,} worlds: {gain_from_threads(play, threads):.2f}")
     print(f"{LARGE:,} worlds against the best batch: {compiled[LARGE].median / fastest:.2f}")
     print(f"cost per agent, battle against control: {units * fastest / best(battle)[1].median:.2f}")
     print(f"writing the observations alone, against a step: {writing[USUAL].median / usual:.1f}")

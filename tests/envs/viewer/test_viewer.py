@@ -181,7 +181,10 @@ def test_no_view_of_a_real_match_draws_an_enemy_that_its_team_was_not_told_of(sh
         page.fill("#scrub", str(tick))
         seen = set(sightings[sightings.tick == tick].subject)
         for unit in (unit for unit in range(5) if truth.health[tick, unit]):
-            drawn = paint(page, "red", [int(truth.x[tick, unit]), int(truth.y[tick, unit])]) > 0.14  # more than a ghost
+            cell = (int(truth.x[tick, unit]), int(truth.y[tick, unit]))
+            if cell in control.rules.maps[0].objectives:  # A point's marker has its owner's colour, which is public.
+                continue
+            drawn = paint(page, "red", list(cell)) > 0.14  # more than a ghost
             assert drawn == (unit in seen), (tick, unit)
             hidden += not drawn
     assert hidden
