@@ -9,7 +9,7 @@ from fogline.envs.faces.aec import env
 from fogline.envs.faces.parallel import parallel_env
 from fogline.envs.faces.registry import register_ids as _register_ids
 from fogline.envs.memory import Memory
-from fogline.envs.policy import Policy, as_policy, make_policy, policy_name, policy_names
+from fogline.envs.policies import Policy, as_policy, make_policy, policy_name, policy_names
 from fogline.envs.render import Renderer
 from fogline.envs.replay import Recorder, Replay, record
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names

@@ -8,7 +8,7 @@ import numpy as np
 from fogline.envs.arena import Arena
 from fogline.envs.checks import checked_actions, checked_team, checked_world_mask
 from fogline.envs.errors import InputError, PolicyError, described
-from fogline.envs.policy import Policy, make_policy, policy_name
+from fogline.envs.policies import Policy, make_policy, policy_name
 from fogline.envs.table import Array
 from fogline.envs.teams import TeamWorldState
 

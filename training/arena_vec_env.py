@@ -12,7 +12,7 @@ from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, whole_number
 from fogline.envs.faces.checks import checked_batch
 from fogline.envs.faces.display import Display
-from fogline.envs.policy import make_policy, policy_name
+from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.seating import Seating
 from fogline.training.evaluation.result import team_scores
 

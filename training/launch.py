@@ -20,7 +20,7 @@ from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs import Scenario
 from fogline.envs.errors import InputError, require_extra, whole_number
 from fogline.envs.files import write_atomically
-from fogline.envs.policy import policy_name
+from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.training import runs
 from fogline.training.config import FIXED, TrainConfig, checked

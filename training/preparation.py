@@ -13,7 +13,7 @@ from fogline.agents.network import Network, NetworkSpec
 from fogline.envs import Arena, Scenario, make_policy
 from fogline.envs.checks import checked_batch_size, machine_memory
 from fogline.envs.errors import InputError
-from fogline.envs.policy import policy_name
+from fogline.envs.policies import policy_name
 from fogline.training.config import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.learners import Games

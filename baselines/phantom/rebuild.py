@@ -13,7 +13,7 @@ from fogline.baselines.phantom.recorder import OracleRecorder
 from fogline.baselines.phantom.sources import MatchSource
 from fogline.envs.arena import Arena
 from fogline.envs.files import write_atomically
-from fogline.envs.policy import policy_name
+from fogline.envs.policies import policy_name
 from fogline.envs.scenario import scenario_names
 from fogline.envs.seating import Seating
 

@@ -16,7 +16,7 @@ def run(args: Args) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from fogline.envs.policy import policy_name, policy_names
+    from fogline.envs.policies import policy_name, policy_names
     from fogline.envs.scenario import load_scenario, scenario_names
 
     scenarios = Table("scenario", "version", "sides", "mode", "description", box=None, pad_edge=False)

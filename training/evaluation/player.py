@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.errors import InputError, PolicyError, described
-from fogline.envs.policy import Policy, make_policy, policy_name
+from fogline.envs.policies import Policy, make_policy, policy_name
 
 
 class Player:

@@ -1,0 +1,66 @@
+"""`make_policy`: a Policy from a registered name, a checkpoint's path, or a factory in a user's module."""
+
+import importlib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fogline.envs.errors import InputError, PolicyError, described, unknown, whole_number
+from fogline.envs.policies.protocol import Policy
+from fogline.envs.policies.registry import CHECKPOINT, installed, policy_names, registered
+from fogline.envs.policies.wrapping import accepts, as_policy
+
+
+def make_policy(spec: Any, seed: int = 0) -> Policy:
+    """A policy from a name ("utility:easy"), a checkpoint's path, "module:factory", or what `as_policy` takes."""
+    seed = whole_number("seed", seed, 0)
+    if not isinstance(spec, str | os.PathLike):
+        return as_policy(spec)
+    text = str(os.fspath(spec))
+    head, colon, argument = text.partition(":")
+    if isinstance(spec, str) and (point := registered(head)):
+        return _build(text, point.load(), [argument] if colon else [], seed)
+    if head.endswith(".py"):
+        example = f"{Path(head).stem}:{argument or 'MyBot'}"
+        raise InputError(f"name a policy in {head} as module:factory, as in {example}; Python must find that module")
+    if text.lower().endswith(".fogreplay") and not colon:
+        raise InputError(f"{text} is a replay, not a policy; the ghost of its players is phantom:{text}")
+    if os.path.exists(path := os.path.expanduser(text)):
+        return _build(text, installed()[CHECKPOINT].load(), [Path(path)], seed)
+    if colon and all(part.isidentifier() for part in (*head.split("."), *argument.split("."))):
+        try:
+            return _imported(text, head, argument, seed)
+        except InputError:
+            raise
+        except Exception as error:
+            raise PolicyError(f"policy {text!r} cannot be made: {described(error)}") from error
+    raise InputError(
+        f"{unknown('policy', text, policy_names())}, an existing checkpoint or run folder, or module:factory"
+    )
+
+
+def _imported(text: str, module: str, attribute: str, seed: int) -> Policy:
+    try:
+        found: Any = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):  # The module is there, but something that it imports is not.
+            raise
+        raise InputError(f"{unknown('policy', text, policy_names())}; and as module:factory: {error}") from error
+    for part in attribute.split("."):
+        if not hasattr(found, part):
+            raise InputError(f"policy {text!r}: module {module!r} has no {attribute!r}")
+        found = getattr(found, part)
+    if inspect.isfunction(found) and accepts(found, None, None) and not accepts(found, seed=0) and not accepts(found):
+        return as_policy(found)  # Not a factory, but a function of observations and masks.
+    return _build(text, found, [], seed) if isinstance(found, type) or inspect.isroutine(found) else as_policy(found)
+
+
+def _build(text: str, factory: Callable[..., Any], arguments: list[Any], seed: int) -> Policy:
+    if accepts(factory, *arguments, seed=seed):
+        return as_policy(factory(*arguments, seed=seed))
+    if "seed" not in inspect.signature(factory).parameters and accepts(factory, *arguments):
+        return as_policy(factory(*arguments))
+    cause = "takes nothing after the colon" if arguments else "must be callable with no argument, or with seed="
+    raise InputError(f"policy {text!r} {cause}")

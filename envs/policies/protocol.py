@@ -1,0 +1,14 @@
+"""The one interface that every player has."""
+
+from typing import Protocol, runtime_checkable
+
+from fogline.envs.table import Array
+from fogline.envs.teams import TeamWorldState
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """A player. It may add `explain(world)`, and `snapshot()` with `restore(saved)`."""
+
+    def act(self, state: TeamWorldState) -> Array:
+        """Integer actions (worlds, sessions) for what `state` shows."""

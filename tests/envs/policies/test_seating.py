@@ -1,0 +1,53 @@
+"""Seating a policy, and what it remembers."""
+
+import numpy as np
+import pytest
+
+from fogline import envs
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda o, m: 1 / 0, r"'mine' raised ZeroDivisionError: .* \(test_seating.py, line \d+\)"),
+        (lambda o, m: np.zeros(3, int), r"'mine' returned bad actions.*shape \(3, 3\)"),
+        (lambda o, m: np.full((3, 3), 99), "action 99 of blue_0"),
+    ],
+)
+def test_a_seated_policy_that_fails_is_named(arena, function, cause):
+    seating = envs.Seating(arena)
+    seating.seat(function, 1, name="mine")
+    with pytest.raises(envs.InputError, match=cause):
+        seating.act()
+
+
+def test_a_seating_takes_a_teams_name_and_refuses_other_teams_and_masks(arena):
+    seating = envs.Seating(arena)
+    assert seating.seat("idle", "Blue").state.team == 1
+    for team, cause in ((2, "from 0 to 1"), (-1, "from 0 to 1"), ("green", "choose from: red, blue")):
+        with pytest.raises(envs.InputError, match=cause):
+            seating.seat("idle", team)
+    with pytest.raises(envs.InputError, match="bool mask"):
+        seating.act(worlds=[0, 1, 2])
+
+
+def test_each_session_and_world_can_have_its_own_policy(arena):
+    seating = envs.Seating(arena)
+    seating.seat(lambda o, m: np.full(m.shape[:2], 17), 1)
+    seating.seat(lambda o, m: np.full(m.shape[:2], 18), 1, sessions=[0, 2], worlds=[2, 0])
+    actions = seating.act(worlds=np.array([False, True, True]))
+    assert actions.tolist() == [[0] * 6, [0, 0, 0, 17, 17, 17], [0, 0, 0, 18, 17, 18]]
+
+
+def test_memory_follows_worlds_through_selections_and_forgets_finished_games(arena):
+    memory, state, counts = envs.Memory({"calls": 0}, acted=np.int8(0)), arena.teams[0].world_state, []
+    for worlds in ([0, 1, 2], [2, 0], [2], [1, 2, 0], [0, 1, 2]):
+        shown = state.select(worlds, sessions=[2, 0])
+        fields = memory.load(shown)
+        fields.calls += 1
+        fields.acted = fields.acted + 1
+        memory.store(shown, fields)
+        assert np.array_equal(fields.acted[:, 1], fields.calls)
+        counts.append(fields.calls.tolist())
+        arena.step(np.zeros((3, 6), int))
+    assert counts == [[1, 1, 1], [2, 2], [3], [2, 4, 3], [1, 1, 1]]
