@@ -1,4 +1,4 @@
-"""Atomic file writes."""
+"""Users' paths, folder listings and atomic file writes."""
 
 import os
 import shutil
@@ -11,10 +11,22 @@ from typing import BinaryIO
 from fogline.envs.errors import InputError
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """The path that a user means: `~` is the home folder, which a shell leaves unexpanded in `--out=~/runs`."""
+    return Path(os.path.expanduser(path))  # Path.expanduser raises on a name like "~draft".
+
+
+def files_under(folder: str | os.PathLike[str], pattern: str) -> list[Path]:
+    """The files at any depth that match, sorted, without hidden ones such as macOS's `._name`, or hidden folders."""
+    root = user_path(folder)
+    shown = (path for path in root.rglob(pattern) if not any(part[0] == "." for part in path.relative_to(root).parts))
+    return sorted(path for path in shown if not path.is_dir())
+
+
 @contextmanager
 def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary file that replaces `path` only once it is written whole. Missing folders are made."""
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(user_path(path)))
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is {'a folder' if target.is_dir() else 'not a plain file'}")
     if not (above := next(folder for folder in target.parents if folder.exists())).is_dir():

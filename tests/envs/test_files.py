@@ -1,4 +1,4 @@
-"""Atomic writes."""
+"""Paths, listings and atomic writes."""
 
 import errno
 import os
@@ -6,7 +6,7 @@ import os
 import pytest
 
 from fogline.envs.errors import InputError
-from fogline.envs.files import atomic_file, write_atomically
+from fogline.envs.files import atomic_file, files_under, write_atomically
 
 
 def test_a_failed_write_names_the_file_and_leaves_the_old_one(tmp_path):
@@ -33,3 +33,18 @@ def test_only_a_plain_file_is_replaced(tmp_path, name, cause):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(InputError, match=cause):
         write_atomically(tmp_path / name, "new")
+
+
+def test_a_tilde_is_the_home_folder_unless_it_begins_a_plain_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    for name in ("~/a.txt", "~draft.txt"):
+        write_atomically(name, "new")
+    assert files_under(tmp_path, "*.txt") == [tmp_path / "home" / "a.txt", tmp_path / "~draft.txt"]
+
+
+def test_a_listing_skips_what_is_hidden_below_its_folder(tmp_path):
+    folder = tmp_path / ".games"
+    for name in ("b.txt", "._b.txt", "a.txt/c.txt", ".ipynb_checkpoints/b.txt", "d.png"):
+        write_atomically(folder / name, "")
+    assert files_under(folder, "*.txt") == [folder / "a.txt" / "c.txt", folder / "b.txt"]
