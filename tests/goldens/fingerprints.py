@@ -4,6 +4,7 @@ Only public names are used, so that no refactoring needs to touch this file. A c
 the parts that were stored are compared, so a later field or kind of event disturbs nothing.
 """
 
+import dataclasses
 import hashlib
 import json
 from collections import defaultdict
@@ -18,6 +19,7 @@ import torch
 from pydantic import BaseModel
 
 from fogline import envs
+from fogline.baselines import goap, utility
 from fogline.envs.actions import CAST, FACE, INTERACT, NUM_ACTIONS, POTION, RUN, SNEAK
 from fogline.envs.scenario import map_pool
 from fogline.training import evaluate
@@ -120,6 +122,25 @@ def values(scenario):
 
     # `version` is that of the file format, which may rise while the game stays the same.
     return {path: value for path, value in walk("", envs.load_scenario(scenario)) if path != "version"}
+
+
+def tuning(policy):
+    """The numbers that a bot is tuned by. A small change to one may show in no golden game, and yet in a user's."""
+
+    def walk(path, value):
+        if dataclasses.is_dataclass(value):
+            value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if isinstance(value, Mapping):
+            for name, child in value.items():
+                yield from walk(f"{path}.{name}".lstrip("."), child)
+        elif isinstance(value, int | float):
+            yield path, value
+
+    tables = {
+        "utility-v0": {type(action).__name__: action for action in utility.ACTIONS},
+        "goap-v0": {"doctrine": goap.Doctrine(), **{strategy.name: strategy for strategy in goap.STRATEGIES}},
+    }
+    return dict(walk("", {**tables[policy], "emphasis": envs.make_policy(policy).emphasis}))
 
 
 def pool(scenario, maps):
@@ -274,6 +295,7 @@ CASES = {
         partial(game, "skirmish-v0", maps="test"),
     ),
     "bots": _cases(*(partial(bot, policy, name) for policy in BOTS for name in SCENARIOS)),
+    "tunings": _cases(partial(tuning, "utility-v0"), partial(tuning, "goap-v0")),
     "logits": _cases(*(partial(logits, "champion-v0", name) for name in SCENARIOS[:4])),
     "evaluations": _cases(
         partial(evaluation, "utility-v0", "rush-v0", "duel-v0", 16),

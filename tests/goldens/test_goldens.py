@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from goldens.fingerprints import CASES, EVENT_FIELDS, stored
 
+from fogline import envs
+
 
 def assert_golden(group, case, **options):
     golden, found = stored(group)[case], CASES[group][case](**options)
@@ -30,6 +32,11 @@ def test_whole_games_play_as_released(case, backend):
 @pytest.mark.parametrize("case", CASES["bots"])
 def test_a_scripted_policy_acts_as_released(case):
     assert_golden("bots", case)
+
+
+@pytest.mark.parametrize("case", CASES["tunings"])
+def test_a_scripted_policy_keeps_its_weights(case):
+    assert_golden("tunings", case)
 
 
 @pytest.mark.parametrize("case", CASES["logits"])
@@ -71,3 +78,10 @@ def test_no_golden_has_lost_its_case(group):
 
 def test_the_golden_games_have_every_kind_of_event():
     assert [kind for kind in EVENT_FIELDS if not any(g[f"events.{kind}.count"] for g in stored("games").values())] == []
+
+
+def test_the_newest_version_of_every_scenario_and_policy_has_goldens():
+    frozen = {word for group in ("games", "bots", "logits") for case in stored(group) for word in case.split()}
+    newest = [envs.load_scenario(name).name for name in envs.scenario_names()]
+    newest += [envs.policy_name(name) for name in envs.policy_names()]
+    assert [name for name in newest if name not in frozen] == []
