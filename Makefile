@@ -2,7 +2,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
-PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n logical --maxprocesses 4 --dist worksteal
 PACKAGES := envs baselines agents training cli
 
 .PHONY: demo test lint verify bench notebooks
@@ -10,9 +11,10 @@ PACKAGES := envs baselines agents training cli
 demo: $(VENV)/.extras-train  ## Train a duel agent for three minutes, score it and film a match.
 	$(BIN)/python -m fogline.training.demo
 
-test: lint  ## Lint, type-check and run the quick tests.
+test: lint $(VENV)/.supersuit  ## Lint, type-check and run the quick tests.
+	@# Compile once, not in every worker.
 	$(BIN)/python -c "from fogline import envs; envs.Arena().reset()"
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
 
 lint: $(VENV)/.extras-dev
 	$(BIN)/ruff check .
@@ -22,10 +24,11 @@ lint: $(VENV)/.extras-dev
 	cd build/typing && $(BIN)/mypy --config-file ../../pyproject.toml -p fogline
 	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache --no-logo
 
-verify: test  ## Also the long checks, and the core's tests on the oldest supported Gymnasium.
-	$(BIN)/pytest -m slow
-	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target build/old-gymnasium gymnasium==1.2.2
-	PYTHONPATH=build/old-gymnasium $(BIN)/pytest -n auto tests/envs
+verify: test  ## Also the tests that touch Gymnasium on its oldest supported version, and the long checks.
+	$(PIP) --upgrade --no-deps --target build/old-gymnasium gymnasium==1.2.2
+	PYTHONPATH=$(abspath build/old-gymnasium)$${PYTHONPATH:+:$$PYTHONPATH} $(PYTEST) \
+		$$(grep -rlE 'gymnasium|pettingzoo|parallel_env|envs\.env\(|_space' tests/envs --include='test_*.py')
+	$(PYTEST) -m slow --durations 20
 
 bench: $(VENV)/.extras-train .venv-peers/.installed  ## Measure Fogline and its peers in turn. Use a quiet machine.
 	$(BIN)/python benchmarks/speed.py --peers .venv-peers/bin/python
@@ -40,7 +43,12 @@ EXTRAS_dev := train,ray,dev
 $(VENV)/.extras-%: pyproject.toml constraints.txt
 	@$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info >= (3, 11) else 'Fogline needs Python 3.11 or newer: set PYTHON=')"
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(PIP) -e ".[$(EXTRAS_$*)]"
+	$(PIP) -c constraints.txt -e ".[$(EXTRAS_$*)]"
+	touch $@
+
+# SuperSuit requires tinyscaler, which has no wheel for Python 3.13 or Linux on Arm. It needs it only to resize images.
+$(VENV)/.supersuit: $(VENV)/.extras-dev
+	$(PIP) -c constraints.txt --no-deps supersuit
 	touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt
