@@ -14,7 +14,10 @@ from fogline.envs.policies.wrapping import accepts, as_policy
 
 
 def make_policy(spec: Any, seed: int = 0) -> Policy:
-    """A policy from a name ("utility:easy"), a checkpoint's path, "module:factory", or what `as_policy` takes."""
+    """A policy from a name ("utility:easy"), a checkpoint's path, "module:factory", or what `as_policy` takes.
+
+    With "module:factory:ARGUMENT", the factory gets all that follows the second colon, as text.
+    """
     seed = whole_number("seed", seed, 0)
     if not isinstance(spec, str | os.PathLike):
         return as_policy(spec)
@@ -29,9 +32,10 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
         raise InputError(f"{text} is a replay, not a policy; the ghost of its players is phantom:{text}")
     if os.path.exists(path := os.path.expanduser(text)):
         return _build(text, installed()[CHECKPOINT].load(), [Path(path)], seed)
-    if colon and all(part.isidentifier() for part in (*head.split("."), *argument.split("."))):
+    attribute, *arguments = argument.split(":", 1)
+    if all(part.isidentifier() for part in (*head.split("."), *attribute.split("."))):
         try:
-            return _imported(text, head, argument, seed)
+            return _imported(text, head, attribute, arguments, seed)
         except InputError:
             raise
         except Exception as error:
@@ -41,7 +45,7 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
     )
 
 
-def _imported(text: str, module: str, attribute: str, seed: int) -> Policy:
+def _imported(text: str, module: str, attribute: str, arguments: list[str], seed: int) -> Policy:
     try:
         found: Any = importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -52,9 +56,13 @@ def _imported(text: str, module: str, attribute: str, seed: int) -> Policy:
         if not hasattr(found, part):
             raise InputError(f"policy {text!r}: module {module!r} has no {attribute!r}")
         found = getattr(found, part)
-    if inspect.isfunction(found) and accepts(found, None, None) and not accepts(found, seed=0) and not accepts(found):
-        return as_policy(found)  # Not a factory, but a function of observations and masks.
-    return _build(text, found, [], seed) if isinstance(found, type) or inspect.isroutine(found) else as_policy(found)
+    if isinstance(found, type) or inspect.isroutine(found):
+        plays = inspect.isfunction(found) and accepts(found, None, None)  # It may take observations and masks.
+        if arguments or not plays or accepts(found, seed=0) or accepts(found):
+            return _build(text, found, arguments, seed)
+    elif arguments:
+        raise InputError(f"policy {text!r}: {attribute} is not a function or a class, so it takes no argument")
+    return as_policy(found)
 
 
 def _build(text: str, factory: Callable[..., Any], arguments: list[Any], seed: int) -> Policy:
@@ -62,5 +70,10 @@ def _build(text: str, factory: Callable[..., Any], arguments: list[Any], seed: i
         return as_policy(factory(*arguments, seed=seed))
     if "seed" not in inspect.signature(factory).parameters and accepts(factory, *arguments):
         return as_policy(factory(*arguments))
-    cause = "takes nothing after the colon" if arguments else "must be callable with no argument, or with seed="
+    if not arguments:
+        cause = f"must be callable with no argument, or with seed=; to give it one, write {text}:ARGUMENT"
+    elif accepts(factory) or accepts(factory, seed=seed):
+        cause = "takes nothing after the colon"
+    else:
+        cause = "must be callable with the one argument after the colon, and at most seed= besides"
     raise InputError(f"policy {text!r} {cause}")

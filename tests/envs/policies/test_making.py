@@ -19,15 +19,52 @@ def factory():
 def function(observations, masks):
     return np.full(masks.shape[:2], 19)
 
+def load(path, device="cpu"):
+    return Turner(len(path))
+
+def needy(path):
+    return Turner()
+
+def seeded(path, seed):
+    return Turner(len(path) - seed)
+
 instance = Turner(3)
 """
 
 
-@pytest.mark.parametrize(("name", "action"), [("Turner", 21), ("factory", 18), ("function", 19), ("instance", 20)])
-def test_a_policy_can_come_from_a_users_module(arena, tmp_path, monkeypatch, name, action):
+@pytest.fixture
+def _turners(tmp_path, monkeypatch):
     (tmp_path / "my_turners.py").write_text(MODULE)
     monkeypatch.syspath_prepend(tmp_path)
+
+
+@pytest.mark.usefixtures("_turners")
+@pytest.mark.parametrize(
+    ("name", "action"),
+    [
+        *[("Turner", 21), ("factory", 18), ("function", 19), ("instance", 20)],
+        *[("load:C:/a b", 23), ("load:", 17), ("seeded:my.zip", 19)],
+    ],
+)
+def test_a_policy_can_come_from_a_users_module(arena, name, action):
     assert (envs.make_policy(f"my_turners:{name}", seed=4).act(arena.teams[0].world_state) == action).all()
+
+
+@pytest.mark.usefixtures("_turners")
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("factory:x", "takes nothing after the colon"),
+        ("Turner:3", "takes nothing after the colon"),
+        ("instance:x", "takes no argument"),
+        ("function:x", "with the one argument"),
+        ("Turner.act.missing:x", "has no 'Turner.act.missing'"),
+        ("needy", "write my_turners:needy:ARGUMENT"),
+    ],
+)
+def test_a_factory_that_does_not_fit_its_argument_says_so(name, cause):
+    with pytest.raises(envs.InputError, match=cause):
+        envs.make_policy(f"my_turners:{name}")
 
 
 @pytest.mark.parametrize(

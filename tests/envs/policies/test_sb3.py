@@ -1,26 +1,116 @@
+"""A Stable-Baselines3 model plays as in the environment that it was trained in."""
+
+import copy
 import pickle
 
+import numpy as np
+import pytest
+
+pytest.importorskip("sb3_contrib")
+
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
 from fogline import envs
+from fogline.training import sb3_vec_env
+
+pytestmark = pytest.mark.filterwarnings("error:.*trained under a VecNormalize")
+WRAPPERS = {
+    "bare": lambda vec: vec,
+    "normalized": VecNormalize,
+    "rewards": lambda vec: VecNormalize(vec, norm_obs=False),
+    "stacked": lambda vec: VecFrameStack(vec, 4),
+    "normalized, then stacked": lambda vec: VecFrameStack(VecNormalize(vec), 4),
+    "stacked, then normalized": lambda vec: VecNormalize(VecFrameStack(vec, 4)),
+}
 
 
-def test_a_model_plays_as_in_its_own_environment_with_normalisation_and_memory():
-    from sb3_contrib import RecurrentPPO
-    from stable_baselines3.common.vec_env import VecNormalize
+def trained(algorithm, wrappers="bare"):
+    """A model, in games that are cut off after 5 ticks."""
+    vec = WRAPPERS[wrappers](sb3_vec_env("skirmish", 3, "idle", team=0, max_cycles=5, threads=1))
+    shape = {"net_arch": []} | ({"lstm_hidden_size": 8, "n_lstm_layers": 2} if algorithm is RecurrentPPO else {})
+    settings = {"buffer_size": 90} if algorithm is DQN else {"n_steps": 4, "batch_size": 36, "n_epochs": 1}
+    kind = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
+    model = algorithm(kind, vec, policy_kwargs=shape, seed=0, device="cpu", **settings).learn(36)
+    for weight in model.policy.parameters():
+        weight.data.normal_(std=0.5)  # So that all that it sees and remembers decides.
+    if scaler := model.get_vec_normalize_env():
+        scaler.training = False
+    return model
 
-    from fogline.training import sb3_vec_env
 
-    vec = VecNormalize(sb3_vec_env("skirmish", 3, "idle", team=0, max_cycles=5, threads=1))
-    shape = {"lstm_hidden_size": 8, "n_lstm_layers": 2, "net_arch": []}
-    model = RecurrentPPO("MlpLstmPolicy", vec, n_steps=4, batch_size=36, n_epochs=1, policy_kwargs=shape, seed=0)
-    model.learn(36)
-    for weight in model.policy.lstm_actor.parameters():
-        weight.data *= 5  # So that what it remembers decides.
-    vec.training = False
-    policy, state = pickle.loads(pickle.dumps(envs.as_policy(model))), vec.venv.arena.teams[0].world_state
+def reloaded(model, folder, **options):
+    model.save(folder / "model.zip")
+    return type(model).load(folder / "model.zip", device="cpu", **options)
+
+
+def assert_plays_as(model, policy):
+    vec = model.get_env()
+    state = vec.unwrapped.arena.teams[0].world_state
     observations, lstm, starts, chosen = vec.reset(), None, None, set()
     for _ in range(12):
-        actions, lstm = model.predict(observations, lstm, starts, deterministic=True)
-        assert policy.act(state).ravel().tolist() == actions.tolist()
+        masks = {"action_masks": vec.unwrapped.action_masks()} if isinstance(model, MaskablePPO) else {}
+        actions, lstm = model.predict(observations, lstm, starts, deterministic=True, **masks)
+        expected, saved = actions.reshape(state.shape), policy.snapshot()
+        assert policy.act(state).tolist() == expected.tolist()
+        policy.restore(saved)
+        for worlds in ([2, 0], [1]):
+            assert policy.act(state.select(worlds)).tolist() == expected[worlds].tolist()
         observations, _, starts, _ = vec.step(actions)
         chosen |= set(actions.tolist())
     assert len(chosen) > 3
+
+
+@pytest.mark.parametrize("wrappers", WRAPPERS)
+@pytest.mark.parametrize("algorithm", [MaskablePPO, RecurrentPPO])
+def test_a_model_plays_as_under_its_wrappers_from_game_to_game(algorithm, wrappers, tmp_path):
+    model = trained(algorithm, wrappers)
+    assert_plays_as(model, pickle.loads(pickle.dumps(envs.as_policy(model))))
+    frames, scaler = 4 if "stacked" in wrappers else 1, copy.deepcopy(model.get_vec_normalize_env())
+    assert_plays_as(model, envs.as_policy(reloaded(model, tmp_path), frame_stack=frames, normalize=scaler))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "wrappers"), [*((PPO, each) for each in WRAPPERS), (DQN, "bare"), (DQN, "normalized")]
+)
+def test_a_loaded_model_warns_only_if_it_has_lost_its_normalisation(algorithm, wrappers, tmp_path):
+    model = trained(algorithm, wrappers)
+    loaded = reloaded(model, tmp_path)
+    if "normalized" in wrappers:
+        with pytest.warns(UserWarning, match="normalize="):
+            envs.make_policy(loaded)
+        envs.as_policy(loaded, normalize=False)
+    else:
+        assert_plays_as(model, envs.make_policy(loaded))
+
+
+def test_a_model_loaded_into_an_environment_without_its_normalisation_warns(tmp_path):
+    model = trained(PPO, "normalized")
+    with pytest.warns(UserWarning, match="normalize="):
+        envs.as_policy(reloaded(model, tmp_path, env=model.get_env().unwrapped))
+
+
+def test_wrappers_that_do_not_fit_the_model_are_refused():
+    model, stacked = trained(PPO), trained(PPO, "stacked, then normalized")
+    for player, options, cause in [
+        (model, {"frame_stack": 4}, r"trained on observations of shape \(176,\).*frame_stack=4"),
+        (stacked, {"frame_stack": 2, "normalize": False}, r"shape \(704,\).*frame_stack=2"),
+        (model, {"normalize": stacked.get_env()}, r"statistics of shape \(704,\)"),
+        (PPO("MlpPolicy", "CartPole-v1", device="cpu"), {}, r"trained on observations of shape \(4,\)"),
+    ]:
+        with pytest.raises(envs.InputError, match=cause):
+            envs.as_policy(player, **options)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("algorithm", [PPO, MaskablePPO, RecurrentPPO, DQN])
+def test_an_environment_with_a_trained_opponent_can_be_copied(algorithm, duplicate):
+    env = envs.parallel_env("skirmish", opponent=trained(algorithm, "stacked, then normalized"))
+    env.reset(seed=0)
+    copies = [duplicate(env)]  # Before the model has played, and in mid-game.
+    for tick in range(8):
+        copies += [duplicate(env)] if tick == 3 else []
+        for each in (env, *copies):
+            each.step(dict.fromkeys(each.agents, 0))
+        assert all(np.array_equal(each.state(), env.state()) for each in copies)
