@@ -7,10 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fogline.agents.observation import OBSERVATIONS, Slots
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.errors import InputError, check_version, require_extra
+from fogline.envs.errors import InputError, check_version, require_extra, unknown
 from fogline.envs.files import write_atomically
-from fogline.envs.layout import LAYOUT
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fogline.agents.neural import NeuralPolicy
 
 FORMAT = "fogline-checkpoint"
-VERSION = 1
+VERSION = 2  # 1 has neither the observation's name nor its scales.
 POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
 _HEADER = "fogline"
 
@@ -34,8 +34,9 @@ def load_policy(path: str | os.PathLike[str], seed: int = 0) -> "NeuralPolicy":
 
 
 def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Mapping[str, Any]) -> None:
-    """Write `network`, the layout that it reads, and `origin`: how it was made."""
-    header = {"network": asdict(network.spec), "layout": _layout(), "actions": NUM_ACTIONS, "origin": dict(origin)}
+    """Write `network`, the observation that it reads, and `origin`: how it was made."""
+    header = {"network": asdict(network.spec), "actions": NUM_ACTIONS, "origin": dict(origin)}
+    header |= network.observation.header()
     write_tensors(Path(path), FORMAT, VERSION, header, network.state_dict())
 
 
@@ -47,7 +48,7 @@ def load_checkpoint(path: str | os.PathLike[str]) -> tuple["Network", dict[str, 
         if not file.exists():
             raise InputError(f"{path} is not a training run with a checkpoint: it has no {POLICY_FILE}")
     header, tensors = read_tensors(file, FORMAT, VERSION)
-    _check_fit(file, header)
+    observation = _observation(file, header)
 
     import torch
 
@@ -60,7 +61,7 @@ def load_checkpoint(path: str | os.PathLike[str]) -> tuple["Network", dict[str, 
         if spec.kind not in ("entity", "mlp") or (spec.hidden, spec.memory) != widths:
             raise ValueError(f"its weights are not those of {spec}")
         with torch.random.fork_rng(devices=[]):
-            network = Network(spec)
+            network = Network(spec, observation)
         network.load_state_dict(tensors)
     except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"the checkpoint {file} is damaged: {error}") from error
@@ -105,23 +106,15 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
     return header, {name: tensor.clone() for name, tensor in tensors.items()}
 
 
-def _layout() -> dict[str, list[int]]:
-    return {name: [place.start, place.stop, place.step] for name, place in LAYOUT.items()}
-
-
-def _check_fit(file: Path, header: dict[str, Any]) -> None:
-    """Every scenario has the same spaces, so a checkpoint fits all of them or none."""
-    theirs, ours = header.get("layout"), _layout()
-    if not isinstance(theirs, dict):
-        raise InputError(f"the checkpoint {file} is damaged: it has no observation layout")
-    if differing := [name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name)]:
-        more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
-        raise InputError(
-            f"the checkpoint {file} does not fit these scenarios: its observation layout differs in "
-            f"{', '.join(differing[:3])}{more}"
-        )
-    if header.get("actions") != NUM_ACTIONS:
-        raise InputError(
-            f"the checkpoint {file} does not fit these scenarios: it has {header.get('actions')} actions, "
-            f"not {NUM_ACTIONS}"
-        )
+def _observation(file: Path, header: dict[str, Any]) -> Slots:
+    """What the checkpoint reads. Every scenario has the same spaces, so it fits all of them or none."""
+    try:
+        if (name := header.get("observation", Slots.name)) not in OBSERVATIONS:
+            raise unknown("observation", name, OBSERVATIONS)
+        if header.get("actions") != NUM_ACTIONS:
+            raise InputError(f"it has {header.get('actions')} actions, not {NUM_ACTIONS}")
+        return OBSERVATIONS[name].from_header(header)
+    except InputError as error:
+        raise InputError(f"the checkpoint {file} does not fit these scenarios: {error}") from None
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the checkpoint {file} is damaged: {error}") from error

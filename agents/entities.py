@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.geometry import DX, DY
 from fogline.envs.layout import LAYOUT, NUM_OBSERVED
+from fogline.envs.table import Array
 
 _GAITS = 3  # run, sneak, face
 _STEERING_GAIN = 3.0  # Neighbouring directions differ by only 0.3 in cosine.
@@ -30,7 +31,7 @@ _THRESHOLDS = {
     **{f"nearest.cooldown_{slot}": (0,) for slot in range(SKILL_SLOTS)},
     "game.zone_margin": (-1, 0),
 }
-_STEPS_PER_UNIT = 8  # Cells and cooldowns are observed in eighths.
+_USUAL_SCALE = 1 / 8  # Of cells and cooldowns, unless a map is very large or a cooldown very long.
 
 
 def activated(values: Tensor) -> Tensor:
@@ -49,14 +50,17 @@ class Senses(nn.Module):
     pointer_columns: Tensor
     threshold_columns: Tensor
     thresholds: Tensor
+    steps_per_unit: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, scales: Array | None = None) -> None:
         super().__init__()
         pointers = [column for axis in "xy" for field in _POINTERS for column in columns(field.format(axis))]
         steps = [(columns(field)[0], float(level)) for field, levels in _THRESHOLDS.items() for level in levels]
         self.register_buffer("pointer_columns", torch.tensor(pointers), persistent=False)
         self.register_buffer("threshold_columns", torch.tensor([column for column, _ in steps]), persistent=False)
         self.register_buffer("thresholds", torch.tensor([level for _, level in steps]), persistent=False)
+        per_unit = [1 / (_USUAL_SCALE if scales is None else float(scales[column])) for column, _ in steps]
+        self.register_buffer("steps_per_unit", torch.tensor(per_unit), persistent=False)
         self.pointers = len(pointers) // 2
         self.features = self.pointers + len(steps)
 
@@ -66,7 +70,7 @@ class Senses(nn.Module):
         squares = vectors * vectors
         vectors = vectors * (squares[:, :1] + squares[:, 1:] + 1e-8).rsqrt_()
         products = vectors * vectors[:, :, :1]
-        above = (_pick(observations, self.threshold_columns) * _STEPS_PER_UNIT - self.thresholds).clamp_(0, 1)
+        above = (_pick(observations, self.threshold_columns) * self.steps_per_unit - self.thresholds).clamp_(0, 1)
         return torch.cat([observations, products[:, 0] + products[:, 1], above], dim=1), vectors
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fogline.agents.entities import Senses, Steering, TargetScorer, activated, columns
+from fogline.agents.observation import Slots
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN
 from fogline.envs.layout import NUM_OBSERVED
 from fogline.envs.scenario import ROLES
@@ -33,15 +34,15 @@ class Network(nn.Module):
 
     shown: Tensor
 
-    def __init__(self, spec: NetworkSpec) -> None:
+    def __init__(self, spec: NetworkSpec, observation: Slots | None = None) -> None:
         super().__init__()
-        self.spec = spec
+        self.spec, self.observation = spec, observation or Slots()
         hidden, features, outputs = spec.hidden, NUM_OBSERVED, NUM_ACTIONS + 1
         shown = torch.zeros(NUM_OBSERVED)
         shown[[column for name in _BLIND_FIELDS for column in columns(name)]] = 1
         self.register_buffer("shown", shown, persistent=False)
         if spec.kind == "entity":
-            self.senses = Senses()
+            self.senses = Senses(self.observation.scales)
             self.steering = Steering(self.senses.pointers)
             self.targets = TargetScorer()
             features += self.senses.features
@@ -63,6 +64,15 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.head.weight.device
+
+    @torch.no_grad()
+    def start_from(self, other: "Network") -> None:
+        """Take the weights of a network of this shape, converted to this one's scales so that both play alike."""
+        self.load_state_dict(other.state_dict(), strict=False)  # Only a new memory's weights can be missing.
+        factors = torch.from_numpy(other.observation.factors(self.observation)).to(self.device)
+        self.first.weight[:, :NUM_OBSERVED] *= factors
+        if self.spec.kind == "entity":  # Its other features are directions and thresholds, which have no scale.
+            self.targets.target.weight *= factors[self.targets.slot_columns[: self.targets.target.in_features]]
 
     def hidden_matrices(self) -> list[Tensor]:
         """The weights that map features to features, as against those that give outputs."""

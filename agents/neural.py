@@ -24,7 +24,7 @@ class NeuralPolicy:
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         worlds, sessions = state.shape
-        observations = np.array(state.observations, order="C").reshape(worlds * sessions, -1)
+        observations = self.network.observation(state).reshape(worlds * sessions, -1)
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
         if self.network.spec.blind:
             masks[:] = True

@@ -38,12 +38,28 @@ def test_the_first_format_still_gives_its_logits():
     np.testing.assert_allclose(network(OBSERVATIONS)[0].detach(), origin["logits"], atol=1e-3)
 
 
+def test_the_second_format_still_gives_its_logits_and_its_scales():
+    network, origin = load_checkpoint(SAMPLES / "checkpoint-v2.safetensors")
+    np.testing.assert_allclose(network(OBSERVATIONS)[0].detach(), origin["logits"], atol=1e-3)
+    arena = envs.Arena("duel", threads=1)
+    arena.reset(seed=0)
+    state = arena.teams[0].world_state
+    health = network.observation(state)[..., arena.layout["me.health"].start]
+    np.testing.assert_allclose(health, state.me.health / 1000, rtol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda header, _: header.update(version=VERSION + 1), "format version 2"),
+        (lambda header, _: header.update(version=VERSION + 1), f"format version {VERSION + 1}"),
         (lambda header, _: header.update(format="other"), "is a other file"),
         (lambda header, _: header["layout"].update({"me.health": [0, 1, 1]}), "does not fit.*me.health"),
+        (lambda header, _: header.update(observation="sonar", layout=None), "unknown observation 'sonar'.*slots"),
+        (lambda header, _: header.update(observation=["slots"]), "damaged"),
+        (lambda header, _: header.update(scales=[1.0] * 3), "damaged.*scales"),
+        (lambda header, _: header.update(scales=[0.0] * NUM_OBSERVED), "damaged.*scales"),
+        (lambda header, _: header.update(scales={"me.health": 1}), "damaged"),
+        (lambda header, _: header.update(origin=3), "damaged"),
         (lambda header, _: header.update(actions=48), "does not fit.*48 actions"),
         (lambda header, _: header["network"].update(hidden=10**9), "damaged"),
         (lambda _, tensors: tensors.pop("head.bias"), "damaged"),
