@@ -1,6 +1,5 @@
 """A Stable-Baselines3 model as a policy. The library is never imported here."""
 
-import copy
 import inspect
 import warnings
 from typing import Any
@@ -43,6 +42,7 @@ class Sb3Policy(ModelPolicy):
         layers, _, width = getattr(self._network(), "lstm_hidden_state_shape", (0, 0, 0))
         self.lstm = Memory(lstm=np.zeros((2, layers, width), np.float32)) if layers else None
         self.memories += [self.lstm] if self.lstm else []
+        self._make_copyable()  # Already now, as gymnasium.make keeps the model itself in the environment's spec.
 
     def act(self, state: TeamWorldState) -> Array:
         observations = self.inputs(state).reshape(-1, *self.inputs.shape)
@@ -58,13 +58,13 @@ class Sb3Policy(ModelPolicy):
 
     def __getstate__(self) -> dict[str, Any]:
         # The network predicts as the model does, and leaves its environment, buffers and logger behind.
-        network = self._network()
-        if hasattr(network, "action_dist"):
-            # Its latest distribution may be part of a gradient's graph, which torch refuses to copy.
-            network = copy.copy(network)
-            network.action_dist = copy.copy(network.action_dist)
+        self._make_copyable()
+        return {**vars(self), "model": self._network()}
+
+    def _make_copyable(self) -> None:
+        """Drop the network's latest distribution: after an update it is in a graph, which torch refuses to copy."""
+        if hasattr(network := self._network(), "action_dist"):
             network.action_dist.distribution = None
-        return {**vars(self), "model": network}
 
     def _network(self) -> Any:
         return self.model.policy if hasattr(getattr(self.model, "policy", None), "predict") else self.model

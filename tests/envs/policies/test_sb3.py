@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -33,8 +34,9 @@ def trained(algorithm, wrappers="bare"):
     settings = {"buffer_size": 90} if algorithm is DQN else {"n_steps": 4, "batch_size": 36, "n_epochs": 1}
     kind = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
     model = algorithm(kind, vec, policy_kwargs=shape, seed=0, device="cpu", **settings).learn(36)
-    for weight in model.policy.parameters():
-        weight.data.normal_(std=0.5)  # So that all that it sees and remembers decides.
+    if algorithm is RecurrentPPO:
+        for weight in model.policy.lstm_actor.parameters():
+            weight.data *= 5  # So that what it remembers decides.
     if scaler := model.get_vec_normalize_env():
         scaler.training = False
     return model
@@ -49,7 +51,7 @@ def assert_plays_as(model, policy):
     vec = model.get_env()
     state = vec.unwrapped.arena.teams[0].world_state
     observations, lstm, starts, chosen = vec.reset(), None, None, set()
-    for _ in range(12):
+    for moves in np.random.default_rng(0).integers(1, 9, (17, vec.num_envs)):
         masks = {"action_masks": vec.unwrapped.action_masks()} if isinstance(model, MaskablePPO) else {}
         actions, lstm = model.predict(observations, lstm, starts, deterministic=True, **masks)
         expected, saved = actions.reshape(state.shape), policy.snapshot()
@@ -57,7 +59,7 @@ def assert_plays_as(model, policy):
         policy.restore(saved)
         for worlds in ([2, 0], [1]):
             assert policy.act(state.select(worlds)).tolist() == expected[worlds].tolist()
-        observations, _, starts, _ = vec.step(actions)
+        observations, _, starts, _ = vec.step(moves)
         chosen |= set(actions.tolist())
     assert len(chosen) > 3
 
@@ -114,3 +116,17 @@ def test_an_environment_with_a_trained_opponent_can_be_copied(algorithm, duplica
         for each in (env, *copies):
             each.step(dict.fromkeys(each.agents, 0))
         assert all(np.array_equal(each.state(), env.state()) for each in copies)
+
+
+def test_a_gymnasium_id_with_a_trained_opponent_can_be_copied_though_its_spec_holds_the_model():
+    env = gymnasium.make("fogline/Duel-v0", opponent=trained(PPO))
+    env.reset(seed=0)
+    twin = copy.deepcopy(env)
+    assert all(np.array_equal(env.step(0)[0], twin.step(0)[0]) for _ in range(5))
+
+
+def test_a_policy_can_be_copied_after_its_model_has_trained_on(arena):
+    model, state = trained(PPO), arena.teams[0].world_state
+    policy = envs.as_policy(model)
+    model.learn(36)
+    assert copy.deepcopy(policy).act(state).tolist() == policy.act(state).tolist()
