@@ -9,6 +9,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from types import ModuleType
 
 from fogline.cli import commands
@@ -58,6 +59,10 @@ def _dispatch(words: list[str]) -> int:
         return _refuse(_unboxed(complaint.getvalue())) if stop.code else 0
 
     from fogline.envs.errors import InputError
+    from fogline.envs.files import user_path
+
+    # A shell leaves the ~ of --out=~/results alone.
+    vars(args).update({name: user_path(value) for name, value in vars(args).items() if isinstance(value, Path)})
 
     # For "module:factory" policies. Last, so that a user's file cannot shadow a library.
     if os.getcwd() not in sys.path:

@@ -1,6 +1,8 @@
 """`fogline eval`: one policy against another."""
 
 import shlex
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import tyro
 
 if TYPE_CHECKING:
+    from fogline.envs import Replay
     from fogline.training import Evaluation
 
 
@@ -51,34 +54,44 @@ def run(args: Args) -> None:
     from rich.console import Console
 
     from fogline.cli.oracle_option import recording_to
-    from fogline.training import evaluate
+    from fogline.envs import load_scenario
+    from fogline.training.evaluation.match import Match
+    from fogline.training.evaluation.worst_game import WorstGame
 
+    scenario, worst = load_scenario(args.scenario, maps=args.maps, vision=args.vision), WorstGame()
+    match = Match(scenario, args.games, args.seed, args.swap_sides, args.backend, args.threads)
     with recording_to(args.oracle) as recorder:
-        result = evaluate(
-            args.a,
-            args.b,
-            scenario=args.scenario,
-            games=args.games,
-            seed=args.seed,
-            swap_sides=args.swap_sides,
-            maps=args.maps,
-            vision=args.vision,
-            backend=args.backend,
-            threads=args.threads,
-            progress=True,
-            on_arena=recorder.attach if recorder else None,
-        )
+        result = match.between(args.a, args.b, True, recorder.attach if recorder else None, worst)
     if args.json:
         print(result.to_json())
     else:
         Console().print(result)
-        if result.scores.min() < 0.5:
-            print(f"To watch a game that {args.a} lost: {_watch_command(args, result, int(result.scores.argmin()))}")
+        if worst.score < 0.5:
+            words = _watch_arguments(args, result, worst.number, worst.replay(result, scenario, args.backend))
+            print(f"To watch a game that {args.a} lost: {shlex.join(['fogline', 'watch', *words])}")
 
 
-def _watch_command(args: Args, result: "Evaluation", game: int) -> str:
+def _watch_arguments(args: Args, result: "Evaluation", game: int, replay: "Replay") -> list[str]:
+    """The policies and seeds, which also show the players' reasons, if they repeat the game; else a replay file."""
+    import numpy as np
+
+    from fogline.envs import InputError, record
+
     policies = [args.a if is_first else args.b for is_first in result.seats[game]]
-    options = {"scenario": args.scenario, "maps": args.maps, "vision": args.vision}
-    flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
-    flags += ["--seed", str(result.game_seeds[game]), *(["--policy-seed", str(args.seed)] if args.seed else [])]
-    return shlex.join(["fogline", "watch", *policies, *flags])
+    with suppress(InputError):
+        again = record(
+            *policies, scenario=replay.scenario, seed=replay.seed, policy_seed=args.seed, backend=args.backend
+        )
+        if np.array_equal(again.actions, replay.actions):
+            options = {"scenario": args.scenario, "maps": args.maps, "vision": args.vision}
+            flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
+            return [
+                *policies,
+                *flags,
+                "--seed",
+                str(replay.seed),
+                *(["--policy-seed", str(args.seed)] if args.seed else []),
+            ]
+    path = Path(tempfile.mkdtemp(prefix="fogline-")) / "lost.fogreplay"
+    replay.save(path)
+    return [str(path)]

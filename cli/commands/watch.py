@@ -1,5 +1,6 @@
 """`fogline watch`: one game, as a page, a GIF or a replay file."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -46,8 +47,9 @@ def run(args: Args) -> None:
     from fogline.envs.replay.watching import watch
 
     game = {name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "vision", "backend")}
+    sources = [os.path.expanduser(source) for source in args.policies]
     with recording_to(args.oracle) as recorder:
-        replay = watch(args.policies, args.out, team=args.team, size=args.size, **game)
+        replay = watch(sources, args.out, team=args.team, size=args.size, **game)
         if recorder is not None:
             recorder.learn(replay)
     print(f"{replay}\nwrote {args.out}")

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,18 @@ class Impatient:
     def act(self, state):
         raise KeyboardInterrupt
 
+class Dicey:
+    played = {}
+
+    def __init__(self):
+        self.dice = np.random.default_rng()
+
+    def act(self, state):
+        actions = (self.dice.random(state.masks.shape) * state.masks).argmax(-1)
+        for key, row in zip(state.key.tolist(), actions.tolist()):
+            self.played.setdefault((self, key), []).append(row[0])
+        return actions
+
 def unbuildable():
     raise RuntimeError("no weights")
 """
@@ -36,6 +49,7 @@ def unbuildable():
 def folder(tmp_path, monkeypatch):
     (tmp_path / "my_policies.py").write_text(OWN_POLICIES)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield tmp_path
     sys.modules.pop("my_policies", None)
@@ -82,6 +96,31 @@ def test_eval_gives_the_command_that_shows_a_lost_game(folder, capsys, scenario)
     result, replay = evaluate("utility:easy", "utility", scenario, games=6, seed=3), envs.Replay.load("lost.fogreplay")
     game = result.scores.argmin()
     assert (replay.ticks, replay.truth.sides.rank[-1].tolist()) == (result.ticks[game], result.ranks[game].tolist())
+
+
+def test_the_lost_game_is_shown_though_the_policy_has_its_own_random_generator(folder, capsys):
+    assert main(["eval", "my_policies:Dicey", "rush", "--games", "6"]) == 0
+    played = list(sys.modules["my_policies"].Dicey.played.values())[:6]
+    command = shlex.split(capsys.readouterr().out.rpartition("lost: fogline ")[2])
+    assert main([*command, "--out", "lost.fogreplay"]) == 0
+    replay = envs.Replay.load("lost.fogreplay")
+    team = replay.players.index("my_policies:Dicey")
+    assert replay.actions[:, team].tolist() in played
+    assert replay.truth.sides.rank[-1, team] == 1
+    assert replay.verify()
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder / "home"))
+    for words in (
+        "tournament idle rush --games 2 --out=~/r",
+        "watch rush idle --out=~/a.fogreplay",
+        "watch ~/a.fogreplay --out=~/a.html",
+        "eval rush idle --games 2 --oracle=~/o.json",
+    ):
+        assert main(words.split()) == 0
+    assert {path.name for path in (folder / "home").glob("[!.]*")} == {"r", "a.fogreplay", "a.html", "o.json"}
+    assert not (folder / "~").exists()
 
 
 def test_the_installed_command_finds_a_policy_in_the_working_folder(folder):

@@ -4,38 +4,125 @@ import hashlib
 import json
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fogline.envs.errors import InputError, check_version
 from fogline.envs.files import write_atomically
+from fogline.envs.policies import policy_name
+from fogline.envs.scenario import scenario_names
+from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
 
+SETTINGS_VERSION = 2
+# Settings of version 1 don't say what bare names stood for. These were the shipped ones.
+_FIRST_VERSIONS = {
+    name: f"{name}-v0" for name in ("idle", "random", "rush", "utility", "goap", "phantom", "oracle", "champion")
+}
+_DIGITS = 20  # in a pair's file name
 _ARRAYS = {"game_seeds": np.int64, "seats": np.bool_, "ranks": np.int64, "ticks": np.int64}
+_REPLAY_IT = "delete it to play that pair again"
+
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    scenario: str
+    maps: str
+    vision: str
+    seed: _Count
+
+
+class _Settings(_Stored):
+    games: _Count
+    rules: str
+    versions: dict[str, Annotated[str, Field(pattern=r"^[^:]+-v\d+$")]] = _FIRST_VERSIONS  # never a module:factory
+
+
+class _Pair(_Stored):
+    policy: str
+    opponent: str
+    teams: list[str]
+    illegal: _Count
+    opponent_illegal: _Count
+    game_seeds: list[_Count]
+    seats: list[list[Annotated[int, Field(ge=0, le=1)]]]
+    ranks: list[list[_Count]]
+    ticks: list[Annotated[_Count, Field(gt=0)]]
+
+
+Stored = TypeVar("Stored", bound=_Stored)
 
 
 class Ledger:
-    """settings.json, and one file in pairs/ for each pair, named after the two players' fingerprints."""
+    """settings.json, and one file in pairs/ for each pair, named after the two players' fingerprints.
 
-    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self._pairs = folder / "pairs"
-        path = folder / "settings.json"
-        saved = _read(path, *settings) if path.exists() else None
-        if saved is None or not any(self._pairs.glob("*.json")):
-            write_atomically(path, json.dumps({"version": FORMAT_VERSION} | settings, indent=2) + "\n")
-            return
+    In a folder that holds pairs, a bare name goes on meaning the version that it meant when they were played.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._pairs, self._settings = folder, folder / "pairs", folder / "settings.json"
+        begun = any(self._pairs.glob("[0-9a-f]" * _DIGITS + ".json"))
+        if begun and not self._settings.exists():
+            raise InputError(f"{self._settings} is missing, so the pairs' rules are unknown; choose another folder")
+        saved = None
+        if self._settings.exists():  # read in any case, so that another program's file is not overwritten
+            saved = _read(self._settings, _Settings, SETTINGS_VERSION, "choose another folder")
+        self._saved = saved if begun else None
+        self._versions = dict(self._saved.versions) if self._saved else {}
+
+    def scenario(self, spec: Any) -> Any:
+        """`spec`, with a bare name replaced by its version in this folder."""
+        bare = spec.lower() if isinstance(spec, str) else None
+        if self._saved and bare in scenario_names() and self._saved.scenario.rpartition("-v")[0] == bare:
+            return self._saved.scenario
+        return spec
+
+    def policy(self, spec: Any) -> Any:
+        """Likewise for a policy. A name that is new to the folder gets the newest version, and keeps it."""
+        if not isinstance(spec, str):
+            return spec
+        head, colon, argument = spec.partition(":")
+        if (newest := policy_name(head)).lower() == head.lower():
+            return spec
+        return self._versions.setdefault(head.lower(), newest) + colon + argument
+
+    def begin(self, match: Match) -> None:
+        """Store all that decides a pair's result besides its players, or refuse if the folder has other settings."""
+        scenario = match.scenario
+        settings = {
+            "scenario": scenario.name,
+            "maps": scenario.maps,
+            "vision": scenario.vision,
+            "games": match.total,
+            "seed": match.seed,
+            "rules": hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()[:12],
+        }
         for name, value in settings.items():
-            if saved.get(name) != value:
+            if self._saved and (saved := getattr(self._saved, name)) != value:
                 raise InputError(
-                    f"{folder} holds a tournament with {name} {saved.get(name)!r}, not {value!r}; "
+                    f"{self._folder} holds a tournament with {name} {saved!r}, not {value!r}; "
                     "repeat its settings to resume it, or choose another folder"
                 )
+        if self._saved is None or self._saved.versions != self._versions:
+            record = {"version": SETTINGS_VERSION} | settings | {"versions": self._versions}
+            write_atomically(self._settings, json.dumps(record, indent=2) + "\n")
 
-    def load(self, fingerprints: tuple[str, str]) -> Evaluation | None:
+    def load(self, match: Match, names: tuple[str, str], fingerprints: tuple[str, str]) -> Evaluation | None:
         """The pair's result, or None if it is still to be played."""
         path = self._path(fingerprints)
-        return read_pair(path) if path.exists() else None
+        if not path.exists():
+            return None
+        result, expected = read_pair(path), match.fixture(*names)
+        wrong = [name for name, value in expected.items() if not np.array_equal(getattr(result, name), value)]
+        wrong += ["ticks"] * bool(result.ticks.max(initial=0) > match.scenario.clock)
+        if wrong:
+            raise InputError(f"{path} is damaged ({wrong[0]}: not what this tournament plays); {_REPLAY_IT}")
+        return result
 
     def save(self, fingerprints: tuple[str, str], result: Evaluation) -> None:
         record = {field.name: getattr(result, field.name) for field in fields(result)}
@@ -43,30 +130,32 @@ class Ledger:
         write_atomically(self._path(fingerprints), json.dumps({"version": FORMAT_VERSION} | record) + "\n")
 
     def _path(self, fingerprints: tuple[str, str]) -> Path:
-        return self._pairs / f"{hashlib.sha256(json.dumps(fingerprints).encode()).hexdigest()[:20]}.json"
+        return self._pairs / f"{hashlib.sha256(json.dumps(fingerprints).encode()).hexdigest()[:_DIGITS]}.json"
 
 
 def read_pair(path: Path) -> Evaluation:
-    record = _read(path)
-    try:
-        values = {field.name: record[field.name] for field in fields(Evaluation)}
-        for name, kind in _ARRAYS.items():
-            values[name] = np.array(values[name], kind)
-        result = Evaluation(**values)
-        if not result.seats.shape == result.ranks.shape == (len(result.game_seeds), len(result.teams)):
-            raise ValueError("its lists differ in length")
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error}); delete it to play that pair again") from None
-    return result
+    pair = _read(path, _Pair, FORMAT_VERSION, _REPLAY_IT)
+    values, games, teams = dict(pair), len(pair.game_seeds), len(pair.teams)
+    for name in ("seats", "ranks", "ticks"):
+        if len(values[name]) != games:
+            raise InputError(f"{path} is damaged ({name}: {len(values[name])} for {games} game_seeds); {_REPLAY_IT}")
+    for name in ("seats", "ranks"):
+        if any(len(row) != teams or max(row, default=0) >= teams for row in values[name]):
+            raise InputError(f"{path} is damaged ({name}: not those of {teams} teams); {_REPLAY_IT}")
+    return Evaluation(**values | {name: np.array(values[name], kind) for name, kind in _ARRAYS.items()})
 
 
-def _read(path: Path, *keys: str) -> dict[str, Any]:
-    """A file with a version and these `keys`, which tell it from another program's file of the same name."""
+def _read(path: Path, model: type[Stored], newest: int, remedy: str) -> Stored:
     try:
         record = json.loads(path.read_bytes())
-    except ValueError:
-        record = None
-    if not isinstance(record, dict) or not record.keys() >= {"version", *keys}:
-        raise InputError(f"{path} is damaged, or is not a tournament's; delete it or choose another folder")
-    check_version(path, record["version"], FORMAT_VERSION)
-    return record
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a tournament's ({error}); {remedy}") from None
+    if not isinstance(record, dict) or "version" not in record:
+        raise InputError(f"{path} is damaged, or is not a tournament's (it has no version); {remedy}")
+    check_version(path, record["version"], newest)
+    try:
+        return model.model_validate(record)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = f"{problem['loc'][0]}: {problem['msg'].lower()}"
+        raise InputError(f"{path} is damaged, or is not a tournament's ({cause}); {remedy}") from None

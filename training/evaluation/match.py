@@ -1,7 +1,7 @@
 """Play one policy against another, in batches, from every side."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +13,9 @@ from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.seating import Seating
 from fogline.training.evaluation.player import Player
 from fogline.training.evaluation.progress import progress_bar
-from fogline.training.evaluation.result import Evaluation
+from fogline.training.evaluation.result import Evaluation, game_scores
 from fogline.training.evaluation.schedule import Schedule, make_schedule
+from fogline.training.evaluation.worst_game import WorstGame
 
 # The default batch. More would cost memory and gain little speed.
 UNITS_PER_BATCH = 16_384
@@ -38,6 +39,8 @@ def evaluate(
 ) -> Evaluation:
     """Score `policy` against `opponent`. Each is anything that `envs.make_policy` takes.
 
+    No object plays two teams or both sides of a game. One that is given plays the last side, and copies play the rest.
+
     Args:
         games: how many to play. With `swap_sides`, an odd number is rounded up.
         seed: picks the games, and seeds the policies.
@@ -50,9 +53,7 @@ def evaluate(
     match = Match(
         load_scenario(scenario, maps=maps, vision=vision), games, seed, swap_sides, backend, threads, num_worlds
     )
-    first, second = Player(policy, seed), Player(opponent, seed)
-    with progress_bar(progress, match.total, f"{first.name} against {second.name}") as bar:
-        return match.play(first, second, bar.advance, on_arena)
+    return match.between(policy, opponent, progress, on_arena)
 
 
 @dataclass(frozen=True)
@@ -81,41 +82,77 @@ class Match:
     def arena(self, worlds: int) -> Arena:
         return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False)
 
+    def fixture(self, policy: str, opponent: str) -> dict[str, Any]:
+        """The fields of the result that are settled before any game is played."""
+        scenario, schedule = self.scenario, self._schedule()
+        return {
+            "policy": policy,
+            "opponent": opponent,
+            "scenario": scenario.name,
+            "maps": scenario.maps,
+            "vision": scenario.vision,
+            "seed": self.seed,
+            "teams": [team.name for team in scenario.teams],
+            "game_seeds": schedule.seeds,
+            "seats": schedule.seats,
+        }
+
+    def between(
+        self,
+        policy: Any,
+        opponent: Any,
+        progress: bool = False,
+        on_arena: Callable[[Arena], object] | None = None,
+        worst: WorstGame | None = None,
+    ) -> Evaluation:
+        """Play the match as `evaluate` does."""
+        first, second = Player(policy, self.seed, lent=True), Player(opponent, self.seed, lent=opponent is not policy)
+        with progress_bar(progress, self.total, f"{first.name} against {second.name}") as bar:
+            return self.play(first, second, bar.advance, on_arena, worst)
+
     def play(
         self,
         first: Player,
         second: Player,
         on_games: Callable[[int], object] | None = None,
         on_arena: Callable[[Arena], object] | None = None,
+        worst: WorstGame | None = None,
     ) -> Evaluation:
         """Play every game to its end, so that short games count no more than long ones."""
         schedule = self._schedule()
-        batches = list(self._batches(schedule))
-        arena = self.arena(max(len(batch) for batch in batches))
+        seats = schedule.seats
+        # A batch's games share an arrangement, so that a policy acts for a whole team in one call.
+        limit = self.num_worlds or UNITS_PER_BATCH // sum(team.size for team in self.scenario.teams)
+        rounds = [
+            np.array_split(games, -(-len(games) // limit)) for games in schedule.rounds([first.name, second.name])
+        ]
+        worlds = max(len(batches[0]) for batches in rounds)
+        ranks, illegal = np.zeros((2, *seats.shape), np.int64)
+        ticks = np.zeros(len(seats), np.int64)
+        watched, wired = None, []
         if on_arena is not None:
-            on_arena(arena)
-        ranks = np.zeros(schedule.seats.shape, np.int64)
-        illegal = np.zeros(schedule.seats.shape, np.int64)
-        ticks = np.zeros(len(schedule.seeds), np.int64)
-        sides = {True: (first.policy(), first.name), False: (second.policy(), second.name)}
-        for batch in batches:
-            seating = Seating(arena)
-            for team, is_first in enumerate(schedule.seats[batch[0]].tolist()):
-                policy, name = sides[is_first]
-                seating.seat(policy, team, name=name)
-            ranks[batch], ticks[batch], illegal[batch] = _play_batch(arena, seating, schedule.seeds[batch], on_games)
+            on_arena(watched := self.arena(worlds))
+            # A copy of the arena would never be stepped, and a copy of a subscriber never called.
+            wired = [
+                watched,
+                *(getattr(each.callback, "__self__", each.callback) for each in watched.broker._subscriptions),
+            ]
+        for batches in rounds:
+            # A new arena, since a state that a policy has kept would go on showing that team, now its enemy.
+            seating = Seating(self.arena(worlds) if watched is None else watched)
+            for team, is_first in enumerate(seats[batches[0][0]]):
+                player = first if is_first else second
+                seating.seat(player.policy(last=batches is rounds[-1], shared=wired), team, name=player.name)
+            for batch in batches:
+                ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
+                    seating, schedule.seeds[batch], on_games
+                )
+                if worst is not None:
+                    worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
         return Evaluation(
-            policy=first.name,
-            opponent=second.name,
-            scenario=self.scenario.name,
-            maps=self.scenario.maps,
-            vision=self.scenario.vision,
-            seed=self.seed,
-            teams=[team.name for team in arena.teams],
-            illegal=int(illegal[schedule.seats].sum()),
-            opponent_illegal=int(illegal[~schedule.seats].sum()),
-            game_seeds=schedule.seeds,
-            seats=schedule.seats,
+            **self.fixture(first.name, second.name),
+            illegal=int(illegal[seats].sum()),
+            opponent_illegal=int(illegal[~seats].sum()),
             ranks=ranks,
             ticks=ticks,
         )
@@ -123,20 +160,12 @@ class Match:
     def _schedule(self) -> Schedule:
         return make_schedule(len(self.scenario.teams), self.games, self.seed, self.swap_sides)
 
-    def _batches(self, schedule: Schedule) -> Iterator[np.ndarray]:
-        """The games of each batch. They share an arrangement, so that a policy acts for a whole team in one call."""
-        limit = self.num_worlds or UNITS_PER_BATCH // sum(team.size for team in self.scenario.teams)
-        _, arrangement = np.unique(~schedule.seats, axis=0, return_inverse=True)
-        for index in range(arrangement.max() + 1):
-            games = np.flatnonzero(arrangement == index)
-            yield from np.array_split(games, -(-len(games) // limit))
-
 
 def _play_batch(
-    arena: Arena, seating: Seating, seeds: np.ndarray, on_games: Callable[[int], object] | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One game per seed: ranks (games, teams), ticks (games,) and illegal actions (games, teams)."""
-    games = len(seeds)
+    seating: Seating, seeds: np.ndarray, on_games: Callable[[int], object] | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
+    """One game per seed: ranks (games, teams), ticks (games,), illegal actions (games, teams), each tick's actions."""
+    arena, games, played = seating.arena, len(seeds), []
     step = arena.reset(seed=np.resize(seeds, arena.num_worlds))
     running = np.arange(arena.num_worlds) < games
     actions = np.zeros(step.rewards.shape, np.int64)
@@ -146,6 +175,7 @@ def _play_batch(
     while running.any():
         seating.act(actions, worlds=running)
         step = arena.step(actions)
+        played.append(actions.astype(np.uint8))
         illegal += step.illegal * running[:, None]
         ticks += running
         ended = running & step.terminated
@@ -154,4 +184,4 @@ def _play_batch(
         if on_games is not None:
             on_games(int(ended.sum()))
     by_team = np.stack([illegal[:, team.units].sum(axis=1) for team in arena.teams], axis=1)
-    return ranks[:games], ticks[:games], by_team[:games]
+    return ranks[:games], ticks[:games], by_team[:games], played

@@ -1,4 +1,4 @@
-"""A policy as evaluation meets it: named, built afresh for each match, fingerprinted, and able to travel."""
+"""A policy as evaluation meets it: named, new for each seat, fingerprinted, and able to travel."""
 
 import copy
 import hashlib
@@ -6,27 +6,56 @@ import inspect
 import os
 import pickle
 import sys
+import warnings
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from fogline.envs.errors import InputError, PolicyError, described
+from fogline.envs.files import files_under
 from fogline.envs.policies import Policy, make_policy, policy_name
+from fogline.envs.policies.seeds import seed_for
 
 
 class Player:
-    """`name` is what results call it, and `version` is the policy's own, versioned name."""
+    """`name` is what results call it, and `version` is the policy's own, versioned name.
 
-    def __init__(self, spec: Any, seed: int, name: str | None = None) -> None:
+    An object that is `lent` plays one seat itself, so that its owner finds in it what it kept.
+    """
+
+    def __init__(self, spec: Any, seed: int, name: str | None = None, lent: bool = False) -> None:
         self.version = policy_name(spec)
         self.name = self.version if name is None else name
-        self._spec, self._seed = spec, seed
+        self._spec = self.version if isinstance(spec, str) else spec  # A worker's newest version may be another.
+        self._seed = seed_for(spec, seed)
+        self._lent = lent and not isinstance(spec, str)
         self._pickled: bytes | None = None
         self._unused: Policy | None = self._build()  # now, so that a bad policy is refused before any game
 
-    def policy(self) -> Policy:
-        """The policy for one match. One given by name or path is new, so that no pair depends on an earlier one."""
-        policy, self._unused = self._unused or self._build(), None
+    def policy(self, last: bool = False, shared: Iterable[object] = ()) -> Policy:
+        """A policy for one seat, which has seen no other. A factory makes it; anything else is copied.
+
+        Args:
+            last: no further policy is asked for once this one has played.
+            shared: objects that a copy shares with the original.
+        """
+        policy = self._unused = self._build() if self._unused is None else self._unused
+        factory = self._factory() if isinstance(self._spec, str) else None
+        if last and self._lent:
+            self._lent = False
+        elif not (inspect.isclass(factory) or inspect.isroutine(factory)):
+            try:
+                return copy.deepcopy(policy, {id(each): each for each in shared})
+            except Exception as error:
+                if factory is not None or not isinstance(self._spec, str | os.PathLike):  # Names and files load anew.
+                    warnings.warn(
+                        f"policy {self.name!r} cannot be copied ({described(error)}), so one object plays both sides "
+                        "and may remember its enemy's secrets; give it as module:factory, or define __deepcopy__",
+                        stacklevel=2,
+                    )
+        self._unused = None
         return policy
 
     def packed(self) -> "Player":
@@ -48,12 +77,13 @@ class Player:
         digest = hashlib.sha256(repr((self.name, self.version)).encode())
         policy = self._unused or self._build()
         if (path := self._file()) is not None:
-            for file in sorted(path.rglob("*.fogreplay")) if path.is_dir() else [path]:
+            for file in files_under(path, "*.fogreplay") if path.is_dir() else [path]:
                 digest.update(file.read_bytes())
         for network in _networks(policy):
             for tensor in network.state_dict().values():
                 digest.update(tensor.detach().cpu().double().numpy().tobytes())
-        for code in (self._factory(), self._spec, type(policy)):
+        # Stored pairs are named after this digest, which has never followed a dotted name.
+        for code in (self._factory(dots=0), self._spec, type(policy)):
             module = getattr(code, "__module__", None) or ""
             if module.startswith("fogline."):
                 continue
@@ -73,17 +103,21 @@ class Player:
             raise PolicyError(f"policy {self.name!r} cannot be made: {described(error)}") from error
 
     def _file(self) -> Path | None:
-        """The file or folder that the policy is, or that follows its colon."""
+        """The file or folder that the policy is, or that follows a colon."""
         if not isinstance(self._spec, str | os.PathLike):
             return None
         text = os.fspath(self._spec)
         argument = text.partition(":")[2]
-        paths = map(os.path.expanduser, (text, argument, argument.rpartition("#")[0]))  # as in phantom:REPLAY#player
+        # As in phantom:REPLAY#player, and module:factory:FILE.
+        paths = map(os.path.expanduser, (text, argument, argument.rpartition("#")[0], argument.partition(":")[2]))
         return next((Path(path) for path in paths if os.path.exists(path)), None)
 
-    def _factory(self) -> Any:
-        module, _, attribute = self.version.partition(":")
-        return getattr(sys.modules.get(module), attribute, None)
+    def _factory(self, dots: int = -1) -> Any:
+        """What a module:factory names."""
+        module, attribute, *_ = f"{self.version}:".split(":")
+        return reduce(
+            lambda found, part: getattr(found, part, None), attribute.split(".", dots), sys.modules.get(module)
+        )
 
 
 def _networks(holder: Any, depth: int = 3) -> list[Any]:

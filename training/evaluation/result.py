@@ -71,7 +71,7 @@ class Evaluation:
     @property
     def scores(self) -> np.ndarray:
         """(games,) the policy's score in each game."""
-        return self._share(1) + self._share(0) / 2
+        return game_scores(self.seats, self.ranks)
 
     @property
     def seat_scores(self) -> dict[str, float]:
@@ -144,13 +144,8 @@ class Evaluation:
             Text(f"Illegal actions: {self.policy} {self.illegal}, {self.opponent} {self.opponent_illegal}."),
         )
 
-    def _share(self, outcome: int) -> np.ndarray:
-        """(games,) the share of the pairs of a policy's team and an opponent's team that had this outcome."""
-        pairs = self.seats[:, :, None] & ~self.seats[:, None, :]
-        return (pairs & (_leads(self.ranks) == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))
-
     def _count(self, outcome: int) -> float:
-        count = round(float(self._share(outcome).sum()), 9)
+        count = round(float(_share(self.seats, self.ranks, outcome).sum()), 9)
         return int(count) if count.is_integer() else count
 
 
@@ -163,6 +158,17 @@ def setting_of(result: Evaluation) -> str:
 def team_scores(ranks: np.ndarray) -> np.ndarray:
     """(games, teams): the share of the other teams that each finished ahead of, a tie counting half."""
     return (1 + _leads(ranks).sum(axis=2) / (ranks.shape[1] - 1)) / 2
+
+
+def game_scores(seats: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """(games,) the score of the policy that held `seats`."""
+    return _share(seats, ranks, 1) + _share(seats, ranks, 0) / 2
+
+
+def _share(seats: np.ndarray, ranks: np.ndarray, outcome: int) -> np.ndarray:
+    """(games,) the share of the pairs of a policy's team and an opponent's team that had this outcome."""
+    pairs = seats[:, :, None] & ~seats[:, None, :]
+    return (pairs & (_leads(ranks) == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))
 
 
 def _leads(ranks: np.ndarray) -> np.ndarray:

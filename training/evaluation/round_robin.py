@@ -1,15 +1,14 @@
 """Play every policy against every other, here or on Ray, keeping each pair as it finishes."""
 
-import hashlib
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 from fogline.envs.errors import InputError, PolicyError, require_extra, unknown
+from fogline.envs.files import user_path
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.training.cluster import connect
 from fogline.training.evaluation.ledger import Ledger
@@ -53,7 +52,8 @@ def tournament(
     Args:
         policies: anything that `envs.make_policy` takes, as a list or as a mapping from names.
         games: per pair.
-        out: a folder for the tables, the plots and each finished pair. Pairs that it already holds are not replayed.
+        out: a folder for the tables, the plots and each finished pair. Pairs that it already holds are not replayed,
+            and bare names keep the versions that played them.
         anchor: the policy whose rating is 1000. By default utility, rush or random, whichever first takes part, or
             else the first policy.
         ray: "local" or a cluster's address, to spread the pairs over Ray workers. The result is the same.
@@ -61,20 +61,23 @@ def tournament(
     Raises:
         TournamentError: once the other pairs have been played, if a policy raised or gave bad actions.
     """
-    match = Match(load_scenario(scenario, maps=maps, vision=vision), games, seed, True, backend, threads, num_worlds)
-    players = _enter(policies, match.seed)
+    ledger = None if out is None else Ledger(user_path(out))
+    scenario = load_scenario(ledger.scenario(scenario) if ledger else scenario, maps=maps, vision=vision)
+    match = Match(scenario, games, seed, True, backend, threads, num_worlds)
+    players = _enter(policies, match.seed, ledger)
     anchor = _choose_anchor(anchor, players)
     match.arena(1)  # refuses a bad back end before anything is written
     if ray is not None:
         require_extra("ray", "ray")
-    ledger = None if out is None else Ledger(Path(out), _settings(match))
+    if ledger:
+        ledger.begin(match)
     # Taken before any game, as playing may change a policy object.
     marks = {player.name: player.fingerprint() if ledger else "" for player in players}
 
     finished: list[Evaluation] = []
     waiting: list[Pair] = []
     for first, second in combinations(sorted(players, key=lambda player: player.name), 2):
-        if ledger and (kept := ledger.load((marks[first.name], marks[second.name]))):
+        if ledger and (kept := ledger.load(match, (first.name, second.name), (marks[first.name], marks[second.name]))):
             finished.append(kept)
         else:
             waiting.append((first, second))
@@ -107,13 +110,14 @@ def tournament(
     return result
 
 
-def _enter(policies: Mapping[str, Any] | Iterable[Any], seed: int) -> list[Player]:
+def _enter(policies: Mapping[str, Any] | Iterable[Any], seed: int, ledger: Ledger | None) -> list[Player]:
     if isinstance(policies, Mapping):
-        players = [Player(spec, seed, str(name)) for name, spec in policies.items()]
+        entries: list[tuple[str | None, Any]] = [(str(name), spec) for name, spec in policies.items()]
     elif isinstance(policies, Iterable) and not isinstance(policies, str):
-        players = [Player(spec, seed, spec if isinstance(spec, str) else None) for spec in policies]
+        entries = [(spec if isinstance(spec, str) else None, spec) for spec in policies]
     else:
         raise InputError(f"policies must be a list, or a mapping from names to policies, not {policies!r}")
+    players = [Player(ledger.policy(spec) if ledger else spec, seed, name) for name, spec in entries]
     names = [player.name for player in players]
     if len(names) < 2:
         raise InputError(f"a tournament needs two policies or more, not {len(names)}")
@@ -131,19 +135,6 @@ def _choose_anchor(anchor: str | None, players: Sequence[Player]) -> str:
     if anchor not in names:
         raise unknown("anchor", anchor, names)
     return anchor
-
-
-def _settings(match: Match) -> dict[str, Any]:
-    """All that decides a pair's result, besides its players."""
-    scenario = match.scenario
-    return {
-        "scenario": scenario.name,
-        "maps": scenario.maps,
-        "vision": scenario.vision,
-        "games": match.total,
-        "seed": match.seed,
-        "rules": hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()[:12],
-    }
 
 
 def _play_pairs(

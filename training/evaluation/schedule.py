@@ -1,5 +1,7 @@
 """Which games a match plays: their seeds, and the teams that the first policy holds in each."""
 
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -15,6 +17,21 @@ class Schedule:
 
     seeds: np.ndarray  # (games,) each game's own seed
     seats: np.ndarray  # (games, teams) True where the first policy plays
+
+    def rounds(self, names: Sequence[str]) -> Iterator[np.ndarray]:
+        """The games of each arrangement, in the order in which the policies of these names meet them.
+
+        A seed has another place in each arrangement and each pairing, so that a row doesn't tell which game it is.
+        """
+        _, arrangement = np.unique(~self.seats, axis=0, return_inverse=True)
+        if arrangement.max() == 0:
+            yield np.arange(len(self.seeds))
+            return
+        for index in range(arrangement.max() + 1):
+            games = np.flatnonzero(arrangement == index)
+            # The same two shuffles for each arrangement, with a shift between them that moves every game.
+            dice = np.random.default_rng([self.seeds[0], zlib.crc32(ascii(sorted(names)).encode())])
+            yield dice.permutation(np.roll(dice.permutation(games), index))
 
 
 def make_schedule(teams: int, games: int, seed: int, swap_sides: bool = True) -> Schedule:

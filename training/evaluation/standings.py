@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fogline.envs.errors import unknown
-from fogline.envs.files import atomic_file, write_atomically
+from fogline.envs.files import atomic_file, user_path, write_atomically
 from fogline.training.evaluation.nash import nash_mixture
 from fogline.training.evaluation.ratings import ANCHOR_RATING, fit_ratings, rating_intervals
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation, setting_of
@@ -123,7 +122,7 @@ class Tournament:
         """Write tournament.json, ratings.csv, payoff.csv, pairs.csv, payoff.png and ratings.png."""
         import pandas as pd
 
-        folder = Path(folder)
+        folder = user_path(folder)
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
         pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns="seat_scores").set_index("policy")
         for name, table in (("ratings", self.table()), ("payoff", self.payoff), ("pairs", pairs)):

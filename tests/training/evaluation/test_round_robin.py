@@ -2,8 +2,6 @@ import csv
 import json
 import os
 import pickle
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,11 +11,9 @@ from rich.console import Console
 
 from fogline import envs
 from fogline.training import Tournament, TournamentError, evaluate, tournament
-from fogline.training.evaluation.ledger import read_pair
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.player import Player
 
-SAMPLE = Path(__file__).parents[2] / "samples" / "tournament-v1"
 TRIO = ["idle", "random", "rush"]
 QUICK = {"scenario": face_to_face(clock=20), "games": 6, "threads": 1}
 
@@ -107,6 +103,22 @@ def test_another_replay_in_its_folder_makes_another_phantom(tmp_path):
     assert marks[0] == marks[1] != marks[2]
 
 
+def test_a_file_that_macos_leaves_among_replays_makes_no_other_phantom(tmp_path):
+    envs.record("rush", max_cycles=6).save(tmp_path / "a.fogreplay")
+    player = Player(f"phantom:{tmp_path}", 0)
+    before = player.fingerprint()
+    (tmp_path / "._a.fogreplay").write_bytes(b"\0\5\26\7")
+    assert player.fingerprint() == before
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    tournament(TRIO[:2], out="~/r", **QUICK)
+    assert os.listdir() == ["home"]
+    assert {"settings.json", "tournament.json"} < set(os.listdir("home/r"))
+
+
 def test_another_programs_settings_file_is_left_alone(tmp_path):
     (tmp_path / "settings.json").write_text('{"version": 1}')
     with pytest.raises(envs.InputError, match="not a tournament's"):
@@ -155,17 +167,6 @@ def test_a_folder_of_other_settings_is_refused_and_left_alone(tmp_path, played, 
     with pytest.raises(envs.InputError, match=cause):
         tournament(TRIO[:2], out=tmp_path, **QUICK | change)
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.json")}
-
-
-def test_a_stored_pair_opens_and_a_newer_or_cut_one_is_refused(tmp_path):
-    (path,) = (shutil.copytree(SAMPLE, tmp_path / "old") / "pairs").iterdir()
-    result = read_pair(path)
-    assert (result.policy, result.opponent, result.games, result.losses) == ("idle", "rush", 4, 4)
-    text = path.read_text()
-    for damaged, cause in ((text.replace('"version": 1', '"version": 2'), "format version 2"), (text[:50], "damaged")):
-        path.write_text(damaged)
-        with pytest.raises(envs.InputError, match=f"{path.name}.*{cause}"):
-            read_pair(path)
 
 
 @pytest.mark.parametrize(
