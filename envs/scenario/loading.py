@@ -2,24 +2,24 @@
 
 import difflib
 import os
+import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fogline.envs.errors import InputError, unknown
+from fogline.envs.files import user_path
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
-from fogline.envs.scenario.schema import BUILTIN, FORMAT_VERSION, Scenario, check_format
+from fogline.envs.scenario.schema import BUILTIN, FIRST_VERSION, FORMAT_VERSION, Scenario, stock_of
+from fogline.envs.scenario.stock import Stock
 from fogline.envs.scenario.toml_file import TomlFile
-
-# Bare name -> its newest version. Each version is a file in builtin/, and older ones stay there.
-_NEWEST = {name: f"{name}-v0" for name in ("duel", "skirmish", "control", "raid", "royale", "battle")}
 
 
 def scenario_names() -> list[str]:
     """The names of the built-in scenarios."""
-    return list(_NEWEST)
+    return list(stock_of(FORMAT_VERSION).scenarios)
 
 
 def load_scenario(
@@ -32,35 +32,37 @@ def load_scenario(
     if isinstance(spec, Scenario):
         scenario = spec
     elif isinstance(spec, str | os.PathLike):
-        scenario = _find(spec, Path(), ())
+        scenario = _find(spec, stock_of(FORMAT_VERSION), Path(), ())
     else:
         raise InputError(f"a scenario must be a name, the path of a TOML file or a Scenario, not {spec!r}")
     options = {key: value for key, value in [("maps", maps), ("vision", vision)] if value is not None}
     return scenario.override(**options) if options else scenario
 
 
-def _versioned(name: str) -> str | None:
-    """The versioned name of the built-in scenario that `name` means, if any."""
-    return _NEWEST.get(fold(name)) or find(name, (path.stem for path in BUILTIN.glob("*-v*.toml")))
+def _versioned(name: str, stock: Stock) -> str | None:
+    """The versioned name of the built-in scenario that `name` means in a format version, if any."""
+    return stock.scenarios.get(fold(name)) or find(name, (path.stem for path in BUILTIN.glob("*-v*.toml")))
 
 
 @cache
 def _builtin(name: str) -> Scenario:
-    return _read(BUILTIN / f"{name}.toml", ())
+    path = BUILTIN / f"{name}.toml"
+    return _build(tomllib.loads(path.read_text(encoding="utf-8")), path, ())
 
 
-def _find(spec: str | os.PathLike[str], folder: Path, extending: tuple[str, ...]) -> Scenario:
-    if isinstance(spec, str) and (name := _versioned(spec)):
+def _find(spec: str | os.PathLike[str], stock: Stock, folder: Path, extending: tuple[str, ...]) -> Scenario:
+    if isinstance(spec, str) and (name := _versioned(spec, stock)):
         return _builtin(name)
-    path = folder / os.path.expanduser(spec)
+    path = folder / user_path(spec)
     is_bare_word = isinstance(spec, str) and Path(spec).name == spec and not path.suffix
     if is_bare_word and not os.path.isfile(path):
         if os.path.isfile(f"{path}.toml"):
             raise InputError(f"{spec!r} is not a built-in scenario; for the file, write {spec}.toml")
-        raise InputError(f"{unknown('scenario', spec, _NEWEST)}, or give the path of a TOML file")
+        raise InputError(f"{unknown('scenario', spec, stock.scenarios)}, or give the path of a TOML file")
     scenario = _read(path, extending)
     # An edited copy of a built-in file still has the built-in's name in it.
-    return scenario._apart_from(_builtin(name)) if (name := _versioned(scenario.name)) else scenario
+    name = _versioned(scenario.name, stock_of(scenario.version))
+    return scenario._apart_from(_builtin(name)) if name else scenario
 
 
 def _read(path: Path, extending: tuple[str, ...]) -> Scenario:
@@ -85,7 +87,7 @@ def _with_advice(problem: Problem) -> Problem:
 
 
 def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Scenario:
-    check_format(values.get(find("version", values) or "", FORMAT_VERSION))
+    stock = stock_of(values.get(find("version", values) or "", FIRST_VERSION))
     if not find("name", values):
         values["name"] = path.stem[:90]
     if not (key := find("extends", values)):
@@ -96,7 +98,7 @@ def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Sc
     if not isinstance(parent, str):
         raise refuse(f"must be a scenario's name or a file's path, not {parent!r}", "extends")
     try:
-        base = _find(parent, path.parent, (*extending, os.path.realpath(path)))
+        base = _find(parent, stock, path.parent, (*extending, os.path.realpath(path)))
     except InputError as error:
         raise refuse(error, "extends") from None
     return base.override(**values)

@@ -1,4 +1,7 @@
-"""The tables inside a scenario. The bounds keep every value within the game's 16-bit arrays and events."""
+"""The tables inside a scenario. The bounds keep every value within the game's 16-bit arrays and events.
+
+The defaults are those of format version 1, for ever. A later version states its own in its stock file.
+"""
 
 from typing import Annotated, Literal, Self, get_args
 

@@ -1,6 +1,7 @@
 """The maps that a scenario is played on: its own, or a seeded pool of generated ones."""
 
 import hashlib
+from collections import Counter
 from functools import lru_cache
 
 from fogline.envs.scenario.generate import Brief, generate
@@ -10,6 +11,7 @@ from fogline.envs.scenario.schema import Scenario
 
 _TABLE_BUDGET = 256 * 2**20  # bytes of sight and path tables for a pool
 _ATTEMPTS_PER_MAP = 40
+_REVIEW_EVERY = 400  # attempts
 
 
 @lru_cache(maxsize=64)
@@ -22,11 +24,15 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
     count = min(scenario.generator.count, _affordable(brief))
     pool: dict[bytes, GameMap] = {}
     mixed = scenario.maps == "mixed"
-    for attempt in range(_ATTEMPTS_PER_MAP * (count + 10)):
+    budget, seen = _ATTEMPTS_PER_MAP * (count + 10), Counter[bytes]()
+    for attempt in range(budget):
+        if attempt and attempt % _REVIEW_EVERY == 0 and _best_hope(len(pool), seen, budget / attempt) < count:
+            break
         drawn = generate(brief, seed=f"{scenario.generator.seed}:{attempt}")
         if drawn is None:
             continue
         terrain = drawn.terrain.tobytes()
+        seen[terrain] += 1
         if _pool_of(terrain) == ("train" if mixed else scenario.maps) and terrain != fixed.terrain.tobytes():
             pool.setdefault(terrain, drawn)
         if len(pool) == count:
@@ -34,9 +40,19 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
     height, width = brief.shape
     raise refuse(
         f"only {len(pool)} of {count} different {scenario.maps!r} maps could be generated for {scenario.name!r}, "
-        f"whose map is {width}x{height}: draw a larger map, or lower generator.count or generator.rooms",
+        f"whose map is {width}x{height}: draw a larger map, "
+        "or lower generator.count, generator.rooms or the teams' sizes",
         "maps",
     )
+
+
+def _best_hope(found: int, seen: Counter[bytes], growth: float) -> float:
+    """Three times the maps that `growth` times the attempts are likely to find, so that a hopeless search ends early.
+
+    By Heaps' law, distinct finds grow as a power of the attempts, and that power is the share that was seen only once.
+    """
+    once = sum(times == 1 for times in seen.values())
+    return 3 * (found + 1) * growth ** ((once + 1) / (len(seen) + 1))
 
 
 def _pool_of(terrain: bytes) -> str:

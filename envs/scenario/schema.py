@@ -1,12 +1,10 @@
 """The scenario: every number of a game, checked as a whole."""
 
-import tomllib
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, field_validator, model_validator
 
 from fogline.envs.errors import InputError, check_version, unknown
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map
@@ -28,18 +26,22 @@ from fogline.envs.scenario.parts import (
     Zone,
 )
 from fogline.envs.scenario.problems import refuse
+from fogline.envs.scenario.spawns import with_spawns_for
+from fogline.envs.scenario.stock import Stock, read_stock
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # the newest
+FIRST_VERSION = 1  # of a scenario that states none, so that no later version changes it
 BUILTIN = Path(__file__).with_name("builtin")
 CHANGED = "+custom"  # ends the name of a changed copy, so that its results never pass for the original's
 MAX_TEAMS = 8
 MAX_KITS = 16
+_TEAMS = TypeAdapter(tuple[TeamSetup, ...])
 
 
 class Scenario(Model):
     """A game's map, teams, kits and rules. Only `map` and `teams` are required; see docs/scenario-files.md."""
 
-    version: int = FORMAT_VERSION
+    version: int = FIRST_VERSION
     name: Name = "custom"
     description: Annotated[str, AfterValidator(tidy)] = ""
     mode: Annotated[Literal["elimination", "control", "raid"], AnyCase] = "elimination"
@@ -63,10 +65,22 @@ class Scenario(Model):
         """A checked copy with some values changed, as in `override(clock=50, kits={"guard": {"health": 200}})`.
 
         Tables merge key by key and lists are replaced; `teams={"red": {"size": 2}}` changes one team. Unless a
-        new `name` is given, a copy that plays differently has "+custom" added to its name.
+        new `name` is given, a copy that plays differently has "+custom" added to its name. A team that outgrows
+        the map's spawn cells gets the nearest free cells too.
         """
-        changed = Scenario(**_merge(self.model_dump(), changes, ()))
+        values = _merge(self.model_dump(), changes, ())
+        if find("teams", changes) and not find("map", changes):
+            values["map"] = self._map_for(values["teams"])
+        changed = Scenario(**values)
         return changed._apart_from(self) if changed.name == self.name else changed
+
+    def _map_for(self, unchecked_teams: Any) -> str:
+        try:
+            teams = _TEAMS.validate_python(unchecked_teams)
+        except ValidationError:
+            return self.map  # The scenario will say what is wrong, with all its other problems.
+        _check_teams(teams)
+        return with_spawns_for(self.map, teams)
 
     def _apart_from(self, original: "Scenario") -> "Scenario":
         """This scenario, with its name marked unless it is `original` in all but the options of a run."""
@@ -87,14 +101,14 @@ class Scenario(Model):
 
     @classmethod
     def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
-        check_format(values.pop("version", FORMAT_VERSION))
+        stock = stock_of(values.get("version", FIRST_VERSION))
         if isinstance(teams := values.get("teams"), Mapping):  # [teams.red] tables instead of a list
             values["teams"] = [{"name": name, **t} if isinstance(t, Mapping) else t for name, t in teams.items()]
-        return values
+        return stock.completed(values)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self._check_teams()
+        _check_teams(self.teams)
         self._link_names()
         self._check_skills()
         if self.respawn and self.mode != "control":
@@ -103,26 +117,19 @@ class Scenario(Model):
             raise refuse(f"the mode {self.mode!r} needs at least one objective, drawn as '*'", "map")
         return self
 
-    def _check_teams(self) -> None:
-        if not 2 <= len(self.teams) <= MAX_TEAMS:
-            raise refuse(f"there must be 2 to {MAX_TEAMS} teams, not {len(self.teams)}", "teams")
-        refuse_repeats((team.name for team in self.teams), "teams")
-        if (units := sum(team.size for team in self.teams)) > MAX_UNITS:
-            raise refuse(f"there may be at most {MAX_UNITS} units in all, not {units}", "teams")
-
     def _link_names(self) -> None:
         """Spell each name as its definition does, and take from the stock what is named but not defined."""
-        stock_kits, stock_skills = _stock()
-        kits, skills = dict(self.kits or stock_kits), dict(self.skills)
+        stock = stock_of(self.version)
+        kits, skills = dict(self.kits or stock.kits), dict(self.skills)
         everyone = tuple(_by_role(kits))
         teams = []
         for index, team in enumerate(self.teams):
-            deck = tuple(_link(name, kits, stock_kits, "kit", "teams", index, "kits") for name in team.kits)
+            deck = tuple(_link(name, kits, stock.kits, "kit", "teams", index, "kits") for name in team.kits)
             teams.append(team.model_copy(update={"kits": deck or everyone}))
         if len(kits) > MAX_KITS:
             raise refuse(f"there may be at most {MAX_KITS} kits, not {len(kits)}", "kits")
         for key, kit in kits.items():
-            linked = tuple(_link(name, skills, stock_skills, "skill", "kits", key, "skills") for name in kit.skills)
+            linked = tuple(_link(name, skills, stock.skills, "skill", "kits", key, "skills") for name in kit.skills)
             kits[key] = kit.model_copy(update={"skills": linked})
         # A fixed order, so that equal scenarios number their kits and skills alike.
         vars(self).update(teams=tuple(teams), kits=_by_role(kits), skills=FrozenDict(sorted(skills.items())))
@@ -135,19 +142,21 @@ class Scenario(Model):
                     raise refuse(f"{cause} (the kit {key!r} has this skill)", "skills", name, "range")
 
 
-def check_format(version: object) -> None:
-    """Refuse a format that is newer than this reader, before its unknown keys are taken for mistakes."""
+def stock_of(version: object) -> Stock:
+    """What a format version stands for. A newer one is refused, before its unknown keys are taken for mistakes."""
     try:
         check_version("this scenario", version, FORMAT_VERSION)
     except InputError as error:
         raise refuse(error, "version") from None
+    return read_stock(BUILTIN / f"stock-{version}.toml")
 
 
-@cache
-def _stock() -> tuple[dict[str, Kit], dict[str, Skill]]:
-    data = tomllib.loads((BUILTIN / "kits.toml").read_text(encoding="utf-8"))
-    kits = {name: Kit(**kit) for name, kit in data["kits"].items()}
-    return kits, {name: Skill(**skill) for name, skill in data["skills"].items()}
+def _check_teams(teams: Sequence[TeamSetup]) -> None:
+    if not 2 <= len(teams) <= MAX_TEAMS:
+        raise refuse(f"there must be 2 to {MAX_TEAMS} teams, not {len(teams)}", "teams")
+    refuse_repeats((team.name for team in teams), "teams")
+    if (units := sum(team.size for team in teams)) > MAX_UNITS:
+        raise refuse(f"there may be at most {MAX_UNITS} units in all, not {units}", "teams")
 
 
 def _by_role(kits: Mapping[str, Kit]) -> FrozenDict[Kit]:

@@ -1,6 +1,6 @@
 """Reading a TOML file as people save it, and finding the line that a problem is on."""
 
-import codecs
+import json
 import re
 import tomllib
 from collections import Counter
@@ -12,12 +12,6 @@ from fogline.envs.scenario.model import fold
 from fogline.envs.scenario.problems import Place, Problem, summary
 
 _LARGEST = 2**20  # bytes; the largest map takes 4 kB
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _KEY = r"""(?:"[^"]*"|'[^']*'|[\w-]+)"""
 _DOTTED = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
 _HEADER = re.compile(rf"\s*(\[\[?)\s*({_DOTTED})\s*\]\]?\s*(?:#.*)?$")
@@ -101,14 +95,11 @@ def _content(path: Path) -> bytes:
 
 
 def _decode(content: bytes, path: Path) -> str:
-    encodings = [encoding for mark, encoding in _MARKS if content.startswith(mark)][:1]
-    if not encodings and b"\0" in content[:2]:  # UTF-16 without a mark: a TOML file starts with an ASCII character
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ["utf-8", "cp1252"]:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise InputError(f"{path} is not a text file that can be read: save the scenario as TOML, in UTF-8")
+    from bs4 import UnicodeDammit
+
+    # Tried in order: statistical detectors take some UTF-8 for Windows-1252. Only what is neither gets to Latin-1.
+    read = UnicodeDammit(content, user_encodings=[json.detect_encoding(content), "cp1252", "latin-1"])
+    text = read.unicode_markup or ""
+    if "\0" in text or (text and read.original_encoding == "latin-1"):
+        raise InputError(f"{path} is not a text file that can be read: save the scenario as TOML, in UTF-8")
+    return text

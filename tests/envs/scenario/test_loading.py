@@ -53,6 +53,9 @@ SAVED_AS = {
     "utf-16-be": codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"),
     "utf-16-without-bom": TEXT.encode("utf-16-le"),
     "utf-32": TEXT.encode("utf-32"),
+    "utf-16-be-without-bom": TEXT.encode("utf-16-be"),
+    "utf-32-be": codecs.BOM_UTF32_BE + TEXT.encode("utf-32-be"),
+    "utf-32-without-bom": TEXT.encode("utf-32-le"),
     "windows-1252": TEXT.encode("cp1252"),
     "decomposed-accents": unicodedata.normalize("NFD", TEXT).encode(),
     "trailing-spaces": TEXT.replace("\n", " \t\n").encode(),
@@ -111,12 +114,14 @@ def test_an_unreachable_objective_is_refused_on_its_line(tmp_path):
         ("name = \u201cmine\u201d".encode(), "use straight quotes"),
         ("[kits.épée]".encode(), "a key with accents needs quotes"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not a text file"),
+        (b"name = '\x81'", "not a text file"),
+        (TEXT.encode("utf-16")[:-1], "not a text file"),
         (b"a = " + b"[" * 5000, "not valid TOML"),
         (b"extends = 3", "line 1: extends: must be a scenario's name"),
         (b'extends = "dual"', "line 1: extends: unknown scenario 'dual' (did you mean 'duel'?)"),
         (b'extends = "mine.toml"', "extends itself"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_broken_files_are_refused_by_name(content, cause, tmp_path):
     path = tmp_path / "mine.toml"
@@ -174,3 +179,11 @@ def test_a_files_name_without_its_suffix_gets_a_hint(tmp_path, monkeypatch):
     Path("bridge.toml").write_text(TEXT, encoding="utf-8")
     with pytest.raises(InputError, match=r"write bridge\.toml"):
         load_scenario("bridge")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["a™", "€5", "œ"])
+def test_a_short_file_with_one_odd_sign_is_not_misread(name, encoding, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.toml").write_text(f'name = "{name}"\nextends = "duel"', encoding=encoding)
+    assert load_scenario("~/mine.toml").name == name

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fogline.envs.errors import InputError
-from fogline.envs.scenario import COVER, DOOR, FLOOR, WALL, Scenario, load_scenario, map_pool, scenario_names
+from fogline.envs.scenario import COVER, DOOR, FLOOR, WALL, Scenario, load_scenario, map_pool, pools, scenario_names
 from fogline.envs.scenario.maps import turn
 
 
@@ -140,6 +140,20 @@ def test_a_pool_of_the_largest_maps_keeps_to_its_memory():
 def test_a_map_too_small_for_a_pool_says_so():
     with pytest.raises(InputError, match="whose map is 3x1: draw a larger map"):
         map_pool(two_teams("1.2", maps="train"))
+
+
+@pytest.mark.parametrize("side", [2, 5])
+def test_a_hopeless_pool_is_refused_after_few_attempts(side, monkeypatch):
+    attempts, generate = [], pools.generate
+    monkeypatch.setattr(pools, "generate", lambda brief, seed: attempts.append(seed) or generate(brief, seed))
+    with pytest.raises(InputError, match="of 1024 different 'train' maps"):
+        map_pool(open_field(side, side, [1, 1], [0, 180], maps="train", generator={"count": 1024}))
+    assert 0 < len(attempts) <= 400
+
+
+def test_a_pool_that_takes_nearly_all_the_maps_there_are_is_still_found():
+    """Its last map comes after the search has first been reviewed."""
+    assert len(map_pool(open_field(5, 5, [1, 1], [0, 180], maps="train", generator={"count": 32}))) == 32
 
 
 def test_the_mixed_pool_is_half_the_own_map_and_half_the_train_pool():
