@@ -14,4 +14,4 @@ def recording_to(path: Path | None) -> "AbstractContextManager[OracleRecorder | 
         return nullcontext()
     from fogline.baselines.phantom import recording
 
-    return recording(path.expanduser())
+    return recording(path)

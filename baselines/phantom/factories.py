@@ -10,9 +10,11 @@ from fogline.baselines.phantom.policy import Phantom
 from fogline.baselines.phantom.recorder import OracleRecorder
 from fogline.baselines.phantom.sources import Replays, ReplaySource, load_replays
 from fogline.envs.errors import InputError
+from fogline.envs.files import user_path
 
 DATA = Path(__file__).parent / "data"
-HISTORIES_FILE, ORACLE_FILE = "histories.npz", "oracle.json"
+# Part of what `phantom-v0` and `oracle-v0` are, so they never change: other data needs other names.
+HISTORIES_FILE, ORACLE_FILE = "histories-v0.npz", "oracle-v0.json"
 _PERSON = "you"  # what the replays of `fogline play` call whoever was at the keyboard
 
 
@@ -21,12 +23,12 @@ def make_phantom(argument: str | None = None, seed: int = 0) -> Phantom:
     if argument is None:
         return _named(Phantom(histories=Histories.load(DATA / HISTORIES_FILE), oracle=_shipped(), seed=seed), "phantom")
     path, player = argument, None
-    if "#" in argument and not Path(argument).expanduser().exists():
+    if "#" in argument and not user_path(argument).exists():
         path, _, player = argument.rpartition("#")
     if not path:
         raise InputError("phantom: needs a replay or a folder after the colon, as in phantom:match.fogreplay#red_0")
     if path.lower().endswith(".npz"):
-        phantom = Phantom(None, player, histories=Histories.load(Path(path).expanduser()), oracle=_shipped(), seed=seed)
+        phantom = Phantom(None, player, histories=Histories.load(path), oracle=_shipped(), seed=seed)
     else:
         phantom = phantom_of(path, player, seed)
     return _named(phantom, "phantom", argument)
@@ -36,7 +38,7 @@ def make_oracle(argument: str | None = None, seed: int = 0) -> Phantom:
     """`oracle`: a phantom with the shipped oracle and no history. `oracle:FILE` has that file's instead."""
     if argument == "":
         raise InputError("oracle: needs a file after the colon, as in oracle:playtests.json")
-    oracle = _shipped() if argument is None else ActionOracle.load(Path(argument).expanduser())
+    oracle = _shipped() if argument is None else ActionOracle.load(argument)
     return _named(Phantom(oracle=oracle, seed=seed), "oracle", argument)
 
 

@@ -1,9 +1,6 @@
 """StateHistory: which States followed each two others, for one player with one kit on one map."""
 
-import json
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -19,11 +16,10 @@ from fogline.baselines.phantom.state import (
     location_of,
     rekey,
 )
-from fogline.envs.errors import InputError, check_version, whole_number
-from fogline.envs.files import atomic_file
+from fogline.envs.archive import ArchiveFormat
+from fogline.envs.errors import InputError, whole_number
 
-FORMAT = "fogline-histories"
-VERSION = 1
+_FILE = ArchiveFormat("file of histories", "fogline-histories", version=1)
 CAPACITY = 20_000
 MAX_HISTORIES = 1024
 
@@ -92,38 +88,25 @@ class Histories(Mapping[Owner, StateHistory]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write them all, atomically, as a NumPy .npz archive."""
         entries = [{**owner._asdict(), "keys": history._keys} for owner, history in self.items()]
-        header = {"format": FORMAT, "version": VERSION, "capacity": self.capacity, "histories": entries}
-        arrays = [history._triples for history in self.values()]
-        with atomic_file(path) as file:
-            np.savez_compressed(file, *arrays, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
+        arrays = {f"arr_{index}": history._triples for index, history in enumerate(self.values())}
+        _FILE.write(path, {"capacity": self.capacity, "histories": entries}, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The histories in a file that `save` wrote."""
-        try:
-            with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
-                return cls._from_archive(archive)
-        except (FileNotFoundError, IsADirectoryError):
-            raise InputError(f"there is no histories file at {path}") from None
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-            raise InputError(f"{path} is damaged, or is not a file of phantom histories") from None
-
-    @classmethod
-    def _from_archive(cls, archive: Mapping[str, np.ndarray]) -> Self:
-        header = json.loads(archive["header"].tobytes())
-        if header["format"] != FORMAT:
-            raise InputError(f"its format is {header['format']!r}, not {FORMAT!r}")
-        check_version("it", header["version"], VERSION)
-        histories = cls(header["capacity"])
-        for index, entry in enumerate(header["histories"]):
-            triples = archive[f"arr_{index}"]
-            if ((triples < 0) | (location_of(triples) > NOWHERE) | (action_of(triples) >= len(entry["keys"]))).any():
-                raise InputError(f"history {index} holds a State that does not exist")
-            history = histories.of(entry["player"], entry["kit"], entry["map"])
-            if len(triples):
-                history._extend(triples, entry["keys"])
+        with _FILE.read(path) as (header, arrays):
+            histories = cls(header["capacity"])
+            for index, entry in enumerate(header["histories"]):
+                triples, keys, player, kit = arrays[f"arr_{index}"], entry["keys"], entry["player"], entry["kit"]
+                if not (isinstance(keys, list) and isinstance(player, str) and isinstance(kit, str)):
+                    raise InputError(f"history {index} must name its player, its kit and a list of Actions")
+                if triples.dtype.kind != "i" or triples.shape[1:] != (3,):
+                    raise InputError(f"history {index} is not rows of three States")
+                if ((triples < 0) | (location_of(triples) > NOWHERE) | (action_of(triples) >= len(keys))).any():
+                    raise InputError(f"history {index} holds a State that does not exist")
+                history = histories.of(player, kit, entry["map"])
+                if len(triples):
+                    history._extend(triples, keys)
         return histories
 
     def __getitem__(self, owner: Owner) -> StateHistory:

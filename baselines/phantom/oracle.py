@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from fogline.baselines.phantom import oracle_file
 from fogline.baselines.phantom.oracle_file import OracleFile, Triple, clean_key, is_weight, plain
 from fogline.envs.errors import InputError, whole_number
-from fogline.envs.files import write_atomically
+from fogline.envs.files import user_path, write_atomically
 from fogline.envs.signals import uninterrupted
 
 _LOCK_SECONDS = 60
@@ -30,10 +30,10 @@ class ActionOracle:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """The oracle in a JSON file. A damaged file raises InputError, naming the place."""
-        content = oracle_file.read(Path(path))
+        content = oracle_file.read(user_path(path))
         oracle = cls()
         oracle._weights, oracle._extras = content.weights, content.extras
-        oracle._stored[Path(path).resolve()] = dict(content.weights)
+        oracle._stored[user_path(path).resolve()] = dict(content.weights)
         return oracle
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -41,7 +41,7 @@ class ActionOracle:
 
         What others saved there stays, so recorders can share a file. A damaged file raises InputError, untouched.
         """
-        target = Path(path).resolve()
+        target = user_path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             # A signal between the write and the note of it would have the next save count everything twice.

@@ -49,6 +49,8 @@ def read(path: Path) -> OracleFile:
         return _interpret(json.loads(path.read_bytes(), object_pairs_hook=_Object))
     except (FileNotFoundError, IsADirectoryError):
         raise InputError(f"there is no oracle file at {path}") from None
+    except OSError as error:
+        raise InputError(f"cannot read the oracle file {path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         ends_early = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the file is cut off" if ends_early else f"not valid JSON ({error.msg})"

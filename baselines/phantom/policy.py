@@ -12,11 +12,12 @@ from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.improviser import IDLE_MOVE, QUEUE, SOURCES, Improviser
 from fogline.baselines.phantom.monitor import StateMonitor
 from fogline.baselines.phantom.oracle import ActionOracle
+from fogline.baselines.phantom.sources import stored_label
 from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, decode, state_code
 from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
 from fogline.envs.actions import FACE, IDLE, NUM_ACTIONS
 from fogline.envs.boards import NO_PATH
-from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.errors import InputError, whole_number
 from fogline.envs.memory import Memory
 from fogline.envs.rules import Rules
 from fogline.envs.table import Array
@@ -77,9 +78,8 @@ class Phantom:
         self.patience, self.delay = whole_number("patience", patience, 1, 999), whole_number("delay", delay, 0, 999)
         self.seed = whole_number("seed", seed, 0)
         self._feed = None if monitor is None else Feed(monitor, player, self.seed)
-        labels = sorted({owner.player for owner in self.histories})
-        if monitor is None and player is not None and player not in labels:
-            raise unknown("player", player, labels)
+        if monitor is None and player is not None:
+            self.player = stored_label(player, (owner.player for owner in self.histories))
         self._memory = Memory(None, **_BLANK_MIND)
         self._improvisers: dict[Rules, Improviser] = {}
         self._shown: tuple[list[str], Array, Array] | None = None

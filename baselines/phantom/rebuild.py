@@ -1,24 +1,31 @@
-"""Records the shipped histories and oracle: `python -m fogline.baselines.phantom.rebuild`."""
+"""Records histories and an oracle, as the shipped ones were: `python -m fogline.baselines.phantom.rebuild`."""
 
 from pathlib import Path
 
 import tyro
 
 from fogline.baselines.phantom import oracle_file
-from fogline.baselines.phantom.factories import DATA, HISTORIES_FILE, ORACLE_FILE
+from fogline.baselines.phantom.factories import DATA
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.monitor import StateMonitor
 from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.recorder import OracleRecorder
 from fogline.baselines.phantom.sources import MatchSource
 from fogline.envs.arena import Arena
-from fogline.envs.files import write_atomically
-from fogline.envs.policies import policy_name
-from fogline.envs.scenario import scenario_names
+from fogline.envs.errors import InputError
+from fogline.envs.files import user_path, write_atomically
 from fogline.envs.seating import Seating
 
+V0_SCENARIOS = ("duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0")
 
-def rebuild(out: Path = DATA, policy: str = "goap", lives: int = 640, seed: int = 9000) -> None:
+
+def rebuild(
+    out: Path = Path("phantom-data"),
+    policy: str = "goap-v0",
+    lives: int = 640,
+    seed: int = 9000,
+    scenarios: tuple[str, ...] = V0_SCENARIOS,
+) -> None:
     """Let a policy play itself on each scenario's own map, and store what it did.
 
     Args:
@@ -26,11 +33,15 @@ def rebuild(out: Path = DATA, policy: str = "goap", lives: int = 640, seed: int 
         policy: Whom to record.
         lives: How many characters to record in each scenario: games times units.
         seed: Picks the games.
+        scenarios: Where to record.
     """
+    out = user_path(out)
+    if out.resolve() == DATA.resolve():
+        raise InputError(f"{out} holds released data: record elsewhere, and ship the files under a new version's names")
     histories, recorder = Histories(), OracleRecorder(ActionOracle())
-    for scenario in scenario_names():
+    for scenario in scenarios:
         arena = Arena(scenario, max(1, lives // Arena(scenario).num_units), autoreset=False)
-        monitor = StateMonitor(MatchSource(arena, labels=[policy_name(policy)] * arena.num_units), histories)
+        monitor = StateMonitor(MatchSource(arena, labels=[policy] * arena.num_units), histories)
         recorder.attach(arena)
         seating = Seating(arena)
         for team in arena.teams:
@@ -40,8 +51,8 @@ def rebuild(out: Path = DATA, policy: str = "goap", lives: int = 640, seed: int 
             step = arena.step(seating.act(worlds=~step.terminated))
         monitor.close()
         recorder.close()
-    histories.save(out / HISTORIES_FILE)
-    write_atomically(out / ORACLE_FILE, oracle_file.render(oracle_file.OracleFile(dict(recorder.oracle.commonest()))))
+    histories.save(out / "histories.npz")
+    write_atomically(out / "oracle.json", oracle_file.render(oracle_file.OracleFile(dict(recorder.oracle.commonest()))))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Source
 from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.sources import MatchSource, Replays, ReplaySource, chosen_players
 from fogline.envs.arena import Arena
+from fogline.envs.files import user_path
 from fogline.envs.signals import exit_on_sigterm
 
 
@@ -49,7 +49,7 @@ def recording(path: str | os.PathLike[str]) -> Iterator[OracleRecorder]:
 
     That includes Ctrl-C and SIGTERM. A damaged file is refused before the block begins.
     """
-    recorder = OracleRecorder(ActionOracle.load(path) if Path(path).exists() else ActionOracle())
+    recorder = OracleRecorder(ActionOracle.load(path) if user_path(path).exists() else ActionOracle())
     with exit_on_sigterm():
         finished = False
         try:

@@ -2,9 +2,9 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from fogline.envs.actions import IDLE, NUM_ACTIONS, action_key
 from fogline.envs.arena import Arena
 from fogline.envs.errors import InputError, unknown
 from fogline.envs.events import INWARD, OUTWARD, EventKind, Events
+from fogline.envs.files import files_under, user_path
+from fogline.envs.policies import policy_name
 from fogline.envs.replay import Replay
 from fogline.envs.rules import Rules
 
@@ -90,7 +92,7 @@ class MatchSource(Source):
         if labels is not None and (isinstance(labels, str) or len(labels) != len(seats)):
             subscription.cancel()
             raise InputError(f"labels must be a list of {len(seats)}, one for each character watched, not {labels!r}")
-        named = list(zip(seats, labels or [name for name, _ in seats], strict=True))
+        named = list(zip(seats, map(policy_name, labels) if labels else [name for name, _ in seats], strict=True))
         self.players = [Player(name, who, side, w) for w in range(arena.num_worlds) for (name, side), who in named]
         self._first_unit, self._seats = teams[0].units.start, len(seats)
         self._held_up = np.zeros(len(self.players), bool)
@@ -177,11 +179,25 @@ class ReplaySource(Source):
         return _with_choices(moment, np.roll(held_up, units))
 
 
+def _short_names(label: str) -> tuple[str, str]:
+    """For "utility-v0:easy", "utility:easy" and "utility"."""
+    return re.sub(r"-v\d+(?=:|$)", "", label, count=1), label.rpartition("-v")[0]
+
+
+def stored_label(wanted: str, labels: Iterable[str]) -> str:
+    """The one of `labels` that `wanted` names, with or without its version."""
+    known = sorted(set(labels))
+    found = [wanted] if wanted in known else [label for label in known if _short_names(label)[0] == wanted]
+    if len(found) != 1:
+        raise unknown("player", wanted, known)
+    return found[0]
+
+
 def chosen_players(players: Sequence[Player], wanted: str | None) -> np.ndarray:
     """A mask of the players that `wanted` names: a character ("red_0"), a team ("red") or who played ("goap")."""
     if wanted is None:
         return np.ones(len(players), bool)
-    names = [(player.name, player.team, player.label, player.label.rpartition("-v")[0]) for player in players]
+    names = [(player.name, player.team, player.label, *_short_names(player.label)) for player in players]
     chosen = np.array([bool(wanted) and wanted in known for known in names])
     if not chosen.any():
         raise unknown("player", wanted, dict.fromkeys(known[part] for part in (2, 1, 0) for known in names))
@@ -193,8 +209,8 @@ def load_replays(replays: Replays) -> Iterator[Replay]:
     for each in [replays] if isinstance(replays, Replay | str | os.PathLike) else replays:
         if isinstance(each, Replay):
             yield each
-        elif (path := Path(each).expanduser()).is_dir():
-            files = sorted(path.rglob("*.fogreplay"))
+        elif (path := user_path(each)).is_dir():
+            files = files_under(path, "*.fogreplay")
             if not files:
                 raise InputError(f"the folder {path} holds no .fogreplay file")
             yield from map(Replay.load, files)

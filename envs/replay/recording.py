@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -13,6 +14,7 @@ from fogline.envs.arena import Arena
 from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, PolicyError, described, whole_number
 from fogline.envs.events import EventKind, Events
+from fogline.envs.policies import policy_name
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.scenario import Scenario
 from fogline.envs.seating import Seat, Seating
@@ -40,7 +42,8 @@ class Recorder:
     """Records the games of one world of an arena, by listening to its broker.
 
     Attached before a game's first step, it records that game; attached later, it begins with the next one.
-    `players` names the policy of each team, or of each unit.
+    `players` names the policy of each team, or of each unit. It warns when it has to leave a game, and when a replay
+    does not verify, as after `arena.edit`.
     """
 
     def __init__(self, arena: Arena, world: int = 0, players: Sequence[str] | None = None) -> None:
@@ -49,6 +52,7 @@ class Recorder:
         self.replays: list[Replay] = []  # the games that are over, oldest first
         self._players = _unit_players(arena, players)
         self._game: _Game | None = None
+        self._verifies = True
         self._subscription = arena.broker.subscribe(self._hear)
         if arena._started and arena.world.match.tick[self.world] == 0:
             self._note(_opening_events(arena, self.world), arena.world.match)
@@ -70,7 +74,7 @@ class Recorder:
         """The game so far; or the last one, if it is over and no step of the next has been taken."""
         game = self._game
         if game and not game.kept and (len(game.moments) > 1 or not self.replays):
-            return self._assemble(game)
+            return self._verified(self._assemble(game))
         if not self.replays:
             raise InputError(f"nothing is recorded yet: no game has begun in world {self.world} since the recorder did")
         return self.replays[-1]
@@ -95,27 +99,46 @@ class Recorder:
 
     def _note(self, events: Events, match: Any) -> None:
         seed, tick, game = int(match.seed[self.world]), int(events.tick[0]), self._game
+        moment = _Moment(Events(events.id & _WITHIN_EPISODE, events.payload), int(match.closed[self.world]))
         if events.kind[0] == EventKind.START:
-            self._keep()
-            game = self._game = _Game(seed, int(match.map[self.world]), tick)
-        elif game is None or game.seed != seed or not 0 < tick - game.first_tick <= len(game.moments):
-            self._keep()  # `restore` has jumped to a moment that was never recorded.
+            self._game = _Game(seed, int(match.map[self.world]), tick, [moment])
+            self._keep(game)
+            return
+        if game is None:
+            return
+        if game.seed != seed or not 0 < tick - game.first_tick <= len(game.moments):
             self._game = None
+            self._keep(game)
+            warnings.warn(
+                f"the recorder leaves the game of seed {game.seed} after {len(game.moments) - 1} ticks, and waits for "
+                f"the next: world {self.world} was restored, edited or interrupted to a moment that it never heard",
+                stacklevel=2,
+            )
             return
         # After a `restore` to an earlier tick, what was played since then never happened.
         del game.moments[tick - game.first_tick :]
         if game.kept:
             self.replays[:] = [replay for replay in self.replays if replay is not game.kept]
             game.kept = None
-        game.moments.append(_Moment(Events(events.id & _WITHIN_EPISODE, events.payload), int(match.closed[self.world])))
+        game.moments.append(moment)
         if match.terminated[self.world] or match.truncated[self.world]:
-            self._keep()
+            self._keep(game)
 
-    def _keep(self) -> None:
-        game = self._game
+    def _keep(self, game: _Game | None) -> None:
         if game and not game.kept and len(game.moments) > 1:
             game.kept = self._assemble(game)
             self.replays.append(game.kept)
+            self._verified(game.kept)
+
+    def _verified(self, replay: Replay) -> Replay:
+        """Edits and restores send no event, so only playing the game again shows that there were any."""
+        if self._verifies:
+            try:
+                replay.verify(self.arena.backend)
+            except InputError as error:
+                cause = f"world {self.world} was edited or restored in the game of seed {replay.seed}"
+                warnings.warn(f"{cause}, so it can be shown, but {error}", stacklevel=3)
+        return replay
 
     def _assemble(self, game: _Game) -> Replay:
         arena, moments = self.arena, game.moments
@@ -162,6 +185,7 @@ def record(
         on_arena(arena)
     actions = np.zeros((1, arena.num_units), np.int64)
     with Recorder(arena, players=[seat.name for seat in seats]) as recorder:
+        recorder._verifies = on_arena is not None  # Otherwise nobody else can reach the arena.
         arena.reset(seed=[seed])
         while not recorder.replays:
             for seating, seat in zip(seatings, seats, strict=True):
@@ -185,7 +209,8 @@ def _unit_players(arena: Arena, players: Sequence[str] | None) -> tuple[str, ...
     players = ["unnamed"] * teams if players is None else players
     if isinstance(players, str) or len(players) not in (teams, units):
         raise InputError(f"players must name each of the {teams} teams or each of the {units} units, not {players!r}")
-    return tuple(str(players[at]) for at in (range(units) if len(players) == units else arena.rules.team_of))
+    names = [policy_name(str(player)) for player in players]
+    return tuple(names[at] for at in (range(units) if len(players) == units else arena.rules.team_of))
 
 
 def _opening_events(arena: Arena, world: int) -> Events:

@@ -1,5 +1,6 @@
 """A recorded game, and all that can be read from it."""
 
+import copy
 import html
 import io
 import os
@@ -11,16 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fogline.envs.archive import ArchiveFormat
 from fogline.envs.arena import Arena
 from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.events import PAYLOAD, EventKind, Events
+from fogline.envs.events import EventKind, Events
+from fogline.envs.files import user_path
 from fogline.envs.render.painter import Painter, checked_size, pixels_of
 from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene, with_fallen
 from fogline.envs.render.staging import Stage, viewed_team
-from fogline.envs.replay.storage import damage_reported, read_archive, write_archive
 from fogline.envs.replay.truth import rebuild_truth
+from fogline.envs.replay.validation import check_replay
 from fogline.envs.rules import Rules, rules_of
 from fogline.envs.scenario import Scenario
 from fogline.envs.table import Array
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".fogreplay", ".html", ".gif")
+_FILE = ArchiveFormat("replay", "fogline-replay", version=1)
 Explanation = dict[str, Any]
 
 
@@ -39,7 +43,7 @@ def checked_suffix(path: str | os.PathLike[str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"cannot save a replay as {path}: {unknown('suffix', suffix, SUFFIXES)}")
-    if Path(path).is_dir():
+    if user_path(path).is_dir():
         raise InputError(f"cannot save a replay as {path}: it is a folder")
     return suffix
 
@@ -60,22 +64,18 @@ class Replay:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
         """Open a .fogreplay file. Nothing is simulated."""
-        header, arrays = read_archive(path)
-        with damage_reported(path):
-            try:
-                replay = cls(
-                    Scenario(**header["scenario"]),
-                    whole_number("the seed", header["seed"], 0, 2**64 - 1),
-                    tuple(map(str, header["players"])),
-                    Events(arrays["id"], arrays["payload"]),
-                    arrays["actions"],
-                    header["explanations"],
-                    header["map"],
-                    arrays["closed"],
-                )
-                replay._check()
-            except InputError as error:
-                raise InputError(f"the replay {path} cannot be opened: {error}") from None
+        with _FILE.read(path) as (header, arrays):
+            replay = cls(
+                Scenario(**header["scenario"]),
+                whole_number("the seed", header["seed"], 0, 2**64 - 1),
+                tuple(map(str, header["players"])),
+                Events(arrays["id"], arrays["payload"]),
+                arrays["actions"],
+                header["explanations"],
+                header["map"],
+                arrays["closed"],
+            )
+            check_replay(replay)
         return replay
 
     def save(
@@ -87,7 +87,7 @@ class Replay:
         """
         from fogline.envs.viewer.page import write_page
 
-        path = Path(path).expanduser()
+        path = user_path(path)
         suffix, view = checked_suffix(path), viewed_team(self.scenario, team)
         if suffix == ".gif":
             write_gif(path, self.frames(view, size), fps)
@@ -97,7 +97,7 @@ class Replay:
             header = {"scenario": self.scenario.model_dump(mode="json"), "map": self._map, "seed": self.seed}
             header |= {"players": self.unit_players, "explanations": self.explanations}
             arrays = {"id": self.events.id, "payload": self.events.payload, "actions": self.actions}
-            write_archive(path, header, {**arrays, "closed": self._closed})
+            _FILE.write(path, header, {**arrays, "closed": self._closed})
         return path
 
     @property
@@ -139,8 +139,8 @@ class Replay:
         return (self.events[slice(*edges[step : step + 2])] for step in range(len(edges) - 1))
 
     def world_states(self, team: int | str) -> Iterator[TeamWorldState]:
-        """What a team knew at the start and after each step. It is one live state, so copy what you keep."""
-        return (state for state, _ in self._lessons(team))
+        """What a team knew at the start and after each step. Each state is a copy of its own."""
+        return (copy.deepcopy(state, {id(state.rules): state.rules}) for state, _ in self._lessons(team))
 
     def table(self) -> "pd.DataFrame":
         """All events as a pandas table, with a column for each payload field. Positions are in each team's frame."""
@@ -159,11 +159,12 @@ class Replay:
         step = arena.reset(seed=[self.seed])
         if self.scenario.maps != "fixed" and str(arena.rules.maps[arena.world.match.map[0]]) != self._map:
             raise InputError("the replay does not verify: its seed gives another map")
+        illegal = self.events.field(EventKind.STATUS, "illegal").reshape(self.ticks + 1, -1)
         for tick, stored in enumerate(self.steps()):
             if tick:
                 # A masked action was stored as idle and flagged. Any masked one has the same effect.
                 masked = step.masks[0].argmin(axis=-1)
-                step = arena.step(np.where(self.truth.units.illegal[tick], masked, self.actions[tick - 1])[None])
+                step = arena.step(np.where(illegal[tick], masked, self.actions[tick - 1])[None])
             if difference := _difference(stored, heard.pop() if heard else stored[:0]):
                 raise InputError(f"the replay does not verify at tick {tick}: {difference}")
             if arena.world.match.closed[0] != self._closed[tick]:
@@ -216,30 +217,6 @@ class Replay:
             told.payload[told.kind == EventKind.START, 0] = 0  # The map's number in `self.rules`.
             state.fold(told)
             yield state, told
-
-    def _check(self) -> None:
-        """Refuse arrays that don't fit each other, before something far away trips over them."""
-        events, rules = self.events, self.rules
-        fits = (
-            (events.id.dtype, events.payload.dtype, self._closed.dtype) == (np.uint64, np.int16, np.uint32)
-            and events.payload.shape == (len(events), PAYLOAD)
-            and (events.id[1:] > events.id[:-1]).all()
-            and self.actions.shape == (self.ticks, rules.num_units) == (len(self.explanations), len(self.unit_players))
-            and len(self._closed) == self.ticks + 1 == len(np.unique(events.tick))
-            and events.kind.max() < len(EventKind)
-            and events.team.max() < rules.num_teams
-            and all(len(row) == rules.num_units for row in self.explanations)
-        )
-        if not fits:
-            raise InputError("its events, actions and players don't fit each other")
-        units = self.truth.units
-        for column, limit in (
-            (units.x, rules.game.width),
-            (units.y, rules.game.height),
-            (units.kit, len(rules.kit_names)),
-        ):
-            if column.min() < 0 or column.max() >= limit:
-                raise InputError("its events don't fit its scenario")
 
 
 def _difference(stored: Events, played: Events) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fogline.envs.errors import InputError
+from fogline.envs.files import user_path
 from fogline.envs.render.painter import checked_size
 from fogline.envs.replay.recording import record
 from fogline.envs.replay.replay import Replay, checked_suffix
@@ -18,7 +19,7 @@ def watch(sources: Sequence[str], out: str | os.PathLike[str], team: str | None,
     options = {name: value for name, value in game.items() if value is not None}
     if not sources:
         raise InputError("name the policies, as in `fogline watch goap utility`, or a replay file")
-    if len(sources) == 1 and (sources[0].lower().endswith(".fogreplay") or zipfile.is_zipfile(sources[0])):
+    if len(sources) == 1 and (sources[0].lower().endswith(".fogreplay") or zipfile.is_zipfile(user_path(sources[0]))):
         if options:
             raise InputError(f"{sources[0]} has been played already, so it takes no {' or '.join(options)}")
         replay = Replay.load(sources[0])

@@ -1,6 +1,8 @@
 import pytest
 
+from fogline import envs
 from fogline.baselines import ActionOracle
+from fogline.baselines.phantom import Histories
 from fogline.cli.main import main
 
 
@@ -56,3 +58,28 @@ def test_a_damaged_oracle_is_refused_and_left_alone(tmp_path, capsys, command):
 def test_bad_input_makes_no_file(tmp_path, command):
     assert main(["oracle", *command.split()]) == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_hidden_files_in_a_folder_of_replays_are_skipped(tmp_path):
+    envs.record("rush", max_cycles=20).save("games/a.fogreplay")
+    (tmp_path / "games" / "._a.fogreplay").write_bytes(b"\0\5\x16\7")
+    assert main(["oracle", "learn", "games", "--out", "all.json"]) == 0
+    assert main(["oracle", "learn", "games/a.fogreplay", "--out", "one.json"]) == 0
+    assert weights("all.json") == weights("one.json") != {}
+    assert envs.record("phantom:games", max_cycles=3).ticks == 3
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    Histories().save("~/h.npz")
+    for command in [
+        "watch rush rush --out=~/games/a.fogreplay --oracle=~/o.json",
+        "watch ~/games/a.fogreplay --out=~/a.html",
+        "oracle learn ~/games --out=~/o.json",
+        "oracle show ~/o.json",
+    ]:
+        assert main(command.split()) == 0
+    for policy in ("oracle:~/o.json", "phantom:~/h.npz", "phantom:~/games#red"):
+        assert envs.record(policy, max_cycles=1).ticks == 1
+    assert all(weight % 2 == 0 for weight in weights("~/o.json").values())
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]

@@ -67,3 +67,34 @@ def test_a_newer_file_is_refused_by_its_version(tmp_path):
     np.savez(tmp_path / "h.npz", header=np.frombuffer(header, np.uint8))
     with pytest.raises(InputError, match="version 2"):
         Histories.load(tmp_path / "h.npz")
+
+
+@pytest.mark.parametrize(
+    ("entry", "triples", "cause"),
+    [
+        ({}, np.zeros((2, 2), np.int32), "not rows of three States"),
+        ({}, np.zeros(3, np.int32), "not rows of three States"),
+        ({}, np.zeros((1, 3)), "not rows of three States"),
+        ({}, np.ones((1, 3), np.int32), "a State that does not exist"),
+        ({"player": 7}, np.zeros((1, 3), np.int32), "must name its player"),
+        ({"map": "x"}, np.zeros((1, 3), np.int32), "damaged"),
+    ],
+)
+def test_a_malformed_history_is_refused_with_the_cause(tmp_path, entry, triples, cause):
+    entry = {"player": "me", "kit": "guard", "map": 7, "keys": ["run"], **entry}
+    header = json.dumps({"format": "fogline-histories", "version": 1, "capacity": 5, "histories": [entry]}).encode()
+    np.savez(tmp_path / "h.npz", triples, header=np.frombuffer(header, np.uint8))
+    with pytest.raises(InputError, match=rf"h\.npz.*{cause}"):
+        Histories.load(tmp_path / "h.npz")
+
+
+def test_a_changed_byte_is_refused_or_harmless(tmp_path):
+    whole, path, outcomes = SAMPLE.read_bytes(), tmp_path / "h.npz", []
+    for place in range(0, len(whole), 3):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        try:
+            outcomes.append([history.after(RUN, LOOK) for history in Histories.load(path).values()])
+        except InputError:
+            outcomes.append(None)
+    assert None in outcomes
+    assert all(outcome in (None, [[HIT], [WAIT], []]) for outcome in outcomes)

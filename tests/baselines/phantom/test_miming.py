@@ -10,6 +10,8 @@ from fogline import envs
 from fogline.baselines.phantom import Location, MatchSource, Phantom, ReplaySource, State, StateMonitor, phantom_of
 from fogline.envs.errors import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore:world 0 was edited")  # The fights are staged.
+
 YARD = """
     1..#....
     ...+....

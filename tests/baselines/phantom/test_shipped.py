@@ -1,5 +1,6 @@
 """`phantom` and `oracle`, as they come."""
 
+import hashlib
 import pickle
 
 import numpy as np
@@ -9,7 +10,7 @@ from staging import seated
 from fogline import envs
 from fogline.baselines.phantom import ActionOracle, Histories
 from fogline.baselines.phantom.factories import DATA
-from fogline.baselines.phantom.rebuild import rebuild
+from fogline.baselines.phantom.rebuild import V0_SCENARIOS, rebuild
 from fogline.baselines.phantom.sources import fingerprints
 from fogline.training import evaluate
 
@@ -27,10 +28,10 @@ def played(policy, seeds, ticks=60, scenario="control", **options):
     return np.array(log)
 
 
-@pytest.mark.parametrize("scenario", envs.scenario_names())
+@pytest.mark.parametrize("scenario", V0_SCENARIOS)
 def test_the_shipped_histories_cover_every_kit_on_the_scenarios_own_map(scenario):
     rules = envs.Arena(scenario, backend="numpy").rules
-    owners = {(owner.kit, owner.map) for owner in Histories.load(DATA / "histories.npz")}
+    owners = {(owner.kit, owner.map) for owner in Histories.load(DATA / "histories-v0.npz")}
     kits = {kit for team in rules.scenario.teams for kit in team.kits}
     assert {(kit, fingerprint) for kit in kits for fingerprint in fingerprints(rules)} <= owners
     assert played("phantom", [1], 10, scenario).any()
@@ -100,13 +101,22 @@ def test_restoring_a_snapshot_repeats_the_game():
 def test_rebuilt_data_is_a_policy(tmp_path):
     rebuild(tmp_path, "rush", lives=1)
     assert ActionOracle.load(tmp_path / "oracle.json").weight("run", "interact", "run") > 0
-    assert played(f"phantom:{tmp_path / 'histories.npz'}#rush-v0", [0], 5).any()
+    assert {owner.player for owner in Histories.load(tmp_path / "histories.npz")} == {"rush-v0"}
+    versioned, bare = (played(f"phantom:{tmp_path / 'histories.npz'}#{who}", [0], 5) for who in ("rush-v0", "rush"))
+    assert versioned.any()
+    assert np.array_equal(versioned, bare)
 
 
-@pytest.mark.slow
-def test_the_shipped_data_is_what_the_command_rebuilds(tmp_path):
-    rebuild(tmp_path)
-    assert (tmp_path / "oracle.json").read_text() == (DATA / "oracle.json").read_text()
-    fresh, shipped = (Histories.load(folder / "histories.npz") for folder in (tmp_path, DATA))
-    assert list(fresh) == list(shipped)
-    assert all(np.array_equal(fresh[owner]._triples, shipped[owner]._triples) for owner in shipped)
+def test_rebuilding_never_touches_released_data():
+    with pytest.raises(envs.InputError, match="released data"):
+        rebuild(DATA, lives=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"), [("histories-v0.npz", "616d9774c4200a30"), ("oracle-v0.json", "f089b7580c749291")]
+)
+def test_the_v0_data_is_as_released(name, digest):
+    content = (DATA / name).read_bytes()
+    if name.endswith(".json"):
+        content = content.replace(b"\r\n", b"\n")  # as git may check it out
+    assert hashlib.sha256(content).hexdigest()[:16] == digest

@@ -7,6 +7,8 @@ from staging import Fight, scenario_on, seated
 from fogline import envs
 from fogline.training import evaluate
 
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
 YARD = """
     1..+..2
     1..#..2
@@ -77,10 +79,81 @@ def test_what_a_restore_takes_back_is_not_recorded():
 def test_a_staged_game_is_recorded_but_does_not_verify():
     fight = Fight("12", units={"health": 10})
     recorder = envs.Recorder(fight.arena, players=["me", "you"])
-    fight.play("jab")
+    with pytest.warns(UserWarning, match="was edited or restored.*does not verify at tick 0"):
+        fight.play("jab")
     assert recorder.replay().winner == 0
     with pytest.raises(envs.InputError, match="does not verify at tick 0"):
         recorder.replay().verify()
+
+
+def test_an_edit_in_mid_game_is_reported_and_the_next_game_is_sound():
+    arena, play = running()
+    recorder = envs.Recorder(arena)
+    arena.reset(seed=0)
+    play(2)
+    with arena.edit() as world:
+        world.units.health[0, 0] = 77
+    play(1)
+    with pytest.warns(UserWarning, match="does not verify at tick 3"):
+        recorder.replay()
+    with pytest.warns(UserWarning, match="does not verify at tick 3"):
+        play(3)
+    play(6)
+    assert recorder.replays[1].verify()
+
+
+def test_a_restore_to_another_branch_of_the_game_is_reported():
+    arena, play = running()
+    recorder = envs.Recorder(arena)
+    arena.reset(seed=0)
+    start = arena.snapshot()
+    play(2)
+    branch = arena.snapshot()
+    arena.restore(start)
+    for _ in range(3):
+        arena.step([[0] * 4])
+    arena.restore(branch)
+    with pytest.warns(UserWarning, match="does not verify at tick 3"):
+        play(4)
+    assert len(recorder.replays) == 1
+
+
+def test_a_recorder_says_when_it_leaves_a_game_and_keeps_what_it_had():
+    (arena, play), (other, play_other) = running(), running()
+    other.reset(seed=9)
+    play_other(4)
+    recorder = envs.Recorder(arena)
+    arena.reset(seed=0)
+    play(2)
+    arena.restore(other.snapshot())
+    with pytest.warns(UserWarning, match="leaves the game of seed .* after 2 ticks"):
+        play(1)
+    play(7)
+    assert [(replay.ticks, replay.verify()) for replay in recorder.replays] == [(2, True), (6, True)]
+
+
+def test_a_recorder_says_when_an_interrupt_cost_it_a_tick(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    arena, play = running()
+    recorder = envs.Recorder(arena)
+    arena.reset(seed=0)
+    play(2)
+    with monkeypatch.context() as patch:
+        patch.setattr(recorder, "_note", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            play(1)
+    with pytest.warns(UserWarning, match="leaves the game"):
+        play(1)
+    assert (recorder.replay().ticks, recorder.replay().verify()) == (2, True)
+
+
+def test_bare_policy_names_are_stored_with_their_version():
+    arena, _ = running()
+    recorder = envs.Recorder(arena, players=["utility:easy", "Ada"])
+    arena.reset(seed=0)
+    assert recorder.replay().players == ("utility-v0:easy", "Ada")
 
 
 def test_players_and_explanations_can_be_per_unit():
@@ -91,7 +164,7 @@ def test_players_and_explanations_can_be_per_unit():
     recorder.explain("blue", [{"scores": {"a": np.float32(1 / 3), "b": np.nan}, "plan": np.arange(2)}], sessions=[1])
     play(1)
     replay = recorder.replay()
-    assert replay.players == ("you + bot", "rush")
+    assert replay.players == ("you + bot", "rush-v0")
     assert replay.explanations == [[None] * 4, [None] * 3 + [{"scores": {"a": 0.3333, "b": None}, "plan": [0, 1]}]]
     with pytest.raises(envs.InputError, match="list of 2 dicts"):
         recorder.explain(0, [{}])

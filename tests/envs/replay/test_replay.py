@@ -50,11 +50,12 @@ def test_a_stored_game_gives_back_the_truth_and_what_each_team_knew(name, maps, 
             live = np.concatenate([getattr(world, table).columns[column] for world in worlds])
             np.testing.assert_array_equal(getattr(replay.truth, table).columns[column], live, err_msg=column)
     team = arena.teams[-1]
-    for state, seen in zip(replay.world_states(team.name), views, strict=True):
+    for state, seen in zip(list(replay.world_states(team.name)), views, strict=True):
         np.testing.assert_array_equal(state.observations[0], seen[team.units])
     assert replay.verify(backend=None)
 
 
+@pytest.mark.filterwarnings("ignore:world 0 was edited")
 def test_a_door_opened_by_a_dying_unit_is_in_the_truth():
     drawing = """
         .1+...2
@@ -111,6 +112,19 @@ def test_the_stored_sample_still_opens_and_verifies():
     assert (replay.scenario.name, replay.players, replay.finished) == ("sample", ("utility-v0", "rush-v0"), True)
     assert "scores" in replay.explanations[0][0]
     assert replay.verify()
+
+
+def test_each_tick_has_a_state_of_its_own(duel):
+    assert [state.tick[0] for state in list(duel.world_states("red"))] == list(range(duel.ticks + 1))
+
+
+def test_games_played_under_rules_since_corrected_open_as_they_were(tmp_path):
+    out, short = (envs.Replay.load(SAMPLE.with_stem(f"replay-v1-{name}")) for name in ("team-out", "short-sight"))
+    assert (out.truth.units.health[4, 0], out.truth.sides.score[-1, 0]) == (0, 10)  # It scored on after its death.
+    assert next(short.world_states("red")).roster.seen[0, 1] == 0  # It saw through a wall.
+    for replay in (out, short):
+        assert len(list(replay.frames("red", size=128))) == replay.ticks + 1
+        assert replay.save(tmp_path / "old.html").stat().st_size > 10_000
 
 
 def test_a_cut_off_file_is_refused_by_name(tmp_path):
@@ -185,6 +199,7 @@ def test_a_replay_needs_no_scenario_file(tmp_path):
     assert str(replay) == "élan, seed 0, idle-v0 (red) vs idle-v0 (blue): Draw after 4 ticks"
 
 
+@pytest.mark.filterwarnings("ignore:world 0 was edited")
 def test_front_ends_without_scripts_get_a_still_of_the_worst_blow():
     fight = Fight("12")
     recorder = envs.Recorder(fight.arena)

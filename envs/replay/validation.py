@@ -1,0 +1,88 @@
+"""Refusing a stored game whose numbers its scenario can't hold. Whatever reads a replay indexes tables with them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
+from fogline.envs.errors import InputError
+from fogline.envs.events import FIELDS, PAYLOAD, EventKind, Events
+from fogline.envs.rules import Rules
+from fogline.envs.table import Array
+
+if TYPE_CHECKING:
+    from fogline.envs.replay.replay import Replay
+
+
+def check_replay(replay: "Replay") -> None:
+    """Raise an InputError with the first thing that doesn't fit."""
+    events, rules, actions, closed = replay.events, replay.rules, replay.actions, replay._closed
+    fits = (
+        (events.id.dtype, events.payload.dtype, closed.dtype) == (np.uint64, np.int16, np.uint32)
+        and actions.dtype.kind in "iu"
+        and (*events.id.shape, PAYLOAD) == events.payload.shape == (len(events), PAYLOAD)
+        and (events.id[1:] > events.id[:-1]).all()
+        and actions.shape == (replay.ticks, rules.num_units) == (len(replay.explanations), len(replay.unit_players))
+        and closed.shape == (replay.ticks + 1,) == np.unique(events.tick).shape
+        and all(len(row) == rules.num_units for row in replay.explanations)
+        and all(isinstance(note, dict | None) for row in replay.explanations for note in row)
+    )
+    if not fits:
+        raise InputError("its events, actions and players don't fit each other")
+    _within("an action", actions, 0, NUM_ACTIONS - 1)
+    _within("the mask of closed doors", closed, 0, (1 << int(rules.boards.doors.max())) - 1)
+    _within("an event's episode or world", events.episode | events.world, 0, 0)
+    _within("an event's tick", events.tick, 0, min(events.tick[0] + replay.ticks, rules.game.clock))
+    _within("an event's team", events.team, 0, rules.num_teams - 1)
+    _within("an event's kind", events.kind, 0, len(EventKind) - 1)
+    for team in range(rules.num_teams):
+        _check_told(rules, team, events[events.team == team], len(closed))
+
+
+def _check_told(rules: Rules, team: int, told: Events, moments: int) -> None:
+    own, board, kinds = rules.units_of[team], rules.frames.board[0, team], told.kind
+    points, last_unit, last_team = rules.boards.objectives[board], rules.num_units - 1, rules.num_teams - 1
+    subjects = {
+        EventKind.SCORE: (0, last_team),
+        EventKind.POINT: (0, points - 1),
+        EventKind.DOOR: (0, rules.boards.doors[board] - 1),
+        **dict.fromkeys((EventKind.DEATH, EventKind.RESPAWN, EventKind.SIGHTING), (0, last_unit)),
+        **dict.fromkeys((EventKind.STATUS, EventKind.HIT, EventKind.NOISE), (own.start, own.stop - 1)),
+    }
+    fields = {
+        "time": (0, rules.game.clock),
+        "x": (0, rules.boards.width[board] - 1),
+        "y": (0, rules.boards.height[board] - 1),
+        "kit": (0, len(rules.kit_names) - 1),
+        "health": (0, rules.kits.health.max()),
+        "skill": (-1, SKILL_SLOTS - 1),
+        "target": (-1, last_unit),
+        "action": (0, NUM_ACTIONS - 1),
+        "site": (0, points - 1),
+        "rank": (0, last_team),
+        **dict.fromkeys(("owner", "winner"), (-1, last_team)),
+        **dict.fromkeys(("facing", "direction"), (0, 7)),
+        **dict.fromkeys(("closed", "carrying", "illegal"), (0, 1)),
+    }
+    for kind, names in FIELDS.items():
+        rows, what = told[kinds == kind], f"of a {kind.name.lower()} event"
+        _within(f"the subject {what}", rows.subject, *subjects.get(kind, (0, 0)))
+        for name, values in zip(names, rows.payload.T, strict=False):
+            if name in fields:
+                _within(f"the {name} {what}", values, *fields[name])
+    # Ids don't repeat, so the right count means one at each tick.
+    ours, each = (told.subject >= own.start) & (told.subject < own.stop), moments * (own.stop - own.start)
+    for kind, rows, count in (
+        (EventKind.START, kinds[:1], 1),
+        (EventKind.START, kinds, 1),
+        (EventKind.CLOCK, kinds, moments),
+        (EventKind.SIGHTING, kinds[ours], each),
+        (EventKind.STATUS, kinds, each),
+    ):
+        if (rows == kind).sum() != count:
+            raise InputError(f"the {kind.name.lower()} events of team {team} are not those of one whole recording")
+
+
+def _within(what: str, values: Array, low: int, high: int) -> None:
+    if (wrong := values[(values < low) | (values > high)]).size:
+        raise InputError(f"{what} is {wrong[0]}, but in its scenario must be from {low} to {high}")
