@@ -8,6 +8,7 @@ from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
 from fogline.envs.errors import InputError
 from fogline.envs.events import FIELDS, PAYLOAD, EventKind, Events
 from fogline.envs.rules import Rules
+from fogline.envs.scenario.parts import MAX_TICKS
 from fogline.envs.table import Array
 
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ def _check_told(rules: Rules, team: int, told: Events, moments: int) -> None:
     }
     fields = {
         "time": (0, rules.game.clock),
+        "zone": (0, rules.packed.zone.max()),
+        **dict.fromkeys(("windup", "stun", "slow", "block"), (0, MAX_TICKS)),
+        "progress": (0, rules.game.capture),
+        "work": (0, rules.game.work + rules.game.clock),
+        "hold": (0, rules.game.extract + 1),
         "x": (0, rules.boards.width[board] - 1),
         "y": (0, rules.boards.height[board] - 1),
         "kit": (0, len(rules.kit_names) - 1),
