@@ -1,29 +1,30 @@
 """An Arena as a Stable-Baselines3 VecEnv."""
 
+import copy
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fogline.envs.arena import Arena, Step
-from fogline.envs.checks import checked_team
+from fogline.envs.checks import checked_seeds, checked_team
 from fogline.envs.errors import InputError, whole_number
 from fogline.envs.faces.checks import checked_batch
-from fogline.envs.faces.display import Display
+from fogline.envs.faces.display import METADATA, Display
+from fogline.envs.faces.infos import session_infos
+from fogline.envs.faces.stepper import Stepper, transition
 from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.seating import Seating
+from fogline.envs.table import read_only
 from fogline.training.evaluation.result import team_scores
 
 
 class ArenaVecEnv(VecEnv):
-    """Slots are ordered world by world. Every array that it returns is new, as SB3 reads some a step later.
-
-    Attributes:
-        learner_teams: (worlds,) the learner's team in each world.
-        slot_worlds, slot_units: (num_envs,) the world and the unit of each slot.
-    """
+    """Slots are ordered world by world. Every array that it returns is new, as SB3 reads some a step later."""
 
     def __init__(
         self,
@@ -38,39 +39,71 @@ class ArenaVecEnv(VecEnv):
         worlds = np.arange(arena.num_worlds)
         # In blocks, so that the opponent's share of each team is a slice and needs no copying.
         in_turn = worlds * len(arena.teams) // arena.num_worlds
-        self.learner_teams = in_turn if team is None else np.full_like(worlds, checked_team(arena.scenario, team))
-        learns = (arena.rules.team_of == self.learner_teams[:, None]) | (opponent is None)
-        self.slot_worlds, self.slot_units = np.nonzero(learns)
+        self._teams = in_turn if team is None else np.full_like(worlds, checked_team(arena.scenario, team))
+        learns = (arena.rules.team_of == self._teams[:, None]) | (opponent is None)
+        self._worlds, self._units = np.nonzero(learns)
 
-        self._seating = Seating(arena)
+        seating = Seating(arena)
         if opponent is not None:
             policy = make_policy(opponent, 0 if seed is None else seed)
             for each in arena.teams:
-                self._seating.seat(policy, each.id, worlds=self.learner_teams != each.id, name=policy_name(opponent))
-        self._display = Display(arena, render_mode)
-        self._actions = np.zeros(learns.shape, np.int64)
-        self._step: Step | None = None
-        self._returns = np.zeros(len(self.slot_worlds))
+                seating.seat(policy, each.id, worlds=self._teams != each.id, name=policy_name(opponent))
+        self._stepper = Stepper(arena, seating)
+        self._displays = {0: Display(arena, render_mode)}
+        self._has_actions = False
+        self._slot_attributes: dict[str, dict[int, Any]] = {}
+        self._returns = np.zeros(len(self._worlds))
         self._lengths = np.zeros(arena.num_worlds, np.int64)
         self._began = time.time()
-        super().__init__(len(self.slot_worlds), arena.observation_space, arena.action_space)
+        super().__init__(len(self._worlds), arena.observation_space, arena.action_space)
+        self.metadata["render_fps"] = METADATA["render_fps"]
         if seed is not None:
             self.seed(whole_number("seed", seed, 0))
 
+    @property
+    def learner_teams(self) -> np.ndarray:
+        """(worlds,) the learner's team in each world."""
+        return read_only(self._teams)
+
+    @property
+    def slot_worlds(self) -> np.ndarray:
+        """(num_envs,) the world of each slot."""
+        return read_only(self._worlds)
+
+    @property
+    def slot_units(self) -> np.ndarray:
+        """(num_envs,) the unit of each slot."""
+        return read_only(self._units)
+
+    @property
+    def _step(self) -> Step:
+        return self._stepper.latest("read the masks or rewards")
+
+    @transition
     def reset(self) -> np.ndarray:
-        self._step = self.arena.reset(seed=self._seeds[0])
+        step = self._restart(self._seeds[0], None)
         self._reset_seeds()
-        self._returns[:] = self._lengths[:] = 0
-        self._display.refresh()
-        return self._of_slots(self._step.observations)
+        self._reset_options()
+        return self._of_slots(step.observations)
+
+    def step(self, actions: np.ndarray) -> VecEnvStepReturn:
+        with self._stepper.lock:
+            return super().step(actions)
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._latest("step")
-        self._actions[self.slot_worlds, self.slot_units] = checked_batch(actions, self.num_envs)
+        with self._stepper.lock:
+            self._stepper.ready()
+            self._stepper.actions[self._worlds, self._units] = checked_batch(actions, self.num_envs)
+            self._has_actions = True
 
+    @transition
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        self._step = step = self.arena.step(self._seating.act(self._actions))
-        self._display.refresh()
+        self._stepper.ready()
+        if not self._has_actions:  # As when two threads step through a wrapper, which calls the halves apart.
+            raise InputError("step_wait() has no actions to play: each needs a step_async() of its own before it")
+        step = self._stepper.step()
+        self._has_actions = False
+        self._displays[0].refresh()
         rewards = self._of_slots(step.rewards)
         self._returns += rewards
         self._lengths += 1
@@ -78,43 +111,109 @@ class ArenaVecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
             self._report(step, ended, infos)
-        return self._of_slots(step.observations), rewards, ended[self.slot_worlds], infos
+        return self._of_slots(step.observations), rewards, ended[self._worlds], infos
 
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions) bool."""
-        return self._of_slots(self._latest("read the masks").masks)
+        with self._stepper.lock:
+            return self._of_slots(self._step.masks)
 
     def render(self, mode: str | None = None) -> Any:
         """The first world."""
-        return self._display.render()
+        return self._displays[0].render()
+
+    def get_images(self) -> list[np.ndarray | None]:
+        """A picture of its world for each slot."""
+        if self.render_mode != "rgb_array":
+            warnings.warn(f"get_images() needs render_mode='rgb_array', not {self.render_mode!r}", stacklevel=2)
+            return [None] * self.num_envs
+        return self._render_slots(self._slots(None))
 
     def close(self) -> None:
-        self._display.close()
+        self._displays[0].close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        own = self._slot_attributes.get(attr_name, {})
+        return [own[slot] if slot in own else getattr(self, attr_name) for slot in self._slots(indices)]
 
     def has_attr(self, attr_name: str) -> bool:
-        return hasattr(self, attr_name)
+        return hasattr(self, attr_name) or len(self._slot_attributes.get(attr_name, ())) == self.num_envs
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """The slots share one object, so this sets it for all."""
-        setattr(self, attr_name, value)
+        """What is set for only some slots is kept for `get_attr`. This object's own settings hold for all slots."""
+        slots = self._slots(indices)
+        if attr_name in ("on_result", "render_mode", "arena"):
+            self._require_all(slots, f"set {attr_name}")
+        if len(set(slots)) == self.num_envs:
+            setattr(self, attr_name, value)
+            self._slot_attributes.pop(attr_name, None)
+        else:
+            self._slot_attributes.setdefault(attr_name, {}).update(dict.fromkeys(slots, value))
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        if method_name != "action_masks":
-            return [getattr(self, method_name)(*args, **kwargs)] * len(list(self._get_indices(indices)))
-        return self.action_masks() if indices is None else self.action_masks()[list(self._get_indices(indices))]
+        """`action_masks`, `reset` and `render` answer for each slot, as a Gymnasium environment would."""
+        if method_name == "action_masks":
+            return self.action_masks() if indices is None else self.action_masks()[self._slots(indices)]
+        slots = self._slots(indices)
+        if method_name == "reset":
+            return self._reset_slots(slots, *args, **kwargs)
+        if method_name == "render":
+            return self._render_slots(slots)
+        method = getattr(self, method_name)
+        self._require_all(slots, f"call {method_name}")
+        return [method(*args, **kwargs)] * len(slots)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """It does a Monitor's work, and `evaluate_policy` reads the true returns only if it says so."""
+        return [wrapper_class is Monitor] * len(self._slots(indices))
+
+    def _restart(self, seed: Any, worlds: np.ndarray | None) -> Step:
+        step = self._stepper.reset(seed, worlds)
+        restarted = np.ones(self.arena.num_worlds, bool) if worlds is None else worlds
+        self._returns[restarted[self._worlds]] = self._lengths[restarted] = 0
+        self._displays[0].refresh()
+        return step
+
+    @transition
+    def _reset_slots(self, slots: list[int], seed: int | None = None, options: Any = None) -> list[tuple[Any, Any]]:
+        """Slots share their world, so this also restarts their team-mates."""
+        worlds = np.isin(np.arange(self.arena.num_worlds), self._worlds[slots])
+        game_seeds = None if seed is None else checked_seeds(seed, 1).repeat(len(worlds))
+        step, team_of = self._restart(game_seeds, worlds), self.arena.rules.team_of
+        return [
+            (step.observations[world, unit].copy(), *session_infos(step, [(unit, team_of[unit])], world))
+            for world, unit in zip(self._worlds[slots], self._units[slots], strict=True)
+        ]
+
+    def _render_slots(self, slots: list[int]) -> list[Any]:
+        if self.render_mode in (None, "human"):  # There is one window.
+            return [self.render()] * len(slots)
+        worlds = self._worlds[slots].tolist()
+        for world in set(worlds) - self._displays.keys():
+            self._displays[world] = Display(self.arena, self.render_mode, world=world)
+        with self._stepper.lock:
+            frames = {world: self._displays[world].render() for world in set(worlds)}
+        return [copy.copy(frames[world]) for world in worlds]
+
+    def _slots(self, indices: VecEnvIndices) -> list[int]:
+        slots = range(self.num_envs)
+        if indices is None:
+            return list(slots)
+        try:
+            return [slots[index] for index in (indices if isinstance(indices, Iterable) else [indices])]
+        except (IndexError, TypeError):
+            raise InputError(f"indices must be slots from 0 to {self.num_envs - 1}, not {indices!r}") from None
+
+    def _require_all(self, slots: list[int], wish: str) -> None:
+        if len(set(slots)) < self.num_envs:
+            raise InputError(f"cannot {wish} for only some slots, as all share one arena: leave out indices")
 
     def _report(self, step: Step, ended: np.ndarray, infos: list[dict[str, Any]]) -> None:
         """Fill in the infos of the slots whose game has ended, and call `on_result`."""
         scores = team_scores(step.ranks)  # A truncated game has no ranks, and so is a draw.
         seconds = round(time.time() - self._began, 6)
-        for slot in np.flatnonzero(ended[self.slot_worlds]):
-            world, unit = self.slot_worlds[slot], self.slot_units[slot]
+        for slot in np.flatnonzero(ended[self._worlds]):
+            world, unit = self._worlds[slot], self._units[slot]
             team = self.arena.rules.team_of[unit]
             infos[slot] = {
                 "terminal_observation": step.final_observations[world, unit].copy(),
@@ -127,12 +226,7 @@ class ArenaVecEnv(VecEnv):
             self._returns[slot] = 0
         self._lengths[ended] = 0
         if self.on_result is not None:
-            self.on_result(np.flatnonzero(ended), scores[ended, self.learner_teams[ended]])
+            self.on_result(np.flatnonzero(ended), scores[ended, self._teams[ended]])
 
     def _of_slots(self, array: np.ndarray) -> np.ndarray:
-        return array[self.slot_worlds, self.slot_units]
-
-    def _latest(self, wish: str) -> Step:
-        if self._step is None:
-            raise InputError(f"cannot {wish} before the first reset(): call reset() first")
-        return self._step
+        return array[self._worlds, self._units]

@@ -5,8 +5,12 @@ from typing import Any
 
 from fogline.envs.arena import Arena
 from fogline.envs.errors import InputError, unknown
+from fogline.envs.policies import policy_name
 from fogline.envs.scenario.model import find
 from fogline.envs.seating import Seating
+
+# Defaults name their version, so that a program that relies on them keeps its results when a newer one appears.
+DEFAULT_SCENARIO, DEFAULT_POLICY = "duel-v0", "utility-v0"
 
 
 def cast_many(arena: Arena, opponent: Any, policies: Mapping[str, Any] | None) -> tuple[Seating, list[int]]:
@@ -64,7 +68,8 @@ def _seat(arena: Arena, cast: list[Any]) -> Seating:
         squads: dict[object, tuple[Any, list[int]]] = {}
         for slot, policy in enumerate(cast[team.units]):
             if policy is not None:
-                squads.setdefault(policy if isinstance(policy, str) else id(policy), (policy, []))[1].append(slot)
+                same = policy_name(policy) if isinstance(policy, str) else id(policy)
+                squads.setdefault(same, (policy, []))[1].append(slot)
         for policy, slots in squads.values():
             seating.seat(policy, team.id, sessions=slots)
     return seating

@@ -10,9 +10,10 @@ from fogline.envs.errors import InputError
 
 
 def checked_action(action: Any, agent: str) -> int:
+    """One integer, which may have a last axis of one, as learners often leave it."""
     try:
-        number = index(action)
-    except TypeError:
+        number = index(action if isinstance(action, int | np.integer) or np.shape(action) != (1,) else action[0])
+    except (TypeError, ValueError):
         raise InputError(
             f"the action of {agent} must be one integer from 0 to {NUM_ACTIONS - 1}, not {action!r}"
         ) from None
@@ -22,21 +23,20 @@ def checked_action(action: Any, agent: str) -> int:
 
 
 def checked_batch(actions: Any, count: int) -> np.ndarray:
-    """(count,) actions, one for each sub-environment."""
+    """(count,) actions, one for each sub-environment. A last axis of one is dropped."""
     try:
         given = np.asarray(actions)
     except (ValueError, TypeError) as error:
         raise InputError(f"actions must be integers of shape ({count},): {error}") from None
-    if given.shape != (count,):
+    if given.shape not in ((count,), (count, 1)):
         raise InputError(f"actions must have the shape ({count},), one per environment, not {given.shape}")
     if given.dtype.kind not in "iu":
         raise InputError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not of type {given.dtype}")
+    given = given.reshape(count)
     for extreme in (given.argmin(), given.argmax()):
         checked_action(given[extreme], f"environment {extreme}")
     return given
 
 
-def not_running(has_begun: bool) -> InputError:
-    """The error for a step when no game is on."""
-    moment = "after the game has ended" if has_begun else "before the first reset()"
-    return InputError(f"cannot step {moment}: call reset() first")
+def game_over() -> InputError:
+    return InputError("cannot step after the game has ended: call reset() first")

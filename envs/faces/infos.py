@@ -9,11 +9,11 @@ from fogline.envs.arena import Step
 REWARD_KEYS = ("reward_outcome", "reward_damage", "reward_kills", "reward_objective")
 
 
-def session_infos(step: Step, sessions: list[tuple[int, int]]) -> list[dict[str, Any]]:
-    """An info for each (unit, team) of the first world."""
-    masks = step.masks[0].astype(np.int8)
-    alive, illegal, ranks = step.alive[0].tolist(), step.illegal[0].tolist(), step.ranks[0].tolist()
-    winner, paid = step.winner.item(0), step.reward_components[0].tolist()
+def session_infos(step: Step, sessions: list[tuple[int, int]], world: int = 0) -> list[dict[str, Any]]:
+    """An info for each (unit, team) of one world."""
+    masks = step.masks[world].astype(np.int8)
+    alive, illegal, ranks = step.alive[world].tolist(), step.illegal[world].tolist(), step.ranks[world].tolist()
+    winner, paid = step.winner.item(world), step.reward_components[world].tolist()
     # Written out, since this is a good part of a step's time.
     return [
         {

@@ -13,17 +13,18 @@ from pettingzoo import ParallelEnv
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import Arena, Step
 from fogline.envs.errors import InputError, unknown
-from fogline.envs.faces.casting import cast_many
-from fogline.envs.faces.checks import checked_action, not_running
+from fogline.envs.faces.casting import DEFAULT_SCENARIO, cast_many
+from fogline.envs.faces.checks import checked_action, game_over
 from fogline.envs.faces.display import METADATA, Display
 from fogline.envs.faces.infos import session_infos
+from fogline.envs.faces.stepper import Stepper, transition
 from fogline.envs.scenario import Scenario
 
 PerAgent = dict[str, Any]
 
 
 def parallel_env(
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     render_mode: str | None = None,
     max_cycles: int | None = None,
     *,
@@ -62,13 +63,13 @@ class ParallelGame(ParallelEnv):
     ) -> None:
         self.arena, self.layout, self.render_mode = arena, arena.layout, render_mode
         self.metadata = copy.deepcopy(METADATA) | {"name": arena.scenario.name, "is_parallelizable": True}
-        self._seating, self._units = cast_many(arena, opponent, policies)
+        seating, self._units = cast_many(arena, opponent, policies)
+        self._stepper = Stepper(arena, seating)
         self._display = Display(arena, render_mode, render_team)
         teams = [team.id for team in arena.teams for _ in team.sessions]
         self._sessions = [(unit, teams[unit]) for unit in self._units]
         self._rows = np.array(self._units)
-        self._actions = np.zeros((1, arena.num_units), np.int64)
-        self._has_begun = False
+        self.np_random = np.random.default_rng()  # For wrappers. The game draws nothing from it.
         self.possible_agents = [arena.agents[unit] for unit in self._units]
         self.agents: list[str] = []
         # A space each, so that seeding one agent's sampling leaves the others alone.
@@ -90,17 +91,22 @@ class ParallelGame(ParallelEnv):
     def action_space(self, agent: str) -> spaces.Discrete:
         return self.action_spaces[self._known(agent)]
 
+    @transition
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[PerAgent, PerAgent]:
-        step = self.arena.reset(seed)
-        self.agents, self._has_begun = list(self.possible_agents), True
+        step = self._stepper.reset(seed)
+        if seed is not None:
+            self.np_random = np.random.default_rng(seed)
+        self.agents = list(self.possible_agents)
         return self._perceive(step)
 
+    @transition
     def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
-        agents = self.possible_agents
+        agents, stepper = self.possible_agents, self._stepper
+        stepper.ready()
         if not self.agents:
-            raise not_running(self._has_begun)
-        self._actions[0][self._rows] = self._checked(actions)
-        step = self.arena.step(self._seating.act(self._actions))
+            raise game_over()
+        stepper.actions[0][self._rows] = self._checked(actions)
+        step = stepper.step()
         terminated, truncated = step.terminated.item(0), step.truncated.item(0)
         if terminated or truncated:
             self.agents = []
@@ -125,6 +131,10 @@ class ParallelGame(ParallelEnv):
             dict(zip(agents, step.observations[0].take(self._rows, axis=0), strict=False)),
             dict(zip(agents, session_infos(step, self._sessions), strict=False)),
         )
+
+    def _mask(self, agent: str) -> np.ndarray:
+        unit = self._units[self.possible_agents.index(agent)]
+        return self._stepper.latest("read the masks").masks[0, unit].astype(np.int8)
 
     def _checked(self, actions: Mapping[str, Any]) -> list[int]:
         """The agents' actions, in order. The quick test comes first, and the search for the cause only on failure."""

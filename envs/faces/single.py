@@ -8,11 +8,12 @@ import gymnasium
 import numpy as np
 
 from fogline.envs.arena import Arena, Step
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.faces.casting import cast_one
-from fogline.envs.faces.checks import checked_action, not_running
+from fogline.envs.errors import whole_number
+from fogline.envs.faces.casting import DEFAULT_POLICY, DEFAULT_SCENARIO, cast_one
+from fogline.envs.faces.checks import checked_action, game_over
 from fogline.envs.faces.display import METADATA, Display
 from fogline.envs.faces.infos import session_infos
+from fogline.envs.faces.stepper import Stepper, transition
 from fogline.envs.scenario import Scenario
 
 
@@ -26,10 +27,10 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
 
     def __init__(
         self,
-        scenario: str | os.PathLike[str] | Scenario = "duel",
+        scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
         *,
-        opponent: Any = "utility",
-        allies: Any = "utility",
+        opponent: Any = DEFAULT_POLICY,
+        allies: Any = DEFAULT_POLICY,
         agent: str | None = None,
         policies: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
@@ -42,35 +43,35 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
         self.arena = arena = Arena(
             scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
         )
-        self._seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        self._stepper = Stepper(arena, seating)
         self._display = Display(arena, render_mode, render_team)
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
         self.metadata = dict(METADATA)  # Gymnasium's vectorisers write into it
         self.observation_space, self.action_space = arena.observation_space, arena.action_space
-        self._step: Step | None = None
 
+    @transition
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
         super().reset(seed=seed)
-        return self._perceive(self.arena.reset(seed))
+        return self._perceive(self._stepper.reset(seed))
 
+    @transition
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        if self._step is None or self._step.terminated[0] or self._step.truncated[0]:
-            raise not_running(self._step is not None)
-        chosen = checked_action(action, self.agent)
-        actions = self._seating.act()
-        actions[0, self._unit] = chosen
-        step = self.arena.step(actions)
+        before = self._stepper.ready()
+        if before.terminated[0] or before.truncated[0]:
+            raise game_over()
+        self._stepper.actions[0, self._unit] = checked_action(action, self.agent)
+        step = self._stepper.step()
         observation, info = self._perceive(step)
         return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
 
     def action_masks(self) -> np.ndarray:
         """(actions,) bool, where MaskablePPO looks for it."""
-        if self._step is None:
-            raise InputError("cannot read the masks before the first reset(): call reset() first")
-        return self._step.masks[0, self._unit].copy()
+        with self._stepper.lock:
+            return self._stepper.latest("read the masks").masks[0, self._unit].copy()
 
     def render(self) -> Any:
         return self._display.render()
@@ -79,6 +80,5 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
         self._display.close()
 
     def _perceive(self, step: Step) -> tuple[np.ndarray, dict[str, Any]]:
-        self._step = step
         self._display.refresh()
         return step.observations[0, self._unit].copy(), session_infos(step, [(self._unit, self._team)])[0]

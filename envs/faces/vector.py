@@ -1,6 +1,7 @@
 """The natively batched Gymnasium VectorEnv."""
 
 import os
+import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,13 +9,15 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from fogline.envs import rng
 from fogline.envs.arena import Arena, Step
 from fogline.envs.checks import checked_seeds
 from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.faces.casting import cast_one
-from fogline.envs.faces.checks import checked_batch, not_running
+from fogline.envs.faces.casting import DEFAULT_POLICY, DEFAULT_SCENARIO, cast_one
+from fogline.envs.faces.checks import checked_batch
 from fogline.envs.faces.display import METADATA, Display
 from fogline.envs.faces.infos import batched_info
+from fogline.envs.faces.stepper import Stepper, transition
 from fogline.envs.scenario import Scenario
 
 Info = dict[str, Any]
@@ -28,11 +31,11 @@ class BatchedEnv(VectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        scenario: str | os.PathLike[str] | Scenario = "duel",
+        scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        opponent: Any = "utility",
-        allies: Any = "utility",
+        opponent: Any = DEFAULT_POLICY,
+        allies: Any = DEFAULT_POLICY,
         agent: str | None = None,
         policies: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
@@ -58,7 +61,8 @@ class BatchedEnv(VectorEnv):
             maps=maps,
             vision=vision,
         )
-        self._seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        self._stepper = Stepper(arena, seating)
         drawn = 1 if render_mode in (None, "human") else num_envs  # there is one window
         self._displays = [Display(arena, render_mode, render_team, world) for world in range(drawn)]
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
@@ -66,37 +70,34 @@ class BatchedEnv(VectorEnv):
         self.single_observation_space, self.single_action_space = arena.observation_space, arena.action_space
         self.observation_space = batch_space(arena.observation_space, num_envs)
         self.action_space = batch_space(arena.action_space, num_envs)
-        self._step: Step | None = None
 
+    @transition
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, Info]:
-        """One seed gives environment `i` the seed `seed + i`. `options["reset_mask"]` resets only some."""
+        """One seed gives environment `i` the seed `seed + i`. `options["reset_mask"]` resets only some.
+
+        In a list of seeds, None lets that environment go on to its next game.
+        """
         chosen = (options or {}).get("reset_mask")
-        game_seeds = None
-        if seed is not None:
-            if not isinstance(seed, Sequence | np.ndarray):
-                first = whole_number("seed", seed, 0)
-                seed = range(first, first + self.num_envs)
-            game_seeds = [int(checked_seeds(each, 1)[0]) for each in seed]
-        step = self.arena.reset(game_seeds, chosen)
+        game_seeds = None if seed is None else self._game_seeds(seed)
+        step = self._stepper.reset(game_seeds, chosen)
         if game_seeds is not None:
             super().reset(seed=game_seeds[0])
         return self._perceive(step, chosen)
 
+    @transition
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
-        if self._step is None:
-            raise not_running(has_begun=False)
+        before = self._stepper.ready()
         chosen = checked_batch(actions, self.num_envs)
-        waiting = self._step.terminated | self._step.truncated  # ended on the last step, and standing still
+        waiting = before.terminated | before.truncated  # ended on the last step, and standing still
         if self.autoreset_mode is AutoresetMode.DISABLED and waiting.any():
             raise InputError(
                 f"cannot step, as environment {waiting.argmax()} has ended and autoreset is disabled: "
                 "call reset(options={'reset_mask': terminated | truncated}) first"
             )
-        everyone = self._seating.act(worlds=~waiting)
-        everyone[:, self._unit] = chosen
-        step = self.arena.step(everyone)
+        self._stepper.actions[:, self._unit] = chosen
+        step = self._stepper.step(worlds=~waiting)
         if waiting.any():
             step = self.arena.reset(worlds=waiting)
         results = step.rewards[:, self._unit].astype(np.float64), step.terminated.copy(), step.truncated.copy()
@@ -109,9 +110,8 @@ class BatchedEnv(VectorEnv):
 
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions) bool."""
-        if self._step is None:
-            raise InputError("cannot read the masks before the first reset(): call reset() first")
-        return self._step.masks[:, self._unit].copy()
+        with self._stepper.lock:
+            return self._stepper.latest("read the masks").masks[:, self._unit].copy()
 
     def render(self) -> Any:
         """A frame per environment. A window shows only the first."""
@@ -122,8 +122,19 @@ class BatchedEnv(VectorEnv):
         for display in getattr(self, "_displays", ()):  # Gymnasium also closes one whose arguments were refused
             display.close()
 
+    def _game_seeds(self, seed: Any) -> list[int]:
+        if not isinstance(seed, Sequence | np.ndarray):
+            first = whole_number("seed", seed, 0)
+            seed = range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} environments, not {len(seed)}")
+        if self._stepper.has_begun:
+            unseeded = rng.draws(self.arena.world.match.seed, rng.NEXT_GAME)
+        else:
+            unseeded = checked_seeds(secrets.randbits(64), self.num_envs)
+        return [int(unseeded[i] if each is None else checked_seeds(each, 1)[0]) for i, each in enumerate(seed)]
+
     def _perceive(self, step: Step, present: Any = None) -> tuple[np.ndarray, Info]:
-        self._step = step
         self._displays[0].refresh()
         present = np.ones(self.num_envs, bool) if present is None else np.asarray(present)
         return step.observations[:, self._unit].copy(), batched_info(step, self._unit, self._team, present)
