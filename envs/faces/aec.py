@@ -54,7 +54,7 @@ class TurnByTurnGame(parallel_to_aec_wrapper):
         self.arena.max_cycles = steps
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        with self._changing():
+        with self._stepper.lock, self._changing():
             super().reset(seed, options)
 
     def step(self, action: Any) -> None:
@@ -93,11 +93,10 @@ class TurnByTurnGame(parallel_to_aec_wrapper):
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
-        with self._stepper.lock:
-            before, self._unfinished = self._unfinished, True
-            try:
-                yield
-            except InputError:  # The stepper knows whether the game had changed by then.
-                self._unfinished = before
-                raise
-            self._unfinished = False
+        before, self._unfinished = self._unfinished, True
+        try:
+            yield
+        except InputError:  # The stepper knows whether the game had changed by then.
+            self._unfinished = before
+            raise
+        self._unfinished = False

@@ -104,6 +104,8 @@ class ParallelGame(ParallelEnv):
         agents, stepper = self.possible_agents, self._stepper
         stepper.ready()
         if not self.agents:
+            if isinstance(actions, Mapping) and not actions:  # PettingZoo's custom, on which black_death_v3 relies.
+                return {}, {}, {}, {}, {}
             raise game_over()
         stepper.actions[0][self._rows] = self._checked(actions)
         step = stepper.step()

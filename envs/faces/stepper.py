@@ -58,6 +58,8 @@ class Stepper:
             checked_seeds(seed, self.arena.num_worlds)
         if worlds is not None and not checked_world_mask(worlds, self.arena.num_worlds).all():
             self.ready("reset only some worlds")
+            if self._answered:
+                raise InputError("a policy broke off the last step: step again, or reset all environments")
         if seed is None and self._fresh_copy:
             warnings.warn(
                 "this environment was copied after a reset, so it plays the same games as every other copy: "

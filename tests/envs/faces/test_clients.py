@@ -84,8 +84,7 @@ def test_async_vector_env_plays_as_the_native_one_after_threads_have_run():
 
 
 def test_supersuit_vectorises_the_parallel_env_for_sb3():
-    import supersuit
-
+    supersuit = pytest.importorskip("supersuit")
     one = supersuit.pettingzoo_env_to_vec_env_v1(envs.parallel_env("skirmish", max_cycles=10))
     vec = supersuit.concat_vec_envs_v1(one, 2, num_cpus=0, base_class="stable_baselines3")
     assert vec.num_envs == 12

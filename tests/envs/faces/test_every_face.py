@@ -87,7 +87,14 @@ def test_what_was_returned_never_changes(face):
 
 @pytest.mark.parametrize(
     ("action", "cause"),
-    [(43, "out of range"), (-1, "out of range"), (1.5, "integer"), ("run", "integer"), ([1, 2], "one")],
+    [
+        (43, "out of range"),
+        (-1, "out of range"),
+        (1.5, "integer"),
+        ("run", "integer"),
+        ([1, 2], "one"),
+        ([1.0], "integer"),
+    ],
 )
 def test_a_bad_action_is_refused_before_anything_happens(face, action, cause):
     asked = []
@@ -100,6 +107,41 @@ def test_a_bad_action_is_refused_before_anything_happens(face, action, cause):
     assert not asked
     rig.step(np.int32(IDLE))
     assert asked == [1]
+
+
+def test_an_action_may_keep_a_last_axis_of_one(face):
+    played = []
+    for action in (RUN + 2, np.array([RUN + 2]), [RUN + 2]):
+        rig = Rig(face, "duel")
+        rig.reset()
+        played.append(rig.step(action).observation)
+        assert rig.arena.teams[0].world_state.last_actions[0, 0] == RUN + 2
+    np.testing.assert_array_equal(played[1:], [played[0]] * 2)
+
+
+def spoil(returned):
+    if isinstance(returned, np.ndarray) and returned.dtype != object:
+        returned[...] = 1
+    elif isinstance(returned, dict | tuple | list | np.ndarray):
+        for part in returned.values() if isinstance(returned, dict) else returned:
+            spoil(part)
+
+
+def test_writing_into_what_was_returned_changes_nothing(face):
+    spoilt, clean = (Rig(face, "duel", "utility", max_cycles=4) for _ in range(2))
+    spoil(spoilt.reset())
+    clean.reset()
+    for action in range(RUN, RUN + 4):
+        result, expected = vars(spoilt.step(action)), vars(clean.step(action))
+        for info in (result["info"], expected["info"]):
+            info.get("episode", {}).pop("t", None)
+        assert data_equivalence(result, expected, exact=True)
+        spoil(result)
+        if face == "aec":
+            assert data_equivalence(spoilt.env.last(), clean.env.last(), exact=True)
+        elif face != "parallel":
+            spoil(spoilt.env.unwrapped.action_masks())
+            np.testing.assert_array_equal(spoilt.env.unwrapped.action_masks(), clean.env.unwrapped.action_masks())
 
 
 def test_a_step_before_reset_or_after_the_end_is_refused(face):

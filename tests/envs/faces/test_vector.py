@@ -45,6 +45,18 @@ def test_the_native_batch_plays_as_gymnasiums_own_does(mode):
     assert endings.all()
 
 
+def test_a_seed_of_none_lets_that_environment_go_on_as_in_gymnasiums_own():
+    native, looped = (
+        gymnasium.make_vec("fogline/Duel-v0", 3, vectorization_mode=mode, opponent="idle") for mode in (None, "sync")
+    )
+    np.testing.assert_array_equal(native.reset(seed=[5, None, None])[0][0], looped.reset(seed=[5, None, None])[0][0])
+    assert len(set(native.arena.world.match.seed)) == 3
+    for seed, mask in [(1, None), ([5, None, 6], None), ([None] * 3, None), ([7, None, 8], [True, True, False])]:
+        for vec in (native, looped):
+            vec.reset(seed=seed, options=mask and {"reset_mask": np.array(mask)})
+        assert native.arena.world.match.seed.tolist() == [e.unwrapped.arena.world.match.seed[0] for e in looped.envs]
+
+
 def test_without_autoreset_an_ended_game_must_be_reset():
     vec = gymnasium.make_vec("fogline/Duel-v0", 2, autoreset_mode="Disabled", opponent="idle", max_episode_steps=1)
     vec.reset(seed=[4, 4])

@@ -1,0 +1,52 @@
+"""Newer versions of a scenario or a baseline change neither a `-v0` id nor a default."""
+
+import gymnasium
+import numpy as np
+import pettingzoo
+import pytest
+from registering import register
+
+from fogline import envs, training
+from fogline.envs.scenario import loading
+
+MAKERS = {
+    "Gymnasium id": lambda: gymnasium.make("fogline/Skirmish-v0"),
+    "Gymnasium id, batched": lambda: gymnasium.make_vec("fogline/Skirmish-v0", 2, threads=1),
+    "Duel-v0": lambda: gymnasium.make("fogline/Duel-v0"),
+    "Scenario-v0": lambda: gymnasium.make("fogline/Scenario-v0"),
+    "sb3_vec_env": lambda: training.sb3_vec_env(num_worlds=2, seed=0, threads=1),
+}
+
+
+def played(env):
+    if isinstance(env, gymnasium.Env | gymnasium.vector.VectorEnv):
+        env.reset(seed=0)
+    else:
+        env.reset()
+    for _ in range(5):
+        env.step(np.zeros(getattr(env, "num_envs", 1), int))
+    return env.unwrapped.arena.state()
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_a_newer_utility_does_not_replace_the_default_players(maker, monkeypatch):
+    before = played(MAKERS[maker]())
+    register(monkeypatch, "utility-v1")
+    assert envs.policy_name("utility") == "utility-v1"
+    np.testing.assert_array_equal(played(MAKERS[maker]()), before)
+
+
+def test_a_newer_duel_does_not_replace_that_of_an_id_or_a_default(monkeypatch):
+    versioned = loading._versioned
+    monkeypatch.setattr(loading, "_versioned", lambda name, *rest: versioned({"duel": "raid"}.get(name, name), *rest))
+    assert envs.parallel_env("duel").arena.scenario.name == "raid-v0"
+    made = [envs.env(), envs.parallel_env(), training.sb3_vec_env(num_worlds=1)]
+    for name in ("duel", "scenario"):
+        made += [pettingzoo.make(kind, f"fogline/{name}-v0") for kind in ("aec", "parallel")]
+        made += [make(f"fogline/{name.capitalize()}-v0") for make in (gymnasium.make, gymnasium.make_vec)]
+    assert {env.unwrapped.arena.scenario.name for env in made} == {"duel-v0"}
+
+
+def test_a_bare_name_and_the_default_that_it_means_play_as_one_squad():
+    env = gymnasium.make("fogline/Skirmish-v0", policies={"blue_1": "utility"}).unwrapped
+    assert [each.seats[0].state.units.tolist() for each in env._stepper._seatings] == [[1, 2], [3, 4, 5]]
