@@ -1,18 +1,17 @@
 """The PettingZoo AEC environment."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+from gymnasium import spaces
+from pettingzoo import AECEnv
 
 from fogline.envs.errors import InputError
 from fogline.envs.faces.casting import DEFAULT_SCENARIO
 from fogline.envs.faces.checks import checked_action, game_over
 from fogline.envs.faces.parallel import ParallelGame, parallel_env
-from fogline.envs.faces.stepper import UNFINISHED
+from fogline.envs.faces.stepper import transition
 from fogline.envs.scenario import Scenario
 
 
@@ -26,20 +25,19 @@ def env(
     return TurnByTurnGame(parallel_env(scenario, render_mode, max_cycles, **options))
 
 
-class TurnByTurnGame(parallel_to_aec_wrapper):
-    """Agents choose in turn, and the tick is played once all have, so none learns anything from going later."""
+class TurnByTurnGame(AECEnv):
+    """Agents choose in turn, and the tick is played once all have, so none learns anything from going later.
+
+    PettingZoo's `parallel_to_aec` would hide the turns from `unwrapped`, where TerminateIllegalWrapper writes.
+    """
 
     def __init__(self, game: ParallelGame) -> None:
-        super().__init__(game)
-        self.arena, self.layout = game.arena, game.layout
+        self.env, self._stepper = game, game._stepper
+        self.arena, self.layout, self.render_mode = game.arena, game.layout, game.render_mode
+        self.metadata, self.possible_agents, self.state_space = game.metadata, game.possible_agents, game.state_space
+        self.observation_spaces, self.action_spaces = game.observation_spaces, game.action_spaces
         self.agents: list[str] = []
-        self._stepper = game._stepper
-        self._unfinished = False  # As the stepper's, for the turn order that is kept on top of the game.
-
-    @property
-    def unwrapped(self) -> "TurnByTurnGame":
-        """Itself, not the parallel game: wrappers such as TerminateIllegalWrapper end a game by writing into it."""
-        return self
+        self._chosen: dict[str, int] = {}
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -53,31 +51,49 @@ class TurnByTurnGame(parallel_to_aec_wrapper):
     def max_cycles(self, steps: int | None) -> None:
         self.arena.max_cycles = steps
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        with self._stepper.lock, self._changing():
-            super().reset(seed, options)
+    def observation_space(self, agent: str) -> spaces.Box:
+        return self.env.observation_space(agent)
 
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.env.action_space(agent)
+
+    @transition
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._observations, self.infos = self.env._begin(seed)
+        self.agents, self.agent_selection = list(self.possible_agents), self.possible_agents[0]
+        self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
+        self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0), dict.fromkeys(self.agents, 0)
+
+    @transition
     def step(self, action: Any) -> None:
         """A bad action is refused on its own turn, not when the tick is played."""
-        with self._stepper.lock:
-            self._stepper.ready()
-            if self._unfinished:
-                raise InputError(f"cannot step, as {UNFINISHED}")
-            if not self.agents:
-                raise game_over()
-            agent = self.agent_selection
-            if not (self.terminations[agent] or self.truncations[agent]):
-                action = checked_action(action, agent)
-            elif action is not None:
+        self._stepper.ready()
+        if not self.agents:
+            raise game_over()
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            if action is not None:
                 raise InputError(f"the game has ended, so the only action of {agent} is None, not {action!r}")
-            with self._changing():
-                super().step(action)
+            self._stepper.unfinished = True
+            self._was_dead_step(None)
+            return
+        self._chosen[agent] = checked_action(action, agent)
+        if agent != self.agents[-1]:
+            self._clear_rewards()
+            self.agent_selection = self.agents[self.agents.index(agent) + 1]
+            return
+        self._observations, self.rewards, self.terminations, self.truncations, self.infos = self.env._play(self._chosen)
+        self._cumulative_rewards = dict(self.rewards)
+        if self.env.agents:
+            self.agent_selection = self.agents[0]
+        else:
+            self.agents = sorted(self.agents)  # The order in which `parallel_to_aec` lets them leave.
+            self._deads_step_first()
 
     def observe(self, agent: str) -> np.ndarray:
         with self._stepper.lock:
             self._stepper.latest("observe")
-            self.observation_space(agent)  # refuses an unknown agent
-            return super().observe(agent).copy()
+            return self._observations[self.env._known(agent)].copy()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         with self._stepper.lock:
@@ -91,12 +107,11 @@ class TurnByTurnGame(parallel_to_aec_wrapper):
         self._stepper.latest("take turns")
         return super().agent_iter(max_iter)
 
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        before, self._unfinished = self._unfinished, True
-        try:
-            yield
-        except InputError:  # The stepper knows whether the game had changed by then.
-            self._unfinished = before
-            raise
-        self._unfinished = False
+    def state(self) -> np.ndarray:
+        return self.env.state()
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()

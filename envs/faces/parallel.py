@@ -93,14 +93,30 @@ class ParallelGame(ParallelEnv):
 
     @transition
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[PerAgent, PerAgent]:
+        return self._begin(seed)
+
+    @transition
+    def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        return self._play(actions)
+
+    def state(self) -> np.ndarray:
+        """The truth, flat, for a critic."""
+        return self.arena.state()[0]
+
+    def render(self) -> Any:
+        return self._display.render()
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _begin(self, seed: int | None) -> tuple[PerAgent, PerAgent]:
         step = self._stepper.reset(seed)
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
         self.agents = list(self.possible_agents)
         return self._perceive(step)
 
-    @transition
-    def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+    def _play(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
         agents, stepper = self.possible_agents, self._stepper
         stepper.ready()
         if not self.agents:
@@ -115,16 +131,6 @@ class ParallelGame(ParallelEnv):
         observations, infos = self._perceive(step)
         rewards = dict(zip(agents, step.rewards[0].take(self._rows).tolist(), strict=False))
         return observations, rewards, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
-
-    def state(self) -> np.ndarray:
-        """The truth, flat, for a critic."""
-        return self.arena.state()[0]
-
-    def render(self) -> Any:
-        return self._display.render()
-
-    def close(self) -> None:
-        self._display.close()
 
     def _perceive(self, step: Step) -> tuple[PerAgent, PerAgent]:
         self._display.refresh()

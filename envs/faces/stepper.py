@@ -15,8 +15,6 @@ from fogline.envs.seating import Seating
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-UNFINISHED = "the last step or reset did not finish, so its results are lost: call reset() for all environments first"
-
 
 class Stepper:
     """An arena and the policies seated in it. Call `reset` and `step` only from methods marked `@transition`.
@@ -46,7 +44,10 @@ class Stepper:
     def ready(self, wish: str = "step") -> Step:
         """The latest step, if play can go on from it."""
         if self.unfinished:
-            raise InputError(f"cannot {wish}, as {UNFINISHED}")
+            raise InputError(
+                f"cannot {wish}, as the last step or reset did not finish and its results are lost: "
+                "call reset() for all environments first"
+            )
         return self.latest(wish)
 
     @property

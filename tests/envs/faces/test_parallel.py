@@ -3,6 +3,8 @@ import copy
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
+from pettingzoo.utils.conversions import parallel_to_aec
 from staging import scenario_on
 
 from fogline import envs
@@ -123,6 +125,21 @@ def test_aec_agents_learn_nothing_from_going_later_and_can_be_copied_mid_turn():
         each.step(FACE + 4)
     np.testing.assert_array_equal(env.state(), twin.state())
     assert twin.arena.teams[0].world_state.last_actions[0, 0] == FACE + 3
+
+
+def test_aec_turns_go_as_in_pettingzoos_own_conversion():
+    def turns(env):
+        for seed in (0, None):
+            env.reset(seed=seed)
+            for agent in env.agent_iter():
+                _, _, terminated, truncated, info = last = env.last()
+                yield agent, last, dict(env.rewards), tuple(env.agents)
+                env.step(None if terminated or truncated else np.flatnonzero(info["action_mask"])[-1])
+
+    scenario = scenario_on("12\n12")
+    ours, theirs = tuple(turns(envs.env(scenario))), tuple(turns(parallel_to_aec(envs.parallel_env(scenario))))
+    assert any(last[1] for _, last, *_ in ours)
+    assert data_equivalence(ours, theirs, exact=True)
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])

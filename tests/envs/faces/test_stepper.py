@@ -98,7 +98,7 @@ def interrupted(call, line):
     lines = itertools.count()
 
     def trace(frame, event, _):
-        if not any(part in frame.f_code.co_filename for part in ("envs/faces/", "arena_vec_env", "conversions.py")):
+        if not any(part in frame.f_code.co_filename for part in ("envs/faces/", "arena_vec_env")):
             return None
         # Python checks for signals neither before nor while it leaves a `with`, so a real one leaves no lock held.
         in_with = linecache.getline(frame.f_code.co_filename, frame.f_lineno).lstrip().startswith("with ")
