@@ -136,7 +136,7 @@ def test_aec_turns_go_as_in_pettingzoos_own_conversion():
                 yield agent, last, dict(env.rewards), tuple(env.agents)
                 env.step(None if terminated or truncated else np.flatnonzero(info["action_mask"])[-1])
 
-    scenario = scenario_on("12\n12")
+    scenario = "skirmish"
     ours, theirs = tuple(turns(envs.env(scenario))), tuple(turns(parallel_to_aec(envs.parallel_env(scenario))))
     assert any(last[1] for _, last, *_ in ours)
     assert data_equivalence(ours, theirs, exact=True)
