@@ -18,6 +18,7 @@ from fogline.envs.faces.display import METADATA, Display
 from fogline.envs.faces.infos import session_infos
 from fogline.envs.faces.stepper import Stepper, transition
 from fogline.envs.policies import make_policy, policy_name
+from fogline.envs.policies.seeds import seed_for
 from fogline.envs.seating import Seating
 from fogline.envs.table import read_only
 from fogline.training.evaluation.result import team_scores
@@ -36,6 +37,7 @@ class ArenaVecEnv(VecEnv):
         render_mode: str | None,
     ) -> None:
         self.arena, self.on_result, self.render_mode = arena, on_result, render_mode
+        seed = None if seed is None else whole_number("seed", seed, 0)
         worlds = np.arange(arena.num_worlds)
         # In blocks, so that the opponent's share of each team is a slice and needs no copying.
         in_turn = worlds * len(arena.teams) // arena.num_worlds
@@ -45,7 +47,7 @@ class ArenaVecEnv(VecEnv):
 
         seating = Seating(arena)
         if opponent is not None:
-            policy = make_policy(opponent, 0 if seed is None else seed)
+            policy = make_policy(opponent, 0 if seed is None else seed_for(opponent, seed))
             for each in arena.teams:
                 seating.seat(policy, each.id, worlds=self._teams != each.id, name=policy_name(opponent))
         self._stepper = Stepper(arena, seating)
@@ -58,7 +60,7 @@ class ArenaVecEnv(VecEnv):
         super().__init__(len(self._worlds), arena.observation_space, arena.action_space)
         self.metadata["render_fps"] = METADATA["render_fps"]
         if seed is not None:
-            self.seed(whole_number("seed", seed, 0))
+            self.seed(seed)
 
     @property
     def learner_teams(self) -> np.ndarray:

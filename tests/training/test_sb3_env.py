@@ -69,6 +69,17 @@ def test_a_seed_fixes_the_games_and_later_resets_move_on():
     assert not np.array_equal(start, first.reset())
 
 
+def test_a_shipped_opponent_plays_with_the_seed_itself_as_it_was_released():
+    states = []
+    for opponent in ("random", envs.make_policy("random", 7), envs.make_policy("random", 8)):
+        vec = sb3_vec_env("duel", 4, opponent, seed=7, threads=1)
+        vec.reset()
+        for _ in range(5):
+            vec.step([0] * 4)
+        states.append(vec.arena.state().tolist())
+    assert states[0] == states[1] != states[2]
+
+
 def test_masks_reach_through_sb3s_wrappers():
     vec = VecNormalize(sb3_vec_env("duel", 4, "idle", threads=1))
     vec.reset()

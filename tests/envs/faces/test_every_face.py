@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -182,6 +184,18 @@ def test_a_copy_made_mid_game_plays_on_alike_and_apart(face, clone):
     played = [[each.step(RUN + tick % 3).observation for tick in range(10)] for each in (rig, twin)]
     np.testing.assert_array_equal(*played)
     np.testing.assert_array_equal(rig.env.render(), twin.env.render())
+
+
+def test_an_opponents_factory_is_not_told_the_seed_of_the_games(face, monkeypatch):
+    told = []
+    monkeypatch.setitem(sys.modules, "spy", SimpleNamespace(make=lambda seed: told.append(seed) or jab))
+    rig = Rig(face, "duel", "spy:make", **({"seed": 77} if face == "sb3" else {}))
+    rig.reset(seed=77)
+    (seed,) = told
+    games = envs.Arena("duel")
+    games.reset(seed=seed)
+    assert seed != 77
+    assert rig.arena.world.match.seed[0] not in (seed, games.world.match.seed[0])
 
 
 def test_both_back_ends_give_the_same(face):
