@@ -8,7 +8,6 @@ import numpy as np
 
 from fogline.envs.arena import Arena
 from fogline.envs.errors import require_extra
-from fogline.envs.faces.casting import DEFAULT_POLICY, DEFAULT_SCENARIO
 from fogline.envs.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -16,9 +15,9 @@ if TYPE_CHECKING:
 
 
 def sb3_vec_env(
-    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
+    scenario: str | os.PathLike[str] | Scenario = "duel",
     num_worlds: int = 256,
-    opponent: Any = DEFAULT_POLICY,
+    opponent: Any = "utility",
     *,
     team: int | str | None = None,
     seed: int | None = None,
