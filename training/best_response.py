@@ -8,7 +8,7 @@ from fogline.envs import Scenario
 from fogline.envs.errors import InputError, whole_number
 from fogline.training.evaluation.match import evaluate
 from fogline.training.launch import train
-from fogline.training.runs import Run
+from fogline.training.runs import Run, stored_scenario
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,10 @@ def exploit(
     if "opponent" in settings or (isinstance(policy, str) and policy == "league"):
         raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
     run = train(scenario, opponent=policy, progress=progress, **settings)
-    used = run.config["settings"]
-    options = {name: used[name] for name in ("seed", "backend", "maps", "vision", "threads")}
-    result = evaluate(run.path, policy, scenario=scenario, games=games, **options)
+    config = run.config
+    used = config["settings"]
+    # As the run has them: after a resume, a bare name may mean a newer version than the one that it was trained on.
+    frozen = used["opponent"] if isinstance(policy, str) else policy
+    options = {name: used[name] for name in ("seed", "backend", "threads")}
+    result = evaluate(run.path, frozen, scenario=stored_scenario(config) or scenario, games=games, **options)
     return Exploitation(run, result.games, result.score, result.low, result.high)

@@ -1,38 +1,21 @@
 """The settings of a training run. Imports nothing heavy, because `fogline train --help` reads it."""
 
-import math
+import reprlib
 from dataclasses import dataclass, fields
-from numbers import Real
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
+
+Kind = TypeVar("Kind")
 
 DEFAULT_MINUTES = 3.0
 
 # What a resumed run may not change: the saved weights, optimiser or league would no longer fit.
 FIXED = ("algo", "opponent", "baselines", "seed", "init", "network", "hidden", "memory", "blind", "critic", "optimizer")
 
-_LEAST_WHOLE = {
-    "steps": 1,
-    "seed": 0,
-    "seat": 0,
-    "hidden": 8,
-    "memory": 0,
-    "worlds": 1,
-    "horizon": 1,
-    "minibatch": 2,
-    "epochs": 1,
-    "imitate_steps": 1,
-    "snapshots": 0,
-    "snapshot_every": 1,
-    "evaluations": 0,
-    "evaluation_games": 2,
-    "max_cycles": 1,
-    "threads": 1,
-    "workers": 1,
-}
-_MOST_WHOLE = {"seed": 2**32 - 1, "hidden": 8192, "memory": 8192, "threads": 1024}
-_POSITIVE = ("minutes", "learning_rate", "target_kl", "clip", "max_grad_norm")
-_NOT_NEGATIVE = ("entropy", "shaping", "value_weight", "save_seconds")
-_SHARES = ("gamma", "gae_lambda")
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +26,11 @@ class TrainConfig:
     """Fogline's own PPO, or MaskablePPO from Stable-Baselines3 on the same network."""
     opponent: str = "utility"
     """Any policy, or "league": the latest self, past snapshots and the baselines."""
-    minutes: float | None = None
+    minutes: Positive | None = None
     """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
-    steps: int | None = None
+    steps: PositiveInt | None = None
     """Train for this many agent-steps in all. The same command then gives the same weights."""
-    seed: int = 0
+    seed: Annotated[int, Field(ge=0, le=2**32 - 1)] = 0
     """Seeds the weights, the games and every draw."""
     init: str | None = None
     """Start from this checkpoint, run folder or champion, which may come from another scenario."""
@@ -58,114 +41,110 @@ class TrainConfig:
     """fixed, train, test, or mixed: half fixed and half train."""
     vision: str | None = None
     """"full" lifts the fog."""
-    max_cycles: int | None = None
+    max_cycles: PositiveInt | None = None
     """Truncate training games after this many ticks."""
-    seat: int = 0
+    seat: NonNegativeInt = 0
     """The Team ID that the learner plays. It matters only where the sides differ."""
 
     network: Literal["entity", "mlp"] = "entity"
     """"entity" adds a scorer of targets and one of directions to the plain "mlp"."""
-    hidden: int = 128
+    hidden: Annotated[int, Field(ge=8, le=8192)] = 128
     """Width of the two hidden layers."""
-    memory: int = 0
+    memory: Annotated[int, Field(ge=0, le=8192)] = 0
     """Width of a recurrent memory, or 0 for none (ppo only)."""
     critic: Literal["observation", "state"] = "observation"
     """"state" also shows the critic the truth (ppo only). The policy never sees it."""
     blind: bool = False
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
-    worlds: int | None = None
+    worlds: PositiveInt | None = None
     """Games played at once (default: enough for 1,024 learning agents, and at least 512)."""
-    horizon: int = 16
+    horizon: PositiveInt = 16
     """Ticks collected between updates."""
-    minibatch: int = 2048
+    minibatch: Annotated[int, Field(ge=2)] = 2048
     """Samples in a gradient step."""
-    epochs: int = 1
+    epochs: PositiveInt = 1
     """Passes over each rollout."""
     optimizer: Literal["muon", "adam"] = "muon"
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
-    learning_rate: float = 0.01
+    learning_rate: Positive = 0.01
     """At the start. It falls linearly over the budget."""
-    target_kl: float = 0.01
+    target_kl: Positive = 0.01
     """The learning rate is held back while updates move the policy further than this."""
-    gamma: float = 0.998
+    gamma: Share = 0.998
     """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
-    shaping: float = 8.0
+    shaping: NonNegative = 8.0
     """Multiplies the scenario's shaped rewards at the start. It falls to 1 over the budget."""
-    gae_lambda: float = 0.75
+    gae_lambda: Share = 0.75
     """The lambda of generalised advantage estimation."""
-    clip: float = 0.2
+    clip: Positive = 0.2
     """How far the probability ratio may move from 1."""
-    entropy: float = 0.04
+    entropy: NonNegative = 0.04
     """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
-    value_weight: float = 2.0
+    value_weight: NonNegative = 2.0
     """Weight of the value loss."""
-    max_grad_norm: float = 1.0
+    max_grad_norm: Positive = 1.0
     """Gradients are clipped to this norm."""
 
     imitate: str | None = None
     """A warm start: this policy labels the states that the learner visits (ppo only)."""
-    imitate_steps: int = 4_000_000
+    imitate_steps: PositiveInt = 4_000_000
     """Agent-steps over which imitation fades out."""
 
     baselines: tuple[str, ...] = ("utility", "goap")
     """The league's fixed members."""
-    snapshots: int = 3
+    snapshots: NonNegativeInt = 3
     """Past selves that the league keeps. With 0 there is no self-play, only a mix of the baselines."""
-    snapshot_every: int = 40
+    snapshot_every: PositiveInt = 40
     """Updates between snapshots."""
 
-    evaluations: int = 10
+    evaluations: NonNegativeInt = 10
     """Evaluations, each with a kept checkpoint, spread evenly over the budget."""
-    evaluation_games: int = 200
+    evaluation_games: Annotated[int, Field(ge=2)] = 200
     """Games per opponent in each."""
-    save_seconds: float = 20.0
+    save_seconds: NonNegative = 20.0
     """Seconds between saves of the state that --resume needs."""
 
-    device: str = "auto"
+    device: Annotated[str, BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name)] = "auto"
     """Where updates run: auto, cpu, cuda, cuda:N or mps."""
-    threads: int = 1
+    threads: Annotated[int, Field(ge=1, le=1024)] = 1
     """Threads for torch, and for the world step."""
     ray: str | None = None
     """Collect rollouts on Ray: "local", or a cluster's address (ppo only)."""
-    workers: int = 2
+    workers: PositiveInt = 2
     """Ray workers, which share the worlds between them."""
+
+
+def validated(kind: type[Kind], values: object, strict: bool = False) -> Kind:
+    """`values` as a `kind`, or an InputError that names the first wrong one."""
+    from fogline.envs.errors import InputError
+
+    try:
+        return TypeAdapter(kind).validate_python(values, strict=strict)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{first['msg'].replace('Input should', 'must')}, not {reprlib.repr(first['input'])}"
+        place = ".".join(map(str, first["loc"])) or "its content"
+        raise InputError(f"{place} {'is missing' if first['type'] == 'missing' else cause}") from None
 
 
 def checked(settings: dict[str, Any]) -> TrainConfig:
     """The configuration with these settings, or an InputError that names the wrong one."""
-    from fogline.envs.errors import InputError, unknown, whole_number
+    from fogline.envs.errors import InputError, unknown
 
-    known = {field.name: field for field in fields(TrainConfig)}
-    clean = {}
+    defaults = {field.name: field.default for field in fields(TrainConfig)}
     for name, value in settings.items():
-        if name not in known:
-            raise unknown("training setting", name, known)
-        kind = known[name].type
-        if value is None and known[name].default is None:
-            continue
-        if name in _LEAST_WHOLE:
-            value = whole_number(name, value, _LEAST_WHOLE[name], _MOST_WHOLE.get(name))
-        elif name in _POSITIVE + _NOT_NEGATIVE + _SHARES:
-            if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-                raise InputError(f"{name} must be a finite number, not {value!r}")
-            value = float(value)
-            if value < 0 or (value == 0 and name in _POSITIVE) or (value > 1 and name in _SHARES):
-                bounds = "above 0" if name in _POSITIVE else "from 0 to 1" if name in _SHARES else "0 or more"
-                raise InputError(f"{name} must be {bounds}, not {value:g}")
-        elif get_origin(kind) is Literal and value not in get_args(kind):
-            raise unknown(name, value, get_args(kind))
-        elif name == "baselines":
-            value = (value,) if isinstance(value, str) else tuple(map(str, value))
-        clean[name] = value
-
-    config = TrainConfig(**clean)
+        if name not in defaults:
+            raise unknown("training setting", name, defaults)
+        if isinstance(value, bool) and not isinstance(defaults[name], bool):  # pydantic would take it for 0 or 1.
+            raise InputError(f"{name} cannot be {value}")
+    config = validated(TrainConfig, settings)
     if config.minutes is not None and config.steps is not None:
         raise InputError("give a budget in minutes or in steps, not both")
     if config.opponent == "league" and not (config.baselines or config.snapshots):
         raise InputError("a league needs members: give it baselines, or snapshots above 0")
     if config.algo == "sb3":
         for name in ("memory", "critic", "blind", "imitate", "ray"):
-            if getattr(config, name) != known[name].default:
+            if getattr(config, name) != defaults[name]:
                 raise InputError(f"{name}={getattr(config, name)!r} needs the ppo algorithm; sb3 does not support it")
     return config

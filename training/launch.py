@@ -8,8 +8,9 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ from fogline.envs.files import write_atomically
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.training import runs
-from fogline.training.config import FIXED, TrainConfig, checked
+from fogline.training.config import TrainConfig, checked
+from fogline.training.names import paths_as_text, versioned_settings
 
 _LOCK = ".lock"
 _LIBRARIES = ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
@@ -44,61 +46,54 @@ def train(
     With `resume`, the run in `out` goes on with its own settings, changed by those given here.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
-    policies = {}
-    for name in ("opponent", "imitate", "init"):
-        if isinstance(given := settings.get(name), os.PathLike):
-            settings[name] = os.fspath(given)
-        elif name != "init" and given is not None and not isinstance(given, str):
-            policies[name], settings[name] = given, policy_name(given)
+    policies = {name: settings[name] for name in ("opponent", "imitate") if _is_object(settings.get(name))}
+    settings = paths_as_text(settings) | {name: policy_name(policy) for name, policy in policies.items()}
     if resume and out is None:
         raise InputError("to resume, name the run's folder with --out")
-    config = _resumed(runs.load_run(out), settings) if resume and out is not None else checked(settings)
-    if config.algo == "sb3":
-        require_extra("train", "sb3_contrib")
-    game = load_scenario(scenario, maps=config.maps, vision=config.vision)
-    whole_number("seat", config.seat, 0, len(game.teams) - 1)
-    if out is not None and resume and (before := runs.load_run(out).config["scenario"]) != game.name:
-        raise InputError(f"{out} is a run of {before}, not {game.name}; to carry its policy over, use --init {out}")
-    if out is not None and not resume:
-        _refuse_occupied(Path(out))
+    folder = None if out is None else Path(os.path.expanduser(out))
 
     from fogline.agents.network import torch_threads
     from fogline.training.preparation import prepare
+    from fogline.training.resuming import resumed
     from fogline.training.trainer import Trainer
 
-    with torch_threads(config.threads):
-        saved = Path(out) if resume and out is not None and Path(out, runs.STATE).exists() else None
-        games, state = prepare(game, config, policies, saved)
-        folder = runs.new_folder(re.sub(r"[^\w-]", "_", game.name)) if out is None else Path(out)
-        with _disk_errors(folder), _locked(folder), _progress_bar(game.name, progress) as report:
-            if not resume:
+    with ExitStack() as stack:
+        if resume and folder is not None:
+            run = runs.load_run(folder)
+            stack.enter_context(_locked(folder))  # Before its state is read, which a live run would outdate.
+            game, config, saved = resumed(run, scenario, settings, policies)
+        else:
+            config, saved = versioned_settings(checked(settings), policies), None
+            game = load_scenario(scenario, maps=config.maps, vision=config.vision)
+            if folder is not None:
                 _refuse_occupied(folder)
-            _write_config(folder, game, config)
-            try:
-                Trainer(games, state, folder).run(report)
-            except (KeyboardInterrupt, SystemExit):
-                if progress:
-                    print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
-                raise
-            except InputError:
-                if not resume and state.progress.steps == 0:  # Nothing was learnt: let the corrected command run.
-                    _clear(folder)
-                raise
+        if config.algo == "sb3":
+            require_extra("train", "sb3_contrib")
+        whole_number("seat", config.seat, 0, len(game.teams) - 1)
+        stack.enter_context(torch_threads(config.threads))
+        games, state = prepare(game, config, policies, saved)
+
+        folder = folder or runs.new_folder(re.sub(r"[^\w-]", "_", game.name))
+        stack.enter_context(_disk_errors(folder))
+        if not resume:
+            stack.enter_context(_locked(folder))
+            _refuse_occupied(folder)
+        report = stack.enter_context(_progress_bar(game.name, progress))
+        try:
+            Trainer(games, state, folder).run(partial(_begin, folder, game, config), report)
+        except (KeyboardInterrupt, SystemExit):
+            if progress and (folder / runs.CONFIG).exists():
+                print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
+            raise
+        except InputError:
+            if not resume and state.progress.steps == 0:  # Nothing was learnt: let the corrected command run.
+                _clear(folder)
+            raise
     return runs.Run(folder)
 
 
-def _resumed(run: runs.Run, changes: dict[str, Any]) -> TrainConfig:
-    before = asdict(checked(run.config["settings"]))
-    if any(changes.get(budget) is not None for budget in ("minutes", "steps")):
-        before |= {"minutes": None, "steps": None}
-    config = checked(before | {name: value for name, value in changes.items() if value is not None})
-    for name in FIXED:
-        if getattr(config, name) != before[name]:
-            raise InputError(
-                f"{run.path} was trained with {name}={before[name]!r}, which cannot change to "
-                f"{getattr(config, name)!r} on resuming; start a new run from it with --init"
-            )
-    return config
+def _is_object(policy: object) -> bool:
+    return policy is not None and not isinstance(policy, str | os.PathLike)
 
 
 def _refuse_occupied(folder: Path) -> None:
@@ -117,13 +112,17 @@ def _clear(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def _write_config(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
+def _begin(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
+    """Write the configuration, once nothing more can refuse it."""
+    if (folder / runs.CONFIG).exists():
+        for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
+            draft.unlink()
     versions = {"python": platform.python_version()}
     for library in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
     content = {"format": runs.FORMAT, "version": runs.VERSION, "scenario": scenario.name}
-    content |= {"settings": asdict(config), "versions": versions}
+    content |= {"settings": asdict(config), "scenario_values": scenario.model_dump(mode="json"), "versions": versions}
     write_atomically(folder / runs.CONFIG, json.dumps(content, indent=2) + "\n")
 
 
@@ -135,9 +134,6 @@ def _locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"another process is training in {folder}") from None
     with lock:
-        if (folder / runs.CONFIG).exists():
-            for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
-                draft.unlink()
         yield
 
 

@@ -96,6 +96,9 @@ class Pool:
 
     def restore(self, standings: dict[str, Any]) -> None:
         """Take up `standings`. The caller then loads the weights into `networks`."""
+        expected = {*self.members, *standings["networks"]}
+        if (found := {member["name"] for member in standings["members"]}) != expected:
+            raise ValueError(f"its opponents are {sorted(found)}, not {sorted(expected)}")
         for name in standings["networks"]:
             self._add(name)
         self.rating = standings["rating"]

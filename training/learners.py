@@ -1,7 +1,7 @@
 """What the trainer asks of an algorithm, and Fogline's own PPO in that shape, on this machine or on Ray."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -67,7 +67,10 @@ class Player:
 
 
 class PpoLearner:
-    """Collects with one Player, or with one on each Ray worker, and updates here."""
+    """Collects with one Player, or with one on each Ray worker, and updates here.
+
+    It stops waiting for Ray's CPUs once `overdue()`.
+    """
 
     def __init__(
         self,
@@ -76,6 +79,7 @@ class PpoLearner:
         critic: StateCritic | None,
         optimizer: torch.optim.Optimizer,
         cleanup: ExitStack,
+        overdue: Callable[[], bool],
     ) -> None:
         self._config = config = games.config
         self._network, self._critic, self._optimizer = network, critic, optimizer
@@ -86,7 +90,7 @@ class PpoLearner:
             from fogline.training.cluster import connect
 
             cluster = cleanup.enter_context(connect(config.ray))
-            if config.workers > min(cluster.cpus, games.worlds):
+            if config.workers > min(max(cluster.cpus, 1), games.worlds):  # An empty cluster may yet grow.
                 raise InputError(
                     f"{config.workers} workers need a CPU and a world each, "
                     f"but Ray has {cluster.cpus} CPUs and the run has {games.worlds} worlds"
@@ -96,7 +100,7 @@ class PpoLearner:
             jobs = [
                 replace(games, worlds=len(share), seed=int(seed)) for share, seed in zip(shares, seeds, strict=True)
             ]
-            self._workers = cluster.workers(Player, jobs)
+            self._workers = cluster.workers(Player, jobs, overdue)
             cleanup.callback(self._workers.close)
 
     def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:

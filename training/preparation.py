@@ -1,7 +1,7 @@
 """Turn a checked configuration into the games to play and the state to train, fresh or restored."""
 
+import logging
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.network import Network, NetworkSpec
+from fogline.agents.observation import Slots
 from fogline.envs import Arena, Scenario, make_policy
 from fogline.envs.checks import checked_batch_size, machine_memory
 from fogline.envs.errors import InputError
@@ -17,15 +18,15 @@ from fogline.envs.policies import policy_name
 from fogline.training.config import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.learners import Games
-from fogline.training.state import TrainingState
+from fogline.training.state import SavedState, TrainingState
 
 _BYTES_PER_STEP = 1024  # An observation, a mask and a few numbers.
 
 
 def prepare(
-    scenario: Scenario, config: TrainConfig, policies: Mapping[str, Any], saved: Path | None
+    scenario: Scenario, config: TrainConfig, policies: Mapping[str, Any], saved: SavedState | None
 ) -> tuple[Games, TrainingState]:
-    """`policies` holds the opponent or the teacher where it was given as an object. `saved` is a run to restore."""
+    """`policies` holds the opponent or the teacher where it was given as an object."""
     device = _device(config.device)
     if config.opponent == "league" and "opponent" not in policies:
         specs = list(config.baselines)
@@ -37,7 +38,9 @@ def prepare(
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(config.seed)
-        network = Network(NetworkSpec(config.network, config.hidden, config.memory, config.blind))
+        network = Network(
+            NetworkSpec(config.network, config.hidden, config.memory, config.blind), Slots.of(probe.rules)
+        )
         critic = StateCritic(probe.state_space.shape[0], config.hidden).to(device) if config.critic == "state" else None
     if config.init is not None and saved is None:
         _start_from(config.init, network, scenario)
@@ -67,16 +70,22 @@ def _start_from(source: str, network: Network, scenario: Scenario) -> None:
             f"the checkpoint {source} does not fit this run's network: "
             f"it needs --network {theirs.kind} --hidden {theirs.hidden} --memory {theirs.memory}"
         )
-    network.load_state_dict(start.state_dict(), strict=False)  # Only a new memory's weights can be missing.
+    network.start_from(start)
 
 
 def _device(name: str) -> torch.device:
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            return _device("cuda" if torch.cuda.is_available() else "cpu")
+        except InputError as error:
+            logging.getLogger(__name__).warning("Training on the CPU, as the GPU fails: %s", error.__cause__)
+            return torch.device("cpu")
     try:
         device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        cause = str(error).splitlines()[0][:120]
+        # Arithmetic, since a GPU that this build of torch has no kernels for still lends its memory.
+        probe = torch.ones(2, 2, device=device)
+        (probe @ probe).sum().item()
+    except (RuntimeError, AssertionError, TypeError, ImportError, torch.cuda.DeferredCudaCallError) as error:
+        cause = str(error).strip().partition("\n")[0][:120]
         raise InputError(f"the device {name!r} cannot be used ({cause}); try auto, cpu or cuda") from error
     return device

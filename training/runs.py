@@ -2,11 +2,17 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
+
 from fogline.envs.errors import InputError, check_version
+from fogline.envs.scenario import Scenario
+from fogline.training.config import NonNegative, Positive, checked, validated
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,7 +21,7 @@ if TYPE_CHECKING:
     from fogline.envs import Policy
 
 FORMAT = "fogline-run"
-VERSION = 1
+VERSION = 2  # Version 1 has only the scenario's name, and policies' names as they were typed.
 
 CONFIG = "config.json"
 PROGRESS = "progress.json"
@@ -29,6 +35,54 @@ class TrainingError(RuntimeError):
     """Training could not go on. The run's last save is intact."""
 
 
+class _Config(BaseModel):
+    scenario: str
+    settings: dict[str, Any]
+
+
+class _Update(BaseModel):
+    steps: PositiveInt
+    seconds: NonNegative
+    games: NonNegativeInt
+    score: float | None
+
+
+class _Evaluation(BaseModel):
+    steps: NonNegativeInt
+    seconds: NonNegative
+    opponent: str
+    score: float
+    low: float
+    high: float
+
+
+class _Member(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    name: str
+    games: NonNegativeInt
+    score: NonNegative
+    rating: float
+
+
+class _League(BaseModel):
+    rating: float
+    members: list[_Member]
+    networks: list[str]
+
+
+class Record(BaseModel):
+    """What progress.json holds, and the header of state.safetensors."""
+
+    steps: NonNegativeInt
+    updates: NonNegativeInt
+    seconds: NonNegative
+    cpu_seconds: NonNegative
+    brake: Positive
+    history: list[_Update]
+    evaluations: list[_Evaluation]
+    league: _League
+
+
 @dataclass(frozen=True)
 class Run:
     """A run folder. It is a path, so it can stand wherever a policy is named."""
@@ -40,11 +94,14 @@ class Run:
 
     @property
     def config(self) -> dict[str, Any]:
-        """The scenario, every setting, and the versions of the libraries."""
+        """The scenario's name and its values, every setting, and the versions of the libraries."""
         config = _read(self.path / CONFIG)
-        if config.get("format") != FORMAT or not isinstance(config.get("settings"), dict):
+        if config.get("format") != FORMAT:
             raise InputError(f"{self.path / CONFIG} is not the configuration of a Fogline run")
         check_version(self.path, config.get("version"), VERSION)
+        with reading(self.path / CONFIG):
+            checked(validated(_Config, config).settings)
+            stored_scenario(config)
         return config
 
     @property
@@ -90,16 +147,39 @@ class Run:
         return learning_curve(self)
 
     def _progress(self) -> dict[str, Any]:
-        return _read(self.path / PROGRESS) if (self.path / PROGRESS).exists() else {}
+        if not (self.path / PROGRESS).exists():
+            return {}
+        record = _read(self.path / PROGRESS)
+        with reading(self.path / PROGRESS):
+            validated(Record, record, strict=True)
+        return record
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
     """The run in this folder."""
-    run = Run(Path(path))
+    run = Run(Path(os.path.expanduser(path)))
     if not (run.path / CONFIG).is_file():
         raise InputError(f"there is no training run in {run.path}: it has no {CONFIG}")
     _ = run.config
     return run
+
+
+def stored_scenario(config: dict[str, Any]) -> Scenario | None:
+    """The scenario in a run's configuration. Format version 1 has none."""
+    if config["version"] == 1:
+        return None
+    if not isinstance(values := config.get("scenario_values"), dict):
+        raise InputError("scenario_values is missing")
+    return Scenario(**values)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blames `path` for any wrong value that is met inside."""
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
 
 
 def new_folder(stem: str) -> Path:
@@ -117,10 +197,8 @@ def new_folder(stem: str) -> Path:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    try:
+    with reading(path):
         content = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is damaged: {error}") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} is damaged: it holds no JSON object")
     return content

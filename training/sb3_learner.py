@@ -58,6 +58,11 @@ class _Shaped(VecEnvWrapper):
         return observations, rewards + (self.shaping - 1) * shaped[env.slot_worlds], dones, infos
 
 
+def _batch_size(samples: int, wanted: int) -> int:
+    """`wanted`, or just enough more that no last minibatch holds one sample, whose advantage SB3 normalises to NaN."""
+    return next(size for size in range(min(wanted, samples), samples + 1) if samples % size != 1)
+
+
 class Sb3Learner:
     """MaskablePPO, one rollout and one update at a time."""
 
@@ -75,12 +80,14 @@ class Sb3Learner:
             **games.arena_options(),
         )
         self._env = _Shaped(env)
+        samples = config.horizon * self._env.num_envs
         self._model = MaskablePPO(
             _Policy,
             self._env,
             learning_rate=lambda _: optimizer.param_groups[0]["lr"],  # The trainer anneals it.
             n_steps=config.horizon,
-            batch_size=min(config.minibatch, config.horizon * self._env.num_envs),
+            batch_size=_batch_size(samples, config.minibatch),
+            normalize_advantage=samples > 1,
             n_epochs=config.epochs,
             gamma=config.gamma,
             gae_lambda=config.gae_lambda,

@@ -13,7 +13,7 @@ from fogline.agents.network import Network
 from fogline.envs.errors import InputError
 from fogline.envs.files import write_atomically
 from fogline.training import runs
-from fogline.training.config import TrainConfig
+from fogline.training.config import TrainConfig, validated
 from fogline.training.critic import StateCritic
 from fogline.training.league import Pool
 from fogline.training.muon import Muon
@@ -32,6 +32,25 @@ class Progress:
     brake: float = 1.0  # Multiplies the learning rate.
     history: list[dict[str, Any]] = field(default_factory=list)
     evaluations: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SavedState:
+    """The content of a run's state.safetensors."""
+
+    path: Path
+    record: dict[str, Any]
+    tensors: dict[str, torch.Tensor]
+
+    @classmethod
+    def read(cls, folder: Path) -> "SavedState":
+        path = folder / runs.STATE
+        record, tensors = read_tensors(path, _FORMAT, runs.VERSION)
+        with runs.reading(path):
+            validated(runs.Record, record, strict=True)
+            if not all(tensor.isfinite().all() for tensor in tensors.values()):
+                raise ValueError("some of its numbers are NaN or infinite")
+        return cls(path, record, tensors)
 
 
 class TrainingState:
@@ -55,7 +74,7 @@ class TrainingState:
         return all(weight.isfinite().all() for group in self.optimizer.param_groups for weight in group["params"])
 
     def save(self, folder: Path, origin: dict[str, Any]) -> None:
-        """Each file is replaced whole. Resuming reads only the first, so a kill between two of them loses nothing."""
+        """Each file is replaced whole. Resuming needs only the first, so a kill between two of them loses nothing."""
         tensors = dict(self._modules().state_dict())
         for index, values in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{index}.{name}": value for name, value in values.items()}
@@ -64,19 +83,22 @@ class TrainingState:
         save_checkpoint(folder / POLICY_FILE, self.network, origin)
         write_atomically(folder / runs.PROGRESS, json.dumps(record))
 
-    def restore(self, folder: Path) -> None:
-        record, tensors = read_tensors(folder / runs.STATE, _FORMAT, runs.VERSION)
+    def restore(self, saved: SavedState) -> None:
+        record, tensors = saved.record, dict(saved.tensors)
+        weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
         try:
             self.progress = Progress(**{name: record[name] for name in vars(self.progress)})
             self.pool.restore(record["league"])
             moments: dict[int, dict[str, torch.Tensor]] = {}
             for key in [key for key in tensors if key.startswith("optimizer.")]:
                 _, index, name = key.split(".")
+                if tensors[key].shape != (() if name == "step" else weights[int(index)].shape):
+                    raise ValueError(f"{key} has the shape of another network or optimiser")
                 moments.setdefault(int(index), {})[name] = tensors.pop(key)
             self._modules().load_state_dict(tensors)
             self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{folder / runs.STATE} does not fit this run's configuration: {error}") from error
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{saved.path} does not fit this run's configuration: {error}") from error
 
     def _modules(self) -> nn.Module:
         modules: dict[str, nn.Module] = {"network": self.network, "league": nn.ModuleDict(self.pool.networks)}

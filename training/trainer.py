@@ -11,9 +11,11 @@ from typing import Any
 
 from fogline.agents.checkpoint import save_checkpoint
 from fogline.envs import Policy
+from fogline.envs.errors import PolicyError
 from fogline.envs.files import write_atomically
 from fogline.envs.signals import exit_on_sigterm, uninterrupted
 from fogline.training import runs
+from fogline.training.cluster import NoFreeCpuError
 from fogline.training.config import DEFAULT_MINUTES
 from fogline.training.curves import ScalarLog
 from fogline.training.evaluation.match import evaluate
@@ -33,6 +35,7 @@ class Trainer:
         self.games, self.config, self.state, self.folder = games, games.config, state, folder
         self._batch = games.worlds * games.scenario.teams[self.config.seat].size * self.config.horizon
         self._clocks = (0.0, 0.0)
+        self._seconds = 60 * (self.config.minutes or DEFAULT_MINUTES)
         self._saved_at = 0.0
         # Copies, since the originals are always in the middle of the training games.
         self._judges = {name: _copy(opponent) for name, opponent in games.opponents.items()}
@@ -41,15 +44,19 @@ class Trainer:
         """The share of the budget that is used."""
         if self.config.steps is not None:
             return self.state.progress.steps / self.config.steps
-        return self.state.progress.seconds / (60 * (self.config.minutes or DEFAULT_MINUTES))
+        return self.state.progress.seconds / self._seconds
 
-    def run(self, report: Callable[[float, dict[str, Any]], None]) -> None:
-        """Train, calling `report(spent, row)` after each update. Ctrl-C and SIGTERM save before they take effect."""
+    def run(self, begin: Callable[[], None], report: Callable[[float, dict[str, Any]], None]) -> None:
+        """Train, calling `begin()` before anything is written, and `report(spent, row)` after each update.
+
+        Ctrl-C, SIGTERM, and a failure of Ray or of an opponent save before they take effect.
+        """
         progress = self.state.progress
         with ExitStack() as cleanup:
             learner = self._learner(cleanup)
             # After Ray has started, as it installs a handler of its own.
             cleanup.enter_context(exit_on_sigterm())
+            begin()
             log = cleanup.enter_context(closing(ScalarLog(self.folder / runs.TENSORBOARD, progress.steps + 1)))
             self._clocks = (time.perf_counter(), time.process_time())
             try:
@@ -65,7 +72,12 @@ class Trainer:
                     if progress.seconds - self._saved_at >= self.config.save_seconds:
                         self._save()
                     report(self.spent(), row)
-            except (KeyboardInterrupt, SystemExit):
+            except NoFreeCpuError as error:
+                self._save()
+                raise runs.TrainingError(
+                    f"the time ran out while {error}. The run is saved in {self.folder}: add --resume to go on"
+                ) from error
+            except (KeyboardInterrupt, SystemExit, ChildProcessError, PolicyError):
                 if self.state.is_finite():
                     self._save()
                 raise
@@ -75,10 +87,14 @@ class Trainer:
     def _learner(self, cleanup: ExitStack) -> Learner:
         state = self.state
         if self.config.algo == "ppo":
-            return PpoLearner(self.games, state.network, state.critic, state.optimizer, cleanup)
+            return PpoLearner(self.games, state.network, state.critic, state.optimizer, cleanup, self._overdue)
         from fogline.training.sb3_learner import Sb3Learner
 
         return Sb3Learner(self.games, state.network, state.optimizer, state.pool.lineup())
+
+    def _overdue(self) -> bool:
+        seconds = self.state.progress.seconds + time.perf_counter() - self._clocks[0]
+        return self.config.steps is None and seconds >= self._seconds
 
     def _update(self, learner: Learner, results: Results, spent: float) -> dict[str, Any]:
         config, state, progress = self.config, self.state, self.state.progress

@@ -1,12 +1,16 @@
+import logging
 import os
 import socket
+import threading
+from logging.handlers import BufferingHandler
 
+import numpy as np
 import pytest
 import ray_harness
 from ray_harness import assert_isolated, die_once, run_isolated, two_node_cluster
 
 from fogline.envs.errors import InputError
-from fogline.training.cluster import connect
+from fogline.training.cluster import _fetch, connect
 
 
 def check_lost_workers(folder):
@@ -66,6 +70,103 @@ def check_local(folder):
 @pytest.mark.slow
 def test_local_ray_reports_no_usage_and_bad_addresses_and_jobs_are_refused(tmp_path):
     run_isolated(check_local, tmp_path)
+
+
+def check_training_against_planners(folder):
+    from tiny_training import UPDATE, tiny_run
+
+    def raised(array):
+        array += 1
+        return array
+
+    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
+        (array,) = cluster.map(raised, [np.zeros(2**17)])
+        assert (raised(array) == 2).all()
+        league = {"opponent": "league", "snapshot_every": 1, "critic": "state", "imitate": "goap", "memory": 4}
+        for name, settings in (("goap", {"opponent": "goap"}), ("league", league)):
+            run = tiny_run(folder / name, max_cycles=4, ray=nodes.address, **settings)
+            assert run.steps == 3 * UPDATE
+            assert run.league.set_index("name").games["goap-v0"] > 0
+
+
+@pytest.mark.slow
+def test_arrays_arrive_writable_so_goap_and_the_league_train_on_ray(tmp_path):
+    run_isolated(check_training_against_planners, tmp_path)
+
+
+def check_busy_cluster(folder):
+    import ray
+    from tiny_training import UPDATE, tiny_run
+
+    from fogline.training import TrainingError, load_run, train
+
+    class Notices(BufferingHandler):
+        """Lets go of the CPUs, once it is told that someone waits for them."""
+
+        held = None
+
+        def emit(self, record):
+            super().emit(record)
+            ray.util.remove_placement_group(self.held)
+
+    def hold(cpus):
+        notices.held = ray.util.placement_group([{"CPU": 1}] * cpus)
+        assert notices.held.wait(120)
+        while ray.available_resources().get("CPU", 0) > 2 - cpus:
+            threading.Event().wait(0.1)
+
+    notices = Notices(100)
+    logging.getLogger("fogline").addHandler(notices)
+    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
+        hold(2)
+        assert cluster.map(abs, [-1]) == [1]
+        assert "none of Ray's 2 CPUs is free" in notices.buffer.pop().getMessage()
+
+        hold(1)
+        with pytest.raises(TrainingError, match=r"time ran out while waiting.*2 workers: Ray has 2 CPUs, 1 of them"):
+            tiny_run(folder / "run", ray=nodes.address, steps=None, minutes=0.01)
+        assert load_run(folder / "run").seconds == 0
+        assert train("duel", out=folder / "run", resume=True, progress=False, steps=UPDATE).steps == UPDATE
+        assert "waiting for a CPU for each of 2 workers" in notices.buffer.pop().getMessage()
+
+
+@pytest.mark.slow
+def test_on_a_busy_cluster_it_says_what_it_waits_for_and_keeps_to_the_budget(tmp_path):
+    run_isolated(check_busy_cluster, tmp_path)
+
+
+def check_lost_node(folder):
+    overdue = threading.Event()
+    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
+        workers = cluster.workers(str, ["a", "b"], overdue.is_set)
+        assert workers.call("upper") == ["A", "B"]
+        nodes.remove_node(next(iter(nodes.worker_nodes)))
+        overdue.set()
+        with pytest.raises(TimeoutError, match="each of 2 workers"):
+            workers.call("upper")
+        overdue.clear()
+        nodes.add_node(num_cpus=1, object_store_memory=100 * 2**20)
+        assert workers.call("upper") == ["A", "B"]
+
+
+@pytest.mark.slow
+def test_workers_wait_for_a_lost_node_only_while_there_is_time_and_move_to_a_new_one(tmp_path):
+    run_isolated(check_lost_node, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("NodeDiedError", "NodeDiedError.*gone"), ("OutOfMemoryError", "out of memory"), ("RaySystemError", "gone")],
+)
+def test_rays_own_failures_are_errors_that_name_the_cause(monkeypatch, name, cause):
+    ray = pytest.importorskip("ray")
+
+    def get(reference):
+        raise getattr(ray.exceptions, name)("gone")
+
+    monkeypatch.setattr(ray, "get", get)  # So Ray never starts.
+    with pytest.raises(ChildProcessError, match=cause):
+        _fetch(None)
 
 
 @pytest.mark.parametrize(("ci", "outcome"), [("", pytest.skip.Exception), ("true", pytest.fail.Exception)])

@@ -1,17 +1,17 @@
 import importlib.metadata
 import json
-import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
 from tiny_training import UPDATE, same_weights, tiny_arguments, tiny_run, torch
 
 from fogline import envs
-from fogline.agents.checkpoint import read_tensors
+from fogline.agents.checkpoint import load_checkpoint, read_tensors
 from fogline.cli.main import main
 from fogline.envs.errors import InputError
-from fogline.training import load_run, runs, train
+from fogline.training import exploit, load_run, runs, train
 from fogline.training.demo import Args, demo
 
 LEAGUE = {"opponent": "league", "baselines": ("rush",), "snapshot_every": 2, "max_cycles": 10}
@@ -70,15 +70,6 @@ def test_resuming_restores_weights_optimiser_league_ratings_and_counters(tmp_pat
     assert all(value > tensors[key] for key, value in counts)
 
 
-def test_a_run_of_the_first_format_resumes(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "samples" / "run-v1", tmp_path / "run")
-    assert train("duel", out=tmp_path / "run", resume=True, progress=False, steps=2 * UPDATE).steps == 2 * UPDATE
-    config = tmp_path / "run" / runs.CONFIG
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
-        load_run(tmp_path / "run")
-
-
 def test_an_existing_run_is_never_overwritten(tmp_path):
     tiny_run(tmp_path / "run")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file() and path.name != ".lock"}
@@ -100,12 +91,15 @@ def test_an_existing_run_is_never_overwritten(tmp_path):
     ("settings", "cause"),
     [
         ({"opponent": "utilty"}, "unknown policy"),
-        ({"algo": "dqn"}, "unknown algo"),
+        ({"algo": "dqn"}, "algo must be 'ppo' or 'sb3', not 'dqn'"),
         ({"epocs": 2}, "did you mean 'epochs'"),
         ({"steps": 0}, "steps must be"),
+        ({"epochs": True}, "epochs cannot be True"),
+        ({"epochs": 1.5}, "epochs must be"),
+        ({"baselines": 3}, "baselines must be"),
         ({"minutes": 1}, "not both"),
         ({"steps": None, "minutes": float("nan")}, "minutes must be"),
-        ({"gamma": 2}, "from 0 to 1"),
+        ({"gamma": 2}, "gamma must be less than or equal to 1, not 2"),
         ({"algo": "sb3", "memory": 8}, "needs the ppo algorithm"),
         ({"seat": 2}, "seat must be"),
         ({"device": "abacus"}, "device 'abacus'"),
@@ -122,6 +116,72 @@ def test_bad_settings_are_refused_and_leave_nothing_in_the_way(tmp_path, setting
     assert not [path for path in tmp_path.iterdir() if path.name != ".lock"]
 
 
+def test_numpy_numbers_serve_as_settings(tmp_path):
+    run = tiny_run(tmp_path, updates=1, seed=np.int64(3), gamma=np.float32(0.5))
+    assert [run.config["settings"][name] for name in ("seed", "gamma")] == [3, 0.5]
+
+
+@pytest.mark.parametrize("entry", ["notes.txt", "policy.safetensors", "state.safetensors", "checkpoints/1.safetensors"])
+def test_a_new_run_refuses_a_folder_with_anything_in_it(tmp_path, entry):
+    (tmp_path / entry).parent.mkdir(exist_ok=True)
+    (tmp_path / entry).write_text("kept")
+    for out, cause in ((tmp_path, "not empty"), (tmp_path / entry, "is a file")):
+        with pytest.raises(InputError, match=cause):
+            tiny_run(out)
+    assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["kept"]
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(tmp_path, monkeypatch):
+    home, here = tmp_path / "home", tmp_path / "here"
+    home.mkdir()
+    here.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.chdir(here)
+    (home / "mine.toml").write_text('extends = "duel"')
+    assert main(["train", "~/mine.toml", "--out=~/r", *tiny_arguments(steps=UPDATE)]) == 0
+    assert main(["train", "~/mine.toml", "--out=~/r", "--resume", f"--steps={2 * UPDATE}"]) == 0
+    assert load_run("~/r").steps == 2 * UPDATE
+    everywhere = {"opponent": "league", "baselines": [Path("~/r")], "init": "~/r", "imitate": Path("~/r")}
+    assert tiny_run("~/second", updates=1, **everywhere).path == home / "second"
+    small = {"worlds": 2, "hidden": 8, "steps": 1, "evaluations": 0, "progress": False}
+    assert exploit("~/r", games=2, out="~/third", **small).run.path == home / "third"
+    assert not list(here.iterdir())
+
+
+def test_a_folder_named_like_a_bot_is_still_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = tiny_run("rush", updates=1)
+    assert list(tiny_run("second", updates=1, opponent=first, init="rush").league.name) == ["./rush"]
+
+
+@pytest.mark.parametrize("settings", [{"algo": "sb3"}, {"algo": "ppo"}, {"algo": "ppo", "memory": 4}])
+@pytest.mark.parametrize(("worlds", "horizon", "minibatch"), [(683, 3, 2048), (7, 1, 2), (3, 1, 2), (1, 1, 2)])
+def test_a_minibatch_of_one_sample_never_spoils_training(tmp_path, settings, worlds, horizon, minibatch):
+    steps = 2 * worlds * horizon
+    run = tiny_run(tmp_path, worlds=worlds, horizon=horizon, minibatch=minibatch, steps=steps, **settings)
+    assert run.steps == steps
+    assert np.isfinite(run.history[["policy_loss", "value_loss", "kl"]]).all(axis=None)
+
+
+def test_auto_takes_the_cpu_when_torch_has_no_kernels_for_the_gpu(tmp_path, monkeypatch, caplog):
+    class OldGpu(torch.overrides.TorchFunctionMode):
+        """It lends memory, and computes nothing."""
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            kwargs = kwargs or {}
+            if any(isinstance(value, torch.Tensor) and value.is_meta for value in args):
+                raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+            return function(*args, **kwargs | ({"device": "meta"} if str(kwargs.get("device")) == "cuda" else {}))
+
+    with monkeypatch.context() as patch, OldGpu():
+        patch.setattr(torch.cuda, "is_available", lambda: True)
+        assert tiny_run(tmp_path / "auto", updates=1).steps == UPDATE
+        with pytest.raises(InputError, match=r"'cuda' cannot be used.*no kernel image"):
+            tiny_run(tmp_path / "cuda", device="cuda")
+    assert "Training on the CPU" in caplog.text
+    assert "no kernel image" in caplog.text
+
+
 def test_init_carries_weights_to_another_scenario_and_can_add_memory(tmp_path):
     source = tiny_run(tmp_path / "duel")
     still = {"updates": 1, "learning_rate": 1e-30, "init": source}
@@ -129,6 +189,21 @@ def test_init_carries_weights_to_another_scenario_and_can_add_memory(tmp_path):
     assert same_weights(source, tiny_run(tmp_path / "memory", memory=4, **still), tolerance=1e-20)
     with pytest.raises(InputError, match=r"duel does not fit.*--hidden 16"):
         tiny_run(tmp_path / "wide", hidden=32, **still)
+
+
+def test_a_run_records_its_scenarios_scales_and_init_converts_to_them(tmp_path):
+    duel = envs.load_scenario("duel")
+    giants = duel.override(kits={next(iter(duel.kits)): {"health": 1000}})
+    source = tiny_run(tmp_path / "duel", max_cycles=4)
+    carried = tiny_run(tmp_path / "giants", giants, updates=1, learning_rate=1e-30, init=source)
+    arena = envs.Arena(giants, 4)
+    arena.reset(seed=0)
+    before, after = (load_checkpoint(run)[0] for run in (source, carried))
+    assert np.array_equal(after.observation.scales, arena.rules.packed.scale)
+    assert not same_weights(source, carried, tolerance=1e-3)
+    seen = [torch.from_numpy(net.observation(arena.teams[0].world_state)[:, 0]) for net in (before, after)]
+    assert before(seen[0])[0].abs().max() > 1e-3
+    assert torch.allclose(before(seen[0])[0], after(seen[1])[0], atol=1e-5)
 
 
 def test_the_commands_train_resume_and_exploit(tmp_path, capsys):

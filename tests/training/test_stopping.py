@@ -13,7 +13,9 @@ from ray_harness import die_once, run_isolated, two_node_cluster
 from tiny_training import UPDATE, tiny_arguments, tiny_run
 
 from fogline import envs
+from fogline.envs.errors import PolicyError
 from fogline.training import Run, TrainingError, runs, train
+from fogline.training.learners import PpoLearner
 
 FOR_EVER = 10**9
 
@@ -43,6 +45,26 @@ def test_a_signal_saves_every_finished_update(tmp_path, algo, number, raised):
     assert Run(tmp_path).steps == 2 * UPDATE
     assert signal.getsignal(number) == handler
     resume_briefly(tmp_path, opponent=opponent)
+
+
+def test_an_opponent_that_raises_loses_no_finished_update(tmp_path):
+    with pytest.raises(PolicyError, match="ZeroDivisionError"):
+        tiny_run(tmp_path, opponent=idle_until(20, lambda: 1 / 0), steps=FOR_EVER, save_seconds=FOR_EVER)
+    assert Run(tmp_path).steps == 2 * UPDATE
+
+
+def test_a_failure_of_ray_loses_no_finished_update(tmp_path, monkeypatch):
+    collect = PpoLearner.collect
+
+    def failing(self, lineup, steps, shaping):
+        if steps == 2 * UPDATE:
+            raise ChildProcessError("its node ran out of memory")
+        return collect(self, lineup, steps, shaping)
+
+    monkeypatch.setattr(PpoLearner, "collect", failing)
+    with pytest.raises(ChildProcessError):
+        tiny_run(tmp_path, steps=FOR_EVER, save_seconds=FOR_EVER)
+    assert Run(tmp_path).steps == 2 * UPDATE
 
 
 @pytest.mark.parametrize("algo", ["ppo", "sb3"])

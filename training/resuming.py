@@ -1,0 +1,110 @@
+"""What `--resume` goes on with, and what it refuses: any change that would lose or misread the run's work."""
+
+import os
+import reprlib
+from collections.abc import Container, Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fogline.agents.checkpoint import POLICY_FILE, load_checkpoint
+from fogline.envs.errors import InputError
+from fogline.envs.policies import policy_name
+from fogline.envs.scenario import Scenario, load_scenario, scenario_names
+from fogline.training import runs
+from fogline.training.config import FIXED, TrainConfig, checked
+from fogline.training.names import first_version, version_among, versioned_settings
+from fogline.training.state import SavedState
+
+
+def resumed(
+    run: runs.Run, scenario: str | os.PathLike[str] | Scenario, changes: dict[str, Any], objects: Container[str]
+) -> tuple[Scenario, TrainConfig, SavedState | None]:
+    """The scenario, the settings and the state to go on with. `objects` are the settings given as policy objects."""
+    stored, saved = run.config, _saved_state(run.path)
+    before = checked(stored["settings"])
+    if stored["version"] == 1:  # Its settings have bare names, but its standings say which versions it met.
+        met = [member["name"] for member in saved.record["league"]["members"]] if saved else []
+        before = versioned_settings(before, resolve=lambda name: version_among(name, met) or first_version(name))
+    config = _changed(run.path, before, {name: value for name, value in changes.items() if value is not None}, objects)
+    return _same_scenario(run.path, stored, scenario, config), config, saved
+
+
+def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> TrainConfig:
+    budget = {"minutes": None, "steps": None} if changes.keys() & {"minutes", "steps"} else {}
+    settled = [field.name for field in fields(before) if field.name in objects or field.name not in changes]
+    # A bare name means the run's own version, so that the command which began the run also resumes it.
+    known = [name for name in (before.opponent, *before.baselines, before.imitate, before.init) if name]
+    config = checked(asdict(before) | budget | changes)
+    config = versioned_settings(config, settled, lambda name: version_among(name, known) or policy_name(name))
+    for name in FIXED:
+        if getattr(config, name) != getattr(before, name):
+            raise InputError(
+                f"{folder} was trained with {name}={getattr(before, name)!r}, which cannot change to "
+                f"{getattr(config, name)!r} on resuming; start a new run from it with --init"
+            )
+    return config
+
+
+def _same_scenario(
+    folder: Path, stored: dict[str, Any], given: str | os.PathLike[str] | Scenario, config: TrainConfig
+) -> Scenario:
+    name = stored["scenario"]
+    if isinstance(given, str) and given.lower() in scenario_names():
+        given = version_among(given, [name]) or given
+    game = load_scenario(given, maps=config.maps, vision=config.vision)
+    causes = [f"is a run of {name}, not {game.name}"] if game.name != name else []
+    if (before := runs.stored_scenario(stored)) is not None:
+        before = load_scenario(before, maps=config.maps, vision=config.vision)
+        old, new = (each.model_dump(exclude={"name", "description"}) for each in (before, game))
+        if changed := list(_differences(old, new, "")):
+            more = f", and {len(changed) - 3} more" if len(changed) > 3 else ""
+            causes.append(f"was trained on other values ({', '.join(changed[:3])}{more})")
+    if causes:
+        raise InputError(f"{folder} {', and '.join(causes)}; to carry its policy over, use --init {folder}")
+    return game
+
+
+def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
+    if isinstance(old, tuple) and isinstance(new, tuple) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), f"{place}.{key}" if place else key)
+    elif old != new:
+        yield "the map differs" if place == "map" else f"{place} was {reprlib.repr(old)} and is {reprlib.repr(new)}"
+
+
+def _saved_state(folder: Path) -> SavedState | None:
+    """None only for a run that was stopped before its first save."""
+    newest_first = [folder / POLICY_FILE, *sorted(folder.glob(f"{runs.CHECKPOINTS}/[0-9]*"), reverse=True)]
+    kept = [path for path in newest_first if path.exists()]
+    advice = f"; to train on from its policy, start a run in another folder with --init {kept[0]}" if kept else ""
+    if not (folder / runs.STATE).exists():
+        if kept or (folder / runs.PROGRESS).exists():
+            raise InputError(f"{folder} cannot be resumed, as it has lost its {runs.STATE}{advice}")
+        return None
+    try:
+        saved = SavedState.read(folder)
+    except InputError as error:
+        raise InputError(f"{error}{advice}") from error
+    if _would_lose_policy(folder, saved):
+        raise InputError(
+            f"resuming {folder} would overwrite its {POLICY_FILE}, which did not come from its {runs.STATE}. "
+            f"Move that policy away to resume from the state{advice}"
+        )
+    return saved
+
+
+def _would_lose_policy(folder: Path, saved: SavedState) -> bool:
+    """The state is saved first, so the policy is either behind it or the same."""
+    try:
+        network, origin = load_checkpoint(folder)
+    except InputError:  # Missing or unreadable: the first save mends it.
+        return False
+    if isinstance(steps := origin.get("steps"), int) and steps < saved.record["steps"]:
+        return False
+    ours = {name.removeprefix("network."): tensor for name, tensor in saved.tensors.items()}
+    return not all(name in ours and torch.equal(ours[name], weight) for name, weight in network.named_parameters())
