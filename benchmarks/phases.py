@@ -71,7 +71,7 @@ def _timed_step(rules: Any, world: Any, known: Any, scratch: Any, actions: Any, 
         for t in range(len(sides)):
             observe(rules, t, known.situation[w, t], known.roster[w, t], known.views[w], scratch.cards)
         t7 = _cycles()
-        present(rules.scale, known.views[w], known.observations[w], known.masks[w], flag(False))
+        present(rules.scale, known.views[w], known.observations[w], known.masks[w], known.alive[w], flag(False))
         stamps = (t0, t1, t2, t3, t4, t5, t6, t7, _cycles())
         for phase in range(len(spent)):
             spent[phase] += stamps[phase + 1] - stamps[phase]

@@ -54,8 +54,11 @@ class Board:
 
 
 def line_reach(scenario: Scenario) -> int:
-    """How far lines are tabulated: as far as anyone sees, or a skill lands."""
-    return max(scenario.sight.radius, *(skill.range + 1 for skill in scenario.skills.values()))
+    """How far lines are tabulated: as far as anyone sees, or a skill lands.
+
+    It is at least 2, so that a corner of the table is out of reach: `line_offset` sends all farther cells there.
+    """
+    return max(2, scenario.sight.radius, *(skill.range + 1 for skill in scenario.skills.values()))
 
 
 def cone_table(scenario: Scenario) -> Array:

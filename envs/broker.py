@@ -7,6 +7,7 @@ import numpy as np
 
 from fogline.envs.errors import InputError, whole_number
 from fogline.envs.events import EventKind, Events, Sheaf, event_kind
+from fogline.envs.table import OwnsArrays
 
 
 class Subscription:
@@ -33,7 +34,7 @@ class Subscription:
         self.cancel()
 
 
-class EventBroker:
+class EventBroker(OwnsArrays):
     """Filters events by Team ID, for the teams' own states and for subscribers alike."""
 
     def __init__(self, num_teams: int) -> None:
@@ -68,7 +69,9 @@ class EventBroker:
             for team in np.flatnonzero(self._routes[sheaf.team]):
                 yield int(team), sheaf
 
-    def _publish(self, events: Events) -> None:
+    def _publish(self, events: Events) -> BaseException | None:
+        """Serve every subscriber, even if some raise. Returns what the first of those raised."""
+        failure = None
         for subscription in list(self._subscriptions):
             wanted = np.ones(len(events), bool)
             if subscription.team is not None:
@@ -76,4 +79,12 @@ class EventBroker:
             if subscription.kinds is not None:
                 wanted &= np.isin(events.kind, subscription.kinds)
             if subscription.active and wanted.any():
-                subscription.callback(events[wanted])
+                told = events[wanted]
+                try:
+                    subscription.callback(told)
+                except BaseException as error:
+                    if failure is None:
+                        failure = error
+                    else:
+                        failure.add_note(f"Another subscriber raised {error!r}")
+        return failure

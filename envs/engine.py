@@ -1,6 +1,8 @@
 """What a back end works on, and what it must do. `Arena` checks all input before an engine sees it."""
 
-from typing import Protocol
+import threading
+from enum import Enum, auto
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,12 +15,23 @@ from fogline.envs.table import Array
 from fogline.envs.world import World
 
 
+class Stage(Enum):
+    UNSTARTED = auto()
+    READY = auto()
+    TORN = auto()  # A change is under way, or was cut short.
+    TELLING = auto()  # The tick is whole, and subscribers are being served.
+
+
 class Batch:
-    """All arrays of an arena that change."""
+    """All of an arena that changes. Users get views of these arrays, never the array objects themselves."""
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
         teams, units = rules.num_teams, rules.num_units
-        self.rules = rules
+        self.rules, self.packed = rules, packed
+        self.lock = threading.RLock()
+        self.stage = Stage.UNSTARTED
+        self.changes = 0  # counts resets, steps, restores and edits
+        self.actions = np.zeros((worlds, units), np.int64)
         self.broker = EventBroker(teams)
         self.world = World.empty(rules, worlds, packed)
         self.knowledge = Knowledge(rules, worlds, packed)
@@ -38,13 +51,31 @@ class Batch:
         """Everything, in an order that is the same for both layouts."""
         known = self.knowledge
         tables = (*self.world, *self.final_world, known.situation, known.roster, known.views)
-        plain = [array for array in vars(self).values() if isinstance(array, np.ndarray)]
+        plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name != "actions"]
         return [
             *(column for table in tables for column in table.columns.values()),
             *plain,
             known.observations,
             known.masks,
         ]
+
+    def copy_out(self) -> list[Array]:
+        return [array.copy(order="K") for array in self.arrays()]
+
+    def copy_in(self, arrays: list[Array]) -> None:
+        for array, kept in zip(self.arrays(), arrays, strict=True):
+            array[...] = kept
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The arrays are copied here, since another thread may step while `pickle` is at work.
+        with self.lock:
+            stage = Stage.READY if self.stage is Stage.TELLING else self.stage
+            state = (stage, self.broker, self.knowledge, self.copy_out())
+        return Batch, (self.rules, len(self.alive), self.packed), state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.stage, self.broker, self.knowledge, arrays = state
+        self.copy_in(arrays)
 
     def clear_results(self, worlds: Array) -> None:
         for result in (self.rewards, self.reward_components, self.illegal, self.terminated, self.truncated):
@@ -60,3 +91,6 @@ class Engine(Protocol):
 
     def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
         """Let the teams start afresh in these worlds: in a new game from each one's seed, or as they stand."""
+
+    def settle(self) -> bool:
+        """After a call was cut short, wait until nothing writes. True if it was done in all worlds or in none."""

@@ -7,7 +7,7 @@ from fogline.envs.boards import MAX_OBJECTIVES
 from fogline.envs.events import INWARD, OUTWARD
 from fogline.envs.layout import NUM_FEATURES, NUM_OBSERVED
 from fogline.envs.rules import MAX_TEAMS, Rules
-from fogline.envs.table import Table, aligned_zeros, int16s, record
+from fogline.envs.table import OwnsArrays, Table, aligned_zeros, int16s, record
 
 NEVER = -1
 
@@ -15,7 +15,7 @@ SITUATION = record(
     ("key", np.uint32),  # for the team's own draws
     ("closed", np.uint32),  # a bit per door, as last seen
     ("doors_seen", np.uint32),  # this tick
-    *int16s("tick", "map", "board", "zone", "site", "work", "hold", "ended", "rank", "margin"),
+    *int16s("tick", "first_tick", "map", "board", "zone", "site", "work", "hold", "ended", "rank", "margin"),
     ("scores", np.int16, (MAX_TEAMS,)),
     ("owner", np.int16, (MAX_OBJECTIVES,)),
     ("progress", np.int16, (MAX_OBJECTIVES,)),
@@ -40,7 +40,7 @@ VIEW = np.dtype(
 )
 
 
-class Knowledge:
+class Knowledge(OwnsArrays):
     """What all teams know, each in its own frame, and what each session makes of it."""
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:

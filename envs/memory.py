@@ -28,7 +28,7 @@ class Memory:
     def load(self, state: TeamWorldState) -> SimpleNamespace:
         """Copies of the fields for what `state` shows, and `fresh` (worlds,): which worlds have just been blanked."""
         kept, rows = self._kept(state), self._rows(state)
-        fresh = state.restarted[:, None] | (kept["_key"][rows] != state.key[:, None])
+        fresh = state.restarted[:, None] | (kept["_key"][rows] != _game(state))
         fresh |= kept["_tick"][rows] > state.tick[:, None]
         blanked = fresh.any(axis=1)
         which = np.flatnonzero(blanked)
@@ -42,7 +42,7 @@ class Memory:
 
     def store(self, state: TeamWorldState, fields: SimpleNamespace) -> None:
         kept, rows = self._kept(state), self._rows(state)
-        kept["_key"][rows], kept["_tick"][rows] = state.key[:, None], state.tick[:, None]
+        kept["_key"][rows], kept["_tick"][rows] = _game(state), state.tick[:, None]
         for name in self._blank:
             kept[name][state._worlds if name in self._per_world else rows] = getattr(fields, name)
 
@@ -51,6 +51,9 @@ class Memory:
 
     def restore(self, saved: Any) -> None:
         self._teams = copy.deepcopy(saved)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(state))  # Unpickled arrays may be read-only.
 
     def _kept(self, state: TeamWorldState) -> dict[str, Array]:
         shape = (state.batch_size, int(state.rules.teams.size[state.team]))
@@ -66,6 +69,11 @@ class Memory:
         if isinstance(state._units, slice):
             return state._worlds, slice(int(state.slots[0]), int(state.slots[-1]) + 1)
         return (state._worlds if isinstance(state._worlds, slice) else state.worlds[:, None]), state.slots
+
+
+def _game(state: TeamWorldState) -> Array:
+    """(worlds, 1): tells games apart, also one that an edit began anew with the same key."""
+    return (state._situation("first_tick").astype(np.int64) << 32 | state.key)[:, None]
 
 
 def _filled(shape: tuple[int, ...], blank: Array) -> Array:

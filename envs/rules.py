@@ -20,7 +20,7 @@ from fogline.envs.boards import (
 from fogline.envs.geometry import DISTANCE
 from fogline.envs.layout import feature_scale
 from fogline.envs.scenario import ROLES, GameMap, Scenario, map_pool
-from fogline.envs.table import Array, columns_of, int16s, read_only, record
+from fogline.envs.table import Array, columns_of, constants, int16s, read_only, record
 
 MAX_TEAMS = 8
 ELIMINATION, CONTROL, RAID = range(3)
@@ -100,16 +100,24 @@ class Rules:
         zone = _zone(scenario, int(cells["ring"][0].reshape(self.side, self.side)[0, 0]))
         scale = feature_scale(scenario, self.side, int(game[0]["score_limit"]))
         kits, skills = _kits(scenario)
-        self.packed = Packed(
+        tables = Packed(
             *(game, kits, skills, teams, decks, frames, spawns, summaries, cells, sight, cone_table(scenario), paths),
             *(zone, scale, relative_table(scenario, self.side), _aims(skills)),
         )
-        self.game: Any = type("Game", (), {name: int(game[0][name]) for name in GAME.names or ()})
+        self.packed = Packed(*map(read_only, tables))
+        # Compiled code checks no shape, so it gets array objects that nobody else can reach.
+        self._compiled = Packed(*map(read_only, tables))
+        self.game = constants(**{name: int(game[0][name]) for name in GAME.names or ()})
         self.kits, self.skills, self.teams = columns_of(kits), columns_of(skills), columns_of(teams)
         self.frames, self.boards, self.cells = columns_of(frames), columns_of(summaries), columns_of(cells)
         self.terrain = read_only(terrain)  # (boards, side, side)
         self.num_points = max(1, int(self.boards.objectives.max()))
         self.units_of = tuple(slice(int(t["first"]), int(t["first"] + t["size"])) for t in teams)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):
+            raise AttributeError(f"rules.{name} cannot be changed: all games of the scenario share it")
+        vars(self)[name] = value
 
     def __reduce__(self) -> tuple[Any, ...]:
         return rules_of, (self.scenario,)

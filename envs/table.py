@@ -1,5 +1,6 @@
 """Named integer columns with a leading worlds axis, laid out in memory as a back end wants them."""
 
+from collections import namedtuple
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,6 +27,16 @@ def read_only(array: Array) -> Array:
     return view
 
 
+class OwnsArrays:
+    """A copy gets arrays of its own, aligned and writable, whatever `pickle` or `copy` made of them."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            vars(self)[name] = aligned_zeros(value.shape, value.dtype) if isinstance(value, np.ndarray) else value
+            if isinstance(value, np.ndarray):
+                vars(self)[name][...] = value
+
+
 class Table:
     """One read-only attribute per field of `dtype`, each of shape `shape` plus the field's own.
 
@@ -36,12 +47,24 @@ class Table:
     def __init__(self, dtype: np.dtype[Any], shape: tuple[int, ...], packed: bool) -> None:
         self._spec = (dtype, shape, packed)
         self.records = aligned_zeros(shape, dtype) if packed else np.zeros(0, dtype)
-        self.columns: dict[str, Array] = {
-            name: self.records[name] if packed else np.zeros(shape + dtype[name].shape, dtype[name].base, order="F")
-            for name in dtype.names or ()
-        }
-        self.T = Planes(**{name: column.T for name, column in self.columns.items()})
-        self.__dict__.update({name: read_only(column) for name, column in self.columns.items()})
+        self._show(
+            {
+                name: self.records[name] if packed else np.zeros(shape + dtype[name].shape, dtype[name].base, order="F")
+                for name in dtype.names or ()
+            }
+        )
+
+    def _show(self, columns: dict[str, Array]) -> None:
+        self.columns = columns
+        self.T = Planes(**{name: column.T for name, column in columns.items()})
+        self.__dict__.update({name: read_only(column) for name, column in columns.items()})
+
+    def read_only(self) -> "Table":
+        """A live window that shares no array object with this table, and through which nothing can be changed."""
+        window = Table.__new__(Table)
+        window._spec, window.records = self._spec, read_only(self.records)
+        window._show({name: read_only(column) for name, column in self.columns.items()})
+        return window
 
     def __getattr__(self, name: str) -> Array:
         raise AttributeError(f"no column {name!r}; the columns are: {', '.join(self.__dict__.get('columns', ()))}")
@@ -74,9 +97,15 @@ def where(mask: Array) -> tuple[Array, Array]:
     return row, flat - row * mask.shape[1]
 
 
-def columns_of(records: Array) -> SimpleNamespace:
+def constants(**values: Any) -> Any:
+    """Named values that cannot be replaced."""
+    named: Any = namedtuple
+    return named("Constants", values)(**values)
+
+
+def columns_of(records: Array) -> Any:
     """Each field of a constant record array as a contiguous array, for `take`."""
-    return SimpleNamespace(**{name: read_only(records[name].copy()) for name in records.dtype.names or ()})
+    return constants(**{name: read_only(records[name].copy()) for name in records.dtype.names or ()})
 
 
 def int16s(*names: str) -> list[tuple[str, type]]:

@@ -72,6 +72,17 @@ class TeamWorldState:
     It is a live window: after a step it shows the new tick. Its arrays may be reused, so copy what you keep.
     """
 
+    team: int
+    rules: Rules
+    batch_size: int  # of the whole arena
+    worlds: Array  # the arena's numbers of those shown
+    units: Array  # likewise, for each session
+    slots: Array  # and its place in the team
+    shape: tuple[int, int]  # of the actions
+    _knowledge: Knowledge
+    _worlds: Selection
+    _units: Selection
+
     me = _Group()
     allies = _Group()
     enemies = _Group()
@@ -96,16 +107,17 @@ class TeamWorldState:
     rank = _Situation()
 
     def __init__(self, knowledge: Knowledge, team: int, worlds: Selection | None = None, units: Any = None) -> None:
-        self._knowledge = knowledge
-        self._worlds: Selection = slice(None) if worlds is None else worlds
-        self._units: Selection = knowledge.rules.units_of[team] if units is None else units
-        self.team = team
-        self.rules: Rules = knowledge.rules
-        self.batch_size = len(knowledge.masks)  # of the whole arena
-        self.worlds = read_only(np.arange(self.batch_size)[self._worlds])  # the arena's numbers of those shown
-        self.units = read_only(np.arange(self.rules.num_units)[self._units])  # likewise, for each session
-        self.slots = read_only(self.units - self.rules.units_of[team].start)  # and its place in the team
-        self.shape = (len(self.worlds), len(self.units))  # of the actions
+        rules = knowledge.rules
+        worlds, units = slice(None) if worlds is None else worlds, rules.units_of[team] if units is None else units
+        shown, sessions = np.arange(len(knowledge.masks))[worlds], np.arange(rules.num_units)[units]
+        vars(self).update(_knowledge=knowledge, _worlds=worlds, _units=units, team=team, rules=rules)
+        vars(self).update(batch_size=len(knowledge.masks), worlds=read_only(shown), units=read_only(sessions))
+        vars(self).update(slots=read_only(sessions - rules.units_of[team].start), shape=(len(shown), len(sessions)))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self) or hasattr(TeamWorldState, name):
+            raise AttributeError(f"a TeamWorldState's {name} cannot be changed")
+        vars(self)[name] = value
 
     @classmethod
     def blank(cls, scenario: Scenario | str, team: int | str, num_worlds: int = 1) -> "TeamWorldState":
@@ -184,7 +196,7 @@ class TeamWorldState:
     @property
     def restarted(self) -> Array:
         """(worlds,) bool: a game has just begun."""
-        return self.tick == 0
+        return self.tick == self._situation("first_tick")
 
     @property
     def roster(self) -> Any:

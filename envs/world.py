@@ -10,6 +10,8 @@ from fogline.envs.rules import Rules
 from fogline.envs.table import Array, Table, int16s, record
 
 NOTHING, DIED, RESPAWNED = range(3)  # A unit's fate this tick.
+FATE_BITS = 2  # Above these, `fate` holds one that an edit has left for the next tick.
+EFFECTS = ("windup", "stun", "slow", "block", "lag", "carrying")  # which end with a unit's life
 WORK = -2  # In place of a door: the unit works at its raid's site.
 STANDING = 4095  # In place of the tick of a wipe, for ranking: later than any.
 
@@ -51,6 +53,10 @@ class World(NamedTuple):
             Table(SIDE, (worlds, rules.num_teams), packed),
             Table(POINT, (worlds, rules.num_points), packed),
         )
+
+    def read_only(self) -> "World":
+        """A live window through which nothing can be changed."""
+        return World(*(table.read_only() for table in self))
 
     def take(self, worlds: Array) -> "World":
         """A copy of some worlds."""

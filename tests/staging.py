@@ -96,3 +96,8 @@ def seated(arena, *policies):
     for team in range(len(arena.teams)):
         seating.seat(policies[team % len(policies)], team)
     return seating
+
+
+def fingerprint(arena):
+    """Every array that play changes."""
+    return [array.tobytes() for array in arena._batch.arrays()]

@@ -1,9 +1,8 @@
 """How the twin is compiled and cached, and the small helpers that its phases share."""
 
-import hashlib
 import sys
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
@@ -14,6 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from fogline.envs import rng
 from fogline.envs.boards import WALL_BIT
 from fogline.envs.geometry import BEARING, SPAN
+from fogline.envs.numba_backend.cache import Cache
 from fogline.envs.table import Array
 
 Record = Any  # One row of a record array.
@@ -40,24 +40,6 @@ def shared(function: F) -> F:
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def source_digest(folder: Path = Path(__file__).parent.parent) -> str:
-    """A digest of all that compiled code is made from. Numba's cache watches only the entry point's own file."""
-    shared_modules = [
-        "actions",
-        "boards",
-        "events",
-        "geometry",
-        "knowledge",
-        "layout",
-        "rng",
-        "rules",
-        "table",
-        "world",
-    ]
-    sources = [*(folder / f"{name}.py" for name in shared_modules), *sorted(folder.glob("numba_backend/*.py"))]
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-
-
 class _Notice(event.Listener):
     shown = False
 
@@ -72,10 +54,10 @@ class _Notice(event.Listener):
 
 def cached(function: Callable[..., None]) -> Any:
     """Compile a function for Python to call, and keep it on disk if possible."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache folder can be written.
+        dispatcher._cache = Cache(function)
+    return dispatcher
 
 
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:

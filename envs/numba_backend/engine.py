@@ -1,15 +1,7 @@
-"""Runs the kernel over a batch, on threads of our own.
+"""Runs the kernel over a batch."""
 
-They are plain Python threads that sleep on a lock between steps, while the kernel releases the GIL. Unlike an
-OpenMP pool they survive `fork`, and never spin against torch's.
-"""
-
-import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -25,20 +17,15 @@ from fogline.envs.numba_backend.kernel import (
     Results,
     Scratch,
     Truth,
-    kernel,
+    advance,
 )
 from fogline.envs.numba_backend.observing import new_cards
+from fogline.envs.numba_backend.workers import Offer, post
 from fogline.envs.table import Array, aligned_zeros
 
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
 _compiled: list[Callable[..., None]] = []
 _compiling = threading.Lock()
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One per process: a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fogline")
 
 
 class NumbaEngine:
@@ -51,7 +38,7 @@ class NumbaEngine:
         tables = (knowledge.situation, knowledge.roster, knowledge.views)
         known = (*(table.records for table in tables), knowledge.observations, knowledge.masks, batch.alive)
         self.arrays = (
-            rules.packed,
+            rules._compiled,
             Truth(*(table.records for table in batch.world)),
             Known(batch.broker._routes, *known),
             Truth(*(table.records for table in batch.final_world)),
@@ -73,6 +60,7 @@ class NumbaEngine:
         self.logs = self.no_logs = np.zeros((0, self.most_events), ROW)
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
+        self.offers: list[Offer] = []
         with _compiling:
             if not _compiled:
                 example = (
@@ -86,7 +74,7 @@ class NumbaEngine:
                     self.logs,
                     self.lengths,
                 )
-                _compiled.append(entry_point(kernel(), (*self.arrays, *example)))
+                _compiled.append(entry_point(advance, (*self.arrays, *example)))
         self.advance = _compiled[0]
 
     def shares_of(self, count: int) -> Array:
@@ -111,18 +99,20 @@ class NumbaEngine:
         if len(self.scratch) == 1 or len(worlds) < len(self.scratch):
             self.advance(*self.arrays, self.scratch[0], 0, *rest)
         else:
-            self.in_parallel([(*self.arrays, own, thread, *rest) for thread, own in enumerate(self.scratch)])
+            calls = [(*self.arrays, own, thread, *rest) for thread, own in enumerate(self.scratch)]
+            self.offers = [Offer(self.advance, call) for call in calls[1:]]
+            post(self.offers)
+            self.advance(*calls[0])
+            self.settle()
         if not record:
             return None
         world = np.repeat(np.arange(len(self.lengths)), self.lengths)
         place = np.arange(len(world)) - (self.lengths.cumsum() - self.lengths)[world]
         return Events.from_rows(world, self.logs.take(world * self.most_events + place))
 
-    def in_parallel(self, calls: list[tuple[Any, ...]]) -> None:
-        others = [_pool(os.getpid()).submit(self.advance, *call) for call in calls[1:]]
-        try:
-            self.advance(*calls[0])
-        finally:  # Even after Ctrl-C, no thread may go on writing.
-            for other in others:
-                if not other.cancel():  # One that hasn't started has nothing left to do.
-                    other.result()
+    def settle(self) -> bool:
+        """A thread that has begun goes on until no world is left, so a call is never done in part."""
+        for offer in self.offers:
+            offer.withdraw()
+        self.offers = []
+        return True

@@ -58,6 +58,7 @@ def fold(rules: Packed, t: int, now: Record, roster: Array, kind: int, subject: 
         now.damage_lead += payload[0] - payload[1]
     elif kind == CLOCK:
         now.tick, now.zone, now.doors_seen = payload[0], payload[1], 0
+        now.first_tick = choose(now.first_tick == NEVER, now.tick, now.first_tick)
         for u in range(team.first, team.first + team.size):
             roster[at(u)].hurt = 0
     elif kind == QUEST:
@@ -90,7 +91,7 @@ def _start(rules: Packed, t: int, now: Record, roster: Array, payload: Array) ->
     now.key = (payload[2] & 0xFFFF) << 16 | payload[1] & 0xFFFF
     now.closed = (1 << rules.boards[at(now.board)].doors) - 1
     now.work = now.hold = now.ended = now.margin = now.damage_lead = now.kill_lead = 0
-    now.site = now.rank = -1
+    now.site, now.rank, now.first_tick = -1, -1, NEVER
     for number in range(len(now.scores)):
         now.scores[number], now.owner[number], now.progress[number] = 0, -1, 0
     for component in range(len(now.paid)):

@@ -1,11 +1,9 @@
 """The tick, as its phases, for a range of worlds. Each world is finished while it is still in the cache."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from fogline.envs import rng
-from fogline.envs.layout import ME
-from fogline.envs.numba_backend.compiler import at, draw, flag, inline, signed, source_digest
+from fogline.envs.numba_backend.compiler import at, draw, flag, inline, signed
 from fogline.envs.numba_backend.folding import deliver, pay
 from fogline.envs.numba_backend.intrinsics import fetch_add, prefetch
 from fogline.envs.numba_backend.observing import Cards, observe, present
@@ -98,9 +96,8 @@ def inform(rules: Packed, world: Truth, known: Known, scratch: Scratch, w: int, 
         pay(rules, t, known.situation[w, t])
         _fetch_next(views, t, len(rules.teams))
         observe(rules, t, known.situation[w, t], known.roster[w, t], views, scratch.cards)
-    present(rules.scale, views, known.observations[w], known.masks[w], known.observations.size > CACHED_FLOATS)
-    for u in range(len(views)):
-        known.alive[w, u] = views[u].features[ME.alive]
+    stream = known.observations.size > CACHED_FLOATS
+    present(rules.scale, views, known.observations[w], known.masks[w], known.alive[w], stream)
     return end
 
 
@@ -154,7 +151,7 @@ def _advance(
         if match.terminated or match.truncated:
             for t in range(len(rules.teams)):
                 pay(rules, t, known.situation[w, t])
-            present(rules.scale, known.views[w], known.observations[w], known.masks[w], flag(False))
+            present(rules.scale, known.views[w], known.observations[w], known.masks[w], known.alive[w], flag(False))
             report(rules, world, known, results, w, flag(False))
             return 0
         tick(rules, world, known, scratch, w, actions[w], max_cycles)
@@ -174,39 +171,32 @@ def _advance(
         match.episode += 1
 
 
-def kernel() -> Callable[..., None]:
-    """The one entry point. Numba keys its cache by the closure, so a change in any source file compiles anew."""
-    digest = int(source_digest()[:15], 16)
+def advance(
+    rules: Packed,
+    world: Truth,
+    known: Known,
+    final: Truth,
+    results: Results,
+    scratch: Scratch,
+    thread: int,
+    shares: Array,
+    worlds: Array,
+    actions: Array,
+    job: int,
+    max_cycles: int,
+    logs: Array,
+    lengths: Array,
+) -> None:
+    """Work through this thread's share of `worlds`, then help with the others'. A row of `shares` is (next, end).
 
-    def advance(
-        rules: Packed,
-        world: Truth,
-        known: Known,
-        final: Truth,
-        results: Results,
-        scratch: Scratch,
-        thread: int,
-        shares: Array,
-        worlds: Array,
-        actions: Array,
-        job: int,
-        max_cycles: int,
-        logs: Array,
-        lengths: Array,
-    ) -> None:
-        """Work through this thread's share of `worlds`, then help with the others'. A row of `shares` is (next, end).
-
-        `logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch.
-        """
-        scratch.notes[0, 0] = digest
-        for turn in range(len(shares)):
-            share = shares[(thread + turn) % len(shares)]
-            while share[0] < share[1]:
-                first = fetch_add(share, _HELPING)
-                for place in range(first, min(first + _HELPING, share[1])):
-                    w = worlds[place]
-                    log = logs[w] if len(logs) else scratch.log
-                    n = _advance(rules, world, known, final, results, scratch, w, actions, job, max_cycles, log)
-                    lengths[w] = n
-
-    return advance
+    `logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch.
+    """
+    for turn in range(len(shares)):
+        share = shares[(thread + turn) % len(shares)]
+        while share[0] < share[1]:
+            first = fetch_add(share, _HELPING)
+            for place in range(first, min(first + _HELPING, share[1])):
+                w = worlds[place]
+                log = logs[w] if len(logs) else scratch.log
+                n = _advance(rules, world, known, final, results, scratch, w, actions, job, max_cycles, log)
+                lengths[w] = n

@@ -44,6 +44,7 @@ _ALLY_WIDTH, _ENEMY_WIDTH, _OBJECTIVE_WIDTH = ALLY.stride, ENEMY.stride, OBJECTI
 _STEPS = np.column_stack([DX, DY])
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little").view(bool)
 _LAST_BYTE = NUM_ACTIONS - 8
+assert NUM_OBSERVED % 16 == 0, "stream_products writes whole cache lines"
 
 CARD = record(
     ("features", np.int16, (ENEMY.stride,)),  # of its slot
@@ -117,9 +118,10 @@ def observe(rules: Packed, t: int, now: Record, roster: Array, views: Array, car
 
 
 @inline
-def present(scale: Array, views: Array, observations: Array, masks: Array, stream: bool) -> None:
+def present(scale: Array, views: Array, observations: Array, masks: Array, alive: Array, stream: bool) -> None:
     for u in range(len(views)):
         features, legal, observation, mask = views[u].features, signed(views[u].legal), observations[u], masks[u]
+        alive[u] = features[ME.alive]
         if stream:
             for feature in range(0, NUM_OBSERVED, 16):
                 stream_products(observation, features, scale, feature)

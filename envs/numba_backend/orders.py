@@ -6,7 +6,7 @@ from fogline.envs.numba_backend.compiler import Record, at, bearing, inline, low
 from fogline.envs.numba_backend.intrinsics import choose
 from fogline.envs.rules import AT_ENEMY, RAID, Packed
 from fogline.envs.table import Array
-from fogline.envs.world import WORK
+from fogline.envs.world import FATE_BITS, WORK
 
 
 @inline
@@ -19,7 +19,8 @@ def age(rules: Packed, match: Record, units: Array) -> None:
     match.tick += 1
     for u in range(len(units)):
         unit = units[at(u)]
-        unit.noise = unit.fate = unit.dealt = unit.taken = unit.healed = 0
+        unit.noise = unit.dealt = unit.taken = unit.healed = 0
+        unit.fate >>= FATE_BITS
         done = -int(unit.windup == 0)
         unit.skill |= done
         unit.target |= done

@@ -24,10 +24,12 @@ def score(rules: Packed, match: Record, units: Array, sides: Array, points: Arra
 @inline
 def _hold_points(rules: Packed, match: Record, units: Array, sides: Array, points: Array, sites: Array) -> None:
     game, cells = rules.game[0], rules.cells[at(match.board)]
+    playing = -int(game.respawn > 0)  # a bit per team
     for t in range(len(sides)):
         bits = 0
         for unit in members(units, rules.teams[t]):
             bits |= cells[cell_of(game, unit)].sites * int(unit.health > 0)
+            playing |= int(unit.health > 0) << t
         sites[t] = bits
     for p in range(len(points)):
         point, visitors, visitor, stays = points[p], 0, 0, 0
@@ -41,7 +43,8 @@ def _hold_points(rules: Packed, match: Record, units: Array, sides: Array, point
         if point.progress >= game.capture:
             point.owner, point.progress = visitor, 0
         point.claimant = -1 if point.progress == 0 else visitor if claims else point.claimant
-        sides[at(max(point.owner, 0))].score += point.owner >= 0
+        owner = max(point.owner, 0)
+        sides[at(owner)].score += (point.owner >= 0) & (playing >> owner)
 
 
 @inline

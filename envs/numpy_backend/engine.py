@@ -52,14 +52,17 @@ class NumpyEngine:
                 batch.world.match.T.episode[ended] += 1
                 self.set_up(ended)
                 self.inform(batch.world.take(ended), ended, fresh=True)
-        return self.finish()
+        return self.finish(running)
 
     def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
         self.log = [] if record else None
-        if set_up:
+        if set_up and len(worlds):
             self.set_up(worlds)
         self.inform(self.batch.world.take(worlds), worlds, fresh=True)
-        return self.finish()
+        return self.finish(worlds)
+
+    def settle(self) -> bool:
+        return False
 
     def set_up(self, worlds: Array) -> None:
         world = self.batch.world
@@ -95,9 +98,12 @@ class NumpyEngine:
         flatten(self.rules, views, observations)
         batch.final_observations[ended] = observations
 
-    def finish(self) -> Events | None:
+    def finish(self, worlds: Array) -> Events | None:
         knowledge = self.batch.knowledge
+        others = np.delete(np.arange(len(knowledge.masks)), worlds)
+        legal = knowledge.views.legal[others]  # which an edit may have narrowed
         observe(self.rules, knowledge.situation, knowledge.roster, knowledge.views, self.teams)
+        knowledge.views.columns["legal"][others] = legal
         present(knowledge)
         self.batch.alive[:] = knowledge.views.features[..., ME.alive]
         log, self.log = self.log, None

@@ -24,11 +24,14 @@ def fold(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
         now.map[team, world], now.board[team, world] = game_map, rules.frames.board[game_map, team]
         now.key[team, world] = high.astype(np.uint16).astype(np.uint32) << 16 | low.astype(np.uint16)
         now.closed[team, world] = (1 << rules.boards.doors[now.board[team, world]].astype(np.int64)) - 1
+        now.first_tick[team, world] = NEVER
         now.site[team, world] = now.rank[team, world] = now.owner[:, team, world] = -1
         roster.alive[:, team, world] = 1
         roster.seen[:, team, world] = roster.heard[:, team, world] = NEVER
     elif sheaf.kind == EventKind.CLOCK:
         now.tick[team, world], now.zone[team, world] = payload
+        first = now.first_tick[team, world]
+        now.first_tick[team, world] = np.where(first == NEVER, payload[0], first)
         now.doors_seen[team, world] = roster.hurt[rules.units_of[team], team, world] = 0
     elif sheaf.kind == EventKind.SCORE:
         now.scores[subject, team, world] = payload[0]

@@ -40,6 +40,10 @@ def observe(rules: Rules, situation: Table, roster: Table, views: Table, teams: 
 def present(knowledge: Knowledge) -> None:
     """Turn the views into observations and masks."""
     flatten(knowledge.rules, knowledge.views, knowledge.observations)
+    unpack_masks(knowledge)
+
+
+def unpack_masks(knowledge: Knowledge) -> None:
     legal = np.ascontiguousarray(knowledge.views.legal, "<u8")[..., None].view(np.uint8)
     knowledge.masks[:] = np.unpackbits(legal, axis=-1, count=NUM_ACTIONS, bitorder="little").view(bool)
 

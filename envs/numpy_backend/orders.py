@@ -8,7 +8,7 @@ from fogline.envs.knowledge import Knowledge
 from fogline.envs.layout import ALLY, ENEMY, ME
 from fogline.envs.rules import AT_ENEMY, RAID, Rules
 from fogline.envs.table import Array, where
-from fogline.envs.world import WORK, World
+from fogline.envs.world import FATE_BITS, WORK, World
 
 
 def count_down(timer: Array) -> None:
@@ -19,7 +19,8 @@ def age(rules: Rules, world: World) -> None:
     """Advance the clock and the timers, and forget what befell each unit last tick."""
     units = world.units.T
     world.match.T.tick += 1
-    units.noise[:] = units.fate[:] = units.dealt[:] = units.taken[:] = units.healed[:] = 0
+    units.noise[:] = units.dealt[:] = units.taken[:] = units.healed[:] = 0
+    units.fate >>= FATE_BITS
     done = -(units.windup == 0).astype(np.int16)  # All bits set, so that `|=` makes -1.
     units.skill |= done
     units.target |= done

@@ -9,7 +9,7 @@ from fogline.envs.numpy_backend.orders import count_down
 from fogline.envs.numpy_backend.setup import spawn
 from fogline.envs.rules import Rules
 from fogline.envs.table import Array, where
-from fogline.envs.world import DIED, RESPAWNED, World
+from fogline.envs.world import DIED, EFFECTS, RESPAWNED, World
 
 
 def places(rules: Rules, world: World) -> Array:
@@ -95,8 +95,8 @@ def resolve_deaths(rules: Rules, world: World) -> None:
         units.taken += (outside & alive) * np.int32(rules.game.zone_damage)
     units.health[:] = np.minimum(np.maximum(units.health + units.healed - units.taken, 0), rules.kits.health[units.kit])
     died = np.flatnonzero(alive & (units.health == 0))
-    for field in (units.windup, units.stun, units.slow, units.block, units.lag, units.carrying):
-        field.put(died, 0)
+    for name in EFFECTS:
+        getattr(units, name).put(died, 0)
     units.skill.put(died, -1)
     units.target.put(died, -1)
     units.respawn.put(died, rules.game.respawn)

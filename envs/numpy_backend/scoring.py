@@ -21,7 +21,8 @@ def score(rules: Rules, world: World) -> None:
 
 
 def _hold_points(rules: Rules, world: World) -> None:
-    """A team alone on a point claims it. Company halts the claim, and leaving drops it. Owned points score."""
+    """A team alone on a point claims it. Company halts the claim, and leaving drops it. Owned points score,
+    unless their team is out."""
     units, sides, points = world.units.T, world.sides.T, world.points.T
     teams = np.arange(rules.num_teams, dtype=np.int16)[:, None, None]
     sites = _by_team(rules, np.bitwise_or, rules.cells.sites.take(places(rules, world)) * (units.health > 0))
@@ -35,7 +36,8 @@ def _hold_points(rules: Rules, world: World) -> None:
     points.owner += (visitor - points.owner) * taken
     points.progress *= ~taken
     points.claimant[:] = np.where(points.progress == 0, -1, np.where(claims, visitor, points.claimant))
-    sides.score += (points.owner == teams).sum(axis=1, dtype=np.int16)
+    playing = _by_team(rules, np.logical_or, units.health > 0) | (rules.game.respawn > 0)
+    sides.score += (points.owner == teams).sum(axis=1, dtype=np.int16) * playing
 
 
 def _raid(rules: Rules, world: World) -> None:

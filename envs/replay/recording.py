@@ -216,7 +216,7 @@ def _unit_players(arena: Arena, players: Sequence[str] | None) -> tuple[str, ...
 def _opening_events(arena: Arena, world: int) -> Events:
     """The events of a start that is already past, from a copy of that world."""
     twin = Arena(arena.scenario, backend="numpy")
-    twin.world.put(slice(None), arena.world.take(np.array([world])))
+    twin._batch.world.put(slice(None), arena.world.take(np.array([world])))
     heard: list[Events] = []
     twin.broker.subscribe(heard.append)
     twin._begin(twin._engine, np.arange(1), set_up=False)

@@ -1,11 +1,11 @@
-"""Resets, restarts, snapshots, edits and bad input."""
+"""Resets, restarts, snapshots and bad input."""
 
 import copy
 import pickle
 
 import numpy as np
 import pytest
-from staging import BACKENDS, Fight, seated
+from staging import BACKENDS, Fight, fingerprint, seated
 
 from fogline import envs
 
@@ -14,10 +14,6 @@ def started(name="duel", worlds=2, **options):
     arena = envs.Arena(name, worlds, **options)
     arena.reset(seed=0)
     return arena
-
-
-def fingerprint(arena):
-    return [array.tobytes() for array in arena._batch.arrays()]
 
 
 def play(arena, ticks):
@@ -133,31 +129,6 @@ def test_writing_into_a_steps_arrays_cannot_unlock_actions(backend):
     assert fight.play("jab").illegal[0, 0]
     with pytest.raises(ValueError, match="read-only"):
         fight.arena.world.units.x[0, 0] = 500
-
-
-@pytest.mark.parametrize(
-    ("column", "value", "cause"),
-    [
-        ("x", 500, r"units.x\[0, 0\] is 500, but must be from 0 to 4"),
-        ("x", 1, "in a wall"),
-        ("x", 2, "in a closed door"),
-        ("x", 4, "shares its cell"),
-        ("health", 101, "from 0 to 100"),
-        ("skill", 1, "units.target"),
-        ("kit", 1, "restart=True"),
-    ],
-)
-def test_an_impossible_edit_is_refused_and_changes_nothing(column, value, cause):
-    arena = Fight("1#+.2\n.....").arena
-    before = fingerprint(arena)
-    with pytest.raises(envs.InputError, match=cause), arena.edit() as world:
-        getattr(world.units, column)[0, 0] = value
-    assert fingerprint(arena) == before
-
-
-def test_a_misspelt_column_is_refused_in_an_edit():
-    with pytest.raises(envs.InputError, match="did you mean 'health'"), started().edit() as world:
-        world.units.helth = 5
 
 
 def test_a_team_refuses_to_fold_another_teams_events():

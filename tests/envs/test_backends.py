@@ -1,7 +1,7 @@
 """The two back ends are one game, at any batch size and thread count."""
 
 import multiprocessing
-import shutil
+import os
 import subprocess
 import sys
 
@@ -11,7 +11,6 @@ from staging import seated
 
 from fogline import envs
 from fogline.envs.columns import feature_columns, roster_columns
-from fogline.envs.numba_backend.compiler import source_digest
 from fogline.envs.numba_backend.kernel import CACHED_FLOATS
 
 
@@ -111,15 +110,6 @@ def test_threads_survive_fork():
     assert np.array_equal(queue.get(timeout=60), arena.step(actions).observations)
 
 
-@pytest.mark.parametrize("changed", ["numba_backend/phases.py", "layout.py"])
-def test_a_change_in_any_compiled_source_changes_the_cache_key(tmp_path, changed):
-    copy = shutil.copytree(envs.__path__[0], tmp_path / "envs", ignore=shutil.ignore_patterns("__pycache__"))
-    assert source_digest(copy) == source_digest()
-    with (copy / changed).open("a") as file:
-        file.write("\n")
-    assert source_digest(copy) != source_digest()
-
-
 def test_without_numba_the_default_falls_back_with_a_notice():
     code = (
         "import sys; sys.modules['numba'] = None\n"
@@ -131,3 +121,34 @@ def test_without_numba_the_default_falls_back_with_a_notice():
     assert done.stdout == "numpy\n"
     assert "the slower 'numpy' back end runs" in done.stderr
     assert "choose backend 'numpy'" in done.stderr
+
+
+@pytest.mark.parametrize("backend", [None, "numba"])
+def test_with_the_jit_turned_off_the_numpy_back_end_runs(backend):
+    code = (
+        f"from fogline import envs; a = envs.Arena(backend={backend!r}); a.reset(); a.step([[0, 0]]); print(a.backend)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    )
+    assert done.stdout == "numpy\n"
+    assert "NUMBA_DISABLE_JIT" in done.stderr
+
+
+def test_a_thread_that_outlives_the_main_one_can_step():
+    code = """
+import threading, numpy as np
+from fogline import envs
+
+def play():
+    threading.main_thread().join()
+    arena.reset(seed=0)
+    arena.step(np.ones((256, 10), int))
+    print(arena.world.match.tick.min())
+
+envs.Arena().reset()
+arena = envs.Arena("control", 256, threads=2)
+threading.Thread(target=play).start()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300)
+    assert done.stdout == "1\n", done.stderr

@@ -65,3 +65,11 @@ def test_a_hit_spoils_a_tick_of_work_and_the_last_carriers_death_all_of_it(backe
     assert fight.state().work[0] == 3
     fight.play("idle", "idle", "jab", times=2)
     assert (fight.state().work[0], fight.state().scores.tolist()) == (0, [[0, 0]])
+
+
+def test_a_team_that_is_out_scores_nothing(backend):
+    fight = Fight("*12....3", backend, units={"health": [10, 100, 100]}, **CONTROL)
+    fight.play(times=4)
+    fight.play("idle", "jab")
+    assert not fight.play(times=10).terminated[0]
+    assert (fight.health[0], fight.state(2).scores.tolist()) == (0, [[2, 0, 0]])

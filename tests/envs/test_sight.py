@@ -96,3 +96,13 @@ def test_mirrored_states_give_both_teams_equal_observations_and_results(backend)
         fight.arena.step([actions * 2])
         if (3, 1) in zip(fight.x, fight.y, strict=True):
             fight.arena.restore(saved)
+
+
+def test_a_sight_of_one_cell_reaches_no_farther(backend):
+    rest = {"target": "self", "range": 0, "heal": 1}
+    kits = {"monk": {"role": "mender", "skills": ["rest"] * 4}}
+    options = {"sight": {"radius": 1, "near": 1, "cone": 360}, "kits": kits, "skills": {"rest": rest}}
+    for x, seen in ((2, 1), (3, 0), (6, 0)):
+        units = {"x": [1, x], "y": [1, 2]}
+        fight = Fight("....#...\n.1..#.2.\n........\n........", backend, units=units, **options)
+        assert [fight.state(team).enemies.known.sum() for team in (0, 1)] == [seen, seen]

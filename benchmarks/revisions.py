@@ -1,0 +1,76 @@
+"""The world step of this checkout against that of another revision, alternated in one run."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import tyro
+
+ROOT = Path(__file__).parents[1]
+# Only released names, so that it runs on any revision.
+_WORKER = """
+import sys, time, numpy as np
+from fogline import envs
+
+arena = envs.Arena(sys.argv[1], int(sys.argv[2]))
+seating, play = envs.Seating(arena), []
+for team in arena.teams:
+    seating.seat("rush-v0", team.id)
+arena.reset(seed=0)
+for _ in range(max(arena.scenario.clock + 20, 10_000 // arena.num_worlds)):
+    play.append(seating.act().astype(np.int8))
+    arena.step(play[-1])
+print(flush=True)
+for _ in sys.stdin:
+    arena.reset(seed=0)
+    began = time.perf_counter()
+    for actions in play:
+        arena.step(actions)
+    print(len(play) * arena.num_worlds / (time.perf_counter() - began), flush=True)
+"""
+
+
+@contextmanager
+def stepper(tree: Path, scenario: str, worlds: int) -> Iterator[Any]:
+    """A function that plays `rush` against itself once with that tree's code, and returns world-steps per second."""
+    with tempfile.TemporaryDirectory() as site:
+        Path(site, "fogline").symlink_to(tree)
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-c", _WORKER, scenario, str(worlds)]
+        with subprocess.Popen(command, cwd=site, env=os.environ | {"PYTHONPATH": site}, **pipes) as process:
+
+            def run() -> float:
+                print(file=process.stdin, flush=True)
+                return float(process.stdout.readline())
+
+            process.stdout.readline()
+            yield run
+
+
+def main(revision: str, /, scenario: str = "control", worlds: tuple[int, ...] = (1024, 1), pairs: int = 41) -> None:
+    """Args:
+    revision: A commit or tag.
+    scenario: A built-in scenario.
+    worlds: The batch sizes.
+    pairs: How many pairs of runs to take the median of.
+    """
+    other = ROOT / "build/revisions" / revision
+    if not other.exists():
+        other.mkdir(parents=True)
+        archive = subprocess.run(["git", "archive", revision], cwd=ROOT, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x"], cwd=other, input=archive, check=True)
+    for count in worlds:
+        with stepper(ROOT, scenario, count) as ours, stepper(other, scenario, count) as theirs:
+            ratios = [ours() / theirs() if pair % 2 else 1 / (theirs() / ours()) for pair in range(pairs)]
+        low, middle, high = statistics.quantiles(ratios)
+        print(f"{count:,} worlds: {middle:.3f} times as fast as {revision} (quartiles {low:.3f} to {high:.3f})")
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
