@@ -8,6 +8,7 @@ import numpy as np
 
 from fogline.envs.arena import Arena
 from fogline.envs.errors import require_extra
+from fogline.envs.faces.casting import DEFAULT_POLICY, DEFAULT_SCENARIO
 from fogline.envs.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
 
 
 def sb3_vec_env(
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     num_worlds: int = 256,
-    opponent: Any = "utility",
+    opponent: Any = DEFAULT_POLICY,
     *,
     team: int | str | None = None,
     seed: int | None = None,

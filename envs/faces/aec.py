@@ -8,6 +8,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from fogline.envs.errors import InputError
+from fogline.envs.faces.casting import DEFAULT_SCENARIO
 from fogline.envs.faces.checks import checked_action, game_over
 from fogline.envs.faces.parallel import ParallelGame, parallel_env
 from fogline.envs.faces.stepper import transition
@@ -15,7 +16,7 @@ from fogline.envs.scenario import Scenario
 
 
 def env(
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     render_mode: str | None = None,
     max_cycles: int | None = None,
     **options: Any,

@@ -13,7 +13,7 @@ from pettingzoo import ParallelEnv
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import Arena, Step
 from fogline.envs.errors import InputError, unknown
-from fogline.envs.faces.casting import cast_many
+from fogline.envs.faces.casting import DEFAULT_SCENARIO, cast_many
 from fogline.envs.faces.checks import checked_action, game_over
 from fogline.envs.faces.display import METADATA, Display
 from fogline.envs.faces.infos import session_infos
@@ -24,7 +24,7 @@ PerAgent = dict[str, Any]
 
 
 def parallel_env(
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     render_mode: str | None = None,
     max_cycles: int | None = None,
     *,

@@ -6,7 +6,7 @@ import pettingzoo
 import pytest
 from registering import register
 
-from fogline import envs
+from fogline import envs, training
 from fogline.envs.scenario import loading
 
 MAKERS = {
@@ -14,6 +14,7 @@ MAKERS = {
     "Gymnasium id, batched": lambda: gymnasium.make_vec("fogline/Skirmish-v0", 2, threads=1),
     "Duel-v0": lambda: gymnasium.make("fogline/Duel-v0"),
     "Scenario-v0": lambda: gymnasium.make("fogline/Scenario-v0"),
+    "sb3_vec_env": lambda: training.sb3_vec_env(num_worlds=2, seed=0, threads=1),
 }
 
 
@@ -39,7 +40,7 @@ def test_a_newer_duel_does_not_replace_that_of_an_id_or_a_default(monkeypatch):
     versioned = loading._versioned
     monkeypatch.setattr(loading, "_versioned", lambda name, *rest: versioned({"duel": "raid"}.get(name, name), *rest))
     assert envs.parallel_env("duel").arena.scenario.name == "raid-v0"
-    made = []
+    made = [envs.env(), envs.parallel_env(), training.sb3_vec_env(num_worlds=1)]
     for name in ("duel", "scenario"):
         made += [pettingzoo.make(kind, f"fogline/{name}-v0") for kind in ("aec", "parallel")]
         made += [make(f"fogline/{name.capitalize()}-v0") for make in (gymnasium.make, gymnasium.make_vec)]
