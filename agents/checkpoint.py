@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fogline.agents.observation import OBSERVATIONS, Slots
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.errors import InputError, check_version, require_extra, unknown
-from fogline.envs.files import write_atomically
+from fogline.envs.files import user_path, write_atomically
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -42,7 +42,7 @@ def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Ma
 
 def load_checkpoint(path: str | os.PathLike[str]) -> tuple["Network", dict[str, Any]]:
     """The network in a checkpoint or run folder, and its origin."""
-    file = Path(path).expanduser()
+    file = user_path(path)
     if file.is_dir():
         file /= POLICY_FILE
         if not file.exists():

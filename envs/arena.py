@@ -100,7 +100,7 @@ class Arena:
 
     def __init__(
         self,
-        scenario: str | os.PathLike[str] | Scenario = "duel",
+        scenario: str | os.PathLike[str] | Scenario = "duel-v0",
         num_worlds: int = 1,
         *,
         backend: str | None = None,

@@ -77,7 +77,7 @@ def breaks(released, now):
         name, _, default = parameter.partition("=")
         if default in ("", "..."):
             return parameter in now or any(other.startswith(f"{name}=") for other in now)
-        return parameter in now
+        return parameter in now or re.sub(r"'$", "-v0'", parameter) in now  # It may name the version that it meant.
 
     lost = [parameter for parameter in released if parameter != "*" and not kept(parameter)]
     moved = [name for place, name in enumerate(positional(released)) if positional(now)[place : place + 1] != [name]]

@@ -27,7 +27,7 @@ class Exploitation:
 
 def exploit(
     policy: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
     *,
     games: int = 1000,
     progress: bool = True,

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs import Scenario
 from fogline.envs.errors import InputError, require_extra, whole_number
-from fogline.envs.files import write_atomically
+from fogline.envs.files import user_path, write_atomically
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.training import runs
@@ -50,7 +50,7 @@ def train(
     settings = paths_as_text(settings) | {name: policy_name(policy) for name, policy in policies.items()}
     if resume and out is None:
         raise InputError("to resume, name the run's folder with --out")
-    folder = None if out is None else Path(os.path.expanduser(out))
+    folder = None if out is None else user_path(out)
 
     from fogline.agents.network import torch_threads
     from fogline.training.preparation import prepare

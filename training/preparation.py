@@ -15,6 +15,7 @@ from fogline.envs import Arena, Scenario, make_policy
 from fogline.envs.checks import checked_batch_size, machine_memory
 from fogline.envs.errors import InputError
 from fogline.envs.policies import policy_name
+from fogline.envs.policies.seeds import seed_for
 from fogline.training.config import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.learners import Games
@@ -32,8 +33,9 @@ def prepare(
         specs = list(config.baselines)
     else:
         specs = [policies.get("opponent", config.opponent)]
-    opponents = {policy_name(spec): make_policy(spec, seed=config.seed) for spec in specs}
-    teacher = None if config.imitate is None else make_policy(policies.get("imitate", config.imitate), seed=config.seed)
+    opponents = {policy_name(spec): make_policy(spec, seed_for(spec, config.seed)) for spec in specs}
+    imitated = policies.get("imitate", config.imitate)
+    teacher = None if config.imitate is None else make_policy(imitated, seed_for(imitated, config.seed))
     probe = Arena(scenario, num_worlds=1, backend=config.backend, threads=1, max_cycles=config.max_cycles)
 
     with torch.random.fork_rng(devices=[]):

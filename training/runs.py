@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
 
 from fogline.envs.errors import InputError, check_version
+from fogline.envs.files import user_path
 from fogline.envs.scenario import Scenario
 from fogline.training.config import NonNegative, Positive, checked, validated
 
@@ -157,7 +158,7 @@ class Run:
 
 def load_run(path: str | os.PathLike[str]) -> Run:
     """The run in this folder."""
-    run = Run(Path(os.path.expanduser(path)))
+    run = Run(user_path(path))
     if not (run.path / CONFIG).is_file():
         raise InputError(f"there is no training run in {run.path}: it has no {CONFIG}")
     _ = run.config

@@ -15,6 +15,7 @@ from fogline.agents.keyboard.screen import Screen
 from fogline.envs.arena import Arena
 from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.files import user_path
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.replay import Recorder, Replay
@@ -29,10 +30,10 @@ _DEALS = 500  # seeds tried in search of a kit
 
 
 def play(
-    scenario: str | os.PathLike[str] | Scenario = "duel",
-    opponent: Any = "utility",
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    opponent: Any = "utility-v0",
     *,
-    allies: Any = "utility",
+    allies: Any = "utility-v0",
     out: str | os.PathLike[str] = "replays",
     team: int | str = 0,
     kit: str | None = None,
@@ -56,7 +57,7 @@ def play(
     side = checked_team(arena.scenario, team)
     slot = _deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
     match = _Match(arena, side, slot, opponent, allies, size)
-    path = _replay_path(Path(out).expanduser(), arena.scenario.name)
+    path = _replay_path(user_path(out), arena.scenario.name)
     pygame = load_pygame()
     try:
         window = _open_window(match.screen.size, f"Fogline: {arena.scenario.name}")

@@ -28,7 +28,7 @@ class Args:
     """The policy that is scored."""
     b: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """Its opponent."""
-    scenario: str = "duel"
+    scenario: str = "duel-v0"
     """A name from `fogline list`, or a TOML file."""
     games: int = 1000
     """How many games to play; an odd number is rounded up."""

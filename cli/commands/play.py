@@ -16,11 +16,11 @@ class Args:
     Example: fogline play skirmish --opponent goap --kit archer
     """
 
-    scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO")] = "duel"
+    scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO")] = "duel-v0"
     """A name from `fogline list`, or a TOML file."""
-    opponent: str = "utility"
+    opponent: str = "utility-v0"
     """The policy of the other teams."""
-    allies: str = "utility"
+    allies: str = "utility-v0"
     """The policy of the rest of your team."""
     team: str | None = None
     """The name of your team. Without it, the first."""

@@ -21,7 +21,7 @@ class Args:
     """Names from `fogline list`, checkpoints, training folders, or module:factory."""
     out: Path
     """The folder for the results."""
-    scenario: str = "duel"
+    scenario: str = "duel-v0"
     """A name from `fogline list`, or a TOML file."""
     games: int = 1000
     """Games per pair; an odd number is rounded up."""

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import cycle
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,6 +16,7 @@ from fogline.envs.checks import checked_team
 from fogline.envs.errors import InputError, PolicyError, described, whole_number
 from fogline.envs.events import EventKind, Events
 from fogline.envs.policies import policy_name
+from fogline.envs.policies.seeds import seed_for
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.scenario import Scenario
 from fogline.envs.seating import Seat, Seating
@@ -153,7 +155,7 @@ class Recorder:
 
 def record(
     *policies: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
     seed: int = 0,
     policy_seed: int = 0,
     explain: bool = True,
@@ -179,7 +181,8 @@ def record(
     # A seating each, so that a policy which plays several teams explains each before it acts for the next.
     seatings = [Seating(arena) for _ in arena.teams]
     seats = [
-        seating.seat(policies[team % len(policies)], team, seed=policy_seed) for team, seating in enumerate(seatings)
+        seating.seat(policy, team, seed=seed_for(policy, policy_seed))
+        for team, (seating, policy) in enumerate(zip(seatings, cycle(policies)))
     ]
     if on_arena:
         on_arena(arena)

@@ -24,7 +24,7 @@ UNITS_PER_BATCH = 16_384
 def evaluate(
     policy: Any,
     opponent: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
     games: int = 1000,
     seed: int = 0,
     *,

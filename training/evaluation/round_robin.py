@@ -33,7 +33,7 @@ class TournamentError(InputError):
 
 def tournament(
     policies: Mapping[str, Any] | Iterable[Any],
-    scenario: str | os.PathLike[str] | Scenario = "duel",
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
     games: int = 1000,
     seed: int = 0,
     *,

@@ -1,5 +1,8 @@
 """Recording one world of a running arena, and whole matches."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from staging import Fight, scenario_on, seated
@@ -218,3 +221,26 @@ def test_a_game_of_an_evaluation_can_be_played_again():
         return [envs.record("random", "rush", seed=seed, **options).ticks for seed in result.game_seeds]
 
     assert lengths(5) == result.ticks.tolist() != lengths(6)
+
+
+def test_a_recorder_goes_on_behind_a_subscriber_that_raises():
+    arena = envs.Arena(autoreset=False, max_cycles=4)
+    arena.broker.subscribe(lambda events: 1 / int(events.tick[0] - 2))
+    recorder = envs.Recorder(arena)
+    arena.reset(seed=0)
+    arena.step([[1, 1]])
+    with pytest.raises(ZeroDivisionError):
+        arena.step([[1, 1]])
+    arena.step([[1, 1]])
+    arena.step([[1, 1]])
+    assert recorder.replay().ticks == 4
+    assert recorder.replay().verify()
+
+
+def test_a_factory_is_not_told_the_games_seed(monkeypatch):
+    told = []
+    module = SimpleNamespace(make=lambda seed: told.append(seed) or envs.make_policy("idle"))
+    monkeypatch.setitem(sys.modules, "spy", module)
+    envs.record("spy:make", "idle", seed=7, policy_seed=7, max_cycles=1)
+    assert len(told) == 1
+    assert told[0] != 7
