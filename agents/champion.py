@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.agents.checkpoint import load_policy
-from fogline.envs.errors import InputError, require_extra, unknown
+from fogline.envs.arena import TeamWorldState
 from fogline.envs.scenario import Scenario
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.support.errors import InputError, require_extra, unknown
 
 if TYPE_CHECKING:
     from fogline.agents.neural import NeuralPolicy

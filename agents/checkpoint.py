@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from fogline.agents.observation import OBSERVATIONS, Slots
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.errors import InputError, check_version, require_extra, unknown
-from fogline.envs.files import user_path, write_atomically
+from fogline.envs.support.errors import InputError, check_version, require_extra, unknown
+from fogline.envs.support.files import user_path, write_atomically
 
 if TYPE_CHECKING:
     from torch import Tensor

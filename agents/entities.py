@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.geometry import DX, DY
-from fogline.envs.layout import LAYOUT, NUM_OBSERVED
-from fogline.envs.table import Array
+from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
 
 _GAITS = 3  # run, sneak, face
 _STEERING_GAIN = 3.0  # Neighbouring directions differ by only 0.3 in cosine.

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from fogline.agents.entities import Senses, Steering, TargetScorer, activated, columns
 from fogline.agents.observation import Slots
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN
-from fogline.envs.layout import NUM_OBSERVED
+from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.envs.scenario import ROLES
 
 _BLIND_FIELDS = ("game.clock", "me.slot", *(f"me.{role}" for role in ROLES))

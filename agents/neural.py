@@ -7,9 +7,9 @@ import torch
 
 from fogline.agents.network import Network, masked_log_probs, sample, torch_threads
 from fogline.envs.actions import action_label
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.memory import Memory
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.policies.memory import Memory
+from fogline.envs.support.errors import InputError, whole_number
 
 _PURPOSE = 77  # Keeps these draws apart from those of other policies with the same seed.
 

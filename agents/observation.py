@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fogline.envs.errors import InputError
-from fogline.envs.layout import BOUND, LAYOUT, NUM_OBSERVED
-from fogline.envs.rules import Rules, rules_of
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED
 from fogline.envs.scenario import load_scenario, scenario_names
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+from fogline.envs.tables.rules import Rules, rules_of
 
 # Shares of the map's side, the clock and the winning score. "Half way" means the same only by the game's own limits.
 _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.score", "game.rival_score")]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.geometry import DX, DY, NOWHERE
-from fogline.envs.memory import Memory
-from fogline.envs.rules import CONTROL, ELIMINATION, RAID
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.policies.memory import Memory
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY, NOWHERE
+from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
 
 _FAR = 1000
 _PATIENCE = 10  # Ticks for which it follows an enemy that is out of sight.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.support.columns import Array
 
 
 class Idle:

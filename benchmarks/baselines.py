@@ -15,7 +15,7 @@ from fogline import envs
 from fogline.baselines.utility import ACTIONS, Senses, UtilityPolicy
 from fogline.baselines.utility.senses import Orders
 from fogline.envs.actions import FACE, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
 from fogline.training import evaluate
 
 

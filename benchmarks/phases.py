@@ -14,13 +14,13 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from fogline import envs
-from fogline.envs.numba_backend.compiler import flag
-from fogline.envs.numba_backend.folding import deliver, pay
-from fogline.envs.numba_backend.observing import observe, present
-from fogline.envs.numba_backend.orders import age, command
-from fogline.envs.numba_backend.perception import perceive
-from fogline.envs.numba_backend.phases import move, resolve_deaths, respawn, strike, swing_doors
-from fogline.envs.numba_backend.scoring import judge, score
+from fogline.envs.engine.numba.orders import age, command
+from fogline.envs.engine.numba.perception import perceive
+from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, strike, swing_doors
+from fogline.envs.engine.numba.scoring import judge, score
+from fogline.envs.jit.compiler import flag
+from fogline.envs.knowledge.numba.folding import deliver, pay
+from fogline.envs.observations.numba.slots import observe, present
 from fogline.training.speed import record_play
 
 PHASES = {

@@ -17,7 +17,7 @@ import tyro
 from matplotlib.figure import Figure
 
 from fogline import envs
-from fogline.envs.files import atomic_file
+from fogline.envs.support.files import atomic_file
 from fogline.training.speed import Speed, record_play, stepper
 
 HERE = Path(__file__).parent

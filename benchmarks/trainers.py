@@ -9,7 +9,7 @@ import pandas as pd
 import tyro
 from matplotlib.figure import Figure
 
-from fogline.envs.files import atomic_file
+from fogline.envs.support.files import atomic_file
 from fogline.training import train
 from fogline.training.speed import Speed
 

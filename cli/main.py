@@ -58,8 +58,8 @@ def _dispatch(words: list[str]) -> int:
     except SystemExit as stop:
         return _refuse(_unboxed(complaint.getvalue())) if stop.code else 0
 
-    from fogline.envs.errors import InputError
-    from fogline.envs.files import user_path
+    from fogline.envs.support.errors import InputError
+    from fogline.envs.support.files import user_path
 
     # A shell leaves the ~ of --out=~/results alone.
     vars(args).update({name: user_path(value) for name, value in vars(args).items() if isinstance(value, Path)})

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from fogline import envs
-from fogline.envs.files import write_atomically
 from fogline.envs.render import save_picture
 from fogline.envs.scenario import DOOR, map_pool
+from fogline.envs.support.files import write_atomically
 
 DOCS = Path(__file__).parent
 SIZE = 420

@@ -1,20 +1,20 @@
 """The game, its teams and broker, and the Gymnasium and PettingZoo faces."""
 
 from fogline.envs import plots
+from fogline.envs.adapters.aec import env
+from fogline.envs.adapters.parallel import parallel_env
+from fogline.envs.adapters.registry import register_ids as _register_ids
 from fogline.envs.arena import Arena, Step
-from fogline.envs.broker import EventBroker
-from fogline.envs.errors import InputError
-from fogline.envs.events import Event, EventKind, Events
-from fogline.envs.faces.aec import env
-from fogline.envs.faces.parallel import parallel_env
-from fogline.envs.faces.registry import register_ids as _register_ids
-from fogline.envs.memory import Memory
+from fogline.envs.arena.teams import Session, Team, TeamWorldState
+from fogline.envs.knowledge.broker import EventBroker
+from fogline.envs.knowledge.events import Event, EventKind, Events
 from fogline.envs.policies import Policy, as_policy, make_policy, policy_name, policy_names
+from fogline.envs.policies.memory import Memory
+from fogline.envs.policies.seating import Seating
 from fogline.envs.render import Renderer
 from fogline.envs.replay import Recorder, Replay, record
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
-from fogline.envs.seating import Seating
-from fogline.envs.teams import Session, Team, TeamWorldState
+from fogline.envs.support.errors import InputError
 
 __all__ = [
     "Arena",

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from fogline.envs.files import write_atomically
+from fogline.envs.support.files import write_atomically
 
 _COMPILING = re.compile(r"(fogline: compiling .*\n)+")  # shown only while Numba's cache is cold
 

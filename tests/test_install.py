@@ -115,7 +115,7 @@ def test_an_install_plays_with_the_core_alone_and_trains_with_the_extra(wheel, t
 def test_a_read_only_install_compiles_and_says_so(wheel, tmp_path, home_is_writable):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     # A file where a folder is needed stops even root, whom permissions don't.
-    (tmp_path / "site/fogline/envs/numba_backend/__pycache__").touch()
+    (tmp_path / "site/fogline/envs/engine/numba/__pycache__").touch()
     (tmp_path / "home").mkdir() if home_is_writable else (tmp_path / "home").touch()
     home = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": str(tmp_path / "home/cache")}
     code = "from fogline import envs; a = envs.Arena(); a.reset(); a.step([[0, 0]]); print(envs.__file__, a.backend)"

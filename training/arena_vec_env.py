@@ -10,17 +10,17 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from fogline.envs.adapters.arguments import checked_batch
+from fogline.envs.adapters.display import METADATA, Display
+from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
-from fogline.envs.checks import checked_seeds, checked_team
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.faces.checks import checked_batch
-from fogline.envs.faces.display import METADATA, Display
-from fogline.envs.faces.infos import session_infos
-from fogline.envs.faces.stepper import Stepper, transition
+from fogline.envs.arena.checks import checked_seeds, checked_team
 from fogline.envs.policies import make_policy, policy_name
+from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.seeds import seed_for
-from fogline.envs.seating import Seating
-from fogline.envs.table import read_only
+from fogline.envs.support.columns import read_only
+from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.result import team_scores
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fogline.envs import Scenario
-from fogline.envs.errors import InputError, whole_number
+from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.match import evaluate
 from fogline.training.launch import train
 from fogline.training.runs import Run, stored_scenario

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from fogline.envs.errors import InputError, require_extra
+from fogline.envs.support.errors import InputError, require_extra
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -117,7 +117,7 @@ class TrainConfig:
 
 def validated(kind: type[Kind], values: object, strict: bool = False) -> Kind:
     """`values` as a `kind`, or an InputError that names the first wrong one."""
-    from fogline.envs.errors import InputError
+    from fogline.envs.support.errors import InputError
 
     try:
         return TypeAdapter(kind).validate_python(values, strict=strict)
@@ -130,7 +130,7 @@ def validated(kind: type[Kind], values: object, strict: bool = False) -> Kind:
 
 def checked(settings: dict[str, Any]) -> TrainConfig:
     """The configuration with these settings, or an InputError that names the wrong one."""
-    from fogline.envs.errors import InputError, unknown
+    from fogline.envs.support.errors import InputError, unknown
 
     defaults = {field.name: field.default for field in fields(TrainConfig)}
     for name, value in settings.items():

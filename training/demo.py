@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import tyro
 
-from fogline.envs.errors import InputError, whole_number
 from fogline.envs.replay import record
+from fogline.envs.support.errors import InputError, whole_number
 from fogline.training import evaluate, runs, train
 
 OPPONENTS = ("utility", "rush", "random")

@@ -19,10 +19,10 @@ from filelock import FileLock, Timeout
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs import Scenario
-from fogline.envs.errors import InputError, require_extra, whole_number
-from fogline.envs.files import user_path, write_atomically
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
+from fogline.envs.support.errors import InputError, require_extra, whole_number
+from fogline.envs.support.files import user_path, write_atomically
 from fogline.training import runs
 from fogline.training.config import TrainConfig, checked
 from fogline.training.names import paths_as_text, versioned_settings

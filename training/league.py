@@ -10,7 +10,7 @@ import numpy as np
 from fogline.agents.network import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs import Policy, TeamWorldState
-from fogline.envs.seating import ask
+from fogline.envs.policies.seating import ask
 
 SELF = "self"
 _RECENT_GAMES = 1000  # How far back a score or a rating looks.

@@ -11,7 +11,7 @@ import torch
 
 from fogline.agents.network import Network
 from fogline.envs import Arena, Policy, Scenario
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 from fogline.training.config import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.league import League, Lineup, Results

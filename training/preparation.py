@@ -12,10 +12,10 @@ from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.network import Network, NetworkSpec
 from fogline.agents.observation import Slots
 from fogline.envs import Arena, Scenario, make_policy
-from fogline.envs.checks import checked_batch_size, machine_memory
-from fogline.envs.errors import InputError
+from fogline.envs.arena.checks import checked_batch_size, machine_memory
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.seeds import seed_for
+from fogline.envs.support.errors import InputError
 from fogline.training.config import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.learners import Games

@@ -10,9 +10,9 @@ from typing import Any
 import torch
 
 from fogline.agents.checkpoint import POLICY_FILE, load_checkpoint
-from fogline.envs.errors import InputError
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
+from fogline.envs.support.errors import InputError
 from fogline.training import runs
 from fogline.training.config import FIXED, TrainConfig, checked
 from fogline.training.names import first_version, version_among, versioned_settings

@@ -7,9 +7,9 @@ import torch
 
 from fogline.agents.network import Network, masked_log_probs, sample
 from fogline.envs import Arena, Policy
-from fogline.envs.layout import LAYOUT
+from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.policies import policy_name
-from fogline.envs.seating import Seating, ask
+from fogline.envs.policies.seating import Seating, ask
 from fogline.training.critic import StateCritic
 from fogline.training.evaluation.result import team_scores
 from fogline.training.league import League

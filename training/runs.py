@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
 
-from fogline.envs.errors import InputError, check_version
-from fogline.envs.files import user_path
 from fogline.envs.scenario import Scenario
+from fogline.envs.support.errors import InputError, check_version
+from fogline.envs.support.files import user_path
 from fogline.training.config import NonNegative, Positive, checked, validated
 
 if TYPE_CHECKING:

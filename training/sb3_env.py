@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO
 from fogline.envs.arena import Arena
-from fogline.envs.errors import require_extra
-from fogline.envs.faces.casting import DEFAULT_POLICY, DEFAULT_SCENARIO
 from fogline.envs.scenario import Scenario
+from fogline.envs.support.errors import require_extra
 
 if TYPE_CHECKING:
     from fogline.training.arena_vec_env import ArenaVecEnv

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from fogline import envs
-from fogline.envs.errors import whole_number
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import whole_number
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from torch import nn
 
 from fogline.agents.checkpoint import POLICY_FILE, read_tensors, save_checkpoint, write_tensors
 from fogline.agents.network import Network
-from fogline.envs.errors import InputError
-from fogline.envs.files import write_atomically
+from fogline.envs.support.errors import InputError
+from fogline.envs.support.files import write_atomically
 from fogline.training import runs
 from fogline.training.config import TrainConfig, validated
 from fogline.training.critic import StateCritic

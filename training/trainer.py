@@ -11,9 +11,9 @@ from typing import Any
 
 from fogline.agents.checkpoint import save_checkpoint
 from fogline.envs import Policy
-from fogline.envs.errors import PolicyError
-from fogline.envs.files import write_atomically
-from fogline.envs.signals import exit_on_sigterm, uninterrupted
+from fogline.envs.support.errors import PolicyError
+from fogline.envs.support.files import write_atomically
+from fogline.envs.support.signals import exit_on_sigterm, uninterrupted
 from fogline.training import runs
 from fogline.training.cluster import NoFreeCpuError
 from fogline.training.config import DEFAULT_MINUTES

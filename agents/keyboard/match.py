@@ -13,14 +13,14 @@ import numpy as np
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.agents.keyboard.screen import Screen
 from fogline.envs.arena import Arena
-from fogline.envs.checks import checked_team
-from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.files import user_path
+from fogline.envs.arena.checks import checked_team
+from fogline.envs.policies.seating import Seating
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.replay import Recorder, Replay
 from fogline.envs.scenario import Scenario
-from fogline.envs.seating import Seating
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.support.files import user_path
 
 PACES = (0, 1, 2, 3, 4, 6, 8, 12, 20)  # ticks a second, as + and - step through them
 _FRAMES = 60

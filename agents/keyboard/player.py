@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
-from fogline.envs.errors import InputError
-from fogline.envs.geometry import DX, DY, NOWHERE, bearing
+from fogline.envs.arena import TeamWorldState
 from fogline.envs.render.pen import load_pygame
-from fogline.envs.rules import AT_ENEMY, RAID
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+from fogline.envs.support.geometry import DX, DY, NOWHERE, bearing
+from fogline.envs.tables.rules import AT_ENEMY, RAID
 
 _STEPS = {"w": (0, -1), "up": (0, -1), "d": (1, 0), "right": (1, 0)}
 _STEPS |= {"s": (0, 1), "down": (0, 1), "a": (-1, 0), "left": (-1, 0)}

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.agents.keyboard.player import KeyboardPlayer
+from fogline.envs.arena import TeamWorldState
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import Pen, load_pygame
 from fogline.envs.render.style import PALETTE
-from fogline.envs.teams import TeamWorldState
 
 if TYPE_CHECKING:
     from pygame import Surface

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf, isfinite
 from typing import NamedTuple, Protocol
 
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 Conditions = Mapping[str, bool]
 

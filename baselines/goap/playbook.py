@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from fogline.baselines.goap.planner import Conditions
 from fogline.baselines.goap.situation import Situation
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.rules import CONTROL, ELIMINATION, RAID
+from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
 
 Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
 _TARGET = attrgetter("target")

@@ -14,8 +14,8 @@ from fogline.baselines.utility.objectives import Search
 from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy
 from fogline.baselines.utility.remembering import blanks, unpack
 from fogline.baselines.utility.senses import Orders, Senses
-from fogline.envs.errors import unknown
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import unknown
 
 
 class GoapPolicy(UtilityPolicy):

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from fogline.envs.boards import NO_PATH
-from fogline.envs.geometry import DX, DY
-from fogline.envs.rules import Rules
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.rules import Rules
 
 _LOYALTY = 4  # steps by which another way round must be better
 _HORIZON = 32  # steps of each way round that are checked for exposure

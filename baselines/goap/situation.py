@@ -9,10 +9,10 @@ from fogline.baselines.goap.routes import way_round
 from fogline.baselines.utility.action import Component, column
 from fogline.baselines.utility.objectives import Search, freshest_sighting, lair, quarry, raid_goal, rivals
 from fogline.baselines.utility.senses import Senses
-from fogline.envs.boards import NO_PATH
-from fogline.envs.geometry import DX, DY
-from fogline.envs.rules import CONTROL, ELIMINATION, RAID
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
 
 MOST_SQUADS = 4
 _DEAD = np.int16(8000)  # added to a distance, or to its square, to leave a unit out

@@ -10,8 +10,8 @@ import numpy as np
 
 from fogline.baselines.goap.planner import Conditions, Pattern, Plannable, Planner
 from fogline.baselines.utility.action import Component, column
-from fogline.envs.errors import InputError
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 
 NONE = -1
 MOST_FACTS, MOST_STEPS, LONGEST_PLAN = 20, 127, 8

@@ -7,10 +7,10 @@ import numpy as np
 from fogline.baselines.phantom.oracle_file import clean_key
 from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
 from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK
-from fogline.envs.boards import NO_PATH
-from fogline.envs.geometry import DX, DY, bearing
-from fogline.envs.rules import Rules
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY, bearing
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.rules import Rules
 
 
 class Action(ABC):

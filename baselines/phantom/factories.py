@@ -9,8 +9,8 @@ from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.policy import Phantom
 from fogline.baselines.phantom.recorder import OracleRecorder
 from fogline.baselines.phantom.sources import Replays, ReplaySource, load_replays
-from fogline.envs.errors import InputError
-from fogline.envs.files import user_path
+from fogline.envs.support.errors import InputError
+from fogline.envs.support.files import user_path
 
 DATA = Path(__file__).parent / "data"
 # Part of what `phantom-v0` and `oracle-v0` are, so they never change: other data needs other names.

@@ -10,9 +10,9 @@ from fogline.baselines.phantom.oracle import pick
 from fogline.baselines.phantom.sources import MatchSource, chosen_players, fingerprints
 from fogline.baselines.phantom.state import NO_STATE, places_in, rekey
 from fogline.baselines.phantom.surroundings import Surroundings
-from fogline.envs import rng
-from fogline.envs.errors import InputError
-from fogline.envs.table import Array
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 
 
 class Feed:

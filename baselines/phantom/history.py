@@ -16,8 +16,8 @@ from fogline.baselines.phantom.state import (
     location_of,
     rekey,
 )
-from fogline.envs.archive import ArchiveFormat
-from fogline.envs.errors import InputError, whole_number
+from fogline.envs.support.archive import ArchiveFormat
+from fogline.envs.support.errors import InputError, whole_number
 
 _FILE = ArchiveFormat("file of histories", "fogline-histories", version=1)
 CAPACITY = 20_000

@@ -13,8 +13,8 @@ from fogline.baselines.phantom.recall import Recall
 from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, location_of, state_code
 from fogline.baselines.phantom.surroundings import Surroundings
 from fogline.envs.actions import INTERACT
-from fogline.envs.rules import Rules
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import Rules
 
 SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move")
 QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE = range(1, 7)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.state import NO_STATE, State, action_of, decode, state_code
-from fogline.envs.errors import InputError, unknown, whole_number
+from fogline.envs.support.errors import InputError, unknown, whole_number
 
 NO_CHOICE = -1  # in place of an Action: the player was winding up, stunned or in mid-step
 ONGOING = np.iinfo(np.int32).max

@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 
 from fogline.baselines.phantom import oracle_file
 from fogline.baselines.phantom.oracle_file import OracleFile, Triple, clean_key, is_weight, plain
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.files import user_path, write_atomically
-from fogline.envs.signals import uninterrupted
+from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.support.files import user_path, write_atomically
+from fogline.envs.support.signals import uninterrupted
 
 _LOCK_SECONDS = 60
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 FORMAT = "fogline-oracle"
 VERSION = 1

@@ -16,12 +16,12 @@ from fogline.baselines.phantom.sources import stored_label
 from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, decode, state_code
 from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
 from fogline.envs.actions import FACE, IDLE, NUM_ACTIONS
-from fogline.envs.boards import NO_PATH
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.memory import Memory
-from fogline.envs.rules import Rules
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.policies.memory import Memory
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.rules import Rules
 
 _SKIPS = 5  # States that a phantom astray may pass over in one tick
 _BLANK_MIND = {

@@ -12,9 +12,9 @@ from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.recorder import OracleRecorder
 from fogline.baselines.phantom.sources import MatchSource
 from fogline.envs.arena import Arena
-from fogline.envs.errors import InputError
-from fogline.envs.files import user_path, write_atomically
-from fogline.envs.seating import Seating
+from fogline.envs.policies.seating import Seating
+from fogline.envs.support.errors import InputError
+from fogline.envs.support.files import user_path, write_atomically
 
 V0_SCENARIOS = ("duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0")
 

@@ -7,8 +7,8 @@ import numpy as np
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.sources import fingerprints
 from fogline.baselines.phantom.state import NO_STATE, STATE_BITS, places_in, rekey
-from fogline.envs.rules import Rules
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import Rules
 
 # (askers, States) -> whether each State is available to its asker, and how many steps away it is
 Judge = Callable[[Array, Array], tuple[Array, Array]]

@@ -10,8 +10,8 @@ from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Source
 from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.sources import MatchSource, Replays, ReplaySource, chosen_players
 from fogline.envs.arena import Arena
-from fogline.envs.files import user_path
-from fogline.envs.signals import exit_on_sigterm
+from fogline.envs.support.files import user_path
+from fogline.envs.support.signals import exit_on_sigterm
 
 
 class OracleRecorder:

@@ -12,12 +12,12 @@ from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Player, Source
 from fogline.baselines.phantom.state import key_place, location_code
 from fogline.envs.actions import IDLE, NUM_ACTIONS, action_key
 from fogline.envs.arena import Arena
-from fogline.envs.errors import InputError, unknown
-from fogline.envs.events import INWARD, OUTWARD, EventKind, Events
-from fogline.envs.files import files_under, user_path
+from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Events
 from fogline.envs.policies import policy_name
 from fogline.envs.replay import Replay
-from fogline.envs.rules import Rules
+from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.support.files import files_under, user_path
+from fogline.envs.tables.rules import Rules
 
 _KINDS = (EventKind.START, EventKind.SIGHTING, EventKind.STATUS, EventKind.END)
 

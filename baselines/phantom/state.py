@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fogline.baselines.phantom.oracle_file import clean_key
-from fogline.envs.errors import InputError, whole_number
+from fogline.envs.support.errors import InputError, whole_number
 
 # A State's code is its Location's code, then 8 bits for its Action's place in a list of keys kept beside it.
 KEY_BITS = 8

@@ -7,13 +7,13 @@ import numpy as np
 
 from fogline.baselines.phantom.state import NOWHERE, action_of, location_code, location_of, location_parts
 from fogline.baselines.rush import DETOURS
-from fogline.envs import rng
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.boards import NO_PATH
-from fogline.envs.geometry import DX, DY
-from fogline.envs.rules import AT_ENEMY, CONTROL, ELIMINATION, RAID
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.rules import AT_ENEMY, CONTROL, ELIMINATION, RAID
 
 UNAVAILABLE = -1  # in place of a game action
 _WORST = np.int32(1 << 24)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fogline.baselines.utility.curves import Curve, Scores
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 Rows = NDArray[np.intp]
 Context = TypeVar("Context")

@@ -11,7 +11,7 @@ from fogline.baselines.utility.footwork import Stance, footwork
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import go
 from fogline.envs.actions import CAST, SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
 
 _CASTS = np.arange(SKILL_SLOTS * TARGET_SLOTS, dtype=np.uint16).reshape(SKILL_SLOTS, TARGET_SLOTS, 1)
 _DRAWS = 1 + np.arange(SKILL_SLOTS, dtype=np.int16)[:, None, None]  # one for each skill

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 Scores = NDArray[np.float32]
 Curve = Callable[[ArrayLike], Scores]

@@ -10,9 +10,9 @@ from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
 from fogline.baselines.utility.footwork import Stance, footwork, incoming
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.actions import CAST, POTION
-from fogline.envs.geometry import DX, DY, NOWHERE
-from fogline.envs.rules import CONTROL
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY, NOWHERE
+from fogline.envs.tables.rules import CONTROL
 
 
 def _party(senses: Senses, rows: Rows, mine: Array, theirs: Array) -> Array:

@@ -6,8 +6,8 @@ from fogline.baselines.utility.action import Component, Rows, column
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import go
 from fogline.envs.actions import RUN
-from fogline.envs.geometry import DX, DY
-from fogline.envs.table import Array, where
+from fogline.envs.support.columns import Array, where
+from fogline.envs.support.geometry import DX, DY
 
 _HELD, _PATIENCE = 3, 6  # A tick in a queue adds the first to an agent's annoyance, and any other tick takes off 1.
 _FARTHEST = 6  # steps to a waypoint, and the steps beyond it that are checked for allies

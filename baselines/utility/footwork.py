@@ -11,9 +11,9 @@ from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face
 from fogline.envs.actions import RUN, SNEAK
-from fogline.envs.boards import WALL_BIT
-from fogline.envs.geometry import DISTANCE, DX, DY, NOWHERE, bearing
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DISTANCE, DX, DY, NOWHERE, bearing
+from fogline.envs.tables.boards import WALL_BIT
 
 _STEPS = np.arange(NOWHERE + 1, dtype=np.int16)[:, None]
 _RECENT = 3  # ticks for which an enemy out of sight is taken to be where it was

@@ -6,11 +6,11 @@ import numpy as np
 
 from fogline.baselines.utility.action import Component, column
 from fogline.baselines.utility.senses import Orders, Senses
-from fogline.envs import rng
-from fogline.envs.boards import NO_PATH
-from fogline.envs.geometry import DX, DY
-from fogline.envs.rules import CONTROL, RAID, Rules
-from fogline.envs.table import Array
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.rules import CONTROL, RAID, Rules
 
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
 _LEG = 40  # the most ticks spent on reaching one place of a search

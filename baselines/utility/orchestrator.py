@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fogline.baselines.utility.action import Component, Context, System, Undecided, column
 from fogline.baselines.utility.curves import Scores
-from fogline.envs.errors import InputError, unknown
+from fogline.envs.support.errors import InputError, unknown
 
 Ties = Literal["priority", "undecided"]
 NO_ACTION = -1

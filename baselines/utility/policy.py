@@ -24,10 +24,10 @@ from fogline.baselines.utility.remembering import blanks, pack, unpack
 from fogline.baselines.utility.senses import NO_CELL, Orders, Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.envs.actions import IDLE, INTERACT
-from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.memory import Memory
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.policies.memory import Memory
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, unknown, whole_number
 
 ACTIONS: tuple[System[Senses], ...] = (
     *(Wait(), GotoObjective(), GotoObjectiveCareful(), OpenDoor(), CompleteObjective(), EscapeZone()),

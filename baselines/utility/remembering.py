@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fogline.baselines.utility.action import Component
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
 
 Arrange = Callable[[Array], Array]
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from fogline.baselines.utility.kits import FAR, kit_tables
 from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
-from fogline.envs.columns import feature_columns, roster_columns
-from fogline.envs.geometry import DX, DY
-from fogline.envs.layout import NOISE_MEMORY, PLACES, SLOTS
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.transposed import feature_columns, roster_columns
+from fogline.envs.observations.layout import NOISE_MEMORY, PLACES, SLOTS
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
 
 NO_CELL = -1
 _PLACES = {

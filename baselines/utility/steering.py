@@ -5,8 +5,8 @@ import numpy as np
 from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.senses import NO_CELL, Senses
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
-from fogline.envs.geometry import DX, DY, NOWHERE, bearing
-from fogline.envs.table import Array, where
+from fogline.envs.support.columns import Array, where
+from fogline.envs.support.geometry import DX, DY, NOWHERE, bearing
 
 DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
 _BLOCKED = 1 << 20

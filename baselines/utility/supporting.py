@@ -9,8 +9,8 @@ from fogline.baselines.utility.attacking import best_of
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face, go
-from fogline.envs.geometry import bearing
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import bearing
 
 _PACES = np.array([0, 3, 4, 5], np.int16)[:, None]
 

@@ -32,7 +32,7 @@ class Args:
 
 def run(args: Args) -> None:
     from fogline.baselines.phantom import ActionOracle, recording
-    from fogline.envs.errors import InputError
+    from fogline.envs.support.errors import InputError
 
     if args.verb == "learn":
         if args.out is None or not args.files:

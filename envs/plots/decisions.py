@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.actions import action_key
-from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.render.staging import viewed_team
 from fogline.envs.replay import Replay
+from fogline.envs.support.errors import InputError, unknown, whole_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fogline.envs.errors import InputError
 from fogline.envs.render.staging import viewed_team
 from fogline.envs.render.style import PALETTE
 from fogline.envs.replay import Replay
-from fogline.envs.table import Array
-from fogline.envs.world import DIED
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+from fogline.envs.world.records import DIED
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.errors import InputError, whole_number
-from fogline.envs.layout import NUM_OBSERVED
-from fogline.envs.memory import Memory
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.policies.memory import Memory
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, whole_number
 
 _MAX_FRAMES = 1024
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.errors import InputError, PolicyError, described, unknown, whole_number
 from fogline.envs.policies.protocol import Policy
 from fogline.envs.policies.registry import CHECKPOINT, installed, policy_names, registered
 from fogline.envs.policies.wrapping import accepts, as_policy
+from fogline.envs.support.errors import InputError, PolicyError, described, unknown, whole_number
 
 
 def make_policy(spec: Any, seed: int = 0) -> Policy:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.errors import InputError, described
+from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.inputs import Inputs
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, described
 
 
 class ModelPolicy:

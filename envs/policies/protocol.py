@@ -2,8 +2,8 @@
 
 from typing import Protocol, runtime_checkable
 
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.support.columns import Array
 
 
 @runtime_checkable

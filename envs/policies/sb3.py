@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.errors import InputError
-from fogline.envs.layout import LAYOUT, NUM_OBSERVED
-from fogline.envs.memory import Memory
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
 from fogline.envs.policies.inputs import Inputs
+from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.models import ModelPolicy
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 
 
 class Sb3Policy(ModelPolicy):

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from fogline.envs.errors import InputError
 from fogline.envs.policies.inputs import Inputs
 from fogline.envs.policies.models import FunctionPolicy, TorchPolicy
 from fogline.envs.policies.protocol import Policy
 from fogline.envs.policies.sb3 import Sb3Policy
+from fogline.envs.support.errors import InputError
 
 
 def as_policy(player: Any, *, frame_stack: int | None = None, normalize: Any = None) -> Policy:

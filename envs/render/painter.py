@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fogline.envs.errors import whole_number
 from fogline.envs.render.figures import angle_of, draw_figures, middle
 from fogline.envs.render.pen import Pen, arc_points, lettering, load_pygame
 from fogline.envs.render.scene import Board, Cell, Figure, Scene, Site, Zone
 from fogline.envs.render.style import FOG_OPACITY, PALETTE
+from fogline.envs.support.errors import whole_number
 
 if TYPE_CHECKING:
     from pygame import Surface

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fogline.envs.errors import InputError, unknown
-from fogline.envs.files import atomic_file
 from fogline.envs.render.style import FOG_OPACITY, PALETTE, TEAM_COLORS
+from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.support.files import atomic_file
 
 FPS = 8
 LAST_FRAME_MS = 2000  # a looping GIF rests on the outcome

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from fogline.envs.arena import Arena
-from fogline.envs.errors import InputError, unknown, whole_number
 from fogline.envs.render.painter import Painter, checked_size, pixels_of
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.render.pictures import FPS
 from fogline.envs.render.scene import Cell, Scene
 from fogline.envs.render.staging import Stage, viewed_team
 from fogline.envs.render.text import scene_text
+from fogline.envs.support.errors import InputError, unknown, whole_number
 
 if TYPE_CHECKING:
     from pygame import Surface

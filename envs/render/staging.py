@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.checks import checked_team
-from fogline.envs.events import EventKind, Events
-from fogline.envs.knowledge import NEVER
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.checks import checked_team
+from fogline.envs.knowledge.events import EventKind, Events
+from fogline.envs.knowledge.records import NEVER
 from fogline.envs.render.scene import (
     Board,
     Change,
@@ -25,11 +26,10 @@ from fogline.envs.render.scene import (
     Zone,
 )
 from fogline.envs.render.style import team_colors
-from fogline.envs.rules import CONTROL, RAID, Rules
 from fogline.envs.scenario import Scenario
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
-from fogline.envs.world import World
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import CONTROL, RAID, Rules
+from fogline.envs.world.records import World
 
 _SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "block", "stun", "slow", "carrying")
 _PRIVATE = ("mana", "potions", "cooldown")

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.checks import checked_team
-from fogline.envs.errors import InputError, PolicyError, described, whole_number
-from fogline.envs.events import EventKind, Events
+from fogline.envs.arena.checks import checked_team
+from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.policies import policy_name
+from fogline.envs.policies.seating import Seat, Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.scenario import Scenario
-from fogline.envs.seating import Seat, Seating
+from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
 
 _WITHIN_EPISODE = np.uint64((1 << 26) - 1)  # The bits of an id below its world and episode.
 

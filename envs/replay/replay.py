@@ -12,23 +12,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fogline.envs.archive import ArchiveFormat
-from fogline.envs.arena import Arena
-from fogline.envs.checks import checked_team
-from fogline.envs.errors import InputError, unknown, whole_number
-from fogline.envs.events import EventKind, Events
-from fogline.envs.files import user_path
+from fogline.envs.arena import Arena, TeamWorldState
+from fogline.envs.arena.checks import checked_team
+from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.render.painter import Painter, checked_size, pixels_of
 from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene, with_fallen
 from fogline.envs.render.staging import Stage, viewed_team
 from fogline.envs.replay.truth import rebuild_truth
 from fogline.envs.replay.validation import check_replay
-from fogline.envs.rules import Rules, rules_of
 from fogline.envs.scenario import Scenario
-from fogline.envs.table import Array
-from fogline.envs.teams import TeamWorldState
-from fogline.envs.world import World
+from fogline.envs.support.archive import ArchiveFormat
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.support.files import user_path
+from fogline.envs.tables.rules import Rules, rules_of
+from fogline.envs.world.records import World
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fogline.envs.events import FIELDS, INWARD, OUTWARD, EventKind, Events
-from fogline.envs.rules import Rules
-from fogline.envs.table import Array
-from fogline.envs.world import DIED, RESPAWNED, World
+from fogline.envs.knowledge.events import FIELDS, INWARD, OUTWARD, EventKind, Events
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import Rules
+from fogline.envs.world.records import DIED, RESPAWNED, World
 
 
 def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
-from fogline.envs.errors import InputError
-from fogline.envs.events import FIELDS, PAYLOAD, EventKind, Events
-from fogline.envs.rules import Rules
+from fogline.envs.knowledge.events import FIELDS, PAYLOAD, EventKind, Events
 from fogline.envs.scenario.parts import MAX_TICKS
-from fogline.envs.table import Array
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+from fogline.envs.tables.rules import Rules
 
 if TYPE_CHECKING:
     from fogline.envs.replay.replay import Replay

@@ -5,11 +5,11 @@ import zipfile
 from collections.abc import Sequence
 from typing import Any
 
-from fogline.envs.errors import InputError
-from fogline.envs.files import user_path
 from fogline.envs.render.painter import checked_size
 from fogline.envs.replay.recording import record
 from fogline.envs.replay.replay import Replay, checked_suffix
+from fogline.envs.support.errors import InputError
+from fogline.envs.support.files import user_path
 
 
 def watch(sources: Sequence[str], out: str | os.PathLike[str], team: str | None, size: int, **game: Any) -> Replay:

@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.errors import InputError, unknown
-from fogline.envs.files import user_path
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
 from fogline.envs.scenario.schema import BUILTIN, FIRST_VERSION, FORMAT_VERSION, Scenario, stock_of
 from fogline.envs.scenario.stock import Stock
 from fogline.envs.scenario.toml_file import TomlFile
+from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.support.files import user_path
 
 
 def scenario_names() -> list[str]:

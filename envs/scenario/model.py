@@ -6,8 +6,8 @@ from typing import Annotated, Any, NoReturn, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from fogline.envs.errors import unknown
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse, translate
+from fogline.envs.support.errors import unknown
 
 Value = TypeVar("Value")
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 Place = tuple[str | int, ...]  # keys from the top, such as ("teams", 1, "size"); ("map", 3) is a row of the map
 

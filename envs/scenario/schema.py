@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, field_validator, model_validator
 
-from fogline.envs.errors import InputError, check_version, unknown
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map
 from fogline.envs.scenario.model import AnyCase, FrozenDict, Model, Name, find, fold, refuse_repeats, tidy
 from fogline.envs.scenario.parts import (
@@ -28,6 +27,7 @@ from fogline.envs.scenario.parts import (
 from fogline.envs.scenario.problems import refuse
 from fogline.envs.scenario.spawns import with_spawns_for
 from fogline.envs.scenario.stock import Stock, read_stock
+from fogline.envs.support.errors import InputError, check_version, unknown
 
 FORMAT_VERSION = 1  # the newest
 FIRST_VERSION = 1  # of a scenario that states none, so that no later version changes it

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from fogline.envs.errors import InputError
 from fogline.envs.scenario.model import fold
 from fogline.envs.scenario.problems import Place, Problem, summary
+from fogline.envs.support.errors import InputError
 
 _LARGEST = 2**20  # bytes; the largest map takes 4 kB
 _KEY = r"""(?:"[^"]*"|'[^']*'|[\w-]+)"""

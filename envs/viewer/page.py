@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.actions import DIRECTION_NAMES, action_label
-from fogline.envs.files import write_atomically
 from fogline.envs.render.pictures import FPS
 from fogline.envs.render.scene import Figure
 from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
-from fogline.envs.rules import Rules
+from fogline.envs.support.files import write_atomically
+from fogline.envs.tables.rules import Rules
 from fogline.envs.viewer.narration import narrate
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ pytest.importorskip("torch")
 from fogline import envs
 from fogline.agents.champion import CHAMPIONS, champion_path
 from fogline.agents.checkpoint import load_checkpoint
-from fogline.envs.errors import InputError
 from fogline.envs.scenario import load_scenario
+from fogline.envs.support.errors import InputError
 from fogline.training import evaluate
 
 

@@ -9,8 +9,8 @@ from tiny_training import lively_network, torch
 
 from fogline import envs
 from fogline.agents.checkpoint import FORMAT, VERSION, load_checkpoint, read_tensors, save_checkpoint, write_tensors
-from fogline.envs.errors import InputError
-from fogline.envs.layout import NUM_OBSERVED
+from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.support.errors import InputError
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 OBSERVATIONS = torch.linspace(-1, 1, 2 * NUM_OBSERVED).view(2, -1)

@@ -7,7 +7,7 @@ from fogline.agents.entities import Senses, Steering, TargetScorer, columns
 from fogline.agents.network import masked_log_probs, sample
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.layout import LAYOUT, NUM_OBSERVED
+from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
 from fogline.training import evaluate
 
 

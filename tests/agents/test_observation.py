@@ -10,7 +10,7 @@ from fogline.agents.checkpoint import FORMAT, VERSION, read_tensors, save_checkp
 from fogline.agents.entities import columns
 from fogline.agents.network import Network
 from fogline.agents.observation import Slots
-from fogline.envs.layout import BOUND, NUM_OBSERVED
+from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.training import evaluate
 
 pytestmark = pytest.mark.filterwarnings("error:.*does not record its scales")

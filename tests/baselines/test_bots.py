@@ -10,7 +10,7 @@ from staging import seated
 
 from fogline import envs
 from fogline.baselines.utility import Handicap
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 from fogline.training import evaluate
 
 BOTS = ("utility", "goap")

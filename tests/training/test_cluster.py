@@ -9,7 +9,7 @@ import pytest
 import ray_harness
 from ray_harness import assert_isolated, die_once, run_isolated, two_node_cluster
 
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 from fogline.training.cluster import _fetch, connect
 
 

@@ -6,7 +6,7 @@ from tiny_training import lively_network, tiny_run, torch
 
 from fogline import envs
 from fogline.envs.actions import FACE
-from fogline.envs.layout import LAYOUT
+from fogline.envs.observations.layout import LAYOUT
 from fogline.training import TrainConfig
 from fogline.training.critic import StateCritic
 from fogline.training.league import League, Lineup

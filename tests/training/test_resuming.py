@@ -9,8 +9,8 @@ from tiny_training import UPDATE, same_weights, tiny_run, torch
 from fogline import envs
 from fogline.agents.checkpoint import POLICY_FILE, read_tensors, write_tensors
 from fogline.cli.main import main
-from fogline.envs.errors import InputError
 from fogline.envs.policies import policy_name
+from fogline.envs.support.errors import InputError
 from fogline.training import evaluate, exploit, load_run, resuming, runs, train
 
 SAMPLES = Path(__file__).parents[1] / "samples"

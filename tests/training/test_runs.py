@@ -10,7 +10,7 @@ from tiny_training import UPDATE, same_weights, tiny_arguments, tiny_run, torch
 from fogline import envs
 from fogline.agents.checkpoint import load_checkpoint, read_tensors
 from fogline.cli.main import main
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 from fogline.training import exploit, load_run, runs, train
 from fogline.training.demo import Args, demo
 

@@ -13,7 +13,7 @@ from ray_harness import die_once, run_isolated, two_node_cluster
 from tiny_training import UPDATE, tiny_arguments, tiny_run
 
 from fogline import envs
-from fogline.envs.errors import PolicyError
+from fogline.envs.support.errors import PolicyError
 from fogline.training import Run, TrainingError, runs, train
 from fogline.training.learners import PpoLearner
 

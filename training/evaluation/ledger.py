@@ -9,10 +9,10 @@ from typing import Annotated, Any, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from fogline.envs.errors import InputError, check_version
-from fogline.envs.files import write_atomically
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import scenario_names
+from fogline.envs.support.errors import InputError, check_version
+from fogline.envs.support.files import write_atomically
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.errors import whole_number
+from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario import Scenario, load_scenario
-from fogline.envs.seating import Seating
+from fogline.envs.support.errors import whole_number
 from fogline.training.evaluation.player import Player
 from fogline.training.evaluation.progress import progress_bar
 from fogline.training.evaluation.result import Evaluation, game_scores

@@ -13,10 +13,10 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.errors import InputError, PolicyError, described
-from fogline.envs.files import files_under
 from fogline.envs.policies import Policy, make_policy, policy_name
 from fogline.envs.policies.seeds import seed_for
+from fogline.envs.support.errors import InputError, PolicyError, described
+from fogline.envs.support.files import files_under
 
 
 class Player:

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from fogline.envs.errors import InputError, PolicyError, require_extra, unknown
-from fogline.envs.files import user_path
 from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.support.errors import InputError, PolicyError, require_extra, unknown
+from fogline.envs.support.files import user_path
 from fogline.training.cluster import connect
 from fogline.training.evaluation.ledger import Ledger
 from fogline.training.evaluation.match import Match

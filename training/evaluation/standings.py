@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fogline.envs.errors import unknown
-from fogline.envs.files import atomic_file, user_path, write_atomically
+from fogline.envs.support.errors import unknown
+from fogline.envs.support.files import atomic_file, user_path, write_atomically
 from fogline.training.evaluation.nash import nash_mixture
 from fogline.training.evaluation.ratings import ANCHOR_RATING, fit_ratings, rating_intervals
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation, setting_of

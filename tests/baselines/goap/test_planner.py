@@ -7,7 +7,7 @@ import random
 import pytest
 
 from fogline.baselines.goap.planner import Operator, Planner
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 FACTS = ["axe", "wood", "warm"]
 STEPS = [

@@ -6,7 +6,7 @@ import pytest
 
 from fogline.baselines.phantom.history import MAX_HISTORIES, Histories, StateHistory
 from fogline.baselines.phantom.state import Location, State
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "histories-v1.npz"
 RUN, LOOK = State(Location(63, 2, 7), "run"), State(Location(0, 63, 1), "face")

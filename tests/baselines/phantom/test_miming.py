@@ -8,7 +8,7 @@ from staging import Fight, seated
 
 from fogline import envs
 from fogline.baselines.phantom import Location, MatchSource, Phantom, ReplaySource, State, StateMonitor, phantom_of
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:world 0 was edited")  # The fights are staged.
 

@@ -5,7 +5,7 @@ import pytest
 
 from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Player, Source, StateMonitor
 from fogline.baselines.phantom.state import Location, State, location_code
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 
 class Scripted(Source):

@@ -11,7 +11,7 @@ import pytest
 
 from fogline.baselines.phantom import oracle as oracle_module
 from fogline.baselines.phantom.oracle import ActionOracle, OracleTable
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "oracle-v1.json"
 TRIPLE = ("run", "interact", "sneak")

@@ -3,7 +3,7 @@
 import pytest
 
 from fogline.baselines.utility.curves import HalfLife, Logistic, Ramp, quest, wait
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from fogline.baselines.utility.action import Component, System, column
 from fogline.baselines.utility.curves import HalfLife
 from fogline.baselines.utility.orchestrator import Choice, Orchestrator
-from fogline.envs.errors import InputError
+from fogline.envs.support.errors import InputError
 
 
 class Visits(Component):

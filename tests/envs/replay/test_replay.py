@@ -12,7 +12,7 @@ from PIL import Image
 from staging import Fight, scenario_on, seated
 
 from fogline import envs
-from fogline.envs.events import INWARD, OUTWARD, EventKind
+from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.fogreplay"
 TICKS = 45

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fogline import envs
-from fogline.envs.events import FIELDS, EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, EventKind, Events
 from fogline.envs.viewer.page import page
 
 

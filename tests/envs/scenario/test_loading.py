@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from fogline.envs.errors import InputError
 from fogline.envs.scenario import Scenario, load_scenario, map_pool, scenario_names
 from fogline.envs.scenario.model import Model
 from fogline.envs.scenario.schema import BUILTIN
+from fogline.envs.support.errors import InputError
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "scenario-v1.toml"
 TEXT = SAMPLE.read_text(encoding="utf-8")

@@ -6,9 +6,9 @@ import random
 import numpy as np
 import pytest
 
-from fogline.envs.errors import InputError
 from fogline.envs.scenario import COVER, DOOR, FLOOR, WALL, Scenario, load_scenario, map_pool, pools, scenario_names
 from fogline.envs.scenario.maps import turn
+from fogline.envs.support.errors import InputError
 
 
 def two_teams(text, red=None, **values):

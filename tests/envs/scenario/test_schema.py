@@ -7,8 +7,8 @@ import pickle
 import numpy as np
 import pytest
 
-from fogline.envs.errors import InputError
 from fogline.envs.scenario import ROLES, Kit, Scenario, Skill, load_scenario, map_pool, scenario_names
+from fogline.envs.support.errors import InputError
 
 TEAMS = [{"name": "red", "size": 1}, {"name": "blue", "size": 1, "rotation": 180}]
 

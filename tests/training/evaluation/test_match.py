@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from face_rigs import JAB, face_to_face
+from adapter_rigs import JAB, face_to_face
 
 from fogline import envs
 from fogline.envs.actions import IDLE, POTION

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from face_rigs import face_to_face
+from adapter_rigs import face_to_face
 from ray_harness import die_once, run_isolated, two_node_cluster
 from rich.console import Console
 

@@ -1,0 +1,117 @@
+"""The PettingZoo AEC environment."""
+
+import os
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from fogline.envs.adapters.arguments import checked_action, game_over
+from fogline.envs.adapters.parallel import ParallelGame, parallel_env
+from fogline.envs.adapters.seating import DEFAULT_SCENARIO
+from fogline.envs.adapters.stepper import transition
+from fogline.envs.scenario import Scenario
+from fogline.envs.support.errors import InputError
+
+
+def env(
+    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
+    render_mode: str | None = None,
+    max_cycles: int | None = None,
+    **options: Any,
+) -> "TurnByTurnGame":
+    """A PettingZoo AEC environment. It takes the options of `parallel_env`."""
+    return TurnByTurnGame(parallel_env(scenario, render_mode, max_cycles, **options))
+
+
+class TurnByTurnGame(AECEnv):
+    """Agents choose in turn, and the tick is played once all have, so none learns anything from going later.
+
+    PettingZoo's `parallel_to_aec` would hide the turns from `unwrapped`, where TerminateIllegalWrapper writes.
+    """
+
+    def __init__(self, game: ParallelGame) -> None:
+        self.env, self._stepper = game, game._stepper
+        self.arena, self.layout, self.render_mode = game.arena, game.layout, game.render_mode
+        self.metadata, self.possible_agents, self.state_space = game.metadata, game.possible_agents, game.state_space
+        self.observation_spaces, self.action_spaces = game.observation_spaces, game.action_spaces
+        self.agents: list[str] = []
+        self._chosen: dict[str, int] = {}
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return self.env.np_random
+
+    @property
+    def max_cycles(self) -> int | None:
+        return self.arena.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int | None) -> None:
+        self.arena.max_cycles = steps
+
+    def observation_space(self, agent: str) -> spaces.Box:
+        return self.env.observation_space(agent)
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.env.action_space(agent)
+
+    @transition
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._observations, self.infos = self.env._begin(seed)
+        self.agents, self.agent_selection = list(self.possible_agents), self.possible_agents[0]
+        self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
+        self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0), dict.fromkeys(self.agents, 0)
+
+    @transition
+    def step(self, action: Any) -> None:
+        """A bad action is refused on its own turn, not when the tick is played."""
+        self._stepper.ready()
+        if not self.agents:
+            raise game_over()
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            if action is not None:
+                raise InputError(f"the game has ended, so the only action of {agent} is None, not {action!r}")
+            self._stepper.unfinished = True
+            self._was_dead_step(None)
+            return
+        self._chosen[agent] = checked_action(action, agent)
+        if agent != self.agents[-1]:
+            self._clear_rewards()
+            self.agent_selection = self.agents[self.agents.index(agent) + 1]
+            return
+        self._observations, self.rewards, self.terminations, self.truncations, self.infos = self.env._play(self._chosen)
+        self._cumulative_rewards = dict(self.rewards)
+        if self.env.agents:
+            self.agent_selection = self.agents[0]
+        else:
+            self.agents = sorted(self.agents)  # The order in which `parallel_to_aec` lets them leave.
+            self._deads_step_first()
+
+    def observe(self, agent: str) -> np.ndarray:
+        with self._stepper.lock:
+            self._stepper.latest("observe")
+            return self._observations[self.env._known(agent)].copy()
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        with self._stepper.lock:
+            self._stepper.latest("observe")
+            agent = self.agent_selection
+            # A fresh mask each time, yet the very info that is in `infos`, as PettingZoo's checks demand.
+            self.infos[agent] = self.infos[agent] | {"action_mask": self.env._mask(agent)}
+            return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        self._stepper.latest("take turns")
+        return super().agent_iter(max_iter)
+
+    def state(self) -> np.ndarray:
+        return self.env.state()
+
+    def render(self) -> Any:
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()

@@ -1,0 +1,167 @@
+"""The PettingZoo parallel environment."""
+
+import copy
+import os
+from collections.abc import Mapping
+from operator import index
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.adapters.arguments import checked_action, game_over
+from fogline.envs.adapters.display import METADATA, Display
+from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.seating import DEFAULT_SCENARIO, cast_many
+from fogline.envs.adapters.stepper import Stepper, transition
+from fogline.envs.arena import Arena, Step
+from fogline.envs.scenario import Scenario
+from fogline.envs.support.errors import InputError, unknown
+
+PerAgent = dict[str, Any]
+
+
+def parallel_env(
+    scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
+    render_mode: str | None = None,
+    max_cycles: int | None = None,
+    *,
+    opponent: Any = None,
+    policies: Mapping[str, Any] | None = None,
+    render_team: int | str | None = None,
+    maps: str | None = None,
+    vision: str | None = None,
+    backend: str | None = None,
+) -> "ParallelGame":
+    """A PettingZoo parallel environment, whose agents are the sessions that no policy plays.
+
+    Args:
+        max_cycles: truncate a game after this many steps.
+        opponent: a policy for all teams but the first.
+        policies: policies by team ("blue") or by session ("red_1"). A session's entry beats its team's, which beats
+            `opponent`; None leaves it to you.
+        render_team: draw only what this team knows.
+    """
+    arena = Arena(
+        scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
+    )
+    return ParallelGame(arena, opponent, policies, render_mode, render_team)
+
+
+class ParallelGame(ParallelEnv):
+    """One world. The dead stay in `agents`, with only idle allowed, and all agents end together."""
+
+    def __init__(
+        self,
+        arena: Arena,
+        opponent: Any,
+        policies: Mapping[str, Any] | None,
+        render_mode: str | None,
+        render_team: int | str | None,
+    ) -> None:
+        self.arena, self.layout, self.render_mode = arena, arena.layout, render_mode
+        self.metadata = copy.deepcopy(METADATA) | {"name": arena.scenario.name, "is_parallelizable": True}
+        seating, self._units = cast_many(arena, opponent, policies)
+        self._stepper = Stepper(arena, seating)
+        self._display = Display(arena, render_mode, render_team)
+        teams = [team.id for team in arena.teams for _ in team.sessions]
+        self._sessions = [(unit, teams[unit]) for unit in self._units]
+        self._rows = np.array(self._units)
+        self.np_random = np.random.default_rng()  # For wrappers. The game draws nothing from it.
+        self.possible_agents = [arena.agents[unit] for unit in self._units]
+        self.agents: list[str] = []
+        # A space each, so that seeding one agent's sampling leaves the others alone.
+        self.observation_spaces = {agent: copy.copy(arena.observation_space) for agent in self.possible_agents}
+        self.action_spaces = {agent: copy.copy(arena.action_space) for agent in self.possible_agents}
+        self.state_space = arena.state_space
+
+    @property
+    def max_cycles(self) -> int | None:
+        return self.arena.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, steps: int | None) -> None:
+        self.arena.max_cycles = steps
+
+    def observation_space(self, agent: str) -> spaces.Box:
+        return self.observation_spaces[self._known(agent)]
+
+    def action_space(self, agent: str) -> spaces.Discrete:
+        return self.action_spaces[self._known(agent)]
+
+    @transition
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[PerAgent, PerAgent]:
+        return self._begin(seed)
+
+    @transition
+    def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        return self._play(actions)
+
+    def state(self) -> np.ndarray:
+        """The truth, flat, for a critic."""
+        return self.arena.state()[0]
+
+    def render(self) -> Any:
+        return self._display.render()
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _begin(self, seed: int | None) -> tuple[PerAgent, PerAgent]:
+        step = self._stepper.reset(seed)
+        if seed is not None:
+            self.np_random = np.random.default_rng(seed)
+        self.agents = list(self.possible_agents)
+        return self._perceive(step)
+
+    def _play(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        agents, stepper = self.possible_agents, self._stepper
+        stepper.ready()
+        if not self.agents:
+            if isinstance(actions, Mapping) and not actions:  # PettingZoo's custom, on which black_death_v3 relies.
+                return {}, {}, {}, {}, {}
+            raise game_over()
+        stepper.actions[0][self._rows] = self._checked(actions)
+        step = stepper.step()
+        terminated, truncated = step.terminated.item(0), step.truncated.item(0)
+        if terminated or truncated:
+            self.agents = []
+        observations, infos = self._perceive(step)
+        rewards = dict(zip(agents, step.rewards[0].take(self._rows).tolist(), strict=False))
+        return observations, rewards, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
+
+    def _perceive(self, step: Step) -> tuple[PerAgent, PerAgent]:
+        self._display.refresh()
+        agents = self.possible_agents
+        return (
+            dict(zip(agents, step.observations[0].take(self._rows, axis=0), strict=False)),
+            dict(zip(agents, session_infos(step, self._sessions), strict=False)),
+        )
+
+    def _mask(self, agent: str) -> np.ndarray:
+        unit = self._units[self.possible_agents.index(agent)]
+        return self._stepper.latest("read the masks").masks[0, unit].astype(np.int8)
+
+    def _checked(self, actions: Mapping[str, Any]) -> list[int]:
+        """The agents' actions, in order. The quick test comes first, and the search for the cause only on failure."""
+        agents = self.possible_agents
+        try:
+            chosen = [index(actions[agent]) for agent in agents]
+            if len(actions) == len(chosen) and min(chosen) >= 0 and max(chosen) < NUM_ACTIONS:
+                return chosen
+        except (LookupError, TypeError):
+            pass
+        if not isinstance(actions, Mapping):
+            raise InputError(f"actions must be a dict with the keys {', '.join(agents)}, not {type(actions).__name__}")
+        for agent in actions:
+            self._known(agent)
+        if missing := [agent for agent in agents if agent not in actions]:
+            raise InputError(f"no action for {', '.join(missing)}: every agent needs one, and the dead take 0 (idle)")
+        return [checked_action(actions[agent], agent) for agent in agents]
+
+    def _known(self, agent: str) -> str:
+        if agent not in self.action_spaces:
+            raise unknown("agent", agent, self.possible_agents)
+        return agent

@@ -1,0 +1,84 @@
+"""The Gymnasium environment: one character, among policies."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from fogline.envs.adapters.arguments import checked_action, game_over
+from fogline.envs.adapters.display import METADATA, Display
+from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, cast_one
+from fogline.envs.adapters.stepper import Stepper, transition
+from fogline.envs.arena import Arena, Step
+from fogline.envs.scenario import Scenario
+from fogline.envs.support.errors import whole_number
+
+
+class SingleEnv(gymnasium.Env[np.ndarray, Any]):
+    """You play `agent` (by default the first), `allies` the rest of its team, and `opponent` all other teams.
+
+    `policies` gives single teams or sessions another policy. A dead character's episode goes on until the game ends.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
+        *,
+        opponent: Any = DEFAULT_POLICY,
+        allies: Any = DEFAULT_POLICY,
+        agent: str | None = None,
+        policies: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        render_team: int | str | None = None,
+        max_cycles: int | None = None,
+        maps: str | None = None,
+        vision: str | None = None,
+        backend: str | None = None,
+    ) -> None:
+        self.arena = arena = Arena(
+            scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
+        )
+        seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        self._stepper = Stepper(arena, seating)
+        self._display = Display(arena, render_mode, render_team)
+        self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
+        self.metadata = dict(METADATA)  # Gymnasium's vectorisers write into it
+        self.observation_space, self.action_space = arena.observation_space, arena.action_space
+
+    @transition
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+        super().reset(seed=seed)
+        return self._perceive(self._stepper.reset(seed))
+
+    @transition
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        before = self._stepper.ready()
+        if before.terminated[0] or before.truncated[0]:
+            raise game_over()
+        self._stepper.actions[0, self._unit] = checked_action(action, self.agent)
+        step = self._stepper.step()
+        observation, info = self._perceive(step)
+        return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
+
+    def action_masks(self) -> np.ndarray:
+        """(actions,) bool, where MaskablePPO looks for it."""
+        with self._stepper.lock:
+            return self._stepper.latest("read the masks").masks[0, self._unit].copy()
+
+    def render(self) -> Any:
+        return self._display.render()
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _perceive(self, step: Step) -> tuple[np.ndarray, dict[str, Any]]:
+        self._display.refresh()
+        return step.observations[0, self._unit].copy(), session_infos(step, [(self._unit, self._team)])[0]

@@ -1,0 +1,107 @@
+"""How every adapter steps its arena: calls take turns, and one that is cut short never passes for whole."""
+
+import threading
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from fogline.envs.arena import Arena, Step
+from fogline.envs.arena.checks import checked_seeds, checked_world_mask
+from fogline.envs.policies.seating import Seating
+from fogline.envs.support.errors import InputError, PolicyError
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Stepper:
+    """An arena and the policies seated in it. Call `reset` and `step` only from methods marked `@transition`.
+
+    Attributes:
+        actions: (worlds, units). The adapter writes its agents' actions here, and `step` adds the policies'.
+        unfinished: a transition has begun to change things, and has not returned.
+    """
+
+    def __init__(self, arena: Arena, seating: Seating) -> None:
+        self.arena = arena
+        self.actions = np.zeros((arena.num_worlds, arena.num_units), np.int64)
+        self.lock = threading.RLock()
+        self.unfinished = False
+        self._latest: Step | None = None
+        self._seatings = [Seating(arena) for _ in seating.seats]  # One each, so that a step can resume between them.
+        for single, seat in zip(self._seatings, seating.seats, strict=True):
+            single.seats.append(seat)
+        self._answered = 0
+        self._fresh_copy = False
+
+    def latest(self, wish: str) -> Step:
+        if self._latest is None:
+            raise InputError(f"cannot {wish} before the first reset(): call reset() first")
+        return self._latest
+
+    def ready(self, wish: str = "step") -> Step:
+        """The latest step, if play can go on from it."""
+        if self.unfinished:
+            raise InputError(
+                f"cannot {wish}, as the last step or reset did not finish and its results are lost: "
+                "call reset() for all environments first"
+            )
+        return self.latest(wish)
+
+    @property
+    def has_begun(self) -> bool:
+        return self._latest is not None
+
+    def reset(self, seed: Any = None, worlds: Any = None) -> Step:
+        if seed is not None:
+            checked_seeds(seed, self.arena.num_worlds)
+        if worlds is not None and not checked_world_mask(worlds, self.arena.num_worlds).all():
+            self.ready("reset only some worlds")
+            if self._answered:
+                raise InputError("a policy broke off the last step: step again, or reset all environments")
+        if seed is None and self._fresh_copy:
+            warnings.warn(
+                "this environment was copied after a reset, so it plays the same games as every other copy: "
+                "copy or vectorise it before its first reset(), or reset each copy with a seed of its own",
+                stacklevel=4,
+            )
+        self.unfinished, self._answered, self._fresh_copy = True, 0, False
+        self._latest = self.arena.reset(seed, worlds)
+        return self._latest
+
+    def step(self, worlds: Any = None) -> Step:
+        """Ask the policies, in the worlds of the bool mask if one is given, and play the tick."""
+        self.unfinished, self._fresh_copy = True, False
+        try:
+            for seating in self._seatings[self._answered :]:
+                seating.act(self.actions, worlds)
+                self._answered += 1
+        except PolicyError:
+            # The step may be tried again. Those who have answered are not asked twice, as they remember each tick.
+            self.unfinished = False
+            raise
+        self._answered = 0
+        self._latest = self.arena.step(self.actions)
+        return self._latest
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lock": None, "_fresh_copy": self.has_begun}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())
+
+
+def transition(method: Method) -> Method:
+    """For an adapter's `reset` and `step`: they wait for their turn, and count as finished only once they return."""
+
+    @wraps(method)
+    def in_turn(adapter: Any, *args: Any, **kwargs: Any) -> Any:
+        stepper = adapter._stepper
+        with stepper.lock:
+            result = method(adapter, *args, **kwargs)
+            stepper.unfinished = False
+            return result
+
+    return cast(Method, in_turn)

@@ -1,0 +1,154 @@
+"""The natively batched Gymnasium VectorEnv."""
+
+import os
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from fogline.envs.adapters.arguments import checked_batch
+from fogline.envs.adapters.display import METADATA, Display
+from fogline.envs.adapters.infos import batched_info
+from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, cast_one
+from fogline.envs.adapters.stepper import Stepper, transition
+from fogline.envs.arena import Arena, Step
+from fogline.envs.arena.checks import checked_seeds
+from fogline.envs.scenario import Scenario
+from fogline.envs.support import rng
+from fogline.envs.support.errors import InputError, unknown, whole_number
+
+Info = dict[str, Any]
+
+
+class BatchedEnv(VectorEnv):
+    """`num_envs` copies of `SingleEnv` in one arena. It plays just as Gymnasium's `SyncVectorEnv` of them would."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        opponent: Any = DEFAULT_POLICY,
+        allies: Any = DEFAULT_POLICY,
+        agent: str | None = None,
+        policies: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        render_team: int | str | None = None,
+        max_cycles: int | None = None,
+        max_episode_steps: int | None = None,
+        maps: str | None = None,
+        vision: str | None = None,
+        backend: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.autoreset_mode = _chosen_mode(autoreset_mode)
+        self.num_envs = whole_number("num_envs", num_envs, 1)
+        limits = {"max_cycles": max_cycles, "max_episode_steps": max_episode_steps}
+        limit = min((whole_number(name, steps, 1) for name, steps in limits.items() if steps is not None), default=None)
+        self.arena = arena = Arena(
+            scenario,
+            num_envs,
+            backend=backend,
+            threads=threads,
+            autoreset=False,
+            max_cycles=limit,
+            maps=maps,
+            vision=vision,
+        )
+        seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        self._stepper = Stepper(arena, seating)
+        drawn = 1 if render_mode in (None, "human") else num_envs  # there is one window
+        self._displays = [Display(arena, render_mode, render_team, world) for world in range(drawn)]
+        self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space, self.single_action_space = arena.observation_space, arena.action_space
+        self.observation_space = batch_space(arena.observation_space, num_envs)
+        self.action_space = batch_space(arena.action_space, num_envs)
+
+    @transition
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, Info]:
+        """One seed gives environment `i` the seed `seed + i`. `options["reset_mask"]` resets only some.
+
+        In a list of seeds, None lets that environment go on to its next game.
+        """
+        chosen = (options or {}).get("reset_mask")
+        game_seeds = None if seed is None else self._game_seeds(seed)
+        step = self._stepper.reset(game_seeds, chosen)
+        if game_seeds is not None:
+            super().reset(seed=game_seeds[0])
+        return self._perceive(step, chosen)
+
+    @transition
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+        before = self._stepper.ready()
+        chosen = checked_batch(actions, self.num_envs)
+        waiting = before.terminated | before.truncated  # ended on the last step, and standing still
+        if self.autoreset_mode is AutoresetMode.DISABLED and waiting.any():
+            raise InputError(
+                f"cannot step, as environment {waiting.argmax()} has ended and autoreset is disabled: "
+                "call reset(options={'reset_mask': terminated | truncated}) first"
+            )
+        self._stepper.actions[:, self._unit] = chosen
+        step = self._stepper.step(worlds=~waiting)
+        if waiting.any():
+            step = self.arena.reset(worlds=waiting)
+        results = step.rewards[:, self._unit].astype(np.float64), step.terminated.copy(), step.truncated.copy()
+        ended, final = step.terminated | step.truncated, {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+            final = self._final(step, ended)
+            step = self.arena.reset(worlds=ended)
+        observations, info = self._perceive(step)
+        return observations, *results, info | final
+
+    def action_masks(self) -> np.ndarray:
+        """(num_envs, actions) bool."""
+        with self._stepper.lock:
+            return self._stepper.latest("read the masks").masks[:, self._unit].copy()
+
+    def render(self) -> Any:
+        """A frame per environment. A window shows only the first."""
+        frames = tuple(display.render() for display in self._displays)
+        return None if frames[0] is None else frames
+
+    def close_extras(self, **kwargs: Any) -> None:
+        for display in getattr(self, "_displays", ()):  # Gymnasium also closes one whose arguments were refused
+            display.close()
+
+    def _game_seeds(self, seed: Any) -> list[int]:
+        if not isinstance(seed, Sequence | np.ndarray):
+            first = whole_number("seed", seed, 0)
+            seed = range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} environments, not {len(seed)}")
+        if self._stepper.has_begun:
+            unseeded = rng.draws(self.arena.world.match.seed, rng.NEXT_GAME)
+        else:
+            unseeded = checked_seeds(secrets.randbits(64), self.num_envs)
+        return [int(unseeded[i] if each is None else checked_seeds(each, 1)[0]) for i, each in enumerate(seed)]
+
+    def _perceive(self, step: Step, present: Any = None) -> tuple[np.ndarray, Info]:
+        self._displays[0].refresh()
+        present = np.ones(self.num_envs, bool) if present is None else np.asarray(present)
+        return step.observations[:, self._unit].copy(), batched_info(step, self._unit, self._team, present)
+
+    def _final(self, step: Step, ended: np.ndarray) -> Info:
+        observations = np.full(self.num_envs, None, object)
+        for world in np.flatnonzero(ended):
+            observations[world] = step.observations[world, self._unit].copy()
+        info = batched_info(step, self._unit, self._team, ended)
+        return {"final_obs": observations, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
+
+
+def _chosen_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    for each in AutoresetMode:
+        if mode in (each, each.value, each.name, each.name.lower()):
+            return each
+    raise unknown("autoreset_mode", mode, (each.value for each in AutoresetMode))

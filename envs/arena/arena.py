@@ -1,0 +1,322 @@
+"""The Arena: a batch of worlds, stepped at once. Every other face is built on it."""
+
+import os
+import secrets
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.arena.checks import checked_actions, checked_batch_size, checked_seeds, checked_world_mask
+from fogline.envs.arena.teams import Team
+from fogline.envs.engine.batch import Batch, Engine, Stage
+from fogline.envs.engine.numpy.engine import NumpyEngine
+from fogline.envs.knowledge.events import Events
+from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED
+from fogline.envs.observations.slots import unpack_masks
+from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.tables.rules import rules_of
+from fogline.envs.world.editing import editable, edited, still_possible
+from fogline.envs.world.flat_state import flat_state
+from fogline.envs.world.records import World
+
+BACKENDS = ("numba", "numpy")
+_NEVER = 1 << 14  # More ticks than any clock has.
+_READY, _TORN = Stage.READY, Stage.TORN
+_WHOLE = (Stage.READY, Stage.TELLING)
+_REFUSALS = {
+    Stage.UNSTARTED: "before the first reset(): call reset() first",
+    Stage.TORN: "after a call that was cut short in mid-tick: call reset() or restore() first",
+    Stage.TELLING: "inside a subscriber, since the others would get events out of order: use a copy of the arena",
+}
+
+
+class _View:
+    """One of the batch's arrays, as a new view, so that reshaping or replacing it never reaches the arena."""
+
+    def __init__(self, path: str) -> None:
+        self.fetch = attrgetter(f"_batch.{path}")
+
+    def __get__(self, step: object, owner: type) -> Array:
+        return self if step is None else self.fetch(step).view()  # type: ignore[return-value]
+
+
+class Step:
+    """What a reset or a step gave. The arena reuses these arrays, so copy what you keep past the next call."""
+
+    observations = _View("knowledge.observations")  # (worlds, units, features) float32
+    masks = _View("knowledge.masks")  # (worlds, units, actions) bool
+    alive = _View("alive")  # (worlds, units) bool
+    rewards = _View("rewards")  # (worlds, units) float32, the same within a team
+    reward_components = _View("reward_components")  # (worlds, teams, 4): outcome, damage, kills, objective
+    illegal = _View("illegal")  # (worlds, units) bool: the action was masked, and became idle
+    terminated = _View("terminated")  # (worlds,) bool
+    truncated = _View("truncated")  # (worlds,) bool
+    winner = _View("winner")  # (worlds,) a Team ID, or -1
+    ranks = _View("ranks")  # (worlds, teams): 0 is first, and -1 until the world has terminated
+    final_observations = _View("final_observations")  # like observations, in the rows of worlds that ended
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+
+    @property
+    def final_state(self) -> Array:
+        """(worlds, S): like `Arena.state()`, in the rows of worlds that ended."""
+        return flat_state(self._batch.rules, self._batch.final_world)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An arena's whole state at one moment, for `restore`."""
+
+    scenario: Scenario
+    num_worlds: int
+    _arrays: list[Array]
+
+    def __repr__(self) -> str:
+        return f"<Snapshot of {self.num_worlds} worlds of {self.scenario.name}>"
+
+
+class Arena:
+    """`num_worlds` games of a scenario. Units are ordered team by team, and each team acts in its own frame.
+
+    A world that ends restarts in the same step. With `autoreset=False` it stands still, and pays nothing, until it
+    is reset. `max_cycles` truncates games after that many ticks. `threads` defaults to all cores.
+
+    Calls from several threads take turns. After one that was cut short, as by Ctrl-C, the arena stands at a whole tick
+    or asks for a reset.
+    """
+
+    def __init__(
+        self,
+        scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+        num_worlds: int = 1,
+        *,
+        backend: str | None = None,
+        threads: int | None = None,
+        autoreset: bool = True,
+        max_cycles: int | None = None,
+        maps: Any = None,
+        vision: Any = None,
+    ) -> None:
+        self.scenario = load_scenario(scenario, maps=maps, vision=vision)
+        packed = _chosen_backend(backend) == "numba"
+        self.threads = _cores() if threads is None else whole_number("threads", threads, 1)
+        self.autoreset = bool(autoreset)
+        self.max_cycles = max_cycles
+        self.num_worlds = checked_batch_size(self.scenario, num_worlds)
+        self.rules = rules_of(self.scenario)
+        self.num_units = self.rules.num_units
+        self.layout = LAYOUT
+        self.observation_space = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
+        self.action_space = spaces.Discrete(NUM_ACTIONS)
+
+        self._batch = Batch(self.rules, self.num_worlds, packed)
+        self.broker = self._batch.broker
+        self.teams = [Team(self._batch.knowledge, team) for team in range(self.rules.num_teams)]
+        self.agents = [session.name for team in self.teams for session in team.sessions]
+
+    @property
+    def backend(self) -> str:
+        return "numba" if self._batch.packed else "numpy"
+
+    @cached_property
+    def world(self) -> World:
+        """The truth, live and read-only."""
+        return self._batch.world.read_only()
+
+    @property
+    def _started(self) -> bool:
+        return self._batch.stage is not Stage.UNSTARTED
+
+    @property
+    def max_cycles(self) -> int | None:
+        return self._max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, ticks: int | None) -> None:
+        self._max_cycles = None if ticks is None else whole_number("max_cycles", ticks, 1)
+        self._last_tick = min(self._max_cycles or _NEVER, _NEVER)
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        size = flat_state(self.rules, World.empty(self.rules, 1, packed=False)).shape[1]
+        return spaces.Box(-1, 1, (size,), np.float32)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        if not self._batch.packed:
+            return NumpyEngine(self._batch)
+        if _chosen_backend("numba") != "numba":
+            raise InputError("this arena was made for the 'numba' back end, which NUMBA_DISABLE_JIT has turned off")
+        from fogline.envs.engine.numba.engine import NumbaEngine
+
+        return NumbaEngine(self._batch, self.threads)
+
+    def reset(self, seed: Any = None, worlds: Any = None) -> Step:
+        """Start new games: in all worlds, or in those of the bool mask `worlds`.
+
+        One `seed` gives each world a game seed of its own. A sequence, one per world, is the game seeds themselves.
+        With none, each world goes on to the next game of its sequence.
+        """
+        batch, chosen = self._batch, np.arange(self.num_worlds)
+        if worlds is not None:
+            chosen = chosen[checked_world_mask(worlds, self.num_worlds)]
+        with batch.lock:
+            if len(chosen) < self.num_worlds:
+                self._require("reset only some worlds", Stage.READY)
+            self._require("reset", Stage.UNSTARTED, Stage.READY, Stage.TORN)
+            match, engine, started = batch.world.match.T, self._engine, self._started
+            if seed is None and started:
+                seeds = rng.draws(match.seed, rng.NEXT_GAME)
+            else:
+                seeds = checked_seeds(secrets.randbits(64) if seed is None else seed, self.num_worlds)
+            self._tear()
+            match.seed[chosen] = seeds[chosen]
+            if started and (seed is None or worlds is not None):
+                match.episode[chosen] += 1
+            else:
+                match.episode[:] = 0
+            return self._begin(engine, chosen, set_up=True)
+
+    def step(self, actions: Any) -> Step:
+        """Play one tick. `actions` is ints (worlds, units). One that is masked becomes idle, and shows in `illegal`."""
+        batch = self._batch
+        with batch.lock:
+            if batch.stage is not _READY:
+                self._require("step", _READY)
+            checked_actions(actions, batch.actions, self.agents)
+            engine, record = self._engine, bool(batch.broker._subscriptions)
+            batch.changes += 1
+            try:
+                batch.stage = _TORN
+                events = engine.step(batch.actions, self._last_tick, self.autoreset, record)
+            except BaseException:
+                if engine.settle() and not record:
+                    batch.stage = _READY
+                raise
+            return self._deliver(events)
+
+    def state(self) -> Array:
+        """(worlds, S) float32: the truth, flat, for critics."""
+        with self._batch.lock:
+            self._require_started("read the state")
+            return flat_state(self.rules, self._batch.world)
+
+    def snapshot(self) -> Snapshot:
+        """A copy of everything that play changes."""
+        with self._batch.lock:
+            self._require_started("take a snapshot")
+            return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out())
+
+    def restore(self, saved: Snapshot) -> Step:
+        """Go back to a snapshot, which stays usable. It may come from another arena of this scenario and size."""
+        if not isinstance(saved, Snapshot):
+            raise InputError(f"restore takes what snapshot() returned, not {type(saved).__name__}")
+        if (saved.scenario, saved.num_worlds) != (self.scenario, self.num_worlds):
+            raise InputError(f"{saved!r} doesn't fit {self!r}: the scenario and the number of worlds must be the same")
+        with self._batch.lock:
+            self._require("restore", Stage.UNSTARTED, Stage.READY, Stage.TORN)
+            self._tear()
+            self._batch.copy_in(saved._arrays)
+            return self._deliver(None)
+
+    @contextmanager
+    def edit(self, restart: bool = False) -> Iterator[SimpleNamespace]:
+        """Change the truth in place, as in `with arena.edit() as world: world.units.health[0, 1] = 5`.
+
+        An impossible world is refused, and nothing changes. What a unit can no longer do is masked at once, and teams
+        notice the rest at the next tick. With `restart=True` they instead forget all, and a new game begins from the
+        edited world, as for a staged fight.
+        """
+        batch, everywhere, allowed = self._batch, np.arange(self.num_worlds), (Stage.READY,) if restart else _WHOLE
+        with batch.lock:
+            self._require("edit the world", *allowed)
+            columns, changes = editable(batch.world), batch.changes
+        yield columns
+        with batch.lock:
+            if batch.changes != changes:
+                raise InputError(
+                    "the arena was changed inside the edit's block, so the edit is of a world that is gone"
+                )
+            world, stage, engine = edited(self.rules, batch.world, columns, restart), batch.stage, self._engine
+            possible = still_possible(self.rules, batch.world, world)
+            self._tear()
+            batch.world.put(everywhere, world)
+            if restart:
+                self._begin(engine, everywhere, set_up=False)
+            else:
+                batch.knowledge.views.columns["legal"] &= possible
+                unpack_masks(batch.knowledge)
+                batch.stage = stage
+
+    def _tear(self) -> None:
+        """Begin a change that `_deliver` ends."""
+        self._batch.changes += 1
+        self._batch.stage = Stage.TORN
+        if "_engine" in vars(self):
+            self._engine.settle()  # A second Ctrl-C may have cut short the wait for its threads.
+
+    def _begin(self, engine: Engine, worlds: Array, set_up: bool) -> Step:
+        self._batch.clear_results(worlds)
+        return self._deliver(engine.begin(worlds, set_up, bool(self._batch.broker._subscriptions)))
+
+    def _deliver(self, events: Events | None) -> Step:
+        batch, failure = self._batch, None
+        try:
+            if events is not None:
+                batch.stage = Stage.TELLING
+                failure = batch.broker._publish(events)
+            batch.stage = _READY
+        except BaseException:  # Some subscribers may have missed the tick.
+            batch.stage = _TORN
+            raise
+        if failure is not None:
+            raise failure
+        return Step(batch)
+
+    def _require_started(self, wish: str) -> None:
+        self._require(wish, *_WHOLE)
+
+    def _require(self, wish: str, *stages: Stage) -> None:
+        if self._batch.stage not in stages:
+            raise InputError(f"cannot {wish} {_REFUSALS[self._batch.stage]}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in self.__dict__.items() if name not in ("_engine", "world")}
+
+    def __repr__(self) -> str:
+        return f"<Arena of {self.num_worlds} worlds of {self.scenario.name}, on {self.backend}>"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _chosen_backend(backend: str | None) -> str:
+    if backend is not None and backend not in BACKENDS:
+        raise unknown("backend", backend, BACKENDS)
+    if backend == "numpy":
+        return backend
+    try:
+        import numba
+    except ImportError as error:
+        if backend == "numba":
+            raise InputError(f"Numba can't be imported ({error}); choose backend 'numpy'") from error
+        warnings.warn(f"Numba can't be imported ({error}), so the slower 'numpy' back end runs", stacklevel=3)
+        return "numpy"
+    if numba.config.DISABLE_JIT:
+        warnings.warn("NUMBA_DISABLE_JIT is set, so the slower 'numpy' back end runs", stacklevel=3)
+        return "numpy"
+    return "numba"

@@ -1,0 +1,94 @@
+"""Checks of what users hand to an arena. All run before anything changes."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.knowledge.events import MAX_WORLDS
+from fogline.envs.knowledge.records import KNOWN, SITUATION, VIEW
+from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.model import find
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.world.records import UNIT
+
+
+def checked_actions(actions: Any, out: Array, names: Sequence[str]) -> None:
+    """Copy `actions` into `out`, an int64 (worlds, units) array, if all are actions. `names` names the units."""
+    try:
+        given = np.asarray(actions)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"actions must be integers of shape {out.shape}: {error}") from None
+    if given.shape != out.shape:
+        raise InputError(f"actions must have the shape {out.shape}, one per world and unit, not {given.shape}")
+    if given.dtype.kind not in "iu":
+        raise InputError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not of type {given.dtype}")
+    out[...] = given
+    unsigned = out.view(np.uint64)  # A negative number becomes a huge one.
+    worst = unsigned.argmax()
+    if unsigned.flat[worst] >= NUM_ACTIONS:
+        world, unit = divmod(int(worst), out.shape[1])
+        raise InputError(
+            f"action {given[world, unit]} of {names[unit]} in world {world} is out of range: "
+            f"actions are 0 to {NUM_ACTIONS - 1}"
+        )
+
+
+def checked_seeds(seed: Any, count: int) -> Array:
+    """(count,) uint64 game seeds, from one seed for all worlds or one for each."""
+    if isinstance(seed, np.ndarray):
+        seed = seed.tolist()
+    if not isinstance(seed, Sequence) or isinstance(seed, str):
+        return rng.draws(rng.draws(whole_number("seed", seed, 0, 2**64 - 1), 0), rng.FIRST_GAME, np.arange(count))
+    if len(seed) != count:
+        raise InputError(f"give one seed, or one for each of the {count} worlds, not {len(seed)}")
+    return np.array([whole_number("each seed", each, 0, 2**64 - 1) for each in seed], np.uint64)
+
+
+def checked_team(scenario: Scenario, team: Any) -> int:
+    """The Team ID that a number or a name means."""
+    names = [setup.name for setup in scenario.teams]
+    if not isinstance(team, str):
+        return whole_number("team", team, 0, len(names) - 1)
+    if (name := find(team, names)) is None:
+        raise unknown("team", team, names)
+    return names.index(name)
+
+
+def checked_world_mask(worlds: Any, count: int) -> Array:
+    """(count,) bool."""
+    mask = np.asarray(worlds)
+    if mask.dtype != bool or mask.shape != (count,):
+        raise InputError(f"worlds must be a bool mask of shape ({count},), not {mask.dtype} of shape {mask.shape}")
+    return mask
+
+
+def checked_batch_size(scenario: Scenario, num_worlds: Any) -> int:
+    count = whole_number("num_worlds", num_worlds, 1)
+    teams, units = len(scenario.teams), sum(team.size for team in scenario.teams)
+    per_unit = 2 * UNIT.itemsize + teams * KNOWN.itemsize + VIEW.itemsize + 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16
+    per_world, memory = units * per_unit + teams * SITUATION.itemsize, machine_memory()
+    if count * per_world > memory:
+        raise InputError(
+            f"{count:,} worlds of {scenario.name} need {count * per_world / 1e9:,.1f} GB of memory, but there is "
+            f"{memory / 1e9:.1f} GB: set num_worlds below {min(MAX_WORLDS, int(memory // per_world)):,}"
+        )
+    return whole_number("num_worlds", count, 1, MAX_WORLDS)
+
+
+def machine_memory() -> float:
+    """The bytes that this machine, or the container on it, has."""
+    try:
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    except (AttributeError, ValueError):
+        return float("inf")
+    try:
+        return min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    except (OSError, ValueError):
+        return memory

@@ -1,0 +1,1 @@
+"""The tick, on two back ends that agree bit for bit."""

@@ -1,0 +1,64 @@
+"""Setting up a game from its seed."""
+
+import numpy as np
+
+from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.jit.compiler import Record, at, bearing, draw, inline, shared, signed
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import RAID, Packed
+
+
+@shared
+def start(rules: Packed, match: Record, units: Array, sides: Array, points: Array) -> None:
+    seed = match.seed
+    match.map = draw(seed, rng.MAP, 0) % np.uint64(len(rules.frames))
+    match.board = rules.frames[at(match.map), 0].world_board
+    match.closed = (1 << rules.boards[at(match.board)].doors) - 1
+    match.tick, match.winner, match.terminated, match.truncated = 0, -1, False, False
+    for point in points:
+        point.owner, point.claimant, point.progress = -1, -1, 0
+    for t in range(len(sides)):
+        team, frame, side = rules.teams[t], rules.frames[at(match.map), t], sides[t]
+        side.score = side.work = side.hold = side.out = 0
+        side.rank = side.site = -1
+        if rules.game[0].mode == RAID:
+            side.site = frame.site[draw(seed, rng.SITE, t) % np.uint64(frame.sites)]
+        place = card = -1
+        for slot in range(team.size):
+            unit = units[at(team.first + slot)]
+            place = _deal(seed, rng.SPAWN, t, frame.spawns, place)
+            card = _deal(seed, rng.KIT, t, team.deck, card) if team.shuffle else slot
+            unit.kit = rules.decks[t, card & 0xFFFF]
+            unit.luck = draw(seed, rng.LUCK, team.first + slot)
+            unit.respawn = unit.action = unit.illegal = unit.noise = unit.fate = 0
+            unit.dealt = unit.taken = unit.healed = 0
+            unit.step = unit.door = -1
+            clear_effects(unit)
+            spawn(rules.game[0], rules.kits, unit, rules.spawns[at(match.map), t, place & 0xFFFF])
+
+
+@inline
+def clear_effects(unit: Record) -> None:
+    unit.windup = unit.stun = unit.slow = unit.block = unit.lag = unit.carrying = 0
+    unit.skill = unit.target = -1
+
+
+@inline
+def spawn(game: Record, kits: Array, unit: Record, cell: int) -> None:
+    kit = kits[at(unit.kit)]
+    unit.y, unit.x = cell // game.side, cell % game.side
+    unit.facing = bearing(game.width - 1 - 2 * unit.x, game.height - 1 - 2 * unit.y)
+    unit.health, unit.mana, unit.potions = kit.health, kit.mana, kit.potions
+    for slot in range(SKILL_SLOTS):
+        unit.cooldown[slot] = 0
+
+
+@inline
+def _deal(seed: np.uint64, purpose: np.uint64, team: int, count: int, last: int) -> int:
+    """The lowest draw above `last`, with its number below `count` in the low 16 bits."""
+    lowest = 1 << 62
+    for number in range(count):
+        order = signed(draw(seed, purpose, (team << 16) + number) >> np.uint64(32)) << 16 | number
+        lowest = min(lowest, order if order > last else lowest)
+    return lowest

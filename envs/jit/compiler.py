@@ -1,0 +1,103 @@
+"""How the twin is compiled and cached, and the small helpers that its phases share."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from fogline.envs.jit.cache import Cache
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import BEARING, SPAN
+from fogline.envs.tables.boards import WALL_BIT
+
+Record = Any  # One row of a record array.
+signed: Any = np.int64  # Numba keeps unsigned values unsigned, and makes floats when they meet signed ones.
+flag: Any = np.bool_  # For a constant argument, which Numba would compile a function anew for.
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Nothing compiled allocates, so reference counting, which would cost more than the game itself, is off.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def inline(function: F) -> F:
+    """Compile a function into its callers."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def view(function: F) -> F:
+    """As `inline`, for a function that returns a view of an array, which Numba otherwise wants to count."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+def shared(function: F) -> F:
+    """Compile a function once, for several callers."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _Notice(event.Listener):
+    shown = False
+
+    def on_start(self, _: object) -> None:
+        if not self.shown:
+            print("fogline: compiling the world step, which takes about half a minute, once", file=sys.stderr)
+        self.shown = True
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def cached(function: Callable[..., None]) -> Any:
+    """Compile a function for Python to call, and keep it on disk if possible."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache folder can be written.
+        dispatcher._cache = Cache(function)
+    return dispatcher
+
+
+def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
+    """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
+    with event.install_listener("numba:compile", _Notice()):
+        return cached(function).compile(tuple(map(numba.typeof, arguments)))
+
+
+_draw = inline(rng.draw)
+lowest_bit = trailing_zeros
+
+
+@inline
+def at(index: int) -> Any:
+    """An index known not to be negative, which spares the test for counting from the end."""
+    return np.uintp(index)
+
+
+@inline
+def draw(seed: Any, purpose: Any, index: int) -> Any:
+    return _draw(seed, np.uint64(purpose) + np.uint64(index))
+
+
+@inline
+def bearing(dx: int, dy: int) -> int:
+    return BEARING[at(dy + SPAN), at(dx + SPAN)]
+
+
+@inline
+def cell_of(game: Record, unit: Record) -> Any:
+    return at(unit.y * game.side + unit.x)
+
+
+@inline
+def spot_of(game: Record, unit: Record) -> int:
+    """A number for a cell such that the difference of two, from the middle of `rules.relative`, indexes that."""
+    return unit.y * (2 * game.side - 1) + unit.x
+
+
+@inline
+def clear_line(lines: Array, offset: int, closed: int) -> bool:
+    """As `Rules.clear_line`, given the lines from one cell."""
+    return lines[offset] & (closed | WALL_BIT) == 0

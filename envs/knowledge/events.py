@@ -1,0 +1,180 @@
+"""Events: the only way in which a team learns anything."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from fogline.envs.support.columns import Array, record
+from fogline.envs.support.errors import unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class EventKind(IntEnum):
+    """A team folds a tick's events in this order."""
+
+    START = 0  # a game begins
+    CLOCK = 1
+    SCORE = 2  # subject: a team
+    POINT = 3  # subject: a control point
+    QUEST = 4  # the team's own raid
+    DOOR = 5  # subject: a door in sight
+    DEATH = 6  # subject: any unit
+    RESPAWN = 7  # subject: any unit
+    SIGHTING = 8  # subject: an own unit, or an enemy in sight
+    STATUS = 9  # subject: an own unit
+    HIT = 10  # subject: an own unit that dealt damage, took damage or was healed
+    NOISE = 11  # subject: the own unit that heard it
+    END = 12
+
+
+OUTWARD = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "stun", "slow", "block", "carrying")
+INWARD = ("mana", "potions", "lag", "respawn", "action", "illegal")
+FIELDS: dict[EventKind, tuple[str, ...]] = {
+    EventKind.START: ("map", "key_low", "key_high"),
+    EventKind.CLOCK: ("time", "zone"),
+    EventKind.SCORE: ("score",),
+    EventKind.POINT: ("owner", "progress"),
+    EventKind.QUEST: ("site", "work", "hold"),
+    EventKind.DOOR: ("closed",),
+    EventKind.DEATH: (),
+    EventKind.RESPAWN: (),
+    EventKind.SIGHTING: OUTWARD,
+    EventKind.STATUS: (*INWARD, "cooldown_0", "cooldown_1", "cooldown_2", "cooldown_3"),
+    EventKind.HIT: ("dealt", "taken", "healed"),
+    EventKind.NOISE: ("direction",),
+    EventKind.END: ("rank", "margin", "winner"),
+}
+PAYLOAD = len(OUTWARD)
+_WIDTHS = np.array([len(FIELDS[kind]) for kind in EventKind])
+
+# An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), kind (4), subject (7).
+# The last two are the event's place in its team's own sequence, so an id tells nothing about other teams' events.
+MAX_WORLDS = 1 << 18
+TICK_BITS = 12
+ROW = record(
+    ("team", np.uint8),
+    ("kind", np.uint8),
+    ("subject", np.uint16),
+    ("moment", np.uint32),  # episode << TICK_BITS | tick
+    ("payload", np.int16, (PAYLOAD,)),
+)
+
+
+class Sheaf(NamedTuple):
+    """Rows that share a kind and a Team ID, as the NumPy back end emits them. The arrays broadcast together."""
+
+    kind: EventKind
+    team: int
+    world: Array
+    subject: Array
+    payload: Sequence[Array] = ()
+
+
+@dataclass(frozen=True)
+class Event:
+    """One row, as a Python object. Positions, directions, doors and objectives are in the team's frame."""
+
+    id: int
+    world: int
+    episode: int
+    tick: int
+    team: int
+    kind: EventKind
+    subject: int
+    payload: dict[str, int]
+
+
+class Events:
+    """A columnar table of events in the order of their ids. Index it with a mask or a slice, or iterate over it."""
+
+    def __init__(self, id: Array, payload: Array) -> None:
+        self.id = id  # (events,) uint64
+        self.payload = payload  # (events, PAYLOAD) int16, named by FIELDS
+
+    @classmethod
+    def from_rows(cls, world: Array, rows: Array) -> "Events":
+        """Sort ROW records into a table, blanking the payload columns that a kind doesn't use."""
+        ids = world.astype(np.uint64) << 46 | rows["moment"].astype(np.uint64) << 14
+        ids |= rows["team"].astype(np.uint16) << 11 | rows["kind"].astype(np.uint16) << 7 | rows["subject"]
+        order = ids.argsort()
+        return cls(ids[order], rows["payload"][order] * (np.arange(PAYLOAD) < _WIDTHS[rows["kind"][order], None]))
+
+    @classmethod
+    def concatenate(cls, tables: Sequence["Events"]) -> "Events":
+        """One table of all rows, in the order given."""
+        return cls(np.concatenate([t.id for t in tables]), np.concatenate([t.payload for t in tables]))
+
+    def _bits(self, shift: int, count: int) -> Array:
+        return (self.id >> np.uint64(shift) & np.uint64((1 << count) - 1)).astype(np.int64)
+
+    @property
+    def world(self) -> Array:
+        return self._bits(46, 18)
+
+    @property
+    def episode(self) -> Array:
+        return self._bits(26, 20)
+
+    @property
+    def tick(self) -> Array:
+        return self._bits(14, TICK_BITS)
+
+    @property
+    def team(self) -> Array:
+        return self._bits(11, 3)
+
+    @property
+    def kind(self) -> Array:
+        return self._bits(7, 4)
+
+    @property
+    def subject(self) -> Array:
+        return self._bits(0, 7)
+
+    def field(self, kind: EventKind, name: str) -> Array:
+        """A payload column, for the rows of one kind."""
+        return self.payload[self.kind == kind, FIELDS[kind].index(name)]
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def __getitem__(self, rows: Any) -> Any:
+        if isinstance(rows, int | np.integer):
+            return next(iter(self[[rows]]))
+        return Events(self.id[rows], self.payload[rows])
+
+    def __iter__(self) -> Iterator[Event]:
+        columns = (self.id, self.world, self.episode, self.tick, self.team, self.kind, self.subject, self.payload)
+        for *head, kind, subject, payload in zip(*(column.tolist() for column in columns), strict=True):
+            id, world, episode, tick, team = head
+            named = dict(zip(FIELDS[kind], payload, strict=False))
+            yield Event(id, world, episode, tick, team, EventKind(kind), subject, named)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} events>"
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """One row per event and one column per payload field, missing where a kind doesn't have it."""
+        import pandas as pd
+
+        kinds = self.kind
+        table = pd.DataFrame({name: getattr(self, name) for name in ("id", "world", "episode", "tick", "team")})
+        table["kind"] = pd.Categorical.from_codes(kinds, pd.Index([kind.name.lower() for kind in EventKind]))
+        table["subject"] = self.subject
+        for kind, names in FIELDS.items():
+            for column, name in enumerate(names):
+                table[name] = pd.arrays.IntegerArray(self.payload[:, column].copy(), kinds != kind)
+        return table
+
+
+def event_kind(kind: EventKind | str | int) -> EventKind:
+    """A kind, from itself, its number or its name in any case."""
+    for known in EventKind:
+        if kind == known or (isinstance(kind, str) and kind.upper() == known.name):
+            return known
+    raise unknown("event kind", kind, (known.name.lower() for known in EventKind))

@@ -1,0 +1,1 @@
+"""Views of a team's knowledge, for learners."""

@@ -1,0 +1,81 @@
+"""What a batched policy remembers from tick to tick."""
+
+import copy
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+
+
+class Memory:
+    """Arrays per world and session, which follow the worlds through any selection and forget a game when it is over.
+
+    Declare each field by its starting value, whose dtype and shape it takes: `Memory(goal=np.int16(-1))`. Fields in
+    `per_world` have no sessions axis. Each tick, `load` them, change or replace them, and `store` them.
+    """
+
+    def __init__(self, per_world: dict[str, Any] | None = None, **per_session: Any) -> None:
+        self._blank = {name: np.asarray(value) for name, value in {**(per_world or {}), **per_session}.items()}
+        if "fresh" in self._blank:
+            raise InputError("a Memory field cannot be called 'fresh': load() adds that one")
+        self._per_world = set(per_world or ())
+        self._teams: dict[tuple[int, int, int], dict[str, Array]] = {}
+
+    def load(self, state: TeamWorldState) -> SimpleNamespace:
+        """Copies of the fields for what `state` shows, and `fresh` (worlds,): which worlds have just been blanked."""
+        kept, rows = self._kept(state), self._rows(state)
+        fresh = state.restarted[:, None] | (kept["_key"][rows] != _game(state))
+        fresh |= kept["_tick"][rows] > state.tick[:, None]
+        blanked = fresh.any(axis=1)
+        which = np.flatnonzero(blanked)
+        fields = {}
+        for name, blank in self._blank.items():
+            whole = name in self._per_world
+            fields[name] = np.array(kept[name][state._worlds if whole else rows])
+            if len(which):
+                fields[name][which if whole else fresh] = blank
+        return SimpleNamespace(**fields, fresh=blanked)
+
+    def store(self, state: TeamWorldState, fields: SimpleNamespace) -> None:
+        kept, rows = self._kept(state), self._rows(state)
+        kept["_key"][rows], kept["_tick"][rows] = _game(state), state.tick[:, None]
+        for name in self._blank:
+            kept[name][state._worlds if name in self._per_world else rows] = getattr(fields, name)
+
+    def snapshot(self) -> Any:
+        return copy.deepcopy(self._teams)
+
+    def restore(self, saved: Any) -> None:
+        self._teams = copy.deepcopy(saved)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(state))  # Unpickled arrays may be read-only.
+
+    def _kept(self, state: TeamWorldState) -> dict[str, Array]:
+        shape = (state.batch_size, int(state.rules.teams.size[state.team]))
+        if (state.team, *shape) not in self._teams:
+            self._teams[state.team, *shape] = {
+                name: _filled((*shape[: 1 if name in self._per_world else 2], *blank.shape), blank)
+                for name, blank in {**self._blank, "_key": np.array(-1), "_tick": np.array(0, np.int16)}.items()
+            }
+        return self._teams[state.team, *shape]
+
+    @staticmethod
+    def _rows(state: TeamWorldState) -> tuple[Any, Any]:
+        if isinstance(state._units, slice):
+            return state._worlds, slice(int(state.slots[0]), int(state.slots[-1]) + 1)
+        return (state._worlds if isinstance(state._worlds, slice) else state.worlds[:, None]), state.slots
+
+
+def _game(state: TeamWorldState) -> Array:
+    """(worlds, 1): tells games apart, also one that an edit began anew with the same key."""
+    return (state._situation("first_tick").astype(np.int64) << 32 | state.key)[:, None]
+
+
+def _filled(shape: tuple[int, ...], blank: Array) -> Array:
+    """With two axes, the worlds lie adjacent, as scripted policies want them."""
+    return np.full(shape, blank, order="F" if len(shape) == 2 else "C")

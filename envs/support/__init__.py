@@ -1,0 +1,1 @@
+"""What any program needs: errors, files, signals, random draws, geometry and columns."""

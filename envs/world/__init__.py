@@ -1,0 +1,1 @@
+"""The truth, which no policy reads."""

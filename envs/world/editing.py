@@ -1,0 +1,147 @@
+"""Checked edits of the truth, for staging a situation."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.scenario import DOOR, FLOOR
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.tables.rules import RAID, Rules
+from fogline.envs.world.records import DIED, EFFECTS, FATE_BITS, RESPAWNED, World
+
+_EDITABLE = {
+    "match": ("closed", "tick"),
+    "units": (
+        *("x", "y", "facing", "kit", "health", "mana", "potions", "cooldown", "skill", "windup", "target"),
+        *("stun", "slow", "block", "lag", "respawn", "carrying", "luck"),
+    ),
+    "sides": ("score", "site", "work", "hold"),
+    "points": ("owner",),
+}
+
+
+def editable(world: World) -> SimpleNamespace:
+    """Copies of the columns that may be edited, in 64 bits so that no value wraps round before it is checked."""
+
+    def wide(table: str) -> SimpleNamespace:
+        columns = {name: getattr(getattr(world, table), name) for name in _EDITABLE[table]}
+        return SimpleNamespace(
+            **{name: c.astype(c.dtype if c.itemsize == 8 else np.int64) for name, c in columns.items()}
+        )
+
+    return SimpleNamespace(**{table: wide(table) for table in _EDITABLE})
+
+
+def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool) -> World:
+    """A copy of `before` with what `editable` gave and the user changed, if the rules could hold that world."""
+    world = before.take(np.arange(len(before.match.tick)))
+    for table, fields in vars(columns).items():
+        if table not in _EDITABLE:
+            raise unknown("editable table", table, _EDITABLE)
+        if not isinstance(fields, SimpleNamespace):
+            raise InputError(f"{table} cannot be replaced: change its columns")
+        for name, values in vars(fields).items():
+            if name not in _EDITABLE[table]:
+                raise unknown(f"editable column of {table}", name, _EDITABLE[table])
+            _assign(f"{table}.{name}", getattr(world, table).columns[name], values)
+    match, units, sides = world.match.T, world.units.T, world.sides.T
+    alive = units.health > 0
+    changed = alive != (before.units.T.health > 0)
+    if restart:
+        match.episode += 1
+        match.terminated[:] = match.truncated[:] = False
+        match.winner[:] = sides.rank[:] = -1
+        sides.out[:] = units.dealt[:] = units.taken[:] = units.healed[:] = units.noise[:] = 0
+        units.fate[:] = DIED * ~alive
+    else:
+        if not np.array_equal(world.units.kit, before.units.kit):
+            raise InputError("a kit can only change with edit(restart=True): the masks in force are the old kit's")
+        if (world.match.tick < before.match.tick).any():
+            raise InputError("the clock can only go back with edit(restart=True): the teams remember later ticks")
+        # The next tick announces it, unless this edit takes back an earlier one.
+        news = np.where(alive, RESPAWNED, DIED) * (units.fate >> FATE_BITS == 0)
+        units.fate[changed] = (units.fate % (1 << FATE_BITS) | news << FATE_BITS)[changed]
+        sides.out[:] *= ~np.array([alive[own].any(axis=0) for own in rules.units_of])
+    for name in EFFECTS:
+        getattr(units, name)[~alive] = 0
+    units.skill[~alive] = units.target[~alive] = -1
+    _check(rules, world)
+    return world
+
+
+def still_possible(rules: Rules, before: World, world: World) -> Array:
+    """(worlds, units) uint64: a bit for each action that a unit's own state allows after an edit."""
+    units, bit = world.units, np.uint64(1)
+    possible = np.full(units.x.shape, (1 << INTERACT) - (1 << FACE), np.uint64)
+    possible |= (units.lag == 0) * ((bit << FACE) - (bit << RUN))
+    possible |= (_within_reach(rules, before) == _within_reach(rules, world)).all(axis=0) * (bit << INTERACT)
+    possible |= ((units.potions > 0) & (units.health < rules.kits.health[units.kit])) * (bit << POTION)
+    ready = (units.cooldown == 0) & (units.mana[..., None] >= rules.skills.cost[units.kit])
+    for slot in range(SKILL_SLOTS):
+        possible |= ready[..., slot] * np.uint64((1 << TARGET_SLOTS) - 1 << CAST + slot * TARGET_SLOTS)
+    return possible * ((units.health > 0) & (units.stun == 0) & (units.windup == 0)) | bit
+
+
+def _within_reach(rules: Rules, world: World) -> Array:
+    """(2, worlds, units): the doors beside each unit, and whether it has a raid's work to do where it stands."""
+    units, sides = world.units, world.sides
+    place = rules.place(world.match.board[:, None], rules.cell(units.x, units.y))
+    on_site = rules.cells.sites.take(place) >> sides.site[:, rules.team_of] & 1
+    return np.array([rules.cells.doors_beside.take(place), on_site * (sides.work < rules.game.work)[:, rules.team_of]])
+
+
+def _assign(name: str, column: Array, values: object) -> None:
+    try:
+        given = np.broadcast_to(np.asarray(values), column.shape)
+        limits = np.iinfo(column.dtype)
+        fits = (given >= limits.min) & (given <= limits.max)
+    except (ValueError, TypeError):
+        raise InputError(f"{name} must be numbers of shape {column.shape}, not {values!r:.80}") from None
+    if not fits.all():
+        at = np.argwhere(~fits)[0]
+        raise InputError(f"{name}{at.tolist()} is {given[tuple(at)]}, which is far out of range")
+    column[...] = given
+
+
+def _check(rules: Rules, world: World) -> None:
+    """Refuse a world that the rules could not hold. Compiled code indexes tables with these values."""
+    match, units = world.match, world.units
+    game, skills, board = rules.game, rules.skills, match.board[:, None]
+
+    def within(table: str, name: str, low: Array | int, high: Array | int) -> None:
+        values = getattr(getattr(world, table), name)
+        wrong = (values < low) | (values > high)
+        if wrong.any():
+            at = tuple(int(index) for index in np.argwhere(wrong)[0])
+            bounds = [int(np.broadcast_to(bound, values.shape)[at]) for bound in (low, high)]
+            raise InputError(f"{table}.{name}{list(at)} is {values[at]}, but must be from {bounds[0]} to {bounds[1]}")
+
+    within("match", "tick", 0, game.clock - ~match.terminated)
+    within("match", "closed", 0, (1 << rules.boards.doors[match.board].astype(np.int64)) - 1)
+    limits = {"x": game.width - 1, "y": game.height - 1, "facing": 7, "kit": len(rules.kit_names) - 1, "carrying": 1}
+    limits |= {name: getattr(skills, name).max() for name in ("windup", "cooldown", "stun", "slow", "block")}
+    for name, high in {**limits, "lag": 2, "respawn": game.respawn}.items():
+        within("units", name, 0, high)
+    for name in ("health", "mana", "potions"):
+        within("units", name, 0, getattr(rules.kits, name)[units.kit])
+    within("units", "skill", (units.windup > 0) - 1, SKILL_SLOTS - 1)
+    within("units", "target", (units.skill >= 0) - 1, rules.num_units - 1)
+    within("sides", "score", 0, game.score_limit + rules.num_points)
+    within("sides", "work", 0, game.work)
+    within("sides", "hold", 0, game.extract)
+    within("sides", "site", *((0, rules.boards.objectives[board] - 1) if game.mode == RAID else (-1, -1)))
+    within("points", "owner", -1, rules.num_teams - 1)
+
+    alive, cell, ground = units.health > 0, rules.cell(units.x, units.y), rules.terrain[board, units.y, units.x]
+    shut = rules.cells.door_bit[board, cell] & match.closed[:, None] > 0
+    shared = ((cell[:, :, None] == cell[:, None]) & alive[:, None]).sum(axis=2) > 1
+    for wrong, cause in (
+        ((ground != FLOOR) & (ground != DOOR), "is in a wall or in cover"),
+        (alive & shut, "is in a closed door"),
+        (alive & shared, "shares its cell with another"),
+    ):
+        if wrong.any():
+            row, unit = np.argwhere(wrong)[0]
+            raise InputError(f"unit {unit} of world {row}, at ({units.x[row, unit]}, {units.y[row, unit]}), {cause}")

@@ -1,0 +1,36 @@
+"""The truth as a flat state, for critics."""
+
+import numpy as np
+
+from fogline.envs.scenario import ROLES
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.tables.rules import RAID, Rules
+from fogline.envs.world.records import World
+
+
+def flat_state(rules: Rules, world: World) -> Array:
+    """(worlds, S) float32 within [-1, 1], in the world's frame: each unit, team, point and door, then the clock."""
+    match, units, sides, points = (table.T for table in world)
+    game, skills, kit = rules.game, rules.skills, units.kit.astype(np.intp)
+    role, longest = rules.kits.role.take(kit), max(1, skills.cooldown.max())
+
+    def share(values: Array, whole: Array | int) -> Array:
+        return values.astype(np.float32) / np.maximum(whole, 1).astype(np.float32)
+
+    of_units = [
+        *(units.health > 0, share(units.x, rules.side), share(units.y, rules.side)),
+        *(DX.take(units.facing), DY.take(units.facing), *(role == number for number in range(len(ROLES)))),
+        *(share(getattr(units, name), getattr(rules.kits, name).take(kit)) for name in ("health", "mana", "potions")),
+        *share(units.cooldown, longest),
+        *(share(getattr(units, name), getattr(skills, name).max()) for name in ("windup", "stun", "slow", "block")),
+        *(share(units.respawn, game.respawn), units.carrying),
+    ]
+    teams = range(rules.num_teams)
+    of_teams = [share(sides.score, game.score_limit), share(sides.work, game.work), share(sides.hold, game.extract)]
+    of_teams += [sides.site == point for point in range(rules.num_points if game.mode == RAID else 0)]
+    of_points = [share(points.progress, game.capture), *(points.owner == team for team in teams)]
+    blocks = [np.stack(rows, axis=1, dtype=np.float32) for rows in (of_units, of_teams, of_points)]
+    doors = match.closed >> np.arange(rules.boards.doors.max(), dtype=np.uint32)[:, None] & 1
+    rows = [*(block.reshape(-1, len(match.tick)) for block in blocks), doors, share(match.tick, game.clock)[None]]
+    return np.ascontiguousarray(np.concatenate(rows, dtype=np.float32).clip(-1, 1).T)
