@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fogline.agents.observation import OBSERVATIONS, Slots
+from fogline.agents.observation import OBSERVATIONS, SlotsObservation
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.support.errors import InputError, check_version, require_extra, unknown
 from fogline.envs.support.files import user_path, write_atomically
@@ -106,10 +106,10 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
     return header, {name: tensor.clone() for name, tensor in tensors.items()}
 
 
-def _observation(file: Path, header: dict[str, Any]) -> Slots:
+def _observation(file: Path, header: dict[str, Any]) -> SlotsObservation:
     """What the checkpoint reads. Every scenario has the same spaces, so it fits all of them or none."""
     try:
-        if (name := header.get("observation", Slots.name)) not in OBSERVATIONS:
+        if (name := header.get("observation", SlotsObservation.name)) not in OBSERVATIONS:
             raise unknown("observation", name, OBSERVATIONS)
         if header.get("actions") != NUM_ACTIONS:
             raise InputError(f"it has {header.get('actions')} actions, not {NUM_ACTIONS}")

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from fogline.agents.entities import Senses, Steering, TargetScorer, activated, columns
-from fogline.agents.observation import Slots
+from fogline.agents.observation import SlotsObservation
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN
 from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.envs.scenario import ROLES
@@ -34,9 +34,9 @@ class Network(nn.Module):
 
     shown: Tensor
 
-    def __init__(self, spec: NetworkSpec, observation: Slots | None = None) -> None:
+    def __init__(self, spec: NetworkSpec, observation: SlotsObservation | None = None) -> None:
         super().__init__()
-        self.spec, self.observation = spec, observation or Slots()
+        self.spec, self.observation = spec, observation or SlotsObservation()
         hidden, features, outputs = spec.hidden, NUM_OBSERVED, NUM_ACTIONS + 1
         shown = torch.zeros(NUM_OBSERVED)
         shown[[column for name in _BLIND_FIELDS for column in columns(name)]] = 1

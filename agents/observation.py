@@ -19,7 +19,7 @@ _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.s
 
 
 @dataclass(frozen=True, eq=False)
-class Slots:
+class SlotsObservation:
     """The `slots` observation by the scales of the scenario that a network learnt in, whichever one it plays.
 
     Without `scales`, it takes those of the scenario at hand, and warns if that is not the one called `trained_on`.
@@ -30,12 +30,12 @@ class Slots:
     trained_on: str | None = None
 
     @classmethod
-    def of(cls, rules: Rules) -> "Slots":
+    def of(cls, rules: Rules) -> "SlotsObservation":
         """What an arena with these rules gives as its observations."""
         return cls(np.array(rules.packed.scale))
 
     @classmethod
-    def from_header(cls, header: Mapping[str, Any]) -> "Slots":
+    def from_header(cls, header: Mapping[str, Any]) -> "SlotsObservation":
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
         theirs, ours = header.get("layout"), _layout()
         if not isinstance(theirs, dict):
@@ -72,7 +72,7 @@ class Slots:
         observations = np.multiply(state.features[..., :NUM_OBSERVED], scales, order="C")
         return observations.clip(-BOUND, BOUND, out=observations)  # No network has learnt from more.
 
-    def factors(self, other: "Slots") -> Array:
+    def factors(self, other: "SlotsObservation") -> Array:
         """(features,): what turns `other`'s values into these."""
         if other.scales is None:
             return np.ones(NUM_OBSERVED, np.float32)
@@ -84,7 +84,7 @@ class Slots:
         return scales
 
 
-OBSERVATIONS = {Slots.name: Slots}  # By the name in a checkpoint, which is never imported.
+OBSERVATIONS = {SlotsObservation.name: SlotsObservation}  # By the name in a checkpoint, which is never imported.
 
 
 def _layout() -> dict[str, list[int]]:

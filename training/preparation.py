@@ -10,7 +10,7 @@ import torch
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.network import Network, NetworkSpec
-from fogline.agents.observation import Slots
+from fogline.agents.observation import SlotsObservation
 from fogline.envs import Arena, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_memory
 from fogline.envs.policies import policy_name
@@ -41,7 +41,7 @@ def prepare(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(config.seed)
         network = Network(
-            NetworkSpec(config.network, config.hidden, config.memory, config.blind), Slots.of(probe.rules)
+            NetworkSpec(config.network, config.hidden, config.memory, config.blind), SlotsObservation.of(probe.rules)
         )
         critic = StateCritic(probe.state_space.shape[0], config.hidden).to(device) if config.critic == "state" else None
     if config.init is not None and saved is None:

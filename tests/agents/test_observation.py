@@ -9,7 +9,7 @@ from fogline import envs
 from fogline.agents.checkpoint import FORMAT, VERSION, read_tensors, save_checkpoint, write_tensors
 from fogline.agents.entities import columns
 from fogline.agents.network import Network
-from fogline.agents.observation import Slots
+from fogline.agents.observation import SlotsObservation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.training import evaluate
 
@@ -39,7 +39,7 @@ def fighting(scenario, backend=None):
 
 def network_of(state, **spec):
     lively = lively_network(**spec)
-    network = Network(lively.spec, Slots.of(state.rules))
+    network = Network(lively.spec, SlotsObservation.of(state.rules))
     network.load_state_dict(lively.state_dict())
     return network
 
@@ -72,11 +72,11 @@ def test_a_checkpoint_keeps_its_scales_in_another_scenario(tmp_path, backend):
 
 def test_position_clock_and_score_stay_shares_of_the_game_at_hand():
     state = fighting("control")
-    assert np.array_equal(Slots.of(envs.Arena("duel").rules)(state), state.observations)
+    assert np.array_equal(SlotsObservation.of(envs.Arena("duel").rules)(state), state.observations)
 
 
 def test_values_beyond_any_that_were_learnt_are_held_at_the_bound():
-    observations = Slots.of(envs.Arena("duel").rules)(fighting(with_giant("duel", dealt=True, health=2000)))
+    observations = SlotsObservation.of(envs.Arena("duel").rules)(fighting(with_giant("duel", dealt=True, health=2000)))
     assert (observations[..., columns("me.health")] == BOUND).all()
 
 
@@ -102,7 +102,7 @@ def test_thresholds_are_whole_cells_and_ticks_on_the_largest_map(tmp_path):
 def test_a_network_that_starts_from_one_with_other_scales_plays_like_it(kind):
     state = fighting(with_giant("skirmish"))
     start = network_of(fighting("duel"), kind=kind)
-    network = Network(start.spec, Slots.of(state.rules))
+    network = Network(start.spec, SlotsObservation.of(state.rules))
     network.start_from(start)
     expected = start(torch.from_numpy(start.observation(state)).flatten(0, 1))[0]
     assert torch.allclose(network(torch.tensor(state.observations).flatten(0, 1))[0], expected, atol=1e-3)
