@@ -1,4 +1,4 @@
-"""Every face behind one small interface, so that a test can stage the same fight through each."""
+"""Every adapter behind one small interface, so that a test can stage the same fight through each."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from staging import KITS, scenario_on
 from fogline import envs, training
 from fogline.envs.actions import CAST, DIRECTION_NAMES
 
-FACES = ("parallel", "aec", "gymnasium", "next_step", "same_step", "sb3")
+ADAPTERS = ("parallel", "aec", "gymnasium", "next_step", "same_step", "sb3")
 JAB = CAST  # a brawler's first skill, at its first target
 
 
@@ -32,16 +32,16 @@ class Result:
 class Rig:
     """Plays red_0 in one world."""
 
-    def __init__(self, face, scenario, opponent="idle", **options):
-        self.face = face
-        if face in ("parallel", "aec"):
-            self.env = (envs.env if face == "aec" else envs.parallel_env)(scenario, opponent=opponent, **options)
-        elif face == "gymnasium":
+    def __init__(self, adapter, scenario, opponent="idle", **options):
+        self.adapter = adapter
+        if adapter in ("parallel", "aec"):
+            self.env = (envs.env if adapter == "aec" else envs.parallel_env)(scenario, opponent=opponent, **options)
+        elif adapter == "gymnasium":
             self.env = gymnasium.make("fogline/Scenario-v0", scenario=scenario, opponent=opponent, **options)
-        elif face == "sb3":
+        elif adapter == "sb3":
             self.env = training.sb3_vec_env(scenario, 1, opponent, threads=1, **options)
         else:
-            options |= {"scenario": scenario, "opponent": opponent, "autoreset_mode": face, "threads": 1}
+            options |= {"scenario": scenario, "opponent": opponent, "autoreset_mode": adapter, "threads": 1}
             self.env = gymnasium.make_vec("fogline/Scenario-v0", **options)
 
     @property
@@ -49,7 +49,7 @@ class Rig:
         return self.env.unwrapped.arena
 
     def reset(self, seed=0):
-        if self.face == "sb3":
+        if self.adapter == "sb3":
             self.env.seed(seed)
             return self.env.reset()
         return self.env.reset(seed=seed)
@@ -61,14 +61,14 @@ class Rig:
             world.units.facing[0] = [DIRECTION_NAMES.index("E"), DIRECTION_NAMES.index("W")]
 
     def step(self, action):
-        if self.face == "parallel":
+        if self.adapter == "parallel":
             return Result(*(part["red_0"] for part in self.env.step({"red_0": action})))
-        if self.face == "aec":
+        if self.adapter == "aec":
             self.env.step(action)
             return Result(*self.env.last())
-        if self.face == "gymnasium":
+        if self.adapter == "gymnasium":
             return Result(*self.env.step(action))
-        if self.face == "sb3":
+        if self.adapter == "sb3":
             (observation,), (reward,), (done,), (info,) = self.env.step([action])
             truncated = info.get("TimeLimit.truncated", False)
             return Result(

@@ -4,11 +4,10 @@ import os
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from fogline.envs.adapters.arguments import checked_action, game_over
-from fogline.envs.adapters.parallel import ParallelGame, parallel_env
+from fogline.envs.adapters.parallel import ParallelGame, PettingZooGame, parallel_env
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO
 from fogline.envs.adapters.stepper import transition
 from fogline.envs.scenario import Scenario
@@ -25,14 +24,14 @@ def env(
     return TurnByTurnGame(parallel_env(scenario, render_mode, max_cycles, **options))
 
 
-class TurnByTurnGame(AECEnv):
+class TurnByTurnGame(PettingZooGame, AECEnv):
     """Agents choose in turn, and the tick is played once all have, so none learns anything from going later.
 
     PettingZoo's `parallel_to_aec` would hide the turns from `unwrapped`, where TerminateIllegalWrapper writes.
     """
 
     def __init__(self, game: ParallelGame) -> None:
-        self.env, self._stepper = game, game._stepper
+        self.env, self._stepper, self._display = game, game._stepper, game._display
         self.arena, self.layout, self.render_mode = game.arena, game.layout, game.render_mode
         self.metadata, self.possible_agents, self.state_space = game.metadata, game.possible_agents, game.state_space
         self.observation_spaces, self.action_spaces = game.observation_spaces, game.action_spaces
@@ -42,20 +41,6 @@ class TurnByTurnGame(AECEnv):
     @property
     def np_random(self) -> np.random.Generator:
         return self.env.np_random
-
-    @property
-    def max_cycles(self) -> int | None:
-        return self.arena.max_cycles
-
-    @max_cycles.setter
-    def max_cycles(self, steps: int | None) -> None:
-        self.arena.max_cycles = steps
-
-    def observation_space(self, agent: str) -> spaces.Box:
-        return self.env.observation_space(agent)
-
-    def action_space(self, agent: str) -> spaces.Discrete:
-        return self.env.action_space(agent)
 
     @transition
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -93,25 +78,16 @@ class TurnByTurnGame(AECEnv):
     def observe(self, agent: str) -> np.ndarray:
         with self._stepper.lock:
             self._stepper.latest("observe")
-            return self._observations[self.env._known(agent)].copy()
+            return self._observations[self._known(agent)].copy()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         with self._stepper.lock:
-            self._stepper.latest("observe")
-            agent = self.agent_selection
+            step, agent = self._stepper.latest("observe"), self.agent_selection
+            mask = step.masks[0, self.arena.agents.index(agent)]
             # A fresh mask each time, yet the very info that is in `infos`, as PettingZoo's checks demand.
-            self.infos[agent] = self.infos[agent] | {"action_mask": self.env._mask(agent)}
+            self.infos[agent] = self.infos[agent] | {"action_mask": mask.astype(np.int8)}
             return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._stepper.latest("take turns")
         return super().agent_iter(max_iter)
-
-    def state(self) -> np.ndarray:
-        return self.env.state()
-
-    def render(self) -> Any:
-        return self.env.render()
-
-    def close(self) -> None:
-        self.env.close()

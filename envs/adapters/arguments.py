@@ -1,4 +1,4 @@
-"""Checks of the actions that the faces are given. They run before any policy acts, so bad input changes nothing."""
+"""Checks of the actions that the adapters are given. They run before any policy acts, so bad input changes nothing."""
 
 from operator import index
 from typing import Any

@@ -1,10 +1,9 @@
-"""What `render_mode=` and `render_team=` mean, for every face."""
+"""What `render_mode=` and `render_team=` mean, for every adapter."""
 
 import warnings
 from typing import Any
 
 from fogline.envs.arena import Arena
-from fogline.envs.arena.checks import checked_team
 from fogline.envs.render.pictures import FPS
 from fogline.envs.render.renderer import RENDER_MODES, Renderer
 from fogline.envs.support.errors import unknown
@@ -18,12 +17,10 @@ class Display:
     def __init__(self, arena: Arena, mode: str | None, team: int | str | None = None, world: int = 0) -> None:
         if mode is not None and mode not in RENDER_MODES:
             raise unknown("render_mode", mode, RENDER_MODES)
-        view = None if team is None else checked_team(arena.scenario, team)
-        self._mode = mode
-        self._renderer = None if mode is None else Renderer(arena, world=world, team=view)
+        self._mode, self._renderer = mode, Renderer(arena, world, team)
 
     def render(self) -> Any:
-        if self._renderer is None or self._mode is None:
+        if self._mode is None:
             warnings.warn("render() draws nothing, as the environment was made with no render_mode", stacklevel=3)
             return None
         return self._renderer.render(self._mode)
@@ -34,5 +31,4 @@ class Display:
             self.render()
 
     def close(self) -> None:
-        if self._renderer is not None:
-            self._renderer.close()
+        self._renderer.close()

@@ -1,4 +1,4 @@
-"""The infos of the faces. They have the same numeric keys at every step, and hold only what the team knows."""
+"""The infos of the adapters. They have the same numeric keys at every step, and hold only what the team knows."""
 
 from typing import Any
 

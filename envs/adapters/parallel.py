@@ -14,9 +14,10 @@ from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
-from fogline.envs.adapters.seating import DEFAULT_SCENARIO, cast_many
+from fogline.envs.adapters.seating import DEFAULT_SCENARIO, seat_opponents
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
+from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, unknown
 
@@ -47,35 +48,17 @@ def parallel_env(
     arena = Arena(
         scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
     )
-    return ParallelGame(arena, opponent, policies, render_mode, render_team)
+    return ParallelGame(arena, seat_opponents(arena, opponent, policies), render_mode, render_team)
 
 
-class ParallelGame(ParallelEnv):
-    """One world. The dead stay in `agents`, with only idle allowed, and all agents end together."""
+class PettingZooGame:
+    """What the parallel and the AEC environment do alike."""
 
-    def __init__(
-        self,
-        arena: Arena,
-        opponent: Any,
-        policies: Mapping[str, Any] | None,
-        render_mode: str | None,
-        render_team: int | str | None,
-    ) -> None:
-        self.arena, self.layout, self.render_mode = arena, arena.layout, render_mode
-        self.metadata = copy.deepcopy(METADATA) | {"name": arena.scenario.name, "is_parallelizable": True}
-        seating, self._units = cast_many(arena, opponent, policies)
-        self._stepper = Stepper(arena, seating)
-        self._display = Display(arena, render_mode, render_team)
-        teams = [team.id for team in arena.teams for _ in team.sessions]
-        self._sessions = [(unit, teams[unit]) for unit in self._units]
-        self._rows = np.array(self._units)
-        self.np_random = np.random.default_rng()  # For wrappers. The game draws nothing from it.
-        self.possible_agents = [arena.agents[unit] for unit in self._units]
-        self.agents: list[str] = []
-        # A space each, so that seeding one agent's sampling leaves the others alone.
-        self.observation_spaces = {agent: copy.copy(arena.observation_space) for agent in self.possible_agents}
-        self.action_spaces = {agent: copy.copy(arena.action_space) for agent in self.possible_agents}
-        self.state_space = arena.state_space
+    arena: Arena
+    possible_agents: list[str]
+    observation_spaces: dict[str, spaces.Box]
+    action_spaces: dict[str, spaces.Discrete]
+    _display: Display
 
     @property
     def max_cycles(self) -> int | None:
@@ -91,14 +74,6 @@ class ParallelGame(ParallelEnv):
     def action_space(self, agent: str) -> spaces.Discrete:
         return self.action_spaces[self._known(agent)]
 
-    @transition
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[PerAgent, PerAgent]:
-        return self._begin(seed)
-
-    @transition
-    def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
-        return self._play(actions)
-
     def state(self) -> np.ndarray:
         """The truth, flat, for a critic."""
         return self.arena.state()[0]
@@ -108,6 +83,39 @@ class ParallelGame(ParallelEnv):
 
     def close(self) -> None:
         self._display.close()
+
+    def _known(self, agent: str) -> str:
+        if agent not in self.action_spaces:
+            raise unknown("agent", agent, self.possible_agents)
+        return agent
+
+
+class ParallelGame(PettingZooGame, ParallelEnv):
+    """One world. The dead stay in `agents`, with only idle allowed, and all agents end together."""
+
+    def __init__(self, arena: Arena, seating: Seating, render_mode: str | None, render_team: int | str | None) -> None:
+        self.arena, self.layout, self.render_mode = arena, arena.layout, render_mode
+        self.metadata = copy.deepcopy(METADATA) | {"name": arena.scenario.name, "is_parallelizable": True}
+        self._stepper = Stepper(arena, seating)
+        self._display = Display(arena, render_mode, render_team)
+        seated = [unit for seat in seating.seats for unit in seat.state.units]
+        self._units = np.setdiff1d(range(arena.num_units), seated)
+        self._sessions = [(unit, int(arena.rules.team_of[unit])) for unit in self._units.tolist()]
+        self.np_random = np.random.default_rng()  # For wrappers. The game draws nothing from it.
+        self.possible_agents = [arena.agents[unit] for unit in self._units]
+        self.agents: list[str] = []
+        # A space each, so that seeding one agent's sampling leaves the others alone.
+        self.observation_spaces = {agent: copy.copy(arena.observation_space) for agent in self.possible_agents}
+        self.action_spaces = {agent: copy.copy(arena.action_space) for agent in self.possible_agents}
+        self.state_space = arena.state_space
+
+    @transition
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[PerAgent, PerAgent]:
+        return self._begin(seed)
+
+    @transition
+    def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        return self._play(actions)
 
     def _begin(self, seed: int | None) -> tuple[PerAgent, PerAgent]:
         step = self._stepper.reset(seed)
@@ -123,26 +131,22 @@ class ParallelGame(ParallelEnv):
             if isinstance(actions, Mapping) and not actions:  # PettingZoo's custom, on which black_death_v3 relies.
                 return {}, {}, {}, {}, {}
             raise game_over()
-        stepper.actions[0][self._rows] = self._checked(actions)
+        stepper.actions[0][self._units] = self._checked(actions)
         step = stepper.step()
         terminated, truncated = step.terminated.item(0), step.truncated.item(0)
         if terminated or truncated:
             self.agents = []
         observations, infos = self._perceive(step)
-        rewards = dict(zip(agents, step.rewards[0].take(self._rows).tolist(), strict=False))
+        rewards = dict(zip(agents, step.rewards[0].take(self._units).tolist(), strict=False))
         return observations, rewards, dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated), infos
 
     def _perceive(self, step: Step) -> tuple[PerAgent, PerAgent]:
         self._display.refresh()
         agents = self.possible_agents
         return (
-            dict(zip(agents, step.observations[0].take(self._rows, axis=0), strict=False)),
+            dict(zip(agents, step.observations[0].take(self._units, axis=0), strict=False)),
             dict(zip(agents, session_infos(step, self._sessions), strict=False)),
         )
-
-    def _mask(self, agent: str) -> np.ndarray:
-        unit = self._units[self.possible_agents.index(agent)]
-        return self._stepper.latest("read the masks").masks[0, unit].astype(np.int8)
 
     def _checked(self, actions: Mapping[str, Any]) -> list[int]:
         """The agents' actions, in order. The quick test comes first, and the search for the cause only on failure."""
@@ -160,8 +164,3 @@ class ParallelGame(ParallelEnv):
         if missing := [agent for agent in agents if agent not in actions]:
             raise InputError(f"no action for {', '.join(missing)}: every agent needs one, and the dead take 0 (idle)")
         return [checked_action(actions[agent], agent) for agent in agents]
-
-    def _known(self, agent: str) -> str:
-        if agent not in self.action_spaces:
-            raise unknown("agent", agent, self.possible_agents)
-        return agent

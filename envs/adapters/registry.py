@@ -5,8 +5,6 @@ import pettingzoo
 
 from fogline.envs.scenario.schema import BUILTIN
 
-_FACES = "fogline.envs.adapters"
-
 
 def register_ids() -> None:
     """Ids like fogline/Duel-v0 in Gymnasium and fogline/duel-v0 in PettingZoo. Scenario-v0 takes `scenario=FILE`."""
@@ -16,8 +14,8 @@ def register_ids() -> None:
             continue
         gymnasium.register(
             gymnasium_id,
-            entry_point=f"{_FACES}.single:SingleEnv",
-            vector_entry_point=f"{_FACES}.vector:BatchedEnv",
+            entry_point="fogline.envs.adapters.single:SingleEnv",
+            vector_entry_point="fogline.envs.adapters.vector:BatchedEnv",
             kwargs={"scenario": scenario},
             order_enforce=False,  # it does that itself, with a clearer message
         )

@@ -1,4 +1,4 @@
-"""Turn the faces' `opponent=`, `allies=`, `agent=` and `policies=` into a Seating."""
+"""Turn the adapters' `opponent=`, `allies=`, `agent=` and `policies=` into a Seating."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,60 +13,52 @@ from fogline.envs.support.errors import InputError, unknown
 DEFAULT_SCENARIO, DEFAULT_POLICY = "duel-v0", "utility-v0"
 
 
-def cast_many(arena: Arena, opponent: Any, policies: Mapping[str, Any] | None) -> tuple[Seating, list[int]]:
-    """Seat `opponent` on all teams but the first, and `policies` over that. Also gives the units left to the caller."""
-    cast = [None if team.id == 0 else opponent for team in arena.teams for _ in team.sessions]
-    _override(arena, cast, policies)
-    free = [unit for unit, policy in enumerate(cast) if policy is None]
-    if not free:
+def seat_opponents(arena: Arena, opponent: Any, policies: Mapping[str, Any] | None) -> Seating:
+    """Seat `opponent` on all teams but the first, and `policies` over that."""
+    lineup = _lineup(arena, 0, None, opponent, policies)
+    if all(policy is not None for policy in lineup):
         raise InputError("policies play every session, so no agent is left; `evaluate` plays policies alone")
-    return _seat(arena, cast), free
+    return _seat(arena, lineup)
 
 
-def cast_one(
+def seat_around(
     arena: Arena, agent: str | None, opponent: Any, allies: Any, policies: Mapping[str, Any] | None
 ) -> tuple[Seating, int, int]:
     """Seat policies on every session but `agent`. Also gives that one's unit and team."""
     if (name := arena.agents[0] if agent is None else find(agent, arena.agents)) is None:
         raise unknown("agent", agent, arena.agents)
     unit = arena.agents.index(name)
-    own = next(team for team in arena.teams if team.units.start <= unit < team.units.stop)
-    cast = [allies if team is own else opponent for team in arena.teams for _ in team.sessions]
-    _override(arena, cast, policies)
+    team = int(arena.rules.team_of[unit])
+    lineup = _lineup(arena, team, allies, opponent, policies)
     if policies and find(name, policies):
         raise InputError(f"{name} is the agent that you play, so it cannot be in policies")
-    cast[unit] = None
-    if unplayed := [
-        other for other, policy in zip(arena.agents, cast, strict=True) if policy is None and other != name
-    ]:
+    lineup[unit] = None
+    if unplayed := [arena.agents[other] for other, policy in enumerate(lineup) if policy is None and other != unit]:
         raise InputError(f"no policy plays {', '.join(unplayed)}; 'idle' is the one that does nothing")
-    return _seat(arena, cast), unit, own.id
+    return _seat(arena, lineup), unit, team
 
 
-def _override(arena: Arena, cast: list[Any], policies: Mapping[str, Any] | None) -> None:
-    """Write `policies` into `cast`, which has an entry per unit. A session's own entry beats its team's."""
-    if policies is None:
-        return
+def _lineup(arena: Arena, own: int, allies: Any, opponent: Any, policies: Mapping[str, Any] | None) -> list[Any]:
+    """Each unit's policy: its session's entry in `policies`, or else its team's, or else `allies` or `opponent`."""
+    policies = {} if policies is None else policies
     if not isinstance(policies, Mapping):
         raise InputError(f"policies maps teams or sessions to policies, as in {{'blue': 'rush'}}; not {policies!r}")
-    places = {team.name: [session.unit for session in team.sessions] for team in arena.teams}
-    places |= {name: [unit] for unit, name in enumerate(arena.agents)}
+    places = [*(team.name for team in arena.teams), *arena.agents]
     given = {}
     for key, policy in policies.items():
         if (name := find(key, places)) is None:
             raise unknown("team or session", key, places)
         given[name] = policy
-    for name in filter(given.__contains__, places):
-        for unit in places[name]:
-            cast[unit] = given[name]
+    teams = [given.get(team.name, allies if team.id == own else opponent) for team in arena.teams]
+    return [given.get(name, teams[team]) for name, team in zip(arena.agents, arena.rules.team_of, strict=True)]
 
 
-def _seat(arena: Arena, cast: list[Any]) -> Seating:
+def _seat(arena: Arena, lineup: list[Any]) -> Seating:
     """Sessions of a team that have the same policy share a seat, so that it plays them as one squad."""
     seating = Seating(arena)
     for team in arena.teams:
         squads: dict[object, tuple[Any, list[int]]] = {}
-        for slot, policy in enumerate(cast[team.units]):
+        for slot, policy in enumerate(lineup[team.units]):
             if policy is not None:
                 same = policy_name(policy) if isinstance(policy, str) else id(policy)
                 squads.setdefault(same, (policy, []))[1].append(slot)

@@ -10,7 +10,7 @@ import numpy as np
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
-from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, cast_one
+from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.scenario import Scenario
@@ -21,6 +21,7 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
     """You play `agent` (by default the first), `allies` the rest of its team, and `opponent` all other teams.
 
     `policies` gives single teams or sessions another policy. A dead character's episode goes on until the game ends.
+    `options` are the Arena's, such as `max_cycles`, `maps`, `vision` and `backend`.
     """
 
     metadata = METADATA
@@ -35,15 +36,10 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
         policies: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         render_team: int | str | None = None,
-        max_cycles: int | None = None,
-        maps: str | None = None,
-        vision: str | None = None,
-        backend: str | None = None,
+        **options: Any,
     ) -> None:
-        self.arena = arena = Arena(
-            scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
-        )
-        seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **options)
+        seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
         self._display = Display(arena, render_mode, render_team)
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode

@@ -1,6 +1,5 @@
 """How every adapter steps its arena: calls take turns, and one that is cut short never passes for whole."""
 
-import threading
 import warnings
 from collections.abc import Callable
 from functools import wraps
@@ -25,16 +24,17 @@ class Stepper:
     """
 
     def __init__(self, arena: Arena, seating: Seating) -> None:
-        self.arena = arena
+        self.arena, self.seats = arena, seating.seats
         self.actions = np.zeros((arena.num_worlds, arena.num_units), np.int64)
-        self.lock = threading.RLock()
         self.unfinished = False
         self._latest: Step | None = None
-        self._seatings = [Seating(arena) for _ in seating.seats]  # One each, so that a step can resume between them.
-        for single, seat in zip(self._seatings, seating.seats, strict=True):
-            single.seats.append(seat)
         self._answered = 0
         self._fresh_copy = False
+
+    @property
+    def lock(self) -> Any:
+        """The arena's own, so that a whole transition takes its turn among calls to the arena."""
+        return self.arena._batch.lock
 
     def latest(self, wish: str) -> Step:
         if self._latest is None:
@@ -49,10 +49,6 @@ class Stepper:
                 "call reset() for all environments first"
             )
         return self.latest(wish)
-
-    @property
-    def has_begun(self) -> bool:
-        return self._latest is not None
 
     def reset(self, seed: Any = None, worlds: Any = None) -> Step:
         if seed is not None:
@@ -75,8 +71,8 @@ class Stepper:
         """Ask the policies, in the worlds of the bool mask if one is given, and play the tick."""
         self.unfinished, self._fresh_copy = True, False
         try:
-            for seating in self._seatings[self._answered :]:
-                seating.act(self.actions, worlds)
+            for seat in self.seats[self._answered :]:
+                seat.act(self.actions, worlds)
                 self._answered += 1
         except PolicyError:
             # The step may be tried again. Those who have answered are not asked twice, as they remember each tick.
@@ -87,10 +83,7 @@ class Stepper:
         return self._latest
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"lock": None, "_fresh_copy": self.has_begun}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, lock=threading.RLock())
+        return vars(self) | {"_fresh_copy": self._latest is not None}
 
 
 def transition(method: Method) -> Method:

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from fogline.envs.adapters.arguments import checked_batch
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import batched_info
-from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, cast_one
+from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_seeds
@@ -42,26 +42,14 @@ class BatchedEnv(VectorEnv):
         render_team: int | str | None = None,
         max_cycles: int | None = None,
         max_episode_steps: int | None = None,
-        maps: str | None = None,
-        vision: str | None = None,
-        backend: str | None = None,
-        threads: int | None = None,
+        **options: Any,
     ) -> None:
         self.autoreset_mode = _chosen_mode(autoreset_mode)
         self.num_envs = whole_number("num_envs", num_envs, 1)
         limits = {"max_cycles": max_cycles, "max_episode_steps": max_episode_steps}
         limit = min((whole_number(name, steps, 1) for name, steps in limits.items() if steps is not None), default=None)
-        self.arena = arena = Arena(
-            scenario,
-            num_envs,
-            backend=backend,
-            threads=threads,
-            autoreset=False,
-            max_cycles=limit,
-            maps=maps,
-            vision=vision,
-        )
-        seating, self._unit, self._team = cast_one(arena, agent, opponent, allies, policies)
+        self.arena = arena = Arena(scenario, num_envs, autoreset=False, max_cycles=limit, **options)
+        seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
         drawn = 1 if render_mode in (None, "human") else num_envs  # there is one window
         self._displays = [Display(arena, render_mode, render_team, world) for world in range(drawn)]
@@ -128,7 +116,7 @@ class BatchedEnv(VectorEnv):
             seed = range(first, first + self.num_envs)
         if len(seed) != self.num_envs:
             raise InputError(f"give one seed, or one for each of the {self.num_envs} environments, not {len(seed)}")
-        if self._stepper.has_begun:
+        if self.arena._started:
             unseeded = rng.draws(self.arena.world.match.seed, rng.NEXT_GAME)
         else:
             unseeded = checked_seeds(secrets.randbits(64), self.num_envs)

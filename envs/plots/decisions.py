@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.actions import action_key
-from fogline.envs.render.staging import viewed_team
+from fogline.envs.render.scenery import viewed_team
 from fogline.envs.replay import Replay
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
@@ -34,8 +34,8 @@ def action_timeline(replay: Replay, team: int | str | None = None, show: str = "
 
     if show not in _SHOWN:
         raise unknown("thing to show", show, _SHOWN)
-    board, chosen = replay._stage.board, viewed_team(replay.scenario, team)
-    units = [number for number, unit in enumerate(board.units) if chosen in (None, unit.team)]
+    backdrop, chosen = replay._scenery.backdrop, viewed_team(replay.scenario, team)
+    units = [number for number, unit in enumerate(backdrop.units) if chosen in (None, unit.team)]
     strips = [[_label(replay, tick, unit, show) for tick in range(replay.ticks)] for unit in units]
     labels = [label for label, _ in Counter(filter(None, itertools.chain(*strips))).most_common()]
     if not labels:
@@ -53,7 +53,7 @@ def action_timeline(replay: Replay, team: int | str | None = None, show: str = "
                 axes.broken_barh(spans, (row - 0.4, 0.8), label=literal(label), **look)
     axes.set_yticks(range(len(units)), [literal(_title(replay, unit)) for unit in units])
     axes.set(xlabel="tick", xlim=(0, replay.ticks), ylim=(len(units) - 0.5, -0.5))
-    axes.set_title(literal(f"{board.name}: {' vs '.join(replay.players)}"), fontsize="medium")
+    axes.set_title(literal(f"{backdrop.name}: {' vs '.join(replay.players)}"), fontsize="medium")
     axes.spines[["top", "right"]].set_visible(False)
     handles = [Patch(**look) for look in looks.values()]
     figure.legend(handles, list(map(literal, labels)), loc="outside right upper", frameon=False, fontsize="small")
@@ -64,7 +64,7 @@ def utility_curves(replay: Replay, unit: int | str = 0) -> "Figure":
     """Each Action's score over the game, for one unit: its number, or a name like "red_0"."""
     from fogline.envs.plots.figure import InlineFigure, literal
 
-    names = [character.name for character in replay._stage.board.units]
+    names = [character.name for character in replay._scenery.backdrop.units]
     if isinstance(unit, str) and unit not in names:
         raise unknown("unit", unit, names)
     number = names.index(unit) if isinstance(unit, str) else whole_number("unit", unit, 0, len(names) - 1)
@@ -97,7 +97,7 @@ def utility_curves(replay: Replay, unit: int | str = 0) -> "Figure":
 
 
 def _title(replay: Replay, unit: int) -> str:
-    return f"{replay._stage.board.units[unit].name} ({replay.rules.kit_names[replay.truth.units.kit[0, unit]]})"
+    return f"{replay._scenery.backdrop.units[unit].name} ({replay.rules.kit_names[replay.truth.units.kit[0, unit]]})"
 
 
 def _label(replay: Replay, tick: int, unit: int, show: str) -> str:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fogline.envs.render.staging import viewed_team
+from fogline.envs.render.backdrop import Backdrop
+from fogline.envs.render.scenery import viewed_team
 from fogline.envs.render.style import PALETTE
 from fogline.envs.replay import Replay
 from fogline.envs.support.columns import Array
@@ -15,8 +16,6 @@ from fogline.envs.world.records import DIED
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from fogline.envs.render.scene import Board
 
 
 def positions(replays: Replay | Iterable[Replay], team: int | str | None = None) -> "Figure":
@@ -39,27 +38,27 @@ def _heat_maps(
     from fogline.envs.plots.figure import InlineFigure, literal
 
     games = _on_one_map(replays)
-    board, chosen = games[0]._stage.board, viewed_team(games[0].scenario, team)
-    counts = np.zeros((len(board.teams), board.height, board.width), int)
+    backdrop, chosen = games[0]._scenery.backdrop, viewed_team(games[0].scenario, team)
+    counts = np.zeros((len(backdrop.teams), backdrop.height, backdrop.width), int)
     for game in games:
         tick, unit = np.nonzero(counted(game))
         np.add.at(counts, (game.rules.team_of[unit], game.truth.units.y[tick, unit], game.truth.units.x[tick, unit]), 1)
 
-    teams = list(range(len(board.teams))) if chosen is None else [chosen]
+    teams = list(range(len(backdrop.teams))) if chosen is None else [chosen]
     columns = 2 if len(teams) == 4 else min(len(teams), 3)
     rows = -(-len(teams) // columns)
-    height = 3.6 * np.clip(board.height / board.width, 0.3, 1.5)
+    height = 3.6 * np.clip(backdrop.height / backdrop.width, 0.3, 1.5)
     figure = InlineFigure(figsize=(3.6 * columns + 1, height * rows + 0.7), layout="constrained")
     # The root keeps a route visible beside the cell where somebody stood for half the game.
     norm = PowerNorm(0.5, 0, max(1, counts[teams].max()))
     for panel, number in enumerate(teams, 1):
         axes = figure.add_subplot(rows, columns, panel, facecolor=PALETTE["ink"], xticks=[], yticks=[])
         image = axes.imshow(np.ma.masked_equal(counts[number], 0), cmap="viridis", norm=norm)
-        _draw_map(axes, board, games[0].rules.maps[0].objectives)
+        _draw_map(axes, backdrop, games[0].rules.maps[0].objectives)
         players = ", ".join(dict.fromkeys(game.players[number] for game in games))
-        axes.set_title(literal(f"{board.teams[number].name}: {players}"), fontsize="medium")
+        axes.set_title(literal(f"{backdrop.teams[number].name}: {players}"), fontsize="medium")
     figure.colorbar(image, ax=figure.axes, label=what, shrink=0.85, ticks=MaxNLocator(5, integer=True))
-    figure.suptitle(literal(f"{board.name}, {len(games)} game{'s' * (len(games) > 1)}"))
+    figure.suptitle(literal(f"{backdrop.name}, {len(games)} game{'s' * (len(games) > 1)}"))
     return figure
 
 
@@ -72,10 +71,10 @@ def _on_one_map(replays: Replay | Iterable[Replay]) -> list[Replay]:
     return games
 
 
-def _draw_map(axes: "Axes", board: "Board", objectives: Iterable[tuple[int, int]]) -> None:
+def _draw_map(axes: "Axes", backdrop: Backdrop, objectives: Iterable[tuple[int, int]]) -> None:
     from matplotlib.patches import Rectangle
 
-    for y, row in enumerate(board.terrain):
+    for y, row in enumerate(backdrop.terrain):
         for x, sign in enumerate(row):
             if sign != ".":
                 side = 1 if sign == "#" else 0.7

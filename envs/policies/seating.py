@@ -18,6 +18,13 @@ class Seat:
     name: str
     state: TeamWorldState
 
+    def act(self, actions: Array, worlds: Array | None = None) -> None:
+        state = self.state
+        if worlds is not None and not (wanted := worlds[state.worlds]).all():
+            state = state.select(wanted)
+        if min(state.shape):
+            actions[state.worlds[:, None], state.units] = ask(self.policy, self.name, state)
+
 
 class Seating:
     """Seats are asked in order, so a later one overrides an earlier one for the sessions that they share."""
@@ -47,11 +54,7 @@ class Seating:
         if worlds is not None:
             worlds = checked_world_mask(worlds, self.arena.num_worlds)
         for seat in self.seats:
-            state = seat.state
-            if worlds is not None and not (wanted := worlds[state.worlds]).all():
-                state = state.select(wanted)
-            if min(state.shape):
-                actions[state.worlds[:, None], state.units] = ask(seat.policy, seat.name, state)
+            seat.act(actions, worlds)
         return actions
 
 

@@ -2,8 +2,9 @@
 
 import math
 
+from fogline.envs.render.backdrop import Backdrop, Loadout
 from fogline.envs.render.pen import Pen, Point, arc_points, around
-from fogline.envs.render.scene import Board, Figure, Loadout, Scene
+from fogline.envs.render.scene import Figure, Scene
 from fogline.envs.render.style import EMBLEMS, PALETTE
 
 BODY = 0.39  # a unit's radius, in cells
@@ -17,40 +18,37 @@ def middle(figure: Figure) -> Point:
     return figure.x + 0.5, figure.y + 0.5
 
 
-def draw_figures(pen: Pen, board: Board, scene: Scene) -> None:
+def draw_figures(pen: Pen, backdrop: Backdrop, scene: Scene) -> None:
     places = {figure.unit: middle(figure) for figure in scene.figures}
-    colors = [board.teams[unit.team].color for unit in board.units]
+    colors = [backdrop.teams[unit.team].color for unit in backdrop.units]
     present = [figure for figure in scene.figures if figure.alive and not figure.age]
     for figure in scene.figures:
         if not figure.alive:
             _draw_fallen(pen, figure, colors[figure.unit])
         elif figure.age:
             _draw_ghost(pen, figure, colors[figure.unit])
-    for noise in scene.noises:
-        angle = angle_of(noise.direction)
+    for unit, direction in scene.noises.items():
+        angle = angle_of(direction)
         for radius, spread in ((1, 0.34), (1.22, 0.25), (1.44, 0.16)):
-            pen.arc(places[noise.unit], radius, angle - spread, angle + spread, PALETTE["text"], 0.05, 0.5)
+            pen.arc(places[unit], radius, angle - spread, angle + spread, PALETTE["text"], 0.05, 0.5)
     for figure in present:
         if figure.target in places and figure.windup:
             _draw_aim(pen, middle(figure), places[figure.target], colors[figure.unit])
         elif figure.target in places and figure.target != figure.unit:
-            helps = board.units[figure.target].team == board.units[figure.unit].team
+            helps = backdrop.units[figure.target].team == backdrop.units[figure.unit].team
             pen.line(middle(figure), places[figure.target], PALETTE["heal" if helps else "hit"], 0.1)
-    changes = [
-        (places[change.unit], change.amount, PALETTE["heal" if change.amount > 0 else "hit"])
-        for change in scene.changes
-        if change.unit in places
-    ]
-    for place, _, color in changes:
-        pen.disc(place, BODY + 0.28, color, 0.3)
+    changes = [(places[unit], amount) for unit, amount in scene.changes.items() if unit in places]
+    for place, amount in changes:
+        pen.disc(place, BODY + 0.28, PALETTE["heal" if amount > 0 else "hit"], 0.3)
     for figure in present:
-        _draw_body(pen, figure, board.kits[figure.kit], colors[figure.unit])
-        _draw_states(pen, figure, board.kits[figure.kit])
+        _draw_body(pen, figure, backdrop.kits[figure.kit], colors[figure.unit])
+        _draw_states(pen, figure, backdrop.kits[figure.kit])
     for figure in present:
         x, y = figure.x + 0.5, max(figure.y + 0.5, 0.66)  # The top row's bars must stay in the picture.
         pen.box(x - 0.38, y - 0.66, 0.76, 0.18, PALETTE["ink"])
-        pen.box(x - 0.34, y - 0.62, 0.68 * figure.health / board.kits[figure.kit].health, 0.1, PALETTE["text"])
-    for (x, y), amount, color in changes:
+        pen.box(x - 0.34, y - 0.62, 0.68 * figure.health / backdrop.kits[figure.kit].health, 0.1, PALETTE["text"])
+    for (x, y), amount in changes:
+        color = PALETTE["heal" if amount > 0 else "hit"]
         pen.text(f"{amount:+}", (x, y - 0.9 if y > 1 else y + 0.8), 0.38, color, edge=PALETTE["ink"])
 
 
@@ -83,7 +81,7 @@ def _draw_body(pen: Pen, figure: Figure, kit: Loadout, color: str) -> None:
 def _draw_states(pen: Pen, figure: Figure, kit: Loadout) -> None:
     (x, y), angle = middle(figure), angle_of(figure.facing)
     if figure.windup:
-        done = 1 - figure.windup / (kit.skills[figure.skill].windup + 1)
+        done = 1 - figure.windup / (kit.windups[figure.skill] + 1)
         pen.arc((x, y), BODY + 0.12, -math.pi / 2, math.tau * (done - 0.25), PALETTE["text"], 0.07)
     if figure.blocking:
         pen.arc((x, y), BODY + 0.3, angle - 1.1, angle + 1.1, PALETTE["text"], 0.14)

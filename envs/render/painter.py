@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fogline.envs.render.backdrop import Backdrop, Cell
 from fogline.envs.render.figures import angle_of, draw_figures, middle
 from fogline.envs.render.pen import Pen, arc_points, lettering, load_pygame
-from fogline.envs.render.scene import Board, Cell, Figure, Scene, Site, Zone
+from fogline.envs.render.scene import Figure, Scene, Site
 from fogline.envs.render.style import FOG_OPACITY, PALETTE
 from fogline.envs.support.errors import whole_number
 
@@ -23,28 +24,22 @@ def checked_size(size: object) -> int:
     return whole_number("size", size, 128, 4096)
 
 
-def pixels_of(picture: "Surface") -> np.ndarray:
-    """(height, width, 3) uint8"""
-    data = bytearray(load_pygame().image.tobytes(picture, "RGB"))
-    return np.frombuffer(data, np.uint8).reshape(picture.get_height(), picture.get_width(), 3)
-
-
 class Painter:
-    """Paints the scenes of one board, `size` pixels along the map's longer side at most."""
+    """Paints the scenes of one backdrop, `size` pixels along the map's longer side at most."""
 
-    def __init__(self, board: Board, size: int) -> None:
-        self.board = board
-        self.cell = max(2, size // max(board.width, board.height))
-        map_width, map_height = self.cell * board.width, self.cell * board.height
+    def __init__(self, backdrop: Backdrop, size: int) -> None:
+        self.backdrop = backdrop
+        self.cell = max(2, size // max(backdrop.width, backdrop.height))
+        map_width, map_height = self.cell * backdrop.width, self.cell * backdrop.height
         width = max(map_width, size // 2)  # the score bar needs room above a narrow map
         self.size = (width + width % 2, BAR + map_height + map_height % 2)  # video encoders want even sides
         self.corner = ((self.size[0] - map_width) // 2, BAR)
-        self._terrain = np.array([list(row) for row in board.terrain])  # (height, width)
+        self._terrain = np.array([list(row) for row in backdrop.terrain])  # (height, width)
         self._floor, self._obstacles = self._paint_floor(), self._paint_obstacles()
 
     def cell_at(self, pixel: tuple[float, float]) -> Cell | None:
         x, y = (int((at - corner) // self.cell) for at, corner in zip(pixel, self.corner, strict=True))
-        return (x, y) if 0 <= x < self.board.width and 0 <= y < self.board.height else None
+        return (x, y) if 0 <= x < self.backdrop.width and 0 <= y < self.backdrop.height else None
 
     def center_of(self, cell: Cell) -> tuple[int, int]:
         x, y = (corner + int((at + 0.5) * self.cell) for at, corner in zip(cell, self.corner, strict=True))
@@ -63,28 +58,33 @@ class Painter:
             self._draw_site(pen, site)
         self._draw_doors(pen, scene)
         pen.surface.blit(self._obstacles, (0, 0))
-        if scene.zone:
+        if scene.zone is not None:
             self._draw_zone(pen, scene.zone)
-        draw_figures(pen, self.board, scene)
+        draw_figures(pen, self.backdrop, scene)
         self._draw_bar(Pen(picture, FINE), scene)
         return pygame.transform.smoothscale(picture, self.size)
 
+    def pixels(self, scene: Scene) -> np.ndarray:
+        """(height, width, 3) uint8"""
+        data = bytearray(load_pygame().image.tobytes(self.paint(scene), "RGB"))
+        return np.frombuffer(data, np.uint8).reshape(self.size[1], self.size[0], 3)
+
     def _sheet(self, flags: int = 0) -> Pen:
         scale = self.cell * FINE
-        return Pen(load_pygame().Surface((self.board.width * scale, self.board.height * scale), flags, 32), scale)
+        return Pen(load_pygame().Surface((self.backdrop.width * scale, self.backdrop.height * scale), flags, 32), scale)
 
     def _is_wall(self, x: int, y: int) -> bool:
-        return 0 <= x < self.board.width and 0 <= y < self.board.height and self.board.terrain[y][x] == "#"
+        return 0 <= x < self.backdrop.width and 0 <= y < self.backdrop.height and self.backdrop.terrain[y][x] == "#"
 
     def _paint_floor(self) -> "Surface":
         pen = self._sheet()
         pen.surface.fill(PALETTE["floor"])
         if self.cell < GRID_FROM:
             return pen.surface
-        for x in range(self.board.width):
-            pen.box(x, 0, 1 / self.cell, self.board.height, PALETTE["grid"])
-        for y in range(self.board.height):
-            pen.box(0, y, self.board.width, 1 / self.cell, PALETTE["grid"])
+        for x in range(self.backdrop.width):
+            pen.box(x, 0, 1 / self.cell, self.backdrop.height, PALETTE["grid"])
+        for y in range(self.backdrop.height):
+            pen.box(0, y, self.backdrop.width, 1 / self.cell, PALETTE["grid"])
         return pen.surface
 
     def _paint_obstacles(self) -> "Surface":
@@ -103,7 +103,7 @@ class Painter:
 
     def _draw_fog(self, pen: Pen, visible: np.ndarray) -> None:
         pygame = pen.pygame
-        fog = pygame.Surface((self.board.width, self.board.height), pygame.SRCALPHA, 32)
+        fog = pygame.Surface((self.backdrop.width, self.backdrop.height), pygame.SRCALPHA, 32)
         fog.fill(PALETTE["fog"])
         pygame.surfarray.pixels_alpha(fog)[:] = ~visible.T * round(255 * FOG_OPACITY)
         pen.surface.blit(pygame.transform.scale(fog, pen.surface.get_size()), (0, 0))
@@ -113,27 +113,27 @@ class Painter:
         if scene.team is not None:
             return
         opaque = self._terrain == "#"
-        for (x, y), is_open in zip(self.board.doors, scene.open, strict=True):
+        for (x, y), is_open in zip(self.backdrop.doors, scene.open, strict=True):
             opaque[y, x] = not is_open
         opaque = np.pad(opaque, 1, constant_values=True)
         lookers = [figure for figure in scene.figures if figure.alive]
         for figure in lookers:
-            color = self.board.teams[self.board.units[figure.unit].team].color
+            color = self.backdrop.teams[self.backdrop.units[figure.unit].team].color
             pen.polygon(self._cone(figure, opaque), color, min(0.1, 0.25 / math.sqrt(len(lookers))))
 
     def _cone(self, figure: Figure, opaque: np.ndarray) -> list[tuple[float, float]]:
-        sight, origin = self.board.sight, np.array(middle(figure))
-        angles = angle_of(figure.facing) + np.linspace(-sight.half_angle, sight.half_angle, 61)
+        spread, reach, origin = self.backdrop.sight_half_angle, self.backdrop.sight_range, np.array(middle(figure))
+        angles = angle_of(figure.facing) + np.linspace(-spread, spread, 61)
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=-1)  # (rays, 2)
-        points = origin + rays[:, None] * np.linspace(0.4, sight.range, 64)[:, None]  # (rays, steps, 2)
-        cells = np.clip(np.floor(points).astype(int) + 1, 0, (self.board.width + 1, self.board.height + 1))
+        points = origin + rays[:, None] * np.linspace(0.4, reach, 64)[:, None]  # (rays, steps, 2)
+        cells = np.clip(np.floor(points).astype(int) + 1, 0, (self.backdrop.width + 1, self.backdrop.height + 1))
         stopped = opaque[cells[..., 1], cells[..., 0]]
         stopped[:, -1] = True
         return [middle(figure), *points[np.arange(len(rays)), stopped.argmax(axis=1)].tolist()]
 
     def _draw_site(self, pen: Pen, site: Site) -> None:
         center = (site.x + 0.5, site.y + 0.5)
-        color = self.board.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
+        color = self.backdrop.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
         for x, y in site.cells:
             pen.shade(x, y, color, 0.22 if site.owner >= 0 else 0.08)
             corners = [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1), (x, y)]
@@ -141,12 +141,12 @@ class Painter:
                 if (x + dx, y + dy) not in site.cells:
                     pen.line(corners[side], corners[side + 1], color, 0.05, 0.8 if site.owner >= 0 else 0.3)
         if site.progress > 0:
-            claim = self.board.teams[site.claimant].color
+            claim = self.backdrop.teams[site.claimant].color
             pen.arc(center, 1.1, -math.pi / 2, math.tau * (site.progress - 0.25), claim, 0.16)
         pen.text(site.label, center, 0.4 if len(site.label) > 1 else 0.8, color)
 
     def _draw_doors(self, pen: Pen, scene: Scene) -> None:
-        for (x, y), is_open in zip(self.board.doors, scene.open, strict=True):
+        for (x, y), is_open in zip(self.backdrop.doors, scene.open, strict=True):
             leaf = 0.16 if is_open else 0.55
             for start in (0, 1 - leaf):
                 if self._is_wall(x - 1, y) or self._is_wall(x + 1, y):
@@ -154,20 +154,20 @@ class Painter:
                 else:
                     pen.box(x + 0.33, y + start, 0.34, leaf, PALETTE["door"])
 
-    def _draw_zone(self, pen: Pen, zone: Zone) -> None:
-        outside = self._sheet(pen.pygame.SRCALPHA)
+    def _draw_zone(self, pen: Pen, radius: int) -> None:
+        outside, center = self._sheet(pen.pygame.SRCALPHA), (self.backdrop.width / 2, self.backdrop.height / 2)
         outside.surface.fill(PALETTE["zone"] + "3d")
-        if zone.radius > 0:
-            outside.polygon(arc_points((zone.x, zone.y), zone.radius), "#00000000")
-            outside.arc((zone.x, zone.y), zone.radius, 0, math.tau, PALETTE["zone"], 0.07)
+        if radius > 0:
+            outside.polygon(arc_points(center, radius), "#00000000")
+            outside.arc(center, radius, 0, math.tau, PALETTE["zone"], 0.07)
         pen.surface.blit(outside.surface, (0, 0))
 
     def _draw_bar(self, pen: Pen, scene: Scene) -> None:
-        width, teams = self.size[0], self.board.teams
+        width, teams = self.size[0], self.backdrop.teams
         pen.box(0, 0, width, BAR, PALETTE["panel"])
-        clock = f"{scene.tick} / {self.board.time_limit}"
+        clock = f"{scene.tick} / {self.backdrop.time_limit}"
         room = width - 30 - pen.text(clock, (width - 10, BAR / 2), 13, PALETTE["quiet"], "midright")
-        counts = scene.scores if self.board.scored else scene.alive
+        counts = scene.scores if self.backdrop.scored else scene.alive
         words = [(f"{team.name[:12]}  {count}", team.color) for team, count in zip(teams, counts, strict=True)]
         if scene.team is not None:
             words.append((f"seen by {teams[scene.team].name[:12]}", PALETTE["quiet"]))

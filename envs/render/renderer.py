@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from fogline.envs.arena import Arena
-from fogline.envs.render.painter import Painter, checked_size, pixels_of
+from fogline.envs.render.backdrop import Cell
+from fogline.envs.render.painter import Painter, checked_size
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.render.pictures import FPS
-from fogline.envs.render.scene import Cell, Scene
-from fogline.envs.render.staging import Stage, viewed_team
+from fogline.envs.render.scene import Scene
+from fogline.envs.render.scenery import Scenery, viewed_team
 from fogline.envs.render.text import scene_text
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
@@ -30,7 +31,7 @@ class Renderer:
         self.world = whole_number("world", world, 0, arena.num_worlds - 1)
         self.team = viewed_team(arena.scenario, team)
         self.size = checked_size(size)
-        self._stage: Stage | None = None
+        self._scenery: Scenery | None = None
         self._painter: Painter | None = None
         self._clock: Any = None  # while the window is open
         self._dismissed = False
@@ -38,9 +39,9 @@ class Renderer:
     def render(self, mode: str = "rgb_array") -> Any:
         """A (height, width, 3) uint8 array for "rgb_array", text for "ansi", and None for "human", a window."""
         if mode == "rgb_array":
-            return pixels_of(self.surface())
+            return self._current_painter().pixels(self._scene())
         if mode == "ansi":
-            return scene_text(self._current_stage().board, self._scene())
+            return scene_text(self._current_scenery().backdrop, self._scene())
         if mode != "human":
             raise unknown("render mode", mode, RENDER_MODES)
         if not self._dismissed:
@@ -66,24 +67,24 @@ class Renderer:
             self._clock = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_stage": None, "_painter": None, "_clock": None}
+        return {**self.__dict__, "_scenery": None, "_painter": None, "_clock": None}
 
-    def _current_stage(self) -> Stage:
+    def _current_scenery(self) -> Scenery:
         self.arena._require_started("render")
         game_map = int(self.arena.teams[self.team or 0].world_state.map[self.world])
-        if self._stage is None or self._stage.map != game_map:
-            self._stage, self._painter = Stage(self.arena.rules, game_map), None
-        return self._stage
+        if self._scenery is None or self._scenery.map != game_map:
+            self._scenery, self._painter = Scenery(self.arena.rules, game_map), None
+        return self._scenery
 
     def _current_painter(self) -> Painter:
-        board = self._current_stage().board
-        self._painter = self._painter or Painter(board, self.size)
+        backdrop = self._current_scenery().backdrop
+        self._painter = self._painter or Painter(backdrop, self.size)
         return self._painter
 
     def _scene(self) -> Scene:
         if self.team is None:
-            return self._current_stage().truth(self.arena.world, self.world)
-        return self._current_stage().knowledge(self.arena.teams[self.team].world_state.select(self.world))
+            return self._current_scenery().truth(self.arena.world, self.world)
+        return self._current_scenery().knowledge(self.arena.teams[self.team].world_state.select(self.world))
 
     def _show(self, picture: "Surface") -> None:
         pygame = load_pygame()

@@ -2,68 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-Cell = tuple[int, int]  # x, y
+from fogline.envs.render.backdrop import Cell
 
 
-@dataclass(frozen=True)
-class Side:
-    name: str
-    color: str
-
-
-@dataclass(frozen=True)
-class Move:
-    """One of a kit's skills."""
-
-    name: str
-    windup: int
-
-
-@dataclass(frozen=True)
-class Character:
-    name: str
-    team: int
-
-
-@dataclass(frozen=True)
-class Loadout:
-    """A kit."""
-
-    name: str
-    role: str
-    health: int
-    mana: int
-    skills: tuple[Move, ...]
-
-
-@dataclass(frozen=True)
-class Sight:
-    range: float
-    half_angle: float  # radians
-
-
-@dataclass(frozen=True)
-class Board:
-    """All that stays the same through one game."""
-
-    name: str
-    width: int
-    height: int
-    terrain: tuple[str, ...]  # rows of "#" wall, "o" low cover, "." floor and "+" door
-    doors: tuple[Cell, ...]
-    teams: tuple[Side, ...]
-    units: tuple[Character, ...]
-    kits: tuple[Loadout, ...]
-    sight: Sight
-    time_limit: int
-    scored: bool  # whether the score, or else the number alive, tells who leads
-
-
-@dataclass(frozen=True, slots=True)
-class Figure:
+class Figure(NamedTuple):
     """A unit as the view knows it. One that the view has never seen has no figure."""
 
     unit: int
@@ -87,7 +33,7 @@ class Figure:
     cooldowns: list[int] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Site:
     """A control point, a raid's site or a home."""
 
@@ -98,29 +44,6 @@ class Site:
     owner: int = -1
     claimant: int = -1
     progress: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
-class Zone:
-    """The safe circle, in cells from the map's top left corner."""
-
-    x: float
-    y: float
-    radius: float
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """Health that a unit lost or regained this tick."""
-
-    unit: int
-    amount: int  # negative for damage
-
-
-@dataclass(frozen=True, slots=True)
-class Noise:
-    unit: int  # who heard it
-    direction: int
 
 
 @dataclass(frozen=True)
@@ -135,10 +58,10 @@ class Scene:
     sites: tuple[Site, ...]
     scores: tuple[int, ...]  # per team
     alive: tuple[int, ...]  # per team
-    zone: Zone | None
+    zone: int | None  # the radius of the safe circle around the map's middle
     visible: np.ndarray | None  # (height, width) bool; None in the all-seeing view
-    changes: tuple[Change, ...] = ()
-    noises: tuple[Noise, ...] = ()
+    changes: dict[int, int]  # by unit: the health that it regained this tick, or (negative) lost
+    noises: dict[int, int]  # by unit: the direction in which it heard something
     outcome: str = ""  # a few words, once the game is over
     winner: int = -1
 

@@ -101,7 +101,8 @@ class Recorder:
 
     def _note(self, events: Events, match: Any) -> None:
         seed, tick, game = int(match.seed[self.world]), int(events.tick[0]), self._game
-        moment = _Moment(Events(events.id & _WITHIN_EPISODE, events.payload), int(match.closed[self.world]))
+        events.id &= _WITHIN_EPISODE  # They are the recorder's own copy.
+        moment = _Moment(events, int(match.closed[self.world]))
         if events.kind[0] == EventKind.START:
             self._game = _Game(seed, int(match.map[self.world]), tick, [moment])
             self._keep(game)
@@ -178,21 +179,18 @@ def record(
     )
     if not 1 <= len(policies) <= len(arena.teams):
         raise InputError(f"{arena.scenario.name} takes 1 to {len(arena.teams)} policies, not {len(policies)}")
-    # A seating each, so that a policy which plays several teams explains each before it acts for the next.
-    seatings = [Seating(arena) for _ in arena.teams]
-    seats = [
-        seating.seat(policy, team, seed=seed_for(policy, policy_seed))
-        for team, (seating, policy) in enumerate(zip(seatings, cycle(policies)))
-    ]
+    seating = Seating(arena)
+    for team, policy in zip(arena.teams, cycle(policies)):
+        seating.seat(policy, team.id, seed=seed_for(policy, policy_seed))
     if on_arena:
         on_arena(arena)
     actions = np.zeros((1, arena.num_units), np.int64)
-    with Recorder(arena, players=[seat.name for seat in seats]) as recorder:
+    with Recorder(arena, players=[seat.name for seat in seating.seats]) as recorder:
         recorder._verifies = on_arena is not None  # Otherwise nobody else can reach the arena.
         arena.reset(seed=[seed])
         while not recorder.replays:
-            for seating, seat in zip(seatings, seats, strict=True):
-                seating.act(actions)
+            for seat in seating.seats:  # A policy that plays several teams explains each before it acts for the next.
+                seat.act(actions)
                 if explain:
                     _keep_reasons(recorder, seat)
             arena.step(actions)

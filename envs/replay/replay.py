@@ -1,12 +1,12 @@
-"""A recorded game, and all that can be read from it."""
+"""A recorded game, and all that can be read from it. Checking, verifying and drawing are handed on."""
 
 import copy
-import html
 import io
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,26 +14,29 @@ import numpy as np
 
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.arena.checks import checked_team
-from fogline.envs.knowledge.events import EventKind, Events
-from fogline.envs.render.painter import Painter, checked_size, pixels_of
+from fogline.envs.knowledge.events import FIELDS, EventKind, Events
+from fogline.envs.render.painter import Painter, checked_size
 from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene, with_fallen
-from fogline.envs.render.staging import Stage, viewed_team
-from fogline.envs.replay.truth import rebuild_truth
+from fogline.envs.render.scenery import Scenery, viewed_team
+from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
+from fogline.envs.replay.rebuilding import rebuild_truth
 from fogline.envs.replay.validation import check_replay
+from fogline.envs.replay.verifying import verify
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.archive import ArchiveFormat
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
-from fogline.envs.support.files import user_path
+from fogline.envs.support.files import user_path, write_atomically
 from fogline.envs.tables.rules import Rules, rules_of
+from fogline.envs.viewer.page import Playback, framed, page
 from fogline.envs.world.records import World
 
 if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".fogreplay", ".html", ".gif")
-_FILE = ArchiveFormat("replay", "fogline-replay", version=1)
+_FILE = ArchiveFormat("replay", "fogline-replay", version=2)
 Explanation = dict[str, Any]
 
 
@@ -59,22 +62,25 @@ class Replay:
     explanations: list[list[Explanation | None]]  # [tick][unit], of the choice made on seeing that tick
     _map: str  # the text of the map that was played, which may be a generated one
     _closed: Array  # (ticks + 1,) uint32: a bit per closed door
+    _names: EventNames = field(default_factory=current_names)  # the kinds and fields that were recorded
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
         """Open a .fogreplay file. Nothing is simulated."""
         with _FILE.read(path) as (header, arrays):
+            names = VERSION_1 if header["version"] == 1 else header["events"]
             replay = cls(
                 Scenario(**header["scenario"]),
                 whole_number("the seed", header["seed"], 0, 2**64 - 1),
                 tuple(map(str, header["players"])),
-                Events(arrays["id"], arrays["payload"]),
+                from_arrays(arrays, names),
                 arrays["actions"],
                 header["explanations"],
                 header["map"],
                 arrays["closed"],
+                names,
             )
-            check_replay(replay)
+            check_replay(replay.rules, replay.events, header, arrays)
         return replay
 
     def save(
@@ -84,19 +90,17 @@ class Replay:
 
         A GIF shows the view of `team`, `size` pixels wide at most; the viewer opens on that view.
         """
-        from fogline.envs.viewer.page import write_page
-
         path = user_path(path)
         suffix, view = checked_suffix(path), viewed_team(self.scenario, team)
         if suffix == ".gif":
             write_gif(path, self.frames(view, size), fps)
         elif suffix == ".html":
-            write_page(path, self, view)
+            write_atomically(path, page(self._playback(), view))
         else:
             header = {"scenario": self.scenario.model_dump(mode="json"), "map": self._map, "seed": self.seed}
-            header |= {"players": self.unit_players, "explanations": self.explanations}
-            arrays = {"id": self.events.id, "payload": self.events.payload, "actions": self.actions}
-            _FILE.write(path, header, {**arrays, "closed": self._closed})
+            header |= {"players": self.unit_players, "explanations": self.explanations, "events": self._names}
+            arrays = to_arrays(self.events, self._names) | {"actions": self.actions, "closed": self._closed}
+            _FILE.write(path, header, arrays)
         return path
 
     @property
@@ -134,12 +138,12 @@ class Replay:
 
     def steps(self) -> Iterator[Events]:
         """The events of the start and then of each step, as a subscriber got them."""
-        edges = [0, *(np.flatnonzero(np.diff(self.events.tick)) + 1).tolist(), len(self.events)]
-        return (self.events[slice(*edges[step : step + 2])] for step in range(len(edges) - 1))
+        starts = np.flatnonzero(np.diff(self.events.tick)) + 1
+        return (self.events[start:end] for start, end in pairwise([0, *starts, len(self.events)]))
 
     def world_states(self, team: int | str) -> Iterator[TeamWorldState]:
         """What a team knew at the start and after each step. Each state is a copy of its own."""
-        return (copy.deepcopy(state, {id(state.rules): state.rules}) for state, _ in self._lessons(team))
+        return (copy.deepcopy(state, {id(state.rules): state.rules}) for state, _ in self._folded(team))
 
     def table(self) -> "pd.DataFrame":
         """All events as a pandas table, with a column for each payload field. Positions are in each team's frame."""
@@ -147,81 +151,59 @@ class Replay:
 
     def frames(self, team: int | str | None = None, size: int = 640) -> Iterator[Array]:
         """An `rgb_array` picture of the start and of each step, all-seeing or as `team` knew it."""
-        painter = Painter(self._stage.board, checked_size(size))
-        return (pixels_of(painter.paint(scene)) for scene in self._scenes(viewed_team(self.scenario, team)))
+        painter = Painter(self._scenery.backdrop, checked_size(size))
+        return map(painter.pixels, self._scenes(viewed_team(self.scenario, team)))
 
     def verify(self, backend: str | None = "numpy") -> bool:
         """Play the actions again from the seed. True if every event is the same; else an error says where not."""
         arena = Arena(self.scenario, backend=backend, threads=1, autoreset=False)
-        heard: list[Events] = []
-        arena.broker.subscribe(heard.append)
-        step = arena.reset(seed=[self.seed])
+        arena.reset(seed=[self.seed])
         if self.scenario.maps != "fixed" and str(arena.rules.maps[arena.world.match.map[0]]) != self._map:
             raise InputError("the replay does not verify: its seed gives another map")
-        illegal = self.events.field(EventKind.STATUS, "illegal").reshape(self.ticks + 1, -1)
-        for tick, stored in enumerate(self.steps()):
-            if tick:
-                # A masked action was stored as idle and flagged. Any masked one has the same effect.
-                masked = step.masks[0].argmin(axis=-1)
-                step = arena.step(np.where(illegal[tick], masked, self.actions[tick - 1])[None])
-            if difference := _difference(stored, heard.pop() if heard else stored[:0]):
-                raise InputError(f"the replay does not verify at tick {tick}: {difference}")
-            if arena.world.match.closed[0] != self._closed[tick]:
-                raise InputError(f"the replay does not verify at tick {tick}: the doors differ")
+        verify(arena, self.seed, self.steps(), self.actions, self._closed, self._names)
         return True
 
     def __str__(self) -> str:
         players = " vs ".join(f"{p} ({team.name})" for p, team in zip(self.players, self.scenario.teams, strict=True))
-        outcome = self._stage.verdict(self.winner) if self.finished else "unfinished"
+        outcome = self._scenery.verdict(self.winner) if self.finished else "unfinished"
         return f"{self.scenario.name}, seed {self.seed}, {players}: {outcome} after {self.ticks} ticks"
 
     def __repr__(self) -> str:
         return f"<Replay of {self}>"
 
     def _repr_html_(self) -> str:
-        from fogline.envs.viewer.page import page
-
-        # A frame of its own keeps each viewer's styles, ids and keys apart from the notebook's and from each other's.
-        # The caption is what remains where frames are stripped, as in a notebook that is not trusted.
-        caption = html.escape(str(self))
-        return (
-            f'<iframe title="{caption}" sandbox="allow-scripts" srcdoc="{html.escape(page(self))}" '
-            'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
-            f"<div><small>{caption}</small></div>"
-        )
+        return framed(self._playback(), str(self))
 
     def _repr_png_(self) -> bytes:
         """A still of the tick with the most damage, for front ends that run no scripts."""
         from PIL import Image
 
         tick = int(np.diff(self.truth.units.health.sum(axis=1), prepend=0).argmin())
-        still = pixels_of(Painter(self._stage.board, 480).paint(self._stage.truth(self.truth, tick)))
+        still = Painter(self._scenery.backdrop, 480).pixels(self._scenery.truth(self.truth, tick))
         Image.fromarray(still).save(file := io.BytesIO(), "PNG")
         return file.getvalue()
 
     @cached_property
-    def _stage(self) -> Stage:
-        return Stage(self.rules)
+    def _scenery(self) -> Scenery:
+        return Scenery(self.rules)
+
+    def _playback(self) -> Playback:
+        scenario, players = self.scenario, (self.players, self.unit_players)
+        options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + ["no fog"] * (scenario.vision == "full")
+        subtitle = " · ".join([scenario.name, *options, f"seed {self.seed}"])
+        views = {team: list(self._scenes(team)) for team in (None, *range(self.rules.num_teams))}
+        return Playback(self._scenery, subtitle, *players, views, self.actions.tolist(), self.explanations)
 
     def _scenes(self, team: int | None) -> Iterator[Scene]:
         if team is None:
-            return (self._stage.truth(self.truth, row) for row in range(self.ticks + 1))
-        return with_fallen(self._stage.knowledge(state, events) for state, events in self._lessons(team))
+            return (self._scenery.truth(self.truth, row) for row in range(self.ticks + 1))
+        return with_fallen(self._scenery.knowledge(state, events) for state, events in self._folded(team))
 
-    def _lessons(self, team: int | str) -> Iterator[tuple[TeamWorldState, Events]]:
+    def _folded(self, team: int | str) -> Iterator[tuple[TeamWorldState, Events]]:
         """A team's state after each tick, and the events that it had just been told."""
         state = TeamWorldState.blank(self.rules.scenario, checked_team(self.scenario, team))
         for events in self.steps():
             told = events[events.team == state.team]
-            told.payload[told.kind == EventKind.START, 0] = 0  # The map's number in `self.rules`.
+            told.payload[told.kind == EventKind.START, FIELDS[EventKind.START].index("map")] = 0  # as in `self.rules`
             state.fold(told)
             yield state, told
-
-
-def _difference(stored: Events, played: Events) -> str:
-    if np.array_equal(stored.id, played.id) and np.array_equal(stored.payload, played.payload):
-        return ""
-    for ours, theirs in zip(stored, played, strict=False):
-        if ours != theirs:
-            return f"it holds {ours}, but playing it again gives {theirs}"
-    return f"it holds {len(stored)} events, but playing it again gives {len(played)}"

@@ -1,41 +1,36 @@
 """Refusing a stored game whose numbers its scenario can't hold. Whatever reads a replay indexes tables with them."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
-from fogline.envs.knowledge.events import FIELDS, PAYLOAD, EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, EventKind, Events
 from fogline.envs.scenario.parts import MAX_TICKS
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules
 
-if TYPE_CHECKING:
-    from fogline.envs.replay.replay import Replay
 
-
-def check_replay(replay: "Replay") -> None:
-    """Raise an InputError with the first thing that doesn't fit."""
-    events, rules, actions, closed = replay.events, replay.rules, replay.actions, replay._closed
+def check_replay(rules: Rules, events: Events, header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    """Raise an InputError with the first thing in a file that doesn't fit."""
+    actions, closed, explanations = arrays["actions"], arrays["closed"], header["explanations"]
     fits = (
-        (events.id.dtype, events.payload.dtype, closed.dtype) == (np.uint64, np.int16, np.uint32)
+        closed.dtype == np.uint32
         and actions.dtype.kind in "iu"
-        and (*events.id.shape, PAYLOAD) == events.payload.shape == (len(events), PAYLOAD)
         and (events.id[1:] > events.id[:-1]).all()
-        and actions.shape == (replay.ticks, rules.num_units) == (len(replay.explanations), len(replay.unit_players))
-        and closed.shape == (replay.ticks + 1,) == np.unique(events.tick).shape
-        and all(len(row) == rules.num_units for row in replay.explanations)
-        and all(isinstance(note, dict | None) for row in replay.explanations for note in row)
+        and actions.shape == (len(actions), rules.num_units) == (len(explanations), len(header["players"]))
+        and closed.shape == (len(actions) + 1,) == np.unique(events.tick).shape
+        and all(len(row) == rules.num_units for row in explanations)
+        and all(isinstance(note, dict | None) for row in explanations for note in row)
     )
     if not fits:
         raise InputError("its events, actions and players don't fit each other")
     _within("an action", actions, 0, NUM_ACTIONS - 1)
     _within("the mask of closed doors", closed, 0, (1 << int(rules.boards.doors.max())) - 1)
     _within("an event's episode or world", events.episode | events.world, 0, 0)
-    _within("an event's tick", events.tick, 0, min(events.tick[0] + replay.ticks, rules.game.clock))
+    _within("an event's tick", events.tick, 0, min(events.tick[0] + len(actions), rules.game.clock))
     _within("an event's team", events.team, 0, rules.num_teams - 1)
-    _within("an event's kind", events.kind, 0, len(EventKind) - 1)
     for team in range(rules.num_teams):
         _check_told(rules, team, events[events.team == team], len(closed))
 

@@ -45,30 +45,25 @@ class ArchiveFormat:
                 content = io.BytesIO(signature + file.read())
         except OSError as error:
             raise InputError(f"cannot read {what}: {error.strerror}") from None
-        with _damage_reported(what), zipfile.ZipFile(content) as archive:
-            if "header.npy" not in archive.namelist():
-                raise foreign
-            header = json.loads(_member(archive, "header.npy").tobytes(), parse_constant=_no_constant)
-            if header.get("format") != self.format:
-                raise foreign
-            check_version(what, header["version"], self.version)
-            arrays = {name.removesuffix(".npy"): _member(archive, name) for name in archive.namelist()}
+        try:
+            with zipfile.ZipFile(content) as archive:
+                if "header.npy" not in archive.namelist():
+                    raise foreign
+                header = json.loads(_member(archive, "header.npy").tobytes(), parse_constant=_no_constant)
+                if header.get("format") != self.format:
+                    raise foreign
+                check_version(what, header["version"], self.version)
+                arrays = {name.removesuffix(".npy"): _member(archive, name) for name in archive.namelist()}
             try:
                 yield header, arrays
             except InputError as error:
                 raise InputError(f"{what} cannot be opened: {error}") from None
-
-
-@contextmanager
-def _damage_reported(what: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError) as error:
-        raise InputError(f"{what} is cut off or damaged ({error})") from None
-    except Exception as error:
-        raise InputError(f"{what} is damaged ({type(error).__name__}: {error})") from None
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError) as error:
+            raise InputError(f"{what} is cut off or damaged ({error})") from None
+        except Exception as error:
+            raise InputError(f"{what} is damaged ({type(error).__name__}: {error})") from None
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> Array:

@@ -1,46 +1,58 @@
-"""Packs a replay, the scripts and the style sheet into one page."""
+"""Packs a game's scenes, the scripts and the style sheet into one page."""
 
 import base64
 import gzip
 import html
 import json
-import os
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from importlib.resources import files
-from operator import attrgetter
 from string import Template
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fogline.envs.actions import DIRECTION_NAMES, action_label
 from fogline.envs.render.pictures import FPS
-from fogline.envs.render.scene import Figure
+from fogline.envs.render.scene import Figure, Scene
+from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
-from fogline.envs.support.files import write_atomically
 from fogline.envs.tables.rules import Rules
 from fogline.envs.viewer.narration import narrate
 
-if TYPE_CHECKING:
-    from fogline.envs.replay import Replay
-
 _SCRIPTS = ("match.js", "field.js", "actors.js", "panels.js", "inspector.js", "player.js")
-_FIGURE_FIELDS = [field.name for field in fields(Figure)]
-_figure_row = attrgetter(*_FIGURE_FIELDS)
 
 
-def write_page(path: str | os.PathLike[str], replay: "Replay", team: int | None = None) -> None:
-    write_atomically(path, page(replay, team))
+@dataclass(frozen=True)
+class Playback:
+    """What the viewer is handed."""
+
+    scenery: Scenery
+    subtitle: str
+    players: tuple[str, ...]  # per team
+    unit_players: tuple[str, ...]
+    views: dict[int | None, list[Scene]]  # the all-seeing one under None, then each team's
+    actions: list[list[int]]  # [tick][unit], in each team's frame
+    explanations: list[list[Any]]  # [tick][unit]
 
 
-def page(replay: "Replay", team: int | None = None) -> str:
+def page(game: Playback, team: int | None = None) -> str:
     """The viewer's HTML, opening on the view of `team`. Users' names travel in base64, so none can be markup."""
-    text = json.dumps(_match(replay, team), default=_encode, separators=(",", ":"))
+    text = json.dumps(_match(game, team), default=_encode, separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
-        title=html.escape(f"{replay.scenario.name}: {' vs '.join(replay.players)}"),
+        title=html.escape(f"{game.scenery.backdrop.name}: {' vs '.join(game.players)}"),
         style=_asset("viewer.css"),
         script="\n".join(map(_asset, _SCRIPTS)),
         match=base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode(),
+    )
+
+
+def framed(game: Playback, caption: str) -> str:
+    """The viewer for a notebook. A frame keeps its styles, ids and keys apart from the notebook's and from others'."""
+    caption = html.escape(caption)  # It is what remains where frames are stripped, as in an untrusted notebook.
+    return (
+        f'<iframe title="{caption}" sandbox="allow-scripts" srcdoc="{html.escape(page(game))}" '
+        'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
+        f"<div><small>{caption}</small></div>"
     )
 
 
@@ -48,28 +60,23 @@ def _asset(name: str) -> str:
     return (files("fogline.envs.viewer") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _match(replay: "Replay", first_team: int | None) -> dict[str, Any]:
-    rules, scenario, board = replay.rules, replay.scenario, replay._stage.board
-    views = []
-    for team in (None, *range(rules.num_teams)):
-        scenes = list(replay._scenes(team))
-        views.append({"team": team, "scenes": scenes, "log": narrate(board, scenes)})
-    skills = [rules.skill_names[kit] for kit in replay.truth.units.kit[0]]
+def _match(game: Playback, first_team: int | None) -> dict[str, Any]:
+    rules, backdrop = game.scenery.rules, game.scenery.backdrop
+    skills = [rules.skill_names[figure.kit] for figure in game.views[None][0].figures]
     compasses = [_compass(int(rules.teams.turn[team])) for team in rules.team_of]  # per unit
-    options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + ["no fog"] * (scenario.vision == "full")
     return {
-        "subtitle": " · ".join([scenario.name, *options, f"seed {replay.seed}"]),
-        "board": board,
-        "players": replay.players,
-        "unit_players": replay.unit_players,
-        "views": views,
+        "subtitle": game.subtitle,
+        "backdrop": backdrop,
+        "players": game.players,
+        "unit_players": game.unit_players,
+        "views": [{"team": team, "scenes": view, "log": narrate(backdrop, view)} for team, view in game.views.items()],
         "first_view": 0 if first_team is None else first_team + 1,
-        "actions": [list(map(_turned, map(action_label, row, skills), compasses)) for row in replay.actions.tolist()],
+        "actions": [list(map(_turned, map(action_label, row, skills), compasses)) for row in game.actions],
         "explanations": [
             [_located(_turned(note, compasses[unit]), rules, unit) for unit, note in enumerate(row)]
-            for row in replay.explanations
+            for row in game.explanations
         ],
-        "figure_fields": _FIGURE_FIELDS,
+        "figure_fields": Figure._fields,
         "palette": PALETTE,
         "emblems": EMBLEMS,
         "fog_opacity": FOG_OPACITY,
@@ -104,8 +111,6 @@ def _located(note: Any, rules: Rules, unit: int) -> Any:
 
 
 def _encode(value: Any) -> Any:
-    if isinstance(value, Figure):
-        return _figure_row(value)
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        return vars(value)
     return base64.b64encode(np.packbits(value).tobytes()).decode()  # the visible cells

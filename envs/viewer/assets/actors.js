@@ -3,14 +3,14 @@
 const BODY = 0.39; // a unit's radius, in cells
 
 /** A figure with the place and angle at which it is drawn, part of the way from where it was. */
-function placeActor(figure, before, progress, board) {
+function placeActor(figure, before, progress, backdrop) {
   const walked = before?.alive && !before.age && Math.max(Math.abs(before.x - figure.x), Math.abs(before.y - figure.y)) <= 1;
   const from = walked ? before : figure;
   const between = (a, b) => a + (b - a) * progress;
   const turn = ((figure.facing - from.facing + 12) % 8) - 4;
   return {
     figure,
-    unit: board.units[figure.unit],
+    unit: backdrop.units[figure.unit],
     x: between(from.x, figure.x) + 0.5,
     y: between(from.y, figure.y) + 0.5,
     angle: angleOf(from.facing + turn * progress),
@@ -26,9 +26,10 @@ function drawActors(field, scene, progress, chosen, destination) {
     if (!actor.figure.alive) drawFallen(field, actor);
     else if (actor.figure.age) drawGhost(field, actor);
   }
-  for (const { unit, direction } of scene.noises) drawNoise(field, actorOf.get(unit), direction, progress);
+  for (const [unit, direction] of Object.entries(scene.noises)) drawNoise(field, actorOf.get(Number(unit)), direction, progress);
   for (const actor of present) drawCast(field, actor, actorOf.get(actor.figure.target), progress);
-  const changes = scene.changes
+  const changes = Object.entries(scene.changes)
+    .map(([unit, amount]) => ({ unit: Number(unit), amount }))
     .filter(({ unit }) => actorOf.has(unit))
     .map(({ unit, amount }) => ({ ...actorOf.get(unit), amount, color: amount > 0 ? palette.heal : palette.hit }));
   for (const { x, y, color } of changes) {
@@ -47,7 +48,7 @@ function drawActors(field, scene, progress, chosen, destination) {
       arc(pen, picked.x, picked.y, 0.8, (corner / 4 - 0.05) * TURN, (corner / 4 + 0.05) * TURN);
       stroke(pen, palette.text, 0.08);
     }
-    const side = picked.y < field.board.height - 1 ? 1 : -1.4; // below it, except in the bottom row
+    const side = picked.y < field.backdrop.height - 1 ? 1 : -1.4; // below it, except in the bottom row
     field.write(picked.unit.name, picked.x, picked.y + side * (0.8 + 7 / field.cell), 11 / field.cell, palette.text, true);
   }
 }
@@ -111,7 +112,7 @@ function drawBody({ pen, palette, emblems }, { x, y, angle, unit, figure }, prog
   for (const [dx, dy] of emblems[unit.role]) pen.lineTo(x + dx * BODY, y + dy * BODY);
   fill(pen, palette.ink);
   if (figure.windup) {
-    const whole = unit.skills[figure.skill].windup + 1;
+    const whole = unit.windups[figure.skill] + 1;
     arc(pen, x, y, BODY + 0.12, -TURN / 4, TURN * (clamp((whole - figure.windup - 1 + progress) / whole, 0.05, 1) - 0.25));
     stroke(pen, palette.text, 0.08);
   }

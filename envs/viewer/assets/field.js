@@ -5,20 +5,20 @@ const SIDES = [[0, -1], [1, 0], [0, 1], [-1, 0]];
 const angleOf = (direction) => (direction / 8 - 0.25) * TURN; // directions run clockwise from north
 
 class Field {
-  constructor(canvas, { board, palette, emblems, fog_opacity: fogOpacity }) {
-    Object.assign(this, { canvas, board, palette, emblems, fogOpacity });
-    this.fog = Object.assign(document.createElement("canvas"), { width: board.width * 3, height: board.height * 3 });
+  constructor(canvas, { backdrop, palette, emblems, fog_opacity: fogOpacity }) {
+    Object.assign(this, { canvas, backdrop, palette, emblems, fogOpacity });
+    this.fog = Object.assign(document.createElement("canvas"), { width: backdrop.width * 3, height: backdrop.height * 3 });
     this.walls = new Path2D();
     this.cover = [];
-    board.terrain.forEach((row, y) => [...row].forEach((_, x) => this.addTerrain(x, y)));
+    backdrop.terrain.forEach((row, y) => [...row].forEach((_, x) => this.addTerrain(x, y)));
   }
 
   isWall(x, y) {
-    return this.board.terrain[y]?.[x] === "#";
+    return this.backdrop.terrain[y]?.[x] === "#";
   }
 
   addTerrain(x, y) {
-    if (this.board.terrain[y][x] === "o") this.cover.push([x, y]);
+    if (this.backdrop.terrain[y][x] === "o") this.cover.push([x, y]);
     if (!this.isWall(x, y)) return;
     const [up, right, down, left] = SIDES.map(([dx, dy]) => this.isWall(x + dx, y + dy));
     const corners = [up || left, up || right, down || right, down || left];
@@ -32,46 +32,46 @@ class Field {
 
   /** Draws `scene`, `progress` (0 to 1) of the way from the scene `before` it. */
   draw(scene, before, progress, { chosen, cones, destination }) {
-    const { canvas, board } = this;
+    const { canvas, backdrop } = this;
     const pen = (this.pen = fitCanvas(canvas));
-    const room = Math.min((canvas.clientWidth - 20) / board.width, (canvas.clientHeight - 20) / board.height);
+    const room = Math.min((canvas.clientWidth - 20) / backdrop.width, (canvas.clientHeight - 20) / backdrop.height);
     this.cell = Math.max(1, Math.floor(room));
-    this.left = Math.floor((canvas.clientWidth - this.cell * board.width) / 2);
-    this.top = Math.floor((canvas.clientHeight - this.cell * board.height) / 2);
+    this.left = Math.floor((canvas.clientWidth - this.cell * backdrop.width) / 2);
+    this.top = Math.floor((canvas.clientHeight - this.cell * backdrop.height) / 2);
     Object.assign(canvas.dataset, { cell: this.cell, left: this.left, top: this.top });
     pen.translate(this.left, this.top);
     pen.scale(this.cell, this.cell);
     pen.lineCap = pen.lineJoin = "round";
 
-    this.actors = scene.figures.map((figure) => placeActor(figure, before.byUnit.get(figure.unit), progress, board));
+    this.actors = scene.figures.map((figure) => placeActor(figure, before.byUnit.get(figure.unit), progress, backdrop));
     pen.save();
     this.drawFloor();
     if (scene.visible) this.drawFog(scene, before, progress);
     if (cones) this.drawCones(scene, chosen);
     for (const site of scene.sites) this.drawSite(site);
     this.drawTerrain(scene, before, progress);
-    if (scene.zone) this.drawZone(scene.zone, before.zone ?? scene.zone, progress);
+    if (scene.zone !== null) this.drawZone(scene.zone, before.zone, progress);
     pen.restore();
     drawActors(this, scene, progress, chosen, destination);
   }
 
   /** Also clips what follows to the map. */
   drawFloor() {
-    const { pen, board, palette } = this;
+    const { pen, backdrop, palette } = this;
     pen.beginPath();
-    pen.roundRect(0, 0, board.width, board.height, 0.25);
+    pen.roundRect(0, 0, backdrop.width, backdrop.height, 0.25);
     stroke(pen, palette.cover, 3 / this.cell);
     fill(pen, palette.floor);
     pen.clip();
     pen.beginPath();
-    for (let x = 1; x < board.width; x++) pen.rect(x, 0, 1 / this.cell, board.height);
-    for (let y = 1; y < board.height; y++) pen.rect(0, y, board.width, 1 / this.cell);
+    for (let x = 1; x < backdrop.width; x++) pen.rect(x, 0, 1 / this.cell, backdrop.height);
+    for (let y = 1; y < backdrop.height; y++) pen.rect(0, y, backdrop.width, 1 / this.cell);
     fill(pen, palette.grid);
   }
 
   /** Three pixels a cell, stretched smoothly: the edge of sight is soft, yet each cell's middle is exact. */
   drawFog(scene, before, progress) {
-    const { width, height } = this.board;
+    const { width, height } = this.backdrop;
     const [now, then] = [scene, before].map(({ visible }) => bytesOf(visible));
     const brush = this.fog.getContext("2d");
     brush.clearRect(0, 0, width * 3, height * 3);
@@ -86,12 +86,12 @@ class Field {
 
   /** The cones are rays cast for the eye; the fog shows the cells that the rules count as seen. */
   drawCones(scene, chosen) {
-    const { pen, board } = this;
-    const shut = new Set(board.doors.filter((_, door) => !scene.open[door]).map(([x, y]) => y * board.width + x));
-    const blocked = (x, y) => (board.terrain[y]?.[x] ?? "#") === "#" || shut.has(y * board.width + x);
+    const { pen, backdrop } = this;
+    const shut = new Set(backdrop.doors.filter((_, door) => !scene.open[door]).map(([x, y]) => y * backdrop.width + x));
+    const blocked = (x, y) => (backdrop.terrain[y]?.[x] ?? "#") === "#" || shut.has(y * backdrop.width + x);
     const lookers = this.actors.filter(({ figure, unit }) => figure.alive && knowsMind(scene, unit));
     const strength = Math.min(0.28, 1.7 / lookers.length);
-    const { range, half_angle: half } = board.sight;
+    const { sight_range: range, sight_half_angle: half } = backdrop;
     for (const { x, y, angle, unit, figure } of lookers) {
       pen.beginPath();
       pen.moveTo(x, y);
@@ -109,8 +109,8 @@ class Field {
   }
 
   drawSite({ x, y, cells, label, owner, claimant, progress }) {
-    const { pen, board, palette } = this;
-    const color = board.teams[owner]?.color ?? palette.neutral;
+    const { pen, backdrop, palette } = this;
+    const color = backdrop.teams[owner]?.color ?? palette.neutral;
     const inside = new Set(cells.map(String));
     pen.beginPath();
     for (const cell of cells) pen.rect(...cell, 1, 1);
@@ -127,7 +127,7 @@ class Field {
     stroke(pen, faded(color, owner < 0 ? 0.3 : 0.8), 0.05);
     if (progress > 0) {
       arc(pen, x + 0.5, y + 0.5, 1.1, -TURN / 4, TURN * (progress - 0.25));
-      stroke(pen, board.teams[claimant].color, 0.16);
+      stroke(pen, backdrop.teams[claimant].color, 0.16);
     }
     this.write(label, x + 0.5, y + 0.5, label.length > 1 ? 0.42 : 0.9, faded(color, owner < 0 ? 0.6 : 0.9));
   }
@@ -144,7 +144,7 @@ class Field {
       pen.roundRect(x + 0.14, y + 0.14, 0.72, 0.72, 0.12);
       stroke(pen, palette.wall, 0.06);
     }
-    this.board.doors.forEach(([x, y], door) => {
+    this.backdrop.doors.forEach(([x, y], door) => {
       const open = scene.open[door] * progress + before.open[door] * (1 - progress);
       const leaf = 0.52 - 0.36 * open;
       const across = this.isWall(x - 1, y) || this.isWall(x + 1, y);
@@ -161,15 +161,16 @@ class Field {
   }
 
   drawZone(zone, before, progress) {
-    const { pen, board, palette } = this;
-    const radius = Math.max(0, before.radius + (zone.radius - before.radius) * progress);
+    const { pen, backdrop, palette } = this;
+    const radius = Math.max(0, before + (zone - before) * progress);
+    const [x, y] = [this.backdrop.width / 2, this.backdrop.height / 2];
     pen.beginPath();
-    pen.rect(0, 0, board.width, board.height);
-    pen.moveTo(zone.x + radius, zone.y);
-    pen.arc(zone.x, zone.y, radius, 0, TURN);
+    pen.rect(0, 0, backdrop.width, backdrop.height);
+    pen.moveTo(x + radius, y);
+    pen.arc(x, y, radius, 0, TURN);
     pen.fillStyle = faded(palette.zone, 0.24);
     pen.fill("evenodd");
-    arc(pen, zone.x, zone.y, radius);
+    arc(pen, x, y, radius);
     stroke(pen, palette.zone, 0.08);
   }
 

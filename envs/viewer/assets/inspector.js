@@ -9,7 +9,7 @@ function showInspector(match, view, tick, chosen) {
     panel.replaceChildren(element("p", { className: "quiet" }, "Click a unit to see why it acts."));
     return;
   }
-  const unit = match.board.units[chosen];
+  const unit = match.backdrop.units[chosen];
   const scene = view.scenes[tick];
   panel.style.setProperty("--team", unit.color);
   panel.replaceChildren(
@@ -31,10 +31,10 @@ function describeState(unit, figure, dead) {
   const tags = [];
   const tag = (text, waiting) => tags.push(element("li", { className: waiting ? "waiting" : "" }, text));
   if (known) {
-    unit.skills.forEach(({ name }, skill) => tag(figure.cooldowns[skill] ? `${name} ${figure.cooldowns[skill]}` : name, figure.cooldowns[skill]));
+    unit.skills.forEach((name, skill) => tag(figure.cooldowns[skill] ? `${name} ${figure.cooldowns[skill]}` : name, figure.cooldowns[skill]));
   }
   const states = ["stunned", "blocking", "slowed", "carrying"].filter((state) => figure[state]);
-  if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill].name}`);
+  if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill]}`);
   if (known) states.unshift(counted(figure.potions, "potion"));
   if (figure.age) states.push(`last seen ${counted(figure.age, "tick")} ago`);
   const status = element("small", { id: "status" }, [`At ${figure.x}, ${figure.y}`, ...states].join(" · "));

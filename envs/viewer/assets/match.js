@@ -43,7 +43,7 @@ async function loadMatch() {
       for (const unit of scene.byUnit.keys()) if (!view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
     }
   }
-  const { units, kits, teams } = match.board;
+  const { units, kits, teams } = match.backdrop;
   for (const figure of match.views[0].scenes[0].figures) {
     const [unit, { name, ...kit }] = [units[figure.unit], kits[figure.kit]];
     Object.assign(unit, kit, { kit: name, color: teams[unit.team].color, player: match.unit_players[figure.unit] });

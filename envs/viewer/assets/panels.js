@@ -3,33 +3,33 @@
 const LOG_LINES = 60;
 
 /** Builds the scoreboard, and returns the function that fills it for a scene. */
-function makeScoreboard({ board, players }) {
-  const scores = board.teams.map(({ name, color }, team) => {
+function makeScoreboard({ backdrop, players }) {
+  const scores = backdrop.teams.map(({ name, color }, team) => {
     const score = element("output");
     const names = element("div", {}, element("b", {}, name), element("small", { title: players[team] }, players[team]));
-    byId("scoreboard").append(element("div", { className: "side", color }, names, element("p", {}, score, element("small", {}, board.scored ? "score" : "alive"))));
+    byId("scoreboard").append(element("div", { className: "side", color }, names, element("p", {}, score, element("small", {}, backdrop.scored ? "score" : "alive"))));
     return score;
   });
   return (scene) => {
-    scores.forEach((score, team) => (score.textContent = (board.scored ? scene.scores : scene.alive)[team]));
+    scores.forEach((score, team) => (score.textContent = (backdrop.scored ? scene.scores : scene.alive)[team]));
     const banner = byId("banner");
     banner.hidden = !scene.outcome;
     banner.textContent = scene.outcome;
-    banner.style.setProperty("--team", board.teams[scene.winner]?.color ?? "");
+    banner.style.setProperty("--team", backdrop.teams[scene.winner]?.color ?? "");
   };
 }
 
 /** Builds a button for each unit, and returns the function that updates them for a scene. */
-function makeRoster({ board }, choose) {
-  const squads = board.teams.map((_, team) => board.units.filter((unit) => unit.team === team));
+function makeRoster({ backdrop }, choose) {
+  const squads = backdrop.teams.map((_, team) => backdrop.units.filter((unit) => unit.team === team));
   const rows = squads.map(({ length }) => element("div", { className: length > 10 ? "squad crowd" : "squad" }));
   byId("roster").append(...rows);
-  const chips = board.units.map(({ team, color, name }, index) =>
+  const chips = backdrop.units.map(({ team, color, name }, index) =>
     rows[team].appendChild(element("button", { color, title: name, onclick: () => choose(index) }, "")),
   );
   return (view, scene, chosen) => {
     chips.forEach((chip, index) => {
-      const unit = board.units[index];
+      const unit = backdrop.units[index];
       const squad = squads[unit.team];
       chip.firstChild.data = squad.length > 10 ? squad.indexOf(unit) : kitName(view, scene.tick, index, unit);
       const figure = scene.byUnit.get(index);
@@ -42,10 +42,10 @@ function makeRoster({ board }, choose) {
 }
 
 /** The newest lines of a view's log. A line is made of texts and of unit indices, which stand for names. */
-function showLog({ board }, view, tick, seek) {
+function showLog({ backdrop }, view, tick, seek) {
   const lines = view.log.filter((entry) => entry.tick <= tick).slice(-LOG_LINES).reverse();
-  const word = (part) => (typeof part === "string" ? part : element("b", { color: board.units[part].color }, board.units[part].name));
-  byId("log-title").textContent = view.team === null ? "What happened" : `What ${board.teams[view.team].name} was told`;
+  const word = (part) => (typeof part === "string" ? part : element("b", { color: backdrop.units[part].color }, backdrop.units[part].name));
+  byId("log-title").textContent = view.team === null ? "What happened" : `What ${backdrop.teams[view.team].name} was told`;
   byId("log").replaceChildren(
     ...lines.map((entry) =>
       element(
@@ -59,7 +59,7 @@ function showLog({ board }, view, tick, seek) {
 }
 
 /** Each team's score (or else its health, as this view knows it) over the match, and a dot for each death. */
-function drawChart({ board }, view) {
+function drawChart({ backdrop }, view) {
   const canvas = byId("chart");
   const pen = fitCanvas(canvas);
   const lastKnown = new Map(); // an enemy counts as whole until it is seen
@@ -68,13 +68,13 @@ function drawChart({ board }, view) {
     return scene.dead.includes(index) ? 0 : (lastKnown.get(index) ?? unit.health);
   };
   const standing = (scene, team) =>
-    board.scored ? scene.scores[team] : board.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);
-  const curves = board.teams.map((_, team) => view.scenes.map((scene) => standing(scene, team)));
+    backdrop.scored ? scene.scores[team] : backdrop.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);
+  const curves = backdrop.teams.map((_, team) => view.scenes.map((scene) => standing(scene, team)));
   const top = curves.flat().reduce((a, b) => Math.max(a, b), 1);
   const x = (tick) => 2 + ((canvas.clientWidth - 4) * tick) / Math.max(1, view.scenes.length - 1);
   const y = (value) => canvas.clientHeight - 4 - ((canvas.clientHeight - 10) * value) / top;
   curves.forEach((curve, team) => {
-    const { color } = board.teams[team];
+    const { color } = backdrop.teams[team];
     pen.beginPath();
     curve.forEach((value, tick) => pen.lineTo(x(tick), y(value)));
     stroke(pen, color, 1.5);
@@ -82,7 +82,7 @@ function drawChart({ board }, view) {
     pen.lineTo(x(0), canvas.clientHeight);
     fill(pen, faded(color, 0.1));
     view.scenes.forEach(({ dead }, tick) => {
-      if (!dead.some((unit) => board.units[unit].team === team && !view.scenes[tick - 1]?.dead.includes(unit))) return;
+      if (!dead.some((unit) => backdrop.units[unit].team === team && !view.scenes[tick - 1]?.dead.includes(unit))) return;
       arc(pen, x(tick), y(curve[tick]), 2.8);
       fill(pen, color);
     });

@@ -25,17 +25,17 @@ class Player {
   /** Where the chosen unit is bound, if its policy says so and this view may know. */
   get destination() {
     const { match, view, tick, chosen } = this;
-    if (chosen === null || !knowsMind(view, match.board.units[chosen]) || view.scenes[tick].dead.includes(chosen)) return null;
+    if (chosen === null || !knowsMind(view, match.backdrop.units[chosen]) || view.scenes[tick].dead.includes(chosen)) return null;
     return match.explanations[tick]?.[chosen]?.location;
   }
 
   buildControls() {
-    const { board, views, subtitle } = this.match;
+    const { backdrop, views, subtitle } = this.match;
     byId("subtitle").textContent = subtitle;
     byId("scrub").max = this.last;
     byId("speed").append(...SPEEDS.map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
     views.forEach(({ team }, index) => {
-      const { name, color } = board.teams[team] ?? { name: "Truth" };
+      const { name, color } = backdrop.teams[team] ?? { name: "Truth" };
       const title = `${team === null ? "Everything" : `Only what ${name} knows`} (${index})`;
       byId("views").append(element("button", { color, title, onclick: () => this.look(index) }, name));
     });
@@ -59,7 +59,7 @@ class Player {
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("legend").open) return;
     if (event.key === " " && event.target.matches("button, select")) return;
-    const { views, board } = this.match;
+    const { views, backdrop } = this.match;
     const stride = event.shiftKey ? 10 : 1;
     const pace = (change) => (byId("speed").selectedIndex = clamp(byId("speed").selectedIndex + change, 0, SPEEDS.length - 1));
     const commands = {
@@ -72,7 +72,7 @@ class Player {
       "+": () => pace(1),
       "=": () => pace(1),
       v: () => this.look((views.indexOf(this.view) + 1) % views.length),
-      u: () => this.choose(((this.chosen ?? -1) + 1) % board.units.length),
+      u: () => this.choose(((this.chosen ?? -1) + 1) % backdrop.units.length),
       escape: () => this.choose(null),
       c: () => ((this.cones = !this.cones), this.show()),
       "?": () => byId("legend").showModal(),

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from adapter_rigs import FACES, JAB, Rig, face_to_face
+from adapter_rigs import ADAPTERS, JAB, Rig, face_to_face
 from gymnasium.utils.env_checker import data_equivalence
 
 from fogline import envs
@@ -15,7 +15,7 @@ from fogline.envs.actions import IDLE, RUN
 from fogline.envs.adapters.infos import REWARD_KEYS
 from fogline.envs.tables.rules import REWARD_COMPONENTS
 
-pytestmark = pytest.mark.parametrize("face", FACES)
+pytestmark = pytest.mark.parametrize("adapter", ADAPTERS)
 
 
 def jab(observations, masks):
@@ -26,45 +26,45 @@ def flags(results):
     return [(bool(result.terminated), bool(result.truncated)) for result in results]
 
 
-def test_max_cycles_truncates(face):
-    rig = Rig(face, face_to_face(), max_cycles=3)
+def test_max_cycles_truncates(adapter):
+    rig = Rig(adapter, face_to_face(), max_cycles=3)
     rig.stage(health=100)
     results = [rig.step(IDLE) for _ in range(3)]
     assert flags(results) == [(False, False), (False, False), (False, True)]
     assert results[-1].info["winner"] == -1
 
 
-def test_a_wipe_on_the_last_cycle_terminates(face):
-    rig = Rig(face, face_to_face(), max_cycles=3)
+def test_a_wipe_on_the_last_cycle_terminates(adapter):
+    rig = Rig(adapter, face_to_face(), max_cycles=3)
     rig.stage(health=[100, 30])
     assert flags([rig.step(JAB) for _ in range(3)]) == [(False, False), (False, False), (True, False)]
 
 
-def test_the_games_own_clock_terminates(face):
-    rig = Rig(face, face_to_face(clock=2))
+def test_the_games_own_clock_terminates(adapter):
+    rig = Rig(adapter, face_to_face(clock=2))
     rig.stage(health=100)
     assert flags([rig.step(IDLE) for _ in range(2)]) == [(False, False), (True, False)]
 
 
 @pytest.mark.parametrize(("action", "opponent", "sign", "winner"), [(JAB, "idle", 1, 0), (IDLE, jab, -1, 1)])
-def test_the_last_kill_and_the_outcome_are_paid_once_to_the_right_side(face, action, opponent, sign, winner):
-    rig = Rig(face, face_to_face(rewards={"outcome": 1, "kills": 0.25, "damage": 0}), opponent)
+def test_the_last_kill_and_the_outcome_are_paid_once_to_the_right_side(adapter, action, opponent, sign, winner):
+    rig = Rig(adapter, face_to_face(rewards={"outcome": 1, "kills": 0.25, "damage": 0}), opponent)
     rig.stage(health=20)
     first, last = rig.step(action), rig.step(action)
     assert (first.reward, last.reward, last.info["winner"]) == (0, sign * 1.25, winner)
-    if face == "sb3":
+    if adapter == "sb3":
         assert (last.info["episode"]["r"], last.info["episode"]["l"]) == (sign * 1.25, 2)
     else:
         paid = {name: last.info[key] for name, key in zip(REWARD_COMPONENTS, REWARD_KEYS, strict=True)}
         assert paid == {"outcome": sign, "kills": sign * 0.25, "damage": 0, "objective": 0}
         assert last.info["rank"] == winner
-    if face in ("next_step", "same_step", "sb3"):
+    if adapter in ("next_step", "same_step", "sb3"):
         after = rig.step(IDLE)
         assert (after.reward, *flags([after])) == (0, (False, False))
 
 
-def test_the_final_observation_is_that_of_a_world_that_does_not_restart(face):
-    rig, arena = Rig(face, "duel", "random", max_cycles=5), envs.Arena("duel", autoreset=False, max_cycles=5)
+def test_the_final_observation_is_that_of_a_world_that_does_not_restart(adapter):
+    rig, arena = Rig(adapter, "duel", "random", max_cycles=5), envs.Arena("duel", autoreset=False, max_cycles=5)
     rig.reset(seed=3)
     arena.reset(seed=3)
     blue = envs.make_policy("random")
@@ -75,8 +75,8 @@ def test_the_final_observation_is_that_of_a_world_that_does_not_restart(face):
     assert result.truncated
 
 
-def test_what_was_returned_never_changes(face):
-    rig = Rig(face, "duel", "random", max_cycles=4)
+def test_what_was_returned_never_changes(adapter):
+    rig = Rig(adapter, "duel", "random", max_cycles=4)
     kept = [rig.reset()]
     copies = copy.deepcopy(kept)
     for action in range(RUN, RUN + 4):
@@ -98,9 +98,9 @@ def test_what_was_returned_never_changes(face):
         ([1.0], "integer"),
     ],
 )
-def test_a_bad_action_is_refused_before_anything_happens(face, action, cause):
+def test_a_bad_action_is_refused_before_anything_happens(adapter, action, cause):
     asked = []
-    rig = Rig(face, "duel", lambda observations, masks: asked.append(1) or jab(observations, masks))
+    rig = Rig(adapter, "duel", lambda observations, masks: asked.append(1) or jab(observations, masks))
     rig.reset()
     before = rig.arena.state()
     with pytest.raises(envs.InputError, match=cause):
@@ -111,10 +111,10 @@ def test_a_bad_action_is_refused_before_anything_happens(face, action, cause):
     assert asked == [1]
 
 
-def test_an_action_may_keep_a_last_axis_of_one(face):
+def test_an_action_may_keep_a_last_axis_of_one(adapter):
     played = []
     for action in (RUN + 2, np.array([RUN + 2]), [RUN + 2]):
-        rig = Rig(face, "duel")
+        rig = Rig(adapter, "duel")
         rig.reset()
         played.append(rig.step(action).observation)
         assert rig.arena.teams[0].world_state.last_actions[0, 0] == RUN + 2
@@ -129,8 +129,8 @@ def spoil(returned):
             spoil(part)
 
 
-def test_writing_into_what_was_returned_changes_nothing(face):
-    spoilt, clean = (Rig(face, "duel", "utility", max_cycles=4) for _ in range(2))
+def test_writing_into_what_was_returned_changes_nothing(adapter):
+    spoilt, clean = (Rig(adapter, "duel", "utility", max_cycles=4) for _ in range(2))
     spoil(spoilt.reset())
     clean.reset()
     for action in range(RUN, RUN + 4):
@@ -139,20 +139,20 @@ def test_writing_into_what_was_returned_changes_nothing(face):
             info.get("episode", {}).pop("t", None)
         assert data_equivalence(result, expected, exact=True)
         spoil(result)
-        if face == "aec":
+        if adapter == "aec":
             assert data_equivalence(spoilt.env.last(), clean.env.last(), exact=True)
-        elif face != "parallel":
+        elif adapter != "parallel":
             spoil(spoilt.env.unwrapped.action_masks())
             np.testing.assert_array_equal(spoilt.env.unwrapped.action_masks(), clean.env.unwrapped.action_masks())
 
 
-def test_a_step_before_reset_or_after_the_end_is_refused(face):
-    rig = Rig(face, "duel", max_cycles=1)
+def test_a_step_before_reset_or_after_the_end_is_refused(adapter):
+    rig = Rig(adapter, "duel", max_cycles=1)
     with pytest.raises(envs.InputError, match="before the first reset"):
         rig.step(IDLE)
     rig.reset()
     rig.step(IDLE)
-    if face in ("parallel", "aec", "gymnasium"):
+    if adapter in ("parallel", "aec", "gymnasium"):
         with pytest.raises(envs.InputError, match="has ended"):
             rig.step(IDLE)
 
@@ -168,14 +168,14 @@ def test_a_step_before_reset_or_after_the_end_is_refused(face):
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*render_mode")
-def test_bad_options_are_refused_with_the_choices(face, options, cause):
+def test_bad_options_are_refused_with_the_choices(adapter, options, cause):
     with pytest.raises(envs.InputError, match=cause):
-        Rig(face, **{"scenario": "duel"} | options)
+        Rig(adapter, **{"scenario": "duel"} | options)
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda rig: pickle.loads(pickle.dumps(rig))])
-def test_a_copy_made_mid_game_plays_on_alike_and_apart(face, clone):
-    rig = Rig(face, "duel", "utility", render_mode="rgb_array")
+def test_a_copy_made_mid_game_plays_on_alike_and_apart(adapter, clone):
+    rig = Rig(adapter, "duel", "utility", render_mode="rgb_array")
     rig.reset()
     for _ in range(5):
         rig.step(RUN)
@@ -186,10 +186,10 @@ def test_a_copy_made_mid_game_plays_on_alike_and_apart(face, clone):
     np.testing.assert_array_equal(rig.env.render(), twin.env.render())
 
 
-def test_an_opponents_factory_is_not_told_the_seed_of_the_games(face, monkeypatch):
+def test_an_opponents_factory_is_not_told_the_seed_of_the_games(adapter, monkeypatch):
     told = []
     monkeypatch.setitem(sys.modules, "spy", SimpleNamespace(make=lambda seed: told.append(seed) or jab))
-    rig = Rig(face, "duel", "spy:make", **({"seed": 77} if face == "sb3" else {}))
+    rig = Rig(adapter, "duel", "spy:make", **({"seed": 77} if adapter == "sb3" else {}))
     rig.reset(seed=77)
     (seed,) = told
     games = envs.Arena("duel")
@@ -198,8 +198,8 @@ def test_an_opponents_factory_is_not_told_the_seed_of_the_games(face, monkeypatc
     assert rig.arena.world.match.seed[0] not in (seed, games.world.match.seed[0])
 
 
-def test_both_back_ends_give_the_same(face):
-    rigs = [Rig(face, "duel", "rush", backend=backend) for backend in ("numpy", "numba")]
+def test_both_back_ends_give_the_same(adapter):
+    rigs = [Rig(adapter, "duel", "rush", backend=backend) for backend in ("numpy", "numba")]
     assert [rig.arena.backend for rig in rigs] == ["numpy", "numba"]
     played = [(rig.reset(), *(vars(rig.step(RUN + tick % 3)) for tick in range(8))) for rig in rigs]
     assert data_equivalence(*played, exact=True)

@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 import gymnasium
 import numpy as np
 import pytest
-from adapter_rigs import FACES, Rig
+from adapter_rigs import ADAPTERS, Rig
 
 from fogline import envs
 from fogline.envs.actions import FACE, IDLE, RUN
 
-every_face = pytest.mark.parametrize("face", FACES)
+every_adapter = pytest.mark.parametrize("adapter", ADAPTERS)
 
 
 class Witness:
@@ -44,9 +44,9 @@ def tick(rig):
     return int(rig.arena.teams[0].world_state.tick[0])
 
 
-@every_face
-def test_a_step_that_an_opponent_broke_off_can_be_tried_again(face):
-    broken, clean = (Rig(face, "duel", opponent) for opponent in (Witness(raising(OSError("busy"))), Witness()))
+@every_adapter
+def test_a_step_that_an_opponent_broke_off_can_be_tried_again(adapter):
+    broken, clean = (Rig(adapter, "duel", opponent) for opponent in (Witness(raising(OSError("busy"))), Witness()))
     for rig in (broken, clean):
         rig.reset()
     with pytest.raises(envs.InputError, match="busy"):
@@ -76,9 +76,9 @@ def test_some_worlds_cannot_be_reset_while_a_step_is_half_asked():
         vec.reset(options={"reset_mask": np.array([True, False])})
 
 
-@every_face
-def test_a_step_whose_results_were_lost_asks_for_a_reset(face):
-    rig = Rig(face, "duel")
+@every_adapter
+def test_a_step_whose_results_were_lost_asks_for_a_reset(adapter):
+    rig = Rig(adapter, "duel")
     rig.reset()
     subscription = rig.arena.broker.subscribe(raising(OSError("disk full")))
     with pytest.raises(OSError, match="disk full"):
@@ -117,9 +117,9 @@ def interrupted(call, line):
     return False
 
 
-@every_face
-def test_a_ctrl_c_at_any_line_leaves_a_whole_step_or_asks_for_a_reset(face):
-    rig, asked = Rig(face, "duel", opponent := Witness(), max_cycles=3), 0
+@every_adapter
+def test_a_ctrl_c_at_any_line_leaves_a_whole_step_or_asks_for_a_reset(adapter):
+    rig, asked = Rig(adapter, "duel", opponent := Witness(), max_cycles=3), 0
     rig.reset()
     expected = [rig.step(RUN) for _ in range(3)][-1]
     for line in itertools.count():
@@ -140,9 +140,9 @@ def test_a_ctrl_c_at_any_line_leaves_a_whole_step_or_asks_for_a_reset(face):
     assert 0 < asked < line
 
 
-@every_face
-def test_two_threads_take_turns(face):
-    rig = Rig(face, "duel", opponent := Witness(*[lambda: time.sleep(0.001)] * 20))
+@every_adapter
+def test_two_threads_take_turns(adapter):
+    rig = Rig(adapter, "duel", opponent := Witness(*[lambda: time.sleep(0.001)] * 20))
     rig.reset()
     together = threading.Barrier(2)
 
@@ -156,19 +156,19 @@ def test_two_threads_take_turns(face):
     assert opponent.ticks == list(range(20))
 
 
-@every_face
-def test_an_opponent_cannot_step_the_environment_that_asks_it(face):
-    rig = Rig(face, "duel", Witness(lambda: rig.step(IDLE)))
+@every_adapter
+def test_an_opponent_cannot_step_the_environment_that_asks_it(adapter):
+    rig = Rig(adapter, "duel", Witness(lambda: rig.step(IDLE)))
     rig.reset()
     with pytest.raises(envs.InputError, match="cannot step"):
         rig.step(IDLE)
     assert tick(rig) == 0
 
 
-@every_face
+@every_adapter
 @pytest.mark.filterwarnings("error")
-def test_only_a_copy_that_would_repeat_the_originals_games_warns(face):
-    rig = Rig(face, "duel")
+def test_only_a_copy_that_would_repeat_the_originals_games_warns(adapter):
+    rig = Rig(adapter, "duel")
     copy.deepcopy(rig).env.reset()
     rig.reset()
     seeded, played_on, repeating = (pickle.loads(pickle.dumps(rig)) for _ in range(3))

@@ -49,4 +49,4 @@ def test_a_newer_duel_does_not_replace_that_of_an_id_or_a_default(monkeypatch):
 
 def test_a_bare_name_and_the_default_that_it_means_play_as_one_squad():
     env = gymnasium.make("fogline/Skirmish-v0", policies={"blue_1": "utility"}).unwrapped
-    assert [each.seats[0].state.units.tolist() for each in env._stepper._seatings] == [[1, 2], [3, 4, 5]]
+    assert [seat.state.units.tolist() for seat in env._stepper.seats] == [[1, 2], [3, 4, 5]]

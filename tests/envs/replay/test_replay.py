@@ -161,10 +161,13 @@ def rewritten(folder, header=None, **arrays):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"header": {"version": 2}}, "format version 2, newer than this Fogline reads"),
+        ({"header": {"version": 3}}, "format version 3, newer than this Fogline reads"),
         ({"header": {"format": "other"}}, "is not a Fogline replay"),
         ({"header": {"scenario": {"map": "1.2"}}}, "cannot be opened"),
         ({"header": {"players": ["one"]}}, "don't fit each other"),
+        ({"header": {"version": 2, "events": {"start": ["map", "luck"]}}}, "start events.*luck.*upgrade Fogline"),
+        ({"header": {"version": 2, "events": {"start": ["map"]}}}, "columns and names don't fit"),
+        ({"payload": np.zeros((3, 12), np.int16)}, "columns and names don't fit"),
         ({"closed": np.zeros(3, np.uint32)}, "don't fit each other"),
         ({"actions": np.array([{"pickled": True}])}, "damaged"),
     ],

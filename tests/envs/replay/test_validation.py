@@ -7,7 +7,6 @@ import pytest
 
 from fogline import envs
 from fogline.envs.knowledge.events import FIELDS, EventKind, Events
-from fogline.envs.viewer.page import page
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +58,7 @@ def test_any_wild_value_is_refused_or_can_be_shown(mode, tmp_path):
                     outcomes.add("refused")
                     continue
                 assert len(list(opened.frames("red", size=128))) == len(list(opened.frames(size=128))) == 6
-                assert page(opened)
+                assert opened._repr_html_()
                 with pytest.raises(envs.InputError, match="does not verify"):
                     opened.verify("numba")
                 outcomes.add("shown")

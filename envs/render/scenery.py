@@ -1,6 +1,5 @@
 """Turns the truth, or what one team knows, into a Scene."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -11,21 +10,8 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.checks import checked_team
 from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.knowledge.records import NEVER
-from fogline.envs.render.scene import (
-    Board,
-    Change,
-    Character,
-    Figure,
-    Loadout,
-    Move,
-    Noise,
-    Scene,
-    Side,
-    Sight,
-    Site,
-    Zone,
-)
-from fogline.envs.render.style import team_colors
+from fogline.envs.render.backdrop import backdrop_of
+from fogline.envs.render.scene import Figure, Scene, Site
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import CONTROL, RAID, Rules
@@ -40,13 +26,14 @@ def viewed_team(scenario: Scenario, team: int | str | None) -> int | None:
     return None if team is None else checked_team(scenario, team)
 
 
-class Stage:
-    """One map of a scenario, on which scenes are set."""
+class Scenery:
+    """One map of a scenario, and the scenes that are set on it."""
 
     def __init__(self, rules: Rules, game_map: int = 0) -> None:
         self.rules, self.map = rules, game_map
         self.number = int(rules.frames.world_board[game_map, 0])  # of the map's tables, in the world's frame
-        self.board = self._board()
+        doors = rules.boards.door_cell[self.number, : rules.boards.doors[self.number]]
+        self.backdrop = backdrop_of(rules, game_map, tuple(map(self._xy, doors)))
         count = int(rules.boards.objectives[self.number])
         self._objectives = rules.boards.objective_cell[self.number, :count].tolist()
         homes = rules.frames.world_home[game_map].tolist()
@@ -62,12 +49,13 @@ class Stage:
             tick=match["tick"],
             team=None,
             figures=tuple(_figure(units, unit, age=0, own=True) for unit in range(self.rules.num_units)),
-            open=tuple(not match["closed"] >> door & 1 for door in range(len(self.board.doors))),
+            open=tuple(not match["closed"] >> door & 1 for door in range(len(self.backdrop.doors))),
             sites=self._sites(zip(points["owner"], points["claimant"], points["progress"], strict=True), quests),
             scores=tuple(sides["score"]),
-            zone=self._zone(int(self.rules.packed.zone[match["tick"]])),
+            zone=int(self.rules.packed.zone[match["tick"]]) if self.rules.scenario.zone else None,
             visible=None,
-            changes=tuple(Change(unit, amount) for unit, amount in enumerate(amounts) if amount),
+            changes={unit: amount for unit, amount in enumerate(amounts) if amount},
+            noises={},
             outcome=self.verdict(match["winner"]) if match["terminated"] else "",
             winner=match["winner"],
             **self._census([health > 0 for health in units["health"]]),
@@ -86,14 +74,15 @@ class Stage:
             for unit, seen in enumerate(units["seen"])
             if seen != NEVER and tick - seen <= rules.game.memory
         )
-        doors = rules.frames.door_in[self.map, team, : len(self.board.doors)].tolist()
+        doors = rules.frames.door_in[self.map, team, : len(self.backdrop.doors)].tolist()
         is_open = tuple(not int(state.closed[0]) >> door & 1 for door in doors)
         order = rules.frames.objective_in[self.map, team, : len(self._objectives)].tolist()
         points = [(int(state.points.owner[0, at]), team, int(state.points.progress[0, at])) for at in order]
         site = order.index(state.site[0]) if rules.game.mode == RAID else -1
         hurt = {unit: -units["hurt"][unit] for unit in own}
         amounts = hurt if events is None else _felt(events, units["target"])
-        winner = _winner_told(events) if state.ended[0] else None
+        # A TeamWorldState keeps only its own rank; the END event names the winner.
+        winner = int(events.field(EventKind.END, "winner")[0]) if events and state.ended[0] else None
         return Scene(
             tick=tick,
             team=team,
@@ -101,42 +90,17 @@ class Stage:
             open=is_open,
             sites=self._sites(points, [(team, site, int(state.work[0]), int(state.hold[0]))]),
             scores=tuple(state.scores[0].tolist()),
-            zone=self._zone(int(state.zone[0])),
+            zone=int(state.zone[0]) if rules.scenario.zone else None,
             visible=self._visible([figure for figure in figures if figure.unit in own and figure.alive], is_open),
-            changes=tuple(Change(unit, amount) for unit, amount in amounts.items() if amount),
-            noises=tuple(Noise(u, (units["heard_direction"][u] - turn) & 7) for u in own if units["heard"][u] == tick),
+            changes={unit: amount for unit, amount in amounts.items() if amount},
+            noises={u: (units["heard_direction"][u] - turn) & 7 for u in own if units["heard"][u] == tick},
             outcome="" if not state.ended[0] else "Game over" if winner is None else self.verdict(winner),
             winner=-1 if winner is None else winner,
             **self._census(units["alive"]),
         )
 
     def verdict(self, winner: int) -> str:
-        return f"{self.board.teams[winner].name} wins" if winner >= 0 else "Draw"
-
-    def _board(self) -> Board:
-        rules, scenario = self.rules, self.rules.scenario
-        terrain, names = rules.maps[self.map].terrain, [team.name for team in scenario.teams]
-        moves = {name: Move(name, skill.windup) for name, skill in scenario.skills.items()}
-        return Board(
-            name=scenario.name,
-            width=terrain.shape[1],
-            height=terrain.shape[0],
-            terrain=tuple("".join(".#o+"[kind] for kind in row) for row in terrain.tolist()),
-            doors=tuple(map(self._xy, rules.boards.door_cell[self.number, : rules.boards.doors[self.number]])),
-            teams=tuple(map(Side, names, team_colors(names))),
-            units=tuple(
-                Character(f"{team.name}_{slot}", number)
-                for number, team in enumerate(scenario.teams)
-                for slot in range(team.size)
-            ),
-            kits=tuple(
-                Loadout(name, kit.role, kit.health, kit.mana, tuple(moves[skill] for skill in kit.skills))
-                for name, kit in scenario.kits.items()
-            ),
-            sight=Sight(scenario.sight.radius + 0.5, math.radians(scenario.sight.cone / 2)),
-            time_limit=scenario.clock,
-            scored=rules.game.mode == CONTROL,
-        )
+        return f"{self.backdrop.teams[winner].name} wins" if winner >= 0 else "Draw"
 
     def _xy(self, cell: int) -> tuple[int, int]:
         return int(cell) % self.rules.side, int(cell) // self.rules.side
@@ -165,9 +129,6 @@ class Stage:
             *(site(cell, "home", team, team, holds.get(team, 0) / game.extract) for team, cell in homes),
         )
 
-    def _zone(self, radius: int) -> Zone | None:
-        return Zone(self.board.width / 2, self.board.height / 2, radius) if self.rules.scenario.zone else None
-
     def _census(self, alive: list[bool]) -> dict[str, Any]:
         return {
             "dead": tuple(unit for unit, lives in enumerate(alive) if not lives),
@@ -176,11 +137,11 @@ class Stage:
 
     def _visible(self, lookers: list[Figure], is_open: tuple[bool, ...]) -> Array:
         """(height, width) bool, by the game's own sight tables and the doors as the team last saw them."""
-        rules, board = self.rules, self.board
+        rules, backdrop = self.rules, self.backdrop
         if rules.game.full_vision:
-            return np.ones((board.height, board.width), bool)
+            return np.ones((backdrop.height, backdrop.width), bool)
         x, y, facing = np.array([(f.x, f.y, f.facing) for f in lookers], int).reshape(-1, 3).T[..., None, None]
-        rows, columns = np.ogrid[: board.height, : board.width]
+        rows, columns = np.ogrid[: backdrop.height, : backdrop.width]
         offset = rules.offset(columns - x, rows - y)  # (lookers, height, width)
         closed = np.array(sum(1 << door for door, swung in enumerate(is_open) if not swung), np.uint32)
         clear = rules.clear_line(rules.place(np.array(self.number), rules.cell(x, y)), offset, closed)
@@ -205,8 +166,3 @@ def _felt(events: Events, targets: list[int]) -> Counter[int]:
         if targets[hit.subject] >= 0:
             amounts[targets[hit.subject]] -= hit.payload["dealt"]
     return amounts
-
-
-def _winner_told(events: Events | None) -> int | None:
-    """A TeamWorldState keeps only its own rank; the END event names the winner."""
-    return None if events is None else int(events.field(EventKind.END, "winner")[0])

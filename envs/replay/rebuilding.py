@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.knowledge.events import FIELDS, INWARD, OUTWARD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
@@ -52,11 +53,11 @@ def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
         units[name][tick, unit] = fields[name]
     tick, unit, fields = _rows(own, EventKind.STATUS)
     for name in INWARD:
-        units[name][tick, unit] = fields.pop(name)
-    units["cooldown"][tick, unit] = np.column_stack(list(fields.values()))
+        units[name][tick, unit] = fields[name]
+    units["cooldown"][tick, unit] = np.column_stack([fields[f"cooldown_{slot}"] for slot in range(SKILL_SLOTS)])
     tick, unit, fields = _rows(own, EventKind.HIT)
-    for name, amounts in fields.items():
-        units[name][tick, unit] = amounts
+    for name in ("dealt", "taken", "healed"):
+        units[name][tick, unit] = fields[name]
 
 
 def _rows(events: Events, kind: EventKind) -> tuple[Array, Array, dict[str, Array]]:

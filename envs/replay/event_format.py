@@ -1,0 +1,67 @@
+"""Events as a replay file holds them: with their kinds and fields named, so that the file outlives new ones."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fogline.envs.knowledge.events import FIELDS, PAYLOAD, Events
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+
+EventNames = Mapping[str, Sequence[str]]  # Each kind's fields, with the kinds in the order of their numbers.
+
+_COLUMNS = {"id": np.uint64, "payload": np.int16}  # The attributes of Events that are stored.
+_KIND_SHIFT = np.uint64(7)  # The bits of an id below its kind.
+# Version 1 named nothing. This table is part of that format, and never changes.
+VERSION_1: EventNames = {
+    "start": ["map", "key_low", "key_high"],
+    "clock": ["time", "zone"],
+    "score": ["score"],
+    "point": ["owner", "progress"],
+    "quest": ["site", "work", "hold"],
+    "door": ["closed"],
+    "death": [],
+    "respawn": [],
+    "sighting": "x y facing kit health skill windup target stun slow block carrying".split(),  # noqa: SIM905
+    "status": ["mana", "potions", "lag", "respawn", "action", "illegal", *(f"cooldown_{slot}" for slot in range(4))],
+    "hit": ["dealt", "taken", "healed"],
+    "noise": ["direction"],
+    "end": ["rank", "margin", "winner"],
+}
+
+
+def current_names() -> EventNames:
+    return {kind.name.lower(): list(FIELDS[kind]) for kind in sorted(FIELDS)}
+
+
+def to_arrays(events: Events, names: EventNames) -> dict[str, Array]:
+    """The columns of a file with these names. Other kinds and fields are left out."""
+    stored = _translated(events, current_names(), names)
+    return {column: getattr(stored, column) for column in _COLUMNS}
+
+
+def from_arrays(arrays: Mapping[str, Array], names: EventNames) -> Events:
+    """Today's events from the columns of a file with these names. A field that it lacks is 0."""
+    events, known = Events(**{column: arrays[column] for column in _COLUMNS}), current_names()
+    for kind, fields in names.items():
+        if kind not in known or set(fields) - set(known[kind]):
+            raise InputError(f"its {kind} events, with the fields {fields}, are unknown here: upgrade Fogline")
+    fits = all((arrays[name].dtype, len(arrays[name])) == (dtype, len(events)) for name, dtype in _COLUMNS.items())
+    if not fits or (events.id.ndim, events.payload.ndim) != (1, 2) or events.kind.max() >= len(names):
+        raise InputError("its events' columns and names don't fit each other")
+    return _translated(events, names, known)
+
+
+def _translated(events: Events, source: EventNames, target: EventNames) -> Events:
+    if list(source.items()) == list(target.items()) and events.payload.shape[1] == PAYLOAD:
+        return events
+    kinds, numbers = events.kind, np.array([list(target).index(kind) if kind in target else -1 for kind in source])
+    moved = events[np.arange(len(events))]  # A copy, with every column.
+    moved.id ^= (kinds ^ numbers[kinds]).astype(np.uint64) << _KIND_SHIFT
+    moved.payload = np.zeros((len(events), PAYLOAD), np.int16)
+    for number, (kind, fields) in enumerate(source.items()):
+        rows = kinds == number
+        for name in set(fields) & set(target.get(kind, ())):
+            moved.payload[rows, target[kind].index(name)] = events.payload[rows, fields.index(name)]
+    moved = moved[numbers[kinds] >= 0]
+    return moved[moved.id.argsort(kind="stable")]

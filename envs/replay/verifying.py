@@ -1,0 +1,36 @@
+"""Plays a recorded game again, to see that it gives the same events."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from fogline.envs.arena import Arena
+from fogline.envs.knowledge.events import EventKind, Events
+from fogline.envs.replay.event_format import EventNames, from_arrays, to_arrays
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+
+
+def verify(arena: Arena, seed: int, steps: Iterable[Events], actions: Array, closed: Array, names: EventNames) -> None:
+    """Raise at the first step whose events or closed doors differ. Only the kinds and fields in `names` count."""
+    heard: list[Events] = []
+    arena.broker.subscribe(lambda events: heard.append(from_arrays(to_arrays(events, names), names)))
+    step = arena.reset(seed=[seed])
+    for tick, stored in enumerate(steps):
+        if tick:
+            # A masked action was stored as idle and flagged. Any masked one has the same effect.
+            illegal, masked = stored.field(EventKind.STATUS, "illegal"), step.masks[0].argmin(axis=-1)
+            step = arena.step(np.where(illegal, masked, actions[tick - 1])[None])
+        if difference := _difference(stored, heard.pop() if heard else stored[:0]):
+            raise InputError(f"the replay does not verify at tick {tick}: {difference}")
+        if arena.world.match.closed[0] != closed[tick]:
+            raise InputError(f"the replay does not verify at tick {tick}: the doors differ")
+
+
+def _difference(stored: Events, played: Events) -> str:
+    if all(map(np.array_equal, vars(stored).values(), vars(played).values())):
+        return ""
+    for ours, theirs in zip(stored, played, strict=False):
+        if ours != theirs:
+            return f"it holds {ours}, but playing it again gives {theirs}"
+    return f"it holds {len(stored)} events, but playing it again gives {len(played)}"
