@@ -29,9 +29,8 @@ function drawActors(field, scene, progress, chosen, destination) {
   for (const [unit, direction] of Object.entries(scene.noises)) drawNoise(field, actorOf.get(Number(unit)), direction, progress);
   for (const actor of present) drawCast(field, actor, actorOf.get(actor.figure.target), progress);
   const changes = Object.entries(scene.changes)
-    .map(([unit, amount]) => ({ unit: Number(unit), amount }))
-    .filter(({ unit }) => actorOf.has(unit))
-    .map(({ unit, amount }) => ({ ...actorOf.get(unit), amount, color: amount > 0 ? palette.heal : palette.hit }));
+    .filter(([unit]) => actorOf.has(Number(unit)))
+    .map(([unit, amount]) => ({ ...actorOf.get(Number(unit)), amount, color: amount > 0 ? palette.heal : palette.hit }));
   for (const { x, y, color } of changes) {
     arc(pen, x, y, BODY + 0.1 + 0.22 * progress);
     fill(pen, faded(color, 0.55 - 0.3 * progress));

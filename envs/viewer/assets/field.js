@@ -163,7 +163,7 @@ class Field {
   drawZone(zone, before, progress) {
     const { pen, backdrop, palette } = this;
     const radius = Math.max(0, before + (zone - before) * progress);
-    const [x, y] = [this.backdrop.width / 2, this.backdrop.height / 2];
+    const [x, y] = [backdrop.width / 2, backdrop.height / 2];
     pen.beginPath();
     pen.rect(0, 0, backdrop.width, backdrop.height);
     pen.moveTo(x + radius, y);

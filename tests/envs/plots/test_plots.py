@@ -57,7 +57,7 @@ def test_what_cannot_be_plotted_is_refused(chase):
     for call, cause in [
         (lambda: plots.positions([chase, elsewhere]), "games on one map"),
         (lambda: plots.deaths([]), "needs a Replay"),
-        (lambda: plots.utility_curves(chase, 1), r"no utility scores for blue_0 \(idle\)"),
+        (lambda: plots.utility_curves(chase, 1), r"no utility scores for blue_0 \(idle-v0\)"),
         (lambda: plots.utility_curves(chase, "red0"), "did you mean 'red_0'"),
         (lambda: plots.action_timeline(chase, show="goal"), "holds no 'goal'"),
     ]:
