@@ -44,7 +44,7 @@ def columns(name: str) -> list[int]:
     return list(range(NUM_OBSERVED)[LAYOUT[name]])
 
 
-class Senses(nn.Module):
+class Cues(nn.Module):
     """Fixed features: a unit vector toward each thing, how squarely one faces it, and sharp thresholds."""
 
     pointer_columns: Tensor

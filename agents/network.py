@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.entities import Senses, Steering, TargetScorer, activated, columns
+from fogline.agents.entities import Cues, Steering, TargetScorer, activated, columns
 from fogline.agents.observation import SlotsObservation
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN
 from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.envs.scenario import ROLES
 
 _BLIND_FIELDS = ("game.clock", "me.slot", *(f"me.{role}" for role in ROLES))
+_KINDS = RUN, INTERACT - RUN, CAST - INTERACT, NUM_ACTIONS - CAST  # how many actions idle, move, use and cast
 _ILLEGAL = 1e9  # Finite, so that 0 * log(0) in the entropy is 0.
 
 
@@ -42,10 +43,10 @@ class Network(nn.Module):
         shown[[column for name in _BLIND_FIELDS for column in columns(name)]] = 1
         self.register_buffer("shown", shown, persistent=False)
         if spec.kind == "entity":
-            self.senses = Senses(self.observation.scales)
-            self.steering = Steering(self.senses.pointers)
+            self.cues = Cues(self.observation.scales)
+            self.steering = Steering(self.cues.pointers)
             self.targets = TargetScorer()
-            features += self.senses.features
+            features += self.cues.features
             outputs += self.steering.width + self.targets.width
         self.first, self.second = nn.Linear(features, hidden), nn.Linear(hidden, hidden)
         self.head = nn.Linear(hidden, outputs)  # One wide product is much faster than several narrow ones.
@@ -102,7 +103,7 @@ class Network(nn.Module):
     def _encode(self, observations: Tensor) -> tuple[Tensor, Tensor | None, Tensor]:
         if self.spec.blind:
             observations = observations * self.shown
-        inputs, vectors = self.senses(observations) if self.spec.kind == "entity" else (observations, None)
+        inputs, vectors = self.cues(observations) if self.spec.kind == "entity" else (observations, None)
         return observations, vectors, activated(self.first(inputs))
 
     def _decide(
@@ -115,15 +116,7 @@ class Network(nn.Module):
         if vectors is None:
             logits, values = self.head(hidden).split([NUM_ACTIONS, 1], dim=1)
         else:
-            sizes = [
-                RUN,
-                INTERACT - RUN,
-                CAST - INTERACT,
-                NUM_ACTIONS - CAST,
-                1,
-                self.steering.width,
-                self.targets.width,
-            ]
+            sizes = [*_KINDS, 1, self.steering.width, self.targets.width]
             idle, moves, uses, casts, values, pulls, context = self.head(hidden).split(sizes, dim=1)
             moves, casts = moves + self.steering(pulls, vectors), casts + self.targets(context, observations)
             logits = torch.cat([idle, moves, uses, casts], dim=1)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from fogline.agents.network import Network, masked_log_probs, sample, torch_threads
+from fogline.baselines.common.components import Remembers
 from fogline.envs.actions import action_label
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
@@ -14,12 +15,12 @@ from fogline.envs.support.errors import InputError, whole_number
 _PURPOSE = 77  # Keeps these draws apart from those of other policies with the same seed.
 
 
-class NeuralPolicy:
+class NeuralPolicy(Remembers):
     """Draws each session's action from the network's distribution over the legal ones."""
 
     def __init__(self, network: Network, seed: int = 0, name: str = "network") -> None:
         self.network, self.seed, self.name = network, seed, name
-        self._memory = Memory(recalled=np.zeros(network.spec.memory, np.float32))
+        self.memory = Memory(recalled=np.zeros(network.spec.memory, np.float32))
         self._last: dict[str, Any] | None = None
 
     def act(self, state: TeamWorldState) -> np.ndarray:
@@ -28,7 +29,7 @@ class NeuralPolicy:
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
         if self.network.spec.blind:
             masks[:] = True
-        kept = self._memory.load(state) if self.network.spec.memory else None
+        kept = self.memory.load(state) if self.network.spec.memory else None
         # One thread: no contest with the world step's, and the same arithmetic whatever the number of cores.
         with torch.inference_mode(), torch_threads(1):
             memory = None if kept is None else torch.from_numpy(kept.recalled).flatten(0, 1)
@@ -37,7 +38,7 @@ class NeuralPolicy:
             actions = sample(probabilities, state.random(self.seed, _PURPOSE).ravel()).reshape(worlds, sessions)
         if kept is not None:
             kept.recalled = memory.numpy().reshape(worlds, sessions, -1)
-            self._memory.store(state, kept)
+            self.memory.store(state, kept)
         self._last = {
             "rules": state.rules,
             "kits": state.me.kit.copy(),
@@ -66,12 +67,6 @@ class NeuralPolicy:
                 }
             )
         return explanations
-
-    def snapshot(self) -> Any:
-        return self._memory.snapshot()
-
-    def restore(self, saved: Any) -> None:
-        self._memory.restore(saved)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last": None}  # It holds a scenario's tables, which are large.

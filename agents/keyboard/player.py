@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.navigation import at_work, door_ahead
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
-from fogline.envs.support.geometry import DX, DY, NOWHERE, bearing
-from fogline.envs.tables.rules import AT_ENEMY, RAID
+from fogline.envs.support.geometry import NOWHERE, bearing
+from fogline.envs.tables.rules import AT_ENEMY
 
 _STEPS = {"w": (0, -1), "up": (0, -1), "d": (1, 0), "right": (1, 0)}
 _STEPS |= {"s": (0, 1), "down": (0, 1), "a": (-1, 0), "left": (-1, 0)}
@@ -117,7 +118,7 @@ class KeyboardPlayer:
         else:
             action = {"interact": INTERACT, "potion": POTION, "wait": IDLE}[verb]
         if action is not None and state.masks[0, 0, action]:
-            self._order, self._working = None, verb == "interact" and _at_work(state)
+            self._order, self._working = None, verb == "interact" and at_work(state).item()
             return action
         self._waited += 1
         if self._waited > _GRACE:
@@ -133,15 +134,16 @@ class KeyboardPlayer:
         if dx or dy:
             return _walk(state, (int(bearing(dx, dy)) + int(state.rules.teams.turn[state.team])) % 8, gait)
         if self.destination is not None:
-            goal = state.rules.cell(*_in_frame(state, self.destination))
-            way, heading = (int(part[0, 0]) for part in state.path(state.me.cell, goal))
-            action = IDLE if heading == NOWHERE else _walk(state, heading, gait)
-            if heading != NOWHERE and _door_ahead(state, heading):
+            rules, here = state.rules, state.me.cell[0]
+            ways, headings = state.path(here, rules.cell(*_in_frame(state, self.destination)))
+            way, heading = ways.item(), headings.item()
+            if heading != NOWHERE and door_ahead(rules, rules.place(state.board, here), headings, state.closed):
                 return INTERACT
+            action = IDLE if heading == NOWHERE else _walk(state, heading, gait)
             if way <= 1 or not gait <= action < gait + 8:
                 self.destination = None
             return action
-        self._working = self._working and _at_work(state)
+        self._working = self._working and at_work(state).item()
         return INTERACT if self._working else IDLE
 
 
@@ -151,17 +153,6 @@ def _walk(state: TeamWorldState, direction: int, gait: int) -> int:
         if state.masks[0, 0, gait + (direction + turn) % 8]:
             return gait + (direction + turn) % 8
     return FACE + direction if gait == RUN and state.me.facing[0, 0] != direction else IDLE
-
-
-def _door_ahead(state: TeamWorldState, direction: int) -> bool:
-    rules = state.rules
-    ahead = rules.place(state.board, state.me.cell[0] + rules.cell(DX[direction], DY[direction]))
-    return bool(rules.cells.door_bit.take(ahead) & state.closed)
-
-
-def _at_work(state: TeamWorldState) -> bool:
-    game = state.rules.game
-    return bool(game.mode == RAID and state.me.on_objective[0, 0] and state.work[0] < game.work)
 
 
 def _in_frame(state: TeamWorldState, cell: tuple[int, int]) -> tuple[Array, Array]:

@@ -4,29 +4,16 @@ import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf, isfinite
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from fogline.envs.support.errors import InputError
 
 Conditions = Mapping[str, bool]
 
 
-class Plannable(Protocol):
-    """What the planner needs of a step."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def preconditions(self) -> Conditions: ...
-    @property
-    def effects(self) -> Conditions: ...
-    @property
-    def cost(self) -> float: ...
-
-
 @dataclass(frozen=True)
 class Operator:
-    """The plainest step: it can be taken where its preconditions hold, and then its effects do."""
+    """A step of a plan: it can be taken where its preconditions hold, and then its effects do."""
 
     name: str
     preconditions: Conditions
@@ -60,7 +47,7 @@ class Planner:
     A search that has expanded `limit` states gives up, so an unreachable goal costs a bounded time.
     """
 
-    def __init__(self, facts: Sequence[str], steps: Sequence[Plannable], limit: int = 2000) -> None:
+    def __init__(self, facts: Sequence[str], steps: Sequence[Operator], limit: int = 2000) -> None:
         if len(set(facts)) < len(facts):
             raise InputError(f"facts must have different names, but they are {', '.join(facts)}")
         for step in steps:

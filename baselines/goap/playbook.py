@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from numpy.typing import ArrayLike
 
-from fogline.baselines.goap.planner import Conditions
+from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
@@ -25,7 +25,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Strategy:
+class Strategy(Operator):
     """A step of a plan. It runs until its effects hold, by giving the members an objective and Action weights.
 
     Attributes:
@@ -36,10 +36,6 @@ class Strategy:
         timeout: after this many ticks the step is given up, and its goal is put aside for as long.
     """
 
-    name: str
-    preconditions: Conditions
-    effects: Conditions
-    cost: float = 1.0
     destination: Reading = _TARGET
     radius: int | None = None
     task: bool = False
@@ -108,15 +104,8 @@ FACTS: Mapping[str, Reading] = {
 
 # Sets of weights: for a squad that keeps to its post, and for one that avoids a fight.
 _STEADY = {"Regroup": 0.0, "AssistAlly": 0.0, "InvestigateNoise": 0.0, "GotoObjectiveCareful": 0.0}
-_ELUSIVE = _STEADY | {
-    "Engage": 0.0,
-    "Kite": 0.0,
-    "Retreat": 0.0,
-    "Attack": 0.1,
-    "Interrupt": 0.1,
-    "Heal": 0.1,
-    "Block": 0.1,
-}
+_ELUSIVE = _STEADY | dict.fromkeys(("Engage", "Kite", "Retreat"), 0.0)
+_ELUSIVE |= dict.fromkeys(("Attack", "Interrupt", "Heal", "Block"), 0.1)
 _AT_TARGET = {"near_target": True, "way_open": True}
 
 STRATEGIES: tuple[Strategy, ...] = (

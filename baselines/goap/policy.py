@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.components import blanks, unpack
 from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
 from fogline.baselines.goap.situation import MOST_SQUADS, Doctrine, Posting, Situation, squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.objectives import Search
 from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy
-from fogline.baselines.utility.remembering import blanks, unpack
 from fogline.baselines.utility.senses import Orders, Senses
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from fogline.baselines.common.navigation import walk
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
@@ -17,8 +18,8 @@ _HORIZON = 32  # steps of each way round that are checked for exposure
 def waypoints(rules: Rules) -> Array:
     """(8, boards): reachable cells spread round the edge of each map."""
     y, x = np.divmod(np.arange(rules.num_cells), rules.side)
-    boards, middle = np.arange(len(rules.terrain)), (rules.side - 1) / 2
-    cut_off = rules.packed.paths[boards, rules.boards.centre] >> 4 >= NO_PATH  # (boards, cells)
+    boards, middle = np.arange(len(rules.terrain))[:, None], (rules.side - 1) / 2
+    cut_off = rules.path(boards, rules.cell(x, y), rules.boards.centre[boards])[0] >= NO_PATH  # (boards, cells)
     spread = middle * 0.75 / np.hypot(DX[:8], DY[:8], dtype=float)[:, None]
     miss = np.hypot(x - middle - spread * DX[:8, None], y - middle - spread * DY[:8, None])  # (8, cells)
     return (miss[:, None] + cut_off * NO_PATH).argmin(axis=2).astype(np.int16)
@@ -31,11 +32,11 @@ def way_round(rules: Rules, board: Array, start: Array, goal: Array, via: Array,
     """
     options = np.concatenate([goal[None], waypoints(rules).take(board, axis=1)])
     cost = rules.path(board, start, options)[0] + rules.path(board, options, goal)[0] - (options == via) * _LOYALTY
-    side, steps, sight = np.int16(rules.side), rules.cell(DX, DY), rules.scenario.sight.radius
+    side, sight = np.int16(rules.side), rules.scenario.sight.radius
     cell, aim, walked = np.broadcast_to(start, options.shape), options, []
     for _ in range(_HORIZON):
         aim = np.where(cell == aim, goal, aim)
-        cell = cell + steps.take(rules.path(board, cell, aim)[1])
+        cell = walk(rules, board, cell, aim)
         walked.append(cell)
     cell = np.array(walked[1::2])  # Every other step is sample enough.
     dx, dy = cell % side - danger % side, cell // side - danger // side

@@ -1,16 +1,18 @@
 """What the squads know of themselves and the enemy. Arrays are (squads, worlds) unless they say otherwise."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.navigation import stride, walk
+from fogline.baselines.common.ranking import argmax_first, argmin_first
 from fogline.baselines.goap.routes import way_round
-from fogline.baselines.utility.action import Component, column
 from fogline.baselines.utility.objectives import Search, freshest_sighting, lair, quarry, raid_goal, rivals
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
 
@@ -66,9 +68,11 @@ class Situation:
         self.rules, self.state, self.mode = senses.rules, senses.state, senses.rules.game.mode
         self.sizes = squad_sizes(self.mode, senses.team_size)
         self.squad_of = np.repeat(np.arange(len(self.sizes)), self.sizes)  # (members,)
+        self._members = [slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=0))]
         self.shape = (len(self.sizes), senses.worlds)
         self.number = np.arange(len(self.sizes))[:, None]
         self.tick, self.board = self.state.tick.copy(), self.state.board.astype(np.intp)  # (worlds,)
+        self.home = self.rules.frames.home[self.state.map, self.state.team]  # (worlds,)
         self._posting, self._point = posting, posting.point
 
         roster, own, foes = senses.roster, senses.own, senses.foes
@@ -77,16 +81,19 @@ class Situation:
         self.strength = self.over_members(np.add, self.alive.astype(np.int16))
         seen = roster.seen[foes]
         self._age = self.tick - seen + (seen < 0) * _DEAD  # (enemies, worlds)
+        self.enemy_known = self._age.min(axis=0) <= int(doctrine.memory)  # (worlds,)
+        self.health = self.over_members(np.add, roster.health[own].astype(np.int32))
+        full = self.rules.kits.health.take(roster.kit[own]) * self.alive  # The dead do not count in the share.
+        self.health_share = self.health / np.maximum(self.over_members(np.add, full.astype(np.float32)), 1)
+        self.has_healer = self.over_members(np.logical_or, (senses.kits.heals.take(roster.kit[own]) > 0) & self.alive)
+        dx, dy = roster.x[foes] - roster.x[own][:, None], roster.y[foes] - roster.y[own][:, None]
+        gaps = self.over_members(np.minimum, dx * dx + dy * dy + self._absent[:, None])  # squared, to each enemy
+        self._met = (gaps <= int(doctrine.contact**2)) & (self._age <= 2)  # (squads, enemies, worlds)
+        self.contact = self._met.max(axis=1)
 
     def over_members(self, reduce: np.ufunc, values: Array) -> Array:
         """(squads, ...) from (members, ...)."""
-        ends = np.cumsum(self.sizes)
-        return np.array(
-            [
-                reduce.reduce(values[end - size : end], dtype=values.dtype)
-                for size, end in zip(self.sizes, ends, strict=True)
-            ]
-        )
+        return np.array([reduce.reduce(values[members], dtype=values.dtype) for members in self._members])
 
     def way(self, cell: Array, goal: Array) -> Array:
         """The steps from cell to cell, each (..., worlds)."""
@@ -119,21 +126,20 @@ class Situation:
         doctrine, points, f = self.doctrine, self.state.points, np.float32
         cells, owner = np.ascontiguousarray(points.cell.T), np.ascontiguousarray(points.owner.T)  # (points, worlds)
         number, ours = np.arange(len(cells), dtype=np.int32)[:, None], owner == self.state.team
-        home = self.rules.frames.home[self.state.map, self.state.team]
         # The dead will set out from home.
         wait = self.senses.roster.respawn[self.senses.own]
-        ways = self.way(np.where(self.alive, self.cell, home)[:, None], cells) + wait[:, None]
+        ways = self.way(np.where(self.alive, self.cell, self.home)[:, None], cells) + wait[:, None]
         ways = self.over_members(np.add, ways.astype(f)) / np.array(self.sizes, f)[:, None, None]
         foes = self.enemies_near(cells, doctrine.vicinity).astype(f)
         worth = ~ours * f(doctrine.prize) + (~ours & (owner >= 0)) * f(doctrine.theirs)
-        worth += ours * np.minimum(foes, 2) * f(doctrine.guard) - self.way(home, cells) * f(doctrine.central)
+        worth += ours * np.minimum(foes, 2) * f(doctrine.guard) - self.way(self.home, cells) * f(doctrine.central)
         worth -= (number >= self.rules.boards.objectives.take(self.board)) * f(NO_PATH)
         sent = np.zeros(cells.shape, f)
         for squad, size in enumerate(self.sizes):
             merit = worth - ways[squad] + (number == self._point[squad]) * f(doctrine.loyalty)
             merit -= np.maximum(foes - sent - size, 0) * f(doctrine.resistance)
             merit -= np.maximum(sent - foes, 0) * f(doctrine.crowding)
-            self._point[squad] = ((merit * 16).astype(np.int32) << 3 | 7 - number).max(axis=0) & 7 ^ 7
+            _, self._point[squad] = argmax_first((merit * 16).astype(np.int32))
             sent += (number == self._point[squad]) * f(size)
         return self._point[: len(self.sizes)]
 
@@ -146,54 +152,24 @@ class Situation:
         return near.sum(axis=-2, dtype=np.int16)
 
     @cached_property
-    def _leading(self) -> Array:
-        """The way of the member that is nearest to the target, with the member's number in the low seven bits."""
+    def _leading(self) -> tuple[Array, Array]:
+        """The way of the member that is nearest to the target, and that member's number."""
         ways = self.way(self.cell, self.target[self.squad_of]) + self._absent
-        return self.over_members(np.minimum, ways.astype(np.int32) << 7 | np.arange(len(ways), dtype=np.int32)[:, None])
+        return argmin_first(ways, partial(self.over_members, np.minimum))
 
     @cached_property
     def to_target(self) -> Array:
-        return self._leading >> 7
+        return self._leading[0]
 
     @cached_property
     def leader(self) -> Array:
         """The cell of the member that is nearest to the target."""
-        return self.cell.take((self._leading & 127) * self.shape[1] + np.arange(self.shape[1]))
+        return self.cell.take(self._leading[1] * self.shape[1] + np.arange(self.shape[1]))
 
     @cached_property
     def spread(self) -> Array:
         """The steps from the leader to the farthest living member."""
         return self.over_members(np.maximum, self.way(self.cell, self.leader[self.squad_of]) * self.alive)
-
-    @cached_property
-    def _gaps(self) -> Array:
-        """(squads, enemies, worlds): the squared distance from each enemy's last known place to the squad."""
-        roster, own, foes = self.senses.roster, self.senses.own, self.senses.foes
-        dx, dy = roster.x[foes] - roster.x[own][:, None], roster.y[foes] - roster.y[own][:, None]
-        return self.over_members(np.minimum, dx * dx + dy * dy + self._absent[:, None])
-
-    @cached_property
-    def _met(self) -> Array:
-        return (self._gaps <= int(self.doctrine.contact**2)) & (self._age <= 2)
-
-    @cached_property
-    def contact(self) -> Array:
-        return self._met.max(axis=1)
-
-    @cached_property
-    def enemy_known(self) -> Array:
-        """(worlds,)"""
-        return self._age.min(axis=0) <= int(self.doctrine.memory)
-
-    @cached_property
-    def health(self) -> Array:
-        return self.over_members(np.add, self.senses.roster.health[self.senses.own].astype(np.int32))
-
-    @cached_property
-    def health_share(self) -> Array:
-        """Of the living members."""
-        full = self.rules.kits.health.take(self.senses.roster.kit[self.senses.own]) * self.alive
-        return self.health / np.maximum(self.over_members(np.add, full.astype(np.float32)), 1)
 
     @cached_property
     def outmatched(self) -> Array:
@@ -203,16 +179,11 @@ class Situation:
         return theirs > ours * np.float32(self.doctrine.outmatched)
 
     @cached_property
-    def has_healer(self) -> Array:
-        heals = self.senses.kits.heals.take(self.senses.roster.kit[self.senses.own]) > 0
-        return self.over_members(np.logical_or, heals & self.alive)
-
-    @cached_property
     def door_ahead(self) -> Array:
         """Whether a closed door stands within the leader's next two steps."""
-        cell, doors, steps = self.leader, np.uint32(0), self.rules.cell(DX, DY)
+        cell, doors = self.leader, np.uint32(0)
         for _ in range(2):
-            cell = cell + steps.take(self.rules.path(self.board, cell, self.target)[1])
+            cell = walk(self.rules, self.board, cell, self.target)
             doors = doors | self.rules.cells.door_bit.take(self.rules.place(self.board, cell))
         return doors & self.state.closed > 0
 
@@ -223,17 +194,12 @@ class Situation:
         return (self.state.work >= self.rules.game.work) & (self.mode == RAID)
 
     @cached_property
-    def home(self) -> Array:
-        """(worlds,)"""
-        return self.rules.frames.home[self.state.map, self.state.team]
-
-    @cached_property
     def flank(self) -> Array:
         """A cell to one side of the target, as the squad comes at it: odd squads go left, and even ones right."""
         _, back = self.rules.path(self.board, self.target, self.leader)
         side = (back + np.where(self.number % 2, 2, -2)) & 7
         free = self.rules.cells.rays.take(self.rules.place(self.board, self.target) * 8 + side)
-        return self.target + self.rules.cell(DX, DY).take(side) * np.minimum(free, 4)
+        return self.target + stride(self.rules, side) * np.minimum(free, 4)
 
     @property
     def can_hide(self) -> bool:

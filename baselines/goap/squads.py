@@ -4,12 +4,11 @@ It knows nothing of the game. Facts arrive as bits and priorities as numbers; pl
 """
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
-from fogline.baselines.goap.planner import Conditions, Pattern, Plannable, Planner
-from fogline.baselines.utility.action import Component, column
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.goap.planner import Conditions, Operator, Pattern, Planner
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
@@ -17,11 +16,6 @@ NONE = -1
 MOST_FACTS, MOST_STEPS, LONGEST_PLAN = 20, 127, 8
 # A plan is an int64, a step a byte and the first lowest, each stored plus one. So 0 is the empty plan.
 _UNSEARCHED, _UNREACHABLE = -2, -1
-
-
-class Timed(Plannable, Protocol):
-    @property
-    def timeout(self) -> int | None: ...
 
 
 class Squads(Component):
@@ -44,17 +38,15 @@ class Commander:
     """Keeps squads on a plan for their best reachable goal.
 
     Args:
+        steps: one that has a `timeout` is given up after so many ticks.
         margin: by how much another goal's priority must beat the current one's to count as better.
     """
 
     def __init__(
-        self, facts: Sequence[str], goals: Sequence[Conditions], steps: Sequence[Timed], margin: float = 0.05
+        self, facts: Sequence[str], goals: Sequence[Conditions], steps: Sequence[Operator], margin: float = 0.05
     ) -> None:
-        for what, count, most in (
-            ("facts", facts, MOST_FACTS),
-            ("goals", goals, MOST_STEPS),
-            ("steps", steps, MOST_STEPS),
-        ):
+        limits = ("facts", facts, MOST_FACTS), ("goals", goals, MOST_STEPS), ("steps", steps, MOST_STEPS)
+        for what, count, most in limits:
             if not 0 < len(count) <= most:
                 raise InputError(f"a squad plans with 1 to {most} {what}, not {len(count)}")
         self.planner, self.margin = Planner(facts, steps), np.float32(margin)
@@ -62,7 +54,7 @@ class Commander:
         # Entry 0 stands for no step: it needs nothing, and is never done.
         self._needs = np.array([Pattern(0, 0), *self.planner.needs], np.int32).T.copy()
         self._gives = np.array([Pattern(0, 1), *self.planner.gives], np.int32).T.copy()
-        self._timeouts = np.array([0, *(step.timeout or 0 for step in steps)], np.int16)
+        self._timeouts = np.array([0, *(getattr(step, "timeout", 0) or 0 for step in steps)], np.int16)
         self._plans = np.full((len(goals), 1 << len(facts)), _UNSEARCHED, np.int64)
 
     def update(self, squads: Squads, facts: Array, priorities: Array) -> Array:

@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from fogline.baselines.common.navigation import stride
 from fogline.baselines.phantom.oracle_file import clean_key
 from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
 from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import DX, DY, bearing
+from fogline.envs.support.geometry import bearing
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.rules import Rules
 
@@ -81,7 +82,7 @@ class Run(_Move):
         # Coming in from behind the Location leaves the phantom with the player's facing, and saves it a turn.
         rules = around.rules
         exits = rules.cells.exits.take(rules.place(around.board, task.cell))
-        behind = task.cell - rules.cell(DX.take(task.facing), DY.take(task.facing)) * (exits >> (task.facing ^ 4) & 1)
+        behind = task.cell - stride(rules, task.facing) * (exits >> (task.facing ^ 4) & 1)
         way = around.way(behind)
         goal = np.where(task.miming & (way > 0) & (way < task.way), behind, task.cell)
         action = around.step(np.where(task.placed, goal, around.quarry[0]))
@@ -200,14 +201,13 @@ class Repertoire:
             for trait in ("looping", "travels", "turns", "radius", "longest")
         )
 
-    def availability(self, around: Surroundings) -> tuple[Array, Array]:
-        """Two (actions, n) tables: of Actions without a Location, and with one."""
-        free = np.array([action.available(around) for action in self.actions], bool)
-        placed = free.copy()
-        for row, action in zip(placed, self.actions, strict=True):
+    def availability(self, around: Surroundings) -> Array:
+        """What it offers, (2, actions, n) bool: the Actions that are available without a Location, and with one."""
+        tables = np.array([[action.available(around) for action in self.actions]] * 2, bool)
+        for row, action in zip(tables[1], self.actions, strict=True):
             if type(action).available_placed is not Action.available_placed:
                 row[:] = action.available_placed(around)
-        return free, placed
+        return tables
 
     def ask(self, method: str, around: Surroundings, task: Task, whom: Array, otherwise: Array) -> Array:
         """For the agents of the mask `whom`, the answer of each one's own Action. It is written into `otherwise`."""

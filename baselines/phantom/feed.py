@@ -1,7 +1,6 @@
 """Pairs phantoms with a monitor's players, and reads each one's queue."""
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from fogline.baselines.phantom.monitor import ONGOING, StateMonitor
 from fogline.baselines.phantom.oracle import pick
 from fogline.baselines.phantom.sources import MatchSource, chosen_players, fingerprints
 from fogline.baselines.phantom.state import NO_STATE, places_in, rekey
-from fogline.baselines.phantom.surroundings import Surroundings
+from fogline.baselines.phantom.surroundings import Mind, Surroundings
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
@@ -19,7 +18,7 @@ class Feed:
     """One Phantom's view of a monitor. A squad is the chosen players of one team in one game."""
 
     def __init__(self, monitor: StateMonitor, player: str | None, seed: int) -> None:
-        self.monitor, self.seed = monitor, seed
+        self.monitor, self.queues, self.seed = monitor, monitor.queues, seed
         self.recorded = monitor.source.longest is not None
         players = monitor.source.players
         self.chosen = np.flatnonzero(chosen_players(players, player))
@@ -30,43 +29,43 @@ class Feed:
         self.squads = np.array([members + [-1] * (widest - len(members)) for members in squads.values()])
         self.sides = list(dict.fromkeys(team for _, team in squads))
 
-    def update(self, around: Surroundings, mind: SimpleNamespace, keys: list[str]) -> None:
+    def update(self, around: Surroundings, mind: Mind, keys: list[str]) -> None:
         """Poll the monitor, pair the phantoms whose game or whose player's game is new, and look at the queues."""
-        monitor = self.monitor
+        monitor, queues = self.monitor, self.queues
         own_match = self._is_own_match(around)
         monitor.poll()
         self.places = places_in(monitor.source.keys, keys)
-        rows = np.flatnonzero((mind.player < 0) | (mind.game != monitor._games[mind.player]))
+        rows = np.flatnonzero((mind.player < 0) | (mind.game != queues.games[mind.player]))
         if len(rows):
             self._pair(around, mind, rows, own_match)
         player = mind.player
         self.clock = around.each(around.state.tick) if self.recorded else np.full(around.count, ONGOING - 1)
-        self.same_map = monitor._map[player] == fingerprints(around.rules)[around.board]
+        self.same_map = queues.map[player] == fingerprints(around.rules)[around.board]
         if self.recorded:
             # A player begins at most one State a tick, so a full queue never has to drop more than one.
             mind.cursor += self._released(player, mind.cursor + monitor.capacity)
         else:
-            mind.cursor = np.maximum(mind.cursor, monitor._count[player] - monitor.capacity)
+            mind.cursor = np.maximum(mind.cursor, queues.count[player] - monitor.capacity)
         self.pending = self._released(player, mind.cursor)
-        slot = mind.index % monitor._depth
-        kept = mind.index >= monitor._count[player] - monitor._depth
-        self.ongoing = kept & self.same_map & (monitor._ceased[player, slot] > self.clock)
-        self.latest = np.where(kept, rekey(monitor._states[player, slot], self.places), NO_STATE)
+        slot = mind.index % queues.depth
+        kept = mind.index >= queues.count[player] - queues.depth
+        self.ongoing = kept & self.same_map & (queues.ceased[player, slot] > self.clock)
+        self.latest = np.where(kept, rekey(queues.states[player, slot], self.places), NO_STATE)
         # A live player who has not made a first move yet is waited for.
-        unmoved = (monitor._current[player] == NO_STATE) & (monitor._last_two[player, 1] != NO_STATE)
-        self.awaited = self.same_map & unmoved & ~monitor._dropped[player]
+        unmoved = (queues.current[player] == NO_STATE) & (queues.last_two[player, 1] != NO_STATE)
+        self.awaited = self.same_map & unmoved & ~queues.dropped[player]
 
-    def take(self, mind: SimpleNamespace, rows: Array) -> Array:
+    def take(self, mind: Mind, rows: Array) -> Array:
         """The next State of each of those phantoms' queues; NO_STATE if its Action is unknown here."""
         mind.index[rows] = mind.cursor[rows]
         mind.cursor[rows] += 1
         self.pending = self._released(mind.player, mind.cursor)
-        return rekey(self.monitor._states[mind.player[rows], mind.index[rows] % self.monitor._depth], self.places)
+        return rekey(self.queues.states[mind.player[rows], mind.index[rows] % self.queues.depth], self.places)
 
     def _released(self, player: Array, index: Array) -> Array:
-        monitor = self.monitor
-        began = monitor._began[player, index % monitor._depth]
-        return self.same_map & (index < monitor._count[player]) & (began <= self.clock)
+        queues = self.queues
+        began = queues.began[player, index % queues.depth]
+        return self.same_map & (index < queues.count[player]) & (began <= self.clock)
 
     def _is_own_match(self, around: Surroundings) -> bool:
         source, state = self.monitor.source, around.state
@@ -79,8 +78,8 @@ class Feed:
             )
         return True
 
-    def _pair(self, around: Surroundings, mind: SimpleNamespace, rows: Array, own_match: bool) -> None:
-        monitor, state = self.monitor, around.state
+    def _pair(self, around: Surroundings, mind: Mind, rows: Array, own_match: bool) -> None:
+        monitor, queues, state = self.monitor, self.queues, around.state
         world, session = np.divmod(rows, state.shape[1])
         slot = state.slots[session]
         kits = np.array([_place(name, monitor.source.kits) for name in around.rules.kit_names])[around.kit[rows]]
@@ -91,14 +90,14 @@ class Feed:
         # The second archer of a team follows the second archer of the squad, and so on.
         team_kits = state.roster.kit[world][:, around.rules.units_of[state.team]]
         rank = ((team_kits == around.kit[rows, None]) & (np.arange(team_kits.shape[1]) < slot[:, None])).sum(axis=1)
-        alike = (members >= 0) & (monitor._kit[members] == kits[:, None])
+        alike = (members >= 0) & (queues.kit[members] == kits[:, None])
         matched = alike.any(axis=1)
         choices = np.where(matched[:, None], alike, members >= 0)
         total = choices.sum(axis=1)
         player = members[np.arange(len(rows)), pick(choices, (np.where(matched, rank, slot) % total + 0.5) / total)]
         if self.recorded:
             for kit, fingerprint in set(zip(kits[~matched].tolist(), maps[~matched].tolist(), strict=True)):
-                others = self.chosen[(monitor._kit[self.chosen] == kit) & (monitor._map[self.chosen] == fingerprint)]
+                others = self.chosen[(queues.kit[self.chosen] == kit) & (queues.map[self.chosen] == fingerprint)]
                 needy = ~matched & (kits == kit) & (maps == fingerprint)
                 if len(others):
                     player[needy] = others[(luck[needy] % len(others) + rank[needy]) % len(others)]
@@ -107,8 +106,8 @@ class Feed:
         itself = own_match & (members == seat[:, None]).any(axis=1)
         player = np.where(itself, seat, player)
         joins_late = (mind.player[rows] < 0) & (state.tick[world] > 0) & (not self.recorded)
-        mind.player[rows], mind.game[rows] = player, monitor._games[player]
-        mind.cursor[rows] = np.maximum(monitor._opening[player], (monitor._count[player] - 1) * joins_late)
+        mind.player[rows], mind.game[rows] = player, queues.games[player]
+        mind.cursor[rows] = np.maximum(queues.opening[player], (queues.count[player] - 1) * joins_late)
         if itself.any():
             self._take_over(mind, rows[itself], player[itself], joins_late[itself])
 
@@ -119,16 +118,16 @@ class Feed:
             return (around.state.worlds[world] * len(self.sides) + side) % len(self.squads)
         squad = luck % len(self.squads)
         for fingerprint in np.unique(maps):
-            fitting = np.flatnonzero(self.monitor._map[self.squads[:, 0]] == fingerprint)
+            fitting = np.flatnonzero(self.queues.map[self.squads[:, 0]] == fingerprint)
             if len(fitting):
                 squad[maps == fingerprint] = fitting[luck[maps == fingerprint] % len(fitting)]
         return squad
 
-    def _take_over(self, mind: SimpleNamespace, rows: Array, player: Array, midway: Array) -> None:
+    def _take_over(self, mind: Mind, rows: Array, player: Array, midway: Array) -> None:
         """Phantoms that sit in their own players' seats carry on from those players' last two States."""
-        self.monitor._drop(player)
-        mind.cursor[rows] = self.monitor._count[player]
-        last_two = self.monitor._last_two[player]
+        self.monitor.drop(player)
+        mind.cursor[rows] = self.queues.count[player]
+        last_two = self.queues.last_two[player]
         known = midway & (last_two != NO_STATE).all(axis=1)
         mind.first[rows[known]], mind.second[rows[known]] = rekey(last_two[known], self.places).T
 

@@ -2,26 +2,46 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from fogline.baselines.phantom.state import (
-    NOWHERE,
-    State,
-    action_of,
-    decode,
-    encode,
-    key_place,
-    location_of,
-    rekey,
-)
+from fogline.baselines.phantom.state import STATE_BITS, State, decode, encode, exist, key_place, rekey
 from fogline.envs.support.archive import ArchiveFormat
+from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, whole_number
 
 _FILE = ArchiveFormat("file of histories", "fogline-histories", version=1)
 CAPACITY = 20_000
 MAX_HISTORIES = 1024
+
+
+class TripleIndex:
+    """Rows of three State codes, sorted for many askers at once. Bits above a first State's keep histories apart."""
+
+    def __init__(self, triples: Array) -> None:
+        first, second, third = triples.astype(np.int64, copy=False).T
+        self._firsts, first_at = np.unique(first, return_inverse=True)
+        self._pairs, self.pair_of_row = np.unique(first_at << STATE_BITS | second, return_inverse=True)
+        entries, self._counts = np.unique(self.pair_of_row << STATE_BITS | third, return_counts=True)
+        self.seconds, self.thirds = ((each & (1 << STATE_BITS) - 1).astype(np.int32) for each in (self._pairs, entries))
+        self._first_starts = np.searchsorted(self._pairs >> STATE_BITS, np.arange(len(self._firsts) + 1))
+        self._pair_starts = np.searchsorted(entries >> STATE_BITS, np.arange(len(self._pairs) + 1))
+
+    def pair(self, first: Array, second: Array) -> Array:
+        """The number of each asker's two States as a pair, or -1 if nothing followed them."""
+        first_at = _find(self._firsts, first)
+        return _find(self._pairs, np.where(first_at < 0, -1, first_at << STATE_BITS | second))
+
+    def after(self, pair: Array) -> tuple[Array, Array, Array]:
+        """For every State that followed each asker's pair: the asker, that State, and how often it did."""
+        asker, entry = _spread(self._pair_starts, pair)
+        return asker, self.thirds[entry], self._counts[entry]
+
+    def under(self, first: Array) -> tuple[Array, Array]:
+        """For every pair that begins with each asker's State: the asker, and the pair's number."""
+        return _spread(self._first_starts, _find(self._firsts, first))
 
 
 class StateHistory:
@@ -40,14 +60,14 @@ class StateHistory:
 
     def after(self, first: State, second: State) -> list[State]:
         """The States that followed those two, oldest first, once for each time they did."""
-        keys = list(self._keys)
-        rows = (self._triples[:, :2] == [encode(first, keys), encode(second, keys)]).all(axis=1)
-        return [decode(code, keys) for code in self._triples[rows, 2]]
+        keys, index = list(self._keys), self._index
+        pair = index.pair(np.array([encode(first, keys)]), np.array([encode(second, keys)]))
+        return [decode(code, keys) for code in self._triples[index.pair_of_row == pair, 2]]
 
     def keys_under(self, state: State) -> list[State]:
         """The States that came next after `state`, each once."""
-        keys = list(self._keys)
-        nexts = self._triples[self._triples[:, 0] == encode(state, keys), 1]
+        keys, index = list(self._keys), self._index
+        nexts = self._triples[np.isin(index.pair_of_row, index.under(np.array([encode(state, keys)]))[1]), 1]
         return [decode(code, keys) for code in dict.fromkeys(nexts.tolist())]
 
     def __len__(self) -> int:
@@ -56,10 +76,15 @@ class StateHistory:
     def __repr__(self) -> str:
         return f"<StateHistory of {len(self)} entries>"
 
+    @cached_property
+    def _index(self) -> TripleIndex:
+        return TripleIndex(self._triples)
+
     def _extend(self, triples: np.ndarray, keys: Sequence[str]) -> None:
         places = np.array([key_place(key, self._keys) for key in keys])
         self._triples = np.concatenate([self._triples, rekey(triples, places)])[-self.capacity :]
         self._revision += 1
+        vars(self).pop("_index", None)
 
 
 class Owner(NamedTuple):
@@ -102,7 +127,7 @@ class Histories(Mapping[Owner, StateHistory]):
                     raise InputError(f"history {index} must name its player, its kit and a list of Actions")
                 if triples.dtype.kind != "i" or triples.shape[1:] != (3,):
                     raise InputError(f"history {index} is not rows of three States")
-                if ((triples < 0) | (location_of(triples) > NOWHERE) | (action_of(triples) >= len(keys))).any():
+                if not exist(triples, keys).all():
                     raise InputError(f"history {index} holds a State that does not exist")
                 history = histories.of(player, kit, entry["map"])
                 if len(triples):
@@ -117,3 +142,17 @@ class Histories(Mapping[Owner, StateHistory]):
 
     def __len__(self) -> int:
         return len(self._histories)
+
+
+def _find(table: Array, wanted: Array) -> Array:
+    """The place of each wanted value in a sorted table, or -1."""
+    at = np.searchsorted(table, wanted)
+    return np.where(table.take(at, mode="clip") == wanted, at, -1) if len(table) else at - 1
+
+
+def _spread(starts: Array, lists: Array) -> tuple[Array, Array]:
+    """For every entry of the list that each asker names (-1 for none): the asker, and the entry's place."""
+    begin = starts[lists]
+    length = (starts[lists + 1] - begin) * (lists >= 0)
+    asker = np.repeat(np.arange(len(lists)), length)
+    return asker, np.arange(len(asker)) + (begin - length.cumsum() + length)[asker]

@@ -1,20 +1,16 @@
 """The fall-backs of phantoms whose queues are empty."""
 
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 
 from fogline.baselines.phantom.actions import Repertoire
-from fogline.baselines.phantom.history import Histories
-from fogline.baselines.phantom.monitor import StateMonitor
-from fogline.baselines.phantom.oracle import ActionOracle, OracleTable, pick
-from fogline.baselines.phantom.recall import Recall
-from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, location_of, state_code
-from fogline.baselines.phantom.surroundings import Surroundings
+from fogline.baselines.phantom.oracle import OracleTable, pick
+from fogline.baselines.phantom.recall import Recall, Verdict
+from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, action_of, location_of, state_code
+from fogline.baselines.phantom.surroundings import Mind, Surroundings
 from fogline.envs.actions import INTERACT
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import Rules
 
 SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move")
 QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE = range(1, 7)
@@ -25,24 +21,11 @@ _SWERVES = np.array([sum(1 << (heading + turn) % 8 for turn in (-1, 0, 1)) for h
 class Improviser:
     """What one Phantom knows, compiled for one scenario."""
 
-    def __init__(
-        self,
-        rules: Rules,
-        repertoire: Repertoire,
-        histories: Histories,
-        oracle: ActionOracle | None,
-        monitor: StateMonitor | None,
-        player: str | None,
-    ) -> None:
+    def __init__(self, repertoire: Repertoire, recall: Recall, oracle: OracleTable | None, label: Array | None) -> None:
         self.repertoire, self.face = repertoire, repertoire.keys.index("face")
-        self._monitor = monitor
-        labels = monitor._labels if monitor else [player] if player else None
-        self._recall = Recall(histories, labels, rules, repertoire.keys)
-        self._oracle = None if oracle is None else OracleTable(oracle, repertoire.keys)
+        self._recall, self._oracle, self._label = recall, oracle, label  # `label`: each player's history, if monitored
 
-    def choose(
-        self, around: Surroundings, mind: SimpleNamespace, rows: Array, availability: tuple[Array, Array]
-    ) -> tuple[Array, Array]:
+    def choose(self, around: Surroundings, mind: Mind, rows: Array, offers: Array) -> tuple[Array, Array]:
         """For the agents `rows`: the first State that a fall-back yields (or NO_STATE), and which one that was."""
         states, sources = np.full(len(rows), NO_STATE, np.int32), np.full(len(rows), IDLE_MOVE, np.int8)
         remembers = len(rows) > 0 and self._recall.refresh()
@@ -50,34 +33,30 @@ class Improviser:
         left = np.arange(len(rows))
         for source in steps:
             if len(left):
-                found = self._ask(source, around, mind, rows[left], availability)
+                found = self._ask(source, around, mind, rows[left], offers)
                 yielded = found != NO_STATE
                 states[left[yielded]], sources[left[yielded]] = found[yielded], source
                 left = left[~yielded]
         return states, sources
 
-    def _ask(
-        self, source: int, around: Surroundings, mind: SimpleNamespace, rows: Array, availability: tuple[Array, Array]
-    ) -> Array:
+    def _ask(self, source: int, around: Surroundings, mind: Mind, rows: Array, offers: Array) -> Array:
         first, second, draws = mind.first[rows], mind.second[rows], around.draw(source - 1)[rows]
         if source in (HISTORY, HISTORY_KEYS):
-            label = np.zeros_like(rows) if self._monitor is None else self._monitor._label[mind.player[rows]]
+            label = np.zeros_like(rows) if self._label is None else self._label[mind.player[rows]]
             shelf = self._recall.shelf(label, around.kit[rows], around.board[rows])
-            judge = partial(self._judge, around, rows, availability)
+            judge = partial(self._judge, around, rows, offers)
             if source == HISTORY:
                 return self._recall.after(shelf, first, second, judge, draws)
             return self._recall.under(shelf, second, judge, draws)
-        available = np.ascontiguousarray(availability[0].take(rows, axis=1).T)
+        available = np.ascontiguousarray(offers[0].take(rows, axis=1).T)
         if source == ORACLE and self._oracle is not None:
             action = self._oracle.choose(action_of(first), action_of(second), available, draws)
         else:
             available[:, 0] = False  # Idling is the next fall-back's.
             action = pick(available, draws)
-        return np.where(action < 0, NO_STATE, state_code(np.array(NOWHERE), action))
+        return np.where(action < 0, NO_STATE, state_code(np.array(NO_LOCATION), action))
 
-    def _judge(
-        self, around: Surroundings, rows: Array, availability: tuple[Array, Array], asker: Array, states: Array
-    ) -> tuple[Array, Array]:
+    def _judge(self, around: Surroundings, rows: Array, offers: Array, asker: Array, states: Array) -> Verdict:
         """Whether each remembered State is available nearby, and how far its Location is."""
         agent, action, location = rows[asker], action_of(states), location_of(states)
         cell, way = around.cell_at(location, agent)
@@ -90,5 +69,5 @@ class Improviser:
         steps = around.free_steps[agent] & np.where(way > 1, _SWERVES.take(heading), 1 << heading)
         open_way = (steps != 0) | ~around.may_step[agent] | around.allows(INTERACT)[agent]
         near &= ~self.repertoire.travels.take(action) | (onward & open_way & (way > 0))
-        entry, placed = action * around.count + agent, location != NOWHERE
-        return np.where(placed, availability[1].take(entry) & near, availability[0].take(entry)), way * placed
+        entry, placed = action * around.count + agent, location != NO_LOCATION
+        return np.where(placed, offers[1].take(entry) & near, offers[0].take(entry)), way * placed

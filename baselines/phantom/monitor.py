@@ -15,7 +15,7 @@ ONGOING = np.iinfo(np.int32).max
 _BACKLOG = 64  # ticks that a live source may hold before the monitor polls unasked
 
 
-class Player(NamedTuple):
+class Character(NamedTuple):
     """One character in one game or world of a source. `label` is who played it, and whose history it adds to."""
 
     name: str
@@ -41,7 +41,7 @@ class Source:
 
     keys: Sequence[str]  # the Actions' keys, "idle" first
     kits: Sequence[str]
-    players: Sequence[Player]  # game by game, and team by team
+    players: Sequence[Character]  # game by game, and team by team
     longest: int | None = None  # of recorded games: their most ticks. Phantoms take those at the player's own pace
     closed = False
     notify: Callable[[int], None] | None = None  # set by the monitor; called with the number of Moments waiting
@@ -57,6 +57,23 @@ class Source:
             self.notify(0)
 
 
+class Queues:
+    """What a monitor writes and its phantoms read, by player. The State numbered `n` lies at `n % depth` in a ring."""
+
+    def __init__(self, characters: Sequence[Character], depth: int) -> None:
+        players, self.depth = len(characters), depth
+        self.states = np.full((players, depth), NO_STATE, np.int32)
+        self.began, self.ceased = np.zeros((2, players, depth), np.int32)  # the ticks of each State
+        self.count = np.zeros(players, np.int64)  # States ever queued
+        self.opening = np.zeros(players, np.int64)  # that count when the present game began
+        self.current = np.full(players, NO_STATE, np.int32)
+        self.last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
+        self.map, self.kit, self.games = np.zeros((3, players), np.int64)  # the last: how many have begun
+        self.dropped = np.zeros(players, bool)
+        labels, self.label = np.unique([each.label for each in characters], return_inverse=True)
+        self.labels: list[str] = labels.tolist()
+
+
 class StateMonitor:
     """Goes over all players of a source, caches each one's current State and queues it for that player's phantoms.
 
@@ -68,21 +85,7 @@ class StateMonitor:
         self.source = source
         self.histories = Histories() if histories is None else histories
         self.capacity = whole_number("a queue's capacity", capacity, 1)
-        players = len(source.players)
-        self._depth = max(self.capacity, source.longest or 0) + 1
-        self._states = np.full((players, self._depth), NO_STATE, np.int32)
-        self._began = np.zeros((players, self._depth), np.int32)
-        self._ceased = np.zeros((players, self._depth), np.int32)
-        self._count = np.zeros(players, np.int64)  # States ever queued
-        self._opening = np.zeros(players, np.int64)  # that count when the present game began
-        self._current = np.full(players, NO_STATE, np.int32)
-        self._last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
-        self._map = np.zeros(players, np.int64)
-        self._dropped = np.zeros(players, bool)
-        self._kit = np.zeros(players, np.int64)
-        self._games = np.zeros(players, np.int64)  # how many have begun
-        labels, self._label = np.unique([player.label for player in source.players], return_inverse=True)
-        self._labels: list[str] = labels.tolist()
+        self.queues = Queues(source.players, max(self.capacity, source.longest or 0) + 1)
         self._news: list[np.ndarray] = []  # rows of label, kit, map and three States, not yet in the histories
         self._wake: asyncio.Event | None = None
         if source.notify is not None:
@@ -94,7 +97,7 @@ class StateMonitor:
         for moment in self.source.drain():
             self._observe(moment)
         if self.source.closed:
-            self._leave(np.flatnonzero(self._last_two[:, 1] != NO_STATE), self.source.longest or 0)
+            self._leave(np.flatnonzero(self.queues.last_two[:, 1] != NO_STATE), self.source.longest or 0)
         self._file_news()
 
     async def run(self) -> None:
@@ -116,15 +119,15 @@ class StateMonitor:
 
     def current(self, name: str, game: int = 0) -> State | None:
         """The State of the character `name` in that game or world; None if it is dead or has not acted yet."""
-        code = self._current[self._find(name, game)]
+        code = self.queues.current[self._find(name, game)]
         return None if code == NO_STATE else decode(code, self.source.keys)
 
     def queued(self, name: str, game: int = 0) -> list[State]:
         """That character's States that are still on hand, oldest first."""
-        player = self._find(name, game)
-        count = self._count[player]
+        queues, player = self.queues, self._find(name, game)
+        count = queues.count[player]
         first = 0 if self.source.longest else max(0, count - self.capacity)
-        return [decode(self._states[player, index % self._depth], self.source.keys) for index in range(first, count)]
+        return [decode(queues.states[player, index % queues.depth], self.source.keys) for index in range(first, count)]
 
     def _find(self, name: str, game: int) -> int:
         players = self.source.players
@@ -140,54 +143,57 @@ class StateMonitor:
         if waiting >= _BACKLOG:
             self.poll()
 
-    def _drop(self, players: np.ndarray) -> None:
+    def drop(self, players: np.ndarray) -> None:
         """Stop watching `players`, keeping their last two States for the phantoms that take their place."""
         self._finish(players, 0)
-        self._dropped[players] = True
+        self.queues.dropped[players] = True
         self._file_news()
 
     def _observe(self, moment: Moment) -> None:
-        if self._dropped.any():
-            moment = Moment(*(column[~self._dropped[moment.player]] for column in moment))
+        queues = self.queues
+        if queues.dropped.any():
+            moment = Moment(*(column[~queues.dropped[moment.player]] for column in moment))
         player, tick, location, action, present, kits, maps = moment
         opens = tick < 0
         self._leave(player[opens], 0)
-        self._opening[player[opens]] = self._count[player[opens]]
-        self._games[player[opens]] += 1
-        self._kit[player], self._map[player] = kits, maps
+        queues.opening[player[opens]] = queues.count[player[opens]]
+        queues.games[player[opens]] += 1
+        queues.kit[player], queues.map[player] = kits, maps
 
-        acts = (action != NO_CHOICE) & ~opens & (self._last_two[player, 1] != NO_STATE)
-        current = self._current[player]
+        acts = (action != NO_CHOICE) & ~opens & (queues.last_two[player, 1] != NO_STATE)
+        current = queues.current[player]
         changes = acts & ((current == NO_STATE) | (action_of(current) != action))
         changed = player[changes]
         self._finish(changed, tick[changes])
-        slot = self._count[changed] % self._depth
-        self._began[changed, slot], self._ceased[changed, slot] = tick[changes], ONGOING
-        self._count[changed] += 1
+        slot = queues.count[changed] % queues.depth
+        queues.began[changed, slot], queues.ceased[changed, slot] = tick[changes], ONGOING
+        queues.count[changed] += 1
 
         # An unchanged State moves with its player, so a run's Location is where the run has got to.
         acting = player[acts]
-        self._current[acting] = state_code(location[acts], action[acts])
-        self._states[acting, (self._count[acting] - 1) % self._depth] = self._current[acting]
+        queues.current[acting] = state_code(location[acts], action[acts])
+        queues.states[acting, (queues.count[acting] - 1) % queues.depth] = queues.current[acting]
 
         # A life opens as if after idling twice on the spot, which lets a history tell how its player sets out.
-        born = present & (self._last_two[player, 1] == NO_STATE)
-        self._last_two[player[born]] = state_code(location[born], 0)[:, None]
+        born = present & (queues.last_two[player, 1] == NO_STATE)
+        queues.last_two[player[born]] = state_code(location[born], 0)[:, None]
         self._leave(player[~present], tick[~present] + 1)
 
     def _finish(self, players: np.ndarray, tick: np.ndarray | int) -> None:
-        busy = self._current[players] != NO_STATE
+        queues, busy = self.queues, self.queues.current[players] != NO_STATE
         players, ticks = players[busy], np.broadcast_to(tick, busy.shape)[busy]
         if len(players):
-            self._ceased[players, (self._count[players] - 1) % self._depth] = ticks
-            triples = np.column_stack([self._last_two[players], self._current[players]])
-            self._news.append(np.column_stack([self._label[players], self._kit[players], self._map[players], triples]))
-            self._last_two[players] = triples[:, 1:]
-            self._current[players] = NO_STATE
+            queues.ceased[players, (queues.count[players] - 1) % queues.depth] = ticks
+            triples = np.column_stack([queues.last_two[players], queues.current[players]])
+            self._news.append(
+                np.column_stack([queues.label[players], queues.kit[players], queues.map[players], triples])
+            )
+            queues.last_two[players] = triples[:, 1:]
+            queues.current[players] = NO_STATE
 
     def _leave(self, players: np.ndarray, tick: np.ndarray | int) -> None:
         self._finish(players, tick)
-        self._last_two[players] = NO_STATE
+        self.queues.last_two[players] = NO_STATE
 
     def _file_news(self) -> None:
         if not self._news:
@@ -196,5 +202,5 @@ class StateMonitor:
         news = news[np.lexsort(news[:, :3].T)]
         for rows in np.split(news, np.flatnonzero((news[1:, :3] != news[:-1, :3]).any(axis=1)) + 1):
             label, kit, fingerprint = rows[0, :3]
-            history = self.histories.of(self._labels[label], self.source.kits[kit], fingerprint)
+            history = self.histories.of(self.queues.labels[label], self.source.kits[kit], fingerprint)
             history._extend(rows[:, 3:], self.source.keys)

@@ -70,12 +70,9 @@ class ActionOracle:
         if isinstance(available, str):
             raise InputError(f"available must be a collection of keys, such as {{{available!r}}}")
         # Sorted, because a set's order changes from process to process and a seeded choice must not.
-        weights = {key: self.weight(first, second, key) for key in sorted(map(clean_key, available))}
-        heaviest = max(weights.values(), default=0)
-        if heaviest == 0:
-            return None
-        best = [key for key, weight in weights.items() if weight == heaviest]
-        return best[(rng or np.random.default_rng()).integers(len(best))]
+        keys = sorted(set(map(clean_key, available)))
+        best = np.flatnonzero(_heaviest(np.array([[self.weight(first, second, key) for key in keys]], float)))
+        return keys[best[(rng or np.random.default_rng()).integers(len(best))]] if len(best) else None
 
     def commonest(self, count: int | None = None) -> list[tuple[Triple, float]]:
         """The `count` heaviest sequences (by default all) with their weights, heaviest first."""
@@ -122,8 +119,7 @@ class OracleTable:
         """As ActionOracle.choose for n agents: indices (n,), `available` (n, keys), draws in [0, 1). -1 is none."""
         if self._revision != self._oracle._revision:
             self._compile()
-        ranks = self._ranks[first, second] * available
-        return pick((ranks == ranks.max(axis=1, keepdims=True)) & (ranks > 0), draws)
+        return pick(_heaviest(self._ranks[first, second] * available), draws)
 
     def _compile(self) -> None:
         weights = np.zeros(self._ranks.shape)
@@ -135,6 +131,11 @@ class OracleTable:
             row = weights[first, second]
             self._ranks[first, second] = np.searchsorted(np.unique(np.append(row, 0)), row)
         self._revision = self._oracle._revision
+
+
+def _heaviest(weights: np.ndarray) -> np.ndarray:
+    """The choices that an oracle allows in each row of `weights` (n, keys): the heaviest, if they weigh anything."""
+    return (weights == weights.max(axis=1, keepdims=True, initial=0)) & (weights > 0)
 
 
 def pick(allowed: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -1,20 +1,21 @@
 """The Phantom: it mimes a player's States, and improvises in that player's manner once the feed runs dry."""
 
 from collections.abc import Iterable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.components import Remembers, blanks, pack, unpack
 from fogline.baselines.phantom.actions import Action, Repertoire
 from fogline.baselines.phantom.feed import Feed
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.improviser import IDLE_MOVE, QUEUE, SOURCES, Improviser
 from fogline.baselines.phantom.monitor import StateMonitor
-from fogline.baselines.phantom.oracle import ActionOracle
+from fogline.baselines.phantom.oracle import ActionOracle, OracleTable
+from fogline.baselines.phantom.recall import Recall
 from fogline.baselines.phantom.sources import stored_label
-from fogline.baselines.phantom.state import NO_STATE, NOWHERE, action_of, decode, state_code
-from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
+from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, action_of, decode, location_of, state_code
+from fogline.baselines.phantom.surroundings import UNAVAILABLE, Mind, Surroundings, Task
 from fogline.envs.actions import FACE, IDLE, NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
@@ -24,25 +25,9 @@ from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.rules import Rules
 
 _SKIPS = 5  # States that a phantom astray may pass over in one tick
-_BLANK_MIND = {
-    "state": np.int32(NO_STATE),  # the State in hand, and
-    "source": np.int8(0),  # what chose it,
-    "attempts": np.int16(0),  # the ticks spent on its Action,
-    "done": np.False_,  # whether that has been performed,
-    "nearest": np.int16(NO_PATH),  # how near its Location has been,
-    "stalled": np.int16(0),  # and the ticks since the last progress
-    "first": np.int32(NO_STATE),  # the last two States completed
-    "second": np.int32(NO_STATE),
-    "waited": np.int16(0),  # ticks with nothing to do
-    "astray": np.False_,  # in the present fight it has had to give up one of its player's States
-    "player": np.int64(-1),  # whom it follows, and
-    "game": np.int64(0),  # in which of that player's games,
-    "cursor": np.int64(0),  # the place of the queue's next State,
-    "index": np.int64(0),  # and that of the State in hand
-}
 
 
-class Phantom:
+class Phantom(Remembers):
     """A policy that mimes the players of `monitor`: all, or the character, team or label that `player` names.
 
     With an empty queue it falls back on `histories` (by default the monitor's), `oracle`, a random available Action
@@ -80,33 +65,35 @@ class Phantom:
         self._feed = None if monitor is None else Feed(monitor, player, self.seed)
         if monitor is None and player is not None:
             self.player = stored_label(player, (owner.player for owner in self.histories))
-        self._memory = Memory(None, **_BLANK_MIND)
+        self.memory = Memory(**blanks({"mind": Mind}))
         self._improvisers: dict[Rules, Improviser] = {}
         self._shown: tuple[list[str], Array, Array] | None = None
 
     def act(self, state: TeamWorldState) -> Array:
         around, improviser = Surroundings(state, self.seed), self._improviser(state.rules)
-        repertoire, kept = improviser.repertoire, self._memory.load(state)
-        mind = SimpleNamespace(**{name: getattr(kept, name).ravel() for name in _BLANK_MIND})
+        repertoire, kept = improviser.repertoire, self.memory.load(state)
+        mind: Mind = unpack(kept, "mind", Mind, np.ravel)
         if self._feed is not None:
             self._feed.update(around, mind, repertoire.keys)
-        availability = repertoire.availability(around)
+        offers = repertoire.availability(around)
         self._live_and_die(around, mind)
-        self._settle(around, mind, repertoire, availability)
+        self._settle(around, mind, repertoire, offers)
         free = np.flatnonzero((mind.state == NO_STATE) & around.able)
         for skips_left in range(_SKIPS, -1, -1):
-            self._choose(around, mind, free, improviser, availability)
+            self._choose(around, mind, free, improviser, offers)
             actions, performing, stuck = self._resolve(around, mind, repertoire)
             # Once a fight has gone another way than the player's, waiting for each State would be standing still.
             stuck &= (mind.source == QUEUE) & around.enemy_in_sight
             if stuck.any():
-                mind.astray |= stuck & ~repertoire.ask("imminent", around, _task(around, mind), stuck, stuck.copy())
+                task = _task(around, mind, repertoire)
+                mind.astray |= stuck & ~repertoire.ask("imminent", around, task, stuck, stuck.copy())
             free = np.flatnonzero(stuck & mind.astray)
             if not (len(free) and skips_left):
                 break
             mind.state[free] = NO_STATE
         self._keep_count(around, mind, repertoire, performing)
-        self._memory.store(state, SimpleNamespace(**{name: a.reshape(state.shape) for name, a in vars(mind).items()}))
+        pack(kept, "mind", mind, lambda values: values.reshape(state.shape))
+        self.memory.store(state, kept)
         self._shown = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
         return actions.reshape(state.shape)
 
@@ -123,21 +110,18 @@ class Phantom:
             notes.append(note if location is None else {**note, "location": [location.x, location.y]})
         return notes
 
-    def snapshot(self) -> Any:
-        return self._memory.snapshot()
-
-    def restore(self, saved: Any) -> None:
-        self._memory.restore(saved)
-
     def _improviser(self, rules: Rules) -> Improviser:
         if rules not in self._improvisers:
-            repertoire = Repertoire(rules, self.actions)
-            improviser = Improviser(rules, repertoire, self.histories, self.oracle, self.monitor, self.player)
+            repertoire, queues = Repertoire(rules, self.actions), self.monitor.queues if self.monitor else None
+            labels = queues.labels if queues else [self.player] if self.player else None
+            recall = Recall(self.histories, labels, rules, repertoire.keys)
+            table = None if self.oracle is None else OracleTable(self.oracle, repertoire.keys)
+            improviser = Improviser(repertoire, recall, table, queues.label if queues else None)
             self._improvisers = {**dict(list(self._improvisers.items())[-7:]), rules: improviser}
         return self._improvisers[rules]
 
     @staticmethod
-    def _live_and_die(around: Surroundings, mind: SimpleNamespace) -> None:
+    def _live_and_die(around: Surroundings, mind: Mind) -> None:
         """Death clears the mind, and a life opens as a history's does: as if after idling twice on the spot."""
         alive = around.each(around.state.me.alive) > 0
         dead, born = np.flatnonzero(~alive), np.flatnonzero(alive & (np.minimum(mind.first, mind.second) == NO_STATE))
@@ -145,9 +129,7 @@ class Phantom:
         mind.source[dead] = 0
         mind.first[born] = mind.second[born] = state_code(around.location[born], 0)
 
-    def _settle(
-        self, around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire, availability: tuple[Array, Array]
-    ) -> None:
+    def _settle(self, around: Surroundings, mind: Mind, repertoire: Repertoire, offers: Array) -> None:
         """Put down the States that are completed or hopeless, and remember the completed ones."""
         feed, busy = self._feed, mind.state != NO_STATE
         miming = mind.source == QUEUE
@@ -157,14 +139,13 @@ class Phantom:
             mind.state = np.where(moved, feed.latest, mind.state)
             mind.done &= ~moved
             mind.nearest[moved], mind.stalled[moved] = NO_PATH, 0
-        task = _task(around, mind)
+        task = _task(around, mind, repertoire)
         busy &= around.able
         mind.done |= repertoire.ask("finished", around, task, busy & ~mind.done, np.zeros(around.count, bool))
-        journey = task.placed & repertoire.travels.take(task.action)
-        mind.done |= ~journey & (mind.attempts >= repertoire.longest.take(task.action))
+        mind.done |= ~task.journey & (mind.attempts >= repertoire.longest.take(task.action))
 
         entry = task.action * around.count + np.arange(around.count)
-        passed = ~miming & ~np.where(task.placed, availability[1].take(entry), availability[0].take(entry))
+        passed = ~miming & ~np.where(task.placed, offers[1].take(entry), offers[0].take(entry))
         over = mind.done
         if feed is not None:
             over = over & ~(miming & repertoire.looping.take(task.action) & feed.ongoing & ~feed.pending)
@@ -182,24 +163,17 @@ class Phantom:
         mind.second[completed] = state
         mind.state[rows] = NO_STATE
 
-    def _choose(
-        self,
-        around: Surroundings,
-        mind: SimpleNamespace,
-        free: Array,
-        improviser: Improviser,
-        availability: tuple[Array, Array],
-    ) -> None:
+    def _choose(self, around: Surroundings, mind: Mind, free: Array, improviser: Improviser, offers: Array) -> None:
         """Give each free phantom its next State: from the queue, or else from the first fall-back that has one."""
         for name in ("attempts", "done", "nearest", "stalled"):
-            getattr(mind, name)[free] = _BLANK_MIND[name]
+            getattr(mind, name)[free] = Mind.columns[name].initial
         rows, feed = free, self._feed
         if feed is not None:
             fed = feed.pending[free] | feed.awaited[free]
             mind.source[free[fed]] = QUEUE
             taking, rows = free[feed.pending[free]], free[~fed]
             mind.state[taking] = feed.take(mind, taking)
-        mind.state[rows], mind.source[rows] = improviser.choose(around, mind, rows, availability)
+        mind.state[rows], mind.source[rows] = improviser.choose(around, mind, rows, offers)
 
         stuck = rows[mind.source[rows] == IDLE_MOVE]
         waited = mind.waited[stuck] + 1
@@ -211,15 +185,14 @@ class Phantom:
             mind.state[fidgeting] = state_code(around.location[fidgeting] & ~7 | turned, improviser.face)
 
     @staticmethod
-    def _resolve(around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire) -> tuple[Array, Array, Array]:
+    def _resolve(around: Surroundings, mind: Mind, repertoire: Repertoire) -> tuple[Array, Array, Array]:
         """Path to the State's Location, turn as the player did, then let the Action resolve itself.
 
         Returns the game actions, who is performing the Action itself, and who can get no further now.
         """
-        task = _task(around, mind)
+        task = _task(around, mind, repertoire)
         busy = (mind.state != NO_STATE) & around.able
-        journey = task.placed & repertoire.travels.take(task.action)
-        approaching = busy & task.placed & ~journey & (mind.attempts == 0)
+        approaching = busy & task.placed & ~task.journey & (mind.attempts == 0)
         walking = approaching & (task.way > 0)
         turning = approaching & task.exact & ~repertoire.turns.take(task.action) & (around.facing != task.facing)
         acting = busy & ~walking & ~turning
@@ -229,23 +202,25 @@ class Phantom:
         actions = repertoire.ask("resolve", around, task, acting, actions)
         possible = (actions > UNAVAILABLE) & (actions < NUM_ACTIONS) & (around.legal >> (actions & 63) & 1 == 1)
         blocked = task.placed & (task.way > 0) & ((actions == IDLE) | (mind.stalled > 1)) & around.may_step
-        early = journey & (actions == IDLE) & around.may_step  # There, ahead of its player.
+        early = task.journey & (actions == IDLE) & around.may_step  # There, ahead of its player.
         blocked |= early & (mind.astray | around.can_attack)
         blocked |= mind.astray & around.can_attack & task.placed & (task.way > 0)  # It does not walk out of a fight.
         return actions * possible, acting & possible, busy & (~possible | blocked)
 
     @staticmethod
-    def _keep_count(around: Surroundings, mind: SimpleNamespace, repertoire: Repertoire, performing: Array) -> None:
-        task = _task(around, mind)
+    def _keep_count(around: Surroundings, mind: Mind, repertoire: Repertoire, performing: Array) -> None:
+        task = _task(around, mind, repertoire)
         busy = (mind.state != NO_STATE) & around.able & around.may_step
-        journey = task.placed & repertoire.travels.take(task.action)
         mind.attempts += performing
         nearer = (task.way < mind.nearest) & (mind.nearest < NO_PATH)
-        progress = mind.done | nearer | (performing & ~journey)
+        progress = mind.done | nearer | (performing & ~task.journey)
         mind.stalled = (mind.stalled + busy) * ~progress
         mind.nearest = np.minimum(mind.nearest, task.way)
 
 
-def _task(around: Surroundings, mind: SimpleNamespace) -> Task:
-    state = np.where(mind.state == NO_STATE, state_code(np.array(NOWHERE, np.int32), 0), mind.state)
-    return Task.of(around, state, mind.source == QUEUE, ~mind.astray, mind.attempts, mind.done)
+def _task(around: Surroundings, mind: Mind, repertoire: Repertoire) -> Task:
+    state = np.where(mind.state == NO_STATE, state_code(np.array(NO_LOCATION, np.int32), 0), mind.state)
+    location, action, miming = location_of(state), action_of(state), mind.source == QUEUE
+    placed, (cell, way) = location != NO_LOCATION, around.cell_at(location)
+    journey, exact = placed & repertoire.travels.take(action), miming & ~mind.astray
+    return Task(action, placed, cell, location & 7, way, miming, exact, mind.attempts, mind.done, journey)

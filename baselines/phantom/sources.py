@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Player, Source
+from fogline.baselines.phantom.monitor import NO_CHOICE, Character, Moment, Source
 from fogline.baselines.phantom.state import key_place, location_code
 from fogline.envs.actions import IDLE, NUM_ACTIONS, action_key
 from fogline.envs.arena import Arena
@@ -93,7 +93,7 @@ class MatchSource(Source):
             subscription.cancel()
             raise InputError(f"labels must be a list of {len(seats)}, one for each character watched, not {labels!r}")
         named = list(zip(seats, map(policy_name, labels) if labels else [name for name, _ in seats], strict=True))
-        self.players = [Player(name, who, side, w) for w in range(arena.num_worlds) for (name, side), who in named]
+        self.players = [Character(name, who, side, w) for w in range(arena.num_worlds) for (name, side), who in named]
         self._first_unit, self._seats = teams[0].units.start, len(seats)
         self._held_up = np.zeros(len(self.players), bool)
         self._maps = np.zeros((arena.num_worlds, len(arena.teams)), np.int64)
@@ -150,7 +150,7 @@ class ReplaySource(Source):
     def __init__(self, replays: Replays) -> None:
         self.keys: list[str] = []
         self.kits: list[str] = []
-        self.players: list[Player] = []
+        self.players: list[Character] = []
         games = [self._read(replay, game) for game, replay in enumerate(load_replays(replays))]
         if not games:
             raise InputError("no replay was given")
@@ -175,7 +175,7 @@ class ReplaySource(Source):
         moment = moment._replace(player=moment.player + len(self.players), tick=tick, present=present)
         seats = [(f"{team.name}_{slot}", team.name) for team in replay.scenario.teams for slot in range(team.size)]
         named = zip(seats, replay.unit_players, strict=True)
-        self.players += [Player(name, who, team, game) for (name, team), who in named]
+        self.players += [Character(name, who, team, game) for (name, team), who in named]
         return _with_choices(moment, np.roll(held_up, units))
 
 
@@ -193,7 +193,7 @@ def stored_label(wanted: str, labels: Iterable[str]) -> str:
     return found[0]
 
 
-def chosen_players(players: Sequence[Player], wanted: str | None) -> np.ndarray:
+def chosen_players(players: Sequence[Character], wanted: str | None) -> np.ndarray:
     """A mask of the players that `wanted` names: a character ("red_0"), a team ("red") or who played ("goap")."""
     if wanted is None:
         return np.ones(len(players), bool)

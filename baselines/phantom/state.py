@@ -12,7 +12,7 @@ from fogline.envs.support.errors import InputError, whole_number
 KEY_BITS = 8
 STATE_BITS = 24
 MAX_KEYS = 1 << KEY_BITS
-NOWHERE = 1 << 15  # the code of "no Location"
+NO_LOCATION = 1 << 15  # in place of a Location's code
 NO_STATE = -1
 
 
@@ -56,9 +56,14 @@ def action_of(state: np.ndarray) -> np.ndarray:
     return state & (MAX_KEYS - 1)
 
 
+def exist(states: np.ndarray, keys: Sequence[str]) -> np.ndarray:
+    """Which of these numbers are the codes of States."""
+    return (states >= 0) & (location_of(states) <= NO_LOCATION) & (action_of(states) < len(keys))
+
+
 def encode(state: State, keys: list[str]) -> int:
     """The code of `state`. Its key is added to `keys` if it is new."""
-    location = NOWHERE
+    location = NO_LOCATION
     if state.location is not None:
         x, y, facing = state.location
         parts = whole_number("x", x, 0, 63), whole_number("y", y, 0, 63), whole_number("facing", facing, 0, 7)
@@ -70,7 +75,7 @@ def decode(code: int, keys: Sequence[str]) -> State:
     """The State that `code` stands for."""
     packed = np.array(code)
     location = location_of(packed)
-    place = None if location == NOWHERE else Location(*map(int, location_parts(location)))
+    place = None if location == NO_LOCATION else Location(*map(int, location_parts(location)))
     return State(place, keys[int(action_of(packed))])
 
 

@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from fogline.baselines.phantom.state import NOWHERE, action_of, location_code, location_of, location_parts
-from fogline.baselines.rush import DETOURS
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.kits import kit_tables
+from fogline.baselines.common.navigation import at_work, door_ahead, point_to_win, swerve
+from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, location_code, location_parts
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.rules import AT_ENEMY, CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.rules import CONTROL, ELIMINATION
 
 UNAVAILABLE = -1  # in place of a game action
 _WORST = np.int32(1 << 24)
@@ -21,7 +22,7 @@ _TRAIL = 6  # ticks for which an enemy out of sight is still worth following
 
 
 class Surroundings:
-    """The n sessions that `state` shows, in one row: every array here is (n,), and is worked out when first used."""
+    """The n sessions that `state` shows, in one row: every array here is (n,)."""
 
     def __init__(self, state: TeamWorldState, seed: int) -> None:
         self.state, self.rules, self._seed = state, state.rules, seed
@@ -29,6 +30,16 @@ class Surroundings:
         self.cell, self.facing, self.kit = (self.each(a) for a in (state.me.cell, state.me.facing, state.me.kit))
         self.board, self.legal = self.each(state.board), self.each(state.legal).view(np.int64)
         self.location = location_code(self.each(state.me.x), self.each(state.me.y), self.facing)
+        self.able = self.allows(FACE)  # alive, and neither stunned nor winding up
+        self.free_steps = (self.legal >> RUN & 255).astype(np.int16)  # a bit for each direction that the mask allows
+        self.may_step = self.each(state.me.lag) == 0  # not in the middle of a slow step
+        self.last_action = self.each(state.last_actions)  # the game action executed last tick
+        self.enemy_in_sight = self.each(state.enemies.visible[..., 0]) > 0
+        self.can_attack = self.legal >> CAST & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
+        self.at_work = self.each(at_work(state))  # on a raid's site, with work left to do
+        self.wounds = self.rules.kits.health.take(self.kit) - self.each(state.me.health)
+        self._hand = (self.draw(0) < 0.5).astype(np.int16)  # which way it swerves
+        self._closed, self._zone = self.each(state.closed), self.each(state.zone)
 
     def each(self, array: Array) -> Array:
         """One of the state's (worlds,) or (worlds, sessions) arrays, as (n,)."""
@@ -49,17 +60,16 @@ class Surroundings:
     def step(self, cell: Array, gait: int = RUN) -> Array:
         """The game action that leads toward `cell`, opening doors and stepping round others. Idle once there."""
         way, heading = self.rules.path(self.board, self.cell, cell)
-        action = DETOURS.take((self._hand * 9 + heading) * 256 + self.free_steps).astype(np.int16)
+        action = swerve(self._hand, heading, self.free_steps).astype(np.int16)
         action *= (way > 1) | (action == RUN + heading)  # Nothing is gained by circling a cell that is taken.
         action += (action != IDLE) * np.int16(gait - RUN)
-        ahead = self.rules.place(self.board, self.cell + self.rules.cell(DX.take(heading), DY.take(heading)))
-        shut = (self.rules.cells.door_bit.take(ahead) & self._closed != 0) & (way > 0)
-        return np.where(shut, INTERACT, action)
+        shut = door_ahead(self.rules, self.rules.place(self.board, self.cell), heading, self._closed)
+        return np.where(shut & (way > 0), INTERACT, action)
 
     def cell_at(self, location: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """The cells of Location codes, for the agents `rows`, and the ways there: NO_PATH if off the map."""
         x, y, _ = location_parts(location)
-        on_map = (np.maximum(x, y) < self.rules.side) & (location < NOWHERE)
+        on_map = (np.maximum(x, y) < self.rules.side) & (location < NO_LOCATION)
         cell = self.rules.cell(x, y) * on_map
         return cell, np.where(on_map, self.rules.path(self.board[rows], self.cell[rows], cell)[0], NO_PATH)
 
@@ -68,42 +78,6 @@ class Surroundings:
         if not self.rules.game.zone_damage:
             return np.ones(len(cell), bool)
         return self.rules.cells.ring.take(self.rules.place(self.board[rows], cell)) <= self._zone[rows]
-
-    @cached_property
-    def able(self) -> Array:
-        """Alive, and neither stunned nor winding up."""
-        return self.allows(FACE)
-
-    @cached_property
-    def free_steps(self) -> Array:
-        """A bit for each direction in which the mask allows a step."""
-        return (self.legal >> RUN & 255).astype(np.int16)
-
-    @cached_property
-    def may_step(self) -> Array:
-        """Not in the middle of a slow step."""
-        return self.each(self.state.me.lag) == 0
-
-    @cached_property
-    def last_action(self) -> Array:
-        """The game action executed last tick."""
-        return self.each(self.state.last_actions)
-
-    @cached_property
-    def enemy_in_sight(self) -> Array:
-        return self.each(self.state.enemies.visible[..., 0]) > 0
-
-    @cached_property
-    def can_attack(self) -> Array:
-        """Some skill that does damage is ready, with a target in reach."""
-        return (self.legal >> CAST) & self._kit_bits(self.rules.skills.damage > 0) != 0
-
-    @cached_property
-    def at_work(self) -> Array:
-        """On a raid's site, with work left to do."""
-        if self.rules.game.mode != RAID:
-            return np.zeros(self.count, bool)
-        return (self.each(self.state.me.on_objective) > 0) & self.each(self.state.work < self.rules.game.work)
 
     @cached_property
     def quarry(self) -> tuple[Array, Array]:
@@ -131,12 +105,12 @@ class Surroundings:
 
         The fifth row stands for a skill that the kit lacks.
         """
-        state, skills, each = self.state, self.rules.skills, self.each
+        state, kits, each = self.state, kit_tables(self.rules), self.each
         slots = range(TARGET_SLOTS)
         health = [each(state.enemies.health[..., slot]).astype(np.int32) for slot in slots]
         winding = [each(state.enemies.windup[..., slot]) > 0 for slot in slots]
         wounds = [self.wounds, *(each(state.allies.wounds[..., slot - 1]) for slot in slots[1:])]
-        threatened = self.enemy_in_sight & (each(state.enemies.distance[..., 0]) <= skills.range.max())
+        threatened = self.enemy_in_sight & (each(state.enemies.distance[..., 0]) <= kits.range.max())
         actions = np.full((SKILL_SLOTS + 1, self.count), UNAVAILABLE, np.int16)
         useful = np.zeros(actions.shape, bool)
         for skill in range(SKILL_SLOTS):
@@ -144,8 +118,7 @@ class Surroundings:
             aims = (self.legal >> first & 15).astype(np.uint8)
             rows = np.flatnonzero(aims)
             aims, kit = aims[rows], self.kit[rows]
-            hostile, heal = skills.target[kit, skill] == AT_ENEMY, skills.heal[kit, skill]
-            breaks = (skills.interrupt[kit, skill] > 0) | (skills.stun[kit, skill] > 0)
+            hostile, heal, breaks = kits.hostile[skill, kit], kits.heal[skill, kit], kits.breaks[skill, kit]
             # The lowest rank is best: a wind-up that the skill breaks, then the weakest enemy or most wounded ally.
             best = np.full(len(rows), _WORST)
             for slot in slots:
@@ -156,42 +129,38 @@ class Surroundings:
             useful[skill, rows] = hostile | np.where(heal > 0, -(best // TARGET_SLOTS) * 2 >= heal, threatened[rows])
         return actions, useful
 
-    @cached_property
-    def wounds(self) -> Array:
-        return self.rules.kits.health.take(self.kit) - self.each(self.state.me.health)
-
     def _objective(self) -> Array:
         state, rules = self.state, self.rules
-        objectives = state.objectives
-        goal = self.each(objectives.cell[..., 0])
         if rules.game.mode == CONTROL:
-            for slot in (2, 1, 0):
-                wanted = (objectives.present[..., slot] > 0) & (objectives.owner[..., slot] < 1)
-                goal = np.where(self.each(wanted), self.each(objectives.cell[..., slot]), goal)
-        elif rules.game.mode == ELIMINATION:
+            return self.each(point_to_win(state, NO_PATH)[0])
+        goal = self.each(state.objectives.cell[..., 0])
+        if rules.game.mode == ELIMINATION:
             # The team searches together: the centre, the rival's home, then by turns anywhere and there again.
             turn = state.tick // rules.side
             anywhere = (rng.draws(state.key, self._seed % 2**32 << 16, turn) % rules.num_cells).astype(np.int16)
-            search = np.where(self.each(turn % 2 == 1), self.each(objectives.cell[..., 1]), self.each(anywhere))
+            search = np.where(self.each(turn % 2 == 1), self.each(state.objectives.cell[..., 1]), self.each(anywhere))
             searching = self.each(turn > 0) & (self.way(search) < NO_PATH) & self.safe(search) & self.safe(self.cell)
             goal = np.where(searching, search, goal)
         return goal
 
-    def _kit_bits(self, skills: Array) -> Array:
-        """From (kits, slots) flags: each agent's bits for those skills' casts."""
-        return (skills * (15 << TARGET_SLOTS * np.arange(SKILL_SLOTS))).sum(axis=1).take(self.kit)
 
-    @cached_property
-    def _hand(self) -> Array:
-        return (self.draw(0) < 0.5).astype(np.int16)
+class Mind(Component):
+    """What each phantom remembers."""
 
-    @cached_property
-    def _closed(self) -> Array:
-        return self.each(self.state.closed)
-
-    @cached_property
-    def _zone(self) -> Array:
-        return self.each(self.state.zone)
+    state = column(np.int32, NO_STATE)  # the State in hand, and
+    source = column(np.int8)  # what chose it,
+    attempts = column()  # the ticks spent on its Action,
+    done = column(bool)  # whether that has been performed,
+    nearest = column(initial=NO_PATH)  # how near its Location has been,
+    stalled = column()  # and the ticks since the last progress
+    first = column(np.int32, NO_STATE)  # the last two States completed
+    second = column(np.int32, NO_STATE)
+    waited = column()  # ticks with nothing to do
+    astray = column(bool)  # in the present fight it has had to give up one of its player's States
+    player = column(np.int64, -1)  # whom it follows, and
+    game = column(np.int64)  # in which of that player's games,
+    cursor = column(np.int64)  # the place of the queue's next State,
+    index = column(np.int64)  # and that of the State in hand
 
 
 @dataclass
@@ -207,11 +176,4 @@ class Task:
     exact: Array  # and the phantom has time to take the Location's facing too
     attempts: Array  # ticks spent on the Action itself
     done: Array  # it has been performed, and is only looping
-
-    @classmethod
-    def of(cls, around: Surroundings, state: Array, miming: Array, calm: Array, attempts: Array, done: Array) -> "Task":
-        location = location_of(state)
-        cell, way = around.cell_at(location)
-        return cls(
-            action_of(state), location != NOWHERE, cell, location & 7, way, miming, miming & calm, attempts, done
-        )
+    journey: Array  # it is placed, and its Action leads there by itself

@@ -1,6 +1,7 @@
 """Utility AI: each tick every Action scores every agent, and each agent executes its highest."""
 
-from fogline.baselines.utility.action import Component, System, column
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.utility.action import System
 from fogline.baselines.utility.curves import HalfLife, Logistic, Ramp
 from fogline.baselines.utility.orchestrator import Orchestrator
 from fogline.baselines.utility.policy import ACTIONS, Handicap, UtilityPolicy, make

@@ -1,48 +1,18 @@
 """The two halves of an Action: a Component holds its per-agent data, and a System scores and executes it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from fogline.baselines.common.components import Component
 from fogline.baselines.utility.curves import Curve, Scores
 from fogline.envs.support.errors import InputError
 
 Rows = NDArray[np.intp]
 Context = TypeVar("Context")
-
-
-@dataclass(frozen=True)
-class Column:
-    """The type of one array of a Component, and the value that each agent starts a game with."""
-
-    dtype: DTypeLike
-    initial: float
-
-
-def column(dtype: DTypeLike = np.int16, initial: float = 0) -> Any:
-    """Declares an array of a Component, with one entry per agent."""
-    return Column(dtype, initial)
-
-
-class Component:
-    """Per-agent data as dense arrays. Declare each with `column`, and change it in place."""
-
-    columns: ClassVar[dict[str, Column]] = {}
-
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        vars(self).update(arrays)
-
-    def __init_subclass__(cls) -> None:
-        cls.columns = cls.columns | {name: value for name, value in vars(cls).items() if isinstance(value, Column)}
-
-    @classmethod
-    def blank(cls, agents: int) -> Any:
-        """The Component of `agents` agents that have not done anything yet."""
-        return cls({name: np.full(agents, each.initial, each.dtype) for name, each in cls.columns.items()})
 
 
 @dataclass(frozen=True, kw_only=True)

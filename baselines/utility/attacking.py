@@ -1,11 +1,12 @@
 """The Actions that take the fight to the enemy."""
 
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, Rows, System
+from fogline.baselines.common.components import Component
+from fogline.baselines.common.ranking import best_of
+from fogline.baselines.utility.action import Rows, System
 from fogline.baselines.utility.curves import Curve, Ramp, Scores
 from fogline.baselines.utility.footwork import Stance, footwork
 from fogline.baselines.utility.senses import Senses
@@ -22,13 +23,8 @@ def offered(casts: Array) -> Array:
     return casts >> _CASTS & 1 == 1
 
 
-def best_of(worth: Array) -> tuple[Array, Array]:
-    """The greatest worth of (..., rows), with at most 16 choices, and its flat index. Below 0 counts as 0."""
-    worth = worth.reshape(prod(worth.shape[:-1]), worth.shape[-1])
-    order = np.arange(len(worth), dtype=np.int32)[::-1, None]
-    # Non-negative floats sort as their bits do, and the index rides in the last four.
-    keys = (np.maximum(worth.astype(np.float32, copy=False).view(np.int32), 0) & ~15 | order).max(axis=0)
-    return (keys & ~15).view(np.float32), len(worth) - 1 - (keys & 15)
+def _enemies(senses: Senses, rows: Rows, *fields: str) -> list[Array]:
+    return [getattr(senses.enemies, field).take(rows, axis=1) for field in fields]
 
 
 class Aim(Component):
@@ -38,10 +34,18 @@ class Aim(Component):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attack(System[Senses]):
-    """Cast the skill that is worth most, at the enemy who is best removed first. Worths are in points of damage."""
+class Casting(System[Senses]):
+    """An Action that takes its aim while scoring."""
 
     component = Aim
+
+    def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
+        return CAST + data.cast[rows]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attack(Casting):
+    """Cast the skill that is worth most, at the enemy who is best removed first. Worths are in points of damage."""
 
     weight: float = 0.9
     priority: int = 5
@@ -68,23 +72,10 @@ class Attack(System[Senses]):
     def worths(self, senses: Senses, rows: Rows) -> Array:
         """(skill slots, target slots, rows)"""
         kits, game, kit, f = senses.kits, senses.rules.game, senses.kit[rows], np.float32
-        damage, windup, reach, cost, stun, slow, pierce, breaks = (
-            table.take(kit, axis=1)[:, None]
-            for table in (
-                kits.damage,
-                kits.windup,
-                kits.range,
-                kits.cost,
-                kits.stun,
-                kits.slow,
-                kits.pierce,
-                kits.breaks,
-            )
-        )
-        health, distance, exposed, block, casting, stunned, slowed, carrying = (
-            getattr(senses.enemies, field).take(rows, axis=1)
-            for field in ("health", "distance", "exposed", "block", "windup", "stun", "slow", "carrying")
-        )
+        tables = kits.damage, kits.windup, kits.range, kits.cost, kits.stun, kits.slow, kits.pierce, kits.breaks
+        damage, windup, reach, cost, stun, slow, pierce, breaks = (each.take(kit, axis=1)[:, None] for each in tables)
+        health, distance, exposed, block = _enemies(senses, rows, "health", "distance", "exposed", "block")
+        casting, stunned, slowed, carrying = _enemies(senses, rows, "windup", "stun", "slow", "carrying")
         their_kit = senses.enemy_kit(rows)
         blocked = (block * (1 - exposed) > windup) & ~pierce
         dealt = damage * (1 + exposed * f(game.back_percent / 100 - 1))
@@ -105,15 +96,10 @@ class Attack(System[Senses]):
             kits.firepower.take(their_kit) / (health + f(self.focus)) * (1 + carrying * f(self.carrier - 1))
         )
 
-    def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
-        return CAST + data.cast[rows]
-
 
 @dataclass(frozen=True, kw_only=True)
-class Interrupt(System[Senses]):
+class Interrupt(Casting):
     """Break an enemy's wind-up that is worth breaking, while there is still time."""
-
-    component = Aim
 
     weight: float = 1.0
     priority: int = 7
@@ -127,14 +113,11 @@ class Interrupt(System[Senses]):
         if len(rows):
             kit, skill = senses.kit[rows], senses.skill_of(enemies.unit.take(rows, axis=1), rows)
             windup = kits.windup.take(kit, axis=1)[:, None]
-            in_time = enemies.windup.take(rows, axis=1) > windup + 1
-            guarded = enemies.block.take(rows, axis=1) * (1 - enemies.exposed.take(rows, axis=1)) > windup
+            casting, block, exposed = _enemies(senses, rows, "windup", "block", "exposed")
+            in_time, guarded = casting > windup + 1, block * (1 - exposed) > windup
             works = offered(casts[rows]) & in_time & (~guarded | kits.pierce.take(kit, axis=1)[:, None])
             saved, data.cast[rows] = best_of((skills.damage.take(skill) + skills.heal.take(skill)) * works)
             scores[rows] = self.worth(saved)
-
-    def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
-        return CAST + data.cast[rows]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,10 +139,8 @@ class Engage(System[Senses]):
         scores[:] = self.nearness(distance) * np.maximum(self.courage(senses.odds), cornered)
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        known, age, health, distance, dx, dy, clear = (
-            getattr(senses.enemies, field).take(rows, axis=1)
-            for field in ("known", "age", "health", "distance", "dx", "dy", "clear")
-        )
+        known, age, health, distance = _enemies(senses, rows, "known", "age", "health", "distance")
+        dx, dy, clear = _enemies(senses, rows, "dx", "dy", "clear")
         here = senses.me.cell[rows]
         cells = here + senses.rules.cell(dx, dy)
         way, heading = senses.rules.path(senses.board[rows], here, cells)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, Rows, System
-from fogline.baselines.utility.attacking import Aim, best_of, offered
+from fogline.baselines.common.components import Component
+from fogline.baselines.common.ranking import best_of
+from fogline.baselines.utility.action import Rows, System
+from fogline.baselines.utility.attacking import Aim, Casting, offered
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
 from fogline.baselines.utility.footwork import Stance, footwork, incoming
 from fogline.baselines.utility.senses import Senses
-from fogline.envs.actions import CAST, POTION
+from fogline.envs.actions import POTION
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.tables.rules import CONTROL
@@ -21,10 +23,8 @@ def _party(senses: Senses, rows: Rows, mine: Array, theirs: Array) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Block(System[Senses]):
+class Block(Casting):
     """Raise a block, on oneself or an ally, against wind-ups about to land or a rain of quick blows."""
-
-    component = Aim
 
     weight: float = 1.0
     priority: int = 6
@@ -39,17 +39,13 @@ class Block(System[Senses]):
         rows = ((casts > 0) & (alarm > 0)).nonzero()[0]
         data.cast = np.zeros(senses.agents, np.int16)
         if len(rows):
-            kit, unit = senses.kit[rows], _party(senses, rows, self._own_unit(senses, rows), senses.allies.unit)
+            unit = _party(senses, rows, senses.me.slot[rows] + np.int16(senses.own.start), senses.allies.unit)
             hurt = _party(senses, rows, senses.me.hurt[rows], senses.allies.hurt)
             expected = self._wound_up(senses, rows, unit) + hurt * np.float32(self.rain)
             expected *= senses.recall("block", unit, rows) == 0
-            quick = kits.windup.take(kit, axis=1)[:, None] <= 1
+            quick = kits.windup.take(senses.kit[rows], axis=1)[:, None] <= 1
             met, data.cast[rows] = best_of(expected * (offered(casts[rows]) & quick))
             scores[rows] = self.worth(met * senses.sway(rows, self.whim))
-
-    @staticmethod
-    def _own_unit(senses: Senses, rows: Rows) -> Array:
-        return senses.me.slot[rows] + np.int16(senses.own.start)
 
     @staticmethod
     def _wound_up(senses: Senses, rows: Rows, unit: Array) -> Array:
@@ -64,9 +60,6 @@ class Block(System[Senses]):
         meets = (windup > 0) & (windup <= 2) & from_front & (skills.pierce.take(skill) == 0)
         harm = (skills.damage.take(skill) + 4 * skills.stun.take(skill)) * meets
         return (harm * (victim == unit[:, None])).sum(axis=1, dtype=np.int16)
-
-    def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
-        return CAST + data.cast[rows]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,10 +88,8 @@ class Dodge(System[Senses]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Heal(System[Senses]):
+class Heal(Casting):
     """Heal whoever in reach needs it most, unless much of it would be wasted."""
-
-    component = Aim
 
     weight: float = 0.95
     priority: int = 5
@@ -117,9 +108,6 @@ class Heal(System[Senses]):
             share = wounds / np.maximum(health + wounds, 1).astype(np.float32)
             lost, data.cast[rows] = best_of(share * (offered(casts[rows]) & useful))
             scores[rows] = self.need(lost * senses.sway(rows, self.whim)) * (lost > 0)
-
-    def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
-        return CAST + data.cast[rows]
 
 
 @dataclass(frozen=True, kw_only=True)

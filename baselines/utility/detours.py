@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, Rows, column
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.navigation import stride
+from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import go
 from fogline.envs.actions import RUN
 from fogline.envs.support.columns import Array, where
-from fogline.envs.support.geometry import DX, DY
+from fogline.envs.tables.rules import Rules
 
 _HELD, _PATIENCE = 3, 6  # A tick in a queue adds the first to an agent's annoyance, and any other tick takes off 1.
 _FARTHEST = 6  # steps to a waypoint, and the steps beyond it that are checked for allies
@@ -49,9 +51,9 @@ def _waypoint(senses: Senses, rows: Rows) -> tuple[Array, Array]:
     blocked = np.ones((2, *via.shape), bool)  # by leg: to the waypoint, and from there until the objective is near
     option, row = where((there > 0) & (there <= _FARTHEST))
     allies, turn = _allies(senses, rows), via[option, row]
-    blocked[0, option, row] = _meets(senses, allies, row, board[row], here[row], turn, 0)
+    blocked[0, option, row] = _meets(rules, allies, row, board[row], here[row], turn, 0)
     radius = senses.orders.radius[rows[row]]
-    blocked[1, option, row] = _meets(senses, allies, row, board[row], turn, goal[row], radius)
+    blocked[1, option, row] = _meets(rules, allies, row, board[row], turn, goal[row], radius)
 
     chance = (_NUMBERS + 1) * (senses.dice[rows] >> 6 | 1) >> 4 & 63
     cost = np.where(blocked[1], 256 + chance, np.minimum(there + onward - senses.way[rows], 31) * 8 + (chance & 7))
@@ -70,14 +72,11 @@ def _allies(senses: Senses, rows: Rows) -> Array:
     return taken
 
 
-def _meets(
-    senses: Senses, allies: Array, row: Rows, board: Array, cell: Array, goal: Array, near: Array | int
-) -> Array:
+def _meets(rules: Rules, allies: Array, row: Rows, board: Array, cell: Array, goal: Array, near: Array | int) -> Array:
     """Whether the first steps of each shortest path, until it is `near` its goal, lead into one of `allies[row]`."""
-    rules, met = senses.rules, np.zeros(len(row), bool)
-    paths, cells, steps = rules.place(board, goal) * rules.num_cells, row * rules.num_cells, rules.cell(DX, DY)
+    met, cells = np.zeros(len(row), bool), row * rules.num_cells
     for _ in range(_FARTHEST):
-        entry = rules.packed.paths.take(paths + cell)
-        cell = cell + steps.take(entry & 15) * (entry >> 4 > near)
+        way, heading = rules.path(board, cell, goal)
+        cell = cell + stride(rules, heading) * (way > near)
         met |= allies.take(cells + cell)
     return met

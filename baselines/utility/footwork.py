@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fogline.baselines.common.ranking import argmax_last
 from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face
@@ -113,9 +114,9 @@ def footwork(senses: Senses, rows: Rows, stance: Stance, target: Array | int = 0
         worth = _safety(ground, stance)
         if stance.pursuit:
             worth += _offence(ground, stance, dx, dy, unit[able])
-        # The step rides in the low bits of its worth, since argmax along a short axis is slow. Dice break ties.
-        tie = (_STEPS + senses.dice.take(rows).astype(np.int16) & 7) << 4 | _STEPS
-        step = (((worth * _f(64) + _f(1 << 22)).astype(np.int32) << 7 | tie) * ground.free).max(axis=0) & 15
+        tie = _STEPS + senses.dice.take(rows).astype(np.int16) & 7
+        # Worths are counted in 64ths and raised above 0, which is left to the steps that are not free.
+        _, step = argmax_last(((worth * _f(64) + _f(1 << 22)).astype(np.int32) << 3 | tie) * ground.free)
         # Running turns the back, so near an enemy only steps toward it are run.
         far = (senses.in_sight.take(rows) > senses.reach.take(rows) + 2) & (stance.pursuit > 0)
         runs = stance.hurry | ((step - toward + 1) & 7 <= 2) | far

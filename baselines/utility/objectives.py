@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, column
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.navigation import walk
+from fogline.baselines.common.ranking import argmax_first, argmin_first
 from fogline.baselines.utility.senses import Orders, Senses
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.rules import CONTROL, RAID, Rules
 
@@ -37,10 +38,9 @@ def own_orders(senses: Senses, search: Search) -> Orders:
     if game.mode == CONTROL:
         cells, ours = state.points.cell.T, state.team == state.points.owner.T
         way, _ = senses.rules.path(state.board, senses.me.cell.reshape(-1, 1, senses.worlds), cells)
-        number = np.arange(len(cells), dtype=np.int32)[:, None]
-        missing = number >= senses.rules.boards.objectives.take(state.board)
-        point = ((way + ours * np.int32(_OWNED) + missing * np.int32(NO_PATH)) << 3 | number).min(axis=1).ravel() & 7
-        entry = point * senses.worlds + senses.world
+        missing = np.arange(len(cells))[:, None] >= senses.rules.boards.objectives.take(state.board)
+        _, point = argmin_first((way + ours * np.int32(_OWNED) + missing * np.int32(NO_PATH)).swapaxes(0, 1))
+        entry = point.ravel() * senses.worlds + senses.world
         return Orders(cells.take(entry), radius, ~ours.take(entry))
     if game.mode == RAID:
         return Orders(senses.each(raid_goal(senses)), radius, task)
@@ -73,10 +73,9 @@ def _lairs(rules: Rules) -> Array:
     for _ in range(rules.num_cells):
         inside = rules.cells.ring.take(rules.place(board, cell))[..., None] <= rings
         first = np.where((first < 0) & inside, cell[..., None], first)
-        step = rules.cell(DX, DY).take(rules.path(board, cell, centre)[1])
-        if not step.any():
+        before, cell = cell, walk(rules, board, cell, centre)
+        if np.array_equal(cell, before):
             break
-        cell = cell + step
     return np.where(first < 0, centre[..., None], first)
 
 
@@ -89,9 +88,8 @@ def raid_goal(senses: Senses) -> Array:
 
 def freshest_sighting(senses: Senses) -> tuple[Array, Array]:
     """(worlds,) each: the tick at which a living enemy was last seen, or -1, and its cell."""
-    number = np.arange(len(senses.foes), dtype=np.int32)[:, None]
-    freshest = (senses.roster.seen[senses.foes].astype(np.int32) << 7 | 127 - number).max(axis=0)
-    return freshest >> 7, senses.roster.cell[senses.foes.take(127 - (freshest & 127)), np.arange(senses.worlds)]
+    seen, foe = argmax_first(senses.roster.seen[senses.foes])
+    return seen, senses.roster.cell[senses.foes.take(foe), np.arange(senses.worlds)]
 
 
 def quarry(senses: Senses, search: Search, place: Array | None = None) -> Array:

@@ -6,7 +6,8 @@ from typing import Generic, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fogline.baselines.utility.action import Component, Context, System, Undecided, column
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.utility.action import Context, System, Undecided
 from fogline.baselines.utility.curves import Scores
 from fogline.envs.support.errors import InputError, unknown
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, System, column
+from fogline.baselines.common.components import Component, Remembers, blanks, column, pack, unpack
+from fogline.baselines.utility.action import System
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
 from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
 from fogline.baselines.utility.objectives import Search, own_orders
@@ -20,7 +21,6 @@ from fogline.baselines.utility.questing import (
     OpenDoor,
     Wait,
 )
-from fogline.baselines.utility.remembering import blanks, pack, unpack
 from fogline.baselines.utility.senses import NO_CELL, Orders, Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.envs.actions import IDLE, INTERACT
@@ -64,7 +64,7 @@ class Journey(Component):
     length = column()  # the farthest that the agent has been from it
 
 
-class UtilityPolicy:
+class UtilityPolicy(Remembers):
     """Each agent executes whichever of `actions` scores highest.
 
     Args:
@@ -129,10 +129,6 @@ class UtilityPolicy:
                 kept["_choice.active"][world], kept["_choice.switches"][world], scores[:, :, world].T, strict=True
             )
         ]
-
-    def snapshot(self) -> Any:
-        """All that it remembers, to go with an arena's snapshot."""
-        return self.memory.snapshot()
 
     def restore(self, saved: Any) -> None:
         self.memory.restore(saved)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, Rows, System
+from fogline.baselines.common.components import Component
+from fogline.baselines.utility.action import Rows, System
 from fogline.baselines.utility.curves import Scores, quest, wait
 from fogline.baselines.utility.detours import Route, travel
 from fogline.baselines.utility.senses import Senses
@@ -29,18 +30,24 @@ class Wait(System[Senses]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GotoObjective(System[Senses]):
-    """Run to the objective. The urge climbs sharply near the end; without its `floor`, nobody would set out."""
-
-    component = Route
+class _Quest(System[Senses]):
+    """The urge to reach the objective climbs sharply near the end; without its `floor`, nobody would set out."""
 
     weight: float = 0.65
-    margin: float = 0.05
     floor: float = 0.35
 
     def urge(self, senses: Senses) -> Scores:
         floor = np.float32(self.floor)
         return floor * ~senses.near + (1 - floor) * quest(senses.progress, senses.near)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GotoObjective(_Quest):
+    """Run to the objective."""
+
+    component = Route
+
+    margin: float = 0.05
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         scores[:] = self.urge(senses) * ~senses.at_door
@@ -79,10 +86,8 @@ class GotoObjectiveCareful(GotoObjective):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OpenDoor(GotoObjective):
+class OpenDoor(_Quest):
     """Open the closed door that stands next on the way to the objective."""
-
-    margin: float = 0.0
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         scores[:] = self.urge(senses) * senses.at_door

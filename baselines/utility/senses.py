@@ -10,13 +10,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from fogline.baselines.utility.kits import FAR, kit_tables
+from fogline.baselines.common.kits import FAR, kit_tables
+from fogline.baselines.common.navigation import door_ahead
 from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.transposed import feature_columns, roster_columns
 from fogline.envs.observations.layout import NOISE_MEMORY, PLACES, SLOTS
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import DX, DY
 
 NO_CELL = -1
 _PLACES = {
@@ -52,6 +52,7 @@ class Senses:
     way: Array  # steps to the objective
     heading: Array  # the first of them
     near: Array  # bool: within the objective's radius
+    at_door: Array  # bool: the next step toward it meets a closed door
     progress: Array  # the share of the way there that is already covered
 
     def __init__(self, state: TeamWorldState, seed: int) -> None:
@@ -78,6 +79,11 @@ class Senses:
         self.world = self.each(np.arange(self.worlds))
         self.board, self.closed, self.tick = self.each(state.board), self.each(state.closed), self.each(state.tick)
         self.place = self.rules.place(self.board, self.me.cell)
+        self.health_share = self.me.health / self.rules.kits.health.take(self.kit).astype(np.float32)
+        self.reach = self.kits.reach.take(self.kit)  # the range of the main attack
+        self.in_sight = FAR - (FAR - self.enemies.distance[0]) * self.enemies.visible[0]  # the nearest enemy, or FAR
+        # The agents at whom a damaging wind-up is aimed, and that are able to answer it
+        self.threatened = ((self.enemies.threat.max(axis=0) > 0) & self.able).nonzero()[0]
 
     def flat(self, values: Array) -> Array:
         """(agents,) from the state's (worlds, sessions)."""
@@ -94,6 +100,7 @@ class Senses:
         self.orders = orders
         self.way, self.heading = self.rules.path(self.board, self.me.cell, orders.cell)
         self.near = self.way <= orders.radius
+        self.at_door = self.door_ahead(slice(None), self.heading) & ~self.near
         length *= (goal == orders.cell) & (self.me.alive > 0)
         np.maximum(length, self.way, out=length)
         goal[:] = orders.cell
@@ -117,20 +124,6 @@ class Senses:
         """(slots, rows)"""
         return self.recall("kit", self.enemies.unit.take(rows, axis=1), rows)
 
-    @cached_property
-    def health_share(self) -> Array:
-        return self.me.health / self.rules.kits.health.take(self.kit).astype(np.float32)
-
-    @cached_property
-    def reach(self) -> Array:
-        """The range of each agent's main attack."""
-        return self.kits.reach.take(self.kit)
-
-    @cached_property
-    def in_sight(self) -> Array:
-        """The distance to the nearest enemy that the team sees, or FAR."""
-        return FAR - (FAR - self.enemies.distance[0]) * self.enemies.visible[0]
-
     def nearest_enemy(self, age: int) -> Array:
         """The distance to the nearest enemy that was seen within `age` ticks, or FAR."""
         recent = (self.enemies.known > 0) & (self.enemies.age <= age)
@@ -152,21 +145,10 @@ class Senses:
         theirs = (enemies.health * ((enemies.distance <= 8) & (enemies.age <= 4))).sum(axis=0, dtype=np.int16)
         return ours / np.maximum(ours + theirs, 1).astype(np.float32)
 
-    @cached_property
-    def threatened(self) -> Array:
-        """The agents at whom a damaging wind-up is aimed, and that are able to answer it."""
-        return ((self.enemies.threat.max(axis=0) > 0) & self.able).nonzero()[0]
-
     def skill_of(self, unit: Array, rows: Array) -> Array:
         """The skill that each `unit` is winding up, as a flat index into `rules.skills`."""
         return self.recall("kit", unit, rows) * SKILL_SLOTS + np.maximum(self.recall("skill", unit, rows), 0)
 
     def door_ahead(self, rows: Array | slice, heading: Array) -> Array:
         """Whether a step in direction `heading` would meet a closed door."""
-        ahead = self.place[rows] + self.rules.cell(DX, DY).take(heading)
-        return self.rules.cells.door_bit.take(ahead) & self.closed[rows] > 0
-
-    @cached_property
-    def at_door(self) -> Array:
-        """Whether the next step toward the objective meets a closed door."""
-        return self.door_ahead(slice(None), self.heading) & ~self.near
+        return door_ahead(self.rules, self.place[rows], heading, self.closed[rows])

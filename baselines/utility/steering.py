@@ -2,44 +2,26 @@
 
 import numpy as np
 
+from fogline.baselines.common.navigation import DIRECTIONS, step_round, stride
 from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.senses import NO_CELL, Senses
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
 from fogline.envs.support.columns import Array, where
-from fogline.envs.support.geometry import DX, DY, NOWHERE, bearing
-
-DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
-_BLOCKED = 1 << 20
+from fogline.envs.support.geometry import NOWHERE, bearing
 
 
 def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
     """The next action on the way to the cells `goal`, for the agents `rows`. `gait` is RUN or SNEAK."""
-    way, heading = senses.rules.path(senses.board[rows], senses.me.cell[rows], goal)
-    moves = senses.moves[rows]
+    board, cell, moves = senses.board[rows], senses.me.cell[rows], senses.moves[rows]
+    way, heading = senses.rules.path(board, cell, goal)
     actions = (gait + heading) * (moves >> heading & 1)
     held = ((actions == IDLE) & (heading != NOWHERE)).nonzero()[0]
     if len(held):
         rows = rows[held]
-        step = _step_round(senses, rows, goal[held], way[held])
+        step = step_round(senses.rules, board[held], cell[held], goal[held], way[held], moves[held], senses.dice[rows])
         detour = (gait + step) * (step != NOWHERE)
         actions[held] = np.where(senses.door_ahead(rows, heading[held]), INTERACT, detour)
     return actions
-
-
-def _step_round(senses: Senses, rows: Rows, goal: Array, way: Array) -> Array:
-    """The free direction that loses least ground, or NOWHERE."""
-    free = senses.moves[rows] >> DIRECTIONS & 1
-    cells = senses.me.cell[rows] + senses.rules.cell(DX[:8], DY[:8])[:, None] * free
-    after, _ = senses.rules.path(senses.board[rows], cells, goal)
-    dice = senses.dice[rows]
-    shuffled = (DIRECTIONS + (dice & 7)) & 7
-    best = (after.astype(np.int32) << 6 | shuffled << 3 | DIRECTIONS | (1 - free) * np.int32(_BLOCKED)).min(axis=0)
-    # Queueing is usually right, but two who meet head on would queue for ever: now and then one gives way.
-    gives_way = (dice >> 3 & 3 == 0) & (way > 1)
-    # Just short of the goal, standing still is what asks those who have arrived to make room.
-    sidesteps = (best >> 6 == way) & (way > 1 + (dice >> 3 & 1))
-    worthwhile = (best >> 6 < way) | sidesteps | gives_way
-    return np.where(worthwhile & (best < _BLOCKED), best & 7, NOWHERE)
 
 
 def face(senses: Senses, rows: Rows, direction: Array) -> Array:
@@ -72,7 +54,7 @@ def make_room(senses: Senses, rows: Rows, actions: Array) -> Array:
     if len(in_the_way):
         rows, queuer, path = rows[in_the_way], queuer[in_the_way], senses.rules.path
         free = senses.moves[rows] >> DIRECTIONS & 1
-        step = senses.rules.cell(DX[:8], DY[:8])[:, None] * free
+        step = stride(senses.rules, DIRECTIONS) * free
         board, here = senses.board[rows], senses.me.cell[rows]
         way, _ = path(board, here + step, senses.orders.cell[rows])
         clear = ~senses.kits.doorway.take(senses.place[rows] + step)

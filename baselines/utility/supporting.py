@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogline.baselines.utility.action import Component, Rows, System, column
-from fogline.baselines.utility.attacking import best_of
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.ranking import best_of
+from fogline.baselines.utility.action import Rows, System
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face, go
@@ -34,16 +35,16 @@ class Regroup(System[Senses]):
         return go(senses, rows, senses.me.cell[rows] + senses.rules.cell(allies.dx[0, rows], allies.dy[0, rows]))
 
 
-class Alarm(Component):
-    cell = column()  # where an ally was last in danger
-    left = column()  # ticks for which that still calls
+class Lead(Component):
+    cell = column()  # where something happened: an ally was hurt, or a noise may have come from
+    left = column()  # ticks for which it is still worth going there
 
 
 @dataclass(frozen=True, kw_only=True)
 class AssistAlly(System[Senses]):
     """Run to an ally who is being hurt."""
 
-    component = Alarm
+    component = Lead
 
     weight: float = 0.45
     margin: float = 0.05
@@ -53,7 +54,7 @@ class AssistAlly(System[Senses]):
     def applies(self, senses: Senses) -> bool:
         return senses.team_size > 1
 
-    def update_utility(self, senses: Senses, data: Alarm, scores: Scores) -> None:
+    def update_utility(self, senses: Senses, data: Lead, scores: Scores) -> None:
         allies, rules = senses.allies, senses.rules
         data.left -= data.left > 0
         rows = allies.hurt.max(axis=0).nonzero()[0]
@@ -65,13 +66,8 @@ class AssistAlly(System[Senses]):
         way, _ = rules.path(senses.board[rows], senses.me.cell[rows], data.cell[rows])
         scores[rows] = self.nearness(way) * (way > 2)
 
-    def execute(self, senses: Senses, data: Alarm, rows: Rows) -> Array:
+    def execute(self, senses: Senses, data: Lead, rows: Rows) -> Array:
         return go(senses, rows, data.cell[rows])
-
-
-class Lead(Component):
-    cell = column()  # a guess at where a noise came from
-    left = column()  # ticks for which it is still worth a look
 
 
 @dataclass(frozen=True, kw_only=True)

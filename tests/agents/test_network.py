@@ -3,7 +3,7 @@ import pytest
 from tiny_training import lively_network, torch
 
 from fogline import envs
-from fogline.agents.entities import Senses, Steering, TargetScorer, columns
+from fogline.agents.entities import Cues, Steering, TargetScorer, columns
 from fogline.agents.network import masked_log_probs, sample
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs.actions import NUM_ACTIONS
@@ -26,12 +26,12 @@ def test_targets_that_swap_slots_swap_scores():
 
 @pytest.mark.parametrize(("dx", "dy", "direction"), [(0, -3, 0), (2, -2, 1), (5, 1, 2), (-1, 1, 5)])
 def test_a_pull_toward_the_enemy_favours_its_direction_wherever_it_stands(dx, dy, direction):
-    senses, observations = Senses(), torch.zeros(1, NUM_OBSERVED)
+    cues, observations = Cues(), torch.zeros(1, NUM_OBSERVED)
     observations[0, [columns("enemies.dx")[0], columns("enemies.dy")[0]]] = torch.tensor([dx, dy]) / 8
-    steering = Steering(senses.pointers)
-    pulls = torch.zeros(3, senses.pointers)
+    steering = Steering(cues.pointers)
+    pulls = torch.zeros(3, cues.pointers)
     pulls[0, 1], pulls[1, 1] = 1, -1
-    run, sneak, face = steering(pulls.view(1, -1), senses(observations)[1]).view(3, 8)
+    run, sneak, face = steering(pulls.view(1, -1), cues(observations)[1]).view(3, 8)
     assert (run.argmax(), sneak.argmax()) == (direction, (direction + 4) % 8)
     assert not face.any()
 

@@ -93,8 +93,8 @@ def test_thresholds_are_whole_cells_and_ticks_on_the_largest_map(tmp_path):
     for name in (tmp_path / "a", "champion"):
         policy = envs.make_policy(name)
         network = policy._policy("duel").network if name == "champion" else policy.network
-        inputs, _ = network.senses(torch.from_numpy(network.observation(state)[0]))
-        above = inputs[0, NUM_OBSERVED + network.senses.pointers :]
+        inputs, _ = network.cues(torch.from_numpy(network.observation(state)[0]))
+        above = inputs[0, NUM_OBSERVED + network.cues.pointers :]
         np.testing.assert_allclose(above[:8], [1, 1, 1, 1, 0, 0, 1, 0], atol=1e-5)  # 5 cells away, 1 tick to wait
 
 

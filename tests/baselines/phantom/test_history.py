@@ -98,3 +98,10 @@ def test_a_changed_byte_is_refused_or_harmless(tmp_path):
             outcomes.append(None)
     assert None in outcomes
     assert all(outcome in (None, [[HIT], [WAIT], []]) for outcome in outcomes)
+
+
+def test_a_history_answers_while_empty_and_again_after_each_record():
+    history = StateHistory()
+    assert history.after(RUN, LOOK) == history.keys_under(RUN) == []
+    history.record(RUN, LOOK, HIT)
+    assert (history.after(RUN, LOOK), history.keys_under(RUN)) == ([HIT], [LOOK])

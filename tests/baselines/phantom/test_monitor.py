@@ -3,7 +3,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from fogline.baselines.phantom.monitor import NO_CHOICE, Moment, Player, Source, StateMonitor
+from fogline.baselines.phantom.monitor import NO_CHOICE, Character, Moment, Source, StateMonitor
 from fogline.baselines.phantom.state import Location, State, location_code
 from fogline.envs.support.errors import InputError
 
@@ -12,7 +12,7 @@ class Scripted(Source):
     """Two players who do the same thing on neighbouring rows."""
 
     keys = ("idle", "run", "interact", "sneak")
-    players = (Player("red_0", "ann", "red", 0), Player("red_1", "ann", "red", 0))
+    players = (Character("red_0", "ann", "red", 0), Character("red_1", "ann", "red", 0))
     kits = ("guard", "archer")
 
     def __init__(self):

@@ -135,11 +135,12 @@ def test_no_bot_stays_stuck_at_a_door_or_behind_an_ally(bot, name, maps, worlds)
     arena.reset(seed=3)
     seating, state = seated(arena, policy, "idle"), arena.teams[0].world_state
     anchor, stalled = np.zeros((2, *state.shape), int), np.zeros(state.shape, int)
+    names = np.array([*policy.orchestrator.names, "dead"])
     for _ in range(80):
         actions = seating.act()
-        travelling = [
-            [told["action"].startswith(("Goto", "OpenDoor")) for told in policy.explain(w)] for w in range(worlds)
-        ]
+        active = names[vars(policy._last.kept)["_choice.active"]]  # what `explain` tells, for all worlds at once
+        assert active[-1].tolist() == [told["action"] for told in policy.explain(worlds - 1)]
+        travelling = np.isin(active, ["GotoObjective", "GotoObjectiveCareful", "OpenDoor"])
         place = np.array([state.me.x, state.me.y])
         stays = (abs(place - anchor).max(axis=0) <= 1) & travelling & (state.enemies.visible[..., 0] == 0)
         anchor, stalled = np.where(stays, anchor, place), (stalled + 1) * stays

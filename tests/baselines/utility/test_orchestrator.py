@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from fogline.baselines.utility.action import Component, System, column
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.utility.action import System
 from fogline.baselines.utility.curves import HalfLife
 from fogline.baselines.utility.orchestrator import Choice, Orchestrator
 from fogline.envs.support.errors import InputError

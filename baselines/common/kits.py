@@ -24,8 +24,8 @@ class KitTables:
         self.hostile = skills.target.T == AT_ENEMY
         self.breaks = (skills.interrupt.T > 0) | (self.stun > 0)
 
-        # (kits,): the bits of `Senses.casts` that belong to each kind of skill
-        self.attacks, self.interrupts = _bits(self.hostile), _bits(self.breaks)
+        # (kits,): the bits of `legal >> CAST` that belong to each kind of skill
+        self.attacks, self.blows, self.interrupts = _bits(self.hostile), _bits(self.damage > 0), _bits(self.breaks)
         self.heals, self.blocks = _bits(self.heal > 0), _bits(self.block > 0)
 
         # Damage per tick, where a skill that costs mana is cast no faster than the mana returns.

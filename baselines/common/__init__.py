@@ -1,0 +1,1 @@
+"""What the scripted policies share, and the keyboard player with them."""

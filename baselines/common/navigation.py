@@ -1,0 +1,69 @@
+"""Getting about: along shortest paths, round other units, through doors, and to the objectives."""
+
+import numpy as np
+
+from fogline.baselines.common.ranking import argmin_first
+from fogline.envs.actions import IDLE, RUN
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import DX, DY, NOWHERE
+from fogline.envs.tables.rules import RAID, Rules
+
+DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
+_BLOCKED = np.int32(1 << 17)  # outranks every way
+
+_SWERVES = np.full((2, NOWHERE + 1, 256), IDLE, np.int8)  # by the arguments of `swerve`
+for _turn in (2, -2, 1, -1, 0):
+    for _hand, _heading in np.ndindex(2, 8):
+        _direction = (_heading + _turn * (1 - 2 * _hand)) % 8
+        _SWERVES[_hand, _heading, np.arange(256) >> _direction & 1 == 1] = RUN + _direction
+
+
+def stride(rules: Rules, direction: Array) -> Array:
+    """What a step in each direction adds to a cell's number."""
+    return rules.cell(DX, DY).take(direction)
+
+
+def walk(rules: Rules, board: Array, cell: Array, goal: Array) -> Array:
+    """The next cell on each shortest path, or the same one at its end."""
+    return cell + stride(rules, rules.path(board, cell, goal)[1])
+
+
+def door_ahead(rules: Rules, place: Array, heading: Array, closed: Array) -> Array:
+    """Whether a step from each `rules.place` would meet one of the `closed` doors, which INTERACT then opens."""
+    return rules.cells.door_bit.take(place + stride(rules, heading)) & closed > 0
+
+
+def swerve(hand: Array, heading: Array, moves: Array) -> Array:
+    """The run that turns least from `heading`, or idle. `moves` has a bit per free direction; `hand` breaks ties."""
+    return _SWERVES.take((hand * (NOWHERE + 1) + heading) * 256 + moves)
+
+
+def step_round(rules: Rules, board: Array, cell: Array, goal: Array, way: Array, moves: Array, dice: Array) -> Array:
+    """For one who is held up, `way` steps from `goal`: the free direction that loses least ground, or NOWHERE."""
+    free = moves >> DIRECTIONS & 1
+    after, _ = rules.path(board, cell + stride(rules, DIRECTIONS) * free, goal)
+    shuffled = (DIRECTIONS + (dice & 7)) & 7
+    rank, best = argmin_first(after.astype(np.int32) << 3 | shuffled | (1 - free) * _BLOCKED)
+    # Queueing is usually right, but two who meet head on would queue for ever: now and then one gives way.
+    gives_way = (dice >> 3 & 3 == 0) & (way > 1)
+    # Just short of the goal, standing still is what asks those who have arrived to make room.
+    sidesteps = (rank >> 3 == way) & (way > 1 + (dice >> 3 & 1))
+    return np.where(((rank >> 3 < way) | sidesteps | gives_way) & (rank < _BLOCKED), best, NOWHERE)
+
+
+def point_to_win(state: TeamWorldState, otherwise: int) -> tuple[Array, Array]:
+    """The cell of the nearest point that the team lacks, and the way there; with none, the nearest and `otherwise`."""
+    points = state.objectives
+    goal, way = points.cell[..., 0], np.full(state.shape, otherwise, np.int16)
+    for slot in (2, 1, 0):
+        wanted = (points.present[..., slot] > 0) & (points.owner[..., slot] < 1)
+        goal, way = np.where(wanted, points.cell[..., slot], goal), np.where(wanted, points.path[..., slot], way)
+    return goal, way
+
+
+def at_work(state: TeamWorldState) -> Array:
+    """(worlds, sessions) bool: on a raid's site, with work left to do."""
+    if state.rules.game.mode != RAID:
+        return np.zeros(state.shape, bool)
+    return (state.me.on_objective > 0) & (state.work < state.rules.game.work)[:, None]
