@@ -47,6 +47,4 @@ def _bits(chosen: Array) -> Array:
     return (chosen * per_skill[:, None]).sum(axis=0).astype(np.uint16)
 
 
-@lru_cache(maxsize=8)
-def kit_tables(rules: Rules) -> KitTables:
-    return KitTables(rules)
+kit_tables = lru_cache(maxsize=8)(KitTables)

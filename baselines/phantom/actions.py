@@ -7,7 +7,7 @@ import numpy as np
 from fogline.baselines.common.navigation import stride
 from fogline.baselines.phantom.oracle_file import clean_key
 from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
-from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK
+from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, SKILL_SLOTS, SNEAK
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import bearing
 from fogline.envs.tables.boards import NO_PATH
@@ -62,7 +62,6 @@ class _Move(Action):
 
     looping = travels = True
     radius = NO_PATH - 1
-    gait: int
 
     def available(self, around: Surroundings) -> Array:
         return self.available_placed(around) & ~around.quarry[1]
@@ -76,7 +75,7 @@ class _Move(Action):
 
 
 class Run(_Move):
-    key, gait, longest = "run", RUN, 12
+    key, longest = "run", 12
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         # Coming in from behind the Location leaves the phantom with the player's facing, and saves it a turn.
@@ -90,7 +89,7 @@ class Run(_Move):
 
 
 class Sneak(_Move):
-    key, gait, longest = "sneak", SNEAK, 6
+    key, longest = "sneak", 6
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         action = around.step(np.where(task.placed, task.cell, around.quarry[0]), SNEAK)

@@ -1,7 +1,5 @@
 """Pairs phantoms with a monitor's players, and reads each one's queue."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from fogline.baselines.phantom.monitor import ONGOING, StateMonitor
@@ -82,7 +80,7 @@ class Feed:
         monitor, queues, state = self.monitor, self.queues, around.state
         world, session = np.divmod(rows, state.shape[1])
         slot = state.slots[session]
-        kits = np.array([_place(name, monitor.source.kits) for name in around.rules.kit_names])[around.kit[rows]]
+        kits = places_in(around.rules.kit_names, monitor.source.kits)[around.kit[rows]]
         maps = fingerprints(around.rules)[around.board[rows]]
         luck = (rng.draws(state.key[world], self.seed % 2**32 << 16, 1 << 15) >> np.uint64(1)).astype(np.int64)
         members = self.squads[self._squad(around, world, maps, luck)]
@@ -114,7 +112,7 @@ class Feed:
     def _squad(self, around: Surroundings, world: Array, maps: Array, luck: Array) -> Array:
         """Live, the squad of the same world and side. Of recordings, any on the same map."""
         if not self.recorded:
-            side = max(0, _place(around.rules.scenario.teams[around.state.team].name, self.sides))
+            side = max(0, places_in([around.rules.scenario.teams[around.state.team].name], self.sides)[0])
             return (around.state.worlds[world] * len(self.sides) + side) % len(self.squads)
         squad = luck % len(self.squads)
         for fingerprint in np.unique(maps):
@@ -130,7 +128,3 @@ class Feed:
         last_two = self.queues.last_two[player]
         known = midway & (last_two != NO_STATE).all(axis=1)
         mind.first[rows[known]], mind.second[rows[known]] = rekey(last_two[known], self.places).T
-
-
-def _place(name: str, names: Sequence[str]) -> int:
-    return names.index(name) if name in names else -1

@@ -33,8 +33,7 @@ class Recall:
         """Catch up with the histories. False if none of them fits."""
         revisions = [(id(history), history._revision) for history in self._histories.values()]
         if revisions != self._revisions:
-            self._compile()
-            self._revisions = revisions
+            self._index, self._revisions = self._compile(), revisions
         return len(self._index.thirds) > 0
 
     def after(self, shelf: Array, first: Array, second: Array, judge: Judge, draws: Array) -> Array:
@@ -52,7 +51,7 @@ class Recall:
         np.minimum.at(nearest, asker, way)
         return _draw(asker, states, way == nearest[asker], draws)
 
-    def _compile(self) -> None:
+    def _compile(self) -> TripleIndex:
         kits, parts = self._rules.kit_names, [np.zeros((0, 3), np.int64)]
         for owner, history in self._histories.items():
             label = 0 if self._labels is None else self._labels.get(owner.player)
@@ -62,7 +61,7 @@ class Recall:
                 triples = triples[(triples != NO_STATE).all(axis=1)]  # Actions that this game lacks are skipped.
                 triples[:, 0] |= self.shelf(*map(np.array, place)) << STATE_BITS
                 parts.append(triples)
-        self._index = TripleIndex(np.concatenate(parts))
+        return TripleIndex(np.concatenate(parts))
 
 
 def _draw(asker: Array, states: Array, weight: Array, draws: Array) -> Array:

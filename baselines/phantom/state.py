@@ -96,7 +96,7 @@ def rekey(states: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def places_in(keys: Sequence[str], others: Sequence[str]) -> np.ndarray:
-    """For `rekey`: the place of each of `keys` among `others`, or -1."""
+    """The place of each of `keys` among `others`, or -1. For `rekey`, it has an entry for every possible key."""
     places = np.full(MAX_KEYS, -1, np.int32)
     places[: len(keys)] = [others.index(key) if key in others else -1 for key in keys]
     return places

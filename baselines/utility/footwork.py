@@ -65,10 +65,8 @@ class Ground:
 
     def lines(self, dx: Array, dy: Array) -> tuple[Array, Array]:
         """The distance from each cell to the offsets (rows,) from the agent, and whether the line is clear."""
-        rules = self.senses.rules
-        dx, dy = dx - self.x, dy - self.y
-        line = rules.packed.sight.take(self.place * len(rules.packed.cone) + rules.offset(dx, dy))
-        return DISTANCE.take(dx * dx + dy * dy), line & self.blockers == 0
+        rules, dx, dy = self.senses.rules, dx - self.x, dy - self.y
+        return DISTANCE.take(dx * dx + dy * dy), rules.clear_line(self.place, rules.offset(dx, dy), self.blockers)
 
     def menace(self) -> Array:
         """The damage per tick that the enemies could deal."""
