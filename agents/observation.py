@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED
+from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
 from fogline.envs.scenario import load_scenario, scenario_names
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
@@ -32,7 +32,7 @@ class SlotsObservation:
     @classmethod
     def of(cls, rules: Rules) -> "SlotsObservation":
         """What an arena with these rules gives as its observations."""
-        return cls(np.array(rules.packed.scale))
+        return cls(np.array(scales_of(rules)))
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "SlotsObservation":
@@ -60,14 +60,14 @@ class SlotsObservation:
 
     def __call__(self, state: TeamWorldState) -> Array:
         """A new array (worlds, sessions, features)."""
-        scales = self._scales_in(state.rules.packed.scale)
+        scales = self._scales_in(scales_of(state.rules))
         if self.scales is None and self.trained_on not in (None, state.rules.scenario.name):
             warnings.warn(
                 f"a checkpoint of {self.trained_on} that does not record its scales plays {state.rules.scenario.name}, "
                 "and misreads any that differ, such as health's. Resume its run to save it with them",
                 stacklevel=1,
             )
-        if np.array_equal(scales, state.rules.packed.scale):
+        if np.array_equal(scales, scales_of(state.rules)):
             return np.array(state.observations, order="C")
         observations = np.multiply(state.features[..., :NUM_OBSERVED], scales, order="C")
         return observations.clip(-BOUND, BOUND, out=observations)  # No network has learnt from more.

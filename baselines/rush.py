@@ -9,7 +9,7 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import NOWHERE
-from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
 _FAR = 1000
 _PATIENCE = 10  # Ticks for which it follows an enemy that is out of sight.

@@ -14,13 +14,17 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from fogline import envs
+from fogline.envs.engine.numba import modes
+from fogline.envs.engine.numba.judging import judge
+from fogline.envs.engine.numba.kernel import show
 from fogline.envs.engine.numba.orders import age, command
 from fogline.envs.engine.numba.perception import perceive
 from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, strike, swing_doors
-from fogline.envs.engine.numba.scoring import judge, score
-from fogline.envs.jit.compiler import flag
-from fogline.envs.knowledge.numba.folding import deliver, pay
-from fogline.envs.observations.numba.slots import observe, present
+from fogline.envs.knowledge.numba.folding import deliver
+from fogline.envs.knowledge.numba.slots import fill_slots
+from fogline.envs.observations.numba.slots import observe
+from fogline.envs.rewards.numba.potentials import pay
+from fogline.envs.world.records import OneWorld
 from fogline.training.speed import record_play
 
 PHASES = {
@@ -29,9 +33,10 @@ PHASES = {
     "strike, deaths, respawn": ("strike", "resolve_deaths", "respawn"),
     "score, judge": ("score", "judge"),
     "perceive": ("perceive",),
-    "broker, fold, rewards": ("_route", "fold", "pay"),
-    "features, masks": ("observe",),
-    "write observations": ("present",),
+    "broker, fold, rewards": ("_route", "fold", "appraise"),
+    "slots": ("fill_slots",),
+    "features": ("observe",),
+    "write observations and masks": ("present", "unpack_masks"),
 }
 
 
@@ -45,12 +50,13 @@ def _cycles(_: Any) -> Any:
 
 
 @numba.njit(_nrt=False, error_model="numpy")
-def _timed_step(rules: Any, world: Any, known: Any, scratch: Any, actions: Any, spent: Any) -> None:
+def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, actions: Any, spent: Any) -> None:
     for w in range(len(actions)):
-        match, units, sides, points = world.match[w], world.units[w], world.sides[w], world.points[w]
+        world = OneWorld(truth.match[w], truth.units[w], truth.sides[w], truth.points[w])
+        match, units, sides, now, roster = world.match, world.units, world.sides, known.situation[w], known.roster[w]
         t0 = _cycles()
         age(rules, match, units)
-        command(rules, units, known.situation[w], known.views[w], actions[w])
+        command(rules, match, units, known.slots[w], actions[w])
         t1 = _cycles()
         move(rules, match, units, scratch.grid, scratch.notes)
         swing_doors(rules, match, units)
@@ -59,20 +65,24 @@ def _timed_step(rules: Any, world: Any, known: Any, scratch: Any, actions: Any, 
         resolve_deaths(rules, match, units)
         respawn(rules, match, units)
         t3 = _cycles()
-        score(rules, match, units, sides, points, scratch.notes[0])
+        modes.score(rules, world, scratch.notes[0])
         judge(rules, match, units, sides, rules.game[0].clock, scratch.notes[0])
         t4 = _cycles()
-        n = perceive(rules, match, units, sides, points, False, scratch.log, 0, scratch.notes)
+        n = perceive(rules, world, False, scratch.log, 0, scratch.notes)
         t5 = _cycles()
-        deliver(rules, known.routes, scratch.log[:n], known.situation[w], known.roster[w])
+        deliver(rules, known.routes, scratch.log, 0, n, now, roster)
         for t in range(len(sides)):
-            pay(rules, t, known.situation[w, t])
+            modes.appraise(rules, t, now[t])
+            pay(rules.teams[t], now[t])
         t6 = _cycles()
         for t in range(len(sides)):
-            observe(rules, t, known.situation[w, t], known.roster[w, t], known.views[w], scratch.cards)
+            fill_slots(rules, t, now[t], roster[t], known.slots[w], scratch.candidates)
         t7 = _cycles()
-        present(rules.scale, known.views[w], known.observations[w], known.masks[w], known.alive[w], flag(False))
-        stamps = (t0, t1, t2, t3, t4, t5, t6, t7, _cycles())
+        for t in range(len(sides)):
+            observe(rules, t, now[t], roster[t], known.slots[w], known.views[w], scratch.blank, scratch.cards)
+        t8 = _cycles()
+        show(rules, known, results, w)
+        stamps = (t0, t1, t2, t3, t4, t5, t6, t7, t8, _cycles())
         for phase in range(len(spent)):
             spent[phase] += stamps[phase + 1] - stamps[phase]
 
@@ -85,7 +95,7 @@ def shares(scenario: str = "control", worlds: int = 1024, ticks: int = 100) -> d
     engine: Any = arena._engine
     for actions in play.astype(np.int64):
         before = arena.snapshot()
-        _timed_step(*engine.arrays[:3], engine.scratch[0], actions, spent)
+        _timed_step(*engine.arrays[:2], *engine.arrays[3:], engine.scratch[0], actions, spent)
         arena.restore(before)
         arena.step(actions)
 

@@ -11,7 +11,7 @@ from fogline.envs.render.pen import load_pygame
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.geometry import NOWHERE, bearing
-from fogline.envs.tables.rules import AT_ENEMY
+from fogline.envs.tables.records import AT_ENEMY
 
 _STEPS = {"w": (0, -1), "up": (0, -1), "d": (1, 0), "right": (1, 0)}
 _STEPS |= {"s": (0, 1), "down": (0, 1), "a": (-1, 0), "left": (-1, 0)}

@@ -7,7 +7,8 @@ import numpy as np
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DISTANCE
-from fogline.envs.tables.rules import AT_ENEMY, Rules
+from fogline.envs.tables.records import AT_ENEMY
+from fogline.envs.tables.rules import Rules
 
 FAR = int(DISTANCE.max()) + 1  # further than any two cells are apart
 _FADE = np.array([1.0, 0.6, 0.3, 0.0])  # how much a skill matters from 0, 1, 2 and more cells beyond its range

@@ -7,7 +7,8 @@ from fogline.envs.actions import IDLE, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY, NOWHERE
-from fogline.envs.tables.rules import RAID, Rules
+from fogline.envs.tables.modes import RAID
+from fogline.envs.tables.rules import Rules
 
 DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
 _BLOCKED = np.int32(1 << 17)  # outranks every way

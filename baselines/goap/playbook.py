@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
 Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
 _TARGET = attrgetter("target")

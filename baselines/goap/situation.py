@@ -14,7 +14,7 @@ from fogline.baselines.utility.objectives import Search, freshest_sighting, lair
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
 MOST_SQUADS = 4
 _DEAD = np.int16(8000)  # added to a distance, or to its square, to leave a unit out

@@ -14,7 +14,7 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.rules import CONTROL, ELIMINATION
+from fogline.envs.tables.modes import CONTROL, ELIMINATION
 
 UNAVAILABLE = -1  # in place of a game action
 _WORST = np.int32(1 << 24)

@@ -14,7 +14,7 @@ from fogline.baselines.utility.senses import Senses
 from fogline.envs.actions import POTION
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY, NOWHERE
-from fogline.envs.tables.rules import CONTROL
+from fogline.envs.tables.modes import CONTROL
 
 
 def _party(senses: Senses, rows: Rows, mine: Array, theirs: Array) -> Array:

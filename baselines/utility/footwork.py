@@ -14,7 +14,7 @@ from fogline.baselines.utility.steering import face
 from fogline.envs.actions import RUN, SNEAK
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DISTANCE, DX, DY, NOWHERE, bearing
-from fogline.envs.tables.boards import WALL_BIT
+from fogline.envs.tables.records import WALL_BIT
 
 _STEPS = np.arange(NOWHERE + 1, dtype=np.int16)[:, None]
 _RECENT = 3  # ticks for which an enemy out of sight is taken to be where it was

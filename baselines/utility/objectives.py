@@ -11,7 +11,8 @@ from fogline.baselines.utility.senses import Orders, Senses
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.rules import CONTROL, RAID, Rules
+from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.rules import Rules
 
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
 _LEG = 40  # the most ticks spent on reaching one place of a search

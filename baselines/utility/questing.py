@@ -12,7 +12,7 @@ from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face, go, make_room, suspicion
 from fogline.envs.actions import INTERACT, SNEAK
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import ELIMINATION, RAID
+from fogline.envs.tables.modes import ELIMINATION, RAID
 
 
 @dataclass(frozen=True, kw_only=True)

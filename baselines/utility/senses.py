@@ -15,18 +15,10 @@ from fogline.baselines.common.navigation import door_ahead
 from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.transposed import feature_columns, roster_columns
-from fogline.envs.observations.layout import NOISE_MEMORY, PLACES, SLOTS
+from fogline.envs.observations.layout import GROUP_PLACES, NOISE_MEMORY
 from fogline.envs.support.columns import Array
 
 NO_CELL = -1
-_PLACES = {
-    group: {
-        name.partition(".")[2]: place if slots > 1 else place.start
-        for name, place in PLACES.items()
-        if name.startswith(group + ".")
-    }
-    for group, slots in SLOTS.items()
-}
 
 
 @dataclass
@@ -62,7 +54,7 @@ class Senses:
         self.agents = self.worlds * self.sessions
         features = feature_columns(state).reshape(-1, self.agents)
         self.me, self.allies, self.enemies, self.door, self.noise, self.game = (
-            SimpleNamespace(**{name: features[place] for name, place in _PLACES[group].items()})
+            SimpleNamespace(**{name: features[place] for name, place in GROUP_PLACES[group].items()})
             for group in ("me", "allies", "enemies", "door", "noise", "game")
         )
         self.legal = self.flat(state.legal)  # a bit per action

@@ -1,4 +1,4 @@
-"""The Arena: a batch of worlds, stepped at once. Every other face is built on it."""
+"""The Arena: a batch of worlds, stepped at once. Every adapter is built on it."""
 
 import os
 import secrets
@@ -17,11 +17,11 @@ from gymnasium import spaces
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena.checks import checked_actions, checked_batch_size, checked_seeds, checked_world_mask
 from fogline.envs.arena.teams import Team
-from fogline.envs.engine.batch import Batch, Engine, Stage
+from fogline.envs.engine.batch import Batch, Engine, Status
 from fogline.envs.engine.numpy.engine import NumpyEngine
 from fogline.envs.knowledge.events import Events
+from fogline.envs.knowledge.slots import unpack_masks
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED
-from fogline.envs.observations.slots import unpack_masks
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -33,12 +33,12 @@ from fogline.envs.world.records import World
 
 BACKENDS = ("numba", "numpy")
 _NEVER = 1 << 14  # More ticks than any clock has.
-_READY, _TORN = Stage.READY, Stage.TORN
-_WHOLE = (Stage.READY, Stage.TELLING)
+_READY, _TORN = Status.READY, Status.TORN
+_WHOLE = (Status.READY, Status.TELLING)
 _REFUSALS = {
-    Stage.UNSTARTED: "before the first reset(): call reset() first",
-    Stage.TORN: "after a call that was cut short in mid-tick: call reset() or restore() first",
-    Stage.TELLING: "inside a subscriber, since the others would get events out of order: use a copy of the arena",
+    Status.UNSTARTED: "before the first reset(): call reset() first",
+    Status.TORN: "after a call that was cut short in mid-tick: call reset() or restore() first",
+    Status.TELLING: "inside a subscriber, since the others would get events out of order: use a copy of the arena",
 }
 
 
@@ -138,7 +138,7 @@ class Arena:
 
     @property
     def _started(self) -> bool:
-        return self._batch.stage is not Stage.UNSTARTED
+        return self._batch.status is not Status.UNSTARTED
 
     @property
     def max_cycles(self) -> int | None:
@@ -175,8 +175,8 @@ class Arena:
             chosen = chosen[checked_world_mask(worlds, self.num_worlds)]
         with batch.lock:
             if len(chosen) < self.num_worlds:
-                self._require("reset only some worlds", Stage.READY)
-            self._require("reset", Stage.UNSTARTED, Stage.READY, Stage.TORN)
+                self._require("reset only some worlds", Status.READY)
+            self._require("reset", Status.UNSTARTED, Status.READY, Status.TORN)
             match, engine, started = batch.world.match.T, self._engine, self._started
             if seed is None and started:
                 seeds = rng.draws(match.seed, rng.NEXT_GAME)
@@ -194,17 +194,17 @@ class Arena:
         """Play one tick. `actions` is ints (worlds, units). One that is masked becomes idle, and shows in `illegal`."""
         batch = self._batch
         with batch.lock:
-            if batch.stage is not _READY:
+            if batch.status is not _READY:
                 self._require("step", _READY)
             checked_actions(actions, batch.actions, self.agents)
             engine, record = self._engine, bool(batch.broker._subscriptions)
             batch.changes += 1
             try:
-                batch.stage = _TORN
+                batch.status = _TORN
                 events = engine.step(batch.actions, self._last_tick, self.autoreset, record)
             except BaseException:
                 if engine.settle() and not record:
-                    batch.stage = _READY
+                    batch.status = _READY
                 raise
             return self._deliver(events)
 
@@ -227,7 +227,7 @@ class Arena:
         if (saved.scenario, saved.num_worlds) != (self.scenario, self.num_worlds):
             raise InputError(f"{saved!r} doesn't fit {self!r}: the scenario and the number of worlds must be the same")
         with self._batch.lock:
-            self._require("restore", Stage.UNSTARTED, Stage.READY, Stage.TORN)
+            self._require("restore", Status.UNSTARTED, Status.READY, Status.TORN)
             self._tear()
             self._batch.copy_in(saved._arrays)
             return self._deliver(None)
@@ -240,7 +240,7 @@ class Arena:
         notice the rest at the next tick. With `restart=True` they instead forget all, and a new game begins from the
         edited world, as for a staged fight.
         """
-        batch, everywhere, allowed = self._batch, np.arange(self.num_worlds), (Stage.READY,) if restart else _WHOLE
+        batch, everywhere, allowed = self._batch, np.arange(self.num_worlds), (Status.READY,) if restart else _WHOLE
         with batch.lock:
             self._require("edit the world", *allowed)
             columns, changes = editable(batch.world), batch.changes
@@ -250,21 +250,21 @@ class Arena:
                 raise InputError(
                     "the arena was changed inside the edit's block, so the edit is of a world that is gone"
                 )
-            world, stage, engine = edited(self.rules, batch.world, columns, restart), batch.stage, self._engine
+            world, status, engine = edited(self.rules, batch.world, columns, restart), batch.status, self._engine
             possible = still_possible(self.rules, batch.world, world)
             self._tear()
             batch.world.put(everywhere, world)
             if restart:
                 self._begin(engine, everywhere, set_up=False)
             else:
-                batch.knowledge.views.columns["legal"] &= possible
+                batch.knowledge.slots.legal &= possible
                 unpack_masks(batch.knowledge)
-                batch.stage = stage
+                batch.status = status
 
     def _tear(self) -> None:
         """Begin a change that `_deliver` ends."""
         self._batch.changes += 1
-        self._batch.stage = Stage.TORN
+        self._batch.status = Status.TORN
         if "_engine" in vars(self):
             self._engine.settle()  # A second Ctrl-C may have cut short the wait for its threads.
 
@@ -276,11 +276,11 @@ class Arena:
         batch, failure = self._batch, None
         try:
             if events is not None:
-                batch.stage = Stage.TELLING
+                batch.status = Status.TELLING
                 failure = batch.broker._publish(events)
-            batch.stage = _READY
+            batch.status = _READY
         except BaseException:  # Some subscribers may have missed the tick.
-            batch.stage = _TORN
+            batch.status = _TORN
             raise
         if failure is not None:
             raise failure
@@ -289,9 +289,9 @@ class Arena:
     def _require_started(self, wish: str) -> None:
         self._require(wish, *_WHOLE)
 
-    def _require(self, wish: str, *stages: Stage) -> None:
-        if self._batch.stage not in stages:
-            raise InputError(f"cannot {wish} {_REFUSALS[self._batch.stage]}")
+    def _require(self, wish: str, *statuses: Status) -> None:
+        if self._batch.status not in statuses:
+            raise InputError(f"cannot {wish} {_REFUSALS[self._batch.status]}")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name not in ("_engine", "world")}

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.knowledge.events import MAX_WORLDS
-from fogline.envs.knowledge.records import KNOWN, SITUATION, VIEW
-from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.knowledge.records import Roster, Situation, Slots
+from fogline.envs.observations.layout import NUM_OBSERVED, Features
 from fogline.envs.scenario import Scenario
 from fogline.envs.scenario.model import find
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
-from fogline.envs.world.records import UNIT
+from fogline.envs.support.limits import MAX_WORLDS
+from fogline.envs.world.records import Units
 
 
 def checked_actions(actions: Any, out: Array, names: Sequence[str]) -> None:
@@ -72,8 +72,9 @@ def checked_world_mask(worlds: Any, count: int) -> Array:
 def checked_batch_size(scenario: Scenario, num_worlds: Any) -> int:
     count = whole_number("num_worlds", num_worlds, 1)
     teams, units = len(scenario.teams), sum(team.size for team in scenario.teams)
-    per_unit = 2 * UNIT.itemsize + teams * KNOWN.itemsize + VIEW.itemsize + 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16
-    per_world, memory = units * per_unit + teams * SITUATION.itemsize, machine_memory()
+    per_unit = sum(table.dtype.itemsize for table in (Units, Units, Slots, Features, *[Roster] * teams))
+    per_unit += 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16
+    per_world, memory = units * per_unit + teams * Situation.dtype.itemsize, machine_memory()
     if count * per_world > memory:
         raise InputError(
             f"{count:,} worlds of {scenario.name} need {count * per_world / 1e9:,.1f} GB of memory, but there is "

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena.checks import checked_team
-from fogline.envs.knowledge.events import FIELDS, EventKind, Events, Sheaf
-from fogline.envs.knowledge.folding import fold, pay
-from fogline.envs.knowledge.records import Knowledge
-from fogline.envs.observations.layout import PLACES, SLOTS
-from fogline.envs.observations.slots import observe, present
+from fogline.envs.engine.numpy.concluding import appraise, look
+from fogline.envs.knowledge.events import FIELDS, EventBatch, EventKind, Events
+from fogline.envs.knowledge.folding import fold
+from fogline.envs.knowledge.slots import unpack_masks
+from fogline.envs.observations.layout import GROUP_PLACES
+from fogline.envs.observations.slots import Observed, present
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, read_only
@@ -37,22 +38,16 @@ class _Fields:
         return list(self._names)
 
 
-_GROUP_PLACES: dict[str, dict[str, int | slice]] = {group: {} for group in SLOTS}
-for _name, _place in PLACES.items():
-    _group, _field = _name.split(".")
-    _GROUP_PLACES[_group][_field] = _place if SLOTS[_group] > 1 else _place.start
-
-
 class _Group:
     """A group of features: (worlds, sessions) int16 each, with a last axis for slots where the group has them."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.places = _GROUP_PLACES[name]
+        self.places = GROUP_PLACES[name]
 
     def __get__(self, state: "TeamWorldState", owner: type) -> Any:
         if state is None:
             return self
-        features = state._knowledge.views.features
+        features = read_only(state._knowledge.views.features)
         return _Fields(self.places, lambda name: state._of_sessions(features[..., self.places[name]]))
 
 
@@ -79,7 +74,7 @@ class TeamWorldState:
     units: Array  # likewise, for each session
     slots: Array  # and its place in the team
     shape: tuple[int, int]  # of the actions
-    _knowledge: Knowledge
+    _knowledge: Observed
     _worlds: Selection
     _units: Selection
 
@@ -106,7 +101,7 @@ class TeamWorldState:
     ended = _Situation()  # by termination
     rank = _Situation()
 
-    def __init__(self, knowledge: Knowledge, team: int, worlds: Selection | None = None, units: Any = None) -> None:
+    def __init__(self, knowledge: Observed, team: int, worlds: Selection | None = None, units: Any = None) -> None:
         rules = knowledge.rules
         worlds, units = slice(None) if worlds is None else worlds, rules.units_of[team] if units is None else units
         shown, sessions = np.arange(len(knowledge.masks))[worlds], np.arange(rules.num_units)[units]
@@ -123,7 +118,7 @@ class TeamWorldState:
     def blank(cls, scenario: Scenario | str, team: int | str, num_worlds: int = 1) -> "TeamWorldState":
         """A state apart from any arena, which knows nothing until `fold` gives it events."""
         rules = rules_of(load_scenario(scenario))
-        knowledge = Knowledge(rules, whole_number("num_worlds", num_worlds, 1), packed=False)
+        knowledge = Observed(rules, whole_number("num_worlds", num_worlds, 1), packed=False)
         knowledge.detached = True
         return cls(knowledge, checked_team(rules.scenario, team))
 
@@ -145,9 +140,10 @@ class TeamWorldState:
             for each in map(EventKind, np.unique(kind[moment == number])):
                 rows = (moment == number) & (kind == each)
                 payload = tuple(events.payload[rows, : len(FIELDS[each])].T)
-                fold(knowledge, self.team, Sheaf(each, self.team, world[rows], subject[rows], payload))
-            pay(knowledge, self.team, np.unique(world[moment == number]))
-        observe(self.rules, knowledge.situation, knowledge.roster, knowledge.views, [self.team])
+                fold(knowledge, self.team, EventBatch(each, self.team, world[rows], subject[rows], payload))
+            appraise(knowledge, self.team, np.unique(world[moment == number]))
+        look(knowledge, self.team)
+        unpack_masks(knowledge)
         present(knowledge)
 
     def select(self, worlds: Any = None, sessions: Any = None) -> "TeamWorldState":
@@ -166,7 +162,7 @@ class TeamWorldState:
         return array[self._worlds[:, None], self._units]
 
     def _situation(self, name: str) -> Array:
-        return getattr(self._knowledge.situation, name)[self._worlds, self.team]
+        return read_only(self._knowledge.situation.columns[name])[self._worlds, self.team]
 
     @property
     def observations(self) -> Array:
@@ -176,7 +172,7 @@ class TeamWorldState:
     @property
     def features(self) -> Array:
         """(worlds, sessions, features) int16: all the groups in one array, for policies that read most of them."""
-        return self._of_sessions(self._knowledge.views.features)
+        return self._of_sessions(read_only(self._knowledge.views.features))
 
     @property
     def masks(self) -> Array:
@@ -186,12 +182,12 @@ class TeamWorldState:
     @property
     def legal(self) -> Array:
         """(worlds, sessions) uint64: the masks again, a bit per action."""
-        return self._of_sessions(self._knowledge.views.legal)
+        return self._of_sessions(read_only(self._knowledge.slots.legal))
 
     @property
     def last_actions(self) -> Array:
         """(worlds, sessions): what each session really executed, which is idle for a masked action."""
-        return self._of_sessions(self._knowledge.roster.action[:, self.team])
+        return self._of_sessions(read_only(self._knowledge.roster.action[:, self.team]))
 
     @property
     def restarted(self) -> Array:
@@ -202,7 +198,7 @@ class TeamWorldState:
     def roster(self) -> Any:
         """Every unit as last known: (worlds, units) columns, such as `x`, `kit`, `health`, `alive` and `seen`."""
         roster = self._knowledge.roster
-        return _Fields(roster.columns, lambda name: getattr(roster, name)[self._worlds, self.team])
+        return _Fields(roster.columns, lambda name: read_only(roster.columns[name])[self._worlds, self.team])
 
     @property
     def scores(self) -> Array:
@@ -275,7 +271,7 @@ class Session:
 class Team:
     """A list of Sessions, and the one TeamWorldState that they share."""
 
-    def __init__(self, knowledge: Knowledge, id: int) -> None:
+    def __init__(self, knowledge: Observed, id: int) -> None:
         self.id = id
         self.name = knowledge.rules.scenario.teams[id].name
         self.units = knowledge.rules.units_of[id]  # its slice of the units axis

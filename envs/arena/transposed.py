@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 
 from fogline.envs.arena.teams import TeamWorldState
-from fogline.envs.knowledge.records import KNOWN
+from fogline.envs.knowledge.records import Roster
 from fogline.envs.support.columns import Array
 
 _ROSTER_PLACES = {
     name: slice(start // 2, (start + kind.itemsize) // 2) if kind.shape else start // 2
-    for name, (kind, start, *_) in (KNOWN.fields or {}).items()
+    for name, (kind, start, *_) in (Roster.dtype.fields or {}).items()
 }
 
 

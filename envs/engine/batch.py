@@ -8,14 +8,15 @@ import numpy as np
 
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Events
-from fogline.envs.knowledge.records import Knowledge
 from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import REWARD_COMPONENTS, Rules
+from fogline.envs.tables.records import REWARD_COMPONENTS
+from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
 
-class Stage(Enum):
+class Status(Enum):
     UNSTARTED = auto()
     READY = auto()
     TORN = auto()  # A change is under way, or was cut short.
@@ -29,12 +30,12 @@ class Batch:
         teams, units = rules.num_teams, rules.num_units
         self.rules, self.packed = rules, packed
         self.lock = threading.RLock()
-        self.stage = Stage.UNSTARTED
+        self.status = Status.UNSTARTED
         self.changes = 0  # counts resets, steps, restores and edits
         self.actions = np.zeros((worlds, units), np.int64)
         self.broker = EventBroker(teams)
         self.world = World.empty(rules, worlds, packed)
-        self.knowledge = Knowledge(rules, worlds, packed)
+        self.knowledge = Observed(rules, worlds, packed)
         # The last step's results, as they were before any restart.
         self.final_world = World.empty(rules, worlds, packed)
         self.final_observations = np.zeros((worlds, units, NUM_OBSERVED), np.float32)
@@ -50,7 +51,7 @@ class Batch:
     def arrays(self) -> list[Array]:
         """Everything, in an order that is the same for both layouts."""
         known = self.knowledge
-        tables = (*self.world, *self.final_world, known.situation, known.roster, known.views)
+        tables = (*self.world, *self.final_world, known.situation, known.roster, known.slots, known.views)
         plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name != "actions"]
         return [
             *(column for table in tables for column in table.columns.values()),
@@ -69,12 +70,12 @@ class Batch:
     def __reduce__(self) -> tuple[Any, ...]:
         # The arrays are copied here, since another thread may step while `pickle` is at work.
         with self.lock:
-            stage = Stage.READY if self.stage is Stage.TELLING else self.stage
-            state = (stage, self.broker, self.knowledge, self.copy_out())
+            status = Status.READY if self.status is Status.TELLING else self.status
+            state = (status, self.broker, self.knowledge, self.copy_out())
         return Batch, (self.rules, len(self.alive), self.packed), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.stage, self.broker, self.knowledge, arrays = state
+        self.status, self.broker, self.knowledge, arrays = state
         self.copy_in(arrays)
 
     def clear_results(self, worlds: Array) -> None:

@@ -24,7 +24,7 @@ def source_digest(module: str, root: Path = Path(__file__).parents[2]) -> bytes:
     waiting = [root.joinpath(*module.split(".")[1:])]
     while waiting:
         stem = waiting.pop()
-        file = stem.with_suffix(".py")
+        file = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
         if file not in sources and file.is_file():
             sources[file] = file.read_bytes()
             for origin, names in _IMPORT.findall(sources[file]):

@@ -1,4 +1,4 @@
-"""How the twin is compiled and cached, and the small helpers that its phases share."""
+"""How the twin is compiled, and its integer helpers."""
 
 import sys
 from collections.abc import Callable
@@ -12,11 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fogline.envs.jit.cache import Cache
 from fogline.envs.support import rng
-from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import BEARING, SPAN
-from fogline.envs.tables.boards import WALL_BIT
 
-Record = Any  # One row of a record array.
 signed: Any = np.int64  # Numba keeps unsigned values unsigned, and makes floats when they meet signed ones.
 flag: Any = np.bool_  # For a constant argument, which Numba would compile a function anew for.
 F = TypeVar("F", bound=Callable[..., Any])
@@ -46,7 +42,7 @@ class _Notice(event.Listener):
     def on_start(self, _: object) -> None:
         if not self.shown:
             print("fogline: compiling the world step, which takes about half a minute, once", file=sys.stderr)
-        self.shown = True
+        _Notice.shown = True
 
     def on_end(self, _: object) -> None:
         pass
@@ -71,33 +67,11 @@ lowest_bit = trailing_zeros
 
 
 @inline
-def at(index: int) -> Any:
+def at(index: int) -> int:
     """An index known not to be negative, which spares the test for counting from the end."""
-    return np.uintp(index)
+    return np.uintp(index)  # type: ignore[return-value]
 
 
 @inline
 def draw(seed: Any, purpose: Any, index: int) -> Any:
     return _draw(seed, np.uint64(purpose) + np.uint64(index))
-
-
-@inline
-def bearing(dx: int, dy: int) -> int:
-    return BEARING[at(dy + SPAN), at(dx + SPAN)]
-
-
-@inline
-def cell_of(game: Record, unit: Record) -> Any:
-    return at(unit.y * game.side + unit.x)
-
-
-@inline
-def spot_of(game: Record, unit: Record) -> int:
-    """A number for a cell such that the difference of two, from the middle of `rules.relative`, indexes that."""
-    return unit.y * (2 * game.side - 1) + unit.x
-
-
-@inline
-def clear_line(lines: Array, offset: int, closed: int) -> bool:
-    """As `Rules.clear_line`, given the lines from one cell."""
-    return lines[offset] & (closed | WALL_BIT) == 0

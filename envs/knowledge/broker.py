@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.knowledge.events import EventKind, Events, Sheaf, event_kind
+from fogline.envs.knowledge.events import EventBatch, EventKind, Events, event_kind
 from fogline.envs.support.columns import OwnsArrays
 from fogline.envs.support.errors import InputError, whole_number
 
@@ -38,8 +38,9 @@ class EventBroker(OwnsArrays):
     """Filters events by Team ID, for the teams' own states and for subscribers alike."""
 
     def __init__(self, num_teams: int) -> None:
-        # The filter, as data so that compiled code obeys it too: [an event's Team ID, a team that gets it].
-        self._routes = np.eye(num_teams, dtype=bool)
+        # The filter, as data so that compiled code obeys it too: by an event's Team ID, the teams that get it, then -1.
+        self._routes = np.full((num_teams, num_teams + 1), -1, np.int16)
+        self._routes[:, 0] = np.arange(num_teams)
         self._subscriptions: list[Subscription] = []
 
     def subscribe(
@@ -63,11 +64,10 @@ class EventBroker(OwnsArrays):
         # Callbacks belong to the original: a copy that is stepped for planning must not write to its recorders.
         return {**self.__dict__, "_subscriptions": []}
 
-    def _route(self, sheaves: Iterable[Sheaf]) -> Iterator[tuple[int, Sheaf]]:
-        """Pair each sheaf with each team that gets it."""
-        for sheaf in sheaves:
-            for team in np.flatnonzero(self._routes[sheaf.team]):
-                yield int(team), sheaf
+    def _route(self, batches: Iterable[EventBatch]) -> Iterator[tuple[int, EventBatch]]:
+        """Pair each batch with each team that gets it."""
+        routes = self._routes.tolist()
+        return ((team, batch) for batch in batches for team in routes[batch.team] if team >= 0)
 
     def _publish(self, events: Events) -> BaseException | None:
         """Serve every subscriber, even if some raise. Returns what the first of those raised."""
@@ -75,7 +75,7 @@ class EventBroker(OwnsArrays):
         for subscription in list(self._subscriptions):
             wanted = np.ones(len(events), bool)
             if subscription.team is not None:
-                wanted &= self._routes[events.team, subscription.team]
+                wanted &= (self._routes == subscription.team).any(axis=1)[events.team]
             if subscription.kinds is not None:
                 wanted &= np.isin(events.kind, subscription.kinds)
             if subscription.active and wanted.any():

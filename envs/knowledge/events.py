@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fogline.envs.support.columns import Array, record
+from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.errors import unknown
+from fogline.envs.support.limits import TICK_BITS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,8 +34,24 @@ class EventKind(IntEnum):
     END = 12
 
 
-OUTWARD = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "stun", "slow", "block", "carrying")
-INWARD = ("mana", "potions", "lag", "respawn", "action", "illegal")
+START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END = map(int, EventKind)
+
+
+class Outward(Table[T]):
+    """What can be seen of a unit. It is dead when its health is 0. `skill` and `target` are -1 for none."""
+
+    x = y = facing = kit = health = skill = windup = target = stun = slow = block = carrying = Column()
+
+
+class Inward(Outward[T]):
+    """And what only it knows. The truth's and the roster's records begin so, and compiled code copies whole runs."""
+
+    mana = potions = lag = respawn = action = illegal = Column()
+    cooldown = Column(np.int16, SKILL_SLOTS)
+
+
+OUTWARD = Outward.dtype.names or ()
+INWARD = (Inward.dtype.names or ())[len(OUTWARD) : -1]
 FIELDS: dict[EventKind, tuple[str, ...]] = {
     EventKind.START: ("map", "key_low", "key_high"),
     EventKind.CLOCK: ("time", "zone"),
@@ -50,22 +68,19 @@ FIELDS: dict[EventKind, tuple[str, ...]] = {
     EventKind.END: ("rank", "margin", "winner"),
 }
 PAYLOAD = len(OUTWARD)
+SIGHTING_WIDTH, STATUS_WIDTH = len(OUTWARD), len(FIELDS[EventKind.STATUS])
+NO_SUBJECT = np.zeros(1, np.intp)
 _WIDTHS = np.array([len(FIELDS[kind]) for kind in EventKind])
 
-# An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), kind (4), subject (7).
-# The last two are the event's place in its team's own sequence, so an id tells nothing about other teams' events.
-MAX_WORLDS = 1 << 18
-TICK_BITS = 12
-ROW = record(
-    ("team", np.uint8),
-    ("kind", np.uint8),
-    ("subject", np.uint16),
-    ("moment", np.uint32),  # episode << TICK_BITS | tick
-    ("payload", np.int16, (PAYLOAD,)),
-)
+
+class EventRow(Table[T]):
+    team = kind = Column(np.uint8)
+    subject = Column(np.uint16)
+    moment = Column(np.uint32)  # episode << TICK_BITS | tick
+    payload = Column(np.int16, PAYLOAD)
 
 
-class Sheaf(NamedTuple):
+class EventBatch(NamedTuple):
     """Rows that share a kind and a Team ID, as the NumPy back end emits them. The arrays broadcast together."""
 
     kind: EventKind
@@ -90,7 +105,11 @@ class Event:
 
 
 class Events:
-    """A columnar table of events in the order of their ids. Index it with a mask or a slice, or iterate over it."""
+    """A columnar table of events in the order of their ids. Index it with a mask or a slice, or iterate over it.
+
+    An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), kind (4), subject (7).
+    The last two are the event's place in its team's own sequence, so an id tells nothing about other teams' events.
+    """
 
     def __init__(self, id: Array, payload: Array) -> None:
         self.id = id  # (events,) uint64
@@ -98,7 +117,7 @@ class Events:
 
     @classmethod
     def from_rows(cls, world: Array, rows: Array) -> "Events":
-        """Sort ROW records into a table, blanking the payload columns that a kind doesn't use."""
+        """Sort EventRow records into a table, blanking the payload columns that a kind doesn't use."""
         ids = world.astype(np.uint64) << 46 | rows["moment"].astype(np.uint64) << 14
         ids |= rows["team"].astype(np.uint16) << 11 | rows["kind"].astype(np.uint16) << 7 | rows["subject"]
         order = ids.argsort()

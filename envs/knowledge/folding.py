@@ -1,23 +1,22 @@
-"""Folding events into what a team knows, and paying rewards from that. Nothing here can reach the World."""
+"""Folding events into what a team knows."""
 
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Sheaf
+from fogline.envs.knowledge.events import INWARD, OUTWARD, EventBatch, EventKind
 from fogline.envs.knowledge.records import NEVER, Knowledge
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import CONTROL, RAID
 
 
-def fold(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
+def fold(knowledge: Knowledge, team: int, told: EventBatch) -> None:
     """Let `team` learn from events of one kind."""
     rules, now, roster = knowledge.rules, knowledge.situation.T, knowledge.roster.T
-    world, subject, payload = sheaf.world, sheaf.subject, sheaf.payload
+    world, subject, payload = told.world, told.subject, told.payload
     if not world.size:
         return
-    if sheaf.kind >= EventKind.DEATH and sheaf.kind != EventKind.END:
-        _fold_unit(knowledge, team, sheaf)
-    elif sheaf.kind == EventKind.START:
+    if told.kind >= EventKind.DEATH and told.kind != EventKind.END:
+        _fold_unit(knowledge, team, told)
+    elif told.kind == EventKind.START:
         for column in (*knowledge.situation.columns.values(), *knowledge.roster.columns.values()):
             column[world, team] = 0
         game_map, low, high = payload
@@ -28,23 +27,23 @@ def fold(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
         now.site[team, world] = now.rank[team, world] = now.owner[:, team, world] = -1
         roster.alive[:, team, world] = 1
         roster.seen[:, team, world] = roster.heard[:, team, world] = NEVER
-    elif sheaf.kind == EventKind.CLOCK:
+    elif told.kind == EventKind.CLOCK:
         now.tick[team, world], now.zone[team, world] = payload
         first = now.first_tick[team, world]
         now.first_tick[team, world] = np.where(first == NEVER, payload[0], first)
         now.doors_seen[team, world] = roster.hurt[rules.units_of[team], team, world] = 0
-    elif sheaf.kind == EventKind.SCORE:
+    elif told.kind == EventKind.SCORE:
         now.scores[subject, team, world] = payload[0]
-    elif sheaf.kind == EventKind.POINT:
+    elif told.kind == EventKind.POINT:
         now.owner[subject, team, world], now.progress[subject, team, world] = payload
-    elif sheaf.kind == EventKind.QUEST:
+    elif told.kind == EventKind.QUEST:
         now.site[team, world], now.work[team, world], now.hold[team, world] = payload
-    elif sheaf.kind == EventKind.DOOR:
+    elif told.kind == EventKind.DOOR:
         bit = np.uint32(1) << subject.astype(np.uint32)
         seen, closed = (_totals(world, bits, now.tick.shape[1]).astype(np.uint32) for bits in (bit, bit * payload[0]))
         now.doors_seen[team] |= seen
         now.closed[team] = now.closed[team] & ~seen | closed
-    elif sheaf.kind == EventKind.END:
+    elif told.kind == EventKind.END:
         now.ended[team, world], now.rank[team, world], now.margin[team, world] = 1, payload[0], payload[1]
 
 
@@ -52,9 +51,9 @@ def _totals(world: Array, values: Array, count: int) -> Array:
     return np.bincount(world, values, count).astype(np.int64)
 
 
-def _fold_unit(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
+def _fold_unit(knowledge: Knowledge, team: int, told: EventBatch) -> None:
     rules, now, roster = knowledge.rules, knowledge.situation.T, knowledge.roster.T
-    world, subject, payload = sheaf.world, sheaf.subject, sheaf.payload
+    world, subject, payload = told.world, told.subject, told.payload
     count, size = now.tick.shape[1], int(rules.teams.size[team])
     row = (subject.astype(np.intp) * rules.num_teams + team) * count + world  # flat index into the roster
 
@@ -64,15 +63,15 @@ def _fold_unit(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
         else:
             column.ravel()[row] = values
 
-    if sheaf.kind == EventKind.DEATH:
+    if told.kind == EventKind.DEATH:
         roster.alive.ravel()[row], roster.health.ravel()[row], roster.seen.ravel()[row] = 0, 0, NEVER
         # Weighted so that a wipe of either side counts the same.
         weight = np.where(rules.team_of[subject] == team, size - rules.num_units, size)
         now.kill_lead[team] += _totals(world, weight, count)
-    elif sheaf.kind == EventKind.RESPAWN:
+    elif told.kind == EventKind.RESPAWN:
         roster.alive.ravel()[row] = 1
         roster.ready[:, subject, team, world] = 0
-    elif sheaf.kind == EventKind.SIGHTING:
+    elif told.kind == EventKind.SIGHTING:
         outward = dict(zip(OUTWARD, payload, strict=True))
         learnt = {**outward, "alive": outward["health"] > 0, "role": rules.kits.role.take(outward["kit"])}
         for field, values in {**learnt, "seen": now.tick[team].take(world)}.items():
@@ -82,31 +81,12 @@ def _fold_unit(knowledge: Knowledge, team: int, sheaf: Sheaf) -> None:
         skill = outward["kit"].take(casting) * SKILL_SLOTS + slot
         began = roster.seen.take(caster) + outward["windup"].take(casting) - rules.skills.windup.take(skill)
         roster.ready.ravel()[slot * roster.seen.size + caster] = began + rules.skills.cooldown.take(skill)
-    elif sheaf.kind == EventKind.STATUS:
+    elif told.kind == EventKind.STATUS:
         for column, values in zip([*(getattr(roster, f) for f in INWARD), *roster.cooldown], payload, strict=True):
             put(column, values)
-    elif sheaf.kind == EventKind.HIT:
+    elif told.kind == EventKind.HIT:
         dealt, taken, _ = payload
         roster.hurt.ravel()[row] = np.minimum(taken, rules.kits.health.take(roster.kit.take(row)))
         now.damage_lead[team] += _totals(world, dealt - taken, count)
-    elif sheaf.kind == EventKind.NOISE:
+    elif told.kind == EventKind.NOISE:
         roster.heard.ravel()[row], roster.heard_direction.ravel()[row] = now.tick[team].take(world), payload[0]
-
-
-def best_rival_score(scores: Array, team: int, num_teams: int) -> Array:
-    return scores[[rival for rival in range(num_teams) if rival != team]].max(axis=0)
-
-
-def pay(knowledge: Knowledge, team: int, worlds: Array | slice) -> None:
-    """Each component pays the change of a capped potential, so no loop can earn more than its weight."""
-    rules, now, at = knowledge.rules, knowledge.situation.T, (team, worlds)
-    objective = np.zeros_like(now.kill_lead[at])
-    if rules.game.mode == CONTROL:
-        scores = now.scores[:, team, worlds]
-        objective += scores[team] - best_rival_score(scores, team, rules.num_teams)
-    elif rules.game.mode == RAID:
-        objective += now.work[at] * np.int64(rules.game.extract) + now.hold[at] * np.int64(rules.game.work)
-    cap = rules.teams.cap[team, :, None]
-    potential = np.clip([now.margin[at], now.damage_lead[at], now.kill_lead[at], objective], -cap, cap)
-    now.reward[:, *at] = (potential - now.paid[:, *at]).astype(np.float32) * rules.teams.pay[team, :, None]
-    now.paid[:, *at] = potential

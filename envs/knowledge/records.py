@@ -1,55 +1,61 @@
-"""The arrays behind the teams' TeamWorldStates. Row [world, team] is folded from that team's events alone."""
+"""What the teams know. Row [world, team] is folded from that team's events alone."""
 
 import numpy as np
 
-from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
-from fogline.envs.knowledge.events import INWARD, OUTWARD
-from fogline.envs.observations.layout import NUM_FEATURES, NUM_OBSERVED
-from fogline.envs.support.columns import OwnsArrays, Table, aligned_zeros, int16s, record
-from fogline.envs.tables.boards import MAX_OBJECTIVES
-from fogline.envs.tables.rules import MAX_TEAMS, Rules
+from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.knowledge.events import Inward
+from fogline.envs.support.columns import Array, Column, OwnsArrays, T, Table
+from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_TEAMS
+from fogline.envs.tables.records import REWARD_COMPONENTS
+from fogline.envs.tables.rules import Rules
 
 NEVER = -1
+WORK = -2  # In place of a door: the unit works at its first goal.
+ENEMY_SLOTS = TARGET_SLOTS
+ALLY_SLOTS = TARGET_SLOTS - 1  # Target slot 0 of a skill for allies is the caster.
+OBJECTIVE_SLOTS = 3
 
-SITUATION = record(
-    ("key", np.uint32),  # for the team's own draws
-    ("closed", np.uint32),  # a bit per door, as last seen
-    ("doors_seen", np.uint32),  # this tick
-    *int16s("tick", "first_tick", "map", "board", "zone", "site", "work", "hold", "ended", "rank", "margin"),
-    ("scores", np.int16, (MAX_TEAMS,)),
-    ("owner", np.int16, (MAX_OBJECTIVES,)),
-    ("progress", np.int16, (MAX_OBJECTIVES,)),
-    ("damage_lead", np.int64),
-    ("kill_lead", np.int64),
-    ("paid", np.int64, (4,)),  # by reward component: its potential so far
-    ("reward", np.float32, (4,)),
-)
-KNOWN = record(
-    *int16s(*OUTWARD, *INWARD),  # as last seen; the inward ones and the cooldowns only of own units
-    ("cooldown", np.int16, (SKILL_SLOTS,)),
-    ("ready", np.int16, (SKILL_SLOTS,)),  # the tick at which a skill that was seen in use has cooled down, or 0
-    *int16s("alive", "seen", "hurt", "heard", "heard_direction", "role"),  # `seen` and `heard` are ticks, or NEVER
-)
-VIEW = np.dtype(
-    {
-        "names": ["features", "legal"],  # `legal` has a bit per action
-        "formats": [(np.int16, (NUM_FEATURES,)), np.uint64],
-        "itemsize": 2 * NUM_FEATURES + 32,  # Whole vectors, so that every row is aligned.
-    },
-    align=True,
-)
+
+class Situation(Table[T]):
+    key = Column(np.uint32)  # for the team's own draws
+    closed = doors_seen = Column(np.uint32)  # a bit per door: as last seen; in sight this tick
+    tick = first_tick = map = board = zone = site = work = hold = ended = rank = margin = Column()
+    scores = Column(np.int16, MAX_TEAMS)
+    owner = progress = Column(np.int16, MAX_OBJECTIVES)
+    damage_lead = kill_lead = Column(np.int64)
+    paid = Column(np.int64, len(REWARD_COMPONENTS))  # each component's potential so far
+    reward = Column(np.float32, len(REWARD_COMPONENTS))
+    # What the mode makes of the above, so that nothing downstream needs to know the mode.
+    objective_lead = Column(np.int64)
+    goals = can_work = Column()  # how many places matter, and whether there is work to do at the first
+    goal_cell = goal_owner = goal_progress = Column(np.int16, MAX_OBJECTIVES)  # owner: 1 ours, -1 theirs; percent
+
+
+class Roster(Inward[T]):
+    """A unit as last seen. The inward columns are known only of own units."""
+
+    ready = Column(np.int16, SKILL_SLOTS)  # the tick at which a skill that was seen in use has cooled down, or 0
+    alive = seen = hurt = heard = heard_direction = role = Column()  # `seen` and `heard` are ticks, or NEVER
+
+
+class Slots(Table[T]):
+    """What a session's actions mean. An empty slot has -1 for its unit or goal, and 0 otherwise."""
+
+    legal = Column(np.uint64)  # a bit per action
+    enemy = enemy_distance = enemy_clear = Column(np.int16, ENEMY_SLOTS)  # clear: in sight, on a free line
+    ally = ally_distance = ally_clear = Column(np.int16, ALLY_SLOTS)
+    goal = Column(np.int16, OBJECTIVE_SLOTS)
+    on_objective = door = Column()  # `door` is what `interact` would use: a door in the team's frame, WORK or -1
 
 
 class Knowledge(OwnsArrays):
-    """What all teams know, each in its own frame, and what each session makes of it."""
+    """What all teams know, each in its own frame, and what each session may do."""
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
         teams, units = rules.num_teams, rules.num_units
         self.rules = rules
         self.detached = False  # from any arena
-        self.situation = Table(SITUATION, (worlds, teams), packed)
-        self.roster = Table(KNOWN, (worlds, teams, units), packed)
-        self.views = Table(VIEW, (worlds, units), packed)
-        # Handed to users, and never read back.
-        self.observations = aligned_zeros((worlds, units, NUM_OBSERVED), np.float32)
-        self.masks = np.zeros((worlds, units, NUM_ACTIONS), bool)
+        self.situation = Situation[Array]((worlds, teams), packed)
+        self.roster = Roster[Array]((worlds, teams, units), packed)
+        self.slots = Slots[Array]((worlds, units), packed)
+        self.masks = np.zeros((worlds, units, NUM_ACTIONS), bool)  # Handed to users, and never read back.

@@ -1,19 +1,17 @@
-"""The observation's named layout. An observation is a session's integer features, each times a fixed scale."""
+"""The named layout of the `slots` observation. It is a session's integer features, each times a fixed scale."""
 
 from collections import namedtuple
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import TARGET_SLOTS
-from fogline.envs.scenario import Scenario
-from fogline.envs.support.columns import Array
+from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
+from fogline.envs.support.columns import Array, Column, T, Table, read_only
 from fogline.envs.support.errors import unknown
+from fogline.envs.tables.rules import Rules
 
-ENEMY_SLOTS = TARGET_SLOTS
-ALLY_SLOTS = TARGET_SLOTS - 1  # Target slot 0 of a skill for allies is the caster.
-OBJECTIVE_SLOTS = 3
 BOUND = 8  # Observed values lie within this, either side of 0.
 MAX_PATH = 127
 NOISE_MEMORY = 8
@@ -47,7 +45,7 @@ _GROUPS = {
         "control raid",
     ),
 }
-# Features that scripted policies and the action decoder read, but that are not part of the observation.
+# Features that scripted policies read, but that are not part of the observation.
 _UNOBSERVED = {
     "enemies.unit": ENEMY_SLOTS,
     "allies.unit": ALLY_SLOTS,
@@ -76,7 +74,18 @@ def _lay_out() -> tuple[dict[str, slice], list[str], int]:
 
 PLACES, _UNITS, NUM_FEATURES = _lay_out()
 NUM_OBSERVED = len(_UNITS)
-SLOTS = {group: slots for group, (slots, _) in _GROUPS.items()}
+GROUP_PLACES = {  # [group][field]: an index into the features, or a slice where the group has slots
+    group: {
+        name.partition(".")[2]: at if slots > 1 else at.start
+        for name, at in PLACES.items()
+        if name.startswith(group + ".")
+    }
+    for group, (slots, _) in _GROUPS.items()
+}
+
+
+class Features(Table[T]):
+    features = Column(np.int16, NUM_FEATURES)
 
 
 def _indices(group: str) -> Any:
@@ -110,8 +119,10 @@ class Layout(Mapping[str, slice]):
 LAYOUT = Layout()
 
 
-def feature_scale(scenario: Scenario, side: int, score_limit: int) -> Array:
+@lru_cache(maxsize=8)
+def scales_of(rules: Rules) -> Array:
     """(NUM_OBSERVED,) float32. Each unit has a natural size, stretched only if a value could pass BOUND."""
+    scenario, side, score_limit = rules.scenario, rules.side, rules.game.score_limit
     kits, skills = scenario.kits.values(), scenario.skills.values()
     health = max(kit.health for kit in kits)
     natural_and_largest = {
@@ -134,4 +145,4 @@ def feature_scale(scenario: Scenario, side: int, score_limit: int) -> Array:
     }
     # Dividing by a little less than BOUND leaves room for float32 rounding.
     divisor = {unit: max(natural, largest / (BOUND - 0.01)) for unit, (natural, largest) in natural_and_largest.items()}
-    return np.array([1 / divisor[unit] for unit in _UNITS], np.float32)
+    return read_only(np.array([1 / divisor[unit] for unit in _UNITS], np.float32))

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from fogline.envs.render.style import team_colors
-from fogline.envs.tables.rules import CONTROL, Rules
+from fogline.envs.tables.modes import CONTROL
+from fogline.envs.tables.rules import Rules
 
 Cell = tuple[int, int]  # x, y
 

@@ -14,7 +14,8 @@ from fogline.envs.render.backdrop import backdrop_of
 from fogline.envs.render.scene import Figure, Scene, Site
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import CONTROL, RAID, Rules
+from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
 _SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "block", "stun", "slow", "carrying")

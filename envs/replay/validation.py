@@ -6,9 +6,9 @@ import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
 from fogline.envs.knowledge.events import FIELDS, EventKind, Events
-from fogline.envs.scenario.parts import MAX_TICKS
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
+from fogline.envs.support.limits import MAX_TICKS
 from fogline.envs.tables.rules import Rules
 
 

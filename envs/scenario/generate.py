@@ -10,20 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fogline.envs.scenario.maps import (
-    COVER,
-    DOOR,
-    FLOOR,
-    MAX_DOORS,
-    MAX_OBJECTIVES,
-    WALL,
-    Cell,
-    GameMap,
-    build_map,
-    reachable,
-    turn,
-)
+from fogline.envs.scenario.maps import COVER, DOOR, FLOOR, WALL, Cell, GameMap, build_map, reachable, turn
 from fogline.envs.scenario.parts import Generator, TeamSetup
+from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES
 
 _ROOM_TRIES = 30
 _SMALLEST_WITH_ROOMS = 9  # cells a side

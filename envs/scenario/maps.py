@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from fogline.envs.scenario.parts import TeamSetup
 from fogline.envs.scenario.problems import ScenarioError, refuse
+from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES, MAX_SIDE
 
 FLOOR, WALL, COVER, DOOR = 0, 1, 2, 3
-MAX_SIDE = 64
-MAX_DOORS = 31
-MAX_OBJECTIVES = 8
 
 Cell = tuple[int, int]  # (x, y), from 0 at the top left
 

@@ -7,15 +7,13 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.scenario.model import AnyCase, Model, Name, Real, Whole
 from fogline.envs.scenario.problems import refuse
+from fogline.envs.support.limits import MAX_TICKS, MAX_UNITS
 
 Role = Literal["guard", "blade", "archer", "mender"]
 ROLES: tuple[str, ...] = get_args(Role)
-
-SKILLS_PER_KIT = 4
-MAX_UNITS = 128
-MAX_TICKS = 4000
 
 Amount = Annotated[Whole, Field(ge=0, le=2000)]
 Timer = Annotated[Whole, Field(ge=0, le=250)]
@@ -77,8 +75,8 @@ class Kit(Model):
 
     @model_validator(mode="after")
     def _four_skills(self) -> Self:
-        if len(self.skills) != SKILLS_PER_KIT:
-            raise refuse(f"must name exactly {SKILLS_PER_KIT} skills, not {len(self.skills)}", "skills")
+        if len(self.skills) != SKILL_SLOTS:
+            raise refuse(f"must name exactly {SKILL_SLOTS} skills, not {len(self.skills)}", "skills")
         return self
 
 

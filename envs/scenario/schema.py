@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationErr
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map
 from fogline.envs.scenario.model import AnyCase, FrozenDict, Model, Name, find, fold, refuse_repeats, tidy
 from fogline.envs.scenario.parts import (
-    MAX_UNITS,
     ROLES,
     Combat,
     Duration,
@@ -28,13 +27,12 @@ from fogline.envs.scenario.problems import refuse
 from fogline.envs.scenario.spawns import with_spawns_for
 from fogline.envs.scenario.stock import Stock, read_stock
 from fogline.envs.support.errors import InputError, check_version, unknown
+from fogline.envs.support.limits import MAX_KITS, MAX_TEAMS, MAX_UNITS
 
 FORMAT_VERSION = 1  # the newest
 FIRST_VERSION = 1  # of a scenario that states none, so that no later version changes it
 BUILTIN = Path(__file__).with_name("builtin")
 CHANGED = "+custom"  # ends the name of a changed copy, so that its results never pass for the original's
-MAX_TEAMS = 8
-MAX_KITS = 16
 _TEAMS = TypeAdapter(tuple[TeamSetup, ...])
 
 

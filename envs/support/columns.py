@@ -1,14 +1,15 @@
-"""Named integer columns with a leading worlds axis, laid out in memory as a back end wants them."""
+"""Tables of named, typed columns, laid out in memory as a back end wants them."""
 
-from collections import namedtuple
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Planes = SimpleNamespace  # A table's columns, writable and transposed: worlds come last.
+T = TypeVar("T")
+Row = TypeVar("Row", covariant=True)
 _LINE = 64
 
 
@@ -27,69 +28,6 @@ def read_only(array: Array) -> Array:
     return view
 
 
-class OwnsArrays:
-    """A copy gets arrays of its own, aligned and writable, whatever `pickle` or `copy` made of them."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            vars(self)[name] = aligned_zeros(value.shape, value.dtype) if isinstance(value, np.ndarray) else value
-            if isinstance(value, np.ndarray):
-                vars(self)[name][...] = value
-
-
-class Table:
-    """One read-only attribute per field of `dtype`, each of shape `shape` plus the field's own.
-
-    Packed, the fields of a row lie together in `records`: compiled code works through one world at a time.
-    Otherwise each field is an array of its own with the worlds adjacent, since NumPy is fast only along a long axis.
-    """
-
-    def __init__(self, dtype: np.dtype[Any], shape: tuple[int, ...], packed: bool) -> None:
-        self._spec = (dtype, shape, packed)
-        self.records = aligned_zeros(shape, dtype) if packed else np.zeros(0, dtype)
-        self._show(
-            {
-                name: self.records[name] if packed else np.zeros(shape + dtype[name].shape, dtype[name].base, order="F")
-                for name in dtype.names or ()
-            }
-        )
-
-    def _show(self, columns: dict[str, Array]) -> None:
-        self.columns = columns
-        self.T = Planes(**{name: column.T for name, column in columns.items()})
-        self.__dict__.update({name: read_only(column) for name, column in columns.items()})
-
-    def read_only(self) -> "Table":
-        """A live window that shares no array object with this table, and through which nothing can be changed."""
-        window = Table.__new__(Table)
-        window._spec, window.records = self._spec, read_only(self.records)
-        window._show({name: read_only(column) for name, column in self.columns.items()})
-        return window
-
-    def __getattr__(self, name: str) -> Array:
-        raise AttributeError(f"no column {name!r}; the columns are: {', '.join(self.__dict__.get('columns', ()))}")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Table, self._spec, self.columns
-
-    def __setstate__(self, columns: dict[str, Array]) -> None:
-        for name, column in self.columns.items():
-            column[...] = columns[name]
-
-    def take(self, worlds: Array) -> "Table":
-        """An unpacked copy of some worlds."""
-        dtype, shape, packed = self._spec
-        part = Table(dtype, (len(worlds), *shape[1:]), packed=False)
-        for name, column in self.columns.items():
-            part.columns[name][...] = column[worlds] if packed else column.T.take(worlds, axis=-1).T
-        return part
-
-    def put(self, worlds: Array | slice, part: "Table") -> None:
-        """Overwrite some worlds with `part`."""
-        for name, column in self.columns.items():
-            column.T[..., worlds] = part.columns[name].T
-
-
 def where(mask: Array) -> tuple[Array, Array]:
     """`np.nonzero` for two axes, several times faster."""
     flat = np.flatnonzero(mask)
@@ -97,22 +35,115 @@ def where(mask: Array) -> tuple[Array, Array]:
     return row, flat - row * mask.shape[1]
 
 
-def constants(**values: Any) -> Any:
-    """Named values that cannot be replaced."""
-    named: Any = namedtuple
-    return named("Constants", values)(**values)
+class OwnsArrays:
+    """A copy gets arrays of its own, aligned and writable, whatever `pickle` or `copy` made of them."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for name, value in state.items():
+            if isinstance(value, np.ndarray):
+                vars(self)[name] = aligned_zeros(value.shape, value.dtype)
+                vars(self)[name][...] = value
 
 
-def columns_of(records: Array) -> Any:
-    """Each field of a constant record array as a contiguous array, for `take`."""
-    return constants(**{name: read_only(records[name].copy()) for name in records.dtype.names or ()})
+class Column:
+    """Declares columns of a Table, as in `x = y = Column()`."""
+
+    def __init__(self, dtype: type = np.int16, *shape: int) -> None:
+        self.dtype = np.dtype((dtype, shape))
+
+    def __get__(self, table: "Table[T]", owner: type) -> T:
+        raise AttributeError("only a table has values")
 
 
-def int16s(*names: str) -> list[tuple[str, type]]:
-    """Fields for a record dtype."""
-    return [(name, np.int16) for name in names]
+class Table(Generic[T]):
+    """`Units[Array]` has an array per column, of shape `shape` plus the column's own. `Units` alone is one record.
+
+    Packed, the fields of a row lie together in `records`: compiled code works through one world at a time.
+    Otherwise each column is an array of its own with the worlds adjacent, since NumPy is fast only along a long axis.
+    """
+
+    dtype: ClassVar[np.dtype[Any]]
+    records: Any
+    columns: dict[str, Array]
+    _shape: tuple[int, ...]
+
+    def __init_subclass__(cls) -> None:
+        declared = (each for base in reversed(cls.__mro__) for each in vars(base).items())
+        cls.dtype = np.dtype([(name, c.dtype) for name, c in declared if isinstance(c, Column)], align=True)
+
+    def __init__(self, shape: tuple[int, ...], packed: bool) -> None:
+        kinds, records = self.dtype, aligned_zeros(shape, self.dtype) if packed else np.zeros(0, self.dtype)
+        columns = {
+            name: records[name] if packed else np.zeros(shape + kinds[name].shape, kinds[name].base, order="F")
+            for name in kinds.names or ()
+        }
+        vars(self).update(columns, columns=columns, records=records, _shape=shape)
+
+    @classmethod
+    def fill(cls, shape: int | tuple[int, ...] = (), **columns: Any) -> Array:
+        """Records with all their columns given by keyword. A column's own axis is padded with 0."""
+        assert set(columns) == set(cls.dtype.names or ()), f"{cls.__name__} has the columns {cls.dtype.names}"
+        records = np.zeros(shape, cls.dtype)
+        for name, values in columns.items():
+            records[name][np.s_[..., : np.shape(values)[-1]] if cls.dtype[name].shape else ...] = values
+        return records
+
+    @classmethod
+    def constant(cls, records: Array) -> Self:
+        """Read-only `records`, and each of their columns as a contiguous array, for `take`."""
+        table = cls(records.shape, packed=True)
+        table.records[...] = records
+        return table.view(lambda column: read_only(column.copy()))
+
+    def view(self, show: Callable[[Array], Any]) -> Self:
+        """A table of `show(column)` for each column, which shares no array object with this one."""
+        table, columns = object.__new__(type(self)), {name: show(column) for name, column in self.columns.items()}
+        vars(table).update(columns, columns=columns, records=read_only(self.records), _shape=self._shape)
+        return table
+
+    @cached_property
+    def T(self) -> Self:
+        """The same columns, transposed: worlds come last."""
+        return self.view(np.transpose)
+
+    def take(self, worlds: Array) -> Self:
+        """An unpacked copy of some worlds."""
+        part = type(self)((len(worlds), *self._shape[1:]), packed=False)
+        for name, column in self.columns.items():
+            part.columns[name][...] = column[worlds] if len(self.records) else column.T.take(worlds, axis=-1).T
+        return part
+
+    def put(self, worlds: Array | slice, part: Self) -> None:
+        """Overwrite some worlds with `part`."""
+        for name, column in self.columns.items():
+            column.T[..., worlds] = part.columns[name].T
+
+    def _refuse_replacement(self, name: str, value: object) -> None:
+        if value is not vars(self).get(name):  # `table.x += 1` sets the same array again.
+            raise AttributeError(f"{type(self).__name__}.{name} cannot be replaced")
+
+    locals()["__setattr__"] = _refuse_replacement  # If mypy saw it, it would let any name be set.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._shape, len(self.records) > 0), self.columns
+
+    def __setstate__(self, columns: dict[str, Array]) -> None:
+        for name, column in self.columns.items():
+            column[...] = columns[name]
 
 
-def record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
-    """An aligned record dtype."""
-    return np.dtype(list(fields), align=True)
+class Rows(Protocol[Row]):
+    """A table's `records` with one axis, as compiled code reads them."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Row]: ...
+    def __getitem__(self, index: Any, /) -> Row: ...
+
+
+class Rows2D(Protocol[Row]):
+    def __len__(self) -> int: ...
+    @overload
+    def __getitem__(self, index: int, /) -> Rows[Row]: ...
+    @overload
+    def __getitem__(self, index: tuple[Any, Any], /) -> Row: ...

@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fogline.envs.support.limits import MAX_SIDE
+
 # Directions run clockwise from north, and y grows southward. NOWHERE is the heading of one who has arrived.
 NOWHERE = 8
 DX = np.array([0, 1, 1, 1, 0, -1, -1, -1, 0], np.int16)
 DY = np.array([-1, -1, 0, 1, 1, 1, 0, -1, 0], np.int16)
 
-SPAN = 63  # The largest difference between two coordinates.
+SPAN = MAX_SIDE - 1  # The largest difference between two coordinates.
 
 
 def _bearings() -> NDArray[np.uint8]:

@@ -9,37 +9,13 @@ from functools import cache
 import numpy as np
 
 from fogline.envs.scenario import DOOR, FLOOR, WALL, Scenario
-from fogline.envs.support.columns import Array, int16s, record
+from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DISTANCE, DX, DY, NOWHERE
+from fogline.envs.support.limits import UNIT_BITS
+from fogline.envs.tables.records import HEADING_BITS, WALL_BIT, Boards, Cells, Relative
 
-MAX_DOORS = 31
-MAX_OBJECTIVES = 8
-WALL_BIT = 1 << MAX_DOORS
 RAY_LENGTH = 7
 NO_PATH = 4095
-
-CELL = record(
-    ("exits", np.uint8),  # bit d: terrain allows a step in direction d, if doors are open
-    ("sites", np.uint8),  # bit p: within the objective radius of objective p
-    *int16s("ring", "door", "door_dx", "door_dy"),  # distance from the centre; the nearest door by path, or -1
-    ("door_bit", np.uint32),  # the door on this cell
-    ("doors_beside", np.uint32),  # the doors that share an edge with it
-    ("rays", np.int16, (8,)),  # free steps in each direction
-    ("doors_seen", np.uint32, (8,)),  # by facing
-)
-BOARD = record(
-    *int16s("width", "height", "centre", "doors", "objectives"),
-    ("door_cell", np.int16, (MAX_DOORS,)),
-    ("objective_cell", np.int16, (MAX_OBJECTIVES,)),
-)
-RELATIVE = record(
-    ("key", np.int32),  # the squared distance << 7, to sort by
-    ("offset", np.uint16),  # into the sight table
-    ("distance", np.uint8),
-    ("beside", np.uint8),  # the bit of its direction, if it is one step away
-    ("behind", np.uint8),  # bit f: a unit there with facing f has its back to the origin
-    ("cone", np.uint8),  # bit f: a unit at the origin with facing f has it in its field of view
-)
 
 
 @dataclass(frozen=True)
@@ -47,10 +23,11 @@ class Board:
     """Doors and objectives are numbered in reading order, so equal frames give equal boards."""
 
     terrain: Array  # (side, side)
-    summary: Array  # () BOARD
-    cells: Array  # (cells,) CELL
-    sight: Array  # (cells, offsets) uint32: the doors that a line crosses, and WALL_BIT
-    paths: Array  # (goal cells, cells) uint16: length << 4 | first direction
+    doors: Array  # their cells
+    summary: Array  # a record of Boards
+    cells: Array  # (cells,) records of Cells
+    sight: Array  # (cells, offsets)
+    paths: Array  # (goal cells, cells)
 
 
 def line_reach(scenario: Scenario) -> int:
@@ -73,17 +50,17 @@ def cone_table(scenario: Scenario) -> Array:
 
 
 def relative_table(scenario: Scenario, side: int) -> Array:
-    """RELATIVE for every (dx, dy), at `dy * (2 * side - 1) + dx` from its middle: all geometry in one look-up."""
-    reach = line_reach(scenario)
+    """A record of Relative for every (dx, dy)."""
     dy, dx = (axis.ravel() for axis in np.mgrid[1 - side : side, 1 - side : side])
-    table = np.zeros(len(dx), RELATIVE)
-    table["key"], table["distance"] = (dx * dx + dy * dy) << 7, DISTANCE[dx * dx + dy * dy]
-    table["offset"] = line_offset(reach, dx, dy)
-    table["cone"] = cone_table(scenario)[table["offset"]]
-    steps_x, steps_y = DX[:8, None], DY[:8, None]
-    table["beside"] = np.packbits((steps_x == dx) & (steps_y == dy), axis=0, bitorder="little")[0]
-    table["behind"] = np.packbits(steps_x * dx + steps_y * dy > 0, axis=0, bitorder="little")[0]
-    return table
+    offset = line_offset(line_reach(scenario), dx, dy)
+    return Relative.fill(
+        len(dx),
+        key=(dx * dx + dy * dy) << UNIT_BITS,
+        offset=offset,
+        distance=DISTANCE[dx * dx + dy * dy],
+        beside=np.packbits((DX[:8, None] == dx) & (DY[:8, None] == dy), axis=0, bitorder="little")[0],
+        cone=cone_table(scenario)[offset],
+    )
 
 
 def line_offset(reach: int, dx: Array, dy: Array) -> Array:
@@ -91,13 +68,12 @@ def line_offset(reach: int, dx: Array, dy: Array) -> Array:
     return ((dy + reach) * (2 * reach + 1) + dx + reach) * (np.maximum(abs(dx), abs(dy)) <= reach)
 
 
-def build_board(scenario: Scenario, terrain: Array, objectives: list[tuple[int, int]]) -> Board:
-    """The tables for `terrain` (height, width), with objectives at these (x, y)."""
+def build_board(scenario: Scenario, terrain: Array, sites: list[int]) -> Board:
+    """The tables for `terrain` (height, width), with objectives on these cells."""
     height, width = terrain.shape
     side = max(height, width)
     grid = np.pad(terrain, ((0, side - height), (0, side - width)), constant_values=WALL)
     doors = np.flatnonzero(grid == DOOR)
-    sites = sorted(y * side + x for x, y in objectives)
     door_bits = np.zeros((side, side), np.uint32)
     door_bits.flat[doors] = 1 << np.arange(len(doors))
     y, x = np.divmod(np.arange(side * side), side)
@@ -107,30 +83,34 @@ def build_board(scenario: Scenario, terrain: Array, objectives: list[tuple[int, 
     sight = _sight(np.where(grid == WALL, np.uint32(WALL_BIT), door_bits), line_reach(scenario))
     off_centre = np.hypot(2 * x - width + 1, 2 * y - height + 1) / 2
 
-    cells = np.zeros(side * side, CELL)
-    cells["exits"] = np.packbits(exits, axis=0, bitorder="little")[0]
-    cells["ring"] = np.ceil(off_centre - 1e-9)
-    cells["door_bit"] = door_bits.ravel()
-    cells["rays"] = _rays(exits, side)
-    cells["doors_seen"] = _doors_seen(scenario, doors, sight, side)
-    for direction in range(0, 8, 2):
-        cells["doors_beside"] |= _shifted(door_bits, DX[direction], DY[direction], 0).ravel()
-    for number, site in enumerate(sites):
-        cells["sites"] |= (paths[site] >> 4 <= scenario.objective.radius).astype(np.uint8) << number
-    cells["door"] = -1
-    if len(doors):
-        nearest = (paths[doors] >> 4).argmin(axis=0)
-        cells["door"], cells["door_dx"], cells["door_dy"] = nearest, x[doors[nearest]] - x, y[doors[nearest]] - y
-
+    nearest = (paths[doors] >> HEADING_BITS).argmin(axis=0) if len(doors) else np.full(side * side, -1)
+    door_cell = doors[nearest] if len(doors) else np.arange(side * side)
+    cells = Cells.fill(
+        side * side,
+        exits=np.packbits(exits, axis=0, bitorder="little")[0],
+        sites=sum((paths[site] >> HEADING_BITS <= scenario.objective.radius) << n for n, site in enumerate(sites)),
+        ring=np.ceil(off_centre - 1e-9),
+        door=nearest,
+        door_dx=x[door_cell] - x,
+        door_dy=y[door_cell] - y,
+        door_bit=door_bits.ravel(),
+        doors_beside=sum(_shifted(door_bits, DX[direction], DY[direction], 0).ravel() for direction in range(0, 8, 2)),
+        rays=_rays(exits, side),
+        doors_seen=_doors_seen(scenario, doors, sight, side),
+    )
     # The centre must not lie in a sealed pocket: keep to the largest connected region.
-    region_size = (paths >> 4 < NO_PATH).sum(axis=0)
-    summary = np.zeros((), BOARD)
-    summary["width"], summary["height"] = width, height
-    summary["centre"] = np.where(region_size == region_size.max(), off_centre, np.inf).argmin()
-    summary["doors"], summary["objectives"] = len(doors), len(sites)
-    summary["door_cell"][: len(doors)] = doors
-    summary["objective_cell"][: len(sites)] = sites
-    return Board(grid, summary, cells, sight, paths)
+    region_size = (paths >> HEADING_BITS < NO_PATH).sum(axis=0)
+    centre = np.where(region_size == region_size.max(), off_centre, np.inf).argmin()
+    summary = Boards.fill(
+        width=width,
+        height=height,
+        centre=centre,
+        doors=len(doors),
+        objectives=len(sites),
+        door_cell=doors,
+        objective_cell=sites,
+    )
+    return Board(grid, doors, summary, cells, sight, paths)
 
 
 def _shifted(grid: Array, dx: int, dy: int, outside: int) -> Array:
@@ -180,7 +160,7 @@ def _paths(exits: Array, side: int) -> Array:
         better = (length[neighbour] < length) & (crow[neighbour] < best)
         np.copyto(best, crow[neighbour], where=better)
         heading[better] = direction
-    return np.ascontiguousarray(length.astype(np.uint16) << 4 | heading.T.astype(np.uint16))
+    return np.ascontiguousarray(length.astype(np.uint16) << HEADING_BITS | heading.T.astype(np.uint16))
 
 
 @cache

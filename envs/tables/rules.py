@@ -1,78 +1,21 @@
 """A scenario compiled to constant arrays: every number that either back end, or a scripted policy, reads."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.observations.layout import feature_scale
-from fogline.envs.scenario import ROLES, GameMap, Scenario, map_pool
-from fogline.envs.support.columns import Array, columns_of, constants, int16s, read_only, record
+from fogline.envs.scenario import ROLES, Scenario, map_pool
+from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.geometry import DISTANCE
-from fogline.envs.tables.boards import (
-    MAX_DOORS,
-    MAX_OBJECTIVES,
-    WALL_BIT,
-    Board,
-    build_board,
-    cone_table,
-    line_offset,
-    line_reach,
-    relative_table,
-)
+from fogline.envs.tables import records
+from fogline.envs.tables.boards import cone_table, line_offset, line_reach, relative_table
+from fogline.envs.tables.frames import build_frames
+from fogline.envs.tables.modes import MODES, stakes_of
+from fogline.envs.tables.records import AT_SELF, HEADING_BITS, HEADING_MASK, REWARD_COMPONENTS, WALL_BIT
 
-MAX_TEAMS = 8
-ELIMINATION, CONTROL, RAID = range(3)
-AT_ENEMY, AT_ALLY, AT_SELF = range(3)
-WORK_DONE, EXTRACTED = 1, 2  # A team's score in a raid.
-REWARD_COMPONENTS = ("outcome", "damage", "kills", "objective")
-_SHAPED_LIVES = 4  # With respawn, damage and kill shaping reach their caps at a lead of this many whole teams.
-
-GAME = record(
-    *int16s("mode", "clock", "respawn", "width", "height", "side", "reach", "memory", "full_vision"),
-    *int16s("run_noise", "door_noise", "skill_noise", "work_noise", "back_percent", "block_percent", "potion"),
-    *int16s("zone_damage", "radius", "capture", "score_limit", "work", "extract"),
-)
-KIT = record(*int16s("role", "health", "mana", "mana_regen", "potions"))
-SKILL = record(
-    *int16s("target", "windup", "cooldown", "cost", "range", "damage", "heal"),
-    *int16s("block", "stun", "slow", "interrupt", "pierce"),
-)
-TEAM = record(
-    *int16s("first", "size", "shuffle", "deck"),
-    *int16s("turn", "xx", "xy", "x0", "yx", "yy", "y0"),  # world to frame: direction + turn, xx * x + xy * y + x0
-    ("cap", np.int64, (4,)),  # by reward component: the bound of its integer potential
-    ("pay", np.float32, (4,)),  # and the reward per unit of it
-)
-FRAME = record(
-    *int16s("board", "world_board", "home", "rival_home", "world_home", "spawns", "sites"),
-    ("door_in", np.uint8, (MAX_DOORS,)),  # a door's number in the world to its number in the frame
-    ("door_out", np.uint8, (MAX_DOORS,)),
-    ("objective_in", np.uint8, (MAX_OBJECTIVES,)),
-    ("site", np.uint8, (MAX_OBJECTIVES,)),  # the objectives that a raid may be sent to, by their world numbers
-)
-
-
-class Packed(NamedTuple):
-    """The rules as compiled code takes them."""
-
-    game: Array  # (1,) GAME
-    kits: Array  # (kits,) KIT
-    skills: Array  # (kits, 4) SKILL
-    teams: Array  # (teams,) TEAM
-    decks: Array  # (teams, longest deck) kit numbers
-    frames: Array  # (maps, teams) FRAME
-    spawns: Array  # (maps, teams, most spawns) world cells, in the reading order of the team's frame
-    boards: Array  # (boards,) BOARD
-    cells: Array  # (boards, cells) CELL
-    sight: Array  # (boards, cells, offsets)
-    cone: Array  # (offsets,)
-    paths: Array  # (boards, goal cells, cells)
-    zone: Array  # (clock + 1,) the safe radius at each tick
-    scale: Array  # (observed features,)
-    relative: Array  # (differences of two cells,) RELATIVE
-    aims: Array  # (kits, kinds of target, distances): bit `skill slot * TARGET_SLOTS` is set if that skill reaches
+SHAPED_LIVES = 4  # With respawn, damage and kill shaping reach their caps at a lead of this many whole teams.
 
 
 class Rules:
@@ -90,29 +33,36 @@ class Rules:
         self.side = max(height, width)
         self.num_cells = self.side**2
 
-        game = _game(scenario, width, height)
-        teams, decks = _teams(scenario, game[0])
-        boards, frames, spawns = _frames(scenario, self.maps, teams)
-        summaries, cells, sight, paths, terrain = (
-            np.stack([getattr(board, part) for board in boards])
-            for part in ("summary", "cells", "sight", "paths", "terrain")
-        )
-        zone = _zone(scenario, int(cells["ring"][0].reshape(self.side, self.side)[0, 0]))
-        scale = feature_scale(scenario, self.side, int(game[0]["score_limit"]))
-        kits, skills = _kits(scenario)
-        tables = Packed(
-            *(game, kits, skills, teams, decks, frames, spawns, summaries, cells, sight, cone_table(scenario), paths),
-            *(zone, scale, relative_table(scenario, self.side), _aims(skills)),
-        )
-        self.packed = Packed(*map(read_only, tables))
-        # Compiled code checks no shape, so it gets array objects that nobody else can reach.
-        self._compiled = Packed(*map(read_only, tables))
-        self.game = constants(**{name: int(game[0][name]) for name in GAME.names or ()})
-        self.kits, self.skills, self.teams = columns_of(kits), columns_of(skills), columns_of(teams)
-        self.frames, self.boards, self.cells = columns_of(frames), columns_of(summaries), columns_of(cells)
-        self.terrain = read_only(terrain)  # (boards, side, side)
+        game = records.Game[Array].constant(_game(scenario, width, height))
+        self.game: records.Game[int] = game.view(np.ndarray.item)  # type: ignore[assignment]
+        self.kits, self.skills = _kits(scenario), _skills(scenario)
+        self.teams, decks = _teams(scenario, width, height)
+        boards, frames, spawns = build_frames(scenario, self.maps, self.teams)
+        self.frames = records.Frames[Array].constant(frames)
+        self.boards = records.Boards[Array].constant(np.stack([board.summary for board in boards]))
+        self.cells = records.Cells[Array].constant(np.stack([board.cells for board in boards]))
+        self.terrain = read_only(np.stack([board.terrain for board in boards]))  # (boards, side, side)
         self.num_points = max(1, int(self.boards.objectives.max()))
-        self.units_of = tuple(slice(int(t["first"]), int(t["first"] + t["size"])) for t in teams)
+        self.units_of = tuple(map(slice, self.teams.first.tolist(), (self.teams.first + self.teams.size).tolist()))
+        tables: Any = records.Packed(
+            game=game.records,
+            kits=self.kits.records,
+            skills=self.skills.records,
+            teams=self.teams.records,
+            frames=self.frames.records,
+            boards=self.boards.records,
+            cells=self.cells.records,
+            relative=relative_table(scenario, self.side),
+            decks=_ragged(decks),
+            spawns=_ragged(spawns).reshape(*frames.shape, -1),
+            sight=np.stack([board.sight for board in boards]),
+            cone=cone_table(scenario),
+            paths=np.stack([board.paths for board in boards]),
+            zone=_zone(scenario, int(self.cells.ring[0, 0])),
+            aims=_aims(self.skills),
+        )
+        # Compiled code checks no shape, so it gets array objects that nobody else can reach.
+        self.packed, self._compiled = (records.Packed._make(map(read_only, tables)) for _ in range(2))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in vars(self):
@@ -121,6 +71,11 @@ class Rules:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return rules_of, (self.scenario,)
+
+    def enemies_of(self, team: int) -> Array:
+        """The other teams' units, counted on from the team's own, so that ties fall alike for every team."""
+        own = self.units_of[team]
+        return np.arange(own.stop, own.start + self.num_units) % self.num_units
 
     def cell(self, x: Array, y: Array) -> Array:
         """The number of the cell at (x, y)."""
@@ -133,7 +88,7 @@ class Rules:
     def path(self, board: Array, cell: Array, goal: Array) -> tuple[Array, Array]:
         """The length and first direction of a shortest path, through doors open or closed."""
         entry = self.packed.paths.take(self.place(board, goal) * self.num_cells + cell)
-        return (entry >> 4).view(np.int16), (entry & 15).view(np.int16)
+        return (entry >> HEADING_BITS).view(np.int16), (entry & HEADING_MASK).view(np.int16)
 
     def offset(self, dx: Array, dy: Array) -> Array:
         """The index of a line, for `clear_line` and the cone table."""
@@ -162,52 +117,64 @@ def rules_of(scenario: Scenario) -> Rules:
 
 
 def _game(s: Scenario, width: int, height: int) -> Array:
-    mode = ("elimination", "control", "raid").index(s.mode)
-    goal, noise, combat = s.objective, s.noise, s.combat
-    values = (
-        *(mode, s.clock, s.respawn, width, height, max(width, height), line_reach(s), s.sight.memory),
-        *(s.vision == "full", noise.run, noise.door, noise.skill, noise.work),
-        *(combat.back_percent, combat.block_percent, combat.potion, s.zone.damage if s.zone else 0),
-        *(goal.radius, goal.capture, goal.score if mode == CONTROL else EXTRACTED, goal.work, goal.extract),
+    stakes = stakes_of(s)
+    return records.Game.fill(
+        1,
+        **{f"{name}_noise": radius for name, radius in s.noise},
+        **dict(s.combat),
+        **s.objective.model_dump(exclude={"score"}),
+        mode=MODES.index(s.mode),
+        clock=s.clock,
+        respawn=s.respawn,
+        width=width,
+        height=height,
+        side=max(width, height),
+        reach=line_reach(s),
+        memory=s.sight.memory,
+        full_vision=s.vision == "full",
+        zone_damage=s.zone.damage if s.zone else 0,
+        score_limit=stakes.score_limit,
+        nearest_first=stakes.nearest_first,
+        secret_sites=stakes.secret_sites,
     )
-    return np.array([values], GAME)
 
 
-def _kits(scenario: Scenario) -> tuple[Array, Array]:
-    kits = np.zeros(len(scenario.kits), KIT)
-    skills = np.zeros((len(kits), SKILL_SLOTS), SKILL)
-    for number, kit in enumerate(scenario.kits.values()):
-        kits[number] = ROLES.index(kit.role), kit.health, kit.mana, kit.mana_regen, kit.potions
-        for slot, skill in enumerate(scenario.skills[name] for name in kit.skills):
-            numbers = [getattr(skill, field) for field in (SKILL.names or ())[1:]]
-            skills[number, slot] = ("enemy", "ally", "self").index(skill.target), *numbers
-    return kits, skills
+def _kits(scenario: Scenario) -> records.Kits[Array]:
+    kits = [kit.model_dump(exclude={"skills"}) | {"role": ROLES.index(kit.role)} for kit in scenario.kits.values()]
+    return records.Kits.constant(np.array([records.Kits.fill(**kit) for kit in kits]))
 
 
-def _aims(skills: Array) -> Array:
+def _skills(scenario: Scenario) -> records.Skills[Array]:
+    skills = {
+        name: records.Skills.fill(**dict(skill) | {"target": ("enemy", "ally", "self").index(skill.target)})
+        for name, skill in scenario.skills.items()
+    }
+    return records.Skills.constant(np.array([[skills[name] for name in kit.skills] for kit in scenario.kits.values()]))
+
+
+def _aims(skills: records.Skills[Array]) -> Array:
     kind, distance = np.arange(AT_SELF + 1)[:, None, None], np.arange(DISTANCE.max() + 1)[:, None]
-    reaches = (skills["target"][:, None, None] == kind) & (skills["range"][:, None, None] >= distance)
+    reaches = (skills.target[:, None, None] == kind) & (skills.range[:, None, None] >= distance)
     return (reaches << np.arange(SKILL_SLOTS) * TARGET_SLOTS).sum(axis=-1).astype(np.uint16)
 
 
-def _teams(scenario: Scenario, game: Any) -> tuple[Array, Array]:
-    teams = np.zeros(len(scenario.teams), TEAM)
-    total, first, decks = sum(team.size for team in scenario.teams), 0, []
-    right, bottom = int(game["width"]) - 1, int(game["height"]) - 1
+def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[Array], list[list[int]]]:
+    total, first, teams, decks = sum(team.size for team in scenario.teams), 0, [], []
+    right, bottom = width - 1, height - 1
     turns = [(1, 0, 0, 0, 1, 0), (0, -1, bottom, 1, 0, 0), (-1, 0, right, 0, -1, bottom), (0, 1, 0, -1, 0, right)]
-    lives = _SHAPED_LIVES if scenario.respawn else 1
+    lives = SHAPED_LIVES if scenario.respawn else 1
     health = max(kit.health for kit in scenario.kits.values())
-    objective = (1, scenario.objective.score, 2 * scenario.objective.work * scenario.objective.extract)[game["mode"]]
     weights = [getattr(scenario.rewards, name) for name in REWARD_COMPONENTS]
-    for number, team in enumerate(scenario.teams):
+    for team in scenario.teams:
         deck = [list(scenario.kits).index(name) for name in team.kits or scenario.kits]
         decks.append(deck * -(-team.size // len(deck)))
-        cap = (len(teams) - 1, team.size * health * lives, team.size * (total - team.size) * lives, objective)
-        quarters = team.rotation // 90
-        header = (first, team.size, team.shuffle, len(decks[-1]), 2 * quarters)
-        teams[number] = *header, *turns[quarters], cap, np.divide(weights, cap)
+        fought = (team.size * health * lives, team.size * (total - team.size) * lives)
+        cap, quarters = (len(scenario.teams) - 1, *fought, stakes_of(scenario).full_lead), team.rotation // 90
+        line_up = {"first": first, "size": team.size, "shuffle": team.shuffle, "deck": len(decks[-1])}
+        turn = dict(zip(("xx", "xy", "x0", "yx", "yy", "y0"), turns[quarters], strict=True), turn=2 * quarters)
+        teams.append(records.Teams.fill((), **line_up, **turn, cap=cap, pay=np.divide(weights, cap)))
         first += team.size
-    return teams, _ragged(decks)
+    return records.Teams.constant(np.array(teams)), decks
 
 
 def _ragged(rows: list[Any]) -> Array:
@@ -215,51 +182,6 @@ def _ragged(rows: list[Any]) -> Array:
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
     return table
-
-
-def _frames(scenario: Scenario, maps: tuple[GameMap, ...], teams: Array) -> tuple[list[Board], Array, Array]:
-    """Each map as each team has it. Frames that look the same, as on a symmetric map, share one board."""
-    boards: list[Board] = []
-    numbers: dict[Any, int] = {}
-    side = max(maps[0].terrain.shape)
-
-    def turned(team: Any, points: Any) -> Array:
-        x, y = np.reshape(np.array(points, int), (-1, 2)).T
-        return (team["yx"] * x + team["yy"] * y + team["y0"]) * side + team["xx"] * x + team["xy"] * y + team["x0"]
-
-    def board_of(terrain: Array, objectives: Array) -> int:
-        key = (terrain.shape, terrain.tobytes(), *sorted(objectives))
-        if key not in numbers:
-            numbers[key] = len(boards)
-            boards.append(build_board(scenario, terrain, [(cell % side, cell // side) for cell in objectives]))
-        return numbers[key]
-
-    def points(cells: Array) -> Array:
-        return np.column_stack([cells % side, cells // side])
-
-    frames, spawns = np.zeros((len(maps), len(teams)), FRAME), []
-    for game_map, row in zip(maps, frames, strict=True):
-        sites = np.sort(np.array([y * side + x for x, y in game_map.objectives], int))
-        row["world_board"] = world = board_of(game_map.terrain, sites)
-        summary = boards[world].summary
-        doors = summary["door_cell"][: summary["doors"]]
-        for team, frame, cells in zip(teams, row, game_map.spawns, strict=True):
-            ordered = np.array(cells)[turned(team, cells).argsort()]
-            spawns.append(ordered[:, 1] * side + ordered[:, 0])
-            home = spawns[-1][((ordered * len(ordered) - ordered.sum(axis=0)) ** 2).sum(axis=1).argmin()]
-            frame["spawns"], frame["world_home"] = len(cells), home
-            frame["board"] = board_of(np.rot90(game_map.terrain, -team["turn"] // 2), turned(team, points(sites)))
-            frame["door_out"][: len(doors)] = door_order = turned(team, points(doors)).argsort()
-            frame["door_in"][: len(doors)] = door_order.argsort()
-            site_order = turned(team, points(sites)).argsort()
-            frame["objective_in"][: len(sites)] = site_order.argsort()
-            way = (boards[world].paths[home, sites[site_order]] >> 4).astype(int)
-            frame["sites"] = -(-len(sites) // 2)
-            frame["site"][: len(sites)] = site_order[np.argsort(-way, kind="stable")]
-        for number, (team, frame) in enumerate(zip(teams, row, strict=True)):
-            homes = row["world_home"][[number, (number + 1) % len(teams)]]
-            frame["home"], frame["rival_home"] = turned(team, points(homes))
-    return boards, frames, _ragged(spawns).reshape(len(maps), len(teams), -1)
 
 
 def _zone(scenario: Scenario, widest: int) -> Array:

@@ -8,7 +8,7 @@ from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS,
 from fogline.envs.scenario import DOOR, FLOOR
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown
-from fogline.envs.tables.rules import RAID, Rules
+from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import DIED, EFFECTS, FATE_BITS, RESPAWNED, World
 
 _EDITABLE = {
@@ -131,7 +131,7 @@ def _check(rules: Rules, world: World) -> None:
     within("sides", "score", 0, game.score_limit + rules.num_points)
     within("sides", "work", 0, game.work)
     within("sides", "hold", 0, game.extract)
-    within("sides", "site", *((0, rules.boards.objectives[board] - 1) if game.mode == RAID else (-1, -1)))
+    within("sides", "site", *((0, rules.boards.objectives[board] - 1) if game.secret_sites else (-1, -1)))
     within("points", "owner", -1, rules.num_teams - 1)
 
     alive, cell, ground = units.health > 0, rules.cell(units.x, units.y), rules.terrain[board, units.y, units.x]

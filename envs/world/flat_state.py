@@ -5,13 +5,13 @@ import numpy as np
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.tables.rules import RAID, Rules
+from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
 
 def flat_state(rules: Rules, world: World) -> Array:
     """(worlds, S) float32 within [-1, 1], in the world's frame: each unit, team, point and door, then the clock."""
-    match, units, sides, points = (table.T for table in world)
+    match, units, sides, points = world.match.T, world.units.T, world.sides.T, world.points.T
     game, skills, kit = rules.game, rules.skills, units.kit.astype(np.intp)
     role, longest = rules.kits.role.take(kit), max(1, skills.cooldown.max())
 
@@ -28,7 +28,7 @@ def flat_state(rules: Rules, world: World) -> Array:
     ]
     teams = range(rules.num_teams)
     of_teams = [share(sides.score, game.score_limit), share(sides.work, game.work), share(sides.hold, game.extract)]
-    of_teams += [sides.site == point for point in range(rules.num_points if game.mode == RAID else 0)]
+    of_teams += [sides.site == point for point in range(rules.num_points if game.secret_sites else 0)]
     of_points = [share(points.progress, game.capture), *(points.owner == team for team in teams)]
     blocks = [np.stack(rows, axis=1, dtype=np.float32) for rows in (of_units, of_teams, of_points)]
     doors = match.closed >> np.arange(rules.boards.doors.max(), dtype=np.uint32)[:, None] & 1

@@ -4,63 +4,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.knowledge.events import INWARD, OUTWARD
-from fogline.envs.support.columns import Array, Table, int16s, record
+from fogline.envs.knowledge.events import Inward
+from fogline.envs.support.columns import Array, Column, Rows, T, Table, read_only
 from fogline.envs.tables.rules import Rules
 
 NOTHING, DIED, RESPAWNED = range(3)  # A unit's fate this tick.
 FATE_BITS = 2  # Above these, `fate` holds one that an edit has left for the next tick.
 EFFECTS = ("windup", "stun", "slow", "block", "lag", "carrying")  # which end with a unit's life
-WORK = -2  # In place of a door: the unit works at its raid's site.
 STANDING = 4095  # In place of the tick of a wipe, for ranking: later than any.
 
-MATCH = record(
-    ("seed", np.uint64),
-    ("episode", np.uint32),
-    ("closed", np.uint32),  # a bit per door
-    *int16s("tick", "map", "board", "winner"),
-    ("terminated", np.bool_),
-    ("truncated", np.bool_),
-)
-UNIT = record(
-    *int16s(*OUTWARD, *INWARD),  # A unit is dead when its health is 0. `skill` and `target` are -1 for none.
-    ("cooldown", np.int16, (SKILL_SLOTS,)),
+
+class Match(Table[T]):
+    seed = Column(np.uint64)
+    episode = closed = Column(np.uint32)  # `closed` has a bit per door
+    tick = map = board = winner = Column()
+    terminated = truncated = Column(np.bool_)
+
+
+class Units(Inward[T]):
     # What it does and what befalls it this tick: a direction or -1; a door, WORK or -1; a radius.
-    *int16s("step", "door", "noise", "fate"),
-    ("dealt", np.int32),
-    ("taken", np.int32),
-    ("healed", np.int32),
-    ("luck", np.uint64),  # the seed of its own draws
-)
-SIDE = record(*int16s("score", "site", "work", "hold", "out", "rank"))  # `out`: the tick of its wipe, or 0
-POINT = record(*int16s("owner", "claimant", "progress"))
+    step = door = noise = fate = Column()
+    dealt = taken = healed = Column(np.int32)
+    luck = Column(np.uint64)  # the seed of its own draws
+
+
+class Sides(Table[T]):
+    score = site = work = hold = out = rank = Column()  # `out`: the tick of its wipe, or 0
+
+
+class Points(Table[T]):
+    owner = claimant = progress = Column()
+
+
+class OneWorld(NamedTuple):
+    """The records of one world, as compiled code takes them."""
+
+    match: Match
+    units: Rows[Units]
+    sides: Rows[Sides]
+    points: Rows[Points]
 
 
 class World(NamedTuple):
-    """Four tables of read-only columns, as in `world.units.health`."""
+    """Four tables, as in `world.units.health`."""
 
-    match: Table  # (worlds,)
-    units: Table  # (worlds, units)
-    sides: Table  # (worlds, teams)
-    points: Table  # (worlds, points)
+    match: Match[Array]  # (worlds,)
+    units: Units[Array]  # (worlds, units)
+    sides: Sides[Array]  # (worlds, teams)
+    points: Points[Array]  # (worlds, points)
 
     @classmethod
     def empty(cls, rules: Rules, worlds: int, packed: bool) -> "World":
-        return cls(
-            Table(MATCH, (worlds,), packed),
-            Table(UNIT, (worlds, rules.num_units), packed),
-            Table(SIDE, (worlds, rules.num_teams), packed),
-            Table(POINT, (worlds, rules.num_points), packed),
-        )
+        units, sides = Units[Array]((worlds, rules.num_units), packed), Sides[Array]((worlds, rules.num_teams), packed)
+        return cls(Match((worlds,), packed), units, sides, Points((worlds, rules.num_points), packed))
 
     def read_only(self) -> "World":
         """A live window through which nothing can be changed."""
-        return World(*(table.read_only() for table in self))
+        return World._make(table.view(read_only) for table in self)
 
     def take(self, worlds: Array) -> "World":
         """A copy of some worlds."""
-        return World(*(table.take(worlds) for table in self))
+        return World._make(table.take(worlds) for table in self)
 
     def put(self, worlds: Array | slice, part: "World") -> None:
         """Overwrite some worlds."""

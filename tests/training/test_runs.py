@@ -10,6 +10,7 @@ from tiny_training import UPDATE, same_weights, tiny_arguments, tiny_run, torch
 from fogline import envs
 from fogline.agents.checkpoint import load_checkpoint, read_tensors
 from fogline.cli.main import main
+from fogline.envs.observations.layout import scales_of
 from fogline.envs.support.errors import InputError
 from fogline.training import exploit, load_run, runs, train
 from fogline.training.demo import Args, demo
@@ -199,7 +200,7 @@ def test_a_run_records_its_scenarios_scales_and_init_converts_to_them(tmp_path):
     arena = envs.Arena(giants, 4)
     arena.reset(seed=0)
     before, after = (load_checkpoint(run)[0] for run in (source, carried))
-    assert np.array_equal(after.observation.scales, arena.rules.packed.scale)
+    assert np.array_equal(after.observation.scales, scales_of(arena.rules))
     assert not same_weights(source, carried, tolerance=1e-3)
     seen = [torch.from_numpy(net.observation(arena.teams[0].world_state)[:, 0]) for net in (before, after)]
     assert before(seen[0])[0].abs().max() > 1e-3

@@ -1,4 +1,4 @@
-"""The compiled twin of `numpy_backend`: the same phases over the same arrays, one world at a time.
+"""The compiled twin of `engine/numpy`: the same phases over the same arrays, one world at a time.
 
 Arrays here are one world's records (`units[u].health`). Nothing is bounds-checked: `Arena` checks what comes in.
 """

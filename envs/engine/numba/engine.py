@@ -1,30 +1,23 @@
 """Runs the kernel over a batch."""
 
 import threading
-from collections.abc import Callable
 
 import numpy as np
 
 from fogline.envs.engine.batch import Batch
-from fogline.envs.engine.numba.kernel import (
-    AS_IT_STANDS,
-    SET_UP,
-    STEP,
-    STEP_AND_RESTART,
-    Known,
-    Results,
-    Scratch,
-    Truth,
-    advance,
-)
-from fogline.envs.jit.compiler import entry_point
+from fogline.envs.engine.numba import kernel
+from fogline.envs.jit.binding import Binder
 from fogline.envs.jit.workers import Offer, post
-from fogline.envs.knowledge.events import ROW, Events
-from fogline.envs.observations.numba.slots import new_cards
+from fogline.envs.knowledge.events import EventRow, Events
+from fogline.envs.knowledge.numba.slots import Candidate
+from fogline.envs.observations.layout import NUM_FEATURES, scales_of
+from fogline.envs.observations.numba.slots import Card
 from fogline.envs.support.columns import Array, aligned_zeros
+from fogline.envs.support.limits import MAX_DOORS
+from fogline.envs.world.records import World
 
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
-_compiled: list[Callable[..., None]] = []
+_binder: list[Binder] = []
 _compiling = threading.Lock()
 
 
@@ -34,48 +27,46 @@ class NumbaEngine:
         count, teams, units = len(batch.alive), rules.num_teams, rules.num_units
         # Per team: the announcements, doors, a fate and a sighting per unit. Per unit: status, hit, noise.
         # Twice over for a step that restarts, and one more for a row that is written and dropped.
-        self.most_events = 2 * (teams * (4 + teams + rules.num_points + 31 + 2 * units) + 3 * units) + 1
-        tables = (knowledge.situation, knowledge.roster, knowledge.views)
-        known = (*(table.records for table in tables), knowledge.observations, knowledge.masks, batch.alive)
-        self.arrays = (
-            rules._compiled,
-            Truth(*(table.records for table in batch.world)),
-            Known(batch.broker._routes, *known),
-            Truth(*(table.records for table in batch.final_world)),
-            Results(*(getattr(batch, name) for name in Results._fields)),
+        self.most_events = 2 * (teams * (4 + teams + rules.num_points + MAX_DOORS + 2 * units) + 3 * units) + 1
+        known = kernel.Known(
+            routes=batch.broker._routes,
+            situation=knowledge.situation.records,
+            roster=knowledge.roster.records,
+            slots=knowledge.slots.records,
+            views=knowledge.views.records,
+            observations=knowledge.observations,
+            masks=knowledge.masks,
+            scales=scales_of(rules).copy(),
         )
-        threads = max(1, min(threads, count, count * units // _UNITS_PER_THREAD))
+        truth, final = (World._make(table.records for table in world) for world in (batch.world, batch.final_world))
+        results = kernel.Results._make(getattr(batch, name) for name in kernel.Results._fields)
+        self.arrays = (rules._compiled, truth, final, known, results)
         self.scratch = [
-            Scratch(
-                aligned_zeros(rules.num_cells, np.int32),
-                aligned_zeros((3, units), np.int64),
-                aligned_zeros(self.most_events, ROW),
-                new_cards(units),
+            kernel.Scratch(
+                grid=aligned_zeros(rules.num_cells, np.int32),
+                notes=aligned_zeros((3, units), np.int64),
+                log=aligned_zeros(self.most_events, EventRow.dtype),
+                candidates=aligned_zeros(units, Candidate.dtype),
+                cards=aligned_zeros(units, Card.dtype),
+                blank=aligned_zeros(NUM_FEATURES, np.int16),
             )
-            for _ in range(threads)
+            for _ in range(max(1, min(threads, count, count * units // _UNITS_PER_THREAD)))
         ]
         self.everywhere = np.arange(count, dtype=np.uintp)
         self.even_shares = self.shares_of(count)
         self.shares = aligned_zeros(self.even_shares.shape, np.int64)
-        self.logs = self.no_logs = np.zeros((0, self.most_events), ROW)
+        self.logs = self.no_logs = np.zeros((0, self.most_events), EventRow.dtype)
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
         self.offers: list[Offer] = []
+        per_thread = [(*self.arrays, self.shares, self.lengths, own, thread) for thread, own in enumerate(self.scratch)]
         with _compiling:
-            if not _compiled:
-                example = (
-                    self.scratch[0],
-                    0,
-                    self.shares,
-                    self.everywhere,
-                    self.no_actions,
-                    0,
-                    0,
-                    self.logs,
-                    self.lengths,
+            if not _binder:
+                _binder.append(
+                    Binder(kernel.advance, per_thread[0], (self.everywhere, self.no_actions, 0, 0, self.logs))
                 )
-                _compiled.append(entry_point(advance, (*self.arrays, *example)))
-        self.advance = _compiled[0]
+        self.advance = _binder[0].call
+        self.mine, *self.others = map(_binder[0].bind, per_thread)
 
     def shares_of(self, count: int) -> Array:
         """(threads, 8): where each thread starts and ends, padded to a cache line."""
@@ -86,23 +77,25 @@ class NumbaEngine:
 
     def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
         self.shares[...] = self.even_shares
-        return self.run(self.everywhere, actions, STEP_AND_RESTART if autoreset else STEP, max_cycles, record)
+        return self.run(
+            self.everywhere, actions, kernel.STEP_AND_RESTART if autoreset else kernel.STEP, max_cycles, record
+        )
 
     def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
         self.shares[...], self.lengths[:] = self.shares_of(len(worlds)), 0
-        return self.run(worlds.astype(np.uintp), self.no_actions, SET_UP if set_up else AS_IT_STANDS, 0, record)
+        return self.run(
+            worlds.astype(np.uintp), self.no_actions, kernel.SET_UP if set_up else kernel.AS_IT_STANDS, 0, record
+        )
 
     def run(self, worlds: Array, actions: Array, job: int, max_cycles: int, record: bool) -> Events | None:
         if record and not len(self.logs):
-            self.logs = np.zeros((len(self.lengths), self.most_events), ROW)
-        rest = (self.shares, worlds, actions, job, max_cycles, self.logs if record else self.no_logs, self.lengths)
-        if len(self.scratch) == 1 or len(worlds) < len(self.scratch):
-            self.advance(*self.arrays, self.scratch[0], 0, *rest)
-        else:
-            calls = [(*self.arrays, own, thread, *rest) for thread, own in enumerate(self.scratch)]
-            self.offers = [Offer(self.advance, call) for call in calls[1:]]
+            self.logs = np.zeros((len(self.lengths), self.most_events), EventRow.dtype)
+        rest = (worlds, actions, job, max_cycles, self.logs if record else self.no_logs)
+        if self.others and len(worlds) > len(self.others):
+            self.offers = [Offer(self.advance, (*other, *rest)) for other in self.others]
             post(self.offers)
-            self.advance(*calls[0])
+        self.advance(*self.mine, *rest)
+        if self.offers:
             self.settle()
         if not record:
             return None

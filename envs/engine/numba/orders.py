@@ -1,12 +1,13 @@
 """The start of a tick: timers run, and each session's action becomes what its unit sets out to do."""
 
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
-from fogline.envs.jit.compiler import Record, at, bearing, inline, lowest_bit, signed
+from fogline.envs.jit.compiler import at, inline, signed
+from fogline.envs.jit.grid import bearing
 from fogline.envs.jit.intrinsics import choose
-from fogline.envs.observations.layout import ALLY, ENEMY, ME
-from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import AT_ENEMY, RAID, Packed
-from fogline.envs.world.records import FATE_BITS, WORK
+from fogline.envs.knowledge.records import WORK, Slots
+from fogline.envs.support.columns import Array, Rows
+from fogline.envs.tables.records import AT_ENEMY, Packed
+from fogline.envs.world.records import FATE_BITS, Match, Units
 
 
 @inline
@@ -15,7 +16,7 @@ def count_down(timer: int) -> int:
 
 
 @inline
-def age(rules: Packed, match: Record, units: Array) -> None:
+def age(rules: Packed, match: Match, units: Rows[Units]) -> None:
     match.tick += 1
     for u in range(len(units)):
         unit = units[at(u)]
@@ -33,12 +34,13 @@ def age(rules: Packed, match: Record, units: Array) -> None:
 
 
 @inline
-def command(rules: Packed, units: Array, situations: Array, views: Array, actions: Array) -> None:
-    for t in range(len(situations)):
+def command(rules: Packed, match: Match, units: Rows[Units], slots: Rows[Slots], actions: Array) -> None:
+    game = rules.game[0]
+    for t in range(len(rules.teams)):
         team = rules.teams[at(t)]
         for u in range(team.first, team.first + team.size):
-            unit, view, action = units[at(u)], views[at(u)], actions[at(u)]
-            legal = signed(view.legal) >> action & 1
+            unit, mine, action = units[at(u)], slots[at(u)], actions[at(u)]
+            legal = signed(mine.legal) >> action & 1
             action = choose((legal > 0) & (unit.health > 0), action, 0)
             unit.illegal, unit.action, unit.door = 1 - legal, action, -1
             direction = (action - RUN - team.turn) & 7
@@ -46,32 +48,22 @@ def command(rules: Packed, units: Array, situations: Array, views: Array, action
             turns = ((action >= RUN) & (action < SNEAK)) | ((action >= FACE) & (action < INTERACT))
             unit.facing = choose(turns, direction, unit.facing)
             if action >= CAST:
-                _cast(rules, units, u, view.features, action - CAST)
+                _cast(rules, units, u, mine, action - CAST)
+            elif action == INTERACT and mine.door == WORK:
+                unit.door, unit.noise = WORK, game.work_noise
             elif action == INTERACT:
-                _interact(rules, unit, t, situations[at(t)], view.features)
+                unit.door, unit.noise = rules.frames[at(match.map), at(t)].door_out[at(mine.door)], game.door_noise
             elif action == POTION:
                 unit.potions -= 1
-                unit.healed = rules.game[0].potion
+                unit.healed = game.potion
 
 
 @inline
-def _interact(rules: Packed, unit: Record, team: int, now: Record, features: Array) -> None:
-    game = rules.game[0]
-    beside = rules.cells[at(now.board), at(features[ME.cell])].doors_beside
-    closed = beside & now.closed
-    if game.mode == RAID and features[ME.on_objective] and now.work < game.work and not closed:
-        unit.door, unit.noise = WORK, game.work_noise
-    else:
-        door = lowest_bit(closed if closed else beside)
-        unit.door, unit.noise = rules.frames[at(now.map), at(team)].door_out[door], game.door_noise
-
-
-@inline
-def _cast(rules: Packed, units: Array, u: int, features: Array, cast: int) -> None:
+def _cast(rules: Packed, units: Rows[Units], u: int, slots: Slots, cast: int) -> None:
     unit, slot, aim = units[at(u)], cast // TARGET_SLOTS, cast % TARGET_SLOTS
     skill = rules.skills[at(unit.kit), at(slot)]
-    at_enemy = skill.target == AT_ENEMY
-    target = choose(at_enemy | (aim > 0), features[at(choose(at_enemy, ENEMY.unit, ALLY.unit - 1) + aim)], u)
+    friend = choose(aim > 0, slots.ally[at(max(aim - 1, 0))], u)
+    target = choose(skill.target == AT_ENEMY, slots.enemy[at(aim)], friend)
     unit.skill, unit.target, unit.windup = slot, target, skill.windup
     unit.cooldown[at(slot)] = skill.cooldown
     unit.mana -= skill.cost

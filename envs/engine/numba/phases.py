@@ -5,18 +5,20 @@ import numpy as np
 from fogline.envs.actions import SNEAK
 from fogline.envs.engine.numba.orders import count_down
 from fogline.envs.engine.numba.setup import clear_effects, spawn
-from fogline.envs.jit.compiler import Record, at, cell_of, clear_line, draw, inline, signed, spot_of
+from fogline.envs.jit.compiler import at, draw, inline, signed
+from fogline.envs.jit.grid import cell_of, clear_line, spot_of
 from fogline.envs.jit.intrinsics import choose
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, Rows
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.tables.rules import Packed
-from fogline.envs.world.records import DIED, RESPAWNED
+from fogline.envs.support.limits import UNIT_BITS
+from fogline.envs.tables.records import Game, Packed, Skills
+from fogline.envs.world.records import DIED, RESPAWNED, Match, Units
 
 _OCCUPIED = 1 << 30  # More than any claim.
 
 
 @inline
-def move(rules: Packed, match: Record, units: Array, grid: Array, notes: Array) -> None:
+def move(rules: Packed, match: Match, units: Rows[Units], grid: Array, notes: Array) -> None:
     """`grid` (cells,) is all 0 before and after. `notes` (3, units) is scratch."""
     game, cells = rules.game[0], rules.cells[at(match.board)]
     origins, wishes, claims = notes[0], notes[1], notes[2]
@@ -27,7 +29,7 @@ def move(rules: Packed, match: Record, units: Array, grid: Array, notes: Array) 
         there = choose(going, here + DY[direction] * game.side + DX[direction], here)
         going &= cells[at(there)].door_bit & match.closed == 0
         luck = signed(draw(unit.luck, 0, match.tick) >> np.uint64(41))
-        claim = choose(going, luck << 7 | u, -1)
+        claim = choose(going, luck << UNIT_BITS | u, -1)
         origins[at(u)], wishes[at(u)], claims[at(u)] = here, there, claim
         grid[at(there)] = max(grid[at(there)], claim)
         grid[at(here)] = max(grid[at(here)], choose(unit.health > 0, _OCCUPIED, 0))
@@ -44,7 +46,7 @@ def move(rules: Packed, match: Record, units: Array, grid: Array, notes: Array) 
 
 
 @inline
-def swing_doors(rules: Packed, match: Record, units: Array) -> None:
+def swing_doors(rules: Packed, match: Match, units: Rows[Units]) -> None:
     pushed = 0
     for unit in units:
         pushed |= int(unit.door >= 0) << (unit.door & 31)
@@ -55,7 +57,7 @@ def swing_doors(rules: Packed, match: Record, units: Array) -> None:
 
 
 @inline
-def strike(rules: Packed, match: Record, units: Array, landing: Array) -> None:
+def strike(rules: Packed, match: Match, units: Rows[Units], landing: Array) -> None:
     """`landing` (units,) is scratch."""
     game, casters, count = rules.game[0], 0, 0
     for u in range(len(units)):
@@ -79,7 +81,7 @@ def strike(rules: Packed, match: Record, units: Array, landing: Array) -> None:
 
 
 @inline
-def _hit(game: Record, unit: Record, target: Record, skill: Record) -> None:
+def _hit(game: Game, unit: Units, target: Units, skill: Skills) -> None:
     behind = DX[at(target.facing)] * (target.x - unit.x) + DY[at(target.facing)] * (target.y - unit.y) > 0
     blocked = (target.block > 0) & ~behind & (skill.pierce == 0)
     percent = choose(behind, game.back_percent, choose(blocked, game.block_percent, 100))
@@ -93,7 +95,7 @@ def _hit(game: Record, unit: Record, target: Record, skill: Record) -> None:
 
 
 @inline
-def resolve_deaths(rules: Packed, match: Record, units: Array) -> None:
+def resolve_deaths(rules: Packed, match: Match, units: Rows[Units]) -> None:
     game, zone = rules.game[0], rules.zone[at(match.tick)]
     for unit in units:
         alive = unit.health > 0
@@ -106,7 +108,7 @@ def resolve_deaths(rules: Packed, match: Record, units: Array) -> None:
 
 
 @inline
-def respawn(rules: Packed, match: Record, units: Array) -> None:
+def respawn(rules: Packed, match: Match, units: Rows[Units]) -> None:
     game = rules.game[0]
     if not game.respawn:
         return

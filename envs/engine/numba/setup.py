@@ -3,14 +3,16 @@
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.jit.compiler import Record, at, bearing, draw, inline, shared, signed
+from fogline.envs.jit.compiler import at, draw, inline, shared, signed
+from fogline.envs.jit.grid import bearing
 from fogline.envs.support import rng
-from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import RAID, Packed
+from fogline.envs.support.columns import Rows
+from fogline.envs.tables.records import Game, Kits, Packed
+from fogline.envs.world.records import Match, Points, Sides, Units
 
 
 @shared
-def start(rules: Packed, match: Record, units: Array, sides: Array, points: Array) -> None:
+def start(rules: Packed, match: Match, units: Rows[Units], sides: Rows[Sides], points: Rows[Points]) -> None:
     seed = match.seed
     match.map = draw(seed, rng.MAP, 0) % np.uint64(len(rules.frames))
     match.board = rules.frames[at(match.map), 0].world_board
@@ -22,8 +24,6 @@ def start(rules: Packed, match: Record, units: Array, sides: Array, points: Arra
         team, frame, side = rules.teams[t], rules.frames[at(match.map), t], sides[t]
         side.score = side.work = side.hold = side.out = 0
         side.rank = side.site = -1
-        if rules.game[0].mode == RAID:
-            side.site = frame.site[draw(seed, rng.SITE, t) % np.uint64(frame.sites)]
         place = card = -1
         for slot in range(team.size):
             unit = units[at(team.first + slot)]
@@ -39,13 +39,13 @@ def start(rules: Packed, match: Record, units: Array, sides: Array, points: Arra
 
 
 @inline
-def clear_effects(unit: Record) -> None:
+def clear_effects(unit: Units) -> None:
     unit.windup = unit.stun = unit.slow = unit.block = unit.lag = unit.carrying = 0
     unit.skill = unit.target = -1
 
 
 @inline
-def spawn(game: Record, kits: Array, unit: Record, cell: int) -> None:
+def spawn(game: Game, kits: Rows[Kits], unit: Units, cell: int) -> None:
     kit = kits[at(unit.kit)]
     unit.y, unit.x = cell // game.side, cell % game.side
     unit.facing = bearing(game.width - 1 - 2 * unit.x, game.height - 1 - 2 * unit.y)

@@ -3,25 +3,28 @@
 import numpy as np
 
 from fogline.envs.engine.batch import Batch
+from fogline.envs.engine.numpy.concluding import appraise, look
+from fogline.envs.engine.numpy.judging import judge
+from fogline.envs.engine.numpy.modes import MODES
 from fogline.envs.engine.numpy.orders import age, command
 from fogline.envs.engine.numpy.perception import perceive
 from fogline.envs.engine.numpy.phases import move, resolve_deaths, respawn, strike, swing_doors
-from fogline.envs.engine.numpy.scoring import judge, score
 from fogline.envs.engine.numpy.setup import start
-from fogline.envs.knowledge.events import ROW, TICK_BITS, Events, Sheaf
-from fogline.envs.knowledge.folding import fold, pay
-from fogline.envs.observations.layout import ME
-from fogline.envs.observations.slots import flatten, observe, present
+from fogline.envs.knowledge.events import EventBatch, EventRow, Events
+from fogline.envs.knowledge.folding import fold
+from fogline.envs.knowledge.slots import unpack_masks
+from fogline.envs.observations.slots import Observed, present
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
+from fogline.envs.support.limits import TICK_BITS
 from fogline.envs.world.records import World
 
 
 class NumpyEngine:
     def __init__(self, batch: Batch) -> None:
-        self.batch, self.rules = batch, batch.rules
+        self.batch, self.rules, self.mode = batch, batch.rules, MODES[batch.rules.game.mode]
         self.teams = range(self.rules.num_teams)
-        self.log: list[tuple[Array, Array]] | None = None  # (worlds, rows) of each sheaf, while recording
+        self.log: list[tuple[Array, Array]] | None = None  # (worlds, rows) of each told, while recording
 
     def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
         batch, rules = self.batch, self.rules
@@ -31,13 +34,13 @@ class NumpyEngine:
         world = batch.world if len(running) == len(actions) else batch.world.take(running)
         if len(running):
             age(rules, world)
-            command(rules, world, batch.knowledge, running, actions[running].T.astype(np.int16, order="C"))
+            command(rules, world, batch.knowledge.slots.T, running, actions[running].T.astype(np.int16, order="C"))
             move(rules, world)
             swing_doors(rules, world)
             strike(rules, world)
             resolve_deaths(rules, world)
             respawn(rules, world)
-            score(rules, world)
+            self.mode.score(rules, world)
             judge(rules, world, max_cycles)
             if world is not batch.world:
                 batch.world.put(running, world)
@@ -65,19 +68,21 @@ class NumpyEngine:
         return False
 
     def set_up(self, worlds: Array) -> None:
-        world = self.batch.world
-        world.put(worlds, start(self.rules, world.match.seed[worlds], world.match.episode[worlds]))
+        match = self.batch.world.match
+        fresh = start(self.rules, match.seed[worlds], match.episode[worlds])
+        self.mode.set_up(self.rules, fresh)
+        self.batch.world.put(worlds, fresh)
 
     def inform(self, world: World, worlds: Array, fresh: bool) -> None:
         """World -> events -> broker -> each team's knowledge -> its rewards."""
         batch = self.batch
-        sheaves = list(perceive(self.rules, world, worlds, fresh)) if len(worlds) else []
-        for team, sheaf in batch.broker._route(sheaves):
-            fold(batch.knowledge, team, sheaf)
+        batches = list(perceive(self.rules, world, worlds, fresh)) if len(worlds) else []
+        for team, told in batch.broker._route(batches):
+            fold(batch.knowledge, team, told)
         for team in self.teams:
-            pay(batch.knowledge, team, worlds if fresh else slice(None))
+            appraise(batch.knowledge, team, worlds if fresh else slice(None))
         if self.log is not None:
-            self.log += map(self.rows_of, sheaves)
+            self.log += map(self.rows_of, batches)
 
     def report(self, running: Array) -> None:
         batch, now, team_of = self.batch, self.batch.knowledge.situation, self.rules.team_of
@@ -93,26 +98,30 @@ class NumpyEngine:
     def keep_final(self, ended: Array) -> None:
         batch, knowledge = self.batch, self.batch.knowledge
         batch.final_world.put(ended, batch.world.take(ended))
-        views, observations = knowledge.views.take(ended), batch.final_observations[ended]
-        observe(self.rules, knowledge.situation.take(ended), knowledge.roster.take(ended), views, self.teams)
-        flatten(self.rules, views, observations)
-        batch.final_observations[ended] = observations
+        last = Observed(self.rules, len(ended), packed=False)
+        last.situation, last.roster = knowledge.situation.take(ended), knowledge.roster.take(ended)
+        for team in self.teams:
+            look(last, team)
+        present(last)
+        batch.final_observations[ended] = last.observations
 
     def finish(self, worlds: Array) -> Events | None:
-        knowledge = self.batch.knowledge
+        knowledge, team_of = self.batch.knowledge, self.rules.team_of
         others = np.delete(np.arange(len(knowledge.masks)), worlds)
-        legal = knowledge.views.legal[others]  # which an edit may have narrowed
-        observe(self.rules, knowledge.situation, knowledge.roster, knowledge.views, self.teams)
-        knowledge.views.columns["legal"][others] = legal
+        legal = knowledge.slots.legal[others]  # which an edit may have narrowed
+        for team in self.teams:
+            look(knowledge, team)
+        knowledge.slots.legal[others] = legal
+        unpack_masks(knowledge)
         present(knowledge)
-        self.batch.alive[:] = knowledge.views.features[..., ME.alive]
+        self.batch.alive[:] = knowledge.roster.alive[:, team_of, np.arange(len(team_of))]
         log, self.log = self.log, None
         return Events.from_rows(*map(np.concatenate, zip(*log, strict=True))) if log else None
 
-    def rows_of(self, sheaf: Sheaf) -> tuple[Array, Array]:
-        world, subject, *payload = (c.ravel() for c in np.broadcast_arrays(sheaf.world, sheaf.subject, *sheaf.payload))
-        match, rows = self.batch.world.match, np.zeros(len(world), ROW)
-        rows["team"], rows["kind"], rows["subject"] = sheaf.team, sheaf.kind, subject
+    def rows_of(self, told: EventBatch) -> tuple[Array, Array]:
+        world, subject, *payload = (c.ravel() for c in np.broadcast_arrays(told.world, told.subject, *told.payload))
+        match, rows = self.batch.world.match, np.zeros(len(world), EventRow.dtype)
+        rows["team"], rows["kind"], rows["subject"] = told.team, told.kind, subject
         rows["moment"] = match.episode[world] << TICK_BITS | match.tick[world].astype(np.uint32)
         for column, values in enumerate(payload):
             rows["payload"][:, column] = values

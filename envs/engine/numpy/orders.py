@@ -3,12 +3,12 @@
 import numpy as np
 
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.knowledge.records import Knowledge
-from fogline.envs.observations.layout import ALLY, ENEMY, ME
+from fogline.envs.knowledge.records import WORK, Slots
 from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import bearing
-from fogline.envs.tables.rules import AT_ENEMY, RAID, Rules
-from fogline.envs.world.records import FATE_BITS, WORK, World
+from fogline.envs.tables.records import AT_ENEMY
+from fogline.envs.tables.rules import Rules
+from fogline.envs.world.records import FATE_BITS, World
 
 
 def count_down(timer: Array) -> None:
@@ -31,10 +31,10 @@ def age(rules: Rules, world: World) -> None:
     np.minimum(units.mana, rules.kits.mana.take(kit), out=units.mana)
 
 
-def command(rules: Rules, world: World, knowledge: Knowledge, worlds: Array, actions: Array) -> None:
+def command(rules: Rules, world: World, slots: Slots[Array], worlds: Array, actions: Array) -> None:
     """Decode actions (units, worlds) by each team's own masks, slots and frame. A masked one becomes idle."""
     units = world.units.T
-    legal = (knowledge.views.T.legal.take(worlds, axis=1) >> actions.astype(np.uint64)) & 1 == 1
+    legal = (slots.legal.take(worlds, axis=1) >> actions.astype(np.uint64)) & 1 == 1
     units.illegal[:] = ~legal
     units.action[:] = actions * (legal & (units.health > 0))
     action = units.action
@@ -46,33 +46,23 @@ def command(rules: Rules, world: World, knowledge: Knowledge, worlds: Array, act
     units.potions -= drinks
     units.healed += drinks * np.int32(rules.game.potion)
     units.door[:] = -1
-    _interact(rules, world, knowledge, worlds, *where(action == INTERACT))
-    _cast(rules, world, knowledge, worlds, *where(action >= CAST))
+    _interact(rules, world, slots, worlds, *where(action == INTERACT))
+    _cast(rules, world, slots, worlds, *where(action >= CAST))
 
 
-def _interact(rules: Rules, world: World, knowledge: Knowledge, worlds: Array, unit: Array, column: Array) -> None:
-    """Open a closed door beside the unit, or else work at the site, or else close a door."""
-    situation, features = knowledge.situation.T, knowledge.views.T.features
-    team, row = rules.team_of[unit], worlds[column]
-    beside = rules.cells.doors_beside[situation.board[team, row], features[ME.cell, unit, row]]
-    closed = beside & situation.closed[team, row]
-    bits = np.where(closed > 0, closed, beside)
-    lowest = np.bitwise_count(~bits & (bits - np.uint32(1))) * (bits > 0)
-    door = rules.frames.door_out[situation.map[team, row], team, lowest].astype(np.int16)
-    if rules.game.mode == RAID:
-        at_work = (features[ME.on_objective, unit, row] > 0) & (situation.work[team, row] < rules.game.work)
-        door[at_work & (closed == 0)] = WORK
-    world.units.T.door[unit, column] = door
+def _interact(rules: Rules, world: World, slots: Slots[Array], worlds: Array, unit: Array, column: Array) -> None:
+    door = slots.door[unit, worlds[column]]
+    in_world = rules.frames.door_out[world.match.map[column], rules.team_of[unit], door]
+    world.units.T.door[unit, column] = np.where(door == WORK, door, in_world)
     world.units.T.noise[unit, column] = np.where(door == WORK, rules.game.work_noise, rules.game.door_noise)
 
 
-def _cast(rules: Rules, world: World, knowledge: Knowledge, worlds: Array, unit: Array, column: Array) -> None:
-    units, features, skills = world.units.T, knowledge.views.T.features, rules.skills
+def _cast(rules: Rules, world: World, slots: Slots[Array], worlds: Array, unit: Array, column: Array) -> None:
+    units, skills, row = world.units.T, rules.skills, worlds[column]
     slot, aim = np.divmod(units.action[unit, column] - CAST, TARGET_SLOTS)
     skill = units.kit[unit, column] * SKILL_SLOTS + slot
-    at_enemy = skills.target.take(skill) == AT_ENEMY
-    target = features[np.where(at_enemy, ENEMY.unit, ALLY.unit - 1) + aim, unit, worlds[column]]
-    target = np.where(at_enemy | (aim > 0), target, unit)
+    friend = np.where(aim > 0, slots.ally[aim - 1, unit, row], unit)
+    target = np.where(skills.target.take(skill) == AT_ENEMY, slots.enemy[aim, unit, row], friend)
     units.skill[unit, column], units.target[unit, column] = slot, target
     units.windup[unit, column] = skills.windup.take(skill)
     units.cooldown[slot, unit, column] = skills.cooldown.take(skill)

@@ -4,25 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fogline.envs.engine.numpy.modes import MODES
 from fogline.envs.engine.numpy.phases import places
-from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Sheaf
+from fogline.envs.knowledge.events import INWARD, NO_SUBJECT, OUTWARD, EventBatch, EventKind
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import bearing
-from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID, Rules
+from fogline.envs.support.limits import UNIT_BITS, UNIT_MASK
+from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import DIED, RESPAWNED, World
 
-_NO_SUBJECT = np.zeros(1, np.intp)
 _SILENCE = np.int32(1 << 30)
 
 
-def enemies_of(rules: Rules, team: int) -> Array:
-    """The other teams' units, counted on from the team's own, so that ties fall alike for every team."""
-    own = rules.units_of[team]
-    return np.arange(own.stop, own.start + rules.num_units) % rules.num_units
-
-
-def perceive(rules: Rules, world: World, worlds: Array, fresh: bool) -> Iterator[Sheaf]:
+def perceive(rules: Rules, world: World, worlds: Array, fresh: bool) -> Iterator[EventBatch]:
     """This tick's events, each team's in the order of their kinds. `worlds` numbers the world's columns."""
     place = places(rules, world)
     for team in range(rules.num_teams):
@@ -30,33 +25,23 @@ def perceive(rules: Rules, world: World, worlds: Array, fresh: bool) -> Iterator
         yield _doors(rules, world, worlds, team, place)
         for kind, fate in ((EventKind.DEATH, DIED), (EventKind.RESPAWN, RESPAWNED)):
             unit, column = where(world.units.T.fate == fate)
-            yield Sheaf(kind, team, worlds[column], unit)
+            yield EventBatch(kind, team, worlds[column], unit)
         yield from _units(rules, world, worlds, team, place)
         yield _ending(world, worlds, team)
 
 
-def _announcements(rules: Rules, world: World, worlds: Array, team: int, fresh: bool) -> Iterator[Sheaf]:
-    match, sides, points, mode = world.match.T, world.sides.T, world.points.T, rules.game.mode
+def _announcements(rules: Rules, world: World, worlds: Array, team: int, fresh: bool) -> Iterator[EventBatch]:
+    match = world.match.T
     if fresh:
         # Half of a draw's bits: the game's seed cannot be computed back from them.
         key = rng.draws(match.seed, rng.TEAM_KEY, team)
         halves = (key >> 32).astype(np.int16), (key >> 48).astype(np.int16)
-        yield Sheaf(EventKind.START, team, worlds, _NO_SUBJECT, (match.map, *halves))
-    yield Sheaf(EventKind.CLOCK, team, worlds, _NO_SUBJECT, (match.tick, rules.packed.zone.take(match.tick)))
-    if mode != ELIMINATION:
-        yield Sheaf(EventKind.SCORE, team, worlds, np.arange(rules.num_teams)[:, None], (sides.score,))
-    if mode == CONTROL:
-        exists = np.arange(rules.num_points)[:, None] < rules.boards.objectives.take(match.board)
-        point, column = where(exists)
-        subject = rules.frames.objective_in[match.map[column], team, point]
-        progress = points.progress * (points.claimant == team)
-        yield Sheaf(EventKind.POINT, team, worlds[column], subject, (points.owner[exists], progress[exists]))
-    if mode == RAID:
-        site = rules.frames.objective_in[match.map, team, sides.site[team]]
-        yield Sheaf(EventKind.QUEST, team, worlds, _NO_SUBJECT, (site, sides.work[team], sides.hold[team]))
+        yield EventBatch(EventKind.START, team, worlds, NO_SUBJECT, (match.map, *halves))
+    yield EventBatch(EventKind.CLOCK, team, worlds, NO_SUBJECT, (match.tick, rules.packed.zone.take(match.tick)))
+    yield from MODES[rules.game.mode].announce(rules, world, worlds, team)
 
 
-def _doors(rules: Rules, world: World, worlds: Array, team: int, place: Array) -> Sheaf:
+def _doors(rules: Rules, world: World, worlds: Array, team: int, place: Array) -> EventBatch:
     match, units, own = world.match.T, world.units.T, rules.units_of[team]
     number = np.arange(rules.boards.doors.max(), dtype=np.uint32)[:, None]
     if rules.game.full_vision:
@@ -66,13 +51,13 @@ def _doors(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
         seen = np.bitwise_or.reduce(bits) >> number & 1 == 1
     door, column = where(seen)
     subject = rules.frames.door_in[match.map[column], team, door]
-    return Sheaf(EventKind.DOOR, team, worlds[column], subject, (match.closed[column] >> door & 1,))
+    return EventBatch(EventKind.DOOR, team, worlds[column], subject, (match.closed[column] >> door & 1,))
 
 
-def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -> Iterator[Sheaf]:
+def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -> Iterator[EventBatch]:
     """Sightings, and what own units feel and hear."""
     match, units, own = world.match.T, world.units.T, rules.units_of[team]
-    count, others, mine = len(worlds), enemies_of(rules, team), np.arange(own.start, own.stop)[:, None]
+    count, others, mine = len(worlds), rules.enemies_of(team), np.arange(own.start, own.stop)[:, None]
     alive = units.health > 0
     dx, dy = units.x[others] - units.x[own, None], units.y[others] - units.y[own, None]  # (own, others, worlds)
     both = alive[own, None] & alive[others]
@@ -82,7 +67,7 @@ def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
         in_view = rules.packed.cone.take(offset) >> units.facing[own, None].astype(np.uint8) & 1 == 1
         seen = (both & in_view & rules.clear_line(place[own, None], offset, match.closed)).any(axis=0)
 
-    yield Sheaf(
+    yield EventBatch(
         EventKind.SIGHTING, team, worlds, mine, _in_frame(rules, team, {f: getattr(units, f)[own] for f in OUTWARD})
     )
     other, column = where(seen)
@@ -92,24 +77,24 @@ def _units(rules: Rules, world: World, worlds: Array, team: int, place: Array) -
     outward["target"] = np.where(
         (outward["target"] >= own.start) & (outward["target"] < own.stop), outward["target"], -1
     )
-    yield Sheaf(EventKind.SIGHTING, team, worlds[column], others[other], _in_frame(rules, team, outward))
+    yield EventBatch(EventKind.SIGHTING, team, worlds[column], others[other], _in_frame(rules, team, outward))
 
     inward = [getattr(units, field)[own] for field in INWARD]
-    yield Sheaf(EventKind.STATUS, team, worlds, mine, (*inward, *units.cooldown[:, own]))
+    yield EventBatch(EventKind.STATUS, team, worlds, mine, (*inward, *units.cooldown[:, own]))
 
     amounts = (units.dealt[own], units.taken[own], units.healed[own])
     slot, column = where(amounts[0] | amounts[1] | amounts[2] > 0)
     felt = [np.minimum(amount[slot, column], np.iinfo(np.int16).max) for amount in amounts]
-    yield Sheaf(EventKind.HIT, team, worlds[column], own.start + slot, felt)
+    yield EventBatch(EventKind.HIT, team, worlds[column], own.start + slot, felt)
 
     squared, noise = dx * dx + dy * dy, units.noise[others] * ~seen
     audible = both & (squared <= noise * noise + noise)
-    order = squared.astype(np.int32) << 7 | np.arange(len(others), dtype=np.int32)[:, None]
+    order = squared.astype(np.int32) << UNIT_BITS | np.arange(len(others), dtype=np.int32)[:, None]
     nearest = (order | _SILENCE * ~audible).min(axis=1)
     slot, column = where(nearest < _SILENCE)
-    source = (slot, nearest[slot, column] & 127, column)
+    source = (slot, nearest[slot, column] & UNIT_MASK, column)
     direction = (bearing(dx[source], dy[source]) + rules.teams.turn[team]) & 7
-    yield Sheaf(EventKind.NOISE, team, worlds[column], own.start + slot, (direction,))
+    yield EventBatch(EventKind.NOISE, team, worlds[column], own.start + slot, (direction,))
 
 
 def _in_frame(rules: Rules, team: int, outward: dict[str, Array]) -> list[Array]:
@@ -118,8 +103,8 @@ def _in_frame(rules: Rules, team: int, outward: dict[str, Array]) -> list[Array]
     return list(outward.values())
 
 
-def _ending(world: World, worlds: Array, team: int) -> Sheaf:
+def _ending(world: World, worlds: Array, team: int) -> EventBatch:
     over = np.flatnonzero(world.match.T.terminated)
     rank = world.sides.T.rank[:, over]
     margin = np.sign(rank - rank[team]).sum(axis=0)  # teams beaten, less teams lost to
-    return Sheaf(EventKind.END, team, worlds[over], _NO_SUBJECT, (rank[team], margin, world.match.T.winner[over]))
+    return EventBatch(EventKind.END, team, worlds[over], NO_SUBJECT, (rank[team], margin, world.match.T.winner[over]))

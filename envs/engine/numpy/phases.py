@@ -8,6 +8,7 @@ from fogline.envs.engine.numpy.setup import spawn
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import distance, step_of
+from fogline.envs.support.limits import UNIT_BITS
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import DIED, EFFECTS, RESPAWNED, World
 
@@ -16,6 +17,11 @@ def places(rules: Rules, world: World) -> Array:
     """(units, worlds): each unit's index into the cell tables."""
     units = world.units.T
     return rules.place(world.match.T.board, rules.cell(units.x, units.y))
+
+
+def by_team(rules: Rules, reduce: np.ufunc, values: Array) -> Array:
+    """(teams, worlds) from (units, worlds)."""
+    return np.array([reduce.reduce(values[own]) for own in rules.units_of])
 
 
 def _occupied(rules: Rules, world: World) -> Array:
@@ -34,7 +40,7 @@ def move(rules: Rules, world: World) -> None:
     wanted = rules.cell(units.x + dx, units.y + dy)
     going &= ~(wanted[:, None] == _occupied(rules, world)).any(axis=1)
     luck = (rng.draw(units.luck, match.tick.astype(np.uint64)) >> 41).astype(np.int32)
-    claim = (luck << 7 | np.arange(rules.num_units, dtype=np.int32)[:, None]) * going
+    claim = (luck << UNIT_BITS | np.arange(rules.num_units, dtype=np.int32)[:, None]) * going
     going &= ~((wanted[:, None] == wanted) & (claim[:, None] < claim)).any(axis=1)
 
     sneaks = units.action >= SNEAK
@@ -67,20 +73,20 @@ def strike(rules: Rules, world: World) -> None:
     place = rules.place(match.board[column], rules.cell(x, y))
     lands &= rules.clear_line(place, rules.offset(dx, dy), match.closed[column])
     caster, target, dx, dy = caster[lands], target[lands], dx[lands], dy[lands]
-    effect = rules.packed.skills.take(skill[lands])
+    effect = rules.skills.view(lambda column: column.take(skill[lands]))
 
-    np.maximum.at(units.block.ravel(), target, effect["block"])
+    np.maximum.at(units.block.ravel(), target, effect.block)
     facing_x, facing_y = step_of(units.facing.take(target))
     behind = facing_x * dx + facing_y * dy > 0
-    blocked = (units.block.take(target) > 0) & ~behind & (effect["pierce"] == 0)
+    blocked = (units.block.take(target) > 0) & ~behind & (effect.pierce == 0)
     percent = np.where(behind, game.back_percent, np.where(blocked, game.block_percent, 100)).astype(np.int32)
-    damage = effect["damage"] * percent // 100
+    damage = effect.damage * percent // 100
     units.dealt.put(caster, damage)
     np.add.at(units.taken.ravel(), target, damage)
-    np.add.at(units.healed.ravel(), target, effect["heal"].astype(np.int32))
-    np.maximum.at(units.stun.ravel(), target, effect["stun"] * ~blocked)
-    np.maximum.at(units.slow.ravel(), target, effect["slow"] * ~blocked)
-    broken = target[((effect["stun"] > 0) | (effect["interrupt"] > 0)) & ~blocked & (units.windup.take(target) > 0)]
+    np.add.at(units.healed.ravel(), target, effect.heal.astype(np.int32))
+    np.maximum.at(units.stun.ravel(), target, effect.stun * ~blocked)
+    np.maximum.at(units.slow.ravel(), target, effect.slow * ~blocked)
+    broken = target[((effect.stun > 0) | (effect.interrupt > 0)) & ~blocked & (units.windup.take(target) > 0)]
     for field, cleared in ((units.windup, 0), (units.skill, -1), (units.target, -1)):
         field.put(broken, cleared)
     count_down(units.block)

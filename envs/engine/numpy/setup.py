@@ -1,18 +1,18 @@
-"""Setting up a game from its seed: map, line-ups, spawns and secret sites."""
+"""Setting up a game from its seed: map, line-ups and spawns."""
 
 import numpy as np
 
 from fogline.envs.support import rng
-from fogline.envs.support.columns import Array, Planes
+from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import bearing
-from fogline.envs.tables.rules import RAID, Rules
-from fogline.envs.world.records import World
+from fogline.envs.tables.rules import Rules
+from fogline.envs.world.records import Units, World
 
 
 def start(rules: Rules, seed: Array, episode: Array) -> World:
     """New games, one per seed."""
     world = World.empty(rules, len(seed), packed=False)
-    match, units, sides, points = (table.T for table in world)
+    match, units, sides, points = world.match.T, world.units.T, world.sides.T, world.points.T
     match.seed[:], match.episode[:] = seed, episode
     match.map[:] = rng.draws(seed, rng.MAP) % np.uint64(len(rules.maps))
     match.board[:] = rules.frames.world_board[match.map, 0]
@@ -29,14 +29,11 @@ def start(rules: Rules, seed: Array, episode: Array) -> World:
         if rules.teams.shuffle[team]:
             cards = _deal(seed, rng.KIT, team, rules.teams.deck[team], size)
         units.kit[own] = rules.packed.decks[team, cards]
-        if rules.game.mode == RAID:
-            choice = rng.draws(seed, rng.SITE, team) % rules.frames.sites[match.map, team].astype(np.uint64)
-            sides.site[team] = rules.frames.site[match.map, team, choice]
-    spawn(rules, units, np.nonzero(np.ones(cells.shape, bool)), cells.ravel())
+    spawn(rules, units, where(np.ones(cells.shape, bool)), cells.ravel())
     return world
 
 
-def spawn(rules: Rules, units: Planes, who: tuple[Array, ...], cells: Array) -> None:
+def spawn(rules: Rules, units: Units[Array], who: tuple[Array, Array], cells: Array) -> None:
     """Put units on the map, whole and facing its centre. `who` is (unit numbers, worlds)."""
     y, x = np.divmod(cells, rules.side)
     kit = units.kit[who]
@@ -44,7 +41,7 @@ def spawn(rules: Rules, units: Planes, who: tuple[Array, ...], cells: Array) -> 
     units.facing[who] = bearing(rules.game.width - 1 - 2 * x, rules.game.height - 1 - 2 * y)
     units.health[who], units.mana[who] = rules.kits.health[kit], rules.kits.mana[kit]
     units.potions[who] = rules.kits.potions[kit]
-    units.cooldown[:, *who] = 0
+    units.cooldown[:, who[0], who[1]] = 0
 
 
 def _deal(seed: Array, purpose: np.uint64, team: int, count: Array, size: int) -> Array:

@@ -1,83 +1,76 @@
-"""Folding events into what a team knows, and paying rewards from that. Nothing here can reach the World."""
-
-import numpy as np
+"""Folding events into what a team knows."""
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.engine.numba.perception import (
-    CLOCK,
-    DEATH,
-    DOOR,
-    END,
-    HIT,
-    NOISE,
-    POINT,
-    QUEST,
-    RESPAWN,
-    SCORE,
-    SIGHTING,
-    SIGHTING_WIDTH,
-    START,
-    STATUS,
-    STATUS_WIDTH,
-)
-from fogline.envs.jit.compiler import Record, at, inline
+from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.intrinsics import choose, copy
-from fogline.envs.knowledge.records import NEVER
-from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import CONTROL, RAID, Packed
+from fogline.envs.knowledge import events
+from fogline.envs.knowledge.events import SIGHTING_WIDTH, STATUS_WIDTH, EventRow
+from fogline.envs.knowledge.records import NEVER, Roster, Situation
+from fogline.envs.support.columns import Array, Rows, Rows2D
+from fogline.envs.tables.records import Packed
 
 
 @inline
-def deliver(rules: Packed, routes: Array, events: Array, situations: Array, rosters: Array) -> None:
+def deliver(
+    rules: Packed,
+    routes: Array,
+    log: Rows[EventRow],
+    first: int,
+    end: int,
+    now: Rows[Situation],
+    roster: Rows2D[Roster],
+) -> None:
     """The broker's filter: each team folds the events that `routes` sends it."""
-    for t in range(len(situations)):
-        now, roster = situations[t], rosters[t]
-        for event in events:
-            if routes[event.team, t]:
-                fold(rules, t, now, roster, event.kind, event.subject, event.payload)
+    for number in range(first, end):
+        event = log[at(number)]
+        for place in range(routes.shape[1]):
+            t = routes[event.team, place]
+            if t < 0:
+                break
+            fold(rules, t, now[at(t)], roster[at(t)], event.kind, event.subject, event.payload)
 
 
 @inline
-def fold(rules: Packed, t: int, now: Record, roster: Array, kind: int, subject: int, payload: Array) -> None:
+def fold(rules: Packed, t: int, now: Situation, roster: Rows[Roster], kind: int, subject: int, payload: Array) -> None:
     team, unit = rules.teams[at(t)], roster[subject]
-    if kind == SIGHTING:
+    if kind == events.SIGHTING:
         _sighting(rules, unit, now.tick, payload)
-    elif kind == STATUS:
+    elif kind == events.STATUS:
         copy(unit, SIGHTING_WIDTH, payload, 0, STATUS_WIDTH)
-    elif kind == DOOR:
+    elif kind == events.DOOR:
         now.doors_seen |= 1 << subject
         now.closed = now.closed & ~(1 << subject) | payload[0] << subject
-    elif kind == SCORE:
+    elif kind == events.SCORE:
         now.scores[subject] = payload[0]
-    elif kind == POINT:
+    elif kind == events.POINT:
         now.owner[subject], now.progress[subject] = payload[0], payload[1]
-    elif kind == NOISE:
+    elif kind == events.NOISE:
         unit.heard, unit.heard_direction = now.tick, payload[0]
-    elif kind == HIT:
+    elif kind == events.HIT:
         unit.hurt = min(payload[1], rules.kits[at(unit.kit)].health)
         now.damage_lead += payload[0] - payload[1]
-    elif kind == CLOCK:
+    elif kind == events.CLOCK:
         now.tick, now.zone, now.doors_seen = payload[0], payload[1], 0
         now.first_tick = choose(now.first_tick == NEVER, now.tick, now.first_tick)
         for u in range(team.first, team.first + team.size):
             roster[at(u)].hurt = 0
-    elif kind == QUEST:
+    elif kind == events.QUEST:
         now.site, now.work, now.hold = payload[0], payload[1], payload[2]
-    elif kind == DEATH:
+    elif kind == events.DEATH:
         unit.alive, unit.health, unit.seen = 0, 0, NEVER
         now.kill_lead += team.size - len(roster) * (team.first <= subject < team.first + team.size)
-    elif kind == RESPAWN:
+    elif kind == events.RESPAWN:
         unit.alive = 1
         for slot in range(SKILL_SLOTS):
             unit.ready[slot] = 0
-    elif kind == START:
+    elif kind == events.START:
         _start(rules, t, now, roster, payload)
-    elif kind == END:
+    elif kind == events.END:
         now.ended, now.rank, now.margin = 1, payload[0], payload[1]
 
 
 @inline
-def _sighting(rules: Packed, unit: Record, tick: int, payload: Array) -> None:
+def _sighting(rules: Packed, unit: Roster, tick: int, payload: Array) -> None:
     copy(unit, 0, payload, 0, SIGHTING_WIDTH)
     unit.alive, unit.seen, unit.role = unit.health > 0, tick, rules.kits[at(unit.kit)].role
     slot = at(unit.skill & 3)
@@ -86,14 +79,16 @@ def _sighting(rules: Packed, unit: Record, tick: int, payload: Array) -> None:
 
 
 @inline
-def _start(rules: Packed, t: int, now: Record, roster: Array, payload: Array) -> None:
+def _start(rules: Packed, t: int, now: Situation, roster: Rows[Roster], payload: Array) -> None:
     now.map, now.board = payload[0], rules.frames[at(payload[0]), at(t)].board
     now.key = (payload[2] & 0xFFFF) << 16 | payload[1] & 0xFFFF
     now.closed = (1 << rules.boards[at(now.board)].doors) - 1
     now.work = now.hold = now.ended = now.margin = now.damage_lead = now.kill_lead = 0
+    now.can_work = now.objective_lead = 0
     now.site, now.rank, now.first_tick = -1, -1, NEVER
     for number in range(len(now.scores)):
         now.scores[number], now.owner[number], now.progress[number] = 0, -1, 0
+        now.goal_cell[number] = now.goal_owner[number] = now.goal_progress[number] = 0
     for component in range(len(now.paid)):
         now.paid[component] = 0
     for unit in roster:
@@ -111,16 +106,3 @@ def best_rival_score(scores: Array, t: int, num_teams: int) -> int:
     for rival in range(num_teams):
         best = max(best, scores[rival] * (rival != t))
     return best
-
-
-@inline
-def pay(rules: Packed, t: int, now: Record) -> None:
-    game, team, objective = rules.game[0], rules.teams[at(t)], 0
-    if game.mode == CONTROL:
-        objective = now.scores[at(t)] - best_rival_score(now.scores, t, len(rules.teams))
-    elif game.mode == RAID:
-        objective = now.work * game.extract + now.hold * game.work
-    for component, lead in enumerate((np.int64(now.margin), now.damage_lead, now.kill_lead, objective)):
-        potential = min(max(lead, -team.cap[component]), team.cap[component])
-        now.reward[component] = np.float32(potential - now.paid[component]) * team.pay[component]
-        now.paid[component] = potential

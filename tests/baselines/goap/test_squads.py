@@ -8,7 +8,7 @@ from fogline.baselines.goap import STRATEGIES, GoapPolicy, Strategy
 from fogline.baselines.goap.situation import squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
 from fogline.envs.support.errors import InputError
-from fogline.envs.tables.rules import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
 FACTS = ["key", "inside", "rested", "flying"]
 STEPS = [

@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from fogline import envs
 from fogline.envs.actions import IDLE, RUN
 from fogline.envs.adapters.infos import REWARD_KEYS
-from fogline.envs.tables.rules import REWARD_COMPONENTS
+from fogline.envs.tables.records import REWARD_COMPONENTS
 
 pytestmark = pytest.mark.parametrize("adapter", ADAPTERS)
 

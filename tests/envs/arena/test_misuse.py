@@ -68,12 +68,20 @@ def test_reshaping_or_replacing_what_an_arena_gave_has_no_effect_on_it(backend):
         assert np.array_equal(getattr(ours, name), getattr(theirs, name)), name
 
 
-def test_the_rules_and_the_truth_are_read_only():
+def test_the_rules_the_truth_and_what_a_team_knows_are_read_only():
     arena = started(1)
     rules, units = arena.teams[0].world_state.rules, arena.world.units
-    tables = (rules.kits, rules.skills, rules.teams, rules.frames, rules.boards, rules.cells, rules.packed)
-    truth = (units.x, units.T.x, units.columns["x"], units.records)
-    arrays = [*(array for table in tables for array in table), rules.terrain, rules.maps[0].terrain, *truth]
+    tables = (rules.kits, rules.skills, rules.teams, rules.frames, rules.boards, rules.cells)
+    state = arena.teams[0].world_state
+    known = (state.tick, state.legal, state.features, state.me.kit, state.roster.kit, state.last_actions, state.scores)
+    truth = (*known, units.x, units.T.x, units.columns["x"], units.records)
+    arrays = [
+        *(array for table in tables for array in table.columns.values()),
+        *rules.packed,
+        rules.terrain,
+        rules.maps[0].terrain,
+        *truth,
+    ]
     assert not any(array.flags.writeable for array in arrays)
     with pytest.raises(ValueError, match="read-only"):
         rules.packed.skills["damage"][:] = 0

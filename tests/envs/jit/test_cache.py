@@ -62,6 +62,8 @@ def test_a_full_disk_leaves_no_stale_code_in_use(monkeypatch):
         ("engine/numba/phases.py", True),
         ("observations/layout.py", True),
         ("support/rng.py", True),
+        ("engine/numba/modes/raid.py", True),
+        ("engine/numba/modes/__init__.py", True),
         ("viewer/page.py", False),
     ],
 )

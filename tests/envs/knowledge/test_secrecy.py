@@ -18,7 +18,7 @@ BOTS = ("random", "rush", "utility", "goap", "phantom", "oracle")
 
 def leak(arena):
     """Spoil the broker's filter, so that team 0 also gets team 1's events."""
-    arena.broker._routes[1, 0] = True
+    arena.broker._routes[1, 1] = 0
 
 
 def check_rebuilt_from_events(arena, ticks):

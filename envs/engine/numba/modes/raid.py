@@ -1,0 +1,61 @@
+"""`raid`."""
+
+import numpy as np
+
+from fogline.envs.engine.numba.log import Log, tell, tell_scores
+from fogline.envs.engine.numba.modes import elimination
+from fogline.envs.jit.compiler import at, draw, inline
+from fogline.envs.jit.grid import cell_of, members
+from fogline.envs.knowledge import events
+from fogline.envs.knowledge.records import WORK, Situation
+from fogline.envs.support import rng
+from fogline.envs.tables.modes import EXTRACTED, WORK_DONE
+from fogline.envs.tables.records import HEADING_BITS, Packed
+from fogline.envs.world.records import OneWorld
+
+
+@inline
+def set_up(rules: Packed, world: OneWorld) -> None:
+    for t in range(len(world.sides)):
+        frame = rules.frames[at(world.match.map), t]
+        world.sides[t].site = frame.site[draw(world.match.seed, rng.SITE, t) % np.uint64(frame.sites)]
+
+
+@inline
+def score(rules: Packed, world: OneWorld) -> None:
+    game, match = rules.game[0], world.match
+    for t in range(len(world.sides)):
+        side, squad, home = world.sides[t], members(world.units, rules.teams[t]), rules.frames[match.map, t].world_home
+        works = carries = holds = False
+        for unit in squad:
+            works |= (unit.door == WORK) & (unit.taken == 0)
+        side.work += works
+        for unit in squad:
+            cell = cell_of(game, unit)
+            if works and side.work >= game.work and unit.health > 0:
+                unit.carrying |= rules.cells[at(match.board), cell].sites >> side.site & 1
+            if unit.carrying:
+                carries = True
+                holds |= rules.paths[at(match.board), at(home), cell] >> HEADING_BITS <= game.radius
+        side.work *= carries | (side.work < game.work)
+        side.hold = (side.hold + 1) * holds
+        side.score = EXTRACTED if side.hold >= game.extract else carries * WORK_DONE
+
+
+@inline
+def announce(rules: Packed, world: OneWorld, t: int, log: Log, n: int) -> int:
+    side, frame, n = world.sides[t], rules.frames[at(world.match.map), at(t)], tell_scores(world.sides, t, log, n)
+    payload = tell(log, n, t, events.QUEST, 0)
+    payload[0], payload[1], payload[2] = frame.objective_in[at(side.site)], side.work, side.hold
+    return n + 1
+
+
+@inline
+def appraise(rules: Packed, t: int, now: Situation) -> None:
+    elimination.appraise(rules, t, now)
+    game = rules.game[0]
+    done = now.work >= game.work
+    now.can_work, now.goal_owner[0] = not done, done
+    now.goal_cell[0] = now.goal_cell[2] if done else rules.boards[at(now.board)].objective_cell[at(now.site)]
+    now.goal_progress[0] = now.hold * 100 // game.extract if done else now.work * 100 // game.work
+    now.objective_lead = now.work * game.extract + now.hold * game.work

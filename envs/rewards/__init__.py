@@ -1,0 +1,1 @@
+"""Rewards, from what a team knows."""

@@ -1,0 +1,1 @@
+"""The compiled twins of the modules one folder up."""
