@@ -17,6 +17,14 @@ from fogline.cli import commands
 BAD_INPUT = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
+_OVERVIEW = """usage: fogline COMMAND [ARGUMENTS]
+
+Team-versus-team reinforcement learning under fog of war.
+
+commands:
+{commands}
+
+`fogline COMMAND --help` gives its arguments and an example. `fogline --version` gives the version."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -60,6 +68,7 @@ def _dispatch(words: list[str]) -> int:
 
     from fogline.envs.support.errors import InputError
     from fogline.envs.support.files import user_path
+    from fogline.training import TrainingError
 
     # A shell leaves the ~ of --out=~/results alone.
     vars(args).update({name: user_path(value) for name, value in vars(args).items() if isinstance(value, Path)})
@@ -72,6 +81,8 @@ def _dispatch(words: list[str]) -> int:
         command.run(args, **{"words": rest} if "words" in inspect.signature(command.run).parameters else {})
     except BrokenPipeError:
         raise
+    except TrainingError as error:
+        sys.exit(f"fogline: {error}")
     except (InputError, OSError) as error:
         if os.environ.get("FOGLINE_TRACEBACK"):
             raise
@@ -101,18 +112,7 @@ def _load(name: str) -> ModuleType:
 
 def _overview() -> str:
     lines = [f"  {name:<12}{_load(name).Args.__doc__.strip().splitlines()[0]}" for name in _command_names()]
-    return "\n".join(
-        [
-            "usage: fogline COMMAND [ARGUMENTS]",
-            "",
-            "Team-versus-team reinforcement learning under fog of war.",
-            "",
-            "commands:",
-            *lines,
-            "",
-            "`fogline COMMAND --help` gives its arguments and an example. `fogline --version` gives the version.",
-        ]
-    )
+    return _OVERVIEW.format(commands="\n".join(lines))
 
 
 if __name__ == "__main__":

@@ -4,29 +4,29 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fogline.training.best_response import exploit
     from fogline.training.config import TrainConfig
     from fogline.training.evaluation.match import evaluate
     from fogline.training.evaluation.result import Evaluation
     from fogline.training.evaluation.round_robin import TournamentError, tournament
     from fogline.training.evaluation.standings import Tournament
-    from fogline.training.launch import train
-    from fogline.training.runs import Run, TrainingError, load_run
-    from fogline.training.sb3_env import sb3_vec_env
+    from fogline.training.runs.folder import Run, TrainingError, load_run
+    from fogline.training.sb3.entry import sb3_vec_env
+    from fogline.training.trainer.best_response import exploit
+    from fogline.training.trainer.launch import train
 
 _EXPORTS = {
     "Evaluation": "evaluation.result",
-    "Run": "runs",
+    "Run": "runs.folder",
     "Tournament": "evaluation.standings",
     "TournamentError": "evaluation.round_robin",
     "TrainConfig": "config",
-    "TrainingError": "runs",
+    "TrainingError": "runs.folder",
     "evaluate": "evaluation.match",
-    "exploit": "best_response",
-    "load_run": "runs",
-    "sb3_vec_env": "sb3_env",
+    "exploit": "trainer.best_response",
+    "load_run": "runs.folder",
+    "sb3_vec_env": "sb3.entry",
     "tournament": "evaluation.round_robin",
-    "train": "launch",
+    "train": "trainer.launch",
 }
 
 __all__ = [

@@ -35,11 +35,6 @@ class Cluster:
 
         return int(ray.cluster_resources().get("CPU", 0))
 
-    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-        """`function(job)` for every job, in the jobs' order."""
-        results = dict(self.as_completed(function, jobs))
-        return [results[index] for index in range(len(results))]
-
     def as_completed(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[int, Result]]:
         """Each job's index and result, exactly once, as they finish.
 
@@ -55,7 +50,7 @@ class Cluster:
 
         patience = PATIENCE_SECONDS if shortage() else LONG_JOB_SECONDS
         task = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
-        pending = {task.remote(_packed((function, job))): index for index, job in enumerate(jobs)}
+        pending = {task.remote(pickled((function, job))): index for index, job in enumerate(jobs)}
         try:
             while pending:
                 ready = _next_ready(list(pending), shortage, patience)
@@ -85,7 +80,7 @@ class Workers:
 
         self._overdue = overdue
         # Held here, since Ray would let a large constructor argument expire before a restart needs it.
-        self._recipes = [ray.put(_packed((build, job))) for job in jobs]
+        self._recipes = [ray.put(pickled((build, job))) for job in jobs]
         # All CPUs or none, so that two runs never wait for each other's.
         self._cpus = ray.util.placement_group([{"CPU": 1} for _ in jobs])
         place = PlacementGroupSchedulingStrategy(self._cpus)
@@ -96,7 +91,7 @@ class Workers:
         """Call `method(*args)` on every object; one result each, in order. The arguments are sent once."""
         import ray
 
-        shared = ray.put(_packed(args))
+        shared = ray.put(pickled(args))
         # A reference inside a list is fetched only by a host that has yet to build its object.
         hosts = zip(self._actors, self._recipes, strict=True)
         calls = [actor.call.remote([recipe], method, shared) for actor, recipe in hosts]
@@ -180,14 +175,14 @@ def _next_ready(
     return ready[0]
 
 
-def _packed(value: object) -> bytes:
+def pickled(value: object, what: str = "this") -> bytes:
     """All that travels does so as bytes. Given arrays, Ray would hand back read-only views of its own store."""
     from ray import cloudpickle
 
     try:
         return bytes(cloudpickle.dumps(value))
     except (TypeError, AttributeError, pickle.PicklingError) as error:
-        raise InputError(f"this cannot be sent to or from Ray workers: {error}") from error
+        raise InputError(f"{what} cannot be sent to or from Ray workers: {error}") from error
 
 
 def _fetch(reference: Any) -> Any:
@@ -208,7 +203,7 @@ def _fetch(reference: Any) -> Any:
 
 def _call(packed: bytes) -> bytes:
     function, job = pickle.loads(packed)
-    return _packed(function(job))
+    return pickled(function(job))
 
 
 class _Host:
@@ -222,4 +217,4 @@ class _Host:
 
             build, job = pickle.loads(ray.get(recipe[0]))
             self._guest = build(job)
-        return _packed(getattr(self._guest, method)(*pickle.loads(args)))
+        return pickled(getattr(self._guest, method)(*pickle.loads(args)))

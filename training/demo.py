@@ -7,7 +7,8 @@ import tyro
 
 from fogline.envs.replay import record
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training import evaluate, runs, train
+from fogline.training import evaluate, train
+from fogline.training.runs.folder import CURVE, Run, TrainingError
 
 OPPONENTS = ("utility", "rush", "random")
 
@@ -24,7 +25,7 @@ class Args:
     """Unseen games against each opponent."""
 
 
-def demo(args: Args) -> runs.Run:
+def demo(args: Args) -> Run:
     whole_number("games", args.games, 1)
     print(f"Training a duel agent against {', '.join(OPPONENTS)} for {args.minutes * 60:.0f} seconds.", flush=True)
     # Against utility alone it learns to wait for an enemy who always comes, and dies in the zone when one does not.
@@ -35,7 +36,7 @@ def demo(args: Args) -> runs.Run:
         print(f"  against {opponent:<8} {result.score:.3f}  (95%: {result.low:.3f} to {result.high:.3f})", flush=True)
     match = run.path / "match.gif"
     record(run.path, "utility", scenario="duel", seed=args.seed, explain=False).save(match)
-    print(f"\nLearning curve: {run.path / runs.CURVE}\nA match (the agent is red): {match}")
+    print(f"\nLearning curve: {run.path / CURVE}\nA match (the agent is red): {match}")
     print(f"Next: fogline watch {run.path} goap --scenario duel --out match.html")
     return run
 
@@ -43,7 +44,7 @@ def demo(args: Args) -> runs.Run:
 if __name__ == "__main__":
     try:
         demo(tyro.cli(Args))
-    except (InputError, OSError, runs.TrainingError) as error:
+    except (InputError, OSError, TrainingError) as error:
         print(f"fogline: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import tyro
 
+from fogline.cli.options import Maps
+
 
 @dataclass
 class Args:
@@ -27,8 +29,7 @@ class Args:
     """Only numba, or only numpy."""
     threads: int | None = None
     """Threads of the numba back end. By default all cores."""
-    maps: str | None = None
-    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
+    maps: Maps = None
 
 
 def run(args: Args) -> None:

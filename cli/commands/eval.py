@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
+from fogline.cli.options import Backend, Json, Maps, OracleFile, Scenario, Threads, Vision, recording_to
+
 if TYPE_CHECKING:
     from fogline.envs import Replay
     from fogline.training import Evaluation
@@ -28,32 +30,24 @@ class Args:
     """The policy that is scored."""
     b: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """Its opponent."""
-    scenario: str = "duel-v0"
-    """A name from `fogline list`, or a TOML file."""
+    scenario: Scenario = "duel-v0"
     games: int = 1000
     """How many games to play; an odd number is rounded up."""
     seed: int = 0
     """Picks the games."""
     swap_sides: bool = True
     """Play every seed from both sides. Without it, A keeps the first side."""
-    maps: str | None = None
-    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
-    vision: str | None = None
-    """full lifts the fog."""
-    backend: str | None = None
-    """numba (the default) or numpy. The result is the same."""
-    threads: int | None = None
-    """Threads of the numba back end."""
-    oracle: Path | None = None
-    """An oracle file to add all players' Actions to. It is made if it is missing."""
-    json: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
-    """Print the result as JSON."""
+    maps: Maps = None
+    vision: Vision = None
+    backend: Backend = None
+    threads: Threads = None
+    oracle: OracleFile = None
+    json: Json = False
 
 
 def run(args: Args) -> None:
     from rich.console import Console
 
-    from fogline.cli.oracle_option import recording_to
     from fogline.envs import load_scenario
     from fogline.training.evaluation.match import Match
     from fogline.training.evaluation.worst_game import WorstGame
@@ -85,13 +79,8 @@ def _watch_arguments(args: Args, result: "Evaluation", game: int, replay: "Repla
         if np.array_equal(again.actions, replay.actions):
             options = {"scenario": args.scenario, "maps": args.maps, "vision": args.vision}
             flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
-            return [
-                *policies,
-                *flags,
-                "--seed",
-                str(replay.seed),
-                *(["--policy-seed", str(args.seed)] if args.seed else []),
-            ]
+            flags += ["--seed", str(replay.seed), *(["--policy-seed", str(args.seed)] if args.seed else [])]
+            return policies + flags
     path = Path(tempfile.mkdtemp(prefix="fogline-")) / "lost.fogreplay"
     replay.save(path)
     return [str(path)]

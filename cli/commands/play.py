@@ -6,6 +6,8 @@ from typing import Annotated
 
 import tyro
 
+from fogline.cli.options import Maps, OracleFile, Vision, recording_to
+
 
 @dataclass
 class Args:
@@ -30,16 +32,13 @@ class Args:
     """Ticks a second; 0 plays by turns. + and - change it in the window."""
     out: Path = Path("replays")
     """A .fogreplay file, or a folder to add one to."""
-    oracle: Path | None = None
-    """An oracle file to add the match's Actions to. It is made if it is missing."""
+    oracle: OracleFile = None
     seed: int | None = None
     """Picks the game. Without it, any."""
     size: int = 680
     """The map's width, in pixels."""
-    maps: str | None = None
-    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
-    vision: str | None = None
-    """full lifts the fog."""
+    maps: Maps = None
+    vision: Vision = None
     backend: str | None = None
     """numba or numpy. The game is the same; it starts sooner on numpy, the default here."""
 
@@ -48,7 +47,6 @@ def run(args: Args) -> None:
     import shlex
 
     from fogline.agents.keyboard import play
-    from fogline.cli.oracle_option import recording_to
 
     options = {name: value for name, value in vars(args).items() if name != "oracle" and value is not None}
     with recording_to(args.oracle) as recorder:

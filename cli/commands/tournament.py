@@ -6,6 +6,8 @@ from typing import Annotated
 
 import tyro
 
+from fogline.cli.options import Backend, Json, Maps, Scenario, Threads, Vision
+
 
 @dataclass
 class Args:
@@ -21,8 +23,7 @@ class Args:
     """Names from `fogline list`, checkpoints, training folders, or module:factory."""
     out: Path
     """The folder for the results."""
-    scenario: str = "duel-v0"
-    """A name from `fogline list`, or a TOML file."""
+    scenario: Scenario = "duel-v0"
     games: int = 1000
     """Games per pair; an odd number is rounded up."""
     seed: int = 0
@@ -31,16 +32,11 @@ class Args:
     """The policy whose rating is 1000. By default utility, rush, random or the first, whichever takes part."""
     ray: str | None = None
     """Spread the pairs over Ray workers: local, or a cluster's address."""
-    maps: str | None = None
-    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
-    vision: str | None = None
-    """full lifts the fog."""
-    backend: str | None = None
-    """numba (the default) or numpy. The result is the same."""
-    threads: int | None = None
-    """Threads of the numba back end."""
-    json: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
-    """Print the result as JSON."""
+    maps: Maps = None
+    vision: Vision = None
+    backend: Backend = None
+    threads: Threads = None
+    json: Json = False
 
 
 def run(args: Args) -> None:
@@ -48,20 +44,7 @@ def run(args: Args) -> None:
 
     from fogline.training import tournament
 
-    result = tournament(
-        args.policies,
-        scenario=args.scenario,
-        games=args.games,
-        seed=args.seed,
-        out=args.out,
-        anchor=args.anchor,
-        ray=args.ray,
-        maps=args.maps,
-        vision=args.vision,
-        backend=args.backend,
-        threads=args.threads,
-        progress=True,
-    )
+    result = tournament(**{name: value for name, value in vars(args).items() if name != "json"}, progress=True)
     if args.json:
         print(result.to_json())
     else:

@@ -1,6 +1,5 @@
 """`fogline train`: train a policy."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -40,12 +39,9 @@ def given_settings(args: TrainConfig, words: Sequence[str]) -> dict[str, Any]:
 
 
 def run(args: Args, words: Sequence[str] = ()) -> None:
-    from fogline.training import TrainingError, train
+    from fogline.training import train
 
-    try:
-        result = train(args.scenario, out=args.out, resume=args.resume, **given_settings(args, words))
-    except TrainingError as error:
-        sys.exit(f"fogline: {error}")
+    result = train(args.scenario, out=args.out, resume=args.resume, **given_settings(args, words))
     print(f"Trained for {result.steps:,} agent-steps in {result.seconds:.0f} seconds, which spends the budget.")
     evaluations = result.evaluations
     for row in evaluations[evaluations.steps == result.steps].itertuples():

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import tyro
 
+from fogline.cli.options import Maps, OracleFile, Vision, recording_to
+
 
 @dataclass
 class Args:
@@ -21,7 +23,7 @@ class Args:
     policies: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="A B | REPLAY")]
     """A policy for each team, or a replay file."""
     scenario: str | None = None
-    """A name from `fogline list`, or a TOML file. Without it, duel."""
+    """A name from `fogline list`, or a TOML file. Without it, duel-v0."""
     out: Path = Path("match.html")
     """Ends in .html (the viewer, for any browser), .gif or .fogreplay."""
     seed: int | None = None
@@ -32,18 +34,14 @@ class Args:
     """Show only what the team of this name knows. The viewer can switch between all views."""
     size: int = 480
     """A GIF's width, in pixels."""
-    maps: str | None = None
-    """fixed (the scenario's own map), the train or test pool, or mixed: half fixed and half train."""
-    vision: str | None = None
-    """full lifts the fog."""
+    maps: Maps = None
+    vision: Vision = None
     backend: str | None = None
     """numba or numpy. The game is the same; one game is over sooner on numpy, the default here."""
-    oracle: Path | None = None
-    """An oracle file to add all players' Actions to. It is made if it is missing."""
+    oracle: OracleFile = None
 
 
 def run(args: Args) -> None:
-    from fogline.cli.oracle_option import recording_to
     from fogline.envs.replay.watching import watch
 
     game = {name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "vision", "backend")}

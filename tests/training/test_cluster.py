@@ -13,6 +13,10 @@ from fogline.envs.support.errors import InputError
 from fogline.training.cluster import _fetch, connect
 
 
+def results(cluster, function, jobs):
+    return [result for _, result in cluster.as_completed(function, jobs)]
+
+
 def check_lost_workers(folder):
     def square(number):
         if number == 3:
@@ -37,7 +41,7 @@ def check_lost_workers(folder):
         assert sorted(cluster.as_completed(square, range(6))) == [(n, n * n) for n in range(6)]
         assert (folder / "task").exists()
         with pytest.raises(InputError, match=r"^no 7$"):
-            cluster.map(refuse, [7])
+            results(cluster, refuse, [7])
 
         workers = cluster.workers(Counter, [(start, bytes(2**20)) for start in (0, 100)])  # too large to go inline
         assert workers.call("add", 1) == [1, 101]
@@ -62,9 +66,9 @@ def check_local(folder):
         with pytest.raises(InputError, match="HOST:PORT"), connect(address):
             pass
     with connect("local") as cluster:
-        assert cluster.map(os.getenv, ["RAY_USAGE_STATS_ENABLED"]) == ["0"]
+        assert results(cluster, os.getenv, ["RAY_USAGE_STATS_ENABLED"]) == ["0"]
         with pytest.raises(ChildProcessError, match="lost its Ray worker"):
-            cluster.map(os._exit, [1])
+            results(cluster, os._exit, [1])
 
 
 @pytest.mark.slow
@@ -80,7 +84,7 @@ def check_training_against_planners(folder):
         return array
 
     with two_node_cluster() as nodes, connect(nodes.address) as cluster:
-        (array,) = cluster.map(raised, [np.zeros(2**17)])
+        (array,) = results(cluster, raised, [np.zeros(2**17)])
         assert (raised(array) == 2).all()
         league = {"opponent": "league", "snapshot_every": 1, "critic": "state", "imitate": "goap", "memory": 4}
         for name, settings in (("goap", {"opponent": "goap"}), ("league", league)):
@@ -119,7 +123,7 @@ def check_busy_cluster(folder):
     logging.getLogger("fogline").addHandler(notices)
     with two_node_cluster() as nodes, connect(nodes.address) as cluster:
         hold(2)
-        assert cluster.map(abs, [-1]) == [1]
+        assert results(cluster, abs, [-1]) == [1]
         assert "none of Ray's 2 CPUs is free" in notices.buffer.pop().getMessage()
 
         hold(1)

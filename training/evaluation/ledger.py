@@ -15,6 +15,7 @@ from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
+from fogline.training.runs.names import version_among
 
 SETTINGS_VERSION = 2
 # Settings of version 1 don't say what bare names stood for. These were the shipped ones.
@@ -77,10 +78,8 @@ class Ledger:
 
     def scenario(self, spec: Any) -> Any:
         """`spec`, with a bare name replaced by its version in this folder."""
-        bare = spec.lower() if isinstance(spec, str) else None
-        if self._saved and bare in scenario_names() and self._saved.scenario.rpartition("-v")[0] == bare:
-            return self._saved.scenario
-        return spec
+        bare = isinstance(spec, str) and spec.lower() in scenario_names()
+        return (version_among(spec, [self._saved.scenario]) or spec) if bare and self._saved else spec
 
     def policy(self, spec: Any) -> Any:
         """Likewise for a policy. A name that is new to the folder gets the newest version, and keeps it."""

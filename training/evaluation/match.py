@@ -11,8 +11,8 @@ from fogline.envs.arena import Arena
 from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support.errors import whole_number
-from fogline.training.evaluation.player import Player
-from fogline.training.evaluation.progress import progress_bar
+from fogline.training.evaluation.entrant import Entrant
+from fogline.training.evaluation.progress import GameBar
 from fogline.training.evaluation.result import Evaluation, game_scores
 from fogline.training.evaluation.schedule import Schedule, make_schedule
 from fogline.training.evaluation.worst_game import WorstGame
@@ -58,7 +58,7 @@ def evaluate(
 
 @dataclass(frozen=True)
 class Match:
-    """The terms on which two players meet."""
+    """The terms on which two entrants meet."""
 
     scenario: Scenario
     games: int
@@ -106,14 +106,14 @@ class Match:
         worst: WorstGame | None = None,
     ) -> Evaluation:
         """Play the match as `evaluate` does."""
-        first, second = Player(policy, self.seed, lent=True), Player(opponent, self.seed, lent=opponent is not policy)
-        with progress_bar(progress, self.total, f"{first.name} against {second.name}") as bar:
+        first, second = Entrant(policy, self.seed, lent=True), Entrant(opponent, self.seed, lent=opponent is not policy)
+        with GameBar(progress, self.total, f"{first.name} against {second.name}") as bar:
             return self.play(first, second, bar.advance, on_arena, worst)
 
     def play(
         self,
-        first: Player,
-        second: Player,
+        first: Entrant,
+        second: Entrant,
         on_games: Callable[[int], object] | None = None,
         on_arena: Callable[[Arena], object] | None = None,
         worst: WorstGame | None = None,
@@ -141,8 +141,8 @@ class Match:
             # A new arena, since a state that a policy has kept would go on showing that team, now its enemy.
             seating = Seating(self.arena(worlds) if watched is None else watched)
             for team, is_first in enumerate(seats[batches[0][0]]):
-                player = first if is_first else second
-                seating.seat(player.policy(last=batches is rounds[-1], shared=wired), team, name=player.name)
+                entrant = first if is_first else second
+                seating.seat(entrant.policy(last=batches is rounds[-1], shared=wired), team, name=entrant.name)
             for batch in batches:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule.seeds[batch], on_games

@@ -11,16 +11,16 @@ from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support.errors import InputError, PolicyError, require_extra, unknown
 from fogline.envs.support.files import user_path
 from fogline.training.cluster import connect
+from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.ledger import Ledger
 from fogline.training.evaluation.match import Match
-from fogline.training.evaluation.player import Player
-from fogline.training.evaluation.progress import progress_bar
+from fogline.training.evaluation.progress import GameBar
 from fogline.training.evaluation.result import Evaluation
 from fogline.training.evaluation.standings import Tournament
 
 DEFAULT_ANCHORS = ("utility", "rush", "random")
 
-Pair = tuple[Player, Player]
+Pair = tuple[Entrant, Entrant]
 
 
 class TournamentError(InputError):
@@ -64,19 +64,19 @@ def tournament(
     ledger = None if out is None else Ledger(user_path(out))
     scenario = load_scenario(ledger.scenario(scenario) if ledger else scenario, maps=maps, vision=vision)
     match = Match(scenario, games, seed, True, backend, threads, num_worlds)
-    players = _enter(policies, match.seed, ledger)
-    anchor = _choose_anchor(anchor, players)
+    entrants = _enter(policies, match.seed, ledger)
+    anchor = _choose_anchor(anchor, entrants)
     match.arena(1)  # refuses a bad back end before anything is written
     if ray is not None:
         require_extra("ray", "ray")
     if ledger:
         ledger.begin(match)
     # Taken before any game, as playing may change a policy object.
-    marks = {player.name: player.fingerprint() if ledger else "" for player in players}
+    marks = {entrant.name: entrant.fingerprint() if ledger else "" for entrant in entrants}
 
     finished: list[Evaluation] = []
     waiting: list[Pair] = []
-    for first, second in combinations(sorted(players, key=lambda player: player.name), 2):
+    for first, second in combinations(sorted(entrants, key=lambda entrant: entrant.name), 2):
         if ledger and (kept := ledger.load(match, (first.name, second.name), (marks[first.name], marks[second.name]))):
             finished.append(kept)
         else:
@@ -84,7 +84,7 @@ def tournament(
 
     failures: list[InputError] = []
     pairs = len(finished) + len(waiting)
-    with progress_bar(progress, pairs * match.total, f"{pairs} pairs") as bar:
+    with GameBar(progress, pairs * match.total, f"{pairs} pairs") as bar:
         if finished:
             bar.say(f"{len(finished)} of {pairs} pairs were already played in {out}")
             bar.move_to(len(finished) * match.total)
@@ -104,33 +104,35 @@ def tournament(
         message = f"{failures[0]}\n{len(finished)} of {pairs} pairs finished, and are kept in {place}"
         raise TournamentError(message, finished) from failures[0]
 
-    result = Tournament({player.name: player.version for player in players}, finished, anchor)
+    result = Tournament({entrant.name: entrant.version for entrant in entrants}, finished, anchor)
     if out is not None:
         result.save(out)
     return result
 
 
-def _enter(policies: Mapping[str, Any] | Iterable[Any], seed: int, ledger: Ledger | None) -> list[Player]:
+def _enter(policies: Mapping[str, Any] | Iterable[Any], seed: int, ledger: Ledger | None) -> list[Entrant]:
     if isinstance(policies, Mapping):
         entries: list[tuple[str | None, Any]] = [(str(name), spec) for name, spec in policies.items()]
     elif isinstance(policies, Iterable) and not isinstance(policies, str):
         entries = [(spec if isinstance(spec, str) else None, spec) for spec in policies]
     else:
         raise InputError(f"policies must be a list, or a mapping from names to policies, not {policies!r}")
-    players = [Player(ledger.policy(spec) if ledger else spec, seed, name) for name, spec in entries]
-    names = [player.name for player in players]
+    entrants = [Entrant(ledger.policy(spec) if ledger else spec, seed, name) for name, spec in entries]
+    names = [entrant.name for entrant in entrants]
     if len(names) < 2:
         raise InputError(f"a tournament needs two policies or more, not {len(names)}")
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"two policies are called {name!r}; enter each once, or name them in a mapping")
-    return players
+    return entrants
 
 
-def _choose_anchor(anchor: str | None, players: Sequence[Player]) -> str:
-    names = [player.name for player in players]
+def _choose_anchor(anchor: str | None, entrants: Sequence[Entrant]) -> str:
+    names = [entrant.name for entrant in entrants]
     if anchor is None:
-        families = {player.version.rpartition("-v")[0]: player.name for player in players if ":" not in player.version}
+        families = {
+            entrant.version.rpartition("-v")[0]: entrant.name for entrant in entrants if ":" not in entrant.version
+        }
         return next((families[family] for family in DEFAULT_ANCHORS if family in families), names[0])
     if anchor not in names:
         raise unknown("anchor", anchor, names)
@@ -146,7 +148,7 @@ def _play_pairs(
     elif pairs:
         match = replace(match, threads=match.threads or 1)  # a Ray job has one CPU
         with connect(ray) as cluster:
-            packed = {player: player.packed() for player in {player for pair in pairs for player in pair}}
+            packed = {entrant: entrant.packed() for entrant in {entrant for pair in pairs for entrant in pair}}
             jobs = [(match, (packed[first], packed[second])) for first, second in pairs]
             yield from (outcome for _, outcome in cluster.as_completed(_play_pair, jobs))
 

@@ -11,8 +11,8 @@ from rich.console import Console
 
 from fogline import envs
 from fogline.training import Tournament, TournamentError, evaluate, tournament
+from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import Match
-from fogline.training.evaluation.player import Player
 
 TRIO = ["idle", "random", "rush"]
 QUICK = {"scenario": face_to_face(clock=20), "games": 6, "threads": 1}
@@ -91,7 +91,7 @@ def test_an_edit_anywhere_in_its_module_makes_another_player(tmp_path, monkeypat
     marks = []
     for turn in (17, 17, 1):
         (tmp_path / "edited_bot.py").write_text(source.format(turn))
-        marks.append(Player("edited_bot:bot", 0).fingerprint())
+        marks.append(Entrant("edited_bot:bot", 0).fingerprint())
     assert marks[0] == marks[1] != marks[2]
 
 
@@ -99,13 +99,13 @@ def test_another_replay_in_its_folder_makes_another_phantom(tmp_path):
     marks = []
     for seed in (0, 0, 1):
         envs.record("rush", seed=seed, max_cycles=6).save(tmp_path / f"{seed}.fogreplay")
-        marks.append(Player(f"phantom:{tmp_path}", 0).fingerprint())
+        marks.append(Entrant(f"phantom:{tmp_path}", 0).fingerprint())
     assert marks[0] == marks[1] != marks[2]
 
 
 def test_a_file_that_macos_leaves_among_replays_makes_no_other_phantom(tmp_path):
     envs.record("rush", max_cycles=6).save(tmp_path / "a.fogreplay")
-    player = Player(f"phantom:{tmp_path}", 0)
+    player = Entrant(f"phantom:{tmp_path}", 0)
     before = player.fingerprint()
     (tmp_path / "._a.fogreplay").write_bytes(b"\0\5\26\7")
     assert player.fingerprint() == before
@@ -132,9 +132,27 @@ def test_a_model_that_has_learned_more_is_another_player():
     from fogline.training import sb3_vec_env
 
     model = MaskablePPO("MlpPolicy", sb3_vec_env("duel", 2, "idle", threads=1), n_steps=4, batch_size=8)
-    before = Player(model, 0).fingerprint()
-    assert before == Player(model, 0).fingerprint()
-    assert before != Player(model.learn(8), 0).fingerprint()
+    before = Entrant(model, 0).fingerprint()
+    assert before == Entrant(model, 0).fingerprint()
+    assert before != Entrant(model.learn(8), 0).fingerprint()
+
+
+def test_a_model_that_is_shown_other_inputs_is_another_player():
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from fogline.training import sb3_vec_env
+
+    def mark(**inputs):
+        return Entrant(envs.as_policy(lambda observations, masks: masks.argmax(-1), **inputs), 0).fingerprint()
+
+    normalize = VecNormalize(sb3_vec_env("duel", 2, "idle", threads=1))
+    marks = [mark(), mark(frame_stack=2), mark(frame_stack=3), mark(normalize=normalize)]
+    normalize.reset()
+    marks.append(mark(normalize=normalize))
+    normalize.clip_obs = 1.0
+    marks.append(mark(normalize=normalize))
+    assert len(set(marks)) == len(marks)
+    assert [mark(frame_stack=1, normalize=False), mark(normalize=normalize)] == [marks[0], marks[-1]]
 
 
 def test_a_model_packed_for_a_worker_plays_as_it_does_here():
@@ -144,9 +162,9 @@ def test_a_model_packed_for_a_worker_plays_as_it_does_here():
     from fogline.training import sb3_vec_env
 
     model = MaskablePPO("MlpPolicy", sb3_vec_env("duel", 2, "idle", threads=1), n_steps=4, batch_size=8, seed=0)
-    match, here = Match(envs.load_scenario("duel"), games=4, seed=0), Player(model, 0)
+    match, here = Match(envs.load_scenario("duel"), games=4, seed=0), Entrant(model, 0)
     there = pickle.loads(pickle.dumps(here.packed()))
-    assert match.play(there, Player("rush", 0)) == match.play(here, Player("rush", 0))
+    assert match.play(there, Entrant("rush", 0)) == match.play(here, Entrant("rush", 0))
 
 
 def test_a_failing_policy_is_named_and_the_other_pairs_are_kept(tmp_path, played):

@@ -12,9 +12,9 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from torch import Tensor, nn
 
 from fogline.agents.network import Network
+from fogline.training.algorithms.learners import Games
 from fogline.training.league import League, Lineup, Results
-from fogline.training.learners import Games
-from fogline.training.sb3_env import sb3_vec_env
+from fogline.training.sb3.entry import sb3_vec_env
 
 
 class _Extractor(nn.Module):

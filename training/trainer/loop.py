@@ -1,7 +1,6 @@
 """The training loop, for either algorithm: budget, annealing, evaluations, saves, and stopping safely."""
 
 import copy
-import io
 import math
 import time
 from collections.abc import Callable
@@ -12,16 +11,16 @@ from typing import Any
 from fogline.agents.checkpoint import save_checkpoint
 from fogline.envs import Policy
 from fogline.envs.support.errors import PolicyError
-from fogline.envs.support.files import write_atomically
+from fogline.envs.support.files import atomic_file
 from fogline.envs.support.signals import exit_on_sigterm, uninterrupted
-from fogline.training import runs
+from fogline.training.algorithms.learners import Games, Learner, PpoLearner
 from fogline.training.cluster import NoFreeCpuError
 from fogline.training.config import DEFAULT_MINUTES
-from fogline.training.curves import ScalarLog
-from fogline.training.evaluation.match import evaluate
+from fogline.training.evaluation.match import Match
 from fogline.training.league import Results
-from fogline.training.learners import Games, Learner, PpoLearner
-from fogline.training.state import TrainingState
+from fogline.training.runs.curves import ScalarLog
+from fogline.training.runs.folder import CHECKPOINTS, CURVE, TENSORBOARD, Run, TrainingError
+from fogline.training.trainer.state import TrainingState
 
 _EVALUATION_SEED = 900_000_007  # Far from the seeds that people pick for their own evaluations.
 _LAST_RATE = 0.02  # Of the first learning rate.
@@ -38,7 +37,7 @@ class Trainer:
         self._seconds = 60 * (self.config.minutes or DEFAULT_MINUTES)
         self._saved_at = 0.0
         # Copies, since the originals are always in the middle of the training games.
-        self._judges = {name: _copy(opponent) for name, opponent in games.opponents.items()}
+        self._evaluation_opponents = {name: _copy(opponent) for name, opponent in games.opponents.items()}
 
     def spent(self) -> float:
         """The share of the budget that is used."""
@@ -57,7 +56,7 @@ class Trainer:
             # After Ray has started, as it installs a handler of its own.
             cleanup.enter_context(exit_on_sigterm())
             begin()
-            log = cleanup.enter_context(closing(ScalarLog(self.folder / runs.TENSORBOARD, progress.steps + 1)))
+            log = cleanup.enter_context(closing(ScalarLog(self.folder / TENSORBOARD, progress.steps + 1)))
             self._clocks = (time.perf_counter(), time.process_time())
             try:
                 self._save()
@@ -74,7 +73,7 @@ class Trainer:
                     report(self.spent(), row)
             except NoFreeCpuError as error:
                 self._save()
-                raise runs.TrainingError(
+                raise TrainingError(
                     f"the time ran out while {error}. The run is saved in {self.folder}: add --resume to go on"
                 ) from error
             except (KeyboardInterrupt, SystemExit, ChildProcessError, PolicyError):
@@ -88,7 +87,7 @@ class Trainer:
         state = self.state
         if self.config.algo == "ppo":
             return PpoLearner(self.games, state.network, state.critic, state.optimizer, cleanup, self._overdue)
-        from fogline.training.sb3_learner import Sb3Learner
+        from fogline.training.algorithms.sb3_learner import Sb3Learner
 
         return Sb3Learner(self.games, state.network, state.optimizer, state.pool.lineup())
 
@@ -100,16 +99,16 @@ class Trainer:
         config, state, progress = self.config, self.state, self.state.progress
         rate = max(1 - spent, _LAST_RATE)
         for group in state.optimizer.param_groups:
-            group["lr"] = config.learning_rate * rate * progress.brake
+            group["lr"] = config.learning_rate * rate * progress.learning_rate_scale
         losses = learner.learn(progress.steps, config.entropy * rate**2)
         if not (all(map(math.isfinite, losses.values())) and state.is_finite()):
-            raise runs.TrainingError(
+            raise TrainingError(
                 f"the loss became NaN or infinite after {progress.steps:,} steps. The last good save in {self.folder} "
                 "is intact: resume it with a lower learning rate"
             )
         if not losses.get("imitation_loss"):  # Imitation is meant to move the policy fast.
             change = 0.8 if losses["kl"] > config.target_kl else 1.1
-            progress.brake = min(1.0, max(_LAST_RATE, progress.brake * change))
+            progress.learning_rate_scale = min(1.0, max(_LAST_RATE, progress.learning_rate_scale * change))
         progress.steps += self._batch
         progress.updates += 1
         state.pool.record(results)
@@ -127,18 +126,12 @@ class Trainer:
 
     def _evaluate(self, log: ScalarLog) -> None:
         progress, config = self.state.progress, self.config
-        path = self.folder / runs.CHECKPOINTS / f"{progress.steps:012d}.safetensors"
+        path = self.folder / CHECKPOINTS / f"{progress.steps:012d}.safetensors"
         save_checkpoint(path, self.state.network, self._origin())
-        for name, opponent in self._judges.items():
-            result = evaluate(
-                path,
-                opponent,
-                scenario=self.games.scenario,
-                games=config.evaluation_games,
-                seed=_EVALUATION_SEED + config.seed,
-                backend=config.backend,
-                threads=config.threads,
-            )
+        seed = _EVALUATION_SEED + config.seed
+        match = Match(self.games.scenario, config.evaluation_games, seed, True, config.backend, config.threads)
+        for name, opponent in self._evaluation_opponents.items():
+            result = match.between(path, opponent)
             scores = {"score": result.score, "low": result.low, "high": result.high}
             progress.evaluations.append(
                 {"steps": progress.steps, "seconds": progress.seconds, "opponent": name, **scores}
@@ -151,9 +144,8 @@ class Trainer:
         self._saved_at = self.state.progress.seconds
 
     def _draw(self) -> None:
-        picture = io.BytesIO()
-        runs.Run(self.folder).plot().savefig(picture, format="png")
-        write_atomically(self.folder / runs.CURVE, picture.getvalue())
+        with atomic_file(self.folder / CURVE) as file:
+            Run(self.folder).plot().savefig(file, format="png")
 
     def _origin(self) -> dict[str, Any]:
         return {"scenario": self.games.scenario.name, "steps": self.state.progress.steps, "seed": self.config.seed}

@@ -12,14 +12,15 @@ from fogline.agents.checkpoint import load_checkpoint, read_tensors
 from fogline.cli.main import main
 from fogline.envs.observations.layout import scales_of
 from fogline.envs.support.errors import InputError
-from fogline.training import exploit, load_run, runs, train
+from fogline.training import exploit, load_run, train
 from fogline.training.demo import Args, demo
+from fogline.training.runs.folder import CHECKPOINTS, CURVE, STATE, TENSORBOARD, VERSION
 
 LEAGUE = {"opponent": "league", "baselines": ("rush",), "snapshot_every": 2, "max_cycles": 10}
 
 
 def saved_state(folder):
-    return read_tensors(folder / runs.STATE, "fogline-training-state", runs.VERSION)
+    return read_tensors(folder / STATE, "fogline-training-state", VERSION)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "sb3"])
@@ -41,9 +42,9 @@ def test_a_run_folder_holds_everything_and_is_a_policy(tmp_path):
     assert run.config["settings"]["seed"] == 3
     assert run.config["versions"]["torch"] == importlib.metadata.version("torch")
     assert list(run.evaluations.steps) == [2 * UPDATE, 4 * UPDATE]
-    assert same_weights(run, max((run.path / runs.CHECKPOINTS).iterdir()))
-    assert (run.path / runs.CURVE).read_bytes().startswith(b"\x89PNG")
-    log = EventAccumulator(str(run.path / runs.TENSORBOARD)).Reload()
+    assert same_weights(run, max((run.path / CHECKPOINTS).iterdir()))
+    assert (run.path / CURVE).read_bytes().startswith(b"\x89PNG")
+    log = EventAccumulator(str(run.path / TENSORBOARD)).Reload()
     assert [event.value for event in log.Scalars("train/entropy")] == pytest.approx(list(run.history.entropy))
     assert [event.value for event in log.Scalars("evaluation/rush-v0")] == list(run.evaluations.score)
     assert hasattr(envs.make_policy(run), "explain")

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from fogline.agents.network import Network, masked_log_probs
+from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.rollout import Rollout
 from fogline.training.config import TrainConfig
-from fogline.training.critic import StateCritic
-from fogline.training.rollout import Rollout
 
 _STATISTICS = ("policy_loss", "value_loss", "entropy", "kl", "imitation_loss")
 

@@ -12,7 +12,7 @@ from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import require_extra
 
 if TYPE_CHECKING:
-    from fogline.training.arena_vec_env import ArenaVecEnv
+    from fogline.training.sb3.vec_env import ArenaVecEnv
 
 
 def sb3_vec_env(
@@ -39,7 +39,7 @@ def sb3_vec_env(
         on_result: called with the worlds that have just ended, and the score of the learner's team in each.
     """
     require_extra("train", "stable_baselines3")
-    from fogline.training.arena_vec_env import ArenaVecEnv
+    from fogline.training.sb3.vec_env import ArenaVecEnv
 
     arena = Arena(
         scenario, num_worlds, backend=backend, threads=threads, max_cycles=max_cycles, maps=maps, vision=vision

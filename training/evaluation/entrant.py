@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 import warnings
+from array import array
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import reduce
@@ -14,12 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.policies import Policy, make_policy, policy_name
+from fogline.envs.policies.inputs import Inputs
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError, PolicyError, described
 from fogline.envs.support.files import files_under
+from fogline.training.cluster import pickled
 
 
-class Player:
+class Entrant:
     """`name` is what results call it, and `version` is the policy's own, versioned name.
 
     An object that is `lent` plays one seat itself, so that its owner finds in it what it kept.
@@ -58,30 +61,29 @@ class Player:
         self._unused = None
         return policy
 
-    def packed(self) -> "Player":
+    def packed(self) -> "Entrant":
         """A copy for a Ray worker, which may not have this machine's files."""
-        from ray import cloudpickle
-
         packed = copy.copy(self)
         packed._unused = None
         if not isinstance(self._spec, str) or self._file() is not None:
-            policy = self._build()
-            try:
-                packed._spec, packed._pickled = None, cloudpickle.dumps(policy)
-            except (TypeError, AttributeError, pickle.PicklingError) as error:
-                raise InputError(f"policy {self.name!r} cannot be sent to Ray workers: {error}") from error
+            packed._spec, packed._pickled = None, pickled(self._build(), f"policy {self.name!r}")
         return packed
 
     def fingerprint(self) -> str:
-        """Changes with the name, the files, the torch weights, or the source of a user's module, factory or class."""
+        """Changes with the name, the files, a model's weights and inputs, or the source of a user's code."""
         digest = hashlib.sha256(repr((self.name, self.version)).encode())
         policy = self._unused or self._build()
         if (path := self._file()) is not None:
             for file in files_under(path, "*.fogreplay") if path.is_dir() else [path]:
                 digest.update(file.read_bytes())
-        for network in _networks(policy):
+        for network in _held(policy, torch.nn.Module) if (torch := sys.modules.get("torch")) else ():
             for tensor in network.state_dict().values():
                 digest.update(tensor.detach().cpu().double().numpy().tobytes())
+        for inputs in _held(policy, Inputs):  # Plain ones add nothing, so that their stored pairs are still found.
+            digest.update(b"%d frames" % inputs.frames if inputs.frames > 1 else b"")
+            if inputs.statistics is not None:
+                moments, *limits = inputs.statistics
+                digest.update(array("d", [*moments.mean, *moments.var, *limits]))
         # Stored pairs are named after this digest, which has never followed a dotted name.
         for code in (self._factory(dots=0), self._spec, type(policy)):
             module = getattr(code, "__module__", None) or ""
@@ -120,10 +122,10 @@ class Player:
         )
 
 
-def _networks(holder: Any, depth: int = 3) -> list[Any]:
-    """The torch modules in an object, in its attributes, and in theirs."""
-    if (torch := sys.modules.get("torch")) is None or depth == 0 or inspect.ismodule(holder):
+def _held(holder: Any, kind: type, depth: int = 3) -> list[Any]:
+    """The objects of that kind in an object, in its attributes, and in theirs."""
+    if depth == 0 or inspect.ismodule(holder):
         return []
-    if isinstance(holder, torch.nn.Module):
+    if isinstance(holder, kind):
         return [holder]
-    return [network for value in getattr(holder, "__dict__", {}).values() for network in _networks(value, depth - 1)]
+    return [found for value in getattr(holder, "__dict__", {}).values() for found in _held(value, kind, depth - 1)]

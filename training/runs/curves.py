@@ -7,28 +7,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
-    from fogline.training.runs import Run
 
-
-def learning_curve(run: "Run") -> "Figure":
+def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: str) -> "Figure":
     """Score against agent-steps: in the training games, and in each evaluation with its 95% interval."""
     from fogline.envs.plots.figure import InlineFigure, literal
 
     figure = InlineFigure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
-    history = run.history
     if len(history):
         window = max(1, len(history) // 60)
         points = (history.score.astype(float).fillna(0) * history.games).rolling(window, min_periods=1).sum()
         score = points / history.games.rolling(window, min_periods=1).sum()
         axes.plot(history.steps / 1e6, score, color="0.6", linewidth=1, label="training games")
-    for opponent, rows in run.evaluations.groupby("opponent", sort=False):
+    for opponent, rows in evaluations.groupby("opponent", sort=False):
         label = literal(f"evaluation against {opponent}")
         (line,) = axes.plot(rows.steps / 1e6, rows.score, marker="o", markersize=4, label=label)
         axes.fill_between(rows.steps / 1e6, rows.low, rows.high, color=line.get_color(), alpha=0.15, linewidth=0)
-    axes.set_title(f"{run.config['scenario']}, {run.seconds:.0f} seconds of training", parse_math=False)
+    axes.set_title(title, parse_math=False)
     axes.set(xlabel="million agent-steps", ylabel="score", ylim=(-0.02, 1.02))
     axes.set_xlim(left=0)
     axes.grid(alpha=0.25)

@@ -16,10 +16,10 @@ from fogline.envs.arena.checks import checked_batch_size, machine_memory
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
+from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.learners import Games
 from fogline.training.config import TrainConfig
-from fogline.training.critic import StateCritic
-from fogline.training.learners import Games
-from fogline.training.state import SavedState, TrainingState
+from fogline.training.trainer.state import SavedState, TrainingState
 
 _BYTES_PER_STEP = 1024  # An observation, a mask and a few numbers.
 

@@ -10,7 +10,7 @@ from fogline.envs import Arena, Policy
 from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.seating import Seating, ask
-from fogline.training.critic import StateCritic
+from fogline.training.algorithms.critic import StateCritic
 from fogline.training.evaluation.result import team_scores
 from fogline.training.league import League
 

@@ -3,17 +3,19 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path
 from fogline.training.config import NonNegative, Positive, checked, validated
+from fogline.training.runs.curves import learning_curve
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,7 @@ STATE = "state.safetensors"
 CURVE = "curve.png"
 CHECKPOINTS = "checkpoints"
 TENSORBOARD = "tensorboard"
+STORED_SCALE: Final = "brake"  # What the files call the learning-rate scale.
 
 
 class TrainingError(RuntimeError):
@@ -78,7 +81,7 @@ class Record(BaseModel):
     updates: NonNegativeInt
     seconds: NonNegative
     cpu_seconds: NonNegative
-    brake: Positive
+    learning_rate_scale: Positive = Field(alias=STORED_SCALE)
     history: list[_Update]
     evaluations: list[_Evaluation]
     league: _League
@@ -143,9 +146,8 @@ class Run:
 
     def plot(self) -> "Figure":
         """The learning curve."""
-        from fogline.training.curves import learning_curve
-
-        return learning_curve(self)
+        title = f"{self.config['scenario']}, {self.seconds:.0f} seconds of training"
+        return learning_curve(self.history, self.evaluations, title)
 
     def _progress(self) -> dict[str, Any]:
         if not (self.path / PROGRESS).exists():
@@ -185,15 +187,11 @@ def reading(path: Path) -> Iterator[None]:
 
 def new_folder(stem: str) -> Path:
     """runs/STEM, or runs/STEM-2 and so on: the first that is free. It is made here, so two runs never share it."""
-    number = 1
+    Path("runs").mkdir(exist_ok=True)
+    paths = (Path("runs", stem if number == 1 else f"{stem}-{number}") for number in count(1))
     while True:
-        path = Path("runs", stem if number == 1 else f"{stem}-{number}")
-        path.parent.mkdir(exist_ok=True)
-        try:
-            path.mkdir()
-        except FileExistsError:
-            number += 1
-        else:
+        with suppress(FileExistsError):
+            (path := next(paths)).mkdir()
             return path
 
 

@@ -8,11 +8,11 @@ from fogline import envs
 from fogline.envs.actions import FACE
 from fogline.envs.observations.layout import LAYOUT
 from fogline.training import TrainConfig
-from fogline.training.critic import StateCritic
+from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.muon import orthogonalised
+from fogline.training.algorithms.ppo import advantages, update
+from fogline.training.algorithms.rollout import Collector
 from fogline.training.league import League, Lineup
-from fogline.training.muon import orthogonalised
-from fogline.training.ppo import advantages, update
-from fogline.training.rollout import Collector
 
 
 def collector(scenario="skirmish", horizon=60, seat=0, **options):

@@ -12,11 +12,11 @@ import torch
 from fogline.agents.network import Network
 from fogline.envs import Arena, Policy, Scenario
 from fogline.envs.support.errors import InputError
+from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.ppo import update
+from fogline.training.algorithms.rollout import Collector, Rollout
 from fogline.training.config import TrainConfig
-from fogline.training.critic import StateCritic
 from fogline.training.league import League, Lineup, Results
-from fogline.training.ppo import update
-from fogline.training.rollout import Collector, Rollout
 
 _IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
 
@@ -44,7 +44,7 @@ class Learner(Protocol):
     def learn(self, steps: int, entropy_weight: float) -> dict[str, float]: ...
 
 
-class Player:
+class RolloutWorker:
     """Plays a share of the worlds."""
 
     def __init__(self, games: Games) -> None:
@@ -67,7 +67,7 @@ class Player:
 
 
 class PpoLearner:
-    """Collects with one Player, or with one on each Ray worker, and updates here.
+    """Collects with one RolloutWorker here, or with one on each Ray worker, and updates here.
 
     It stops waiting for Ray's CPUs once `overdue()`.
     """
@@ -85,7 +85,7 @@ class PpoLearner:
         self._network, self._critic, self._optimizer = network, critic, optimizer
         self._rng = np.random.default_rng([games.seed, 2])
         self._rollouts: list[Rollout] = []
-        self._player = Player(games) if config.ray is None else None
+        self._local = RolloutWorker(games) if config.ray is None else None
         if config.ray is not None:
             from fogline.training.cluster import connect
 
@@ -100,13 +100,13 @@ class PpoLearner:
             jobs = [
                 replace(games, worlds=len(share), seed=int(seed)) for share, seed in zip(shares, seeds, strict=True)
             ]
-            self._workers = cluster.workers(Player, jobs, overdue)
+            self._workers = cluster.workers(RolloutWorker, jobs, overdue)
             cleanup.callback(self._workers.close)
 
     def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:
         imitate = self._imitation_weight(steps) > 0
-        if self._player is not None:
-            played = [self._player.play(self._network, self._critic, lineup, imitate)]
+        if self._local is not None:
+            played = [self._local.play(self._network, self._critic, lineup, imitate)]
         else:
             network, critic = (module and copy.deepcopy(module).cpu() for module in (self._network, self._critic))
             played = self._workers.call("play", network, critic, lineup, imitate)

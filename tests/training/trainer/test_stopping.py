@@ -1,4 +1,5 @@
 import errno
+import itertools
 import multiprocessing
 import os
 import random
@@ -13,9 +14,11 @@ from ray_harness import die_once, run_isolated, two_node_cluster
 from tiny_training import UPDATE, tiny_arguments, tiny_run
 
 from fogline import envs
+from fogline.cli.main import main
 from fogline.envs.support.errors import PolicyError
-from fogline.training import Run, TrainingError, runs, train
-from fogline.training.learners import PpoLearner
+from fogline.training import Run, TrainingError, train
+from fogline.training.algorithms.learners import PpoLearner
+from fogline.training.runs.folder import CONFIG
 
 FOR_EVER = 10**9
 
@@ -94,6 +97,12 @@ def test_a_full_disk_stops_and_leaves_the_last_good_save(tmp_path, monkeypatch, 
     resume_briefly(tmp_path)
 
 
+def forked(function, *args, **kwargs):
+    process = multiprocessing.get_context("fork").Process(target=function, args=args, kwargs=kwargs)
+    process.start()
+    return process, process.is_alive, process.join
+
+
 def kill_repeatedly(folder, times, start, longest_wait):
     """`start()` resumes the run in a new process. Each one must get further than the last before it is killed."""
     rng = random.Random(0)
@@ -121,25 +130,26 @@ def kill_repeatedly(folder, times, start, longest_wait):
 def test_a_killed_run_resumes(tmp_path):
     tiny_run(tmp_path, opponent="league", baselines=("rush",), snapshot_every=2, save_seconds=0)
 
-    def start():
-        options = {"out": tmp_path, "resume": True, "progress": False, "steps": FOR_EVER}
-        process = multiprocessing.get_context("fork").Process(target=train, args=("duel",), kwargs=options)
-        process.start()
-        return process, process.is_alive, process.join
-
-    kill_repeatedly(tmp_path, 3, start, 0.1)
+    options = {"out": tmp_path, "resume": True, "progress": False, "steps": FOR_EVER}
+    kill_repeatedly(tmp_path, 3, lambda: forked(train, "duel", **options), 0.1)
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*fork")
 def test_the_command_resumes_after_each_of_twenty_kills(tmp_path):
-    command = [sys.executable, "-m", "fogline.cli.main", "train", "duel", "--out", str(tmp_path)]
+    tiny_run(tmp_path / "warm")  # So that a fork has nothing left to import or compile.
+    folder, starts = tmp_path / "run", itertools.count()
+    command = ["train", "duel", "--out", str(folder)]
     command += tiny_arguments(opponent="league", baselines="rush", snapshot_every=2, save_seconds=0, steps=FOR_EVER)
 
     def start():
-        process = subprocess.Popen(command + ["--resume"] * (tmp_path / runs.CONFIG).exists())
+        words = command + ["--resume"] * (folder / CONFIG).exists()
+        if next(starts) % 10 != 9:
+            return forked(main, words)
+        process = subprocess.Popen([sys.executable, "-m", "fogline.cli.main", *words])
         return process, lambda: process.poll() is None, process.wait
 
-    kill_repeatedly(tmp_path, 20, start, 0.5)
+    kill_repeatedly(folder, 20, start, 0.5)
 
 
 def check_training_on_ray(folder):

@@ -23,9 +23,19 @@ from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.envs.support.files import user_path, write_atomically
-from fogline.training import runs
 from fogline.training.config import TrainConfig, checked
-from fogline.training.names import paths_as_text, versioned_settings
+from fogline.training.runs.folder import (
+    CONFIG,
+    FORMAT,
+    PROGRESS,
+    STATE,
+    TENSORBOARD,
+    VERSION,
+    Run,
+    load_run,
+    new_folder,
+)
+from fogline.training.runs.names import paths_as_text, versioned_settings
 
 _LOCK = ".lock"
 _LIBRARIES = ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
@@ -38,7 +48,7 @@ def train(
     resume: bool = False,
     progress: bool = True,
     **settings: Any,
-) -> runs.Run:
+) -> Run:
     """Train a policy, and return its run folder, which is itself a policy.
 
     `settings` are the fields of `TrainConfig`, such as `opponent`, `algo`, `minutes` or `steps`, and `seed`.
@@ -53,13 +63,13 @@ def train(
     folder = None if out is None else user_path(out)
 
     from fogline.agents.network import torch_threads
-    from fogline.training.preparation import prepare
-    from fogline.training.resuming import resumed
-    from fogline.training.trainer import Trainer
+    from fogline.training.trainer.loop import Trainer
+    from fogline.training.trainer.preparation import prepare
+    from fogline.training.trainer.resuming import resumed
 
     with ExitStack() as stack:
         if resume and folder is not None:
-            run = runs.load_run(folder)
+            run = load_run(folder)
             stack.enter_context(_locked(folder))  # Before its state is read, which a live run would outdate.
             game, config, saved = resumed(run, scenario, settings, policies)
         else:
@@ -73,7 +83,7 @@ def train(
         stack.enter_context(torch_threads(config.threads))
         games, state = prepare(game, config, policies, saved)
 
-        folder = folder or runs.new_folder(re.sub(r"[^\w-]", "_", game.name))
+        folder = folder or new_folder(re.sub(r"[^\w-]", "_", game.name))
         stack.enter_context(_disk_errors(folder))
         if not resume:
             stack.enter_context(_locked(folder))
@@ -82,14 +92,14 @@ def train(
         try:
             Trainer(games, state, folder).run(partial(_begin, folder, game, config), report)
         except (KeyboardInterrupt, SystemExit):
-            if progress and (folder / runs.CONFIG).exists():
+            if progress and (folder / CONFIG).exists():
                 print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
             raise
         except InputError:
             if not resume and state.progress.steps == 0:  # Nothing was learnt: let the corrected command run.
                 _clear(folder)
             raise
-    return runs.Run(folder)
+    return Run(folder)
 
 
 def _is_object(policy: object) -> bool:
@@ -99,7 +109,7 @@ def _is_object(policy: object) -> bool:
 def _refuse_occupied(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a run needs a folder")
-    if (folder / runs.CONFIG).exists():
+    if (folder / CONFIG).exists():
         raise InputError(f"{folder} already holds a run: add --resume to go on with it, or choose another --out")
     if folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         raise InputError(f"{folder} is not empty: choose a new folder for the run")
@@ -107,23 +117,23 @@ def _refuse_occupied(folder: Path) -> None:
 
 def _clear(folder: Path) -> None:
     """Remove what this call wrote. The folder held no visible file before."""
-    shutil.rmtree(folder / runs.TENSORBOARD, ignore_errors=True)
-    for name in (runs.CONFIG, runs.PROGRESS, runs.STATE, POLICY_FILE):
+    shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
+    for name in (CONFIG, PROGRESS, STATE, POLICY_FILE):
         (folder / name).unlink(missing_ok=True)
 
 
 def _begin(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
     """Write the configuration, once nothing more can refuse it."""
-    if (folder / runs.CONFIG).exists():
+    if (folder / CONFIG).exists():
         for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
             draft.unlink()
     versions = {"python": platform.python_version()}
     for library in _LIBRARIES:
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
-    content = {"format": runs.FORMAT, "version": runs.VERSION, "scenario": scenario.name}
+    content = {"format": FORMAT, "version": VERSION, "scenario": scenario.name}
     content |= {"settings": asdict(config), "scenario_values": scenario.model_dump(mode="json"), "versions": versions}
-    write_atomically(folder / runs.CONFIG, json.dumps(content, indent=2) + "\n")
+    write_atomically(folder / CONFIG, json.dumps(content, indent=2) + "\n")
 
 
 @contextmanager

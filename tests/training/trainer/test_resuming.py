@@ -11,9 +11,11 @@ from fogline.agents.checkpoint import POLICY_FILE, read_tensors, write_tensors
 from fogline.cli.main import main
 from fogline.envs.policies import policy_name
 from fogline.envs.support.errors import InputError
-from fogline.training import evaluate, exploit, load_run, resuming, runs, train
+from fogline.training import evaluate, exploit, load_run, train
+from fogline.training.runs.folder import CHECKPOINTS, CONFIG, PROGRESS, STATE, VERSION, stored_scenario
+from fogline.training.trainer import resuming
 
-SAMPLES = Path(__file__).parents[1] / "samples"
+SAMPLES = Path(__file__).parents[2] / "samples"
 STATE_FORMAT = "fogline-training-state"
 
 
@@ -44,9 +46,9 @@ def edit_json(path, change):
 
 
 def edit_state(folder, change):
-    record, tensors = read_tensors(folder / runs.STATE, STATE_FORMAT, runs.VERSION)
+    record, tensors = read_tensors(folder / STATE, STATE_FORMAT, VERSION)
     change(record, tensors)
-    write_tensors(folder / runs.STATE, STATE_FORMAT, runs.VERSION, record, tensors)
+    write_tensors(folder / STATE, STATE_FORMAT, VERSION, record, tensors)
 
 
 @pytest.fixture
@@ -73,10 +75,10 @@ def test_a_stored_run_plays_and_is_restored_whole(tmp_path, name, steps, members
     run = load_run(sample(name, tmp_path))
     assert (run.steps, list(run.league.name)) == (steps, members)
     assert evaluate(run, "idle", scenario="duel", games=2).games == 2
-    record, tensors = read_tensors(run.path / runs.STATE, STATE_FORMAT, runs.VERSION)
+    record, tensors = read_tensors(run.path / STATE, STATE_FORMAT, VERSION)
     train("duel", out=run, resume=True, progress=False)  # The budget is spent, so this saves what it loaded.
-    record_after, tensors_after = read_tensors(run.path / runs.STATE, STATE_FORMAT, runs.VERSION)
-    assert record_after == record | {"version": runs.VERSION}
+    record_after, tensors_after = read_tensors(run.path / STATE, STATE_FORMAT, VERSION)
+    assert record_after == record | {"version": VERSION}
     assert all(torch.equal(tensors[key], tensors_after[key]) for key in tensors if not key.startswith("league.self."))
     assert same_weights(SAMPLES / name, run)
 
@@ -99,7 +101,7 @@ def test_a_stored_run_trains_on_against_v0_when_there_is_a_v1(tmp_path, register
     settings = run.config["settings"]
     assert (settings["opponent"], settings["imitate"]) == (opponent, teacher)
     assert settings["baselines"] == ["utility-v0", "goap-v0"]
-    assert runs.stored_scenario(run.config) == envs.load_scenario("duel-v0")
+    assert stored_scenario(run.config) == envs.load_scenario("duel-v0")
 
 
 def test_the_call_that_began_a_run_resumes_it_when_there_is_a_v1(tmp_path, register_v1):
@@ -166,18 +168,18 @@ def test_a_scenario_that_is_overridden_otherwise_is_refused_by_the_value_that_ch
 
 def test_a_run_without_its_state_is_refused_and_its_policy_can_start_another(tmp_path, capsys):
     run = tiny_run(tmp_path / "run", updates=1, evaluations=1, evaluation_games=2)
-    for lost, kept in [(runs.STATE, POLICY_FILE), (POLICY_FILE, f"{runs.CHECKPOINTS}/{UPDATE:012d}.safetensors")]:
+    for lost, kept in [(STATE, POLICY_FILE), (POLICY_FILE, f"{CHECKPOINTS}/{UPDATE:012d}.safetensors")]:
         (run.path / lost).unlink()
         assert f"--init {run.path / kept}" in refusal(run.path, capsys)
         assert tiny_run(tmp_path / lost, updates=1, init=run.path / kept).steps == UPDATE
 
 
 def test_a_run_that_was_stopped_before_its_first_save_resumes(tmp_path):
-    shutil.copy(SAMPLES / "run-v2" / runs.CONFIG, tmp_path)
+    shutil.copy(SAMPLES / "run-v2" / CONFIG, tmp_path)
     assert resume(tmp_path).steps == UPDATE
 
 
-@pytest.mark.parametrize("name", [POLICY_FILE, runs.PROGRESS])
+@pytest.mark.parametrize("name", [POLICY_FILE, PROGRESS])
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("{}")])
 def test_resuming_mends_what_the_state_also_holds(tmp_path, name, damage):
     damage((folder := sample("run-v2", tmp_path)) / name)
@@ -188,7 +190,7 @@ def test_resuming_mends_what_the_state_also_holds(tmp_path, name, damage):
 
 def test_an_older_state_never_replaces_a_newer_policy(tmp_path, capsys):
     folder = resume(sample("run-v2", tmp_path)).path
-    shutil.copy(SAMPLES / "run-v2" / runs.STATE, folder)
+    shutil.copy(SAMPLES / "run-v2" / STATE, folder)
     assert "would overwrite its policy.safetensors" in refusal(folder, capsys)
 
 
@@ -214,7 +216,7 @@ def test_a_refused_setting_is_not_stored(tmp_path, capsys):
     ],
 )
 def test_a_damaged_configuration_is_refused_with_the_cause(tmp_path, capsys, change, cause):
-    edit_json((folder := sample("run-v2", tmp_path)) / runs.CONFIG, change)
+    edit_json((folder := sample("run-v2", tmp_path)) / CONFIG, change)
     assert cause in refusal(folder, capsys)
 
 
@@ -234,7 +236,7 @@ def test_a_damaged_state_is_refused_with_the_cause(tmp_path, capsys, change, cau
     assert cause in refusal(folder, capsys)
 
 
-@pytest.mark.parametrize(("name", "cause"), [(runs.STATE, "--init"), (runs.CONFIG, "config.json is damaged")])
+@pytest.mark.parametrize(("name", "cause"), [(STATE, "--init"), (CONFIG, "config.json is damaged")])
 def test_a_file_that_is_cut_off_is_refused(tmp_path, capsys, name, cause):
     file = sample("run-v2", tmp_path) / name
     file.write_bytes(file.read_bytes()[:-100])
@@ -243,6 +245,6 @@ def test_a_file_that_is_cut_off_is_refused(tmp_path, capsys, name, cause):
 
 @pytest.mark.parametrize("change", [{"steps": None}, {"history": [1]}, {"league": []}, {"evaluations": [{}]}])
 def test_damaged_records_are_refused_with_the_cause(tmp_path, change):
-    edit_json((folder := sample("run-v1", tmp_path)) / runs.PROGRESS, lambda record: record.update(change))
+    edit_json((folder := sample("run-v1", tmp_path)) / PROGRESS, lambda record: record.update(change))
     with pytest.raises(InputError, match=f"progress.json is damaged: {next(iter(change))}"):
         load_run(folder).plot()

@@ -7,8 +7,8 @@ from typing import Any
 from fogline.envs import Scenario
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.match import evaluate
-from fogline.training.launch import train
-from fogline.training.runs import Run, stored_scenario
+from fogline.training.runs.folder import Run, stored_scenario
+from fogline.training.trainer.launch import train
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from fogline.agents.checkpoint import POLICY_FILE, load_checkpoint
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.errors import InputError
-from fogline.training import runs
 from fogline.training.config import FIXED, TrainConfig, checked
-from fogline.training.names import first_version, version_among, versioned_settings
-from fogline.training.state import SavedState
+from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenario
+from fogline.training.runs.names import first_version, version_among, versioned_settings
+from fogline.training.trainer.state import SavedState
 
 
 def resumed(
-    run: runs.Run, scenario: str | os.PathLike[str] | Scenario, changes: dict[str, Any], objects: Container[str]
+    run: Run, scenario: str | os.PathLike[str] | Scenario, changes: dict[str, Any], objects: Container[str]
 ) -> tuple[Scenario, TrainConfig, SavedState | None]:
     """The scenario, the settings and the state to go on with. `objects` are the settings given as policy objects."""
     stored, saved = run.config, _saved_state(run.path)
@@ -56,7 +56,7 @@ def _same_scenario(
         given = version_among(given, [name]) or given
     game = load_scenario(given, maps=config.maps, vision=config.vision)
     causes = [f"is a run of {name}, not {game.name}"] if game.name != name else []
-    if (before := runs.stored_scenario(stored)) is not None:
+    if (before := stored_scenario(stored)) is not None:
         before = load_scenario(before, maps=config.maps, vision=config.vision)
         old, new = (each.model_dump(exclude={"name", "description"}) for each in (before, game))
         if changed := list(_differences(old, new, "")):
@@ -79,12 +79,12 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
 
 def _saved_state(folder: Path) -> SavedState | None:
     """None only for a run that was stopped before its first save."""
-    newest_first = [folder / POLICY_FILE, *sorted(folder.glob(f"{runs.CHECKPOINTS}/[0-9]*"), reverse=True)]
+    newest_first = [folder / POLICY_FILE, *sorted(folder.glob(f"{CHECKPOINTS}/[0-9]*"), reverse=True)]
     kept = [path for path in newest_first if path.exists()]
     advice = f"; to train on from its policy, start a run in another folder with --init {kept[0]}" if kept else ""
-    if not (folder / runs.STATE).exists():
-        if kept or (folder / runs.PROGRESS).exists():
-            raise InputError(f"{folder} cannot be resumed, as it has lost its {runs.STATE}{advice}")
+    if not (folder / STATE).exists():
+        if kept or (folder / PROGRESS).exists():
+            raise InputError(f"{folder} cannot be resumed, as it has lost its {STATE}{advice}")
         return None
     try:
         saved = SavedState.read(folder)
@@ -92,7 +92,7 @@ def _saved_state(folder: Path) -> SavedState | None:
         raise InputError(f"{error}{advice}") from error
     if _would_lose_policy(folder, saved):
         raise InputError(
-            f"resuming {folder} would overwrite its {POLICY_FILE}, which did not come from its {runs.STATE}. "
+            f"resuming {folder} would overwrite its {POLICY_FILE}, which did not come from its {STATE}. "
             f"Move that policy away to resume from the state{advice}"
         )
     return saved

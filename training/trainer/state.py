@@ -12,11 +12,11 @@ from fogline.agents.checkpoint import POLICY_FILE, read_tensors, save_checkpoint
 from fogline.agents.network import Network
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
-from fogline.training import runs
+from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.muon import Muon
 from fogline.training.config import TrainConfig, validated
-from fogline.training.critic import StateCritic
 from fogline.training.league import Pool
-from fogline.training.muon import Muon
+from fogline.training.runs.folder import PROGRESS, STATE, STORED_SCALE, VERSION, Record, reading
 
 _FORMAT = "fogline-training-state"
 
@@ -29,7 +29,7 @@ class Progress:
     updates: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
-    brake: float = 1.0  # Multiplies the learning rate.
+    learning_rate_scale: float = 1.0  # Falls while updates overshoot target_kl.
     history: list[dict[str, Any]] = field(default_factory=list)
     evaluations: list[dict[str, Any]] = field(default_factory=list)
 
@@ -44,10 +44,10 @@ class SavedState:
 
     @classmethod
     def read(cls, folder: Path) -> "SavedState":
-        path = folder / runs.STATE
-        record, tensors = read_tensors(path, _FORMAT, runs.VERSION)
-        with runs.reading(path):
-            validated(runs.Record, record, strict=True)
+        path = folder / STATE
+        record, tensors = read_tensors(path, _FORMAT, VERSION)
+        with reading(path):
+            validated(Record, record, strict=True)
             if not all(tensor.isfinite().all() for tensor in tensors.values()):
                 raise ValueError("some of its numbers are NaN or infinite")
         return cls(path, record, tensors)
@@ -79,12 +79,13 @@ class TrainingState:
         for index, values in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{index}.{name}": value for name, value in values.items()}
         record = {**vars(self.progress), "league": self.pool.standings()}
-        write_tensors(folder / runs.STATE, _FORMAT, runs.VERSION, record, tensors)
+        record[STORED_SCALE] = record.pop("learning_rate_scale")
+        write_tensors(folder / STATE, _FORMAT, VERSION, record, tensors)
         save_checkpoint(folder / POLICY_FILE, self.network, origin)
-        write_atomically(folder / runs.PROGRESS, json.dumps(record))
+        write_atomically(folder / PROGRESS, json.dumps(record))
 
     def restore(self, saved: SavedState) -> None:
-        record, tensors = saved.record, dict(saved.tensors)
+        record, tensors = saved.record | {"learning_rate_scale": saved.record[STORED_SCALE]}, dict(saved.tensors)
         weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
         try:
             self.progress = Progress(**{name: record[name] for name in vars(self.progress)})

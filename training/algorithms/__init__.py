@@ -1,0 +1,1 @@
+"""How a network learns: collect a rollout, estimate advantages, update."""

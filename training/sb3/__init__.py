@@ -1,0 +1,1 @@
+"""An arena as a Stable-Baselines3 environment."""
