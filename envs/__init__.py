@@ -4,8 +4,8 @@ from fogline.envs import plots
 from fogline.envs.adapters.aec import env
 from fogline.envs.adapters.parallel import parallel_env
 from fogline.envs.adapters.registry import register_ids as _register_ids
-from fogline.envs.arena import Arena, Step
-from fogline.envs.arena.teams import Session, Team, TeamWorldState
+from fogline.envs.arena import Arena, Step, TeamWorldState
+from fogline.envs.arena.teams import Session, Team
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Event, EventKind, Events
 from fogline.envs.policies import Policy, as_policy, make_policy, policy_name, policy_names

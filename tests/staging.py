@@ -42,11 +42,16 @@ class Fight:
     """One world. Units stand on their team's digits in reading order; the first team faces east, the others west.
 
     `units` overrides columns of `arena.world.units`, one value for all or one per unit; `kit` and `facing` by name.
+    `options` are the Arena's, and `settings` the scenario's.
     """
 
-    def __init__(self, drawing, backend="numpy", units=None, max_cycles=None, autoreset=False, **settings):
+    def __init__(
+        self, drawing, backend="numpy", units=None, max_cycles=None, autoreset=False, options=None, **settings
+    ):
         scenario = scenario_on(drawing, **settings)
-        self.arena = envs.Arena(scenario, backend=backend, threads=1, autoreset=autoreset, max_cycles=max_cycles)
+        self.arena = envs.Arena(
+            scenario, backend=backend, threads=1, autoreset=autoreset, max_cycles=max_cycles, **options or {}
+        )
         self.last = self.arena.reset(seed=0)
         rules = self.arena.rules
         cells = [

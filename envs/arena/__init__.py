@@ -1,5 +1,5 @@
 """The Arena, and the teams and sessions that play in it."""
 
 from fogline.envs.arena.arena import Arena as Arena
-from fogline.envs.arena.arena import Step as Step
-from fogline.envs.arena.teams import TeamWorldState as TeamWorldState
+from fogline.envs.arena.results import Step as Step
+from fogline.envs.arena.state import TeamWorldState as TeamWorldState

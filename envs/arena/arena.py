@@ -1,13 +1,12 @@
 """The Arena: a batch of worlds, stepped at once. Every adapter is built on it."""
 
+import copy
 import os
 import secrets
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,13 +14,21 @@ import numpy as np
 from gymnasium import spaces
 
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.arena.checks import checked_actions, checked_batch_size, checked_seeds, checked_world_mask
+from fogline.envs.arena.checks import (
+    checked_actions,
+    checked_batch_size,
+    checked_seeds,
+    checked_team,
+    checked_world_mask,
+)
+from fogline.envs.arena.results import Snapshot, Step
+from fogline.envs.arena.task import Observer, Reward, Task
 from fogline.envs.arena.teams import Team
 from fogline.envs.engine.batch import Batch, Engine, Status
 from fogline.envs.engine.numpy.engine import NumpyEngine
 from fogline.envs.knowledge.events import Events
 from fogline.envs.knowledge.slots import unpack_masks
-from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED
+from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -38,54 +45,8 @@ _WHOLE = (Status.READY, Status.TELLING)
 _REFUSALS = {
     Status.UNSTARTED: "before the first reset(): call reset() first",
     Status.TORN: "after a call that was cut short in mid-tick: call reset() or restore() first",
-    Status.TELLING: "inside a subscriber, since the others would get events out of order: use a copy of the arena",
+    Status.TELLING: "inside a subscriber, observation or reward, as this call is not over: use a copy of the arena",
 }
-
-
-class _View:
-    """One of the batch's arrays, as a new view, so that reshaping or replacing it never reaches the arena."""
-
-    def __init__(self, path: str) -> None:
-        self.fetch = attrgetter(f"_batch.{path}")
-
-    def __get__(self, step: object, owner: type) -> Array:
-        return self if step is None else self.fetch(step).view()  # type: ignore[return-value]
-
-
-class Step:
-    """What a reset or a step gave. The arena reuses these arrays, so copy what you keep past the next call."""
-
-    observations = _View("knowledge.observations")  # (worlds, units, features) float32
-    masks = _View("knowledge.masks")  # (worlds, units, actions) bool
-    alive = _View("alive")  # (worlds, units) bool
-    rewards = _View("rewards")  # (worlds, units) float32, the same within a team
-    reward_components = _View("reward_components")  # (worlds, teams, 4): outcome, damage, kills, objective
-    illegal = _View("illegal")  # (worlds, units) bool: the action was masked, and became idle
-    terminated = _View("terminated")  # (worlds,) bool
-    truncated = _View("truncated")  # (worlds,) bool
-    winner = _View("winner")  # (worlds,) a Team ID, or -1
-    ranks = _View("ranks")  # (worlds, teams): 0 is first, and -1 until the world has terminated
-    final_observations = _View("final_observations")  # like observations, in the rows of worlds that ended
-
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-
-    @property
-    def final_state(self) -> Array:
-        """(worlds, S): like `Arena.state()`, in the rows of worlds that ended."""
-        return flat_state(self._batch.rules, self._batch.final_world)
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """An arena's whole state at one moment, for `restore`."""
-
-    scenario: Scenario
-    num_worlds: int
-    _arrays: list[Array]
-
-    def __repr__(self) -> str:
-        return f"<Snapshot of {self.num_worlds} worlds of {self.scenario.name}>"
 
 
 class Arena:
@@ -93,6 +54,10 @@ class Arena:
 
     A world that ends restarts in the same step. With `autoreset=False` it stands still, and pays nothing, until it
     is reset. `max_cycles` truncates games after that many ticks. `threads` defaults to all cores.
+
+    `observation` is "slots", "entities", "grid", or an object with `space(rules)` and `__call__(state)`. `reward`
+    replaces the scenario's: "dense", or a function from a team's state to (worlds, sessions). Either may be named as
+    "module:name".
 
     Calls from several threads take turns. After one that was cut short, as by Ctrl-C, the arena stands at a whole tick
     or asks for a reset.
@@ -109,22 +74,26 @@ class Arena:
         max_cycles: int | None = None,
         maps: Any = None,
         vision: Any = None,
+        observation: Any = "slots",
+        reward: Any = None,
     ) -> None:
         self.scenario = load_scenario(scenario, maps=maps, vision=vision)
         packed = _chosen_backend(backend) == "numba"
         self.threads = _cores() if threads is None else whole_number("threads", threads, 1)
         self.autoreset = bool(autoreset)
         self.max_cycles = max_cycles
-        self.num_worlds = checked_batch_size(self.scenario, num_worlds)
         self.rules = rules_of(self.scenario)
+        observer, paying = Observer(observation, self.rules), None if reward is None else Reward(reward)
+        self.num_worlds = checked_batch_size(self.scenario, num_worlds, 0 if observer.is_slots else observer.size)
         self.num_units = self.rules.num_units
-        self.layout = LAYOUT
-        self.observation_space = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
+        self.layout = getattr(observer.source, "layout", LAYOUT)
+        self.observation_space = observer.space
         self.action_space = spaces.Discrete(NUM_ACTIONS)
 
         self._batch = Batch(self.rules, self.num_worlds, packed)
+        self._task = None if observer.is_slots and not paying else Task(observer, paying, self._batch, self.threads)
         self.broker = self._batch.broker
-        self.teams = [Team(self._batch.knowledge, team) for team in range(self.rules.num_teams)]
+        self.teams = [Team(self._batch.knowledge, self.broker, team) for team in range(self.rules.num_teams)]
         self.agents = [session.name for team in self.teams for session in team.sessions]
 
     @property
@@ -198,6 +167,8 @@ class Arena:
                 self._require("step", _READY)
             checked_actions(actions, batch.actions, self.agents)
             engine, record = self._engine, bool(batch.broker._subscriptions)
+            if self._task:
+                return self._step_with(self._task, engine, record)
             batch.changes += 1
             try:
                 batch.status = _TORN
@@ -208,17 +179,46 @@ class Arena:
                 raise
             return self._deliver(events)
 
-    def state(self) -> Array:
-        """(worlds, S) float32: the truth, flat, for critics."""
+    def _step_with(self, task: Task, engine: Engine, record: bool) -> Step:
+        """The task sees a game's last tick, so worlds restart only afterwards."""
+        batch, match = self._batch, self._batch.world.match
+        ran = ~(match.terminated | match.truncated)
+        self._tear()
+        events = engine.step(batch.actions, self._last_tick, False, record)
+        ended = np.flatnonzero(ran & (match.terminated | match.truncated))
+        failures = [self._consult(task.pay, ran), self._consult(task.keep_final, ended)]
+        if self.autoreset and len(ended):
+            match.seed[ended] = rng.draws(match.seed[ended], rng.NEXT_GAME)
+            match.episode[ended] += 1
+            if (starts := engine.begin(ended, True, record)) and events:
+                events = Events.concatenate([events, starts])
+                events = events[events.id.argsort(kind="stable")]
+        return self._deliver(events, *failures)
+
+    def _consult(self, job: Callable[..., None], *arguments: Any) -> InputError | None:
+        """Run a user's code in mid-call. Its refusal is returned, to be raised once the tick is whole."""
+        try:
+            self._batch.status = Status.TELLING
+            job(*arguments)
+        except InputError as error:
+            return error
+        finally:
+            self._batch.status = _TORN
+        return None
+
+    def state(self, team: int | str | None = None) -> Array:
+        """(worlds, S) float32: the truth, flat, for critics. With `team`, in its frame and with its own units first."""
+        seen_from = None if team is None else checked_team(self.scenario, team)
         with self._batch.lock:
             self._require_started("read the state")
-            return flat_state(self.rules, self._batch.world)
+            return flat_state(self.rules, self._batch.world, seen_from)
 
     def snapshot(self) -> Snapshot:
         """A copy of everything that play changes."""
         with self._batch.lock:
             self._require_started("take a snapshot")
-            return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out())
+            final = self._task and (self.observation_space, copy.deepcopy(self._task.final_observations))
+            return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out(), final)
 
     def restore(self, saved: Snapshot) -> Step:
         """Go back to a snapshot, which stays usable. It may come from another arena of this scenario and size."""
@@ -230,6 +230,9 @@ class Arena:
             self._require("restore", Status.UNSTARTED, Status.READY, Status.TORN)
             self._tear()
             self._batch.copy_in(saved._arrays)
+            if self._task and saved._final and saved._final[0] == self.observation_space:
+                for key, array in self._task.final_observations.items():
+                    array[...] = saved._final[1][key]
             return self._deliver(None)
 
     @contextmanager
@@ -272,19 +275,22 @@ class Arena:
         self._batch.clear_results(worlds)
         return self._deliver(engine.begin(worlds, set_up, bool(self._batch.broker._subscriptions)))
 
-    def _deliver(self, events: Events | None) -> Step:
-        batch, failure = self._batch, None
+    def _deliver(self, events: Events | None, *failures: BaseException | None) -> Step:
+        batch = self._batch
+        if self._task:
+            failures += (self._consult(self._task.observe),)
         try:
             if events is not None:
                 batch.status = Status.TELLING
-                failure = batch.broker._publish(events)
+                failures += (batch.broker._publish(events),)
             batch.status = _READY
         except BaseException:  # Some subscribers may have missed the tick.
             batch.status = _TORN
             raise
-        if failure is not None:
-            raise failure
-        return Step(batch)
+        for failure in failures:
+            if failure is not None:
+                raise failure
+        return Step(batch, self._task)
 
     def _require_started(self, wish: str) -> None:
         self._require(wish, *_WHOLE)

@@ -69,12 +69,14 @@ def checked_world_mask(worlds: Any, count: int) -> Array:
     return mask
 
 
-def checked_batch_size(scenario: Scenario, num_worlds: Any) -> int:
+def checked_batch_size(scenario: Scenario, num_worlds: Any, observed: int) -> int:
+    """`observed` is the bytes of an observation other than `slots`."""
     count = whole_number("num_worlds", num_worlds, 1)
-    teams, units = len(scenario.teams), sum(team.size for team in scenario.teams)
-    per_unit = sum(table.dtype.itemsize for table in (Units, Units, Slots, Features, *[Roster] * teams))
-    per_unit += 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16
-    per_world, memory = units * per_unit + teams * Situation.dtype.itemsize, machine_memory()
+    units = sum(team.size for team in scenario.teams)
+    knowers = units if scenario.vision == "private" else len(scenario.teams)
+    per_unit = sum(table.dtype.itemsize for table in (Units, Units, Slots, Features, *[Roster] * knowers))
+    per_unit += 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16 + 2 * observed
+    per_world, memory = units * per_unit + knowers * Situation.dtype.itemsize, machine_memory()
     if count * per_world > memory:
         raise InputError(
             f"{count:,} worlds of {scenario.name} need {count * per_world / 1e9:,.1f} GB of memory, but there is "

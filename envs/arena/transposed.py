@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from fogline.envs.arena.teams import TeamWorldState
+from fogline.envs.arena.state import TeamWorldState
 from fogline.envs.knowledge.records import Roster
 from fogline.envs.support.columns import Array
 
@@ -26,7 +26,7 @@ def roster_columns(state: TeamWorldState) -> SimpleNamespace:
     if not len(records):
         return SimpleNamespace(**{name: getattr(roster, name).T.copy() for name in _ROSTER_PLACES})
     numbers = records.view(np.int16).reshape(*records.shape, -1)
-    columns = _transposed(numbers[state._worlds, state.team])
+    columns = _transposed(numbers[state._worlds, state._knower("roster")])
     return SimpleNamespace(**{name: columns[place] for name, place in _ROSTER_PLACES.items()})
 
 

@@ -33,7 +33,7 @@ class Batch:
         self.status = Status.UNSTARTED
         self.changes = 0  # counts resets, steps, restores and edits
         self.actions = np.zeros((worlds, units), np.int64)
-        self.broker = EventBroker(teams)
+        self.broker = EventBroker(rules)
         self.world = World.empty(rules, worlds, packed)
         self.knowledge = Observed(rules, worlds, packed)
         # The last step's results, as they were before any restart.
@@ -51,7 +51,7 @@ class Batch:
     def arrays(self) -> list[Array]:
         """Everything, in an order that is the same for both layouts."""
         known = self.knowledge
-        tables = (*self.world, *self.final_world, known.situation, known.roster, known.slots, known.views)
+        tables = (*self.world, *self.final_world, known.situation, known.roster, known.felt, known.slots, known.views)
         plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name != "actions"]
         return [
             *(column for table in tables for column in table.columns.values()),

@@ -1,4 +1,4 @@
-"""The one EventBroker: it alone decides which team gets which event."""
+"""The one EventBroker: it alone decides which team, or under private sight which session, gets which event."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -6,17 +6,23 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.knowledge.events import EventBatch, EventKind, Events, event_kind
-from fogline.envs.support.columns import OwnsArrays
+from fogline.envs.support.columns import Array, OwnsArrays
 from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.tables.rules import Rules
 
 
 class Subscription:
     """A callback's claim on events, until it is cancelled or its `with` block ends."""
 
     def __init__(
-        self, broker: "EventBroker", callback: Callable[[Events], Any], team: int | None, kinds: list[EventKind] | None
+        self,
+        broker: "EventBroker",
+        callback: Callable[[Events], Any],
+        team: int | None,
+        kinds: list[EventKind] | None,
+        session: int | None,
     ) -> None:
-        self._broker, self.callback, self.team, self.kinds = broker, callback, team, kinds
+        self._broker, self.callback, self.team, self.kinds, self.session = broker, callback, team, kinds, session
 
     @property
     def active(self) -> bool:
@@ -37,10 +43,11 @@ class Subscription:
 class EventBroker(OwnsArrays):
     """Filters events by Team ID, for the teams' own states and for subscribers alike."""
 
-    def __init__(self, num_teams: int) -> None:
-        # The filter, as data so that compiled code obeys it too: by an event's Team ID, the teams that get it, then -1.
-        self._routes = np.full((num_teams, num_teams + 1), -1, np.int16)
-        self._routes[:, 0] = np.arange(num_teams)
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        # The filter, as data so that compiled code obeys it too: by whom an event is for, those that get it, then -1.
+        self._routes = np.full((rules.num_knowers, rules.num_knowers + 1), -1, np.int16)
+        self._routes[:, 0] = np.arange(rules.num_knowers)
         self._subscriptions: list[Subscription] = []
 
     def subscribe(
@@ -48,15 +55,24 @@ class EventBroker(OwnsArrays):
         callback: Callable[[Events], Any],
         team: int | None = None,
         kinds: Iterable[EventKind | str] | EventKind | str | None = None,
+        session: int | None = None,
     ) -> Subscription:
-        """Call `callback(events)` after each reset and step that has events for it. `team=None` gets all teams'."""
+        """Call `callback(events)` after each reset and step that has events for it. `team=None` gets all teams'.
+
+        With `session`, a place in the team, it gets only what that session is told.
+        """
         if not callable(callback):
             raise InputError(f"the callback must be callable, not {callback!r}")
         if team is not None:
-            team = whole_number("team", team, 0, len(self._routes) - 1)
+            team = whole_number("team", team, 0, self._rules.num_teams - 1)
+        if session is not None:
+            if team is None:
+                raise InputError("a session is a place in a team: give team= too")
+            session = whole_number("session", session, 0, int(self._rules.teams.size[team]) - 1)
         if isinstance(kinds, str | int):
             kinds = [kinds]
-        subscription = Subscription(self, callback, team, None if kinds is None else [event_kind(k) for k in kinds])
+        wanted = None if kinds is None else [event_kind(kind) for kind in kinds]
+        subscription = Subscription(self, callback, team, wanted, session)
         self._subscriptions.append(subscription)
         return subscription
 
@@ -65,9 +81,16 @@ class EventBroker(OwnsArrays):
         return {**self.__dict__, "_subscriptions": []}
 
     def _route(self, batches: Iterable[EventBatch]) -> Iterator[tuple[int, EventBatch]]:
-        """Pair each batch with each team that gets it."""
+        """Pair each batch with each knower that gets it."""
         routes = self._routes.tolist()
-        return ((team, batch) for batch in batches for team in routes[batch.team] if team >= 0)
+        return ((knower, batch) for batch in batches for knower in routes[batch.knower] if knower >= 0)
+
+    def _reaching(self, events: Events, team: int, session: int | None) -> Array:
+        """Which events get to a session, or to any of a team's."""
+        rules = self._rules
+        receivers = rules.knower_of[rules.units_of[team]] if session is None else rules.knower(team, session)
+        addressed = rules.teams.first_knower[events.team] + np.maximum(events.session, 0)
+        return np.isin(self._routes, receivers).any(axis=1)[addressed]
 
     def _publish(self, events: Events) -> BaseException | None:
         """Serve every subscriber, even if some raise. Returns what the first of those raised."""
@@ -75,7 +98,7 @@ class EventBroker(OwnsArrays):
         for subscription in list(self._subscriptions):
             wanted = np.ones(len(events), bool)
             if subscription.team is not None:
-                wanted &= (self._routes == subscription.team).any(axis=1)[events.team]
+                wanted &= self._reaching(events, subscription.team, subscription.session)
             if subscription.kinds is not None:
                 wanted &= np.isin(events.kind, subscription.kinds)
             if subscription.active and wanted.any():

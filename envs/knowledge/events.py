@@ -11,6 +11,7 @@ from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.errors import unknown
 from fogline.envs.support.limits import TICK_BITS
+from fogline.envs.tables.records import Knowers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,9 +33,10 @@ class EventKind(IntEnum):
     HIT = 10  # subject: an own unit that dealt damage, took damage or was healed
     NOISE = 11  # subject: the own unit that heard it
     END = 12
+    COMBAT = 13  # a skill that landed; the subject only counts them
 
 
-START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END = map(int, EventKind)
+START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END, COMBAT = map(int, EventKind)
 
 
 class Outward(Table[T]):
@@ -66,25 +68,27 @@ FIELDS: dict[EventKind, tuple[str, ...]] = {
     EventKind.HIT: ("dealt", "taken", "healed"),
     EventKind.NOISE: ("direction",),
     EventKind.END: ("rank", "margin", "winner"),
+    EventKind.COMBAT: ("caster", "target", "kit", "skill", "damage", "heal", "behind", "blocked", "fatal"),
 }
 PAYLOAD = len(OUTWARD)
 SIGHTING_WIDTH, STATUS_WIDTH = len(OUTWARD), len(FIELDS[EventKind.STATUS])
+UNTOLD = -1  # In place of a raid's work, for a session that is not at the site.
 NO_SUBJECT = np.zeros(1, np.intp)
 _WIDTHS = np.array([len(FIELDS[kind]) for kind in EventKind])
 
 
 class EventRow(Table[T]):
-    team = kind = Column(np.uint8)
+    knower = kind = Column(np.uint8)
     subject = Column(np.uint16)
     moment = Column(np.uint32)  # episode << TICK_BITS | tick
     payload = Column(np.int16, PAYLOAD)
 
 
 class EventBatch(NamedTuple):
-    """Rows that share a kind and a Team ID, as the NumPy back end emits them. The arrays broadcast together."""
+    """Rows that share a kind and a knower, as the NumPy back end emits them. The arrays broadcast together."""
 
     kind: EventKind
-    team: int
+    knower: int
     world: Array
     subject: Array
     payload: Sequence[Array] = ()
@@ -102,6 +106,7 @@ class Event:
     kind: EventKind
     subject: int
     payload: dict[str, int]
+    session: int = -1
 
 
 class Events:
@@ -109,24 +114,31 @@ class Events:
 
     An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), kind (4), subject (7).
     The last two are the event's place in its team's own sequence, so an id tells nothing about other teams' events.
+    Under private sight each event is for one `session` of its team, and an id is unique within that session's.
     """
 
-    def __init__(self, id: Array, payload: Array) -> None:
+    def __init__(self, id: Array, payload: Array, session: Array | None = None) -> None:
         self.id = id  # (events,) uint64
         self.payload = payload  # (events, PAYLOAD) int16, named by FIELDS
+        self.session = np.full(len(id), -1, np.int8) if session is None else session  # -1 for the whole team
 
     @classmethod
-    def from_rows(cls, world: Array, rows: Array) -> "Events":
+    def from_rows(cls, world: Array, rows: Array, knowers: Knowers[Array]) -> "Events":
         """Sort EventRow records into a table, blanking the payload columns that a kind doesn't use."""
         ids = world.astype(np.uint64) << 46 | rows["moment"].astype(np.uint64) << 14
-        ids |= rows["team"].astype(np.uint16) << 11 | rows["kind"].astype(np.uint16) << 7 | rows["subject"]
-        order = ids.argsort()
-        return cls(ids[order], rows["payload"][order] * (np.arange(PAYLOAD) < _WIDTHS[rows["kind"][order], None]))
+        ids |= (
+            knowers.team.astype(np.uint16).take(rows["knower"]) << 11
+            | rows["kind"].astype(np.uint16) << 7
+            | rows["subject"]
+        )
+        order = ids.argsort() if knowers.session[0] < 0 else np.lexsort((rows["knower"], ids))
+        payload = rows["payload"][order] * (np.arange(PAYLOAD) < _WIDTHS[rows["kind"][order], None])
+        return cls(ids[order], payload, knowers.session.astype(np.int8).take(rows["knower"][order]))
 
     @classmethod
     def concatenate(cls, tables: Sequence["Events"]) -> "Events":
         """One table of all rows, in the order given."""
-        return cls(np.concatenate([t.id for t in tables]), np.concatenate([t.payload for t in tables]))
+        return cls(*(np.concatenate([getattr(t, name) for t in tables]) for name in ("id", "payload", "session")))
 
     def _bits(self, shift: int, count: int) -> Array:
         return (self.id >> np.uint64(shift) & np.uint64((1 << count) - 1)).astype(np.int64)
@@ -165,14 +177,14 @@ class Events:
     def __getitem__(self, rows: Any) -> Any:
         if isinstance(rows, int | np.integer):
             return next(iter(self[[rows]]))
-        return Events(self.id[rows], self.payload[rows])
+        return Events(self.id[rows], self.payload[rows], self.session[rows])
 
     def __iter__(self) -> Iterator[Event]:
         columns = (self.id, self.world, self.episode, self.tick, self.team, self.kind, self.subject, self.payload)
-        for *head, kind, subject, payload in zip(*(column.tolist() for column in columns), strict=True):
+        for *head, kind, subject, payload, session in zip(*(c.tolist() for c in (*columns, self.session)), strict=True):
             id, world, episode, tick, team = head
             named = dict(zip(FIELDS[kind], payload, strict=False))
-            yield Event(id, world, episode, tick, team, EventKind(kind), subject, named)
+            yield Event(id, world, episode, tick, team, EventKind(kind), subject, named, session)
 
     def __repr__(self) -> str:
         return f"<{len(self)} events>"
@@ -185,9 +197,11 @@ class Events:
         table = pd.DataFrame({name: getattr(self, name) for name in ("id", "world", "episode", "tick", "team")})
         table["kind"] = pd.Categorical.from_codes(kinds, pd.Index([kind.name.lower() for kind in EventKind]))
         table["subject"] = self.subject
-        for kind, names in FIELDS.items():
-            for column, name in enumerate(names):
-                table[name] = pd.arrays.IntegerArray(self.payload[:, column].copy(), kinds != kind)
+        if (self.session >= 0).any():
+            table["session"] = self.session
+        for name in dict.fromkeys(name for names in FIELDS.values() for name in names):
+            column = np.array([names.index(name) if name in names else -1 for names in FIELDS.values()])[kinds]
+            table[name] = pd.arrays.IntegerArray(self.payload[np.arange(len(self)), column], column < 0)
         return table
 
 

@@ -1,4 +1,4 @@
-"""What the teams know. Row [world, team] is folded from that team's events alone."""
+"""What the knowers know: the teams, or the sessions. Row [world, knower] is folded from its own events alone."""
 
 import numpy as np
 
@@ -20,10 +20,13 @@ class Situation(Table[T]):
     key = Column(np.uint32)  # for the team's own draws
     closed = doors_seen = Column(np.uint32)  # a bit per door: as last seen; in sight this tick
     tick = first_tick = map = board = zone = site = work = hold = ended = rank = margin = Column()
+    enemy_deaths = Column()  # this tick
     scores = Column(np.int16, MAX_TEAMS)
     owner = progress = Column(np.int16, MAX_OBJECTIVES)
     damage_lead = kill_lead = Column(np.int64)
-    paid = Column(np.int64, len(REWARD_COMPONENTS))  # each component's potential so far
+    # The team's reward, kept by its first knower: each component's potential so far, and the latest changes.
+    paid = Column(np.int64, len(REWARD_COMPONENTS))
+    objective_gain = Column(np.int64)
     reward = Column(np.float32, len(REWARD_COMPONENTS))
     # What the mode makes of the above, so that nothing downstream needs to know the mode.
     objective_lead = Column(np.int64)
@@ -38,6 +41,12 @@ class Roster(Inward[T]):
     alive = seen = hurt = heard = heard_direction = role = Column()  # `seen` and `heard` are ticks, or NEVER
 
 
+class Felt(Table[T]):
+    """What a session did and suffered this tick."""
+
+    dealt = taken = healed = kills = Column()
+
+
 class Slots(Table[T]):
     """What a session's actions mean. An empty slot has -1 for its unit or goal, and 0 otherwise."""
 
@@ -49,13 +58,14 @@ class Slots(Table[T]):
 
 
 class Knowledge(OwnsArrays):
-    """What all teams know, each in its own frame, and what each session may do."""
+    """What all know, each in its team's frame, and what each session may do."""
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
-        teams, units = rules.num_teams, rules.num_units
+        knowers, units = rules.num_knowers, rules.num_units
         self.rules = rules
         self.detached = False  # from any arena
-        self.situation = Situation[Array]((worlds, teams), packed)
-        self.roster = Roster[Array]((worlds, teams, units), packed)
+        self.situation = Situation[Array]((worlds, knowers), packed)
+        self.roster = Roster[Array]((worlds, knowers, units), packed)
+        self.felt = Felt[Array]((worlds, units), packed)
         self.slots = Slots[Array]((worlds, units), packed)
         self.masks = np.zeros((worlds, units, NUM_ACTIONS), bool)  # Handed to users, and never read back.

@@ -1,1 +1,5 @@
-"""Views of a team's knowledge, for learners."""
+"""Views of knowledge, for learners. `slots` is always there; one of OBSERVATIONS can take its place in an arena."""
+
+from fogline.envs.observations.builtin import BuiltIn
+
+OBSERVATIONS: dict[str, type[BuiltIn]] = {}

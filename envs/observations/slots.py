@@ -38,9 +38,9 @@ def present(knowledge: Observed) -> None:
         rows *= scale
 
 
-def observe(team: Outlook, views: Features[Array]) -> None:
-    """Fill in the features of a team's sessions."""
-    features = views.T.features[:, team.own]
+def observe(who: Outlook, views: Features[Array]) -> None:
+    """Fill in the features of a knower's sessions."""
+    features = views.T.features[:, who.own]
 
     def write(group: str, shown: Array | bool, **fields: Array | int) -> None:
         """Set fields where `shown`, and 0 elsewhere."""
@@ -49,20 +49,20 @@ def observe(team: Outlook, views: Features[Array]) -> None:
             np.multiply(values, gate, out=features[PLACES[f"{group}.{name}"]], casting="unsafe")
 
     def write_path(group: str, shown: Array, goal: Array) -> None:
-        length, heading = rules.path(now.board, team.cell, goal)
+        length, heading = rules.path(now.board, who.cell, goal)
         heading_x, heading_y = step_of(heading)
         write(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
 
     def write_units(group: str, unit: Array, distance: Array, clear: Array) -> tuple[Array, Array]:
-        filled, row = unit >= 0, team.row(np.maximum(unit, 0))
+        filled, row = unit >= 0, who.row(np.maximum(unit, 0))
         write(group, True, unit=unit, distance=distance, clear=clear)
         write(group, filled, dx=roster.x.take(row) - me.x, dy=roster.y.take(row) - me.y)
         write(group, filled, health=roster.health.take(row), carrying=roster.carrying.take(row))
         return filled, row
 
-    rules, now, roster, me, slots, alive = team.rules, team.now, team.roster, team.me, team.slots, team.alive
+    rules, now, roster, me, slots, alive = who.rules, who.now, who.roster, who.me, who.slots, who.alive
     write("me", True, **{name: me.role == number for number, name in enumerate(ROLES)})
-    write("me", True, slot=team.unit - team.own.start, respawn=me.respawn, kit=me.kit, facing=me.facing, cell=team.cell)
+    write("me", True, slot=who.unit - who.mates.start, respawn=me.respawn, kit=me.kit, facing=me.facing, cell=who.cell)
     copied = ("alive", "x", "y", "health", "mana", "potions", *_EFFECTS, "lag", "carrying", "hurt")
     facing_x, facing_y = step_of(me.facing)
     write("me", alive, facing_x=facing_x, facing_y=facing_y, **{name: me.columns[name] for name in copied})
@@ -78,7 +78,7 @@ def observe(team: Outlook, views: Features[Array]) -> None:
     visible, (facing_x, facing_y) = filled & (age == 0), step_of(roster.facing.take(row))
     exposed = facing_x * features[PLACES["enemies.dx"]] + facing_y * features[PLACES["enemies.dy"]] > 0
     write("enemies", visible, visible=1, exposed=exposed, **{name: roster.columns[name].take(row) for name in _EFFECTS})
-    aimed = np.flatnonzero((features[PLACES["enemies.windup"]] > 0) & (roster.target.take(row) == team.unit))
+    aimed = np.flatnonzero((features[PLACES["enemies.windup"]] > 0) & (roster.target.take(row) == who.unit))
     caster, threat = row.take(aimed), np.zeros_like(age)
     threat.put(aimed, rules.skills.damage[roster.kit.take(caster), roster.skill.take(caster)])
     write("enemies", True, threat=threat)
@@ -87,7 +87,7 @@ def observe(team: Outlook, views: Features[Array]) -> None:
     for slot in range(SKILL_SLOTS):
         write("nearest", filled[0], **{f"cooldown_{slot}": np.maximum(roster.ready[slot].take(row[0]) - now.tick, 0)})
 
-    cells, place = rules.cells, team.place
+    cells, place = rules.cells, who.place
     write("terrain", alive, free=np.moveaxis(cells.rays.reshape(-1, 8).take(place, axis=0), -1, 0))
     door = cells.door.take(place)
     shown, closed = alive & (door >= 0), now.closed >> (door & 31).astype(np.uint32) & 1
@@ -101,8 +101,10 @@ def observe(team: Outlook, views: Features[Array]) -> None:
     write("objectives", filled, present=1, owner=owner, progress=progress, cell=goal)
     write_path("objectives", filled, goal)
 
-    allies, everyone = me.alive.sum(axis=0, dtype=np.int16), roster.alive[:, team.team].sum(axis=0, dtype=np.int16)
+    allies, everyone = (
+        roster.alive[units, who.knower].sum(axis=0, dtype=np.int16) for units in (who.mates, slice(None))
+    )
     write("game", True, clock=rules.game.clock - now.tick, zone=now.zone, allies=allies, enemies=everyone - allies)
-    write("game", True, score=now.scores[team.team], rival_score=np.delete(now.scores, team.team, axis=0).max(axis=0))
+    write("game", True, score=now.scores[who.team], rival_score=np.delete(now.scores, who.team, axis=0).max(axis=0))
     write("game", True, control=rules.game.mode == CONTROL, raid=rules.game.mode == RAID)
     write("game", alive & (rules.game.zone_damage > 0), zone_margin=now.zone - cells.ring.take(place))

@@ -1,1 +1,5 @@
-"""Rewards, from what a team knows."""
+"""Rewards, from what a team knows. `potentials` is the scenario's own; one of REWARDS can take its place."""
+
+from fogline.envs.rewards.dense import dense
+
+REWARDS = {"dense": dense}

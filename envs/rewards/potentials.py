@@ -7,11 +7,12 @@ from fogline.envs.support.columns import Array
 
 
 def pay(knowledge: Knowledge, team: int, worlds: Array | slice) -> None:
-    teams, now, at = knowledge.rules.teams, knowledge.situation.T, (team, worlds)
-    leads, cap = (
-        [now.margin[at], now.damage_lead[at], now.kill_lead[at], now.objective_lead[at]],
-        teams.cap[team, :, None],
-    )
-    potential = np.clip(leads, -cap, cap)
+    """Under private sight it pools what the team's sessions know, so that the reward is the same under any sight."""
+    teams, now = knowledge.rules.teams, knowledge.situation.T
+    first, cap = int(teams.first_knower[team]), teams.cap[team, :, None]
+    at, pooled = (first, worlds), (slice(first, first + teams.knowers[team]), worlds)
+    damage, objective = now.damage_lead[pooled].sum(axis=0), now.objective_lead[pooled].max(axis=0)
+    potential = np.clip([now.margin[at], damage, now.kill_lead[at], objective], -cap, cap)
+    now.objective_gain[at] = potential[-1] - now.paid[-1, *at]
     now.reward[:, *at] = (potential - now.paid[:, *at]).astype(np.float32) * teams.pay[team, :, None]
     now.paid[:, *at] = potential

@@ -27,7 +27,7 @@ def load_scenario(
 ) -> Scenario:
     """The scenario that `spec` means: a name ("duel", "duel-v0"), the path of a TOML file, or a Scenario.
 
-    `maps` ("fixed", "train", "test" or "mixed") and `vision` ("fog" or "full") replace the scenario's own.
+    `maps` ("fixed", "train", "test" or "mixed") and `vision` ("fog", "full" or "private") replace the scenario's own.
     """
     if isinstance(spec, Scenario):
         scenario = spec

@@ -3,9 +3,9 @@
 The defaults are those of format version 1, for ever. A later version states its own in its stock file.
 """
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
 
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.scenario.model import AnyCase, Model, Name, Real, Whole
@@ -149,20 +149,26 @@ class Objective(Model):
 
 
 class Rewards(Model):
-    """The most that each component pays in an episode."""
+    """The most that each component pays in an episode. With `uncapped`, shaping may pay more, even more than a win."""
 
     outcome: Weight = 1.0
     damage: Weight = 0.0
     kills: Weight = 0.0
     objective: Weight = 0.0
+    uncapped: bool = False
+
+    @model_serializer(mode="wrap")
+    def _without_the_default(self, dump: Any) -> dict[str, Any]:
+        """Stored runs and tournaments know a scenario by its dump, which must stay as it was without this key."""
+        return {key: value for key, value in dump(self).items() if value is not False}
 
     @model_validator(mode="after")
     def _a_win_pays_most(self) -> Self:
         shaping = round(self.damage + self.kills + self.objective, 12)
-        if shaping >= self.outcome:
+        if shaping >= self.outcome and not self.uncapped:
             raise refuse(
                 f"damage + kills + objective ({shaping:g}) must be less than outcome ({self.outcome:g}), "
-                "or shaping could outscore a win"
+                "or shaping could outscore a win; to allow that, set uncapped = true"
             )
         return self
 

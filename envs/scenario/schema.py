@@ -47,7 +47,7 @@ class Scenario(Model):
     respawn: Timer = 0
     map: Annotated[str, AfterValidator(clean_map)]
     maps: Annotated[Literal["fixed", "train", "test", "mixed"], AnyCase] = "fixed"
-    vision: Annotated[Literal["fog", "full"], AnyCase] = "fog"
+    vision: Annotated[Literal["fog", "full", "private"], AnyCase] = "fog"
     teams: tuple[TeamSetup, ...]
     kits: Mapping[Name, Kit] = FrozenDict()
     skills: Mapping[Name, Skill] = FrozenDict()

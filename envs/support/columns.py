@@ -21,6 +21,12 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+def aligned_copy(array: Array) -> Array:
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
 def read_only(array: Array) -> Array:
     """A view through which `array` cannot be changed."""
     view = array.view()
@@ -39,11 +45,7 @@ class OwnsArrays:
     """A copy gets arrays of its own, aligned and writable, whatever `pickle` or `copy` made of them."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        for name, value in state.items():
-            if isinstance(value, np.ndarray):
-                vars(self)[name] = aligned_zeros(value.shape, value.dtype)
-                vars(self)[name][...] = value
+        vars(self).update({key: aligned_copy(v) if isinstance(v, np.ndarray) else v for key, v in state.items()})
 
 
 class Column:

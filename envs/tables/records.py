@@ -15,7 +15,7 @@ HEADING_MASK = (1 << HEADING_BITS) - 1
 
 
 class Game(Table[T]):
-    mode = clock = respawn = width = height = side = reach = memory = full_vision = Column()
+    mode = clock = respawn = width = height = side = reach = memory = full_vision = private = Column()
     run_noise = door_noise = skill_noise = work_noise = back_percent = block_percent = potion = Column()
     zone_damage = radius = capture = score_limit = work = extract = nearest_first = secret_sites = Column()
 
@@ -30,9 +30,17 @@ class Skills(Table[T]):
 
 class Teams(Table[T]):
     first = size = shuffle = deck = Column()
+    first_knower = knowers = Column()
     turn = xx = xy = x0 = yx = yy = y0 = Column()  # world to frame: direction + turn, xx * x + xy * y + x0
     cap = Column(np.int64, len(REWARD_COMPONENTS))  # by reward component: the bound of its integer potential
     pay = Column(np.float32, len(REWARD_COMPONENTS))  # and the reward per unit of it
+
+
+class Knowers(Table[T]):
+    """Who has knowledge of its own: each team, or under private sight each session."""
+
+    team = session = Column()  # `session` is its place in the team, or -1 for the whole team
+    first = size = Column()  # its own units
 
 
 class Frames(Table[T]):
@@ -76,6 +84,7 @@ class Packed(NamedTuple):
     kits: Rows[Kits]
     skills: Rows2D[Skills]  # (kits, 4)
     teams: Rows[Teams]
+    knowers: Rows[Knowers]
     frames: Rows2D[Frames]  # (maps, teams)
     boards: Rows[Boards]
     cells: Rows2D[Cells]  # (boards, cells)

@@ -37,6 +37,9 @@ class Rules:
         self.game: records.Game[int] = game.view(np.ndarray.item)  # type: ignore[assignment]
         self.kits, self.skills = _kits(scenario), _skills(scenario)
         self.teams, decks = _teams(scenario, width, height)
+        self.knowers = _knowers(self.teams, private=scenario.vision == "private")
+        self.num_knowers = len(self.knowers.team)
+        self.knower_of = read_only(np.repeat(np.arange(self.num_knowers), self.knowers.size))  # by unit
         boards, frames, spawns = build_frames(scenario, self.maps, self.teams)
         self.frames = records.Frames[Array].constant(frames)
         self.boards = records.Boards[Array].constant(np.stack([board.summary for board in boards]))
@@ -49,6 +52,7 @@ class Rules:
             kits=self.kits.records,
             skills=self.skills.records,
             teams=self.teams.records,
+            knowers=self.knowers.records,
             frames=self.frames.records,
             boards=self.boards.records,
             cells=self.cells.records,
@@ -72,10 +76,17 @@ class Rules:
     def __reduce__(self) -> tuple[Any, ...]:
         return rules_of, (self.scenario,)
 
-    def enemies_of(self, team: int) -> Array:
-        """The other teams' units, counted on from the team's own, so that ties fall alike for every team."""
-        own = self.units_of[team]
+    def own(self, knower: int) -> slice:
+        """The units whose senses a knower has."""
+        return slice(int(self.knowers.first[knower]), int(self.knowers.first[knower] + self.knowers.size[knower]))
+
+    def others(self, own: slice) -> Array:
+        """All other units, counted on from `own`, so that ties fall alike for every team."""
         return np.arange(own.stop, own.start + self.num_units) % self.num_units
+
+    def knower(self, team: int, session: int | None = None) -> int:
+        """Whose knowledge a session has. With no session, the team's first."""
+        return int(self.knower_of[self.teams.first[team] + (session or 0)])
 
     def cell(self, x: Array, y: Array) -> Array:
         """The number of the cell at (x, y)."""
@@ -132,6 +143,7 @@ def _game(s: Scenario, width: int, height: int) -> Array:
         reach=line_reach(s),
         memory=s.sight.memory,
         full_vision=s.vision == "full",
+        private=s.vision == "private",
         zone_damage=s.zone.damage if s.zone else 0,
         score_limit=stakes.score_limit,
         nearest_first=stakes.nearest_first,
@@ -160,7 +172,7 @@ def _aims(skills: records.Skills[Array]) -> Array:
 
 def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[Array], list[list[int]]]:
     total, first, teams, decks = sum(team.size for team in scenario.teams), 0, [], []
-    right, bottom = width - 1, height - 1
+    right, bottom, private = width - 1, height - 1, scenario.vision == "private"
     turns = [(1, 0, 0, 0, 1, 0), (0, -1, bottom, 1, 0, 0), (-1, 0, right, 0, -1, bottom), (0, 1, 0, -1, 0, right)]
     lives = SHAPED_LIVES if scenario.respawn else 1
     health = max(kit.health for kit in scenario.kits.values())
@@ -172,9 +184,18 @@ def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[A
         cap, quarters = (len(scenario.teams) - 1, *fought, stakes_of(scenario).full_lead), team.rotation // 90
         line_up = {"first": first, "size": team.size, "shuffle": team.shuffle, "deck": len(decks[-1])}
         turn = dict(zip(("xx", "xy", "x0", "yx", "yy", "y0"), turns[quarters], strict=True), turn=2 * quarters)
-        teams.append(records.Teams.fill((), **line_up, **turn, cap=cap, pay=np.divide(weights, cap)))
+        line_up["first_knower"], line_up["knowers"] = (first, team.size) if private else (len(teams), 1)
+        bound = np.full(len(cap), 1 << 60) if scenario.rewards.uncapped else cap
+        teams.append(records.Teams.fill((), **line_up, **turn, cap=bound, pay=np.divide(weights, cap)))
         first += team.size
     return records.Teams.constant(np.array(teams)), decks
+
+
+def _knowers(teams: records.Teams[Array], private: bool) -> records.Knowers[Array]:
+    team = np.repeat(np.arange(len(teams.size)), teams.knowers)
+    place, size = np.arange(len(team)) - teams.first_knower[team], 1 if private else teams.size
+    session, first = place if private else -1, teams.first[team] + place
+    return records.Knowers.constant(records.Knowers.fill(len(team), team=team, session=session, first=first, size=size))
 
 
 def _ragged(rows: list[Any]) -> Array:

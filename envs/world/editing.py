@@ -52,7 +52,7 @@ def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool)
     if restart:
         match.episode += 1
         match.terminated[:] = match.truncated[:] = False
-        match.winner[:] = sides.rank[:] = -1
+        match.winner[:] = sides.rank[:] = units.struck[:] = -1
         sides.out[:] = units.dealt[:] = units.taken[:] = units.healed[:] = units.noise[:] = 0
         units.fate[:] = DIED * ~alive
     else:

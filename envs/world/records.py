@@ -24,6 +24,8 @@ class Match(Table[T]):
 class Units(Inward[T]):
     # What it does and what befalls it this tick: a direction or -1; a door, WORK or -1; a radius.
     step = door = noise = fate = Column()
+    struck = Column()  # whom its skill landed on this tick, or -1
+    landed = behind = blocked = Column()  # its latest skill that did: the slot, and how
     dealt = taken = healed = Column(np.int32)
     luck = Column(np.uint64)  # the seed of its own draws
 

@@ -13,7 +13,6 @@ from fogline.envs.knowledge.numba.slots import Candidate
 from fogline.envs.observations.layout import NUM_FEATURES, scales_of
 from fogline.envs.observations.numba.slots import Card
 from fogline.envs.support.columns import Array, aligned_zeros
-from fogline.envs.support.limits import MAX_DOORS
 from fogline.envs.world.records import World
 
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
@@ -25,13 +24,15 @@ class NumbaEngine:
     def __init__(self, batch: Batch, threads: int) -> None:
         rules, knowledge = batch.rules, batch.knowledge
         count, teams, units = len(batch.alive), rules.num_teams, rules.num_units
-        # Per team: the announcements, doors, a fate and a sighting per unit. Per unit: status, hit, noise.
+        # Per knower: announcements, doors, and a fate, a sighting and a skill per unit. Per unit: status, hit, noise.
         # Twice over for a step that restarts, and one more for a row that is written and dropped.
-        self.most_events = 2 * (teams * (4 + teams + rules.num_points + MAX_DOORS + 2 * units) + 3 * units) + 1
+        per_knower = 4 + teams + rules.num_points + int(rules.boards.doors.max()) + 3 * units
+        self.most_events, self.knowers = 2 * (rules.num_knowers * per_knower + 3 * units) + 1, rules.knowers
         known = kernel.Known(
             routes=batch.broker._routes,
             situation=knowledge.situation.records,
             roster=knowledge.roster.records,
+            felt=knowledge.felt.records,
             slots=knowledge.slots.records,
             views=knowledge.views.records,
             observations=knowledge.observations,
@@ -44,7 +45,7 @@ class NumbaEngine:
         self.scratch = [
             kernel.Scratch(
                 grid=aligned_zeros(rules.num_cells, np.int32),
-                notes=aligned_zeros((3, units), np.int64),
+                notes=aligned_zeros((5, units), np.int64),
                 log=aligned_zeros(self.most_events, EventRow.dtype),
                 candidates=aligned_zeros(units, Candidate.dtype),
                 cards=aligned_zeros(units, Card.dtype),
@@ -101,7 +102,7 @@ class NumbaEngine:
             return None
         world = np.repeat(np.arange(len(self.lengths)), self.lengths)
         place = np.arange(len(world)) - (self.lengths.cumsum() - self.lengths)[world]
-        return Events.from_rows(world, self.logs.take(world * self.most_events + place))
+        return Events.from_rows(world, self.logs.take(world * self.most_events + place), self.knowers)
 
     def settle(self) -> bool:
         """A thread that has begun goes on until no world is left, so a call is never done in part."""

@@ -32,6 +32,7 @@ class Known(NamedTuple):
     routes: Array
     situation: Array
     roster: Array
+    felt: Array
     slots: Array
     views: Array
     observations: Array
@@ -57,7 +58,7 @@ class Scratch(NamedTuple):
     """One thread's own."""
 
     grid: Array  # (cells,) int32, all 0 between phases
-    notes: Array  # (3, units) int64
+    notes: Array  # (5, units) int64
     log: Array  # (most events of a step,) EventRow
     candidates: Array  # (units,) Candidate
     cards: Array  # (units,) Card
@@ -80,17 +81,18 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
 
 @inline
 def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
-    """Each team's knowledge -> its goals, reward, slots and features."""
-    slots, views, teams = known.slots[w], known.views[w], len(rules.teams)
-    _fetch_next(known.roster[w], 0, 1)
+    """Knowledge -> goals, slots, features and rewards."""
+    slots, views, knowers = known.slots[w], known.views[w], len(rules.knowers)
     _fetch_next(slots, 0, 1)
-    for t in range(teams):
-        now, roster = known.situation[w, t], known.roster[w, t]
-        modes.appraise(rules, t, now)
-        pay(rules.teams[t], now)
-        _fetch_next(views, t, teams)
-        fill_slots(rules, t, now, roster, slots, scratch.candidates)
-        observe(rules, t, now, roster, slots, views, scratch.blank, scratch.cards)
+    for k in range(knowers):
+        who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
+        modes.appraise(rules, who.team, now)
+        _fetch_next(known.roster[w], k, knowers)
+        fill_slots(rules, who, now, roster, slots, scratch.candidates)
+        _fetch_next(views, k, knowers)
+        observe(rules, who, now, roster, slots, views, scratch.blank, scratch.cards)
+    for team in rules.teams:
+        pay(team, known.situation[w])
 
 
 @inline
@@ -105,9 +107,9 @@ def show(rules: Packed, known: Known, results: Results, w: int) -> None:
     """What sessions are handed, of the game that goes on."""
     present(known.scales, known.views[w], known.observations[w], known.observations.size > CACHED_FLOATS)
     unpack_masks(known.slots[w], known.masks[w])
-    for t in range(len(rules.teams)):
-        for u in range(rules.teams[t].first, rules.teams[t].first + rules.teams[t].size):
-            results.alive[w, at(u)] = known.roster[w, t, at(u)].alive
+    for k in range(len(rules.knowers)):
+        for u in range(rules.knowers[k].first, rules.knowers[k].first + rules.knowers[k].size):
+            results.alive[w, at(u)] = known.roster[w, k, at(u)].alive
 
 
 @inline
@@ -115,12 +117,13 @@ def report(rules: Packed, world: OneWorld, known: Known, results: Results, w: in
     """The results of the tick, before any restart."""
     match = world.match
     for t in range(len(rules.teams)):
-        team, reward = rules.teams[t], known.situation[w, t].reward
+        team, reward = rules.teams[t], known.situation[w, at(rules.teams[t].first_knower)].reward
         for component in range(4):
             results.reward_components[w, t, component] = reward[component]
         for u in range(team.first, team.first + team.size):
             results.rewards[w, at(u)] = reward[0] + reward[1] + reward[2] + reward[3]
-            results.illegal[w, at(u)] = known.roster[w, t, at(u)].illegal * ran
+            knower = team.first_knower + (u - team.first) * rules.game[0].private
+            results.illegal[w, at(u)] = known.roster[w, at(knower), at(u)].illegal * ran
         results.ranks[w, t] = world.sides[t].rank
     results.terminated[w], results.truncated[w], results.winner[w] = match.terminated, match.truncated, match.winner
 
@@ -166,11 +169,11 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
                         modes.set_up(rules, world)
                     if ran or fresh:
                         told, n = n, perceive(rules, world, fresh, log, n, scratch.notes)
-                        deliver(rules, known.routes, log, told, n, known.situation[w], known.roster[w])
+                        deliver(rules, known.routes, log, told, n, known.situation[w], known.roster[w], known.felt[w])
                         conclude(rules, known, scratch, w)
                     else:  # It stands still, and earns nothing.
-                        for t in range(len(rules.teams)):
-                            pay(rules.teams[t], known.situation[w, t])
+                        for team in rules.teams:
+                            pay(team, known.situation[w])
                     show(rules, known, results, w)
                     if not fresh:
                         report(rules, world, known, results, w, ran)

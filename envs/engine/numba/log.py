@@ -13,15 +13,15 @@ Log = Rows[events.EventRow]
 
 
 @view
-def tell(log: Log, n: int, team: int, kind: int, subject: int) -> Array:
+def tell(log: Log, n: int, knower: int, kind: int, subject: int) -> Array:
     """Fill in a row's header, and return its payload."""
     row = log[at(n)]
-    row.team, row.kind, row.subject = team, kind, subject
+    row.knower, row.kind, row.subject = knower, kind, subject
     return row.payload
 
 
 @inline
-def tell_scores(sides: Rows[Sides], t: int, log: Log, n: int) -> int:
+def tell_scores(sides: Rows[Sides], k: int, log: Log, n: int) -> int:
     for side in range(len(sides)):
-        tell(log, n + side, t, events.SCORE, side)[0] = sides[side].score
+        tell(log, n + side, k, events.SCORE, side)[0] = sides[side].score
     return n + len(sides)

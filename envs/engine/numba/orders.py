@@ -22,6 +22,7 @@ def age(rules: Packed, match: Match, units: Rows[Units]) -> None:
         unit = units[at(u)]
         unit.noise = unit.dealt = unit.taken = unit.healed = 0
         unit.fate >>= FATE_BITS
+        unit.struck = -1
         done = -int(unit.windup == 0)
         unit.skill |= done
         unit.target |= done

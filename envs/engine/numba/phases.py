@@ -86,6 +86,7 @@ def _hit(game: Game, unit: Units, target: Units, skill: Skills) -> None:
     blocked = (target.block > 0) & ~behind & (skill.pierce == 0)
     percent = choose(behind, game.back_percent, choose(blocked, game.block_percent, 100))
     unit.dealt = at(skill.damage * percent) // at(100)
+    unit.struck, unit.landed, unit.behind, unit.blocked = unit.target, unit.skill, behind, blocked
     target.taken += unit.dealt
     target.healed += skill.heal
     target.stun = max(target.stun, skill.stun * ~blocked)

@@ -32,8 +32,8 @@ def start(rules: Packed, match: Match, units: Rows[Units], sides: Rows[Sides], p
             unit.kit = rules.decks[t, card & 0xFFFF]
             unit.luck = draw(seed, rng.LUCK, team.first + slot)
             unit.respawn = unit.action = unit.illegal = unit.noise = unit.fate = 0
-            unit.dealt = unit.taken = unit.healed = 0
-            unit.step = unit.door = -1
+            unit.dealt = unit.taken = unit.healed = unit.landed = unit.behind = unit.blocked = 0
+            unit.step = unit.door = unit.struck = -1
             clear_effects(unit)
             spawn(rules.game[0], rules.kits, unit, rules.spawns[at(match.map), t, place & 0xFFFF])
 

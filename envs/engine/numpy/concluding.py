@@ -1,21 +1,18 @@
-"""What a team concludes once it has folded a tick's events. Nothing here is handed the World."""
+"""What a knower concludes once it has folded a tick's events. Nothing here is handed the World."""
 
 from fogline.envs.engine.numpy.modes import MODES
 from fogline.envs.knowledge.slots import Outlook, fill_slots
 from fogline.envs.observations.slots import Observed, observe
-from fogline.envs.rewards.potentials import pay
-from fogline.envs.support.columns import Array
 
 
-def appraise(knowledge: Observed, team: int, paid: Array | slice) -> None:
-    """Its goals in all worlds, and its reward in the worlds `paid`."""
-    rules = knowledge.rules
-    MODES[rules.game.mode].appraise(rules, team, knowledge.situation.view(lambda column: column[:, team].T))
-    pay(knowledge, team, paid)
+def appraise(knowledge: Observed, knower: int) -> None:
+    """Its goals."""
+    rules, now = knowledge.rules, knowledge.situation.view(lambda column: column[:, knower].T)
+    MODES[rules.game.mode].appraise(rules, int(rules.knowers.team[knower]), now)
 
 
-def look(knowledge: Observed, team: int) -> None:
+def look(knowledge: Observed, knower: int) -> None:
     """Its sessions' slots, and then their features."""
-    outlook = Outlook(knowledge, team)
+    outlook = Outlook(knowledge, knower)
     fill_slots(outlook)
     observe(outlook, knowledge.views)

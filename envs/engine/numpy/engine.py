@@ -14,6 +14,7 @@ from fogline.envs.knowledge.events import EventBatch, EventRow, Events
 from fogline.envs.knowledge.folding import fold
 from fogline.envs.knowledge.slots import unpack_masks
 from fogline.envs.observations.slots import Observed, present
+from fogline.envs.rewards.potentials import pay
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.limits import TICK_BITS
@@ -23,7 +24,7 @@ from fogline.envs.world.records import World
 class NumpyEngine:
     def __init__(self, batch: Batch) -> None:
         self.batch, self.rules, self.mode = batch, batch.rules, MODES[batch.rules.game.mode]
-        self.teams = range(self.rules.num_teams)
+        self.knowers = range(self.rules.num_knowers)
         self.log: list[tuple[Array, Array]] | None = None  # (worlds, rows) of each told, while recording
 
     def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
@@ -77,20 +78,23 @@ class NumpyEngine:
         """World -> events -> broker -> each team's knowledge -> its rewards."""
         batch = self.batch
         batches = list(perceive(self.rules, world, worlds, fresh)) if len(worlds) else []
-        for team, told in batch.broker._route(batches):
-            fold(batch.knowledge, team, told)
-        for team in self.teams:
-            appraise(batch.knowledge, team, worlds if fresh else slice(None))
+        for knower, told in batch.broker._route(batches):
+            fold(batch.knowledge, knower, told)
+        for knower in self.knowers:
+            appraise(batch.knowledge, knower)
+        for team in range(self.rules.num_teams):
+            pay(batch.knowledge, team, worlds if fresh else slice(None))
         if self.log is not None:
             self.log += map(self.rows_of, batches)
 
     def report(self, running: Array) -> None:
-        batch, now, team_of = self.batch, self.batch.knowledge.situation, self.rules.team_of
-        batch.reward_components[:] = now.reward
-        outcome, damage, kills, objective = now.T.reward
+        batch, rules, team_of = self.batch, self.rules, self.rules.team_of
+        reward = batch.knowledge.situation.T.reward[:, rules.teams.first_knower]
+        batch.reward_components[:] = reward.T
+        outcome, damage, kills, objective = reward
         batch.rewards[:] = (outcome + damage + kills + objective)[team_of].T
         batch.illegal[:] = False
-        batch.illegal[running] = batch.knowledge.roster.illegal[:, team_of, np.arange(len(team_of))][running]
+        batch.illegal[running] = batch.knowledge.roster.illegal[:, rules.knower_of, np.arange(len(team_of))][running]
         match = batch.world.match
         batch.terminated[:], batch.truncated[:], batch.winner[:] = match.terminated, match.truncated, match.winner
         batch.ranks[:] = batch.world.sides.rank
@@ -100,28 +104,31 @@ class NumpyEngine:
         batch.final_world.put(ended, batch.world.take(ended))
         last = Observed(self.rules, len(ended), packed=False)
         last.situation, last.roster = knowledge.situation.take(ended), knowledge.roster.take(ended)
-        for team in self.teams:
-            look(last, team)
+        for knower in self.knowers:
+            look(last, knower)
         present(last)
         batch.final_observations[ended] = last.observations
 
     def finish(self, worlds: Array) -> Events | None:
-        knowledge, team_of = self.batch.knowledge, self.rules.team_of
+        knowledge, knower_of = self.batch.knowledge, self.rules.knower_of
         others = np.delete(np.arange(len(knowledge.masks)), worlds)
         legal = knowledge.slots.legal[others]  # which an edit may have narrowed
-        for team in self.teams:
-            look(knowledge, team)
+        for knower in self.knowers:
+            look(knowledge, knower)
         knowledge.slots.legal[others] = legal
         unpack_masks(knowledge)
         present(knowledge)
-        self.batch.alive[:] = knowledge.roster.alive[:, team_of, np.arange(len(team_of))]
+        self.batch.alive[:] = knowledge.roster.alive[:, knower_of, np.arange(len(knower_of))]
         log, self.log = self.log, None
-        return Events.from_rows(*map(np.concatenate, zip(*log, strict=True))) if log else None
+        if not log:
+            return None
+        world, rows = map(np.concatenate, zip(*log, strict=True))
+        return Events.from_rows(world, rows, self.rules.knowers)
 
     def rows_of(self, told: EventBatch) -> tuple[Array, Array]:
         world, subject, *payload = (c.ravel() for c in np.broadcast_arrays(told.world, told.subject, *told.payload))
         match, rows = self.batch.world.match, np.zeros(len(world), EventRow.dtype)
-        rows["team"], rows["kind"], rows["subject"] = told.team, told.kind, subject
+        rows["knower"], rows["kind"], rows["subject"] = told.knower, told.kind, subject
         rows["moment"] = match.episode[world] << TICK_BITS | match.tick[world].astype(np.uint32)
         for column, values in enumerate(payload):
             rows["payload"][:, column] = values

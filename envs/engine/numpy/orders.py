@@ -21,6 +21,7 @@ def age(rules: Rules, world: World) -> None:
     world.match.T.tick += 1
     units.noise[:] = units.dealt[:] = units.taken[:] = units.healed[:] = 0
     units.fate >>= FATE_BITS
+    units.struck[:] = -1
     done = -(units.windup == 0).astype(np.int16)  # All bits set, so that `|=` makes -1.
     units.skill |= done
     units.target |= done

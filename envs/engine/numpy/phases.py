@@ -82,6 +82,10 @@ def strike(rules: Rules, world: World) -> None:
     percent = np.where(behind, game.back_percent, np.where(blocked, game.block_percent, 100)).astype(np.int32)
     damage = effect.damage * percent // 100
     units.dealt.put(caster, damage)
+    units.struck.put(caster, units.target.take(caster))
+    units.landed.put(caster, units.skill.take(caster))
+    units.behind.put(caster, behind)
+    units.blocked.put(caster, blocked)
     np.add.at(units.taken.ravel(), target, damage)
     np.add.at(units.healed.ravel(), target, effect.heal.astype(np.int32))
     np.maximum.at(units.stun.ravel(), target, effect.stun * ~blocked)

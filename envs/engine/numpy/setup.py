@@ -18,7 +18,7 @@ def start(rules: Rules, seed: Array, episode: Array) -> World:
     match.board[:] = rules.frames.world_board[match.map, 0]
     match.closed[:] = (1 << rules.boards.doors[match.board].astype(np.int64)) - 1
     match.winner[:] = sides.rank[:] = sides.site[:] = points.owner[:] = points.claimant[:] = -1
-    units.skill[:] = units.target[:] = units.step[:] = units.door[:] = -1
+    units.skill[:] = units.target[:] = units.step[:] = units.door[:] = units.struck[:] = -1
     units.luck[:] = rng.draws(seed, rng.LUCK, np.arange(rules.num_units)[:, None])
 
     cells = np.empty_like(units.x)

@@ -5,9 +5,11 @@ from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.intrinsics import choose, copy
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import SIGHTING_WIDTH, STATUS_WIDTH, EventRow
-from fogline.envs.knowledge.records import NEVER, Roster, Situation
+from fogline.envs.knowledge.records import NEVER, Felt, Roster, Situation
 from fogline.envs.support.columns import Array, Rows, Rows2D
-from fogline.envs.tables.records import Packed
+from fogline.envs.tables.records import Knowers, Packed
+
+_CASTER, _DAMAGE, _FATAL = map(events.FIELDS[events.EventKind.COMBAT].index, ("caster", "damage", "fatal"))
 
 
 @inline
@@ -19,20 +21,21 @@ def deliver(
     end: int,
     now: Rows[Situation],
     roster: Rows2D[Roster],
+    felt: Rows[Felt],
 ) -> None:
-    """The broker's filter: each team folds the events that `routes` sends it."""
+    """The broker's filter: each knower folds the events that `routes` sends it."""
     for number in range(first, end):
         event = log[at(number)]
         for place in range(routes.shape[1]):
-            t = routes[event.team, place]
-            if t < 0:
+            k = routes[event.knower, place]
+            if k < 0:
                 break
-            fold(rules, t, now[at(t)], roster[at(t)], event.kind, event.subject, event.payload)
+            fold(rules, rules.knowers[at(k)], now[at(k)], roster[at(k)], felt, event)
 
 
 @inline
-def fold(rules: Packed, t: int, now: Situation, roster: Rows[Roster], kind: int, subject: int, payload: Array) -> None:
-    team, unit = rules.teams[at(t)], roster[subject]
+def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt: Rows[Felt], event: EventRow) -> None:
+    kind, subject, payload, unit = event.kind, event.subject, event.payload, roster[event.subject]
     if kind == events.SIGHTING:
         _sighting(rules, unit, now.tick, payload)
     elif kind == events.STATUS:
@@ -48,23 +51,32 @@ def fold(rules: Packed, t: int, now: Situation, roster: Rows[Roster], kind: int,
         unit.heard, unit.heard_direction = now.tick, payload[0]
     elif kind == events.HIT:
         unit.hurt = min(payload[1], rules.kits[at(unit.kit)].health)
+        copy(felt[subject], 0, payload, 0, 3)
         now.damage_lead += payload[0] - payload[1]
     elif kind == events.CLOCK:
-        now.tick, now.zone, now.doors_seen = payload[0], payload[1], 0
+        now.tick, now.zone, now.doors_seen, now.enemy_deaths = payload[0], payload[1], 0, 0
         now.first_tick = choose(now.first_tick == NEVER, now.tick, now.first_tick)
-        for u in range(team.first, team.first + team.size):
-            roster[at(u)].hurt = 0
+        for u in range(who.first, who.first + who.size):
+            mine = felt[at(u)]
+            roster[at(u)].hurt = mine.dealt = mine.taken = mine.healed = mine.kills = 0
+    elif kind == events.COMBAT:
+        if (who.first <= payload[_CASTER] < who.first + who.size) & (payload[_DAMAGE] > 0) & (payload[_FATAL] > 0):
+            felt[at(payload[_CASTER])].kills = 1
     elif kind == events.QUEST:
-        now.site, now.work, now.hold = payload[0], payload[1], payload[2]
+        now.site, now.hold = payload[0], payload[2]
+        now.work = choose(payload[1] == events.UNTOLD, now.work * (now.work < rules.game[0].work), payload[1])
     elif kind == events.DEATH:
         unit.alive, unit.health, unit.seen = 0, 0, NEVER
-        now.kill_lead += team.size - len(roster) * (team.first <= subject < team.first + team.size)
+        team = rules.teams[at(who.team)]
+        ours = team.first <= subject < team.first + team.size
+        now.kill_lead += team.size - len(roster) * ours
+        now.enemy_deaths += not ours
     elif kind == events.RESPAWN:
         unit.alive = 1
         for slot in range(SKILL_SLOTS):
             unit.ready[slot] = 0
     elif kind == events.START:
-        _start(rules, t, now, roster, payload)
+        _start(rules, who.team, now, roster, payload)
     elif kind == events.END:
         now.ended, now.rank, now.margin = 1, payload[0], payload[1]
 
@@ -84,7 +96,7 @@ def _start(rules: Packed, t: int, now: Situation, roster: Rows[Roster], payload:
     now.key = (payload[2] & 0xFFFF) << 16 | payload[1] & 0xFFFF
     now.closed = (1 << rules.boards[at(now.board)].doors) - 1
     now.work = now.hold = now.ended = now.margin = now.damage_lead = now.kill_lead = 0
-    now.can_work = now.objective_lead = 0
+    now.can_work = now.objective_lead = now.objective_gain = 0
     now.site, now.rank, now.first_tick = -1, -1, NEVER
     for number in range(len(now.scores)):
         now.scores[number], now.owner[number], now.progress[number] = 0, -1, 0

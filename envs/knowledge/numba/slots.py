@@ -1,4 +1,4 @@
-"""Who is in each session's target slots, and what is legal, from its team's knowledge."""
+"""Who is in each session's target slots, and what is legal, from what it knows."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Roster,
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import UNIT_BITS, UNIT_MASK
-from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF, HEADING_BITS, Cells, Packed, Relative
+from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF, HEADING_BITS, Cells, Knowers, Packed, Relative
 
 Four = tuple[int, int, int, int]
 _EMPTY = 1 << 40
@@ -24,7 +24,7 @@ _BLANK, _WIDTH = _DEAD.view(np.int16), Slots.dtype.itemsize // 2
 
 
 class Candidate(Table[T]):
-    """A unit that may fill a slot: the living allies come first, then the known enemies."""
+    """A unit that may fill a slot: the allies in sight come first, then the known enemies."""
 
     tag = Column(np.int32)  # its sort key, without the distance
     unit = spot = Column()
@@ -33,14 +33,15 @@ class Candidate(Table[T]):
 
 @inline
 def fill_slots(
-    rules: Packed, t: int, now: Situation, roster: Rows[Roster], slots: Rows[Slots], candidates: Rows[Candidate]
+    rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], slots: Rows[Slots], candidates: Rows[Candidate]
 ) -> None:
-    game, team, allies = rules.game[0], rules.teams[at(t)], 0
+    game, team, allies = rules.game[0], rules.teams[at(who.team)], 0
     first, last = team.first + 0, team.first + team.size
     for u in range(first, last):
         one = candidates[at(allies)]
         one.unit, one.spot, one.visible, one.tag = u, spot_of(game, roster[at(u)]), 255, allies
-        allies += roster[at(u)].alive
+        allies += roster[at(u)].alive & (roster[at(u)].seen == now.tick)
+    for u in range(who.first, who.first + who.size):
         copy(slots[at(u)], 0, _BLANK, 0, _WIDTH)
     known = allies
     for later in range(last, first + len(roster)):
@@ -52,6 +53,8 @@ def fill_slots(
 
     for number in range(allies):
         mine = candidates[at(number)]
+        if at(mine.unit - who.first) >= at(who.size):
+            continue
         me, out, origin = roster[at(mine.unit)], slots[at(mine.unit)], len(rules.relative) // 2 - mine.spot
         here, aims = cell_of(game, me), rules.aims[at(me.kit)]
         cell, lines = rules.cells[at(now.board), here], rules.sight[at(now.board), here]

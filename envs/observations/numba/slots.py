@@ -17,7 +17,7 @@ from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEA
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.tables.modes import CONTROL, RAID
-from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, Cells, Game, Packed
+from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, Cells, Game, Knowers, Packed
 
 _ALLY_WIDTH, _ENEMY_WIDTH, _OBJECTIVE_WIDTH = ALLY.stride, ENEMY.stride, OBJECTIVE.stride
 _OBSERVED, _FEATURES = layout.NUM_OBSERVED, layout.NUM_FEATURES
@@ -33,7 +33,7 @@ class Card(Table[T]):
 @inline
 def observe(
     rules: Packed,
-    t: int,
+    who: Knowers,
     now: Situation,
     roster: Rows[Roster],
     slots: Rows[Slots],
@@ -41,22 +41,24 @@ def observe(
     blank: Array,
     cards: Rows[Card],
 ) -> None:
-    """Fill in the features of a team's sessions. `blank` (features,) and `cards` (units,) are scratch."""
-    game, team, paths = rules.game[0], rules.teams[at(t)], rules.paths[at(now.board)]
+    """Fill in the features of a knower's sessions. `blank` (features,) and `cards` (units,) are scratch."""
+    game, t, team, paths = rules.game[0], who.team, rules.teams[at(who.team)], rules.paths[at(now.board)]
     first, last, allies, enemies = team.first + 0, team.first + team.size, 0, 0
     for u in range(first, last):
-        _ally_card(rules, roster[at(u)], cards[at(u)])
+        if who.size > 1 or roster[at(u)].seen == now.tick:  # For several sessions, the branch costs more than it saves.
+            _ally_card(rules, roster[at(u)], cards[at(u)])
         allies += roster[at(u)].alive
     for later in range(last, first + len(roster)):
         e = at(choose(later < len(roster), later, later - len(roster)))
-        _enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
+        if who.size > 1 or roster[e].seen != NEVER:
+            _enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
         enemies += roster[e].alive
     blank[GAME.clock], blank[GAME.zone], blank[GAME.allies] = game.clock - now.tick, now.zone, allies
     blank[GAME.enemies], blank[GAME.score] = enemies, now.scores[at(t)]
     blank[GAME.rival_score] = best_rival_score(now.scores, t, len(rules.teams))
     blank[GAME.control], blank[GAME.raid] = game.mode == CONTROL, game.mode == RAID
 
-    for u in range(first, last):
+    for u in range(who.first, who.first + who.size):
         me, mine, out = roster[at(u)], slots[at(u)], views[at(u)].features
         here = cell_of(game, me)
         copy(out, 0, blank, 0, _FEATURES)

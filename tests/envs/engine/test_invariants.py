@@ -50,7 +50,7 @@ def random_scenario(generator):
         mode=mode,
         clock=number(20, 50),
         respawn=number(0, 4) * (mode == "control"),
-        vision=("fog", "fog", "full")[number(0, 2)],
+        vision=("fog", "private", "full")[number(0, 2)],
         teams=[
             {"name": "team" + "abcde"[team], "size": size, "rotation": 90 * number(0, 3), "shuffle": bool(number(0, 1))}
             for team, size in enumerate(sizes)

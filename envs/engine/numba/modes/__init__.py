@@ -25,10 +25,10 @@ def score(rules: Packed, world: OneWorld, notes: Array) -> None:
 
 
 @inline
-def announce(rules: Packed, world: OneWorld, t: int, log: Log, n: int) -> int:
+def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
     if rules.game[0].mode == CONTROL:
-        return control.announce(rules, world, t, log, n)
-    return raid.announce(rules, world, t, log, n) if rules.game[0].mode == RAID else n
+        return control.announce(rules, world, k, log, n)
+    return raid.announce(rules, world, k, log, n) if rules.game[0].mode == RAID else n
 
 
 @inline

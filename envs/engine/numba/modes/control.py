@@ -40,11 +40,16 @@ def score(rules: Packed, world: OneWorld, sites: Array) -> None:
 
 
 @inline
-def announce(rules: Packed, world: OneWorld, t: int, log: Log, n: int) -> int:
-    frame, n = rules.frames[at(world.match.map), at(t)], tell_scores(world.sides, t, log, n)
-    for p in range(rules.boards[at(world.match.board)].objectives):
-        point, payload = world.points[p], tell(log, n, t, events.POINT, frame.objective_in[p])
-        payload[0], payload[1] = point.owner, point.progress * (point.claimant == t)
+def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
+    game, match, t, felt = rules.game[0], world.match, rules.knowers[at(k)].team, -1
+    frame, n = rules.frames[at(match.map), at(t)], tell_scores(world.sides, k, log, n)
+    if game.private:
+        felt = rules.cells[at(match.board), cell_of(game, world.units[at(k)])].sites * int(
+            world.units[at(k)].health > 0
+        )
+    for p in range(rules.boards[at(match.board)].objectives):
+        point, payload = world.points[p], tell(log, n, k, events.POINT, frame.objective_in[p])
+        payload[0], payload[1] = point.owner, point.progress * ((point.claimant == t) & (felt >> p))
         n += 1
     return n
 

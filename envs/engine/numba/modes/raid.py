@@ -43,10 +43,16 @@ def score(rules: Packed, world: OneWorld) -> None:
 
 
 @inline
-def announce(rules: Packed, world: OneWorld, t: int, log: Log, n: int) -> int:
-    side, frame, n = world.sides[t], rules.frames[at(world.match.map), at(t)], tell_scores(world.sides, t, log, n)
-    payload = tell(log, n, t, events.QUEST, 0)
+def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
+    game, match, t = rules.game[0], world.match, at(rules.knowers[at(k)].team)
+    side, frame, n = world.sides[t], rules.frames[at(match.map), t], tell_scores(world.sides, k, log, n)
+    payload = tell(log, n, k, events.QUEST, 0)
     payload[0], payload[1], payload[2] = frame.objective_in[at(side.site)], side.work, side.hold
+    if game.private:
+        cell, alive = cell_of(game, world.units[at(k)]), world.units[at(k)].health > 0
+        if side.work < game.work and not (alive and rules.cells[at(match.board), cell].sites >> side.site & 1):
+            payload[1] = events.UNTOLD
+        payload[2] *= alive & (rules.paths[at(match.board), at(frame.world_home), cell] >> HEADING_BITS <= game.radius)
     return n + 1
 
 

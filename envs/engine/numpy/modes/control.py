@@ -32,14 +32,17 @@ class Control(Elimination):
         playing = by_team(rules, np.logical_or, units.health > 0) | (rules.game.respawn > 0)
         sides.score += (points.owner == teams).sum(axis=1, dtype=np.int16) * playing
 
-    def announce(self, rules: Rules, world: World, worlds: Array, team: int) -> Iterator[EventBatch]:
-        match, points = world.match.T, world.points.T
-        yield EventBatch(EventKind.SCORE, team, worlds, np.arange(rules.num_teams)[:, None], (world.sides.T.score,))
+    def announce(self, rules: Rules, world: World, worlds: Array, knower: int) -> Iterator[EventBatch]:
+        match, points, team = world.match.T, world.points.T, rules.knowers.team[knower]
+        yield EventBatch(EventKind.SCORE, knower, worlds, np.arange(rules.num_teams)[:, None], (world.sides.T.score,))
         exists = np.arange(rules.num_points)[:, None] < rules.boards.objectives.take(match.board)
         point, column = where(exists)
         subject = rules.frames.objective_in[match.map[column], team, point]
         progress = points.progress * (points.claimant == team)
-        yield EventBatch(EventKind.POINT, team, worlds[column], subject, (points.owner[exists], progress[exists]))
+        if rules.game.private:  # A claim is felt only on the point. Anywhere else it would tell where an ally stands.
+            on_points = rules.cells.sites.take(places(rules, world)[knower]) * (world.units.T.health[knower] > 0)
+            progress = progress * (on_points >> np.arange(rules.num_points, dtype=np.uint8)[:, None] & 1)
+        yield EventBatch(EventKind.POINT, knower, worlds[column], subject, (points.owner[exists], progress[exists]))
 
     def appraise(self, rules: Rules, team: int, now: Situation[Array]) -> None:
         now.goals[:], now.goal_cell[:] = rules.boards.objectives[now.board], rules.boards.objective_cell[now.board].T

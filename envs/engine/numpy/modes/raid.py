@@ -6,7 +6,7 @@ import numpy as np
 
 from fogline.envs.engine.numpy.modes.elimination import Elimination
 from fogline.envs.engine.numpy.phases import by_team, places
-from fogline.envs.knowledge.events import NO_SUBJECT, EventBatch, EventKind
+from fogline.envs.knowledge.events import NO_SUBJECT, UNTOLD, EventBatch, EventKind
 from fogline.envs.knowledge.records import WORK, Situation
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -34,11 +34,21 @@ class Raid(Elimination):
         sides.hold[:] = (sides.hold + 1) * by_team(rules, np.logical_or, (units.carrying > 0) & (way <= game.radius))
         sides.score[:] = np.where(sides.hold >= game.extract, EXTRACTED, carries * WORK_DONE)
 
-    def announce(self, rules: Rules, world: World, worlds: Array, team: int) -> Iterator[EventBatch]:
-        sides = world.sides.T
-        yield EventBatch(EventKind.SCORE, team, worlds, np.arange(rules.num_teams)[:, None], (sides.score,))
-        site = rules.frames.objective_in[world.match.T.map, team, sides.site[team]]
-        yield EventBatch(EventKind.QUEST, team, worlds, NO_SUBJECT, (site, sides.work[team], sides.hold[team]))
+    def announce(self, rules: Rules, world: World, worlds: Array, knower: int) -> Iterator[EventBatch]:
+        match, units, sides, team = world.match.T, world.units.T, world.sides.T, rules.knowers.team[knower]
+        yield EventBatch(EventKind.SCORE, knower, worlds, np.arange(rules.num_teams)[:, None], (sides.score,))
+        site, work, hold = (
+            rules.frames.objective_in[match.map, team, sides.site[team]],
+            sides.work[team],
+            sides.hold[team],
+        )
+        if rules.game.private:  # Progress is felt only where it is made. That the work is done, the score tells all.
+            cell, alive = rules.cell(units.x[knower], units.y[knower]), units.health[knower] > 0
+            on_site = alive & (rules.cells.sites[match.board, cell] >> sides.site[team] & 1 == 1)
+            work = np.where(on_site | (work >= rules.game.work), work, UNTOLD)
+            way, _ = rules.path(match.board, cell, rules.frames.world_home[match.map, team])
+            hold = hold * (alive & (way <= rules.game.radius))
+        yield EventBatch(EventKind.QUEST, knower, worlds, NO_SUBJECT, (site, work, hold))
 
     def appraise(self, rules: Rules, team: int, now: Situation[Array]) -> None:
         super().appraise(rules, team, now)

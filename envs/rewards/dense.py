@@ -1,0 +1,24 @@
+"""`dense`: a team reward in SMAC's manner."""
+
+import numpy as np
+
+from fogline.envs.knowledge.window import Window
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.modes import ELIMINATION, stakes_of
+from fogline.envs.tables.rules import SHAPED_LIVES
+
+# Points for a whole health bar of the largest kit, an enemy's death, a win, and the whole of an objective.
+_HEALTH, _KILL, _WIN, _OBJECTIVE = 100, 10, 200, 200
+_PERFECT_GAME = 20
+
+
+def dense(state: Window) -> Array:
+    """Damage dealt, enemies' deaths and a win, and no penalty for losses. A mode's objective adds its progress."""
+    rules, lead = state.rules, stakes_of(state.rules.scenario).full_lead
+    enemies, lives = rules.num_units - int(rules.teams.size[state.team]), SHAPED_LIVES if rules.game.respawn else 1
+    damage = state._felt("dealt").sum(axis=1) / int(rules.kits.health.max())
+    points = (_HEALTH * damage + _KILL * state._situation("enemy_deaths").astype(float)) / lives
+    points += _WIN * (state._situation("margin") == rules.num_teams - 1)
+    points += _OBJECTIVE * state._situation("objective_gain") / lead
+    most = enemies * (_HEALTH + _KILL) + _WIN + _OBJECTIVE * (rules.game.mode != ELIMINATION)
+    return np.broadcast_to((points * _PERFECT_GAME / most).astype(np.float32)[:, None], state.shape)
