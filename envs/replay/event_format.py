@@ -10,7 +10,7 @@ from fogline.envs.support.errors import InputError
 
 EventNames = Mapping[str, Sequence[str]]  # Each kind's fields, with the kinds in the order of their numbers.
 
-_COLUMNS = {"id": np.uint64, "payload": np.int16}  # The attributes of Events that are stored.
+_COLUMNS = {"id": np.uint64, "payload": np.int16, "session": np.int8}  # The attributes of Events that are stored.
 _KIND_SHIFT = np.uint64(7)  # The bits of an id below its kind.
 # Version 1 named nothing. This table is part of that format, and never changes.
 VERSION_1: EventNames = {
@@ -41,13 +41,14 @@ def to_arrays(events: Events, names: EventNames) -> dict[str, Array]:
 
 
 def from_arrays(arrays: Mapping[str, Array], names: EventNames) -> Events:
-    """Today's events from the columns of a file with these names. A field that it lacks is 0."""
-    events, known = Events(**{column: arrays[column] for column in _COLUMNS}), current_names()
+    """Today's events from the columns of a file with these names. A field that it lacks is 0, and a session -1."""
+    events, known = Events(arrays["id"], arrays["payload"], arrays.get("session")), current_names()
     for kind, fields in names.items():
         if kind not in known or set(fields) - set(known[kind]):
             raise InputError(f"its {kind} events, with the fields {fields}, are unknown here: upgrade Fogline")
-    fits = all((arrays[name].dtype, len(arrays[name])) == (dtype, len(events)) for name, dtype in _COLUMNS.items())
-    if not fits or (events.id.ndim, events.payload.ndim) != (1, 2) or events.kind.max() >= len(names):
+    forms = [(column.dtype, len(column), column.ndim) for column in (getattr(events, name) for name in _COLUMNS)]
+    fits = forms == [(dtype, len(events), 1 + (name == "payload")) for name, dtype in _COLUMNS.items()]
+    if not fits or events.kind.max() >= len(names):
         raise InputError("its events' columns and names don't fit each other")
     return _translated(events, names, known)
 

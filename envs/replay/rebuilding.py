@@ -1,4 +1,4 @@
-"""Rebuilds the truth of a game from its events: each unit's own team was told all about it."""
+"""Rebuilds the truth of a game from its events: each unit was told all about itself."""
 
 import numpy as np
 
@@ -29,12 +29,13 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
         sides["score"][tick, subject] = fields["score"]
         tick, subject, fields = _rows(told, EventKind.POINT)
         points["owner"][tick, objectives[subject]] = fields["owner"]
-        points["progress"][tick, objectives[subject]] += fields["progress"]
+        np.maximum.at(points["progress"], (tick, objectives[subject]), fields["progress"])
         claims = fields["progress"] > 0
         points["claimant"][tick[claims], objectives[subject[claims]]] = team
         tick, _, fields = _rows(told, EventKind.QUEST)
         sides["site"][tick, team] = objectives[fields["site"]]
-        sides["work"][tick, team], sides["hold"][tick, team] = fields["work"], fields["hold"]
+        for name in ("work", "hold"):
+            np.maximum.at(sides[name], (tick, team), fields[name])
         tick, _, fields = _rows(told, EventKind.END)
         sides["rank"][tick, team], match["winner"][tick] = fields["rank"], fields["winner"]
         match["terminated"][tick] = True
@@ -45,7 +46,8 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
 
 
 def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
-    units, own = world.units.columns, told[np.isin(told.subject, np.flatnonzero(rules.team_of == team))]
+    units, slot = world.units.columns, told.subject - rules.units_of[team].start
+    own = told[slot == told.session if rules.game.private else (slot >= 0) & (slot < rules.teams.size[team])]
     tick, unit, fields = _rows(own, EventKind.SIGHTING)
     fields["x"], fields["y"] = rules.from_frame(team, fields["x"], fields["y"])
     fields["facing"] = (fields["facing"] - rules.teams.turn[team]) & 7

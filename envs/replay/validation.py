@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS
-from fogline.envs.knowledge.events import FIELDS, EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, UNTOLD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.limits import MAX_TICKS
@@ -18,7 +18,8 @@ def check_replay(rules: Rules, events: Events, header: dict[str, Any], arrays: d
     fits = (
         closed.dtype == np.uint32
         and actions.dtype.kind in "iu"
-        and (events.id[1:] > events.id[:-1]).all()
+        and (events.id[1:] >= events.id[:-1]).all()
+        and (events.session[1:] > events.session[:-1])[events.id[1:] == events.id[:-1]].all()
         and actions.shape == (len(actions), rules.num_units) == (len(explanations), len(header["players"]))
         and closed.shape == (len(actions) + 1,) == np.unique(events.tick).shape
         and all(len(row) == rules.num_units for row in explanations)
@@ -31,12 +32,15 @@ def check_replay(rules: Rules, events: Events, header: dict[str, Any], arrays: d
     _within("an event's episode or world", events.episode | events.world, 0, 0)
     _within("an event's tick", events.tick, 0, min(events.tick[0] + len(actions), rules.game.clock))
     _within("an event's team", events.team, 0, rules.num_teams - 1)
-    for team in range(rules.num_teams):
-        _check_told(rules, team, events[events.team == team], len(closed))
+    for team, size in enumerate(rules.teams.size.tolist()):
+        told, (first, last) = events[events.team == team], (0, size - 1) if rules.game.private else (-1, -1)
+        _within("an event's session", told.session, first, last)
+        for session in range(first, last + 1):
+            _check_told(rules, team, session, told[told.session == session], len(closed))
 
 
-def _check_told(rules: Rules, team: int, told: Events, moments: int) -> None:
-    own, board, kinds = rules.units_of[team], rules.frames.board[0, team], told.kind
+def _check_told(rules: Rules, team: int, session: int, told: Events, moments: int) -> None:
+    own, board, kinds = rules.own(rules.knower(team, max(session, 0))), rules.frames.board[0, team], told.kind
     points, last_unit, last_team = rules.boards.objectives[board], rules.num_units - 1, rules.num_teams - 1
     subjects = {
         EventKind.SCORE: (0, last_team),
@@ -44,34 +48,37 @@ def _check_told(rules: Rules, team: int, told: Events, moments: int) -> None:
         EventKind.DOOR: (0, rules.boards.doors[board] - 1),
         **dict.fromkeys((EventKind.DEATH, EventKind.RESPAWN, EventKind.SIGHTING), (0, last_unit)),
         **dict.fromkeys((EventKind.STATUS, EventKind.HIT, EventKind.NOISE), (own.start, own.stop - 1)),
+        EventKind.COMBAT: (0, 2 * rules.num_units - 1),  # At most a skill by each unit, and a sum for each.
     }
     fields = {
         "time": (0, rules.game.clock),
         "zone": (0, rules.packed.zone.max()),
         **dict.fromkeys(("windup", "stun", "slow", "block"), (0, MAX_TICKS)),
         "progress": (0, rules.game.capture),
-        "work": (0, rules.game.work + rules.game.clock),
+        "work": (UNTOLD if rules.game.private else 0, rules.game.work + rules.game.clock),
         "hold": (0, rules.game.extract + 1),
         "x": (0, rules.boards.width[board] - 1),
         "y": (0, rules.boards.height[board] - 1),
         "kit": (0, len(rules.kit_names) - 1),
         "health": (0, rules.kits.health.max()),
         "skill": (-1, SKILL_SLOTS - 1),
-        "target": (-1, last_unit),
+        **dict.fromkeys(("caster", "target"), (-1, last_unit)),
         "action": (0, NUM_ACTIONS - 1),
         "site": (0, points - 1),
         "rank": (0, last_team),
         **dict.fromkeys(("owner", "winner"), (-1, last_team)),
         **dict.fromkeys(("facing", "direction"), (0, 7)),
-        **dict.fromkeys(("closed", "carrying", "illegal"), (0, 1)),
+        **dict.fromkeys(("closed", "carrying", "illegal", "behind", "blocked", "fatal"), (0, 1)),
     }
+    combat = {"kit": (-1, len(rules.kit_names) - 1), "target": (0, last_unit)}
     for kind, names in FIELDS.items():
+        ranges = fields | combat if kind == EventKind.COMBAT else fields
         rows, what = told[kinds == kind], f"of a {kind.name.lower()} event"
         _within(f"the subject {what}", rows.subject, *subjects.get(kind, (0, 0)))
         for name, values in zip(names, rows.payload.T, strict=False):
-            if name in fields:
-                _within(f"the {name} {what}", values, *fields[name])
-    # Ids don't repeat, so the right count means one at each tick.
+            if name in ranges:
+                _within(f"the {name} {what}", values, *ranges[name])
+    # A knower's ids don't repeat, so the right count means one at each tick.
     ours, each = (told.subject >= own.start) & (told.subject < own.stop), moments * (own.stop - own.start)
     for kind, rows, count in (
         (EventKind.START, kinds[:1], 1),
@@ -81,7 +88,8 @@ def _check_told(rules: Rules, team: int, told: Events, moments: int) -> None:
         (EventKind.STATUS, kinds, each),
     ):
         if (rows == kind).sum() != count:
-            raise InputError(f"the {kind.name.lower()} events of team {team} are not those of one whole recording")
+            whose = f"session {session} of " * (session >= 0) + f"team {team}"
+            raise InputError(f"the {kind.name.lower()} events of {whose} are not those of one whole recording")
 
 
 def _within(what: str, values: Array, low: int, high: int) -> None:
