@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline.baselines.common.components import Remembers
+from fogline.baselines.common.bot import Bot
 from fogline.baselines.common.navigation import at_work, door_ahead, point_to_win, swerve
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
@@ -16,7 +16,7 @@ _PATIENCE = 10  # Ticks for which it follows an enemy that is out of sight.
 _LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(16)])  # so the nearest target in reach
 
 
-class Rush(Remembers):
+class Rush(Bot):
     """It never blocks, heals, drinks, sneaks or retreats."""
 
     name = "rush-v0"
@@ -25,7 +25,7 @@ class Rush(Remembers):
         self.seed = seed
         self.memory = Memory(search=np.int16(-1))  # With no one in sight in an elimination game: the cell to look at.
 
-    def act(self, state: TeamWorldState) -> Array:
+    def _decide(self, state: TeamWorldState) -> tuple[Array, None]:
         rules, legal, board, cell = state.rules, state.legal.astype(np.int64), state.board[:, None], state.me.cell
         goal, way = self._objective(state)
         age, to_enemy = state.enemies.age[..., 0], state.nearest.path
@@ -49,7 +49,7 @@ class Rush(Remembers):
             better = (aims > 0) & (damage > strongest)
             action = np.where(better, first + _LOWEST_BIT.take(aims), action)
             strongest = np.where(better, damage, strongest)
-        return action * (legal >> action & 1)
+        return action * (legal >> action & 1), None
 
     def _objective(self, state: TeamWorldState) -> tuple[Array, Array]:
         """The cell to go to, and how near an enemy must be to come first."""

@@ -45,11 +45,10 @@ class GoapPolicy(UtilityPolicy):
         self._weights = np.array([[*(s.weights.get(name, 1) for s in strategies), 1] for name in names], np.float32)
         self._tasks = np.array([*(strategy.task for strategy in strategies), False])
 
-    def explain(self, world: int) -> list[dict[str, Any]]:
+    def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
         """What `UtilityPolicy` tells, and each session's squad, its goal, and the steps of its plan still to take."""
-        told = super().explain(world)
-        assert self._last is not None
-        squads, state = unpack(self._last.kept, "_squads", Squads), self._last.state
+        told = super()._explain(reasons, world)
+        squads, state = unpack(reasons.kept, "_squads", Squads), reasons.state
         sizes = squad_sizes(state.rules.game.mode, int(state.rules.teams.size[state.team]))
         for each, squad in zip(told, np.repeat(np.arange(len(sizes)), sizes)[state.slots], strict=True):
             goal = squads.goal[world, squad]

@@ -1,4 +1,7 @@
-"""What the squads know of themselves and the enemy. Arrays are (squads, worlds) unless they say otherwise."""
+"""What the squads know of themselves and the enemy. Arrays are (squads, worlds) unless they say otherwise.
+
+Under private sight each session works this out alone, and a squad is those of its members that it has lately seen.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -28,6 +31,7 @@ class Doctrine:
     contact: float = 6  # and in contact within this of an enemy in sight
     approach: float = 3  # and near its target within this many steps
     memory: float = 12  # how long an enemy is taken to be where it was last seen
+    touch: float = 4  # and an ally, under private sight
     outmatched: float = 2.0  # the enemy's health over ours, around the squad, that is too much
     healthy: float = 0.7  # the share of health that needs no rest
     wariness: float = 25  # how long a raid's runner keeps away from where the enemy was last seen
@@ -76,13 +80,13 @@ class Situation:
         self._posting, self._point = posting, posting.point
 
         roster, own, foes = senses.roster, senses.own, senses.foes
-        self.cell, self.alive = roster.cell[own], roster.alive[own] > 0  # (members, worlds)
+        self.cell, self.alive = roster.cell[own], senses.members(int(doctrine.touch))  # (members, worlds)
         self._absent = ~self.alive * _DEAD
         self.strength = self.over_members(np.add, self.alive.astype(np.int16))
         seen = roster.seen[foes]
         self._age = self.tick - seen + (seen < 0) * _DEAD  # (enemies, worlds)
         self.enemy_known = self._age.min(axis=0) <= int(doctrine.memory)  # (worlds,)
-        self.health = self.over_members(np.add, roster.health[own].astype(np.int32))
+        self.health = self.over_members(np.add, (roster.health[own] * self.alive).astype(np.int32))
         full = self.rules.kits.health.take(roster.kit[own]) * self.alive  # The dead do not count in the share.
         self.health_share = self.health / np.maximum(self.over_members(np.add, full.astype(np.float32)), 1)
         self.has_healer = self.over_members(np.logical_or, (senses.kits.heals.take(roster.kit[own]) > 0) & self.alive)
@@ -129,7 +133,11 @@ class Situation:
         # The dead will set out from home.
         wait = self.senses.roster.respawn[self.senses.own]
         ways = self.way(np.where(self.alive, self.cell, self.home)[:, None], cells) + wait[:, None]
-        ways = self.over_members(np.add, ways.astype(f)) / np.array(self.sizes, f)[:, None, None]
+        if self.rules.game.private:  # A squad is where its known members are, and with none, at home.
+            counted = (self.alive | (self.strength == 0)[self.squad_of])[:, None].astype(f)
+            ways = self.over_members(np.add, ways * counted) / self.over_members(np.add, counted)
+        else:
+            ways = self.over_members(np.add, ways.astype(f)) / np.array(self.sizes, f)[:, None, None]
         foes = self.enemies_near(cells, doctrine.vicinity).astype(f)
         worth = ~ours * f(doctrine.prize) + (~ours & (owner >= 0)) * f(doctrine.theirs)
         worth += ours * np.minimum(foes, 2) * f(doctrine.guard) - self.way(self.home, cells) * f(doctrine.central)
@@ -249,7 +257,9 @@ class Situation:
     @cached_property
     def runs_errand(self) -> Array:
         """In a raid the last squad goes for the site while the others screen it. If it falls, they take over."""
-        carries = self.over_members(np.maximum, self.senses.roster.carrying[self.senses.own]) > 0
-        chosen = (self.number == len(self.sizes) - 1) | (self.strength[-1] == 0)
-        spare = self.senses.roster.alive[self.senses.foes].sum(axis=0) <= self.doctrine.remnant
+        roster, own = self.senses.roster, self.senses.own
+        carries = self.over_members(np.maximum, roster.carrying[own] * self.alive) > 0
+        fallen = ~roster.alive[own][self._members[-1]].any(axis=0)  # Deaths are public: out of sight is not dead.
+        chosen = (self.number == len(self.sizes) - 1) | fallen
+        spare = roster.alive[self.senses.foes].sum(axis=0) <= self.doctrine.remnant
         return np.where(carries.any(axis=0), carries, chosen | spare) & (self.strength > 0)

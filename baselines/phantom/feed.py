@@ -87,8 +87,10 @@ class Feed:
 
         # The second archer of a team follows the second archer of the squad, and so on.
         team_kits = state.roster.kit[world][:, around.rules.units_of[state.team]]
-        rank = ((team_kits == around.kit[rows, None]) & (np.arange(team_kits.shape[1]) < slot[:, None])).sum(axis=1)
         alike = (members >= 0) & (queues.kit[members] == kits[:, None])
+        # Under private sight the allies' kits are unknown, so the team is taken to be dealt as the squad was.
+        peers = alike if around.rules.game.private else team_kits == around.kit[rows, None]
+        rank = (peers & (np.arange(peers.shape[1]) < slot[:, None])).sum(axis=1)
         matched = alike.any(axis=1)
         choices = np.where(matched[:, None], alike, members >= 0)
         total = choices.sum(axis=1)
@@ -103,11 +105,22 @@ class Feed:
         seat = state.worlds[world] * team_kits.shape[1] + slot
         itself = own_match & (members == seat[:, None]).any(axis=1)
         player = np.where(itself, seat, player)
+        if own_match and around.rules.game.private:
+            self._refuse_allies(seat, itself)
         joins_late = (mind.player[rows] < 0) & (state.tick[world] > 0) & (not self.recorded)
         mind.player[rows], mind.game[rows] = player, queues.games[player]
         mind.cursor[rows] = np.maximum(queues.opening[player], (queues.count[player] - 1) * joins_late)
         if itself.any():
             self._take_over(mind, rows[itself], player[itself], joins_late[itself])
+
+    def _refuse_allies(self, seat: Array, itself: Array) -> None:
+        """An ally's queue, or a history that an ally adds to, would tell a phantom where that ally is."""
+        labels = self.queues.label[[player.game == 0 for player in self.monitor.source.players]]
+        if not itself.all() or (np.bincount(labels)[self.queues.label[seat]] > 1).any():
+            raise InputError(
+                "under private sight a phantom may not watch its allies in its own match: "
+                "seat it in place of its own player, and give that player a label of its own"
+            )
 
     def _squad(self, around: Surroundings, world: Array, maps: Array, luck: Array) -> Array:
         """Live, the squad of the same world and side. Of recordings, any on the same map."""

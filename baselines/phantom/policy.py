@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.components import Remembers, blanks, pack, unpack
+from fogline.baselines.common.bot import Bot
+from fogline.baselines.common.components import blanks, pack, unpack
 from fogline.baselines.phantom.actions import Action, Repertoire
 from fogline.baselines.phantom.feed import Feed
 from fogline.baselines.phantom.history import Histories
@@ -27,7 +28,7 @@ from fogline.envs.tables.rules import Rules
 _SKIPS = 5  # States that a phantom astray may pass over in one tick
 
 
-class Phantom(Remembers):
+class Phantom(Bot):
     """A policy that mimes the players of `monitor`: all, or the character, team or label that `player` names.
 
     With an empty queue it falls back on `histories` (by default the monitor's), `oracle`, a random available Action
@@ -67,9 +68,8 @@ class Phantom(Remembers):
             self.player = stored_label(player, (owner.player for owner in self.histories))
         self.memory = Memory(**blanks({"mind": Mind}))
         self._improvisers: dict[Rules, Improviser] = {}
-        self._shown: tuple[list[str], Array, Array] | None = None
 
-    def act(self, state: TeamWorldState) -> Array:
+    def _decide(self, state: TeamWorldState) -> tuple[Array, tuple[list[str], Array, Array]]:
         around, improviser = Surroundings(state, self.seed), self._improviser(state.rules)
         repertoire, kept = improviser.repertoire, self.memory.load(state)
         mind: Mind = unpack(kept, "mind", Mind, np.ravel)
@@ -94,20 +94,18 @@ class Phantom(Remembers):
         self._keep_count(around, mind, repertoire, performing)
         pack(kept, "mind", mind, lambda values: values.reshape(state.shape))
         self.memory.store(state, kept)
-        self._shown = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
-        return actions.reshape(state.shape)
+        reasons = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
+        return actions.reshape(state.shape), reasons
 
     def explain(self, world: int = 0) -> list[dict[str, Any]]:
         """For each session of the last `act`: its Action, what chose it, and the Location that it is bound for."""
-        if self._shown is None:
-            return []
-        keys, states, sources = self._shown
-        world = whole_number("world", world, 0, len(states) - 1)
         notes = []
-        for code, source in zip(states[world], sources[world], strict=True):
-            location, action = (None, "idle") if code == NO_STATE else decode(code, keys)
-            note = {"action": action, "source": SOURCES[source]}
-            notes.append(note if location is None else {**note, "location": [location.x, location.y]})
+        for keys, states, sources in self._reasons:
+            world = whole_number("world", world, 0, len(states) - 1)
+            for code, source in zip(states[world], sources[world], strict=True):
+                location, action = (None, "idle") if code == NO_STATE else decode(code, keys)
+                note = {"action": action, "source": SOURCES[source]}
+                notes.append(note if location is None else {**note, "location": [location.x, location.y]})
         return notes
 
     def _improviser(self, rules: Rules) -> Improviser:

@@ -33,7 +33,7 @@ def fingerprints(rules: Rules) -> np.ndarray:
 
 
 class _Reader:
-    """Reads, from each team's events about its own units, what they did."""
+    """Reads, from each team's events about its own units or each session's about itself, what they did."""
 
     def __init__(self, rules: Rules, keys: list[str], kits: list[str]) -> None:
         self.rules = rules
@@ -54,6 +54,8 @@ class _Reader:
         rules, kind, team, unit = self.rules, events.kind, events.team, events.subject
         status = kind == EventKind.STATUS
         sighting = (kind == EventKind.SIGHTING) & (rules.team_of.take(unit, mode="clip") == team)
+        if rules.game.private:  # Allies who see a unit are told of it too.
+            sighting &= unit == rules.teams.first_knower[team] + events.session
         seen = dict(zip(OUTWARD, events.payload[sighting].T, strict=False))
         felt = dict(zip(INWARD, events.payload[status].T, strict=False))
         rows = events[status]

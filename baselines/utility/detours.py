@@ -64,9 +64,9 @@ def _waypoint(senses: Senses, rows: Rows) -> tuple[Array, Array]:
 
 
 def _allies(senses: Senses, rows: Rows) -> Array:
-    """(rows, cells) bool: where an ally stands."""
+    """(rows, cells) bool: where an ally is seen to stand."""
     taken, world = np.zeros((len(rows), senses.rules.num_cells), bool), senses.world[rows]
-    member, row = where(senses.roster.alive[senses.own].take(world, axis=1))
+    member, row = where(senses.members().take(world, axis=1))
     taken[row, senses.roster.cell[senses.own][member, world[row]]] = True
     taken[np.arange(len(rows)), senses.me.cell[rows]] = False
     return taken

@@ -108,7 +108,7 @@ def quarry(senses: Senses, search: Search, place: Array | None = None) -> Array:
 
     def visited(cell: Array, steps: int) -> Array:
         near = rules.path(state.board, roster.cell[own], cell)[0] <= steps
-        return (near & (roster.alive[own] > 0)).max(axis=0)
+        return (near & senses.members()).max(axis=0)
 
     # The search moves on with the next tick, so that all sessions are told the same, however they are asked.
     done = tick - search.since > np.where(visited(place, 2), _SHORTEST_LEG, _LEG)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.components import Component, Remembers, blanks, column, pack, unpack
+from fogline.baselines.common.bot import Bot
+from fogline.baselines.common.components import Component, blanks, column, pack, unpack
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
 from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
@@ -64,7 +65,7 @@ class Journey(Component):
     length = column()  # the farthest that the agent has been from it
 
 
-class UtilityPolicy(Remembers):
+class UtilityPolicy(Bot):
     """Each agent executes whichever of `actions` scores highest.
 
     Args:
@@ -89,11 +90,15 @@ class UtilityPolicy(Remembers):
         self._components = {"_choice": Choice, "_journey": Journey}
         self._components |= {system.name: system.component for system in self.orchestrator.systems}
         self.memory = Memory(self._team_blanks(), **blanks(self._components))
-        self._last: SimpleNamespace | None = None
 
-    def act(self, state: TeamWorldState) -> Array:
-        if not min(state.shape):
-            return np.zeros(state.shape, np.int64)
+    def explain(self, world: int) -> list[dict[str, Any]]:
+        """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
+        if not self._reasons:
+            raise InputError("there is nothing to explain before the first act()")
+        world = whole_number("world", world, 0, self._reasons[0].state.shape[0] - 1)
+        return [told for reasons in self._reasons for told in self._explain(reasons, world)]
+
+    def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
         senses, kept, orchestrator = Senses(state, self.seed), self.memory.load(state), self.orchestrator
         choice, journey, *data = parts = [unpack(kept, *each, senses.flat) for each in self._components.items()]
         senses.follow(self._orders(senses, kept), journey.goal, journey.length)
@@ -110,15 +115,11 @@ class UtilityPolicy(Remembers):
         for prefix, part in zip(self._components, parts, strict=True):
             pack(kept, prefix, part, lambda values: values.reshape(shape).T)
         self.memory.store(state, kept)
-        self._last = SimpleNamespace(scores=scores.reshape(-1, *shape), kept=kept, state=state)
-        return actions.reshape(shape).T.astype(np.int64, order="C")
+        reasons = SimpleNamespace(scores=scores.reshape(-1, *shape), kept=kept, state=state)
+        return actions.reshape(shape).T.astype(np.int64, order="C"), reasons
 
-    def explain(self, world: int) -> list[dict[str, Any]]:
-        """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
-        if self._last is None:
-            raise InputError("there is nothing to explain before the first act()")
-        scores, kept, names = self._last.scores, vars(self._last.kept), self.orchestrator.names
-        world = whole_number("world", world, 0, scores.shape[2] - 1)
+    def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
+        scores, kept, names = reasons.scores, vars(reasons.kept), self.orchestrator.names
         return [
             {
                 "action": names[active] if active != NO_ACTION else "dead",
@@ -129,10 +130,6 @@ class UtilityPolicy(Remembers):
                 kept["_choice.active"][world], kept["_choice.switches"][world], scores[:, :, world].T, strict=True
             )
         ]
-
-    def restore(self, saved: Any) -> None:
-        self.memory.restore(saved)
-        self._last = None
 
     def _team_blanks(self) -> dict[str, Any]:
         """What is remembered per world."""

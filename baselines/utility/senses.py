@@ -112,6 +112,13 @@ class Senses:
         """A field of the roster for `unit` (..., rows), as the agents `rows` know it."""
         return getattr(self.roster, field).take(unit.astype(np.intp) * self.worlds + self.world.take(rows))
 
+    def members(self, age: int = 0) -> Array:
+        """(members, worlds) bool: the team's living units seen within `age` ticks: under shared sight, all of them."""
+        alive = self.roster.alive[self.own] > 0
+        if not self.rules.game.private:
+            return alive
+        return alive & (self.roster.seen[self.own] >= np.maximum(self.state.tick - age, 0))
+
     def enemy_kit(self, rows: Array) -> Array:
         """(slots, rows)"""
         return self.recall("kit", self.enemies.unit.take(rows, axis=1), rows)

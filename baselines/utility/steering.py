@@ -69,7 +69,8 @@ def make_room(senses: Senses, rows: Rows, actions: Array) -> Array:
 def _queuer(senses: Senses, rows: Rows) -> Array:
     """The cell of an ally who has just stood idle a step or two short of each agent's objective, or NO_CELL."""
     roster, own = senses.roster, senses.own
-    idle = (roster.action[own] | roster.windup[own] | roster.stun[own] == IDLE) & (roster.alive[own] > 0)
+    # Under private sight an ally's action is not told and reads as idle: whoever is seen just short may be queueing.
+    idle = (roster.action[own] | roster.windup[own] | roster.stun[own] == IDLE) & senses.members()
     member, column = where(idle.take(senses.world[rows], axis=1))
     asking = rows[column]
     cell = roster.cell[own][member, senses.world[asking]]

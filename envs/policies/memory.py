@@ -16,6 +16,7 @@ class Memory:
 
     Declare each field by its starting value, whose dtype and shape it takes: `Memory(goal=np.int16(-1))`. Fields in
     `per_world` have no sessions axis. Each tick, `load` them, change or replace them, and `store` them.
+    Under private sight each session has its own `per_world` fields too, so those take a state of one session.
     """
 
     def __init__(self, per_world: dict[str, Any] | None = None, **per_session: Any) -> None:
@@ -23,7 +24,7 @@ class Memory:
         if "fresh" in self._blank:
             raise InputError("a Memory field cannot be called 'fresh': load() adds that one")
         self._per_world = set(per_world or ())
-        self._teams: dict[tuple[int, int, int], dict[str, Array]] = {}
+        self._teams: dict[tuple[int, ...], dict[str, Array]] = {}
 
     def load(self, state: TeamWorldState) -> SimpleNamespace:
         """Copies of the fields for what `state` shows, and `fresh` (worlds,): which worlds have just been blanked."""
@@ -35,7 +36,7 @@ class Memory:
         fields = {}
         for name, blank in self._blank.items():
             whole = name in self._per_world
-            fields[name] = np.array(kept[name][state._worlds if whole else rows])
+            fields[name] = np.array(kept[name][self._world_rows(state) if whole else rows])
             if len(which):
                 fields[name][which if whole else fresh] = blank
         return SimpleNamespace(**fields, fresh=blanked)
@@ -44,7 +45,7 @@ class Memory:
         kept, rows = self._kept(state), self._rows(state)
         kept["_key"][rows], kept["_tick"][rows] = _game(state), state.tick[:, None]
         for name in self._blank:
-            kept[name][state._worlds if name in self._per_world else rows] = getattr(fields, name)
+            kept[name][self._world_rows(state) if name in self._per_world else rows] = getattr(fields, name)
 
     def snapshot(self) -> Any:
         return copy.deepcopy(self._teams)
@@ -57,12 +58,20 @@ class Memory:
 
     def _kept(self, state: TeamWorldState) -> dict[str, Array]:
         shape = (state.batch_size, int(state.rules.teams.size[state.team]))
-        if (state.team, *shape) not in self._teams:
-            self._teams[state.team, *shape] = {
-                name: _filled((*shape[: 1 if name in self._per_world else 2], *blank.shape), blank)
+        private = bool(state.rules.game.private)
+        key = (state.team, *shape, private)
+        if key not in self._teams:
+            self._teams[key] = {
+                name: _filled((*shape[: 1 if name in self._per_world and not private else 2], *blank.shape), blank)
                 for name, blank in {**self._blank, "_key": np.array(-1), "_tick": np.array(0, np.int16)}.items()
             }
-        return self._teams[state.team, *shape]
+        return self._teams[key]
+
+    @staticmethod
+    def _world_rows(state: TeamWorldState) -> Any:
+        if not state.rules.game.private:
+            return state._worlds
+        return state._worlds, state._knower("per_world memory") - state.rules.knower(state.team)
 
     @staticmethod
     def _rows(state: TeamWorldState) -> tuple[Any, Any]:

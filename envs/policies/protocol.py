@@ -8,7 +8,10 @@ from fogline.envs.support.columns import Array
 
 @runtime_checkable
 class Policy(Protocol):
-    """A player. It may add `explain(world)`, and `snapshot()` with `restore(saved)`."""
+    """A player. It may add `explain(world)`, and `snapshot()` with `restore(saved)`.
+
+    Under private sight a seated policy is asked once for each session, with a state of that session alone.
+    """
 
     def act(self, state: TeamWorldState) -> Array:
         """Integer actions (worlds, sessions) for what `state` shows."""

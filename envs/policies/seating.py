@@ -1,6 +1,9 @@
 """Which policy plays which sessions of an arena, and the gathering of their actions."""
 
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,13 +20,41 @@ class Seat:
     policy: Policy
     name: str
     state: TeamWorldState
+    _told: dict[int, list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    def act(self, actions: Array, worlds: Array | None = None) -> None:
+    def act(self, actions: Array, worlds: Array | None = None, explained: int = 0) -> None:
+        """Fill in its sessions' actions. Under private sight, `explanations` can then tell of the row `explained`."""
         state = self.state
         if worlds is not None and not (wanted := worlds[state.worlds]).all():
             state = state.select(wanted)
         if min(state.shape):
-            actions[state.worlds[:, None], state.units] = ask(self.policy, self.name, state)
+            self._told.clear()
+            after = partial(self._hear, explained) if self._asked_apart and hasattr(self.policy, "explain") else None
+            actions[state.worlds[:, None], state.units] = ask(self.policy, self.name, state, after)
+
+    def explanations(self, world: int = 0) -> list[Any] | None:
+        """The policy's `explain(world)` of the last `act`, an entry per session; None if it has no `explain`."""
+        if not (explain := getattr(self.policy, "explain", None)):
+            return None
+        if not self._asked_apart:
+            return explain(world)
+        if world not in self._told:
+            raise InputError(f"under private sight, explanations({world}) must follow act(actions, explained={world})")
+        if failure := next((each for each in self._told[world] if isinstance(each, Exception)), None):
+            raise failure
+        return self._told[world]
+
+    @property
+    def _asked_apart(self) -> bool:
+        return bool(self.state.rules.game.private) and self.state.shape[1] > 1
+
+    def _hear(self, world: int) -> None:
+        """A policy explains only its last `act`, so each session's reasons are taken before the next is asked."""
+        told = self._told.setdefault(world, [])
+        try:
+            told += copy.deepcopy(self.policy.explain(world))  # type: ignore[attr-defined]
+        except Exception as error:  # It matters only to someone who asks for the explanations.
+            told.append(error)
 
 
 class Seating:
@@ -58,8 +89,21 @@ class Seating:
         return actions
 
 
-def ask(policy: Policy, name: str, state: TeamWorldState) -> Array:
-    """The policy's checked actions (worlds, sessions), or a PolicyError that names it."""
+def ask(policy: Policy, name: str, state: TeamWorldState, after: Callable[[], object] | None = None) -> Array:
+    """The policy's checked actions (worlds, sessions), or a PolicyError that names it.
+
+    Under private sight it is asked for one session at a time, so that it cannot pool their sight by accident.
+    `after` is called after each of its answers.
+    """
+    actions = np.empty(state.shape, np.int64)
+    for session, part in enumerate(state.apart()):
+        actions[:, session : session + part.shape[1]] = _checked_answer(policy, name, part)
+        if after:
+            after()
+    return actions
+
+
+def _checked_answer(policy: Policy, name: str, state: TeamWorldState) -> Array:
     try:
         given = policy.act(state)
     except PolicyError:  # It plays through another policy, which is the one to name.
