@@ -1,5 +1,8 @@
 """Views of knowledge, for learners. `slots` is always there; one of OBSERVATIONS can take its place in an arena."""
 
-from fogline.envs.observations.builtin import BuiltIn
+# Relative, because the world step's cache follows absolute imports, and would be renewed with every change to these.
+from .builtin import BuiltIn
+from .entities import Entities
+from .grid import Grid
 
-OBSERVATIONS: dict[str, type[BuiltIn]] = {}
+OBSERVATIONS: dict[str, type[BuiltIn]] = {"entities": Entities, "grid": Grid}

@@ -1,0 +1,134 @@
+"""The `entities` observation: a row for every known unit and objective, and for each of one's own skills."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
+from fogline.envs.observations.builtin import BuiltIn
+from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, ME, MOST, OBJECTIVES, SKILLS, UNITS, DictLayout
+from fogline.envs.observations.layout import MAX_PATH
+from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.viewpoint import Viewpoint, put, viewpoints
+from fogline.envs.scenario import ROLES
+from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import distance, step_of
+from fogline.envs.tables.modes import CONTROL
+from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF
+from fogline.envs.tables.rules import Rules
+
+_PARTS = {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS}
+
+
+class Entities(BuiltIn):
+    """Rows 0 to 3 of "units" are the enemy slots, 4 is the caster and 5 to 7 are the ally slots. The other enemies
+    follow, and then the other allies."""
+
+    name = "entities"
+    layout = DictLayout(_PARTS)
+
+    def bounds(self, rules: Rules) -> dict[str, Array]:
+        return _bounds(rules)
+
+    def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+        for who, sessions in viewpoints(knowledge, worlds, units):
+            cards = _cards(who)
+            for place, unit in sessions:
+                out["me"][:, place] = who.me(unit) * ME.scale
+                for key, rows in (
+                    ("units", _units(who, unit, cards, out["units"].shape[2])),
+                    ("objectives", _objectives(who, unit, out["objectives"].shape[2])),
+                    ("skills", _skills(who, unit)),
+                ):
+                    out[key][:, place] = rows * who.roster.alive[:, unit, None, None] * _PARTS[key].scale
+
+
+@lru_cache(maxsize=8)
+def _bounds(rules: Rules) -> dict[str, Array]:
+    sizes = rules.teams.size.tolist()
+    further = max(max(rules.num_units - size - ENEMY_SLOTS, 0) + max(size - 1 - ALLY_SLOTS, 0) for size in sizes)
+    goals = max(OBJECTIVE_SLOTS, rules.num_points if rules.game.mode == CONTROL else 0)
+    rows = {"me": (), "units": (FIXED_ROWS + further,), "objectives": (goals,), "skills": (SKILL_SLOTS,)}
+    return {key: np.broadcast_to(fields.bound, (*rows[key], fields.width)) for key, fields in _PARTS.items()}
+
+
+@lru_cache(maxsize=8)
+def _skill_rows(rules: Rules) -> Array:
+    """(kits, skills, fields): all but `ready` and `wait`."""
+    skills = rules.skills
+    rows = np.zeros((*skills.target.shape, SKILLS.width), np.int16)
+    put(rows, SKILLS, **{name: column for name, column in skills.columns.items() if name != "target"})
+    put(rows, SKILLS, at_enemy=skills.target == AT_ENEMY, at_ally=skills.target == AT_ALLY)
+    put(rows, SKILLS, at_self=skills.target == AT_SELF)
+    return rows
+
+
+def _cards(who: Viewpoint) -> Array:
+    """(worlds, units, fields): what all of a knower's sessions see alike. `threat` is still that to any target."""
+    rules, roster, visible = who.rules, who.roster, who.visible
+    cards, (facing_x, facing_y) = np.zeros((*visible.shape, UNITS.width), np.int16), step_of(roster.facing)
+    put(cards, UNITS, present=1, enemy=who.enemy, visible=visible, age=who.age, facing_x=facing_x, facing_y=facing_y)
+    put(cards, UNITS, health=roster.health, wounds=rules.kits.health[roster.kit] - roster.health, hurt=roster.hurt)
+    put(cards, UNITS, carrying=roster.carrying, **{name: roster.role == role for role, name in enumerate(ROLES)})
+    put(cards, UNITS, **{name: roster.columns[name] * visible for name in ("windup", "stun", "slow", "block")})
+    cooldowns = cards[..., UNITS.at.cooldown_0 :][..., :SKILL_SLOTS]
+    cooldowns[:] = np.maximum(roster.ready - who.now.tick[:, None, None], 0)
+    cooldowns[:, who.own] = roster.cooldown[:, who.own]
+
+    aims = visible & (roster.skill >= 0) & (roster.target >= 0) & np.take_along_axis(who.known, roster.target, axis=1)
+    caster = np.nonzero(aims)
+    target, skill = (caster[0], roster.target[caster]), (roster.kit[caster], roster.skill[caster])
+    damage = rules.skills.damage[skill] * (roster.windup[caster] > 0)
+    cards[*caster, UNITS.at.target_dx] = roster.x[target] - roster.x[caster]
+    cards[*caster, UNITS.at.target_dy] = roster.y[target] - roster.y[caster]
+    cards[*caster, UNITS.at.threat] = damage
+    attackers, incoming = np.zeros((2, *visible.shape), int)
+    np.add.at(attackers, target, rules.skills.target[skill] == AT_ENEMY)
+    np.add.at(incoming, target, damage)
+    put(cards, UNITS, attackers=attackers, incoming=np.minimum(incoming, MOST))
+    return cards
+
+
+def _units(who: Viewpoint, unit: int, cards: Array, count: int) -> Array:
+    rules, roster, mates, cards = who.rules, who.roster, who.rules.units_of[who.team], cards.copy()
+    x, y = roster.x[:, unit, None], roster.y[:, unit, None]
+    dx, dy, place = roster.x - x, roster.y - y, rules.place(who.now.board[:, None], rules.cell(x, y))
+    clear = rules.clear_line(place, rules.offset(dx, dy), who.now.closed[:, None])
+    exposed = cards[..., UNITS.at.facing_x] * dx + cards[..., UNITS.at.facing_y] * dy > 0
+    put(cards, UNITS, dx=dx, dy=dy, distance=distance(dx, dy), clear=clear & who.visible, exposed=exposed & who.visible)
+    cards[..., UNITS.at.threat] *= roster.target == unit
+    cards *= who.known[..., None]
+
+    def ranked(units: Array) -> Array:
+        """Their cards in the order of the target slots: in sight first, then the nearest."""
+        keys = (dx * dx + dy * dy)[:, units], ~who.visible[:, units], ~who.known[:, units]
+        return np.take_along_axis(cards, units[np.lexsort(keys)][..., None], axis=1)
+
+    enemies, allies = ranked(rules.others(mates)), ranked(np.setdiff1d(np.arange(mates.start, mates.stop), unit))
+    further = np.concatenate([enemies[:, ENEMY_SLOTS:], allies[:, ALLY_SLOTS:]], axis=1)
+    rows = np.zeros((len(cards), count, UNITS.width), np.int16)
+    starts = (0, CASTER_ROW, CASTER_ROW + 1, FIXED_ROWS)
+    for start, block in zip(
+        starts, (enemies[:, :ENEMY_SLOTS], cards[:, [unit]], allies[:, :ALLY_SLOTS], further), strict=True
+    ):
+        rows[:, start : start + block.shape[1]] = block
+    return rows
+
+
+def _objectives(who: Viewpoint, unit: int, count: int) -> Array:
+    rules, now, x, y = who.rules, who.now, who.roster.x[:, unit, None], who.roster.y[:, unit, None]
+    cell, present = now.goal_cell[:, :count], np.arange(count) < now.goals[:, None]
+    length, heading = rules.path(now.board[:, None], rules.cell(x, y), cell)
+    rows, (heading_x, heading_y) = np.zeros((*cell.shape, OBJECTIVES.width), np.int16), step_of(heading)
+    put(rows, OBJECTIVES, present=1, dx=cell % rules.side - x, dy=cell // rules.side - y)
+    put(rows, OBJECTIVES, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
+    put(rows, OBJECTIVES, owner=now.goal_owner[:, :count], progress=now.goal_progress[:, :count])
+    order = np.lexsort((length * rules.game.nearest_first, ~present))
+    return np.take_along_axis(rows * present[..., None], order[..., None], axis=1)
+
+
+def _skills(who: Viewpoint, unit: int) -> Array:
+    rows, wait = _skill_rows(who.rules)[who.roster.kit[:, unit]], who.roster.cooldown[:, unit]
+    put(rows, SKILLS, wait=wait, ready=(wait == 0) & (rows[..., SKILLS.at.cost] <= who.roster.mana[:, unit, None]))
+    return rows

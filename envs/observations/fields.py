@@ -1,0 +1,117 @@
+"""The named fields of `entities` and `grid`. Each is an integer times a scale that is the same in every scenario."""
+
+from collections import namedtuple
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.actions import TARGET_SLOTS
+from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
+from fogline.envs.observations.layout import MAX_PATH
+from fogline.envs.support.errors import unknown
+from fogline.envs.support.limits import MAX_SIDE, MAX_TICKS, MAX_UNITS
+
+MOST = 32767  # Sums of damage stop here.
+CASTER_ROW, FIXED_ROWS = ENEMY_SLOTS, ENEMY_SLOTS + TARGET_SLOTS
+PATCH_RADIUS = 5
+PATCH_SIDE = 2 * PATCH_RADIUS + 1
+IN_SIGHT, FADING = 64, 32  # A unit's mark on the grid. Out of sight it is FADING less its age, and at least 1.
+
+# unit: (the integer that is observed as 1, the largest that any scenario allows)
+_UNITS = {
+    "flag": (1, 1),
+    "half": (2, 2),
+    "mark": (IN_SIGHT, IN_SIGHT),
+    "count": (4, MAX_UNITS),
+    "cells": (8, 2 * MAX_SIDE),
+    "place": (16, MAX_SIDE),
+    "path": (16, MAX_PATH),
+    "percent": (100, 100),
+    "health": (128, 2000),
+    "mana": (64, 2000),
+    "damage": (32, MOST),
+    "timer": (2, 256),
+    "cooldown": (8, 256),
+    "wait": (16, MAX_TICKS),
+    "clock": (256, MAX_TICKS),
+    "score": (256, MOST),
+}
+
+
+class Fields:
+    """The fields along one axis, from words such as `alive`, `health:health` and, for eight values, `free:cells*8`."""
+
+    def __init__(self, text: str) -> None:
+        self.places: dict[str, int | slice] = {}
+        starts, units = [], []
+        for word in text.split():
+            word, _, count = word.partition("*")
+            name, _, unit = word.partition(":")
+            starts.append(len(units))
+            units += [_UNITS[unit or "flag"]] * int(count or 1)
+            self.places[name] = slice(starts[-1], len(units)) if count else starts[-1]
+        one, largest = np.array(units, np.float32).T
+        self.width, self.scale = len(units), 1 / one
+        self.bound = largest * self.scale
+        named: Any = namedtuple
+        self.at: Any = named("At", list(self.places))(*starts)  # as compiled code can read them
+
+
+class DictLayout(Mapping[str, int | slice]):
+    """Where each field lies under its key: `observations["me"][..., layout["me.health"]]`."""
+
+    def __init__(self, parts: Mapping[str, Fields]) -> None:
+        self._places = {f"{key}.{name}": at for key, fields in parts.items() for name, at in fields.places.items()}
+
+    def __getitem__(self, name: str) -> int | slice:
+        if name not in self._places:
+            raise KeyError(str(unknown("observation field", name, self)))
+        return self._places[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __repr__(self) -> str:
+        return f"Layout({', '.join(self)})"
+
+
+_ROLES = "guard blade archer mender"
+_COOLDOWNS = "cooldown_0:cooldown cooldown_1:cooldown cooldown_2:cooldown cooldown_3:cooldown"
+_EFFECTS = "windup:timer stun:timer slow:timer block:timer"
+
+# Up to `raid` these are runs of the features of `slots`, in their order.
+_ME = (
+    f"alive slot:count x:place y:place facing_x facing_y health:health mana:mana potions:count {_ROLES} {_COOLDOWNS} "
+    f"{_EFFECTS} lag:timer respawn:wait carrying hurt:damage on_objective "
+    "nearest_heading_x nearest_heading_y nearest_path:path "
+    "free:cells*8 door_present door_adjacent door_dx:cells door_dy:cells door_closed noise_fresh:cells noise_x noise_y "
+    "clock:clock zone:cells zone_margin:cells score:score rival_score:score allies:count enemies:count control raid "
+    "tick:clock zone_damage:damage score_share:percent rival_share:percent "
+    "max_health:health max_mana:mana mana_regen:mana dealt:damage healed:damage kills"
+)
+ME = Fields(_ME)
+UNITS = Fields(
+    "present enemy visible age:wait dx:cells dy:cells distance:cells clear facing_x facing_y exposed "
+    f"health:health wounds:health hurt:damage {_ROLES} {_COOLDOWNS} {_EFFECTS} carrying "
+    "target_dx:cells target_dy:cells threat:damage attackers:count incoming:damage"
+)
+OBJECTIVES = Fields("present dx:cells dy:cells heading_x heading_y path:path owner progress:percent")
+SKILLS = Fields(
+    "ready wait:cooldown at_enemy at_ally at_self range:cells damage:damage heal:damage cost:mana cooldown:cooldown "
+    f"{_EFFECTS} interrupt pierce"
+)
+CHANNELS = Fields("wall cover door sight ally:mark enemy:mark health:health objective:half zone")
+
+# What the `me` of `grid` has besides, from `slots`. group: (name here, slots, fields)
+SLOTTED = {
+    "enemies": ("enemy", ENEMY_SLOTS, "known visible clear dx:cells dy:cells"),
+    "allies": ("ally", ALLY_SLOTS, "present dx:cells dy:cells"),
+    "objectives": ("objective", OBJECTIVE_SLOTS, "present heading_x heading_y path:path owner progress:percent"),
+}
+GRID_ME = Fields(
+    " ".join([_ME, *(f"{name}_{word}*{slots}" for name, slots, text in SLOTTED.values() for word in text.split())])
+)

@@ -1,0 +1,119 @@
+"""The `grid` observation: channels over the cells around a unit, and a vector for what no cell shows."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from fogline.envs.observations.builtin import BuiltIn
+from fogline.envs.observations.fields import (
+    CHANNELS,
+    FADING,
+    GRID_ME,
+    IN_SIGHT,
+    PATCH_RADIUS,
+    PATCH_SIDE,
+    SLOTTED,
+    DictLayout,
+)
+from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.viewpoint import Viewpoint, feature_indices, viewpoints
+from fogline.envs.scenario import COVER, WALL
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import Rules
+
+_AT = CHANNELS.at
+_BOUNDS = {
+    "grid": np.broadcast_to(CHANNELS.bound[:, None, None], (CHANNELS.width, PATCH_SIDE, PATCH_SIDE)),
+    "me": GRID_ME.bound,
+}
+_SLOTTED = np.concatenate(
+    [
+        feature_indices(f"{group}.{word.partition(':')[0]}")
+        for group, (*_, text) in SLOTTED.items()
+        for word in text.split()
+    ]
+)
+
+
+class Grid(BuiltIn):
+    """ "grid" is (channels, y, x) in the team's frame, with the unit in the middle."""
+
+    name = "grid"
+    layout = DictLayout({"grid": CHANNELS, "me": GRID_ME})
+
+    def bounds(self, rules: Rules) -> dict[str, Array]:
+        return _BOUNDS
+
+    def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+        rules = knowledge.rules
+        everywhere, corner = np.arange(len(worlds)), _margin(rules) - PATCH_RADIUS
+        for who, sessions in viewpoints(knowledge, worlds, units):
+            patches = np.lib.stride_tricks.sliding_window_view(_whole_map(who), (PATCH_SIDE, PATCH_SIDE), axis=(2, 3))
+            for place, unit in sessions:
+                features, x, y = who.features(unit), who.roster.x[:, unit], who.roster.y[:, unit]
+                patch = patches[everywhere, :, y + corner, x + corner]
+                goal_y, goal_x = np.divmod(features[:, feature_indices("objectives.cell")[0]], rules.side)
+                near = (np.maximum(abs(goal_x - x), abs(goal_y - y)) <= PATCH_RADIUS) & (who.now.goals > 0)
+                patch[near, _AT.objective, (goal_y - y + PATCH_RADIUS)[near], (goal_x - x + PATCH_RADIUS)[near]] = 2
+                patch *= who.roster.alive[:, unit, None, None, None]
+                out["grid"][:, place] = patch * CHANNELS.scale[:, None, None]
+                out["me"][:, place] = np.hstack([who.me(unit), features[:, _SLOTTED]]) * GRID_ME.scale
+
+
+def _margin(rules: Rules) -> int:
+    """How far maps are padded, so that no patch and no line of sight leaves them."""
+    return max(PATCH_RADIUS, rules.game.reach)
+
+
+@lru_cache(maxsize=8)
+def _ground(rules: Rules) -> Array:
+    """(boards, 3, y, x), padded: walls, cover, and the distance from the zone's centre of what is no wall."""
+    padding = ((0, 0), *[(_margin(rules),) * 2] * 2)
+    terrain = np.pad(rules.terrain, padding, constant_values=WALL)
+    ring = np.pad(rules.cells.ring.reshape(rules.terrain.shape), padding)
+    return np.ascontiguousarray(np.stack([terrain == WALL, terrain == COVER, ring * (terrain != WALL)], 1), np.int16)
+
+
+@lru_cache(maxsize=8)
+def _cones(rules: Rules) -> Array:
+    """(facings, cells in view, 2): the line to each, and how far on it lies in a flat, padded map.
+
+    A cone with fewer cells than the others repeats some.
+    """
+    reach, lines = rules.game.reach, [np.flatnonzero(rules.packed.cone >> facing & 1) for facing in range(8)]
+    line = np.array([np.resize(each, max(map(len, lines))) for each in lines])
+    y, x = np.divmod(line, 2 * reach + 1)
+    return np.stack([line, (y - reach) * (rules.side + 2 * _margin(rules)) + x - reach], axis=-1).astype(np.int32)
+
+
+def _whole_map(who: Viewpoint) -> Array:
+    """(worlds, channels, y, x), padded: all that a knower's sessions see alike."""
+    rules, now, roster, margin = who.rules, who.now, who.roster, _margin(who.rules)
+    wall, cover, ring = np.moveaxis(_ground(rules)[now.board], 1, 0)
+    planes = np.zeros((len(wall), CHANNELS.width, *wall.shape[1:]), np.int16)
+    planes[:, _AT.wall], planes[:, _AT.cover], planes[:, _AT.sight] = wall, cover, rules.game.full_vision
+    planes[:, _AT.zone] = (ring > now.zone[:, None, None]) & (rules.game.zone_damage > 0)
+    flat, cell = planes.reshape(*planes.shape[:2], -1), rules.cell(roster.x, roster.y)
+
+    def padded(cell: Array) -> Array:
+        return (cell // rules.side + margin) * wall.shape[2] + cell % rules.side + margin
+
+    world, door = np.nonzero(np.arange(rules.boards.door_cell.shape[1]) < rules.boards.doors[now.board, None])
+    closed = now.closed[world] >> door & 1
+    flat[world, _AT.door, padded(rules.boards.door_cell[now.board[world], door])] = 2 * closed - 1
+    world, goal = np.nonzero(np.arange(now.goal_cell.shape[1]) < now.goals[:, None])
+    flat[world, _AT.objective, padded(now.goal_cell[world, goal])] = 1
+
+    for unit in range(who.own.start, who.own.stop):
+        lines, steps = np.moveaxis(_cones(rules)[roster.facing[:, unit]], -1, 0)
+        clear = rules.clear_line(rules.place(now.board, cell[:, unit])[:, None], lines, now.closed[:, None])
+        world, line = np.nonzero(clear & who.visible[:, unit, None])
+        flat[world, _AT.sight, padded(cell[world, unit]) + steps[world, line]] = 1
+
+    world, unit = np.nonzero(who.known)
+    spot, health, visible = padded(cell[world, unit]), roster.health[world, unit], who.visible[world, unit]
+    mark = np.where(visible, IN_SIGHT, np.maximum(FADING - who.age[world, unit], 1))
+    np.maximum.at(flat, (world, np.where(who.enemy[unit], _AT.enemy, _AT.ally), spot), mark)
+    np.maximum.at(flat, (world, _AT.health, spot), health)
+    flat[world[visible], _AT.health, spot[visible]] = health[visible]  # It hides those remembered on its cell.
+    return planes
