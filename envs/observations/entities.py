@@ -32,6 +32,12 @@ class Entities(BuiltIn):
         return _bounds(rules)
 
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+        rules = knowledge.rules
+        if len(knowledge.roster.records):
+            from fogline.envs.observations.numba.entities import write
+
+            write(knowledge, worlds, units, [out[key] for key in _PARTS], threads, _skill_rows(rules))
+            return
         for who, sessions in viewpoints(knowledge, worlds, units):
             cards = _cards(who)
             for place, unit in sessions:

@@ -46,6 +46,11 @@ class Grid(BuiltIn):
 
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         rules = knowledge.rules
+        if len(knowledge.roster.records):
+            from fogline.envs.observations.numba.grid import write
+
+            write(knowledge, worlds, units, [out["me"], out["grid"]], threads, _ground(rules), _cones(rules), _SLOTTED)
+            return
         everywhere, corner = np.arange(len(worlds)), _margin(rules) - PATCH_RADIUS
         for who, sessions in viewpoints(knowledge, worlds, units):
             patches = np.lib.stride_tricks.sliding_window_view(_whole_map(who), (PATCH_SIDE, PATCH_SIDE), axis=(2, 3))

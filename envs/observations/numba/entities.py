@@ -1,0 +1,226 @@
+"""The `entities` observation.
+
+A knower's sessions share a card for each known unit. Each copies the cards to their rows, and writes in what depends
+on where it stands.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.jit.compiler import at, inline
+from fogline.envs.jit.grid import cell_of, clear_line, spot_of
+from fogline.envs.jit.intrinsics import choose, copy, fetch_add
+from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, Roster, Situation, Slots
+from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, ME, MOST, OBJECTIVES, SKILLS, UNITS
+from fogline.envs.observations.layout import MAX_PATH
+from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, fill_me, known, run
+from fogline.envs.observations.slots import Observed
+from fogline.envs.support.columns import Array, Column, Rows, T, Table, aligned_zeros
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.support.limits import MAX_OBJECTIVES, UNIT_BITS
+from fogline.envs.tables.records import AT_ENEMY, HEADING_BITS, HEADING_MASK, Knowers, Packed
+
+_UNIT, _GOAL, _SKILL = UNITS.at, OBJECTIVES.at, SKILLS.at
+_UNIT_WIDTH, _GOAL_WIDTH, _SKILL_WIDTH = UNITS.width, OBJECTIVES.width, SKILLS.width
+_KIT_WIDTH = SKILL_SLOTS * _SKILL_WIDTH
+_REMEMBERED = 1 << 21  # Those in sight sort first.
+
+
+class Parts(NamedTuple):
+    me: Array
+    units: Array
+    objectives: Array
+    skills: Array
+
+
+class Card(Table[T]):
+    row = Column(np.int16, _UNIT_WIDTH)
+    x = y = target = Column()
+    spot = tie = Column(np.int32)  # `tie` is its sort key, less the distance
+
+
+class Scratch(NamedTuple):
+    cards: Any  # of the known enemies, and then of the known members of the team
+    card_of: Array  # by unit, or -1
+    keys: Array
+
+
+def write(knowledge: Observed, worlds: Array, units: Array, out: list[Array], threads: int, skills: Array) -> None:
+    """`out` is in the order of `Parts`, and `skills` has each kit's rows."""
+    if not out[0].size:
+        return
+    targets, count = Parts._make(map(by_session, out)), knowledge.rules.num_units
+    widths = tuple(target.shape[1] for target in targets)
+
+    def arguments() -> tuple[Any, ...]:
+        rows = Parts._make(np.split(aligned_zeros(sum(widths), np.int16), np.cumsum(widths[:-1])))
+        card_of, keys = aligned_zeros((2, count + MAX_OBJECTIVES), np.int64)
+        return skills, targets, _scales(widths), rows, Scratch(aligned_zeros(count, Card.dtype), card_of, keys)
+
+    run(observe_entities, knowledge, worlds, units, threads, arguments)
+
+
+@lru_cache(maxsize=8)
+def _scales(widths: tuple[int, ...]) -> Parts:
+    return Parts._make(map(np.resize, (ME.scale, UNITS.scale, OBJECTIVES.scale, SKILLS.scale), widths))
+
+
+def observe_entities(
+    rules: Packed, job: Job, skills: Array, out: Parts, scales: Parts, rows: Parts, scratch: Scratch
+) -> None:
+    while True:
+        first = fetch_add(job.claimed, WORLDS_AT_ONCE)
+        if first >= len(job.worlds):
+            return
+        for number in range(first, min(first + WORLDS_AT_ONCE, len(job.worlds))):
+            world, enemies, everyone = at(job.worlds[at(number)]), 0, 0
+            for place in range(len(job.units)):
+                unit, knower = job.units[at(place)], at(job.knowers[at(place)])
+                who, now, roster = rules.knowers[knower], job.situation[world, knower], job.roster[world, knower]
+                if place == 0 or job.knowers[at(place)] != job.knowers[at(place - 1)]:
+                    enemies, everyone = _deal_cards(rules, who, now, roster, scratch)
+                me = roster[at(unit)]
+                fill_me(rules, now, me, job.felt[world, at(unit)], job.features[world, at(unit)], rows.me)
+                blank(rows.units)
+                blank(rows.objectives)
+                if me.alive:
+                    _skills(skills, me, rows.skills)
+                    _objectives(rules, now, me, scratch.keys, rows.objectives)
+                    _units(
+                        rules, who, now, unit, me, job.slots[world, at(unit)], enemies, everyone, scratch, rows.units
+                    )
+                else:
+                    blank(rows.skills)
+                session = at(number * len(job.units) + place)
+                emit(out.me[session], rows.me, scales.me)
+                emit(out.skills[session], rows.skills, scales.skills)
+                emit(out.objectives[session], rows.objectives, scales.objectives)
+                emit(out.units[session], rows.units, scales.units)
+
+
+@inline
+def _deal_cards(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], scratch: Scratch) -> tuple[int, int]:
+    """Returns the number of known enemies, and of all known units."""
+    team, cards, card_of = rules.teams[at(who.team)], scratch.cards, scratch.card_of
+    enemies = count = 0
+    for turn in range(len(roster)):  # Counted on from the team, as ties in the slots are.
+        u = team.first + team.size + turn
+        u, enemy = choose(u < len(roster), u, u - len(roster)), turn < len(roster) - team.size
+        card_of[at(u)] = -1
+        if known(rules.game[0], now, roster[at(u)]):
+            _card(rules, now, roster[at(u)], 0 <= u - who.first < who.size, cards[at(count)])
+            cards[at(count)].row[_UNIT.enemy] = enemy
+            cards[at(count)].tie += count
+            card_of[at(u)] = count
+            enemies, count = enemies + enemy, count + 1
+    for u in range(len(roster)):
+        unit = roster[at(u)]
+        if (unit.skill >= 0) & (unit.target >= 0) & (unit.seen == now.tick) & (card_of[at(u)] >= 0):
+            if card_of[at(unit.target)] < 0:
+                continue
+            card, aim = cards[at(card_of[at(u)])], cards[at(card_of[at(unit.target)])]
+            skill = rules.skills[at(unit.kit), at(unit.skill)]
+            damage = choose(unit.windup > 0, skill.damage, 0)
+            card.target, card.row[_UNIT.threat] = unit.target, damage
+            card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = aim.x - card.x, aim.y - card.y
+            aim.row[_UNIT.attackers] += skill.target == AT_ENEMY
+            aim.row[_UNIT.incoming] = min(aim.row[_UNIT.incoming] + damage, MOST)
+    return enemies, count
+
+
+@inline
+def _card(rules: Packed, now: Situation, unit: Roster, own: bool, card: Card) -> None:
+    row, age = card.row, now.tick - unit.seen
+    visible = choose(age == 0, -1, 0)
+    card.x, card.y, card.spot, card.target = unit.x, unit.y, spot_of(rules.game[0], unit), -1
+    card.tie = _REMEMBERED & ~visible
+    blank(row)
+    row[_UNIT.present], row[_UNIT.visible], row[_UNIT.age] = 1, visible & 1, age
+    row[_UNIT.facing_x], row[_UNIT.facing_y] = DX[at(unit.facing)], DY[at(unit.facing)]
+    row[_UNIT.health], row[_UNIT.wounds] = unit.health, rules.kits[at(unit.kit)].health - unit.health
+    row[_UNIT.hurt], row[_UNIT.carrying], row[at(_UNIT.guard + unit.role)] = unit.hurt, unit.carrying, 1
+    row[_UNIT.windup], row[_UNIT.stun] = unit.windup & visible, unit.stun & visible
+    row[_UNIT.slow], row[_UNIT.block] = unit.slow & visible, unit.block & visible
+    if own:
+        copy(row, _UNIT.cooldown_0, unit.cooldown, 0, SKILL_SLOTS)
+    else:
+        for slot in range(SKILL_SLOTS):
+            row[_UNIT.cooldown_0 + slot] = max(unit.ready[slot] - now.tick, 0)
+
+
+@inline
+def _units(
+    rules: Packed,
+    who: Knowers,
+    now: Situation,
+    unit: int,
+    me: Roster,
+    slots: Slots,
+    enemies: int,
+    everyone: int,
+    scratch: Scratch,
+    out: Array,
+) -> None:
+    game, cards, keys = rules.game[0], scratch.cards, scratch.keys
+    origin, lines = len(rules.relative) // 2 - spot_of(game, me), rules.sight[at(now.board), cell_of(game, me)]
+    further_enemies = max(len(cards) - rules.teams[at(who.team)].size - ENEMY_SLOTS, 0)
+    for n in range(everyone):
+        keys[at(n)] = rules.relative[at(origin + cards[at(n)].spot)].key + cards[at(n)].tie
+    for n in range(everyone):
+        card = cards[at(n)]
+        relative, visible = rules.relative[at(origin + card.spot)], card.row[_UNIT.visible]
+        # The slots spare a look into the sight table, which is seldom in the cache.
+        if n < enemies:
+            rank = _rank(keys, 0, enemies, n)
+            row, slotted = choose(rank < ENEMY_SLOTS, rank, FIXED_ROWS + rank - ENEMY_SLOTS), rank < ENEMY_SLOTS
+            clear = slots.enemy_clear[at(min(rank, ENEMY_SLOTS - 1))] > 0
+        else:
+            rank = _rank(keys, enemies, everyone, n)  # The caster is the nearest.
+            slotted = rank <= ALLY_SLOTS
+            row = CASTER_ROW + rank + choose(slotted, 0, further_enemies)
+            clear = (rank == 0) | (slots.ally_clear[at(min(max(rank, 1), ALLY_SLOTS) - 1)] > 0)
+        if not slotted:
+            clear = clear_line(lines, relative.offset, now.closed)
+        base, dx, dy = row * _UNIT_WIDTH, card.x - me.x, card.y - me.y
+        copy(out, base, card.row, 0, _UNIT_WIDTH)
+        out[at(base + _UNIT.dx)], out[at(base + _UNIT.dy)] = dx, dy
+        out[at(base + _UNIT.distance)], out[at(base + _UNIT.clear)] = relative.distance, clear & visible
+        out[at(base + _UNIT.exposed)] = (card.row[_UNIT.facing_x] * dx + card.row[_UNIT.facing_y] * dy > 0) & visible
+        out[at(base + _UNIT.threat)] = choose(card.target == unit, card.row[_UNIT.threat], 0)
+
+
+@inline
+def _rank(keys: Array, first: int, last: int, n: int) -> int:
+    """How many of some distinct keys are less than the nth. Counting never branches, so for so few it beats a sort."""
+    rank = 0
+    for other in range(first, last):
+        rank += keys[at(other)] < keys[at(n)]
+    return rank
+
+
+@inline
+def _objectives(rules: Packed, now: Situation, me: Roster, keys: Array, out: Array) -> None:
+    game, paths, here = rules.game[0], rules.paths[at(now.board)], cell_of(rules.game[0], me)
+    for goal in range(now.goals):
+        keys[at(goal)] = (
+            paths[at(now.goal_cell[at(goal)]), here] >> HEADING_BITS << UNIT_BITS
+        ) * game.nearest_first + goal
+    for goal in range(now.goals):
+        cell, row = now.goal_cell[at(goal)], out[at(_rank(keys, 0, now.goals, goal) * _GOAL_WIDTH) :]
+        entry, y = paths[at(cell), here], np.uint32(cell) // np.uint32(game.side)
+        row[_GOAL.present], row[_GOAL.dx], row[_GOAL.dy] = 1, cell - np.int32(y) * game.side - me.x, np.int32(y) - me.y
+        row[_GOAL.heading_x], row[_GOAL.heading_y] = DX[at(entry & HEADING_MASK)], DY[at(entry & HEADING_MASK)]
+        row[_GOAL.path] = min(entry >> HEADING_BITS, MAX_PATH)
+        row[_GOAL.owner], row[_GOAL.progress] = now.goal_owner[at(goal)], now.goal_progress[at(goal)]
+
+
+@inline
+def _skills(skills: Array, me: Roster, out: Array) -> None:
+    copy(out, 0, skills, me.kit * _KIT_WIDTH, _KIT_WIDTH)
+    for slot in range(SKILL_SLOTS):
+        wait, cost = me.cooldown[slot], skills[at(me.kit), slot, _SKILL.cost]
+        out[slot * _SKILL_WIDTH + _SKILL.wait] = wait
+        out[slot * _SKILL_WIDTH + _SKILL.ready] = (wait == 0) & (cost <= me.mana)

@@ -1,0 +1,111 @@
+"""What the twins of `entities` and `grid` share: the `me` vector, writing rows out, and running on threads."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fogline.envs.jit.compiler import at, entry_point, inline, signed
+from fogline.envs.jit.intrinsics import copy, stream_products
+from fogline.envs.jit.workers import Offer, post
+from fogline.envs.knowledge.records import NEVER, Felt, Roster, Situation
+from fogline.envs.observations.fields import ME
+from fogline.envs.observations.layout import GAME, NEAREST, TERRAIN
+from fogline.envs.observations.slots import Observed
+from fogline.envs.support.columns import Array, aligned_zeros
+from fogline.envs.tables.records import Game, Packed
+
+WORLDS_AT_ONCE = 8  # that a thread claims
+_UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
+_ME = ME.at
+_BODY, _PATH = _ME.nearest_heading_x, _ME.free - _ME.nearest_heading_x
+_AROUND, _GAME = _ME.clock - _ME.free, _ME.tick - _ME.clock
+_compiled: dict[Callable[..., None], Callable[..., None]] = {}
+_compiling = threading.Lock()
+
+
+class Job(NamedTuple):
+    """The records of the knowledge, the worlds and units to observe, and how many of those worlds are claimed."""
+
+    situation: Any
+    roster: Any
+    felt: Any
+    slots: Any
+    features: Array
+    worlds: Array
+    units: Array
+    knowers: Array  # of those units
+    claimed: Array
+
+
+def run(
+    kernel: Callable[..., None],
+    knowledge: Observed,
+    worlds: Array,
+    units: Array,
+    threads: int,
+    arguments: Callable[[], tuple[Any, ...]],
+) -> None:
+    """Call `kernel(rules, job, *arguments())` on each thread. The arguments must always be of the same types."""
+    tables = (knowledge.situation, knowledge.roster, knowledge.felt, knowledge.slots)
+    features = knowledge.views.records.view(np.int16).reshape(knowledge.views.features.shape)
+    chosen = (np.array(each, np.intp) for each in (worlds, units, knowledge.rules.knower_of[units]))
+    job = Job._make([*(table.records for table in tables), features, *chosen, aligned_zeros(1, np.int64)])
+    count = max(1, min(threads, len(worlds) * len(units) // _UNITS_PER_THREAD))
+    mine, *others = ((knowledge.rules._compiled, job, *arguments()) for _ in range(count))
+    if kernel not in _compiled:
+        with _compiling:
+            _compiled[kernel] = _compiled.get(kernel) or entry_point(kernel, mine)
+    offers = [Offer(_compiled[kernel], other) for other in others]
+    try:
+        post(offers)
+        _compiled[kernel](*mine)
+    finally:
+        for offer in offers:
+            offer.withdraw()
+
+
+def by_session(array: Array) -> Array:
+    """A view of (worlds, units, ...) with one row of values for each."""
+    assert array.flags.c_contiguous
+    return array.reshape(array.shape[0] * array.shape[1], -1)
+
+
+@inline
+def known(game: Game, now: Situation, unit: Roster) -> bool:
+    return (unit.alive > 0) & (unit.seen != NEVER) & (now.tick - unit.seen <= game.memory)
+
+
+@inline
+def fill_me(rules: Packed, now: Situation, me: Roster, felt: Felt, features: Array, out: Array) -> None:
+    game, kit, alive = rules.game[0], rules.kits[at(me.kit)], me.alive
+    copy(out, 0, features, 0, _BODY)
+    copy(out, _ME.nearest_heading_x, features, NEAREST.heading_x, _PATH)
+    copy(out, _ME.free, features, TERRAIN.free, _AROUND)
+    copy(out, _ME.clock, features, GAME.clock, _GAME)
+    out[_ME.tick], out[_ME.zone_damage] = now.tick, game.zone_damage
+    out[_ME.score_share] = min(at(features[GAME.score] * 100) // at(game.score_limit), at(100))
+    out[_ME.rival_share] = min(at(features[GAME.rival_score] * 100) // at(game.score_limit), at(100))
+    out[_ME.max_health], out[_ME.max_mana] = kit.health * alive, kit.mana * alive
+    out[_ME.mana_regen], out[_ME.kills] = kit.mana_regen * alive, felt.kills * alive
+    out[_ME.dealt], out[_ME.healed] = felt.dealt * alive, felt.healed * alive
+
+
+@inline
+def emit(target: Array, integers: Array, scale: Array) -> None:
+    """`target[:] = integers * scale`. The whole cache lines within it go straight to memory."""
+    first = min(-signed(target.ctypes.data) >> 2 & 15, len(target))
+    last = first + (len(target) - first & -16)
+    for value in range(first):
+        target[at(value)] = np.float32(integers[at(value)]) * scale[at(value)]
+    for value in range(first, last, 16):
+        stream_products(target, integers, scale, value)
+    for value in range(last, len(target)):
+        target[at(value)] = np.float32(integers[at(value)]) * scale[at(value)]
+
+
+@inline
+def blank(values: Array) -> None:
+    for value in range(len(values)):
+        values[at(value)] = 0
