@@ -82,15 +82,14 @@ def play(
 class _Match:
     def __init__(self, arena: Arena, team: int, slot: int, opponent: Any, allies: Any, size: int) -> None:
         self.arena, self.player = arena, KeyboardPlayer()
-        # A seating each, so that a policy which has several seats explains each before it acts for the next.
-        self.seatings: list[Seating] = []
-        mine = self._seat(self.player, team, [slot])
+        self.seating = Seating(arena)
+        mine = self.seating.seat(self.player, team, [slot])
         if len(arena.teams[team].sessions) > 1:
-            self._seat(allies, team, np.arange(len(arena.teams[team].sessions)) != slot)
+            self.seating.seat(allies, team, np.arange(len(arena.teams[team].sessions)) != slot)
         for other in arena.teams:
             if other.id != team:
-                self._seat(opponent, other.id, None)
-        names = {int(unit): seat.name for each in self.seatings for seat in each.seats for unit in seat.state.units}
+                self.seating.seat(opponent, other.id)
+        names = {int(unit): seat.name for seat in self.seating.seats for unit in seat.state.units}
         self.recorder = Recorder(arena, players=[names[unit] for unit in range(arena.num_units)])
         self.state = mine.state
         self.screen = Screen(Renderer(arena, team=team, size=size), self.state, self.player)
@@ -116,10 +115,6 @@ class _Match:
             for event in pygame.event.get():
                 self._handle(event)
             pygame.time.wait(20)
-
-    def _seat(self, policy: Any, team: int, sessions: Any) -> Any:
-        self.seatings.append(Seating(self.arena))
-        return self.seatings[-1].seat(policy, team, sessions)
 
     def _handle(self, event: Any) -> None:
         pygame = load_pygame()
@@ -148,11 +143,10 @@ class _Match:
     def _tick(self) -> None:
         self.next_tick = time.monotonic() + 1 / (self.pace or _UNATTENDED_PACE)
         actions = np.zeros((1, self.arena.num_units), np.int64)
-        for seating in self.seatings:
-            seating.act(actions)
-            seat = seating.seats[0]
-            if explain := getattr(seat.policy, "explain", None):
-                self.recorder.explain(seat.state.team, explain(0), seat.state.slots)
+        for seat in self.seating.seats:  # A policy that has several seats explains each before it acts for the next.
+            seat.act(actions)
+            if (told := seat.explanations(0)) is not None:
+                self.recorder.explain(seat.state.team, told, seat.state.slots)
         self.arena.step(actions)
         self.screen.new_tick()
 

@@ -49,6 +49,8 @@ def make_room(senses: Senses, rows: Rows, actions: Array) -> Array:
     if senses.team_size == 1:
         return actions
     queuer = _queuer(senses, rows)
+    if senses.rules.game.private:  # It is only a guess then, and not worth a tick of work.
+        queuer[actions == INTERACT] = NO_CELL
     in_doorway = senses.kits.doorway.take(senses.place[rows]) & (senses.allies.present[0, rows] > 0)
     in_the_way = (in_doorway | (queuer != NO_CELL)).nonzero()[0]
     if len(in_the_way):

@@ -51,3 +51,61 @@ def test_memory_follows_worlds_through_selections_and_forgets_finished_games(are
         counts.append(fields.calls.tolist())
         arena.step(np.zeros((3, 6), int))
     assert counts == [[1, 1, 1], [2, 2], [3], [2, 4, 3], [1, 1, 1]]
+
+
+class Roll:
+    """Reads what only one session's state has, and keeps its notes in one list."""
+
+    def __init__(self):
+        self.notes = [{}]
+
+    def act(self, state):
+        self.known = (state.roster.seen >= 0).sum(axis=1)
+        self.notes[0]["slot"] = state.slots.item()
+        return np.full(state.shape, 1 + state.slots.item())
+
+    def explain(self, world):
+        self.notes[0]["world"] = world
+        return self.notes
+
+
+def private_seating():
+    arena = envs.Arena("skirmish", 2, vision="private", backend="numpy")
+    arena.reset(seed=0)
+    return envs.Seating(arena)
+
+
+def test_under_private_sight_any_policy_is_asked_and_heard_once_per_session():
+    seating = private_seating()
+    seat, silent = seating.seat(Roll(), 0, sessions=[2, 0]), seating.seat("idle", 1)
+    actions = seating.act()
+    assert actions.tolist() == [[1, 0, 3, 0, 0, 0]] * 2
+    assert seat.explanations(0) == [{"slot": 2, "world": 0}, {"slot": 0, "world": 0}]
+    assert silent.explanations(0) is None
+    with pytest.raises(envs.InputError, match="explained=1"):
+        seat.explanations(1)
+    seat.act(actions, explained=1)
+    assert seat.explanations(1) == [{"slot": 2, "world": 1}, {"slot": 0, "world": 1}]
+
+
+def test_under_private_sight_a_broken_explain_stops_only_those_who_ask_for_it():
+    seating, policy = private_seating(), Roll()
+    policy.explain = lambda world: 1 / 0
+    seat = seating.seat(policy, 0)
+    assert seating.act()[0, :3].tolist() == [1, 2, 3]
+    with pytest.raises(ZeroDivisionError):
+        seat.explanations(0)
+
+
+def test_under_private_sight_each_session_has_its_own_memory_of_a_world():
+    seating = private_seating()
+    seating.arena.step(seating.act())
+    team, memory = seating.arena.teams[1].world_state, envs.Memory(per_world={"plan": -1})
+    first, second, _ = team.apart()
+    kept = memory.load(second)
+    kept.plan[:] = [7, 8]
+    memory.store(second, kept)
+    memory.store(first, memory.load(first))
+    assert (memory.load(first).plan.tolist(), memory.load(second.select([1, 0])).plan.tolist()) == ([-1, -1], [8, 7])
+    with pytest.raises(envs.InputError, match=r"state\.apart\(\)"):
+        memory.load(team)
