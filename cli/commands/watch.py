@@ -31,7 +31,9 @@ class Args:
     policy_seed: int | None = None
     """Seeds the policies. To see a game of `fogline eval` again, give the --seed of that run. Without it, 0."""
     team: str | None = None
-    """Show only what the team of this name knows. The viewer can switch between all views."""
+    """Show only what the team of this name knows, or a unit such as red_1. The viewer can switch between all views."""
+    session: int | None = None
+    """With --team: show only what the unit at this place in the team knows, which differs under --vision private."""
     size: int = 480
     """A GIF's width, in pixels."""
     maps: Maps = None
@@ -47,7 +49,7 @@ def run(args: Args) -> None:
     game = {name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "vision", "backend")}
     sources = [os.path.expanduser(source) for source in args.policies]
     with recording_to(args.oracle) as recorder:
-        replay = watch(sources, args.out, team=args.team, size=args.size, **game)
+        replay = watch(sources, args.out, team=args.team, session=args.session, size=args.size, **game)
         if recorder is not None:
             recorder.learn(replay)
     print(f"{replay}\nwrote {args.out}")

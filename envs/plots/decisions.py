@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.actions import action_key
-from fogline.envs.render.scenery import viewed_team
+from fogline.envs.render.views import viewed_team
 from fogline.envs.replay import Replay
 from fogline.envs.support.errors import InputError, unknown, whole_number
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fogline.envs.render.backdrop import Backdrop
-from fogline.envs.render.scenery import viewed_team
 from fogline.envs.render.style import PALETTE
+from fogline.envs.render.views import viewed_team
 from fogline.envs.replay import Replay
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError

@@ -48,6 +48,12 @@ class Backdrop:
     sight_half_angle: float  # radians
     time_limit: int
     scored: bool  # whether the score, or else the number alive, tells who leads
+    private: bool  # whether each session has a view of its own
+
+    def seer(self, team: int, session: int | None, letters: int | None = None) -> str:
+        """Whose view it is, with at most so many letters of the team's name."""
+        name = self.teams[team].name[:letters]
+        return name if not self.private else f"all of {name} together" if session is None else f"{name}_{session}"
 
 
 def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdrop:
@@ -73,4 +79,5 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
         sight_half_angle=math.radians(scenario.sight.cone / 2),
         time_limit=scenario.clock,
         scored=rules.game.mode == CONTROL,
+        private=bool(rules.game.private),
     )

@@ -170,7 +170,7 @@ class Painter:
         counts = scene.scores if self.backdrop.scored else scene.alive
         words = [(f"{team.name[:12]}  {count}", team.color) for team, count in zip(teams, counts, strict=True)]
         if scene.team is not None:
-            words.append((f"seen by {teams[scene.team].name[:12]}", PALETTE["quiet"]))
+            words.append((f"seen by {self.backdrop.seer(scene.team, scene.session, 12)}", PALETTE["quiet"]))
         needed = sum(lettering(text, 15, color).get_width() + 22 for text, color in words)
         size, left = 15 * min(1, max(room, 1) / needed), 10.0
         for text, color in words:

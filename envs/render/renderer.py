@@ -7,9 +7,10 @@ from fogline.envs.render.backdrop import Cell
 from fogline.envs.render.painter import Painter, checked_size
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.render.pictures import FPS
-from fogline.envs.render.scene import Scene
-from fogline.envs.render.scenery import Scenery, viewed_team
+from fogline.envs.render.scene import Scene, pooled
+from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.text import scene_text
+from fogline.envs.render.views import checked_view
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
 if TYPE_CHECKING:
@@ -21,18 +22,27 @@ RENDER_MODES = ("human", "rgb_array", "ansi")
 class Renderer:
     """Shows one world of an arena: all of it, or only what `team` (a Team ID or a name) knows.
 
+    With `session`, a place in the team, or with a unit's name such as "red_1" for `team`, it shows what that unit
+    knows. Under private sight a team's view is what its sessions know together.
     Every view is in the map's own frame, north up. `size` is the most pixels along the map's longer side.
     """
 
     def __init__(
-        self, arena: Arena, world: int = 0, team: int | str | None = None, size: int = 640, title: str = "Fogline"
+        self,
+        arena: Arena,
+        world: int = 0,
+        team: int | str | None = None,
+        size: int = 640,
+        title: str = "Fogline",
+        session: int | None = None,
     ) -> None:
         self.arena, self.title = arena, title
         self.world = whole_number("world", world, 0, arena.num_worlds - 1)
-        self.team = viewed_team(arena.scenario, team)
+        self.team, self.session = checked_view(arena.scenario, team, session)
         self.size = checked_size(size)
         self._scenery: Scenery | None = None
         self._painter: Painter | None = None
+        self._pooled: Scene | None = None
         self._clock: Any = None  # while the window is open
         self._dismissed = False
 
@@ -73,7 +83,7 @@ class Renderer:
         self.arena._require_started("render")
         game_map = int(self.arena.teams[self.team or 0].world_state.map[self.world])
         if self._scenery is None or self._scenery.map != game_map:
-            self._scenery, self._painter = Scenery(self.arena.rules, game_map), None
+            self._scenery, self._painter, self._pooled = Scenery(self.arena.rules, game_map), None, None
         return self._scenery
 
     def _current_painter(self) -> Painter:
@@ -84,7 +94,12 @@ class Renderer:
     def _scene(self) -> Scene:
         if self.team is None:
             return self._current_scenery().truth(self.arena.world, self.world)
-        return self._current_scenery().knowledge(self.arena.teams[self.team].world_state.select(self.world))
+        scenery, state = self._current_scenery(), self.arena.teams[self.team].world_state
+        scenes = [scenery.knowledge(each) for each in state.select(self.world, self.session).apart()]
+        if self.session is not None or not scenery.backdrop.private:
+            return scenes[0]
+        self._pooled = pooled(scenes, self._pooled)
+        return self._pooled
 
     def _show(self, picture: "Surface") -> None:
         pygame = load_pygame()

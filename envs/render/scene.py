@@ -1,6 +1,7 @@
 """What there is to draw, as plain data in the map's frame, for the window, the text view and the HTML viewer."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,10 +28,10 @@ class Figure(NamedTuple):
     stunned: bool = False
     slowed: bool = False
     carrying: bool = False
-    # Only a unit's own team knows these.
+    # Only a unit's own team knows these, and under private sight only the unit.
     mana: int | None = None
     potions: int | None = None
-    cooldowns: list[int] | None = None
+    cooldowns: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Site:
 
 @dataclass(frozen=True)
 class Scene:
-    """One tick, as one team knows it or (team None) as it is."""
+    """One tick, as one team or session knows it or (team None) as it is."""
 
     tick: int
     team: int | None
@@ -64,10 +65,38 @@ class Scene:
     noises: dict[int, int]  # by unit: the direction in which it heard something
     outcome: str = ""  # a few words, once the game is over
     winner: int = -1
+    session: int | None = None  # under private sight: whose view it is, if not all the team's
+    doors_seen: tuple[bool, ...] = ()  # per door: whether it is in sight now
+
+
+def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
+    """What a team's sessions know together, from a scene of each. `earlier` is the last such scene."""
+    figures = [figure for scene in scenes for figure in scene.figures]
+    figures.sort(key=lambda figure: (figure.unit, -figure.age, figure.mana is not None, figure.target))
+    changes: Counter[int] = Counter()
+    for scene in scenes:
+        changes.update(scene.changes)
+
+    def is_open(door: int) -> bool:
+        # A session doesn't know when it saw a door, so where memories differ, the door stays as it was shown.
+        beliefs = {s.open[door] for s in scenes if s.doors_seen[door]} or {s.open[door] for s in scenes}
+        return earlier.open[door] if earlier and len(beliefs) > 1 else any(beliefs)
+
+    return replace(
+        scenes[0],
+        session=None,
+        figures=tuple({figure.unit: figure for figure in figures}.values()),  # the best known of each
+        open=tuple(map(is_open, range(len(scenes[0].open)))),
+        doors_seen=tuple(map(any, zip(*(scene.doors_seen for scene in scenes), strict=True))),
+        sites=tuple(max(same, key=lambda s: s.progress) for same in zip(*(s.sites for s in scenes), strict=True)),
+        visible=np.any(np.array([scene.visible for scene in scenes]), axis=0),
+        changes={unit: amount for unit, amount in changes.items() if amount},
+        noises={unit: direction for scene in scenes for unit, direction in scene.noises.items()},
+    )
 
 
 def with_fallen(scenes: Iterable[Scene]) -> Iterator[Scene]:
-    """A team's scenes, with a mark for each enemy that was in sight until it died. The team's state forgets those."""
+    """A view's scenes, with a mark for each unit that was in sight until it died. Knowledge forgets those."""
     earlier: tuple[Figure, ...] = ()
     for scene in scenes:
         gone = set(scene.dead) - {figure.unit for figure in scene.figures}

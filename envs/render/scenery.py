@@ -1,4 +1,4 @@
-"""Turns the truth, or what one team knows, into a Scene."""
+"""Turns the truth, or what one team or session knows, into a Scene."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.arena.checks import checked_team
 from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.render.backdrop import backdrop_of
 from fogline.envs.render.scene import Figure, Scene, Site
-from fogline.envs.scenario import Scenario
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import CONTROL, RAID
 from fogline.envs.tables.rules import Rules
@@ -20,11 +18,7 @@ from fogline.envs.world.records import World
 
 _SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "block", "stun", "slow", "carrying")
 _PRIVATE = ("mana", "potions", "cooldown")
-
-
-def viewed_team(scenario: Scenario, team: int | str | None) -> int | None:
-    """The Team ID of a view. None, the all-seeing one, stays None."""
-    return None if team is None else checked_team(scenario, team)
+_SENSED = ("alive", "seen", "hurt", "heard", "heard_direction")
 
 
 class Scenery:
@@ -63,10 +57,11 @@ class Scenery:
         )
 
     def knowledge(self, state: TeamWorldState, events: Events | None = None) -> Scene:
-        """What the team knows in the first world that `state` shows. Its `events` of this tick add detail to hits."""
+        """What one of `state.apart()` knows in its first world. Its `events` of this tick add detail to hits."""
         rules, team, tick = self.rules, state.team, int(state.tick[0])
-        turn, own = int(rules.teams.turn[team]), range(rules.num_units)[rules.units_of[team]]
-        known = {name: getattr(state.roster, name)[0] for name in dir(state.roster)}
+        session, roster = int(state.slots[0]) if rules.game.private else None, state.roster
+        turn, own = int(rules.teams.turn[team]), range(rules.num_units)[rules.own(rules.knower(team, session))]
+        known = {name: getattr(roster, name)[0] for name in (*_SHOWN, *_PRIVATE, *_SENSED)}
         known["x"], known["y"] = rules.from_frame(team, known["x"], known["y"])
         known["facing"] = (known["facing"] - turn) & 7
         units = {name: column.tolist() for name, column in known.items()}
@@ -76,7 +71,8 @@ class Scenery:
             if seen != NEVER and tick - seen <= rules.game.memory
         )
         doors = rules.frames.door_in[self.map, team, : len(self.backdrop.doors)].tolist()
-        is_open = tuple(not int(state.closed[0]) >> door & 1 for door in doors)
+        closed, doors_seen = int(state.closed[0]), int(state.doors_seen[0])
+        is_open = tuple(not closed >> door & 1 for door in doors)
         order = rules.frames.objective_in[self.map, team, : len(self._objectives)].tolist()
         points = [(int(state.points.owner[0, at]), team, int(state.points.progress[0, at])) for at in order]
         site = order.index(state.site[0]) if rules.game.mode == RAID else -1
@@ -97,6 +93,8 @@ class Scenery:
             noises={u: (units["heard_direction"][u] - turn) & 7 for u in own if units["heard"][u] == tick},
             outcome="" if not state.ended[0] else "Game over" if winner is None else self.verdict(winner),
             winner=-1 if winner is None else winner,
+            session=session,
+            doors_seen=tuple(bool(doors_seen >> door & 1) for door in doors),
             **self._census(units["alive"]),
         )
 
@@ -150,20 +148,21 @@ class Scenery:
 
 
 def _figure(units: Mapping[str, list[Any]], unit: int, age: int, own: bool) -> Figure:
-    x, y, facing, kit, health, skill, windup, target, *states = (units[name][unit] for name in _SHOWN)
+    x, y, facing, kit, health, skill, windup, target, *states = [units[name][unit] for name in _SHOWN]
     if age:
         return Figure(unit, x, y, facing, kit, health, age=age)
     block, stun, slow, carrying = map(bool, states)
-    mana, potions, cooldowns = (units[name][unit] if own else None for name in _PRIVATE)
+    inward = (units["mana"][unit], units["potions"][unit], tuple(units["cooldown"][unit])) if own else (None,) * 3
     place = (unit, x, y, facing, kit, health, health > 0, age)
-    return Figure(*place, skill, windup, target, block, stun, slow, carrying, mana, potions, cooldowns)
+    return Figure(*place, skill, windup, target, block, stun, slow, carrying, *inward)
 
 
 def _felt(events: Events, targets: list[int]) -> Counter[int]:
     """Each unit's change of health, as far as a team's own hits tell."""
     amounts: Counter[int] = Counter()
-    for hit in events[events.kind == EventKind.HIT]:
-        amounts[hit.subject] += hit.payload["healed"] - hit.payload["taken"]
-        if targets[hit.subject] >= 0:
-            amounts[targets[hit.subject]] -= hit.payload["dealt"]
+    hits = events[events.kind == EventKind.HIT]
+    for unit, (dealt, taken, healed, *_) in zip(hits.subject.tolist(), hits.payload.tolist(), strict=True):
+        amounts[unit] += healed - taken
+        if targets[unit] >= 0:
+            amounts[targets[unit]] -= dealt
     return amounts

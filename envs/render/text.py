@@ -27,7 +27,7 @@ def scene_text(backdrop: Backdrop, scene: Scene) -> str:
     heading = [f"{backdrop.name}  tick {scene.tick}/{backdrop.time_limit}"]
     heading += [_colored(f"{team.name} {n}", team.color) for team, n in zip(backdrop.teams, counts, strict=True)]
     if scene.team is not None:
-        heading.append(f"seen by {backdrop.teams[scene.team].name}")
+        heading.append(f"seen by {backdrop.seer(scene.team, scene.session)}")
     units = [_colored(_describe(backdrop, figure), colors[figure.unit]) for figure in scene.figures]
     return "\n".join(["  ".join([*heading, scene.outcome]).rstrip(), *map("".join, grid), *units]) + "\n"
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.knowledge.events import FIELDS, INWARD, OUTWARD, EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, INWARD, OUTWARD, UNTOLD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import DIED, RESPAWNED, World
@@ -34,8 +34,12 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
         points["claimant"][tick[claims], objectives[subject[claims]]] = team
         tick, _, fields = _rows(told, EventKind.QUEST)
         sides["site"][tick, team] = objectives[fields["site"]]
+        sides["work"][tick, team] = UNTOLD
         for name in ("work", "hold"):
             np.maximum.at(sides[name], (tick, team), fields[name])
+        work = sides["work"][:, team]
+        for row in np.flatnonzero(work == UNTOLD):  # With nobody at the site it stays, unless it was done and is lost.
+            work[row] = work[row - 1] if row and work[row - 1] < rules.game.work else 0
         tick, _, fields = _rows(told, EventKind.END)
         sides["rank"][tick, team], match["winner"][tick] = fields["rank"], fields["winner"]
         match["terminated"][tick] = True

@@ -1,25 +1,24 @@
 """A recorded game, and all that can be read from it. Checking, verifying and drawing are handed on."""
 
-import copy
 import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fogline.envs.arena import Arena, TeamWorldState
-from fogline.envs.arena.checks import checked_team
-from fogline.envs.knowledge.events import FIELDS, EventKind, Events
+from fogline.envs.knowledge.events import Events
 from fogline.envs.render.painter import Painter, checked_size
 from fogline.envs.render.pictures import FPS, write_gif
-from fogline.envs.render.scene import Scene, with_fallen
-from fogline.envs.render.scenery import Scenery, viewed_team
+from fogline.envs.render.scene import Scene
+from fogline.envs.render.scenery import Scenery
+from fogline.envs.render.views import View, checked_view
 from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
+from fogline.envs.replay.folding import by_tick, team_views, world_states
 from fogline.envs.replay.rebuilding import rebuild_truth
 from fogline.envs.replay.validation import check_replay
 from fogline.envs.replay.verifying import verify
@@ -84,16 +83,22 @@ class Replay:
         return replay
 
     def save(
-        self, path: str | os.PathLike[str], *, team: int | str | None = None, size: int = 480, fps: float = FPS
+        self,
+        path: str | os.PathLike[str],
+        *,
+        team: int | str | None = None,
+        session: int | None = None,
+        size: int = 480,
+        fps: float = FPS,
     ) -> Path:
         """Write a .fogreplay file, the viewer as .html, or a .gif, as the suffix says.
 
-        A GIF shows the view of `team`, `size` pixels wide at most; the viewer opens on that view.
+        A GIF shows the view of `team` or its `session`, `size` pixels wide at most; the viewer opens on that view.
         """
         path = user_path(path)
-        suffix, view = checked_suffix(path), viewed_team(self.scenario, team)
+        suffix, view = checked_suffix(path), checked_view(self.scenario, team, session)
         if suffix == ".gif":
-            write_gif(path, self.frames(view, size), fps)
+            write_gif(path, self.frames(view.team, size, view.session), fps)
         elif suffix == ".html":
             write_atomically(path, page(self._playback(), view))
         else:
@@ -138,21 +143,23 @@ class Replay:
 
     def steps(self) -> Iterator[Events]:
         """The events of the start and then of each step, as a subscriber got them."""
-        starts = np.flatnonzero(np.diff(self.events.tick)) + 1
-        return (self.events[start:end] for start, end in pairwise([0, *starts, len(self.events)]))
+        return by_tick(self.events)
 
-    def world_states(self, team: int | str) -> Iterator[TeamWorldState]:
-        """What a team knew at the start and after each step. Each state is a copy of its own."""
-        return (copy.deepcopy(state, {id(state.rules): state.rules}) for state, _ in self._folded(team))
+    def world_states(self, team: int | str, session: int | None = None) -> Iterator[TeamWorldState]:
+        """What a team or one session knew at the start and after each step. Each state is a copy of its own."""
+        view = checked_view(self.scenario, team, session)
+        if view.team is None:
+            raise InputError("name the team whose states you want; what really happened is in replay.truth")
+        return world_states(self.rules, self.events, view.team, view.session)
 
     def table(self) -> "pd.DataFrame":
         """All events as a pandas table, with a column for each payload field. Positions are in each team's frame."""
         return self.events.to_pandas()
 
-    def frames(self, team: int | str | None = None, size: int = 640) -> Iterator[Array]:
-        """An `rgb_array` picture of the start and of each step, all-seeing or as `team` knew it."""
+    def frames(self, team: int | str | None = None, size: int = 640, session: int | None = None) -> Iterator[Array]:
+        """An `rgb_array` picture of the start and of each step, all-seeing or as `team` or its `session` knew it."""
         painter = Painter(self._scenery.backdrop, checked_size(size))
-        return map(painter.pixels, self._scenes(viewed_team(self.scenario, team)))
+        return map(painter.pixels, self._scenes(*checked_view(self.scenario, team, session)))
 
     def verify(self, backend: str | None = "numpy") -> bool:
         """Play the actions again from the seed. True if every event is the same; else an error says where not."""
@@ -189,21 +196,15 @@ class Replay:
 
     def _playback(self) -> Playback:
         scenario, players = self.scenario, (self.players, self.unit_players)
-        options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + ["no fog"] * (scenario.vision == "full")
+        sight = {"full": ["no fog"], "private": ["private sight"]}.get(scenario.vision, [])
+        options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + sight
         subtitle = " · ".join([scenario.name, *options, f"seed {self.seed}"])
-        views = {team: list(self._scenes(team)) for team in (None, *range(self.rules.num_teams))}
+        views = {View(): self._scenes(None)}
+        for team in range(self.rules.num_teams):
+            views |= team_views(self._scenery, self.events, team)
         return Playback(self._scenery, subtitle, *players, views, self.actions.tolist(), self.explanations)
 
-    def _scenes(self, team: int | None) -> Iterator[Scene]:
+    def _scenes(self, team: int | None, session: int | None = None) -> list[Scene]:
         if team is None:
-            return (self._scenery.truth(self.truth, row) for row in range(self.ticks + 1))
-        return with_fallen(self._scenery.knowledge(state, events) for state, events in self._folded(team))
-
-    def _folded(self, team: int | str) -> Iterator[tuple[TeamWorldState, Events]]:
-        """A team's state after each tick, and the events that it had just been told."""
-        state = TeamWorldState.blank(self.rules.scenario, checked_team(self.scenario, team))
-        for events in self.steps():
-            told = events[events.team == state.team]
-            told.payload[told.kind == EventKind.START, FIELDS[EventKind.START].index("map")] = 0  # as in `self.rules`
-            state.fold(told)
-            yield state, told
+            return [self._scenery.truth(self.truth, row) for row in range(self.ticks + 1)]
+        return next(iter(team_views(self._scenery, self.events, team, session).values()))

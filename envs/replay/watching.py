@@ -12,7 +12,14 @@ from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import user_path
 
 
-def watch(sources: Sequence[str], out: str | os.PathLike[str], team: str | None, size: int, **game: Any) -> Replay:
+def watch(
+    sources: Sequence[str],
+    out: str | os.PathLike[str],
+    team: str | None,
+    size: int,
+    session: int | None = None,
+    **game: Any,
+) -> Replay:
     """`sources` are policies, or one replay file. `game` holds options of `record`, None where not given."""
     checked_suffix(out)
     checked_size(size)
@@ -26,5 +33,5 @@ def watch(sources: Sequence[str], out: str | os.PathLike[str], team: str | None,
     else:
         # Loading compiled code takes longer than NumPy takes to play one game.
         replay = record(*sources, **{"backend": "numpy", **options})
-    replay.save(out, team=team, size=size)
+    replay.save(out, team=team, session=session, size=size)
     return replay

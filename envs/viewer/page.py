@@ -16,6 +16,7 @@ from fogline.envs.render.pictures import FPS
 from fogline.envs.render.scene import Figure, Scene
 from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
+from fogline.envs.render.views import View
 from fogline.envs.tables.rules import Rules
 from fogline.envs.viewer.narration import narrate
 
@@ -30,14 +31,14 @@ class Playback:
     subtitle: str
     players: tuple[str, ...]  # per team
     unit_players: tuple[str, ...]
-    views: dict[int | None, list[Scene]]  # the all-seeing one under None, then each team's
+    views: dict[View, list[Scene]]  # the all-seeing one, each team's, and under private sight each session's
     actions: list[list[int]]  # [tick][unit], in each team's frame
     explanations: list[list[Any]]  # [tick][unit]
 
 
-def page(game: Playback, team: int | None = None) -> str:
-    """The viewer's HTML, opening on the view of `team`. Users' names travel in base64, so none can be markup."""
-    text = json.dumps(_match(game, team), default=_encode, separators=(",", ":"))
+def page(game: Playback, first: View) -> str:
+    """The viewer's HTML, opening on the `first` view. Users' names travel in base64, so none can be markup."""
+    text = json.dumps(_match(game, first), default=_encode, separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
         title=html.escape(f"{game.scenery.backdrop.name}: {' vs '.join(game.players)}"),
         style=_asset("viewer.css"),
@@ -50,7 +51,7 @@ def framed(game: Playback, caption: str) -> str:
     """The viewer for a notebook. A frame keeps its styles, ids and keys apart from the notebook's and from others'."""
     caption = html.escape(caption)  # It is what remains where frames are stripped, as in an untrusted notebook.
     return (
-        f'<iframe title="{caption}" sandbox="allow-scripts" srcdoc="{html.escape(page(game))}" '
+        f'<iframe title="{caption}" sandbox="allow-scripts" srcdoc="{html.escape(page(game, View()))}" '
         'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
         f"<div><small>{caption}</small></div>"
     )
@@ -60,17 +61,37 @@ def _asset(name: str) -> str:
     return (files("fogline.envs.viewer") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _match(game: Playback, first_team: int | None) -> dict[str, Any]:
+def _match(game: Playback, first: View) -> dict[str, Any]:
     rules, backdrop = game.scenery.rules, game.scenery.backdrop
-    skills = [rules.skill_names[figure.kit] for figure in game.views[None][0].figures]
+    skills = [rules.skill_names[figure.kit] for figure in game.views[View()][0].figures]
     compasses = [_compass(int(rules.teams.turn[team])) for team in rules.team_of]  # per unit
+    views = sorted(game.views, key=lambda view: view.session is not None)
+    units = [View(team, slot) for team, size in enumerate(rules.teams.size.tolist()) for slot in range(size)]
+    figures: dict[Figure, int] = {}  # Views share most of their figures, so the page holds each once.
+
+    def place(view: View) -> int:
+        """Under shared sight a unit's view is its team's."""
+        return views.index(view if view in game.views else View(view.team))
+
+    def packed(view: View) -> dict[str, Any]:
+        scenes = game.views[view]
+        return {
+            "team": view.team,
+            "unit": None if view.session is None else units.index(view),
+            "scenes": [vars(s) | {"figures": [figures.setdefault(f, len(figures)) for f in s.figures]} for s in scenes],
+            "log": narrate(backdrop, scenes),
+        }
+
     return {
         "subtitle": game.subtitle,
         "backdrop": backdrop,
         "players": game.players,
         "unit_players": game.unit_players,
-        "views": [{"team": team, "scenes": view, "log": narrate(backdrop, view)} for team, view in game.views.items()],
-        "first_view": 0 if first_team is None else first_team + 1,
+        "views": list(map(packed, views)),
+        "figures": list(figures),
+        "unit_views": list(map(place, units)),
+        "first_view": place(first),
+        "first_unit": None if first.session is None else units.index(first),
         "actions": [list(map(_turned, map(action_label, row, skills), compasses)) for row in game.actions],
         "explanations": [
             [_located(_turned(note, compasses[unit]), rules, unit) for unit, note in enumerate(row)]

@@ -17,7 +17,8 @@ function showInspector(match, view, tick, chosen) {
     ...describeState(unit, scene.byUnit.get(chosen), scene.dead.includes(chosen)),
   );
   if (!knowsMind(view, unit)) {
-    panel.append(element("p", { className: "quiet" }, "An enemy's mana, cooldowns and reasons are hidden from this team."));
+    const whose = unit.team === view.team ? "An ally's" : "An enemy's";
+    panel.append(element("p", { className: "quiet" }, `${whose} mana, cooldowns and reasons are hidden from this ${view.unit === null ? "team" : "unit"}.`));
   } else if (tick < match.actions.length && !scene.dead.includes(chosen)) {
     panel.append(...describeReasons(match.actions[tick][chosen], match.explanations[tick]?.[chosen]));
   }

@@ -34,11 +34,12 @@ function fitCanvas(canvas) {
 async function loadMatch() {
   const packed = new Blob([bytesOf(byId("match").textContent)]);
   const match = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const figures = match.figures.map((row) => Object.fromEntries(match.figure_fields.map((name, at) => [name, row[at]])));
   for (const view of match.views) {
     view.firstSeen = new Map();
     for (const [tick, scene] of view.scenes.entries()) {
       scene.tick = tick; // a staged game may begin later than at 0
-      scene.figures = scene.figures.map((row) => Object.fromEntries(match.figure_fields.map((name, at) => [name, row[at]])));
+      scene.figures = scene.figures.map((number) => figures[number]);
       scene.byUnit = new Map(scene.figures.map((figure) => [figure.unit, figure]));
       for (const unit of scene.byUnit.keys()) if (!view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
     }
@@ -46,17 +47,24 @@ async function loadMatch() {
   const { units, kits, teams } = match.backdrop;
   for (const figure of match.views[0].scenes[0].figures) {
     const [unit, { name, ...kit }] = [units[figure.unit], kits[figure.kit]];
-    Object.assign(unit, kit, { kit: name, color: teams[unit.team].color, player: match.unit_players[figure.unit] });
+    Object.assign(unit, kit, { index: figure.unit, kit: name, color: teams[unit.team].color, player: match.unit_players[figure.unit] });
   }
   return match;
 }
 
-/** Only the truth, and a unit's own team, show what goes on inside it. */
+/** What goes on inside a unit shows only in the truth, in its team's view and in its own. */
 function knowsMind(view, unit) {
-  return view.team === null || view.team === unit.team;
+  return view.unit === null ? view.team === null || view.team === unit.team : view.unit === unit.index;
 }
 
-/** A team learns an enemy's kit when it first sees it. */
+/** Whose knowledge a view other than the truth is. */
+function seer(backdrop, view) {
+  if (view.unit !== null) return backdrop.units[view.unit].name;
+  const { name } = backdrop.teams[view.team];
+  return backdrop.private ? `all of ${name} together` : name;
+}
+
+/** A view learns another's kit when it first sees it. */
 function kitName(view, tick, index, unit) {
   return view.firstSeen.get(index) <= tick ? unit.kit : "?";
 }

@@ -45,7 +45,7 @@ function makeRoster({ backdrop }, choose) {
 function showLog({ backdrop }, view, tick, seek) {
   const lines = view.log.filter((entry) => entry.tick <= tick).slice(-LOG_LINES).reverse();
   const word = (part) => (typeof part === "string" ? part : element("b", { color: backdrop.units[part].color }, backdrop.units[part].name));
-  byId("log-title").textContent = view.team === null ? "What happened" : `What ${backdrop.teams[view.team].name} was told`;
+  byId("log-title").textContent = view.team === null ? "What happened" : `What ${seer(backdrop, view)} was told`;
   byId("log").replaceChildren(
     ...lines.map((entry) =>
       element(

@@ -8,7 +8,7 @@ class Player {
     this.last = match.views[0].scenes.length - 1;
     this.position = 0; // in ticks; between two while playing
     this.playing = false;
-    this.chosen = null;
+    this.chosen = match.first_unit;
     this.cones = true;
     this.field = new Field(byId("field"), match);
     this.showScore = makeScoreboard(match);
@@ -34,11 +34,14 @@ class Player {
     byId("subtitle").textContent = subtitle;
     byId("scrub").max = this.last;
     byId("speed").append(...SPEEDS.map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
-    views.forEach(({ team }, index) => {
-      const { name, color } = backdrop.teams[team] ?? { name: "Truth" };
-      const title = `${team === null ? "Everything" : `Only what ${name} knows`} (${index})`;
-      byId("views").append(element("button", { color, title, onclick: () => this.look(index) }, name));
+    this.buttons = views.filter(({ unit }) => unit === null).map((view, index) => {
+      const { name, color } = backdrop.teams[view.team] ?? { name: "Truth" };
+      const title = `${view.team === null ? "Everything" : `Only what ${seer(backdrop, view)} knows`} (${index})`;
+      return element("button", { color, title, onclick: () => this.look(index) }, name);
     });
+    byId("views").prepend(...this.buttons);
+    byId("eyes").hidden = !backdrop.private;
+    byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
   }
 
   listen() {
@@ -47,6 +50,7 @@ class Player {
     byId("back").onclick = () => this.seek(this.tick - 1);
     byId("forward").onclick = () => this.seek(this.tick + 1);
     byId("scrub").oninput = (event) => this.seek(Number(event.target.value));
+    byId("eyes").onchange = (event) => this.lookAs(Number(event.target.value));
     byId("help").onclick = () => byId("legend").showModal();
     canvas.onclick = (event) => this.choose(this.unitAt(event));
     canvas.onmousemove = (event) => (canvas.style.cursor = this.unitAt(event) === null ? "" : "pointer");
@@ -59,7 +63,7 @@ class Player {
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("legend").open) return;
     if (event.key === " " && event.target.matches("button, select")) return;
-    const { views, backdrop } = this.match;
+    const { backdrop } = this.match;
     const stride = event.shiftKey ? 10 : 1;
     const pace = (change) => (byId("speed").selectedIndex = clamp(byId("speed").selectedIndex + change, 0, SPEEDS.length - 1));
     const commands = {
@@ -71,13 +75,14 @@ class Player {
       "-": () => pace(-1),
       "+": () => pace(1),
       "=": () => pace(1),
-      v: () => this.look((views.indexOf(this.view) + 1) % views.length),
+      v: () => this.look(((this.view.team ?? -1) + 2) % this.buttons.length),
+      s: () => this.lookAs(this.nextSeer(event.shiftKey ? -1 : 1)),
       u: () => this.choose(((this.chosen ?? -1) + 1) % backdrop.units.length),
       escape: () => this.choose(null),
       c: () => ((this.cones = !this.cones), this.show()),
       "?": () => byId("legend").showModal(),
     };
-    views.forEach((_, index) => (commands[index] = () => this.look(index)));
+    this.buttons.forEach((_, index) => (commands[index] = () => this.look(index)));
     const command = commands[event.key.toLowerCase()];
     if (!command) return;
     event.preventDefault();
@@ -92,10 +97,31 @@ class Player {
   }
 
   look(index) {
-    this.view = this.match.views[index];
-    [...byId("views").children].forEach((button, other) => button.setAttribute("aria-pressed", other === index));
+    const { views, backdrop } = this.match;
+    const { team, unit } = (this.view = views[index]);
+    this.buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
+    byId("eyes").value = unit ?? "";
+    byId("eyes").classList.toggle("on", unit !== null);
+    byId("seer").hidden = team === null || !backdrop.private;
+    if (team !== null) {
+      byId("seer").textContent = `Seen by ${seer(backdrop, this.view)}`;
+      for (const id of ["eyes", "seer"]) byId(id).style.setProperty("--team", backdrop.teams[team].color);
+    }
     drawChart(this.match, this.view);
     this.show();
+  }
+
+  lookAs(unit) {
+    this.chosen = unit;
+    this.look(this.match.unit_views[unit]);
+  }
+
+  /** The chosen unit; or its neighbour, if its view is shown already. */
+  nextSeer(step) {
+    const { views, unit_views } = this.match;
+    const unit = this.chosen ?? this.view.unit ?? 0;
+    const shown = views[unit_views[unit]] === this.view && (this.chosen ?? this.view.unit) !== null;
+    return shown ? (unit + step + unit_views.length) % unit_views.length : unit;
   }
 
   choose(unit) {
