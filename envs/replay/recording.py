@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -198,9 +198,9 @@ def record(
 
 
 def _keep_reasons(recorder: Recorder, seat: Seat) -> None:
-    if explain := getattr(seat.policy, "explain", None):
+    if getattr(seat.policy, "explain", None):
         try:
-            recorder.explain(seat.state.team, explain(0))
+            recorder.explain(seat.state.team, cast(list[Any], seat.explanations(0)))
         except Exception as error:
             raise PolicyError(f"explain() of policy {seat.name!r} failed: {described(error)}") from error
 

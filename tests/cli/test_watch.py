@@ -42,3 +42,11 @@ def test_bad_input_is_refused_and_writes_nothing(words, cause, tmp_path, capsys)
     assert main(["watch", *words]) == 2
     assert cause in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["short.toml"]
+
+
+def test_one_units_view_is_named_by_its_session_or_its_name(tmp_path):
+    assert main(["watch", "rush", "--scenario", "short.toml", "--vision", "private", "--out", "a.fogreplay"]) == 0
+    for name, view in enumerate([["red", "--session", "1"], ["red_1"], ["red"]]):
+        assert main(["watch", "a.fogreplay", "--size", "128", "--out", f"{name}.gif", "--team", *view]) == 0
+    session, unit, team = ((tmp_path / f"{name}.gif").read_bytes() for name in range(3))
+    assert session == unit != team

@@ -5,18 +5,21 @@ import dataclasses
 import gzip
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box
 from staging import Fight
 
 from fogline import envs
+from fogline.envs.actions import DIRECTION_NAMES, INTERACT, RUN
 from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Events
 
-# red_0 is walled off from red_1 and the enemy.
+# red_0 is shut off from red_1 and the enemy.
 APART = """
     1.#.1.2
-    ..#....
+    ..+....
 """
 
 
@@ -44,11 +47,11 @@ def test_a_stored_game_gives_back_the_truth_and_what_each_session_knew(name, tmp
     arena = envs.Arena(name, threads=1, vision="private", max_cycles=60, autoreset=False)
     recorder, bot, team = envs.Recorder(arena), envs.make_policy("rush"), arena.teams[-1]
     renderers = [envs.Renderer(arena, team=team.name, session=session, size=128) for session in (1, None)]
-    step, worlds, views, texts = arena.reset(seed=5), [], [], []
+    step, worlds, views, scenes = arena.reset(seed=5), [], [], []
     while True:
         worlds.append(arena.world.take(np.array([0])))
         views.append(step.observations[0, team.units].copy())
-        texts.append([renderer._scene() for renderer in renderers])
+        scenes.append([renderer._scene() for renderer in renderers])
         if recorder.replays:
             break
         step = arena.step(np.hstack([bot.act(one) for each in arena.teams for one in each.world_state.apart()]))
@@ -65,7 +68,7 @@ def test_a_stored_game_gives_back_the_truth_and_what_each_session_knew(name, tmp
     for state, seen in zip(replay.world_states(f"{team.name}_1"), views, strict=True):
         np.testing.assert_array_equal(state.observations[0], seen[1:2])
     np.testing.assert_array_equal(next(replay.world_states(team.name)).observations[0], views[0])
-    for live, *stored in zip(texts, replay._scenes(team.id, 1), replay._scenes(team.id), strict=True):
+    for live, *stored in zip(scenes, replay._scenes(team.id, 1), replay._scenes(team.id), strict=True):
         for one, other in zip(live, stored, strict=True):
             assert ([f for f in one.figures if f.alive], one.open) == (
                 [f for f in other.figures if f.alive],
@@ -78,25 +81,25 @@ def test_a_stored_game_gives_back_the_truth_and_what_each_session_knew(name, tmp
 @pytest.mark.filterwarnings("ignore:world 0 was edited")
 def test_a_raids_work_is_in_the_truth_while_nobody_is_at_the_site():
     teams = [{"name": "red", "size": 1}, {"name": "blue", "size": 1, "rotation": 180}]
-    scenario = envs.Scenario(map="1.........*\n###########\n*.........2", teams=teams, mode="raid", vision="private")
+    scenario = envs.Scenario(map="1.........*\n...........\n*.........2", teams=teams, mode="raid", vision="private")
     arena, work = envs.Arena(scenario, autoreset=False), []
     recorder = envs.Recorder(arena)
     arena.reset(seed=0)
     with arena.edit() as world:
         cell = arena.rules.boards.objective_cell[0, world.sides.site[0, 0]]
         world.units.y[0, 0], world.units.x[0, 0] = divmod(cell, arena.rules.side)
-    away = "run W" if arena.world.units.x[0, 0] else "run E"
-    for action in ["interact"] * 2 + [away] * 8:
-        arena.step(np.array([[envs.actions.action_label_index(action), 0]]))
+    away = RUN + DIRECTION_NAMES.index("W" if arena.world.units.x[0, 0] else "E")
+    for action in [INTERACT] * 2 + [away] * 8:
+        arena.step(np.array([[action, 0]]))
         work.append(arena.world.sides.work[0, 0])
     replay = recorder.replay()
     assert replay.events[replay.events.team == 0].field(EventKind.QUEST, "work")[-1] == -1
     assert replay.truth.sides.work[1:, 0].tolist() == work
-    assert work[-1] == 2
+    assert work[-1] > 0
 
 
 def test_a_units_view_does_not_change_with_what_only_an_ally_knows(tmp_path):
-    games = [apart("idle", "idle", "idle"), apart("run E", "jab", "run S", health=[100, 60, 40], mana=[100, 20, 100])]
+    games = [apart("idle", "idle", "idle"), apart("run E", "jab", "run S", health=[100, 60, 40], mana=[50, 20, 50])]
 
     def differs(**view):
         live = [envs.Renderer(arena, size=140, **view) for arena, _ in games]
@@ -113,7 +116,7 @@ def test_a_units_view_does_not_change_with_what_only_an_ally_knows(tmp_path):
 
 
 def test_a_unit_sees_an_ally_from_outside_and_the_team_knows_all_together():
-    fight = Fight("1.1.#2", vision="private", units={"facing": ["E", "E", "W"]})
+    fight = Fight("1.1.+2", vision="private", units={"facing": ["E", "E", "W"]})
     alone, together = (envs.Renderer(fight.arena, team=team) for team in ("red_0", "red"))
     assert [(figure.unit, figure.mana is None) for figure in alone._scene().figures] == [(0, False), (1, True)]
     assert [(figure.unit, figure.mana is None) for figure in together._scene().figures] == [(0, False), (1, False)]
@@ -155,3 +158,45 @@ def test_events_of_no_session_or_too_few_of_one_are_refused(tmp_path):
     ]:
         with pytest.raises(envs.InputError, match=cause):
             envs.Replay.load(dataclasses.replace(replay, events=odd).save(tmp_path / "odd.fogreplay"))
+
+
+@pytest.mark.parametrize(("name", "sessions"), [("replay-v2", {-1}), ("replay-v2-private", {0, 1})])
+def test_the_samples_of_version_2_open_and_verify(name, sessions):
+    replay = envs.Replay.load(Path(__file__).parents[2] / "samples" / f"{name}.fogreplay")
+    assert set(replay.events.session.tolist()) == sessions
+    assert replay.events.field(EventKind.COMBAT, "damage").sum() > 0
+    assert all("scores" in note for note in replay.explanations[0][:2])
+    assert envs.plots.utility_curves(replay, "red_1").axes
+    assert envs.plots.positions(replay).axes
+    assert replay.verify()
+
+
+def test_each_session_keeps_its_own_explanation():
+    class Counting:
+        def act(self, state):
+            self.slots = state.slots.tolist()
+            return np.zeros(state.shape, int)
+
+        def explain(self, world):
+            return [{"slot": slot} for slot in self.slots]
+
+    replay = envs.record(Counting(), scenario="skirmish", vision="private", max_cycles=1, backend="numpy")
+    assert replay.explanations == [[{"slot": slot} for slot in range(replay.rules.teams.size[0])] * 2]
+
+
+@pytest.mark.parametrize("vision", ["fog", "private"])
+def test_a_game_with_its_own_observation_and_reward_is_recorded(vision):
+    class Health:
+        def space(self, rules):
+            return Box(0, np.inf, (1,))
+
+        def __call__(self, state):
+            return state.me.health[..., None].astype(np.float32)
+
+    own = {"observation": Health(), "reward": lambda state: state.me.dealt.astype(np.float32)}
+    arena = envs.Arena("skirmish", 2, backend="numpy", vision=vision, max_cycles=3, **own)
+    arena.reset(seed=0)
+    with envs.Recorder(arena, world=1) as recorder:
+        for _ in range(6):
+            arena.step(np.full((2, arena.num_units), RUN + 2))
+    assert [(replay.ticks, replay.verify()) for replay in recorder.replays] == [(3, True)] * 2

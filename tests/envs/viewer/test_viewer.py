@@ -248,3 +248,26 @@ def test_every_tick_of_every_view_draws(show, name):
         return drawn.size;
     }""")
     assert frames == tick_of(page) * page.locator("#views button").count()
+
+
+def test_a_private_game_can_be_seen_as_each_unit_knew_it(show):
+    fight = Fight("1.+.1.2", vision="private", units={"facing": ["W", "E", "W"]})
+    recorder = envs.Recorder(fight.arena)
+    recorder._verifies = False  # It is staged.
+    fight.play()
+    page = show(recorder.replay(), team="red_0")
+    seer, inspector = page.locator("#seer"), page.locator("#inspector")
+    expect(seer).to_have_text("Seen by red_0")
+    assert paint(page, "blue") == 0
+    page.keyboard.press("u")
+    expect(inspector).to_contain_text("An ally's mana, cooldowns and reasons are hidden")
+    page.keyboard.press("s")
+    expect(seer).to_have_text("Seen by red_1")
+    expect(inspector).to_contain_text("Why it acts")
+    assert paint(page, "blue", [6, 0]) > 0.1
+    page.keyboard.press("s")
+    expect(page.locator("#log-title")).to_have_text("What blue_0 was told")
+    page.keyboard.press("1")
+    expect(seer).to_have_text("Seen by all of red together")
+    page.select_option("#eyes", label="red_1")
+    expect(seer).to_have_text("Seen by red_1")
