@@ -32,6 +32,7 @@ verify: test  ## Also the tests that touch Gymnasium on its oldest supported ver
 
 bench: $(VENV)/.extras-train .venv-peers/.installed  ## Measure Fogline and its peers in turn. Use a quiet machine.
 	$(BIN)/python benchmarks/speed.py --peers .venv-peers/bin/python
+	$(BIN)/python benchmarks/tasks.py
 
 notebooks: $(VENV)/.extras-notebooks  ## Open the notebooks in JupyterLab.
 	$(BIN)/jupyter lab notebooks

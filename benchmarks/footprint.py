@@ -14,11 +14,11 @@ def resident():
     with open("/proc/self/statm") as file:
         return int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
-envs.Arena("control").reset()
+envs.Arena({scenario!r}, **{options!r}).reset()
 before = resident()
-arena = envs.Arena("control", {worlds}, max_cycles={max_cycles})
+arena = envs.Arena({scenario!r}, {worlds}, max_cycles={max_cycles}, **{options!r})
 arena.reset(seed=0)
-actions = np.random.default_rng(0).integers(43, size=(7, {worlds}, 10), dtype=np.int8)
+actions = np.random.default_rng(0).integers(43, size=(7, {worlds}, arena.num_units), dtype=np.int8)
 for steps in {steps}:
     for step in range(steps):
         arena.step(actions[step % 7])
@@ -33,14 +33,16 @@ def _python(code: str, **environment: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | environment).stdout
 
 
-def bytes_per_world(worlds: int) -> float:
+def bytes_per_world(worlds: int, scenario: str = "control", **options: str) -> float:
     """Beyond the shared tables, once every world has restarted."""
-    return int(_python(_RESIDENT.format(worlds=worlds, max_cycles=5, steps=[12]))) / worlds
+    code = _RESIDENT.format(scenario=scenario, options=options, worlds=worlds, max_cycles=5, steps=[12])
+    return int(_python(code)) / worlds
 
 
 def growth_over_a_million_steps() -> int:
     """Bytes gained by four worlds, after their first 10,000 steps."""
-    early, late = map(int, _python(_RESIDENT.format(worlds=4, max_cycles=None, steps=[10_000, 1_000_000])).split())
+    code = _RESIDENT.format(scenario="control", options={}, worlds=4, max_cycles=None, steps=[10_000, 1_000_000])
+    early, late = map(int, _python(code).split())
     return late - early
 
 

@@ -33,7 +33,7 @@ PHASES = {
     "strike, deaths, respawn": ("strike", "resolve_deaths", "respawn"),
     "score, judge": ("score", "judge"),
     "perceive": ("perceive",),
-    "broker, fold, rewards": ("_route", "fold", "appraise"),
+    "broker, fold, rewards": ("_route", "fold", "appraise", "pay"),
     "slots": ("fill_slots",),
     "features": ("observe",),
     "write observations and masks": ("present", "unpack_masks"),
@@ -70,16 +70,18 @@ def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, 
         t4 = _cycles()
         n = perceive(rules, world, False, scratch.log, 0, scratch.notes)
         t5 = _cycles()
-        deliver(rules, known.routes, scratch.log, 0, n, now, roster)
+        deliver(rules, known.routes, scratch.log, 0, n, now, roster, known.felt[w])
         for t in range(len(sides)):
             modes.appraise(rules, t, now[t])
-            pay(rules.teams[t], now[t])
+            pay(rules.teams[t], now)
         t6 = _cycles()
         for t in range(len(sides)):
-            fill_slots(rules, t, now[t], roster[t], known.slots[w], scratch.candidates)
+            fill_slots(rules, rules.knowers[t], now[t], roster[t], known.slots[w], scratch.candidates)
         t7 = _cycles()
         for t in range(len(sides)):
-            observe(rules, t, now[t], roster[t], known.slots[w], known.views[w], scratch.blank, scratch.cards)
+            observe(
+                rules, rules.knowers[t], now[t], roster[t], known.slots[w], known.views[w], scratch.blank, scratch.cards
+            )
         t8 = _cycles()
         show(rules, known, results, w)
         stamps = (t0, t1, t2, t3, t4, t5, t6, t7, t8, _cycles())

@@ -16,6 +16,8 @@ class Pair:
     def __init__(self, name, worlds, seed):
         self.generator = np.random.default_rng(seed)
         options = {"autoreset": seed % 2 == 0, "max_cycles": 9, "threads": 2}
+        if seed % 3 == 1 and worlds < 1000:
+            options |= {"vision": "private", "observation": "entities", "reward": "dense"}
         self.arenas = [envs.Arena(name, worlds, backend=backend, **options) for backend in ("numba", "numpy")]
         self.saved, self.heard, self.subscriptions = [], ([], []), []
         self.last, _ = (arena.reset(seed=seed) for arena in self.arenas)
@@ -31,6 +33,7 @@ class Pair:
         assert isinstance(outcomes[0], str) == isinstance(outcomes[1], str)
         if isinstance(outcomes[0], envs.Step):
             self.last = outcomes[0]
+            np.testing.assert_equal(*(step.observations for step in outcomes))
 
     def step(self):
         masks = self.arenas[1]._batch.knowledge.masks
@@ -88,8 +91,11 @@ class Pair:
 
     def scribble(self):
         """On arrays that the next step writes anew."""
-        for name in ("observations", "masks", "alive", "rewards", "terminated", "illegal", "winner"):
+        for name in ("masks", "alive", "rewards", "terminated", "illegal", "winner"):
             getattr(self.last, name)[...] = 1
+        observations = self.last.observations
+        for array in observations.values() if isinstance(observations, dict) else [observations]:
+            array[...] = 1
         self.step()
 
     def check(self):

@@ -128,7 +128,7 @@ class Spoilt:
     ("spoil", "cause"),
     [
         (lambda v: v[:, 0], r"observation 'Spoilt' has the shape \(2, 3\), but must have \(2, 1, 3\)"),
-        (lambda v: np.add(v, [0, 0, 1.5]), r"'Spoilt' is 1.5, outside its bounds of -1 to 1, for red_0 in world 0, at \[2\]"),
+        (lambda v: np.add(v, [0, 0, 1.5]), r"is 1.5, outside its bounds of -1 to 1, for red_0 in world 0, at \[2\]"),
         (lambda v: np.add(v, [[[0]], [[np.nan]]]), "'Spoilt' is NaN for red_0 in world 1"),
         (lambda v: None, "must be an array of float32, not NoneType"),
         (lambda v: {"a": v}, "not dict"),

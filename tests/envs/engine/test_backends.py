@@ -30,6 +30,7 @@ def assert_in_step(arenas, seating, ticks):
     ours, theirs = map(envs.Events.concatenate, heard)
     assert np.array_equal(ours.id, theirs.id)
     assert np.array_equal(ours.payload, theirs.payload)
+    assert np.array_equal(ours.session, theirs.session)
     return ended
 
 
@@ -44,6 +45,20 @@ def test_back_ends_agree_bit_for_bit_across_restarts(name, worlds, options):
     for team in range(len(arenas[0].teams)):
         seating.seat("random", team, worlds=[0, 1] if team else [0])
     assert assert_in_step(arenas, seating, arenas[0].scenario.clock + 10).min() >= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "worlds", "ticks"),
+    [
+        ("control", 6, 50),
+        ("raid", 6, 70),
+        *(pytest.param(name, 16, 0, marks=pytest.mark.slow) for name in envs.scenario_names()),
+    ],
+)
+def test_back_ends_agree_under_private_sight_with_the_dense_reward(name, worlds, ticks):
+    options = {"vision": "private", "reward": "dense", "max_cycles": ticks or None}
+    arenas = [envs.Arena(name, worlds, backend=backend, **options) for backend in ("numba", "numpy")]
+    assert assert_in_step(arenas, seated(arenas[0], "rush"), (ticks or arenas[0].scenario.clock) + 5).min() >= 1
 
 
 def test_back_ends_agree_on_a_batch_too_large_for_the_cache():

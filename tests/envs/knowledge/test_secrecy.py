@@ -1,8 +1,9 @@
-"""A team knows only what its own events told it."""
+"""A team, or under private sight a session, knows only what its own events told it."""
 
 import copy
 import functools
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -10,42 +11,89 @@ from staging import BACKENDS, seated
 
 from fogline import envs
 from fogline.envs.actions import FACE, IDLE, POTION, SNEAK
+from fogline.envs.arena.task import Observer
+from fogline.envs.rewards import dense
 from fogline.envs.scenario import FLOOR, WALL
 
 SCENARIOS = envs.scenario_names()
 BOTS = ("random", "rush", "utility", "goap", "phantom", "oracle")
 
 
+FELT = ("dealt", "taken", "healed", "kills")
+VIEWS = ("slots", "entities", "grid")
+
+
 def leak(arena):
-    """Spoil the broker's filter, so that team 0 also gets team 1's events."""
+    """Spoil the broker's filter, so that the first knower also gets the second's events: an enemy's, or an ally's."""
     arena.broker._routes[1, 1] = 0
 
 
-def check_rebuilt_from_events(arena, ticks):
-    heard = []
-    arena.broker.subscribe(heard.append, team=0)
-    rebuilt = envs.TeamWorldState.blank(arena.scenario, 0, arena.num_worlds)
-    seating, own = seated(arena, "rush"), arena.teams[0].units
+def observed(arena, state):
+    """Every built-in observation of a state, as a list of arrays."""
+    views = [Observer(name, arena.rules)(state) for name in VIEWS]
+    return [array for view in views for array in (view.values() if isinstance(view, dict) else [view])]
+
+
+def assert_equal(ours, theirs):
+    for mine, other in zip(ours, theirs, strict=True):
+        assert np.array_equal(mine, other)
+
+
+def check_rebuilt_from_events(arena, ticks, team=0, session=None):
+    """A team's state, or one session's, and for a team its rewards too."""
+    heard, live = [], arena.teams[team].world_state.select(sessions=session)
+    arena.broker.subscribe(heard.append, team=team, session=session)
+    rebuilt = envs.TeamWorldState.blank(arena.scenario, team, arena.num_worlds, session)
+    seating, own = seated(arena, "rush"), live.units
     step = arena.reset(seed=1)
     for _ in range(ticks):
         events = heard.pop()
-        events = events[events.team == 0]
+        events = events[(events.team == team) & (session is None or events.session == session)]
         if (events.tick > 0).any():
             rebuilt.fold(events[events.tick > 0])
             ended = step.terminated | step.truncated
-            assert np.array_equal(rebuilt.reward_components, step.reward_components[:, 0])
-            assert np.array_equal(rebuilt.observations[ended], step.final_observations[ended, own])
+            assert np.array_equal(rebuilt.observations[ended], step.final_observations[ended][:, own])
+            if session is None:
+                assert np.array_equal(rebuilt.reward_components, step.reward_components[:, team])
+                assert np.array_equal(dense(rebuilt), step.rewards[:, own])
         if (events.tick == 0).any():
             rebuilt.fold(events[events.tick == 0])
-        assert np.array_equal(rebuilt.observations, step.observations[:, own])
-        assert np.array_equal(rebuilt.masks, step.masks[:, own])
+        assert_equal(observed(arena, rebuilt), observed(arena, live))
+        assert_equal(*([getattr(state.me, name) for name in FELT] for state in (rebuilt, live)))
+        assert_equal((rebuilt.observations, rebuilt.masks), (step.observations[:, own], step.masks[:, own]))
         step = arena.step(seating.act())
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_observations_are_rebuilt_from_a_subscription_alone(name, backend):
-    check_rebuilt_from_events(envs.Arena(name, 4, backend=backend, max_cycles=35), 45)
+    check_rebuilt_from_events(envs.Arena(name, 4, backend=backend, max_cycles=35, reward="dense"), 45)
+
+
+def sessions(quick):
+    """Every session of a scenario's first two teams, or in `battle` every fifth. Most are for the long run."""
+    cases = [
+        (name, backend, team, slot)
+        for name in SCENARIOS
+        for team in (0, 1)
+        for slot in range(0, envs.load_scenario(name).teams[team].size, 5 if name == "battle" else 1)
+        for backend in BACKENDS
+        if backend == "numba" or (team, slot) == (1, 0)  # The back ends agree bit for bit, which is tested apart.
+    ]
+    return [pytest.param(*case, marks=() if case in quick else pytest.mark.slow) for case in cases]
+
+
+EACH_SESSION = sessions({("skirmish", "numpy", 1, 0), ("control", "numba", 0, 3), ("raid", "numba", 1, 1)})
+
+
+@pytest.mark.parametrize(("name", "backend", "team", "session"), EACH_SESSION)
+def test_a_sessions_observations_are_rebuilt_from_its_own_subscription_alone(name, backend, team, session):
+    arena = envs.Arena(name, 4, backend=backend, max_cycles=35, vision="private")
+    check_rebuilt_from_events(arena, 45, team, session)
+
+
+def test_under_private_sight_a_teams_rewards_are_rebuilt_from_its_sessions_events():
+    check_rebuilt_from_events(envs.Arena("skirmish", 4, max_cycles=35, vision="private", reward="dense"), 45)
 
 
 def test_a_whole_history_can_be_folded_at_once():
@@ -77,24 +125,23 @@ def surely_unseen(scenario, terrain, watchers, x, y):
     return True
 
 
-def change_the_hidden(arena, actions, generator):
-    """Change what team 0 cannot perceive in the coming tick, in the worlds and in `actions`. Counts the changes."""
-    scenario, rules, own = arena.scenario, arena.rules, arena.teams[0].units
+def change_the_hidden(arena, actions, generator, own):
+    """Change what the units `own` cannot perceive in the coming tick, in the worlds and in `actions`. Counts that."""
+    scenario, rules, theirs = arena.scenario, arena.rules, np.delete(np.arange(arena.num_units), own)
+    team = rules.team_of[own[0]]
     ahead = copy.deepcopy(arena)
     ahead.step(actions)
-    after, changes = ahead.world.units, {"moved": 0, "doors": 0}
+    after, changes = ahead.world.units, {"moved": 0, "doors": 0, "allies": 0}
     with arena.edit() as world:
-        units, theirs = world.units, slice(own.stop, None)
+        units = world.units
         for name in ("mana", "potions"):
             getattr(units, name)[:, theirs] = generator.integers(getattr(rules.kits, name)[units.kit[:, theirs]] + 1)
         units.cooldown[:, theirs] = generator.integers(3, size=units.cooldown[:, theirs].shape)
         if scenario.mode == "raid":
-            world.sides.site[:, 1] = generator.integers(rules.num_points, size=arena.num_worlds)
+            world.sides.site[:, 1 - team] = generator.integers(rules.num_points, size=arena.num_worlds)
         for w in range(arena.num_worlds):
             game_map = rules.maps[arena.world.match.map[w]]
-            watchers = [
-                (after.x[w, u], after.y[w, u], after.facing[w, u]) for u in range(own.stop) if after.health[w, u]
-            ]
+            watchers = [(after.x[w, u], after.y[w, u], after.facing[w, u]) for u in own if after.health[w, u]]
             # Standing on a point, on a spawn cell or in somebody's way can be felt without being seen.
             felt = [*game_map.objectives] * (scenario.mode == "control")
             spawns = {cell for cells in game_map.spawns for cell in cells} if scenario.respawn else set()
@@ -111,7 +158,7 @@ def change_the_hidden(arena, actions, generator):
                 )
 
             floor = np.argwhere(game_map.terrain == FLOOR)
-            for u in range(own.stop, rules.num_units):
+            for u in theirs:
                 involved = units.windup[w, u] or u in (*units.target[w], *after.target[w]) or units.carrying[w, u]
                 y, x = generator.choice(floor)
                 if (
@@ -124,6 +171,7 @@ def change_the_hidden(arena, actions, generator):
                 units.health[w, u] -= generator.integers(10)
                 actions[w, u] = generator.choice([IDLE, POTION, FACE])
                 changes["moved"] += 1
+                changes["allies"] += int(rules.team_of[u] == team)
             board = arena.world.match.board[w]
             for door, cell in enumerate(rules.boards.door_cell[board, : rules.boards.doors[board]]):
                 y, x = divmod(int(cell), rules.side)
@@ -152,45 +200,52 @@ def fresh_bot(name):
     return bot
 
 
-def team_0_gets(arena, actions):
-    heard, own = [], arena.teams[0].units
-    with arena.broker.subscribe(heard.append, team=0):
+def gets(arena, actions, team, session):
+    heard, state = [], arena.teams[team].world_state.select(sessions=session)
+    with arena.broker.subscribe(heard.append, team=team, session=session):
         step = arena.step(actions)
     assert not step.terminated.all()
     events = heard[0][~step.terminated[heard[0].world]]  # At the end, health breaks ties in public.
-    arrays = (step.observations[:, own], step.masks[:, own], step.rewards[:, own], step.illegal[:, own])
-    bots = [fresh_bot(name).act(arena.teams[0].world_state) for name in BOTS]
-    return [events.id, events.payload, *(array[~step.terminated] for array in (*arrays, *bots))]
+    results = [array[:, state.units] for array in (step.observations, step.masks, step.rewards, step.illegal)]
+    known = [*observed(arena, state), *(getattr(state.me, name) for name in FELT), step.reward_components[:, team]]
+    bots = [fresh_bot(name).act(state) for name in BOTS]
+    return [events.id, events.payload, *(array[~step.terminated] for array in (*results, *known, *bots))]
 
 
-def check_twin_worlds(arena, seed):
-    generator, seating, own = np.random.default_rng(seed), seated(arena, "rush"), arena.teams[0].units
-    for team in arena.teams:  # Wanderers stay hidden for longer.
-        seating.seat("random", team.id, worlds=slice(None, None, 2))
+def check_twin_worlds(arena, seed, team=0, session=None):
+    generator, seating = np.random.default_rng(seed), seated(arena, "rush")
+    own = arena.teams[team].world_state.select(sessions=session).units
+    for each in arena.teams:  # Wanderers stay hidden for longer.
+        seating.seat("random", each.id, worlds=slice(None, None, 2))
     arena.reset(seed=seed)
-    moved = doors = 0
+    changes = Counter()
     for _ in range(4):
         for _ in range(generator.integers(1, 6)):
             arena.step(seating.act())
-        actions = seating.act()
-        actions[:, own.stop :] = generator.choice([IDLE, FACE + 3], actions[:, own.stop :].shape)
+        actions = generator.choice([IDLE, FACE + 3], (arena.num_worlds, arena.num_units))
+        actions[:, own] = seating.act()[:, own]
         twin, other_actions = copy.deepcopy(arena), actions.copy()
-        changes = change_the_hidden(twin, other_actions, generator)
-        moved, doors = moved + changes["moved"], doors + changes["doors"]
-        for ours, theirs in zip(team_0_gets(arena, actions), team_0_gets(twin, other_actions), strict=True):
-            assert np.array_equal(ours, theirs)
-    return moved, doors
+        changes.update(change_the_hidden(twin, other_actions, generator, own))
+        assert_equal(gets(arena, actions, team, session), gets(twin, other_actions, team, session))
+    return changes
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("name", SCENARIOS)
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 def test_twin_worlds_that_differ_only_in_the_hidden_look_the_same(name, backend, seed):
-    moved, doors = check_twin_worlds(
-        envs.Arena(name, 4 if name == "battle" else 16, backend=backend, autoreset=False), seed
-    )
-    assert moved > 0
-    assert doors > 0 or name not in ("control", "raid")
+    arena = envs.Arena(name, 4 if name == "battle" else 16, backend=backend, autoreset=False, reward="dense")
+    changes = check_twin_worlds(arena, seed)
+    assert changes["moved"] > 0
+    assert changes["doors"] > 0 or name not in ("control", "raid")
+
+
+@pytest.mark.parametrize(("name", "backend", "team", "session"), EACH_SESSION)
+def test_twin_worlds_that_differ_in_what_only_allies_know_look_the_same_to_a_session(name, backend, team, session):
+    options = {"backend": backend, "autoreset": False, "vision": "private", "reward": "dense"}
+    changes = check_twin_worlds(envs.Arena(name, 4 if name == "battle" else 16, **options), session, team, session)
+    assert changes["moved"] > 0
+    assert changes["allies"] > 0 or name == "duel"
 
 
 def test_twin_worlds_give_the_same_infos():
@@ -198,8 +253,8 @@ def test_twin_worlds_give_the_same_infos():
     env.reset(seed=0)
     twin, actions = copy.deepcopy(env), np.zeros((1, len(env.agents)), int)
     actions[0, 0] = SNEAK
-    other_actions = actions.copy()
-    assert sum(change_the_hidden(twin.unwrapped.arena, other_actions, np.random.default_rng(0)).values()) > 0
+    other_actions, own = actions.copy(), env.unwrapped.arena.teams[0].world_state.units
+    assert sum(change_the_hidden(twin.unwrapped.arena, other_actions, np.random.default_rng(0), own).values()) > 0
     results = [
         e.step(dict(zip(e.agents, a[0].tolist(), strict=True))) for e, a in ((env, actions), (twin, other_actions))
     ]
@@ -208,12 +263,14 @@ def test_twin_worlds_give_the_same_infos():
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("check", [lambda a: check_rebuilt_from_events(a, 5), lambda a: check_twin_worlds(a, 0)])
-def test_a_leaky_filter_fails_these_checks(backend, check):
-    arena = envs.Arena("skirmish", 16, backend=backend, autoreset=False)
-    leak(arena)
+@pytest.mark.parametrize(("vision", "session"), [("fog", None), ("private", 0)])
+@pytest.mark.parametrize("check", [check_rebuilt_from_events, check_twin_worlds])
+def test_a_leak_from_an_enemy_or_between_allies_fails_these_checks(backend, vision, session, check):
+    sound, leaky = (envs.Arena("skirmish", 16, backend=backend, vision=vision, reward="dense") for _ in range(2))
+    leak(leaky)
+    check(sound, 5, 0, session)
     with pytest.raises(AssertionError):
-        check(arena)
+        check(leaky, 5, 0, session)
 
 
 def test_a_teams_key_is_its_own_and_not_the_games_seed():
