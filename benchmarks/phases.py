@@ -68,9 +68,9 @@ def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, 
         modes.score(rules, world, scratch.notes[0])
         judge(rules, match, units, sides, rules.game[0].clock, scratch.notes[0])
         t4 = _cycles()
-        n = perceive(rules, world, False, scratch.log, 0, scratch.notes)
+        perceive(rules, world, False, scratch.log, 0, scratch.ends, scratch.notes)
         t5 = _cycles()
-        deliver(rules, known.routes, scratch.log, 0, n, now, roster, known.felt[w])
+        deliver(rules, known.routes, scratch.log, 0, scratch.ends, now, roster, known.felt[w])
         for t in range(len(sides)):
             modes.appraise(rules, t, now[t])
             pay(rules.teams[t], now)

@@ -47,6 +47,7 @@ class NumbaEngine:
                 grid=aligned_zeros(rules.num_cells, np.int32),
                 notes=aligned_zeros((5, units), np.int64),
                 log=aligned_zeros(self.most_events, EventRow.dtype),
+                ends=aligned_zeros(rules.num_knowers, np.int64),
                 candidates=aligned_zeros(units, Candidate.dtype),
                 cards=aligned_zeros(units, Card.dtype),
                 blank=aligned_zeros(NUM_FEATURES, np.int16),

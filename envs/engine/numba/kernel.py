@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from fogline.envs.engine.numba import modes
 from fogline.envs.engine.numba.judging import judge
-from fogline.envs.engine.numba.log import Log
 from fogline.envs.engine.numba.orders import age, command
 from fogline.envs.engine.numba.perception import perceive
 from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, strike, swing_doors
@@ -18,6 +17,7 @@ from fogline.envs.observations.numba.slots import observe, present
 from fogline.envs.rewards.numba.potentials import pay
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
+from fogline.envs.support.limits import TICK_BITS
 from fogline.envs.tables.records import Packed
 from fogline.envs.world.records import OneWorld
 
@@ -60,6 +60,7 @@ class Scratch(NamedTuple):
     grid: Array  # (cells,) int32, all 0 between phases
     notes: Array  # (5, units) int64
     log: Array  # (most events of a step,) EventRow
+    ends: Array  # (knowers,) int64
     candidates: Array  # (units,) Candidate
     cards: Array  # (units,) Card
     blank: Array  # (features,) int16
@@ -81,9 +82,10 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
 
 @inline
 def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
-    """Knowledge -> goals, slots, features and rewards."""
+    """Knowledge -> goals, slots and features."""
     slots, views, knowers = known.slots[w], known.views[w], len(rules.knowers)
     _fetch_next(slots, 0, 1)
+    _fetch_next(known.situation[w], 0, 1)
     for k in range(knowers):
         who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
         modes.appraise(rules, who.team, now)
@@ -91,8 +93,6 @@ def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
         fill_slots(rules, who, now, roster, slots, scratch.candidates)
         _fetch_next(views, k, knowers)
         observe(rules, who, now, roster, slots, views, scratch.blank, scratch.cards)
-    for team in rules.teams:
-        pay(team, known.situation[w])
 
 
 @inline
@@ -144,6 +144,47 @@ def keep_final(world: OneWorld, known: Known, final: Any, results: Results, w: i
         _copy(known.observations[w, u], results.final_observations[w, u])
 
 
+@inline
+def inform(
+    rules: Packed,
+    world: OneWorld,
+    final: Any,
+    known: Known,
+    results: Results,
+    scratch: Scratch,
+    w: int,
+    job: int,
+    ran: bool,
+    logs: Array,
+) -> int:
+    """World -> events -> broker -> knowledge -> what sessions are handed. Returns the number of events."""
+    match, fresh, n, recorded = world.match, job >= SET_UP, signed(0), len(logs) > 0
+    log = logs[w] if recorded else scratch.log
+    while True:  # A second time round for a world that restarts.
+        if fresh and job != AS_IT_STANDS:
+            start(rules, match, world.units, world.sides, world.points)
+            modes.set_up(rules, world)
+        if ran or fresh:
+            told, n = n, perceive(rules, world, fresh, log, n, scratch.ends, scratch.notes)
+            deliver(rules, known.routes, log, told, scratch.ends, known.situation[w], known.roster[w], known.felt[w])
+            conclude(rules, known, scratch, w)
+            for row in range(told, n * recorded):
+                log[at(row)].moment = match.episode << TICK_BITS | match.tick
+        for team in rules.teams:
+            pay(team, known.situation[w])
+        show(rules, known, results, w)
+        if fresh:
+            return n
+        report(rules, world, known, results, w, ran)
+        if not (ran and (match.terminated or match.truncated)):
+            return n
+        keep_final(world, known, final, results, w)
+        if job != STEP_AND_RESTART:
+            return n
+        match.seed, fresh = draw(match.seed, rng.NEXT_GAME, 0), True
+        match.episode += 1
+
+
 def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, max_cycles: int, logs: Array) -> None:
     """Work through this thread's share of `worlds`, then help with the others'. A row of `shares` is (next, end).
 
@@ -157,31 +198,8 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
             first = fetch_add(share, _CHUNK)
             for w in worlds[first : min(first + _CHUNK, share[1])]:
                 world = OneWorld(truth.match[w], truth.units[w], truth.sides[w], truth.points[w])
-                log: Log = logs[w] if len(logs) else scratch.log
-                match, fresh, n = world.match, job >= SET_UP, signed(0)
-                ran = not (fresh or match.terminated or match.truncated)
-                if ran:
+                runs = job < SET_UP and not (world.match.terminated or world.match.truncated)
+                if runs:
                     tick(rules, world, known.slots[w], scratch, actions[w], max_cycles)
                     _fetch_next(world.units, 0, 1)
-                while True:  # A second time round for a world that restarts.
-                    if fresh and job != AS_IT_STANDS:
-                        start(rules, match, world.units, world.sides, world.points)
-                        modes.set_up(rules, world)
-                    if ran or fresh:
-                        told, n = n, perceive(rules, world, fresh, log, n, scratch.notes)
-                        deliver(rules, known.routes, log, told, n, known.situation[w], known.roster[w], known.felt[w])
-                        conclude(rules, known, scratch, w)
-                    else:  # It stands still, and earns nothing.
-                        for team in rules.teams:
-                            pay(team, known.situation[w])
-                    show(rules, known, results, w)
-                    if not fresh:
-                        report(rules, world, known, results, w, ran)
-                    if fresh or not (ran and (match.terminated or match.truncated)):
-                        break
-                    keep_final(world, known, final, results, w)
-                    if job != STEP_AND_RESTART:
-                        break
-                    match.seed, fresh = draw(match.seed, rng.NEXT_GAME, 0), True
-                    match.episode += 1
-                lengths[w] = n
+                lengths[w] = inform(rules, world, final, known, results, scratch, w, job, runs, logs)

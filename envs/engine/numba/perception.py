@@ -4,14 +4,14 @@ import numpy as np
 
 from fogline.envs.engine.numba import modes
 from fogline.envs.engine.numba.log import Log, tell
-from fogline.envs.jit.compiler import at, draw, inline, lowest_bit
+from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, signed
 from fogline.envs.jit.grid import bearing, cell_of, clear_line, spot_of
 from fogline.envs.jit.intrinsics import choose, copy
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import OUTWARD, SIGHTING_WIDTH, STATUS_WIDTH
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, Rows
-from fogline.envs.support.limits import TICK_BITS, UNIT_MASK
+from fogline.envs.support.limits import UNIT_MASK
 from fogline.envs.tables.records import Knowers, Packed, Teams
 from fogline.envs.world.records import DIED, Match, OneWorld, Units
 
@@ -23,8 +23,8 @@ _X, _Y, _FACING, _TARGET = map(OUTWARD.index, ("x", "y", "facing", "target"))
 
 
 @inline
-def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, notes: Array) -> int:
-    """`notes` (5, units) is scratch."""
+def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, ends: Array, notes: Array) -> int:
+    """`ends` (knowers,) gets the row at which each one's events end. `notes` (5, units) is scratch."""
     match, units, sides, n, fates, casters = world.match, world.units, world.sides, first, 0, 0
     spots, gazes, sight, loud, striking = notes[0], notes[1], notes[2], notes[3], notes[4]
     for u in range(len(units)):
@@ -58,9 +58,7 @@ def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, 
             n += 1
         if casters:
             n = _combat(rules, units, k, striking[:casters], sight, log, n)
-    moment = match.episode << TICK_BITS | match.tick
-    for row in range(first, n):
-        log[at(row)].moment = moment
+        ends[k] = n
     return n
 
 
@@ -103,12 +101,16 @@ def _look(
 def _sightings(rules: Packed, units: Rows[Units], k: int, sight: Array, log: Log, n: int) -> int:
     who = rules.knowers[at(k)]
     team = rules.teams[at(who.team)]
-    for u in range(len(units)):
-        unit = units[u]
-        if who.size > 1 or sight[u] & _SEEN:  # A lone session sees so few that the branch pays.
-            known = (sight[at(max(unit.target, 0))] & _SEEN > 0) & (_among(u, team) | _among(unit.target, team))
-            _sighting(tell(log, n, k, events.SIGHTING, u), team, unit, choose(known | _among(u, who), unit.target, -1))
-            n += sight[u] & _SEEN > 0
+    for u in range(who.first, who.first + who.size):
+        _sighting(tell(log, n, k, events.SIGHTING, u), team, units[at(u)], units[at(u)].target)
+        n += 1
+    for later in range(who.first + who.size, who.first + len(units)):
+        e = at(choose(later < len(units), later, later - len(units)))
+        if who.size > 1 or sight[e] & _SEEN:  # A lone session sees so few that the branch pays.
+            target = units[e].target
+            known = (sight[at(max(target, 0))] & _SEEN > 0) & (_among(signed(e), team) | _among(target, team))
+            _sighting(tell(log, n, k, events.SIGHTING, e), team, units[e], choose(known, target, -1))
+            n += sight[e] & _SEEN > 0
     return n
 
 

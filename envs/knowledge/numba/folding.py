@@ -18,19 +18,21 @@ def deliver(
     routes: Array,
     log: Rows[EventRow],
     first: int,
-    end: int,
+    ends: Array,
     now: Rows[Situation],
     roster: Rows2D[Roster],
     felt: Rows[Felt],
 ) -> None:
-    """The broker's filter: each knower folds the events that `routes` sends it."""
-    for number in range(first, end):
-        event = log[at(number)]
+    """The broker's filter: each knower folds the events that `routes` sends it. `ends` parts the log by addressee."""
+    for addressed in range(len(routes)):
         for place in range(routes.shape[1]):
-            k = routes[event.knower, place]
+            k = routes[addressed, place]
             if k < 0:
                 break
-            fold(rules, rules.knowers[at(k)], now[at(k)], roster[at(k)], felt, event)
+            who, situation, known = rules.knowers[at(k)], now[at(k)], roster[at(k)]
+            for number in range(first, ends[addressed]):
+                fold(rules, who, situation, known, felt, log[at(number)])
+        first = ends[addressed]
 
 
 @inline
