@@ -41,7 +41,7 @@ class Player {
     });
     byId("views").prepend(...this.buttons);
     byId("eyes").hidden = !backdrop.private;
-    byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
+    if (backdrop.private) byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
   }
 
   listen() {
