@@ -2,8 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from fogline.agents.network import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs import Policy, TeamWorldState
 from fogline.envs.policies.seating import ask
+from fogline.training.runs.folder import Member, Standings
 
 SELF = "self"
 _RECENT_GAMES = 1000  # How far back a score or a rating looks.
@@ -18,16 +18,6 @@ _FLOOR = 0.05  # A beaten opponent is still met now and then, so that it is not 
 _ELO_PER_SCORE = 1600 / np.log(10)  # The slope of the Elo curve at an even match.
 
 Results = dict[str, tuple[int, float]]  # opponent -> games, and the learner's points in them
-
-
-@dataclass
-class Member:
-    """An opponent's standing. `score` is the learner's, in recent games."""
-
-    name: str
-    games: int = 0
-    score: float = 0.5
-    rating: float = 1000.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +33,7 @@ class Pool:
 
     def __init__(self, fixed: list[str], learner: Network, snapshots: int) -> None:
         self.rating = 1000.0
-        self.members = {name: Member(name) for name in fixed}
+        self.members = {name: self._newcomer(name) for name in fixed}
         self.networks: dict[str, Network] = {}
         self._learner, self._capacity = learner, snapshots
         if snapshots:
@@ -89,23 +79,24 @@ class Pool:
             del self.members[weakest], self.networks[weakest]
         self._add(f"{SELF}@{steps}")
 
-    def standings(self) -> dict[str, Any]:
-        """Everything but the networks' weights, as JSON."""
-        members = [asdict(member) for member in self.members.values()]
-        return {"rating": self.rating, "members": members, "networks": list(self.networks)}
+    def standings(self) -> Standings:
+        """Everything but the networks' weights."""
+        return Standings(rating=self.rating, members=list(self.members.values()), networks=list(self.networks))
 
-    def restore(self, standings: dict[str, Any]) -> None:
+    def restore(self, standings: Standings) -> None:
         """Take up `standings`. The caller then loads the weights into `networks`."""
-        expected = {*self.members, *standings["networks"]}
-        if (found := {member["name"] for member in standings["members"]}) != expected:
-            raise ValueError(f"its opponents are {sorted(found)}, not {sorted(expected)}")
-        for name in standings["networks"]:
+        members = {member.name: member for member in standings.members}
+        if members.keys() != (expected := {*self.members, *standings.networks}):
+            raise ValueError(f"its opponents are {sorted(members)}, not {sorted(expected)}")
+        for name in standings.networks:
             self._add(name)
-        self.rating = standings["rating"]
-        self.members = {member["name"]: Member(**member) for member in standings["members"]}
+        self.rating, self.members = standings.rating, members
+
+    def _newcomer(self, name: str) -> Member:
+        return Member(name=name, games=0, score=0.5, rating=self.rating)
 
     def _add(self, name: str) -> None:
-        self.members[name] = Member(name, rating=self.rating)
+        self.members[name] = self._newcomer(name)
         self.networks[name] = copy.deepcopy(self._learner).cpu().requires_grad_(False)
 
 

@@ -4,17 +4,19 @@ import hashlib
 import json
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import scenario_names
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
+from fogline.training.config import Kind, validated
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
+from fogline.training.runs.folder import json_object, reading
 from fogline.training.runs.names import version_among
 
 SETTINGS_VERSION = 2
@@ -30,8 +32,6 @@ _Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(strict=True)
-
     scenario: str
     maps: str
     vision: str
@@ -54,9 +54,6 @@ class _Pair(_Stored):
     seats: list[list[Annotated[int, Field(ge=0, le=1)]]]
     ranks: list[list[_Count]]
     ticks: list[Annotated[_Count, Field(gt=0)]]
-
-
-Stored = TypeVar("Stored", bound=_Stored)
 
 
 class Ledger:
@@ -141,22 +138,14 @@ def read_pair(path: Path) -> Evaluation:
     for name in ("seats", "ranks"):
         if any(len(row) != teams or max(row, default=0) >= teams for row in values[name]):
             raise InputError(f"{path} is damaged ({name}: not those of {teams} teams); {_REPLAY_IT}")
-    for name, kind in _ARRAYS.items():
-        values[name] = np.array(values[name], kind)
-    return Evaluation(**values)
+    return Evaluation(**values | {name: np.array(values[name], kind) for name, kind in _ARRAYS.items()})
 
 
-def _read(path: Path, model: type[Stored], newest: int, remedy: str) -> Stored:
-    try:
-        record = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged, or is not a tournament's ({error}); {remedy}") from None
-    if not isinstance(record, dict) or "version" not in record:
-        raise InputError(f"{path} is damaged, or is not a tournament's (it has no version); {remedy}")
+def _read(path: Path, model: type[Kind], newest: int, remedy: str) -> Kind:
+    verdict = "damaged, or is not a tournament's"
+    with reading(path, verdict, remedy):
+        if "version" not in (record := json_object(path)):
+            raise InputError("it has no version")
     check_version(path, record["version"], newest)
-    try:
-        return model.model_validate(record)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = f"{problem['loc'][0]}: {problem['msg'].lower()}"
-        raise InputError(f"{path} is damaged, or is not a tournament's ({cause}); {remedy}") from None
+    with reading(path, verdict, remedy):
+        return validated(model, record, strict=True)

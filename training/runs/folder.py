@@ -2,19 +2,21 @@
 
 import json
 import os
-from collections.abc import Iterator
+import platform
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from importlib import metadata
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, check_version
-from fogline.envs.support.files import user_path
-from fogline.training.config import NonNegative, Positive, checked, validated
+from fogline.envs.support.files import user_path, write_atomically
+from fogline.training.config import NonNegative, Positive, TrainConfig, checked, validated
 from fogline.training.runs.curves import learning_curve
 
 if TYPE_CHECKING:
@@ -32,7 +34,6 @@ STATE = "state.safetensors"
 CURVE = "curve.png"
 CHECKPOINTS = "checkpoints"
 TENSORBOARD = "tensorboard"
-STORED_SCALE: Final = "brake"  # What the files call the learning-rate scale.
 
 
 class TrainingError(RuntimeError):
@@ -44,14 +45,14 @@ class _Config(BaseModel):
     settings: dict[str, Any]
 
 
-class _Update(BaseModel):
+class UpdateRow(BaseModel, extra="allow"):  # The losses differ by algorithm.
     steps: PositiveInt
     seconds: NonNegative
     games: NonNegativeInt
     score: float | None
 
 
-class _Evaluation(BaseModel):
+class EvaluationRow(BaseModel):
     steps: NonNegativeInt
     seconds: NonNegative
     opponent: str
@@ -60,17 +61,18 @@ class _Evaluation(BaseModel):
     high: float
 
 
-class _Member(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class Member(BaseModel, extra="forbid", allow_inf_nan=False):
+    """An opponent's standing. `score` is the learner's, in recent games."""
+
     name: str
     games: NonNegativeInt
     score: NonNegative
     rating: float
 
 
-class _League(BaseModel):
+class Standings(BaseModel):
     rating: float
-    members: list[_Member]
+    members: list[Member]
     networks: list[str]
 
 
@@ -81,10 +83,15 @@ class Record(BaseModel):
     updates: NonNegativeInt
     seconds: NonNegative
     cpu_seconds: NonNegative
-    learning_rate_scale: Positive = Field(alias=STORED_SCALE)
-    history: list[_Update]
-    evaluations: list[_Evaluation]
-    league: _League
+    learning_rate_scale: Positive = Field(alias="brake")  # Falls while updates overshoot target_kl.
+    history: list[UpdateRow]
+    evaluations: list[EvaluationRow]
+    league: Standings
+
+    @classmethod
+    def blank(cls) -> "Record":
+        league = Standings(rating=0, members=[], networks=[])
+        return cls(steps=0, updates=0, seconds=0, cpu_seconds=0, brake=1, history=[], evaluations=[], league=league)
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,8 @@ class Run:
     @property
     def config(self) -> dict[str, Any]:
         """The scenario's name and its values, every setting, and the versions of the libraries."""
-        config = _read(self.path / CONFIG)
+        with reading(self.path / CONFIG):
+            config = json_object(self.path / CONFIG)
         if config.get("format") != FORMAT:
             raise InputError(f"{self.path / CONFIG} is not the configuration of a Fogline run")
         check_version(self.path, config.get("version"), VERSION)
@@ -111,32 +119,32 @@ class Run:
     @property
     def steps(self) -> int:
         """Agent-steps trained."""
-        return int(self._progress().get("steps", 0))
+        return self._record().steps
 
     @property
     def seconds(self) -> float:
         """Wall time spent training, with the evaluations and saves on the way."""
-        return float(self._progress().get("seconds", 0))
+        return self._record().seconds
 
     @property
     def cpu_seconds(self) -> float:
         """The same in this process's CPU time."""
-        return float(self._progress().get("cpu_seconds", 0))
+        return self._record().cpu_seconds
 
     @property
     def history(self) -> "pd.DataFrame":
         """A row per update: steps, seconds, the score in the games that ended, and the losses."""
-        return _table(self._progress().get("history"), ["steps", "seconds", "games", "score"])
+        return _table(self._record().history, UpdateRow)
 
     @property
     def evaluations(self) -> "pd.DataFrame":
         """A row per evaluation and opponent: steps, seconds, opponent, and the score with its 95% interval."""
-        return _table(self._progress().get("evaluations"), ["steps", "seconds", "opponent", "score", "low", "high"])
+        return _table(self._record().evaluations, EvaluationRow)
 
     @property
     def league(self) -> "pd.DataFrame":
         """A row per opponent: games played, the learner's recent score against it, and its Elo rating."""
-        return _table(self._progress().get("league", {}).get("members"), ["name", "games", "score", "rating"])
+        return _table(self._record().league.members, Member)
 
     def policy(self, seed: int = 0) -> "Policy":
         """The latest policy."""
@@ -149,13 +157,11 @@ class Run:
         title = f"{self.config['scenario']}, {self.seconds:.0f} seconds of training"
         return learning_curve(self.history, self.evaluations, title)
 
-    def _progress(self) -> dict[str, Any]:
-        if not (self.path / PROGRESS).exists():
-            return {}
-        record = _read(self.path / PROGRESS)
-        with reading(self.path / PROGRESS):
-            validated(Record, record, strict=True)
-        return record
+    def _record(self) -> Record:
+        if not (path := self.path / PROGRESS).exists():
+            return Record.blank()
+        with reading(path):
+            return validated(Record, json_object(path), strict=True)
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
@@ -165,6 +171,17 @@ def load_run(path: str | os.PathLike[str]) -> Run:
         raise InputError(f"there is no training run in {run.path}: it has no {CONFIG}")
     _ = run.config
     return run
+
+
+def write_config(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
+    """What `Run.config` reads."""
+    versions = {"python": platform.python_version()}
+    for library in ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray"):
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    content = {"format": FORMAT, "version": VERSION, "scenario": scenario.name}
+    content |= {"settings": asdict(config), "scenario_values": scenario.model_dump(mode="json"), "versions": versions}
+    write_atomically(folder / CONFIG, json.dumps(content, indent=2) + "\n")
 
 
 def stored_scenario(config: dict[str, Any]) -> Scenario | None:
@@ -177,12 +194,12 @@ def stored_scenario(config: dict[str, Any]) -> Scenario | None:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, verdict: str = "damaged", remedy: str = "") -> Iterator[None]:
     """Blames `path` for any wrong value that is met inside."""
     try:
         yield
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+        raise InputError(f"{path} is {verdict}: {error}{remedy and '; '}{remedy}") from error
 
 
 def new_folder(stem: str) -> Path:
@@ -195,15 +212,13 @@ def new_folder(stem: str) -> Path:
             return path
 
 
-def _read(path: Path) -> dict[str, Any]:
-    with reading(path):
-        content = json.loads(path.read_bytes())
-    if not isinstance(content, dict):
-        raise InputError(f"{path} is damaged: it holds no JSON object")
+def json_object(path: Path) -> dict[str, Any]:
+    if not isinstance(content := json.loads(path.read_bytes()), dict):
+        raise InputError("it holds no JSON object")
     return content
 
 
-def _table(rows: list[dict[str, Any]] | None, columns: list[str]) -> "pd.DataFrame":
+def _table(rows: Sequence[BaseModel], kind: type[BaseModel]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)
+    return pd.DataFrame(map(dict, rows)) if rows else pd.DataFrame(columns=list(kind.model_fields))

@@ -1,17 +1,13 @@
 """`train`: check the request, open or resume the run folder, and hand over to the trainer."""
 
 import errno
-import json
 import os
-import platform
 import re
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import asdict
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +18,12 @@ from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
-from fogline.envs.support.files import user_path, write_atomically
+from fogline.envs.support.files import user_path
 from fogline.training.config import TrainConfig, checked
-from fogline.training.runs.folder import (
-    CONFIG,
-    FORMAT,
-    PROGRESS,
-    STATE,
-    TENSORBOARD,
-    VERSION,
-    Run,
-    load_run,
-    new_folder,
-)
+from fogline.training.runs.folder import CONFIG, PROGRESS, STATE, TENSORBOARD, Run, load_run, new_folder, write_config
 from fogline.training.runs.names import paths_as_text, versioned_settings
 
 _LOCK = ".lock"
-_LIBRARIES = ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray")
 
 
 def train(
@@ -127,13 +112,7 @@ def _begin(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
     if (folder / CONFIG).exists():
         for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
             draft.unlink()
-    versions = {"python": platform.python_version()}
-    for library in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[library] = metadata.version(library)
-    content = {"format": FORMAT, "version": VERSION, "scenario": scenario.name}
-    content |= {"settings": asdict(config), "scenario_values": scenario.model_dump(mode="json"), "versions": versions}
-    write_atomically(folder / CONFIG, json.dumps(content, indent=2) + "\n")
+    write_config(folder, scenario, config)
 
 
 @contextmanager

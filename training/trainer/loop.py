@@ -19,7 +19,7 @@ from fogline.training.config import DEFAULT_MINUTES
 from fogline.training.evaluation.match import Match
 from fogline.training.league import Results
 from fogline.training.runs.curves import ScalarLog
-from fogline.training.runs.folder import CHECKPOINTS, CURVE, TENSORBOARD, Run, TrainingError
+from fogline.training.runs.folder import CHECKPOINTS, CURVE, TENSORBOARD, EvaluationRow, Run, TrainingError, UpdateRow
 from fogline.training.trainer.state import TrainingState
 
 _EVALUATION_SEED = 900_000_007  # Far from the seeds that people pick for their own evaluations.
@@ -119,7 +119,7 @@ class Trainer:
         score = sum(points for _, points in results.values()) / games if games else None
         row = {"steps": progress.steps, "seconds": progress.seconds, "games": games, "score": score, **losses}
         row |= {"learning_rate": state.optimizer.param_groups[0]["lr"], "rating": state.pool.rating}
-        progress.history.append(row)
+        progress.history.append(UpdateRow.model_validate(row))
         if len(progress.history) > _HISTORY_ROWS:  # Every save writes them all. TensorBoard keeps the full record.
             progress.history = _thinned(progress.history)
         return row
@@ -132,10 +132,8 @@ class Trainer:
         match = Match(self.games.scenario, config.evaluation_games, seed, True, config.backend, config.threads)
         for name, opponent in self._evaluation_opponents.items():
             result = match.between(path, opponent)
-            scores = {"score": result.score, "low": result.low, "high": result.high}
-            progress.evaluations.append(
-                {"steps": progress.steps, "seconds": progress.seconds, "opponent": name, **scores}
-            )
+            row = result.to_dict() | {"steps": progress.steps, "seconds": progress.seconds, "opponent": name}
+            progress.evaluations.append(EvaluationRow.model_validate(row))
             log.write(progress.steps, {f"evaluation/{name}": result.score})
 
     def _save(self) -> None:
@@ -164,7 +162,7 @@ def _copy(policy: Policy) -> Policy:
         return policy
 
 
-def _thinned(history: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _thinned(history: list[UpdateRow]) -> list[UpdateRow]:
     """At most half as many rows, evenly spaced in steps."""
-    slots = history[-1]["steps"] / (_HISTORY_ROWS // 2 - 1)
-    return list({int(row["steps"] / slots): row for row in history}.values())
+    slots = history[-1].steps / (_HISTORY_ROWS // 2 - 1)
+    return list({int(row.steps / slots): row for row in history}.values())

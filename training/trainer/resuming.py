@@ -26,7 +26,7 @@ def resumed(
     stored, saved = run.config, _saved_state(run.path)
     before = checked(stored["settings"])
     if stored["version"] == 1:  # Its settings have bare names, but its standings say which versions it met.
-        met = [member["name"] for member in saved.record["league"]["members"]] if saved else []
+        met = [member.name for member in saved.record.league.members] if saved else []
         before = versioned_settings(before, resolve=lambda name: version_among(name, met) or first_version(name))
     config = _changed(run.path, before, {name: value for name, value in changes.items() if value is not None}, objects)
     return _same_scenario(run.path, stored, scenario, config), config, saved
@@ -104,7 +104,7 @@ def _would_lose_policy(folder: Path, saved: SavedState) -> bool:
         network, origin = load_checkpoint(folder)
     except InputError:  # Missing or unreadable: the first save mends it.
         return False
-    if isinstance(steps := origin.get("steps"), int) and steps < saved.record["steps"]:
+    if isinstance(steps := origin.get("steps"), int) and steps < saved.record.steps:
         return False
     ours = {name.removeprefix("network."): tensor for name, tensor in saved.tensors.items()}
     return not all(name in ours and torch.equal(ours[name], weight) for name, weight in network.named_parameters())

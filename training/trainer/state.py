@@ -1,7 +1,7 @@
 """All that a run has learnt and counted, and how it is saved to its folder and restored."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +16,9 @@ from fogline.training.algorithms.critic import StateCritic
 from fogline.training.algorithms.muon import Muon
 from fogline.training.config import TrainConfig, validated
 from fogline.training.league import Pool
-from fogline.training.runs.folder import PROGRESS, STATE, STORED_SCALE, VERSION, Record, reading
+from fogline.training.runs.folder import PROGRESS, STATE, VERSION, Record, reading
 
 _FORMAT = "fogline-training-state"
-
-
-@dataclass
-class Progress:
-    """The counters and the records."""
-
-    steps: int = 0
-    updates: int = 0
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    learning_rate_scale: float = 1.0  # Falls while updates overshoot target_kl.
-    history: list[dict[str, Any]] = field(default_factory=list)
-    evaluations: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -39,15 +26,15 @@ class SavedState:
     """The content of a run's state.safetensors."""
 
     path: Path
-    record: dict[str, Any]
+    record: Record
     tensors: dict[str, torch.Tensor]
 
     @classmethod
     def read(cls, folder: Path) -> "SavedState":
         path = folder / STATE
-        record, tensors = read_tensors(path, _FORMAT, VERSION)
+        header, tensors = read_tensors(path, _FORMAT, VERSION)
         with reading(path):
-            validated(Record, record, strict=True)
+            record = validated(Record, header, strict=True)
             if not all(tensor.isfinite().all() for tensor in tensors.values()):
                 raise ValueError("some of its numbers are NaN or infinite")
         return cls(path, record, tensors)
@@ -58,7 +45,7 @@ class TrainingState:
 
     def __init__(self, config: TrainConfig, network: Network, critic: StateCritic | None, fixed: list[str]) -> None:
         self.network, self.critic = network, critic
-        self.progress = Progress()
+        self.progress = Record.blank()
         self.pool = Pool(fixed, network, config.snapshots if config.opponent == "league" else 0)
         parameters = [*network.parameters(), *(critic.parameters() if critic else ())]
         self.optimizer: torch.optim.Optimizer
@@ -78,18 +65,17 @@ class TrainingState:
         tensors = dict(self._modules().state_dict())
         for index, values in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{index}.{name}": value for name, value in values.items()}
-        record = {**vars(self.progress), "league": self.pool.standings()}
-        record[STORED_SCALE] = record.pop("learning_rate_scale")
+        self.progress.league = self.pool.standings()
+        record = self.progress.model_dump(by_alias=True)
         write_tensors(folder / STATE, _FORMAT, VERSION, record, tensors)
         save_checkpoint(folder / POLICY_FILE, self.network, origin)
         write_atomically(folder / PROGRESS, json.dumps(record))
 
     def restore(self, saved: SavedState) -> None:
-        record, tensors = saved.record | {"learning_rate_scale": saved.record[STORED_SCALE]}, dict(saved.tensors)
+        self.progress, tensors = saved.record, dict(saved.tensors)
         weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
         try:
-            self.progress = Progress(**{name: record[name] for name in vars(self.progress)})
-            self.pool.restore(record["league"])
+            self.pool.restore(saved.record.league)
             moments: dict[int, dict[str, torch.Tensor]] = {}
             for key in [key for key in tensors if key.startswith("optimizer.")]:
                 _, index, name = key.split(".")
