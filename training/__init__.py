@@ -4,15 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fogline.training.config import TrainConfig
-    from fogline.training.evaluation.match import evaluate
-    from fogline.training.evaluation.result import Evaluation
-    from fogline.training.evaluation.round_robin import TournamentError, tournament
-    from fogline.training.evaluation.standings import Tournament
-    from fogline.training.runs.folder import Run, TrainingError, load_run
-    from fogline.training.sb3.entry import sb3_vec_env
-    from fogline.training.trainer.best_response import exploit
-    from fogline.training.trainer.launch import train
+    from fogline.training.config import TrainConfig as TrainConfig
+    from fogline.training.evaluation.match import evaluate as evaluate
+    from fogline.training.evaluation.result import Evaluation as Evaluation
+    from fogline.training.evaluation.round_robin import TournamentError as TournamentError
+    from fogline.training.evaluation.round_robin import tournament as tournament
+    from fogline.training.evaluation.standings import Tournament as Tournament
+    from fogline.training.runs.folder import Run as Run
+    from fogline.training.runs.folder import TrainingError as TrainingError
+    from fogline.training.runs.folder import load_run as load_run
+    from fogline.training.sb3.entry import sb3_vec_env as sb3_vec_env
+    from fogline.training.trainer.best_response import exploit as exploit
+    from fogline.training.trainer.launch import train as train
 
 _EXPORTS = {
     "Evaluation": "evaluation.result",
@@ -28,21 +31,8 @@ _EXPORTS = {
     "tournament": "evaluation.round_robin",
     "train": "trainer.launch",
 }
-
-__all__ = [
-    "Evaluation",
-    "Run",
-    "Tournament",
-    "TournamentError",
-    "TrainConfig",
-    "TrainingError",
-    "evaluate",
-    "exploit",
-    "load_run",
-    "sb3_vec_env",
-    "tournament",
-    "train",
-]
+if not TYPE_CHECKING:  # Type checkers understand only a literal list, and go by the imports above.
+    __all__ = list(_EXPORTS)
 
 
 def __getattr__(name: str) -> Any:

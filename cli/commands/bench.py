@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import tyro
 
-from fogline.cli.options import Maps
+from fogline.cli.options import Maps, Scenario
 
 
 @dataclass
@@ -17,8 +17,7 @@ class Args:
     Example: fogline bench control --worlds 1024
     """
 
-    scenario: tyro.conf.Positional[str] = "control"
-    """A name from `fogline list`, or a TOML file."""
+    scenario: tyro.conf.Positional[Scenario] = "control"
     worlds: int = 1024
     """Worlds in the batch."""
     ticks: int | None = None

@@ -53,9 +53,10 @@ def run(args: Args) -> None:
     from fogline.training.evaluation.worst_game import WorstGame
 
     scenario, worst = load_scenario(args.scenario, maps=args.maps, vision=args.vision), WorstGame()
-    match = Match(scenario, args.games, args.seed, args.swap_sides, args.backend, args.threads)
     with recording_to(args.oracle) as recorder:
-        result = match.between(args.a, args.b, True, recorder.attach if recorder else None, worst)
+        terms = (args.games, args.seed, args.swap_sides, args.backend, args.threads)
+        match = Match(scenario, *terms, on_arena=recorder.attach if recorder else None, worst=worst)
+        result = match.between(args.a, args.b, progress=True)
     if args.json:
         print(result.to_json())
     else:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Maps, OracleFile, Vision, recording_to
+from fogline.cli.options import Maps, OracleFile, Scenario, Vision, recording_to
 
 
 @dataclass
@@ -18,8 +18,7 @@ class Args:
     Example: fogline play skirmish --opponent goap --kit archer
     """
 
-    scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO")] = "duel-v0"
-    """A name from `fogline list`, or a TOML file."""
+    scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")] = "duel-v0"
     opponent: str = "utility-v0"
     """The policy of the other teams."""
     allies: str = "utility-v0"

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import tyro
 
+from fogline.cli.options import Scenario
 from fogline.training.config import TrainConfig
 
 
@@ -19,8 +20,7 @@ class Args(TrainConfig):
     Example: fogline train skirmish --opponent league --minutes 15 --out runs/first
     """
 
-    scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO")]
-    """A name from `fogline list`, or a TOML file."""
+    scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")]
     out: Path | None = None
     """The run's folder (default: a new one under runs/)."""
     resume: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False

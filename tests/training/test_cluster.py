@@ -10,14 +10,18 @@ import ray_harness
 from ray_harness import assert_isolated, die_once, run_isolated, two_node_cluster
 
 from fogline.envs.support.errors import InputError
-from fogline.training.cluster import _fetch, connect
+from fogline.training.cluster import connect
 
 
-def results(cluster, function, jobs):
-    return [result for _, result in cluster.as_completed(function, jobs)]
+def results(function, jobs):
+    from fogline.training.cluster.jobs import as_completed
+
+    return [result for _, result in as_completed(function, jobs)]
 
 
 def check_lost_workers(folder):
+    from fogline.training.cluster.jobs import Workers, as_completed, cpus
+
     def square(number):
         if number == 3:
             die_once(folder / "task")
@@ -36,14 +40,16 @@ def check_lost_workers(folder):
             self.count += amount
             return self.count
 
-    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
-        assert cluster.cpus == 2
-        assert sorted(cluster.as_completed(square, range(6))) == [(n, n * n) for n in range(6)]
+    with two_node_cluster() as nodes, connect(nodes.address):
+        assert cpus() == 2
+        assert sorted(as_completed(square, range(6))) == [(n, n * n) for n in range(6)]
         assert (folder / "task").exists()
         with pytest.raises(InputError, match=r"^no 7$"):
-            results(cluster, refuse, [7])
+            results(refuse, [7])
 
-        workers = cluster.workers(Counter, [(start, bytes(2**20)) for start in (0, 100)])  # too large to go inline
+        workers = Workers(
+            Counter, [(start, bytes(2**20)) for start in (0, 100)], lambda: False
+        )  # too large to go inline
         assert workers.call("add", 1) == [1, 101]
         assert workers.call("add", 2) == [3, 102]  # the second was rebuilt, and called once more
         workers.close()
@@ -65,10 +71,10 @@ def check_local(folder):
     for address in ("lcoal", "127.0.0.1:", "127.0.0.1:99999"):
         with pytest.raises(InputError, match="HOST:PORT"), connect(address):
             pass
-    with connect("local") as cluster:
-        assert results(cluster, os.getenv, ["RAY_USAGE_STATS_ENABLED"]) == ["0"]
+    with connect("local"):
+        assert results(os.getenv, ["RAY_USAGE_STATS_ENABLED"]) == ["0"]
         with pytest.raises(ChildProcessError, match="lost its Ray worker"):
-            results(cluster, os._exit, [1])
+            results(os._exit, [1])
 
 
 @pytest.mark.slow
@@ -83,8 +89,8 @@ def check_training_against_planners(folder):
         array += 1
         return array
 
-    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
-        (array,) = results(cluster, raised, [np.zeros(2**17)])
+    with two_node_cluster() as nodes, connect(nodes.address):
+        (array,) = results(raised, [np.zeros(2**17)])
         assert (raised(array) == 2).all()
         league = {"opponent": "league", "snapshot_every": 1, "critic": "state", "imitate": "goap", "memory": 4}
         for name, settings in (("goap", {"opponent": "goap"}), ("league", league)):
@@ -121,9 +127,9 @@ def check_busy_cluster(folder):
 
     notices = Notices(100)
     logging.getLogger("fogline").addHandler(notices)
-    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
+    with two_node_cluster() as nodes, connect(nodes.address):
         hold(2)
-        assert results(cluster, abs, [-1]) == [1]
+        assert results(abs, [-1]) == [1]
         assert "none of Ray's 2 CPUs is free" in notices.buffer.pop().getMessage()
 
         hold(1)
@@ -140,9 +146,11 @@ def test_on_a_busy_cluster_it_says_what_it_waits_for_and_keeps_to_the_budget(tmp
 
 
 def check_lost_node(folder):
+    from fogline.training.cluster.jobs import Workers
+
     overdue = threading.Event()
-    with two_node_cluster() as nodes, connect(nodes.address) as cluster:
-        workers = cluster.workers(str, ["a", "b"], overdue.is_set)
+    with two_node_cluster() as nodes, connect(nodes.address):
+        workers = Workers(str, ["a", "b"], overdue.is_set)
         assert workers.call("upper") == ["A", "B"]
         nodes.remove_node(next(iter(nodes.worker_nodes)))
         overdue.set()
@@ -164,6 +172,7 @@ def test_workers_wait_for_a_lost_node_only_while_there_is_time_and_move_to_a_new
 )
 def test_rays_own_failures_are_errors_that_name_the_cause(monkeypatch, name, cause):
     ray = pytest.importorskip("ray")
+    from fogline.training.cluster.jobs import _fetch
 
     def get(reference):
         raise getattr(ray.exceptions, name)("gone")

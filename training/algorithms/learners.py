@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -15,6 +15,7 @@ from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.critic import StateCritic
 from fogline.training.algorithms.ppo import update
 from fogline.training.algorithms.rollout import Collector, Rollout
+from fogline.training.cluster import connect
 from fogline.training.config import TrainConfig
 from fogline.training.league import League, Lineup, Results
 
@@ -48,21 +49,18 @@ class RolloutWorker:
     """Plays a share of the worlds."""
 
     def __init__(self, games: Games) -> None:
-        torch.set_num_threads(games.config.threads)
-        self._games = games
+        config = games.config
+        torch.set_num_threads(config.threads)
         self._league = League(games.opponents, games.worlds, games.seed)
-        self._collector: Collector | None = None
+        arena = Arena(games.scenario, num_worlds=games.worlds, **games.arena_options())
+        self._collector = Collector(
+            arena, self._league, seat=config.seat, horizon=config.horizon, seed=games.seed, teacher=games.teacher
+        )
 
     def play(
         self, network: Network, critic: StateCritic | None, lineup: Lineup, imitate: bool
     ) -> tuple[Rollout, Results]:
-        games, config = self._games, self._games.config
         self._league.seat(lineup)
-        if self._collector is None:
-            arena = Arena(games.scenario, num_worlds=games.worlds, **games.arena_options())
-            self._collector = Collector(
-                arena, self._league, seat=config.seat, horizon=config.horizon, seed=games.seed, teacher=games.teacher
-            )
         return self._collector.collect(network, critic, imitate), self._league.take_results()
 
 
@@ -87,21 +85,20 @@ class PpoLearner:
         self._rollouts: list[Rollout] = []
         self._local = RolloutWorker(games) if config.ray is None else None
         if config.ray is not None:
-            from fogline.training.cluster import connect
+            cleanup.enter_context(connect(config.ray))
+            from fogline.training.cluster.jobs import Workers, cpus
 
-            cluster = cleanup.enter_context(connect(config.ray))
-            if config.workers > min(max(cluster.cpus, 1), games.worlds):  # An empty cluster may yet grow.
+            if config.workers > min(max(cpus(), 1), games.worlds):  # An empty cluster may yet grow.
                 raise InputError(
                     f"{config.workers} workers need a CPU and a world each, "
-                    f"but Ray has {cluster.cpus} CPUs and the run has {games.worlds} worlds"
+                    f"but Ray has {cpus()} CPUs and the run has {games.worlds} worlds"
                 )
             shares = np.array_split(np.arange(games.worlds), config.workers)
             seeds = self._rng.integers(2**31, size=config.workers)
             jobs = [
                 replace(games, worlds=len(share), seed=int(seed)) for share, seed in zip(shares, seeds, strict=True)
             ]
-            self._workers = cluster.workers(RolloutWorker, jobs, overdue)
-            cleanup.callback(self._workers.close)
+            self._workers = cleanup.enter_context(closing(Workers(RolloutWorker, jobs, overdue)))
 
     def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:
         imitate = self._imitation_weight(steps) > 0

@@ -50,15 +50,14 @@ def evaluate(
         progress: show a bar on standard error, if that is a terminal or a notebook.
         on_arena: called with the arena before its first reset, to subscribe to its events.
     """
-    match = Match(
-        load_scenario(scenario, maps=maps, vision=vision), games, seed, swap_sides, backend, threads, num_worlds
-    )
-    return match.between(policy, opponent, progress, on_arena)
+    scenario = load_scenario(scenario, maps=maps, vision=vision)
+    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena)
+    return match.between(policy, opponent, progress)
 
 
 @dataclass(frozen=True)
 class Match:
-    """The terms on which two entrants meet."""
+    """The terms on which two entrants meet, and who looks on."""
 
     scenario: Scenario
     games: int
@@ -67,6 +66,8 @@ class Match:
     backend: str | None = None
     threads: int | None = None
     num_worlds: int | None = None
+    on_arena: Callable[[Arena], object] | None = None
+    worst: WorstGame | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, 10**8))
@@ -97,27 +98,13 @@ class Match:
             "seats": schedule.seats,
         }
 
-    def between(
-        self,
-        policy: Any,
-        opponent: Any,
-        progress: bool = False,
-        on_arena: Callable[[Arena], object] | None = None,
-        worst: WorstGame | None = None,
-    ) -> Evaluation:
+    def between(self, policy: Any, opponent: Any, progress: bool = False) -> Evaluation:
         """Play the match as `evaluate` does."""
         first, second = Entrant(policy, self.seed, lent=True), Entrant(opponent, self.seed, lent=opponent is not policy)
         with GameBar(progress, self.total, f"{first.name} against {second.name}") as bar:
-            return self.play(first, second, bar.advance, on_arena, worst)
+            return self.play(first, second, bar.advance)
 
-    def play(
-        self,
-        first: Entrant,
-        second: Entrant,
-        on_games: Callable[[int], object] | None = None,
-        on_arena: Callable[[Arena], object] | None = None,
-        worst: WorstGame | None = None,
-    ) -> Evaluation:
+    def play(self, first: Entrant, second: Entrant, on_games: Callable[[int], object] | None = None) -> Evaluation:
         """Play every game to its end, so that short games count no more than long ones."""
         schedule = self._schedule()
         seats = schedule.seats
@@ -130,8 +117,8 @@ class Match:
         ranks, illegal = np.zeros((2, *seats.shape), np.int64)
         ticks = np.zeros(len(seats), np.int64)
         watched, wired = None, []
-        if on_arena is not None:
-            on_arena(watched := self.arena(worlds))
+        if self.on_arena is not None:
+            self.on_arena(watched := self.arena(worlds))
             # A copy of the arena would never be stepped, and a copy of a subscriber never called.
             wired = [
                 watched,
@@ -147,8 +134,8 @@ class Match:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule.seeds[batch], on_games
                 )
-                if worst is not None:
-                    worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
+                if self.worst is not None:
+                    self.worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
         return Evaluation(
             **self.fixture(first.name, second.name),
             illegal=int(illegal[seats].sum()),

@@ -6,10 +6,12 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
 
 if TYPE_CHECKING:
     import pandas as pd
-    from rich.console import RenderableType
 
 FORMAT_VERSION = 1
 Z = NormalDist().inv_cdf(0.975)
@@ -125,11 +127,7 @@ class Evaluation:
             f"against {self.opponent} in {self.games} games of {setting_of(self)}"
         )
 
-    def __rich__(self) -> "RenderableType":
-        from rich.console import Group
-        from rich.table import Table
-        from rich.text import Text
-
+    def __rich__(self) -> Group:
         table = Table(box=None, pad_edge=False)
         for heading in ("games", "wins", "draws", "losses", "score", "low", "high"):
             table.add_column(heading, justify="right")

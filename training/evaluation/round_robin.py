@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -144,18 +145,19 @@ def _play_pairs(
 ) -> Generator[Evaluation | InputError, None, None]:
     if ray is None:
         for pair in pairs:
-            yield _play_pair((match, pair), on_games)
+            yield _play_pair(match, pair, on_games)
     elif pairs:
         match = replace(match, threads=match.threads or 1)  # a Ray job has one CPU
-        with connect(ray) as cluster:
+        with connect(ray):
+            from fogline.training.cluster.jobs import as_completed
+
             packed = {entrant: entrant.packed() for entrant in {entrant for pair in pairs for entrant in pair}}
-            jobs = [(match, (packed[first], packed[second])) for first, second in pairs]
-            yield from (outcome for _, outcome in cluster.as_completed(_play_pair, jobs))
+            jobs = [(packed[first], packed[second]) for first, second in pairs]
+            yield from (outcome for _, outcome in as_completed(partial(_play_pair, match), jobs))
 
 
-def _play_pair(job: tuple[Match, Pair], on_games: Callable[[int], object] | None = None) -> Evaluation | InputError:
-    match, (first, second) = job
+def _play_pair(match: Match, pair: Pair, on_games: Callable[[int], object] | None = None) -> Evaluation | InputError:
     try:
-        return match.play(first, second, on_games)
+        return match.play(*pair, on_games)
     except PolicyError as error:
         return error

@@ -3,20 +3,21 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
 
 from fogline.envs.support.errors import unknown
 from fogline.envs.support.files import atomic_file, user_path, write_atomically
 from fogline.training.evaluation.nash import nash_mixture
+from fogline.training.evaluation.plots import payoff_figure, ratings_figure
 from fogline.training.evaluation.ratings import ANCHOR_RATING, fit_ratings, rating_intervals
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation, setting_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-    from rich.console import RenderableType
 
 
 class Tournament:
@@ -68,10 +69,8 @@ class Tournament:
         self._payoff = payoff[np.ix_(order, order)]
 
     @property
-    def payoff(self) -> "pd.DataFrame":
+    def payoff(self) -> pd.DataFrame:
         """The score of each row's policy against each column's."""
-        import pandas as pd
-
         return pd.DataFrame(self._payoff.copy(), index=pd.Index(self.names, name="policy"), columns=self.names)
 
     def pair(self, policy: str, opponent: str) -> Evaluation:
@@ -83,10 +82,8 @@ class Tournament:
             raise unknown("opponent", opponent, results)
         return results[opponent]
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """One row per policy."""
-        import pandas as pd
-
         return pd.DataFrame(self._rows()).set_index("policy")
 
     def to_dict(self) -> dict[str, Any]:
@@ -106,22 +103,16 @@ class Tournament:
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
 
-    def plot_payoff(self) -> "Figure":
+    def plot_payoff(self) -> Figure:
         """The payoff matrix as a heat map."""
-        from fogline.training.evaluation.plots import payoff_figure
-
         return payoff_figure(self.names, self._payoff, self._title())
 
-    def plot_ratings(self) -> "Figure":
+    def plot_ratings(self) -> Figure:
         """The ratings with their intervals."""
-        from fogline.training.evaluation.plots import ratings_figure
-
         return ratings_figure(self.ratings, self.intervals, self.anchor, self._title())
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write tournament.json, ratings.csv, payoff.csv, pairs.csv, payoff.png and ratings.png."""
-        import pandas as pd
-
         folder = user_path(folder)
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
         pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns="seat_scores").set_index("policy")
@@ -139,11 +130,7 @@ class Tournament:
     def _repr_html_(self) -> str:
         return self.table().round(3).to_html()
 
-    def __rich__(self) -> "RenderableType":
-        from rich.console import Group
-        from rich.table import Table
-        from rich.text import Text
-
+    def __rich__(self) -> Group:
         standings, payoff = Table(box=None, pad_edge=False), Table(box=None, pad_edge=False)
         numbers = [str(place + 1) for place in range(len(self.names))]
         headings = ["Elo", "95% interval", "score", "Nash weight", "Nash score", "illegal"]

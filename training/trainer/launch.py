@@ -11,7 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs import Scenario
@@ -22,8 +24,6 @@ from fogline.envs.support.files import user_path
 from fogline.training.config import TrainConfig, checked
 from fogline.training.runs.folder import CONFIG, PROGRESS, STATE, TENSORBOARD, Run, load_run, new_folder, write_config
 from fogline.training.runs.names import paths_as_text, versioned_settings
-
-_LOCK = ".lock"
 
 
 def train(
@@ -41,7 +41,8 @@ def train(
     With `resume`, the run in `out` goes on with its own settings, changed by those given here.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
-    policies = {name: settings[name] for name in ("opponent", "imitate") if _is_object(settings.get(name))}
+    named = {name: settings.get(name) for name in ("opponent", "imitate")}
+    policies = {name: spec for name, spec in named.items() if not isinstance(spec, str | os.PathLike | None)}
     settings = paths_as_text(settings) | {name: policy_name(policy) for name, policy in policies.items()}
     if resume and out is None:
         raise InputError("to resume, name the run's folder with --out")
@@ -87,10 +88,6 @@ def train(
     return Run(folder)
 
 
-def _is_object(policy: object) -> bool:
-    return policy is not None and not isinstance(policy, str | os.PathLike)
-
-
 def _refuse_occupied(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a run needs a folder")
@@ -115,15 +112,12 @@ def _begin(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
     write_config(folder, scenario, config)
 
 
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
+def _locked(folder: Path) -> AcquireReturnProxy:
+    """Holds the folder, which it makes if need be, until its `with` block ends."""
     try:
-        lock = FileLock(folder / _LOCK).acquire(timeout=0)
+        return FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"another process is training in {folder}") from None
-    with lock:
-        yield
 
 
 @contextmanager
@@ -143,9 +137,6 @@ def _disk_errors(folder: Path) -> Iterator[None]:
 @contextmanager
 def _progress_bar(title: str, shown: bool) -> Iterator[Callable[[float, dict[str, Any]], None]]:
     """A bar on a terminal, and elsewhere a line for each tenth of the budget."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
     console = Console(stderr=True)
     live = shown and console.is_terminal
     text = TextColumn("{task.description}", markup=False)

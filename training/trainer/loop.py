@@ -81,7 +81,8 @@ class Trainer:
                     self._save()
                 raise
             self._save()
-            self._draw()
+            with atomic_file(self.folder / CURVE) as file:
+                Run(self.folder).plot().savefig(file, format="png")
 
     def _learner(self, cleanup: ExitStack) -> Learner:
         state = self.state
@@ -140,10 +141,6 @@ class Trainer:
         with uninterrupted():
             self.state.save(self.folder, self._origin())
         self._saved_at = self.state.progress.seconds
-
-    def _draw(self) -> None:
-        with atomic_file(self.folder / CURVE) as file:
-            Run(self.folder).plot().savefig(file, format="png")
 
     def _origin(self) -> dict[str, Any]:
         return {"scenario": self.games.scenario.name, "steps": self.state.progress.steps, "seed": self.config.seed}

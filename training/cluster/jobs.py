@@ -1,0 +1,139 @@
+"""Spread work over Ray workers, inside a `connect` block. Ray's own retries replace a lost worker."""
+
+import logging
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import ray
+from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
+
+from fogline.training.cluster import NoFreeCpuError, pickled
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Bounded, so that a job which itself kills its worker ends in an error.
+RETRIES = 8
+PATIENCE_SECONDS = 3  # Before a lack of CPUs is reported.
+LONG_JOB_SECONDS = 60  # The same, where our own jobs may be what holds them.
+
+
+def cpus() -> int:
+    """How many jobs can run at once. Each takes one CPU."""
+    return int(ray.cluster_resources().get("CPU", 0))
+
+
+def as_completed(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[int, Result]]:
+    """Each job's index and result, exactly once, as they finish.
+
+    A job whose worker is lost runs again elsewhere, so it must not depend on having run only once.
+    An exception that a job raises is raised here.
+    """
+
+    def shortage() -> str | None:
+        if ray.available_resources().get("CPU", 0) >= 1:
+            return None
+        return f"waiting for a job to finish or a CPU to come free: none of Ray's {cpus()} CPUs is free"
+
+    patience = PATIENCE_SECONDS if shortage() else LONG_JOB_SECONDS
+    task = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
+    pending = {task.remote(pickled((function, job))): index for index, job in enumerate(jobs)}
+    try:
+        while pending:
+            ready = _next_ready(list(pending), shortage, patience)
+            patience = LONG_JOB_SECONDS
+            yield pending.pop(ready), _fetch(ready)
+    finally:
+        if ray.is_initialized():
+            for unfinished in pending:
+                ray.cancel(unfinished)
+
+
+class Workers:
+    """One long-lived object per job, made by `build(job)` on a Ray worker, each holding a CPU until closed.
+
+    A lost one is built afresh, and called again. A call that lacks CPUs waits for them until `overdue()`, and then
+    raises NoFreeCpuError.
+    """
+
+    def __init__(self, build: Callable[[Job], Any], jobs: Sequence[Job], overdue: Callable[[], bool]) -> None:
+        self._overdue = overdue
+        # Held here, since Ray would let a large constructor argument expire before a restart needs it.
+        self._recipes = [ray.put(pickled((build, job))) for job in jobs]
+        # All CPUs or none, so that two runs never wait for each other's.
+        self._cpus = ray.util.placement_group([{"CPU": 1} for _ in jobs])
+        place = PlacementGroupSchedulingStrategy(self._cpus)
+        host = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=RETRIES, scheduling_strategy=place)(_Host)
+        self._actors = [host.remote() for _ in jobs]
+
+    def call(self, method: str, *args: Any) -> list[Any]:
+        """Call `method(*args)` on every object; one result each, in order. The arguments are sent once."""
+        shared = ray.put(pickled(args))
+        # A reference inside a list is fetched only by a host that has yet to build its object.
+        hosts = zip(self._actors, self._recipes, strict=True)
+        calls = [actor.call.remote([recipe], method, shared) for actor, recipe in hosts]
+        return [_fetch(_next_ready([call], self._shortage, PATIENCE_SECONDS, self._overdue)) for call in calls]
+
+    def close(self) -> None:
+        """Free the workers."""
+        if ray.is_initialized():
+            while self._actors:
+                ray.kill(self._actors.pop())
+            ray.util.remove_placement_group(self._cpus)
+
+    def _shortage(self) -> str | None:
+        if ray.util.placement_group_table(self._cpus)["state"] == "CREATED":
+            return None
+        free = int(ray.available_resources().get("CPU", 0))
+        return f"waiting for a CPU for each of {len(self._actors)} workers: Ray has {cpus()} CPUs, {free} of them free"
+
+
+def _next_ready(
+    references: list[Any],
+    shortage: Callable[[], str | None],
+    patience: float,
+    overdue: Callable[[], bool] = lambda: False,
+) -> Any:
+    """The first of `references` to be done. After `patience` seconds, it says once what `shortage()` finds."""
+    start, told = time.monotonic(), False
+    while not (ready := ray.wait(references, timeout=1)[0]):
+        if time.monotonic() - start >= patience and (cause := shortage()):
+            if overdue():
+                raise NoFreeCpuError(cause)
+            if not told:
+                logging.getLogger(__name__).warning("fogline: %s", cause)
+                told = True
+    return ready[0]
+
+
+def _fetch(reference: Any) -> Any:
+    try:
+        return pickle.loads(ray.get(reference))
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from error
+    except (ray.exceptions.WorkerCrashedError, ray.exceptions.RayActorError) as error:
+        raise ChildProcessError(f"a job lost its Ray worker {RETRIES + 1} times; does it crash the process?") from error
+    except ray.exceptions.OutOfMemoryError as error:
+        raise ChildProcessError("Ray stopped a job, as its node ran out of memory: use fewer worlds at once") from error
+    except ray.exceptions.RayError as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ChildProcessError(f"Ray could not finish a job ({type(error).__name__}): {cause}") from error
+
+
+def _call(packed: bytes) -> bytes:
+    function, job = pickle.loads(packed)
+    return pickled(function(job))
+
+
+class _Host:
+    """Holds one object of `Workers`. It is built on the first call, so that a failure reaches the caller as it is."""
+
+    _guest: Any = None
+
+    def call(self, recipe: list[Any], method: str, args: bytes) -> bytes:
+        if self._guest is None:
+            build, job = pickle.loads(ray.get(recipe[0]))
+            self._guest = build(job)
+        return pickled(getattr(self._guest, method)(*pickle.loads(args)))
