@@ -58,7 +58,7 @@ def prepare(
             f"a rollout of {worlds:,} worlds and {config.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more than half "
             "of this machine's memory: lower --worlds or --horizon"
         )
-    checked_batch_size(scenario, worlds)
+    checked_batch_size(scenario, worlds, observed=0)
     # A resumed run plays new games, and no run plays those that `evaluate` picks for a small seed.
     seed = int(np.random.default_rng([config.seed, state.progress.steps]).integers(2**30, 2**31))
     return Games(scenario, config, opponents, teacher, worlds, seed), state
