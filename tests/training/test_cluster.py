@@ -47,9 +47,8 @@ def check_lost_workers(folder):
         with pytest.raises(InputError, match=r"^no 7$"):
             results(refuse, [7])
 
-        workers = Workers(
-            Counter, [(start, bytes(2**20)) for start in (0, 100)], lambda: False
-        )  # too large to go inline
+        jobs = [(start, bytes(2**20)) for start in (0, 100)]  # too large to go inline
+        workers = Workers(Counter, jobs, overdue=lambda: False)
         assert workers.call("add", 1) == [1, 101]
         assert workers.call("add", 2) == [3, 102]  # the second was rebuilt, and called once more
         workers.close()
