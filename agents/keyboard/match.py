@@ -92,7 +92,8 @@ class _Match:
         names = {int(unit): seat.name for seat in self.seating.seats for unit in seat.state.units}
         self.recorder = Recorder(arena, players=[names[unit] for unit in range(arena.num_units)])
         self.state = mine.state
-        self.screen = Screen(Renderer(arena, team=team, size=size), self.state, self.player)
+        session = slot if arena.rules.game.private else None
+        self.screen = Screen(Renderer(arena, team=team, size=size, session=session), self.state, self.player)
         self.pace, self.paused, self.left = 0.0, False, False
         self.next_tick = math.inf
 

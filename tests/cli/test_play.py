@@ -86,3 +86,13 @@ def test_with_no_display_it_says_so(monkeypatch, capsys, tmp_path, driver):
 def test_a_bad_option_is_named(capsys, option, cause):
     assert main(["play", "--opponent", "idle", option]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_under_private_sight_the_window_shows_the_characters_own_view(monkeypatch):
+    screens, screen = [], match.Screen
+    monkeypatch.setattr(match, "Screen", lambda *parts: screens.append(screen(*parts)) or screens[-1])
+    type_keys(monkeypatch, ["e", None, "e", None, "escape"])
+    assert main(["play", "skirmish", "--vision", "private", "--kit", "archer", *QUICK, "--pace", "0"]) == 0
+    assert screens[0].renderer.session == screens[0].state.slots.item()
+    told = envs.Replay.load("replays/skirmish-v0-001.fogreplay").explanations[0]
+    assert sum(bool(each) for each in told) == 5
