@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 from staging import KITS, scenario_on
 
 from fogline import envs, training
@@ -16,6 +17,39 @@ JAB = CAST  # a brawler's first skill, at its first target
 def face_to_face(**settings):
     """Two brawlers on neighbouring cells, who always perceive each other."""
     return scenario_on("#12#", kits={"brawler": KITS["brawler"]}, **settings)
+
+
+class Parts:
+    """An observation with every kind of space."""
+
+    def space(self, rules):
+        return spaces.Dict(
+            tick=spaces.Discrete(rules.game.clock + 1),
+            place=spaces.MultiDiscrete([rules.side] * 2),
+            legal=spaces.MultiBinary(43),
+            health=spaces.Box(0, 10_000, (), np.float32),
+        )
+
+    def __call__(self, state):
+        tick, place = np.broadcast_to(state.tick[:, None], state.shape), np.stack([state.me.x, state.me.y], axis=-1)
+        return {"tick": tick, "place": place, "legal": state.masks, "health": state.me.health}
+
+
+class Pictured:
+    """A Dict of Boxes: a vector, a table, and an image with its channels first."""
+
+    def space(self, rules):
+        image = spaces.Box(0, 255, (2, 3, 4), np.uint8)
+        return spaces.Dict(vector=spaces.Box(-8, 8, (176,)), table=spaces.Box(-8, 8, (8, 22)), image=image)
+
+    def __call__(self, state):
+        vector = state.observations
+        image = (np.abs(vector[..., :24]) * 31).astype(np.uint8).reshape(*state.shape, 2, 3, 4)
+        return {"vector": vector, "table": vector.reshape(*state.shape, 8, 22), "image": image}
+
+
+def first(batch):
+    return {key: first(part) for key, part in batch.items()} if isinstance(batch, dict) else batch[0]
 
 
 @dataclass
@@ -48,6 +82,12 @@ class Rig:
     def arena(self):
         return self.env.unwrapped.arena
 
+    @property
+    def space(self):
+        if self.adapter in ("parallel", "aec"):
+            return self.env.observation_space("red_0")
+        return getattr(self.env, "single_observation_space", self.env.observation_space)
+
     def reset(self, seed=0):
         if self.adapter == "sb3":
             self.env.seed(seed)
@@ -69,7 +109,7 @@ class Rig:
         if self.adapter == "gymnasium":
             return Result(*self.env.step(action))
         if self.adapter == "sb3":
-            (observation,), (reward,), (done,), (info,) = self.env.step([action])
+            observation, reward, done, info = map(first, self.env.step([action]))
             truncated = info.get("TimeLimit.truncated", False)
             return Result(
                 info.get("terminal_observation", observation), reward, done and not truncated, truncated, info
@@ -77,4 +117,4 @@ class Rig:
         observations, rewards, terminated, truncated, infos = self.env.step([action])
         observations, infos = infos.get("final_obs", observations), infos.get("final_info", infos)
         info = {key: column[0] for key, column in infos.items() if not key.startswith("_")}
-        return Result(observations[0], rewards[0], terminated[0], truncated[0], info)
+        return Result(first(observations), rewards[0], terminated[0], truncated[0], info)

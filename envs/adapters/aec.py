@@ -1,5 +1,6 @@
 """The PettingZoo AEC environment."""
 
+import copy
 import os
 from typing import Any
 
@@ -75,10 +76,11 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
             self.agents = sorted(self.agents)  # The order in which `parallel_to_aec` lets them leave.
             self._deads_step_first()
 
-    def observe(self, agent: str) -> np.ndarray:
+    def observe(self, agent: str) -> Any:
         with self._stepper.lock:
             self._stepper.latest("observe")
-            return self._observations[self._known(agent)].copy()
+            observation = self._observations[self._known(agent)]
+            return copy.deepcopy(observation) if isinstance(observation, dict) else observation.copy()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         with self._stepper.lock:

@@ -14,6 +14,7 @@ from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO, seat_opponents
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
@@ -34,6 +35,9 @@ def parallel_env(
     render_team: int | str | None = None,
     maps: str | None = None,
     vision: str | None = None,
+    observation: Any = "slots",
+    reward: Any = None,
+    mask_in_observation: bool = False,
     backend: str | None = None,
 ) -> "ParallelGame":
     """A PettingZoo parallel environment, whose agents are the sessions that no policy plays.
@@ -44,11 +48,21 @@ def parallel_env(
         policies: policies by team ("blue") or by session ("red_1"). A session's entry beats its team's, which beats
             `opponent`; None leaves it to you.
         render_team: draw only what this team knows.
+        observation, reward: as for an `Arena`.
+        mask_in_observation: observe a Dict of "observation" and "action_mask".
     """
     arena = Arena(
-        scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
+        scenario,
+        backend=backend,
+        threads=1,
+        autoreset=False,
+        max_cycles=max_cycles,
+        maps=maps,
+        vision=vision,
+        observation=observation,
+        reward=reward,
     )
-    return ParallelGame(arena, seat_opponents(arena, opponent, policies), render_mode, render_team)
+    return ParallelGame(arena, seat_opponents(arena, opponent, policies), render_mode, render_team, mask_in_observation)
 
 
 class PettingZooGame:
@@ -56,7 +70,7 @@ class PettingZooGame:
 
     arena: Arena
     possible_agents: list[str]
-    observation_spaces: dict[str, spaces.Box]
+    observation_spaces: dict[str, spaces.Space[Any]]
     action_spaces: dict[str, spaces.Discrete]
     _display: Display
 
@@ -68,15 +82,15 @@ class PettingZooGame:
     def max_cycles(self, steps: int | None) -> None:
         self.arena.max_cycles = steps
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
         return self.action_spaces[self._known(agent)]
 
-    def state(self) -> np.ndarray:
-        """The truth, flat, for a critic."""
-        return self.arena.state()[0]
+    def state(self, team: int | str | None = None) -> np.ndarray:
+        """The truth, flat, for a critic. With `team`, in its frame and with its own units first."""
+        return self.arena.state(team)[0]
 
     def render(self) -> Any:
         return self._display.render()
@@ -93,10 +107,18 @@ class PettingZooGame:
 class ParallelGame(PettingZooGame, ParallelEnv):
     """One world. The dead stay in `agents`, with only idle allowed, and all agents end together."""
 
-    def __init__(self, arena: Arena, seating: Seating, render_mode: str | None, render_team: int | str | None) -> None:
+    def __init__(
+        self,
+        arena: Arena,
+        seating: Seating,
+        render_mode: str | None,
+        render_team: int | str | None,
+        mask_in_observation: bool = False,
+    ) -> None:
         self.arena, self.layout, self.render_mode = arena, arena.layout, render_mode
         self.metadata = copy.deepcopy(METADATA) | {"name": arena.scenario.name, "is_parallelizable": True}
         self._stepper = Stepper(arena, seating)
+        self._observations = Observations(arena, mask_in_observation)
         self._display = Display(arena, render_mode, render_team)
         seated = [unit for seat in seating.seats for unit in seat.state.units]
         self._units = np.setdiff1d(range(arena.num_units), seated)
@@ -105,7 +127,7 @@ class ParallelGame(PettingZooGame, ParallelEnv):
         self.possible_agents = [arena.agents[unit] for unit in self._units]
         self.agents: list[str] = []
         # A space each, so that seeding one agent's sampling leaves the others alone.
-        self.observation_spaces = {agent: copy.copy(arena.observation_space) for agent in self.possible_agents}
+        self.observation_spaces = {agent: copy.deepcopy(self._observations.space) for agent in self.possible_agents}
         self.action_spaces = {agent: copy.copy(arena.action_space) for agent in self.possible_agents}
         self.state_space = arena.state_space
 
@@ -144,7 +166,7 @@ class ParallelGame(PettingZooGame, ParallelEnv):
         self._display.refresh()
         agents = self.possible_agents
         return (
-            dict(zip(agents, step.observations[0].take(self._units, axis=0), strict=False)),
+            dict(zip(agents, self._observations.each(step, self._units), strict=False)),
             dict(zip(agents, session_infos(step, self._sessions), strict=False)),
         )
 

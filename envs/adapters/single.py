@@ -10,6 +10,7 @@ import numpy as np
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
@@ -17,11 +18,12 @@ from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import whole_number
 
 
-class SingleEnv(gymnasium.Env[np.ndarray, Any]):
+class SingleEnv(gymnasium.Env[Any, Any]):
     """You play `agent` (by default the first), `allies` the rest of its team, and `opponent` all other teams.
 
     `policies` gives single teams or sessions another policy. A dead character's episode goes on until the game ends.
-    `options` are the Arena's, such as `max_cycles`, `maps`, `vision` and `backend`.
+    `options` are the Arena's, such as `max_cycles`, `maps`, `vision`, `observation`, `reward` and `backend`.
+    With `mask_in_observation` it observes a Dict of "observation" and "action_mask".
     """
 
     metadata = METADATA
@@ -36,26 +38,26 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
         policies: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         render_team: int | str | None = None,
+        mask_in_observation: bool = False,
         **options: Any,
     ) -> None:
         self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **options)
         seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
+        self._observations = Observations(arena, mask_in_observation)
         self._display = Display(arena, render_mode, render_team)
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
         self.metadata = dict(METADATA)  # Gymnasium's vectorisers write into it
-        self.observation_space, self.action_space = arena.observation_space, arena.action_space
+        self.observation_space, self.action_space = self._observations.space, arena.action_space
 
     @transition
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
         super().reset(seed=seed)
         return self._perceive(self._stepper.reset(seed))
 
     @transition
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         before = self._stepper.ready()
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
@@ -75,6 +77,6 @@ class SingleEnv(gymnasium.Env[np.ndarray, Any]):
     def close(self) -> None:
         self._display.close()
 
-    def _perceive(self, step: Step) -> tuple[np.ndarray, dict[str, Any]]:
+    def _perceive(self, step: Step) -> tuple[Any, dict[str, Any]]:
         self._display.refresh()
-        return step.observations[0, self._unit].copy(), session_infos(step, [(self._unit, self._team)])[0]
+        return self._observations.one(step, 0, self._unit), session_infos(step, [(self._unit, self._team)])[0]

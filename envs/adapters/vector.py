@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from fogline.envs.adapters.arguments import checked_batch
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import batched_info
+from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
@@ -42,6 +43,7 @@ class BatchedEnv(VectorEnv):
         render_team: int | str | None = None,
         max_cycles: int | None = None,
         max_episode_steps: int | None = None,
+        mask_in_observation: bool = False,
         **options: Any,
     ) -> None:
         self.autoreset_mode = _chosen_mode(autoreset_mode)
@@ -51,18 +53,19 @@ class BatchedEnv(VectorEnv):
         self.arena = arena = Arena(scenario, num_envs, autoreset=False, max_cycles=limit, **options)
         seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
+        self._observations = Observations(arena, mask_in_observation)
         drawn = 1 if render_mode in (None, "human") else num_envs  # there is one window
         self._displays = [Display(arena, render_mode, render_team, world) for world in range(drawn)]
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space, self.single_action_space = arena.observation_space, arena.action_space
-        self.observation_space = batch_space(arena.observation_space, num_envs)
+        self.single_observation_space, self.single_action_space = self._observations.space, arena.action_space
+        self.observation_space = batch_space(self._observations.space, num_envs)
         self.action_space = batch_space(arena.action_space, num_envs)
 
     @transition
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, Info]:
+    ) -> tuple[Any, Info]:
         """One seed gives environment `i` the seed `seed + i`. `options["reset_mask"]` resets only some.
 
         In a list of seeds, None lets that environment go on to its next game.
@@ -75,7 +78,7 @@ class BatchedEnv(VectorEnv):
         return self._perceive(step, chosen)
 
     @transition
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         before = self._stepper.ready()
         chosen = checked_batch(actions, self.num_envs)
         waiting = before.terminated | before.truncated  # ended on the last step, and standing still
@@ -122,15 +125,16 @@ class BatchedEnv(VectorEnv):
             unseeded = checked_seeds(secrets.randbits(64), self.num_envs)
         return [int(unseeded[i] if each is None else checked_seeds(each, 1)[0]) for i, each in enumerate(seed)]
 
-    def _perceive(self, step: Step, present: Any = None) -> tuple[np.ndarray, Info]:
+    def _perceive(self, step: Step, present: Any = None) -> tuple[Any, Info]:
         self._displays[0].refresh()
         present = np.ones(self.num_envs, bool) if present is None else np.asarray(present)
-        return step.observations[:, self._unit].copy(), batched_info(step, self._unit, self._team, present)
+        observations = self._observations.batch(step, lambda array: array[:, self._unit].copy())
+        return observations, batched_info(step, self._unit, self._team, present)
 
     def _final(self, step: Step, ended: np.ndarray) -> Info:
         observations = np.full(self.num_envs, None, object)
-        for world in np.flatnonzero(ended):
-            observations[world] = step.observations[world, self._unit].copy()
+        for world in np.flatnonzero(ended).tolist():
+            observations[world] = self._observations.one(step, world, self._unit)
         info = batched_info(step, self._unit, self._team, ended)
         return {"final_obs": observations, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
 

@@ -1,5 +1,6 @@
 """Functions and torch modules as policies. torch is never imported here: whoever has a module has imported it."""
 
+import math
 import sys
 from typing import Any
 
@@ -18,7 +19,7 @@ class ModelPolicy:
     def __init__(self, model: Any, inputs: Inputs) -> None:
         self.model, self.inputs = model, inputs
         self.name = getattr(model, "__name__", type(model).__name__)
-        self.memories = [inputs.memory]
+        self.memories: list[Any] = [inputs]
 
     def snapshot(self) -> Any:
         return [memory.snapshot() for memory in self.memories]
@@ -39,25 +40,29 @@ class TorchPolicy(ModelPolicy):
     """A torch module from observations (rows, features) to logits. It plays its likeliest legal action."""
 
     def act(self, state: TeamWorldState) -> Array:
-        observations = self.inputs(state).reshape(-1, *self.inputs.shape)
-        logits = self._logits(self._forward(observations), len(observations)).reshape(*state.shape, NUM_ACTIONS)
+        output = self._forward(self.inputs.rows(state))
+        logits = self._logits(output, math.prod(state.shape)).reshape(*state.shape, NUM_ACTIONS)
         logits = np.where(state.masks, logits, -np.inf)
         if np.isnan(logits).any():
             raise InputError(f"{self.name} returned logits that are NaN")
         return logits.argmax(axis=-1)
 
-    def _forward(self, observations: Array) -> Any:
+    def _forward(self, observations: Any) -> Any:
         torch, module = sys.modules["torch"], self.model
         weights = (tensor for tensor in (*module.parameters(), *module.buffers()) if tensor.is_floating_point())
-        given = torch.from_numpy(observations)
-        given = given.to(next(weights, given))  # Takes the weights' device and dtype.
+        like = next(weights, None)
+        arrays = observations if isinstance(observations, dict) else {None: observations}
+        given = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        if like is not None:  # Floats take the weights' dtype too. Integers may be indices, and stay as they are.
+            given = {key: part.to(like if part.is_floating_point() else like.device) for key, part in given.items()}
         modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
         try:
             with torch.no_grad():
-                return module.eval()(given)
-        except RuntimeError as error:
+                return module.eval()(given.get(None, given))
+        except (RuntimeError, TypeError, LookupError) as error:
+            shapes = {key: array.shape for key, array in arrays.items()}
             raise InputError(
-                f"{self.name} failed on observations of shape {observations.shape}: {described(error)}"
+                f"{self.name} failed on observations of shape {shapes.get(None, shapes)}: {described(error)}"
             ) from error
         finally:
             for part, training in modes:  # It may be in the middle of its training, with some parts frozen.

@@ -12,14 +12,15 @@ from fogline.envs.policies.sb3 import Sb3Policy
 from fogline.envs.support.errors import InputError
 
 
-def as_policy(player: Any, *, frame_stack: int | None = None, normalize: Any = None) -> Policy:
+def as_policy(player: Any, *, observation: Any = None, frame_stack: int | None = None, normalize: Any = None) -> Policy:
     """A Policy from itself, an SB3 model, a torch module, or a function.
 
     The module takes observations (rows, features), and returns logits (rows, actions) or (logits, values).
     The function takes observations (worlds, sessions, features) and masks (worlds, sessions, actions), and returns
-    actions (worlds, sessions).
+    actions (worlds, sessions). Where the observation is a Dict, both get a dict.
 
     Args:
+        observation: the one that it was trained on, as for an `Arena`. By default "slots", or an SB3 model's own.
         frame_stack: how many of a game's latest observations it takes side by side. An SB3 model knows its own.
         normalize: the VecNormalize that it was trained under, or False for none. By default, an SB3 model's own.
     """
@@ -28,20 +29,22 @@ def as_policy(player: Any, *, frame_stack: int | None = None, normalize: Any = N
     is_module = "torch" in sys.modules and isinstance(player, sys.modules["torch"].nn.Module)
     # A module's `self.act` is usually its activation function.
     if hasattr(type(player), "act") if is_module else isinstance(player, Policy):
-        if frame_stack is not None or normalize is not None:
-            raise InputError(f"frame_stack= and normalize= are for models, but {type(player).__name__} has its own act")
+        if observation is not None or frame_stack is not None or normalize is not None:
+            raise InputError(
+                f"observation=, frame_stack= and normalize= are for models, but {type(player).__name__} has its own act"
+            )
         return player
     if hasattr(player, "predict"):
-        return Sb3Policy(player, frame_stack, normalize)
+        return Sb3Policy(player, observation, frame_stack, normalize)
     if is_module and not (inspect.ismethod(player.forward) and not accepts(player.forward, None)):
-        return TorchPolicy(player, Inputs(frame_stack, normalize))
+        return TorchPolicy(player, Inputs(observation, frame_stack, normalize))
     if inspect.isfunction(player) and not accepts(player, None, None):
         raise InputError(
             f"the function {player.__name__} must take observations and masks; "
             "to read the TeamWorldState, give an object with act(world_state)"
         )
     if callable(player):
-        return FunctionPolicy(player, Inputs(frame_stack, normalize))
+        return FunctionPolicy(player, Inputs(observation, frame_stack, normalize))
     raise InputError(
         f"{player!r} is not a policy: give an object with act(world_state), an SB3 model, a torch module, "
         "or a function of observations and masks"

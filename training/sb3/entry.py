@@ -27,6 +27,9 @@ def sb3_vec_env(
     max_cycles: int | None = None,
     maps: str | None = None,
     vision: str | None = None,
+    observation: Any = "slots",
+    reward: Any = None,
+    mask_in_observation: bool = False,
     backend: str | None = None,
     threads: int | None = None,
 ) -> "ArenaVecEnv":
@@ -37,11 +40,23 @@ def sb3_vec_env(
         team: the learner's team, by name or Team ID. By default each team has an equal share of the worlds.
         seed: of the first reset. A model's own `seed=` replaces it.
         on_result: called with the worlds that have just ended, and the score of the learner's team in each.
+        observation, reward: as for an `Arena`.
+        mask_in_observation: observe a Dict of "observation" and "action_mask". SB3 takes no nested Dict, so an
+            observation that is a Dict gets "action_mask" beside its own keys.
     """
     require_extra("train", "stable_baselines3")
     from fogline.training.sb3.vec_env import ArenaVecEnv
 
     arena = Arena(
-        scenario, num_worlds, backend=backend, threads=threads, max_cycles=max_cycles, maps=maps, vision=vision
+        scenario,
+        num_worlds,
+        backend=backend,
+        threads=threads,
+        max_cycles=max_cycles,
+        maps=maps,
+        vision=vision,
+        observation=observation,
+        reward=reward,
+        autoreset=not mask_in_observation,  # A restart would overwrite the masks of a final observation.
     )
-    return ArenaVecEnv(arena, opponent, team, seed, on_result, render_mode)
+    return ArenaVecEnv(arena, opponent, team, seed, on_result, render_mode, mask_in_observation)

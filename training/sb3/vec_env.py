@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from fogline.envs.adapters.arguments import checked_batch
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_seeds, checked_team
@@ -35,6 +36,7 @@ class ArenaVecEnv(VecEnv):
         seed: int | None,
         on_result: Callable[[np.ndarray, np.ndarray], object] | None,
         render_mode: str | None,
+        mask_in_observation: bool = False,
     ) -> None:
         self.arena, self.on_result, self.render_mode = arena, on_result, render_mode
         seed = None if seed is None else whole_number("seed", seed, 0)
@@ -51,13 +53,14 @@ class ArenaVecEnv(VecEnv):
             for each in arena.teams:
                 seating.seat(policy, each.id, worlds=self._teams != each.id, name=policy_name(opponent))
         self._stepper = Stepper(arena, seating)
+        self._observations = Observations(arena, mask_in_observation, flat=True)
         self._displays = {0: Display(arena, render_mode)}
         self._has_actions = False
         self._slot_attributes: dict[str, dict[int, Any]] = {}
         self._returns = np.zeros(len(self._worlds))
         self._lengths = np.zeros(arena.num_worlds, np.int64)
         self._began = time.time()
-        super().__init__(len(self._worlds), arena.observation_space, arena.action_space)
+        super().__init__(len(self._worlds), self._observations.space, arena.action_space)
         self.metadata["render_fps"] = METADATA["render_fps"]
         if seed is not None:
             self.seed(seed)
@@ -82,11 +85,11 @@ class ArenaVecEnv(VecEnv):
         return self._stepper.latest("read the masks or rewards")
 
     @transition
-    def reset(self) -> np.ndarray:
+    def reset(self) -> Any:
         step = self._restart(self._seeds[0], None)
         self._reset_seeds()
         self._reset_options()
-        return self._of_slots(step.observations)
+        return self._observations.batch(step, self._of_slots)
 
     def step(self, actions: np.ndarray) -> VecEnvStepReturn:
         with self._stepper.lock:
@@ -99,7 +102,7 @@ class ArenaVecEnv(VecEnv):
             self._has_actions = True
 
     @transition
-    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         self._stepper.ready()
         if not self._has_actions:  # As when two threads step through a wrapper, which calls the halves apart.
             raise InputError("step_wait() has no actions to play: each needs a step_async() of its own before it")
@@ -113,7 +116,9 @@ class ArenaVecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
             self._report(step, ended, infos)
-        return self._of_slots(step.observations), rewards, ended[self._worlds], infos
+            if not self.arena.autoreset:
+                step = self.arena.reset(worlds=ended)
+        return self._observations.batch(step, self._of_slots), rewards, ended[self._worlds], infos
 
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions) bool."""
@@ -183,7 +188,7 @@ class ArenaVecEnv(VecEnv):
         game_seeds = None if seed is None else checked_seeds(seed, 1).repeat(len(worlds))
         step, team_of = self._restart(game_seeds, worlds), self.arena.rules.team_of
         return [
-            (step.observations[world, unit].copy(), *session_infos(step, [(unit, team_of[unit])], world))
+            (self._observations.one(step, world, unit), *session_infos(step, [(unit, team_of[unit])], world))
             for world, unit in zip(self._worlds[slots], self._units[slots], strict=True)
         ]
 
@@ -218,7 +223,7 @@ class ArenaVecEnv(VecEnv):
             world, unit = self._worlds[slot], self._units[slot]
             team = self.arena.rules.team_of[unit]
             infos[slot] = {
-                "terminal_observation": step.final_observations[world, unit].copy(),
+                "terminal_observation": self._observations.one(step, world, unit, final=self.arena.autoreset),
                 "TimeLimit.truncated": bool(step.truncated[world] and not step.terminated[world]),
                 "episode": {"r": float(self._returns[slot]), "l": int(self._lengths[world]), "t": seconds},
                 "winner": int(step.winner[world]),

@@ -123,10 +123,17 @@ def test_vector_record_episode_statistics():
     assert games >= 4
 
 
-def test_torchrl_rolls_out_with_masks():
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"observation": "entities", "reward": "dense"}, {"observation": "grid", "vision": "private"}],
+    ids=["slots", "entities", "grid"],
+)
+@pytest.mark.parametrize("masked", [False, True])
+def test_torchrl_rolls_out_with_masks(options, masked):
     from torchrl.envs.libs.pettingzoo import PettingZooWrapper
 
-    env = PettingZooWrapper(envs.parallel_env("skirmish", max_cycles=12), categorical_actions=True, seed=0)
+    game = envs.parallel_env("skirmish", max_cycles=12, mask_in_observation=masked, **options)
+    env = PettingZooWrapper(game, categorical_actions=True, seed=0)
     rollout = env.rollout(30)
     assert len(rollout) == 12
     for team in ("red", "blue"):

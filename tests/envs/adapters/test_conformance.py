@@ -94,6 +94,46 @@ def test_registries_know_every_scenario(scenario):
         assert (env.unwrapped.arena.scenario.name, env.unwrapped.arena.max_cycles) == (f"{scenario}-v0", 7)
 
 
+TASKS = {
+    "entities": {"observation": "entities"},
+    "grid": {"observation": "grid"},
+    "dense": {"reward": "dense"},
+    "private": {"vision": "private"},
+    "masks": {"mask_in_observation": True},
+    "all": {"observation": "entities", "reward": "dense", "vision": "private", "mask_in_observation": True},
+}
+TEAM_SCENARIOS = [
+    pytest.param(name, marks=() if name == "skirmish" else pytest.mark.slow) for name in envs.scenario_names()
+]
+
+
+# Before 1.28, PettingZoo advises against any Dict outside its own environments.
+@pytest.mark.filterwarnings("ignore:Observation space for each agent probably should be")
+@pytest.mark.filterwarnings("ignore:Observation is not a NumPy array")
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("scenario", TEAM_SCENARIOS)
+def test_other_tasks_pass_pettingzoos_checks(scenario, task):
+    aec, parallel = (partial(make, scenario, max_cycles=12, **TASKS[task]) for make in (envs.env, envs.parallel_env))
+    checks.api_test(aec(), num_cycles=15)
+    checks.parallel_api_test(parallel(), num_cycles=15)
+    checks.seed_test(aec, num_cycles=15)
+    checks.parallel_seed_test(parallel, num_cycles=15)
+    checks.state_test(aec(), parallel(), num_cycles=5)
+
+
+# SB3 advises on tables and grids as if they were images, though its MultiInputPolicy just flattens them.
+@pytest.mark.filterwarnings("ignore:.*(unconventional shape|is an image|minimal resolution|Treating image space)")
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("scenario", TEAM_SCENARIOS)
+def test_other_tasks_pass_gymnasiums_and_sb3s_checks(scenario, task):
+    from stable_baselines3.common.env_checker import check_env as sb3_check_env
+
+    env = gymnasium.make(gymnasium_id(scenario), **TASKS[task]).unwrapped
+    check_env(env, skip_render_check=True)
+    if task != "all":  # SB3 takes no nested Dict.
+        sb3_check_env(env)
+
+
 def test_registries_take_a_scenario_file(tmp_path):
     path = tmp_path / "brief.toml"
     path.write_text('extends = "duel"\nclock = 90\n')

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from adapter_rigs import Parts, Pictured
 
 torch = pytest.importorskip("torch")
 
@@ -115,6 +116,8 @@ def test_stacked_frames_are_oldest_first_and_cleared_between_games(arena, state)
     ("player", "options", "cause"),
     [
         (Net(), {"frame_stack": 0}, "frame_stack must be a whole number"),
+        (Net(), {"observation": "slot"}, "did you mean 'slots'"),
+        (envs.make_policy("idle"), {"observation": "slots"}, "has its own act"),
         (Net(), {"normalize": True}, "takes a VecNormalize"),
         (Net(), {"normalize": "statistics.pkl"}, "could run any code"),
         (envs.make_policy("idle"), {"frame_stack": 2}, "has its own act"),
@@ -123,6 +126,34 @@ def test_stacked_frames_are_oldest_first_and_cleared_between_games(arena, state)
 def test_bad_options_are_named(player, options, cause):
     with pytest.raises(envs.InputError, match=cause):
         envs.as_policy(player, **options)
+
+
+class OfParts(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(1, 43, dtype=torch.float64)
+
+    def forward(self, parts):
+        return super().forward(parts["health"][:, None]) + 1e6 * torch.eye(43)[17 + parts["tick"] % 8]
+
+
+def test_a_module_gets_a_dict_of_tensors(arena, state):
+    arena.step(np.zeros((3, 6), int))
+    assert (envs.as_policy(OfParts(), observation=Parts).act(state) == 18).all()
+    with pytest.raises(envs.InputError, match=r"Linear failed on observations of shape .*'tick': \(9,\)"):
+        envs.as_policy(torch.nn.Linear(176, 43), observation=Parts).act(state)
+    with pytest.raises(envs.InputError, match="frame_stack=2 needs Box spaces"):
+        envs.as_policy(OfParts(), observation=Parts, frame_stack=2).act(state)
+
+
+@pytest.mark.parametrize("vision", ["fog", "private"])
+def test_policies_with_different_observations_meet_in_one_match(vision):
+    def stacked(parts, masks):
+        assert (parts["image"].shape[2:], parts["table"].shape[2:]) == ((4, 3, 4), (8, 44))
+        return masks.argmax(axis=-1)
+
+    players = envs.as_policy(OfParts(), observation=Parts), envs.as_policy(stacked, observation=Pictured, frame_stack=2)
+    result = evaluate(*players, scenario=envs.load_scenario("skirmish", vision=vision), games=2, threads=1)
+    assert (result.games, result.illegal) == (2, 0)
 
 
 def test_wrapping_a_function_imports_no_torch():

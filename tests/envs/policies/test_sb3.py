@@ -9,8 +9,10 @@ import pytest
 
 pytest.importorskip("sb3_contrib")
 
+from adapter_rigs import Parts, Pictured
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.torch_layers import CombinedExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from fogline import envs
@@ -27,12 +29,22 @@ WRAPPERS = {
 }
 
 
-def trained(algorithm, wrappers="bare"):
+class Flattening(CombinedExtractor):
+    """SB3's own would give an image to a CNN that needs 36 pixels a side."""
+
+    def __init__(self, space):
+        flat = {key: gymnasium.spaces.Box(0, 1, (gymnasium.spaces.flatdim(part),)) for key, part in space.items()}
+        super().__init__(gymnasium.spaces.Dict(flat))
+
+
+def trained(algorithm, wrappers="bare", **options):
     """A model, in games that are cut off after 5 ticks."""
-    vec = WRAPPERS[wrappers](sb3_vec_env("skirmish", 3, "idle", team=0, max_cycles=5, threads=1))
+    vec = WRAPPERS[wrappers](sb3_vec_env("skirmish", 3, "idle", team=0, max_cycles=5, threads=1, **options))
     shape = {"net_arch": []} | ({"lstm_hidden_size": 8, "n_lstm_layers": 2} if algorithm is RecurrentPPO else {})
     settings = {"buffer_size": 90} if algorithm is DQN else {"n_steps": 4, "batch_size": 36, "n_epochs": 1}
     kind = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
+    if isinstance(vec.observation_space, gymnasium.spaces.Dict):
+        kind, shape = kind.replace("Mlp", "MultiInput"), shape | {"features_extractor_class": Flattening}
     model = algorithm(kind, vec, policy_kwargs=shape, seed=0, device="cpu", **settings).learn(36)
     if algorithm is RecurrentPPO:
         for weight in model.policy.lstm_actor.parameters():
@@ -85,6 +97,39 @@ def test_a_loaded_model_warns_only_if_it_has_lost_its_normalisation(algorithm, w
         envs.as_policy(loaded, normalize=False)
     else:
         assert_plays_as(model, envs.make_policy(loaded))
+
+
+@pytest.mark.parametrize("wrappers", WRAPPERS)
+@pytest.mark.parametrize("options", [{"observation": Pictured()}, {"mask_in_observation": True}], ids=["own", "masks"])
+def test_a_model_of_a_dict_plays_as_under_its_wrappers(options, wrappers, tmp_path):
+    model = trained(MaskablePPO, wrappers, **options)
+    assert_plays_as(model, pickle.loads(pickle.dumps(envs.as_policy(model))))
+    scaler, loaded = copy.deepcopy(model.get_vec_normalize_env()), reloaded(model, tmp_path)
+    assert_plays_as(model, envs.as_policy(loaded, observation=options.get("observation"), normalize=scaler))
+    if "normalized" in wrappers:
+        with pytest.warns(UserWarning, match="normalize="):
+            envs.as_policy(loaded, observation=options.get("observation"))
+
+
+def test_frames_are_stacked_along_the_axis_that_the_model_knows(monkeypatch):
+    monkeypatch.setitem(WRAPPERS, "first", lambda vec: VecFrameStack(vec, 2, channels_order="first"))
+    model = trained(RecurrentPPO, "first", observation=Pictured(), mask_in_observation=True)
+    assert_plays_as(model, envs.as_policy(model))
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("observation", ["entities", "grid"])
+def test_a_loaded_model_of_a_built_in_observation_is_recognised(observation, masked, tmp_path):
+    model = trained(MaskablePPO, observation=observation, mask_in_observation=masked)
+    assert_plays_as(model, envs.make_policy(reloaded(model, tmp_path)))
+
+
+def test_a_loaded_model_of_an_unknown_observation_asks_for_it(arena, tmp_path):
+    loaded = reloaded(trained(PPO, observation=Pictured()), tmp_path)
+    with pytest.raises(envs.InputError, match=r"trained on .*'table': \(8, 22\).*observation="):
+        envs.make_policy(loaded)
+    with pytest.raises(envs.InputError, match=r"observation 'Parts' has shape .*observation="):
+        envs.as_policy(loaded, observation=Parts, frame_stack=1).act(arena.teams[0].world_state)
 
 
 def test_a_model_loaded_into_an_environment_without_its_normalisation_warns(tmp_path):
