@@ -49,7 +49,9 @@ class Pictured:
 
 
 def first(batch):
-    return {key: first(part) for key, part in batch.items()} if isinstance(batch, dict) else batch[0]
+    if not isinstance(batch, dict):
+        return batch[0]
+    return {key: part[0, ...] if key == "health" else first(part) for key, part in batch.items()}  # A Box wants arrays.
 
 
 @dataclass

@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from fogline import envs
 from fogline.training import sb3_vec_env
 
-pytestmark = pytest.mark.filterwarnings("error:.*trained under a VecNormalize")
+pytestmark = pytest.mark.filterwarnings("error:.*trained under a VecNormalize", "ignore:Treating image space")
 WRAPPERS = {
     "bare": lambda vec: vec,
     "normalized": VecNormalize,
