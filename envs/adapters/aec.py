@@ -85,9 +85,10 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         with self._stepper.lock:
             step, agent = self._stepper.latest("observe"), self.agent_selection
-            mask = step.masks[0, self.arena.agents.index(agent)]
-            # A fresh mask each time, yet the very info that is in `infos`, as PettingZoo's checks demand.
-            self.infos[agent] = self.infos[agent] | {"action_mask": mask.astype(np.int8)}
+            if not self.env._observations.masked:
+                mask = step.masks[0, self.arena.agents.index(agent)]
+                # A fresh mask each time, yet the very info that is in `infos`, as PettingZoo's checks demand.
+                self.infos[agent] = self.infos[agent] | {"action_mask": mask.astype(np.int8)}
             return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:

@@ -49,7 +49,7 @@ def parallel_env(
             `opponent`; None leaves it to you.
         render_team: draw only what this team knows.
         observation, reward: as for an `Arena`.
-        mask_in_observation: observe a Dict of "observation" and "action_mask".
+        mask_in_observation: observe a Dict of "observation" and "action_mask", which then leaves the infos.
     """
     arena = Arena(
         scenario,
@@ -164,10 +164,13 @@ class ParallelGame(PettingZooGame, ParallelEnv):
 
     def _perceive(self, step: Step) -> tuple[PerAgent, PerAgent]:
         self._display.refresh()
-        agents = self.possible_agents
+        agents, infos = self.possible_agents, session_infos(step, self._sessions)
+        if self._observations.masked:  # TorchRL fails on a mask that is in both.
+            for info in infos:
+                del info["action_mask"]
         return (
             dict(zip(agents, self._observations.each(step, self._units), strict=False)),
-            dict(zip(agents, session_infos(step, self._sessions), strict=False)),
+            dict(zip(agents, infos, strict=False)),
         )
 
     def _checked(self, actions: Mapping[str, Any]) -> list[int]:
