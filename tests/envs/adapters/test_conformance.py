@@ -1,5 +1,6 @@
 """Every scenario passes the libraries' own checks, with warnings as errors."""
 
+import warnings
 from functools import partial
 from types import SimpleNamespace
 
@@ -107,12 +108,11 @@ TEAM_SCENARIOS = [
 ]
 
 
-# Before 1.28, PettingZoo advises against any Dict outside its own environments.
-@pytest.mark.filterwarnings("ignore:Observation space for each agent probably should be")
-@pytest.mark.filterwarnings("ignore:Observation is not a NumPy array")
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("scenario", TEAM_SCENARIOS)
 def test_other_tasks_pass_pettingzoos_checks(scenario, task):
+    # Before 1.28, PettingZoo advises against any Dict outside its own environments.
+    warnings.filterwarnings("ignore", "Observation (space for each agent probably should be|is not a NumPy array)")
     aec, parallel = (partial(make, scenario, max_cycles=12, **TASKS[task]) for make in (envs.env, envs.parallel_env))
     checks.api_test(aec(), num_cycles=15)
     checks.parallel_api_test(parallel(), num_cycles=15)
@@ -121,8 +121,6 @@ def test_other_tasks_pass_pettingzoos_checks(scenario, task):
     checks.state_test(aec(), parallel(), num_cycles=5)
 
 
-# SB3 advises on tables and grids as if they were images, though its MultiInputPolicy just flattens them.
-@pytest.mark.filterwarnings("ignore:.*(unconventional shape|is an image|minimal resolution|Treating image space)")
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("scenario", TEAM_SCENARIOS)
 def test_other_tasks_pass_gymnasiums_and_sb3s_checks(scenario, task):
@@ -131,6 +129,10 @@ def test_other_tasks_pass_gymnasiums_and_sb3s_checks(scenario, task):
     env = gymnasium.make(gymnasium_id(scenario), **TASKS[task]).unwrapped
     check_env(env, skip_render_check=True)
     if task != "all":  # SB3 takes no nested Dict.
+        # It advises on tables and grids as if they were images, though its MultiInputPolicy just flattens them.
+        warnings.filterwarnings(
+            "ignore", ".*(unconventional shape|is an image|minimal resolution|Treating image space)"
+        )
         sb3_check_env(env)
 
 
