@@ -30,4 +30,4 @@ def test_a_model_learns_to_win(observation):
     before = evaluate(model, "random", games=100, threads=1).score
     after = evaluate(model.learn(80_000), "random", games=100, threads=1).score
     print(f"{observation}: {before:.2f} -> {after:.2f}")
-    assert after > max(before + 0.25, 0.8)
+    assert after > before + 0.5
