@@ -36,7 +36,7 @@ _SLOTTED = np.concatenate(
 
 
 class Grid(BuiltIn):
-    """ "grid" is (channels, y, x) in the team's frame, with the unit in the middle."""
+    """The grid is (channels, y, x) in the team's frame, with the unit in the middle."""
 
     name = "grid"
     layout = DictLayout({"grid": CHANNELS, "me": GRID_ME})
@@ -98,7 +98,7 @@ def _whole_map(who: Viewpoint) -> Array:
     planes = np.zeros((len(wall), CHANNELS.width, *wall.shape[1:]), np.int16)
     planes[:, _AT.wall], planes[:, _AT.cover], planes[:, _AT.sight] = wall, cover, rules.game.full_vision
     planes[:, _AT.zone] = (ring > now.zone[:, None, None]) & (rules.game.zone_damage > 0)
-    flat, cell = planes.reshape(*planes.shape[:2], -1), rules.cell(roster.x, roster.y)
+    flat, cell = planes.reshape(*planes.shape[:2], wall.shape[1] ** 2), rules.cell(roster.x, roster.y)
 
     def padded(cell: Array) -> Array:
         return (cell // rules.side + margin) * wall.shape[2] + cell % rules.side + margin
