@@ -20,13 +20,15 @@ from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, 
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Column, Rows, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.support.limits import MAX_OBJECTIVES, UNIT_BITS
+from fogline.envs.support.limits import MAX_OBJECTIVES, UNIT_BITS, UNIT_MASK
 from fogline.envs.tables.records import AT_ENEMY, HEADING_BITS, HEADING_MASK, Knowers, Packed
 
 _UNIT, _GOAL, _SKILL = UNITS.at, OBJECTIVES.at, SKILLS.at
 _UNIT_WIDTH, _GOAL_WIDTH, _SKILL_WIDTH = UNITS.width, OBJECTIVES.width, SKILLS.width
 _KIT_WIDTH = SKILL_SLOTS * _SKILL_WIDTH
 _REMEMBERED = 1 << 21  # Those in sight sort first.
+_AFTER_ALL = 1 << 30
+assert CASTER_ROW + ENEMY_SLOTS == FIXED_ROWS, "a rank beyond the slots, added to CASTER_ROW, is a further row"
 
 
 class Parts(NamedTuple):
@@ -53,6 +55,8 @@ def write(knowledge: Observed, worlds: Array, units: Array, out: list[Array], th
     if not out[0].size:
         return
     targets, count = Parts._make(map(by_session, out)), knowledge.rules.num_units
+    # A session's objectives are not whole cache lines, so a world's are written together.
+    targets = targets._replace(objectives=targets.objectives.reshape(len(worlds), -1))
     widths = tuple(target.shape[1] for target in targets)
 
     def arguments() -> tuple[Any, ...]:
@@ -71,12 +75,14 @@ def _scales(widths: tuple[int, ...]) -> Parts:
 def observe_entities(
     rules: Packed, job: Job, skills: Array, out: Parts, scales: Parts, rows: Parts, scratch: Scratch
 ) -> None:
+    goal_values = len(rows.objectives) // len(job.units)
     while True:
         first = fetch_add(job.claimed, WORLDS_AT_ONCE)
         if first >= len(job.worlds):
             return
         for number in range(first, min(first + WORLDS_AT_ONCE, len(job.worlds))):
             world, enemies, everyone = at(job.worlds[at(number)]), 0, 0
+            blank(rows.objectives)
             for place in range(len(job.units)):
                 unit, knower = job.units[at(place)], at(job.knowers[at(place)])
                 who, now, roster = rules.knowers[knower], job.situation[world, knower], job.roster[world, knower]
@@ -85,10 +91,9 @@ def observe_entities(
                 me = roster[at(unit)]
                 fill_me(rules, now, me, job.felt[world, at(unit)], job.features[world, at(unit)], rows.me)
                 blank(rows.units)
-                blank(rows.objectives)
-                if me.alive:
+                if scratch.card_of[at(unit)] >= 0:
                     _skills(skills, me, rows.skills)
-                    _objectives(rules, now, me, scratch.keys, rows.objectives)
+                    _objectives(rules, now, me, scratch.keys, rows.objectives[at(place * goal_values) :])
                     _units(
                         rules, who, now, unit, me, job.slots[world, at(unit)], enemies, everyone, scratch, rows.units
                     )
@@ -97,8 +102,8 @@ def observe_entities(
                 session = at(number * len(job.units) + place)
                 emit(out.me[session], rows.me, scales.me)
                 emit(out.skills[session], rows.skills, scales.skills)
-                emit(out.objectives[session], rows.objectives, scales.objectives)
                 emit(out.units[session], rows.units, scales.units)
+            emit(out.objectives[at(number)], rows.objectives, scales.objectives)
 
 
 @inline
@@ -152,6 +157,24 @@ def _card(rules: Packed, now: Situation, unit: Roster, own: bool, card: Card) ->
 
 
 @inline
+def _slotted(unit: int, me: Roster, slots: Slots, scratch: Scratch, out: Array) -> tuple[int, int]:
+    """Fill the rows of the target slots. Returns how many are of the team, and the card of the last of those."""
+    cards, card_of = scratch.cards, scratch.card_of
+    for slot in range(ENEMY_SLOTS):
+        if slots.enemy[slot] >= 0:
+            card = cards[at(card_of[at(slots.enemy[slot])])]
+            _row(unit, me, card, slots.enemy_distance[slot], slots.enemy_clear[slot], slot, out)
+    count, last = 1, card_of[at(unit)]
+    _row(unit, me, cards[at(last)], 0, 1, CASTER_ROW, out)
+    for slot in range(ALLY_SLOTS):
+        if slots.ally[slot] >= 0:
+            count, last = count + 1, card_of[at(slots.ally[slot])]
+            row = CASTER_ROW + 1 + slot
+            _row(unit, me, cards[at(last)], slots.ally_distance[slot], slots.ally_clear[slot], row, out)
+    return count, last
+
+
+@inline
 def _units(
     rules: Packed,
     who: Knowers,
@@ -167,29 +190,34 @@ def _units(
     game, cards, keys = rules.game[0], scratch.cards, scratch.keys
     origin, lines = len(rules.relative) // 2 - spot_of(game, me), rules.sight[at(now.board), cell_of(game, me)]
     further_enemies = max(len(cards) - rules.teams[at(who.team)].size - ENEMY_SLOTS, 0)
-    for n in range(everyone):
-        keys[at(n)] = rules.relative[at(origin + cards[at(n)].spot)].key + cards[at(n)].tie
-    for n in range(everyone):
-        card = cards[at(n)]
-        relative, visible = rules.relative[at(origin + card.spot)], card.row[_UNIT.visible]
-        # The slots spare a look into the sight table, which is seldom in the cache.
-        if n < enemies:
-            rank = _rank(keys, 0, enemies, n)
-            row, slotted = choose(rank < ENEMY_SLOTS, rank, FIXED_ROWS + rank - ENEMY_SLOTS), rank < ENEMY_SLOTS
-            clear = slots.enemy_clear[at(min(rank, ENEMY_SLOTS - 1))] > 0
-        else:
-            rank = _rank(keys, enemies, everyone, n)  # The caster is the nearest.
-            slotted = rank <= ALLY_SLOTS
-            row = CASTER_ROW + rank + choose(slotted, 0, further_enemies)
-            clear = (rank == 0) | (slots.ally_clear[at(min(max(rank, 1), ALLY_SLOTS) - 1)] > 0)
-        if not slotted:
-            clear = clear_line(lines, relative.offset, now.closed)
-        base, dx, dy = row * _UNIT_WIDTH, card.x - me.x, card.y - me.y
-        copy(out, base, card.row, 0, _UNIT_WIDTH)
-        out[at(base + _UNIT.dx)], out[at(base + _UNIT.dy)] = dx, dy
-        out[at(base + _UNIT.distance)], out[at(base + _UNIT.clear)] = relative.distance, clear & visible
-        out[at(base + _UNIT.exposed)] = (card.row[_UNIT.facing_x] * dx + card.row[_UNIT.facing_y] * dy > 0) & visible
-        out[at(base + _UNIT.threat)] = choose(card.target == unit, card.row[_UNIT.threat], 0)
+    allies, last_ally = _slotted(unit, me, slots, scratch, out)
+    for ours in range(2):
+        first, end = (enemies, everyone) if ours else (0, enemies)
+        done = allies if ours else ENEMY_SLOTS
+        if end - first <= done:
+            continue
+        for n in range(first, end):
+            keys[at(n)] = rules.relative[at(origin + cards[at(n)].spot)].key + cards[at(n)].tie
+        key = keys[at(last_ally if ours else scratch.card_of[at(slots.enemy[ENEMY_SLOTS - 1])])]
+        for rank in range(done, end - first):
+            floor, key = key, _AFTER_ALL
+            for n in range(first, end):
+                key = min(key, choose(keys[at(n)] > floor, keys[at(n)], _AFTER_ALL))
+            card = cards[at(key & UNIT_MASK)]
+            relative = rules.relative[at(origin + card.spot)]
+            clear = clear_line(lines, relative.offset, now.closed) & card.row[_UNIT.visible]
+            row = CASTER_ROW + rank + choose(ours & (rank > ALLY_SLOTS), further_enemies, 0)
+            _row(unit, me, card, relative.distance, clear, row, out)
+
+
+@inline
+def _row(unit: int, me: Roster, card: Card, distance: int, clear: int, row: int, out: Array) -> None:
+    base, dx, dy = row * _UNIT_WIDTH, card.x - me.x, card.y - me.y
+    exposed = (card.row[_UNIT.facing_x] * dx + card.row[_UNIT.facing_y] * dy > 0) & card.row[_UNIT.visible]
+    threat = choose(card.target == unit, card.row[_UNIT.threat], 0)
+    copy(out, base, card.row, 0, _UNIT_WIDTH)
+    out[at(base + _UNIT.dx)], out[at(base + _UNIT.dy)], out[at(base + _UNIT.distance)] = dx, dy, distance
+    out[at(base + _UNIT.clear)], out[at(base + _UNIT.exposed)], out[at(base + _UNIT.threat)] = clear, exposed, threat
 
 
 @inline
