@@ -44,7 +44,8 @@ class Fields:
 
     def __init__(self, text: str) -> None:
         self.places: dict[str, int | slice] = {}
-        starts, units = [], []
+        starts: list[int] = []
+        units: list[tuple[int, int]] = []
         for word in text.split():
             word, _, count = word.partition("*")
             name, _, unit = word.partition(":")

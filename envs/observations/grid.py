@@ -109,11 +109,11 @@ def _whole_map(who: Viewpoint) -> Array:
     world, goal = np.nonzero(np.arange(now.goal_cell.shape[1]) < now.goals[:, None])
     flat[world, _AT.objective, padded(now.goal_cell[world, goal])] = 1
 
-    for unit in range(who.own.start, who.own.stop):
-        lines, steps = np.moveaxis(_cones(rules)[roster.facing[:, unit]], -1, 0)
-        clear = rules.clear_line(rules.place(now.board, cell[:, unit])[:, None], lines, now.closed[:, None])
-        world, line = np.nonzero(clear & who.visible[:, unit, None])
-        flat[world, _AT.sight, padded(cell[world, unit]) + steps[world, line]] = 1
+    for seer in range(who.own.start, who.own.stop):
+        lines, steps = np.moveaxis(_cones(rules)[roster.facing[:, seer]], -1, 0)
+        clear = rules.clear_line(rules.place(now.board, cell[:, seer])[:, None], lines, now.closed[:, None])
+        world, line = np.nonzero(clear & who.visible[:, seer, None])
+        flat[world, _AT.sight, padded(cell[world, seer]) + steps[world, line]] = 1
 
     world, unit = np.nonzero(who.known)
     spot, health, visible = padded(cell[world, unit]), roster.health[world, unit], who.visible[world, unit]
