@@ -138,7 +138,9 @@ def read_pair(path: Path) -> Evaluation:
     for name in ("seats", "ranks"):
         if any(len(row) != teams or max(row, default=0) >= teams for row in values[name]):
             raise InputError(f"{path} is damaged ({name}: not those of {teams} teams); {_REPLAY_IT}")
-    return Evaluation(**values | {name: np.array(values[name], kind) for name, kind in _ARRAYS.items()})
+    for name, kind in _ARRAYS.items():
+        values[name] = np.array(values[name], kind)
+    return Evaluation(**values)
 
 
 def _read(path: Path, model: type[Kind], newest: int, remedy: str) -> Kind:
