@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 Scenario = Annotated[str, arg(help="A name from `fogline list`, or a TOML file.")]
 Maps = Annotated[str | None, arg(help="fixed (the scenario's own), train, test, or mixed: half fixed, half train.")]
-Vision = Annotated[str | None, arg(help="full lifts the fog.")]
+Vision = Annotated[str | None, arg(help="full lifts the fog; private gives each unit only its own sight.")]
 Backend = Annotated[str | None, arg(help="numba (the default) or numpy. The result is the same.")]
 Threads = Annotated[int | None, arg(help="Threads of the numba back end.")]
 OracleFile = Annotated[Path | None, arg(help="An oracle file to add all players' Actions to; made if missing.")]

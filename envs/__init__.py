@@ -1,4 +1,4 @@
-"""The game, its teams and broker, and the Gymnasium and PettingZoo faces."""
+"""The game, its teams and broker, and the Gymnasium and PettingZoo adapters."""
 
 from fogline.envs import plots
 from fogline.envs.adapters.aec import env

@@ -124,3 +124,9 @@ def test_a_read_only_install_compiles_and_says_so(wheel, tmp_path, home_is_writa
     assert "compiling" in first.stderr
     if home_is_writable:
         assert "compiling" not in run(sys.executable, "-c", code, cwd=tmp_path, PYTHONPATH="site", **home).stderr
+
+
+def test_the_readme_warns_of_the_size_of_torch_and_gives_the_cpu_build():
+    first_screen = (ROOT / "README.md").read_text(encoding="utf-8").partition("```python")[0]
+    assert "3 GB" in first_screen
+    assert "-c constraints.txt torch --index-url https://download.pytorch.org/whl/cpu" in first_screen

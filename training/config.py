@@ -40,7 +40,7 @@ class TrainConfig:
     maps: str | None = None
     """fixed, train, test, or mixed: half fixed and half train."""
     vision: str | None = None
-    """"full" lifts the fog."""
+    """"full" lifts the fog; "private" gives each unit only its own sight."""
     max_cycles: PositiveInt | None = None
     """Truncate training games after this many ticks."""
     seat: NonNegativeInt = 0

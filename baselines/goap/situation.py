@@ -189,7 +189,7 @@ class Situation:
     @cached_property
     def door_ahead(self) -> Array:
         """Whether a closed door stands within the leader's next two steps."""
-        cell, doors = self.leader, np.uint32(0)
+        cell, doors = self.leader, np.zeros(1, np.uint32)
         for _ in range(2):
             cell = walk(self.rules, self.board, cell, self.target)
             doors = doors | self.rules.cells.door_bit.take(self.rules.place(self.board, cell))

@@ -31,7 +31,8 @@ class Observations:
             if not self._nested and "action_mask" in parts:
                 raise InputError("this observation has an 'action_mask' of its own: leave out mask_in_observation")
             mask = spaces.Box(0, 1, (NUM_ACTIONS,), np.int8)
-            space = spaces.Dict({**({"observation": space} if self._nested else parts), "action_mask": mask})
+            named: dict[Any, Any] = {"observation": space} if self._nested else parts
+            space = spaces.Dict({**named, "action_mask": mask})
         self.space = space
 
     def batch(self, step: Step, take: Callable[[Array], Array], final: bool = False) -> Any:

@@ -217,7 +217,7 @@ class Arena:
         """A copy of everything that play changes."""
         with self._batch.lock:
             self._require_started("take a snapshot")
-            final = self._task and (self.observation_space, copy.deepcopy(self._task.final_observations))
+            final = (self.observation_space, copy.deepcopy(self._task.final_observations)) if self._task else None
             return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out(), final)
 
     def restore(self, saved: Snapshot) -> Step:

@@ -23,10 +23,8 @@ class Observer:
     """An observation: "slots", another built-in name, "module:name", or an object with `space` and `__call__`."""
 
     def __init__(self, spec: Any, rules: Rules) -> None:
-        self.is_slots = isinstance(spec, str) and spec.lower() == "slots"
-        self.name, self.source = (
-            ("slots", None) if self.is_slots else _found("observation", spec, OBSERVATIONS, "slots")
-        )
+        self.name, self.source = find_observation(spec)
+        self.is_slots = self.source is None
         self.built_in = type(self.source) in OBSERVATIONS.values()  # A subclass is a user's.
         self.space: spaces.Space[Any] = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
         if not self.is_slots:
@@ -129,10 +127,22 @@ class Task:
                 self.observer.write(state, {key: array[:, state._units] for key, array in self.observations.items()})
 
     def keep_final(self, ended: Array) -> None:
-        for state in () if self.observer.is_slots or not len(ended) else self.states:
-            given = self.observer(state.select(ended))
-            for key, array in self.final_observations.items():
-                array[ended, state._units] = given if key is None else given[key]
+        if self.observer.is_slots or not len(ended):
+            return
+        last = self.observer.zeros((len(ended), self.batch.rules.num_units))
+        if self.observer.built_in:
+            self.observer.source.write(self.batch.knowledge, ended, np.arange(self.batch.rules.num_units), last, 1)
+        for state in () if self.observer.built_in else self.states:
+            self.observer.write(state.select(ended), {key: array[:, state._units] for key, array in last.items()})
+        for key, array in self.final_observations.items():
+            array[ended] = last[key]
+
+
+def find_observation(spec: Any) -> tuple[str, Any]:
+    """Its name, and what to call with a state: None for `slots`, which every state has."""
+    if isinstance(spec, str) and spec.lower() == "slots":
+        return "slots", None
+    return _found("observation", spec, OBSERVATIONS, "slots")
 
 
 def _found(what: str, spec: Any, built_in: Mapping[str, Any], *also: str) -> tuple[str, Any]:

@@ -37,7 +37,7 @@ class _CheckedFiles:
     """In place of Numba's index and data files, which a crash or a full disk can leave at odds with each other."""
 
     def __init__(self, folder: str, function: Callable[..., Any]) -> None:
-        self.folder, self.name = Path(folder), function.__name__
+        self.folder, self.name = Path(folder), function.__qualname__
         self.origin = source_digest(function.__module__) + numba.__version__.encode()
 
     def load(self, key: Any) -> Any:

@@ -90,7 +90,7 @@ class EventBroker(OwnsArrays):
         rules = self._rules
         receivers = rules.knower_of[rules.units_of[team]] if session is None else rules.knower(team, session)
         addressed = rules.teams.first_knower[events.team] + np.maximum(events.session, 0)
-        return np.isin(self._routes, receivers).any(axis=1)[addressed]
+        return np.take(np.isin(self._routes, receivers).any(axis=1), addressed)
 
     def _publish(self, events: Events) -> BaseException | None:
         """Serve every subscriber, even if some raise. Returns what the first of those raised."""

@@ -11,8 +11,7 @@ from gymnasium import spaces
 
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.arena.task import Observer, _found
-from fogline.envs.observations import OBSERVATIONS
+from fogline.envs.arena.task import Observer, find_observation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array
@@ -31,17 +30,14 @@ class Inputs:
     """
 
     def __init__(self, observation: Any, frame_stack: int | None, normalize: Any, trained: Any = None) -> None:
-        is_slots = observation is None or (isinstance(observation, str) and observation.lower() == "slots")
-        self.name, self.source = (
-            ("slots", None) if is_slots else _found("observation", observation, OBSERVATIONS, "slots")
-        )
+        self.name, self.source = find_observation("slots" if observation is None else observation)
         self._asked = None if frame_stack is None else whole_number("frame_stack", frame_stack, 1, _MAX_FRAMES)
         self.frames = self._asked or 1
         self._moments, self._limits = _statistics(normalize)
         self._trained = None if trained is None else {key: part.shape for key, part in parts_of(trained).items()}
         self._memories: dict[str, Memory] = {}
         self._rules: Rules | None = None
-        if is_slots:  # Any other's shapes may depend on the scenario.
+        if self.source is None:  # Any other's shapes may depend on the scenario.
             self.frames = self._fit({None: spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)})
 
     @property
@@ -130,7 +126,8 @@ class Inputs:
 
     def _stacked(self, state: TeamWorldState, parts: Parts) -> Parts:
         if self._layout not in self._memories:
-            self._memories[self._layout] = Memory(**{f"of {key}": blank for key, (_, blank) in self._stacks.items()})
+            blanks = {f"of {key}": blank for key, (_, blank) in self._stacks.items()}
+            self._memories[self._layout] = Memory(None, **blanks)
         memory, stacked = self._memories[self._layout], {}
         kept = memory.load(state)
         for key, (axis, blank) in self._stacks.items():
@@ -156,7 +153,7 @@ def parts_of(space: Any) -> Parts:
 
 def _with_mask(parts: Parts, mask: Array | spaces.Box) -> Parts:
     """As `sb3_vec_env` puts it in."""
-    return {"observation" if key is None else key: part for key, part in parts.items()} | {"action_mask": mask}
+    return {**{"observation" if key is None else key: part for key, part in parts.items()}, "action_mask": mask}
 
 
 def _grown(shape: tuple[int, ...], axis: int, frames: int) -> tuple[int, ...]:

@@ -26,7 +26,7 @@ def as_policy(player: Any, *, observation: Any = None, frame_stack: int | None =
     """
     if isinstance(player, type):
         raise InputError(f"{player.__name__} is a class: pass an instance, as in {player.__name__}()")
-    is_module = "torch" in sys.modules and isinstance(player, sys.modules["torch"].nn.Module)
+    is_module = (torch := sys.modules.get("torch")) is not None and isinstance(player, torch.nn.Module)
     # A module's `self.act` is usually its activation function.
     if hasattr(type(player), "act") if is_module else isinstance(player, Policy):
         if observation is not None or frame_stack is not None or normalize is not None:

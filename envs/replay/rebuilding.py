@@ -36,7 +36,7 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
         sides["site"][tick, team] = objectives[fields["site"]]
         sides["work"][tick, team] = UNTOLD
         for name in ("work", "hold"):
-            np.maximum.at(sides[name], (tick, team), fields[name])
+            np.maximum.at(sides[name][:, team], tick, fields[name])
         work = sides["work"][:, team]
         for row in np.flatnonzero(work == UNTOLD):  # With nobody at the site it stays, unless it was done and is lost.
             work[row] = work[row - 1] if row and work[row - 1] < rules.game.work else 0

@@ -1,5 +1,6 @@
 """Tables of named, typed columns, laid out in memory as a back end wants them."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, overload
@@ -15,7 +16,7 @@ _LINE = 64
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any) -> Array:
     """Zeros on cache lines of their own, so that vector moves don't straddle lines and threads don't share one."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape if isinstance(shape, tuple) else [shape]) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 2 * _LINE, np.uint8)
     start = -raw.ctypes.data % _LINE
     return raw[start : start + size].view(dtype).reshape(shape)

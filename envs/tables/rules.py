@@ -171,7 +171,8 @@ def _aims(skills: records.Skills[Array]) -> Array:
 
 
 def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[Array], list[list[int]]]:
-    total, first, teams, decks = sum(team.size for team in scenario.teams), 0, [], []
+    teams: list[Array] = []
+    total, first, decks = sum(team.size for team in scenario.teams), 0, []
     right, bottom, private = width - 1, height - 1, scenario.vision == "private"
     turns = [(1, 0, 0, 0, 1, 0), (0, -1, bottom, 1, 0, 0), (-1, 0, right, 0, -1, bottom), (0, 1, 0, -1, 0, right)]
     lives = SHAPED_LIVES if scenario.respawn else 1

@@ -32,14 +32,6 @@ def game(name, seeds, *policies, ticks=30, **options):
     return played(arena, seated(arena, *policies), ticks)
 
 
-def seeds_covering(name, maps, each):
-    """Game seeds that deal every map of the pool `each` times."""
-    arena = envs.Arena(name, 2 if maps == "fixed" else 640, maps=maps, threads=1)
-    arena.reset(seed=0)
-    match = arena.world.match
-    return [int(seed) for number in range(len(arena.rules.maps)) for seed in match.seed[match.map == number][:each]]
-
-
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_game_is_the_same_at_any_batch_size_and_place_in_the_batch(name):
     alone, among = (game(name, seeds, "goap", "utility:medium") for seeds in ([7], [3, 4, 7]))
@@ -124,9 +116,8 @@ def test_a_bad_level_is_refused(build):
 @pytest.mark.parametrize("name", SCENARIOS)
 @pytest.mark.parametrize("maps", ["fixed", *(pytest.param(pool, marks=pytest.mark.slow) for pool in ("train", "test"))])
 def test_a_bot_beats_an_idle_team_on_every_map(bot, name, maps):
-    seeds = seeds_covering(name, maps, each=2 if maps == "fixed" else 1)
-    arena = envs.Arena(name, len(seeds), maps=maps, threads=1, autoreset=False)
-    seating, step = seated(arena, bot, *["idle"] * (len(arena.teams) - 1)), arena.reset(seed=seeds)
+    arena = envs.Arena(name, 2 if maps == "fixed" else 640, maps=maps, threads=1, autoreset=False)
+    seating, step = seated(arena, bot, *["idle"] * (len(arena.teams) - 1)), arena.reset(seed=0)
     while not step.terminated.all():
         step = arena.step(seating.act(worlds=~step.terminated))
     assert len(set(arena.world.match.map)) == len(arena.rules.maps)

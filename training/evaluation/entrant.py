@@ -79,13 +79,17 @@ class Entrant:
         for network in _held(policy, torch.nn.Module) if (torch := sys.modules.get("torch")) else ():
             for tensor in network.state_dict().values():
                 digest.update(tensor.detach().cpu().double().numpy().tobytes())
+        observations = []
         for inputs in _held(policy, Inputs):  # Plain ones add nothing, so that their stored pairs are still found.
+            if inputs.source is not None:
+                digest.update(inputs.name.encode())
+                observations.append(type(inputs.source))
             digest.update(b"%d frames" % inputs.frames if inputs.frames > 1 else b"")
             if inputs.statistics is not None:
                 moments, *limits = inputs.statistics
                 digest.update(array("d", [*moments.mean, *moments.var, *limits]))
         # Stored pairs are named after this digest, which has never followed a dotted name.
-        for code in (self._factory(dots=0), self._spec, type(policy)):
+        for code in (self._factory(dots=0), self._spec, type(policy), *observations):
             module = getattr(code, "__module__", None) or ""
             if module.startswith("fogline."):
                 continue

@@ -149,7 +149,8 @@ class Evaluation:
 
 def setting_of(result: Evaluation) -> str:
     """The scenario, with the options that make it another game."""
-    options = [f"{result.maps} maps"] * (result.maps != "fixed") + ["no fog"] * (result.vision == "full")
+    options = [f"{result.maps} maps"] * (result.maps != "fixed")
+    options += {"full": ["no fog"], "private": ["private sight"]}.get(result.vision, [])
     return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
 
 

@@ -4,6 +4,8 @@ A knower's sessions share a card for each known unit. Each copies the cards to t
 on where it stands.
 """
 
+import itertools
+import threading
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -54,22 +56,25 @@ def write(knowledge: Observed, worlds: Array, units: Array, out: list[Array], th
     """`out` is in the order of `Parts`, and `skills` has each kit's rows."""
     if not out[0].size:
         return
-    targets, count = Parts._make(map(by_session, out)), knowledge.rules.num_units
+    targets = Parts._make(map(by_session, out))
     # A session's objectives are not whole cache lines, so a world's are written together.
     targets = targets._replace(objectives=targets.objectives.reshape(len(worlds), -1))
-    widths = tuple(target.shape[1] for target in targets)
+    widths, count = tuple(target.shape[1] for target in targets), knowledge.rules.num_units
+    helpers = itertools.count()
 
     def arguments() -> tuple[Any, ...]:
-        rows = Parts._make(np.split(aligned_zeros(sum(widths), np.int16), np.cumsum(widths[:-1])))
-        card_of, keys = aligned_zeros((2, count + MAX_OBJECTIVES), np.int64)
-        return skills, targets, _scales(widths), rows, Scratch(aligned_zeros(count, Card.dtype), card_of, keys)
+        return skills, targets, *_workspace(widths, count, threading.get_ident(), next(helpers))
 
     run(observe_entities, knowledge, worlds, units, threads, arguments)
 
 
-@lru_cache(maxsize=8)
-def _scales(widths: tuple[int, ...]) -> Parts:
-    return Parts._make(map(np.resize, (ME.scale, UNITS.scale, OBJECTIVES.scale, SKILLS.scale), widths))
+@lru_cache(maxsize=64)
+def _workspace(widths: tuple[int, ...], units: int, caller: int, helper: int) -> tuple[Parts, Parts, Scratch]:
+    """The scales, and the rows and scratch of one of the threads that work for the calling thread."""
+    scales = Parts._make(map(np.resize, (ME.scale, UNITS.scale, OBJECTIVES.scale, SKILLS.scale), widths))
+    rows = Parts._make(np.split(aligned_zeros(sum(widths), np.int16), np.cumsum(widths[:-1])))
+    card_of, keys = aligned_zeros((2, units + MAX_OBJECTIVES), np.int64)
+    return scales, rows, Scratch(aligned_zeros(units, Card.dtype), card_of, keys)
 
 
 def observe_entities(

@@ -146,7 +146,7 @@ def test_a_model_that_is_shown_other_inputs_is_another_player():
         return Entrant(envs.as_policy(lambda observations, masks: masks.argmax(-1), **inputs), 0).fingerprint()
 
     normalize = VecNormalize(sb3_vec_env("duel", 2, "idle", threads=1))
-    marks = [mark(), mark(frame_stack=2), mark(frame_stack=3), mark(normalize=normalize)]
+    marks = [mark(), mark(frame_stack=2), mark(frame_stack=3), mark(observation="grid"), mark(normalize=normalize)]
     normalize.reset()
     marks.append(mark(normalize=normalize))
     normalize.clip_obs = 1.0
