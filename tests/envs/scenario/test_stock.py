@@ -80,7 +80,10 @@ def test_a_new_version_has_its_own_kits_defaults_and_names(release_version_2, tm
     duel = load_scenario("duel")
     assert (duel.name, duel.version, duel.sight.memory, duel.skills["strike"].cost) == ("duel-v1", 2, 9, 1)
     assert from_file(tmp_path, 'version = 2\nextends = "duel"') == duel.override(name="mine")
-    assert envs.Replay.load(envs.record("idle", max_cycles=1).save(tmp_path / "a.fogreplay")).scenario == duel
+    assert (
+        envs.Replay.load(envs.record("idle", scenario="duel", max_cycles=1).save(tmp_path / "a.fogreplay")).scenario
+        == duel
+    )
 
     own = Scenario(version=2, sight={"CONE": 45}, **OWN)
     assert (own.clock, own.sight.cone, own.sight.memory, own.zone.damage) == (77, 45, 9, 9)
