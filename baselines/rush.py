@@ -1,75 +1,103 @@
 """`rush`: the shortest path to the nearest known enemy or objective, and the strongest ready attack."""
 
+from typing import Any
+
 import numpy as np
 
-from fogline.baselines.common.bot import Bot
-from fogline.baselines.common.navigation import at_work, door_ahead, point_to_win, swerve
-from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll, think
+from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
+from fogline.baselines.common.minds import CompiledBot, Stamped, outdated
+from fogline.baselines.common.navigation import SWERVES
+from fogline.baselines.common.terrain import cell_at, door_ahead, ground, heading, way
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
+from fogline.envs.observations.layout import MAX_PATH
 from fogline.envs.policies.memory import Memory
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, Column, T
 from fogline.envs.support.geometry import NOWHERE
-from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import ELIMINATION, RAID
 
 _FAR = 1000
 _PATIENCE = 10  # Ticks for which it follows an enemy that is out of sight.
-_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(16)])  # so the nearest target in reach
 
 
-class Rush(Bot):
+class _Search(Stamped[T]):
+    cell = Column()  # With no one in sight in an elimination game: where to look.
+
+
+class Rush(CompiledBot):
     """It never blocks, heals, drinks, sneaks or retreats."""
 
     name = "rush-v0"
 
     def __init__(self, seed: int = 0) -> None:
-        self.seed = seed
-        self.memory = Memory(search=np.int16(-1))  # With no one in sight in an elimination game: the cell to look at.
+        self.seed, self.memory, self.minds = seed, Memory(), {}
 
     def _decide(self, state: TeamWorldState) -> tuple[Array, None]:
-        rules, legal, board, cell = state.rules, state.legal.astype(np.int64), state.board[:, None], state.me.cell
-        goal, way = self._objective(state)
-        age, to_enemy = state.enemies.age[..., 0], state.nearest.path
-        # A trail ends where the enemy was last seen.
-        chase = (state.enemies.known[..., 0] > 0) & ((age == 0) | ((age < _PATIENCE) & (to_enemy > 1)))
-        chase &= to_enemy <= way
-        goal = np.where(chase, cell + rules.cell(state.enemies.dx[..., 0], state.enemies.dy[..., 0]), goal)
-        _, heading = rules.path(board, cell, goal)
+        actions = np.empty(state.shape, np.int64)
+        think(_rush, state, self.seed, self._mind(state, "search", _Search.dtype), SWERVES, actions)
+        return actions, None
 
-        action = swerve(state.random(self.seed) < 0.5, heading, legal >> RUN & 255).astype(np.int64)
-        action[chase & (to_enemy <= 1)] = IDLE
-        action = np.where(chase & (to_enemy == 1) & (age == 0), FACE + heading, action)
-        action[door_ahead(rules, rules.place(board, cell), heading, state.closed[:, None])] = INTERACT
-        if rules.game.mode == RAID:
-            action[~chase & at_work(state)] = INTERACT
 
-        strongest, kit = np.zeros(state.shape, np.int16), state.me.kit
-        for slot in range(SKILL_SLOTS):
-            first, damage = CAST + slot * TARGET_SLOTS, rules.skills.damage[:, slot].take(kit)
-            aims = legal >> first & 15
-            better = (aims > 0) & (damage > strongest)
-            action = np.where(better, first + _LOWEST_BIT.take(aims), action)
-            strongest = np.where(better, damage, strongest)
-        return action * (legal >> action & 1), None
+def _rush(fields: Any, searches: Array, swerves: Array, actions: Array) -> None:
+    agent = boxed(fields)
+    while next_world(agent):
+        for column in range(len(agent.sessions)):
+            perceive(agent, agent.sessions[column])
+            search = searches[agent.world, agent.slot]
+            if outdated(search, agent):
+                search.cell = NO_CELL
+            action = _strike(agent, _move(agent, search, swerves)) if agent.me.alive else IDLE
+            actions[agent.row, column] = action * (agent.legal >> action & 1)
 
-    def _objective(self, state: TeamWorldState) -> tuple[Array, Array]:
-        """The cell to go to, and how near an enemy must be to come first."""
-        objectives, mode = state.objectives, state.rules.game.mode
-        if mode == ELIMINATION:
-            return self._search(state), np.full(state.shape, _FAR)
-        return point_to_win(state, _FAR) if mode == CONTROL else (objectives.cell[..., 0], objectives.path[..., 0])
 
-    def _search(self, state: TeamWorldState) -> Array:
-        """The centre, then the rival's home, then one cell after another at random. A closing zone ends the search."""
-        rules, memory, cell = state.rules, self.memory.load(state), state.me.cell
-        centre, rival_home = state.objectives.cell[..., 0], state.objectives.cell[..., 1]
-        goal = np.where(memory.search < 0, centre, memory.search)
-        way, heading = rules.path(state.board[:, None], cell, goal)
-        anywhere = (state.random(self.seed, 1) * rules.num_cells).astype(np.int16)
-        done = (way <= 1) | (heading == NOWHERE)
-        goal = np.where(done, np.where(memory.search < 0, rival_home, anywhere), goal)
-        memory.search = np.where(done & (state.me.alive > 0), goal, memory.search)
-        self.memory.store(state, memory)
-        if rules.game.zone_damage:
-            outside = rules.cells.ring.take(rules.place(state.board[:, None], goal)) > state.zone[:, None]
-            goal = np.where(outside, centre, goal)
-        return goal
+@inline
+def _move(agent: Agent, search: _Search, swerves: Array) -> int:
+    goal, far = (_look(agent, search), _FAR) if agent.game.mode == ELIMINATION else _objective(agent)
+    enemy = agent.enemies[0]
+    to_enemy = min(way(agent, agent.cell, cell_at(agent, enemy)), MAX_PATH)
+    # A trail ends where the enemy was last seen.
+    chase = agent.known > 0 and (enemy.age == 0 or (enemy.age < _PATIENCE and to_enemy > 1)) and to_enemy <= far
+    direction = heading(agent, agent.cell, cell_at(agent, enemy) if chase else goal)
+    works = agent.game.mode == RAID and agent.slots.on_objective > 0 and agent.now.work < agent.game.work
+    if door_ahead(agent, direction) or (works and not chase):
+        return INTERACT
+    if chase and to_enemy <= 1:
+        return FACE + direction if to_enemy == 1 and enemy.age == 0 else IDLE
+    return signed(swerves[signed(agent.dice < 1 << 23), direction, agent.moves])
+
+
+@inline
+def _strike(agent: Agent, action: int) -> int:
+    """The strongest cast at the nearest target in reach, or else `action`."""
+    strongest = 0
+    for skill in range(SKILL_SLOTS):
+        aims, damage = agent.casts >> skill * TARGET_SLOTS & 15, agent.skills[at(agent.me.kit), skill].damage
+        if aims and damage > strongest:
+            action, strongest = CAST + skill * TARGET_SLOTS, damage
+            while not aims & 1:
+                action, aims = action + 1, aims >> 1
+    return action
+
+
+@inline
+def _objective(agent: Agent) -> tuple[int, int]:
+    """The nearest goal that the team lacks, and the way there: an enemy must be as near to come first."""
+    for slot in range(OBJECTIVE_SLOTS):
+        goal = agent.slots.goal[slot]
+        if goal >= 0 and (agent.game.mode == RAID or agent.now.goal_owner[goal] < 1):
+            cell = signed(agent.now.goal_cell[goal])
+            return cell, min(way(agent, agent.cell, cell), MAX_PATH)
+    return signed(agent.now.goal_cell[agent.slots.goal[0]]), _FAR
+
+
+@inline
+def _look(agent: Agent, search: _Search) -> int:
+    """The centre, then the rival's home, then one cell after another at random. A closing zone ends the search."""
+    centre = signed(agent.board.centre)
+    goal = centre if search.cell == NO_CELL else signed(search.cell)
+    if way(agent, agent.cell, goal) <= 1 or heading(agent, agent.cell, goal) == NOWHERE:
+        anywhere = signed(f32(roll(agent, 1)) * f32(2**-24) * f32(agent.num_cells))
+        search.cell = goal = signed(agent.frame.rival_home) if search.cell == NO_CELL else anywhere
+    return centre if agent.game.zone_damage and ground(agent, goal).ring > agent.now.zone else goal

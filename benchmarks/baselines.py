@@ -6,14 +6,12 @@ python benchmarks/baselines.py [--games 2000] [--seed 2026] [--scenarios duel ..
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fogline import envs
-from fogline.baselines.utility import ACTIONS, Senses, UtilityPolicy
-from fogline.baselines.utility.senses import Orders
+from fogline.baselines.utility import ACTIONS, UtilityPolicy
 from fogline.envs.actions import FACE, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
 from fogline.envs.support.columns import Array
 from fogline.training import evaluate
@@ -31,11 +29,7 @@ class OneSkill(UtilityPolicy):
 
     def __init__(self, slot: int) -> None:
         super().__init__()
-        self.allowed = np.uint16((1 << TARGET_SLOTS) - 1 << slot * TARGET_SLOTS)
-
-    def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
-        senses.casts &= self.allowed
-        return super()._orders(senses, kept)
+        self._casts = (1 << TARGET_SLOTS) - 1 << slot * TARGET_SLOTS
 
 
 def without_careful_travel() -> UtilityPolicy:

@@ -5,13 +5,21 @@ from functools import lru_cache
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.geometry import DISTANCE
 from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.tables.rules import Rules
 
 FAR = int(DISTANCE.max()) + 1  # further than any two cells are apart
 _FADE = np.array([1.0, 0.6, 0.3, 0.0])  # how much a skill matters from 0, 1, 2 and more cells beyond its range
+
+
+class Style(Table[T]):
+    """A kit's row of the KitTables, for compiled thinking."""
+
+    reach = Column()
+    attacks = interrupts = heals = blocks = Column(np.int32)
+    firepower = Column(np.float32)
 
 
 class KitTables:
@@ -41,6 +49,7 @@ class KitTables:
         # (1 + kits, offsets as `rules.offset` numbers them): the damage per tick to expect. Row 0 is for nobody.
         self.menace = np.pad((rate[..., None] * _FADE[beyond]).sum(axis=0), ((1, 0), (0, 0))).astype(np.float32)
         self.doorway = (rules.cells.door_bit | rules.cells.doors_beside) > 0  # (boards, cells): in or before a door
+        self.styles = Style.fill(len(self.reach), **{name: getattr(self, name) for name in Style.dtype.names or ()})
 
 
 def _bits(chosen: Array) -> Array:

@@ -13,11 +13,11 @@ from fogline.envs.tables.rules import Rules
 DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
 _BLOCKED = np.int32(1 << 17)  # outranks every way
 
-_SWERVES = np.full((2, NOWHERE + 1, 256), IDLE, np.int8)  # by the arguments of `swerve`
+SWERVES = np.full((2, NOWHERE + 1, 256), IDLE, np.int8)  # by the arguments of `swerve`
 for _turn in (2, -2, 1, -1, 0):
     for _hand, _heading in np.ndindex(2, 8):
         _direction = (_heading + _turn * (1 - 2 * _hand)) % 8
-        _SWERVES[_hand, _heading, np.arange(256) >> _direction & 1 == 1] = RUN + _direction
+        SWERVES[_hand, _heading, np.arange(256) >> _direction & 1 == 1] = RUN + _direction
 
 
 def stride(rules: Rules, direction: Array) -> Array:
@@ -37,7 +37,7 @@ def door_ahead(rules: Rules, place: Array, heading: Array, closed: Array) -> Arr
 
 def swerve(hand: Array, heading: Array, moves: Array) -> Array:
     """The run that turns least from `heading`, or idle. `moves` has a bit per free direction; `hand` breaks ties."""
-    return _SWERVES.take((hand * (NOWHERE + 1) + heading) * 256 + moves)
+    return SWERVES.take((hand * (NOWHERE + 1) + heading) * 256 + moves)
 
 
 def step_round(rules: Rules, board: Array, cell: Array, goal: Array, way: Array, moves: Array, dice: Array) -> Array:

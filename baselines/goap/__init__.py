@@ -1,9 +1,10 @@
 """Goal-oriented action planning for squads, over the utility layer for their members."""
 
+from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.planner import Operator, Planner
 from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Strategy
 from fogline.baselines.goap.policy import GoapPolicy, make
-from fogline.baselines.goap.situation import Doctrine, Situation
+from fogline.baselines.goap.situation import Situation
 
 __all__ = [
     "FACTS",

@@ -1,21 +1,30 @@
 """The `goap` policy: a planner gives each squad a Strategy, which gives its members' utility layer their orders."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.agent import Order, think
 from fogline.baselines.common.components import blanks, unpack
+from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine, squad_sizes
 from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
-from fogline.baselines.goap.situation import MOST_SQUADS, Doctrine, Posting, Situation, squad_sizes
+from fogline.baselines.goap.reconnaissance import reconnoitre
+from fogline.baselines.goap.reports import Campaign, Report
+from fogline.baselines.goap.routes import waypoints
+from fogline.baselines.goap.situation import Situation
 from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
 from fogline.baselines.utility.action import System
-from fogline.baselines.utility.objectives import Search
 from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy
-from fogline.baselines.utility.senses import Orders, Senses
+from fogline.baselines.utility.routines import settings_of
+from fogline.baselines.utility.senses import Senses
+from fogline.baselines.utility.steering import check_cells
+from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
+from fogline.envs.tables.modes import RAID
 
 
 class GoapPolicy(UtilityPolicy):
@@ -35,15 +44,16 @@ class GoapPolicy(UtilityPolicy):
     ) -> None:
         super().__init__(actions, **options)
         self.strategies, self.goals, self.facts = tuple(strategies), tuple(goals), dict(facts)
+        self._custom = any(strategy not in STRATEGIES for strategy in strategies)
         self.doctrine = doctrine or Doctrine()
         self.commander = Commander(list(facts), [goal.wants for goal in goals], strategies)
         names = self.orchestrator.names
         shipped = [action.name for action in ACTIONS]  # Weights of these may stay when the Action is left out.
         for name in {name for strategy in strategies for name in strategy.weights} - {*names, *shipped}:
             raise unknown("Action in a Strategy's weights", name, names)
-        # The last column is for a squad with no plan.
-        self._weights = np.array([[*(s.weights.get(name, 1) for s in strategies), 1] for name in names], np.float32)
-        self._tasks = np.array([*(strategy.task for strategy in strategies), False])
+        # The last row is for a squad with no plan.
+        weights = [*(strategy.weights for strategy in strategies), {}]
+        self._weights = np.array([[each.get(name, 1) for name in names] for each in weights], np.float32)
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
         """What `UtilityPolicy` tells, and each session's squad, its goal, and the steps of its plan still to take."""
@@ -58,23 +68,32 @@ class GoapPolicy(UtilityPolicy):
         return told
 
     def _team_blanks(self) -> dict[str, Any]:
-        squads = blanks({"_squads": Squads, "_posting": Posting}, (MOST_SQUADS,))
-        return super()._team_blanks() | squads | {"_planned": np.int16(-1)}
+        return blanks({"_squads": Squads}, (MOST_SQUADS,)) | {"_planned": np.int16(-1)}
 
-    def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
-        posting = unpack(kept, "_posting", Posting, np.transpose)
-        situation = Situation(senses, self.doctrine, unpack(kept, "_search", Search), posting)
+    def _orders(self, state: TeamWorldState, kept: Any) -> tuple[Array, Array, Array]:
+        situation = self._read(state)
         step = self._plan(situation, kept)
-
-        cells = np.array(situation.leader)
+        cells = np.array(situation.leader, np.int64)
         for number in np.flatnonzero(np.bincount(step.ravel() + 1)[1:]):
             np.copyto(cells, self.strategies[number].destination(situation), where=step == number, casting="unsafe")
-        usual = senses.rules.game.radius
-        radii = np.array([*(usual if each.radius is None else each.radius for each in self.strategies), 2], np.int16)
-        squad = situation.squad_of[senses.state.slots]
-        step = step[squad].ravel()
-        weights = self._weights * self._emphasis(senses)
-        return Orders(cells[squad].ravel(), radii.take(step), self._tasks.take(step), weights, step)
+        check_cells("a Strategy's destination", cells, state.rules.num_cells)
+        usual, orders = state.rules.game.radius, np.zeros(len(self._weights), Order.dtype)
+        orders["radius"] = [*(usual if each.radius is None else each.radius for each in self.strategies), 2]
+        orders["task"] = [*(each.task for each in self.strategies), False]
+        orders["weighting"] = range(len(orders))
+        orders = orders.take(step.T)
+        orders["cell"] = cells.T
+        return orders, situation.squad_of[state.slots], self._weights
+
+    def _read(self, state: TeamWorldState) -> Situation:
+        rules = state.rules
+        sizes = squad_sizes(rules.game.mode, int(rules.teams.size[state.team]))
+        campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
+        reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
+        # Only a raid's shipped Strategies go round the enemy, so elsewhere it is worked out only for a user's.
+        options = waypoints(rules) if rules.game.mode == RAID or self._custom else waypoints(rules)[:, :0].copy()
+        think(reconnoitre, state, self.seed, _record_of(self.doctrine), ends, options, campaigns, reports)
+        return Situation(state, self.seed, self.doctrine, reports)
 
     def _plan(self, situation: Situation, kept: SimpleNamespace) -> Array:
         """Each squad's Strategy, or NONE: (squads, worlds)."""
@@ -96,6 +115,11 @@ class GoapPolicy(UtilityPolicy):
         for name in Squads.columns:
             np.copyto(getattr(stored, name), getattr(squads, name).reshape(shape), where=True if due.all() else due)
         return (stored.plan & 255) - 1
+
+
+@lru_cache(maxsize=16)
+def _record_of(doctrine: Doctrine) -> Array:
+    return settings_of(doctrine, Doctrine, {})
 
 
 def make(seed: int = 0) -> GoapPolicy:

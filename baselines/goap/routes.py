@@ -1,10 +1,12 @@
-"""Places and ways that Strategies use: where to lie in wait, and how to get past the enemy unseen."""
+"""How to get past the enemy unseen."""
 
 from functools import lru_cache
 
 import numpy as np
 
-from fogline.baselines.common.navigation import walk
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import inline, signed
+from fogline.baselines.common.terrain import clear_line, offset, walk, way
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
@@ -16,31 +18,39 @@ _HORIZON = 32  # steps of each way round that are checked for exposure
 
 @lru_cache(maxsize=8)
 def waypoints(rules: Rules) -> Array:
-    """(8, boards): reachable cells spread round the edge of each map."""
+    """(boards, 8): reachable cells spread round the edge of each map."""
     y, x = np.divmod(np.arange(rules.num_cells), rules.side)
     boards, middle = np.arange(len(rules.terrain))[:, None], (rules.side - 1) / 2
     cut_off = rules.path(boards, rules.cell(x, y), rules.boards.centre[boards])[0] >= NO_PATH  # (boards, cells)
     spread = middle * 0.75 / np.hypot(DX[:8], DY[:8], dtype=float)[:, None]
     miss = np.hypot(x - middle - spread * DX[:8, None], y - middle - spread * DY[:8, None])  # (8, cells)
-    return (miss[:, None] + cut_off * NO_PATH).argmin(axis=2).astype(np.int16)
+    return (miss[:, None] + cut_off * NO_PATH).argmin(axis=2).T.astype(np.int16, order="C")
 
 
-def way_round(rules: Rules, board: Array, start: Array, goal: Array, via: Array, danger: Array, fear: Array) -> Array:
-    """The waypoint, or `goal` itself, by which `goal` is best reached. Each step near `danger` costs `fear` more.
+@inline
+def way_round(agent: Agent, options: Array, start: int, goal: int, via: int, danger: int, fear: float) -> int:
+    """The waypoint among `options`, or `goal` itself, by which `goal` is best reached.
 
-    All are (rows,). `via` is the present choice, which stands unless another is clearly better.
+    Each step near `danger` costs `fear` more. `via` is the present choice, which stands unless clearly beaten.
     """
-    options = np.concatenate([goal[None], waypoints(rules).take(board, axis=1)])
-    cost = rules.path(board, start, options)[0] + rules.path(board, options, goal)[0] - (options == via) * _LOYALTY
-    side, sight = np.int16(rules.side), rules.scenario.sight.radius
-    cell, aim, walked = np.broadcast_to(start, options.shape), options, []
-    for _ in range(_HORIZON):
-        aim = np.where(cell == aim, goal, aim)
-        cell = walk(rules, board, cell, aim)
-        walked.append(cell)
-    cell = np.array(walked[1::2])  # Every other step is sample enough.
-    dx, dy = cell % side - danger % side, cell // side - danger // side
-    seen = rules.clear_line(rules.place(board, danger), rules.offset(dx, dy), np.zeros(1, np.uint32))
-    nearness = np.maximum((sight + 2) ** 2 - dx * dx - dy * dy, 0) * (1 + seen) * (cell != goal)
-    exposure = 2 * nearness.sum(axis=0) / (sight + 2) ** 2
-    return options[(cost + exposure * fear).argmin(axis=0), np.arange(len(goal))]
+    best, least = goal, np.inf
+    for number in range(len(options) + 1):
+        option = signed(options[number - 1]) if number else goal
+        cost = way(agent, start, option) + way(agent, option, goal) - (option == via) * _LOYALTY
+        if cost < least:
+            total = cost + _exposure(agent, start, option, goal, danger) * fear
+            if total < least:
+                best, least = option, total
+    return best
+
+
+@inline
+def _exposure(agent: Agent, cell: int, aim: int, goal: int, danger: int) -> float:
+    side, around, total = agent.game.side, (agent.sight_radius + 2) ** 2, 0
+    for step in range(_HORIZON):
+        aim = goal if cell == aim else aim
+        cell = walk(agent, cell, aim)
+        if step & 1 and cell != goal:  # Every other step is sample enough.
+            dx, dy = cell % side - danger % side, cell // side - danger // side
+            total += max(around - dx * dx - dy * dy, 0) * (1 + clear_line(agent, danger, offset(agent, dx, dy), 0))
+    return 2 * total / around

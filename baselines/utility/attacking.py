@@ -1,51 +1,46 @@
 """The Actions that take the fight to the enemy."""
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from fogline.baselines.common.components import Component
-from fogline.baselines.common.ranking import best_of
-from fogline.baselines.utility.action import Rows, System
-from fogline.baselines.utility.curves import Curve, Ramp, Scores
+from fogline.baselines.common.agent import Agent, Other
+from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, signed
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.kits import kit_tables
+from fogline.baselines.common.terrain import cell_at, door_ahead, heading, way
+from fogline.baselines.utility.curves import Curve, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork
-from fogline.baselines.utility.senses import Senses
-from fogline.baselines.utility.steering import go
-from fogline.envs.actions import CAST, SKILL_SLOTS, TARGET_SLOTS
+from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.sensing import CASTS, kit, nearest_enemy, odds, own_skill, rounded, sway, wound_up
+from fogline.baselines.utility.steering import step_to
+from fogline.envs.actions import CAST, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.support.columns import Array
-
-_CASTS = np.arange(SKILL_SLOTS * TARGET_SLOTS, dtype=np.uint16).reshape(SKILL_SLOTS, TARGET_SLOTS, 1)
-_DRAWS = 1 + np.arange(SKILL_SLOTS, dtype=np.int16)[:, None, None]  # one for each skill
-
-
-def offered(casts: Array) -> Array:
-    """(skill slots, target slots, rows) bool, from a bit per cast."""
-    return casts >> _CASTS & 1 == 1
-
-
-def _enemies(senses: Senses, rows: Rows, *fields: str) -> list[Array]:
-    return [getattr(senses.enemies, field).take(rows, axis=1) for field in fields]
+from fogline.envs.support.limits import MAX_KITS
+from fogline.envs.tables.records import Skills
+from fogline.envs.tables.rules import Rules
 
 
 class Aim(Component):
-    """The cast that each agent would make. It is chosen afresh each tick, while scoring."""
-
-    cast: Array
+    cast = column()  # that the agent would make. It is chosen afresh each tick, while scoring.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Casting(System[Senses]):
+class Casting(CompiledSystem):
     """An Action that takes its aim while scoring."""
 
     component = Aim
 
-    def execute(self, senses: Senses, data: Aim, rows: Rows) -> Array:
-        return CAST + data.cast[rows]
+    def _perform(self, data: Aim, agent: Agent) -> int:
+        return CAST + data.cast
 
 
 @dataclass(frozen=True, kw_only=True)
 class Attack(Casting):
     """Cast the skill that is worth most, at the enemy who is best removed first. Worths are in points of damage."""
+
+    _TABLES: ClassVar = {"tempo": (MAX_KITS, SKILL_SLOTS)}
 
     weight: float = 0.9
     priority: int = 5
@@ -61,40 +56,49 @@ class Attack(Casting):
     rhythm: float = 0.6  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
     whim: float = 0.95  # how far chance sways each skill's worth
 
-    def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
-        casts = senses.casts & senses.kits.attacks.take(senses.kit)
-        rows = casts.nonzero()[0]
-        data.cast = np.zeros(senses.agents, np.int16)
-        if len(rows):
-            worth, data.cast[rows] = best_of(self.worths(senses, rows) * offered(casts[rows]))
-            scores[rows] = worth > 0
+    def _tables(self, rules: Rules) -> dict[str, Array]:
+        tempo = (kit_tables(rules).slowness ** f32(-self.rhythm)).T
+        return {"tempo": np.pad(tempo, ((0, MAX_KITS - len(tempo)), (0, 0)))}
 
-    def worths(self, senses: Senses, rows: Rows) -> Array:
-        """(skill slots, target slots, rows)"""
-        kits, game, kit, f = senses.kits, senses.rules.game, senses.kit[rows], np.float32
-        tables = kits.damage, kits.windup, kits.range, kits.cost, kits.stun, kits.slow, kits.pierce, kits.breaks
-        damage, windup, reach, cost, stun, slow, pierce, breaks = (each.take(kit, axis=1)[:, None] for each in tables)
-        health, distance, exposed, block = _enemies(senses, rows, "health", "distance", "exposed", "block")
-        casting, stunned, slowed, carrying = _enemies(senses, rows, "windup", "stun", "slow", "carrying")
-        their_kit = senses.enemy_kit(rows)
-        blocked = (block * (1 - exposed) > windup) & ~pierce
-        dealt = damage * (1 + exposed * f(game.back_percent / 100 - 1))
-        dealt *= 1 - blocked * f(1 - game.block_percent / 100)
-        kills = dealt >= health
-        unlike = (kits.reach.take(their_kit) != senses.reach[rows]) & (slowed == 0)
-        effects = np.maximum(stun - stunned, 0) * f(self.stun_worth) + slow * (unlike * f(self.slow_worth))
-        worth = np.minimum(dealt, health) + effects * ~blocked + kills * f(self.finish)
-        free_steps = np.maximum(windup - np.maximum(casting, stunned), 0)
-        worth *= 1 - ((free_steps > 0) & (distance + free_steps > reach + 1)) * f(self.escape)
-        worth *= senses.sway(rows, self.whim, _DRAWS)
-        # Mana that would overflow is free.
-        scarcity = 1.5 - senses.me.mana[rows] / np.maximum(senses.rules.kits.mana.take(kit), 1).astype(f)
-        scarcity /= np.maximum(senses.rules.kits.mana_regen.take(kit), 1).astype(f)
-        worth -= cost * (scarcity * f(self.mana_price)) + windup * f(self.tick_price) + breaks * f(self.reserve)
-        worth *= (kits.slowness ** f(-self.rhythm)).take(kit, axis=1)[:, None]
-        return worth * (
-            kits.firepower.take(their_kit) / (health + f(self.focus)) * (1 + carrying * f(self.carrier - 1))
-        )
+    def _rate(self: Any, data: Aim, agent: Agent) -> float:
+        casts, best, data.cast = agent.casts & agent.styles[at(agent.me.kit)].attacks, ZERO, 0
+        for cast in range(CASTS if casts else 0):
+            if casts >> cast & 1:
+                slot, skill, enemy = cast // TARGET_SLOTS, own_skill(agent, cast), agent.enemies[cast % TARGET_SLOTS]
+                worth = _effect(self, agent, skill, enemy) * sway(agent, self.whim, 1 + slot) - _price(
+                    self, agent, skill
+                )
+                worth = rounded(worth * self.tempo[at(agent.me.kit), slot] * _urgency(self, agent, enemy))
+                if worth > best:
+                    best, data.cast = worth, cast
+        return best > 0
+
+
+@inline
+def _effect(attack: Attack, agent: Agent, skill: Skills, enemy: Other) -> float:
+    blocked = enemy.block * (1 - enemy.exposed) > skill.windup and not skill.pierce
+    dealt = f32(skill.damage) * (ONE + f32(enemy.exposed) * f32(agent.game.back_percent / 100 - 1))
+    dealt *= ONE - f32(blocked) * f32(1 - agent.game.block_percent / 100)
+    unlike = agent.styles[at(enemy.kit)].reach != agent.reach and enemy.slow == 0
+    effects = f32(max(skill.stun - enemy.stun, 0)) * f32(attack.stun_worth)
+    effects += f32(skill.slow * unlike) * f32(attack.slow_worth)
+    worth = min(dealt, f32(enemy.health)) + effects * f32(not blocked) + f32(dealt >= enemy.health) * f32(attack.finish)
+    free_steps = skill.windup - max(enemy.windup, enemy.stun)
+    return worth * (ONE - f32(free_steps > 0 and enemy.distance + free_steps > skill.range + 1) * f32(attack.escape))
+
+
+@inline
+def _price(attack: Attack, agent: Agent, skill: Skills) -> float:
+    # Mana that would overflow is free.
+    scarcity = (f32(1.5) - f32(agent.me.mana) / f32(max(kit(agent).mana, 1))) / f32(max(kit(agent).mana_regen, 1))
+    price = f32(skill.cost) * (scarcity * f32(attack.mana_price)) + f32(skill.windup) * f32(attack.tick_price)
+    return price + f32(skill.interrupt > 0 or skill.stun > 0) * f32(attack.reserve)
+
+
+@inline
+def _urgency(attack: Attack, agent: Agent, enemy: Other) -> float:
+    danger = agent.styles[at(enemy.kit)].firepower / (f32(enemy.health) + f32(attack.focus))
+    return danger * (ONE + f32(enemy.carrying) * f32(attack.carrier - 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,23 +109,25 @@ class Interrupt(Casting):
     priority: int = 7
     worth: Curve = Ramp(8, 20)  # of the damage and healing that the broken skill would have done
 
-    def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
-        kits, enemies, skills = senses.kits, senses.enemies, senses.rules.skills
-        casts = senses.casts & kits.interrupts.take(senses.kit)
-        rows = ((casts > 0) & (enemies.windup.max(axis=0) > 1)).nonzero()[0]
-        data.cast = np.zeros(senses.agents, np.int16)
-        if len(rows):
-            kit, skill = senses.kit[rows], senses.skill_of(enemies.unit.take(rows, axis=1), rows)
-            windup = kits.windup.take(kit, axis=1)[:, None]
-            casting, block, exposed = _enemies(senses, rows, "windup", "block", "exposed")
-            in_time, guarded = casting > windup + 1, block * (1 - exposed) > windup
-            works = offered(casts[rows]) & in_time & (~guarded | kits.pierce.take(kit, axis=1)[:, None])
-            saved, data.cast[rows] = best_of((skills.damage.take(skill) + skills.heal.take(skill)) * works)
-            scores[rows] = self.worth(saved)
+    def _rate(self, data: Aim, agent: Agent) -> float:
+        casts, saved, data.cast = agent.casts & agent.styles[at(agent.me.kit)].interrupts, 0, 0
+        longest = 0
+        for slot in range(agent.known if casts else 0):
+            longest = max(longest, agent.enemies[slot].windup)
+        if longest <= 1:
+            return ZERO
+        for cast in range(CASTS):
+            skill, enemy = own_skill(agent, cast), agent.enemies[cast % TARGET_SLOTS]
+            guarded = enemy.block * (1 - enemy.exposed) > skill.windup and not skill.pierce
+            if casts >> cast & 1 and enemy.windup > skill.windup + 1 and not guarded:
+                stake = wound_up(agent, enemy).damage + wound_up(agent, enemy).heal
+                if stake > saved:
+                    saved, data.cast = stake, cast
+        return respond(self.worth, saved)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Engage(System[Senses]):
+class Engage(CompiledSystem):
     """Close to striking range of the most rewarding enemy, behind it if possible, and stay there between casts."""
 
     weight: float = 0.6
@@ -133,34 +139,37 @@ class Engage(System[Senses]):
     detour: float = 15.0  # points of a target's health that one more step to reach it is worth
     stance: Stance = Stance(pursuit=3.3, flank=2.0, caution=0.3, evasion=0.3, leash=8.0)
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        distance = senses.nearest_enemy(self.memory)
-        cornered = distance <= senses.reach
-        scores[:] = self.nearness(distance) * np.maximum(self.courage(senses.odds), cornered)
+    def _rate(self, data: Component, agent: Agent) -> float:
+        distance = nearest_enemy(agent, self.memory)
+        nearness = respond(self.nearness, distance)
+        return nearness * max(respond(self.courage, odds(agent)), f32(distance <= agent.reach)) if nearness else ZERO
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        known, age, health, distance = _enemies(senses, rows, "known", "age", "health", "distance")
-        dx, dy, clear = _enemies(senses, rows, "dx", "dy", "clear")
-        here = senses.me.cell[rows]
-        cells = here + senses.rules.cell(dx, dy)
-        way, heading = senses.rules.path(senses.board[rows], here, cells)
-        reach = senses.reach[rows]
-        steps = np.maximum(way - reach, 1) * ((distance > reach) | (clear == 0)) + age
-        _, target = best_of((known * (age <= self.memory)) / (1 + health + steps * np.float32(self.detour)))
-        pick = target * len(rows) + np.arange(len(rows))
-        goal, clear = cells.take(pick), clear.take(pick) > 0
-        close = (distance.take(pick) <= reach + 3) & (clear | (age.take(pick) == 0))
-        close &= (clear & (distance.take(pick) <= reach)) | ~senses.door_ahead(rows, heading.take(pick))
-        actions = np.empty(len(rows), np.int16)
-        if close.any():
-            actions[close] = footwork(senses, rows[close], self.stance, target[close])
-        if not close.all():
-            actions[~close] = go(senses, rows[~close], goal[~close])
-        return actions
+    def _perform(self, data: Component, agent: Agent) -> int:
+        best, target = ZERO, agent.enemies[0]
+        for slot in range(agent.known):
+            enemy = agent.enemies[slot]
+            if enemy.age <= self.memory:
+                short = max(way(agent, agent.cell, cell_at(agent, enemy)) - agent.reach, 1)
+                steps = short * (enemy.distance > agent.reach or not enemy.clear) + enemy.age
+                merit = rounded(ONE / (f32(1 + enemy.health) + f32(steps) * f32(self.detour)))
+                if merit > best:
+                    best, target = merit, enemy
+        if at_close_quarters(agent, target):
+            return footwork(agent, self.stance, target)
+        return step_to(agent, cell_at(agent, target), signed(RUN))
+
+
+@inline
+def at_close_quarters(agent: Agent, target: Other) -> bool:
+    """Whether it is a matter of footwork, and not of finding the way."""
+    if target.distance > agent.reach + 3 or not (target.clear or target.age == 0):
+        return False
+    in_range = target.clear > 0 and target.distance <= agent.reach
+    return in_range or not door_ahead(agent, heading(agent, agent.cell, cell_at(agent, target)))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kite(System[Senses]):
+class Kite(CompiledSystem):
     """Between casts, back away from an enemy of shorter reach, without turning from it or leaving one's own range."""
 
     weight: float = 0.7
@@ -169,10 +178,10 @@ class Kite(System[Senses]):
     room: int = 3  # it begins when the enemy is within this many cells of its own reach
     stance: Stance = Stance(pursuit=2.0, caution=1.0, evasion=0.5, leash=1.0)
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        rows = ((senses.in_sight <= senses.reach) & (senses.enemies.clear[0] > 0)).nonzero()[0]
-        theirs = senses.kits.reach.take(senses.recall("kit", senses.enemies.unit[0, rows], rows))
-        scores[rows] = (theirs < senses.reach[rows]) & (senses.in_sight[rows] <= theirs + self.room)
+    def _rate(self, data: Component, agent: Agent) -> float:
+        enemy = agent.enemies[0]
+        theirs = agent.styles[at(enemy.kit)].reach
+        return enemy.clear > 0 and theirs < agent.reach and agent.in_sight <= min(agent.reach, theirs + self.room)
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return footwork(senses, rows, self.stance)
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return footwork(agent, self.stance, agent.enemies[0])

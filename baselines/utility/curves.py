@@ -2,14 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, signed
+from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.errors import InputError
 
 Scores = NDArray[np.float32]
 Curve = Callable[[ArrayLike], Scores]
+
+# Where a curve is tabulated: finely for shares, and then at every quarter of a cell or a point of health.
+_SHARES, _FINE, _COARSE, _END = 2, 512, 4, 514
+_SAMPLED = np.r_[np.arange(0, _SHARES, 1 / _FINE), np.arange(_SHARES, _END + 1, 1 / _COARSE)].astype(f32)
 
 
 def clamp01(values: ArrayLike) -> Scores:
@@ -67,12 +74,37 @@ class HalfLife:
         return clamp01(np.float32(self.floor) + np.float32(1 - self.floor) * left)
 
 
-def quest(progress: ArrayLike, near: ArrayLike) -> Scores:
+@inline
+def quest(progress: float, near: bool) -> float:
     """0 once `near` the objective, else `clamp01(progress ** 4)` of the share of the way already covered."""
-    squared = np.square(clamp01(progress))
-    return np.square(squared) * np.logical_not(near)
+    share = min(max(f32(progress), ZERO), ONE)
+    return ZERO if near else (share * share) * (share * share)
 
 
-def wait(achieved: ArrayLike, near: ArrayLike) -> Scores:
+@inline
+def wait(achieved: bool, near: bool) -> float:
     """1 where the objective is `achieved` and `near`, else 0.001."""
-    return np.maximum(np.logical_and(achieved, near), np.float32(0.001), dtype=np.float32)
+    return ONE if achieved and near else f32(0.001)
+
+
+class Response(Table[T]):
+    """A curve for compiled code: a straight Ramp as its ends, and any other as a table, with a `span` of 0."""
+
+    zero = span = Column(np.float32)
+    table = Column(np.float32, len(_SAMPLED))
+
+
+def response(curve: Curve) -> Array:
+    if type(curve) is Ramp and curve.power == 1:
+        return Response.fill(zero=curve.zero, span=curve.one - curve.zero, table=[0])
+    return Response.fill(zero=0, span=0, table=np.broadcast_to(curve(_SAMPLED.copy()), _SAMPLED.shape))
+
+
+@inline
+def respond(curve: Any, value: float) -> float:
+    """`curve(value)`, for a Response."""
+    if curve.span:
+        return min(max((f32(value) - curve.zero) / curve.span, ZERO), ONE)
+    place = max(value * _FINE, 0) if value < _SHARES else _SHARES * _FINE + (min(value, _END) - _SHARES) * _COARSE
+    below = signed(place)
+    return f32(curve.table[at(below)] + (curve.table[at(below + 1)] - curve.table[at(below)]) * (place - below))

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import ZERO, at, f32, inline, signed
 from fogline.baselines.common.components import Component
-from fogline.baselines.common.ranking import best_of
-from fogline.baselines.utility.action import Rows, System
-from fogline.baselines.utility.attacking import Aim, Casting, offered
-from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
-from fogline.baselines.utility.footwork import Stance, footwork, incoming
-from fogline.baselines.utility.senses import Senses
-from fogline.envs.actions import POTION
-from fogline.envs.support.columns import Array
+from fogline.baselines.utility.attacking import Aim, Casting
+from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
+from fogline.baselines.utility.footwork import Stance, footwork, incoming, is_free
+from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.sensing import CASTS, health_share, kit, own_skill, rounded, sway, wound_up
+from fogline.envs.actions import POTION, TARGET_SLOTS
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.tables.modes import CONTROL
 
 
-def _party(senses: Senses, rows: Rows, mine: Array, theirs: Array) -> Array:
-    """(target slots, rows): the casters' own values, then their allies', as a skill for allies numbers them."""
-    return np.concatenate([mine[None], theirs.take(rows, axis=1)])
+@inline
+def patient(agent: Agent, cast: int) -> int:
+    """The unit that a cast of a skill for allies is meant for."""
+    slot = cast % TARGET_SLOTS
+    return signed(agent.allies[at(slot - 1)].unit) if slot else agent.unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,38 +32,45 @@ class Block(Casting):
     rain: float = 0.55  # how much of the last tick's damage is expected again
     whim: float = 0.4  # how far chance sways that
 
-    def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
-        kits = senses.kits
-        casts = senses.casts & kits.blocks.take(senses.kit)
-        alarm = senses.enemies.windup.max(axis=0) | senses.allies.hurt.max(axis=0) | senses.me.hurt
-        rows = ((casts > 0) & (alarm > 0)).nonzero()[0]
-        data.cast = np.zeros(senses.agents, np.int16)
-        if len(rows):
-            unit = _party(senses, rows, senses.me.slot[rows] + np.int16(senses.own.start), senses.allies.unit)
-            hurt = _party(senses, rows, senses.me.hurt[rows], senses.allies.hurt)
-            expected = self._wound_up(senses, rows, unit) + hurt * np.float32(self.rain)
-            expected *= senses.recall("block", unit, rows) == 0
-            quick = kits.windup.take(senses.kit[rows], axis=1)[:, None] <= 1
-            met, data.cast[rows] = best_of(expected * (offered(casts[rows]) & quick))
-            scores[rows] = self.worth(met * senses.sway(rows, self.whim))
+    def _rate(self, data: Aim, agent: Agent) -> float:
+        casts, met, data.cast = agent.casts & agent.styles[at(agent.me.kit)].blocks, ZERO, 0
+        if not casts or not _alarmed(agent):
+            return ZERO
+        for cast in range(CASTS):
+            if casts >> cast & 1 and own_skill(agent, cast).windup <= 1:
+                unit = agent.roster[at(patient(agent, cast))]
+                expected = rounded(f32(_blockable(agent, patient(agent, cast))) + f32(unit.hurt) * f32(self.rain))
+                if expected > met and unit.block == 0:
+                    met, data.cast = expected, cast
+        return respond(self.worth, met * sway(agent, self.whim, 0))
 
-    @staticmethod
-    def _wound_up(senses: Senses, rows: Rows, unit: Array) -> Array:
-        """(target slots, rows): the damage about to land on each `unit` that a block would meet."""
-        skills, enemies = senses.rules.skills, senses.enemies
-        caster, windup = enemies.unit.take(rows, axis=1), enemies.windup.take(rows, axis=1)
-        skill, victim = senses.skill_of(caster, rows), senses.recall("target", caster, rows)
-        facing = senses.recall("facing", victim, rows)
-        dx = senses.recall("x", victim, rows) - senses.me.x[rows] - enemies.dx.take(rows, axis=1)
-        dy = senses.recall("y", victim, rows) - senses.me.y[rows] - enemies.dy.take(rows, axis=1)
-        from_front = DX.take(facing) * dx + DY.take(facing) * dy <= 0
-        meets = (windup > 0) & (windup <= 2) & from_front & (skills.pierce.take(skill) == 0)
-        harm = (skills.damage.take(skill) + 4 * skills.stun.take(skill)) * meets
-        return (harm * (victim == unit[:, None])).sum(axis=1, dtype=np.int16)
+
+@inline
+def _alarmed(agent: Agent) -> bool:
+    alarm = signed(agent.me.hurt)
+    for slot in range(agent.known):
+        alarm |= agent.enemies[slot].windup
+    for slot in range(agent.present):
+        alarm |= agent.allies[slot].hurt
+    return alarm > 0
+
+
+@inline
+def _blockable(agent: Agent, number: int) -> int:
+    """The damage about to land on a unit that a block would meet."""
+    total, victim = 0, agent.roster[at(number)]
+    for slot in range(agent.known):
+        enemy = agent.enemies[slot]
+        caster, skill = agent.roster[at(enemy.unit)], wound_up(agent, enemy)
+        if 0 < enemy.windup <= 2 and caster.target == number and not skill.pierce:
+            facing = at(victim.facing)
+            from_front = DX[facing] * (victim.x - caster.x) + DY[facing] * (victim.y - caster.y) <= 0
+            total += (skill.damage + 4 * skill.stun) * from_front
+    return total
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dodge(System[Senses]):
+class Dodge(CompiledSystem):
     """Run out of range or out of sight of a wind-up."""
 
     weight: float = 0.95
@@ -72,19 +79,20 @@ class Dodge(System[Senses]):
     post: int = 2  # within this many steps of a control point it takes the blow instead
     stance: Stance = Stance(caution=0.3, evasion=1.0, hurry=True)
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        rows = senses.threatened
-        rows = rows[(senses.moves[rows] > 0) & (senses.me.block[rows] < 2)]
+    def _rate(self, data: Component, agent: Agent) -> float:
+        if not agent.threat or not agent.moves or agent.me.block >= 2:
+            return ZERO
         # A step back from a control point is time given to the enemy.
-        if senses.rules.game.mode == CONTROL:
-            rows = rows[(senses.way[rows] > senses.orders.radius[rows] + self.post) | ~senses.orders.task[rows]]
-        if len(rows):
-            harm = incoming(senses, rows)
-            least, threat = harm.min(axis=0), senses.enemies.threat.take(rows, axis=1).sum(axis=0)
-            scores[rows] = self.worth((threat - least) * (harm[NOWHERE] > least))
+        if agent.game.mode == CONTROL and agent.order.task and agent.way <= agent.order.radius + self.post:
+            return ZERO
+        least = standing = incoming(agent, signed(NOWHERE))
+        for step in range(NOWHERE):
+            if is_free(agent, step):
+                least = min(least, incoming(agent, step))
+        return respond(self.worth, (agent.threat - least) * (standing > least))
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return footwork(senses, rows, self.stance)
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return footwork(agent, self.stance, agent.enemies[0])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,22 +104,20 @@ class Heal(Casting):
     need: Curve = Ramp(0.0, 0.45)  # of the share of its health that the patient has lost
     whim: float = 0.6  # how far chance sways that
 
-    def update_utility(self, senses: Senses, data: Aim, scores: Scores) -> None:
-        casts = senses.casts & senses.kits.heals.take(senses.kit)
-        rows = casts.nonzero()[0]
-        data.cast = np.zeros(senses.agents, np.int16)
-        if len(rows):
-            kit, own = senses.kit[rows], senses.me.health[rows]
-            health = _party(senses, rows, own, senses.allies.health)
-            wounds = _party(senses, rows, senses.rules.kits.health.take(kit) - own, senses.allies.wounds)
-            useful = 4 * wounds >= 3 * senses.kits.heal.take(kit, axis=1)[:, None]
-            share = wounds / np.maximum(health + wounds, 1).astype(np.float32)
-            lost, data.cast[rows] = best_of(share * (offered(casts[rows]) & useful))
-            scores[rows] = self.need(lost * senses.sway(rows, self.whim)) * (lost > 0)
+    def _rate(self, data: Aim, agent: Agent) -> float:
+        casts, lost, data.cast = agent.casts & agent.styles[at(agent.me.kit)].heals, ZERO, 0
+        for cast in range(CASTS if casts else 0):
+            if casts >> cast & 1:
+                unit = agent.roster[at(patient(agent, cast))]
+                full = agent.kits[at(unit.kit)].health
+                share = rounded(f32(full - unit.health) / f32(full))
+                if share > lost and 4 * (full - unit.health) >= 3 * own_skill(agent, cast).heal:
+                    lost, data.cast = share, cast
+        return respond(self.need, lost * sway(agent, self.whim, 0)) if lost else ZERO
 
 
 @dataclass(frozen=True, kw_only=True)
-class Drink(System[Senses]):
+class Drink(CompiledSystem):
     """Drink a potion that will not be wasted: in a spare moment, or at once when near death."""
 
     weight: float = 1.0
@@ -119,18 +125,18 @@ class Drink(System[Senses]):
     spare: float = 0.75  # the score when it is not urgent
     urgency: Curve = Ramp(0.5, 0.3)  # of the share of health left
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        rows = senses.can_drink.nonzero()[0]
-        full, health = senses.rules.kits.health.take(senses.kit[rows]), senses.me.health[rows]
-        fits = full - health >= np.minimum(senses.rules.game.potion, full // 2)
-        scores[rows] = np.maximum(self.urgency(senses.health_share[rows]), np.float32(self.spare)) * fits
+    def _rate(self, data: Component, agent: Agent) -> float:
+        full = kit(agent).health
+        if agent.legal >> POTION & 1 and full - agent.me.health >= min(agent.game.potion, full // 2):
+            return max(respond(self.urgency, health_share(agent)), f32(self.spare))
+        return ZERO
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> int:
+    def _perform(self, data: Component, agent: Agent) -> int:
         return POTION
 
 
 @dataclass(frozen=True, kw_only=True)
-class Retreat(System[Senses]):
+class Retreat(CompiledSystem):
     """Badly hurt, fall back behind the allies. The urge wears off, since running for ever wins nothing."""
 
     weight: float = 0.75
@@ -140,9 +146,9 @@ class Retreat(System[Senses]):
     fear: Curve = Ramp(0.4, 0.2)  # of the share of health left
     stance: Stance = Stance(caution=1.0, evasion=1.0, company=0.3)
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        covered = (senses.allies.health[0] > senses.me.health) & (senses.allies.distance[0] <= 6)
-        scores[:] = self.fear(senses.health_share) * (covered & (senses.in_sight <= 3))
+    def _rate(self, data: Component, agent: Agent) -> float:
+        covered = agent.allies[0].health > agent.me.health and agent.allies[0].distance <= 6
+        return respond(self.fear, health_share(agent)) if covered and agent.in_sight <= 3 else ZERO
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return footwork(senses, rows, self.stance)
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return footwork(agent, self.stance, agent.enemies[0])

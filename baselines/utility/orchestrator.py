@@ -1,14 +1,16 @@
 """Picks each agent's Action from the score table, and hands agents over from one System to the next."""
 
 from collections.abc import Sequence
-from typing import Generic, Literal
+from typing import Any, Generic, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fogline.baselines.common.compiled import at, inline, run
 from fogline.baselines.common.components import Component, column
 from fogline.baselines.utility.action import Context, System, Undecided
 from fogline.baselines.utility.curves import Scores
+from fogline.envs.support.columns import Array, Column, Rows, T, Table, read_only
 from fogline.envs.support.errors import InputError, unknown
 
 Ties = Literal["priority", "undecided"]
@@ -23,6 +25,47 @@ class Choice(Component):
     active = column(np.int8, NO_ACTION)  # index of the running Action
     runtime = column(np.int16)  # ticks for which it has been executed
     switches = column(np.int32)  # changes from one Action to another
+
+
+class Standing(Table[T]):
+    """How an Action stands against the others."""
+
+    rank = Column()  # The highest wins a tie. Undecided's is above all, but counts only in one.
+    margin = Column(np.float32)
+    decay = Column(np.float32, LONGEST_RUN + 1)
+
+
+@inline
+def choose(standings: Rows[Standing], scores: Array, active: int, runtime: int) -> int:
+    """One agent's next Action. Lowers the running one's entry of `scores` by its decay."""
+    if active != NO_ACTION:
+        scores[at(active)] *= standings[at(active)].decay[at(runtime)]
+    best = scores[0]
+    for action in range(1, len(scores)):
+        best = max(best, scores[action])
+    if active != NO_ACTION:
+        current, margin = scores[at(active)], standings[at(active)].margin
+        if margin > 0 and current > 0 and best <= current + margin:
+            return active
+    picked, rank, leaders, last = 0, -1, 0, len(scores) - 1
+    for action in range(len(scores)):
+        if scores[action] == best:
+            leaders += 1
+            if standings[action].rank > rank:
+                picked, rank = action, standings[action].rank
+    return last if leaders > 1 and standings[last].rank == MOST_ACTIONS else picked
+
+
+def _choose_all(standings: Any, scores: Array, active: Array, runtime: Array) -> None:
+    for agent in range(len(active)):
+        active[agent] = choose(standings, scores[agent], active[agent], runtime[agent])
+
+
+def check_finite(names: Sequence[str], scores: Scores) -> None:
+    """Refuse a table (actions, agents) from which nothing can be picked."""
+    if not np.isfinite(scores.max(axis=0)).all():
+        broken = names[np.isfinite(scores).all(axis=1).argmin()]
+        raise InputError(f"the Action {broken} gave a score that is not a finite number")
 
 
 class Orchestrator(Generic[Context]):
@@ -46,14 +89,15 @@ class Orchestrator(Generic[Context]):
         if twice := {name for name in self.names if self.names.count(name) > 1}:
             raise InputError(f"two Actions are named {twice.pop()}; subclass one to give it another name")
         self.ties = ties
-        self._margins = np.array([system.margin * hysteresis for system in self.systems], np.float32)
+        ranks = np.argsort(sorted(range(len(systems)), key=lambda index: (systems[index].priority, -index)))
         runtimes = np.arange(LONGEST_RUN + 1)
-        self._decays = np.array(
-            [system.decay(runtimes) if system.decay else np.ones(len(runtimes)) for system in self.systems], np.float32
+        self._standings = Standing.fill(
+            len(self.systems),
+            rank=[*ranks, MOST_ACTIONS][: len(self.systems)],
+            margin=[system.margin * hysteresis for system in self.systems],
+            decay=[system.decay(runtimes) if system.decay else np.ones(len(runtimes)) for system in self.systems],
         )
-        by_rank = sorted(range(len(self.systems)), key=lambda index: (self.systems[index].priority, -index))
-        self._by_rank = np.array(by_rank, np.int8)
-        self._ranks = np.argsort(by_rank).astype(np.uint8)[:, None]
+        check_finite(self.names, self._standings["decay"])
 
     def score(self, context: Context, data: Sequence[Component], agents: int) -> Scores:
         """The weighted score table (actions, agents). `data` holds each System's Component."""
@@ -66,26 +110,15 @@ class Orchestrator(Generic[Context]):
 
     def pick(self, scores: Scores, choice: Choice) -> NDArray[np.int8]:
         """Each agent's next Action. Lowers the running Actions' entries of `scores` by their decay."""
-        agents = scores.shape[1]
-        running = np.maximum(choice.active, 0).astype(np.intp)
-        entry = running * agents + np.arange(agents)
-        # An agent with no Action yet is treated as running the first, undecayed and with no margin.
-        started = choice.active != NO_ACTION
-        decay = np.where(started, self._decays.take(running * (LONGEST_RUN + 1) + choice.runtime), np.float32(1))
-        current = scores.take(entry) * decay
-        scores.reshape(-1)[entry] = current
-
-        best = scores.max(axis=0)
-        if not np.isfinite(best).all():
-            broken = self.names[np.isfinite(scores).all(axis=1).argmin()]
-            raise InputError(f"the Action {broken} gave a score that is not a finite number")
-        leaders = (scores == best).view(np.uint8)
-        picked = self._by_rank.take((leaders * self._ranks).max(axis=0))
-        if self.ties == "undecided":
-            picked[leaders.sum(axis=0, dtype=np.uint8) > 1] = len(self.systems) - 1
-        margin = self._margins.take(running)
-        holds = started & (margin > 0) & (current > 0) & (best <= current + margin)
-        return np.where(holds, choice.active, picked)
+        if scores.shape != (len(self.systems), len(choice.active)):
+            raise InputError(f"scores must be {(len(self.systems), len(choice.active))}, not {scores.shape}")
+        check_finite(self.names, scores)
+        table = np.array(scores.T, np.float32, order="C")
+        picked = np.clip(choice.active, NO_ACTION, len(self.systems) - 1).astype(np.int8)
+        runtime = np.clip(choice.runtime, 0, LONGEST_RUN).astype(np.int16)
+        run(_choose_all, [(read_only(self._standings), table, picked, runtime)])
+        scores[:] = table.T
+        return picked
 
     def switch(self, context: Context, data: Sequence[Component], choice: Choice, picked: NDArray[np.int8]) -> None:
         """Moves agents to their `picked` Actions: every deactivation first, then every activation."""

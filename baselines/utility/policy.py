@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.bot import Bot
-from fogline.baselines.common.components import Component, blanks, column, pack, unpack
+from fogline.baselines.common.agent import Order, think
+from fogline.baselines.common.compiled import routines
+from fogline.baselines.common.minds import CompiledBot
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
 from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
 from fogline.baselines.utility.objectives import Search, own_orders
-from fogline.baselines.utility.orchestrator import NO_ACTION, Choice, Orchestrator, Ties
+from fogline.baselines.utility.orchestrator import NO_ACTION, Orchestrator, Ties
+from fogline.baselines.utility.plugins import Plugins
 from fogline.baselines.utility.questing import (
     CompleteObjective,
     EscapeZone,
@@ -22,13 +25,16 @@ from fogline.baselines.utility.questing import (
     OpenDoor,
     Wait,
 )
-from fogline.baselines.utility.senses import NO_CELL, Orders, Senses
+from fogline.baselines.utility.routines import NOTES, RATE, is_compiled, linked
+from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
-from fogline.envs.actions import IDLE, INTERACT
+from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
+from fogline.envs.actions import INTERACT
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.tables.rules import Rules
 
 ACTIONS: tuple[System[Senses], ...] = (
     *(Wait(), GotoObjective(), GotoObjectiveCareful(), OpenDoor(), CompleteObjective(), EscapeZone()),
@@ -60,12 +66,7 @@ class Handicap:
 LEVELS = {"easy": Handicap(reaction=3, mistakes=0.25), "medium": Handicap(reaction=2, mistakes=0.08)}
 
 
-class Journey(Component):
-    goal = column(initial=NO_CELL)
-    length = column()  # the farthest that the agent has been from it
-
-
-class UtilityPolicy(Bot):
+class UtilityPolicy(CompiledBot):
     """Each agent executes whichever of `actions` scores highest.
 
     Args:
@@ -75,6 +76,7 @@ class UtilityPolicy(Bot):
 
     name = "utility-custom"
     emphasis = EMPHASIS
+    _casts = -1  # a bit for each cast that its compiled Actions may use
 
     def __init__(
         self,
@@ -87,9 +89,8 @@ class UtilityPolicy(Bot):
     ) -> None:
         self.seed, self.handicap = whole_number("seed", seed, 0), handicap or Handicap()
         self.orchestrator = Orchestrator(actions, ties, hysteresis)
-        self._components = {"_choice": Choice, "_journey": Journey}
-        self._components |= {system.name: system.component for system in self.orchestrator.systems}
-        self.memory = Memory(self._team_blanks(), **blanks(self._components))
+        self._plugins = Plugins(actions)
+        self.memory, self.minds = Memory(self._team_blanks(), **self._plugins.blanks), {}
 
     def explain(self, world: int) -> list[dict[str, Any]]:
         """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
@@ -99,65 +100,67 @@ class UtilityPolicy(Bot):
         return [told for reasons in self._reasons for told in self._explain(reasons, world)]
 
     def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
-        senses, kept, orchestrator = Senses(state, self.seed), self.memory.load(state), self.orchestrator
-        choice, journey, *data = parts = [unpack(kept, *each, senses.flat) for each in self._components.items()]
-        senses.follow(self._orders(senses, kept), journey.goal, journey.length)
+        plugins, count = self._plugins, len(self.orchestrator.systems)
+        kept = self.memory.load(state) if self.memory._blank else None
+        orders, order_of, weightings = self._orders(state, kept)
+        own_weights, table, _ = _program(self.orchestrator, state.rules)
+        weights = np.concatenate([own_weights, weightings * self._emphasis(state.rules)], dtype=np.float32)
+        minds, notes = self._mind(state, "mind", Mind.dtype), self._mind(state, "notes", np.int16, count, NOTES)
+        scores, made = np.empty((*state.shape, count), np.float32), np.empty(state.shape, Decision.dtype)
+        actions, standings = np.empty(state.shape, np.int64), read_only(self.orchestrator._standings)
 
-        scores = orchestrator.score(senses, data, senses.agents)
-        senses.orders.weigh(scores)
-        picked = np.where(self._attentive(senses, choice), orchestrator.pick(scores, choice), choice.active)
-        picked[senses.me.alive == 0] = NO_ACTION
-        orchestrator.switch(senses, data, choice, picked)
-        actions = self._fumble(senses, orchestrator.execute(senses, data, choice, senses.able))
-        actions *= senses.legal >> actions.astype(np.uint64) & np.uint64(1) > 0
+        def run(stages: int) -> None:
+            reaction, mistakes = self.handicap.reaction, self.handicap.mistakes
+            conduct = np.array([(stages, reaction, self._casts, mistakes and INTERACT / mistakes)], Conduct.dtype)
+            given = conduct, table, standings, weights, read_only(orders), order_of, minds, notes
+            think(deliberate, state, self.seed, *given, scores, made, actions)
 
-        shape = (senses.sessions, senses.worlds)
-        for prefix, part in zip(self._components, parts, strict=True):
-            pack(kept, prefix, part, lambda values: values.reshape(shape).T)
-        self.memory.store(state, kept)
-        reasons = SimpleNamespace(scores=scores.reshape(-1, *shape), kept=kept, state=state)
-        return actions.reshape(shape).T.astype(np.int64, order="C"), reasons
+        if kept is not None and plugins.systems:
+            run(SCORING)
+            senses = Senses(state, self.seed)
+            data = plugins.score(senses, kept, orders[:, order_of], minds[state.worlds[:, None], state.slots], scores)
+            run(ACTING)
+            plugins.execute(senses, kept, data, made, actions)
+        else:
+            run(SCORING | ACTING)
+        if kept is not None:
+            self.memory.store(state, kept)
+        return actions, SimpleNamespace(scores=scores, made=made, kept=kept, state=state)
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
-        scores, kept, names = reasons.scores, vars(reasons.kept), self.orchestrator.names
+        names = self.orchestrator.names
         return [
             {
-                "action": names[active] if active != NO_ACTION else "dead",
-                "scores": {name: round(float(score), 4) for name, score in zip(names, column, strict=True)},
-                "switches": int(switches),
+                "action": names[made["active"]] if made["active"] != NO_ACTION else "dead",
+                "scores": {name: round(float(score), 4) for name, score in zip(names, scores, strict=True)},
+                "switches": int(made["switches"]),
             }
-            for active, switches, column in zip(
-                kept["_choice.active"][world], kept["_choice.switches"][world], scores[:, :, world].T, strict=True
-            )
+            for made, scores in zip(reasons.made[world], reasons.scores[world], strict=True)
         ]
 
     def _team_blanks(self) -> dict[str, Any]:
-        """What is remembered per world."""
-        return blanks({"_search": Search})
+        """What NumPy code remembers per world."""
+        return {}
 
-    def _orders(self, senses: Senses, kept: SimpleNamespace) -> Orders:
-        orders = own_orders(senses, unpack(kept, "_search", Search))
-        orders.weights = self._emphasis(senses)
-        return orders
+    def _orders(self, state: TeamWorldState, kept: Any) -> tuple[Array, Array, Array]:
+        """Orders (worlds, any), which of them each session has, and the sets of weights (any, actions) they name."""
+        orders = np.zeros(state.shape, Order.dtype)
+        think(own_orders, state, self.seed, self._mind(state, "search", Search.dtype, shared=True), orders)
+        return orders, np.arange(state.shape[1]), np.ones((1, 1), np.float32)
 
-    def _emphasis(self, senses: Senses) -> Array:
-        """(actions, 1)"""
-        emphasis = self.emphasis.get(senses.rules.scenario.mode, {})
-        return np.array([[emphasis.get(name, 1)] for name in self.orchestrator.names], np.float32)
+    def _emphasis(self, rules: Rules) -> Array:
+        emphasis = self.emphasis.get(rules.scenario.mode, {})
+        return np.array([emphasis.get(name, 1) for name in self.orchestrator.names], np.float32)
 
-    def _attentive(self, senses: Senses, choice: Choice) -> Array:
-        """Who may change Action. One that is stunned or winding up has nothing to decide."""
-        if self.handicap.reaction == 1:
-            return senses.able
-        return senses.able & ((choice.runtime >= self.handicap.reaction) | (choice.active == NO_ACTION))
 
-    def _fumble(self, senses: Senses, actions: Array) -> Array:
-        """A fumble is an aimless step or turn, or a moment's daze."""
-        if not self.handicap.mistakes:
-            return actions
-        dice = senses.flat(senses.state.random(self.seed, purpose=1))
-        aimless = (dice * (INTERACT / self.handicap.mistakes)).astype(np.int32) + IDLE
-        return np.where(aimless < INTERACT, aimless, actions)
+@lru_cache(maxsize=32)
+def _program(orchestrator: Orchestrator[Senses], rules: Rules) -> tuple[Array, Array, Any]:
+    """The Actions' weights (1, actions), their table of routines, and the settings that it points to."""
+    systems = orchestrator.systems
+    rows = [linked(system, rules) if is_compiled(system) else [0] * 4 for system in systems]
+    for row, system in zip(rows, systems, strict=True):
+        row[RATE] = row[RATE] if system.weight else 0
+    return np.array([[system.weight for system in systems]], np.float32), routines(rows), rows
 
 
 def make(level: str | None = None, seed: int = 0) -> UtilityPolicy:

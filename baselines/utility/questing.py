@@ -2,43 +2,45 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import ONE, ZERO, f32, inline, signed
 from fogline.baselines.common.components import Component
-from fogline.baselines.utility.action import Rows, System
-from fogline.baselines.utility.curves import Scores, quest, wait
+from fogline.baselines.common.roster import lead, living_foes
+from fogline.baselines.common.terrain import ground, zone_ahead
+from fogline.baselines.utility.curves import quest, wait
 from fogline.baselines.utility.detours import Route, travel
-from fogline.baselines.utility.senses import Senses
-from fogline.baselines.utility.steering import face, go, make_room, suspicion
-from fogline.envs.actions import INTERACT, SNEAK
-from fogline.envs.support.columns import Array
+from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.sensing import heard, nearest_enemy
+from fogline.baselines.utility.steering import make_room, step_to, suspicion, turn_to
+from fogline.envs.actions import INTERACT, RUN, SNEAK
 from fogline.envs.tables.modes import ELIMINATION, RAID
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wait(System[Senses]):
+class Wait(CompiledSystem):
     """The fallback: stand and keep watch. Its weight is low so that self-defence outranks it even at 1."""
 
     weight: float = 0.2
     priority: int = -1
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        scores[:] = wait(~senses.orders.task, senses.near)
+    def _rate(self, data: Component, agent: Agent) -> float:
+        return wait(not agent.order.task, agent.near)
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return make_room(senses, rows, face(senses, rows, suspicion(senses, rows)))
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return make_room(agent, turn_to(agent, suspicion(agent)))
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Quest(System[Senses]):
+class _Quest(CompiledSystem):
     """The urge to reach the objective climbs sharply near the end; without its `floor`, nobody would set out."""
 
     weight: float = 0.65
     floor: float = 0.35
 
-    def urge(self, senses: Senses) -> Scores:
-        floor = np.float32(self.floor)
-        return floor * ~senses.near + (1 - floor) * quest(senses.progress, senses.near)
+
+@inline
+def urge(agent: Agent, floor: float) -> float:
+    return f32(floor) * f32(not agent.near) + (ONE - f32(floor)) * quest(agent.progress, agent.near)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,14 +51,15 @@ class GotoObjective(_Quest):
 
     margin: float = 0.05
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        scores[:] = self.urge(senses) * ~senses.at_door
+    def _rate(self, data: Route, agent: Agent) -> float:
+        return ZERO if agent.at_door else urge(agent, self.floor)
 
-    def deactivate(self, senses: Senses, data: Route, rows: Rows) -> None:
-        data.left[rows] = 0
+    def _leave(self, data: Route, agent: Agent) -> int:
+        data.left = 0
+        return 0
 
-    def execute(self, senses: Senses, data: Route, rows: Rows) -> Array:
-        return travel(senses, data, rows)
+    def _perform(self, data: Route, agent: Agent) -> int:
+        return travel(agent, data, signed(RUN))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,62 +74,60 @@ class GotoObjectiveCareful(GotoObjective):
     outnumbered: float = 2.0  # but only if the living enemies are this many times the party around it
     hidden: int = 7  # and none is in sight this near, when it is too late to hide
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        suspects = senses.heard(self.noise) | (senses.nearest_enemy(self.memory) <= self.radius)
-        allies = senses.allies
-        party = 1 + (allies.present * (allies.distance <= self.radius)).sum(axis=0, dtype=np.int16)
-        exposed = party * np.float32(self.outnumbered) <= senses.game.enemies
-        if senses.rules.game.mode != ELIMINATION:  # Sneaking halves the pace, which only a leader can afford.
-            exposed &= senses.game.score > senses.game.rival_score
-        scores[:] = self.urge(senses) * (suspects & exposed & (senses.in_sight > self.hidden) & ~senses.at_door)
+    def _rate(self, data: Route, agent: Agent) -> float:
+        if agent.at_door or agent.in_sight <= self.hidden:
+            return ZERO
+        if not heard(agent, self.noise) and nearest_enemy(agent, self.memory) > self.radius:
+            return ZERO
+        party = 1
+        for slot in range(agent.present):
+            party += agent.allies[slot].distance <= self.radius
+        # Sneaking halves the pace, which only a leader can afford.
+        affords = agent.game.mode == ELIMINATION or lead(agent) > 0
+        exposed = f32(party) * f32(self.outnumbered) <= living_foes(agent)
+        return urge(agent, self.floor) if exposed and affords else ZERO
 
-    def execute(self, senses: Senses, data: Route, rows: Rows) -> Array:
-        look = face(senses, rows, suspicion(senses, rows))
-        return np.where(senses.me.lag[rows] > 0, look, travel(senses, data, rows, SNEAK))
+    def _perform(self, data: Route, agent: Agent) -> int:
+        step = travel(agent, data, signed(SNEAK))
+        return turn_to(agent, suspicion(agent)) if agent.me.lag else step
 
 
 @dataclass(frozen=True, kw_only=True)
 class OpenDoor(_Quest):
     """Open the closed door that stands next on the way to the objective."""
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        scores[:] = self.urge(senses) * senses.at_door
+    def _rate(self, data: Component, agent: Agent) -> float:
+        return urge(agent, self.floor) if agent.at_door else ZERO
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return INTERACT * senses.at_door[rows]
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return INTERACT * agent.at_door
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompleteObjective(System[Senses]):
+class CompleteObjective(CompiledSystem):
     """Takes over where the quest curve drops to 0: work at a raid's site, or hold the ground until it counts."""
 
     weight: float = 0.55
     margin: float = 0.03
     priority: int = 2
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        scores[:] = senses.near & senses.orders.task
+    def _rate(self, data: Component, agent: Agent) -> float:
+        return agent.near and agent.order.task > 0
 
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        actions = face(senses, rows, suspicion(senses, rows))
-        if senses.rules.game.mode == RAID:
-            unfinished = senses.state.work[senses.world[rows]] < senses.rules.game.work
-            actions[unfinished & (senses.me.on_objective[rows] > 0)] = INTERACT
-        return make_room(senses, rows, actions)
+    def _perform(self, data: Component, agent: Agent) -> int:
+        works = agent.game.mode == RAID and agent.now.work < agent.game.work and agent.slots.on_objective > 0
+        return make_room(agent, INTERACT if works else turn_to(agent, suspicion(agent)))
 
 
 @dataclass(frozen=True, kw_only=True)
-class EscapeZone(System[Senses]):
+class EscapeZone(CompiledSystem):
     """Head for the centre when the closing zone is about to pass."""
 
     weight: float = 0.8
     priority: int = 4
 
-    def applies(self, senses: Senses) -> bool:
-        return bool(senses.rules.game.zone_damage)
+    def _rate(self, data: Component, agent: Agent) -> float:
+        return agent.game.zone_damage > 0 and zone_ahead(agent, 3) < ground(agent, agent.cell).ring
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        scores[:] = senses.zone_ahead(3) < senses.rules.cells.ring.take(senses.place)
-
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        return go(senses, rows, senses.rules.boards.centre.take(senses.board[rows]))
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return step_to(agent, signed(agent.board.centre), signed(RUN))

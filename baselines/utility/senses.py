@@ -1,15 +1,15 @@
-"""What the Actions see: one team's knowledge, rearranged once a tick into arrays with the agents last.
+"""What an Action in NumPy sees: one team's knowledge, rearranged once a tick into arrays with the agents last.
 
 An agent is a session of a world. Agent `session * worlds + world` is one entry of an (agents,) array; fields with
 slots are (slots, agents), and what the team shares is (units, worlds).
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
 
 import numpy as np
 
+from fogline.baselines.common.agent import Order
 from fogline.baselines.common.kits import FAR, kit_tables
 from fogline.baselines.common.navigation import door_ahead
 from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
@@ -18,29 +18,11 @@ from fogline.envs.arena.transposed import feature_columns, roster_columns
 from fogline.envs.observations.layout import GROUP_PLACES, NOISE_MEMORY
 from fogline.envs.support.columns import Array
 
-NO_CELL = -1
-
-
-@dataclass
-class Orders:
-    """Each agent's objective: (agents,) arrays."""
-
-    cell: Array  # where to go
-    radius: Array  # how many steps from there count as near
-    task: Array  # bool: there is something to complete there, by working or by standing
-    weights: Array | None = None  # (actions, sets of weights): they multiply the scores
-    weighting: Array | None = None  # which set each agent has; the first, if None
-
-    def weigh(self, scores: Array) -> None:
-        for row, weights in zip(scores, () if self.weights is None else self.weights, strict=False):
-            if (weights != 1).any():
-                row *= weights[0] if self.weighting is None else weights.take(self.weighting)
-
 
 class Senses:
-    """The context of every Action. The groups `me`, `allies`, `enemies`, `door`, `noise` and `game` are the state's."""
+    """The context of an Action. The groups `me`, `allies`, `enemies`, `door`, `noise` and `game` are the state's."""
 
-    orders: Orders
+    orders: Order[Array]  # each agent's objective: `cell`, `radius` and `task`
     way: Array  # steps to the objective
     heading: Array  # the first of them
     near: Array  # bool: within the objective's radius
@@ -87,7 +69,7 @@ class Senses:
         spread[:] = values
         return spread.ravel()
 
-    def follow(self, orders: Orders, goal: Array, length: Array) -> None:
+    def follow(self, orders: Order[Array], goal: Array, length: Array) -> None:
         """Take up `orders`. `goal` and `length` remember each journey's end and greatest length, and are updated."""
         self.orders = orders
         self.way, self.heading = self.rules.path(self.board, self.me.cell, orders.cell)

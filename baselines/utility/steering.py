@@ -1,27 +1,36 @@
 """Getting somewhere: shortest paths, with doors opened and other units stepped round."""
 
+from typing import Any
+
 import numpy as np
 
-from fogline.baselines.common.navigation import DIRECTIONS, step_round, stride
+from fogline.baselines.common.agent import NO_CELL, Agent, example_fields
+from fogline.baselines.common.compiled import at, inline, routine, shared, signed
+from fogline.baselines.common.roster import counts, member
+from fogline.baselines.common.terrain import bearing, cell_of, door_ahead, ground, heading, way
 from fogline.baselines.utility.action import Rows
-from fogline.baselines.utility.senses import NO_CELL, Senses
+from fogline.baselines.utility.routines import NOTES, notes_dtype, run_for
+from fogline.baselines.utility.senses import Senses
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
-from fogline.envs.support.columns import Array, where
-from fogline.envs.support.geometry import NOWHERE, bearing
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
+from fogline.envs.support.geometry import NOWHERE
+
+_NO_SETTINGS = np.zeros(1, [("_", float)])
+_BLOCKED = 1 << 17  # outranks every way
 
 
 def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
     """The next action on the way to the cells `goal`, for the agents `rows`. `gait` is RUN or SNEAK."""
-    board, cell, moves = senses.board[rows], senses.me.cell[rows], senses.moves[rows]
-    way, heading = senses.rules.path(board, cell, goal)
-    actions = (gait + heading) * (moves >> heading & 1)
-    held = ((actions == IDLE) & (heading != NOWHERE)).nonzero()[0]
-    if len(held):
-        rows = rows[held]
-        step = step_round(senses.rules, board[held], cell[held], goal[held], way[held], moves[held], senses.dice[rows])
-        detour = (gait + step) * (step != NOWHERE)
-        actions[held] = np.where(senses.door_ahead(rows, heading[held]), INTERACT, detour)
-    return actions
+    check_cells("a goal", np.asarray(goal), senses.rules.num_cells)
+    notes = np.zeros((len(senses.kit[rows]), NOTES), np.int16)
+    notes[:, 0], notes[:, 1] = goal, gait
+    function = routine(_go, _NO_SETTINGS.dtype, notes_dtype("goal", "gait"), example_fields(senses.rules))
+    return run_for(senses, rows, function, _NO_SETTINGS, notes).astype(np.int16)
+
+
+def _go(_: Any, data: Any, agent: Agent) -> int:
+    return step_to(agent, signed(data.goal), signed(data.gait))
 
 
 def face(senses: Senses, rows: Rows, direction: Array) -> Array:
@@ -29,55 +38,83 @@ def face(senses: Senses, rows: Rows, direction: Array) -> Array:
     return (FACE + direction) * (direction != senses.me.facing[rows])
 
 
-def suspicion(senses: Senses, rows: Rows) -> Array:
+def check_cells(what: str, cells: Array, count: int) -> None:
+    if cells.size and not 0 <= cells.min() <= cells.max() < count:
+        raise InputError(f"{what} must be a cell from 0 to {count - 1}, not {cells.min()} to {cells.max()}")
+
+
+@inline
+def turn_to(agent: Agent, direction: int) -> int:
+    return IDLE if direction == agent.me.facing else FACE + direction
+
+
+@shared
+def step_to(agent: Agent, goal: int, gait: int) -> int:
+    direction = heading(agent, agent.cell, goal)
+    if agent.moves >> direction & 1:
+        return gait + direction
+    if direction == NOWHERE:
+        return IDLE
+    if door_ahead(agent, direction):
+        return INTERACT
+    direction = _step_round(agent, goal)
+    return IDLE if direction == NOWHERE else gait + direction
+
+
+@inline
+def _step_round(agent: Agent, goal: int) -> int:
+    """As `navigation.step_round`."""
+    rank, best, steps, dice = _BLOCKED, NOWHERE, way(agent, agent.cell, goal), agent.dice
+    for direction in range(8):
+        if agent.moves >> direction & 1:
+            own = way(agent, agent.cell + agent.strides[direction], goal) << 3 | direction + dice & 7
+            if own < rank:
+                rank, best = own, direction
+    gives_way = dice >> 3 & 3 == 0 and steps > 1
+    sidesteps = rank >> 3 == steps and steps > 1 + (dice >> 3 & 1)
+    return best if rank >> 3 < steps or sidesteps or gives_way else NOWHERE
+
+
+@shared
+def suspicion(agent: Agent) -> int:
     """The direction from which trouble is likeliest: an enemy near by, a noise, a last known threat, or a door."""
-    enemies, noise, door = senses.enemies, senses.noise, senses.door
-    age, known = enemies.age[0, rows], enemies.known[0, rows] > 0
-    # With nothing to go by, sweep the room.
-    direction = (senses.tick[rows] // 2 * 3 + senses.me.slot[rows] * 3) & 7
-    dx, dy = door.dx[rows], door.dy[rows]
-    by_door = (door.present[rows] > 0) & (abs(dx) + abs(dy) <= 4) & (senses.tick[rows] & 2 == 0)
-    direction = np.where(by_door, bearing(dx, dy), direction)
-    enemy = bearing(enemies.dx[0, rows], enemies.dy[0, rows])
-    direction = np.where(known & (age <= 10), enemy, direction)
-    direction = np.where(noise.fresh[rows] >= 5, bearing(noise.x[rows], noise.y[rows]), direction)
-    return np.where(known & (age <= 1) & (enemies.distance[0, rows] <= 7), enemy, direction)
+    enemy, here = agent.enemies[0], ground(agent, agent.cell)
+    pressing = agent.known > 0 and enemy.age <= 1 and enemy.distance <= 7
+    if agent.noise >= 5 and not pressing:
+        return signed(agent.me.heard_direction)
+    if agent.known > 0 and enemy.age <= 10:
+        return bearing(agent, enemy.dx, enemy.dy)
+    if here.door >= 0 and abs(here.door_dx) + abs(here.door_dy) <= 4 and agent.tick & 2 == 0:
+        return bearing(agent, here.door_dx, here.door_dy)
+    return (agent.tick // 2 * 3 + agent.slot * 3) & 7  # With nothing to go by, sweep the room.
 
 
-def make_room(senses: Senses, rows: Rows, actions: Array) -> Array:
-    """`actions`, but agents clear doorways, and move up for an ally who queues, if they can stay at their objective."""
-    if senses.team_size == 1:
-        return actions
-    queuer = _queuer(senses, rows)
-    if senses.rules.game.private:  # It is only a guess then, and not worth a tick of work.
-        queuer[actions == INTERACT] = NO_CELL
-    in_doorway = senses.kits.doorway.take(senses.place[rows]) & (senses.allies.present[0, rows] > 0)
-    in_the_way = (in_doorway | (queuer != NO_CELL)).nonzero()[0]
-    if len(in_the_way):
-        rows, queuer, path = rows[in_the_way], queuer[in_the_way], senses.rules.path
-        free = senses.moves[rows] >> DIRECTIONS & 1
-        step = stride(senses.rules, DIRECTIONS) * free
-        board, here = senses.board[rows], senses.me.cell[rows]
-        way, _ = path(board, here + step, senses.orders.cell[rows])
-        clear = ~senses.kits.doorway.take(senses.place[rows] + step)
-        behind = np.where(queuer == NO_CELL, here, queuer)
-        away = path(board, here + step, behind)[0] > path(board, here, behind)[0]
-        allowed = away & (way <= np.maximum(senses.orders.radius[rows], senses.way[rows]))
-        merit = allowed * (2 * clear + (way < senses.way[rows]) + (queuer != NO_CELL))
-        actions[in_the_way] = np.where(merit.max(axis=0) > 0, SNEAK + merit.argmax(axis=0), actions[in_the_way])
-    return actions
+@shared
+def make_room(agent: Agent, action: int) -> int:
+    """`action`, unless the agent can clear a doorway, or move up for an ally who queues, and stay at its objective."""
+    # Under private sight a queue is only a guess, and not worth a tick of work.
+    queuer = NO_CELL if agent.game.private and action == INTERACT else _queuer(agent)
+    if queuer == NO_CELL and not (agent.present and agent.doorway[at(agent.origin + agent.cell)]):
+        return action
+    behind, best = agent.cell if queuer == NO_CELL else queuer, 0
+    for direction in range(8):
+        cell = agent.cell + agent.strides[direction] * (agent.moves >> direction & 1)
+        steps, away = way(agent, cell, agent.order.cell), way(agent, cell, behind) > way(agent, agent.cell, behind)
+        merit = 2 * (not agent.doorway[at(agent.origin + cell)]) + (steps < agent.way) + (queuer != NO_CELL)
+        if away and steps <= max(agent.order.radius, agent.way) and merit > best:
+            action, best = SNEAK + direction, merit
+    return action
 
 
-def _queuer(senses: Senses, rows: Rows) -> Array:
-    """The cell of an ally who has just stood idle a step or two short of each agent's objective, or NO_CELL."""
-    roster, own = senses.roster, senses.own
-    # Under private sight an ally's action is not told and reads as idle: whoever is seen just short may be queueing.
-    idle = (roster.action[own] | roster.windup[own] | roster.stun[own] == IDLE) & senses.members()
-    member, column = where(idle.take(senses.world[rows], axis=1))
-    asking = rows[column]
-    cell = roster.cell[own][member, senses.world[asking]]
-    short = senses.rules.path(senses.board[asking], cell, senses.orders.cell[asking])[0] - senses.orders.radius[asking]
-    queues = (short > 0) & (short <= 2) & (cell != senses.me.cell[asking])
-    cells = np.full(len(rows), NO_CELL, np.int16)
-    np.maximum.at(cells, column[queues], cell[queues])
-    return cells
+@inline
+def _queuer(agent: Agent) -> int:
+    """The cell of an ally who has just stood idle a step or two short of the agent's objective, or NO_CELL."""
+    found = NO_CELL
+    for slot in range(agent.team_size):
+        ally = member(agent, slot)
+        # Under private sight an ally's action is not told and reads as idle: whoever is just short may be queueing.
+        if ally.action | ally.windup | ally.stun == IDLE and counts(agent, ally, 0):
+            cell = cell_of(agent, ally)
+            if cell != agent.cell and 0 < way(agent, cell, agent.order.cell) - agent.order.radius <= 2:
+                found = max(found, cell)
+    return found

@@ -2,37 +2,32 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import ZERO, at, f32, inline, signed
 from fogline.baselines.common.components import Component, column
-from fogline.baselines.common.ranking import best_of
-from fogline.baselines.utility.action import Rows, System
-from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, Scores
-from fogline.baselines.utility.senses import Senses
-from fogline.baselines.utility.steering import face, go
-from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import bearing
-
-_PACES = np.array([0, 3, 4, 5], np.int16)[:, None]
+from fogline.baselines.common.roster import living, living_foes
+from fogline.baselines.common.terrain import cell_at, cell_near, way
+from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
+from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.sensing import heard
+from fogline.baselines.utility.steering import step_to, turn_to
+from fogline.envs.actions import RUN
+from fogline.envs.support.geometry import DX, DY
 
 
 @dataclass(frozen=True, kw_only=True)
-class Regroup(System[Senses]):
+class Regroup(CompiledSystem):
     """Too far from every ally, go back to join the nearest."""
 
     weight: float = 0.45
     margin: float = 0.12
     loneliness: Curve = Ramp(4, 10)  # of the distance to the nearest ally
 
-    def applies(self, senses: Senses) -> bool:
-        return senses.team_size > 1
+    def _rate(self, data: Component, agent: Agent) -> float:
+        return respond(self.loneliness, agent.allies[0].distance) if agent.team_size > 1 else ZERO
 
-    def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
-        scores[:] = self.loneliness(senses.allies.distance[0])
-
-    def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
-        allies = senses.allies
-        return go(senses, rows, senses.me.cell[rows] + senses.rules.cell(allies.dx[0, rows], allies.dy[0, rows]))
+    def _perform(self, data: Component, agent: Agent) -> int:
+        return step_to(agent, cell_at(agent, agent.allies[0]), signed(RUN))
 
 
 class Lead(Component):
@@ -41,7 +36,7 @@ class Lead(Component):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssistAlly(System[Senses]):
+class AssistAlly(CompiledSystem):
     """Run to an ally who is being hurt."""
 
     component = Lead
@@ -51,27 +46,21 @@ class AssistAlly(System[Senses]):
     memory: int = 5  # ticks for which an ally is in danger after a blow
     nearness: Curve = Ramp(18, 8)  # of the distance to it
 
-    def applies(self, senses: Senses) -> bool:
-        return senses.team_size > 1
-
-    def update_utility(self, senses: Senses, data: Lead, scores: Scores) -> None:
-        allies, rules = senses.allies, senses.rules
+    def _rate(self, data: Lead, agent: Agent) -> float:
         data.left -= data.left > 0
-        rows = allies.hurt.max(axis=0).nonzero()[0]
-        if len(rows):
-            _, nearest = best_of(allies.hurt.take(rows, axis=1) > 0)
-            data.cell[rows] = senses.me.cell[rows] + rules.cell(allies.dx[nearest, rows], allies.dy[nearest, rows])
-            data.left[rows] = self.memory
-        rows = data.left.nonzero()[0]
-        way, _ = rules.path(senses.board[rows], senses.me.cell[rows], data.cell[rows])
-        scores[rows] = self.nearness(way) * (way > 2)
+        for slot in range(agent.present):
+            if agent.allies[slot].hurt:
+                data.cell, data.left = cell_at(agent, agent.allies[slot]), signed(self.memory)
+                break
+        steps = way(agent, agent.cell, data.cell) if data.left else 0
+        return respond(self.nearness, steps) if steps > 2 else ZERO
 
-    def execute(self, senses: Senses, data: Lead, rows: Rows) -> Array:
-        return go(senses, rows, data.cell[rows])
+    def _perform(self, data: Lead, agent: Agent) -> int:
+        return step_to(agent, signed(data.cell), signed(RUN))
 
 
 @dataclass(frozen=True, kw_only=True)
-class InvestigateNoise(System[Senses]):
+class InvestigateNoise(CompiledSystem):
     """Turn toward a noise, and go and look if the team has the numbers. Curiosity wears off."""
 
     component = Lead
@@ -84,27 +73,28 @@ class InvestigateNoise(System[Senses]):
     boldness: Curve = Ramp(0.8, 1.5)  # of the living allies over the living enemies
     alarm: float = 2.0  # the score of an agent that is hurt by nobody in sight
 
-    def update_utility(self, senses: Senses, data: Lead, scores: Scores) -> None:
+    def _rate(self, data: Lead, agent: Agent) -> float:
         data.left -= data.left > 0
-        heard = senses.heard(1) & (senses.in_sight > 5)
-        rows = heard.nonzero()[0]
-        data.cell[rows], data.left[rows] = self._guess(senses, rows), self.memory
-        rows = data.left.nonzero()[0]
-        data.left[rows] *= (data.cell[rows] != senses.me.cell[rows]) & (senses.in_sight[rows] > 5)
-        bold = self.boldness(senses.game.allies[rows] / np.maximum(senses.game.enemies[rows], 1))
-        startled = heard[rows] & (senses.me.hurt[rows] > 0)
-        scores[rows] = np.maximum(bold * (data.left[rows] > 0), startled * np.float32(self.alarm))
+        fresh = heard(agent, 1) and agent.in_sight > 5
+        if fresh:
+            data.cell, data.left = _guess(agent), signed(self.memory)
+        if not data.left:
+            return ZERO
+        data.left *= data.cell != agent.cell and agent.in_sight > 5
+        bold = respond(self.boldness, living(agent, agent.team) / max(living_foes(agent), 1))
+        return max(bold * f32(data.left > 0), f32(fresh and agent.me.hurt > 0) * f32(self.alarm))
 
-    @staticmethod
-    def _guess(senses: Senses, rows: Rows) -> Array:
-        """A noise tells only a direction: take the farthest of a few cells that way that is not far round."""
-        rules, me, last = senses.rules, senses.me, senses.rules.side - 1
-        x = np.minimum(np.maximum(me.x[rows] + senses.noise.x[rows] * _PACES, 0), last)
-        y = np.minimum(np.maximum(me.y[rows] + senses.noise.y[rows] * _PACES, 0), last)
-        way, _ = rules.path(senses.board[rows], me.cell[rows], rules.cell(x, y))
-        _, best = best_of((_PACES + 1) * (way <= 12))
-        return rules.cell(x, y)[best, np.arange(len(rows))]
+    def _perform(self, data: Lead, agent: Agent) -> int:
+        turn = turn_to(agent, agent.me.heard_direction * (agent.noise > 0))
+        return turn if turn and agent.me.hurt else step_to(agent, signed(data.cell), signed(RUN))
 
-    def execute(self, senses: Senses, data: Lead, rows: Rows) -> Array:
-        turn = face(senses, rows, bearing(senses.noise.x[rows], senses.noise.y[rows]))
-        return np.where((senses.me.hurt[rows] > 0) & (turn > 0), turn, go(senses, rows, data.cell[rows]))
+
+@inline
+def _guess(agent: Agent) -> int:
+    """A noise tells only a direction: take the farthest of a few cells that way that is not far round."""
+    direction = at(agent.me.heard_direction)
+    for paces in range(5, 2, -1):
+        cell = cell_near(agent, DX[direction] * paces, DY[direction] * paces)
+        if way(agent, agent.cell, cell) <= 12:
+            return cell
+    return agent.cell

@@ -92,6 +92,7 @@ class Arena:
 
         self._batch = Batch(self.rules, self.num_worlds, packed)
         self._task = None if observer.is_slots and not paying else Task(observer, paying, self._batch, self.threads)
+        self._batch.knowledge.threads = self.threads
         self.broker = self._batch.broker
         self.teams = [Team(self._batch.knowledge, self.broker, team) for team in range(self.rules.num_teams)]
         self.agents = [session.name for team in self.teams for session in team.sessions]

@@ -5,6 +5,7 @@ import pickle
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from numba.core.serialize import dumps
 
 from fogline.envs.support.files import write_atomically
 
-_IMPORT = re.compile(rb"^from fogline\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"^ *from fogline\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 _CHECKSUM = hashlib.sha256().digest_size
 
 
@@ -33,12 +34,15 @@ def source_digest(module: str, root: Path = Path(__file__).parents[2]) -> bytes:
     return hashlib.sha256(b"".join(source for _, source in sorted(sources.items()))).digest()
 
 
+_digest_once = cache(source_digest)
+
+
 class _CheckedFiles:
     """In place of Numba's index and data files, which a crash or a full disk can leave at odds with each other."""
 
     def __init__(self, folder: str, function: Callable[..., Any]) -> None:
         self.folder, self.name = Path(folder), function.__qualname__
-        self.origin = source_digest(function.__module__) + numba.__version__.encode()
+        self.origin = _digest_once(function.__module__) + numba.__version__.encode()
 
     def load(self, key: Any) -> Any:
         try:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numba
 import numpy as np
@@ -37,20 +37,29 @@ def shared(function: F) -> F:
 
 
 class _Notice(event.Listener):
-    shown = False
+    shown: ClassVar[set[str]] = set()
+
+    def __init__(self, what: str) -> None:
+        self.what = what
 
     def on_start(self, _: object) -> None:
-        if not self.shown:
-            print("fogline: compiling the world step, which takes about half a minute, once", file=sys.stderr)
-        _Notice.shown = True
+        if self.what not in self.shown:
+            print(f"fogline: compiling {self.what}, which takes about half a minute, once", file=sys.stderr)
+        self.shown.add(self.what)
 
     def on_end(self, _: object) -> None:
         pass
 
 
-def cached(function: Callable[..., None]) -> Any:
-    """Compile a function for Python to call, and keep it on disk if possible."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
+def announced(function: Callable[..., Any]) -> Any:
+    """A context in which the first real compiling of each part of Fogline is told."""
+    what = "the world step" if function.__module__.startswith("fogline.envs.") else "the scripted policies"
+    return event.install_listener("numba:compile", _Notice(what))
+
+
+def cached(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function by itself, and keep it on disk if possible."""
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # Neither the package's folder nor the user's cache folder can be written.
         dispatcher._cache = Cache(function)
     return dispatcher
@@ -58,7 +67,7 @@ def cached(function: Callable[..., None]) -> Any:
 
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
     """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
-    with event.install_listener("numba:compile", _Notice()):
+    with announced(function):
         return cached(function).compile(tuple(map(numba.typeof, arguments)))
 
 

@@ -64,6 +64,7 @@ class Knowledge(OwnsArrays):
         knowers, units = rules.num_knowers, rules.num_units
         self.rules = rules
         self.detached = False  # from any arena
+        self.threads = 1  # that a compiled policy may think on
         self.situation = Situation[Array]((worlds, knowers), packed)
         self.roster = Roster[Array]((worlds, knowers, units), packed)
         self.felt = Felt[Array]((worlds, units), packed)

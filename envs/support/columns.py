@@ -52,7 +52,7 @@ class OwnsArrays:
 class Column:
     """Declares columns of a Table, as in `x = y = Column()`."""
 
-    def __init__(self, dtype: type = np.int16, *shape: int) -> None:
+    def __init__(self, dtype: Any = np.int16, *shape: int) -> None:
         self.dtype = np.dtype((dtype, shape))
 
     def __get__(self, table: "Table[T]", owner: type) -> T:

@@ -5,7 +5,7 @@ import pytest
 from staging import Fight
 
 from fogline.baselines.goap import STRATEGIES, GoapPolicy, Strategy
-from fogline.baselines.goap.situation import squad_sizes
+from fogline.baselines.goap.doctrine import squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID

@@ -138,7 +138,7 @@ def test_no_bot_stays_stuck_at_a_door_or_behind_an_ally(bot, name, maps, worlds)
     names = np.array([*policy.orchestrator.names, "dead"])
     for _ in range(80):
         actions = seating.act()
-        active = names[vars(policy._reasons[0].kept)["_choice.active"]]  # what `explain` tells, for all worlds at once
+        active = names[policy._reasons[0].made["active"]]  # what `explain` tells, for all worlds at once
         assert active[-1].tolist() == [told["action"] for told in policy.explain(worlds - 1)]
         travelling = np.isin(active, ["GotoObjective", "GotoObjectiveCareful", "OpenDoor"])
         place = np.array([state.me.x, state.me.y])

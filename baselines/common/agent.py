@@ -1,0 +1,282 @@
+"""What compiled thinking sees: the rules, one world as its team knows it, and one agent in it.
+
+A kernel begins with `agent = boxed(fields)`, goes through its worlds with `while next_world(agent)`, and turns to each
+session with `perceive`.
+"""
+
+from collections import namedtuple
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from fogline.baselines.common.compiled import at, f32, fetch_add, inline, prefetch, run, shared, signed
+from fogline.baselines.common.kits import FAR, Style, kit_tables
+from fogline.envs.actions import CAST, RUN
+from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, Knowledge, Roster, Situation, Slots
+from fogline.envs.knowledge.window import Window
+from fogline.envs.observations.layout import NOISE_MEMORY
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, read_only
+from fogline.envs.support.geometry import BEARING, DISTANCE, DX, DY
+from fogline.envs.support.limits import TICK_BITS
+from fogline.envs.tables.records import Boards, Cells, Frames, Game, Kits, Skills, Teams
+from fogline.envs.tables.rules import Rules
+
+NO_CELL = NOBODY = -1
+_CHUNK = 16  # worlds that a thread claims at a time
+_AGENTS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
+_BLANK = ENEMY_SLOTS + ALLY_SLOTS  # the record of a thread's scratch that stays empty
+
+draw = inline(rng.draw)
+
+
+class Other(Table[T]):
+    """A unit in a target slot. An empty slot has NOBODY for its `unit`, and 0 otherwise."""
+
+    unit = kit = dx = dy = distance = clear = health = hurt = carrying = age = Column()
+    # Of an enemy in sight. It is `exposed` with its back turned, and `threat` is what it winds up against the agent.
+    exposed = windup = stun = slow = block = threat = Column()
+
+
+class Order(Table[T]):
+    """An agent's objective."""
+
+    cell = radius = Column()  # where to go, and how many steps from there count as near
+    task = Column()  # whether there is something to complete there, by working or by standing
+    weighting = Column()  # which set of weights multiplies its scores
+
+
+class Agent:
+    # The rules. `cells`, `doorway`, `paths` and `sight` are flat, by place: the board's `origin` plus a cell.
+    game: Game
+    teams: Rows[Teams]
+    kits: Rows[Kits]
+    styles: Rows[Style]
+    skills: Rows2D[Skills]
+    boards: Rows[Boards]
+    frames: Rows2D[Frames]
+    cells: Rows[Cells]
+    doorway: Array
+    paths: Array
+    sight: Array
+    menace: Array
+    zone: Array
+    strides: Array  # what a step in each direction adds to a cell's number
+    distances: Array
+    bearings: Array
+    num_cells: int
+    offsets: int  # lines from one cell
+    sight_radius: int
+
+    # The batch
+    situations: Array
+    rosters: Array
+    all_slots: Array
+    worlds: Array  # those to think about
+    sessions: Array  # likewise
+    claimed: Array  # (1,): how many of the worlds the threads have taken
+    last_row: int  # of this thread's claim
+    seed: np.uint64
+    team: int
+    team_size: int
+    first: int  # the team's first unit
+    knower: int
+    body: int  # of knowledge within the team: 0, or under private sight the session
+
+    # The world
+    row: int  # in `worlds`
+    world: int
+    now: Situation
+    roster: Rows[Roster]
+    board: Boards
+    frame: Frames
+    origin: int
+    tick: int
+    closed: int
+    stream: np.uint64
+
+    # The agent
+    slot: int
+    unit: int
+    me: Roster
+    slots: Slots
+    cell: int
+    legal: int  # a bit per action
+    moves: int  # a bit per direction
+    casts: int  # a bit per skill and target slot
+    able: bool  # alive, and neither stunned nor winding up
+    reach: int  # the range of its main attack
+    dice: int  # 24 random bits, fixed by the game, the tick and the session
+    others: Rows[Other]
+    enemies: Rows[Other]
+    allies: Rows[Other]
+    marks: Array  # (cells,) scratch, which is left all 0
+    known: int  # how many enemy slots are filled
+    present: int  # and ally slots
+    in_sight: int  # the distance to the nearest enemy, if it is in sight, or FAR
+    threat: int  # the damage being wound up against it
+    noise: int  # how fresh the last noise is, from NOISE_MEMORY down to 0
+
+    # Its objective
+    order: Order
+    way: int  # steps there
+    heading: int  # the first of them
+    near: bool  # within the objective's radius
+    at_door: bool  # the next step toward it meets a closed door
+    progress: np.float32  # the share of the way that is already covered
+
+
+Fields: Any = namedtuple("Fields", Agent.__annotations__)  # type: ignore[misc]
+
+
+def think(kernel: Callable[..., None], state: Window, seed: int, *arguments: Any) -> None:
+    """Call `kernel(fields, *arguments)`, on as many of the arena's threads as pay. Its sessions must know the same."""
+    worlds, sessions = state.shape
+    count = max(1, min(state._knowledge.threads, worlds * sessions // _AGENTS_PER_THREAD))
+    run(kernel, [(fields, *arguments) for fields in fields_of(state, seed, count)])
+
+
+def fields_of(state: Window, seed: int, threads: int = 1) -> list[Any]:
+    """What each thread's Agent starts as."""
+    known, rules, knower = state._knowledge, state.rules, state._knower("knowledge")
+    situations, rosters = (_records(table, knower) for table in (known.situation, known.roster))
+    common = _constants(rules, state.team) | {
+        "situations": situations,
+        "rosters": rosters,
+        "all_slots": _records(known.slots, state._units),
+        "worlds": np.array(state.worlds, np.intp),
+        "sessions": np.array(state.slots, np.intp),
+        "claimed": np.zeros(1, np.int64),
+        "seed": np.uint64(seed % 2**64),
+        "knower": knower,
+        "body": knower - rules.knower(state.team),
+    }
+    scratch = np.zeros((threads, 2 * _BLANK), Other.dtype)  # Half is spare, so that threads share no cache line.
+    scratch["unit"] = NOBODY
+    return [
+        Fields(**common, others=own, enemies=own[:ENEMY_SLOTS], allies=own[ENEMY_SLOTS:_BLANK], marks=marks)
+        for own, marks in zip(scratch, np.zeros((threads, rules.num_cells), np.uint8), strict=True)
+    ]
+
+
+@lru_cache(maxsize=1)
+def example_fields(rules: Rules) -> Any:
+    """Fields of the right types, to compile for."""
+    return fields_of(Window(Knowledge(rules, 1, packed=True), 0).apart()[0], 0)[0]
+
+
+def _records(table: Table[Array], needed: Any) -> Array:
+    """The `numpy` back end keeps columns, so their `needed` part is packed here."""
+    if len(table.records):
+        return read_only(table.records)
+    records = np.zeros(table._shape, table.dtype)
+    for name, column in table.columns.items():
+        records[name][:, needed] = column[:, needed]
+    return read_only(records)
+
+
+@lru_cache(maxsize=32)
+def _constants(rules: Rules, team: int) -> dict[str, Any]:
+    tables, kits = rules._compiled._asdict(), kit_tables(rules)
+    fields = {name: kind(0) for name, kind in Agent.__annotations__.items() if kind in (int, bool, f32, np.uint64)}
+    placeholders = {"now": Situation, "me": Roster, "slots": Slots, "board": Boards, "frame": Frames, "order": Order}
+    fields |= {name: np.zeros(1, table.dtype)[0] for name, table in placeholders.items()}
+    fields |= {name: tables[name] for name in ("teams", "kits", "skills", "boards", "frames", "zone")}
+    fields |= {name: tables[name].ravel() for name in ("cells", "paths", "sight")}
+    return fields | {
+        "game": tables["game"].copy()[0],
+        "styles": read_only(kits.styles),
+        "doorway": kits.doorway.flatten(),
+        "menace": kits.menace.copy(),
+        "strides": rules.cell(DX, DY).astype(np.intp),
+        "distances": DISTANCE.copy(),
+        "bearings": BEARING.copy(),
+        "num_cells": rules.num_cells,
+        "offsets": len(tables["cone"]),
+        "sight_radius": rules.scenario.sight.radius,
+        "team": team,
+        "team_size": int(rules.teams.size[team]),
+        "first": int(rules.teams.first[team]),
+        "row": -1,
+        "roster": read_only(np.zeros(1, Roster.dtype)),
+    }
+
+
+@shared
+def next_world(agent: Agent) -> bool:
+    """Turn to the next world that no other thread has taken, if there is one."""
+    agent.row += 1
+    if agent.row >= agent.last_row:
+        agent.row = fetch_add(agent.claimed, _CHUNK)
+        agent.last_row = min(agent.row + _CHUNK, len(agent.worlds))
+        if agent.row >= agent.last_row:
+            return False
+    agent.world = world = agent.worlds[at(agent.row)]
+    agent.now = now = agent.situations[at(world), at(agent.knower)]
+    agent.roster = agent.rosters[at(world), at(agent.knower)]
+    agent.board, agent.frame = agent.boards[at(now.board)], agent.frames[at(now.map), at(agent.team)]
+    agent.origin, agent.tick, agent.closed = now.board * agent.num_cells, now.tick, now.closed
+    agent.stream = draw(np.uint64(signed(now.key) << TICK_BITS | now.tick), agent.seed)
+    _fetch(agent.situations, world + 1, agent.knower, agent.situations.itemsize)
+    _fetch(agent.rosters, world + 1, agent.knower, agent.rosters.strides[1])
+    _fetch(agent.all_slots, world + 1, agent.first, agent.team_size * agent.all_slots.itemsize)
+    return True
+
+
+@inline
+def _fetch(records: Array, world: int, place: int, size: int) -> None:
+    """A large batch has left the cache since it was stepped, so the next world is asked for early."""
+    start = world * records.strides[0] + place * records.strides[1]
+    for byte in range(start, start + size + 63, 64):
+        prefetch(records, byte)
+
+
+@shared
+def perceive(agent: Agent, slot: int) -> None:
+    """Turn to a session of the world."""
+    agent.slot, agent.unit = slot, agent.first + slot
+    agent.me = me = agent.roster[at(agent.unit)]
+    agent.slots = slots = agent.all_slots[at(agent.world), at(agent.unit)]
+    agent.legal = legal = signed(slots.legal)
+    agent.moves, agent.casts, agent.able = legal >> RUN & 255, legal >> CAST, legal > 1
+    agent.cell, agent.reach = me.y * agent.game.side + me.x, agent.styles[at(me.kit)].reach
+    agent.dice = roll(agent, 0)
+    agent.noise = max(NOISE_MEMORY - (agent.tick - me.heard), 0) if me.alive and me.heard != NEVER else 0
+
+    known = present = threat = 0
+    while known < ENEMY_SLOTS and slots.enemy[known] != NOBODY:
+        enemy, unit = agent.enemies[at(known)], agent.roster[at(slots.enemy[known])]
+        _place(agent, enemy, slots.enemy[known], slots.enemy_distance[known], slots.enemy_clear[known])
+        seen = signed(enemy.age == 0)
+        enemy.exposed = seen * (DX[at(unit.facing)] * enemy.dx + DY[at(unit.facing)] * enemy.dy > 0)
+        enemy.windup, enemy.stun = seen * unit.windup, seen * unit.stun
+        enemy.slow, enemy.block = seen * unit.slow, seen * unit.block
+        aimed = (enemy.windup > 0) & (unit.target == agent.unit)
+        enemy.threat = agent.skills[at(unit.kit), at(unit.skill & 3)].damage * aimed
+        known, threat = known + 1, threat + signed(enemy.threat)
+    while present < ALLY_SLOTS and slots.ally[present] != NOBODY:
+        ally = agent.allies[at(present)]
+        _place(agent, ally, slots.ally[present], slots.ally_distance[present], slots.ally_clear[present])
+        present += 1
+    for emptied in range(known, agent.known):
+        agent.enemies[at(emptied)] = agent.others[_BLANK]
+    for emptied in range(present, agent.present):
+        agent.allies[at(emptied)] = agent.others[_BLANK]
+    agent.known, agent.present, agent.threat = known, present, threat
+    agent.in_sight = signed(agent.enemies[0].distance) if known and agent.enemies[0].age == 0 else FAR
+
+
+@inline
+def _place(agent: Agent, other: Other, number: int, distance: int, clear: int) -> None:
+    unit = agent.roster[at(number)]
+    other.unit, other.kit, other.distance, other.clear = number, unit.kit, distance, clear
+    other.dx, other.dy, other.age = unit.x - agent.me.x, unit.y - agent.me.y, agent.tick - unit.seen
+    other.health, other.hurt, other.carrying = unit.health, unit.hurt, unit.carrying
+
+
+@inline
+def roll(agent: Agent, purpose: int) -> int:
+    """24 random bits: those of `state.random(seed, purpose)`."""
+    return signed(draw(agent.stream, np.uint64((purpose << 8) + agent.slot)) >> np.uint64(40))

@@ -1,0 +1,54 @@
+"""What compiled thinking remembers: records that it changes in place, and blanks itself when a game is over."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.bot import Bot
+from fogline.baselines.common.compiled import inline, signed
+from fogline.envs.knowledge.window import Window
+from fogline.envs.support.columns import Array, Column, T, Table
+
+
+class Stamped(Table[T]):
+    """A record that knows which game and tick it was last used in."""
+
+    game = Column(np.int64)  # never 0, so a record of zeros is of no game
+    tick = Column()
+
+
+@inline
+def outdated(record: Stamped, agent: Agent) -> bool:
+    """Whether the record is of another game or a later tick, or the game has just begun. Stamps it as current."""
+    now = agent.now
+    game = (now.first_tick + 2) << 32 | signed(now.key)
+    stale = now.tick == now.first_tick or record.game != game or record.tick > now.tick
+    record.game, record.tick = game, now.tick
+    return stale
+
+
+class CompiledBot(Bot):
+    """Its `minds` are arrays of records, for each team and batch size that it has played."""
+
+    minds: dict[tuple[Any, ...], Array]
+
+    def snapshot(self) -> Any:
+        return super().snapshot(), copy.deepcopy(self.minds)
+
+    def restore(self, saved: Any) -> None:
+        super().restore(saved[0])
+        self.minds = copy.deepcopy(saved[1])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, minds=copy.deepcopy(state["minds"]))  # Unpickled arrays may be read-only.
+
+    def _mind(self, state: Window, name: Any, dtype: Any, *shape: int, shared: bool = False) -> Array:
+        """(worlds of the arena, sessions, *shape). If `shared`, sessions that know the same have one row."""
+        private, size = state.rules.game.private, int(state.rules.teams.size[state.team])
+        key = (name, state.team, private, state.batch_size, 1 if shared and not private else size, *shape)
+        found = self.minds.get(key)
+        if found is None or (found.shape, found.dtype) != (key[3:], dtype) or not found.flags.carray:
+            found = self.minds[key] = np.zeros(key[3:], dtype)
+        return found

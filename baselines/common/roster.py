@@ -1,0 +1,78 @@
+"""What an agent's team knows of everyone, for compiled thinking."""
+
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import at, inline, shared, signed
+from fogline.envs.knowledge.records import Roster
+
+
+@inline
+def member(agent: Agent, slot: int) -> Roster:
+    return agent.roster[at(agent.first + slot)]
+
+
+@inline
+def counts(agent: Agent, unit: Roster, age: int) -> bool:
+    """Whether a member of the team lives, and under private sight was seen within `age` ticks."""
+    return unit.alive > 0 and (agent.game.private == 0 or unit.seen >= max(agent.tick - age, 0))
+
+
+@inline
+def foes(agent: Agent) -> int:
+    return len(agent.roster) - agent.team_size
+
+
+@inline
+def foe_number(agent: Agent, turn: int) -> int:
+    """Enemies are counted on from the team, so that ties fall alike for every team."""
+    number = agent.first + agent.team_size + turn
+    return number - len(agent.roster) * (number >= len(agent.roster))
+
+
+@inline
+def foe(agent: Agent, turn: int) -> Roster:
+    return agent.roster[at(foe_number(agent, turn))]
+
+
+@shared
+def living(agent: Agent, team: int) -> int:
+    first, count = agent.teams[at(team)].first, 0
+    for unit in range(first, first + agent.teams[at(team)].size):
+        count += agent.roster[at(unit)].alive
+    return count
+
+
+@shared
+def living_foes(agent: Agent) -> int:
+    count = 0
+    for turn in range(foes(agent)):
+        count += foe(agent, turn).alive
+    return count
+
+
+@shared
+def rivals(agent: Agent) -> int:
+    """How many other teams still stand, if the agent's own does."""
+    count = -1
+    for team in range(len(agent.teams)):
+        count += living(agent, team) > 0
+    return count
+
+
+@shared
+def lead(agent: Agent) -> int:
+    """The team's score, less that of its best rival."""
+    best = 0
+    for team in range(len(agent.teams)):
+        if team != agent.team:
+            best = max(best, signed(agent.now.scores[team]))
+    return agent.now.scores[agent.team] - best
+
+
+@shared
+def freshest(agent: Agent) -> int:
+    """The number of the living enemy that was seen last, or of one that never was."""
+    best = foe_number(agent, 0)
+    for turn in range(1, foes(agent)):
+        if foe(agent, turn).seen > agent.roster[at(best)].seen:
+            best = foe_number(agent, turn)
+    return best

@@ -1,0 +1,88 @@
+"""Cells, lines and shortest paths on an agent's board, for compiled thinking."""
+
+from fogline.baselines.common.agent import Agent, Other
+from fogline.baselines.common.compiled import at, inline, signed
+from fogline.envs.knowledge.records import Roster
+from fogline.envs.support.geometry import SPAN
+from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, WALL_BIT, Cells
+
+
+@inline
+def _path(agent: Agent, cell: int, goal: int) -> int:
+    """A goal may come from a user, so the table's end is minded."""
+    return signed(agent.paths[min(at((agent.origin + goal) * agent.num_cells + cell), at(len(agent.paths) - 1))])
+
+
+@inline
+def way(agent: Agent, cell: int, goal: int) -> int:
+    """The steps of a shortest path, through doors open or closed."""
+    return _path(agent, cell, goal) >> HEADING_BITS
+
+
+@inline
+def heading(agent: Agent, cell: int, goal: int) -> int:
+    """The first of those steps, or NOWHERE."""
+    return _path(agent, cell, goal) & HEADING_MASK
+
+
+@inline
+def walk(agent: Agent, cell: int, goal: int) -> int:
+    """The next cell on that path, or the same one at its end."""
+    return cell + agent.strides[at(heading(agent, cell, goal))]
+
+
+@inline
+def ground(agent: Agent, cell: int) -> Cells:
+    return agent.cells[at(agent.origin + cell)]
+
+
+@inline
+def cell_of(agent: Agent, unit: Roster) -> int:
+    return unit.y * agent.game.side + unit.x
+
+
+@inline
+def cell_at(agent: Agent, other: Other) -> int:
+    return agent.cell + other.dy * agent.game.side + other.dx
+
+
+@inline
+def cell_near(agent: Agent, dx: int, dy: int) -> int:
+    """The cell at an offset from the agent, or the nearest to that on the board."""
+    last = agent.game.side - 1
+    return min(max(agent.me.y + dy, 0), last) * agent.game.side + min(max(agent.me.x + dx, 0), last)
+
+
+@inline
+def door_ahead(agent: Agent, direction: int) -> bool:
+    """Whether the agent's step that way would meet a closed door, which INTERACT then opens."""
+    return ground(agent, agent.cell + agent.strides[at(direction)]).door_bit & agent.closed != 0
+
+
+@inline
+def distance(agent: Agent, dx: int, dy: int) -> int:
+    return signed(agent.distances[at(min(dx * dx + dy * dy, len(agent.distances) - 1))])
+
+
+@inline
+def bearing(agent: Agent, dx: int, dy: int) -> int:
+    return signed(agent.bearings[at(dy + SPAN), at(dx + SPAN)])
+
+
+@inline
+def offset(agent: Agent, dx: int, dy: int) -> int:
+    """As `Rules.offset`."""
+    reach = agent.game.reach
+    return ((dy + reach) * (2 * reach + 1) + dx + reach) * (max(abs(dx), abs(dy)) <= reach)
+
+
+@inline
+def clear_line(agent: Agent, cell: int, line: int, closed: int) -> bool:
+    """Whether no wall and none of the `closed` doors stands on the line from a cell to an `offset`."""
+    return signed(agent.sight[at((agent.origin + cell) * agent.offsets + line)]) & (closed | WALL_BIT) == 0
+
+
+@inline
+def zone_ahead(agent: Agent, ticks: int) -> int:
+    """The radius that the safe zone will have in so many ticks."""
+    return signed(agent.zone[at(max(min(agent.tick + ticks, len(agent.zone) - 1), 0))])

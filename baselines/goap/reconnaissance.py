@@ -1,0 +1,144 @@
+"""The compiled reading of the squads' situation, into a Report each."""
+
+from typing import Any
+
+from fogline.baselines.common.agent import NO_CELL, Agent, next_world
+from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
+from fogline.baselines.common.roster import foe, foes, freshest, living_foes, member, rivals
+from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
+from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
+from fogline.baselines.goap.postings import post
+from fogline.baselines.goap.reports import Report, is_known, serves, within
+from fogline.baselines.goap.routes import way_round
+from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
+from fogline.envs.support.columns import Array, Rows
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
+
+_ABSENT = 8000  # added to the way of a member that does not count
+
+
+def reconnoitre(fields: Any, doctrines: Array, ends: Array, waypoints: Array, campaigns: Array, reports: Array) -> None:
+    """`reports` start as zeros. A squad's members are the slots between two `ends`. `waypoints` may be none."""
+    agent, doctrine = boxed(fields), doctrines[0]
+    while next_world(agent):
+        campaign, squads = campaigns[agent.world, agent.body], reports[agent.row]
+        if not resumed(campaign.search, agent):
+            for number in range(MOST_SQUADS):
+                campaign.point[number] = campaign.via[number] = NO_CELL
+        for number in range(len(squads)):
+            squads[number].first, squads[number].end = ends[number], ends[number + 1]
+            _muster(agent, doctrine, squads[number])
+        _survey(agent, doctrine, campaign.search, squads[0])
+        if agent.game.mode == CONTROL:
+            post(agent, doctrine, campaign, squads)
+        for number in range(len(squads)):
+            _aim(agent, squads[number], squads[0].trail)
+            _march(agent, doctrine, squads[number], number)
+        for number in range(len(squads)):
+            _cooperate(agent, doctrine, squads, number)
+            via = _detour(agent, doctrine, squads[number], campaign.via[number], waypoints[agent.now.board])
+            campaign.via[number], squads[number].way_round = via, squads[number].target if via == NO_CELL else via
+
+
+@inline
+def _muster(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
+    full = 0
+    for slot in range(squad.first, squad.end):
+        if serves(agent, doctrine, slot):
+            unit = member(agent, slot)
+            squad.strength, squad.health = squad.strength + 1, squad.health + unit.health
+            squad.has_healer |= agent.styles[at(unit.kit)].heals > 0
+            squad.carries |= unit.carrying > 0
+            full += agent.kits[at(unit.kit)].health
+    squad.health_share = squad.health / max(full, 1)
+    for turn in range(foes(agent)):
+        enemy = foe(agent, turn)
+        for slot in range(squad.first, squad.end if is_known(agent, enemy, 2) else 0):
+            if serves(agent, doctrine, slot) and within(member(agent, slot), enemy.x, enemy.y, doctrine.contact):
+                squad.contact, squad.opposed = True, squad.opposed + enemy.health
+                break
+
+
+@inline
+def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report) -> None:
+    """What concerns the whole team goes into its first squad's report."""
+    team.enemy_known = is_known(agent, agent.roster[at(freshest(agent))], doctrine.memory)
+    place = _raiders_place(agent, search) if agent.game.mode == RAID else next_place(agent, search)
+    team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
+    team.lair = lair(agent) if team.rivals > 1 else agent.board.centre
+
+
+@inline
+def _raiders_place(agent: Agent, search: Search) -> int:
+    """The enemy must cross the map to a site that is far from its home, and then go back."""
+    rival, number = (agent.team + 1) % len(agent.teams), leg(search, agent)
+    if agent.now.scores[rival] > 0:
+        return signed(agent.frame.rival_home)
+    theirs = agent.frames[agent.now.map, rival]
+    site = agent.frame.objective_in[theirs.site[(number - 1) % max(theirs.sites, 1)]]
+    return signed(agent.board.objective_cell[site] if number else agent.board.centre)
+
+
+@inline
+def _aim(agent: Agent, squad: Report, trail: int) -> None:
+    if agent.game.mode == CONTROL:
+        squad.target = agent.board.objective_cell[squad.point]
+        squad.target_won = agent.now.owner[squad.point] == agent.team
+    elif agent.game.mode == RAID:
+        squad.target, squad.target_won = raid_goal(agent), agent.now.work >= agent.game.work
+    else:
+        squad.target = trail
+
+
+@inline
+def _march(agent: Agent, doctrine: Doctrine, squad: Report, number: int) -> None:
+    squad.to_target = 2 * _ABSENT
+    for slot in range(squad.first, squad.end):
+        cell = cell_of(agent, member(agent, slot))
+        steps = way(agent, cell, squad.target) + _ABSENT * (not serves(agent, doctrine, slot))
+        if steps < squad.to_target:
+            squad.to_target, squad.leader = steps, cell
+    for slot in range(squad.first, squad.end):
+        if serves(agent, doctrine, slot):
+            squad.spread = max(squad.spread, way(agent, cell_of(agent, member(agent, slot)), squad.leader))
+    cell = signed(squad.leader)
+    for _ in range(2):
+        cell = walk(agent, cell, squad.target)
+        squad.door_ahead |= ground(agent, cell).door_bit & agent.closed != 0
+    side = heading(agent, squad.target, squad.leader) + (2 if number % 2 else -2) & 7
+    squad.flank = squad.target + agent.strides[side] * min(ground(agent, squad.target).rays[side], 4)
+
+
+@inline
+def _cooperate(agent: Agent, doctrine: Doctrine, squads: Rows[Report], number: int) -> None:
+    squad, other, last = squads[number], squads[number - 1], squads[len(squads) - 1]
+    engaged, loaded, fallen = 0, False, True
+    for each in range(len(squads)):
+        engaged, loaded = engaged + squads[each].health * squads[each].contact, loaded or squads[each].carries
+    ours = engaged if agent.game.mode == ELIMINATION else squad.health
+    squad.outmatched = squad.opposed > ours * f32(doctrine.outmatched)
+    squad.has_support = len(squads) > 1 and other.strength > 0
+    squad.refuge = other.leader if squad.has_support else squads[0].lair
+    for slot in range(last.first, last.end):
+        fallen &= member(agent, slot).alive == 0  # Deaths are public: out of sight is not dead.
+    chosen = number == len(squads) - 1 or fallen or living_foes(agent) <= doctrine.remnant
+    squad.runs_errand = (squad.carries if loaded else chosen) and squad.strength > 0
+
+
+@inline
+def _detour(agent: Agent, doctrine: Doctrine, squad: Report, via: int, waypoints: Array) -> int:
+    """The waypoint by which an errand keeps clear of where the enemy was last seen, or NO_CELL."""
+    enemy = agent.roster[at(freshest(agent))]
+    # Until it is seen, the enemy is expected to cross the middle.
+    danger = cell_of(agent, enemy) if enemy.seen >= 0 else signed(agent.board.centre)
+    age = agent.tick - enemy.seen if enemy.seen >= 0 else agent.tick + doctrine.guess
+    if age >= doctrine.wariness or squad.to_target <= 3:
+        return NO_CELL
+    start, goal = signed(squad.leader), signed(squad.target)
+    via = NO_CELL if way(agent, start, max(via, 0)) <= 1 else via
+    # Thinking a way through is dear, so it is done every few ticks.
+    if agent.tick % 4 or not squad.runs_errand or not len(waypoints):
+        return via
+    fear = doctrine.fear * (1 - age / doctrine.wariness)
+    best = way_round(agent, waypoints, start, goal, goal if via == NO_CELL else via, danger, fear)
+    return NO_CELL if best == goal else best

@@ -1,0 +1,69 @@
+"""What a squad reports each tick, what its team remembers, and who its members are."""
+
+import numpy as np
+
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import inline, shared, signed
+from fogline.baselines.common.roster import counts, foe, foes, member
+from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
+from fogline.baselines.utility.objectives import Search
+from fogline.envs.knowledge.records import NEVER, Roster
+from fogline.envs.support.columns import Column, T, Table
+
+
+class Report(Table[T]):
+    """Under private sight each session works it out alone, and a squad is those members that it has lately seen."""
+
+    first = end = Column()  # the slots of its members
+    strength = Column()  # how many of them live
+    health = opposed = Column(np.int32)  # theirs, and that of the enemies that they are in contact with
+    health_share = Column(np.float64)  # The dead do not count in it.
+    has_healer = carries = contact = Column(np.bool_)
+    outmatched = Column(np.bool_)  # In elimination, all squads in contact count, since they likely share a fight.
+
+    point = Column()  # its control point
+    target = Column()  # the cell that its mission is about: that point, the raid's site and then home, or the enemy
+    target_won = Column(np.bool_)
+    leader = to_target = Column()  # the cell of the member that is nearest to the target, and its way there
+    spread = Column()  # the steps from the leader to the farthest living member
+    door_ahead = Column(np.bool_)  # A closed door stands within the leader's next two steps.
+    flank = Column()  # a cell to one side of the target: odd squads go left, and even ones right
+    has_support = Column(np.bool_)  # It has another squad to fall back on.
+    refuge = Column()  # that other squad, or else the lair
+    runs_errand = Column(np.bool_)  # In a raid the last squad goes for the site. If it falls, its screen takes over.
+    way_round = Column()  # the target, or a waypoint on a way there that keeps clear of the enemy
+
+    enemy_known = Column(np.bool_)
+    trail = Column()  # where the enemy is, or is best looked for
+    rivals = Column()  # how many other teams still stand
+    lair = Column()  # where to lie in wait: out of the way while rivals may fight each other, and else in the middle
+
+
+class Campaign(Table[T]):
+    search = Column(Search.dtype)
+    point = via = Column(np.int16, MOST_SQUADS)  # each squad's control point, and the waypoint of its way round
+
+
+@inline
+def serves(agent: Agent, doctrine: Doctrine, slot: int) -> bool:
+    """Whether a member counts in its squad."""
+    return counts(agent, member(agent, slot), signed(doctrine.touch))
+
+
+@inline
+def is_known(agent: Agent, enemy: Roster, age: float) -> bool:
+    return enemy.seen != NEVER and agent.tick - enemy.seen <= age
+
+
+@inline
+def within(unit: Roster, x: int, y: int, radius: float) -> bool:
+    return (unit.x - x) * (unit.x - x) + (unit.y - y) * (unit.y - y) <= radius * radius
+
+
+@shared
+def enemies_near(agent: Agent, doctrine: Doctrine, cell: int, radius: float) -> int:
+    """How many enemies were lately seen within `radius` of a cell."""
+    count, x, y = 0, cell % agent.game.side, cell // agent.game.side
+    for turn in range(foes(agent)):
+        count += is_known(agent, foe(agent, turn), doctrine.memory) and within(foe(agent, turn), x, y, radius)
+    return count

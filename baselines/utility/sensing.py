@@ -1,0 +1,85 @@
+"""What several compiled Actions work out from an Agent."""
+
+from typing import Any
+
+import numpy as np
+
+from fogline.baselines.common.agent import Agent, Order, Other
+from fogline.baselines.common.compiled import ONE, at, f32, inline, signed
+from fogline.baselines.common.kits import FAR
+from fogline.baselines.common.terrain import door_ahead, heading, way
+from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.observations.layout import NOISE_MEMORY
+from fogline.envs.tables.records import Kits, Skills
+
+CASTS = SKILL_SLOTS * TARGET_SLOTS
+
+
+@inline
+def follow(agent: Agent, order: Order) -> None:
+    """Take up an objective."""
+    agent.order = order
+    agent.way, agent.heading = way(agent, agent.cell, order.cell), heading(agent, agent.cell, order.cell)
+    agent.near = agent.way <= order.radius
+    agent.at_door = not agent.near and door_ahead(agent, agent.heading)
+
+
+@inline
+def kit(agent: Agent) -> Kits:
+    return agent.kits[at(agent.me.kit)]
+
+
+@inline
+def own_skill(agent: Agent, cast: int) -> Skills:
+    return agent.skills[at(agent.me.kit), at(cast // TARGET_SLOTS)]
+
+
+@inline
+def wound_up(agent: Agent, other: Other) -> Skills:
+    """The skill that it is winding up, if any."""
+    return agent.skills[at(other.kit), at(max(agent.roster[other.unit].skill, 0))]
+
+
+@inline
+def health_share(agent: Agent) -> float:
+    return f32(agent.me.health) / f32(kit(agent).health)
+
+
+@inline
+def nearest_enemy(agent: Agent, age: float) -> int:
+    """The distance to the nearest enemy that was seen within `age` ticks, or FAR."""
+    nearest = FAR
+    for slot in range(agent.known):
+        if agent.enemies[slot].age <= age:
+            nearest = min(nearest, signed(agent.enemies[slot].distance))
+    return nearest
+
+
+@inline
+def heard(agent: Agent, ticks: float) -> bool:
+    """Whether an unseen enemy was heard within the last `ticks` ticks."""
+    return agent.noise > max(NOISE_MEMORY - ticks, 0)
+
+
+@inline
+def odds(agent: Agent) -> float:
+    """The share of the health in the fight around the agent that is on its side, from 0 to 1."""
+    ours, theirs = signed(agent.me.health), 0
+    for slot in range(agent.present):
+        ours += agent.allies[slot].health * (agent.allies[slot].distance <= 6)
+    for slot in range(agent.known):
+        enemy = agent.enemies[slot]
+        theirs += enemy.health * ((enemy.distance <= 8) & (enemy.age <= 4))
+    return f32(ours) / f32(max(ours + theirs, 1))
+
+
+@inline
+def sway(agent: Agent, whim: float, draw: int) -> float:
+    """A random factor within `whim` of 1, so that a bot cannot be read like a clock. `draw` is from 0 to 5."""
+    return ONE + (f32(agent.dice >> 6 + 3 * draw & 7) - f32(3.5)) * f32(whim / 3.5)
+
+
+@inline
+def rounded(worth: Any) -> float:
+    """Without its last four bits, so that near ties go to the first choice."""
+    return np.int32(f32(worth).view(np.int32) & ~15).view(np.float32)

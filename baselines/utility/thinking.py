@@ -1,0 +1,111 @@
+"""The compiled tick of a utility policy: every Action scores, the orchestrator picks, and the pick executes."""
+
+from typing import Any
+
+import numpy as np
+
+from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll
+from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
+from fogline.baselines.common.minds import Stamped, outdated
+from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
+from fogline.baselines.utility.routines import LEAVE, NOTES, PERFORM, RATE, SETTINGS
+from fogline.baselines.utility.sensing import follow
+from fogline.envs.actions import IDLE, INTERACT
+from fogline.envs.support.columns import Array, Column, T, Table
+
+SCORING, ACTING = 1, 2  # The stages. Actions in NumPy take their turn between them.
+
+
+class Mind(Stamped[T]):
+    active = runtime = Column()  # the running Action, and the ticks for which it has been executed
+    switches = Column(np.int32)
+    goal = length = Column()  # the end of its journey, and the farthest that it has been from there
+
+
+class Decision(Table[T]):
+    before = active = Column(np.int8)  # the Action of the last tick, and of this one
+    fumbled = Column(np.bool_)
+    switches = Column(np.int32)
+
+
+class Conduct(Table[T]):
+    stages = reaction = Column(np.int64)
+    casts = Column(np.int64)  # a bit for each that it may use
+    clumsiness = Column(np.float32)  # INTERACT over the share of ticks that it fumbles, or 0
+
+
+def deliberate(
+    fields: Any,
+    conduct: Array,
+    table: Array,
+    standings: Array,
+    weights: Array,
+    orders: Array,
+    order_of: Array,
+    minds: Array,
+    notes: Array,
+    scores: Array,
+    decisions: Array,
+    actions: Array,
+) -> None:
+    """`weights` are (1 + weightings, Actions), and begin with the Actions' own. Each session has `order_of` its row."""
+    agent, how = boxed(fields), conduct[0]
+    while next_world(agent):
+        for column in range(len(agent.sessions)):
+            perceive(agent, agent.sessions[column])
+            agent.casts &= how.casts
+            follow(agent, orders[agent.row, order_of[column]])
+            mind, own = minds[agent.world, agent.slot], notes[agent.world, agent.slot]
+            rated, decision = scores[agent.row, column], decisions[agent.row, column]
+            if how.stages & SCORING:
+                _recall(agent, mind, own)
+            agent.progress = f32(mind.length - agent.way) / f32(max(mind.length, 1))
+            for action in range(len(rated) if how.stages & SCORING else 0):
+                rate = table[action, RATE]
+                rated[action] = call(rate, table[action, SETTINGS], own[action], agent) if rate else ZERO
+                rated[action] *= weights[0, action]
+            if how.stages & ACTING:
+                for action in range(len(rated)):
+                    rated[action] *= weights[at(1 + agent.order.weighting), action]
+                decision.before = mind.active
+                _switch(agent, how, mind, choose(standings, rated, signed(mind.active), mind.runtime), table, own)
+                actions[agent.row, column] = _act(agent, how, mind, decision, table, own)
+                decision.active, decision.switches = mind.active, mind.switches
+
+
+@inline
+def _recall(agent: Agent, mind: Mind, notes: Array) -> None:
+    if outdated(mind, agent):
+        mind.active, mind.runtime, mind.switches, mind.goal = NO_ACTION, 0, 0, NO_CELL
+        for action in range(len(notes)):
+            for note in range(NOTES):
+                notes[action, note] = 0
+    goes_on = mind.goal == agent.order.cell and agent.me.alive > 0
+    mind.goal, mind.length = agent.order.cell, max(mind.length * goes_on, agent.way)
+
+
+@inline
+def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, notes: Array) -> None:
+    """One that is stunned or winding up has nothing to decide."""
+    active = signed(mind.active)
+    attentive = agent.able and (how.reaction == 1 or mind.runtime >= how.reaction or active == NO_ACTION)
+    picked = NO_ACTION if not agent.me.alive else picked if attentive else active
+    if picked != active:
+        if active != NO_ACTION and table[active, LEAVE]:
+            call(table[active, LEAVE], table[active, SETTINGS], notes[active], agent)
+        mind.switches += active != NO_ACTION and picked != NO_ACTION
+        mind.active, mind.runtime = picked, 0
+
+
+@inline
+def _act(agent: Agent, how: Conduct, mind: Mind, decision: Decision, table: Array, notes: Array) -> int:
+    active, action = signed(mind.active), IDLE
+    if agent.able and active != NO_ACTION and table[active, PERFORM]:
+        action = signed(call(table[active, PERFORM], table[active, SETTINGS], notes[active], agent))
+    mind.runtime += mind.runtime < LONGEST_RUN
+    # A fumble is an aimless step or turn, or a moment's daze.
+    aimless = f32(roll(agent, 1)) * f32(2**-24) * how.clumsiness if how.clumsiness else f32(INTERACT)
+    decision.fumbled = aimless < INTERACT
+    if decision.fumbled:
+        action = signed(aimless)
+    return action * (agent.legal >> action & 1)
