@@ -20,7 +20,7 @@ from fogline.envs.observations.layout import NOISE_MEMORY
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, read_only
 from fogline.envs.support.geometry import BEARING, DISTANCE, DX, DY
-from fogline.envs.support.limits import TICK_BITS
+from fogline.envs.support.limits import MAX_OBJECTIVES, TICK_BITS
 from fogline.envs.tables.records import Boards, Cells, Frames, Game, Kits, Skills, Teams
 from fogline.envs.tables.rules import Rules
 
@@ -28,6 +28,7 @@ NO_CELL = NOBODY = -1
 _CHUNK = 16  # worlds that a thread claims at a time
 _AGENTS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
 _BLANK = ENEMY_SLOTS + ALLY_SLOTS  # the record of a thread's scratch that stays empty
+_SUMS = 32
 
 draw = inline(rng.draw)
 
@@ -38,6 +39,7 @@ class Other(Table[T]):
     unit = kit = dx = dy = distance = clear = health = hurt = carrying = age = Column()
     # Of an enemy in sight. It is `exposed` with its back turned, and `threat` is what it winds up against the agent.
     exposed = windup = stun = slow = block = threat = Column()
+    burst = burst_range = Column()  # the hardest blow that it has ready, once footwork has asked
 
 
 class Order(Table[T]):
@@ -46,6 +48,8 @@ class Order(Table[T]):
     cell = radius = Column()  # where to go, and how many steps from there count as near
     task = Column()  # whether there is something to complete there, by working or by standing
     weighting = Column()  # which set of weights multiplies its scores
+    party = Column(np.int64)  # a bit for each member of the team that goes there with it, or 0 without a squad
+    mark = Column()  # with a party: the enemy on which to focus fire, or NOBODY
 
 
 class Agent:
@@ -113,6 +117,7 @@ class Agent:
     enemies: Rows[Other]
     allies: Rows[Other]
     marks: Array  # (cells,) scratch, which is left all 0
+    sums: Array  # (any, objectives) float32 scratch
     known: int  # how many enemy slots are filled
     present: int  # and ally slots
     in_sight: int  # the distance to the nearest enemy, if it is in sight, or FAR
@@ -155,9 +160,10 @@ def fields_of(state: Window, seed: int, threads: int = 1) -> list[Any]:
     }
     scratch = np.zeros((threads, 2 * _BLANK), Other.dtype)  # Half is spare, so that threads share no cache line.
     scratch["unit"] = NOBODY
+    marks, sums = np.zeros((threads, rules.num_cells), np.uint8), np.empty((threads, _SUMS, MAX_OBJECTIVES), f32)
     return [
-        Fields(**common, others=own, enemies=own[:ENEMY_SLOTS], allies=own[ENEMY_SLOTS:_BLANK], marks=marks)
-        for own, marks in zip(scratch, np.zeros((threads, rules.num_cells), np.uint8), strict=True)
+        Fields(**common, others=own, enemies=own[:ENEMY_SLOTS], allies=own[ENEMY_SLOTS:_BLANK], marks=cells, sums=rows)
+        for own, cells, rows in zip(scratch, marks, sums, strict=True)
     ]
 
 

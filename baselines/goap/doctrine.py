@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.modes import CONTROL, RAID
 
-MOST_SQUADS = 4
+MOST_SQUADS = 6
+_MOST_COLUMNS = 4  # squads in one fight
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,11 +33,30 @@ class Doctrine:
     loyalty: float = 2  # for the point that it is going to already
     vicinity: float = 6  # how near a point an enemy counts
     central: float = 0.0  # for each step that a point is nearer to home
+    # With `superiority` above 0 they choose jointly instead, for the best chances of winning the points:
+    superiority: float = 0.0  # how many to send for each enemy there, to have an even chance
+    vacancy: float = 0.3  # and to a point where there is none
+    horizon: float = 20.0  # the steps from which a member counts half
+    lurking: float = 0.3  # how much an enemy that is not known counts at each point of theirs
+    # How a team splits:
+    patrols: int = 3  # into this many squads for control points
+    runners: float = 0.25  # and this share of it runs a raid's errand
+    # How a squad picks its mark, if `focus` is above 0:
+    focus: float = 0.0  # added to an enemy's health: the smaller, the more the weakest is preferred
+    closing: float = 0.5  # how much less a member counts for each cell that it is out of reach
+    protect: float = 1.0  # how much more an enemy counts that has a healer of ours in reach
+    healer: float = 1.0  # and one that heals
+
+    def __post_init__(self) -> None:
+        whole_number("patrols", self.patrols, 1, MOST_SQUADS)
+        if not 0 <= self.runners < 1:
+            raise InputError(f"runners must be a share from 0 to below 1, not {self.runners}")
 
 
-def squad_sizes(mode: int, size: int) -> tuple[int, ...]:
+def squad_sizes(mode: int, size: int, doctrine: Doctrine) -> tuple[int, ...]:
     """How a team splits: to cover several points, into a screen and a runner, or into squads of five or so."""
     if mode == RAID:
-        return (size - size // 4, size // 4) if size >= 4 else (size,)
-    count = min(size, 3) if mode == CONTROL else min(max(size // 5, 1), MOST_SQUADS)
+        runners = int(size * doctrine.runners)
+        return (size - runners, runners) if runners else (size,)
+    count = min(size, doctrine.patrols) if mode == CONTROL else min(max(size // 5, 1), _MOST_COLUMNS)
     return tuple(size // count + (squad < size % count) for squad in range(count))

@@ -179,6 +179,9 @@ STRATEGIES: tuple[Strategy, ...] = (
 )
 
 
+DESTINATIONS = [strategy.destination for strategy in STRATEGIES]
+
+
 def _fight(s: Situation) -> ArrayLike:
     return 0.4 * (s.mode != CONTROL)
 

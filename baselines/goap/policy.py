@@ -10,7 +10,7 @@ import numpy as np
 from fogline.baselines.common.agent import Order, think
 from fogline.baselines.common.components import blanks, unpack
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine, squad_sizes
-from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
+from fogline.baselines.goap.playbook import DESTINATIONS, FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
 from fogline.baselines.goap.reconnaissance import reconnoitre
 from fogline.baselines.goap.reports import Campaign, Report
 from fogline.baselines.goap.routes import waypoints
@@ -44,7 +44,7 @@ class GoapPolicy(UtilityPolicy):
     ) -> None:
         super().__init__(actions, **options)
         self.strategies, self.goals, self.facts = tuple(strategies), tuple(goals), dict(facts)
-        self._custom = any(strategy not in STRATEGIES for strategy in strategies)
+        self._custom = any(strategy.destination not in DESTINATIONS for strategy in strategies)
         self.doctrine = doctrine or Doctrine()
         self.commander = Commander(list(facts), [goal.wants for goal in goals], strategies)
         names = self.orchestrator.names
@@ -59,7 +59,7 @@ class GoapPolicy(UtilityPolicy):
         """What `UtilityPolicy` tells, and each session's squad, its goal, and the steps of its plan still to take."""
         told = super()._explain(reasons, world)
         squads, state = unpack(reasons.kept, "_squads", Squads), reasons.state
-        sizes = squad_sizes(state.rules.game.mode, int(state.rules.teams.size[state.team]))
+        sizes = squad_sizes(state.rules.game.mode, int(state.rules.teams.size[state.team]), self.doctrine)
         for each, squad in zip(told, np.repeat(np.arange(len(sizes)), sizes)[state.slots], strict=True):
             goal = squads.goal[world, squad]
             each["squad"], each["goal"] = int(squad), self.goals[goal].name if goal != NONE else "no plan"
@@ -82,12 +82,12 @@ class GoapPolicy(UtilityPolicy):
         orders["task"] = [*(each.task for each in self.strategies), False]
         orders["weighting"] = range(len(orders))
         orders = orders.take(step.T)
-        orders["cell"] = cells.T
+        orders["cell"], orders["party"], orders["mark"] = cells.T, situation.party.T, situation.mark.T
         return orders, situation.squad_of[state.slots], self._weights
 
     def _read(self, state: TeamWorldState) -> Situation:
         rules = state.rules
-        sizes = squad_sizes(rules.game.mode, int(rules.teams.size[state.team]))
+        sizes = squad_sizes(rules.game.mode, int(rules.teams.size[state.team]), self.doctrine)
         campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Only a raid's shipped Strategies go round the enemy, so elsewhere it is worked out only for a user's.
@@ -117,13 +117,13 @@ class GoapPolicy(UtilityPolicy):
         return (stored.plan & 255) - 1
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _record_of(doctrine: Doctrine) -> Array:
     return settings_of(doctrine, Doctrine, {})
 
 
 def make(seed: int = 0) -> GoapPolicy:
-    """The shipped policy, `goap`."""
+    """`goap-v0`"""
     policy = GoapPolicy(seed=seed)
     policy.name = "goap-v0"
     return policy

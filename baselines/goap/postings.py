@@ -1,42 +1,59 @@
 """How squads share out the control points."""
 
-from fogline.baselines.common.agent import Agent
-from fogline.baselines.common.compiled import f32, inline, shared, signed
-from fogline.baselines.common.roster import member
+import numpy as np
+
+from fogline.baselines.common.agent import NO_CELL, Agent
+from fogline.baselines.common.compiled import ZERO, at, f32, inline, shared, signed
+from fogline.baselines.common.roster import foe, foes, member
 from fogline.baselines.common.terrain import cell_of, way
-from fogline.baselines.goap.doctrine import Doctrine
-from fogline.baselines.goap.reports import Campaign, Report, enemies_near, serves
-from fogline.envs.support.columns import Rows
+from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
+from fogline.baselines.goap.reports import Campaign, Report, enemies_near, is_known, serves
+from fogline.envs.support.columns import Array, Rows
+
+_RETHINK = 3  # ticks between two joint choices
+# Rows of the agent's `sums`, by point. The last two go on for each squad.
+_STAKE, _NEEDED, _SENT, _FORCE, _COST = 0, 1, 2, 3, 3 + MOST_SQUADS
 
 
-@shared
+@inline
 def post(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report]) -> None:
-    """They choose in turn, each knowing where the others have gone."""
+    if doctrine.superiority <= 0:
+        _post_in_turn(agent, doctrine, campaign, squads)
+    elif campaign.point[0] == NO_CELL or (agent.tick % _RETHINK == 0 and campaign.posted != agent.tick):
+        campaign.posted = agent.tick
+        _post_jointly(agent, doctrine, campaign, squads)
+    for number in range(len(squads)):
+        squads[number].point = campaign.point[number]
+
+
+@inline
+def _post_in_turn(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report]) -> None:
+    """Each knows where those before it have gone."""
     for number in range(len(squads)):
         squad, best = squads[number], -(1 << 40)
         for point in range(agent.board.objectives):
             cell, sent = signed(agent.board.objective_cell[point]), 0
             for earlier in range(number):
                 sent += (squads[earlier].end - squads[earlier].first) * (squads[earlier].point == point)
-            foes = enemies_near(agent, doctrine, cell, doctrine.vicinity)
-            merit = _worth(agent, doctrine, point, foes) - _mean_way(agent, doctrine, squad, cell)
+            near = enemies_near(agent, doctrine, cell, doctrine.vicinity)
+            merit = _worth(agent, doctrine, point, near) - _mean_way(agent, doctrine, squad, cell)
             merit += f32(point == campaign.point[number]) * f32(doctrine.loyalty)
-            merit -= f32(max(foes - sent - (squad.end - squad.first), 0)) * f32(doctrine.resistance)
-            merit -= f32(max(sent - foes, 0)) * f32(doctrine.crowding)
+            merit -= f32(max(near - sent - (squad.end - squad.first), 0)) * f32(doctrine.resistance)
+            merit -= f32(max(sent - near, 0)) * f32(doctrine.crowding)
             if signed(merit * 16) > best:
                 best, squad.point = signed(merit * 16), point
         campaign.point[number] = squad.point
 
 
 @inline
-def _worth(agent: Agent, doctrine: Doctrine, point: int, foes: int) -> float:
+def _worth(agent: Agent, doctrine: Doctrine, point: int, near: int) -> float:
     owner, from_home = agent.now.owner[point], way(agent, agent.frame.home, agent.board.objective_cell[point])
     ours = owner == agent.team
     worth = f32(not ours) * f32(doctrine.prize) + f32(not ours and owner >= 0) * f32(doctrine.theirs)
-    return worth + (f32(ours * min(foes, 2)) * f32(doctrine.guard) - f32(from_home) * f32(doctrine.central))
+    return worth + (f32(ours * min(near, 2)) * f32(doctrine.guard) - f32(from_home) * f32(doctrine.central))
 
 
-@inline
+@shared
 def _mean_way(agent: Agent, doctrine: Doctrine, squad: Report, cell: int) -> float:
     """The dead will set out from home. Under private sight a squad is where its known members are, if it has any."""
     total = count = 0
@@ -46,3 +63,68 @@ def _mean_way(agent: Agent, doctrine: Doctrine, squad: Report, cell: int) -> flo
             total += way(agent, cell_of(agent, unit) if known else agent.frame.home, cell) + unit.respawn
             count += 1
     return f32(total) / f32(count)
+
+
+@inline
+def _post_jointly(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report]) -> None:
+    """Squads move one at a time while that helps. Since it may take all of them to win a point, that is tried too."""
+    points, best = agent.board.objectives, -np.inf
+    for point in range(points):
+        _appraise(agent, doctrine, campaign, squads, point)
+    for start in range(-1 if campaign.point[0] != NO_CELL else 0, points):
+        for number in range(len(squads)):
+            squads[number].point = campaign.point[number] if start < 0 else start
+        value = _improve(agent, squads)
+        if value > best:
+            best = value
+            for number in range(len(squads)):
+                campaign.point[number] = squads[number].point
+
+
+@inline
+def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report], point: int) -> None:
+    cell, owner, sums, defence = signed(agent.board.objective_cell[point]), agent.now.owner[point], agent.sums, 0.0
+    for turn in range(foes(agent)):
+        enemy = foe(agent, turn)
+        if is_known(agent, enemy, doctrine.memory):
+            far = way(agent, cell_of(agent, enemy), cell) / doctrine.vicinity
+            defence += (1 + enemy.health / agent.kits[at(enemy.kit)].health) / 2 / (1 + far * far * far)
+        elif enemy.alive and owner >= 0 and owner != agent.team:
+            defence += doctrine.lurking
+    stake = doctrine.guard * min(defence, 1) if owner == agent.team else doctrine.prize + doctrine.theirs * (owner >= 0)
+    sums[_STAKE, point] = stake * max(1 - doctrine.central * way(agent, agent.frame.home, cell), 0.1)
+    sums[_NEEDED, point] = (doctrine.superiority * defence + doctrine.vacancy) ** 2 + 1e-6
+    for number in range(len(squads)):
+        squad = squads[number]
+        steps, size = _mean_way(agent, doctrine, squad, cell), squad.end - squad.first
+        vigour = (1 + squad.health_share) / 2 if squad.strength else 1
+        sums[_FORCE + number, point] = size * vigour / (1 + steps / doctrine.horizon)
+        sums[_COST + number, point] = size * (steps - doctrine.loyalty * (point == campaign.point[number]))
+
+
+@inline
+def _gain(sums: Array, point: int, force: float) -> float:
+    return sums[_STAKE, point] * force * force / (force * force + sums[_NEEDED, point])
+
+
+@inline
+def _improve(agent: Agent, squads: Rows[Report]) -> float:
+    """Let each squad move to where it adds most. Returns what all postings are then worth."""
+    sums, points, value = agent.sums, agent.board.objectives, ZERO
+    for point in range(points):
+        sums[_SENT, point] = 0
+    for number in range(len(squads)):
+        sums[_SENT, squads[number].point] += sums[_FORCE + number, squads[number].point]
+    for number in range(len(squads)):
+        squad, most = squads[number], f32(-np.inf)
+        sums[_SENT, squad.point] -= sums[_FORCE + number, squad.point]
+        for point in range(points):
+            sent = sums[_SENT, point]
+            adds = _gain(sums, point, sent + sums[_FORCE + number, point]) - _gain(sums, point, sent)
+            if adds - sums[_COST + number, point] > most:
+                most, squad.point = adds - sums[_COST + number, point], point
+        sums[_SENT, squad.point] += sums[_FORCE + number, squad.point]
+        value -= sums[_COST + number, squad.point]
+    for point in range(points):
+        value += _gain(sums, point, sums[_SENT, point])
+    return value

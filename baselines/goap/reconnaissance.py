@@ -7,10 +7,12 @@ from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
 from fogline.baselines.common.roster import foe, foes, freshest, living_foes, member, rivals
 from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
+from fogline.baselines.goap.marking import mark
 from fogline.baselines.goap.postings import post
-from fogline.baselines.goap.reports import Report, is_known, serves, within
+from fogline.baselines.goap.reports import Report, enemies_near, is_known, serves, within
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
+from fogline.baselines.utility.timing import PARTY_BITS
 from fogline.envs.support.columns import Array, Rows
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
@@ -36,8 +38,11 @@ def reconnoitre(fields: Any, doctrines: Array, ends: Array, waypoints: Array, ca
             _march(agent, doctrine, squads[number], number)
         for number in range(len(squads)):
             _cooperate(agent, doctrine, squads, number)
+            squads[number].mark = mark(agent, doctrine, squads[number])
             via = _detour(agent, doctrine, squads[number], campaign.via[number], waypoints[agent.now.board])
             campaign.via[number], squads[number].way_round = via, squads[number].target if via == NO_CELL else via
+        for number in range(len(squads)):
+            _join(agent, squads, squads[number])
 
 
 @inline
@@ -101,6 +106,7 @@ def _march(agent: Agent, doctrine: Doctrine, squad: Report, number: int) -> None
     for slot in range(squad.first, squad.end):
         if serves(agent, doctrine, slot):
             squad.spread = max(squad.spread, way(agent, cell_of(agent, member(agent, slot)), squad.leader))
+    squad.defenders = enemies_near(agent, doctrine, signed(squad.target), doctrine.vicinity)
     cell = signed(squad.leader)
     for _ in range(2):
         cell = walk(agent, cell, squad.target)
@@ -123,6 +129,19 @@ def _cooperate(agent: Agent, doctrine: Doctrine, squads: Rows[Report], number: i
         fallen &= member(agent, slot).alive == 0  # Deaths are public: out of sight is not dead.
     chosen = number == len(squads) - 1 or fallen or living_foes(agent) <= doctrine.remnant
     squad.runs_errand = (squad.carries if loaded else chosen) and squad.strength > 0
+
+
+@inline
+def _join(agent: Agent, squads: Rows[Report], squad: Report) -> None:
+    for number in range(len(squads)):
+        other = squads[number]
+        if other.target == squad.target and (agent.game.mode != RAID or other.runs_errand == squad.runs_errand):
+            squad.party |= _slots_below(other.end) ^ _slots_below(other.first)
+
+
+@inline
+def _slots_below(slot: int) -> int:
+    return ~(-1 << min(signed(slot), PARTY_BITS))
 
 
 @inline

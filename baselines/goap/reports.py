@@ -32,6 +32,9 @@ class Report(Table[T]):
     refuge = Column()  # that other squad, or else the lair
     runs_errand = Column(np.bool_)  # In a raid the last squad goes for the site. If it falls, its screen takes over.
     way_round = Column()  # the target, or a waypoint on a way there that keeps clear of the enemy
+    party = Column(np.int64)  # a bit for each member of the squads that share its mission
+    mark = Column()  # the enemy on which it focuses fire, or NOBODY
+    defenders = Column()  # how many enemies were lately seen near the target
 
     enemy_known = Column(np.bool_)
     trail = Column()  # where the enemy is, or is best looked for
@@ -42,6 +45,7 @@ class Report(Table[T]):
 class Campaign(Table[T]):
     search = Column(Search.dtype)
     point = via = Column(np.int16, MOST_SQUADS)  # each squad's control point, and the waypoint of its way round
+    posted = Column()  # the tick at which they last chose points jointly
 
 
 @inline

@@ -24,7 +24,7 @@ class Situation:
     def __init__(self, state: TeamWorldState, seed: int, doctrine: Doctrine, reports: Array) -> None:
         self.state, self.doctrine, self._seed, self._reports = state, doctrine, seed, reports
         self.rules, self.mode, self.shape = state.rules, state.rules.game.mode, reports.shape[::-1]
-        self.sizes = squad_sizes(self.mode, int(self.rules.teams.size[state.team]))
+        self.sizes = squad_sizes(self.mode, int(self.rules.teams.size[state.team]), doctrine)
         self.number = np.arange(len(self.sizes))[:, None]
         self.squad_of = self.number.repeat(self.sizes)  # (members,)
         self.tick = state.tick.copy()  # (worlds,)

@@ -13,7 +13,18 @@ from fogline.baselines.common.terrain import cell_at, door_ahead, heading, way
 from fogline.baselines.utility.curves import Curve, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork
 from fogline.baselines.utility.routines import CompiledSystem
-from fogline.baselines.utility.sensing import CASTS, kit, nearest_enemy, odds, own_skill, rounded, sway, wound_up
+from fogline.baselines.utility.sensing import (
+    CASTS,
+    has_ready,
+    is_marked,
+    kit,
+    nearest_enemy,
+    odds,
+    own_skill,
+    rounded,
+    sway,
+    wound_up,
+)
 from fogline.baselines.utility.steering import step_to
 from fogline.envs.actions import CAST, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.support.columns import Array
@@ -55,6 +66,10 @@ class Attack(Casting):
     carrier: float = 1.5  # how much more a raid's carrier counts
     rhythm: float = 0.6  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
     whim: float = 0.95  # how far chance sways each skill's worth
+    parry: float = 0.0  # the chance that a target which has a block or an interrupt ready answers a wind-up
+    pinned_price: float = 0.0  # more for each tick of winding up, with an enemy of shorter reach closing in
+    healer: float = 1.0  # how much more an enemy that heals counts
+    assist: float = 1.0  # and the squad's mark
 
     def _tables(self, rules: Rules) -> dict[str, Array]:
         tempo = (kit_tables(rules).slowness ** f32(-self.rhythm)).T
@@ -83,8 +98,21 @@ def _effect(attack: Attack, agent: Agent, skill: Skills, enemy: Other) -> float:
     effects = f32(max(skill.stun - enemy.stun, 0)) * f32(attack.stun_worth)
     effects += f32(skill.slow * unlike) * f32(attack.slow_worth)
     worth = min(dealt, f32(enemy.health)) + effects * f32(not blocked) + f32(dealt >= enemy.health) * f32(attack.finish)
+    if attack.parry and skill.windup and _can_answer(agent, skill, enemy):
+        worth *= ONE - f32(attack.parry)
     free_steps = skill.windup - max(enemy.windup, enemy.stun)
     return worth * (ONE - f32(free_steps > 0 and enemy.distance + free_steps > skill.range + 1) * f32(attack.escape))
+
+
+@inline
+def _can_answer(agent: Agent, skill: Skills, enemy: Other) -> bool:
+    for slot in range(SKILL_SLOTS):
+        answer = agent.skills[at(enemy.kit), slot]
+        blocks = answer.block > 0 and not skill.pierce and not enemy.exposed
+        breaks = answer.interrupt + answer.stun > 0 and answer.range >= enemy.distance
+        if (blocks or breaks) and has_ready(agent, enemy, slot, skill.windup - answer.windup - (not blocks)):
+            return True
+    return False
 
 
 @inline
@@ -92,12 +120,16 @@ def _price(attack: Attack, agent: Agent, skill: Skills) -> float:
     # Mana that would overflow is free.
     scarcity = (f32(1.5) - f32(agent.me.mana) / f32(max(kit(agent).mana, 1))) / f32(max(kit(agent).mana_regen, 1))
     price = f32(skill.cost) * (scarcity * f32(attack.mana_price)) + f32(skill.windup) * f32(attack.tick_price)
+    if attack.pinned_price and agent.in_sight <= 2 and agent.styles[at(agent.enemies[0].kit)].reach < agent.reach:
+        price += f32(skill.windup) * f32(attack.pinned_price)
     return price + f32(skill.interrupt > 0 or skill.stun > 0) * f32(attack.reserve)
 
 
 @inline
 def _urgency(attack: Attack, agent: Agent, enemy: Other) -> float:
     danger = agent.styles[at(enemy.kit)].firepower / (f32(enemy.health) + f32(attack.focus))
+    danger *= f32(attack.healer if agent.styles[at(enemy.kit)].heals else 1)
+    danger *= f32(attack.assist if is_marked(agent, enemy) else 1)
     return danger * (ONE + f32(enemy.carrying) * f32(attack.carrier - 1))
 
 
@@ -137,6 +169,7 @@ class Engage(CompiledSystem):
     courage: Curve = Ramp(0.15, 0.45)  # of the odds
     memory: int = 3  # ticks for which it follows an enemy out of sight
     detour: float = 15.0  # points of a target's health that one more step to reach it is worth
+    assist: float = 1.0  # how much more the squad's mark counts
     stance: Stance = Stance(pursuit=3.3, flank=2.0, caution=0.3, evasion=0.3, leash=8.0)
 
     def _rate(self, data: Component, agent: Agent) -> float:
@@ -151,7 +184,8 @@ class Engage(CompiledSystem):
             if enemy.age <= self.memory:
                 short = max(way(agent, agent.cell, cell_at(agent, enemy)) - agent.reach, 1)
                 steps = short * (enemy.distance > agent.reach or not enemy.clear) + enemy.age
-                merit = rounded(ONE / (f32(1 + enemy.health) + f32(steps) * f32(self.detour)))
+                prize = f32(self.assist if is_marked(agent, enemy) else 1)
+                merit = rounded(prize / (f32(1 + enemy.health) + f32(steps) * f32(self.detour)))
                 if merit > best:
                     best, target = merit, enemy
         if at_close_quarters(agent, target):

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from fogline.baselines.common.agent import Agent, Other
-from fogline.baselines.common.compiled import ZERO, at, f32, inline, shared, signed
+from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, shared, signed
 from fogline.baselines.common.terrain import bearing, cell_at, clear_line, distance, ground, offset, way
-from fogline.baselines.utility.sensing import wound_up
+from fogline.baselines.utility.sensing import has_ready, health_share, until_attack, wound_up
 from fogline.baselines.utility.steering import turn_to
-from fogline.envs.actions import RUN, SNEAK
+from fogline.envs.actions import RUN, SKILL_SLOTS, SNEAK
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 
 _RECENT = 3  # ticks for which an enemy out of sight is taken to be where it was
@@ -26,6 +26,11 @@ class Stance:
         company: against each cell from the nearest ally.
         doorway: against standing in or before a door, which shuts out the allies near by.
         hurry: whether to run, and so turn the back, even when not stepping toward the target.
+        dash: it also runs if the nearest enemy is at least this far.
+        burst: times the hardest blow that each enemy has ready and in range there.
+        wounded: by how much caution and burst grow as health runs out.
+        rest: by how much they grow, and pursuit shrinks, while its own blows are cooling down.
+        centre: against each cell from the middle of a closing zone.
     """
 
     pursuit: float = 0.0
@@ -36,6 +41,11 @@ class Stance:
     company: float = 0.0
     doorway: float = 1.5
     hurry: bool = False
+    dash: float = 99.0
+    burst: float = 0.0
+    wounded: float = 0.0
+    rest: float = 0.0
+    centre: float = 0.0
 
 
 @inline
@@ -47,11 +57,17 @@ def is_free(agent: Agent, step: int) -> bool:
 def footwork(agent: Agent, stance: Stance, target: Other) -> int:
     """The best step, or a turn toward the `target` if no step beats standing."""
     toward, best, chosen = bearing(agent, target.dx, target.dy), 0, NOWHERE
-    for step in range(NOWHERE + 1 if agent.moves else 0):
+    if not agent.moves:
+        return turn_to(agent, toward)
+    rest = ONE + f32(stance.rest) * f32(stance.rest != 0 and until_attack(agent) > 1)
+    fear = rest * (ONE + f32(stance.wounded) * (ONE - health_share(agent)))
+    for slot in range(agent.known if stance.burst else 0):
+        _size_up(agent, agent.enemies[slot])
+    for step in range(NOWHERE + 1):
         if is_free(agent, step):
-            worth = _safety(agent, stance, step)
+            worth = _safety(agent, stance, step, fear)
             if stance.pursuit:
-                worth += _offence(agent, stance, step, target)
+                worth += _offence(agent, stance, step, target) / rest
             # Worths are counted in 64ths, and chance breaks their ties.
             key = signed(worth * f32(64) + f32(1 << 22)) << 3 | step + agent.dice & 7
             if key >= best:
@@ -59,7 +75,7 @@ def footwork(agent: Agent, stance: Stance, target: Other) -> int:
     if chosen == NOWHERE:
         return turn_to(agent, toward)
     # Running turns the back, so near an enemy only steps toward it are run.
-    far = agent.in_sight > agent.reach + 2 and stance.pursuit > 0
+    far = (agent.in_sight > agent.reach + 2 and stance.pursuit > 0) or agent.in_sight >= stance.dash
     return chosen + (RUN if stance.hurry or (chosen - toward + 1) & 7 <= 2 or far else SNEAK)
 
 
@@ -103,9 +119,29 @@ def _menace(agent: Agent, step: int) -> float:
 
 
 @inline
-def _safety(agent: Agent, stance: Stance, step: int) -> float:
+def _size_up(agent: Agent, enemy: Other) -> None:
+    enemy.burst = 0
+    for slot in range(SKILL_SLOTS if enemy.age <= _RECENT else 0):
+        skill = agent.skills[at(enemy.kit), slot]
+        if skill.damage // (1 + skill.windup) > enemy.burst and has_ready(agent, enemy, slot, 1):
+            enemy.burst, enemy.burst_range = skill.damage // (1 + skill.windup), skill.range
+
+
+@inline
+def _burst(agent: Agent, step: int) -> int:
+    total = 0
+    for slot in range(agent.known):
+        enemy = agent.enemies[slot]
+        total += enemy.burst * (gap(agent, step, enemy) <= enemy.burst_range and in_line(agent, step, enemy))
+    return total
+
+
+@inline
+def _safety(agent: Agent, stance: Stance, step: int, fear: float) -> float:
     cell, ally = agent.cell + agent.strides[at(step)], agent.allies[0]
-    worth = _menace(agent, step) * f32(-stance.caution)
+    worth = _menace(agent, step) * f32(-stance.caution) * fear
+    if stance.burst:
+        worth -= f32(_burst(agent, step)) * f32(stance.burst) * fear
     if agent.threat:
         worth -= f32(incoming(agent, step)) * f32(stance.evasion)
     if agent.order.task and agent.way <= 4:
@@ -114,6 +150,7 @@ def _safety(agent: Agent, stance: Stance, step: int) -> float:
         worth -= f32(max(gap(agent, step, ally), 2)) * f32(stance.company)
     if agent.game.zone_damage:
         worth -= f32(max(ground(agent, cell).ring - agent.now.zone, 0)) * f32(agent.game.zone_damage * 1.5)
+        worth -= f32(ground(agent, cell).ring) * f32(stance.centre)
     if agent.present and ally.distance <= 3:
         worth -= f32(agent.doorway[at(agent.origin + cell)]) * f32(stance.doorway)
     return worth + f32(0.05) if step == NOWHERE else worth

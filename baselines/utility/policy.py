@@ -153,7 +153,7 @@ class UtilityPolicy(CompiledBot):
         return np.array([emphasis.get(name, 1) for name in self.orchestrator.names], np.float32)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _program(orchestrator: Orchestrator[Senses], rules: Rules) -> tuple[Array, Array, Any]:
     """The Actions' weights (1, actions), their table of routines, and the settings that it points to."""
     systems = orchestrator.systems
@@ -164,9 +164,13 @@ def _program(orchestrator: Orchestrator[Senses], rules: Rules) -> tuple[Array, A
 
 
 def make(level: str | None = None, seed: int = 0) -> UtilityPolicy:
-    """The shipped policy: `utility`, `utility:medium` or `utility:easy`."""
+    """`utility-v0`, `utility-v0:medium` or `utility-v0:easy`."""
+    return at_level(ACTIONS, "utility-v0", level, seed)
+
+
+def at_level(actions: Sequence[System[Senses]], name: str, level: str | None, seed: int) -> UtilityPolicy:
     if level is not None and level not in LEVELS:
         raise unknown("utility level", level, LEVELS)
-    policy = UtilityPolicy(seed=seed, handicap=LEVELS[level] if level else None)
-    policy.name = f"utility-v0:{level}" if level else "utility-v0"
+    policy = UtilityPolicy(actions, seed=seed, handicap=LEVELS[level] if level else None)
+    policy.name = f"{name}:{level}" if level else name
     return policy

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fogline.baselines.common.agent import Agent
-from fogline.baselines.common.compiled import ONE, ZERO, f32, inline, signed
+from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, signed
 from fogline.baselines.common.components import Component
-from fogline.baselines.common.roster import lead, living_foes
+from fogline.baselines.common.roster import freshest, lead, living_foes
 from fogline.baselines.common.terrain import ground, zone_ahead
 from fogline.baselines.utility.curves import quest, wait
 from fogline.baselines.utility.detours import Route, travel
@@ -73,23 +75,30 @@ class GotoObjectiveCareful(GotoObjective):
     radius: int = 8  # within this many cells
     outnumbered: float = 2.0  # but only if the living enemies are this many times the party around it
     hidden: int = 7  # and none is in sight this near, when it is too late to hide
+    silence: float = np.inf  # An enemy that has not been seen for this many ticks may be lying in wait.
+    lead: int = 1  # Sneaking halves the pace, so where there is a score, it takes this lead.
 
     def _rate(self, data: Route, agent: Agent) -> float:
         if agent.at_door or agent.in_sight <= self.hidden:
             return ZERO
-        if not heard(agent, self.noise) and nearest_enemy(agent, self.memory) > self.radius:
+        suspects = heard(agent, self.noise) or nearest_enemy(agent, self.memory) <= self.radius
+        if not suspects and (agent.tick < self.silence or _unseen_for(agent) < self.silence):
             return ZERO
         party = 1
         for slot in range(agent.present):
             party += agent.allies[slot].distance <= self.radius
-        # Sneaking halves the pace, which only a leader can afford.
-        affords = agent.game.mode == ELIMINATION or lead(agent) > 0
+        affords = agent.game.mode == ELIMINATION or lead(agent) >= self.lead
         exposed = f32(party) * f32(self.outnumbered) <= living_foes(agent)
         return urge(agent, self.floor) if exposed and affords else ZERO
 
     def _perform(self, data: Route, agent: Agent) -> int:
         step = travel(agent, data, signed(SNEAK))
         return turn_to(agent, suspicion(agent)) if agent.me.lag else step
+
+
+@inline
+def _unseen_for(agent: Agent) -> int:
+    return agent.tick - agent.roster[at(freshest(agent))].seen
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -41,6 +41,28 @@ def wound_up(agent: Agent, other: Other) -> Skills:
 
 
 @inline
+def is_marked(agent: Agent, enemy: Other) -> bool:
+    return agent.order.party != 0 and enemy.unit == agent.order.mark
+
+
+@inline
+def has_ready(agent: Agent, enemy: Other, slot: int, ticks: int) -> bool:
+    """Whether it could use a skill in so many ticks, going by the uses that were seen."""
+    return max(agent.roster[at(enemy.unit)].ready[slot] - agent.tick, enemy.windup, enemy.stun) <= ticks
+
+
+@inline
+def until_attack(agent: Agent) -> int:
+    """The ticks until the agent can strike a real blow again."""
+    ticks, style = FAR, agent.styles[at(agent.me.kit)]
+    for slot in range(SKILL_SLOTS):
+        skill = agent.skills[at(agent.me.kit), slot]
+        if skill.damage >= style.firepower and skill.cost <= agent.me.mana:
+            ticks = min(ticks, signed(agent.me.cooldown[slot]))
+    return ticks
+
+
+@inline
 def health_share(agent: Agent) -> float:
     return f32(agent.me.health) / f32(kit(agent).health)
 

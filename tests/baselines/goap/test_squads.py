@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from staging import Fight
 
-from fogline.baselines.goap import STRATEGIES, GoapPolicy, Strategy
+from fogline.baselines.goap import STRATEGIES, Doctrine, GoapPolicy, Strategy
 from fogline.baselines.goap.doctrine import squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
 from fogline.envs.support.errors import InputError
@@ -74,9 +74,9 @@ def test_a_closed_door_fails_the_capture_and_the_squad_plans_a_breach():
 
 
 def test_a_large_team_splits_into_squads():
-    assert squad_sizes(CONTROL, 5) == (2, 2, 1)
-    assert squad_sizes(RAID, 4) == (3, 1)
-    assert [squad_sizes(ELIMINATION, size) for size in (1, 3, 20)] == [(1,), (3,), (5, 5, 5, 5)]
+    assert squad_sizes(CONTROL, 5, Doctrine()) == (2, 2, 1)
+    assert squad_sizes(RAID, 4, Doctrine()) == (3, 1)
+    assert [squad_sizes(ELIMINATION, size, Doctrine()) for size in (1, 3, 20)] == [(1,), (3,), (5, 5, 5, 5)]
 
 
 @pytest.mark.parametrize(

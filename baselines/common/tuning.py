@@ -1,0 +1,24 @@
+"""The numbers that a bot is tuned by: tables that follow the nesting of its dataclasses."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+Numbers = Mapping[str, Any]
+Settings = TypeVar("Settings", bound=Any)
+
+
+def shipped(module_file: str, name: str) -> Numbers:
+    """From the `data` folder beside a module."""
+    return json.loads((Path(module_file).parent / "data" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def retuned(settings: Settings, numbers: Numbers) -> Settings:
+    """A copy of a dataclass with these numbers in place of its own."""
+    changes = {
+        name: retuned(getattr(settings, name), value) if isinstance(value, Mapping) else value
+        for name, value in numbers.items()
+    }
+    return replace(settings, **changes)

@@ -1,0 +1,24 @@
+"""`utility-v1`: two more Actions, and the numbers that benchmarks/tuning.py found."""
+
+from fogline.baselines.common.tuning import Numbers, retuned, shipped
+from fogline.baselines.utility import policy
+from fogline.baselines.utility.action import System
+from fogline.baselines.utility.senses import Senses
+from fogline.baselines.utility.timing import FormUp, StandOff
+
+NUMBERS = shipped(__file__, "v1")
+
+
+def actions_with(numbers: Numbers) -> tuple[System[Senses], ...]:
+    actions = (*policy.ACTIONS, StandOff(), FormUp())
+    return tuple(retuned(action, numbers["actions"].get(action.name, {})) for action in actions)
+
+
+ACTIONS = actions_with(NUMBERS)
+
+
+def make(level: str | None = None, seed: int = 0) -> policy.UtilityPolicy:
+    """`utility-v1`, `utility-v1:medium` or `utility-v1:easy`."""
+    made = policy.at_level(ACTIONS, "utility-v1", level, seed)
+    made.emphasis = {mode: dict(weights) for mode, weights in NUMBERS["emphasis"].items()}
+    return made

@@ -1,0 +1,141 @@
+"""Tunes the numbers of `utility-v1` and `goap-v1` by an evolution strategy, and writes them to their data files.
+
+python benchmarks/tuning.py goap 'doctrine|storm' --scenarios control --opponents goap-v0 tricks-v0 --minutes 5
+
+The second argument is a pattern of the numbers to tune. Games are on the scenario's own map and the `train` maps.
+A released version's numbers never change: tune a copy under the next version's name.
+"""
+
+import argparse
+import copy
+import json
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fogline import envs
+from fogline.baselines.goap import v1 as goap
+from fogline.baselines.utility import UtilityPolicy
+from fogline.baselines.utility import v1 as utility
+from fogline.envs.support.columns import Array
+from fogline.envs.support.files import write_atomically
+
+FILES = {
+    name: Path(str(family.__file__)).parent / "data" / "v1.json"
+    for name, family in (("utility", utility), ("goap", goap))
+}
+FIXED = ("patrols", "runners", "lead")
+SHARES = ("whim", "floor", "escape", "parry", "quorum", "healthy")
+Place = tuple[str, ...]
+
+
+def read() -> dict[str, Any]:
+    return {name: json.loads(path.read_text(encoding="utf-8")) for name, path in FILES.items()}
+
+
+def leaves(table: dict[str, Any], *above: str) -> Iterator[tuple[Place, float]]:
+    for name, value in table.items():
+        yield from leaves(value, *above, name) if isinstance(value, dict) else [((*above, name), value)]
+
+
+def changed(numbers: dict[str, Any], places: list[Place], logarithms: Array) -> dict[str, Any]:
+    numbers = copy.deepcopy(numbers)
+    for (*above, name), value in zip(places, np.exp(logarithms), strict=True):
+        table = numbers
+        for key in above:
+            table = table[key]
+        value = min(value, 1.0) if name in SHARES else value
+        table[name] = round(value) if isinstance(table[name], int) else float(f"{value:.3g}")
+        if name == "one" and table["one"] == table["zero"]:
+            table["one"] *= 1.01
+    return numbers
+
+
+def candidate(family: str, numbers: dict[str, Any], seed: int) -> UtilityPolicy:
+    actions = utility.actions_with(numbers["utility"])
+    if family == "goap":
+        return goap.policy_with(numbers["goap"], actions, seed)
+    policy = UtilityPolicy(actions, seed=seed)
+    policy.emphasis = numbers["utility"]["emphasis"]
+    return policy
+
+
+def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against: Array, seed: int) -> Array:
+    """(candidates, games, 2): the reward and the outcome. All play the same games, each `against` an opponent."""
+    seating, worlds = envs.Seating(arena), np.arange(arena.num_worlds).reshape(len(against), len(candidates))
+    teams = range(len(arena.teams))
+    for team in teams:
+        if team % 2 == 0:
+            for number, policy in enumerate(candidates):
+                seating.seat(policy, team, worlds=worlds[:, number])
+        else:
+            for number in np.unique(against):
+                seating.seat(opponents[number], team, worlds=worlds[against == number].ravel())
+    step = arena.reset(seed=np.repeat(seed * len(against) + np.arange(len(against)), len(candidates)))
+    total = np.zeros((arena.num_worlds, 2))
+    while not step.terminated.all():
+        playing = ~step.terminated
+        step = arena.step(seating.act(worlds=playing))
+        parts = step.reward_components[:, ::2].mean(axis=1)
+        total += np.stack([parts.sum(axis=1), parts[:, 0]], axis=1) * playing[:, None]
+    return total[worlds.T]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("family", choices=FILES)
+    parser.add_argument("pattern")
+    parser.add_argument("--scenarios", nargs="+", required=True, help="each as NAME or NAME:GAMES")
+    parser.add_argument("--opponents", nargs="+", default=["goap-v0", "tricks-v0"])
+    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--population", type=int, default=24)
+    parser.add_argument("--spread", type=float, default=0.25)
+    parser.add_argument("--rate", type=float, default=0.6)
+    parser.add_argument("--seed", type=int, default=100)
+    args = parser.parse_args()
+
+    numbers, rng = read(), np.random.default_rng(args.seed)
+    tuned = {
+        place: value
+        for place, value in leaves(numbers)
+        if re.search(args.pattern, ".".join(place)) and value > 0 and place[-1] not in FIXED
+    }
+    places, mean = list(tuned), np.log(list(tuned.values()))
+    games = {name: int(count or 48) for name, _, count in (each.partition(":") for each in args.scenarios)}
+    options = {"maps": "mixed", "autoreset": False, "threads": 1}
+    arenas = {name: envs.Arena(name, count * args.population, **options) for name, count in games.items()}
+    opponents = [envs.make_policy(name) for name in args.opponents]
+    scores = {name: np.full(len(opponents), 0.5) for name in arenas}
+    start, commander = time.monotonic(), None
+    while (done := (time.monotonic() - start) / 60 / args.minutes) < 1:
+        noise = rng.standard_normal((args.population // 2, len(mean)))
+        noise, seed = np.concatenate([noise, -noise]), int(rng.integers(1 << 20, 1 << 40))
+        candidates = [candidate(args.family, changed(numbers, places, mean + args.spread * row), seed) for row in noise]
+        if args.family == "goap":  # They plan alike, so they share the plans found.
+            commander = commander or vars(candidates[0])["commander"]
+            for policy in candidates:
+                vars(policy)["commander"] = commander
+        fitness = np.zeros(args.population)
+        for name, arena in arenas.items():
+            hardship = 1.05 - scores[name]  # The opponents that hurt most get the most games.
+            against = np.sort(rng.choice(len(opponents), games[name], p=hardship / hardship.sum()))
+            results = play(arena, candidates, opponents, against, seed)
+            fitness += results[..., 0].mean(axis=1)
+            for number in np.unique(against):
+                scores[name][number] += 0.3 * (results[:, against == number, 1].mean() / 2 + 0.5 - scores[name][number])
+        ranks = fitness.argsort().argsort() / (args.population - 1) - 0.5
+        mean += args.rate * (1 - 0.7 * done) * args.spread * (ranks @ noise) / np.abs(ranks).sum() * 2
+        print(f"{done:4.0%}", *(f"{name} {np.round(each, 2)}" for name, each in scores.items()), flush=True)
+        before = read()  # Another run may be tuning other numbers.
+        numbers = changed(before, places, mean)
+        for name, path in FILES.items():
+            if numbers[name] != before[name]:
+                write_atomically(path, (json.dumps(numbers[name], indent=1) + "\n").encode())
+
+
+if __name__ == "__main__":
+    main()
