@@ -42,5 +42,12 @@ DESCRIPTIONS = {
     "goap": "Plans for the whole squad, on top of utility.",
     "phantom": "Plays as one recording did: phantom:REPLAY.",
     "oracle": "Plays by what it learned from replays: oracle:FILE.",
+    "camper": "A trick: walks to one spot and stays.",
+    "sentry": "A trick: holds a post with each unit.",
+    "latecomer": "A trick: hides, and arrives late.",
+    "kiter": "A trick: shoots and backs away.",
+    "runner": "A trick: runs the objective.",
+    "ambusher": "A trick: lies in wait, and strikes from behind.",
+    "tricks": "Another trick in every game, to train against.",
     "champion": "A shipped, trained network. Needs the train extra.",
 }
