@@ -13,6 +13,7 @@ from fogline.envs.tables.rules import Rules
 
 _SKILLS = np.arange(SKILL_SLOTS)
 _TARGETS = np.arange(TARGET_SLOTS, dtype=np.int32)[:, None]
+_OUT_OF_RANGE = np.int32(1 << 16)  # more than any health
 _FIRST_TARGETS = sum(1 << skill * TARGET_SLOTS for skill in range(SKILL_SLOTS))  # in a mask with a bit per cast
 
 
@@ -43,28 +44,32 @@ armoury_of = lru_cache(maxsize=8)(Armoury)
 def fight(view: View, fires: Value, heavy: Value, focus: Value, parries: Value, drinks: Value) -> Array:
     """Each session's cast or potion, or idle where it has none to use."""
     rules, armoury, enemies = view.rules, armoury_of(view.rules), view.state.enemies
-    actions = np.zeros(view.cell.shape, np.int16)
-    # Most units see nobody, so the rest is done only for those who do.
-    session, world = np.nonzero(view.sees & fires & (view.legal > 1))
-    kit, casts = view.kit[session, world], (view.legal[session, world] >> np.uint64(CAST)).astype(np.int32)
+    # Most units see nobody, so the skills are looked up only for those who do.
+    rows = np.flatnonzero(view.sees & fires & (view.legal >> np.uint64(CAST) > 0))
+    session = rows // len(view.tick)
+    world = rows - session * len(view.tick)
+    kit, casts = view.kit.take(rows), (view.legal.take(rows) >> np.uint64(CAST)).astype(np.int32)
 
     def setting(value: Value) -> Array:
-        return (value[world] if np.ndim(value) else value) > 0
+        return (value.take(world) if np.ndim(value) else value) > 0
+
+    def by_target(field: Array) -> Array:
+        return turned(field).reshape(TARGET_SLOTS, -1).take(rows, axis=1)
 
     def cast(table: Array, target: Array | int) -> Array:
         action = table.take(kit * table.shape[1] + (casts >> target & _FIRST_TARGETS))
         return action + target * (action != IDLE)
 
     in_range = (casts & armoury.attacks.take(kit)) >> _TARGETS & _FIRST_TARGETS > 0
-    health = turned(enemies.health[world, session]).astype(np.int32)
-    rank = choose(in_range, health * setting(focus), 1 << 16) * TARGET_SLOTS + _TARGETS
+    rank = choose(in_range, by_target(enemies.health) * setting(focus), _OUT_OF_RANGE) * TARGET_SLOTS + _TARGETS
     target = rank.min(axis=0) % TARGET_SLOTS
     chosen = choose(setting(heavy), cast(armoury.heavy, target), cast(armoury.quick, target))
+    if np.any(parries):
+        breaks = cast(armoury.breaker, 0) * (enemies.windup[world, session, 0] > 1)
+        answer = choose(breaks != IDLE, breaks, cast(armoury.shield, 0) * by_target(enemies.threat).any(axis=0))
+        chosen = choose(setting(parries) & (answer != IDLE), answer, chosen)
 
-    threatened = turned(enemies.threat[world, session]).any(axis=0)
-    breaks = cast(armoury.breaker, 0) * (enemies.windup[world, session, 0] > 1)
-    answer = choose(breaks != IDLE, breaks, cast(armoury.shield, 0) * threatened)
-    actions[session, world] = choose(setting(parries) & (answer != IDLE), answer, chosen)
-
+    actions = np.zeros(view.cell.shape, np.int16)
+    actions.put(rows, chosen)
     wounds = rules.kits.health.take(view.kit) - turned(view.state.me.health)
     return choose(view.may(POTION) & (wounds >= rules.game.potion) & (drinks > 0), POTION, actions)

@@ -1,7 +1,8 @@
 """`tricks-v0`: another trick with other parameters in every game, to train against."""
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import product
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import whole_number
 
-_DICE = 12  # one for the trick, and one for each parameter of the trick that has most
-_PURPOSE = 0x7A1C << 32
+_PURPOSE = 0x7A1C << 32  # sets these draws apart from those of `state.random`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,26 +48,34 @@ class RandomTricks:
 
     def draw(self, keys: Array, scenario: str) -> Mixture:
         """The tricks of the games with these keys."""
-        words = rng.draws(rng.draws(keys, _PURPOSE, self.seed % 2**64), 0, np.arange(_DICE // 4)[:, None])
-        dice = np.concatenate([(words >> np.uint64(shift)).astype(np.uint16) for shift in (0, 16, 32, 48)])
-        shared = _rolled(parameters(Trick), dice[1:])
-        tricks = []
-        for name, kind in TRICKS.items():
-            ranges = {key: values for key, values in parameters(kind).items() if key not in shared}
-            own, held_out = _rolled(ranges, dice[1 + len(shared) :]), searched()[scenario][name]
-            # The trick's own parameters must differ, as a shared one may do nothing: `lead`, where there is no zone.
-            same = np.logical_and.reduce([own[key] == held_out[key] for key in own])
-            key, values = next(iter(ranges.items()))
-            own[key][same] = values[values.index(held_out[key]) - 1]
-            tricks.append(kind(**own))
-        return Mixture(seed=self.seed, tricks=tuple(tricks), chosen=_roll(len(tricks), dice[0]), **shared)
+        bits = rng.draws(rng.draws(keys, _PURPOSE, self.seed % 2**64), 0)
+        which, style, own = ((bits >> np.uint64(shift)).astype(np.uint16).astype(np.intp) for shift in (0, 16, 32))
+        tricks = tuple(kind(**_rolled(_settings(name, scenario), own)) for name, kind in TRICKS.items())
+        return Mixture(seed=self.seed, tricks=tricks, chosen=which * len(tricks) >> 16, **_rolled(_styles(), style))
 
 
-def _roll(sides: int, die: Array) -> Array:
-    return (die * np.uint32(sides) >> 16).astype(np.int16)
+def _rolled(table: dict[str, Array], die: Array) -> dict[str, Array]:
+    """The rows that 16-bit dice pick."""
+    rows = die * len(next(iter(table.values()))) >> 16
+    return {name: column.take(rows) for name, column in table.items()}
 
 
-def _rolled(ranges: dict[str, range], dice: Array) -> dict[str, Array]:
-    return {
-        name: each.start + each.step * _roll(len(each), dice[row]) for row, (name, each) in enumerate(ranges.items())
-    }
+@cache
+def _styles() -> dict[str, Array]:
+    """Every combination of the parameters that all tricks have."""
+    return _combinations(parameters(Trick), [])
+
+
+@cache
+def _settings(trick: str, scenario: str) -> dict[str, Array]:
+    """Every combination of a trick's own parameters but the searched ones.
+
+    To differ in a shared parameter is not enough, as it may do nothing: `lead`, where there is no zone.
+    """
+    own = {name: values for name, values in parameters(TRICKS[trick]).items() if name not in parameters(Trick)}
+    return _combinations(own, [tuple(found[trick][name] for name in own) for found in searched()[scenario].values()])
+
+
+def _combinations(ranges: dict[str, range], but: list[tuple[int, ...]]) -> dict[str, Array]:
+    rows = [row for row in product(*ranges.values()) if row not in but]
+    return dict(zip(ranges, np.array(rows, np.int16).T.copy(), strict=True))

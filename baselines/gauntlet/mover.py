@@ -13,13 +13,13 @@ from fogline.envs.tables.modes import RAID
 
 
 def move(view: View, orders: Orders, spin: Value, lead: Value) -> Array:
-    """Each session's step, door, work or turn. A unit that can't take it is left to idle."""
+    """Each session's step, door, work or turn. It may be one that the unit can't take now."""
     rules, state = view.rules, view.state
     reach = armoury_of(rules).reach.take(view.kit)
     in_range = view.clear & (view.distance <= reach)
-    chases = view.knows & (view.distance <= orders.leash) & (view.sees | (view.distance > 1))
+    chases = view.tracks & (view.distance <= orders.leash)
     goal = choose(chases, view.cell + rules.cell(view.dx, view.dy) * ~in_range, orders.goal)
-    backs_off = view.clear & (view.distance < np.minimum(orders.spacing, reach))
+    backs_off = view.clear & (view.distance < orders.spacing)
     if rules.game.zone_damage:
         zone = rules.packed.zone.take(view.tick + lead, mode="clip")
         outside = rules.cells.ring.take(rules.place(view.board, goal)) > zone

@@ -7,13 +7,14 @@ import numpy as np
 
 from fogline.baselines.common.navigation import walk
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import bearing
+from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.rules import Rules
 
 STOPS = 17  # along a road, of which the middle one is at the centre
 LAIRS = 9  # along the enemy's way
 NOOKS = 4  # ways to stand on a post
+_PASSING = 2  # steps beyond a lookout for which its lair must stay unseen
 _OUTPOST = 3  # steps from the centre to a post beside it, on a map with no objectives
 
 
@@ -28,6 +29,7 @@ class Places:
     posts: Array  # (maps, posts, NOOKS, members): the objectives, nearest to home first, or else round the centre
     lairs: Array  # (maps, LAIRS, members)
     lookouts: Array  # (maps, LAIRS): the cell of the enemy's way that each lair watches
+    trails: Array  # (maps, LAIRS, 8): where on that way an enemy was, whose steps died away in each direction
     around: Array  # (maps, cells, members): for home, the centre and the objectives, where to stand
 
 
@@ -63,16 +65,14 @@ class _Survey:
         flanks = self.flanks()
         outposts = [self.centre, *(self.way(self.centre, flank)[: _OUTPOST + 1][-1] for flank in flanks)]
         posts = np.resize(self.objectives, self.rules.num_points) if len(self.objectives) else outposts
-        lairs, lookouts = self.lairs()
         return {
             "home": around[self.home],
             "centre": around[self.centre],
             "road": np.array([self.crowd(stop) for stop in road]),
             "flanks": flanks,
             "posts": np.array([self.nooks(post) for post in posts]),
-            "lairs": lairs,
-            "lookouts": lookouts,
             "around": around,
+            **self.ambushes(),
         }
 
     def steps(self, goal: Array) -> Array:
@@ -110,23 +110,37 @@ class _Survey:
         detour = (self.steps(self.home) + self.steps(self.rival)) * max(abs(ahead_x), abs(ahead_y))
         return np.array([self.cheapest(detour - 2 * side * leftward)[0] for side in (1, -1)])
 
-    def lairs(self) -> tuple[Array, Array]:
-        """Cells beside the enemy's way that it doesn't see as it runs up, and from which its back can be hit."""
+    def ambushes(self) -> dict[str, Array]:
+        """Cells beside the enemy's way that it doesn't see as it runs by, and that the team can reach first."""
         rules, end = self.rules, self.objectives[0] if len(self.objectives) else self.home
-        near_half = self.way(self.centre, end if end != self.centre else self.home)
-        way = np.concatenate([self.way(self.rival, self.centre)[:-1], near_half])
-        facing = bearing(*(np.diff(axis[way], prepend=axis[way[0]]) for axis in (self.x, self.y)))
-        offset = rules.offset(self.x - self.x[way, None], self.y - self.y[way, None])  # (way, cells)
-        shut = ~np.bitwise_or.reduce(rules.cells.door_bit[self.board, way])
-        clear = rules.clear_line(rules.place(self.board, way[:, None]), offset, shut)
-        seen = np.cumsum(clear & (rules.packed.cone[offset] >> facing[:, None] & 1 > 0), axis=0)
-        stops = _spaced(np.arange(len(way) - len(near_half), len(way)), LAIRS)
-        lairs = []
+        end = self.home if end == self.centre else end
+        near_half = self.way(self.centre, end)
+        way = np.concatenate([self.way(self.rival, self.centre), near_half])
+        first, second = self.sweep(self.rival, self.centre), self.sweep(self.centre, end)
+        stops = _spaced(np.arange(len(near_half)), LAIRS)
+        lairs, trails = [], []
         for stop in stops:
-            blind = ~clear[stop : stop + 3].any(axis=0)
-            cost = 2 * self.steps(way[stop]) + 6 * (seen[stop] > 0) + seen[stop] + 3 * blind + 3 * self.doorway
-            lairs.append(self.cheapest(cost + 2 * self.steps(self.cheapest(cost)[0])))  # The team keeps together.
-        return np.array(lairs), way[stops]
+            seen = first[-1] + second[min(stop + _PASSING, len(second) - 1)]
+            late = np.maximum(self.steps(self.home) - self.steps(self.rival)[near_half[stop]], 0)
+            cost = 2 * self.steps(near_half[stop]) + 10 * (seen > 0) + np.minimum(seen, 10) + 2 * late + self.doorway
+            lair = self.cheapest(cost)[0]
+            lairs.append(self.cheapest(cost + 2 * self.steps(lair)))  # The team keeps together.
+            reach = rules.game.run_noise / np.hypot(DX[:8], DY[:8], dtype=float)
+            x, y = self.x[lair] + np.rint(DX[:8] * reach), self.y[lair] + np.rint(DY[:8] * reach)
+            trails.append(way[((self.x[way] - x[:, None]) ** 2 + (self.y[way] - y[:, None]) ** 2).argmin(axis=1)])
+        return {"lairs": np.array(lairs), "lookouts": near_half[stops], "trails": np.array(trails)}
+
+    def sweep(self, start: Array, goal: Array) -> Array:
+        """(steps, cells): from how many places a team that runs by any shortest path has seen each cell so far."""
+        rules, come = self.rules, self.steps(start)
+        lane = self.cells[(come + self.steps(goal) == come[goal]) & (come < NO_PATH)]
+        lane = lane[come[lane].argsort(kind="stable")]
+        facing = rules.path(self.board, lane, goal)[1]
+        offset = rules.offset(self.x - self.x[lane, None], self.y - self.y[lane, None])
+        shut = ~np.bitwise_or.reduce(rules.cells.door_bit[self.board, lane])
+        clear = rules.clear_line(rules.place(self.board, lane[:, None]), offset, shut)
+        seen = np.cumsum(clear & (rules.packed.cone[offset] >> facing[:, None] & 1 > 0), axis=0)
+        return seen[np.diff(come[lane], append=NO_PATH) > 0] if len(lane) else np.zeros((1, len(self.cells)), int)
 
 
 def _spaced(values: Array, count: int) -> Array:

@@ -15,22 +15,28 @@ _FILE = Path(__file__).parent / "data" / "searched-v0.json"
 
 
 class Searched:
-    """Plays each scenario with the parameters of the built-in one that it is most like."""
+    """Plays with the parameters found for the built-in scenario, or for the one that a user's is most like."""
 
     def __init__(self, trick: str, *, seed: int = 0) -> None:
         self.name = f"{trick}-v0"
-        self._tricks = {name: TRICKS[trick](seed=seed, **found[trick]) for name, found in searched().items()}
+        self._tricks = {
+            (scenario, maps): TRICKS[trick](seed=seed, **found[trick])
+            for scenario, pools in searched().items()
+            for maps, found in pools.items()
+        }
 
     def trick(self, scenario: Scenario) -> Trick:
-        return self._tricks[likeness(scenario)]
+        """What was found on the generated maps serves on every map but a built-in scenario's own."""
+        like = likeness(scenario)
+        return self._tricks[like, "fixed" if (scenario.name, scenario.maps) == (like, "fixed") else "train"]
 
     def act(self, state: TeamWorldState) -> Array:
         return self.trick(state.rules.scenario).act(state)
 
 
 @cache
-def searched() -> dict[str, dict[str, dict[str, int]]]:
-    """Scenario -> trick -> parameters."""
+def searched() -> dict[str, dict[str, dict[str, dict[str, int]]]]:
+    """Scenario -> maps -> trick -> parameters."""
     return json.loads(_FILE.read_text(encoding="utf-8"))["parameters"]
 
 

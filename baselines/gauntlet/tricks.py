@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fogline.baselines.gauntlet.fighter import armoury_of
 from fogline.baselines.gauntlet.orders import Orders, Value
 from fogline.baselines.gauntlet.places import LAIRS, NOOKS, STOPS
 from fogline.baselines.gauntlet.trick import Trick, parameter
@@ -11,6 +12,8 @@ from fogline.baselines.gauntlet.view import View, choose, turned
 from fogline.envs.support.columns import Array
 
 _FAR = 12  # a leash as long as anyone sees, and more
+_HUSH = 2  # the last steps to a lair, which are taken at a sneak
+_PURSUIT = 20  # ticks for which a noise is followed
 _BRAWL = 6  # ticks for which a fight goes on after the team's last cooldown
 
 
@@ -53,7 +56,7 @@ class Latecomer(Trick):
         flank = view.place(view.places.flanks, np.maximum(self.hideout - 1, 0))
         hideout = choose(self.hideout > 0, flank, view.place(view.places.home, view.slot))
         late = view.past(self.wait)
-        quiet = late & (self.sneaks > 0) & ~view.knows
+        quiet = late & (self.sneaks > 0) & ~view.tracks
         return Orders(choose(late, view.objective, hideout), self.leash, sneaks=quiet)
 
 
@@ -61,13 +64,16 @@ class Latecomer(Trick):
 class Kiter(Trick):
     """Goes for the objective. Its ranged units shoot from as far as they can, and back away between shots."""
 
-    spacing: Value = parameter(4, 2, 5)
+    spacing: Value = parameter(3, 2, 5)  # the distance to keep, if the kit's range allows
+    retreats: Value = parameter(1, 1, 3)  # With an enemy nearer than that, hold fire for this many ticks in four.
     backpedals: Value = parameter(0, 0, 1)  # Sneak away, which is slower but turns no back.
     leash: Value = parameter(6, 0, 9, 3)
 
     def orders(self, view: View) -> Orders:
-        close = view.clear & (view.distance < self.spacing)
-        return Orders(view.objective, self.leash, self.spacing, sneaks=close & (self.backpedals > 0))
+        spacing = np.minimum(self.spacing, armoury_of(view.rules).reach.take(view.kit))
+        close = view.clear & (view.distance < spacing)
+        fires = ~close | (view.tick & 3 >= self.retreats)
+        return Orders(view.objective, self.leash, spacing, fires, sneaks=close & (self.backpedals > 0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,19 +95,34 @@ class Ambusher(Trick):
     """Lies silent behind a door or a corner on the enemy's way, lets it pass, and strikes from behind."""
 
     depth: Value = parameter(4, 0, LAIRS - 1)  # from the centre, 0, to its own home or nearest objective
-    hush: Value = parameter(2, 0, 6, 2)  # Sneak these last steps to the lair.
+    delay: Value = parameter(1, 1, 5, 2)  # Come out when the enemy's steps have not been heard for this many ticks.
+    creeps: Value = parameter(1, 0, 1)  # Follow them at a sneak.
     trigger: Value = parameter(5, 3, 7, 2)  # Strike at a back that is this near.
-    patience: Value = parameter(50, 20, 80, 15)  # After this percent of the clock, creep up on the objective.
-    bait: Value = parameter(0, 0, 2)  # so many units go for the objective all along, if that leaves one to lurk
+    patience: Value = parameter(50, 20, 80, 15)  # After this percent of the clock, go for the objective.
+    bait: Value = parameter(0, 0, 2)  # So many units go for the objective all along, if that leaves one to lurk.
 
     def orders(self, view: View) -> Orders:
+        places = view.places
         lurks = ~view.past(self.patience) & (view.slot >= np.minimum(self.bait, view.members - 1))
-        goal = choose(lurks, view.place(view.places.lairs, self.depth, view.slot), view.objective)
-        passed = (turned(view.state.enemies.exposed[..., 0]) > 0) & (view.distance <= self.trigger)
-        sprung = passed | _spotted(view) | _brawling(view)
-        quiet = ~sprung & (view.steps(goal) <= self.hush)
-        lookout = choose(lurks, view.place(view.places.lookouts, self.depth), -1)
-        return Orders(goal, _FAR * sprung, fires=sprung | ~lurks, sneaks=quiet, watches=lookout)
+        lair = view.place(places.lairs, self.depth, view.slot)
+        silence, direction = _last_noise(view)
+        follows = lurks & (silence >= self.delay) & (silence < _PURSUIT)
+        trail = view.place(places.trails, self.depth, direction)
+        goal = choose(follows, trail, choose(lurks, lair, view.objective))
+
+        exposed = turned(view.state.enemies.exposed[..., 0]) > 0
+        sprung = (exposed & (view.distance <= self.trigger)) | _spotted(view) | _brawling(view)
+        quiet = ~sprung & lurks & np.where(follows, self.creeps > 0, view.steps(lair) <= _HUSH)
+        watches = choose(lurks & ~follows, view.place(places.lookouts, self.depth), -1)
+        return Orders(goal, _FAR * (sprung | exposed), fires=sprung | ~lurks, sneaks=quiet, watches=watches)
+
+
+def _last_noise(view: View) -> tuple[Array, Array]:
+    """Each (worlds,): the ticks since the team last heard an enemy, or `_PURSUIT` if it never has, and the direction."""
+    roster, team = view.state.roster, view.rules.units_of[view.state.team]
+    latest = (turned(roster.heard[:, team]).astype(np.int32) * 8 + turned(roster.heard_direction[:, team])).max(axis=0)
+    tick, direction = latest >> 3, latest & 7
+    return choose(tick > 0, view.tick - tick, _PURSUIT), direction
 
 
 def _spotted(view: View) -> Array:

@@ -10,6 +10,8 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import CONTROL, RAID
 
+_TRAIL = 4  # ticks for which an enemy who slips out of sight is still followed
+
 
 def turned(values: Array) -> Array:
     """With the worlds last and adjacent: NumPy is slow along a short last axis."""
@@ -37,7 +39,8 @@ class View:
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per free direction
 
         # Of the nearest enemy.
-        self.knows, self.sees = turned(enemies.known[..., 0]) > 0, turned(enemies.visible[..., 0]) > 0
+        self.sees = turned(enemies.visible[..., 0]) > 0
+        self.tracks = (turned(enemies.known[..., 0]) > 0) & (turned(enemies.age[..., 0]) <= _TRAIL)
         self.dx, self.dy = turned(enemies.dx[..., 0]), turned(enemies.dy[..., 0])
         self.distance, self.clear = turned(enemies.distance[..., 0]), turned(enemies.clear[..., 0]) > 0
 
