@@ -30,13 +30,14 @@ PUBLIC = {
         face go make
     """,
     "baselines.goap": "Doctrine FACTS GOALS Goal GoapPolicy Operator Planner STRATEGIES Situation Strategy make",
+    "baselines.gauntlet": "Ambusher Camper Kiter Latecomer Runner Sentry",
     "baselines.phantom": """
         Action ActionOracle Histories Location MatchSource OracleRecorder Phantom ReplaySource State
         StateHistory StateMonitor Surroundings Task make_oracle make_phantom phantom_of recording
     """,
     "agents.keyboard": "KeyboardPlayer play",
     "training": """
-        Evaluation Run Tournament TournamentError TrainConfig TrainingError evaluate exploit load_run
+        Evaluation Gauntlet Run Tournament TournamentError TrainConfig TrainingError evaluate exploit gauntlet load_run
         sb3_vec_env tournament train
     """,
 }

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fogline.training.config import TrainConfig as TrainConfig
+    from fogline.training.evaluation.gauntlet import gauntlet as gauntlet
+    from fogline.training.evaluation.gauntlet_result import Gauntlet as Gauntlet
     from fogline.training.evaluation.match import evaluate as evaluate
     from fogline.training.evaluation.result import Evaluation as Evaluation
     from fogline.training.evaluation.round_robin import TournamentError as TournamentError
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "Evaluation": "evaluation.result",
+    "Gauntlet": "evaluation.gauntlet_result",
     "Run": "runs.folder",
     "Tournament": "evaluation.standings",
     "TournamentError": "evaluation.round_robin",
@@ -26,6 +29,7 @@ _EXPORTS = {
     "TrainingError": "runs.folder",
     "evaluate": "evaluation.match",
     "exploit": "trainer.best_response",
+    "gauntlet": "evaluation.gauntlet",
     "load_run": "runs.folder",
     "sb3_vec_env": "sb3.entry",
     "tournament": "evaluation.round_robin",

@@ -175,15 +175,15 @@ def _leads(ranks: np.ndarray) -> np.ndarray:
     return np.sign(ranks[:, None, :] - ranks[:, :, None])
 
 
-def score_interval(points: np.ndarray, games: np.ndarray) -> tuple[float, float]:
+def score_interval(points: np.ndarray, games: np.ndarray, z: float = Z) -> tuple[float, float]:
     """A 95% interval for the score, from the points won and the games played on each seed.
 
     The seed is the unit, as its games are not independent. Like Agresti and Coull's interval, it adds about two won
-    and two lost seeds, so that it keeps a width when every seed ends alike.
+    and two lost seeds, so that it keeps a width when every seed ends alike. Another `z` gives another level.
     """
     means = np.append(points / games, [0.0, 1.0])
-    weights = np.append(games / games.mean(), [Z**2 / 2, Z**2 / 2])
+    weights = np.append(games / games.mean(), [z**2 / 2, z**2 / 2])
     centre = np.average(means, weights=weights)
-    margin = Z * np.sqrt(np.average((means - centre) ** 2, weights=weights) / weights.sum())
+    margin = z * np.sqrt(np.average((means - centre) ** 2, weights=weights) / weights.sum())
     score = points.sum() / games.sum()
     return float(np.clip(centre - margin, 0, score)), float(np.clip(centre + margin, score, 1))

@@ -1,0 +1,52 @@
+"""Run a policy through a versioned set of opponents."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from fogline.envs.arena import Arena
+from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.support.errors import unknown
+from fogline.training.evaluation.entrant import Entrant
+from fogline.training.evaluation.gauntlet_result import Gauntlet
+from fogline.training.evaluation.match import Match
+from fogline.training.evaluation.progress import GameBar
+
+# A released set never changes. Each opponent suits itself to the scenario.
+OPPONENTS = {
+    "gauntlet-v0": (
+        *("random-v0", "rush-v0", "utility-v0", "goap-v0", "phantom-v0"),
+        *("camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"),
+    ),
+}
+
+
+def gauntlet(
+    policy: Any,
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    games: int = 400,
+    seed: int = 0,
+    *,
+    version: str = "gauntlet-v0",
+    swap_sides: bool = True,
+    maps: str | None = None,
+    vision: str | None = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    num_worlds: int | None = None,
+    progress: bool = False,
+    on_arena: Callable[[Arena], object] | None = None,
+) -> Gauntlet:
+    """Score `policy`, which is anything that `envs.make_policy` takes, against every opponent of the set `version`.
+
+    Against each it plays the `games` that `evaluate` would, with the same options. Only copies of an object play,
+    since all opponents are met on the same seeds.
+    """
+    if not isinstance(version, str) or version not in OPPONENTS:
+        raise unknown("gauntlet", str(version), OPPONENTS)
+    scenario = load_scenario(scenario, maps=maps, vision=vision)
+    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena)
+    entrant, opponents = Entrant(policy, match.seed), OPPONENTS[version]
+    with GameBar(progress, match.total * len(opponents), f"{entrant.name} in {version}") as bar:
+        played = {name: match.play(entrant, Entrant(name, match.seed), bar.advance) for name in opponents}
+    return Gauntlet(version, dict(sorted(played.items(), key=lambda item: item[1].score)))

@@ -1,0 +1,103 @@
+"""The result of a gauntlet: each score, their mean and the worst, with intervals."""
+
+import json
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fogline.training.evaluation.result import Evaluation, score_interval, setting_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+_COLUMNS = ("score", "low", "high", "wins", "draws", "losses", "illegal")
+
+
+@dataclass(frozen=True, repr=False)
+class Gauntlet:
+    """How a policy did against the set of opponents called `version`. Everything by opponent has the worst first."""
+
+    version: str
+    evaluations: dict[str, Evaluation]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {name: result.score for name, result in self.evaluations.items()}
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """Each score's 95% interval."""
+        return {name: (result.low, result.high) for name, result in self.evaluations.items()}
+
+    @property
+    def mean(self) -> float:
+        return fmean(self.scores.values())
+
+    @property
+    def mean_interval(self) -> tuple[float, float]:
+        """95%. All opponents are met on the same seeds, so a seed's games against all of them are one observation."""
+        points, games = np.sum([result.by_seed() for result in self.evaluations.values()], axis=0)
+        low, high = score_interval(points, games)
+        return min(low, self.mean), max(high, self.mean)  # The two sums may differ in their last bit.
+
+    @property
+    def worst(self) -> float:
+        """The lowest score."""
+        return min(self.scores.values())
+
+    @property
+    def worst_opponent(self) -> str:
+        return min(self.scores, key=self.scores.__getitem__)
+
+    @property
+    def worst_interval(self) -> tuple[float, float]:
+        """95%, for the lowest of the true scores.
+
+        The lower end is too high only if that of the truly worst opponent is. But bad luck against any opponent
+        could pull the upper end too low, so that one has Bonferroni's correction.
+        """
+        results = self.evaluations.values()
+        z = NormalDist().inv_cdf(1 - 0.025 / len(results))
+        return min(each.low for each in results), min(score_interval(*each.by_seed(), z)[1] for each in results)
+
+    def table(self) -> "pd.DataFrame":
+        """One row per opponent."""
+        import pandas as pd
+
+        return pd.DataFrame.from_dict(self._rows(), orient="index").rename_axis("opponent")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summary, as plain values."""
+        terms = {name: getattr(self._any, name) for name in ("policy", "scenario", "maps", "vision", "seed", "games")}
+        figures = ("worst", "worst_interval", "worst_opponent", "mean", "mean_interval", "scores")
+        summary = {name: getattr(self, name) for name in figures}
+        return {"gauntlet": self.version, **terms, **summary, "opponents": self._rows()}
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
+
+    def __repr__(self) -> str:
+        def figure(score: float, interval: tuple[float, float]) -> str:
+            return f"{score:.3f} (95%: {interval[0]:.3f} to {interval[1]:.3f})"
+
+        terms, width = self._any, max(map(len, self.evaluations))
+        lines = [
+            f"{terms.policy} in {self.version}: {terms.games} games of {setting_of(terms)} against each",
+            f"{'worst':<{width}}  {figure(self.worst, self.worst_interval)} against {self.worst_opponent}",
+            f"{'mean':<{width}}  {figure(self.mean, self.mean_interval)}",
+            "",
+            *(f"{name:<{width}}  {figure(self.scores[name], ends)}" for name, ends in self.intervals.items()),
+        ]
+        if illegal := sum(result.illegal for result in self.evaluations.values()):
+            lines.append(f"It chose {illegal} illegal actions, which were played as idle.")
+        return "\n".join(lines)
+
+    @property
+    def _any(self) -> Evaluation:
+        return next(iter(self.evaluations.values()))
+
+    def _rows(self) -> dict[str, dict[str, float]]:
+        return {name: {key: getattr(result, key) for key in _COLUMNS} for name, result in self.evaluations.items()}
