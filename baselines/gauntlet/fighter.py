@@ -1,9 +1,11 @@
-"""The one way in which all tricks fight: drink when low, answer a wind-up, and else hit what is in range."""
+"""The one way in which all tricks fight: drink when low, answer a wind-up, hit what is in range, or else heal."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from fogline.baselines.common.ranking import argmax_first, argmin_first
 from fogline.baselines.gauntlet.orders import Value
 from fogline.baselines.gauntlet.view import View, choose, turned
 from fogline.envs.actions import CAST, IDLE, POTION, SKILL_SLOTS, TARGET_SLOTS
@@ -17,19 +19,38 @@ _OUT_OF_RANGE = np.int32(1 << 16)  # more than any health
 _FIRST_TARGETS = sum(1 << skill * TARGET_SLOTS for skill in range(SKILL_SLOTS))  # in a mask with a bit per cast
 
 
+class Style(NamedTuple):
+    """The parameters of these names that every trick has."""
+
+    heavy: Value
+    thrift: Value
+    focus: Value
+    parries: Value
+    mends: Value
+
+
 class Armoury:
     """Each kit's skills, sorted by what they are good for."""
 
     def __init__(self, rules: Rules) -> None:
         skills = rules.skills
-        attacks = (skills.target == AT_ENEMY) & (skills.damage > 0)
-        self.attacks = (attacks * (2**TARGET_SLOTS - 1) << _SKILLS * TARGET_SLOTS).sum(axis=1).astype(np.int32)
-        # The range of the cheapest attack, which the kit can keep up.
-        self.reach = np.take_along_axis(skills.range, np.lexsort((skills.cost, ~attacks))[:, :1], axis=1)[:, 0]
-        self.quick = _best(attacks * (skills.damage + 1000 * (skills.windup == skills.windup.min(1, keepdims=True))))
+        hostile = skills.target == AT_ENEMY
+        attacks = hostile & (skills.damage > 0)
+        staple = np.lexsort((skills.cost, ~attacks))[:, :1]  # the cheapest attack, which the kit can keep up
+        self.reach = np.take_along_axis(skills.range, staple, axis=1)[:, 0]
+        self.attacks = _casts(attacks)
+        self.worthy = _casts(attacks & (skills.damage >= np.take_along_axis(skills.damage, staple, axis=1)))
+        self.quick = _best(attacks * (skills.damage + (staple == _SKILLS) * _OUT_OF_RANGE))
         self.heavy = _best(attacks * skills.damage)
-        self.breaker = _best((skills.target == AT_ENEMY) * (skills.interrupt + skills.stun > 0) * (skills.windup < 2))
-        self.shield = _best((skills.target != AT_ENEMY) * skills.block)
+        self.breaker = _best(hostile * (skills.interrupt + skills.stun > 0) * (skills.windup < 2))
+        self.shield = _best(~hostile * skills.block)
+        self.cure = _best(~hostile * skills.heal)
+        self.cures, self.most_healed = _casts(~hostile & (skills.heal > 0)), skills.heal.max(axis=1)
+
+
+def _casts(chosen: Array) -> Array:
+    """(kits,): the chosen skills, as a mask with a bit per cast."""
+    return (chosen * (2**TARGET_SLOTS - 1) << _SKILLS * TARGET_SLOTS).sum(axis=1).astype(np.int32)
 
 
 def _best(worth: Array) -> Array:
@@ -41,35 +62,64 @@ def _best(worth: Array) -> Array:
 armoury_of = lru_cache(maxsize=8)(Armoury)
 
 
-def fight(view: View, fires: Value, heavy: Value, focus: Value, parries: Value, drinks: Value) -> Array:
+def fight(view: View, fires: Value, style: Style) -> Array:
     """Each session's cast or potion, or idle where it has none to use."""
-    rules, armoury, enemies = view.rules, armoury_of(view.rules), view.state.enemies
-    # Most units see nobody, so the skills are looked up only for those who do.
-    rows = np.flatnonzero(view.sees & fires & (view.legal >> np.uint64(CAST) > 0))
-    session = rows // len(view.tick)
-    world = rows - session * len(view.tick)
-    kit, casts = view.kit.take(rows), (view.legal.take(rows) >> np.uint64(CAST)).astype(np.int32)
+    rules, actions = view.rules, np.zeros(view.cell.shape, np.int16)
+    casts = (view.legal >> np.uint64(CAST)).astype(np.int32)
+    wounds = rules.kits.health.take(view.kit) - turned(view.state.me.health)
+    # Most units see nobody, so the skills are looked up only for those who could use one.
+    if np.any(style.mends):
+        menders = _Casters(
+            view, casts, (casts & armoury_of(rules).cures.take(view.kit) > 0) & (style.mends > 0) & fires
+        )
+        actions.put(menders.rows, _mend(menders, wounds))
+    fighters = _Casters(view, casts, view.sees & fires & (casts > 0))
+    blows = _strike(fighters, style)
+    actions.put(fighters.rows, choose(blows != IDLE, blows, actions.take(fighters.rows)))
+    return choose(view.may(POTION) & (wounds >= rules.game.potion), POTION, actions)
 
-    def setting(value: Value) -> Array:
-        return (value.take(world) if np.ndim(value) else value) > 0
 
-    def by_target(field: Array) -> Array:
-        return turned(field).reshape(TARGET_SLOTS, -1).take(rows, axis=1)
+class _Casters:
+    """Some of a view's units. Arrays are (casters,), or (targets, casters)."""
 
-    def cast(table: Array, target: Array | int) -> Array:
-        action = table.take(kit * table.shape[1] + (casts >> target & _FIRST_TARGETS))
+    def __init__(self, view: View, casts: Array, chosen: Array) -> None:
+        self.state, self.armoury, self.rows = view.state, armoury_of(view.rules), np.flatnonzero(chosen)
+        self.session, self.world = np.divmod(self.rows, len(view.tick))
+        self.kit, self.casts = view.kit.take(self.rows), casts.take(self.rows)
+
+    def setting(self, value: Value) -> Value:
+        return value.take(self.world) if np.ndim(value) else value
+
+    def by_target(self, field: Array) -> Array:
+        return turned(field[self.world, self.session])
+
+    def in_range(self, skills: Array) -> Array:
+        """Whether one of these skills can be cast at each target."""
+        return (self.casts & skills) >> _TARGETS & _FIRST_TARGETS > 0
+
+    def cast(self, table: Array, target: Array | int, skills: Array | int = -1) -> Array:
+        """The best of these skills by one of the armoury's tables, or idle."""
+        action = table.take(self.kit * table.shape[1] + ((self.casts & skills) >> target & _FIRST_TARGETS))
         return action + target * (action != IDLE)
 
-    in_range = (casts & armoury.attacks.take(kit)) >> _TARGETS & _FIRST_TARGETS > 0
-    rank = choose(in_range, by_target(enemies.health) * setting(focus), _OUT_OF_RANGE) * TARGET_SLOTS + _TARGETS
-    target = rank.min(axis=0) % TARGET_SLOTS
-    chosen = choose(setting(heavy), cast(armoury.heavy, target), cast(armoury.quick, target))
-    if np.any(parries):
-        breaks = cast(armoury.breaker, 0) * (enemies.windup[world, session, 0] > 1)
-        answer = choose(breaks != IDLE, breaks, cast(armoury.shield, 0) * by_target(enemies.threat).any(axis=0))
-        chosen = choose(setting(parries) & (answer != IDLE), answer, chosen)
 
-    actions = np.zeros(view.cell.shape, np.int16)
-    actions.put(rows, chosen)
-    wounds = rules.kits.health.take(view.kit) - turned(view.state.me.health)
-    return choose(view.may(POTION) & (wounds >= rules.game.potion) & (drinks > 0), POTION, actions)
+def _strike(units: _Casters, style: Style) -> Array:
+    armoury, enemies = units.armoury, units.state.enemies
+    heavy, thrift, focus, parries = map(units.setting, (style.heavy, style.thrift, style.focus, style.parries))
+    skills = choose(thrift > 0, armoury.worthy.take(units.kit), armoury.attacks.take(units.kit))
+    _, target = argmin_first(choose(units.in_range(skills), units.by_target(enemies.health) * focus, _OUT_OF_RANGE))
+    hard = heavy + enemies.exposed[units.world, units.session, target] > 1
+    blow = choose(hard, units.cast(armoury.heavy, target, skills), units.cast(armoury.quick, target, skills))
+    if not np.any(parries):
+        return blow
+    breaks = units.cast(armoury.breaker, 0) * (enemies.windup[units.world, units.session, 0] > 1)
+    answer = choose(breaks != IDLE, breaks, units.cast(armoury.shield, 0) * units.by_target(enemies.threat).any(axis=0))
+    return choose((parries > 0) & (answer != IDLE), answer, blow)
+
+
+def _mend(units: _Casters, wounds: Array) -> Array:
+    """A heal for whoever needs it most, if none of it is wasted."""
+    armoury = units.armoury
+    needs = np.vstack([wounds.take(units.rows), units.by_target(units.state.allies.wounds)])
+    need, target = argmax_first(needs * units.in_range(armoury.cures.take(units.kit)))
+    return units.cast(armoury.cure, target) * (need >= armoury.most_healed.take(units.kit))

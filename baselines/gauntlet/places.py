@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -9,12 +10,17 @@ from fogline.baselines.common.navigation import walk
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.modes import CONTROL
 from fogline.envs.tables.rules import Rules
 
 STOPS = 17  # along a road, of which the middle one is at the centre
 LAIRS = 9  # along the enemy's way
 NOOKS = 4  # ways to stand on a post
-_PASSING = 2  # steps beyond a lookout for which its lair must stay unseen
+_ALL = 100  # percent
+_STEALTH = (8, 8, 32)  # By shyness: a lair would rather be this many steps farther off than be seen for one tick.
+SHYNESS = len(_STEALTH)
+_PASSING = 3  # steps
+_HUDDLE = 4  # A lair is judged by this many cells, if the team has as many units.
 _OUTPOST = 3  # steps from the centre to a post beside it, on a map with no objectives
 
 
@@ -27,9 +33,9 @@ class Places:
     road: Array  # (maps, STOPS, members): from home, by the centre, to the next team's home
     flanks: Array  # (maps, 2): the corners to the left and the right of the road
     posts: Array  # (maps, posts, NOOKS, members): the objectives, nearest to home first, or else round the centre
-    lairs: Array  # (maps, LAIRS, members)
-    lookouts: Array  # (maps, LAIRS): the cell of the enemy's way that each lair watches
-    trails: Array  # (maps, LAIRS, 8): where on that way an enemy was, whose steps died away in each direction
+    lairs: Array  # (maps, haunts, SHYNESS, LAIRS, members): a haunt for each post in `control`, and else only one
+    lookouts: Array  # (maps, haunts, LAIRS): the cell of the enemy's way that each lair watches
+    trails: Array  # (maps, cells, 8): where to look for an enemy who was heard from there, in each direction
     around: Array  # (maps, cells, members): for home, the centre and the objectives, where to stand
 
 
@@ -50,6 +56,9 @@ class _Survey:
         self.centre = rules.boards.centre[board]
         self.cells = np.arange(rules.num_cells, dtype=np.int16)
         self.y, self.x = np.divmod(self.cells, rules.side)
+        self.apart = rules.path(board, self.cells, self.cells[:, None])[0].astype(np.int32)  # (goals, cells) steps
+        huddle = min(self.members, _HUDDLE)
+        self.huddles = (self.apart * len(self.cells) + self.cells).argpartition(huddle - 1)[:, :huddle]
         self.reachable = self.steps(self.home) < NO_PATH
         # Whoever stands in a doorway shuts out his own team.
         self.doorway = (rules.cells.door_bit[board] | rules.cells.doors_beside[board]) > 0
@@ -72,12 +81,12 @@ class _Survey:
             "flanks": flanks,
             "posts": np.array([self.nooks(post) for post in posts]),
             "around": around,
-            **self.ambushes(),
+            **self.ambushes(posts),
         }
 
     def steps(self, goal: Array) -> Array:
         """(cells,): how far each cell is from `goal`."""
-        return self.rules.path(self.board, self.cells, goal)[0].astype(np.int64)
+        return self.apart[goal].astype(np.int64)
 
     def way(self, start: Array, goal: Array) -> Array:
         """The cells of a shortest path, with both its ends; only the start, if there is no path."""
@@ -110,37 +119,69 @@ class _Survey:
         detour = (self.steps(self.home) + self.steps(self.rival)) * max(abs(ahead_x), abs(ahead_y))
         return np.array([self.cheapest(detour - 2 * side * leftward)[0] for side in (1, -1)])
 
-    def ambushes(self) -> dict[str, Array]:
-        """Cells beside the enemy's way that it doesn't see as it runs by, and that the team can reach first."""
-        rules, end = self.rules, self.objectives[0] if len(self.objectives) else self.home
-        end = self.home if end == self.centre else end
-        near_half = self.way(self.centre, end)
-        way = np.concatenate([self.way(self.rival, self.centre), near_half])
-        first, second = self.sweep(self.rival, self.centre), self.sweep(self.centre, end)
-        stops = _spaced(np.arange(len(near_half)), LAIRS)
-        lairs, trails = [], []
-        for stop in stops:
-            seen = first[-1] + second[min(stop + _PASSING, len(second) - 1)]
-            late = np.maximum(self.steps(self.home) - self.steps(self.rival)[near_half[stop]], 0)
-            cost = 2 * self.steps(near_half[stop]) + 10 * (seen > 0) + np.minimum(seen, 10) + 2 * late + self.doorway
-            lair = self.cheapest(cost)[0]
-            lairs.append(self.cheapest(cost + 2 * self.steps(lair)))  # The team keeps together.
-            reach = rules.game.run_noise / np.hypot(DX[:8], DY[:8], dtype=float)
-            x, y = self.x[lair] + np.rint(DX[:8] * reach), self.y[lair] + np.rint(DY[:8] * reach)
-            trails.append(way[((self.x[way] - x[:, None]) ** 2 + (self.y[way] - y[:, None]) ** 2).argmin(axis=1)])
-        return {"lairs": np.array(lairs), "lookouts": near_half[stops], "trails": np.array(trails)}
+    def ambushes(self, posts: Array) -> dict[str, Array]:
+        """In `control` on the last steps to each point, and else from the centre to the team's nearest site or home."""
+        if self.rules.game.mode == CONTROL:
+            ways = [self.way(self.rival, post) for post in posts]
+            stops = [np.maximum(len(way) - 1 - np.arange(LAIRS), 0) for way in ways]
+            sweeps = [self.sweep(self.rival, post) for post in posts]
+        else:
+            end = next((cell for cell in self.objectives if cell != self.centre), self.home)
+            far, near = self.way(self.rival, self.centre), self.way(self.centre, end)
+            ways, stops = [np.concatenate([far[:-1], near])], [len(far) - 1 + _spaced(np.arange(len(near)), LAIRS)]
+            sweeps = [np.concatenate([self.sweep(self.rival, self.centre), self.sweep(self.centre, end)])]
+        return {
+            "lairs": np.array(list(map(self.lairs, ways, stops, sweeps))),
+            "lookouts": np.array([way[each] for way, each in zip(ways, stops, strict=True)]),
+            "trails": self.trails(self.objectives if len(self.objectives) else ways[0]),
+        }
+
+    def lairs(self, way: Array, stops: Array, sweep: Array) -> Array:
+        """(SHYNESS, LAIRS, members): huddles near each stop of the enemy's way.
+
+        The boldest can't be seen until the enemy is at the stop, the next until it has passed, and the last never.
+        """
+        racing = self.rules.game.mode != CONTROL  # There the team has taken the point before it hides.
+        resting, running = _so_far(sweep), _so_far(self.race(sweep) if racing else sweep)
+        lairs = []
+        for shyness, stop in product(range(SHYNESS), stops):
+            risk = (resting[stop], running[min(stop + _PASSING, len(sweep))], running[-1])[shyness]
+            late = np.maximum(self.steps(self.home) - stop, 0) * racing
+            cost = self.steps(way[stop]) + late + risk * _STEALTH[shyness] // _ALL + self.doorway
+            middle = self.cheapest(cost + cost[self.huddles].sum(axis=1))[0]
+            lairs.append(self.cheapest(cost + 3 * self.steps(middle)))
+        return np.reshape(lairs, (SHYNESS, LAIRS, self.members))
+
+    def race(self, sweep: Array) -> Array:
+        """(steps, cells): how much of a sweep sees a unit that leaves home as it begins, runs to each cell and stays."""
+        at, risks = np.full_like(self.cells, self.home), np.zeros_like(sweep)
+        for step, seen in enumerate(sweep):
+            risks[step], at = seen[at], walk(self.rules, self.board, at, self.cells)
+        return risks
+
+    def trails(self, ends: Array) -> Array:
+        """(cells, 8): which of `ends` is nearest to where a runner in each direction comes into earshot."""
+        reach = self.rules.game.run_noise / np.hypot(DX[:8], DY[:8], dtype=float)
+        x, y = (
+            axis[:, None] + np.rint(step[:8] * reach).astype(np.int32) for axis, step in ((self.x, DX), (self.y, DY))
+        )
+        return ends[((x[..., None] - self.x[ends]) ** 2 + (y[..., None] - self.y[ends]) ** 2).argmin(axis=-1)]
 
     def sweep(self, start: Array, goal: Array) -> Array:
-        """(steps, cells): from how many places a team that runs by any shortest path has seen each cell so far."""
+        """(steps, cells): the percent of the runners on all shortest paths who see each cell, with the doors open."""
         rules, come = self.rules, self.steps(start)
-        lane = self.cells[(come + self.steps(goal) == come[goal]) & (come < NO_PATH)]
-        lane = lane[come[lane].argsort(kind="stable")]
+        lane = self.cells[(come + self.steps(goal) == come[goal]) & (come < come[goal]) & (come[goal] < NO_PATH)]
         facing = rules.path(self.board, lane, goal)[1]
         offset = rules.offset(self.x - self.x[lane, None], self.y - self.y[lane, None])
-        shut = ~np.bitwise_or.reduce(rules.cells.door_bit[self.board, lane])
-        clear = rules.clear_line(rules.place(self.board, lane[:, None]), offset, shut)
-        seen = np.cumsum(clear & (rules.packed.cone[offset] >> facing[:, None] & 1 > 0), axis=0)
-        return seen[np.diff(come[lane], append=NO_PATH) > 0] if len(lane) else np.zeros((1, len(self.cells)), int)
+        clear = rules.clear_line(rules.place(self.board, lane[:, None]), offset, np.uint32(0))
+        sees = clear & (rules.packed.cone[offset] >> facing[:, None] & 1 > 0)
+        ranks = [sees[come[lane] == step] for step in np.unique(come[lane])]
+        return np.array([rank.sum(axis=0) * _ALL // len(rank) for rank in ranks], np.int64).reshape(-1, len(self.cells))
+
+
+def _so_far(values: Array) -> Array:
+    """The sums of the first 0, 1, 2 and more rows."""
+    return np.pad(values, ((1, 0), (0, 0))).cumsum(axis=0)
 
 
 def _spaced(values: Array, count: int) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.gauntlet.fighter import fight
+from fogline.baselines.gauntlet.fighter import Style, fight
 from fogline.baselines.gauntlet.mover import move
 from fogline.baselines.gauntlet.orders import Orders, Value
 from fogline.baselines.gauntlet.view import View, choose
@@ -33,10 +33,11 @@ class Trick(ABC):
     """A policy that remembers nothing. A parameter is a number, or an int16 array with one for each world shown."""
 
     seed: int = 0
-    heavy: Value = parameter(1, 0, 1)  # Prefer the hardest attack to the quickest.
+    heavy: Value = parameter(1, 0, 2)  # Prefer the hardest attack to the quickest: never, at a back, or always.
+    thrift: Value = parameter(1, 0, 1)  # Don't spend mana on attacks that are weaker than the cheapest.
     focus: Value = parameter(1, 0, 1)  # Hit the weakest enemy in range, not the nearest.
-    parries: Value = parameter(0, 0, 1)  # Interrupt or block a wind-up.
-    drinks: Value = parameter(1, 0, 1)
+    parries: Value = parameter(1, 0, 1)  # Interrupt or block a wind-up.
+    mends: Value = parameter(0, 0, 1)  # Heal a wounded ally when there is nobody to hit.
     spin: Value = parameter(2, 0, 3)  # eighths of a turn a tick, while it stands and sees nobody
     lead: Value = parameter(6, 0, 24, 6)  # Leave for the centre this many ticks before the zone takes its place.
 
@@ -60,6 +61,6 @@ class Trick(ABC):
 
     def _decide(self, view: View) -> Array:
         orders = self.orders(view)
-        blows = fight(view, orders.fires, self.heavy, self.focus, self.parries, self.drinks)
+        blows = fight(view, orders.fires, Style(self.heavy, self.thrift, self.focus, self.parries, self.mends))
         actions = choose(blows != IDLE, blows, move(view, orders, self.spin, self.lead))
         return actions * (view.legal >> actions.astype(np.uint64) & np.uint64(1) > 0)

@@ -6,15 +6,15 @@ import numpy as np
 
 from fogline.baselines.gauntlet.fighter import armoury_of
 from fogline.baselines.gauntlet.orders import Orders, Value
-from fogline.baselines.gauntlet.places import LAIRS, NOOKS, STOPS
+from fogline.baselines.gauntlet.places import LAIRS, NOOKS, SHYNESS, STOPS
 from fogline.baselines.gauntlet.trick import Trick, parameter
 from fogline.baselines.gauntlet.view import View, choose, turned
 from fogline.envs.support.columns import Array
+from fogline.envs.tables.modes import CONTROL
 
-_FAR = 12  # a leash as long as anyone sees, and more
-_HUSH = 2  # the last steps to a lair, which are taken at a sneak
-_PURSUIT = 20  # ticks for which a noise is followed
-_BRAWL = 6  # ticks for which a fight goes on after the team's last cooldown
+_LEASH = 10  # how far an ambusher goes to join a fight
+_NEVER = 100  # ticks of silence, more than any pursuit
+_BRAWL = 3  # ticks for which a fight goes on after a unit's last cooldown
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ class Sentry(Trick):
     posts: Value = parameter(3, 2, 3)  # how many to hold, of those nearest to home
     first: Value = parameter(1, 0, 2)  # The dealing starts at this post, so it gets a spare unit first.
     nook: Value = parameter(0, 0, NOOKS - 1)  # on a post's middle, at its back, at its front, or under cover
-    leash: Value = parameter(0, 0, 2, 2)
+    leash: Value = parameter(0, 0, 4, 2)
 
     def orders(self, view: View) -> Orders:
         posts = np.minimum(self.posts, view.places.posts.shape[1])
@@ -94,35 +94,54 @@ class Runner(Trick):
 class Ambusher(Trick):
     """Lies silent behind a door or a corner on the enemy's way, lets it pass, and strikes from behind."""
 
-    depth: Value = parameter(4, 0, LAIRS - 1)  # from the centre, 0, to its own home or nearest objective
-    delay: Value = parameter(1, 1, 5, 2)  # Come out when the enemy's steps have not been heard for this many ticks.
-    creeps: Value = parameter(1, 0, 1)  # Follow them at a sneak.
-    trigger: Value = parameter(5, 3, 7, 2)  # Strike at a back that is this near.
-    patience: Value = parameter(50, 20, 80, 15)  # After this percent of the clock, go for the objective.
-    bait: Value = parameter(0, 0, 2)  # So many units go for the objective all along, if that leaves one to lurk.
+    depth: Value = parameter(2, 0, LAIRS - 1)  # from the centre toward its own side; in `control`, from the point
+    shyness: Value = parameter(2, 0, SHYNESS - 1)  # Stay unseen until the enemy is near, has passed, or for good.
+    delay: Value = parameter(2, 0, 3)  # Come out when the enemy has not been heard for this many ticks.
+    pursuit: Value = parameter(12, 6, 18, 6)  # Go back when it has not been heard for this many.
+    creeps: Value = parameter(1, 0, 1)  # Come out at a sneak.
+    trigger: Value = parameter(5, 3, 7, 2)  # Unless it is seen, hold fire until the enemy is this near.
+    leash: Value = parameter(9, 3, 9, 3)
+    patience: Value = parameter(60, 20, 100, 40)  # After this percent of the clock, stop hiding.
+    posts: Value = parameter(3, 2, 3)  # in `control`: how many points to take, of those nearest to home
+    bait: Value = parameter(0, 0, 2)  # So many units never hide, if that leaves one who does.
 
     def orders(self, view: View) -> Orders:
-        places = view.places
+        places, state = view.places, view.state
         lurks = ~view.past(self.patience) & (view.slot >= np.minimum(self.bait, view.members - 1))
-        lair = view.place(places.lairs, self.depth, view.slot)
         silence, direction = _last_noise(view)
-        follows = lurks & (silence >= self.delay) & (silence < _PURSUIT)
-        trail = view.place(places.trails, self.depth, direction)
-        goal = choose(follows, trail, choose(lurks, lair, view.objective))
+        if view.rules.game.mode == CONTROL:
+            # Units are dealt out to the points, and hide by theirs for as long as the team owns it.
+            haunts = np.minimum(self.posts, places.lairs.shape[1])
+            haunt, rank = (view.slot + 1) % haunts, view.slot // haunts
+            objective = trail = view.place(places.posts, haunt, 0, rank)
+            lurks = lurks & _owns(view, view.place(places.lookouts, haunt, 0))
+        else:
+            haunt, rank, objective = np.zeros_like(view.slot), view.slot, view.objective
+            trail = view.place(places.trails, view.cell, direction)
+        lair = view.place(places.lairs, haunt, self.shyness, self.depth, rank)
+        follows = lurks & (silence >= self.delay) & (silence < self.pursuit)
+        goal = choose(lurks, choose(follows, trail, lair), objective)
+        watches = choose(lurks, choose(follows, trail, view.place(places.lookouts, haunt, self.depth)), -1)
 
-        exposed = turned(view.state.enemies.exposed[..., 0]) > 0
-        sprung = (exposed & (view.distance <= self.trigger)) | _spotted(view) | _brawling(view)
-        quiet = ~sprung & lurks & np.where(follows, self.creeps > 0, view.steps(lair) <= _HUSH)
-        watches = choose(lurks & ~follows, view.place(places.lookouts, self.depth), -1)
-        return Orders(goal, _FAR * (sprung | exposed), fires=sprung | ~lurks, sneaks=quiet, watches=watches)
+        brawling = _brawling(view)
+        sprung = brawling | _spotted(view) | (view.clear & (view.distance <= self.trigger))
+        leash = choose(brawling, _LEASH, self.leash)
+        stalks = follows | (view.tracks & (view.distance <= leash))
+        quiet = lurks & stalks & ~sprung & (self.creeps > 0)
+        return Orders(goal, leash, fires=sprung | ~lurks, sneaks=quiet, watches=watches)
 
 
 def _last_noise(view: View) -> tuple[Array, Array]:
-    """Each (worlds,): the ticks since the team last heard an enemy, or `_PURSUIT` if it never has, and the direction."""
-    roster, team = view.state.roster, view.rules.units_of[view.state.team]
-    latest = (turned(roster.heard[:, team]).astype(np.int32) * 8 + turned(roster.heard_direction[:, team])).max(axis=0)
-    tick, direction = latest >> 3, latest & 7
-    return choose(tick > 0, view.tick - tick, _PURSUIT), direction
+    """The ticks since each unit last heard an enemy, or `_NEVER`, and the direction."""
+    roster, units = view.state.roster, view.state.units
+    tick, direction = turned(roster.heard[:, units]), turned(roster.heard_direction[:, units])
+    return choose(tick > 0, view.tick - tick, _NEVER), direction & 7
+
+
+def _owns(view: View, cell: Array) -> Array:
+    """Whether the team owns the point on each cell."""
+    points = view.state.points
+    return ((turned(points.cell)[:, None] == cell) & (turned(points.owner)[:, None] == view.state.team)).any(axis=0)
 
 
 def _spotted(view: View) -> Array:
@@ -133,10 +152,12 @@ def _spotted(view: View) -> Array:
 
 
 def _brawling(view: View) -> Array:
-    """(worlds,): whether a unit of the team is known to have been hurt just now, or to have used a skill lately."""
-    roster, team = view.state.roster, view.rules.units_of[view.state.team]
-    ready = turned(roster.ready[:, team]).max(axis=(0, 1))
-    return (ready > np.maximum(view.tick - _BRAWL, 0)) | turned(roster.hurt[:, team]).any(axis=0)
+    """Whether the unit, or an ally who is near, was hurt just now or has used a skill lately."""
+    state = view.state
+    fights = (turned(state.roster.ready).max(axis=0) > np.maximum(view.tick - _BRAWL, 0)) | (state.roster.hurt.T > 0)
+    ally, distance = turned(state.allies.unit), turned(state.allies.distance)
+    helps = fights[ally, np.arange(len(view.tick))] & (ally >= 0) & (distance <= _LEASH)
+    return fights[state.units] | helps.any(axis=0)
 
 
 TRICKS: dict[str, type[Trick]] = {
