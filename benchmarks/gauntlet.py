@@ -18,6 +18,7 @@ from fogline.baselines.gauntlet.mixture import Mixture
 from fogline.baselines.gauntlet.searched import FORMAT_VERSION
 from fogline.baselines.gauntlet.trick import Trick, parameters
 from fogline.baselines.gauntlet.tricks import TRICKS
+from fogline.envs.support.errors import unknown
 from fogline.envs.support.files import write_atomically
 from fogline.training.evaluation.result import game_scores
 from fogline.training.evaluation.schedule import arrangements
@@ -92,12 +93,12 @@ class Odds:
 
 
 def search(
-    scenario: str, maps: str, victims: tuple[str, ...], population: int, rounds: int, seed: int
+    scenario: str, maps: str, tricks: tuple[str, ...], victims: tuple[str, ...], population: int, rounds: int, seed: int
 ) -> dict[str, dict[str, int]]:
     """Trick -> its best parameters."""
     dice = np.random.default_rng([seed, *f"{scenario} {maps}".encode()])
-    arena = envs.Arena(scenario, len(TRICKS) * population, maps=maps, threads=1, autoreset=False)
-    odds = {name: Odds(kind) for name, kind in TRICKS.items()}
+    arena = envs.Arena(scenario, len(tricks) * population, maps=maps, threads=1, autoreset=False)
+    odds = {name: Odds(TRICKS[name]) for name in tricks}
     for _ in range(rounds):
         drawn = {name: each.draw(population, dice) for name, each in odds.items()}
         for name, fitness in zip(odds, play(arena, drawn, victims, dice), strict=True):
@@ -106,8 +107,8 @@ def search(
     finalists = {name: each.finalists(dice) for name, each in odds.items()}
     field = {name: {key: np.resize(row, population) for key, row in found.items()} for name, found in finalists.items()}
     fitness = np.mean([play(arena, field, victims, dice) for _ in range(FINAL_ROUNDS)], axis=0)
-    fitness = fitness.reshape(len(TRICKS), -1, FINALISTS).mean(axis=1)
-    best = ", ".join(f"{name} {value:.2f}" for name, value in zip(TRICKS, fitness.max(axis=1), strict=True))
+    fitness = fitness.reshape(len(tricks), -1, FINALISTS).mean(axis=1)
+    best = ", ".join(f"{name} {value:.2f}" for name, value in zip(tricks, fitness.max(axis=1), strict=True))
     print(f"{scenario} {maps}, fitness after {time.process_time():.0f} s of CPU time: {best}", flush=True)
     return {
         name: {key: int(row[winner]) for key, row in found.items()}
@@ -119,29 +120,46 @@ def main(
     out: Path,
     against: tuple[str, ...] = ("utility-v0", "goap-v0"),
     scenarios: tuple[str, ...] = tuple(POPULATION),
+    tricks: tuple[str, ...] = tuple(TRICKS),
     rounds: int = 5,
     breadth: float = 1.0,
     seed: int = 0,
 ) -> None:
-    """Search, and write the parameters as JSON. With the defaults it gives baselines/gauntlet/data/searched-v0.json.
+    """Search, and write the parameters as JSON. docs/gauntlet.md has the commands that gave the shipped file.
 
     Args:
-        out: The file to write, anew after each scenario.
+        out: The file, which is written after each scenario. If it exists, what is not searched again stays in it.
         against: The victims: names, checkpoints, training folders or module:factory.
         scenarios: Built-in ones.
+        tricks: Those to search.
         rounds: Of the cross-entropy method.
         breadth: Scales the number of candidates in a round.
         seed: Picks the candidates and their games, which are not those of any evaluation.
     """
     against = tuple(map(envs.policy_name, against))
     names = [envs.load_scenario(scenario).name for scenario in scenarios]
-    found: dict[str, dict[str, dict[str, dict[str, int]]]] = {}
-    terms = {"version": FORMAT_VERSION, "against": against, "rounds": rounds, "breadth": breadth, "seed": seed}
+    for trick in tricks:
+        if trick not in TRICKS:
+            raise unknown("trick", trick, TRICKS)
+    document = {"version": FORMAT_VERSION, "searches": [], "parameters": {}}
+    if out.exists():
+        document = json.loads(out.read_text(encoding="utf-8"))
+    terms = {
+        "against": against,
+        "scenarios": names,
+        "tricks": tricks,
+        "rounds": rounds,
+        "breadth": breadth,
+        "seed": seed,
+    }
+    document["searches"].append(terms)
     for name in names:
         population = FINALISTS * max(round(POPULATION[name] * breadth / FINALISTS), 1)
-        found[name] = {maps: search(name, maps, against, population, rounds, seed) for maps in ("fixed", "train")}
+        for maps in ("fixed", "train"):
+            found = search(name, maps, tricks, against, population, rounds, seed)
+            document["parameters"].setdefault(name, {}).setdefault(maps, {}).update(found)
         # A line for each trick.
-        text = json.dumps(terms | {"parameters": found}, indent=1).replace("\n     ", " ").replace("\n    }", " }")
+        text = json.dumps(document, indent=1).replace("\n     ", " ").replace("\n    }", " }")
         write_atomically(out, text + "\n")
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache, reduce
-from itertools import product
 
 import numpy as np
 
@@ -17,6 +16,8 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import whole_number
 
 _PURPOSE = 0x7A1C << 32  # sets these draws apart from those of `state.random`
+_DIE = 21  # bits, so that one draw makes three dice
+_FACES = np.uint64(2**_DIE - 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,14 +50,14 @@ class RandomTricks:
     def draw(self, keys: Array, scenario: str) -> Mixture:
         """The tricks of the games with these keys."""
         bits = rng.draws(rng.draws(keys, _PURPOSE, self.seed % 2**64), 0)
-        which, style, own = ((bits >> np.uint64(shift)).astype(np.uint16).astype(np.intp) for shift in (0, 16, 32))
+        which, style, own = ((bits >> np.uint64(_DIE * number) & _FACES).astype(np.intp) for number in range(3))
         tricks = tuple(kind(**_rolled(_settings(name, scenario), own)) for name, kind in TRICKS.items())
-        return Mixture(seed=self.seed, tricks=tricks, chosen=which * len(tricks) >> 16, **_rolled(_styles(), style))
+        return Mixture(seed=self.seed, tricks=tricks, chosen=which * len(tricks) >> _DIE, **_rolled(_styles(), style))
 
 
 def _rolled(table: dict[str, Array], die: Array) -> dict[str, Array]:
-    """The rows that 16-bit dice pick."""
-    rows = die * len(next(iter(table.values()))) >> 16
+    """The rows that dice pick."""
+    rows = die * len(next(iter(table.values()))) >> _DIE
     return {name: column.take(rows) for name, column in table.items()}
 
 
@@ -77,5 +78,7 @@ def _settings(trick: str, scenario: str) -> dict[str, Array]:
 
 
 def _combinations(ranges: dict[str, range], but: list[tuple[int, ...]]) -> dict[str, Array]:
-    rows = [row for row in product(*ranges.values()) if row not in but]
-    return dict(zip(ranges, np.array(rows, np.int16).T.copy(), strict=True))
+    rows = np.stack(np.meshgrid(*ranges.values(), indexing="ij"), axis=-1).reshape(-1, len(ranges)).astype(np.int16)
+    for row in but:
+        rows = rows[(rows != row).any(axis=1)]
+    return dict(zip(ranges, rows.T.copy(), strict=True))

@@ -153,7 +153,7 @@ class _Survey:
         return np.reshape(lairs, (SHYNESS, LAIRS, self.members))
 
     def race(self, sweep: Array) -> Array:
-        """(steps, cells): how much of a sweep sees a unit that leaves home as it begins, runs to each cell and stays."""
+        """(steps, cells): how much of a sweep sees a unit that runs from home to each cell, and stays there."""
         at, risks = np.full_like(self.cells, self.home), np.zeros_like(sweep)
         for step, seen in enumerate(sweep):
             risks[step], at = seen[at], walk(self.rules, self.board, at, self.cells)

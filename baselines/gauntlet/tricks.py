@@ -101,22 +101,23 @@ class Ambusher(Trick):
     creeps: Value = parameter(1, 0, 1)  # Come out at a sneak.
     trigger: Value = parameter(5, 3, 7, 2)  # Unless it is seen, hold fire until the enemy is this near.
     leash: Value = parameter(9, 3, 9, 3)
-    patience: Value = parameter(60, 20, 100, 40)  # After this percent of the clock, stop hiding.
+    patience: Value = parameter(70, 40, 100, 30)  # After this percent of the clock, stop hiding.
     posts: Value = parameter(3, 2, 3)  # in `control`: how many points to take, of those nearest to home
     bait: Value = parameter(0, 0, 2)  # So many units never hide, if that leaves one who does.
 
     def orders(self, view: View) -> Orders:
-        places, state = view.places, view.state
+        places = view.places
         lurks = ~view.past(self.patience) & (view.slot >= np.minimum(self.bait, view.members - 1))
         silence, direction = _last_noise(view)
         if view.rules.game.mode == CONTROL:
-            # Units are dealt out to the points, and hide by theirs for as long as the team owns it.
+            # Units are dealt out to the points, and hide by theirs while the team owns it. The rest stay on it.
             haunts = np.minimum(self.posts, places.lairs.shape[1])
             haunt, rank = (view.slot + 1) % haunts, view.slot // haunts
             objective = trail = view.place(places.posts, haunt, 0, rank)
-            lurks = lurks & _owns(view, view.place(places.lookouts, haunt, 0))
+            lurks = roams = lurks & _owns(view, view.place(places.lookouts, haunt, 0))
         else:
             haunt, rank, objective = np.zeros_like(view.slot), view.slot, view.objective
+            roams = True
             trail = view.place(places.trails, view.cell, direction)
         lair = view.place(places.lairs, haunt, self.shyness, self.depth, rank)
         follows = lurks & (silence >= self.delay) & (silence < self.pursuit)
@@ -125,7 +126,7 @@ class Ambusher(Trick):
 
         brawling = _brawling(view)
         sprung = brawling | _spotted(view) | (view.clear & (view.distance <= self.trigger))
-        leash = choose(brawling, _LEASH, self.leash)
+        leash = choose(brawling, _LEASH, self.leash) * roams
         stalks = follows | (view.tracks & (view.distance <= leash))
         quiet = lurks & stalks & ~sprung & (self.creeps > 0)
         return Orders(goal, leash, fires=sprung | ~lurks, sneaks=quiet, watches=watches)
@@ -153,11 +154,12 @@ def _spotted(view: View) -> Array:
 
 def _brawling(view: View) -> Array:
     """Whether the unit, or an ally who is near, was hurt just now or has used a skill lately."""
-    state = view.state
-    fights = (turned(state.roster.ready).max(axis=0) > np.maximum(view.tick - _BRAWL, 0)) | (state.roster.hurt.T > 0)
-    ally, distance = turned(state.allies.unit), turned(state.allies.distance)
-    helps = fights[ally, np.arange(len(view.tick))] & (ally >= 0) & (distance <= _LEASH)
-    return fights[state.units] | helps.any(axis=0)
+    state, team = view.state, view.rules.units_of[view.state.team]
+    ready, hurt = turned(state.roster.ready[:, team]).max(axis=0), turned(state.roster.hurt[:, team])
+    fights = (ready > np.maximum(view.tick - _BRAWL, 0)) | (hurt > 0)
+    ally, distance = turned(state.allies.unit) - team.start, turned(state.allies.distance)
+    helps = fights.take(ally * np.intp(len(view.tick)) + np.arange(len(view.tick)), mode="clip")
+    return fights[state.slots] | (helps & (ally >= 0) & (distance <= _LEASH)).any(axis=0)
 
 
 TRICKS: dict[str, type[Trick]] = {

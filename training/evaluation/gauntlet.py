@@ -15,7 +15,7 @@ from fogline.training.evaluation.progress import GameBar
 # A released set never changes. Each opponent suits itself to the scenario.
 OPPONENTS = {
     "gauntlet-v0": (
-        *("random-v0", "rush-v0", "utility-v0", "goap-v0", "phantom-v0"),
+        *("rush-v0", "utility-v0", "goap-v0", "phantom-v0"),
         *("camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"),
     ),
 }
