@@ -1,0 +1,125 @@
+"""The one way in which all tricks fight: drink when low, answer a wind-up, hit what is in range, or else heal."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fogline.baselines.common.ranking import argmax_first, argmin_first
+from fogline.baselines.gauntlet.orders import Value
+from fogline.baselines.gauntlet.view import View, choose, turned
+from fogline.envs.actions import CAST, IDLE, POTION, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.records import AT_ENEMY
+from fogline.envs.tables.rules import Rules
+
+_SKILLS = np.arange(SKILL_SLOTS)
+_TARGETS = np.arange(TARGET_SLOTS, dtype=np.int32)[:, None]
+_OUT_OF_RANGE = np.int32(1 << 16)  # more than any health
+_FIRST_TARGETS = sum(1 << skill * TARGET_SLOTS for skill in range(SKILL_SLOTS))  # in a mask with a bit per cast
+
+
+class Style(NamedTuple):
+    """The parameters of these names that every trick has."""
+
+    heavy: Value
+    thrift: Value
+    focus: Value
+    parries: Value
+    mends: Value
+
+
+class Armoury:
+    """Each kit's skills, sorted by what they are good for."""
+
+    def __init__(self, rules: Rules) -> None:
+        skills = rules.skills
+        hostile = skills.target == AT_ENEMY
+        attacks = hostile & (skills.damage > 0)
+        staple = np.lexsort((skills.cost, ~attacks))[:, :1]  # the cheapest attack, which the kit can keep up
+        self.reach = np.take_along_axis(skills.range, staple, axis=1)[:, 0]
+        self.attacks = _casts(attacks)
+        self.worthy = _casts(attacks & (skills.damage >= np.take_along_axis(skills.damage, staple, axis=1)))
+        self.quick = _best(attacks * (skills.damage + (staple == _SKILLS) * _OUT_OF_RANGE))
+        self.heavy = _best(attacks * skills.damage)
+        self.breaker = _best(hostile * (skills.interrupt + skills.stun > 0) * (skills.windup < 2))
+        self.shield = _best(~hostile * skills.block)
+        self.cure = _best(~hostile * skills.heal)
+        self.cures, self.most_healed = _casts(~hostile & (skills.heal > 0)), skills.heal.max(axis=1)
+
+
+def _casts(chosen: Array) -> Array:
+    """(kits,): the chosen skills, as a mask with a bit per cast."""
+    return (chosen * (2**TARGET_SLOTS - 1) << _SKILLS * TARGET_SLOTS).sum(axis=1).astype(np.int32)
+
+
+def _best(worth: Array) -> Array:
+    """(kits, masks): the worthiest cast among those of a mask at its first target, or idle if none is worth it."""
+    offered = (np.arange(_FIRST_TARGETS + 1)[:, None] >> _SKILLS * TARGET_SLOTS & 1) * worth[:, None]
+    return np.where(offered.any(axis=-1), CAST + offered.argmax(axis=-1) * TARGET_SLOTS, IDLE).astype(np.int16)
+
+
+armoury_of = lru_cache(maxsize=8)(Armoury)
+
+
+def fight(view: View, fires: Value, style: Style) -> Array:
+    """Each session's cast or potion, or idle where it has none to use."""
+    rules, actions = view.rules, np.zeros(view.cell.shape, np.int16)
+    casts = (view.legal >> np.uint64(CAST)).astype(np.int32)
+    wounds = rules.kits.health.take(view.kit) - turned(view.state.me.health)
+    # Most units see nobody, so the skills are looked up only for those who could use one.
+    if np.any(style.mends):
+        menders = _Casters(
+            view, casts, (casts & armoury_of(rules).cures.take(view.kit) > 0) & (style.mends > 0) & fires
+        )
+        actions.put(menders.rows, _mend(menders, wounds))
+    fighters = _Casters(view, casts, view.sees & fires & (casts > 0))
+    blows = _strike(fighters, style)
+    actions.put(fighters.rows, choose(blows != IDLE, blows, actions.take(fighters.rows)))
+    return choose(view.may(POTION) & (wounds >= rules.game.potion), POTION, actions)
+
+
+class _Casters:
+    """Some of a view's units. Arrays are (casters,), or (targets, casters)."""
+
+    def __init__(self, view: View, casts: Array, chosen: Array) -> None:
+        self.state, self.armoury, self.rows = view.state, armoury_of(view.rules), np.flatnonzero(chosen)
+        self.session, self.world = np.divmod(self.rows, len(view.tick))
+        self.kit, self.casts = view.kit.take(self.rows), casts.take(self.rows)
+
+    def setting(self, value: Value) -> Value:
+        return value.take(self.world) if np.ndim(value) else value
+
+    def by_target(self, field: Array) -> Array:
+        return turned(field[self.world, self.session])
+
+    def in_range(self, skills: Array) -> Array:
+        """Whether one of these skills can be cast at each target."""
+        return (self.casts & skills) >> _TARGETS & _FIRST_TARGETS > 0
+
+    def cast(self, table: Array, target: Array | int, skills: Array | int = -1) -> Array:
+        """The best of these skills by one of the armoury's tables, or idle."""
+        action = table.take(self.kit * table.shape[1] + ((self.casts & skills) >> target & _FIRST_TARGETS))
+        return action + target * (action != IDLE)
+
+
+def _strike(units: _Casters, style: Style) -> Array:
+    armoury, enemies = units.armoury, units.state.enemies
+    heavy, thrift, focus, parries = map(units.setting, (style.heavy, style.thrift, style.focus, style.parries))
+    skills = choose(thrift > 0, armoury.worthy.take(units.kit), armoury.attacks.take(units.kit))
+    _, target = argmin_first(choose(units.in_range(skills), units.by_target(enemies.health) * focus, _OUT_OF_RANGE))
+    hard = heavy + enemies.exposed[units.world, units.session, target] > 1
+    blow = choose(hard, units.cast(armoury.heavy, target, skills), units.cast(armoury.quick, target, skills))
+    if not np.any(parries):
+        return blow
+    breaks = units.cast(armoury.breaker, 0) * (enemies.windup[units.world, units.session, 0] > 1)
+    answer = choose(breaks != IDLE, breaks, units.cast(armoury.shield, 0) * units.by_target(enemies.threat).any(axis=0))
+    return choose((parries > 0) & (answer != IDLE), answer, blow)
+
+
+def _mend(units: _Casters, wounds: Array) -> Array:
+    """A heal for whoever needs it most, if none of it is wasted."""
+    armoury = units.armoury
+    needs = np.vstack([wounds.take(units.rows), units.by_target(units.state.allies.wounds)])
+    need, target = argmax_first(needs * units.in_range(armoury.cures.take(units.kit)))
+    return units.cast(armoury.cure, target) * (need >= armoury.most_healed.take(units.kit))
