@@ -93,8 +93,8 @@ def main() -> None:
     parser.add_argument("--opponents", nargs="+", default=["goap-v0", "tricks-v0"])
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--population", type=int, default=24)
-    parser.add_argument("--spread", type=float, default=0.25)
-    parser.add_argument("--rate", type=float, default=0.6)
+    parser.add_argument("--spread", type=float, default=0.4)
+    parser.add_argument("--rate", type=float, default=0.8)
     parser.add_argument("--seed", type=int, default=100)
     args = parser.parse_args()
 
@@ -105,6 +105,10 @@ def main() -> None:
         if re.search(args.pattern, ".".join(place)) and value > 0 and place[-1] not in FIXED
     }
     places, mean = list(tuned), np.log(list(tuned.values()))
+    # The order of the Actions' weights matters more than their size, so they are shaken less.
+    spread = args.spread * np.array(
+        [0.25 if place[-1] == "weight" else 0.6 if place[-1][0].isupper() else 1 for place in places]
+    )
     games = {name: int(count or 48) for name, _, count in (each.partition(":") for each in args.scenarios)}
     options = {"maps": "mixed", "autoreset": False, "threads": 1}
     arenas = {name: envs.Arena(name, count * args.population, **options) for name, count in games.items()}
@@ -114,7 +118,7 @@ def main() -> None:
     while (done := (time.monotonic() - start) / 60 / args.minutes) < 1:
         noise = rng.standard_normal((args.population // 2, len(mean)))
         noise, seed = np.concatenate([noise, -noise]), int(rng.integers(1 << 20, 1 << 40))
-        candidates = [candidate(args.family, changed(numbers, places, mean + args.spread * row), seed) for row in noise]
+        candidates = [candidate(args.family, changed(numbers, places, mean + spread * row), seed) for row in noise]
         if args.family == "goap":  # They plan alike, so they share the plans found.
             commander = commander or vars(candidates[0])["commander"]
             for policy in candidates:
@@ -128,7 +132,7 @@ def main() -> None:
             for number in np.unique(against):
                 scores[name][number] += 0.3 * (results[:, against == number, 1].mean() / 2 + 0.5 - scores[name][number])
         ranks = fitness.argsort().argsort() / (args.population - 1) - 0.5
-        mean += args.rate * (1 - 0.7 * done) * args.spread * (ranks @ noise) / np.abs(ranks).sum() * 2
+        mean += args.rate * (1 - 0.7 * done) * spread * (ranks @ noise) / np.abs(ranks).sum() * 2
         print(f"{done:4.0%}", *(f"{name} {np.round(each, 2)}" for name, each in scores.items()), flush=True)
         before = read()  # Another run may be tuning other numbers.
         numbers = changed(before, places, mean)

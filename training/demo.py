@@ -10,7 +10,7 @@ from fogline.envs.support.errors import InputError, whole_number
 from fogline.training import evaluate, train
 from fogline.training.runs.folder import CURVE, Run, TrainingError
 
-OPPONENTS = ("utility", "rush", "random")
+OPPONENTS = ("utility-v0", "rush", "random")
 
 
 @dataclass
@@ -33,9 +33,9 @@ def demo(args: Args) -> Run:
     print(f"\n{run.steps:,} agent-steps in {run.seconds:.0f} seconds. Scores over {args.games:,} unseen games:")
     for opponent in OPPONENTS:
         result = evaluate(run.path, opponent, scenario="duel", games=args.games, seed=args.seed, threads=1)
-        print(f"  against {opponent:<8} {result.score:.3f}  (95%: {result.low:.3f} to {result.high:.3f})", flush=True)
+        print(f"  against {opponent:<10} {result.score:.3f}  (95%: {result.low:.3f} to {result.high:.3f})", flush=True)
     match = run.path / "match.gif"
-    record(run.path, "utility", scenario="duel", seed=args.seed, explain=False).save(match)
+    record(run.path, OPPONENTS[0], scenario="duel", seed=args.seed, explain=False).save(match)
     print(f"\nLearning curve: {run.path / CURVE}\nA match (the agent is red): {match}")
     print(f"Next: fogline watch {run.path} goap --scenario duel --out match.html")
     return run

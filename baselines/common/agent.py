@@ -7,7 +7,7 @@ session with `perceive`.
 from collections import namedtuple
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -113,7 +113,7 @@ class Agent:
     able: bool  # alive, and neither stunned nor winding up
     reach: int  # the range of its main attack
     dice: int  # 24 random bits, fixed by the game, the tick and the session
-    others: Rows[Other]
+    others: Array  # the enemies, the allies, and a blank
     enemies: Rows[Other]
     allies: Rows[Other]
     marks: Array  # (cells,) scratch, which is left all 0
@@ -130,10 +130,10 @@ class Agent:
     heading: int  # the first of them
     near: bool  # within the objective's radius
     at_door: bool  # the next step toward it meets a closed door
-    progress: np.float32  # the share of the way that is already covered
+    progress: float  # the share of the way that is already covered
 
 
-Fields: Any = namedtuple("Fields", Agent.__annotations__)  # type: ignore[misc]
+Fields: Any = cast(Any, namedtuple)("Fields", Agent.__annotations__, module=__name__)
 
 
 def think(kernel: Callable[..., None], state: Window, seed: int, *arguments: Any) -> None:
@@ -186,7 +186,7 @@ def _records(table: Table[Array], needed: Any) -> Array:
 @lru_cache(maxsize=32)
 def _constants(rules: Rules, team: int) -> dict[str, Any]:
     tables, kits = rules._compiled._asdict(), kit_tables(rules)
-    fields = {name: kind(0) for name, kind in Agent.__annotations__.items() if kind in (int, bool, f32, np.uint64)}
+    fields = {name: kind(0) for name, kind in Agent.__annotations__.items() if kind in (int, bool, np.uint64)}
     placeholders = {"now": Situation, "me": Roster, "slots": Slots, "board": Boards, "frame": Frames, "order": Order}
     fields |= {name: np.zeros(1, table.dtype)[0] for name, table in placeholders.items()}
     fields |= {name: tables[name] for name in ("teams", "kits", "skills", "boards", "frames", "zone")}
@@ -206,6 +206,7 @@ def _constants(rules: Rules, team: int) -> dict[str, Any]:
         "team_size": int(rules.teams.size[team]),
         "first": int(rules.teams.first[team]),
         "row": -1,
+        "progress": f32(0),
         "roster": read_only(np.zeros(1, Roster.dtype)),
     }
 
@@ -267,9 +268,9 @@ def perceive(agent: Agent, slot: int) -> None:
         _place(agent, ally, slots.ally[present], slots.ally_distance[present], slots.ally_clear[present])
         present += 1
     for emptied in range(known, agent.known):
-        agent.enemies[at(emptied)] = agent.others[_BLANK]
+        agent.others[at(emptied)] = agent.others[_BLANK]
     for emptied in range(present, agent.present):
-        agent.allies[at(emptied)] = agent.others[_BLANK]
+        agent.others[at(ENEMY_SLOTS + emptied)] = agent.others[_BLANK]
     agent.known, agent.present, agent.threat = known, present, threat
     agent.in_sight = signed(agent.enemies[0].distance) if known and agent.enemies[0].age == 0 else FAR
 

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from fogline.baselines.common.agent import Order, think
-from fogline.baselines.common.components import blanks, unpack
-from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine, squad_sizes
+from fogline.baselines.goap.doctrine import Doctrine, squad_sizes
 from fogline.baselines.goap.playbook import DESTINATIONS, FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
 from fogline.baselines.goap.reconnaissance import reconnoitre
 from fogline.baselines.goap.reports import Campaign, Report
 from fogline.baselines.goap.routes import waypoints
 from fogline.baselines.goap.situation import Situation
-from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
+from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy
 from fogline.baselines.utility.routines import settings_of
@@ -58,21 +57,29 @@ class GoapPolicy(UtilityPolicy):
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
         """What `UtilityPolicy` tells, and each session's squad, its goal, and the steps of its plan still to take."""
         told = super()._explain(reasons, world)
-        squads, state = unpack(reasons.kept, "_squads", Squads), reasons.state
-        sizes = squad_sizes(state.rules.game.mode, int(state.rules.teams.size[state.team]), self.doctrine)
-        for each, squad in zip(told, np.repeat(np.arange(len(sizes)), sizes)[state.slots], strict=True):
-            goal = squads.goal[world, squad]
-            each["squad"], each["goal"] = int(squad), self.goals[goal].name if goal != NONE else "no plan"
-            each["plan"] = [self.strategies[step].name for step in steps_of(squads.plan[world, squad])]
-            each["plans_made"] = int(squads.plans_made[world, squad])
+        state = reasons.state
+        sizes, (squads, rows) = self._sizes(state), self._squads(state)
+        for each, number in zip(told, np.repeat(np.arange(len(sizes)), sizes)[state.slots], strict=True):
+            squad = squads.reshape(-1)[rows[number, world]]
+            each["squad"] = int(number)
+            each["goal"] = self.goals[squad["goal"]].name if squad["goal"] != NONE else "no plan"
+            each["plan"] = [self.strategies[step].name for step in steps_of(squad["plan"])]
+            each["plans_made"] = int(squad["plans_made"])
         return told
 
-    def _team_blanks(self) -> dict[str, Any]:
-        return blanks({"_squads": Squads}, (MOST_SQUADS,)) | {"_planned": np.int16(-1)}
+    def _sizes(self, state: TeamWorldState) -> tuple[int, ...]:
+        return squad_sizes(state.rules.game.mode, int(state.rules.teams.size[state.team]), self.doctrine)
 
-    def _orders(self, state: TeamWorldState, kept: Any) -> tuple[Array, Array, Array]:
-        situation = self._read(state)
-        step = self._plan(situation, kept)
+    def _squads(self, state: TeamWorldState) -> tuple[Array, Array]:
+        """The Squads of the whole arena, and the flat places (squads, worlds) of those that `state` shows."""
+        count, body = len(self._sizes(state)), state._knower("squads") - state.rules.knower(state.team)
+        squads = self._mind(state, "squads", Squad.dtype, count, shared=True)
+        return squads, (state.worlds * squads.shape[1] + body) * count + np.arange(count)[:, None]
+
+    def _orders(self, state: TeamWorldState) -> tuple[Array, Array, Array]:
+        squads, rows = self._squads(state)
+        situation = self._read(state, squads)
+        step = self._plan(situation, squads.reshape(-1), rows)
         cells = np.array(situation.leader, np.int64)
         for number in np.flatnonzero(np.bincount(step.ravel() + 1)[1:]):
             np.copyto(cells, self.strategies[number].destination(situation), where=step == number, casting="unsafe")
@@ -85,36 +92,29 @@ class GoapPolicy(UtilityPolicy):
         orders["cell"], orders["party"], orders["mark"] = cells.T, situation.party.T, situation.mark.T
         return orders, situation.squad_of[state.slots], self._weights
 
-    def _read(self, state: TeamWorldState) -> Situation:
-        rules = state.rules
-        sizes = squad_sizes(rules.game.mode, int(rules.teams.size[state.team]), self.doctrine)
+    def _read(self, state: TeamWorldState, squads: Array) -> Situation:
+        rules, sizes = state.rules, self._sizes(state)
         campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Only a raid's shipped Strategies go round the enemy, so elsewhere it is worked out only for a user's.
         options = waypoints(rules) if rules.game.mode == RAID or self._custom else waypoints(rules)[:, :0].copy()
-        think(reconnoitre, state, self.seed, _record_of(self.doctrine), ends, options, campaigns, reports)
+        think(reconnoitre, state, self.seed, _record_of(self.doctrine), ends, options, campaigns, squads, reports)
         return Situation(state, self.seed, self.doctrine, reports)
 
-    def _plan(self, situation: Situation, kept: SimpleNamespace) -> Array:
+    def _plan(self, situation: Situation, squads: Array, rows: Array) -> Array:
         """Each squad's Strategy, or NONE: (squads, worlds)."""
         shape = situation.shape
         facts = np.zeros(shape, np.int32)
         for bit, read in enumerate(self.facts.values()):
-            facts |= np.asarray(read(situation), bool) * np.int32(1 << bit)
+            if (true := read(situation)) is not False:
+                facts |= np.asarray(true, bool) * np.int32(1 << bit)
         priorities = np.empty((len(self.goals), *shape), np.float32)
         for row, goal in zip(priorities, self.goals, strict=True):
             row[:] = goal.priority(situation)
         priorities *= situation.strength > 0
-
-        stored = unpack(kept, "_squads", Squads, lambda values: values.T[: shape[0]])
-        squads = Squads({name: getattr(stored, name).flatten() for name in Squads.columns})
-        self.commander.update(squads, facts.ravel(), priorities.reshape(len(self.goals), -1))
-        # Sessions of one team may be asked for one after another: the squads move on only once a tick.
-        due = kept._planned != situation.tick
-        kept._planned = situation.tick
-        for name in Squads.columns:
-            np.copyto(getattr(stored, name), getattr(squads, name).reshape(shape), where=True if due.all() else due)
-        return (stored.plan & 255) - 1
+        due = np.where(situation.due, rows, NONE)
+        self.commander.update(squads, due.ravel(), facts.ravel(), priorities.reshape(len(self.goals), -1))
+        return (squads["plan"][rows] & 255) - 1
 
 
 @lru_cache(maxsize=64)

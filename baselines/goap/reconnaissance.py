@@ -6,27 +6,34 @@ from fogline.baselines.common.agent import NO_CELL, Agent, next_world
 from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
 from fogline.baselines.common.roster import foe, foes, freshest, living_foes, member, rivals
 from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
-from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
+from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.marking import mark
 from fogline.baselines.goap.postings import post
 from fogline.baselines.goap.reports import Report, enemies_near, is_known, serves, within
 from fogline.baselines.goap.routes import way_round
+from fogline.baselines.goap.squads import disband
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
 from fogline.baselines.utility.timing import PARTY_BITS
+from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Rows
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
 _ABSENT = 8000  # added to the way of a member that does not count
 
 
-def reconnoitre(fields: Any, doctrines: Array, ends: Array, waypoints: Array, campaigns: Array, reports: Array) -> None:
+def reconnoitre(
+    fields: Any, doctrines: Array, ends: Array, waypoints: Array, campaigns: Array, plans: Array, reports: Array
+) -> None:
     """`reports` start as zeros. A squad's members are the slots between two `ends`. `waypoints` may be none."""
     agent, doctrine = boxed(fields), doctrines[0]
     while next_world(agent):
         campaign, squads = campaigns[agent.world, agent.body], reports[agent.row]
         if not resumed(campaign.search, agent):
-            for number in range(MOST_SQUADS):
+            campaign.planned = NEVER
+            for number in range(len(squads)):
                 campaign.point[number] = campaign.via[number] = NO_CELL
+                disband(plans[agent.world, agent.body, number])
+        squads[0].due, campaign.planned = campaign.planned != agent.tick, agent.tick
         for number in range(len(squads)):
             squads[number].first, squads[number].end = ends[number], ends[number + 1]
             _muster(agent, doctrine, squads[number])

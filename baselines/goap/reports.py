@@ -40,12 +40,14 @@ class Report(Table[T]):
     trail = Column()  # where the enemy is, or is best looked for
     rivals = Column()  # how many other teams still stand
     lair = Column()  # where to lie in wait: out of the way while rivals may fight each other, and else in the middle
+    due = Column(np.bool_)  # Sessions may be asked for one after another, but the squads move on only once a tick.
 
 
 class Campaign(Table[T]):
     search = Column(Search.dtype)
     point = via = Column(np.int16, MOST_SQUADS)  # each squad's control point, and the waypoint of its way round
     posted = Column()  # the tick at which they last chose points jointly
+    planned = Column()  # and at which they last planned
 
 
 @inline

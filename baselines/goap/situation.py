@@ -12,7 +12,7 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import ELIMINATION
 
-_OF_THE_TEAM = {"enemy_known", "trail", "rivals", "lair"}
+_OF_THE_TEAM = {"enemy_known", "trail", "rivals", "lair", "due"}
 
 
 class Situation:

@@ -4,29 +4,38 @@ It knows nothing of the game. Facts arrive as bits and priorities as numbers; pl
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.compiled import ZERO, inline, run
 from fogline.baselines.goap.planner import Conditions, Operator, Pattern, Planner
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, Column, Rows, T, Table, read_only
 from fogline.envs.support.errors import InputError
 
 NONE = -1
 MOST_FACTS, MOST_STEPS, LONGEST_PLAN = 20, 127, 8
 # A plan is an int64, a step a byte and the first lowest, each stored plus one. So 0 is the empty plan.
-_UNSEARCHED, _UNREACHABLE = -2, -1
+_UNSEARCHED, _NO_PLAN = 0, -1  # in the table of known plans
 
 
-class Squads(Component):
-    """What each squad remembers."""
+class Squad(Table[T]):
+    """What a squad remembers."""
 
-    goal = column(np.int8, NONE)
-    plan = column(np.int64)  # the steps still to take
-    elapsed = column()  # ticks spent on the first of them
-    shelved = column(np.int8, NONE)  # a goal whose step timed out
-    shelf = column()  # ticks until it may be taken up again
-    plans_made = column(np.int32)
+    plan = Column(np.int64)  # the steps still to take
+    plans_made = Column(np.int32)
+    goal = Column()
+    elapsed = Column()  # ticks spent on the first step
+    shelved = shelf = Column()  # a goal whose step timed out, and the ticks until it may be taken up again
+
+
+class _Step(Table[T]):
+    needs_care = needs = gives_care = gives = timeout = Column(np.int32)
+
+
+@inline
+def disband(squad: Squad) -> None:
+    squad.plan, squad.plans_made, squad.goal, squad.elapsed, squad.shelved, squad.shelf = 0, 0, NONE, 0, NONE, 0
 
 
 def steps_of(plan: int) -> list[int]:
@@ -52,59 +61,63 @@ class Commander:
         self.planner, self.margin = Planner(facts, steps), np.float32(margin)
         self.goals = [self.planner.pattern(goal) for goal in goals]
         # Entry 0 stands for no step: it needs nothing, and is never done.
-        self._needs = np.array([Pattern(0, 0), *self.planner.needs], np.int32).T.copy()
-        self._gives = np.array([Pattern(0, 1), *self.planner.gives], np.int32).T.copy()
-        self._timeouts = np.array([0, *(getattr(step, "timeout", 0) or 0 for step in steps)], np.int16)
-        self._plans = np.full((len(goals), 1 << len(facts)), _UNSEARCHED, np.int64)
+        needs_care, needs = np.transpose([Pattern(0, 0), *self.planner.needs])
+        gives_care, gives = np.transpose([Pattern(0, 1), *self.planner.gives])
+        timeout = [0, *(getattr(step, "timeout", 0) or 0 for step in steps)]
+        self._steps = _Step.fill(
+            len(timeout), needs_care=needs_care, needs=needs, gives_care=gives_care, gives=gives, timeout=timeout
+        )
+        self._plans = np.zeros((len(goals), 1 << len(facts)), np.int64)
 
-    def update(self, squads: Squads, facts: Array, priorities: Array) -> Array:
-        """One tick. Takes `facts` (squads,) and `priorities` (goals, squads); returns each squad's step, or NONE."""
-        step = self._advance(squads, facts)
-        timeout = self._timeouts.take(step)
-        late = ((squads.elapsed >= timeout) & (timeout > 0)).nonzero()[0]
-        squads.shelf -= squads.shelf > 0
-        squads.shelved[late], squads.shelf[late] = squads.goal[late], timeout[late]
-        failed = facts & self._needs[0].take(step) != self._needs[1].take(step)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _plans=np.array(state["_plans"]))  # Unpickled arrays may be read-only.
 
-        best, urge = np.full(len(facts), NONE, np.int8), np.zeros(len(facts), np.float32)
-        current, shelved = urge.copy(), (squads.shelved + 1) * (squads.shelf > 0) - 1
-        for number, priority in enumerate(priorities):
-            if priority.any():
+    def update(self, squads: Array, rows: Array, facts: Array, priorities: Array) -> None:
+        """One tick of `squads[rows]`, where a row is not NONE. Takes `facts` (rows,) and `priorities` (goals, rows)."""
+        rows, steps = np.array(rows, np.intp), read_only(self._steps)
+        facts, priorities = np.array(facts, np.int32), np.array(priorities, np.float32, order="C")
+        while True:
+            run(_command, [(steps, self._plans, self.margin, squads, rows, facts, priorities)])
+            waiting = np.flatnonzero(rows != NONE)
+            if not len(waiting):
+                return
+            for goal, wanted in enumerate(priorities[:, waiting] > 0):
+                for state in np.unique(facts[waiting[wanted]]).tolist():
+                    plan = self.planner.plan(state, self.goals[goal])
+                    # Of a longer plan it keeps the start, and plans again from there.
+                    packed = bytes(step + 1 for step in plan.steps[:LONGEST_PLAN]) if plan else b""
+                    self._plans[goal, state] = int.from_bytes(packed, "little") or _NO_PLAN
+
+
+def _command(steps: Any, plans: Array, margin: float, squads: Array, rows: Array, facts: Array, urges: Array) -> None:
+    """Strikes out each of the `rows` that it could update. The others need plans that nobody has searched for yet."""
+    for entry in range(len(rows)):
+        ready = rows[entry] != NONE
+        for goal in range(len(urges)):
+            ready &= not urges[goal, entry] > 0 or plans[goal, facts[entry]] != _UNSEARCHED
+        if ready:
+            squad, rows[entry] = squads[rows[entry]], NONE
+            void = _advance(steps, squad, facts[entry])
+            best, urge, current = NONE, ZERO, ZERO
+            for goal in range(len(urges)):
                 # An unreachable goal, like one that holds already, is passed over for the next.
-                priority = priority * ((self._plans_for(number, facts, priority > 0) > 0) & (shelved != number))
-                best += (number - best) * (priority > urge)
-                np.maximum(urge, priority, out=urge)
-                current += priority * (squads.goal == number)
+                if urges[goal, entry] and plans[goal, facts[entry]] > 0 and not (squad.shelf and squad.shelved == goal):
+                    current = urges[goal, entry] if goal == squad.goal else current
+                    if urges[goal, entry] > urge:
+                        best, urge = goal, urges[goal, entry]
+            if void or not current or urge > current + margin:
+                squad.goal, squad.plan, squad.elapsed = best, 0 if best == NONE else plans[best, facts[entry]], 0
+                squad.plans_made += best != NONE
+            squad.elapsed += 1
 
-        void = failed | (step == 0) | (current == 0)
-        rows = (void | (urge > current + self.margin)).nonzero()[0]
-        goal = best[rows]
-        plan = self._plans[goal, facts[rows]] * (goal != NONE)
-        squads.goal[rows], squads.plan[rows], squads.elapsed[rows] = goal, plan, 0
-        squads.plans_made[rows] += goal != NONE
-        squads.elapsed += 1
-        return (squads.plan & 255) - 1
 
-    def _advance(self, squads: Squads, facts: Array) -> Array:
-        """Drop the steps whose effects hold. Returns the first step left, plus one."""
-        step = squads.plan & 255
-        rows = (facts & self._gives[0].take(step) == self._gives[1].take(step)).nonzero()[0]
-        while len(rows):
-            squads.plan[rows] >>= 8
-            squads.elapsed[rows] = 0
-            step[rows] = left = squads.plan[rows] & 255
-            rows = rows[facts[rows] & self._gives[0].take(left) == self._gives[1].take(left)]
-        return step
-
-    def _plans_for(self, goal: int, facts: Array, wanted: Array) -> Array:
-        known = self._plans[goal]
-        plans = known.take(facts)
-        new = (plans == _UNSEARCHED) & wanted
-        if not new.any():
-            return plans
-        for state in np.unique(facts[new]).tolist():
-            plan = self.planner.plan(state, self.goals[goal])
-            # Of a longer plan it keeps the start, and plans again from there.
-            steps = bytes(step + 1 for step in plan.steps[:LONGEST_PLAN]) if plan else None
-            known[state] = _UNREACHABLE if steps is None else int.from_bytes(steps, "little")
-        return known.take(facts)
+@inline
+def _advance(steps: Rows[_Step], squad: Squad, facts: int) -> bool:
+    """Drop the steps whose effects hold, and shelve a goal that is late. Returns whether the plan is void."""
+    while facts & steps[squad.plan & 255].gives_care == steps[squad.plan & 255].gives:
+        squad.plan, squad.elapsed = squad.plan >> 8, 0
+    step = steps[squad.plan & 255]
+    squad.shelf -= squad.shelf > 0
+    if 0 < step.timeout <= squad.elapsed:
+        squad.shelved, squad.shelf = squad.goal, step.timeout
+    return squad.plan == 0 or facts & step.needs_care != step.needs

@@ -64,7 +64,7 @@ def _choose_all(standings: Any, scores: Array, active: Array, runtime: Array) ->
 def check_finite(names: Sequence[str], scores: Scores) -> None:
     """Refuse a table (actions, agents) from which nothing can be picked."""
     if not np.isfinite(scores.max(axis=0)).all():
-        broken = names[np.isfinite(scores).all(axis=1).argmin()]
+        broken = names[int(np.isfinite(scores).all(axis=1).argmin())]
         raise InputError(f"the Action {broken} gave a score that is not a finite number")
 
 

@@ -90,7 +90,7 @@ class UtilityPolicy(CompiledBot):
         self.seed, self.handicap = whole_number("seed", seed, 0), handicap or Handicap()
         self.orchestrator = Orchestrator(actions, ties, hysteresis)
         self._plugins = Plugins(actions)
-        self.memory, self.minds = Memory(self._team_blanks(), **self._plugins.blanks), {}
+        self.memory, self.minds = Memory(**self._plugins.blanks), {}
 
     def explain(self, world: int) -> list[dict[str, Any]]:
         """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
@@ -101,8 +101,7 @@ class UtilityPolicy(CompiledBot):
 
     def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
         plugins, count = self._plugins, len(self.orchestrator.systems)
-        kept = self.memory.load(state) if self.memory._blank else None
-        orders, order_of, weightings = self._orders(state, kept)
+        orders, order_of, weightings = self._orders(state)
         own_weights, table, _ = _program(self.orchestrator, state.rules)
         weights = np.concatenate([own_weights, weightings * self._emphasis(state.rules)], dtype=np.float32)
         minds, notes = self._mind(state, "mind", Mind.dtype), self._mind(state, "notes", np.int16, count, NOTES)
@@ -115,17 +114,16 @@ class UtilityPolicy(CompiledBot):
             given = conduct, table, standings, weights, read_only(orders), order_of, minds, notes
             think(deliberate, state, self.seed, *given, scores, made, actions)
 
-        if kept is not None and plugins.systems:
+        if plugins.systems:
             run(SCORING)
-            senses = Senses(state, self.seed)
+            senses, kept = Senses(state, self.seed), self.memory.load(state)
             data = plugins.score(senses, kept, orders[:, order_of], minds[state.worlds[:, None], state.slots], scores)
             run(ACTING)
             plugins.execute(senses, kept, data, made, actions)
+            self.memory.store(state, kept)
         else:
             run(SCORING | ACTING)
-        if kept is not None:
-            self.memory.store(state, kept)
-        return actions, SimpleNamespace(scores=scores, made=made, kept=kept, state=state)
+        return actions, SimpleNamespace(scores=scores, made=made, state=state)
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
         names = self.orchestrator.names
@@ -138,11 +136,7 @@ class UtilityPolicy(CompiledBot):
             for made, scores in zip(reasons.made[world], reasons.scores[world], strict=True)
         ]
 
-    def _team_blanks(self) -> dict[str, Any]:
-        """What NumPy code remembers per world."""
-        return {}
-
-    def _orders(self, state: TeamWorldState, kept: Any) -> tuple[Array, Array, Array]:
+    def _orders(self, state: TeamWorldState) -> tuple[Array, Array, Array]:
         """Orders (worlds, any), which of them each session has, and the sets of weights (any, actions) they name."""
         orders = np.zeros(state.shape, Order.dtype)
         think(own_orders, state, self.seed, self._mind(state, "search", Search.dtype, shared=True), orders)

@@ -83,7 +83,8 @@ def settings_of(source: Any, kind: type, tables: dict[str, Array]) -> Array:
 @cache
 def _layout(kind: Any) -> np.dtype[Any]:
     def dtype(annotation: Any) -> Any:
-        return _layout(annotation) if is_dataclass(annotation) else Response.dtype if annotation == Curve else float
+        nested: bool = is_dataclass(annotation)
+        return _layout(annotation) if nested else Response.dtype if annotation == Curve else float
 
     settings = [(field.name, dtype(field.type)) for field in fields(kind) if field.name not in _ORCHESTRATED]
     tables = [(name, np.float32, shape) for name, shape in getattr(kind, "_TABLES", {}).items()]
@@ -94,7 +95,7 @@ def _fill(record: Array, source: Any, tables: dict[str, Array]) -> None:
     for name in (record.dtype.names or ())[1:]:
         value, kind = tables[name] if name in tables else getattr(source, name), record.dtype[name]
         if kind == Response.dtype:
-            record[name] = response(value)
+            record[name] = response(getattr(source, name))
             finite = np.isfinite(record[name]["table"]).all()
         elif kind.names:
             _fill(record[name], value, {})

@@ -102,6 +102,6 @@ def sway(agent: Agent, whim: float, draw: int) -> float:
 
 
 @inline
-def rounded(worth: Any) -> float:
+def rounded(worth: float) -> Any:
     """Without its last four bits, so that near ties go to the first choice."""
     return np.int32(f32(worth).view(np.int32) & ~15).view(np.float32)

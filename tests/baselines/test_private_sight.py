@@ -8,7 +8,6 @@ from fogline import envs
 from fogline.baselines.common import agent
 from fogline.baselines.phantom import ActionOracle, MatchSource, OracleRecorder, Phantom, ReplaySource, StateMonitor
 from fogline.baselines.utility import Senses
-from fogline.envs.policies.memory import Memory
 from fogline.training import evaluate
 
 BOTS = ("rush", "utility", "utility:easy", "goap", "phantom", "oracle")
@@ -93,7 +92,6 @@ def test_a_session_acts_as_it_would_on_its_own_events_alone(bot, name):
 def test_a_memory_that_allies_share_is_caught(bot, name, monkeypatch):
     apart = agent.fields_of
     monkeypatch.setattr(agent, "fields_of", lambda *given: [each._replace(body=0) for each in apart(*given)])
-    monkeypatch.setattr(Memory, "_world_rows", staticmethod(lambda state: (state._worlds, 0)))
     assert not acts_as_if_alone(bot, name)
 
 

@@ -6,7 +6,7 @@ from staging import Fight
 
 from fogline.baselines.goap import STRATEGIES, Doctrine, GoapPolicy, Strategy
 from fogline.baselines.goap.doctrine import squad_sizes
-from fogline.baselines.goap.squads import NONE, Commander, Squads, steps_of
+from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
@@ -21,11 +21,14 @@ GOALS = [{"inside": True}, {"rested": True}, {"flying": True}]
 
 class Drill:
     def __init__(self):
-        self.commander, self.squads = Commander(FACTS, GOALS, STEPS), Squads.blank(1)
+        self.commander, self.squads = Commander(FACTS, GOALS, STEPS), np.zeros(1, Squad.dtype).view(np.recarray)
+        self.squads.goal = NONE
 
     def tick(self, *true, priorities=(0.5, 0.3, 0)):
         facts = np.array([self.commander.planner.state(true)])
-        self.commander.update(self.squads, facts, np.array(priorities, np.float32)[:, None])
+        self.commander.update(
+            np.asarray(self.squads).view(Squad.dtype), [0], facts, np.array(priorities, np.float32)[:, None]
+        )
         return [STEPS[step].name for step in steps_of(self.squads.plan[0])]
 
 

@@ -20,13 +20,19 @@ def test_curve_values(curve, given, expected):
     assert curve(given).tolist() == pytest.approx(expected, abs=1e-6)
 
 
+quest, wait = (getattr(curve, "py_func", curve) for curve in (quest, wait))  # Compiled, Python cannot call them.
+
+
 def test_quest_climbs_sharply_and_drops_to_zero_near_the_objective():
-    assert quest([-1, 0, 0.5, 0.9, 2], near=False).tolist() == pytest.approx([0, 0, 0.0625, 0.6561, 1])
+    climb = [quest(progress, False) for progress in (-1.0, 0.0, 0.5, 0.9, 2.0)]
+    assert climb == pytest.approx([0, 0, 0.0625, 0.6561, 1])
     assert quest(0.99, near=True) == 0
 
 
 def test_wait_is_one_only_when_achieved_and_near():
-    assert wait([1, 1, 0, 0], [1, 0, 1, 0]).tolist() == pytest.approx([1, 0.001, 0.001, 0.001])
+    assert [wait(achieved, near) for achieved in (True, False) for near in (True, False)] == pytest.approx(
+        [1, 0.001, 0.001, 0.001]
+    )
 
 
 def test_bare_wait_beats_bare_quest_until_progress_is_018():
