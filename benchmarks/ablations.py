@@ -17,7 +17,7 @@ class Args:
     variants: tuple[str, ...] = tuple(VARIANTS)
     """Lifting the fog lifts it for the opponent too."""
     scenario: str = "skirmish"
-    opponent: str = "utility"
+    opponent: str = "utility-v0"
     steps: int = 10_000_000
     games: int = 2000
     seed: int = 0

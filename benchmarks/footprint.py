@@ -46,8 +46,9 @@ def growth_over_a_million_steps() -> int:
     return late - early
 
 
-def seconds_to_first_step(cold: bool) -> float:
-    """From starting the interpreter to the end of its first step."""
+def seconds_to_first_step(cold: bool, bots: tuple[str, ...] = ()) -> float:
+    """From starting the interpreter to the end of its first step, and of the first thought of each of `bots`."""
+    thoughts = "".join(f"envs.make_policy({bot!r}).act(arena.teams[0].world_state)\n" for bot in bots)
     with tempfile.TemporaryDirectory() as empty:
         began = time.time()
-        return float(_python(_FIRST_STEP + _CLOCK, **({"NUMBA_CACHE_DIR": empty} if cold else {}))) - began
+        return float(_python(_FIRST_STEP + thoughts + _CLOCK, **({"NUMBA_CACHE_DIR": empty} if cold else {}))) - began

@@ -1,4 +1,4 @@
-"""The world step of this checkout against that of another revision, alternated in one run."""
+"""The world step and a Gymnasium environment of this checkout against those of another revision, alternated in one run."""
 
 import os
 import statistics
@@ -34,15 +34,30 @@ for _ in sys.stdin:
         arena.step(actions)
     print(len(play) * arena.num_worlds / (time.perf_counter() - began), flush=True)
 """
+_GYMNASIUM = """
+import sys, time, gymnasium, numpy as np
+
+env = gymnasium.make(f"fogline.envs:fogline/{sys.argv[1].capitalize()}-v0")
+env.reset(seed=0)
+env.step(0)
+print(flush=True)
+for _ in sys.stdin:
+    env.reset(seed=0)
+    began = time.perf_counter()
+    for action in np.random.default_rng(0).integers(env.action_space.n, size=400):
+        if any(env.step(action)[2:4]):
+            env.reset()
+    print(400 / (time.perf_counter() - began), flush=True)
+"""
 
 
 @contextmanager
-def stepper(tree: Path, scenario: str, worlds: int) -> Iterator[Any]:
-    """A function that plays `rush` against itself once with that tree's code, and returns world-steps per second."""
+def stepper(tree: Path, worker: str, scenario: str, worlds: int) -> Iterator[Any]:
+    """A function that runs a `worker` once on that tree's code, and returns world-steps per second."""
     with tempfile.TemporaryDirectory() as site:
         Path(site, "fogline").symlink_to(tree)
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        command = [sys.executable, "-c", _WORKER, scenario, str(worlds)]
+        command = [sys.executable, "-c", worker, scenario, str(worlds)]
         with subprocess.Popen(command, cwd=site, env=os.environ | {"PYTHONPATH": site}, **pipes) as process:
 
             def run() -> float:
@@ -65,11 +80,12 @@ def main(revision: str, /, scenario: str = "control", worlds: tuple[int, ...] = 
         other.mkdir(parents=True)
         archive = subprocess.run(["git", "archive", revision], cwd=ROOT, check=True, capture_output=True).stdout
         subprocess.run(["tar", "-x"], cwd=other, input=archive, check=True)
-    for count in worlds:
-        with stepper(ROOT, scenario, count) as ours, stepper(other, scenario, count) as theirs:
+    cases = [*((f"{count:,} worlds", _WORKER, count) for count in worlds), ("one Gymnasium environment", _GYMNASIUM, 1)]
+    for name, worker, count in cases:
+        with stepper(ROOT, worker, scenario, count) as ours, stepper(other, worker, scenario, count) as theirs:
             ratios = [ours() / theirs() if pair % 2 else 1 / (theirs() / ours()) for pair in range(pairs)]
         low, middle, high = statistics.quantiles(ratios)
-        print(f"{count:,} worlds: {middle:.3f} times as fast as {revision} (quartiles {low:.3f} to {high:.3f})")
+        print(f"{name}: {middle:.3f} times as fast as {revision} (quartiles {low:.3f} to {high:.3f})")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from fogline.training.speed import Speed, record_play, stepper
 HERE = Path(__file__).parent
 REPEATS = 5
 USUAL, LARGE = 1024, 10_240
-BOTS, BOT_WORLDS = ("utility", "goap", "phantom"), 4096
+BOTS, BOT_WORLDS = ("utility-v0", "utility-v1", "goap-v0", "goap-v1", "phantom-v0", "phantom-v1"), 4096
 Runs = dict[int, Callable[[], float]]  # by batch size; each call measures once
 Sweep = dict[int, Speed]
 
@@ -177,6 +177,9 @@ def main(peers: Path, plot: Path = HERE.parent / "docs/images/throughput.png") -
     print(f"KB gained over a million steps: {footprint.growth_over_a_million_steps() / 1000:.0f}")
     warm = statistics.median(footprint.seconds_to_first_step(cold=False) for _ in range(REPEATS))
     print(f"seconds to the first step: {warm:.2f} warm, {footprint.seconds_to_first_step(cold=True):.0f} cold")
+    every = ("rush", "utility-v0", "goap-v0", "utility", "goap", "phantom")
+    warm, cold = (footprint.seconds_to_first_step(cold, every) for cold in (False, True))
+    print(f"and to the first thought of every scripted policy: {warm:.2f} warm, {cold:.0f} cold")
 
     shares = phases.shares()
     print("\n| phase | `numba` | `numpy` |\n|---|---|---|")
