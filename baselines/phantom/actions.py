@@ -1,15 +1,15 @@
 """A phantom's Actions: intents that say where they are available, and resolve into the game's actions."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
 from fogline.baselines.common.navigation import stride
 from fogline.baselines.phantom.oracle_file import clean_key
-from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task
-from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, SKILL_SLOTS, SNEAK
+from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task, either
+from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, SNEAK
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import bearing
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.rules import Rules
 
@@ -78,24 +78,27 @@ class Run(_Move):
     key, longest = "run", 12
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        # Coming in from behind the Location leaves the phantom with the player's facing, and saves it a turn.
+        goal = self._approach(around, task) if task.miming.any() else task.cell
+        action = around.step(either(task.placed, goal, around.quarry[0]))
+        return either(task.placed & (task.way == 0) & (around.facing != task.facing), FACE + task.facing, action)
+
+    @staticmethod
+    def _approach(around: Surroundings, task: Task) -> Array:
+        """Coming in from behind the Location leaves the phantom with the player's facing, and saves it a turn."""
         rules = around.rules
         exits = rules.cells.exits.take(rules.place(around.board, task.cell))
         behind = task.cell - stride(rules, task.facing) * (exits >> (task.facing ^ 4) & 1)
         way = around.way(behind)
-        goal = np.where(task.miming & (way > 0) & (way < task.way), behind, task.cell)
-        action = around.step(np.where(task.placed, goal, around.quarry[0]))
-        return np.where(task.placed & (task.way == 0) & (around.facing != task.facing), FACE + task.facing, action)
+        return either(task.miming & (way > 0) & (way < task.way), behind, task.cell)
 
 
 class Sneak(_Move):
     key, longest = "sneak", 6
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        action = around.step(np.where(task.placed, task.cell, around.quarry[0]), SNEAK)
-        return np.where(
-            task.placed & (task.exact | ~task.miming) & (around.facing != task.facing), FACE + task.facing, action
-        )
+        action = around.step(either(task.placed, task.cell, around.quarry[0]), SNEAK)
+        turning = task.placed & (task.exact | ~task.miming) & (around.facing != task.facing)
+        return either(turning, FACE + task.facing, action)
 
 
 class Face(Action):
@@ -105,21 +108,13 @@ class Face(Action):
 
     def available(self, around: Surroundings) -> Array:
         on_guard = around.enemy_in_sight & around.quarry[1]
-        return self.available_placed(around) & (on_guard | (self._toward(around) != around.facing))
+        return self.available_placed(around) & (on_guard | (around.alarm != around.facing))
 
     def available_placed(self, around: Surroundings) -> Array:
         return ~around.can_attack & ~around.at_work
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        return FACE + np.where(task.placed, task.facing, self._toward(around))
-
-    @staticmethod
-    def _toward(around: Surroundings) -> Array:
-        enemies, noise, each = around.state.enemies, around.state.noise, around.each
-        heard = (each(noise.fresh) > 0) & ~around.enemy_in_sight
-        dx = np.where(heard, each(noise.x), each(enemies.dx[..., 0]))
-        dy = np.where(heard, each(noise.y), each(enemies.dy[..., 0]))
-        return np.where(dx | dy, bearing(dx, dy), around.facing)
+        return FACE + either(task.placed, task.facing, around.alarm)
 
 
 class Interact(Action):
@@ -132,18 +127,18 @@ class Interact(Action):
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         cell, found = self._target(around)
-        on_the_spot = np.where(around.allows(INTERACT), INTERACT, UNAVAILABLE)
-        action = np.where(task.miming & task.placed, on_the_spot, np.where(found, around.step(cell), UNAVAILABLE))
+        on_the_spot = either(around.allows(INTERACT), np.int16(INTERACT), np.int16(UNAVAILABLE))
+        action = either(task.miming & task.placed, on_the_spot, either(found, around.step(cell), UNAVAILABLE))
         # Work goes on while it loops, but a door is not swung to and fro.
-        return np.where(around.at_work, INTERACT, np.where(task.done, IDLE, action))
+        return either(around.at_work, INTERACT, either(task.done, IDLE, action))
 
     def finished(self, around: Surroundings, task: Task) -> Array:
         return (task.attempts > 0) & (around.last_action == INTERACT) & (task.miming | ~around.at_work)
 
     def _target(self, around: Surroundings) -> tuple[Array, Array]:
         state, rules, each = around.state, around.rules, around.each
-        cell = around.cell + rules.cell(each(state.door.dx), each(state.door.dy))
-        found = (each(state.door.closed) > 0) & (around.way(cell) <= self.radius)
+        cell = around.cell + rules.cell(around.seen["door.dx"], around.seen["door.dy"])
+        found = (around.seen["door.closed"] > 0) & (around.way(cell) <= self.radius)
         if rules.scenario.mode == "raid":
             near = each(state.objectives.path[..., 0]) <= rules.game.radius + self.radius
             site = near & each(state.work < rules.game.work)
@@ -160,7 +155,7 @@ class Potion(Action):
         return around.allows(POTION) & (around.wounds >= around.rules.game.potion // 2)
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        return np.where(around.allows(POTION), POTION, UNAVAILABLE)
+        return either(around.allows(POTION), np.int16(POTION), np.int16(UNAVAILABLE))
 
 
 class Cast(Action):
@@ -171,20 +166,25 @@ class Cast(Action):
 
     def __init__(self, skill: str, rules: Rules) -> None:
         self.key = clean_key(f"cast:{skill}")
-        self._slot = np.array([kit.index(skill) if skill in kit else SKILL_SLOTS for kit in rules.skill_names])
+        self._holders = [(kit, skills.index(skill)) for kit, skills in enumerate(rules.skill_names) if skill in skills]
 
     def available(self, around: Surroundings) -> Array:
-        return self._of(around, around.casts[1])
+        return self._of(around, around.casts[1], False)
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        return self._of(around, around.casts[0])
+        return self._of(around, around.casts[0], UNAVAILABLE)
 
     def imminent(self, around: Surroundings, task: Task) -> Array:
-        timers = [around.each(getattr(around.state.me, f"cooldown_{slot}")) for slot in range(SKILL_SLOTS)]
-        return self._of(around, np.array([*timers, np.zeros_like(timers[0])])) > 0
+        slots = {slot for _, slot in self._holders}
+        return self._of(around, {s: around.each(getattr(around.state.me, f"cooldown_{s}")) > 0 for s in slots}, False)
 
-    def _of(self, around: Surroundings, by_slot: Array) -> Array:
-        return by_slot.take((self._slot * around.count).take(around.kit) + np.arange(around.count))
+    def _of(self, around: Surroundings, by_slot: Any, lacking: int) -> Array:
+        """Each phantom's entry under the slot in which its kit has the skill."""
+        found: Any = lacking
+        for kit, slot in self._holders:
+            entries, holds = by_slot[slot], around.kit == kit
+            found = found | (holds & entries) if entries.dtype == bool else either(holds, entries, found)
+        return found
 
 
 class Repertoire:
@@ -195,6 +195,7 @@ class Repertoire:
         stock = [Idle(), Run(), Sneak(), Face(), Interact(), Potion(), *(Cast(skill, rules) for skill in skills)]
         by_key = {clean_key(action.key): action for action in (*stock, *own)}
         self.keys, self.actions = list(by_key), list(by_key.values())
+        self._places = np.arange(len(self.keys)).astype(np.uint8)
         self.looping, self.travels, self.turns, self.radius, self.longest = (
             np.array([getattr(action, trait) for action in self.actions])
             for trait in ("looping", "travels", "turns", "radius", "longest")
@@ -202,17 +203,20 @@ class Repertoire:
 
     def availability(self, around: Surroundings) -> Array:
         """What it offers, (2, actions, n) bool: the Actions that are available without a Location, and with one."""
-        tables = np.array([[action.available(around) for action in self.actions]] * 2, bool)
-        for row, action in zip(tables[1], self.actions, strict=True):
+        tables = np.empty((2, len(self.actions), around.count), bool)
+        for place, action in enumerate(self.actions):
+            tables[:, place] = action.available(around)
             if type(action).available_placed is not Action.available_placed:
-                row[:] = action.available_placed(around)
+                tables[1, place] = action.available_placed(around)
         return tables
 
     def ask(self, method: str, around: Surroundings, task: Task, whom: Array, otherwise: Array) -> Array:
         """For the agents of the mask `whom`, the answer of each one's own Action. It is written into `otherwise`."""
         rows = np.flatnonzero(whom)
-        actions = task.action[rows]
-        for place in np.flatnonzero(np.bincount(actions)):
-            mine = rows[actions == place]
-            otherwise[mine] = getattr(self.actions[place], method)(around, task)[mine]
+        actions = task.action.take(rows).astype(np.uint8)
+        order = actions.argsort(kind="stable")
+        rows, starts = rows.take(order), np.searchsorted(actions.take(order), self._places).tolist()
+        for action, start, end in zip(self.actions, starts, [*starts[1:], len(rows)], strict=True):
+            if start < end:
+                otherwise[rows[start:end]] = getattr(action, method)(around, task)[rows[start:end]]
         return otherwise

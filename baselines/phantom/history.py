@@ -15,6 +15,8 @@ from fogline.envs.support.errors import InputError, whole_number
 _FILE = ArchiveFormat("file of histories", "fogline-histories", version=1)
 CAPACITY = 20_000
 MAX_HISTORIES = 1024
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+_CROWDED = -1  # a bucket that several numbers share
 
 
 class TripleIndex:
@@ -22,26 +24,26 @@ class TripleIndex:
 
     def __init__(self, triples: Array) -> None:
         first, second, third = triples.astype(np.int64, copy=False).T
-        self._firsts, first_at = np.unique(first, return_inverse=True)
-        self._pairs, self.pair_of_row = np.unique(first_at << STATE_BITS | second, return_inverse=True)
+        firsts, first_at = np.unique(first, return_inverse=True)
+        pairs, self.pair_of_row = np.unique(first_at << STATE_BITS | second, return_inverse=True)
         entries, self._counts = np.unique(self.pair_of_row << STATE_BITS | third, return_counts=True)
-        self.seconds, self.thirds = ((each & (1 << STATE_BITS) - 1).astype(np.int32) for each in (self._pairs, entries))
-        self._first_starts = np.searchsorted(self._pairs >> STATE_BITS, np.arange(len(self._firsts) + 1))
-        self._pair_starts = np.searchsorted(entries >> STATE_BITS, np.arange(len(self._pairs) + 1))
+        self.seconds, self.thirds = ((each & (1 << STATE_BITS) - 1).astype(np.int32) for each in (pairs, entries))
+        self._first_starts = np.searchsorted(pairs >> STATE_BITS, np.arange(len(firsts) + 1))
+        self._pair_starts = np.searchsorted(entries >> STATE_BITS, np.arange(len(pairs) + 1))
+        self._firsts, self._pairs = _Finder(firsts), _Finder(pairs)
 
     def pair(self, first: Array, second: Array) -> Array:
         """The number of each asker's two States as a pair, or -1 if nothing followed them."""
-        first_at = _find(self._firsts, first)
-        return _find(self._pairs, np.where(first_at < 0, -1, first_at << STATE_BITS | second))
+        return self._pairs.find(self._firsts.find(first) << STATE_BITS | second)  # An unknown first stays negative.
 
     def after(self, pair: Array) -> tuple[Array, Array, Array]:
         """For every State that followed each asker's pair: the asker, that State, and how often it did."""
         asker, entry = _spread(self._pair_starts, pair)
-        return asker, self.thirds[entry], self._counts[entry]
+        return asker, self.thirds.take(entry), self._counts.take(entry)
 
     def under(self, first: Array) -> tuple[Array, Array]:
         """For every pair that begins with each asker's State: the asker, and the pair's number."""
-        return _spread(self._first_starts, _find(self._firsts, first))
+        return _spread(self._first_starts, self._firsts.find(first))
 
 
 class StateHistory:
@@ -144,10 +146,27 @@ class Histories(Mapping[Owner, StateHistory]):
         return len(self._histories)
 
 
-def _find(table: Array, wanted: Array) -> Array:
-    """The place of each wanted value in a sorted table, or -1."""
-    at = np.searchsorted(table, wanted)
-    return np.where(table.take(at, mode="clip") == wanted, at, -1) if len(table) else at - 1
+class _Finder:
+    """Finds numbers in a sorted table. A hash answers most askers at once, since a binary search for each is slow."""
+
+    def __init__(self, table: Array) -> None:
+        self._table, self._bits = table, len(table).bit_length() + 2
+        buckets, places = self._bucket(table), np.arange(len(table), dtype=np.int32)
+        self._places = np.zeros(1 << self._bits, np.int32)
+        self._places[buckets] = places
+        self._places[buckets[self._places[buckets] != places]] = _CROWDED
+
+    def find(self, wanted: Array) -> Array:
+        """The place of each wanted number, or -1."""
+        if not len(self._table):
+            return np.full(len(wanted), -1)
+        at = self._places.take(self._bucket(wanted)).astype(np.int64)
+        crowded = np.flatnonzero(at == _CROWDED)
+        at[crowded] = np.searchsorted(self._table, wanted.take(crowded))
+        return (at + 1) * (self._table.take(at, mode="clip") == wanted) - 1
+
+    def _bucket(self, numbers: Array) -> Array:
+        return (numbers.astype(np.uint64) * _SCATTER >> np.uint64(64 - self._bits)).view(np.int64)
 
 
 def _spread(starts: Array, lists: Array) -> tuple[Array, Array]:
@@ -155,4 +174,4 @@ def _spread(starts: Array, lists: Array) -> tuple[Array, Array]:
     begin = starts[lists]
     length = (starts[lists + 1] - begin) * (lists >= 0)
     asker = np.repeat(np.arange(len(lists)), length)
-    return asker, np.arange(len(asker)) + (begin - length.cumsum() + length)[asker]
+    return asker, np.arange(len(asker)) + (begin - length.cumsum() + length).take(asker)

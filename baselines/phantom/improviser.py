@@ -8,14 +8,14 @@ from fogline.baselines.phantom.actions import Repertoire
 from fogline.baselines.phantom.oracle import OracleTable, pick
 from fogline.baselines.phantom.recall import Recall, Verdict
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, action_of, location_of, state_code
-from fogline.baselines.phantom.surroundings import Mind, Surroundings
+from fogline.baselines.phantom.surroundings import Mind, Surroundings, either
 from fogline.envs.actions import INTERACT
 from fogline.envs.support.columns import Array
 
 SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move")
 QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE = range(1, 7)
 _DETOUR = 3  # steps by which a remembered move may end farther from the quarry than the phantom is now
-_SWERVES = np.array([sum(1 << (heading + turn) % 8 for turn in (-1, 0, 1)) for heading in range(9)])
+_SWERVES = np.array([sum(1 << (heading + turn) % 8 for turn in (-1, 0, 1)) for heading in range(9)], np.int16)
 
 
 class Improviser:
@@ -48,7 +48,7 @@ class Improviser:
             if source == HISTORY:
                 return self._recall.after(shelf, first, second, judge, draws)
             return self._recall.under(shelf, second, judge, draws)
-        available = np.ascontiguousarray(offers[0].take(rows, axis=1).T)
+        available = offers[0].take(rows, axis=1).T
         if source == ORACLE and self._oracle is not None:
             action = self._oracle.choose(action_of(first), action_of(second), available, draws)
         else:
@@ -58,16 +58,28 @@ class Improviser:
 
     def _judge(self, around: Surroundings, rows: Array, offers: Array, asker: Array, states: Array) -> Verdict:
         """Whether each remembered State is available nearby, and how far its Location is."""
-        agent, action, location = rows[asker], action_of(states), location_of(states)
-        cell, way = around.cell_at(location, agent)
+        agent, action, location = rows.take(asker), action_of(states).astype(np.intp), location_of(states)
+        placed = location != NO_LOCATION
+        available = offers.take((action + placed * offers.shape[1]) * around.count + agent)
+        ways = np.zeros(len(states), np.int16)
+        # Each test is put only to the States that passed the one before.
+        left = np.flatnonzero(available & placed)
+        agent, action = agent.take(left), action.take(left)
+        cell, way = around.cell_at(location.take(left), agent)
         near = (way <= self.repertoire.radius.take(action)) & ((way == 0) | around.safe(cell, agent))
-        # The player's errand in another game may be no errand here: a move must lead on, more or less.
-        path, board, here, quarry = around.rules.path, around.board[agent], around.cell[agent], around.quarry[0][agent]
-        onward = path(board, cell, quarry)[0] <= path(board, here, quarry)[0] + _DETOUR
-        # And it must be possible to set out: the last step straight, any other with a swerve, or through a door.
-        heading = path(board, here, cell)[1]
-        steps = around.free_steps[agent] & np.where(way > 1, _SWERVES.take(heading), 1 << heading)
-        open_way = (steps != 0) | ~around.may_step[agent] | around.allows(INTERACT)[agent]
-        near &= ~self.repertoire.travels.take(action) | (onward & open_way & (way > 0))
-        entry, placed = action * around.count + agent, location != NO_LOCATION
-        return np.where(placed, offers[1].take(entry) & near, offers[0].take(entry)), way * placed
+        moves = np.flatnonzero(near & self.repertoire.travels.take(action))
+        near[moves] = _leads_on(around, agent.take(moves), cell.take(moves))
+        available[left], ways[left] = near, way
+        return available, ways
+
+
+def _leads_on(around: Surroundings, agent: Array, cell: Array) -> Array:
+    """Whether a remembered move to each cell is one that the agent could make now."""
+    path, board = around.rules.path, around.board.take(agent)
+    # The player's errand in another game may be no errand here: a move must lead on, more or less.
+    onward = path(board, cell, around.quarry[0].take(agent))[0] <= around.to_quarry.take(agent) + _DETOUR
+    # And it must be possible to set out: the last step straight, any other with a swerve, or through a door.
+    way, heading = path(board, around.cell.take(agent), cell)
+    steps = around.free_steps.take(agent) & either(way > 1, _SWERVES.take(heading), 1 << heading)
+    open_way = (steps != 0) | (~around.may_step | around.allows(INTERACT)).take(agent)
+    return onward & open_way & (way > 0)

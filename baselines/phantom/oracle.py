@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -119,7 +120,9 @@ class OracleTable:
         """As ActionOracle.choose for n agents: indices (n,), `available` (n, keys), draws in [0, 1). -1 is none."""
         if self._revision != self._oracle._revision:
             self._compile()
-        return pick(_heaviest(self._ranks[first, second] * available), draws)
+        keys = len(self._index)
+        ranks = self._ranks.reshape(-1, keys).T.take(first * keys + second, axis=1)
+        return pick(_heaviest((ranks * available.T).T), draws)  # with the agents adjacent, for long loops
 
     def _compile(self) -> None:
         weights = np.zeros(self._ranks.shape)
@@ -140,7 +143,9 @@ def _heaviest(weights: np.ndarray) -> np.ndarray:
 
 def pick(allowed: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """For each row of `allowed` (n, k), a true column, evenly by `draws` (n,) in [0, 1); -1 where there is none."""
-    running = allowed.cumsum(axis=1, dtype=np.int16)
-    total = running[:, -1]
-    wanted = (draws * total).astype(np.int16)
-    return np.where(total > 0, (running > wanted[:, None]).argmax(axis=1), -1)
+    running = allowed.T.astype(np.int32, order="C")
+    for before, row in pairwise(running):  # `cumsum` would take one agent at a time.
+        row += before
+    total = running[-1]
+    wanted = (draws * total.astype(draws.dtype)).astype(np.int32)
+    return np.where(total > 0, (running <= wanted).sum(axis=0, dtype=np.int16), -1)

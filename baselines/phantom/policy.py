@@ -16,7 +16,7 @@ from fogline.baselines.phantom.oracle import ActionOracle, OracleTable
 from fogline.baselines.phantom.recall import Recall
 from fogline.baselines.phantom.sources import stored_label
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, action_of, decode, location_of, state_code
-from fogline.baselines.phantom.surroundings import UNAVAILABLE, Mind, Surroundings, Task
+from fogline.baselines.phantom.surroundings import UNAVAILABLE, Mind, Surroundings, Task, either
 from fogline.envs.actions import FACE, IDLE, NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
@@ -81,17 +81,17 @@ class Phantom(Bot):
         free = np.flatnonzero((mind.state == NO_STATE) & around.able)
         for skips_left in range(_SKIPS, -1, -1):
             self._choose(around, mind, free, improviser, offers)
-            actions, performing, stuck = self._resolve(around, mind, repertoire)
+            task = _task(around, mind, repertoire)
+            actions, performing, stuck = self._resolve(around, mind, repertoire, task)
             # Once a fight has gone another way than the player's, waiting for each State would be standing still.
             stuck &= (mind.source == QUEUE) & around.enemy_in_sight
             if stuck.any():
-                task = _task(around, mind, repertoire)
                 mind.astray |= stuck & ~repertoire.ask("imminent", around, task, stuck, stuck.copy())
             free = np.flatnonzero(stuck & mind.astray)
             if not (len(free) and skips_left):
                 break
             mind.state[free] = NO_STATE
-        self._keep_count(around, mind, repertoire, performing)
+        self._keep_count(around, mind, task, performing)
         pack(kept, "mind", mind, lambda values: values.reshape(state.shape))
         self.memory.store(state, kept)
         reasons = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
@@ -121,7 +121,7 @@ class Phantom(Bot):
     @staticmethod
     def _live_and_die(around: Surroundings, mind: Mind) -> None:
         """Death clears the mind, and a life opens as a history's does: as if after idling twice on the spot."""
-        alive = around.each(around.state.me.alive) > 0
+        alive = around.seen["me.alive"] > 0
         dead, born = np.flatnonzero(~alive), np.flatnonzero(alive & (np.minimum(mind.first, mind.second) == NO_STATE))
         mind.state[dead] = mind.second[dead] = NO_STATE
         mind.source[dead] = 0
@@ -142,13 +142,15 @@ class Phantom(Bot):
         mind.done |= repertoire.ask("finished", around, task, busy & ~mind.done, np.zeros(around.count, bool))
         mind.done |= ~task.journey & (mind.attempts >= repertoire.longest.take(task.action))
 
-        entry = task.action * around.count + np.arange(around.count)
-        passed = ~miming & ~np.where(task.placed, offers[1].take(entry), offers[0].take(entry))
+        entry = task.action * around.count + around.everyone
+        passed = ~miming & ~offers.take(entry + task.placed * offers[0].size)
         over = mind.done
         if feed is not None:
             over = over & ~(miming & repertoire.looping.take(task.action) & feed.ongoing & ~feed.pending)
             passed |= ~miming & feed.pending
-        patience = np.where(miming, self.patience, min(self.patience, 2))  # Its own ideas it drops sooner.
+        patience = either(
+            miming, np.int16(self.patience), np.int16(min(self.patience, 2))
+        )  # Its own ideas it drops sooner.
         hopeless = (mind.stalled >= patience) | (task.placed & (task.way >= NO_PATH))
         mind.astray = (mind.astray | (busy & miming & hopeless)) & around.enemy_in_sight
         rows = np.flatnonzero(busy & (over | passed | hopeless))
@@ -183,20 +185,19 @@ class Phantom(Bot):
             mind.state[fidgeting] = state_code(around.location[fidgeting] & ~7 | turned, improviser.face)
 
     @staticmethod
-    def _resolve(around: Surroundings, mind: Mind, repertoire: Repertoire) -> tuple[Array, Array, Array]:
+    def _resolve(around: Surroundings, mind: Mind, repertoire: Repertoire, task: Task) -> tuple[Array, Array, Array]:
         """Path to the State's Location, turn as the player did, then let the Action resolve itself.
 
         Returns the game actions, who is performing the Action itself, and who can get no further now.
         """
-        task = _task(around, mind, repertoire)
         busy = (mind.state != NO_STATE) & around.able
         approaching = busy & task.placed & ~task.journey & (mind.attempts == 0)
         walking = approaching & (task.way > 0)
         turning = approaching & task.exact & ~repertoire.turns.take(task.action) & (around.facing != task.facing)
         acting = busy & ~walking & ~turning
-        actions = np.where(turning, FACE + task.facing, IDLE).astype(np.int64)
+        actions = either(turning, FACE + task.facing, IDLE).astype(np.int64)
         if walking.any():
-            actions = np.where(walking, around.step(task.cell), actions)
+            actions = either(walking, around.step(task.cell), actions)
         actions = repertoire.ask("resolve", around, task, acting, actions)
         possible = (actions > UNAVAILABLE) & (actions < NUM_ACTIONS) & (around.legal >> (actions & 63) & 1 == 1)
         blocked = task.placed & (task.way > 0) & ((actions == IDLE) | (mind.stalled > 1)) & around.may_step
@@ -206,8 +207,7 @@ class Phantom(Bot):
         return actions * possible, acting & possible, busy & (~possible | blocked)
 
     @staticmethod
-    def _keep_count(around: Surroundings, mind: Mind, repertoire: Repertoire, performing: Array) -> None:
-        task = _task(around, mind, repertoire)
+    def _keep_count(around: Surroundings, mind: Mind, task: Task, performing: Array) -> None:
         busy = (mind.state != NO_STATE) & around.able & around.may_step
         mind.attempts += performing
         nearer = (task.way < mind.nearest) & (mind.nearest < NO_PATH)
@@ -217,7 +217,7 @@ class Phantom(Bot):
 
 
 def _task(around: Surroundings, mind: Mind, repertoire: Repertoire) -> Task:
-    state = np.where(mind.state == NO_STATE, state_code(np.array(NO_LOCATION, np.int32), 0), mind.state)
+    state = either(mind.state == NO_STATE, state_code(np.array(NO_LOCATION, np.int32), 0), mind.state)
     location, action, miming = location_of(state), action_of(state), mind.source == QUEUE
     placed, (cell, way) = location != NO_LOCATION, around.cell_at(location)
     journey, exact = placed & repertoire.travels.take(action), miming & ~mind.astray

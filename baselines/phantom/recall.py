@@ -44,9 +44,10 @@ class Recall:
     def under(self, shelf: Array, last: Array, judge: Judge, draws: Array) -> Array:
         """The nearest available State among the keys under each asker's last one, at random among equals."""
         asker, pair = self._index.under(shelf << STATE_BITS | last)
-        states = self._index.seconds[pair]
+        states = self._index.seconds.take(pair)
         available, way = judge(asker, states)
-        asker, states, way = asker[available], states[available], way[available]
+        kept = np.flatnonzero(available)
+        asker, states, way = asker.take(kept), states.take(kept), way.take(kept)
         nearest = np.full(len(shelf), np.iinfo(way.dtype).max, way.dtype)
         np.minimum.at(nearest, asker, way)
         return _draw(asker, states, way == nearest[asker], draws)

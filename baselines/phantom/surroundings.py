@@ -1,24 +1,41 @@
 """What lies around each phantom this tick, as its Actions ask about it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from fogline.baselines.common.components import Component, column
 from fogline.baselines.common.kits import kit_tables
-from fogline.baselines.common.navigation import at_work, door_ahead, point_to_win, swerve
+from fogline.baselines.common.navigation import at_work, door_ahead, swerve
+from fogline.baselines.phantom.glance import glance
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, location_code, location_parts
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
+from fogline.envs.support.geometry import bearing
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import CONTROL, ELIMINATION
 
 UNAVAILABLE = -1  # in place of a game action
-_WORST = np.int32(1 << 24)
+_WORST = np.int32(1 << 26)
+_SLOTS = np.arange(TARGET_SLOTS, dtype=np.int32)[:, None]
 _TRAIL = 6  # ticks for which an enemy out of sight is still worth following
+
+
+def either(which: Array, chosen: Any, otherwise: Any) -> Array:
+    """`np.where` for whole numbers. It has no branch to mispredict, which makes it several times quicker."""
+    return otherwise + (chosen - otherwise) * which
+
+
+@lru_cache(maxsize=8)
+def _cells(side: int) -> Array:
+    """The cell of each Location code up to NO_LOCATION, or -1 if it is off a map of that side."""
+    codes = np.arange(NO_LOCATION + 1, dtype=np.int32)
+    x, y, _ = location_parts(codes)
+    return np.where((np.maximum(x, y) < side) & (codes < NO_LOCATION), y * side + x, -1).astype(np.int32)
 
 
 class Surroundings:
@@ -27,19 +44,23 @@ class Surroundings:
     def __init__(self, state: TeamWorldState, seed: int) -> None:
         self.state, self.rules, self._seed = state, state.rules, seed
         self.count = state.shape[0] * state.shape[1]
-        self.cell, self.facing, self.kit = (self.each(a) for a in (state.me.cell, state.me.facing, state.me.kit))
+        self.seen = seen = glance(state)
+        self.cell, self.facing, self.kit = seen["me.cell"], seen["me.facing"], seen["me.kit"]
         self.board, self.legal = self.each(state.board), self.each(state.legal).view(np.int64)
-        self.location = location_code(self.each(state.me.x), self.each(state.me.y), self.facing)
+        self.location = location_code(seen["me.x"], seen["me.y"], self.facing)
         self.able = self.allows(FACE)  # alive, and neither stunned nor winding up
-        self.free_steps = (self.legal >> RUN & 255).astype(np.int16)  # a bit for each direction that the mask allows
-        self.may_step = self.each(state.me.lag) == 0  # not in the middle of a slow step
+        self.free_steps = (self.legal >> RUN).astype(np.int16) & 255  # a bit for each direction that the mask allows
+        self.may_step = seen["me.lag"] == 0  # not in the middle of a slow step
         self.last_action = self.each(state.last_actions)  # the game action executed last tick
-        self.enemy_in_sight = self.each(state.enemies.visible[..., 0]) > 0
-        self.can_attack = self.legal >> CAST & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
+        self.enemy_in_sight = seen["enemies.visible"] > 0
+        self._aims = (self.legal >> CAST).astype(np.uint16)  # a bit for each cast that the mask allows
+        self.can_attack = self._aims & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
         self.at_work = self.each(at_work(state))  # on a raid's site, with work left to do
-        self.wounds = self.rules.kits.health.take(self.kit) - self.each(state.me.health)
+        self.wounds = self.rules.kits.health.take(self.kit) - seen["me.health"]
+        self.everyone = np.arange(self.count)
         self._hand = (self.draw(0) < 0.5).astype(np.int16)  # which way it swerves
-        self._closed, self._zone = self.each(state.closed), self.each(state.zone)
+        self._closed = self.each(state.closed)
+        self._home = self.rules.place(self.board, self.cell)
 
     def each(self, array: Array) -> Array:
         """One of the state's (worlds,) or (worlds, sessions) arrays, as (n,)."""
@@ -63,15 +84,15 @@ class Surroundings:
         action = swerve(self._hand, heading, self.free_steps).astype(np.int16)
         action *= (way > 1) | (action == RUN + heading)  # Nothing is gained by circling a cell that is taken.
         action += (action != IDLE) * np.int16(gait - RUN)
-        shut = door_ahead(self.rules, self.rules.place(self.board, self.cell), heading, self._closed)
-        return np.where(shut & (way > 0), INTERACT, action)
+        shut = door_ahead(self.rules, self._home, heading, self._closed)
+        return either(shut & (way > 0), np.int16(INTERACT), action)
 
     def cell_at(self, location: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """The cells of Location codes, for the agents `rows`, and the ways there: NO_PATH if off the map."""
-        x, y, _ = location_parts(location)
-        on_map = (np.maximum(x, y) < self.rules.side) & (location < NO_LOCATION)
-        cell = self.rules.cell(x, y) * on_map
-        return cell, np.where(on_map, self.rules.path(self.board[rows], self.cell[rows], cell)[0], NO_PATH)
+        cells = _cells(self.rules.side).take(location, mode="clip")
+        on_map = cells >= 0
+        cell = cells * on_map
+        return cell, either(on_map, self.rules.path(self.board[rows], self.cell[rows], cell)[0], np.int16(NO_PATH))
 
     def safe(self, cell: Array, rows: Array | slice = slice(None)) -> Array:
         """Whether those cells lie within the zone, if there is one."""
@@ -82,22 +103,34 @@ class Surroundings:
     @cached_property
     def quarry(self) -> tuple[Array, Array]:
         """The cell of the nearest known enemy or current objective, and whether the phantom is near enough."""
-        state, rules = self.state, self.rules
+        seen, rules = self.seen, self.rules
         goal = self._objective()
-        way, enemies = self.way(goal), state.enemies
-        to_enemy, age = self.each(state.nearest.path), self.each(enemies.age[..., 0])
+        way, to_enemy, age = self.way(goal), seen["nearest.path"], seen["enemies.age"]
         chase = self.enemy_in_sight | ((age > 0) & (age < _TRAIL) & (to_enemy > 1))
         if rules.game.mode == ELIMINATION:
             chase &= self.safe(self.cell)
         else:
-            chase &= (to_enemy <= np.maximum(way, 2 * rules.game.radius)) & (self.each(state.me.carrying) == 0)
-        enemy = self.cell + rules.cell(self.each(enemies.dx[..., 0]), self.each(enemies.dy[..., 0]))
+            chase &= (to_enemy <= np.maximum(way, 2 * rules.game.radius)) & (seen["me.carrying"] == 0)
+        enemy = self.cell + rules.cell(seen["enemies.dx"], seen["enemies.dy"])
         # The reach of a kit's cheapest attack is the distance at which it can keep fighting.
         cheapest = np.where(rules.skills.damage > 0, rules.skills.cost, np.iinfo(np.int16).max).argmin(axis=1)
         reach = rules.skills.range[np.arange(len(cheapest)), cheapest].take(self.kit)
-        engaged = (self.each(enemies.clear[..., 0]) > 0) & (self.each(enemies.distance[..., 0]) <= reach)
+        engaged = (seen["enemies.clear"] > 0) & (seen["enemies.distance"] <= reach)
         there = way <= (rules.game.radius if rules.game.mode != ELIMINATION else self.safe(self.cell))
-        return np.where(chase, enemy, goal), np.where(chase, engaged, there | (way >= NO_PATH))
+        return either(chase, enemy, goal), (chase & engaged) | (~chase & (there | (way >= NO_PATH)))
+
+    @cached_property
+    def to_quarry(self) -> Array:
+        """The length of the path to the quarry."""
+        return self.way(self.quarry[0])
+
+    @cached_property
+    def alarm(self) -> Array:
+        """The direction of the nearest known enemy or, with none in sight, of a noise. Else its own facing."""
+        seen = self.seen
+        heard = (seen["noise.fresh"] > 0) & ~self.enemy_in_sight
+        dx, dy = either(heard, seen["noise.x"], seen["enemies.dx"]), either(heard, seen["noise.y"], seen["enemies.dy"])
+        return either(dx | dy != 0, bearing(dx, dy), self.facing)
 
     @cached_property
     def casts(self) -> tuple[Array, Array]:
@@ -105,40 +138,41 @@ class Surroundings:
 
         The fifth row stands for a skill that the kit lacks.
         """
-        state, kits, each = self.state, kit_tables(self.rules), self.each
-        slots = range(TARGET_SLOTS)
-        health = [each(state.enemies.health[..., slot]).astype(np.int32) for slot in slots]
-        winding = [each(state.enemies.windup[..., slot]) > 0 for slot in slots]
-        wounds = [self.wounds, *(each(state.allies.wounds[..., slot - 1]) for slot in slots[1:])]
-        threatened = self.enemy_in_sight & (each(state.enemies.distance[..., 0]) <= kits.range.max())
+        seen, kits = self.seen, kit_tables(self.rules)
+        wounds = np.vstack([self.wounds, seen["allies.wounds"]])
+        threatened = self.enemy_in_sight & (seen["enemies.distance"] <= kits.range.max())
         actions = np.full((SKILL_SLOTS + 1, self.count), UNAVAILABLE, np.int16)
         useful = np.zeros(actions.shape, bool)
         for skill in range(SKILL_SLOTS):
-            first = CAST + skill * TARGET_SLOTS
-            aims = (self.legal >> first & 15).astype(np.uint8)
-            rows = np.flatnonzero(aims)
-            aims, kit = aims[rows], self.kit[rows]
-            hostile, heal, breaks = kits.hostile[skill, kit], kits.heal[skill, kit], kits.breaks[skill, kit]
+            aims = self._aims >> skill * TARGET_SLOTS & 15
+            rows = np.flatnonzero(aims != 0)
+            kit = self.kit.take(rows).astype(np.intp)
+            hostile, heal, breaks = (table[skill].take(kit) for table in (kits.hostile, kits.heal, kits.breaks))
             # The lowest rank is best: a wind-up that the skill breaks, then the weakest enemy or most wounded ally.
-            best = np.full(len(rows), _WORST)
-            for slot in slots:
-                rank = np.where(hostile, health[slot][rows] - (breaks & winding[slot][rows]) * (1 << 16), 0)
-                rank -= ~hostile * wounds[slot][rows]
-                best = np.where(aims >> slot & 1, np.minimum(best, rank * TARGET_SLOTS + slot), best)
-            actions[skill, rows] = first + best % TARGET_SLOTS
-            useful[skill, rows] = hostile | np.where(heal > 0, -(best // TARGET_SLOTS) * 2 >= heal, threatened[rows])
+            rank = either(hostile, seen["enemies.health"].take(rows, 1), -wounds.take(rows, 1)).astype(np.int32)
+            rank -= ((seen["enemies.windup"].take(rows, 1) > 0) & breaks & hostile) * np.int32(1 << 16)
+            best = (rank * TARGET_SLOTS + _SLOTS + (~aims.take(rows) >> _SLOTS & 1) * _WORST).min(axis=0)
+            actions[skill][rows] = CAST + skill * TARGET_SLOTS + (best & TARGET_SLOTS - 1)
+            mends = -(best // TARGET_SLOTS) * 2 >= heal
+            useful[skill][rows] = hostile | ((heal > 0) & mends) | ((heal <= 0) & threatened.take(rows))
         return actions, useful
 
+    @cached_property
+    def _zone(self) -> Array:
+        return self.each(self.state.zone)
+
     def _objective(self) -> Array:
-        state, rules = self.state, self.rules
-        if rules.game.mode == CONTROL:
-            return self.each(point_to_win(state, NO_PATH)[0])
-        goal = self.each(state.objectives.cell[..., 0])
+        state, rules, cells = self.state, self.rules, self.seen["objectives.cell"]
+        goal = cells[0]
+        if rules.game.mode == CONTROL:  # The nearest point that the team lacks.
+            wanted = (self.seen["objectives.present"] > 0) & (self.seen["objectives.owner"] < 1)
+            for slot in (2, 1, 0):
+                goal = either(wanted[slot], cells[slot], goal)
         if rules.game.mode == ELIMINATION:
             # The team searches together: the centre, the rival's home, then by turns anywhere and there again.
             turn = state.tick // rules.side
             anywhere = (rng.draws(state.key, self._seed % 2**32 << 16, turn) % rules.num_cells).astype(np.int16)
-            search = np.where(self.each(turn % 2 == 1), self.each(state.objectives.cell[..., 1]), self.each(anywhere))
+            search = np.where(self.each(turn % 2 == 1), cells[1], self.each(anywhere))
             searching = self.each(turn > 0) & (self.way(search) < NO_PATH) & self.safe(search) & self.safe(self.cell)
             goal = np.where(searching, search, goal)
         return goal
