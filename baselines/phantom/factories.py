@@ -1,59 +1,81 @@
 """The policies `phantom` and `oracle`, and what may follow their colon."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.monitor import StateMonitor
 from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.policy import Phantom
 from fogline.baselines.phantom.recorder import OracleRecorder
-from fogline.baselines.phantom.sources import Replays, ReplaySource, load_replays
-from fogline.envs.support.errors import InputError
+from fogline.baselines.phantom.sources import Replays, ReplaySource, chosen_players, load_replays
+from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.support.files import user_path
 
 DATA = Path(__file__).parent / "data"
-# Part of what `phantom-v0` and `oracle-v0` are, so they never change: other data needs other names.
+# Part of what `phantom` and `oracle` are, in v0 and v1, so they never change: other data needs other names.
 HISTORIES_FILE, ORACLE_FILE = "histories-v0.npz", "oracle-v0.json"
 _PERSON = "you"  # what the replays of `fogline play` call whoever was at the keyboard
+_UNNAMED = "unnamed"  # and what a Recorder calls those whom it was not told of
+_TRAITS: list[dict[str, Any]] = [{"manner": False, "wander": 0}, {"manner": True, "wander": 2}]  # by version
 
 
-def make_phantom(argument: str | None = None, seed: int = 0) -> Phantom:
+def make_phantom(argument: str | None = None, seed: int = 0, *, version: int = 0) -> Phantom:
     """`phantom`, on the shipped data, or `phantom:PATH[#PLAYER]` for a replay, a folder of them or saved histories."""
-    if argument is None:
-        return _named(Phantom(histories=Histories.load(DATA / HISTORIES_FILE), oracle=_shipped(), seed=seed), "phantom")
     path, player = argument, None
-    if "#" in argument and not user_path(argument).exists():
+    if argument and "#" in argument and not user_path(argument).exists():
         path, _, player = argument.rpartition("#")
-    if not path:
+    if path == "":
         raise InputError("phantom: needs a replay or a folder after the colon, as in phantom:match.fogreplay#red_0")
-    if path.lower().endswith(".npz"):
-        phantom = Phantom(None, player, histories=Histories.load(path), oracle=_shipped(), seed=seed)
+    if path is None or path.lower().endswith(".npz"):
+        histories = Histories.load(path or DATA / HISTORIES_FILE)
+        phantom = Phantom(None, player, histories=histories, oracle=_shipped(), seed=seed, **_traits(version))
     else:
-        phantom = phantom_of(path, player, seed)
-    return _named(phantom, "phantom", argument)
+        phantom = phantom_of(path, player, seed, version=version)
+    return _named(phantom, f"phantom-v{version}", argument)
 
 
-def make_oracle(argument: str | None = None, seed: int = 0) -> Phantom:
+def make_oracle(argument: str | None = None, seed: int = 0, *, version: int = 0) -> Phantom:
     """`oracle`: a phantom with the shipped oracle and no history. `oracle:FILE` has that file's instead."""
     if argument == "":
         raise InputError("oracle: needs a file after the colon, as in oracle:playtests.json")
     oracle = _shipped() if argument is None else ActionOracle.load(argument)
-    return _named(Phantom(oracle=oracle, seed=seed), "oracle", argument)
+    return _named(Phantom(oracle=oracle, seed=seed, wander=_traits(version)["wander"]), f"oracle-v{version}", argument)
 
 
-def phantom_of(replays: Replays, player: str | None = None, seed: int = 0) -> Phantom:
+make_phantom_v1, make_oracle_v1 = partial(make_phantom, version=1), partial(make_oracle, version=1)
+
+
+def phantom_of(replays: Replays, player: str | None = None, seed: int = 0, *, version: int = 0) -> Phantom:
     """The ghost of recorded players: of `player`, else of whoever was at the keyboard, else of them all.
 
     Its oracle is learnt from those players. The shipped one decides only where they never showed a preference.
+    It plays as `phantom-v0` does, or with `version=1` as `phantom-v1`.
     """
-    games = list(load_replays(replays))
+    traits, games = _traits(version), list(load_replays(replays))
     if player is None and any(_PERSON in game.unit_players for game in games):
         player = _PERSON
-    oracle = ActionOracle()
+    oracle, source = ActionOracle(), ReplaySource(games)
     OracleRecorder(oracle).learn(games, player)
     _fill_gaps(oracle)
-    return Phantom(StateMonitor(ReplaySource(games)), player, oracle=oracle, seed=seed)
+    if traits["manner"]:
+        _set_strangers_apart(source, player)
+    return Phantom(StateMonitor(source), player, oracle=oracle, seed=seed, **traits)
+
+
+def _traits(version: int) -> dict[str, Any]:
+    return _TRAITS[whole_number("version", version, 0, len(_TRAITS) - 1)]
+
+
+def _set_strangers_apart(source: ReplaySource, player: str | None) -> None:
+    """Characters that nobody named share one label. Those who aren't `player` must not add to that one's history."""
+    chosen = chosen_players(source.players, player)
+    source.players = [
+        each._replace(label=each.name) if each.label == _UNNAMED and not own else each
+        for each, own in zip(source.players, chosen, strict=True)
+    ]
 
 
 def _fill_gaps(oracle: ActionOracle) -> None:
@@ -78,5 +100,5 @@ def _shipped() -> ActionOracle:
 
 
 def _named(phantom: Phantom, name: str, argument: str | None = None) -> Phantom:
-    phantom.name = f"{name}-v0" if argument is None else f"{name}-v0:{argument}"
+    phantom.name = name if argument is None else f"{name}:{argument}"
     return phantom

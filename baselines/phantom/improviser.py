@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from fogline.baselines.phantom.actions import Repertoire
+from fogline.baselines.phantom.manner import Conduct, Manner
 from fogline.baselines.phantom.oracle import OracleTable, pick
 from fogline.baselines.phantom.recall import Recall, Verdict
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, action_of, location_of, state_code
@@ -12,8 +13,8 @@ from fogline.baselines.phantom.surroundings import Mind, Surroundings, either
 from fogline.envs.actions import INTERACT
 from fogline.envs.support.columns import Array
 
-SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move")
-QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE = range(1, 7)
+SOURCES = ("none", "queue", "history", "history keys", "oracle", "random", "idle move", "manner")
+QUEUE, HISTORY, HISTORY_KEYS, ORACLE, RANDOM, IDLE_MOVE, MANNER = range(1, 8)
 _DETOUR = 3  # steps by which a remembered move may end farther from the quarry than the phantom is now
 _SWERVES = np.array([sum(1 << (heading + turn) % 8 for turn in (-1, 0, 1)) for heading in range(9)], np.int16)
 
@@ -21,46 +22,71 @@ _SWERVES = np.array([sum(1 << (heading + turn) % 8 for turn in (-1, 0, 1)) for h
 class Improviser:
     """What one Phantom knows, compiled for one scenario."""
 
-    def __init__(self, repertoire: Repertoire, recall: Recall, oracle: OracleTable | None, label: Array | None) -> None:
-        self.repertoire, self.face = repertoire, repertoire.keys.index("face")
-        self._recall, self._oracle, self._label = recall, oracle, label  # `label`: each player's history, if monitored
+    def __init__(
+        self,
+        repertoire: Repertoire,
+        recall: Recall,
+        manner: Manner | None,
+        oracle: OracleTable | None,
+        label: Array | None,  # each player's history, if monitored
+    ) -> None:
+        self.repertoire, self.manner = repertoire, manner
+        self._recall, self._oracle, self._label = recall, oracle, label
 
-    def choose(self, around: Surroundings, mind: Mind, rows: Array, offers: Array) -> tuple[Array, Array]:
-        """For the agents `rows`: the first State that a fall-back yields (or NO_STATE), and which one that was."""
+    def labels(self, players: Array) -> Array:
+        """Whose histories the phantoms of these players read."""
+        return np.zeros_like(players) if self._label is None else self._label[players]
+
+    def choose(
+        self, around: Surroundings, mind: Mind, conduct: Conduct | None, rows: Array, offers: Array
+    ) -> tuple[Array, Array]:
+        """For the agents `rows`: the first State that a fall-back yields (or NO_STATE), and which one that was.
+
+        `conduct` is None unless they have a manner to keep.
+        """
         states, sources = np.full(len(rows), NO_STATE, np.int32), np.full(len(rows), IDLE_MOVE, np.int8)
         remembers = len(rows) > 0 and self._recall.refresh()
-        steps = [HISTORY, HISTORY_KEYS] * remembers + [ORACLE] * (self._oracle is not None) + [RANDOM]
+        steps = [HISTORY, HISTORY_KEYS] * remembers + [MANNER] * (conduct is not None)
+        steps += [ORACLE] * (self._oracle is not None) + [RANDOM]
         left = np.arange(len(rows))
         for source in steps:
             if len(left):
-                found = self._ask(source, around, mind, rows[left], offers)
+                found = self._ask(source, around, mind, conduct, rows[left], offers)
                 yielded = found != NO_STATE
                 states[left[yielded]], sources[left[yielded]] = found[yielded], source
                 left = left[~yielded]
         return states, sources
 
-    def _ask(self, source: int, around: Surroundings, mind: Mind, rows: Array, offers: Array) -> Array:
+    def _ask(
+        self, source: int, around: Surroundings, mind: Mind, conduct: Conduct | None, rows: Array, offers: Array
+    ) -> Array:
         first, second, draws = mind.first[rows], mind.second[rows], around.draw(source - 1)[rows]
+        label = self.labels(mind.player[rows])
         if source in (HISTORY, HISTORY_KEYS):
-            label = np.zeros_like(rows) if self._label is None else self._label[mind.player[rows]]
             shelf = self._recall.shelf(label, around.kit[rows], around.board[rows])
-            judge = partial(self._judge, around, rows, offers)
+            judge = partial(self._judge, around, conduct, rows, offers)
             if source == HISTORY:
                 return self._recall.after(shelf, first, second, judge, draws)
             return self._recall.under(shelf, second, judge, draws)
-        available = offers[0].take(rows, axis=1).T
-        if source == ORACLE and self._oracle is not None:
-            action = self._oracle.choose(action_of(first), action_of(second), available, draws)
+        if source == MANNER and self.manner and conduct:
+            action = self.manner.choose(around, conduct, label, rows, offers[0], draws)
+        elif source == ORACLE and self._oracle is not None:
+            action = self._oracle.choose(action_of(first), action_of(second), offers[0].take(rows, axis=1).T, draws)
         else:
+            available = offers[0].take(rows, axis=1).T
             available[:, 0] = False  # Idling is the next fall-back's.
             action = pick(available, draws)
         return np.where(action < 0, NO_STATE, state_code(np.array(NO_LOCATION), action))
 
-    def _judge(self, around: Surroundings, rows: Array, offers: Array, asker: Array, states: Array) -> Verdict:
+    def _judge(
+        self, around: Surroundings, conduct: Conduct | None, rows: Array, offers: Array, asker: Array, states: Array
+    ) -> Verdict:
         """Whether each remembered State is available nearby, and how far its Location is."""
         agent, action, location = rows.take(asker), action_of(states).astype(np.intp), location_of(states)
         placed = location != NO_LOCATION
         available = offers.take((action + placed * offers.shape[1]) * around.count + agent)
+        if self.manner and conduct:
+            available &= ~self.manner.overdoes(around, conduct, agent, action)
         ways = np.zeros(len(states), np.int16)
         # Each test is put only to the States that passed the one before.
         left = np.flatnonzero(available & placed)

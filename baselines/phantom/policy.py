@@ -10,7 +10,9 @@ from fogline.baselines.common.components import blanks, pack, unpack
 from fogline.baselines.phantom.actions import Action, Repertoire
 from fogline.baselines.phantom.feed import Feed
 from fogline.baselines.phantom.history import Histories
+from fogline.baselines.phantom.idling import idle_move
 from fogline.baselines.phantom.improviser import IDLE_MOVE, QUEUE, SOURCES, Improviser
+from fogline.baselines.phantom.manner import DEEDS, Conduct, Manner
 from fogline.baselines.phantom.monitor import StateMonitor
 from fogline.baselines.phantom.oracle import ActionOracle, OracleTable
 from fogline.baselines.phantom.recall import Recall
@@ -34,6 +36,9 @@ class Phantom(Bot):
     With an empty queue it falls back on `histories` (by default the monitor's), `oracle`, a random available Action
     and, after `delay` ticks, an idle move. It gives up a State after `patience` ticks without progress. `actions`
     adds Actions to the stock ones, or replaces those with the same key.
+
+    With `manner` it keeps to its player's mix of Actions where the histories have nothing for the place. Its idle move
+    is a walk of at most `wander` steps, or with 0 a look around.
     """
 
     name = "phantom"
@@ -49,6 +54,8 @@ class Phantom(Bot):
         patience: int = 4,
         delay: int = 3,
         seed: int = 0,
+        manner: bool = False,
+        wander: int = 0,
     ) -> None:
         self.actions = tuple(actions)
         for what, given, kind in [
@@ -63,10 +70,14 @@ class Phantom(Bot):
         self.histories = histories if histories is not None else monitor.histories if monitor else Histories()
         self.patience, self.delay = whole_number("patience", patience, 1, 999), whole_number("delay", delay, 0, 999)
         self.seed = whole_number("seed", seed, 0)
+        if not isinstance(manner, bool):
+            raise InputError(f"manner must be True or False, not {manner!r}")
+        self.manner, self.wander = manner, whole_number("wander", wander, 0, 8)
         self._feed = None if monitor is None else Feed(monitor, player, self.seed)
         if monitor is None and player is not None:
             self.player = stored_label(player, (owner.player for owner in self.histories))
-        self.memory = Memory(**blanks({"mind": Mind}))
+        of_manner = {**blanks({"conduct": Conduct}), "tally": np.zeros(DEEDS, np.int16)} if manner else {}
+        self.memory = Memory(**blanks({"mind": Mind}), **of_manner)
         self._improvisers: dict[Rules, Improviser] = {}
 
     def _decide(self, state: TeamWorldState) -> tuple[Array, tuple[list[str], Array, Array]]:
@@ -75,23 +86,30 @@ class Phantom(Bot):
         mind: Mind = unpack(kept, "mind", Mind, np.ravel)
         if self._feed is not None:
             self._feed.update(around, mind, repertoire.keys)
+        manner = improviser.manner if improviser.manner and improviser.manner.refresh() else None
+        conduct: Conduct | None = None
+        if manner:
+            conduct = unpack(kept, "conduct", Conduct, np.ravel)
+            conduct.tally = np.ascontiguousarray(kept.tally).reshape(-1, DEEDS)
         offers = repertoire.availability(around)
         self._live_and_die(around, mind)
         self._settle(around, mind, repertoire, offers)
         free = np.flatnonzero((mind.state == NO_STATE) & around.able)
         for skips_left in range(_SKIPS, -1, -1):
-            self._choose(around, mind, free, improviser, offers)
+            self._choose(around, mind, conduct, free, improviser, offers)
             task = _task(around, mind, repertoire)
             actions, performing, stuck = self._resolve(around, mind, repertoire, task)
-            # Once a fight has gone another way than the player's, waiting for each State would be standing still.
-            stuck &= (mind.source == QUEUE) & around.enemy_in_sight
-            if stuck.any():
-                mind.astray |= stuck & ~repertoire.ask("imminent", around, task, stuck, stuck.copy())
-            free = np.flatnonzero(stuck & mind.astray)
+            if self._feed is None:
+                break
+            free = self._passing_over(around, mind, conduct, repertoire, task, actions, stuck)
             if not (len(free) and skips_left):
                 break
             mind.state[free] = NO_STATE
         self._keep_count(around, mind, task, performing)
+        if manner and conduct:
+            manner.note(around, conduct, improviser.labels(mind.player), actions)
+            pack(kept, "conduct", conduct, lambda values: values.reshape(state.shape))
+            kept.tally = conduct.tally.reshape(kept.tally.shape)
         pack(kept, "mind", mind, lambda values: values.reshape(state.shape))
         self.memory.store(state, kept)
         reasons = repertoire.keys, mind.state.reshape(state.shape), mind.source.reshape(state.shape)
@@ -114,7 +132,8 @@ class Phantom(Bot):
             labels = queues.labels if queues else [self.player] if self.player else None
             recall = Recall(self.histories, labels, rules, repertoire.keys)
             table = None if self.oracle is None else OracleTable(self.oracle, repertoire.keys)
-            improviser = Improviser(repertoire, recall, table, queues.label if queues else None)
+            manner = Manner(self.histories, labels, rules, repertoire.keys) if self.manner else None
+            improviser = Improviser(repertoire, recall, manner, table, queues.label if queues else None)
             self._improvisers = {**dict(list(self._improvisers.items())[-7:]), rules: improviser}
         return self._improvisers[rules]
 
@@ -142,7 +161,11 @@ class Phantom(Bot):
         mind.done |= repertoire.ask("finished", around, task, busy & ~mind.done, np.zeros(around.count, bool))
         mind.done |= ~task.journey & (mind.attempts >= repertoire.longest.take(task.action))
 
-        entry = task.action * around.count + around.everyone
+        # An idle move, walk or look, lasts for as long as there is leisure to look around.
+        entry = (
+            either(mind.source == IDLE_MOVE, repertoire.keys.index("face"), task.action) * around.count
+            + around.everyone
+        )
         passed = ~miming & ~offers.take(entry + task.placed * offers[0].size)
         over = mind.done
         if feed is not None:
@@ -163,7 +186,15 @@ class Phantom(Bot):
         mind.second[completed] = state
         mind.state[rows] = NO_STATE
 
-    def _choose(self, around: Surroundings, mind: Mind, free: Array, improviser: Improviser, offers: Array) -> None:
+    def _choose(
+        self,
+        around: Surroundings,
+        mind: Mind,
+        conduct: Conduct | None,
+        free: Array,
+        improviser: Improviser,
+        offers: Array,
+    ) -> None:
         """Give each free phantom its next State: from the queue, or else from the first fall-back that has one."""
         for name in ("attempts", "done", "nearest", "stalled"):
             getattr(mind, name)[free] = Mind.columns[name].initial
@@ -173,7 +204,7 @@ class Phantom(Bot):
             mind.source[free[fed]] = QUEUE
             taking, rows = free[feed.pending[free]], free[~fed]
             mind.state[taking] = feed.take(mind, taking)
-        mind.state[rows], mind.source[rows] = improviser.choose(around, mind, rows, offers)
+        mind.state[rows], mind.source[rows] = improviser.choose(around, mind, conduct, rows, offers)
 
         stuck = rows[mind.source[rows] == IDLE_MOVE]
         waited = mind.waited[stuck] + 1
@@ -181,8 +212,30 @@ class Phantom(Bot):
         mind.waited[stuck] = waited * (waited <= self.delay)
         fidgeting = stuck[waited > self.delay]
         if len(fidgeting):
-            turned = (around.facing[fidgeting] + 1 + (around.draw(5)[fidgeting] * 7).astype(np.int32)) & 7
-            mind.state[fidgeting] = state_code(around.location[fidgeting] & ~7 | turned, improviser.face)
+            mind.state[fidgeting] = idle_move(around, fidgeting, self.wander, improviser.repertoire.keys)
+
+    @staticmethod
+    def _passing_over(
+        around: Surroundings,
+        mind: Mind,
+        conduct: Conduct | None,
+        repertoire: Repertoire,
+        task: Task,
+        actions: Array,
+        stuck: Array,
+    ) -> Array:
+        """The phantoms that drop their player's State at once, because their game has gone another way."""
+        # In a fight, waiting for each State would be standing still. With a manner to go by, so it is anywhere.
+        in_vain = around.enemy_in_sight | ((task.way == 0) & ~task.journey & (conduct is not None))
+        stuck = stuck & task.miming & in_vain
+        if stuck.any():
+            mind.astray |= stuck & ~repertoire.ask("imminent", around, task, stuck, stuck.copy())
+        passing = stuck & mind.astray
+        if conduct:
+            conduct.strayed |= mind.astray
+            busy = task.miming & (mind.state != NO_STATE) & around.able & around.may_step
+            passing |= busy & conduct.strayed & Manner.would_overdo(conduct, actions)
+        return np.flatnonzero(passing)
 
     @staticmethod
     def _resolve(around: Surroundings, mind: Mind, repertoire: Repertoire, task: Task) -> tuple[Array, Array, Array]:

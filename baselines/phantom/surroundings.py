@@ -97,7 +97,7 @@ class Surroundings:
     def safe(self, cell: Array, rows: Array | slice = slice(None)) -> Array:
         """Whether those cells lie within the zone, if there is one."""
         if not self.rules.game.zone_damage:
-            return np.ones(len(cell), bool)
+            return np.ones(np.shape(cell), bool)
         return self.rules.cells.ring.take(self.rules.place(self.board[rows], cell)) <= self._zone[rows]
 
     @cached_property

@@ -1,0 +1,108 @@
+"""A player's manner: what the histories tell without their Locations, and so tell anywhere."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fogline.baselines.common.components import Component, column
+from fogline.baselines.phantom.history import Histories
+from fogline.baselines.phantom.recall import Reading
+from fogline.baselines.phantom.sources import fingerprints
+from fogline.baselines.phantom.state import action_of, key_place, places_in
+from fogline.baselines.phantom.surroundings import Surroundings
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, NUM_ACTIONS, POTION, RUN, SNEAK, TARGET_SLOTS, action_key
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import Rules
+
+# A deed is a game action without its direction or target: one of a kit's stock Actions. Idle is the first.
+_FIRST_ACTIONS = [IDLE, RUN, SNEAK, FACE, INTERACT, POTION, *range(CAST, NUM_ACTIONS, TARGET_SLOTS)]
+DEEDS = len(_FIRST_ACTIONS)
+_DEED_OF = np.searchsorted(_FIRST_ACTIONS, np.arange(NUM_ACTIONS), "right").astype(np.int16) - 1
+_BITS = (1 << np.arange(DEEDS, dtype=np.int16))[:, None]
+_CARRY_ON = 0.5  # the odds of going on with the same deed, against 1 for all changes together
+_RELUCTANCE = np.float32(0.01)  # what is left of the odds of an overdone deed
+
+
+class Conduct(Component):
+    """How each phantom has played in this game."""
+
+    doing = column()  # its latest deed
+    overdone = column()  # a bit for each other deed that it has begun more than its player's share of the time
+    strayed = column(bool)  # it has had to give up one of its player's States, so the game is no longer that one's
+    tally: Array  # (n, deeds): how often it has begun each
+
+
+class Manner(Reading):
+    """How often each player, with each kit, went from one deed to another. A style is one player with one kit.
+
+    It is read from the histories of the scenario's own maps or, for a style that has none, from those of any map.
+    """
+
+    def __init__(self, histories: Histories, labels: Sequence[str] | None, rules: Rules, keys: list[str]) -> None:
+        super().__init__(histories, labels, rules, keys)
+        named = [[action_key(action, skills) for action in _FIRST_ACTIONS] for skills in rules.skill_names]
+        self._places = np.array([[key_place(key, keys) for key in kit] for kit in named])  # (kits, deeds)
+        self._bits = np.zeros((len(named), len(keys)), np.int16)  # the bit of each Action's deed, if it is one
+        np.put_along_axis(self._bits, self._places, _BITS.T, axis=1)
+        # A ready attack keeps a phantom from all else, so one that it held back would leave it standing.
+        self._attacks = np.pad(rules.skills.damage > 0, ((0, 0), (DEEDS - rules.skills.damage.shape[1], 0)))
+
+    def note(self, around: Surroundings, conduct: Conduct, label: Array, actions: Array) -> None:
+        """Tally the deeds that this tick's game actions begin, as a monitor would count their States."""
+        deed = _DEED_OF.take(actions)
+        rows = np.flatnonzero((deed != conduct.doing) & around.able & (around.may_step | (actions != IDLE)))
+        deed, style = deed.take(rows), self._style(label.take(rows), around.kit.take(rows))
+        conduct.tally.ravel()[rows * DEEDS + deed] += 1
+        tally = conduct.tally.take(rows, axis=0).T.astype(np.float32, order="C")
+        beyond = tally > tally.sum(axis=0) * self._limits.take(style, axis=1)
+        conduct.overdone[rows] = (beyond * _BITS).sum(axis=0, dtype=np.int16) & ~(1 << deed)
+        conduct.doing[rows] = deed
+        conduct.doing *= around.seen["me.alive"] > 0  # A life opens idle.
+
+    def overdoes(self, around: Surroundings, conduct: Conduct, agent: Array, action: Array) -> Array:
+        """Whether each agent has overdone that Action, given by its place in the repertoire."""
+        bit = self._bits.take(around.kit.take(agent).astype(np.intp) * len(self._keys) + action)
+        return conduct.overdone.take(agent) & bit != 0
+
+    @staticmethod
+    def would_overdo(conduct: Conduct, actions: Array) -> Array:
+        """(n,) bool: whether each phantom's game action begins a deed that it has overdone."""
+        return conduct.overdone >> _DEED_OF.take(actions) & 1 == 1
+
+    def choose(
+        self, around: Surroundings, conduct: Conduct, label: Array, rows: Array, available: Array, draws: Array
+    ) -> Array:
+        """For the agents `rows`, an Action as often as it followed their present one; -1 if none is `available`.
+
+        `available` is (actions, n), and `label` and `draws` have an entry for each of `rows`.
+        """
+        kit = around.kit.take(rows)
+        places = self._places.T.take(kit, axis=1)
+        odds = self._odds.take(self._style(label, kit) * DEEDS + conduct.doing.take(rows), axis=1)
+        odds *= available.take(places * around.count + rows)
+        odds *= 1 - (conduct.overdone.take(rows) & _BITS != 0) * (1 - _RELUCTANCE)
+        for deed in range(1, DEEDS):
+            odds[deed] += odds[deed - 1]
+        chosen = (odds <= draws.astype(float) * odds[-1]).sum(axis=0, dtype=np.intp)
+        return np.where(chosen < DEEDS, self._places.take(kit * DEEDS + chosen, mode="clip"), -1)
+
+    def _style(self, label: Array, kit: Array) -> Array:
+        return label.astype(np.intp) * len(self._places) + kit
+
+    def _compile(self) -> bool:
+        players, maps = len(self._labels or [None]), set(fingerprints(self._rules).tolist())
+        abroad, home = np.zeros((2, players, len(self._places), DEEDS * DEEDS))
+        for label, kit, owner, history in self._fitting():
+            deeds = places_in(history._keys, [self._keys[place] for place in self._places[kit]])
+            pairs = deeds[action_of(history._triples[:, 1:])]
+            last, then = pairs[(pairs >= 0).all(axis=1)].T
+            (home if owner.map in maps else abroad)[label, kit] += np.bincount(last * DEEDS + then, minlength=DEEDS**2)
+        counts = np.where(home.any(axis=2, keepdims=True), home, abroad).reshape(-1, DEEDS, DEEDS)
+        shares = counts.sum(axis=1) / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]
+        # One imagined change, spread as all the player's deeds are, fills the gaps that a few games leave.
+        odds = (counts + shares[:, None]) / (counts.sum(axis=2, keepdims=True) + 1)
+        odds[:, range(DEEDS), range(DEEDS)] = _CARRY_ON * (shares > 0)
+        unlimited = np.tile(self._attacks, (players, 1)) | ~shares.any(axis=1, keepdims=True)
+        self._odds = np.ascontiguousarray(odds.reshape(-1, DEEDS).T, np.float32)  # (deeds, styles * last deeds)
+        self._limits = np.ascontiguousarray(np.where(unlimited, 1, shares).T, np.float32)  # (deeds, styles)
+        return bool(shares.any())
