@@ -12,7 +12,7 @@ from fogline.envs.tables.modes import ELIMINATION
 
 def idle_move(around: Surroundings, rows: Array, wander: int, keys: list[str]) -> Array:
     """A State for each of the agents `rows`: a walk of at most `wander` steps or, with no room, a look around."""
-    draws = around.draw(5)[rows]
+    draws = around.draw(5, rows)
     turned = (around.facing[rows] + 1 + (draws * 7).astype(np.int32)) & 7
     look = state_code(around.location[rows] & ~7 | turned, keys.index("face"))
     if not wander:

@@ -60,11 +60,11 @@ class Improviser:
     def _ask(
         self, source: int, around: Surroundings, mind: Mind, conduct: Conduct | None, rows: Array, offers: Array
     ) -> Array:
-        first, second, draws = mind.first[rows], mind.second[rows], around.draw(source - 1)[rows]
+        first, second, draws = mind.first[rows], mind.second[rows], around.draw(source - 1, rows)
         label = self.labels(mind.player[rows])
         if source in (HISTORY, HISTORY_KEYS):
             shelf = self._recall.shelf(label, around.kit[rows], around.board[rows])
-            judge = partial(self._judge, around, conduct, rows, offers)
+            judge = partial(self._judge, around, conduct, label, rows, offers)
             if source == HISTORY:
                 return self._recall.after(shelf, first, second, judge, draws)
             return self._recall.under(shelf, second, judge, draws)
@@ -79,14 +79,21 @@ class Improviser:
         return np.where(action < 0, NO_STATE, state_code(np.array(NO_LOCATION), action))
 
     def _judge(
-        self, around: Surroundings, conduct: Conduct | None, rows: Array, offers: Array, asker: Array, states: Array
+        self,
+        around: Surroundings,
+        conduct: Conduct | None,
+        label: Array,
+        rows: Array,
+        offers: Array,
+        asker: Array,
+        states: Array,
     ) -> Verdict:
         """Whether each remembered State is available nearby, and how far its Location is."""
         agent, action, location = rows.take(asker), action_of(states).astype(np.intp), location_of(states)
         placed = location != NO_LOCATION
         available = offers.take((action + placed * offers.shape[1]) * around.count + agent)
         if self.manner and conduct:
-            available &= ~self.manner.overdoes(around, conduct, agent, action)
+            available &= ~self.manner.unlike(around, conduct, label.take(asker), agent, action)
         ways = np.zeros(len(states), np.int16)
         # Each test is put only to the States that passed the one before.
         left = np.flatnonzero(available & placed)

@@ -59,10 +59,11 @@ class Manner(Reading):
         conduct.doing[rows] = deed
         conduct.doing *= around.seen["me.alive"] > 0  # A life opens idle.
 
-    def overdoes(self, around: Surroundings, conduct: Conduct, agent: Array, action: Array) -> Array:
-        """Whether each agent has overdone that Action, given by its place in the repertoire."""
-        bit = self._bits.take(around.kit.take(agent).astype(np.intp) * len(self._keys) + action)
-        return conduct.overdone.take(agent) & bit != 0
+    def unlike(self, around: Surroundings, conduct: Conduct, label: Array, agent: Array, action: Array) -> Array:
+        """Whether each agent's Action, by its place in the repertoire, is overdone or one that its player never did."""
+        kit = around.kit.take(agent).astype(np.intp)
+        barred = conduct.overdone.take(agent) | self._never.take(self._style(label, kit))
+        return barred & self._bits.take(kit * len(self._keys) + action) != 0
 
     @staticmethod
     def would_overdo(conduct: Conduct, actions: Array) -> Array:
@@ -105,4 +106,5 @@ class Manner(Reading):
         unlimited = np.tile(self._attacks, (players, 1)) | ~shares.any(axis=1, keepdims=True)
         self._odds = np.ascontiguousarray(odds.reshape(-1, DEEDS).T, np.float32)  # (deeds, styles * last deeds)
         self._limits = np.ascontiguousarray(np.where(unlimited, 1, shares).T, np.float32)  # (deeds, styles)
+        self._never = (((shares == 0) & ~unlimited).T * _BITS).sum(axis=0, dtype=np.int16)  # (styles,): a bit per deed
         return bool(shares.any())

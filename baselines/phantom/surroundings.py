@@ -58,6 +58,9 @@ class Surroundings:
         self.at_work = self.each(at_work(state))  # on a raid's site, with work left to do
         self.wounds = self.rules.kits.health.take(self.kit) - seen["me.health"]
         self.everyone = np.arange(self.count)
+        moment = state.key.astype(np.uint64) << np.uint64(12) | state.tick.astype(np.uint64)
+        self._stream = self.each(rng.draws(moment, 0, seed % 2**64))
+        self._slot = np.tile(state.slots.astype(np.uint64), state.shape[0])
         self._hand = (self.draw(0) < 0.5).astype(np.int16)  # which way it swerves
         self._closed = self.each(state.closed)
         self._home = self.rules.place(self.board, self.cell)
@@ -70,9 +73,10 @@ class Surroundings:
         """Whether the mask allows that game action."""
         return self.legal & (1 << action) != 0
 
-    def draw(self, purpose: int) -> Array:
-        """Floats in [0, 1), the same for a game whatever batch it is in."""
-        return self.state.random(self._seed, purpose).ravel()
+    def draw(self, purpose: int, rows: Array | slice = slice(None)) -> Array:
+        """Floats in [0, 1), the same for a game whatever batch it is in: `state.random`, for the agents `rows` only."""
+        bits = rng.draws(self._stream[rows], purpose << 8, self._slot[rows])
+        return (bits >> np.uint64(40)).astype(np.int32).astype(np.float32) * np.float32(2**-24)
 
     def way(self, cell: Array) -> Array:
         """The length of the path to each cell."""

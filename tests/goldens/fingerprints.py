@@ -27,7 +27,7 @@ from fogline.training import evaluate
 DATA = Path(__file__).parent / "data"
 SCENARIOS = ["duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0"]
 BOTS = ["idle-v0", "random-v0", "rush-v0", "utility-v0", "utility-v0:medium", "utility-v0:easy", "goap-v0"]
-BOTS += ["phantom-v0", "oracle-v0"]
+BOTS += ["phantom-v0", "oracle-v0", "phantom-v1", "oracle-v1"]
 EVENT_FIELDS = {
     "start": "map key_low key_high",
     "clock": "time zone",
@@ -302,6 +302,7 @@ CASES = {
         partial(evaluation, "utility-v0:easy", "random-v0", "duel-v0", 8, maps="mixed", swap_sides=False),
         partial(evaluation, "goap-v0", "utility-v0:medium", "control-v0", 8),
         partial(evaluation, "phantom-v0", "oracle-v0", "duel-v0", 8),
+        partial(evaluation, "phantom-v1", "oracle-v1", "control-v0", 8),
         partial(evaluation, "rush-v0", "random-v0", "royale-v0", 6),
     ),
     "champion_evaluations": _cases(partial(evaluation, "champion-v0", "utility-v0", "duel-v0", 40)),

@@ -8,7 +8,7 @@ import pytest
 from staging import seated
 
 from fogline import envs
-from fogline.baselines.phantom import ActionOracle, Histories
+from fogline.baselines.phantom import ActionOracle, Histories, make_oracle, make_phantom
 from fogline.baselines.phantom.factories import DATA
 from fogline.baselines.phantom.rebuild import V0_SCENARIOS, rebuild
 from fogline.baselines.phantom.sources import fingerprints
@@ -58,12 +58,32 @@ def test_they_beat_an_idle_team(policy, scenario, maps, games):
     assert evaluate(policy, "idle", scenario=scenario, games=games, maps=maps, threads=1).score > 0.9
 
 
+@pytest.mark.parametrize("name", ["phantom", "oracle"])
+def test_a_bare_name_means_v1_and_v0_stays_beside_it(name):
+    bare, old = envs.make_policy(name), envs.make_policy(f"{name}-v0")
+    assert (bare.name, bare.wander, bare.manner) == (f"{name}-v1", 2, name == "phantom")
+    assert (old.name, old.wander, old.manner) == (f"{name}-v0", 0, False)
+
+
+@pytest.mark.parametrize("make", [make_phantom, make_oracle])
+def test_a_factory_makes_v0_unless_told_and_refuses_an_unknown_version(make):
+    assert make().name.endswith("-v0")
+    with pytest.raises(envs.InputError, match="version"):
+        make(version=2)
+
+
+@pytest.mark.parametrize(("policy", "expected"), [("phantom-v0", "oracle"), ("phantom-v1", "manner")])
+def test_what_a_phantom_lives_on_where_it_has_no_history(policy, expected):
+    replay = envs.record(policy, "rush-v0", scenario="duel-v0", maps="test", max_cycles=30)
+    assert {note["source"] for row in replay.explanations for note in row[:1]} & {"oracle", "manner"} == {expected}
+
+
 @pytest.mark.parametrize(("policy", "maps"), [("phantom", "fixed"), ("phantom", "test"), ("oracle", "fixed")])
 def test_only_phantom_has_a_history_and_only_on_the_scenarios_own_map(policy, maps):
     replay = envs.record(policy, scenario="duel", maps=maps, max_cycles=30)
     sources = {note["source"] for row in replay.explanations for note in row}
     assert ("history" in sources) == ((policy, maps) == ("phantom", "fixed"))
-    assert sources & {"history", "oracle"}
+    assert sources & {"history", "manner", "oracle"}
 
 
 def test_a_game_plays_the_same_in_any_batch_and_after_any_other():
