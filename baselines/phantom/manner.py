@@ -58,6 +58,8 @@ class Manner(Reading):
         conduct.overdone[rows] = (beyond * _BITS).sum(axis=0, dtype=np.int16) & ~(1 << deed)
         conduct.doing[rows] = deed
         conduct.doing *= around.seen["me.alive"] > 0  # A life opens idle.
+        # The tally stands still while the phantom does, so one that had run too often would never set out again.
+        conduct.overdone &= ~(_BITS[_DEED_OF[RUN]] * ~around.enemy_in_sight)
 
     def unlike(self, around: Surroundings, conduct: Conduct, label: Array, agent: Array, action: Array) -> Array:
         """Whether each agent's Action, by its place in the repertoire, is overdone or one that its player never did."""

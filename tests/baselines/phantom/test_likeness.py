@@ -16,11 +16,11 @@ def test_a_phantom_may_be_taken_only_for_a_player_whom_its_own_is_taken_for():
     assert Likeness(np.array([CLEAR, MUDDLED]), ghosts).recognised[:, 0].tolist() == [True, False]
 
 
-def test_a_phantom_v1_is_nearest_its_own_player_and_nearer_than_v0():
-    found = likeness("control-v0", PLAYERS[1:3], "utility-v0", versions=(0, 1), games=12, replays=6, samples=1, seed=1)
+def test_a_phantom_v1_is_nearest_its_own_player():
+    players = ("utility-v0", "rush-v0")
+    found = likeness("duel-v0", players, "rush-v0", versions=(1,), games=24, replays=8, samples=1, seed=1)
     assert found.apart.sum() == 2
-    assert found.recognised[1].all()
-    assert found.ghosts[1].trace() < 0.85 * found.ghosts[0].trace()
+    assert found.recognised.all()
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from staging import KITS, Fight, scenario_on
 from fogline import envs
 from fogline.baselines.phantom import ActionOracle, Histories, Location, Phantom, State, phantom_of
 from fogline.baselines.phantom.sources import fingerprints
-from fogline.envs.actions import FACE, SNEAK, action_key
+from fogline.envs.actions import FACE, IDLE, SNEAK, action_key
 
 pytestmark = pytest.mark.filterwarnings("ignore:world 0 was edited")  # The fights are staged.
 
@@ -101,14 +101,22 @@ def test_it_follows_a_history_that_grows():
 def test_it_holds_back_what_it_has_overdone():
     """Its player seldom sneaked, but that is all that it ever did after a run."""
     phantom = Phantom(histories=remembered(*["run sneak"] * 10, *["interact run"] * 90), manner=True)
-    arena, sneaking = hall(40), []
+    arena, begun, sneaking = hall(40), np.zeros(40), np.zeros(40, bool)
     for _ in range(40):
-        actions = phantom.act(arena.teams[0].world_state)
-        arena.step(np.hstack([actions, np.zeros_like(actions)]))
-        sneaking.append((actions[:, 0] >= SNEAK) & (actions[:, 0] < FACE))
-    begun = (np.diff(np.array(sneaking, int), axis=0, prepend=0) == 1).sum(axis=0)
+        actions = phantom.act(arena.teams[0].world_state)[:, 0]
+        arena.step(np.column_stack([actions, np.zeros_like(actions)]))
+        sneaks = (actions >= SNEAK) & (actions < FACE)
+        begun += sneaks & ~sneaking
+        sneaking = np.where(actions == IDLE, sneaking, sneaks)  # A sneak idles between its steps.
     assert begun.mean() > 0.5
     assert (begun > 1).mean() < 0.1
+
+
+def test_it_sets_out_again_however_often_it_has_run():
+    arena, phantom = hall(40), Phantom(histories=remembered(*["run idle potion idle"] * 20), manner=True)
+    for _ in range(60):
+        arena.step(np.hstack([phantom.act(arena.teams[0].world_state), np.zeros((40, 1), int)]))
+    assert (arena.world.units.x[:, 0] > 24).mean() > 0.9
 
 
 def duel_of(script, drawing, players=None):
@@ -121,9 +129,9 @@ def duel_of(script, drawing, players=None):
 
 @pytest.mark.parametrize(("version", "stands"), [(0, True), (1, False)])
 def test_it_does_not_stand_waiting_for_a_fight_that_is_elsewhere(version, stands):
-    drawing = "12" + "." * 30
+    drawing = ".12" + "." * 29
     replay = duel_of([["jab"], ["jab"], ["jab"], ["jab"], ["sneak W"], ["jab"]], drawing)
-    keys = executed(Fight(drawing, units={"x": [0, 31]}), phantom_of(replay, "red", version=version), 3)
+    keys = executed(Fight(drawing, units={"x": [1, 31]}), phantom_of(replay, "red", version=version), 3)
     assert ("idle" in keys) == stands
 
 
