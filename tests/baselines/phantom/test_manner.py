@@ -127,12 +127,12 @@ def duel_of(script, drawing, players=None):
         return recorder.replay()
 
 
-@pytest.mark.parametrize(("version", "stands"), [(0, True), (1, False)])
-def test_it_does_not_stand_waiting_for_a_fight_that_is_elsewhere(version, stands):
+@pytest.mark.parametrize(("version", "first"), [(0, "idle"), (1, "sneak")])
+def test_it_does_not_stand_waiting_for_a_fight_that_is_elsewhere(version, first):
     drawing = ".12" + "." * 29
     replay = duel_of([["jab"], ["jab"], ["jab"], ["jab"], ["sneak W"], ["jab"]], drawing)
-    keys = executed(Fight(drawing, units={"x": [1, 31]}), phantom_of(replay, "red", version=version), 3)
-    assert ("idle" in keys) == stands
+    keys = executed(Fight(drawing, units={"x": [1, 31]}), phantom_of(replay, "red", version=version), 1)
+    assert keys == [first]
 
 
 @pytest.mark.parametrize("version", [0, 1])
