@@ -45,13 +45,13 @@ class Likeness:
     @property
     def apart(self) -> Array:
         """(players, players) bool: every fresh sample of either one is nearer to that one than to the other."""
-        recognised = _nearer_own(self.fresh).all(axis=0)
+        recognised = np.asarray(_nearer_own(self.fresh).all(axis=0))
         return recognised & recognised.T
 
     @property
     def recognised(self) -> Array:
         """(versions, players) bool: the phantom is nearer to its player than to any who can be told from that one."""
-        return (_nearer_own(self.ghosts) | ~self.apart).all(axis=-1)
+        return np.asarray((_nearer_own(self.ghosts) | ~self.apart).all(axis=-1))
 
 
 def likeness(
