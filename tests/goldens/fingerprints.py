@@ -28,6 +28,7 @@ DATA = Path(__file__).parent / "data"
 SCENARIOS = ["duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0"]
 BOTS = ["idle-v0", "random-v0", "rush-v0", "utility-v0", "utility-v0:medium", "utility-v0:easy", "goap-v0"]
 BOTS += ["phantom-v0", "oracle-v0"]
+TRICKS = ["camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"]
 EVENT_FIELDS = {
     "start": "map key_low key_high",
     "clock": "time zone",
@@ -143,6 +144,16 @@ def tuning(policy):
     return dict(walk("", {**tables[policy], "emphasis": envs.make_policy(policy).emphasis}))
 
 
+def searched(policy):
+    """A trick's parameters in each scenario. Some of them show in no golden game."""
+    trick = envs.make_policy(policy).trick
+    return {
+        f"{name} {maps}": repr(trick(envs.load_scenario(name, maps=maps)))
+        for name in SCENARIOS
+        for maps in ("fixed", "test")
+    }
+
+
 def pool(scenario, maps):
     digests = Digests()
     found = map_pool(envs.load_scenario(scenario, maps=maps))
@@ -190,9 +201,9 @@ def game(scenario, backend=None, **options):
     return {"games": games, **digests.parts(), **counts}
 
 
-def bot(policy, scenario):
+def bot(policy, scenario, **options):
     """A policy's actions over whole games, as the last team, whose frame is turned, against the driver."""
-    arena = envs.Arena(scenario, 8)
+    arena = envs.Arena(scenario, 8, **options)
     driver, digests, seating = Driver(arena.layout), Digests(), envs.Seating(arena)
     seating.seat(policy, arena.teams[-1].id, seed=7)
 
@@ -296,6 +307,11 @@ CASES = {
     ),
     "bots": _cases(*(partial(bot, policy, name) for policy in BOTS for name in SCENARIOS)),
     "tunings": _cases(partial(tuning, "utility-v0"), partial(tuning, "goap-v0")),
+    "tricks": _cases(
+        *(partial(bot, policy, name) for policy in [*TRICKS, "tricks-v0"] for name in SCENARIOS),
+        *(partial(bot, policy, name, maps="test") for policy in TRICKS for name in ("skirmish-v0", "control-v0")),
+    ),
+    "searched": _cases(*(partial(searched, policy) for policy in TRICKS)),
     "logits": _cases(*(partial(logits, "champion-v0", name) for name in SCENARIOS[:4])),
     "evaluations": _cases(
         partial(evaluation, "utility-v0", "rush-v0", "duel-v0", 16),

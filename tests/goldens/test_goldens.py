@@ -39,6 +39,16 @@ def test_a_scripted_policy_keeps_its_weights(case):
     assert_golden("tunings", case)
 
 
+@pytest.mark.parametrize("case", CASES["tricks"])
+def test_a_trick_acts_as_released(case):
+    assert_golden("tricks", case)
+
+
+@pytest.mark.parametrize("case", CASES["searched"])
+def test_a_trick_keeps_its_parameters(case):
+    assert_golden("searched", case)
+
+
 @pytest.mark.parametrize("case", CASES["logits"])
 def test_a_champion_keeps_its_logits(case):
     found = CASES["logits"][case]()
@@ -81,7 +91,9 @@ def test_the_golden_games_have_every_kind_of_event():
 
 
 def test_the_newest_version_of_every_scenario_and_policy_has_goldens():
-    frozen = {word for group in ("games", "bots", "logits") for case in stored(group) for word in case.split()}
+    frozen = {
+        word for group in ("games", "bots", "tricks", "logits") for case in stored(group) for word in case.split()
+    }
     newest = [envs.load_scenario(name).name for name in envs.scenario_names()]
     newest += [envs.policy_name(name) for name in envs.policy_names()]
     assert [name for name in newest if name not in frozen] == []
