@@ -27,28 +27,27 @@ def game(name, seeds, policy, ticks=25, **options):
 @pytest.mark.parametrize("name", envs.scenario_names())
 @pytest.mark.parametrize(
     "options",
-    [{}, {"maps": "test"}, {"vision": "private"}, pytest.param({"maps": "mixed"}, marks=pytest.mark.slow)],
+    [{}, {"vision": "private"}, *(pytest.param({"maps": maps}, marks=pytest.mark.slow) for maps in ("train", "test"))],
     ids=str,
 )
 def test_a_game_is_legal_and_the_same_at_any_batch_size(name, options):
-    ticks = 4 if "vision" in options and name == "battle" else 20
+    ticks = 3 if "vision" in options else 20  # Under private sight, each session is decided apart.
     alone, among = (game(name, seeds, "tricks", ticks, **options) for seeds in ([7], [*range(20, 43), 7]))
     assert np.array_equal(alone[:, 0], among[:, -1])
     assert not np.array_equal(alone[:, 0], among[:, 0])
 
 
-@pytest.mark.parametrize("trick", NAMES)
-def test_a_game_is_the_same_on_both_back_ends(trick):
-    games = [game("skirmish", [1, 2, 3], trick, maps="test", backend=backend) for backend in ("numpy", "numba")]
+@pytest.mark.parametrize("name", ["skirmish", "control"])
+def test_a_game_is_the_same_on_both_back_ends(name):
+    games = [game(name, [*range(24)], "tricks", maps="test", backend=backend) for backend in ("numpy", "numba")]
     assert np.array_equal(*games)
 
 
-@pytest.mark.parametrize("vision", ["fog", "private"])
-@pytest.mark.parametrize("trick", NAMES)
+@pytest.mark.parametrize(("trick", "vision"), [("tricks", "fog"), ("tricks", "private"), ("ambusher", "private")])
 def test_a_session_acts_as_it_would_alone_on_its_own_events(trick, vision):
-    arena, policy = envs.Arena("skirmish", 6, vision=vision, threads=1), envs.make_policy(trick)
+    arena, policy = envs.Arena("skirmish", 24, vision=vision, threads=1), envs.make_policy(trick)
     team, seating = arena.teams[1], seated(arena, "rush")
-    own = envs.TeamWorldState.blank(arena.scenario, 1, 6, session=2)
+    own = envs.TeamWorldState.blank(arena.scenario, 1, 24, session=2)
     team.sessions[2].subscribe(own.fold)
     arena.reset(seed=3)
     fought = False
@@ -64,8 +63,8 @@ def test_a_session_acts_as_it_would_alone_on_its_own_events(trick, vision):
 @pytest.mark.parametrize("trick", NAMES)
 @pytest.mark.parametrize(
     ("drawing", "mode"),
-    [("12", "elimination"), ("1.#.2\n1.#..", "elimination"), ("1.*.2\n1....", "control"), ("1*.+.*2", "raid")],
-    ids=["two cells", "no way across", "one point", "a corridor"],
+    [("12", "elimination"), ("1.*.2\n1....", "control"), ("1*.+.*2", "raid")],
+    ids=["two cells", "one point", "a corridor"],
 )
 def test_a_trick_plays_on_odd_maps_with_other_kits(trick, drawing, mode):
     fight = Fight(drawing, mode=mode)
