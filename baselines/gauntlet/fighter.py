@@ -15,7 +15,7 @@ from fogline.envs.tables.rules import Rules
 
 _SKILLS = np.arange(SKILL_SLOTS)
 _TARGETS = np.arange(TARGET_SLOTS, dtype=np.int32)[:, None]
-_OUT_OF_RANGE = np.int32(1 << 16)  # more than any health
+_OUT_OF_RANGE = np.array(1 << 16, np.int32)  # more than any health
 _FIRST_TARGETS = sum(1 << skill * TARGET_SLOTS for skill in range(SKILL_SLOTS))  # in a mask with a bit per cast
 
 

@@ -5,7 +5,7 @@ from functools import cache, reduce
 
 import numpy as np
 
-from fogline.baselines.gauntlet.orders import Orders
+from fogline.baselines.gauntlet.orders import Orders, Value
 from fogline.baselines.gauntlet.searched import likeness, searched
 from fogline.baselines.gauntlet.trick import Trick, parameters
 from fogline.baselines.gauntlet.tricks import TRICKS
@@ -55,7 +55,7 @@ class RandomTricks:
         return Mixture(seed=self.seed, tricks=tricks, chosen=which * len(tricks) >> _DIE, **_rolled(_styles(), style))
 
 
-def _rolled(table: dict[str, Array], die: Array) -> dict[str, Array]:
+def _rolled(table: dict[str, Array], die: Array) -> dict[str, Value]:
     """The rows that dice pick."""
     rows = die * len(next(iter(table.values()))) >> _DIE
     return {name: column.take(rows) for name, column in table.items()}

@@ -73,7 +73,7 @@ class _Survey:
         road = [*_spaced(legs[0], STOPS // 2 + 1), *_spaced(legs[1], STOPS // 2 + 1)[1:]]
         flanks = self.flanks()
         outposts = [self.centre, *(self.way(self.centre, flank)[: _OUTPOST + 1][-1] for flank in flanks)]
-        posts = np.resize(self.objectives, self.rules.num_points) if len(self.objectives) else outposts
+        posts = np.resize(self.objectives, self.rules.num_points) if len(self.objectives) else np.array(outposts)
         return {
             "home": around[self.home],
             "centre": around[self.centre],
@@ -173,7 +173,7 @@ class _Survey:
         lane = self.cells[(come + self.steps(goal) == come[goal]) & (come < come[goal]) & (come[goal] < NO_PATH)]
         facing = rules.path(self.board, lane, goal)[1]
         offset = rules.offset(self.x - self.x[lane, None], self.y - self.y[lane, None])
-        clear = rules.clear_line(rules.place(self.board, lane[:, None]), offset, np.uint32(0))
+        clear = rules.clear_line(rules.place(self.board, lane[:, None]), offset, np.zeros((), np.uint32))
         sees = clear & (rules.packed.cone[offset] >> facing[:, None] & 1 > 0)
         ranks = [sees[come[lane] == step] for step in np.unique(come[lane])]
         return np.array([rank.sum(axis=0) * _ALL // len(rank) for rank in ranks], np.int64).reshape(-1, len(self.cells))
