@@ -62,7 +62,13 @@ def train(name: str) -> None:
 
 
 def score(name: str, games: int) -> None:
-    for opponent, maps in [("utility-v0", None), ("goap-v0", None), (HELD_OUT, None), ("utility-v0", "test"), ("goap-v0", "test")]:
+    for opponent, maps in [
+        ("utility-v0", None),
+        ("goap-v0", None),
+        (HELD_OUT, None),
+        ("utility-v0", "test"),
+        ("goap-v0", "test"),
+    ]:
         result = evaluate("champion", opponent, scenario=name, games=games, maps=maps, threads=1)
         interval = f"({result.low:.3f} to {result.high:.3f})"
         print(f"{name:10}{opponent:9}{maps or 'fixed':7}{result.score:.3f} {interval}", flush=True)

@@ -21,6 +21,7 @@ from fogline import envs
 from fogline.baselines.goap import v1 as goap
 from fogline.baselines.utility import UtilityPolicy
 from fogline.baselines.utility import v1 as utility
+from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.files import write_atomically
 
@@ -65,7 +66,7 @@ def candidate(family: str, numbers: dict[str, Any], seed: int) -> UtilityPolicy:
 
 
 def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against: Array, seed: int) -> Array:
-    """(candidates, games, 2): the reward and the outcome. All play the same games, each `against` an opponent."""
+    """(candidates, games, 3): reward, outcome and first role. All play the same games, each `against` an opponent."""
     seating, worlds = envs.Seating(arena), np.arange(arena.num_worlds).reshape(len(against), len(candidates))
     teams = range(len(arena.teams))
     for team in teams:
@@ -76,12 +77,13 @@ def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against
             for number in np.unique(against):
                 seating.seat(opponents[number], team, worlds=worlds[against == number].ravel())
     step = arena.reset(seed=np.repeat(seed * len(against) + np.arange(len(against)), len(candidates)))
-    total = np.zeros((arena.num_worlds, 2))
+    total = np.zeros((arena.num_worlds, 3))
+    total[:, 2] = arena.rules.kits.role[arena.world.units.kit[:, 0]]
     while not step.terminated.all():
         playing = ~step.terminated
         step = arena.step(seating.act(worlds=playing))
         parts = step.reward_components[:, ::2].mean(axis=1)
-        total += np.stack([parts.sum(axis=1), parts[:, 0]], axis=1) * playing[:, None]
+        total[:, :2] += np.stack([parts.sum(axis=1), parts[:, 0]], axis=1) * playing[:, None]
     return total[worlds.T]
 
 
@@ -109,6 +111,8 @@ def main() -> None:
     spread = args.spread * np.array(
         [0.25 if place[-1] == "weight" else 0.6 if place[-1][0].isupper() else 1 for place in places]
     )
+    # What holds for one role in a duel is judged by that role's games alone.
+    judge = [next((n for n, role in enumerate(ROLES) if f"alone {role}" in place), -1) for place in places]
     games = {name: int(count or 48) for name, _, count in (each.partition(":") for each in args.scenarios)}
     options = {"maps": "mixed", "autoreset": False, "threads": 1}
     arenas = {name: envs.Arena(name, count * args.population, **options) for name, count in games.items()}
@@ -123,16 +127,19 @@ def main() -> None:
             commander = commander or vars(candidates[0])["commander"]
             for policy in candidates:
                 vars(policy)["commander"] = commander
-        fitness = np.zeros(args.population)
+        fitness = np.zeros((len(ROLES) + 1, args.population))  # by role, and in all
         for name, arena in arenas.items():
             hardship = 1.05 - scores[name]  # The opponents that hurt most get the most games.
             against = np.sort(rng.choice(len(opponents), games[name], p=hardship / hardship.sum()))
             results = play(arena, candidates, opponents, against, seed)
-            fitness += results[..., 0].mean(axis=1)
+            fitness[-1] += results[..., 0].mean(axis=1)
+            fitness[:-1] += (results[..., 0] * (results[..., 2] == np.arange(len(ROLES))[:, None, None])).mean(axis=2)
             for number in np.unique(against):
                 scores[name][number] += 0.3 * (results[:, against == number, 1].mean() / 2 + 0.5 - scores[name][number])
         ranks = fitness.argsort().argsort() / (args.population - 1) - 0.5
-        mean += args.rate * (1 - 0.7 * done) * spread * (ranks @ noise) / np.abs(ranks).sum() * 2
+        mean += (
+            args.rate * (1 - 0.7 * done) * spread * (ranks[judge] * noise.T).sum(axis=1) / np.abs(ranks[0]).sum() * 2
+        )
         print(f"{done:4.0%}", *(f"{name} {np.round(each, 2)}" for name, each in scores.items()), flush=True)
         before = read()  # Another run may be tuning other numbers.
         numbers = changed(before, places, mean)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +18,9 @@ def shipped(module_file: str, name: str) -> Numbers:
 def retuned(settings: Settings, numbers: Numbers) -> Settings:
     """A copy of a dataclass with these numbers in place of its own."""
     changes = {
-        name: retuned(getattr(settings, name), value) if isinstance(value, Mapping) else value
+        name: retuned(getattr(settings, name), value)
+        if is_dataclass(getattr(settings, name)) and isinstance(value, Mapping)
+        else value
         for name, value in numbers.items()
     }
     return replace(settings, **changes)

@@ -25,13 +25,14 @@ from fogline.baselines.utility.questing import (
     OpenDoor,
     Wait,
 )
-from fogline.baselines.utility.routines import NOTES, RATE, is_compiled, linked
+from fogline.baselines.utility.routines import NOTES, RATE, SETTINGS, is_compiled, linked, zeal
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
 from fogline.envs.actions import INTERACT
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
+from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.tables.rules import Rules
@@ -102,7 +103,7 @@ class UtilityPolicy(CompiledBot):
     def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
         plugins, count = self._plugins, len(self.orchestrator.systems)
         orders, order_of, weightings = self._orders(state)
-        own_weights, table, _ = _program(self.orchestrator, state.rules)
+        own_weights, table, _ = _program(self.orchestrator, state.rules, state.team)
         weights = np.concatenate([own_weights, weightings * self._emphasis(state.rules)], dtype=np.float32)
         minds, notes = self._mind(state, "mind", Mind.dtype), self._mind(state, "notes", np.int16, count, NOTES)
         scores, made = np.empty((*state.shape, count), np.float32), np.empty(state.shape, Decision.dtype)
@@ -148,13 +149,16 @@ class UtilityPolicy(CompiledBot):
 
 
 @lru_cache(maxsize=64)
-def _program(orchestrator: Orchestrator[Senses], rules: Rules) -> tuple[Array, Array, Any]:
-    """The Actions' weights (1, actions), their table of routines, and the settings that it points to."""
-    systems = orchestrator.systems
-    rows = [linked(system, rules) if is_compiled(system) else [0] * 4 for system in systems]
-    for row, system in zip(rows, systems, strict=True):
-        row[RATE] = row[RATE] if system.weight else 0
-    return np.array([[system.weight for system in systems]], np.float32), routines(rows), rows
+def _program(orchestrator: Orchestrator[Senses], rules: Rules, team: int) -> tuple[Array, Array, Any]:
+    """The Actions' zeal and weights (roles + 1, actions), their table of routines, and the settings it points to."""
+    size, systems = int(rules.teams.size[team]), orchestrator.systems
+    rows, weights = [[0] * (SETTINGS + len(ROLES))] * len(systems), np.ones((len(ROLES) + 1, len(systems)), np.float32)
+    for number, system in enumerate(systems):
+        weights[-1, number] = system.weight
+        if is_compiled(system):
+            rows[number], weights[:-1, number] = linked(system, rules, size), zeal(system, size)
+            rows[number][RATE] = rows[number][RATE] if system.weight else 0
+    return weights, routines(rows), rows
 
 
 def make(level: str | None = None, seed: int = 0) -> UtilityPolicy:

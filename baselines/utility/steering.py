@@ -12,6 +12,7 @@ from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.routines import NOTES, notes_dtype, run_for
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
+from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.geometry import NOWHERE
@@ -26,7 +27,7 @@ def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
     notes = np.zeros((len(senses.kit[rows]), NOTES), np.int16)
     notes[:, 0], notes[:, 1] = goal, gait
     function = routine(_go, _NO_SETTINGS.dtype, notes_dtype("goal", "gait"), example_fields(senses.rules))
-    return run_for(senses, rows, function, _NO_SETTINGS, notes).astype(np.int16)
+    return run_for(senses, rows, function, [_NO_SETTINGS] * len(ROLES), notes).astype(np.int16)
 
 
 def _go(_: Any, data: Any, agent: Agent) -> int:

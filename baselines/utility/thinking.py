@@ -11,9 +11,11 @@ from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choos
 from fogline.baselines.utility.routines import LEAVE, NOTES, PERFORM, RATE, SETTINGS
 from fogline.baselines.utility.sensing import follow
 from fogline.envs.actions import IDLE, INTERACT
+from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, Column, T, Table
 
 SCORING, ACTING = 1, 2  # The stages. Actions in NumPy take their turn between them.
+_OWN = len(ROLES)
 
 
 class Mind(Stamped[T]):
@@ -48,7 +50,7 @@ def deliberate(
     decisions: Array,
     actions: Array,
 ) -> None:
-    """`weights` are (1 + weightings, Actions), and begin with the Actions' own. Each session has `order_of` its row."""
+    """The rows of `weights` are each role's zeal, the Actions' own, and the weightings. `order_of` is by session."""
     agent, how = boxed(fields), conduct[0]
     while next_world(agent):
         for column in range(len(agent.sessions)):
@@ -61,16 +63,21 @@ def deliberate(
                 _recall(agent, mind, own)
             agent.progress = f32(mind.length - agent.way) / f32(max(mind.length, 1))
             for action in range(len(rated) if how.stages & SCORING else 0):
-                rate = table[action, RATE]
-                rated[action] = call(rate, table[action, SETTINGS], own[action], agent) if rate else ZERO
-                rated[action] *= weights[0, action]
+                rated[action] = _call(agent, table, action, RATE, own) * weights[at(agent.me.role), action]
+                rated[action] *= weights[_OWN, action]
             if how.stages & ACTING:
                 for action in range(len(rated)):
-                    rated[action] *= weights[at(1 + agent.order.weighting), action]
+                    rated[action] *= weights[at(_OWN + 1 + agent.order.weighting), action]
                 decision.before = mind.active
                 _switch(agent, how, mind, choose(standings, rated, signed(mind.active), mind.runtime), table, own)
                 actions[agent.row, column] = _act(agent, how, mind, decision, table, own)
                 decision.active, decision.switches = mind.active, mind.switches
+
+
+@inline
+def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> float:
+    routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.me.role)]
+    return call(routine, settings, notes[at(action)], agent) if routine else ZERO
 
 
 @inline
@@ -91,8 +98,8 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
     attentive = agent.able and (how.reaction == 1 or mind.runtime >= how.reaction or active == NO_ACTION)
     picked = NO_ACTION if not agent.me.alive else picked if attentive else active
     if picked != active:
-        if active != NO_ACTION and table[active, LEAVE]:
-            call(table[active, LEAVE], table[active, SETTINGS], notes[active], agent)
+        if active != NO_ACTION:
+            _call(agent, table, active, LEAVE, notes)
         mind.switches += active != NO_ACTION and picked != NO_ACTION
         mind.active, mind.runtime = picked, 0
 
@@ -100,8 +107,8 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
 @inline
 def _act(agent: Agent, how: Conduct, mind: Mind, decision: Decision, table: Array, notes: Array) -> int:
     active, action = signed(mind.active), IDLE
-    if agent.able and active != NO_ACTION and table[active, PERFORM]:
-        action = signed(call(table[active, PERFORM], table[active, SETTINGS], notes[active], agent))
+    if agent.able and active != NO_ACTION:
+        action = signed(_call(agent, table, active, PERFORM, notes))
     mind.runtime += mind.runtime < LONGEST_RUN
     # A fumble is an aimless step or turn, or a moment's daze.
     aimless = f32(roll(agent, 1)) * f32(2**-24) * how.clumsiness if how.clumsiness else f32(INTERACT)
