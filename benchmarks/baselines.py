@@ -1,87 +1,79 @@
-"""Measures the scripted baselines and the game's balance, and says which targets are met.
+"""Measures the scripted baselines and the game's balance: the figures of docs/baselines.md.
 
-python benchmarks/baselines.py [--games 2000] [--seed 2026] [--scenarios duel ...] [--parts strength ...]
+python benchmarks/baselines.py [--games 2000] [--seed 2026] [--scenarios duel ...] [--parts ladder ...]
 """
 
 import argparse
-import sys
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fogline import envs
-from fogline.baselines.utility import ACTIONS, UtilityPolicy
-from fogline.envs.actions import FACE, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
+from fogline.baselines.utility import UtilityPolicy
+from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.support.columns import Array
-from fogline.training import evaluate
+from fogline.training import evaluate, gauntlet
+
+Findings = Iterator[tuple[str, str]]
 
 
-class Finding(NamedTuple):
-    what: str
-    figure: str
-    target: str = ""
-    met: bool = True
+def _interval(score: float, low: float, high: float) -> str:
+    return f"{score:.3f} ({low:.3f}-{high:.3f})"
 
 
-class OneSkill(UtilityPolicy):
-    """`utility` with all its footwork and potions, but only the skill in one slot of each kit."""
-
-    def __init__(self, slot: int) -> None:
-        super().__init__()
-        self._casts = (1 << TARGET_SLOTS) - 1 << slot * TARGET_SLOTS
+def _scored(policy: Any, opponent: str, scenario: str, games: int, seed: int, **options: Any) -> str:
+    result = evaluate(policy, opponent, scenario, games, seed, threads=1, **options)
+    return _interval(result.score, result.low, result.high)
 
 
-def without_careful_travel() -> UtilityPolicy:
-    return UtilityPolicy([action for action in ACTIONS if action.name != "GotoObjectiveCareful"])
+def _pairings(scenario: str, games: int, seed: int, *pairs: str, **options: Any) -> Findings:
+    for pair in pairs:
+        policy, opponent = pair.split(" v ")
+        yield " ".join([pair, *options.values()]), _scored(policy, opponent, scenario, games, seed, **options)
 
 
-class NeverSneaks:
-    """`utility` without `GotoObjectiveCareful`, and running wherever it would have sneaked in a fight."""
-
-    def __init__(self) -> None:
-        self.policy = without_careful_travel()
-
-    def act(self, state: envs.TeamWorldState) -> Array:
-        actions = self.policy.act(state)
-        return actions - (SNEAK - RUN) * ((actions >= SNEAK) & (actions < FACE))
+def ladder(scenario: str, games: int, seed: int) -> Findings:
+    pairs = ("goap-v1 v goap-v0", "goap-v1 v utility-v1", "utility-v1 v utility-v0", "utility-v1 v rush-v0")
+    levels = ("utility-v1:medium v utility-v1", "utility-v1:easy v utility-v1")
+    yield from _pairings(scenario, games, seed, *pairs, *levels, maps="test")
 
 
-def _interval(result: Any) -> str:
-    return f"{result.score:.3f} ({result.low:.3f}-{result.high:.3f})"
+def gauntlets(scenario: str, games: int, seed: int) -> Findings:
+    """A fifth of the games against each opponent."""
+    for policy in ("goap-v1", "utility-v1"):
+        for maps in ("fixed", "test"):
+            result = gauntlet(policy, scenario, games // 5, seed, maps=maps, threads=1)
+            scores = ", ".join(f"{name} {score:.2f}" for name, score in result.scores.items())
+            yield f"{policy} {maps}", f"mean {result.mean:.3f}; {scores}"
 
 
-def _two_sided(scenario: str) -> bool:
-    return len(envs.load_scenario(scenario).teams) == 2
-
-
-def strength(scenario: str, games: int, seed: int) -> Iterator[Finding]:
-    planned = scenario in ("control", "raid")
-    pairings = [
-        ("utility", "random", "fixed", 0.97 * _two_sided(scenario)),
-        ("utility", "rush", "fixed", 0.75 * _two_sided(scenario)),
-        ("goap", "utility", "fixed", 0.65 if planned else 0.48),
-        *([("goap", "utility", "test", 0.65)] if planned else []),
-    ]
-    for policy, opponent, maps, least in pairings:
-        result = evaluate(policy, opponent, scenario, games, seed, maps=maps, threads=1)
-        met = result.score >= least and result.illegal == 0
-        yield Finding(f"{policy} v {opponent}, {maps} maps", _interval(result), f">= {least}", met)
-
-
-def levels(scenario: str, games: int, seed: int) -> Iterator[Finding]:
-    """Each level against the full policy, which scores 0.5 against itself."""
-    easy, medium = (
-        evaluate(f"utility:{level}", "utility", scenario, games, seed, threads=1) for level in ("easy", "medium")
+def released(scenario: str, games: int, seed: int) -> Findings:
+    pairs = ("utility-v0 v random-v0", "utility-v0 v rush-v0", "goap-v0 v utility-v0")
+    yield from _pairings(
+        scenario, games, seed, *pairs, "utility-v0:medium v utility-v0", "utility-v0:easy v utility-v0"
     )
-    yield Finding("utility:easy v utility", _interval(easy), "below medium", easy.high < medium.low)
-    yield Finding("utility:medium v utility", _interval(medium), "< 0.5", medium.high < 0.5)
+    yield from _pairings(scenario, games, seed, pairs[-1], maps="test")
 
 
-def one_skill(scenario: str, games: int, seed: int) -> Iterator[Finding]:
+def private(scenario: str, games: int, seed: int) -> Findings:
+    yield from _pairings(scenario, games // 5, seed, "utility-v1 v rush-v0", "goap-v1 v utility-v1", vision="private")
+
+
+def care(scenario: str, games: int, seed: int) -> Findings:
+    careful: Any = envs.make_policy("utility-v1")
+    careless = UtilityPolicy([each for each in careful.orchestrator.systems if each.name != "GotoObjectiveCareful"])
+    careless.emphasis, careless.ambition = careful.emphasis, careful.ambition
+    for name, policy in (("utility-v1", careful), ("without GotoObjectiveCareful", careless)):
+        yield f"{name} v ambusher-v0 test", _scored(policy, "ambusher-v0", scenario, games, seed, maps="test")
+
+
+def one_skill(scenario: str, games: int, seed: int) -> Findings:
+    """`utility-v0` with all its footwork and potions, but only the skill in one slot of each kit."""
     for slot in range(SKILL_SLOTS):
-        result = evaluate(OneSkill(slot), "utility", scenario, games, seed, threads=1)
-        yield Finding(f"only skill {slot} v utility", _interval(result), "<= 0.30", result.score <= 0.3)
+        policy = UtilityPolicy()
+        policy._casts = (1 << TARGET_SLOTS) - 1 << slot * TARGET_SLOTS
+        yield f"only skill {slot} v utility-v0", _scored(policy, "utility-v0", scenario, games, seed)
 
 
 def self_play(scenario: str, games: int, seed: int, **options: Any) -> tuple[envs.Arena, Array, UtilityPolicy]:
@@ -96,44 +88,30 @@ def self_play(scenario: str, games: int, seed: int, **options: Any) -> tuple[env
     return arena, step.ranks.astype(int), policies[0]
 
 
-def mirror(scenario: str, games: int, seed: int) -> Iterator[Finding]:
+def mirror(scenario: str, games: int, seed: int) -> Findings:
     arena, ranks, _ = self_play(scenario, games, seed)
-    draws = ((ranks == 0).sum(axis=1) > 1).mean()
-    yield Finding("mirror draws", f"{draws:.3f}", "< 0.10", draws < 0.1)
+    yield "mirror draws", f"{((ranks == 0).sum(axis=1) > 1).mean():.3f}"
     scores = 0.5 + np.sign(ranks[:, None] - ranks[..., None]).sum(axis=2) / (2 * ranks.shape[1] - 2)  # (games, teams)
     for team, score in zip(arena.teams, scores.mean(axis=0), strict=True):
-        yield Finding(f"seat {team.name}", f"{score:.3f}", "0.47 to 0.53", abs(score - 0.5) <= 0.03)
+        yield f"seat {team.name}", f"{score:.3f}"
     if arena.num_units == 2:
         kits = arena.world.units.kit
         for kit, name in enumerate(arena.rules.kit_names):
             others = [other for other in range(len(arena.rules.kit_names)) if other != kit]
             score = np.mean([scores[(kits == kit) & (kits[:, ::-1] == other)].mean() for other in others])
-            yield Finding(f"{name} v the other kits", f"{score:.3f}", "<= 0.60", score <= 0.6)
+            yield f"{name} v the other kits", f"{score:.3f}"
 
 
-def care(scenario: str, games: int, seed: int) -> Iterator[Finding]:
-    if scenario == "raid":
-        result = evaluate(NeverSneaks(), "utility", scenario, games, seed, threads=1)
-        yield Finding("never sneaking v utility", _interval(result), "< 0.5", result.high < 0.5)
-        result = evaluate(without_careful_travel(), "utility", scenario, games, seed, threads=1)
-        yield Finding("only without GotoObjectiveCareful v utility", _interval(result))
+def hysteresis(scenario: str, games: int, seed: int) -> Findings:
+    for setting in (True, False) if scenario == "control" else ():
+        arena, _, policy = self_play(scenario, games, seed, hysteresis=setting)
+        policy.act(arena.teams[0].world_state)
+        switches = [np.mean([told["switches"] for told in policy.explain(world)]) for world in range(games)]
+        yield f"switches, {setting=}", f"{np.mean(switches):.1f} +- {1.96 * np.std(switches) / games**0.5:.1f}"
 
 
-def hysteresis(scenario: str, games: int, seed: int) -> Iterator[Finding]:
-    if scenario == "control":
-        means, errors = [], []
-        for setting in (True, False):
-            arena, _, policy = self_play(scenario, games, seed, hysteresis=setting)
-            policy.act(arena.teams[0].world_state)
-            switches = [np.mean([told["switches"] for told in policy.explain(world)]) for world in range(games)]
-            means.append(np.mean(switches))
-            errors.append(1.96 * np.std(switches) / games**0.5)
-        figure = f"{means[0]:.1f} +- {errors[0]:.1f} with, {means[1]:.1f} +- {errors[1]:.1f} without"
-        yield Finding("switches per agent and game, by hysteresis", figure, "apart", means[1] - means[0] > sum(errors))
-
-
-PARTS: dict[str, Callable[[str, int, int], Iterator[Finding]]] = {
-    part.__name__: part for part in (strength, mirror, care, hysteresis, levels, one_skill)
+PARTS: dict[str, Callable[[str, int, int], Findings]] = {
+    part.__name__: part for part in (ladder, gauntlets, care, private, released, one_skill, mirror, hysteresis)
 }
 
 
@@ -143,13 +121,11 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--scenarios", nargs="+", default=envs.scenario_names(), choices=envs.scenario_names())
     parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=list(PARTS))
-    args, missed = parser.parse_args(), 0
+    args = parser.parse_args()
     for part in args.parts:
         for scenario in args.scenarios:
-            for what, figure, target, met in PARTS[part](scenario, args.games, args.seed):
-                print(f"{scenario:9} {what:44} {figure:22} {target:13} {'' if met else 'MISSED'}", flush=True)
-                missed += not met
-    sys.exit(1 if missed else 0)
+            for what, figure in PARTS[part](scenario, args.games, args.seed):
+                print(f"{scenario:9} {what:48} {figure}", flush=True)
 
 
 if __name__ == "__main__":

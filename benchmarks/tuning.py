@@ -57,12 +57,9 @@ def changed(numbers: dict[str, Any], places: list[Place], logarithms: Array) -> 
 
 
 def candidate(family: str, numbers: dict[str, Any], seed: int) -> UtilityPolicy:
-    actions = utility.actions_with(numbers["utility"])
     if family == "goap":
-        return goap.policy_with(numbers["goap"], actions, seed)
-    policy = UtilityPolicy(actions, seed=seed)
-    policy.emphasis = numbers["utility"]["emphasis"]
-    return policy
+        return goap.policy_with(numbers["goap"], utility.actions_with(numbers["utility"]), seed)
+    return utility.policy_with(numbers["utility"], None, seed)
 
 
 def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against: Array, seed: int) -> Array:

@@ -53,16 +53,6 @@ def step_round(rules: Rules, board: Array, cell: Array, goal: Array, way: Array,
     return np.where(((rank >> 3 < way) | sidesteps | gives_way) & (rank < _BLOCKED), best, NOWHERE)
 
 
-def point_to_win(state: TeamWorldState, otherwise: int) -> tuple[Array, Array]:
-    """The cell of the nearest point that the team lacks, and the way there; with none, the nearest and `otherwise`."""
-    points = state.objectives
-    goal, way = points.cell[..., 0], np.full(state.shape, otherwise, np.int16)
-    for slot in (2, 1, 0):
-        wanted = (points.present[..., slot] > 0) & (points.owner[..., slot] < 1)
-        goal, way = np.where(wanted, points.cell[..., slot], goal), np.where(wanted, points.path[..., slot], way)
-    return goal, way
-
-
 def at_work(state: TeamWorldState) -> Array:
     """(worlds, sessions) bool: on a raid's site, with work left to do."""
     if state.rules.game.mode != RAID:

@@ -4,7 +4,6 @@ NumPy vectorises `max` along such an axis but not `argmax`, so the index rides i
 """
 
 from collections.abc import Callable
-from math import prod
 
 import numpy as np
 
@@ -31,12 +30,3 @@ def argmax_first(values: Array) -> tuple[Array, Array]:
     """The greatest whole number, and the first place that has it."""
     greatest, from_end = argmax_last(values[::-1])
     return greatest, len(values) - 1 - from_end
-
-
-def best_of(worth: Array) -> tuple[Array, Array]:
-    """The greatest worth of (..., rows), with at most 16 choices, and its flat index. Below 0 counts as 0."""
-    worth = worth.reshape(prod(worth.shape[:-1]), worth.shape[-1])
-    order = np.arange(len(worth), dtype=np.int32)[::-1, None]
-    # Non-negative floats sort as their bits do, and the index takes the place of the last four.
-    keys = (np.maximum(worth.astype(np.float32, copy=False).view(np.int32), 0) & ~15 | order).max(axis=0)
-    return (keys & ~15).view(np.float32), len(worth) - 1 - (keys & 15)

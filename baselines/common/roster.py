@@ -2,7 +2,7 @@
 
 from fogline.baselines.common.agent import Agent
 from fogline.baselines.common.compiled import at, inline, shared, signed
-from fogline.envs.knowledge.records import Roster
+from fogline.envs.knowledge.records import NEVER, Roster
 
 
 @inline
@@ -76,3 +76,22 @@ def freshest(agent: Agent) -> int:
         if foe(agent, turn).seen > agent.roster[at(best)].seen:
             best = foe_number(agent, turn)
     return best
+
+
+@inline
+def is_known(agent: Agent, enemy: Roster, age: float) -> bool:
+    return enemy.seen != NEVER and agent.tick - enemy.seen <= age
+
+
+@inline
+def within(unit: Roster, x: int, y: int, radius: float) -> bool:
+    return (unit.x - x) * (unit.x - x) + (unit.y - y) * (unit.y - y) <= radius * radius
+
+
+@shared
+def enemies_near(agent: Agent, cell: int, radius: float, age: float) -> int:
+    """How many enemies were seen within `age` ticks and `radius` of a cell."""
+    count, x, y = 0, cell % agent.game.side, cell // agent.game.side
+    for turn in range(foes(agent)):
+        count += is_known(agent, foe(agent, turn), age) and within(foe(agent, turn), x, y, radius)
+    return count

@@ -24,6 +24,8 @@ class Doctrine:
     guess: float = 3  # how stale a sighting its first guess at the enemy counts as
     fear: float = 6.0  # how many steps further it goes to avoid one step near there
     remnant: float = 0  # with this many enemies left, or fewer, the screen joins the errand
+    patience: float = 0  # until this tick a team of several lies in wait on its own side, and not in the middle
+    forward: float = 0  # this share of the way from home to there
     # How squads share out control points, each in steps of the way that it is worth:
     prize: float = 12  # a point to be won
     theirs: float = 2  # and more if the enemy owns it

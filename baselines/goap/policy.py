@@ -1,7 +1,6 @@
 """The `goap` policy: a planner gives each squad a Strategy, which gives its members' utility layer their orders."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,7 +16,7 @@ from fogline.baselines.goap.situation import Situation
 from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy
-from fogline.baselines.utility.routines import settings_of
+from fogline.baselines.utility.routines import record_of
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import check_cells
 from fogline.envs.arena import TeamWorldState
@@ -98,7 +97,9 @@ class GoapPolicy(UtilityPolicy):
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Only a raid's shipped Strategies go round the enemy, so elsewhere it is worked out only for a user's.
         options = waypoints(rules) if rules.game.mode == RAID or self._custom else waypoints(rules)[:, :0].copy()
-        think(reconnoitre, state, self.seed, _record_of(self.doctrine), ends, options, campaigns, squads, reports)
+        think(
+            reconnoitre, state, self.seed, record_of(self.doctrine, Doctrine), ends, options, campaigns, squads, reports
+        )
         return Situation(state, self.seed, self.doctrine, reports)
 
     def _plan(self, situation: Situation, squads: Array, rows: Array) -> Array:
@@ -115,11 +116,6 @@ class GoapPolicy(UtilityPolicy):
         due = np.where(situation.due, rows, NONE)
         self.commander.update(squads, due.ravel(), facts.ravel(), priorities.reshape(len(self.goals), -1))
         return (squads["plan"][rows] & 255) - 1
-
-
-@lru_cache(maxsize=64)
-def _record_of(doctrine: Doctrine) -> Array:
-    return settings_of(doctrine, Doctrine, {})
 
 
 def make(seed: int = 0) -> GoapPolicy:

@@ -4,10 +4,10 @@ import numpy as np
 
 from fogline.baselines.common.agent import NO_CELL, Agent
 from fogline.baselines.common.compiled import ZERO, at, f32, inline, shared, signed
-from fogline.baselines.common.roster import foe, foes, member
+from fogline.baselines.common.roster import enemies_near, foe, foes, is_known, member
 from fogline.baselines.common.terrain import cell_of, way
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
-from fogline.baselines.goap.reports import Campaign, Report, enemies_near, is_known, serves
+from fogline.baselines.goap.reports import Campaign, Report, serves
 from fogline.envs.support.columns import Array, Rows
 
 _RETHINK = 3  # ticks between two joint choices
@@ -35,7 +35,7 @@ def _post_in_turn(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: 
             cell, sent = signed(agent.board.objective_cell[point]), 0
             for earlier in range(number):
                 sent += (squads[earlier].end - squads[earlier].first) * (squads[earlier].point == point)
-            near = enemies_near(agent, doctrine, cell, doctrine.vicinity)
+            near = enemies_near(agent, cell, doctrine.vicinity, doctrine.memory)
             merit = _worth(agent, doctrine, point, near) - _mean_way(agent, doctrine, squad, cell)
             merit += f32(point == campaign.point[number]) * f32(doctrine.loyalty)
             merit -= f32(max(near - sent - (squad.end - squad.first), 0)) * f32(doctrine.resistance)

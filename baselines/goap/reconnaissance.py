@@ -4,12 +4,22 @@ from typing import Any
 
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world
 from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
-from fogline.baselines.common.roster import foe, foes, freshest, living_foes, member, rivals
+from fogline.baselines.common.roster import (
+    enemies_near,
+    foe,
+    foes,
+    freshest,
+    is_known,
+    living_foes,
+    member,
+    rivals,
+    within,
+)
 from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
 from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.marking import mark
 from fogline.baselines.goap.postings import post
-from fogline.baselines.goap.reports import Report, enemies_near, is_known, serves, within
+from fogline.baselines.goap.reports import Report, serves
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.goap.squads import disband
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
@@ -78,6 +88,10 @@ def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report) -> N
     place = _raiders_place(agent, search) if agent.game.mode == RAID else next_place(agent, search)
     team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
     team.lair = lair(agent) if team.rivals > 1 else agent.board.centre
+    if team.rivals <= 1 and agent.tick < doctrine.patience and agent.team_size > 1:
+        team.lair = lair(agent)
+        for _ in range(signed(doctrine.forward * way(agent, team.lair, agent.board.centre))):
+            team.lair = walk(agent, team.lair, agent.board.centre)
 
 
 @inline
@@ -113,7 +127,7 @@ def _march(agent: Agent, doctrine: Doctrine, squad: Report, number: int) -> None
     for slot in range(squad.first, squad.end):
         if serves(agent, doctrine, slot):
             squad.spread = max(squad.spread, way(agent, cell_of(agent, member(agent, slot)), squad.leader))
-    squad.defenders = enemies_near(agent, doctrine, signed(squad.target), doctrine.vicinity)
+    squad.defenders = enemies_near(agent, signed(squad.target), doctrine.vicinity, doctrine.memory)
     cell = signed(squad.leader)
     for _ in range(2):
         cell = walk(agent, cell, squad.target)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from fogline.baselines.common.agent import Agent
-from fogline.baselines.common.compiled import inline, shared, signed
-from fogline.baselines.common.roster import counts, foe, foes, member
+from fogline.baselines.common.compiled import inline, signed
+from fogline.baselines.common.roster import counts, member
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
 from fogline.baselines.utility.objectives import Search
-from fogline.envs.knowledge.records import NEVER, Roster
 from fogline.envs.support.columns import Column, T, Table
 
 
@@ -54,22 +53,3 @@ class Campaign(Table[T]):
 def serves(agent: Agent, doctrine: Doctrine, slot: int) -> bool:
     """Whether a member counts in its squad."""
     return counts(agent, member(agent, slot), signed(doctrine.touch))
-
-
-@inline
-def is_known(agent: Agent, enemy: Roster, age: float) -> bool:
-    return enemy.seen != NEVER and agent.tick - enemy.seen <= age
-
-
-@inline
-def within(unit: Roster, x: int, y: int, radius: float) -> bool:
-    return (unit.x - x) * (unit.x - x) + (unit.y - y) * (unit.y - y) <= radius * radius
-
-
-@shared
-def enemies_near(agent: Agent, doctrine: Doctrine, cell: int, radius: float) -> int:
-    """How many enemies were lately seen within `radius` of a cell."""
-    count, x, y = 0, cell % agent.game.side, cell // agent.game.side
-    for turn in range(foes(agent)):
-        count += is_known(agent, foe(agent, turn), doctrine.memory) and within(foe(agent, turn), x, y, radius)
-    return count

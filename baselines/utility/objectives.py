@@ -1,5 +1,6 @@
 """The objective that each agent takes for itself when no squad gives it one."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from fogline.baselines.common.agent import NO_CELL, Agent, draw, next_world
 from fogline.baselines.common.compiled import at, boxed, inline, shared, signed
 from fogline.baselines.common.minds import Stamped, outdated
-from fogline.baselines.common.roster import counts, freshest, member, rivals
+from fogline.baselines.common.roster import counts, enemies_near, freshest, member, rivals
 from fogline.baselines.common.terrain import cell_of, ground, walk, way, zone_ahead
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Column, T
@@ -17,7 +18,23 @@ from fogline.envs.tables.modes import CONTROL, RAID
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
 _LEG = 40  # the most ticks spent on reaching one place of a search
 _SHORTEST_LEG = 3  # Without it, a team with a unit at every place of its round would only dither.
-_OWNED = 100  # steps added to the way to a point that the team has already
+_EXTRA, _NEEDED = range(2)  # rows of the agent's `sums`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ambition:
+    """How an agent picks its control point: the nearest, after these many steps are added to the way there."""
+
+    owned: float = 100.0  # for a point that the team has already, unless an enemy is near it
+    contested: float = 100.0  # and if one is
+    remote: float = 0.0  # for each step that it is from home
+    crowding: float = 0.0  # for each ally that is nearer to it, beyond those that it needs:
+    garrison: float = 1.0  # at a point of ours,
+    claimants: float = 1.0  # at one that nobody owns,
+    attackers: float = 3.0  # at one of theirs,
+    per_enemy: float = 1.0  # and more for each enemy near it
+    vicinity: float = 6.0  # how near that is
+    memory: float = 12.0  # and how lately it was seen
 
 
 class Search(Stamped[T]):
@@ -43,8 +60,8 @@ def leg(search: Search, agent: Agent) -> int:
     return search.legs - (search.since > agent.tick)
 
 
-def own_orders(fields: Any, searches: Array, orders: Array) -> None:
-    """Control: the nearest point still to win. Raid: the site, then home. Elimination: find the enemy."""
+def own_orders(fields: Any, ambitions: Array, searches: Array, orders: Array) -> None:
+    """Control: a point, by Ambition. Raid: the site, then home. Elimination: find the enemy."""
     agent = boxed(fields)
     while next_world(agent):
         game, search = agent.game, searches[agent.world, agent.body]
@@ -56,22 +73,39 @@ def own_orders(fields: Any, searches: Array, orders: Array) -> None:
             cell, radius, task = quarry(agent, search, next_place(agent, search)), 1, False
             if game.zone_damage and rivals(agent) > 1:  # Teams rank by how long they stand: let the others fight.
                 cell = lair(agent)
+        for point in range(agent.board.objectives if game.mode == CONTROL else 0):
+            _weigh(agent, ambitions[0], point)
         for column in range(len(agent.sessions)):
             if game.mode == CONTROL:
-                point = _nearest_point(agent, cell_of(agent, member(agent, agent.sessions[column])))
+                point = _best_point(agent, ambitions[0], agent.sessions[column])
                 cell, task = signed(agent.board.objective_cell[point]), agent.now.owner[point] != agent.team
             order = orders[agent.row, column]
             order.cell, order.radius, order.task = cell, radius, task
 
 
 @inline
-def _nearest_point(agent: Agent, cell: int) -> int:
-    nearest, least = 0, 2 * NO_PATH
+def _weigh(agent: Agent, ambition: Ambition, point: int) -> None:
+    cell, owner = signed(agent.board.objective_cell[point]), agent.now.owner[point]
+    near, ours = enemies_near(agent, cell, ambition.vicinity, ambition.memory), owner == agent.team
+    held = (ambition.contested if near else ambition.owned) * ours
+    needed = ambition.garrison if ours else ambition.attackers if owner >= 0 else ambition.claimants
+    agent.sums[_EXTRA, point] = held + ambition.remote * way(agent, agent.frame.home, cell)
+    agent.sums[_NEEDED, point] = needed + ambition.per_enemy * near
+
+
+@inline
+def _best_point(agent: Agent, ambition: Ambition, slot: int) -> int:
+    best, least = 0, np.inf
     for point in range(agent.board.objectives):
-        steps = way(agent, cell, agent.board.objective_cell[point]) + _OWNED * (agent.now.owner[point] == agent.team)
-        if steps < least:
-            nearest, least = point, steps
-    return nearest
+        cell, nearer = agent.board.objective_cell[point], 0
+        steps = way(agent, cell_of(agent, member(agent, slot)), cell)
+        for other in range(agent.team_size if ambition.crowding else 0):
+            theirs = way(agent, cell_of(agent, member(agent, other)), cell)
+            nearer += counts(agent, member(agent, other), 4) and theirs - (other < slot) < steps
+        cost = steps + agent.sums[_EXTRA, point] + ambition.crowding * max(nearer + 1 - agent.sums[_NEEDED, point], 0)
+        if cost < least:
+            best, least = point, cost
+    return best
 
 
 @shared

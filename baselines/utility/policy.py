@@ -14,7 +14,7 @@ from fogline.baselines.common.minds import CompiledBot
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
 from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
-from fogline.baselines.utility.objectives import Search, own_orders
+from fogline.baselines.utility.objectives import Ambition, Search, own_orders
 from fogline.baselines.utility.orchestrator import NO_ACTION, Orchestrator, Ties
 from fogline.baselines.utility.plugins import Plugins
 from fogline.baselines.utility.questing import (
@@ -25,7 +25,7 @@ from fogline.baselines.utility.questing import (
     OpenDoor,
     Wait,
 )
-from fogline.baselines.utility.routines import NOTES, RATE, SETTINGS, is_compiled, linked, zeal
+from fogline.baselines.utility.routines import NOTES, RATE, SETTINGS, is_compiled, linked, record_of, zeal
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
@@ -76,7 +76,7 @@ class UtilityPolicy(CompiledBot):
     """
 
     name = "utility-custom"
-    emphasis = EMPHASIS
+    emphasis, ambition = EMPHASIS, Ambition()
     _casts = -1  # a bit for each cast that its compiled Actions may use
 
     def __init__(
@@ -140,7 +140,8 @@ class UtilityPolicy(CompiledBot):
     def _orders(self, state: TeamWorldState) -> tuple[Array, Array, Array]:
         """Orders (worlds, any), which of them each session has, and the sets of weights (any, actions) they name."""
         orders = np.zeros(state.shape, Order.dtype)
-        think(own_orders, state, self.seed, self._mind(state, "search", Search.dtype, shared=True), orders)
+        searches = self._mind(state, "search", Search.dtype, shared=True)
+        think(own_orders, state, self.seed, record_of(self.ambition, Ambition), searches, orders)
         return orders, np.arange(state.shape[1]), np.ones((1, 1), np.float32)
 
     def _emphasis(self, rules: Rules) -> Array:

@@ -103,6 +103,11 @@ def zeal(system: Any, team_size: int) -> Array:
     return np.array([system._for(team_size, role).weight / (system.weight or 1) for role in ROLES], np.float32)
 
 
+@lru_cache(maxsize=64)
+def record_of(source: Any, kind: type) -> Array:
+    return settings_of(source, kind, {})
+
+
 def settings_of(source: Any, kind: type, tables: dict[str, Array]) -> Array:
     """An array of one record, with the fields of the dataclass `kind` as `source` has them."""
     settings = np.zeros(1, _layout(kind))

@@ -17,8 +17,13 @@ def actions_with(numbers: Numbers) -> tuple[System[Senses], ...]:
 ACTIONS = actions_with(NUMBERS)
 
 
+def policy_with(numbers: Numbers, level: str | None, seed: int) -> policy.UtilityPolicy:
+    made = policy.at_level(ACTIONS if numbers is NUMBERS else actions_with(numbers), "utility-v1", level, seed)
+    made.emphasis = {mode: dict(weights) for mode, weights in numbers["emphasis"].items()}
+    made.ambition = retuned(made.ambition, numbers["ambition"])
+    return made
+
+
 def make(level: str | None = None, seed: int = 0) -> policy.UtilityPolicy:
     """`utility-v1`, `utility-v1:medium` or `utility-v1:easy`."""
-    made = policy.at_level(ACTIONS, "utility-v1", level, seed)
-    made.emphasis = {mode: dict(weights) for mode, weights in NUMBERS["emphasis"].items()}
-    return made
+    return policy_with(NUMBERS, level, seed)

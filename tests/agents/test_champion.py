@@ -33,7 +33,7 @@ def test_other_scenarios_borrow_a_champion_and_a_name_forces_one():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("opponent", ["utility", "goap"])
+@pytest.mark.parametrize("opponent", ["utility-v0", "goap-v0"])
 @pytest.mark.parametrize(("name", "least"), [("duel", 0.8), ("skirmish", 0.8), ("control", 0.6), ("raid", 0.6)])
 def test_champions_beat_the_scripts(name, least, opponent):
     assert evaluate("champion", opponent, scenario=name, games=2000, seed=0).score >= least

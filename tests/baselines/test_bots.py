@@ -13,7 +13,7 @@ from fogline.baselines.utility import Handicap
 from fogline.envs.support.errors import InputError
 from fogline.training import evaluate
 
-BOTS = ("utility", "goap")
+BOTS = ("utility-v1", "goap-v1")
 SCENARIOS = envs.scenario_names()
 
 
@@ -89,7 +89,7 @@ def test_a_snapshot_replays_the_same_game_and_survives_pickling():
 
 
 def test_explanations_name_the_action_all_scores_the_goal_and_the_plan():
-    arena, policy = envs.Arena("raid", 2, threads=1), envs.make_policy("goap")
+    arena, policy = envs.Arena("raid", 2, threads=1), envs.make_policy("goap-v0")
     arena.reset(seed=0)
     with pytest.raises(InputError, match="before the first act"):
         policy.explain(0)
@@ -131,8 +131,12 @@ def test_a_bot_beats_an_idle_team_on_every_map(bot, name, maps):
         ("utility", "rush", "skirmish", 0.75),
         ("utility", "utility:medium", "duel", 0.55),
         ("utility:medium", "utility:easy", "duel", 0.55),
-        ("goap", "utility", "control", 0.65),
-        ("goap", "utility", "raid", 0.65),
+        ("goap-v0", "utility-v0", "control", 0.65),
+        ("goap-v0", "utility-v0", "raid", 0.65),
+        ("goap", "goap-v0", "duel", 0.55),
+        ("goap", "goap-v0", "control", 0.6),
+        ("goap", "utility", "control", 0.6),
+        ("goap", "sentry", "control", 0.7),
     ],
 )
 def test_the_baselines_rank_as_documented(policy, opponent, name, least):

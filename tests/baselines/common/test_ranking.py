@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fogline.baselines.common.ranking import argmax_first, argmax_last, argmin_first, best_of
+from fogline.baselines.common.ranking import argmax_first, argmax_last, argmin_first
 
 
 @pytest.mark.parametrize("choices", [1, 2, 8, 9, 130])
@@ -10,8 +10,3 @@ def test_the_best_and_its_place_are_numpys_with_ties_and_negative_numbers(choice
     assert np.array_equal(argmin_first(values), [values.min(axis=0), values.argmin(axis=0)])
     assert np.array_equal(argmax_first(values), [values.max(axis=0), values.argmax(axis=0)])
     assert np.array_equal(argmax_last(values), [values.max(axis=0), choices - 1 - values[::-1].argmax(axis=0)])
-
-
-def test_the_best_worth_is_the_first_of_its_equals_and_never_below_zero():
-    worth, index = best_of(np.array([[0.5, -2.0], [1.5, -1.0], [1.5, -3.0]]))
-    assert (worth.tolist(), index.tolist()) == ([1.5, 0.0], [1, 0])

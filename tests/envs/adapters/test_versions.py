@@ -31,8 +31,8 @@ def played(env):
 @pytest.mark.parametrize("maker", MAKERS)
 def test_a_newer_utility_does_not_replace_the_default_players(maker, monkeypatch):
     before = played(MAKERS[maker]())
-    register(monkeypatch, "utility-v1")
-    assert envs.policy_name("utility") == "utility-v1"
+    register(monkeypatch, "utility-v9")
+    assert envs.policy_name("utility") == "utility-v9"
     np.testing.assert_array_equal(played(MAKERS[maker]()), before)
 
 
@@ -47,6 +47,6 @@ def test_a_newer_duel_does_not_replace_that_of_an_id_or_a_default(monkeypatch):
     assert {env.unwrapped.arena.scenario.name for env in made} == {"duel-v0"}
 
 
-def test_a_bare_name_and_the_default_that_it_means_play_as_one_squad():
-    env = gymnasium.make("fogline/Skirmish-v0", policies={"blue_1": "utility"}).unwrapped
+def test_a_bare_name_and_the_version_that_it_means_play_as_one_squad():
+    env = gymnasium.make("fogline/Skirmish-v0", opponent="utility-v1", policies={"blue_1": "utility"}).unwrapped
     assert [seat.state.units.tolist() for seat in env._stepper.seats] == [[1, 2], [3, 4, 5]]
