@@ -13,7 +13,7 @@ def member(agent: Agent, slot: int) -> Roster:
 @inline
 def counts(agent: Agent, unit: Roster, age: int) -> bool:
     """Whether a member of the team lives, and under private sight was seen within `age` ticks."""
-    return unit.alive > 0 and (agent.game.private == 0 or unit.seen >= max(agent.tick - age, 0))
+    return (unit.alive > 0) & ((agent.game.private == 0) | (unit.seen >= max(agent.tick - age, 0)))
 
 
 @inline
@@ -80,7 +80,7 @@ def freshest(agent: Agent) -> int:
 
 @inline
 def is_known(agent: Agent, enemy: Roster, age: float) -> bool:
-    return enemy.seen != NEVER and agent.tick - enemy.seen <= age
+    return (enemy.seen != NEVER) & (agent.tick - enemy.seen <= age)
 
 
 @inline
@@ -93,5 +93,5 @@ def enemies_near(agent: Agent, cell: int, radius: float, age: float) -> int:
     """How many enemies were seen within `age` ticks and `radius` of a cell."""
     count, x, y = 0, cell % agent.game.side, cell // agent.game.side
     for turn in range(foes(agent)):
-        count += is_known(agent, foe(agent, turn), age) and within(foe(agent, turn), x, y, radius)
+        count += is_known(agent, foe(agent, turn), age) & within(foe(agent, turn), x, y, radius)
     return count

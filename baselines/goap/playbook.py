@@ -179,9 +179,6 @@ STRATEGIES: tuple[Strategy, ...] = (
 )
 
 
-DESTINATIONS = [strategy.destination for strategy in STRATEGIES]
-
-
 def _fight(s: Situation) -> ArrayLike:
     return 0.4 * (s.mode != CONTROL)
 
@@ -219,3 +216,15 @@ GOALS: tuple[Goal, ...] = (
     Goal("survive", {"contact": False}, _survive),
     Goal("rest", {"healthy": True}, _rest),
 )
+
+
+def target_held(s: Situation) -> ArrayLike:
+    return s.mode != ELIMINATION and s.defenders > 0
+
+
+def clear_the_way(s: Situation) -> ArrayLike:
+    return s.mode == RAID and 0.5 * (s.defenders > 0)
+
+
+SHIPPED: list[Reading] = [target_held, clear_the_way, *FACTS.values()]
+SHIPPED += [*(goal.priority for goal in GOALS), *(strategy.destination for strategy in STRATEGIES)]

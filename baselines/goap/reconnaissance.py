@@ -13,13 +13,12 @@ from fogline.baselines.common.roster import (
     living_foes,
     member,
     rivals,
-    within,
 )
 from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
 from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.marking import mark
 from fogline.baselines.goap.postings import post
-from fogline.baselines.goap.reports import Report, serves
+from fogline.baselines.goap.reports import Report, meets, serves
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.goap.squads import disband
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
@@ -34,8 +33,11 @@ _ABSENT = 8000  # added to the way of a member that does not count
 def reconnoitre(
     fields: Any, doctrines: Array, ends: Array, waypoints: Array, campaigns: Array, plans: Array, reports: Array
 ) -> None:
-    """`reports` start as zeros. A squad's members are the slots between two `ends`. `waypoints` may be none."""
-    agent, doctrine = boxed(fields), doctrines[0]
+    """`reports` start as zeros. A squad's members are the slots between two `ends`.
+
+    Without `waypoints`, what the shipped playbooks read only in a raid, or never in control, is left out.
+    """
+    agent, doctrine, thorough = boxed(fields), doctrines[0], waypoints.size > 0
     while next_world(agent):
         campaign, squads = campaigns[agent.world, agent.body], reports[agent.row]
         if not resumed(campaign.search, agent):
@@ -47,19 +49,20 @@ def reconnoitre(
         for number in range(len(squads)):
             squads[number].first, squads[number].end = ends[number], ends[number + 1]
             _muster(agent, doctrine, squads[number])
-        _survey(agent, doctrine, campaign.search, squads[0])
+        _survey(agent, doctrine, campaign.search, squads[0], thorough)
         if agent.game.mode == CONTROL:
             post(agent, doctrine, campaign, squads)
         for number in range(len(squads)):
             _aim(agent, squads[number], squads[0].trail)
             _march(agent, doctrine, squads[number], number)
-        for number in range(len(squads)):
+        mark(agent, doctrine, squads)
+        for number in range(len(squads) if thorough or agent.game.mode != CONTROL else 0):
             _cooperate(agent, doctrine, squads, number)
-            squads[number].mark = mark(agent, doctrine, squads[number])
+        for number in range(len(squads)):
+            _join(agent, doctrine, squads, number)
+        for number in range(len(squads) if thorough else 0):
             via = _detour(agent, doctrine, squads[number], campaign.via[number], waypoints[agent.now.board])
             campaign.via[number], squads[number].way_round = via, squads[number].target if via == NO_CELL else via
-        for number in range(len(squads)):
-            _join(agent, squads, squads[number])
 
 
 @inline
@@ -73,18 +76,18 @@ def _muster(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
             squad.carries |= unit.carrying > 0
             full += agent.kits[at(unit.kit)].health
     squad.health_share = squad.health / max(full, 1)
-    for turn in range(foes(agent)):
+    for turn in range(foes(agent) if squad.strength else 0):
         enemy = foe(agent, turn)
-        for slot in range(squad.first, squad.end if is_known(agent, enemy, 2) else 0):
-            if serves(agent, doctrine, slot) and within(member(agent, slot), enemy.x, enemy.y, doctrine.contact):
-                squad.contact, squad.opposed = True, squad.opposed + enemy.health
-                break
+        if is_known(agent, enemy, 2) and meets(agent, doctrine, squad, enemy):
+            squad.contact, squad.opposed = True, squad.opposed + enemy.health
 
 
 @inline
-def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report) -> None:
+def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report, thorough: bool) -> None:
     """What concerns the whole team goes into its first squad's report."""
     team.enemy_known = is_known(agent, agent.roster[at(freshest(agent))], doctrine.memory)
+    if agent.game.mode == CONTROL and not thorough:
+        return
     place = _raiders_place(agent, search) if agent.game.mode == RAID else next_place(agent, search)
     team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
     team.lair = lair(agent) if team.rivals > 1 else agent.board.centre
@@ -124,10 +127,9 @@ def _march(agent: Agent, doctrine: Doctrine, squad: Report, number: int) -> None
         steps = way(agent, cell, squad.target) + _ABSENT * (not serves(agent, doctrine, slot))
         if steps < squad.to_target:
             squad.to_target, squad.leader = steps, cell
-    for slot in range(squad.first, squad.end):
+    for slot in range(squad.first, squad.end if squad.strength > 1 else 0):
         if serves(agent, doctrine, slot):
             squad.spread = max(squad.spread, way(agent, cell_of(agent, member(agent, slot)), squad.leader))
-    squad.defenders = enemies_near(agent, signed(squad.target), doctrine.vicinity, doctrine.memory)
     cell = signed(squad.leader)
     for _ in range(2):
         cell = walk(agent, cell, squad.target)
@@ -153,11 +155,21 @@ def _cooperate(agent: Agent, doctrine: Doctrine, squads: Rows[Report], number: i
 
 
 @inline
-def _join(agent: Agent, squads: Rows[Report], squad: Report) -> None:
-    for number in range(len(squads)):
-        other = squads[number]
-        if other.target == squad.target and (agent.game.mode != RAID or other.runs_errand == squad.runs_errand):
-            squad.party |= _slots_below(other.end) ^ _slots_below(other.first)
+def _join(agent: Agent, doctrine: Doctrine, squads: Rows[Report], number: int) -> None:
+    squad = squads[number]
+    for earlier in range(number):
+        if _share_mission(agent, squad, squads[earlier]):
+            squad.party, squad.defenders = squads[earlier].party, squads[earlier].defenders
+            return
+    squad.defenders = enemies_near(agent, signed(squad.target), doctrine.vicinity, doctrine.memory)
+    for later in range(number, len(squads)):
+        members = _slots_below(squads[later].end) ^ _slots_below(squads[later].first)
+        squad.party |= members * _share_mission(agent, squad, squads[later])
+
+
+@inline
+def _share_mission(agent: Agent, squad: Report, other: Report) -> bool:
+    return other.target == squad.target and (agent.game.mode != RAID or other.runs_errand == squad.runs_errand)
 
 
 @inline
@@ -177,7 +189,7 @@ def _detour(agent: Agent, doctrine: Doctrine, squad: Report, via: int, waypoints
     start, goal = signed(squad.leader), signed(squad.target)
     via = NO_CELL if way(agent, start, max(via, 0)) <= 1 else via
     # Thinking a way through is dear, so it is done every few ticks.
-    if agent.tick % 4 or not squad.runs_errand or not len(waypoints):
+    if agent.tick % 4 or not squad.runs_errand:
         return via
     fear = doctrine.fear * (1 - age / doctrine.wariness)
     best = way_round(agent, waypoints, start, goal, goal if via == NO_CELL else via, danger, fear)

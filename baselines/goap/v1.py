@@ -3,32 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from numpy.typing import ArrayLike
-
 from fogline.baselines.common.tuning import Numbers, retuned, shipped
 from fogline.baselines.goap import playbook
 from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.playbook import Goal, Strategy
 from fogline.baselines.goap.policy import GoapPolicy
-from fogline.baselines.goap.situation import Situation
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.v1 import ACTIONS
-from fogline.envs.tables.modes import ELIMINATION, RAID
 
 NUMBERS = shipped(__file__, "v1")
 
 
-def _target_held(s: Situation) -> ArrayLike:
-    return s.mode != ELIMINATION and s.defenders > 0
-
-
-def _clear_the_way(s: Situation) -> ArrayLike:
-    return s.mode == RAID and 0.5 * (s.defenders > 0)
-
-
-FACTS = {**playbook.FACTS, "target_held": _target_held}
-GOALS = (*playbook.GOALS, Goal("clear the way", {"target_held": False}, _clear_the_way))
+FACTS = {**playbook.FACTS, "target_held": playbook.target_held}
+GOALS = (*playbook.GOALS, Goal("clear the way", {"target_held": False}, playbook.clear_the_way))
 
 _NEW = (
     Strategy("advance", {"raiding": False, "target_held": False}, {"near_target": True}, 2, task=True),

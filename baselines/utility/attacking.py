@@ -12,7 +12,7 @@ from fogline.baselines.common.kits import kit_tables
 from fogline.baselines.common.terrain import cell_at, door_ahead, heading, way
 from fogline.baselines.utility.curves import Curve, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork
-from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
 from fogline.baselines.utility.sensing import (
     CASTS,
     has_ready,
@@ -205,6 +205,8 @@ def at_close_quarters(agent: Agent, target: Other) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class Kite(CompiledSystem):
     """Between casts, back away from an enemy of shorter reach, without turning from it or leaving one's own range."""
+
+    _WHEN = IN_A_FIGHT
 
     weight: float = 0.7
     margin: float = 0.05

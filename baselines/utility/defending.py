@@ -8,7 +8,7 @@ from fogline.baselines.common.components import Component
 from fogline.baselines.utility.attacking import Aim, Casting
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork, incoming, is_free
-from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
 from fogline.baselines.utility.sensing import CASTS, health_share, kit, own_skill, rounded, sway, wound_up
 from fogline.envs.actions import POTION, TARGET_SLOTS
 from fogline.envs.support.geometry import DX, DY, NOWHERE
@@ -72,6 +72,8 @@ def _blockable(agent: Agent, number: int) -> int:
 @dataclass(frozen=True, kw_only=True)
 class Dodge(CompiledSystem):
     """Run out of range or out of sight of a wind-up."""
+
+    _WHEN = IN_A_FIGHT
 
     weight: float = 0.95
     priority: int = 5
@@ -138,6 +140,8 @@ class Drink(CompiledSystem):
 @dataclass(frozen=True, kw_only=True)
 class Retreat(CompiledSystem):
     """Badly hurt, fall back behind the allies. The urge wears off, since running for ever wins nothing."""
+
+    _WHEN = IN_A_FIGHT
 
     weight: float = 0.75
     margin: float = 0.1

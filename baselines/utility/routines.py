@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache, lru_cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.tables.rules import Rules
 
 NOTES = 4  # the most columns of a compiled Action's Component, all of them int16 that start at 0
-RATE, PERFORM, LEAVE, SETTINGS = range(4)
+RATE, PERFORM, LEAVE, WHEN, SETTINGS = range(5)
+ALWAYS, ALIVE, IN_A_FIGHT = range(3)  # when an agent needs rating: the last, only while it knows of an enemy
 _ROUTINES = ("_rate", "_perform", "_leave")
 _BATCHED = ("applies", "update_utility", "activate", "deactivate", "execute")
 _ORCHESTRATED = {"variants", *(each.name for each in fields(System))}
@@ -39,6 +40,8 @@ class CompiledSystem(System[Senses]):
     Attributes:
         variants: other numbers for some agents, by line-up ("alone", "crowd"), role, or both, as in "alone archer".
     """
+
+    _WHEN: ClassVar[int] = ALIVE
 
     variants: Mapping[str, Numbers] = field(default_factory=dict, hash=False)
 
@@ -95,7 +98,7 @@ def linked(system: Any, rules: Rules, team_size: int) -> list[Any]:
     variants = [system._for(team_size, role) for role in ROLES]
     made = {id(each): each for each in variants}
     records = {key: settings_of(each, shipped[0], each._tables(rules)) for key, each in made.items()}
-    return [*entries, *(records[id(each)] for each in variants)]
+    return [*entries, system._WHEN, *(records[id(each)] for each in variants)]
 
 
 def zeal(system: Any, team_size: int) -> Array:

@@ -8,7 +8,7 @@ from fogline.baselines.common.components import Component, column
 from fogline.baselines.common.roster import living, living_foes
 from fogline.baselines.common.terrain import cell_at, cell_near, way
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
-from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.routines import ALWAYS, CompiledSystem
 from fogline.baselines.utility.sensing import heard
 from fogline.baselines.utility.steering import step_to, turn_to
 from fogline.envs.actions import RUN
@@ -40,6 +40,7 @@ class AssistAlly(CompiledSystem):
     """Run to an ally who is being hurt."""
 
     component = Lead
+    _WHEN = ALWAYS
 
     weight: float = 0.45
     margin: float = 0.05
@@ -64,6 +65,7 @@ class InvestigateNoise(CompiledSystem):
     """Turn toward a noise, and go and look if the team has the numbers. Curiosity wears off."""
 
     component = Lead
+    _WHEN = ALWAYS
 
     weight: float = 0.4
     margin: float = 0.02

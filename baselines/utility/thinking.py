@@ -8,7 +8,7 @@ from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive,
 from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
-from fogline.baselines.utility.routines import LEAVE, NOTES, PERFORM, RATE, SETTINGS
+from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, NOTES, PERFORM, RATE, SETTINGS, WHEN
 from fogline.baselines.utility.sensing import follow
 from fogline.envs.actions import IDLE, INTERACT
 from fogline.envs.scenario import ROLES
@@ -62,14 +62,15 @@ def deliberate(
             if how.stages & SCORING:
                 _recall(agent, mind, own)
             agent.progress = f32(mind.length - agent.way) / f32(max(mind.length, 1))
-            for action in range(len(rated) if how.stages & SCORING else 0):
-                rated[action] = _call(agent, table, action, RATE, own) * weights[at(agent.me.role), action]
-                rated[action] *= weights[_OWN, action]
+            if how.stages & SCORING:
+                _score(agent, table, weights, own, rated)
             if how.stages & ACTING:
+                weighting, alive = at(_OWN + 1 + agent.order.weighting), f32(agent.me.alive)
                 for action in range(len(rated)):
-                    rated[action] *= weights[at(_OWN + 1 + agent.order.weighting), action]
+                    rated[action] *= weights[weighting, action] * alive
                 decision.before = mind.active
-                _switch(agent, how, mind, choose(standings, rated, signed(mind.active), mind.runtime), table, own)
+                picked = choose(standings, rated, signed(mind.active), mind.runtime) if alive else NO_ACTION
+                _switch(agent, how, mind, picked, table, own)
                 actions[agent.row, column] = _act(agent, how, mind, decision, table, own)
                 decision.active, decision.switches = mind.active, mind.switches
 
@@ -78,6 +79,14 @@ def deliberate(
 def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> float:
     routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.me.role)]
     return call(routine, settings, notes[at(action)], agent) if routine else ZERO
+
+
+@inline
+def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Array) -> None:
+    stirred = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
+    for action in range(len(scores)):
+        rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= stirred else ZERO
+        scores[action] = rate * weights[at(agent.me.role), action] * weights[_OWN, action]
 
 
 @inline
@@ -96,7 +105,7 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
     """One that is stunned or winding up has nothing to decide."""
     active = signed(mind.active)
     attentive = agent.able and (how.reaction == 1 or mind.runtime >= how.reaction or active == NO_ACTION)
-    picked = NO_ACTION if not agent.me.alive else picked if attentive else active
+    picked = picked if attentive or not agent.me.alive else active
     if picked != active:
         if active != NO_ACTION:
             _call(agent, table, active, LEAVE, notes)

@@ -9,7 +9,7 @@ from fogline.baselines.common.roster import counts, member
 from fogline.baselines.common.terrain import cell_at, cell_of, way
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork
-from fogline.baselines.utility.routines import CompiledSystem
+from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
 from fogline.baselines.utility.sensing import nearest_enemy
 from fogline.baselines.utility.steering import step_to, suspicion, turn_to
 from fogline.envs.actions import RUN
@@ -20,6 +20,8 @@ PARTY_BITS = 63
 @dataclass(frozen=True, kw_only=True)
 class StandOff(CompiledSystem):
     """Outmatched by the enemies ahead, keep out of their reach and fall back on the allies."""
+
+    _WHEN = IN_A_FIGHT
 
     weight: float = 0.65
     margin: float = 0.05
