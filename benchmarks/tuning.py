@@ -93,7 +93,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--population", type=int, default=24)
     parser.add_argument("--spread", type=float, default=0.4)
-    parser.add_argument("--rate", type=float, default=0.8)
+    parser.add_argument("--rate", type=float, default=0.4)
     parser.add_argument("--seed", type=int, default=100)
     args = parser.parse_args()
 
@@ -115,7 +115,7 @@ def main() -> None:
     arenas = {name: envs.Arena(name, count * args.population, **options) for name, count in games.items()}
     opponents = [envs.make_policy(name) for name in args.opponents]
     scores = {name: np.full(len(opponents), 0.5) for name in arenas}
-    start, commander = time.monotonic(), None
+    start, first, commander = time.monotonic(), mean.copy(), None
     while (done := (time.monotonic() - start) / 60 / args.minutes) < 1:
         noise = rng.standard_normal((args.population // 2, len(mean)))
         noise, seed = np.concatenate([noise, -noise]), int(rng.integers(1 << 20, 1 << 40))
@@ -137,6 +137,7 @@ def main() -> None:
         mean += (
             args.rate * (1 - 0.7 * done) * spread * (ranks[judge] * noise.T).sum(axis=1) / np.abs(ranks[0]).sum() * 2
         )
+        mean += 0.02 * (first - mean)  # A number that does not matter would drift.
         print(f"{done:4.0%}", *(f"{name} {np.round(each, 2)}" for name, each in scores.items()), flush=True)
         before = read()  # Another run may be tuning other numbers.
         numbers = changed(before, places, mean)

@@ -26,7 +26,7 @@ PUBLIC = {
     """,
     "baselines": "ActionOracle",
     "baselines.utility": """
-        ACTIONS Component HalfLife Handicap Logistic Orchestrator Ramp Senses System UtilityPolicy column
+        ACTIONS ACTIONS_V1 Component HalfLife Handicap Logistic Orchestrator Ramp Senses System UtilityPolicy column
         face go make
     """,
     "baselines.goap": "Doctrine FACTS GOALS Goal GoapPolicy Operator Planner STRATEGIES Situation Strategy make",

@@ -24,6 +24,7 @@ class Doctrine:
     guess: float = 3  # how stale a sighting its first guess at the enemy counts as
     fear: float = 6.0  # how many steps further it goes to avoid one step near there
     remnant: float = 0  # with this many enemies left, or fewer, the screen joins the errand
+    courage: float = 1.0  # and a runner joins a fight in which our health is this many times the enemy's
     patience: float = 0  # until this tick a team of several lies in wait on its own side, and not in the middle
     forward: float = 0  # this share of the way from home to there
     # How squads share out control points, each in steps of the way that it is worth:
@@ -40,6 +41,7 @@ class Doctrine:
     vacancy: float = 0.3  # and to a point where there is none
     horizon: float = 20.0  # the steps from which a member counts half
     lurking: float = 0.3  # how much an enemy that is not known counts at each point of theirs
+    prowling: float = 0.0  # and at each of ours
     # How a team splits:
     patrols: int = 3  # into this many squads for control points
     runners: float = 0.25  # and this share of it runs a raid's errand

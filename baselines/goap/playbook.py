@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
+from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
@@ -226,5 +227,13 @@ def clear_the_way(s: Situation) -> ArrayLike:
     return s.mode == RAID and 0.5 * (s.defenders > 0)
 
 
-SHIPPED: list[Reading] = [target_held, clear_the_way, *FACTS.values()]
+def join_the_fight(s: Situation) -> ArrayLike:
+    return s.mode == RAID and 0.7 * (s.contact & ~s.carries & _evenly_matched(s))
+
+
+def _evenly_matched(s: Situation) -> Array:
+    return (s.health * s.contact).sum(axis=0) >= s.opposed * s.doctrine.courage
+
+
+SHIPPED: list[Reading] = [target_held, clear_the_way, join_the_fight, *FACTS.values()]
 SHIPPED += [*(goal.priority for goal in GOALS), *(strategy.destination for strategy in STRATEGIES)]

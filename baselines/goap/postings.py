@@ -89,8 +89,8 @@ def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows
         if is_known(agent, enemy, doctrine.memory):
             far = way(agent, cell_of(agent, enemy), cell) / doctrine.vicinity
             defence += (1 + enemy.health / agent.kits[at(enemy.kit)].health) / 2 / (1 + far * far * far)
-        elif enemy.alive and owner >= 0 and owner != agent.team:
-            defence += doctrine.lurking
+        elif enemy.alive and owner >= 0:
+            defence += doctrine.prowling if owner == agent.team else doctrine.lurking
     stake = doctrine.guard * min(defence, 1) if owner == agent.team else doctrine.prize + doctrine.theirs * (owner >= 0)
     sums[_STAKE, point] = stake * max(1 - doctrine.central * way(agent, agent.frame.home, cell), 0.1)
     sums[_NEEDED, point] = (doctrine.superiority * defence + doctrine.vacancy) ** 2 + 1e-6

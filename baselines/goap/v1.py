@@ -16,7 +16,11 @@ NUMBERS = shipped(__file__, "v1")
 
 
 FACTS = {**playbook.FACTS, "target_held": playbook.target_held}
-GOALS = (*playbook.GOALS, Goal("clear the way", {"target_held": False}, playbook.clear_the_way))
+GOALS = (
+    *playbook.GOALS,
+    Goal("clear the way", {"target_held": False}, playbook.clear_the_way),
+    Goal("join the fight", {"enemy_beaten": True}, playbook.join_the_fight),
+)
 
 _NEW = (
     Strategy("advance", {"raiding": False, "target_held": False}, {"near_target": True}, 2, task=True),

@@ -7,9 +7,11 @@ from fogline.baselines.utility.orchestrator import Orchestrator
 from fogline.baselines.utility.policy import ACTIONS, Handicap, UtilityPolicy, make
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import face, go
+from fogline.baselines.utility.v1 import ACTIONS as ACTIONS_V1
 
 __all__ = [
     "ACTIONS",
+    "ACTIONS_V1",
     "Component",
     "HalfLife",
     "Handicap",
