@@ -1,4 +1,4 @@
-"""The world step and a Gymnasium environment of this checkout against those of another revision, alternated in one run."""
+"""This checkout against another revision, in the world step and in a Gymnasium environment, alternated in one run."""
 
 import os
 import statistics

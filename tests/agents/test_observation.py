@@ -52,7 +52,7 @@ def explained(policy, state):
 
 def test_a_kit_that_is_never_dealt_changes_no_game_of_a_champion():
     plain, stretched = (
-        evaluate("champion", "goap", scenario=scenario, games=20, threads=1)
+        evaluate("champion", "goap-v0", scenario=scenario, games=20, threads=1)
         for scenario in ("skirmish", with_giant("skirmish"))
     )
     assert (stretched.wins, stretched.draws, stretched.losses) == (plain.wins, plain.draws, plain.losses)

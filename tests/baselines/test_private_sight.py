@@ -82,15 +82,22 @@ def acts_as_if_alone(bot, name, ticks=30):
 
 @pytest.mark.parametrize(
     ("bot", "name"),
-    [*((bot, "skirmish") for bot in ("rush", "utility", "phantom")), ("goap", "control"), ("goap", "raid")],
+    [
+        *((bot, "skirmish") for bot in ("rush", "utility", "phantom")),
+        ("goap", "control"),
+        ("goap", "raid"),
+        ("goap-v0", "control"),
+        ("utility-v0", "skirmish"),
+    ],
 )
 def test_a_session_acts_as_it_would_on_its_own_events_alone(bot, name):
     assert acts_as_if_alone(bot, name)
 
 
-@pytest.mark.parametrize(("bot", "name"), [("utility", "skirmish"), ("goap", "control")])
+@pytest.mark.parametrize(("bot", "name"), [("utility-v0", "skirmish"), ("goap-v0", "control")])
 def test_a_memory_that_allies_share_is_caught(bot, name, monkeypatch):
-    apart = agent.fields_of
+    apart, knower = agent.fields_of, envs.TeamWorldState._knower
+    monkeypatch.setattr(envs.TeamWorldState, "_knower", lambda state, wish: knower(state, wish) * (wish != "squads"))
     monkeypatch.setattr(agent, "fields_of", lambda *given: [each._replace(body=0) for each in apart(*given)])
     assert not acts_as_if_alone(bot, name)
 

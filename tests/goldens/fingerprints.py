@@ -27,7 +27,7 @@ from fogline.training import evaluate
 DATA = Path(__file__).parent / "data"
 SCENARIOS = ["duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0"]
 BOTS = ["idle-v0", "random-v0", "rush-v0", "utility-v0", "utility-v0:medium", "utility-v0:easy", "goap-v0"]
-BOTS += ["phantom-v0", "oracle-v0", "phantom-v1", "oracle-v1"]
+BOTS += ["phantom-v0", "oracle-v0", "phantom-v1", "oracle-v1", "utility-v1", "goap-v1"]
 TRICKS = ["camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"]
 EVENT_FIELDS = {
     "start": "map key_low key_high",

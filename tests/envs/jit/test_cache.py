@@ -50,7 +50,7 @@ def test_a_full_disk_leaves_no_stale_code_in_use(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(cache, "source_digest", lambda _: b"other sources")
+    monkeypatch.setattr(cache, "_digest_once", lambda _: b"other sources")
     monkeypatch.setattr(cache, "write_atomically", full)
     assert compiles()
     assert compiles()

@@ -53,11 +53,11 @@ def edit_state(folder, change):
 
 @pytest.fixture
 def register_v1(monkeypatch):
-    """Adds a `-v1` of each bot, which cannot be built: a test fails if it meets one."""
+    """Adds a newer version of each bot, which cannot be built: a test fails if it meets one."""
 
     def register_all():
-        for name in ("rush", "utility", "goap", "champion"):
-            register(monkeypatch, f"{name}-v1", "unbuilt:Bot")
+        for name in ("rush-v1", "utility-v9", "goap-v9", "champion-v9"):
+            register(monkeypatch, name, "unbuilt:Bot")
         assert policy_name("rush") == "rush-v1"
 
     return register_all
@@ -107,7 +107,7 @@ def test_a_stored_run_trains_on_against_v0_when_there_is_a_v1(tmp_path, register
 def test_the_call_that_began_a_run_resumes_it_when_there_is_a_v1(tmp_path, register_v1):
     names = {"opponent": "league", "baselines": ("Rush", "utility:easy"), "imitate": "goap", "init": "champion"}
     run = tiny_run(tmp_path / "run", updates=1, hidden=128, **names)
-    stored = ["league", ["rush-v0", "utility-v0:easy"], "goap-v0", "champion-v0"]
+    stored = ["league", ["rush-v0", "utility-v1:easy"], "goap-v1", "champion-v0"]
     assert [run.config["settings"][name] for name in names] == stored
     register_v1()
     assert [resume(run, **names).config["settings"][name] for name in names] == stored
