@@ -13,7 +13,7 @@ demo: $(VENV)/.extras-train  ## Train a duel agent for three minutes, score it a
 
 test: lint $(VENV)/.supersuit  ## Lint, type-check and run the quick tests.
 	@# Compile once, not in every worker.
-	$(BIN)/python -c "from fogline import envs; envs.Arena().reset()"
+	$(BIN)/python -c "from fogline import envs; envs.record('goap', 'rush', max_cycles=1); envs.record('utility', max_cycles=1)"
 	$(PYTEST)
 
 lint: $(VENV)/.extras-dev
