@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
-from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
@@ -217,23 +216,3 @@ GOALS: tuple[Goal, ...] = (
     Goal("survive", {"contact": False}, _survive),
     Goal("rest", {"healthy": True}, _rest),
 )
-
-
-def target_held(s: Situation) -> ArrayLike:
-    return s.mode != ELIMINATION and s.defenders > 0
-
-
-def clear_the_way(s: Situation) -> ArrayLike:
-    return s.mode == RAID and 0.5 * (s.defenders > 0)
-
-
-def join_the_fight(s: Situation) -> ArrayLike:
-    return s.mode == RAID and 0.7 * (s.contact & ~s.carries & _evenly_matched(s))
-
-
-def _evenly_matched(s: Situation) -> Array:
-    return (s.health * s.contact).sum(axis=0) >= s.opposed * s.doctrine.courage
-
-
-SHIPPED: list[Reading] = [target_held, clear_the_way, join_the_fight, *FACTS.values()]
-SHIPPED += [*(goal.priority for goal in GOALS), *(strategy.destination for strategy in STRATEGIES)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.baselines.common.agent import Order, think
 from fogline.baselines.goap.doctrine import Doctrine, squad_sizes
-from fogline.baselines.goap.playbook import FACTS, GOALS, SHIPPED, STRATEGIES, Goal, Reading, Strategy
+from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
 from fogline.baselines.goap.reconnaissance import reconnoitre
 from fogline.baselines.goap.reports import Campaign, Report
 from fogline.baselines.goap.routes import waypoints
@@ -42,8 +42,7 @@ class GoapPolicy(UtilityPolicy):
     ) -> None:
         super().__init__(actions, **options)
         self.strategies, self.goals, self.facts = tuple(strategies), tuple(goals), dict(facts)
-        readings = [*facts.values(), *(goal.priority for goal in goals), *(each.destination for each in strategies)]
-        self._custom = any(reading not in SHIPPED for reading in readings)
+        self._custom = (self.strategies, self.goals, self.facts) != (STRATEGIES, GOALS, FACTS)
         self.doctrine = doctrine or Doctrine()
         self.commander = Commander(list(facts), [goal.wants for goal in goals], strategies)
         names = self.orchestrator.names
@@ -96,7 +95,7 @@ class GoapPolicy(UtilityPolicy):
         rules, sizes = state.rules, self._sizes(state)
         campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
-        # Outside a raid, only a user's readings need the whole of the reconnaissance.
+        # Outside a raid, only a user's playbook needs the whole of the reconnaissance.
         options = waypoints(rules) if rules.game.mode == RAID or self._custom else waypoints(rules)[:, :0].copy()
         think(
             reconnoitre, state, self.seed, record_of(self.doctrine, Doctrine), ends, options, campaigns, squads, reports

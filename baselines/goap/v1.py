@@ -3,23 +3,44 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from numpy.typing import ArrayLike
+
 from fogline.baselines.common.tuning import Numbers, retuned, shipped
 from fogline.baselines.goap import playbook
 from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.playbook import Goal, Strategy
 from fogline.baselines.goap.policy import GoapPolicy
+from fogline.baselines.goap.situation import Situation
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.v1 import ACTIONS
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.modes import ELIMINATION, RAID
 
 NUMBERS = shipped(__file__, "v1")
 
 
-FACTS = {**playbook.FACTS, "target_held": playbook.target_held}
+def _target_held(s: Situation) -> ArrayLike:
+    return s.mode != ELIMINATION and s.defenders > 0
+
+
+def _clear_the_way(s: Situation) -> ArrayLike:
+    return s.mode == RAID and 0.5 * (s.defenders > 0)
+
+
+def _join_the_fight(s: Situation) -> ArrayLike:
+    return s.mode == RAID and 0.7 * (s.contact & ~s.carries & _evenly_matched(s))
+
+
+def _evenly_matched(s: Situation) -> Array:
+    return (s.health * s.contact).sum(axis=0) >= s.opposed * s.doctrine.courage
+
+
+FACTS = {**playbook.FACTS, "target_held": _target_held}
 GOALS = (
     *playbook.GOALS,
-    Goal("clear the way", {"target_held": False}, playbook.clear_the_way),
-    Goal("join the fight", {"enemy_beaten": True}, playbook.join_the_fight),
+    Goal("clear the way", {"target_held": False}, _clear_the_way),
+    Goal("join the fight", {"enemy_beaten": True}, _join_the_fight),
 )
 
 _NEW = (
@@ -50,6 +71,7 @@ def policy_with(numbers: Numbers, actions: Sequence[System[Senses]], seed: int) 
     doctrine = retuned(Doctrine(), numbers["doctrine"])
     policy = GoapPolicy(strategies, GOALS, FACTS, actions=actions, doctrine=doctrine, seed=seed)
     policy.name, policy.emphasis = "goap-v1", {mode: dict(each) for mode, each in numbers["emphasis"].items()}
+    policy._custom = False
     return policy
 
 

@@ -94,3 +94,10 @@ def test_a_large_team_splits_into_squads():
 def test_a_bad_strategy_is_refused(build, cause):
     with pytest.raises(InputError, match=cause):
         GoapPolicy([*STRATEGIES, build()])
+
+
+def test_a_shipped_destination_serves_a_strategy_of_ones_own_in_any_mode():
+    scout = next(strategy for strategy in STRATEGIES if strategy.name == "scout")
+    policy = GoapPolicy([*STRATEGIES, Strategy("roam", {}, {"target_won": True}, 0, scout.destination)])
+    fight = Fight("*..1...........2", mode="control")
+    assert policy.act(fight.state())[0, 0] == fight.action(0, "run E")
