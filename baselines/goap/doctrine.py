@@ -1,5 +1,6 @@
 """How a team splits into squads, and the numbers by which they read a situation."""
 
+import math
 from dataclasses import dataclass
 
 from fogline.envs.support.errors import InputError, whole_number
@@ -23,6 +24,8 @@ class Doctrine:
     wariness: float = 25  # how long a raid's runner keeps away from where the enemy was last seen
     guess: float = 3  # how stale a sighting its first guess at the enemy counts as
     fear: float = 6.0  # how many steps further it goes to avoid one step near there
+    passed: float = 0  # it does not turn back for a waypoint nearer than this many steps
+    stakeout: float = math.inf  # from this tick the screen waits at the enemy's home, where its errand must end
     remnant: float = 0  # with this many enemies left, or fewer, the screen joins the errand
     courage: float = 1.0  # and a runner joins a fight in which our health is this many times the enemy's
     patience: float = 0  # until this tick a team of several lies in wait on its own side, and not in the middle

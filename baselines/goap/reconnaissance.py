@@ -88,7 +88,7 @@ def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report, thor
     team.enemy_known = is_known(agent, agent.roster[at(freshest(agent))], doctrine.memory)
     if agent.game.mode == CONTROL and not thorough:
         return
-    place = _raiders_place(agent, search) if agent.game.mode == RAID else next_place(agent, search)
+    place = _raiders_place(agent, doctrine, search) if agent.game.mode == RAID else next_place(agent, search)
     team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
     team.lair = lair(agent) if team.rivals > 1 else agent.board.centre
     if team.rivals <= 1 and agent.tick < doctrine.patience and agent.team_size > 1:
@@ -98,10 +98,10 @@ def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report, thor
 
 
 @inline
-def _raiders_place(agent: Agent, search: Search) -> int:
+def _raiders_place(agent: Agent, doctrine: Doctrine, search: Search) -> int:
     """The enemy must cross the map to a site that is far from its home, and then go back."""
     rival, number = (agent.team + 1) % len(agent.teams), leg(search, agent)
-    if agent.now.scores[rival] > 0:
+    if agent.now.scores[rival] > 0 or agent.tick >= doctrine.stakeout:
         return signed(agent.frame.rival_home)
     theirs = agent.frames[agent.now.map, rival]
     site = agent.frame.objective_in[theirs.site[(number - 1) % max(theirs.sites, 1)]]
@@ -192,5 +192,5 @@ def _detour(agent: Agent, doctrine: Doctrine, squad: Report, via: int, waypoints
     if agent.tick % 4 or not squad.runs_errand:
         return via
     fear = doctrine.fear * (1 - age / doctrine.wariness)
-    best = way_round(agent, waypoints, start, goal, goal if via == NO_CELL else via, danger, fear)
+    best = way_round(agent, waypoints, start, goal, goal if via == NO_CELL else via, danger, fear, doctrine.passed)
     return NO_CELL if best == goal else best

@@ -28,7 +28,9 @@ def waypoints(rules: Rules) -> Array:
 
 
 @inline
-def way_round(agent: Agent, options: Array, start: int, goal: int, via: int, danger: int, fear: float) -> int:
+def way_round(
+    agent: Agent, options: Array, start: int, goal: int, via: int, danger: int, fear: float, passed: float
+) -> int:
     """The waypoint among `options`, or `goal` itself, by which `goal` is best reached.
 
     Each step near `danger` costs `fear` more. `via` is the present choice, which stands unless clearly beaten.
@@ -37,7 +39,7 @@ def way_round(agent: Agent, options: Array, start: int, goal: int, via: int, dan
     for number in range(len(options) + 1):
         option = signed(options[number - 1]) if number else goal
         cost = way(agent, start, option) + way(agent, option, goal) - (option == via) * _LOYALTY
-        if cost < least:
+        if cost < least and (option in (goal, via) or way(agent, start, option) >= passed):
             total = cost + _exposure(agent, start, option, goal, danger) * fear
             if total < least:
                 best, least = option, total
