@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from held_out_tricks import TRICKS
 
 from fogline import envs
 from fogline.baselines.utility import UtilityPolicy
@@ -22,7 +23,7 @@ def _interval(score: float, low: float, high: float) -> str:
     return f"{score:.3f} ({low:.3f}-{high:.3f})"
 
 
-def _scored(policy: Any, opponent: str, scenario: str, games: int, seed: int, **options: Any) -> str:
+def _scored(policy: Any, opponent: Any, scenario: str, games: int, seed: int, **options: Any) -> str:
     result = evaluate(policy, opponent, scenario, games, seed, threads=1, **options)
     return _interval(result.score, result.low, result.high)
 
@@ -46,6 +47,17 @@ def gauntlets(scenario: str, games: int, seed: int) -> Findings:
             result = gauntlet(policy, scenario, games // 5, seed, maps=maps, threads=1)
             scores = ", ".join(f"{name} {score:.2f}" for name, score in result.scores.items())
             yield f"{policy} {maps}", f"mean {result.mean:.3f}; {scores}"
+
+
+def held_out(scenario: str, games: int, seed: int) -> Findings:
+    """Tricks that no bot was tuned against. A fifth of the games against each."""
+    for policy in ("goap-v1", "utility-v1") if scenario not in ("royale", "battle") else ():
+        for maps in ("fixed", "test"):
+            scores = {
+                name: evaluate(policy, make(), scenario, games // 5, seed, maps=maps, threads=1).score
+                for name, make in TRICKS.items()
+            }
+            yield f"{policy} {maps}", ", ".join(f"{name} {scores[name]:.2f}" for name in sorted(scores, key=scores.get))
 
 
 def released(scenario: str, games: int, seed: int) -> Findings:
@@ -111,7 +123,8 @@ def hysteresis(scenario: str, games: int, seed: int) -> Findings:
 
 
 PARTS: dict[str, Callable[[str, int, int], Findings]] = {
-    part.__name__: part for part in (ladder, gauntlets, care, private, released, one_skill, mirror, hysteresis)
+    part.__name__: part
+    for part in (ladder, gauntlets, held_out, care, private, released, one_skill, mirror, hysteresis)
 }
 
 
