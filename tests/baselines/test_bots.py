@@ -141,6 +141,6 @@ def test_a_bot_beats_an_idle_team_on_every_map(bot, name, maps):
 )
 def test_the_baselines_rank_as_documented(policy, opponent, name, least):
     """A small version of benchmarks/baselines.py."""
-    result = evaluate(policy, opponent, name, games=100, seed=11, threads=1)
+    result = evaluate(policy, opponent, name, games=400, seed=11, threads=1)
     assert result.score >= least
     assert result.illegal == 0
