@@ -95,7 +95,7 @@ def check_training_against_planners(folder):
         for name, settings in (("goap", {"opponent": "goap"}), ("league", league)):
             run = tiny_run(folder / name, max_cycles=4, ray=nodes.address, **settings)
             assert run.steps == 3 * UPDATE
-            assert run.league.set_index("name").games["goap-v0"] > 0
+            assert run.league.set_index("name").games["goap-v1"] > 0
 
 
 @pytest.mark.slow

@@ -236,7 +236,7 @@ def test_every_tick_of_every_view_draws(show, name):
     frames = page.evaluate("""() => {
         const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
         const [scrub, drawn] = [document.getElementById("scrub"), new Set()];
-        for (const view of document.getElementById("views").children) {
+        for (const view of document.querySelectorAll("#views button")) {
             view.click();
             press("Home");
             for (let tick = 0; tick < scrub.max; tick++) {
