@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,11 +52,21 @@ for _ in sys.stdin:
 """
 
 
+def install(tree: Path, site: Path) -> None:
+    """Links a tree into `site` with its own entry points, which name its policies."""
+    (site / "fogline").symlink_to(tree)
+    policies = tomllib.loads((tree / "pyproject.toml").read_text())["project"]["entry-points"]["fogline.policies"]
+    info = site / "fogline-0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: fogline\nVersion: 0\n")
+    (info / "entry_points.txt").write_text("\n".join(["[fogline.policies]", *map(" = ".join, policies.items())]))
+
+
 @contextmanager
 def stepper(tree: Path, worker: str, scenario: str, worlds: int) -> Iterator[Any]:
     """A function that runs a `worker` once on that tree's code, and returns world-steps per second."""
     with tempfile.TemporaryDirectory() as site:
-        Path(site, "fogline").symlink_to(tree)
+        install(tree, Path(site))
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         command = [sys.executable, "-c", worker, scenario, str(worlds)]
         with subprocess.Popen(command, cwd=site, env=os.environ | {"PYTHONPATH": site}, **pipes) as process:
