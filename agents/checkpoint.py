@@ -2,31 +2,40 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fogline.agents.observation import OBSERVATIONS, SlotsObservation
+from pydantic import TypeAdapter
+
+from fogline.agents.code import network_among, observation_among
+from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
 from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.support.errors import InputError, check_version, require_extra, unknown
 from fogline.envs.support.files import user_path, write_atomically
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from fogline.agents.network import Network
+    from fogline.agents.networks.base import Network, NetworkSpec
     from fogline.agents.neural import NeuralPolicy
 
 FORMAT = "fogline-checkpoint"
-VERSION = 2  # 1 has neither the observation's name nor its scales.
+VERSION = 3  # 1 has neither the observation's name nor its scales, and 2 only `entity` and `mlp` over `slots`.
 POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
 _HEADER = "fogline"
 
 
-def load_policy(path: str | os.PathLike[str], seed: int = 0) -> "NeuralPolicy":
-    """The policy in a checkpoint, or the latest one in a run folder."""
-    network, _ = load_checkpoint(path)
+class MissingCodeError(InputError):
+    """A checkpoint is whole, but needs a user's code that was not given."""
+
+
+def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[Any] = ()) -> "NeuralPolicy":
+    """The policy in a checkpoint, or the latest one in a run folder. `code` is its own network and observation."""
+    network, _ = load_checkpoint(path, code)
 
     from fogline.agents.neural import NeuralPolicy
 
@@ -40,34 +49,60 @@ def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Ma
     write_tensors(Path(path), FORMAT, VERSION, header, network.state_dict())
 
 
-def load_checkpoint(path: str | os.PathLike[str]) -> tuple["Network", dict[str, Any]]:
+def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> tuple["Network", dict[str, Any]]:
     """The network in a checkpoint or run folder, and its origin."""
-    file = user_path(path)
-    if file.is_dir():
-        file /= POLICY_FILE
-        if not file.exists():
-            raise InputError(f"{path} is not a training run with a checkpoint: it has no {POLICY_FILE}")
+    file = _checkpoint_file(path)
     header, tensors = read_tensors(file, FORMAT, VERSION)
-    observation = _observation(file, header)
 
     import torch
 
-    from fogline.agents.network import Network, NetworkSpec
+    from fogline.agents.networks.base import NetworkSpec
+    from fogline.agents.networks.making import make_network
 
-    try:
+    with _blaming(file):
         spec = NetworkSpec(**header["network"])
-        # Checked against the weights first, so that a damaged header cannot ask for any amount of memory.
-        widths = tensors["second.weight"].shape[0], tensors["recall.weight"].shape[1] if spec.memory else 0
-        if spec.kind not in ("entity", "mlp") or (spec.hidden, spec.memory) != widths:
-            raise ValueError(f"its weights are not those of {spec}")
+        factory, source = _own_code(path, spec.code, header.get("observation", SlotsObservation.name), code)
+        observation = _observation(header, source, any_rows=spec.kind == "team")
+        if spec.kind != "own":  # Checked first, so that a damaged header cannot ask for any amount of memory.
+            widths = tensors["second.weight"].shape[0], tensors["recall.weight"].shape[1] if spec.memory else 0
+            if (spec.hidden, spec.memory) != widths:
+                raise ValueError(f"its weights are not those of {spec}")
         with torch.random.fork_rng(devices=[]):
-            network = Network(spec, observation)
+            network = make_network(spec, observation, factory)
+        if factory or source:
+            _check_weights(network, tensors)
         network.load_state_dict(tensors)
-    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"the checkpoint {file} is damaged: {error}") from error
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise InputError(f"the checkpoint {file} is damaged: some of its weights are NaN or infinite")
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+            raise ValueError("some of its weights are NaN or infinite")
     return network, header.get("origin", {})
+
+
+def checkpoint_shape(path: str | os.PathLike[str]) -> tuple["NetworkSpec", str]:
+    """Its network's specification and its observation's name, for which no user's code is needed."""
+    header, _ = read_tensors(file := _checkpoint_file(path), FORMAT, VERSION)
+
+    from fogline.agents.networks.base import NetworkSpec
+
+    with _blaming(file):
+        spec = TypeAdapter(NetworkSpec).validate_python(header["network"])
+        return spec, str(header.get("observation", SlotsObservation.name))
+
+
+def _checkpoint_file(path: str | os.PathLike[str]) -> Path:
+    """`path` itself, or a run folder's latest checkpoint."""
+    file = user_path(path)
+    if file.is_dir() and not (file := file / POLICY_FILE).exists():
+        raise InputError(f"{path} is not a training run with a checkpoint: it has no {POLICY_FILE}")
+    return file
+
+
+def _check_weights(network: "Network", tensors: Mapping[str, "Tensor"]) -> None:
+    """Refuse weights that were trained with other code."""
+    ours, theirs = ({name: tuple(t.shape) for name, t in each.items()} for each in (network.state_dict(), tensors))
+    for name in ours | theirs:
+        if ours.get(name) != theirs.get(name):
+            stored, needed = (each.get(name, "absent") for each in (theirs, ours))
+            raise InputError(f"its {name.removeprefix('module.')} is {stored}, but in the code given it is {needed}")
 
 
 def write_tensors(
@@ -77,7 +112,8 @@ def write_tensors(
     from safetensors.torch import save
 
     metadata = {_HEADER: json.dumps({"format": kind, "version": version, **header})}
-    write_atomically(path, save({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, metadata))
+    apart = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}  # Some may be tied.
+    write_atomically(path, save(apart, metadata))
 
 
 def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, "Tensor"]]:
@@ -106,15 +142,39 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
     return header, {name: tensor.clone() for name, tensor in tensors.items()}
 
 
-def _observation(file: Path, header: dict[str, Any]) -> SlotsObservation:
-    """What the checkpoint reads. Every scenario has the same spaces, so it fits all of them or none."""
+def _own_code(path: object, network: str | None, observation: str, code: Sequence[Any]) -> tuple[Any, Any]:
+    """The user's network and observation, or None for a built-in one."""
+    own = ":" in observation.strip()
+    factory = network_among(code) if network else None
+    source = observation_among(code, observation) if own else None
+    if (network and factory is None) or (own and source is None):
+        beside = bool(network) and observation.partition(":")[0] == str(network).partition(":")[0]
+        names = [*([network] if network else []), *([observation] if own and not (beside and factory is None) else [])]
+        what = " and ".join(["network"] * bool(network) + ["observation"] * own)
+        raise MissingCodeError(
+            f"{path} was trained with its own {what}, and a file never causes an import. "
+            f"If you trust that code, name it: {':'.join(names)}:{path}"
+        )
+    return factory, source
+
+
+def _observation(header: dict[str, Any], own: Any, any_rows: bool) -> Observation:
+    if header.get("actions") != NUM_ACTIONS:
+        raise InputError(f"it has {header.get('actions')} actions, not {NUM_ACTIONS}")
+    if (name := header.get("observation", SlotsObservation.name)) == SlotsObservation.name:
+        return SlotsObservation.from_header(header)
+    if own is None and name not in OBSERVATIONS:
+        raise unknown("observation", name, [SlotsObservation.name, *OBSERVATIONS])
+    return OtherObservation.from_header(header, name if own is None else own, any_rows)
+
+
+@contextmanager
+def _blaming(file: Path) -> Iterator[None]:
     try:
-        if (name := header.get("observation", SlotsObservation.name)) not in OBSERVATIONS:
-            raise unknown("observation", name, OBSERVATIONS)
-        if header.get("actions") != NUM_ACTIONS:
-            raise InputError(f"it has {header.get('actions')} actions, not {NUM_ACTIONS}")
-        return OBSERVATIONS[name].from_header(header)
+        yield
+    except MissingCodeError:
+        raise
     except InputError as error:
-        raise InputError(f"the checkpoint {file} does not fit these scenarios: {error}") from None
-    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"the checkpoint {file} does not fit: {error}") from error
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RuntimeError) as error:
         raise InputError(f"the checkpoint {file} is damaged: {error}") from error

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from fogline.agents.network import Network, masked_log_probs, sample, torch_threads
+from fogline.agents.draws import masked_log_probs, sample
+from fogline.agents.networks.base import Network
+from fogline.agents.observation import as_rows
+from fogline.agents.threads import torch_threads
 from fogline.baselines.common.components import Remembers
 from fogline.envs.actions import action_label
 from fogline.envs.arena import TeamWorldState
@@ -25,7 +28,7 @@ class NeuralPolicy(Remembers):
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         worlds, sessions = state.shape
-        observations = self.network.observation(state).reshape(worlds * sessions, -1)
+        observations = as_rows(self.network.observation(state))
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
         if self.network.spec.blind:
             masks[:] = True
@@ -33,7 +36,7 @@ class NeuralPolicy(Remembers):
         # One thread: no contest with the world step's, and the same arithmetic whatever the number of cores.
         with torch.inference_mode(), torch_threads(1):
             memory = None if kept is None else torch.from_numpy(kept.recalled).flatten(0, 1)
-            logits, values, memory = self.network(torch.from_numpy(observations), memory)
+            logits, values, memory = self.network.decide(self.network.cues_of(observations), memory)
             probabilities = masked_log_probs(logits, torch.from_numpy(masks)).softmax(1)
             actions = sample(probabilities, state.random(self.seed, _PURPOSE).ravel()).reshape(worlds, sessions)
         if kept is not None:

@@ -1,19 +1,24 @@
 """What a network reads, and how a checkpoint records that."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from gymnasium import spaces
 
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.task import Observer
+from fogline.envs.observations.entities import Entities
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
-from fogline.envs.scenario import load_scenario, scenario_names
+from fogline.envs.policies.inputs import parts_of
+from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules, rules_of
 
+Arrays = dict[Any, Array]  # An observation by its space's keys, or under None if that is no Dict.
 # Shares of the map's side, the clock and the winning score. "Half way" means the same only by the game's own limits.
 _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.score", "game.rival_score")]
 
@@ -26,6 +31,8 @@ class SlotsObservation:
     """
 
     name: ClassVar[str] = "slots"
+    source: ClassVar[str] = "slots"
+    space: ClassVar[spaces.Box] = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
     scales: Array | None = None  # (features,) float32
     trained_on: str | None = None
 
@@ -37,12 +44,7 @@ class SlotsObservation:
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "SlotsObservation":
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
-        theirs, ours = header.get("layout"), _layout()
-        if not isinstance(theirs, dict):
-            raise ValueError("it has no observation layout")
-        if differing := [name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name)]:
-            more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
-            raise InputError(f"its observation layout differs in {', '.join(differing[:3])}{more}")
+        _check_layout(header, LAYOUT)
         if header.get("scales") is not None:
             scales = np.array(header["scales"], np.float32)
             if scales.shape != (NUM_OBSERVED,) or not ((scales > 1e-9) & (scales < 1e9)).all():
@@ -56,7 +58,7 @@ class SlotsObservation:
 
     def header(self) -> dict[str, Any]:
         scales = None if self.scales is None else self.scales.tolist()
-        return {"observation": self.name, "layout": _layout(), "scales": scales}
+        return {"observation": self.name, "layout": _places(LAYOUT), "scales": scales}
 
     def __call__(self, state: TeamWorldState) -> Array:
         """A new array (worlds, sessions, features)."""
@@ -72,6 +74,12 @@ class SlotsObservation:
         observations = np.multiply(state.features[..., :NUM_OBSERVED], scales, order="C")
         return observations.clip(-BOUND, BOUND, out=observations)  # No network has learnt from more.
 
+    def adapted(self, observed: Array, rules: Rules) -> Array:
+        """The same, from what an arena with these rules hands out."""
+        theirs = scales_of(rules)
+        scales = self._scales_in(theirs)
+        return observed if np.array_equal(scales, theirs) else (observed * (scales / theirs)).clip(-BOUND, BOUND)
+
     def factors(self, other: "SlotsObservation") -> Array:
         """(features,): what turns `other`'s values into these."""
         if other.scales is None:
@@ -84,8 +92,108 @@ class SlotsObservation:
         return scales
 
 
-OBSERVATIONS = {SlotsObservation.name: SlotsObservation}  # By the name in a checkpoint, which is never imported.
+class OtherObservation:
+    """`entities`, `grid` or a user's own, in the one space that serves all of `scenarios`.
+
+    Only `entities` may differ between scenarios: its rows are padded or cut to that space, unless a network takes
+    `any_rows`.
+    """
+
+    def __init__(self, name: str, source: Any, scenarios: Sequence[Scenario], any_rows: bool = False) -> None:
+        self.name, self.any_rows = name, any_rows
+        self.scenarios = [load_scenario(scenario, maps="fixed") for scenario in scenarios]
+        self.source = (first := Observer(source, rules_of(self.scenarios[0]))).source
+        self.built_in, self.space = first.built_in, first.space
+        self._observer: tuple[Rules, Observer] | None = None
+        if type(self.source) is Entities:
+            found: list[Any] = [self.source.space(rules_of(scenario)) for scenario in self.scenarios]
+            self.space = spaces.Dict({key: max((each[key] for each in found), key=_shape) for key in found[0]})
+        for scenario in self.scenarios:
+            self._observer_for(rules_of(scenario))
+
+    @classmethod
+    def from_header(cls, header: Mapping[str, Any], source: Any, any_rows: bool) -> "OtherObservation":
+        """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
+        scenarios = [load_scenario("duel-v0")] if any_rows else [Scenario(**each) for each in header["scenarios"]]
+        observation = cls(header["observation"], source, scenarios, any_rows)
+        if observation.built_in:
+            _check_layout(header, observation.source.layout)
+        return observation
+
+    def header(self) -> dict[str, Any]:
+        scenarios = [] if self.any_rows else [scenario.model_dump(mode="json") for scenario in self.scenarios]
+        layout = _places(self.source.layout) if self.built_in else None
+        return {"observation": self.name, "layout": layout, "scenarios": scenarios}
+
+    def __call__(self, state: TeamWorldState) -> Any:
+        """A new array (worlds, sessions, ...), or a dict of them."""
+        return self.adapted(self._observer_for(state.rules)(state), state.rules)
+
+    def adapted(self, observed: Any, rules: Rules) -> Any:
+        """The same, from what an arena with these rules hands out."""
+        if self.any_rows or type(self.source) is not Entities:
+            return observed
+        return {key: _resized(observed[key], _shape(part)) for key, part in parts_of(self.space).items()}
+
+    def _observer_for(self, rules: Rules) -> Observer:
+        if (known := self._observer) is None or known[0] is not rules:
+            observer = Observer(self.source, rules)
+            if not self.built_in and (found := shapes_of(observer.space)) != (needed := shapes_of(self.space)):
+                raise InputError(
+                    f"observation {self.name!r} has the shape {found} in {rules.scenario.name}, "
+                    f"but the network takes {needed}, as in {self.scenarios[0].name}"
+                )
+            known = self._observer = rules, observer
+        return known[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_observer": None}  # It holds a scenario's tables, which are large.
 
 
-def _layout() -> dict[str, list[int]]:
-    return {name: [place.start, place.stop, place.step] for name, place in LAYOUT.items()}
+Observation = SlotsObservation | OtherObservation
+
+
+def as_rows(observed: Any) -> Arrays:
+    """An array (worlds, sessions, ...) or a dict of them, with one axis for worlds and sessions."""
+    parts = observed if isinstance(observed, dict) else {None: observed}
+    return {key: part.reshape(part.shape[0] * part.shape[1], *part.shape[2:]) for key, part in parts.items()}
+
+
+def blank_rows(space: spaces.Space[Any], rows: int) -> Arrays:
+    """Observations that lie within `space`, and are 0 where that allows it."""
+    parts = {key: (part, np.zeros((rows, *part.shape), part.dtype)) for key, part in parts_of(space).items()}
+    return {
+        key: zeros.clip(part.low, part.high) if isinstance(part, spaces.Box) else zeros + getattr(part, "start", 0)
+        for key, (part, zeros) in parts.items()
+    }
+
+
+def shapes_of(space: spaces.Space[Any], *leading: Any) -> Any:
+    """A shape, or a dict of them."""
+    shapes = {key: (*leading, *part.shape) for key, part in parts_of(space).items()}
+    return shapes.get(None, shapes)
+
+
+def _shape(space: Any) -> tuple[int, ...]:
+    return space.shape
+
+
+def _resized(array: Array, shape: tuple[int, ...]) -> Array:
+    if array.shape[2:] == shape:
+        return array
+    resized = np.zeros((*array.shape[:2], *shape), array.dtype)
+    resized[:, :, : array.shape[2]] = array[:, :, : shape[0]]
+    return resized
+
+
+def _places(layout: Mapping[str, int | slice]) -> dict[str, Any]:
+    return {name: [at.start, at.stop, at.step] if isinstance(at, slice) else at for name, at in layout.items()}
+
+
+def _check_layout(header: Mapping[str, Any], layout: Mapping[str, int | slice]) -> None:
+    theirs, ours = header.get("layout"), _places(layout)
+    if not isinstance(theirs, dict):
+        raise ValueError("it has no observation layout")
+    if differing := [name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name)]:
+        more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
+        raise InputError(f"its observation layout differs in {', '.join(differing[:3])}{more}")

@@ -9,9 +9,19 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, TypeAd
 Kind = TypeVar("Kind")
 
 DEFAULT_MINUTES = 3.0
+LEAGUE, SELF = "league", "self"
+NETWORKS = ("team", "entity", "mlp")
 
 # What a resumed run may not change: the saved weights, optimiser or league would no longer fit.
-FIXED = ("algo", "opponent", "baselines", "seed", "init", "network", "hidden", "memory", "blind", "critic", "optimizer")
+FIXED = (
+    *("algo", "opponent", "baselines", "seed", "init"),
+    *("network", "observation", "hidden", "memory", "blind", "critic", "optimizer"),
+)
+# How a run goes on whose folder, of format version 1 or 2, is older than these settings.
+BEFORE_VERSION_3 = {
+    **{"observation": "slots", "final_shaping": 1.0, "self_play": None},
+    **{"keep": 1.0, "credit": 0.0, "entropy_floor": 0.0, "kl_weight": 0.0, "average": 0.0},
+}
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -24,8 +34,8 @@ class TrainConfig:
 
     algo: Literal["ppo", "sb3"] = "ppo"
     """Fogline's own PPO, or MaskablePPO from Stable-Baselines3 on the same network."""
-    opponent: str = "utility"
-    """Any policy, or "league": the latest self, past snapshots and the baselines."""
+    opponent: str = LEAGUE
+    """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy."""
     minutes: Positive | None = None
     """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
     steps: PositiveInt | None = None
@@ -38,18 +48,24 @@ class TrainConfig:
     backend: str | None = None
     """numba or numpy."""
     maps: str | None = None
-    """fixed, train, test, or mixed: half fixed and half train."""
+    """fixed, train, test, or mixed: half fixed and half train (default: mixed, but fixed for a named opponent)."""
+    map_count: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Generated maps to train on (default: 256, or with --maps the scenario's own number)."""
     vision: str | None = None
     """"full" lifts the fog; "private" gives each unit only its own sight."""
     max_cycles: PositiveInt | None = None
     """Truncate training games after this many ticks."""
     seat: NonNegativeInt = 0
-    """The Team ID that the learner plays. It matters only where the sides differ."""
+    """The Team ID that the learner plays against others. It matters only where the sides differ."""
+    observation: str | None = None
+    """slots, entities, grid or module:name (default: entities for the team network, and else slots)."""
+    reward: str | None = None
+    """dense or module:name, in place of the scenario's reward."""
 
-    network: Literal["entity", "mlp"] = "entity"
-    """"entity" adds a scorer of targets and one of directions to the plain "mlp"."""
-    hidden: Annotated[int, Field(ge=8, le=8192)] = 128
-    """Width of the two hidden layers."""
+    network: str | None = None
+    """team, entity, mlp or module:Class (default: that of --init, or else team where the other settings allow)."""
+    hidden: Annotated[int, Field(ge=8, le=8192)] | None = None
+    """Width of the two hidden layers (default: that of --init, or else 128)."""
     memory: Annotated[int, Field(ge=0, le=8192)] = 0
     """Width of a recurrent memory, or 0 for none (ppo only)."""
     critic: Literal["observation", "state"] = "observation"
@@ -58,13 +74,15 @@ class TrainConfig:
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
     worlds: PositiveInt | None = None
-    """Games played at once (default: enough for 1,024 learning agents, and at least 512)."""
+    """Games played at once against each kind of opponent (default: enough for 3,072 learning agents)."""
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
     minibatch: Annotated[int, Field(ge=2)] = 2048
     """Samples in a gradient step."""
     epochs: PositiveInt = 1
     """Passes over each rollout."""
+    keep: Annotated[Share, Field(gt=0)] = 0.5
+    """The share of the samples that is learnt from: those with the largest advantages (ppo only)."""
     optimizer: Literal["muon", "adam"] = "muon"
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
     learning_rate: Positive = 0.01
@@ -74,13 +92,23 @@ class TrainConfig:
     gamma: Share = 0.998
     """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
     shaping: NonNegative = 8.0
-    """Multiplies the scenario's shaped rewards at the start. It falls to 1 over the budget."""
+    """Multiplies the scenario's shaped rewards at the start."""
+    final_shaping: NonNegative | None = None
+    """The same at the end (default: as at the start)."""
+    credit: NonNegative = 0.5
+    """How much a unit's own lead in damage over its allies adds to its advantage (ppo only)."""
     gae_lambda: Share = 0.75
     """The lambda of generalised advantage estimation."""
     clip: Positive = 0.2
     """How far the probability ratio may move from 1."""
     entropy: NonNegative = 0.04
     """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
+    entropy_floor: NonNegative = 0.015
+    """What that weight falls to. With 0, self-play ends in a policy that is easy to exploit."""
+    kl_weight: NonNegative = 0.1
+    """Weight of the divergence from the policy that played the rollout (ppo only)."""
+    average: Share = 0.05
+    """The policy that is saved is a moving average of the weights, over this share of the run so far."""
     value_weight: NonNegative = 2.0
     """Weight of the value loss."""
     max_grad_norm: Positive = 1.0
@@ -91,8 +119,10 @@ class TrainConfig:
     imitate_steps: PositiveInt = 4_000_000
     """Agent-steps over which imitation fades out."""
 
-    baselines: tuple[str, ...] = ("utility", "goap")
+    baselines: tuple[str, ...] = ("tricks", "utility")
     """The league's fixed members."""
+    self_play: Share | None = 0.75
+    """The league's share of self-play. With None, all selves together count as one baseline."""
     snapshots: NonNegativeInt = 3
     """Past selves that the league keeps. With 0 there is no self-play, only a mix of the baselines."""
     snapshot_every: PositiveInt = 40
@@ -102,13 +132,15 @@ class TrainConfig:
     """Evaluations, each with a kept checkpoint, spread evenly over the budget."""
     evaluation_games: Annotated[int, Field(ge=2)] = 200
     """Games per opponent in each."""
+    gauntlet_games: NonNegativeInt = 200
+    """Games per opponent in the gauntlet that is printed at the end, or 0 for none."""
     save_seconds: NonNegative = 20.0
     """Seconds between saves of the state that --resume needs."""
 
     device: Annotated[str, BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name)] = "auto"
     """Where updates run: auto, cpu, cuda, cuda:N or mps."""
-    threads: Annotated[int, Field(ge=1, le=1024)] = 1
-    """Threads for torch, and for the world step."""
+    threads: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Cores to use (default: all, and on a Ray worker one)."""
     ray: str | None = None
     """Collect rollouts on Ray: "local", or a cluster's address (ppo only)."""
     workers: PositiveInt = 2
@@ -141,8 +173,10 @@ def checked(settings: dict[str, Any]) -> TrainConfig:
     config = validated(TrainConfig, settings)
     if config.minutes is not None and config.steps is not None:
         raise InputError("give a budget in minutes or in steps, not both")
-    if config.opponent == "league" and not (config.baselines or config.snapshots):
+    if config.opponent == LEAGUE and not (config.baselines or config.snapshots):
         raise InputError("a league needs members: give it baselines, or snapshots above 0")
+    if config.network is not None and ":" not in config.network and config.network not in NETWORKS:
+        raise InputError(f"{unknown('network', config.network, NETWORKS)}, or module:Class")
     if config.algo == "sb3":
         for name in ("memory", "critic", "blind", "imitate", "ray"):
             if getattr(config, name) != defaults[name]:

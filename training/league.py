@@ -1,20 +1,23 @@
 """The learner's opponents: a Pool that keeps the standings, and the League, a Policy that plays them all at once."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from fogline.agents.network import Network
+from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs import Policy, TeamWorldState
 from fogline.envs.policies.seating import ask
+from fogline.training.config import SELF
 from fogline.training.runs.folder import Member, Standings
 
-SELF = "self"
+PAST = "self@"
 _RECENT_GAMES = 1000  # How far back a score or a rating looks.
 _FLOOR = 0.05  # A beaten opponent is still met now and then, so that it is not forgotten.
+_PAST_SHARE = 1 / 8  # Of self-play. Against a past self only one seat learns, so it costs twice as much.
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread most evenly over [0, 1).
 _ELO_PER_SCORE = 1600 / np.log(10)  # The slope of the Elo curve at an even match.
 
 Results = dict[str, tuple[int, float]]  # opponent -> games, and the learner's points in them
@@ -27,28 +30,49 @@ class Lineup:
     chances: dict[str, float]
     networks: dict[str, Network]
 
+    @property
+    def kind(self) -> str:
+        """Of a lineup from `turn`: the one opponent's name, or PAST."""
+        return self._kind(next(iter(self.chances)))
+
+    def turn(self, update: int) -> "Lineup":
+        """The part of it that this update meets: one opponent, or all the past selves.
+
+        A script is asked once a tick whatever the number of its games, so it is cheaper to give it a whole batch now
+        and then than a few games always.
+        """
+        names, ends = list(self.chances), np.cumsum(list(self.chances.values()))
+        kind = self._kind(names[np.searchsorted(ends, update * _GOLDEN % 1 * ends[-1], side="right")])
+        chances = {name: chance for name, chance in self.chances.items() if self._kind(name) == kind}
+        return Lineup(_shares(chances), {name: self.networks[name] for name in chances if name in self.networks})
+
+    def _kind(self, name: str) -> str:
+        return PAST if name in self.networks and name != SELF else name
+
 
 class Pool:
-    """Standings and snapshots. With `snapshots=0` there is no self-play, only the `fixed` opponents."""
+    """Standings and snapshots. `self_play` is the selves' share of the games. With None they count as one opponent."""
 
-    def __init__(self, fixed: list[str], learner: Network, snapshots: int) -> None:
+    def __init__(self, fixed: list[str], learner: Network, snapshots: int, self_play: float | None = None) -> None:
         self.rating = 1000.0
         self.members = {name: self._newcomer(name) for name in fixed}
         self.networks: dict[str, Network] = {}
-        self._learner, self._capacity = learner, snapshots
-        if snapshots:
+        self._learner, self._capacity, self._self_play = learner, snapshots, self_play
+        if snapshots or not fixed:
             self._add(SELF)
 
     def lineup(self) -> Lineup:
-        """Opponents are drawn in proportion to how often they still win. All selves together count as one."""
+        """Baselines, and past selves, are drawn in proportion to how often they still win."""
         if SELF in self.networks:
             self.networks[SELF].load_state_dict(self._learner.state_dict())
-        weights = {
-            name: (1 - member.score + _FLOOR) / (len(self.networks) if name in self.networks else 1)
-            for name, member in self.members.items()
-        }
-        total = sum(weights.values())
-        return Lineup({name: weight / total for name, weight in weights.items()}, dict(self.networks))
+        weights = {name: 1 - member.score + _FLOOR for name, member in self.members.items()}
+        fixed = {name: weight for name, weight in weights.items() if name not in self.networks}
+        selves = {name: weights[name] / len(self.networks) for name in self.networks}
+        if self._self_play is not None and selves:
+            share = self._self_play if fixed else 1.0
+            past = _shares({name: selves[name] for name in selves if name != SELF}, share * _PAST_SHARE)
+            fixed, selves = _shares(fixed, 1 - share), {SELF: share - sum(past.values()), **past}
+        return Lineup(_shares(fixed | selves), dict(self.networks))
 
     def record(self, results: Results) -> None:
         """Update scores and Elo ratings. The first fixed opponent anchors the scale at 1000."""
@@ -77,7 +101,7 @@ class Pool:
         while len(past := [name for name in self.networks if name != SELF]) >= self._capacity:
             weakest = max(past, key=lambda name: self.members[name].score)
             del self.members[weakest], self.networks[weakest]
-        self._add(f"{SELF}@{steps}")
+        self._add(f"{PAST}{steps}")
 
     def standings(self) -> Standings:
         """Everything but the networks' weights."""
@@ -155,3 +179,17 @@ class League:
 
     def _draw(self, worlds: np.ndarray) -> None:
         self._playing[worlds] = self._rng.choice(len(self._names), len(worlds), p=self._chances)
+
+
+def summed(results: Iterable[Results]) -> Results:
+    total: Results = {}
+    for each in results:
+        for name, (games, points) in each.items():
+            before = total.get(name, (0, 0.0))
+            total[name] = (before[0] + games, before[1] + points)
+    return total
+
+
+def _shares(weights: Mapping[str, float], whole: float = 1.0) -> dict[str, float]:
+    total = sum(weights.values())
+    return {name: whole * weight / total for name, weight in weights.items()}

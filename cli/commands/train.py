@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 import tyro
 
-from fogline.cli.options import Scenario
 from fogline.training.config import TrainConfig
 
 
@@ -17,10 +16,11 @@ class Args(TrainConfig):
 
     Ctrl-C saves, and --resume goes on with the run's own settings.
 
-    Example: fogline train skirmish --opponent league --minutes 15 --out runs/first
+    Example: fogline train skirmish --minutes 15 --out runs/first
     """
 
-    scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")]
+    scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO[,SCENARIO...]")]
+    """Names from `fogline list`, or TOML files. One policy learns them all."""
     out: Path | None = None
     """The run's folder (default: a new one under runs/)."""
     resume: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
@@ -41,9 +41,4 @@ def given_settings(args: TrainConfig, words: Sequence[str]) -> dict[str, Any]:
 def run(args: Args, words: Sequence[str] = ()) -> None:
     from fogline.training import train
 
-    result = train(args.scenario, out=args.out, resume=args.resume, **given_settings(args, words))
-    print(f"Trained for {result.steps:,} agent-steps in {result.seconds:.0f} seconds, which spends the budget.")
-    evaluations = result.evaluations
-    for row in evaluations[evaluations.steps == result.steps].itertuples():
-        print(f"Score against {row.opponent}: {row.score:.3f} (95%: {row.low:.3f} to {row.high:.3f})")
-    print(f"The policy is {result.path}")
+    train(args.scenario, out=args.out, resume=args.resume, **given_settings(args, words))

@@ -20,6 +20,7 @@ from fogline.envs.arena.checks import (
     checked_seeds,
     checked_team,
     checked_world_mask,
+    machine_cores,
 )
 from fogline.envs.arena.results import Snapshot, Step
 from fogline.envs.arena.task import Observer, Reward, Task
@@ -79,7 +80,7 @@ class Arena:
     ) -> None:
         self.scenario = load_scenario(scenario, maps=maps, vision=vision)
         packed = _chosen_backend(backend) == "numba"
-        self.threads = _cores() if threads is None else whole_number("threads", threads, 1)
+        self.threads = machine_cores() if threads is None else whole_number("threads", threads, 1)
         self.autoreset = bool(autoreset)
         self.max_cycles = max_cycles
         self.rules = rules_of(self.scenario)
@@ -305,10 +306,6 @@ class Arena:
 
     def __repr__(self) -> str:
         return f"<Arena of {self.num_worlds} worlds of {self.scenario.name}, on {self.backend}>"
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _chosen_backend(backend: str | None) -> str:

@@ -85,6 +85,11 @@ def checked_batch_size(scenario: Scenario, num_worlds: Any, observed: int) -> in
     return whole_number("num_worlds", count, 1, MAX_WORLDS)
 
 
+def machine_cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def machine_memory() -> float:
     """The bytes that this machine, or the container on it, has."""
     try:

@@ -65,6 +65,11 @@ def cached(function: Callable[..., Any], **options: Any) -> Any:
     return dispatcher
 
 
+def kernel(function: F) -> F:
+    """As `cached`, for arithmetic on floats that has no twin to match bit for bit, so its sums may be vectorised."""
+    return cached(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
     """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
     with announced(function):

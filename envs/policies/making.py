@@ -16,7 +16,8 @@ from fogline.envs.support.errors import InputError, PolicyError, described, unkn
 def make_policy(spec: Any, seed: int = 0) -> Policy:
     """A policy from a name ("utility:easy"), a checkpoint's path, "module:factory", or what `as_policy` takes.
 
-    With "module:factory:ARGUMENT", the factory gets all that follows the second colon, as text.
+    With "module:factory:ARGUMENT", the factory gets all that follows the second colon, as text. With
+    "module:Network:PATH", the checkpoint at PATH is loaded into a user's own network; likewise for an observation.
     """
     seed = whole_number("seed", seed, 0)
     if not isinstance(spec, str | os.PathLike):
@@ -31,7 +32,7 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
     if text.lower().endswith(".fogreplay") and not colon:
         raise InputError(f"{text} is a replay, not a policy; the ghost of its players is phantom:{text}")
     if os.path.exists(path := os.path.expanduser(text)):
-        return _build(text, installed()[CHECKPOINT].load(), [Path(path)], seed)
+        return installed()[CHECKPOINT].load()(Path(path), seed, code=getattr(spec, "code", ()))
     attribute, *arguments = argument.split(":", 1)
     if all(part.isidentifier() for part in (*head.split("."), *attribute.split("."))):
         try:
@@ -46,6 +47,35 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
 
 
 def _imported(text: str, module: str, attribute: str, arguments: list[str], seed: int) -> Policy:
+    found = _found(text, module, attribute)
+    if arguments and _belongs_to_a_checkpoint(found):
+        code, (path,) = [found], arguments
+        if not os.path.exists(os.path.expanduser(path)) and path.count(":") >= 2:
+            module, attribute, path = path.split(":", 2)
+            code.append(_found(text, module, attribute))
+        return installed()[CHECKPOINT].load()(Path(path), seed, code=code)
+    if isinstance(found, type) or inspect.isroutine(found):
+        plays = inspect.isfunction(found) and accepts(found, None, None)  # It may take observations and masks.
+        if arguments or not plays or accepts(found, seed=0) or accepts(found):
+            return _build(text, found, arguments, seed)
+    elif arguments:
+        raise InputError(f"policy {text!r}: {attribute} is not a function or a class, so it takes no argument")
+    return as_policy(found)
+
+
+def _belongs_to_a_checkpoint(found: Any) -> bool:
+    """Whether it is an observation, or makes a network from two spaces."""
+    if hasattr(found, "act") or not callable(found):
+        return False
+    if hasattr(found, "space"):
+        return True
+    if not accepts(found, None, None):
+        return False
+    is_factory = accepts(found, None) or accepts(found, None, seed=0)
+    return "observation_space" in inspect.signature(found).parameters or (hasattr(found, "forward") and not is_factory)
+
+
+def _found(text: str, module: str, attribute: str) -> Any:
     try:
         found: Any = importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -56,13 +86,7 @@ def _imported(text: str, module: str, attribute: str, arguments: list[str], seed
         if not hasattr(found, part):
             raise InputError(f"policy {text!r}: module {module!r} has no {attribute!r}")
         found = getattr(found, part)
-    if isinstance(found, type) or inspect.isroutine(found):
-        plays = inspect.isfunction(found) and accepts(found, None, None)  # It may take observations and masks.
-        if arguments or not plays or accepts(found, seed=0) or accepts(found):
-            return _build(text, found, arguments, seed)
-    elif arguments:
-        raise InputError(f"policy {text!r}: {attribute} is not a function or a class, so it takes no argument")
-    return as_policy(found)
+    return found
 
 
 def _build(text: str, factory: Callable[..., Any], arguments: list[Any], seed: int) -> Policy:

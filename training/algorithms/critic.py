@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.entities import activated
+from fogline.agents.networks.base import activated
 
 
 class StateCritic(nn.Module):
@@ -12,6 +12,7 @@ class StateCritic(nn.Module):
 
     def __init__(self, features: int, hidden: int) -> None:
         super().__init__()
+        self.features = features
         self.first, self.second = nn.Linear(features, hidden), nn.Linear(hidden, hidden)
         self.head = nn.Linear(hidden, 1, bias=False)
         nn.init.zeros_(self.head.weight)

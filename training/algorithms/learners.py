@@ -1,71 +1,93 @@
 """What the trainer asks of an algorithm, and Fogline's own PPO in that shape, on this machine or on Ray."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
 
-from fogline.agents.network import Network
-from fogline.envs import Arena, Policy, Scenario
+from fogline.agents.networks.base import Network
+from fogline.agents.threads import torch_threads
+from fogline.envs import Scenario
 from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.games import Games
+from fogline.training.algorithms.lanes import Lanes
 from fogline.training.algorithms.ppo import update
-from fogline.training.algorithms.rollout import Collector, Rollout
+from fogline.training.algorithms.rollout import Collector
+from fogline.training.algorithms.samples import Samples, samples_of
+from fogline.training.algorithms.table import Table
 from fogline.training.cluster import connect
-from fogline.training.config import TrainConfig
-from fogline.training.league import League, Lineup, Results
+from fogline.training.config import SELF
+from fogline.training.league import Lineup, Results, summed
+from fogline.training.runs.folder import Record
 
 _IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
-
-
-@dataclass(frozen=True)
-class Games:
-    """The training games: all that is needed to start them, here or on a worker."""
-
-    scenario: Scenario
-    config: TrainConfig
-    opponents: Mapping[str, Policy]
-    teacher: Policy | None
-    worlds: int
-    seed: int
-
-    def arena_options(self) -> dict[str, Any]:
-        return {"backend": self.config.backend, "threads": self.config.threads, "max_cycles": self.config.max_cycles}
+_LANE_ROWS = 512  # of a minibatch, at least. With fewer, the lanes would wait for the GIL.
+_LANE_WORLDS = 32  # likewise
 
 
 class Learner(Protocol):
     """One update is `collect`, which changes nothing that is saved, and then `learn`."""
 
-    def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results: ...
+    def collect(self, lineup: Lineup, progress: Record, shaping: float) -> tuple[int, Results]:
+        """The agent-steps that were played, and the results of the games that ended."""
 
-    def learn(self, steps: int, entropy_weight: float) -> dict[str, float]: ...
+    def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]: ...
 
 
-class RolloutWorker:
-    """Plays a share of the worlds."""
+@dataclass(frozen=True)
+class Round:
+    """What every player is told before a rollout."""
+
+    network: Network
+    critic: StateCritic | None
+    lineup: Lineup
+    number: int
+    shaping: float
+    imitate: bool
+
+
+@dataclass(frozen=True)
+class Played:
+    samples: Samples
+    steps: int
+    results: Results
+    shaped_reward: float
+
+
+class Player:
+    """Plays one lane's or one worker's share of the games. It opens a table when that is first needed."""
 
     def __init__(self, games: Games) -> None:
-        config = games.config
-        torch.set_num_threads(config.threads)
-        self._league = League(games.opponents, games.worlds, games.seed)
-        arena = Arena(games.scenario, num_worlds=games.worlds, **games.arena_options())
-        self._collector = Collector(
-            arena, self._league, seat=config.seat, horizon=config.horizon, seed=games.seed, teacher=games.teacher
-        )
+        self._games, self._spare = games, games.apart()
+        self._tables: dict[tuple[Scenario, str], Table] = {}
+        self._collector = Collector(games.config.horizon, games.seed)
 
-    def play(
-        self, network: Network, critic: StateCritic | None, lineup: Lineup, imitate: bool
-    ) -> tuple[Rollout, Results]:
-        self._league.seat(lineup)
-        return self._collector.collect(network, critic, imitate), self._league.take_results()
+    def play(self, round: Round) -> Played:
+        games = self._games
+        scenario = games.scenarios[(round.number * games.parts + games.part) % len(games.scenarios)]
+        if (key := (scenario, round.lineup.kind)) not in self._tables:
+            own, seed = self._spare.apart() if self._tables else games, games.seed + len(self._tables)
+            self._tables[key] = Table(own, scenario, round.lineup.kind == SELF and SELF in round.lineup.networks, seed)
+        table = self._tables[key]
+        table.seat(round.lineup)
+        rollout = self._collector.collect(table, round.network, round.critic, round.imitate)
+        samples = samples_of(rollout, games.config, round.shaping)
+        return Played(samples, rollout.merits.size, table.take_results(), float(rollout.shaped.mean()))
+
+    def play_remotely(self, round: Round) -> Played:
+        """With only the samples that count."""
+        with torch_threads(self._games.threads):
+            played = self.play(round)
+        return replace(played, samples=played.samples.part())
 
 
 class PpoLearner:
-    """Collects with one RolloutWorker here, or with one on each Ray worker, and updates here.
+    """Collects with a Player in each lane here, or with one on each Ray worker, and updates in the lanes here.
 
     It stops waiting for Ray's CPUs once `overdue()`.
     """
@@ -81,52 +103,50 @@ class PpoLearner:
     ) -> None:
         self._config = config = games.config
         self._network, self._critic, self._optimizer = network, critic, optimizer
-        self._rng = np.random.default_rng([games.seed, 2])
-        self._rollouts: list[Rollout] = []
-        self._local = RolloutWorker(games) if config.ray is None else None
-        if config.ray is not None:
-            cleanup.enter_context(connect(config.ray))
-            from fogline.training.cluster.jobs import Workers, cpus
+        self._rng = np.random.default_rng([games.seed, 3])
+        self._played: list[Played] = []
+        count = min(games.threads, config.minibatch // _LANE_ROWS, games.worlds(1) // _LANE_WORLDS)
+        count = count if count and network.device.type == "cpu" and games.can_be_copied() else 1
+        cleanup.enter_context(torch_threads(games.threads // count))
+        self._lanes = cleanup.enter_context(closing(Lanes(count)))
+        if config.ray is None:
+            first, *others = games.split(count, games.threads // count)
+            self._players = [Player(each) for each in (first, *map(Games.apart, others))]
+            return
+        cleanup.enter_context(connect(config.ray))
+        from fogline.training.cluster.jobs import Workers, cpus
 
-            if config.workers > min(max(cpus(), 1), games.worlds):  # An empty cluster may yet grow.
-                raise InputError(
-                    f"{config.workers} workers need a CPU and a world each, "
-                    f"but Ray has {cpus()} CPUs and the run has {games.worlds} worlds"
-                )
-            shares = np.array_split(np.arange(games.worlds), config.workers)
-            seeds = self._rng.integers(2**31, size=config.workers)
-            jobs = [
-                replace(games, worlds=len(share), seed=int(seed)) for share, seed in zip(shares, seeds, strict=True)
-            ]
-            self._workers = cleanup.enter_context(closing(Workers(RolloutWorker, jobs, overdue)))
+        if config.workers > min(max(cpus(), 1), games.worlds(1)):  # An empty cluster may yet grow.
+            raise InputError(
+                f"{config.workers} workers need a CPU and a world each, "
+                f"but Ray has {cpus()} CPUs and the run has {games.worlds(1)} worlds"
+            )
+        jobs = games.split(config.workers, config.threads or 1)
+        self._workers = cleanup.enter_context(closing(Workers(Player, jobs, overdue)))
 
-    def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:
-        imitate = self._imitation_weight(steps) > 0
-        if self._local is not None:
-            played = [self._local.play(self._network, self._critic, lineup, imitate)]
+    def collect(self, lineup: Lineup, progress: Record, shaping: float) -> tuple[int, Results]:
+        imitate = self._imitation_weight(progress.steps) > 0
+        round = Round(self._network, self._critic, lineup.turn(progress.updates), progress.updates, shaping, imitate)
+        if self._config.ray is None:
+            self._played = self._lanes.map(lambda player: player.play(round), self._players)
         else:
-            network, critic = (module and copy.deepcopy(module).cpu() for module in (self._network, self._critic))
-            played = self._workers.call("play", network, critic, lineup, imitate)
-        self._rollouts = [replace(each, rewards=each.rewards + (shaping - 1) * each.shaped) for each, _ in played]
-        total: Results = {}
-        for _, results in played:
-            for name, (games, points) in results.items():
-                before = total.get(name, (0, 0.0))
-                total[name] = (before[0] + games, before[1] + points)
-        return total
+            critic = round.critic and copy.deepcopy(round.critic).cpu()
+            round = replace(round, network=copy.deepcopy(round.network).cpu(), critic=critic)
+            self._played = self._workers.call("play_remotely", round)
+        return sum(each.steps for each in self._played), summed(each.results for each in self._played)
 
-    def learn(self, steps: int, entropy_weight: float) -> dict[str, float]:
+    def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]:
+        shares = [each.samples for each in self._played]
+        if self._config.ray is not None:
+            whole = Samples.joined(shares)
+            parts = np.array_split(np.arange(whole.sequences.shape[1]), self._lanes.count)
+            shares = [whole.part(sequences) for sequences in parts if len(sequences)]
         losses = update(
-            self._network,
-            self._critic,
-            self._optimizer,
-            self._rollouts,
-            self._config,
-            self._rng,
+            *(self._network, self._critic, self._optimizer, shares, self._config, self._rng, self._lanes),
             entropy_weight=entropy_weight,
-            imitation_weight=self._imitation_weight(steps),
+            imitation_weight=self._imitation_weight(progress.steps),
         )
-        return {**losses, "shaped_reward": float(np.mean([each.shaped.mean() for each in self._rollouts]))}
+        return {**losses, "shaped_reward": float(np.mean([each.shaped_reward for each in self._played]))}
 
     def _imitation_weight(self, steps: int) -> float:
         if self._config.imitate is None:

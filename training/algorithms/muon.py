@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from fogline.training.algorithms.lanes import Lanes
+
 _MOMENTUM = 0.9
 _SQUARES = 0.99
 _DECAY = 0.05  # Steps of a fixed size would otherwise grow the weights, and with them the effect of each step.
@@ -36,24 +38,33 @@ class Muon(torch.optim.Optimizer):
         groups = [{"params": list(matrices), "orthogonal": True}, {"params": list(others), "orthogonal": False}]
         super().__init__(groups, {"lr": lr})
 
+    def step(self, closure: Callable[[], float] | None = None, lanes: Lanes | None = None) -> Any:
+        """With `lanes`, each takes some of the matrices, and the last all the other weights too."""
+        matrices, others = (
+            [(weight, group["lr"]) for weight in group["params"] if weight.grad is not None]
+            for group in self.param_groups
+        )
+        matrices.sort(key=lambda pair: -pair[0].numel())
+        if lanes is None:
+            return self._step(matrices, others)
+        shares = [matrices[lane :: lanes.count] for lane in range(lanes.count)]
+        lanes.map(self._step, shares, [*[[]] * (lanes.count - 1), others])
+
     @torch.no_grad()
-    def step(self, closure: Callable[[], float] | None = None) -> Any:
-        for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                state = self.state[weight]
-                if not state:
-                    state["momentum"] = torch.zeros_like(weight)
-                    if not group["orthogonal"]:
-                        state["squares"], state["step"] = torch.zeros_like(weight), torch.zeros(())
-                momentum = state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)
-                if group["orthogonal"]:
-                    direction = orthogonalised(weight.grad.lerp(momentum, _MOMENTUM))
-                    weight.mul_(1 - group["lr"] * _DECAY)
-                    weight.sub_(direction, alpha=group["lr"] * _ADAM_RMS * max(weight.shape) ** 0.5)
-                else:
-                    count = float(state["step"].add_(1))
-                    squares = state["squares"].lerp_(weight.grad.square(), 1 - _SQUARES)
-                    spread = (squares / (1 - _SQUARES**count)).sqrt_().add_(1e-8)
-                    weight.addcdiv_(momentum, spread, value=-group["lr"] / (1 - _MOMENTUM**count))
+    def _step(self, matrices: list[tuple[Any, float]], others: list[tuple[Any, float]]) -> None:
+        for weight, rate in matrices:
+            direction = orthogonalised(weight.grad.lerp(self._momentum(weight), _MOMENTUM))
+            weight.mul_(1 - rate * _DECAY).sub_(direction, alpha=rate * _ADAM_RMS * max(weight.shape) ** 0.5)
+        for weight, rate in others:
+            momentum, state = self._momentum(weight), self.state[weight]
+            if "step" not in state:
+                state["squares"], state["step"] = torch.zeros_like(weight), torch.zeros(())
+            count = float(state["step"].add_(1))
+            squares = state["squares"].lerp_(weight.grad.square(), 1 - _SQUARES)
+            spread = (squares / (1 - _SQUARES**count)).sqrt_().add_(1e-8)
+            weight.addcdiv_(momentum, spread, value=-rate / (1 - _MOMENTUM**count))
+
+    def _momentum(self, weight: Any) -> Tensor:
+        if "momentum" not in (state := self.state[weight]):
+            state["momentum"] = torch.zeros_like(weight)
+        return state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM)

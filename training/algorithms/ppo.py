@@ -1,98 +1,87 @@
-"""PPO's other two steps, `advantages` and `update`. The first, `collect`, is in rollout.py."""
+"""PPO's last step, `update`. The others are `collect` in rollout.py and `advantages` in samples.py."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from fogline.agents.network import Network, masked_log_probs
+from fogline.agents.networks.base import Network
+from fogline.envs.support.columns import Array
 from fogline.training.algorithms.critic import StateCritic
-from fogline.training.algorithms.rollout import Rollout
+from fogline.training.algorithms.kernels import STATISTICS, Weights, loss_gradient
+from fogline.training.algorithms.lanes import Lanes
+from fogline.training.algorithms.muon import Muon
+from fogline.training.algorithms.rollout import as_array
+from fogline.training.algorithms.samples import Samples
 from fogline.training.config import TrainConfig
-
-_STATISTICS = ("policy_loss", "value_loss", "entropy", "kl", "imitation_loss")
-
-
-def advantages(rollout: Rollout, gamma: float, gae_lambda: float) -> np.ndarray:
-    """(ticks, worlds): generalised advantage estimates. None reaches across the end of a game."""
-    goes_on = ~rollout.ended
-    next_values = np.where(goes_on, rollout.values[1:], rollout.final_values)
-    estimates = rollout.rewards + gamma * next_values - rollout.values[:-1]
-    for tick in reversed(range(len(estimates) - 1)):
-        estimates[tick] += gamma * gae_lambda * goes_on[tick] * estimates[tick + 1]
-    return estimates
 
 
 def update(
     network: Network,
     critic: StateCritic | None,
     optimizer: torch.optim.Optimizer,
-    rollouts: Sequence[Rollout],
+    shares: Sequence[Samples],
     config: TrainConfig,
     rng: np.random.Generator,
+    lanes: Lanes,
     *,
     entropy_weight: float,
     imitation_weight: float = 0.0,
 ) -> dict[str, float]:
-    """Take the clipped gradient steps on these rollouts, and return the mean of each loss."""
-    estimates = [advantages(rollout, config.gamma, config.gae_lambda) for rollout in rollouts]
-    returns = [estimate + rollout.values[:-1] for estimate, rollout in zip(estimates, rollouts, strict=True)]
-    # Ticks without a choice don't set the scale.
-    decisions = np.concatenate([e.ravel()[r.moments[r.chooses]] for e, r in zip(estimates, rollouts, strict=True)])
-    mean, spread = (decisions.mean(), decisions.std() + 1e-8) if len(decisions) > 1 else (0.0, 1.0)
+    """Take the clipped gradient steps, each on a part of every lane's share. Return the mean of each loss."""
     parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    terms = config.clip, config.value_weight, entropy_weight, config.kl_weight, imitation_weight
+    gradient = partial(_gradient, network, critic, parameters, Weights(*map(float, terms)))
+    wanted = round(sum(share.sequences.size for share in shares) / config.minibatch)
+    steps = max(1, min(wanted, *(share.sequences.shape[1] for share in shares)))
+    sizes, statistics = [parameter.numel() for parameter in parameters], np.zeros(len(STATISTICS))
 
-    def take(array: np.ndarray, rows: np.ndarray) -> Tensor:
-        return torch.from_numpy(array.take(rows, axis=0)).to(network.device)
-
-    statistics = []
     for _ in range(config.epochs):
-        for rollout, estimate, target in zip(rollouts, estimates, returns, strict=True):
-            for rows, sequences in _minibatches(rollout, config.minibatch, rng):
-                moments = rollout.moments[rows]
-                observations, masks = take(rollout.observations, rows), take(rollout.masks, rows)
-                if rollout.memory is None:
-                    logits, values, _ = network(observations)
-                else:
-                    ended = take(rollout.ended.ravel(), moments).view(-1, len(sequences))
-                    logits, values = network.unroll(observations, take(rollout.memory, sequences), ended)
-                if critic is not None and rollout.states is not None:
-                    values = values + critic(take(rollout.states, moments))
-
-                weights = take(rollout.chooses, rows).float()
-                weights /= weights.sum().clamp(min=1)
-                advantage = (take(estimate.ravel(), moments) - mean) / spread
-                log_probs = masked_log_probs(logits, masks)
-                log_ratio = _at(log_probs, take(rollout.actions, rows)) - take(rollout.log_probs, rows)
-                ratio = log_ratio.exp()
-                clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-                policy_loss = -torch.min(ratio * advantage, clipped * advantage) @ weights
-                value_loss = (values - take(target.ravel(), moments)).square().mean()
-                entropy = -(log_probs.softmax(1) * log_probs).sum(1) @ weights  # exp() is slow on the masked ones.
-                imitation_loss = values.new_zeros(())
-                if rollout.labels is not None:
-                    labels = take(rollout.labels, rows)
-                    imitation_loss = -_at(log_probs, labels) @ (weights * _at(masks, labels))
-                loss = policy_loss + config.value_weight * value_loss - entropy_weight * entropy
-
-                optimizer.zero_grad()
-                (loss + imitation_weight * imitation_loss).backward()
-                torch.nn.utils.clip_grad_norm_(parameters, config.max_grad_norm)
-                optimizer.step()
-                kl = (ratio - 1 - log_ratio) @ weights
-                statistics.append(torch.stack([policy_loss, value_loss, entropy, kl, imitation_loss]).detach())
-    return dict(zip(_STATISTICS, torch.stack(statistics).mean(0).tolist(), strict=True))
+        orders = [np.array_split(rng.permutation(share.sequences.shape[1]), steps) for share in shares]
+        for chosen in zip(*orders, strict=True):
+            rows = [share.sequences[:, own].ravel() for share, own in zip(shares, chosen, strict=True)]
+            choices = sum(share.targets.chooses[own].sum() for share, own in zip(shares, rows, strict=True))
+            means = 1 / max(1, choices), 1 / sum(map(len, rows))
+            parts, sums = zip(*lanes.map(partial(gradient, means), shares, chosen, rows), strict=True)
+            total = sum(parts[1:], parts[0])
+            total *= (config.max_grad_norm / (total.norm() + 1e-6)).clamp(max=1)
+            for parameter, own in zip(parameters, total.split(sizes), strict=True):
+                parameter.grad = own.view_as(parameter)
+            optimizer.step(lanes=lanes) if isinstance(optimizer, Muon) else optimizer.step()
+            statistics += sum(sums)
+    return dict(zip(STATISTICS, (statistics / (steps * config.epochs)).tolist(), strict=True))
 
 
-def _at(table: Tensor, actions: Tensor) -> Tensor:
-    return table.gather(1, actions[:, None]).squeeze(1)
+def _gradient(
+    network: Network,
+    critic: StateCritic | None,
+    parameters: list[Tensor],
+    weights: Weights,
+    means: tuple[float, float],
+    samples: Samples,
+    sequences: Array,
+    rows: Array,
+) -> tuple[Tensor, Array]:
+    """One lane's part of a minibatch: of the gradient, flat, and of the statistics."""
+    cues, extras = (
+        network.tensors({key: part.take(rows, axis=0) for key, part in each.items()})
+        for each in (samples.cues, samples.extras)
+    )
+    if samples.memory is None:
+        logits, values, _ = network.decide(cues)
+    else:
+        memory = torch.from_numpy(samples.memory[sequences]).to(network.device)
+        logits, values, _ = network.decide(cues, memory, extras["over"].view(-1, len(sequences)))
+    if critic is not None:
+        values = values + critic(extras["states"])
 
-
-def _minibatches(rollout: Rollout, size: int, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Shuffled rows, and the sequences that they form: whole ones with memory, tick by tick; else single rows."""
-    rows = len(rollout.actions)
-    sequences = rows if rollout.memory is None else len(rollout.memory)
-    tick_starts = np.arange(0, rows, sequences)
-    for chosen in np.array_split(rng.permutation(sequences), min(sequences, max(1, round(rows / size)))):
-        yield (tick_starts[:, None] + chosen).ravel(), chosen
+    outputs, statistics = (logits, values), np.zeros(len(STATISTICS))
+    slopes = [np.empty(output.shape, np.float32) for output in outputs]
+    loss_gradient(*map(as_array, outputs), samples.targets, rows, weights, *means, *slopes, statistics)
+    # A user's network may have no value head, and return zeros.
+    trained = [(out, torch.from_numpy(slope).to(out.device)) for out, slope in zip(outputs, slopes, strict=True)]
+    outputs, slopes = zip(*(pair for pair in trained if pair[0].requires_grad), strict=True)
+    gradients = torch.autograd.grad(outputs, parameters, slopes, materialize_grads=True)
+    return torch.cat([gradient.flatten() for gradient in gradients]), statistics

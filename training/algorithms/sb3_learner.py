@@ -11,9 +11,10 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from torch import Tensor, nn
 
-from fogline.agents.network import Network
-from fogline.training.algorithms.learners import Games
+from fogline.agents.networks.base import Network
+from fogline.training.algorithms.games import Games
 from fogline.training.league import League, Lineup, Results
+from fogline.training.runs.folder import Record
 from fogline.training.sb3.entry import sb3_vec_env
 
 
@@ -67,20 +68,21 @@ class Sb3Learner:
     """MaskablePPO, one rollout and one update at a time."""
 
     def __init__(self, games: Games, network: Network, optimizer: torch.optim.Optimizer, lineup: Lineup) -> None:
-        config = games.config
-        self._league = League(games.opponents, games.worlds, games.seed)
+        config, scenario = games.config, games.scenarios[0]
+        worlds = games.worlds(scenario.teams[config.seat].size)
+        self._league = League(games.opponents, worlds, games.seed)
         self._league.seat(lineup)
         env = sb3_vec_env(
-            games.scenario,
-            num_worlds=games.worlds,
+            scenario,
+            num_worlds=worlds,
             opponent=self._league,
             team=config.seat,
             seed=games.seed,
             on_result=self._league.record,
             **games.arena_options(),
         )
-        self._env = _Shaped(env)
-        samples = config.horizon * self._env.num_envs
+        self._env, self._shaped = _Shaped(env), games.reward is None
+        self._samples = samples = config.horizon * self._env.num_envs
         self._model = MaskablePPO(
             _Policy,
             self._env,
@@ -103,13 +105,13 @@ class Sb3Learner:
         self._callback = ConvertCallback(None)
         self._callback.init_callback(self._model)
 
-    def collect(self, lineup: Lineup, steps: int, shaping: float) -> Results:
-        self._env.shaping = shaping
+    def collect(self, lineup: Lineup, progress: Record, shaping: float) -> tuple[int, Results]:
+        self._env.shaping = shaping if self._shaped else 1.0
         self._league.seat(lineup)
         self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
-        return self._league.take_results()
+        return self._samples, self._league.take_results()
 
-    def learn(self, steps: int, entropy_weight: float) -> dict[str, float]:
+    def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]:
         self._model.ent_coef = entropy_weight
         try:
             self._model.train()

@@ -22,8 +22,9 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
         points = (history.score.astype(float).fillna(0) * history.games).rolling(window, min_periods=1).sum()
         score = points / history.games.rolling(window, min_periods=1).sum()
         axes.plot(history.steps / 1e6, score, color="0.6", linewidth=1, label="training games")
-    for opponent, rows in evaluations.groupby("opponent", sort=False):
-        label = literal(f"evaluation against {opponent}")
+    keys = [key for key in ("opponent", "scenario") if key in evaluations]
+    for names, rows in evaluations.groupby(keys, sort=False):
+        label = literal(f"evaluation against {' in '.join(map(str, names))}")
         (line,) = axes.plot(rows.steps / 1e6, rows.score, marker="o", markersize=4, label=label)
         axes.fill_between(rows.steps / 1e6, rows.low, rows.high, color=line.get_color(), alpha=0.15, linewidth=0)
     axes.set_title(title, parse_math=False)
@@ -31,7 +32,7 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
     axes.set_xlim(left=0)
     axes.grid(alpha=0.25)
     if axes.lines:
-        axes.legend(loc="best", frameon=False)
+        axes.legend(loc="best", frameon=False, fontsize="x-small" if len(axes.lines) > 5 else None)
     return figure
 
 

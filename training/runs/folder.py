@@ -1,11 +1,12 @@
 """A run folder: what is in it, and how to read it. Needs no torch."""
 
+import errno
 import json
 import os
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from itertools import count
 from pathlib import Path
@@ -16,7 +17,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path, write_atomically
-from fogline.training.config import NonNegative, Positive, TrainConfig, checked, validated
+from fogline.training.config import BEFORE_VERSION_3, NonNegative, Positive, TrainConfig, checked, validated
 from fogline.training.runs.curves import learning_curve
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
     from fogline.envs import Policy
 
 FORMAT = "fogline-run"
-VERSION = 2  # Version 1 has only the scenario's name, and policies' names as they were typed.
+# Version 1 has only the scenario's name, and policies' names as they were typed. Version 2 has one scenario.
+VERSION = 3
 
 CONFIG = "config.json"
 PROGRESS = "progress.json"
@@ -34,6 +36,8 @@ STATE = "state.safetensors"
 CURVE = "curve.png"
 CHECKPOINTS = "checkpoints"
 TENSORBOARD = "tensorboard"
+
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class TrainingError(RuntimeError):
@@ -43,6 +47,7 @@ class TrainingError(RuntimeError):
 class _Config(BaseModel):
     scenario: str
     settings: dict[str, Any]
+    other_scenarios: list[dict[str, Any]] = []
 
 
 class UpdateRow(BaseModel, extra="allow"):  # The losses differ by algorithm.
@@ -55,6 +60,7 @@ class UpdateRow(BaseModel, extra="allow"):  # The losses differ by algorithm.
 class EvaluationRow(BaseModel):
     steps: NonNegativeInt
     seconds: NonNegative
+    scenario: str | None = None  # in a run of several
     opponent: str
     score: float
     low: float
@@ -96,9 +102,13 @@ class Record(BaseModel):
 
 @dataclass(frozen=True)
 class Run:
-    """A run folder. It is a path, so it can stand wherever a policy is named."""
+    """A run folder. It is a path, so it can stand wherever a policy is named.
+
+    `code` is the user's own network and observation, which the folder only names.
+    """
 
     path: Path
+    code: tuple[Any, ...] = field(default=(), repr=False, compare=False)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -113,7 +123,7 @@ class Run:
         check_version(self.path, config.get("version"), VERSION)
         with reading(self.path / CONFIG):
             checked(validated(_Config, config).settings)
-            stored_scenario(config)
+            stored_scenarios(config)
         return config
 
     @property
@@ -138,8 +148,9 @@ class Run:
 
     @property
     def evaluations(self) -> "pd.DataFrame":
-        """A row per evaluation and opponent: steps, seconds, opponent, and the score with its 95% interval."""
-        return _table(self._record().evaluations, EvaluationRow)
+        """A row per evaluation, opponent, and scenario if there are several: the score with its 95% interval."""
+        table = _table(self._record().evaluations, EvaluationRow)
+        return table if table.scenario.notna().any() else table.drop(columns="scenario")
 
     @property
     def league(self) -> "pd.DataFrame":
@@ -150,7 +161,7 @@ class Run:
         """The latest policy."""
         from fogline.agents.checkpoint import load_policy
 
-        return load_policy(self.path, seed=seed)
+        return load_policy(self.path, seed=seed, code=self.code)
 
     def plot(self) -> "Figure":
         """The learning curve."""
@@ -164,33 +175,43 @@ class Run:
             return validated(Record, json_object(path), strict=True)
 
 
-def load_run(path: str | os.PathLike[str]) -> Run:
-    """The run in this folder."""
-    run = Run(user_path(path))
+def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: Any = None) -> Run:
+    """The run in this folder. To play, one with a user's own `network` or `observation` must be given them."""
+    run = Run(user_path(path), tuple(code for code in (network, observation) if code is not None))
     if not (run.path / CONFIG).is_file():
         raise InputError(f"there is no training run in {run.path}: it has no {CONFIG}")
     _ = run.config
     return run
 
 
-def write_config(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
+def write_config(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig) -> None:
     """What `Run.config` reads."""
     versions = {"python": platform.python_version()}
     for library in ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray"):
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
-    content = {"format": FORMAT, "version": VERSION, "scenario": scenario.name}
-    content |= {"settings": asdict(config), "scenario_values": scenario.model_dump(mode="json"), "versions": versions}
+    first, *others = (scenario.model_dump(mode="json") for scenario in scenarios)
+    content = {"format": FORMAT, "version": VERSION, "scenario": title_of(scenarios), "settings": asdict(config)}
+    content |= {"scenario_values": first, "other_scenarios": others, "versions": versions}
     write_atomically(folder / CONFIG, json.dumps(content, indent=2) + "\n")
 
 
-def stored_scenario(config: dict[str, Any]) -> Scenario | None:
-    """The scenario in a run's configuration. Format version 1 has none."""
+def title_of(scenarios: Sequence[Scenario]) -> str:
+    return ",".join(scenario.name for scenario in scenarios)
+
+
+def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
+    """The scenarios in a run's configuration. Format version 1 has none."""
     if config["version"] == 1:
-        return None
-    if not isinstance(values := config.get("scenario_values"), dict):
+        return []
+    if not isinstance(first := config.get("scenario_values"), dict):
         raise InputError("scenario_values is missing")
-    return Scenario(**values)
+    return [Scenario(**values) for values in (first, *validated(_Config, config).other_scenarios)]
+
+
+def stored_settings(config: dict[str, Any]) -> TrainConfig:
+    """The settings in a run's configuration, with those that are newer than it as they then were."""
+    return checked((BEFORE_VERSION_3 if config["version"] < 3 else {}) | config["settings"])
 
 
 @contextmanager

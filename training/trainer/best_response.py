@@ -1,13 +1,16 @@
 """`exploit`: how well a fresh learner does against one frozen policy."""
 
 import os
+import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
 from fogline.envs import Scenario
 from fogline.envs.support.errors import InputError, whole_number
+from fogline.training.config import LEAGUE, SELF
 from fogline.training.evaluation.match import evaluate
-from fogline.training.runs.folder import Run, stored_scenario
+from fogline.training.runs.folder import Run, stored_scenarios
 from fogline.training.trainer.launch import train
 
 
@@ -35,13 +38,14 @@ def exploit(
 ) -> Exploitation:
     """Train a best response to `policy`, and score it. `settings` are those of `train`."""
     whole_number("games", games, 1)
-    if "opponent" in settings or (isinstance(policy, str) and policy == "league"):
+    if "opponent" in settings or (isinstance(policy, str) and policy in (LEAGUE, SELF)):
         raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
-    run = train(scenario, opponent=policy, progress=progress, **settings)
+    with redirect_stdout(sys.stderr):  # Its result is the score below, which a command may print as JSON.
+        run = train(scenario, opponent=policy, progress=progress, **{"gauntlet_games": 0, **settings})
     config = run.config
     used = config["settings"]
     # As the run has them: after a resume, a bare name may mean a newer version than the one that it was trained on.
     frozen = used["opponent"] if isinstance(policy, str) else policy
     options = {name: used[name] for name in ("seed", "backend", "threads")}
-    result = evaluate(run.path, frozen, scenario=stored_scenario(config) or scenario, games=games, **options)
+    result = evaluate(run, frozen, scenario=stored_scenarios(config)[0], games=games, **options)
     return Exploitation(run, result.games, result.score, result.low, result.high)

@@ -1,19 +1,16 @@
 """`train`: check the request, open or resume the run folder, and hand over to the trainer."""
 
-import errno
 import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import AcquireReturnProxy, FileLock, Timeout
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs import Scenario
@@ -21,34 +18,57 @@ from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.envs.support.files import user_path
-from fogline.training.config import TrainConfig, checked
-from fogline.training.runs.folder import CONFIG, PROGRESS, STATE, TENSORBOARD, Run, load_run, new_folder, write_config
+from fogline.training.config import LEAGUE, SELF, TrainConfig, checked
+from fogline.training.runs.folder import (
+    CONFIG,
+    FULL_DISK,
+    PROGRESS,
+    STATE,
+    TENSORBOARD,
+    Run,
+    load_run,
+    new_folder,
+    title_of,
+    write_config,
+)
 from fogline.training.runs.names import paths_as_text, versioned_settings
+from fogline.training.trainer.defaults import with_maps, with_network
+from fogline.training.trainer.own_code import OwnCode
+from fogline.training.trainer.reporting import print_ending, progress_bar
+
+ScenarioSpec = str | os.PathLike[str] | Scenario
 
 
 def train(
-    scenario: str | os.PathLike[str] | Scenario,
+    scenario: ScenarioSpec | Sequence[ScenarioSpec],
     *,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     progress: bool = True,
+    callback: Callable[[dict[str, Any]], object] | None = None,
     **settings: Any,
 ) -> Run:
-    """Train a policy, and return its run folder, which is itself a policy.
+    """Train a policy on one scenario or on a list of them, and return its run folder, which is itself a policy.
 
-    `settings` are the fields of `TrainConfig`, such as `opponent`, `algo`, `minutes` or `steps`, and `seed`.
-    `opponent` and `imitate` may also be policy objects. `out` defaults to a new folder under runs/.
-    With `resume`, the run in `out` goes on with its own settings, changed by those given here.
+    Args:
+        out: the run's folder. By default a new one under runs/.
+        resume: go on with the run in `out`, with its own settings, changed by those given here.
+        progress: show a bar, and print the gauntlet at the end.
+        callback: called after each update with its row of the history, and the "network" and the "run". If it returns
+            False, the run saves and stops.
+        settings: the fields of `TrainConfig`, such as `opponent`, `minutes` or `seed`. `opponent` and `imitate` may
+            also be policy objects, and `network`, `observation` and `reward` a user's own code.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
-    named = {name: settings.get(name) for name in ("opponent", "imitate")}
-    policies = {name: spec for name, spec in named.items() if not isinstance(spec, str | os.PathLike | None)}
-    settings = paths_as_text(settings) | {name: policy_name(policy) for name, policy in policies.items()}
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function, not {callback!r}")
     if resume and out is None:
         raise InputError("to resume, name the run's folder with --out")
-    folder = None if out is None else user_path(out)
+    folder, specs = None if out is None else user_path(out), _listed(scenario)
+    policies = _policy_objects(settings)
+    code, names = OwnCode.given(settings)
+    settings = paths_as_text(settings) | names | {name: policy_name(policy) for name, policy in policies.items()}
 
-    from fogline.agents.network import torch_threads
     from fogline.training.trainer.loop import Trainer
     from fogline.training.trainer.preparation import prepare
     from fogline.training.trainer.resuming import resumed
@@ -57,26 +77,28 @@ def train(
         if resume and folder is not None:
             run = load_run(folder)
             stack.enter_context(_locked(folder))  # Before its state is read, which a live run would outdate.
-            game, config, saved = resumed(run, scenario, settings, policies)
+            scenarios, config, saved = resumed(run, specs, settings, policies)
         else:
             config, saved = versioned_settings(checked(settings), policies), None
-            game = load_scenario(scenario, maps=config.maps, vision=config.vision)
+            scenarios = [load_scenario(spec, maps=config.maps, vision=config.vision) for spec in specs]
             if folder is not None:
                 _refuse_occupied(folder)
-        if config.algo == "sb3":
-            require_extra("train", "sb3_contrib")
-        whole_number("seat", config.seat, 0, len(game.teams) - 1)
-        stack.enter_context(torch_threads(config.threads))
-        games, state = prepare(game, config, policies, saved)
+            config = with_network(config, scenarios[0])
+            if config.opponent in (LEAGUE, SELF) and "opponent" not in policies:
+                config = with_maps(config, scenarios)
+                scenarios = [load_scenario(each, maps=config.maps) for each in scenarios]
+        _check_together(scenarios, config)
+        code = code.completed(config)
+        games, state = prepare(scenarios, config, policies, code, saved)
 
-        folder = folder or new_folder(re.sub(r"[^\w-]", "_", game.name))
+        folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
         if not resume:
             stack.enter_context(_locked(folder))
             _refuse_occupied(folder)
-        report = stack.enter_context(_progress_bar(game.name, progress))
+        run, report = Run(folder, code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
         try:
-            Trainer(games, state, folder).run(partial(_begin, folder, game, config), report)
+            Trainer(games, state, run).run(partial(_begin, folder, scenarios, config), report, callback)
         except (KeyboardInterrupt, SystemExit):
             if progress and (folder / CONFIG).exists():
                 print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
@@ -85,7 +107,37 @@ def train(
             if not resume and state.progress.steps == 0:  # Nothing was learnt: let the corrected command run.
                 _clear(folder)
             raise
-    return Run(folder)
+    if progress:
+        print_ending(run)
+    return run
+
+
+def _listed(scenario: Any) -> list[ScenarioSpec]:
+    if isinstance(scenario, str) and not os.path.exists(os.path.expanduser(scenario)):
+        return [name.strip() for name in scenario.split(",")]
+    if not isinstance(scenario, list | tuple):
+        return [scenario]
+    if not scenario:
+        raise InputError("the list of scenarios to train on is empty")
+    return list(scenario)
+
+
+def _policy_objects(settings: dict[str, Any]) -> dict[str, Any]:
+    """The opponent and the teacher, where a name or a path would not be enough to make them."""
+    named = {name: settings.get(name) for name in ("opponent", "imitate")}
+    return {
+        name: spec
+        for name, spec in named.items()
+        if not isinstance(spec, str | os.PathLike | None) or (isinstance(spec, Run) and spec.code)
+    }
+
+
+def _check_together(scenarios: Sequence[Scenario], config: TrainConfig) -> None:
+    if config.algo == "sb3":
+        require_extra("train", "sb3_contrib")
+        if len(set(scenarios)) > 1:
+            raise InputError("several scenarios in one run need the ppo algorithm; sb3 does not support it")
+    whole_number("seat", config.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
 
 
 def _refuse_occupied(folder: Path) -> None:
@@ -104,12 +156,12 @@ def _clear(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
-def _begin(folder: Path, scenario: Scenario, config: TrainConfig) -> None:
+def _begin(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig) -> None:
     """Write the configuration, once nothing more can refuse it."""
     if (folder / CONFIG).exists():
         for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
             draft.unlink()
-    write_config(folder, scenario, config)
+    write_config(folder, scenarios, config)
 
 
 def _locked(folder: Path) -> AcquireReturnProxy:
@@ -125,34 +177,10 @@ def _disk_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in FULL_DISK:
             raise
         raise OSError(
             error.errno,
             f"training stopped, as the disk under {folder} is full ({error.strerror}). "
             "The last good save is intact: free some space, and add --resume",
         ) from error
-
-
-@contextmanager
-def _progress_bar(title: str, shown: bool) -> Iterator[Callable[[float, dict[str, Any]], None]]:
-    """A bar on a terminal, and elsewhere a line for each tenth of the budget."""
-    console = Console(stderr=True)
-    live = shown and console.is_terminal
-    text = TextColumn("{task.description}", markup=False)
-    bar = Progress(text, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), console=console, disable=not live)
-    task = bar.add_task(title, total=1)
-    tenths, games, points = 0, 0.0, 0.0
-
-    def report(spent: float, row: dict[str, Any]) -> None:
-        nonlocal tenths, games, points
-        games, points = 0.8 * games + row["games"], 0.8 * points + row["games"] * (row["score"] or 0)
-        line = f"{title}  {row['steps']:,} steps  {row['steps'] / row['seconds']:,.0f}/s"
-        line += f"  score {points / games:.2f}" if games else ""
-        bar.update(task, completed=spent, description=line)
-        if shown and not live and int(spent * 10) > tenths:
-            tenths = int(spent * 10)
-            print(f"{min(spent, 1):4.0%}  {line}", file=sys.stderr, flush=True)
-
-    with bar if live else nullcontext():
-        yield report

@@ -1,78 +1,115 @@
 """Turn a checked configuration into the games to play and the state to train, fresh or restored."""
 
 import logging
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 import torch
 
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
-from fogline.agents.network import Network, NetworkSpec
-from fogline.agents.observation import SlotsObservation
+from fogline.agents.networks.base import Network, NetworkSpec
+from fogline.agents.networks.making import make_network
+from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
 from fogline.envs import Arena, Scenario, make_policy
-from fogline.envs.arena.checks import checked_batch_size, machine_memory
+from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
+from fogline.envs.tables.rules import rules_of
 from fogline.training.algorithms.critic import StateCritic
-from fogline.training.algorithms.learners import Games
-from fogline.training.config import TrainConfig
+from fogline.training.algorithms.games import Games
+from fogline.training.config import LEAGUE, SELF, TrainConfig
+from fogline.training.trainer.defaults import with_map_count
+from fogline.training.trainer.own_code import OwnCode
 from fogline.training.trainer.state import SavedState, TrainingState
 
-_BYTES_PER_STEP = 1024  # An observation, a mask and a few numbers.
+_BYTES_PER_STEP = 320  # besides the cues: the log-probabilities and a few numbers
 
 
 def prepare(
-    scenario: Scenario, config: TrainConfig, policies: Mapping[str, Any], saved: SavedState | None
+    scenarios: Sequence[Scenario],
+    config: TrainConfig,
+    policies: Mapping[str, Any],
+    code: OwnCode,
+    saved: SavedState | None,
 ) -> tuple[Games, TrainingState]:
     """`policies` holds the opponent or the teacher where it was given as an object."""
     device = _device(config.device)
-    if config.opponent == "league" and "opponent" not in policies:
-        specs = list(config.baselines)
-    else:
-        specs = [policies.get("opponent", config.opponent)]
+    named: dict[str, Sequence[str]] = {LEAGUE: config.baselines, SELF: ()}
+    specs = [policies["opponent"]] if "opponent" in policies else named.get(config.opponent, [config.opponent])
     opponents = {policy_name(spec): make_policy(spec, seed_for(spec, config.seed)) for spec in specs}
     imitated = policies.get("imitate", config.imitate)
     teacher = None if config.imitate is None else make_policy(imitated, seed_for(imitated, config.seed))
-    probe = Arena(scenario, num_worlds=1, backend=config.backend, threads=1, max_cycles=config.max_cycles)
+    played = tuple(with_map_count(scenario, config) for scenario in scenarios)
+    observation = _observation(played, config, code)
+    reward = config.reward if code.reward is None else code.reward
+    probes = [
+        Arena(each, backend=config.backend, threads=1, max_cycles=config.max_cycles, reward=reward) for each in played
+    ]
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(config.seed)
-        network = Network(
-            NetworkSpec(config.network, config.hidden, config.memory, config.blind), SlotsObservation.of(probe.rules)
-        )
-        critic = StateCritic(probe.state_space.shape[0], config.hidden).to(device) if config.critic == "state" else None
+        network = make_network(_spec(config), observation, code.network)
+        features = max(probe.state_space.shape[0] for probe in probes)
+        critic = StateCritic(features, network.spec.hidden).to(device) if config.critic == "state" else None
     if config.init is not None and saved is None:
-        _start_from(config.init, network, scenario)
+        _start_from(config.init, network, scenarios[0], code)
     state = TrainingState(config, network.to(device), critic, list(opponents))
     if saved is not None:
         state.restore(saved)
 
-    size = scenario.teams[config.seat].size
-    worlds = config.worlds or max(1024 // size, min(512, 4096 // size))
-    needed = worlds * size * config.horizon * _BYTES_PER_STEP
-    if needed > machine_memory() / 2:
-        raise InputError(
-            f"a rollout of {worlds:,} worlds and {config.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more than half "
-            "of this machine's memory: lower --worlds or --horizon"
-        )
-    checked_batch_size(scenario, worlds, observed=0)
     # A resumed run plays new games, and no run plays those that `evaluate` picks for a small seed.
     seed = int(np.random.default_rng([config.seed, state.progress.steps]).integers(2**30, 2**31))
-    return Games(scenario, config, opponents, teacher, worlds, seed), state
+    games = Games(played, config, opponents, teacher, observation, reward, seed, config.threads or machine_cores())
+    _check_memory(games, network, self_play=SELF in state.pool.networks)
+    return games, state
 
 
-def _start_from(source: str, network: Network, scenario: Scenario) -> None:
-    start, _ = load_checkpoint(champion_path(source, scenario) or source)
+def _spec(config: TrainConfig) -> NetworkSpec:
+    assert config.network and config.hidden
+    if ":" in config.network:
+        return NetworkSpec("own", config.hidden, code=config.network)
+    return NetworkSpec(cast(Any, config.network), config.hidden, config.memory, config.blind)
+
+
+def _observation(scenarios: Sequence[Scenario], config: TrainConfig, code: OwnCode) -> Observation:
+    assert config.observation
+    if config.observation == SlotsObservation.name:
+        return SlotsObservation.of(rules_of(scenarios[0]))
+    source = config.observation if code.observation is None else code.observation
+    return OtherObservation(config.observation, source, scenarios, any_rows=config.network == "team")
+
+
+def _check_memory(games: Games, network: Network, self_play: bool) -> None:
+    config = games.config
+    per_step = _BYTES_PER_STEP + sum(part.nbytes for part in network.empty_cues(1).values())
+    for scenario in games.scenarios:
+        learners = sum(team.size for team in scenario.teams) if self_play else scenario.teams[config.seat].size
+        worlds = games.worlds(learners)
+        if (needed := worlds * learners * config.horizon * per_step) > machine_memory() / 2:
+            raise InputError(
+                f"a rollout of {worlds:,} worlds and {config.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more than "
+                "half of this machine's memory: lower --worlds or --horizon"
+            )
+        checked_batch_size(scenario, worlds, observed=0)
+
+
+def _start_from(source: str, network: Network, scenario: Scenario, code: OwnCode) -> None:
+    start, _ = load_checkpoint(champion_path(source, scenario) or source, code.to_play)
     theirs, ours = start.spec, network.spec
-    if (theirs.kind, theirs.hidden) != (ours.kind, ours.hidden) or theirs.memory not in (0, ours.memory):
+    own = theirs.kind == ours.kind == "own"
+    fits = own or ((theirs.kind, theirs.hidden) == (ours.kind, ours.hidden) and theirs.memory in (0, ours.memory))
+    if not fits or type(start.observation.source) is not type(network.observation.source):
         raise InputError(
-            f"the checkpoint {source} does not fit this run's network: "
-            f"it needs --network {theirs.kind} --hidden {theirs.hidden} --memory {theirs.memory}"
+            f"the checkpoint {source} does not fit this run's network: it needs --network {theirs.code or theirs.kind} "
+            f"--hidden {theirs.hidden} --memory {theirs.memory} --observation {start.observation.name}"
         )
-    network.start_from(start)
+    try:
+        network.start_from(start)
+    except RuntimeError as error:  # as when its first layer is as wide as another scenario's observation
+        raise InputError(f"the checkpoint {source} does not fit this run's network: {error}") from error
 
 
 def _device(name: str) -> torch.device:

@@ -2,34 +2,34 @@
 
 import os
 import reprlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from fogline.agents.checkpoint import POLICY_FILE, load_checkpoint
+from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, read_tensors
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.errors import InputError
 from fogline.training.config import FIXED, TrainConfig, checked
-from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenario
+from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
 from fogline.training.runs.names import first_version, version_among, versioned_settings
 from fogline.training.trainer.state import SavedState
 
 
 def resumed(
-    run: Run, scenario: str | os.PathLike[str] | Scenario, changes: dict[str, Any], objects: Container[str]
-) -> tuple[Scenario, TrainConfig, SavedState | None]:
-    """The scenario, the settings and the state to go on with. `objects` are the settings given as policy objects."""
+    run: Run, scenarios: Sequence[str | os.PathLike[str] | Scenario], changes: dict[str, Any], objects: Container[str]
+) -> tuple[list[Scenario], TrainConfig, SavedState | None]:
+    """The scenarios, the settings and the state to go on with. `objects` are the settings given as policy objects."""
     stored, saved = run.config, _saved_state(run.path)
-    before = checked(stored["settings"])
+    before = stored_settings(stored)
     if stored["version"] == 1:  # Its settings have bare names, but its standings say which versions it met.
         met = [member.name for member in saved.record.league.members] if saved else []
         before = versioned_settings(before, resolve=lambda name: version_among(name, met) or first_version(name))
     config = _changed(run.path, before, {name: value for name, value in changes.items() if value is not None}, objects)
-    return _same_scenario(run.path, stored, scenario, config), config, saved
+    return _same_scenarios(run.path, stored, scenarios, config), config, saved
 
 
 def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> TrainConfig:
@@ -40,31 +40,36 @@ def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects
     config = checked(asdict(before) | budget | changes)
     config = versioned_settings(config, settled, lambda name: version_among(name, known) or policy_name(name))
     for name in FIXED:
-        if getattr(config, name) != getattr(before, name):
+        old, new = getattr(before, name), getattr(config, name)
+        moved = name in ("network", "observation") and ":" in old and ":" in new  # Its weights are checked instead.
+        if old != new and not moved:
             raise InputError(
-                f"{folder} was trained with {name}={getattr(before, name)!r}, which cannot change to "
-                f"{getattr(config, name)!r} on resuming; start a new run from it with --init"
+                f"{folder} was trained with {name}={old!r}, which cannot change to {new!r} on resuming; "
+                "start a new run from it with --init"
             )
     return config
 
 
-def _same_scenario(
-    folder: Path, stored: dict[str, Any], given: str | os.PathLike[str] | Scenario, config: TrainConfig
-) -> Scenario:
-    name = stored["scenario"]
-    if isinstance(given, str) and given.lower() in scenario_names():
-        given = version_among(given, [name]) or given
-    game = load_scenario(given, maps=config.maps, vision=config.vision)
-    causes = [f"is a run of {name}, not {game.name}"] if game.name != name else []
-    if (before := stored_scenario(stored)) is not None:
-        before = load_scenario(before, maps=config.maps, vision=config.vision)
+def _same_scenarios(
+    folder: Path, stored: dict[str, Any], given: Sequence[str | os.PathLike[str] | Scenario], config: TrainConfig
+) -> list[Scenario]:
+    def loaded(spec: Any) -> Scenario:
+        if isinstance(spec, str) and spec.lower() in scenario_names():
+            spec = version_among(spec, title.split(",")) or spec
+        return load_scenario(spec, maps=config.maps, vision=config.vision)
+
+    title = stored["scenario"]
+    games = list(map(loaded, given))
+    causes = [f"is a run of {title}, not {title_of(games)}"] if title_of(games) != title else []
+    for before, game in zip(map(loaded, stored_scenarios(stored)), games, strict=False):
         old, new = (each.model_dump(exclude={"name", "description"}) for each in (before, game))
         if changed := list(_differences(old, new, "")):
             more = f", and {len(changed) - 3} more" if len(changed) > 3 else ""
             causes.append(f"was trained on other values ({', '.join(changed[:3])}{more})")
+            break
     if causes:
         raise InputError(f"{folder} {', and '.join(causes)}; to carry its policy over, use --init {folder}")
-    return game
+    return games
 
 
 def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
@@ -101,10 +106,11 @@ def _saved_state(folder: Path) -> SavedState | None:
 def _would_lose_policy(folder: Path, saved: SavedState) -> bool:
     """The state is saved first, so the policy is either behind it or the same."""
     try:
-        network, origin = load_checkpoint(folder)
-    except InputError:  # Missing or unreadable: the first save mends it.
+        header, weights = read_tensors(folder / POLICY_FILE, FORMAT, VERSION)
+        steps = header["origin"].get("steps")
+    except (InputError, KeyError, AttributeError):  # Missing or unreadable: the first save mends it.
         return False
-    if isinstance(steps := origin.get("steps"), int) and steps < saved.record.steps:
+    if isinstance(steps, int) and steps < saved.record.steps:
         return False
-    ours = {name.removeprefix("network."): tensor for name, tensor in saved.tensors.items()}
-    return not all(name in ours and torch.equal(ours[name], weight) for name, weight in network.named_parameters())
+    ours = saved.weights("policy") or saved.weights("network")
+    return not all(name in ours and torch.equal(ours[name], weight) for name, weight in weights.items())

@@ -1,5 +1,6 @@
 """All that a run has learnt and counted, and how it is saved to its folder and restored."""
 
+import copy
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,12 @@ import torch
 from torch import nn
 
 from fogline.agents.checkpoint import POLICY_FILE, read_tensors, save_checkpoint, write_tensors
-from fogline.agents.network import Network
+from fogline.agents.networks.base import Network
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
 from fogline.training.algorithms.critic import StateCritic
 from fogline.training.algorithms.muon import Muon
-from fogline.training.config import TrainConfig, validated
+from fogline.training.config import LEAGUE, TrainConfig, validated
 from fogline.training.league import Pool
 from fogline.training.runs.folder import PROGRESS, STATE, VERSION, Record, reading
 
@@ -39,23 +40,39 @@ class SavedState:
                 raise ValueError("some of its numbers are NaN or infinite")
         return cls(path, record, tensors)
 
+    def weights(self, module: str) -> dict[str, torch.Tensor]:
+        prefix = f"{module}."
+        return {name.removeprefix(prefix): tensor for name, tensor in self.tensors.items() if name.startswith(prefix)}
+
 
 class TrainingState:
-    """Network, critic, optimiser, league and counters."""
+    """Network, critic, optimiser, league and counters. `policy` is the network, or the moving average of it."""
 
     def __init__(self, config: TrainConfig, network: Network, critic: StateCritic | None, fixed: list[str]) -> None:
         self.network, self.critic = network, critic
-        self.progress = Record.blank()
-        self.pool = Pool(fixed, network, config.snapshots if config.opponent == "league" else 0)
+        self.policy = copy.deepcopy(network) if config.average else network
+        self.progress, self._average = Record.blank(), config.average
+        self.pool = Pool(fixed, network, config.snapshots if config.opponent == LEAGUE else 0, config.self_play)
         parameters = [*network.parameters(), *(critic.parameters() if critic else ())]
+        parameters = [weight for weight in parameters if weight.requires_grad]
         self.optimizer: torch.optim.Optimizer
         if config.optimizer == "adam":
             self.optimizer = torch.optim.Adam(parameters, config.learning_rate, eps=1e-5)
         else:
-            matrices = network.hidden_matrices()
+            matrices = [weight for weight in network.hidden_matrices() if weight.requires_grad]
             matrices += [critic.first.weight, critic.second.weight] if critic else []
             others = [weight for weight in parameters if not any(weight is matrix for matrix in matrices)]
             self.optimizer = Muon(matrices, others, config.learning_rate)
+
+    @torch.no_grad()
+    def advance(self, steps: int) -> None:
+        """Count an update of so many agent-steps, and take it into the average."""
+        self.progress.steps += steps
+        self.progress.updates += 1
+        if self._average:
+            share = min(1.0, steps / (self._average * self.progress.steps))
+            for mean, weight in zip(self.policy.parameters(), self.network.parameters(), strict=True):
+                mean.lerp_(weight, share)
 
     def is_finite(self) -> bool:
         return all(weight.isfinite().all() for group in self.optimizer.param_groups for weight in group["params"])
@@ -66,9 +83,9 @@ class TrainingState:
         for index, values in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{index}.{name}": value for name, value in values.items()}
         self.progress.league = self.pool.standings()
-        record = self.progress.model_dump(by_alias=True)
+        record = self.progress.model_dump(by_alias=True, exclude_unset=True)
         write_tensors(folder / STATE, _FORMAT, VERSION, record, tensors)
-        save_checkpoint(folder / POLICY_FILE, self.network, origin)
+        save_checkpoint(folder / POLICY_FILE, self.policy, origin)
         write_atomically(folder / PROGRESS, json.dumps(record))
 
     def restore(self, saved: SavedState) -> None:
@@ -82,11 +99,15 @@ class TrainingState:
                 if tensors[key].shape != (() if name == "step" else weights[int(index)].shape):
                     raise ValueError(f"{key} has the shape of another network or optimiser")
                 moments.setdefault(int(index), {})[name] = tensors.pop(key)
-            self._modules().load_state_dict(tensors)
+            tensors = {key: tensor for key, tensor in tensors.items() if not key.startswith("policy.")}
+            self._modules(with_policy=False).load_state_dict(tensors)
+            if self._average:
+                self.policy.load_state_dict(saved.weights("policy") or saved.weights("network"))
             self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{saved.path} does not fit this run's configuration: {error}") from error
 
-    def _modules(self) -> nn.Module:
-        modules: dict[str, nn.Module] = {"network": self.network, "league": nn.ModuleDict(self.pool.networks)}
-        return nn.ModuleDict(modules if self.critic is None else {**modules, "critic": self.critic})
+    def _modules(self, with_policy: bool = True) -> nn.Module:
+        modules = {"network": self.network, "league": nn.ModuleDict(self.pool.networks), "critic": self.critic}
+        modules["policy"] = self.policy if self._average and with_policy else None
+        return nn.ModuleDict({name: module for name, module in modules.items() if module is not None})

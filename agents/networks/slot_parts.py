@@ -6,11 +6,14 @@ A plain MLP must learn "go toward the enemy" once per direction, and "hit the we
 import torch
 from torch import Tensor, nn
 
+from fogline.agents.networks.base import activated
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
+from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 
+_BLIND_FIELDS = ("game.clock", "me.slot", *(f"me.{role}" for role in ROLES))
 _GAITS = 3  # run, sneak, face
 _STEERING_GAIN = 3.0  # Neighbouring directions differ by only 0.3 in cosine.
 
@@ -34,14 +37,22 @@ _THRESHOLDS = {
 _USUAL_SCALE = 1 / 8  # Of cells and cooldowns, unless a map is very large or a cooldown very long.
 
 
-def activated(values: Tensor) -> Tensor:
-    """A leaky ReLU, in place. With a plain one, most units die in a long run, and learning stalls."""
-    return nn.functional.leaky_relu_(values, 0.1)
-
-
 def columns(name: str) -> list[int]:
     """Where a field's slots lie in the observation."""
     return list(range(NUM_OBSERVED)[LAYOUT[name]])
+
+
+def blinkers() -> Tensor:
+    """(features,): 1 for what a blind network still sees."""
+    shown = torch.zeros(NUM_OBSERVED)
+    shown[[column for name in _BLIND_FIELDS for column in columns(name)]] = 1
+    return shown
+
+
+@torch.no_grad()
+def rescale(weight: Tensor, factors: Array) -> None:
+    """Multiply the weights of the first inputs."""
+    weight[:, : len(factors)] *= torch.from_numpy(factors).to(weight.device)
 
 
 class Cues(nn.Module):
@@ -109,9 +120,12 @@ class TargetScorer(nn.Module):
         self.target = nn.Linear(len(fields), self.width, bias=False)
         self.score = nn.Linear(self.width, SKILL_SLOTS, bias=False)
 
-    def forward(self, context: Tensor, observations: Tensor) -> Tensor:
+    def features(self, observations: Tensor) -> Tensor:
+        """(rows, targets, fields)"""
+        return _pick(observations, self.slot_columns).view(-1, TARGET_SLOTS, self.target.in_features)
+
+    def forward(self, context: Tensor, targets: Tensor) -> Tensor:
         """(rows, 16): by skill, then target, in the network's `context` (rows, width)."""
-        targets = _pick(observations, self.slot_columns).view(-1, TARGET_SLOTS, self.target.in_features)
         joint = activated(self.target(targets) + context[:, None])
         return self.score(joint).transpose(1, 2).flatten(1)
 

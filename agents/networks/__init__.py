@@ -1,0 +1,1 @@
+"""The policy and value networks that all units of a team share."""

@@ -1,0 +1,137 @@
+"""What the trainer and a policy ask of a network, and the trunk that the built-in ones have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fogline.agents.observation import Arrays, Observation, blank_rows
+
+Tensors = dict[Any, Tensor]
+Outputs = tuple[Tensor, Tensor, Tensor | None]
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    """A network's shape. `memory` is the width of its GRU, or 0. A `blind` one sees only the clock and who it is.
+
+    A user's `own` is made by the class that `code` names.
+    """
+
+    kind: Literal["team", "entity", "mlp", "own"] = "entity"
+    hidden: int = 128
+    memory: int = 0
+    blind: bool = False
+    code: str | None = None
+
+
+def activated(values: Tensor) -> Tensor:
+    """A leaky ReLU, in place. With a plain one, most units die in a long run, and learning stalls."""
+    return nn.functional.leaky_relu_(values, 0.1)
+
+
+class Network(nn.Module, ABC):
+    """Observations (rows, ...) -> logits (rows, actions), values (rows,) and the next memory.
+
+    It works in two steps. The first, `cues`, has no weights, so the trainer takes it once for a row and keeps the
+    result. `write_cues` does the same as `cues` on NumPy arrays, and may be compiled.
+    """
+
+    def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
+        super().__init__()
+        self.spec, self.observation = spec, observation
+
+    def forward(self, observations: Tensor | Tensors, memory: Tensor | None = None) -> Outputs:
+        parts = observations if isinstance(observations, dict) else {None: observations}
+        return self.decide(self.cues(parts), memory)
+
+    def cues(self, observations: Tensors) -> Tensors:
+        return observations
+
+    def empty_cues(self, rows: int) -> Arrays:
+        """Room for the cues of so many rows."""
+        return {key: np.empty((rows, *part.shape[1:]), part.dtype) for key, part in self._blank_cues.items()}
+
+    @cached_property
+    def _blank_cues(self) -> Arrays:
+        cues = self.cues(self.tensors(blank_rows(self.observation.space, 1)))
+        return {key: part.cpu().numpy() for key, part in cues.items()}
+
+    def cues_of(self, observations: Arrays) -> Tensors:
+        """What a policy decides on."""
+        return self.cues(self.tensors(observations))
+
+    def write_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
+        """Fill `out` with the cues of these rows of `observations`."""
+        for key, part in observations.items():
+            part.take(rows, axis=0, out=out[key], mode="clip")  # Any other mode goes through a buffer.
+
+    @abstractmethod
+    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        """One tick; or with `ended` (ticks, sequences), whole sequences, laid out tick by tick."""
+
+    @abstractmethod
+    def hidden_matrices(self) -> list[Tensor]:
+        """The weights that map features to features, as against those that give outputs."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def torch_module(self) -> nn.Module:
+        """What a user knows as the network."""
+        return self
+
+    def tensors(self, arrays: Arrays) -> Tensors:
+        device = self.device
+        return {key: torch.from_numpy(array).to(device) for key, array in arrays.items()}
+
+    def blank_memory(self, rows: int) -> Tensor | None:
+        """The memory at the start of a game, if this network has any."""
+        return torch.zeros(rows, self.spec.memory, device=self.device) if self.spec.memory else None
+
+    def start_from(self, other: "Network") -> None:
+        """Take the weights of a network of this shape, so that both play alike."""
+        self.load_state_dict(other.state_dict(), strict=False)  # Only a new memory's weights can be missing.
+
+
+class Layered(Network):
+    """Two hidden layers, an optional GRU between them, and one head, as a wide product beats several narrow ones."""
+
+    def add_trunk(self, features: int, outputs: int) -> None:
+        hidden, memory = self.spec.hidden, self.spec.memory
+        self.first, self.second = nn.Linear(features, hidden), nn.Linear(hidden, hidden)
+        self.head = nn.Linear(hidden, outputs)
+        if memory:
+            self.gru = nn.GRUCell(hidden, memory)
+            self.recall = nn.Linear(memory, hidden, bias=False)
+            nn.init.zeros_(self.recall.weight)  # So that a trained network plays on alike when memory is added.
+        for layer in (self.first, self.second):
+            nn.init.normal_(layer.weight, std=(2 / layer.in_features) ** 0.5)
+            nn.init.zeros_(layer.bias)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+
+    def trunk(self, features: Tensor, memory: Tensor | None, ended: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        """The head's outputs, and the next memory."""
+        hidden = activated(self.first(features))
+        if not self.spec.memory:
+            return self.head(activated(self.second(hidden))), None
+        if ended is None:
+            recalled = memory = self.gru(hidden, memory)
+        else:
+            memories = []
+            for inputs, goes_on in zip(hidden.chunk(len(ended)), (~ended[..., None]).float(), strict=True):
+                memories.append(self.gru(inputs, memory))
+                memory = memories[-1] * goes_on
+            recalled = torch.cat(memories)
+        return self.head(activated(self.second(hidden) + self.recall(recalled))), memory
+
+    def hidden_matrices(self) -> list[Tensor]:
+        recurrent = [self.gru.weight_ih, self.gru.weight_hh, self.recall.weight] if self.spec.memory else []
+        return [self.first.weight, self.second.weight, *recurrent]

@@ -1,0 +1,102 @@
+"""`team_cues`, for chosen rows of an arena's arrays."""
+
+import numpy as np
+
+from fogline.agents.networks.team_cues import (
+    BEARINGS_AT,
+    CROWD,
+    CROWD_AT,
+    CROWD_SOFTNESS,
+    FRAMES,
+    OFFSET_CELLS,
+    REACHES,
+    TABLES,
+    Table,
+)
+from fogline.envs.jit.compiler import at, inline, kernel
+from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, OBJECTIVES, UNITS
+from fogline.envs.support.columns import Array
+
+_UNIT, _GOAL, _CELLS = UNITS.at, OBJECTIVES.at, np.float32(1 / UNITS.scale[UNITS.at.dx])
+_ZERO, _ONE, _TINY, _SOFTNESS, _PER_CELL = np.array([0, 1, 1e-8, CROWD_SOFTNESS, 1 / OFFSET_CELLS], np.float32)
+_FADING = 1 / REACHES
+_ME, _OBJECTIVES, _SKILLS, _UNITS = (TABLES[key] for key in ("me", "objectives", "skills", "units"))
+_OBJECTIVES_AT, _SKILLS_AT = len(_ME.least), len(_ME.least) + len(_OBJECTIVES.least)
+
+
+def write_team_cues(observations: dict[str, Array], rows: Array, out: dict[str, Array]) -> None:
+    me, goals, skills = (observations[key] for key in ("me", "objectives", "skills"))
+    flat = (part.reshape(len(part), -1) for part in (goals, skills))
+    _write(me, observations["units"], *flat, rows, out["own"], out["units"], out["frame"])
+
+
+@kernel
+def _write(
+    me: Array, units: Array, goals: Array, skills: Array, rows: Array, own: Array, cards: Array, frames: Array
+) -> None:
+    for number in range(len(rows)):
+        row, out = at(rows[number]), own[number]
+        x, y = goals[row, _GOAL.dx], goals[row, _GOAL.dy]
+        if units[row, 0, _UNIT.present]:
+            x, y = units[row, 0, _UNIT.dx], units[row, 0, _UNIT.dy]
+        frames[number] = (x < 0) + 2 * (y < 0) + 4 * (abs(y) > abs(x))
+        frame = at(frames[number])
+        _ramps(_ME, frame, me[row], out)
+        _ramps(_OBJECTIVES, frame, goals[row], out[_OBJECTIVES_AT:])
+        _ramps(_SKILLS, frame, skills[row], out[_SKILLS_AT:])
+        _units(frame, units[row], cards[number], out[CROWD_AT:])
+
+
+@inline
+def _ramps(table: Table, frame: int, row: Array, out: Array) -> None:
+    for cue in range(len(table.least)):
+        out[cue] = row[at(table.columns[frame, cue])]
+    for cue in range(len(table.least)):
+        out[cue] = min(max(out[cue] * table.gains[frame, cue] + table.offsets[cue], table.least[cue]), _ONE)
+
+
+@inline
+def _turned(frame: int, x: float, y: float) -> tuple[float, float]:
+    return FRAMES[frame, 0, 0] * x + FRAMES[frame, 0, 1] * y, FRAMES[frame, 1, 0] * x + FRAMES[frame, 1, 1] * y
+
+
+@inline
+def _unit_vector(x: float, y: float) -> tuple[float, float]:
+    scale = _ONE / np.sqrt(x * x + y * y + _TINY)
+    return x * scale, y * scale
+
+
+@inline
+def _facing(frame: int, unit: Array) -> tuple[float, float]:
+    x, y = _turned(frame, unit[_UNIT.facing_x], unit[_UNIT.facing_y])
+    return _unit_vector(x, y)
+
+
+@inline
+def _units(frame: int, units: Array, cards: Array, crowd: Array) -> None:
+    own_x, own_y = _facing(frame, units[CASTER_ROW])
+    for cue in range(CROWD):
+        crowd[cue] = 0
+    for place in range(len(units)):
+        unit = units[place]
+        if not unit[_UNIT.present]:
+            for cue in range(cards.shape[1] if place < FIXED_ROWS else 0):
+                cards[place, cue] = 0
+            continue
+        dx, dy = _turned(frame, unit[_UNIT.dx] * _CELLS, unit[_UNIT.dy] * _CELLS)
+        x, y = _unit_vector(dx, dy)
+        distance = unit[_UNIT.distance] * _CELLS
+        for reach in range(len(_FADING) if distance else 0):
+            mass = unit[_UNIT.health] * max(_ONE - distance * _FADING[reach], _ZERO)
+            start = at(3 * reach + (0 if unit[_UNIT.enemy] else CROWD // 2))
+            crowd[start] += mass
+            crowd[at(start + 1)] += mass * x
+            crowd[at(start + 2)] += mass * y
+        if place < FIXED_ROWS:
+            _ramps(_UNITS, frame, unit, cards[place])
+            out, (face_x, face_y) = cards[place, BEARINGS_AT:], _facing(frame, unit)
+            out[0], out[1] = x, y
+            out[2], out[3] = min(max(dx * _PER_CELL, -_ONE), _ONE), min(max(dy * _PER_CELL, -_ONE), _ONE)
+            out[4], out[5], out[6] = -(face_x * x + face_y * y), face_x * y - face_y * x, own_x * x + own_y * y
+    for cue in range(CROWD):
+        crowd[cue] = _SOFTNESS * crowd[cue] / (_SOFTNESS + abs(crowd[cue]))

@@ -1,0 +1,71 @@
+"""A user's torch module as a Network."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from fogline.agents.networks.base import Network, NetworkSpec, Outputs, Tensors
+from fogline.agents.observation import Observation, blank_rows, shapes_of
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.support.errors import InputError, described
+
+_TRIAL_ROWS = (5, 1)  # A stray squeeze() shows only with one row.
+_NARROWEST_HIDDEN = 8
+
+
+class OwnNetwork(Network):
+    """The module is always in evaluation mode, as PPO must see the same policy when it acts and when it learns."""
+
+    def __init__(self, spec: NetworkSpec, observation: Observation, factory: Callable[..., Any]) -> None:
+        super().__init__(spec, observation)
+        try:
+            self.module = factory(observation.space, spaces.Discrete(NUM_ACTIONS))
+        except Exception as error:
+            raise InputError(
+                f"network {spec.code!r} cannot be made from (observation_space, action_space), where observation "
+                f"{observation.name!r} has the shape {shapes_of(observation.space)}: {described(error)}"
+            ) from error
+        if not isinstance(self.module, nn.Module):
+            raise InputError(f"network {spec.code!r} must be a torch.nn.Module, not {type(self.module).__name__}")
+        if not any(weight.requires_grad for weight in self.parameters()):
+            raise InputError(f"network {spec.code!r} has no parameters to train")
+        self.eval()
+        for rows in _TRIAL_ROWS:
+            with torch.no_grad():
+                self.decide(self.tensors(blank_rows(observation.space, rows)))
+
+    @property
+    def torch_module(self) -> nn.Module:
+        return self.module
+
+    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        given = {key: part.clone() for key, part in cues.items()}  # The module may change them in place.
+        rows = len(next(iter(given.values())))
+        try:
+            outputs = self.module(given.get(None, given))
+        except Exception as error:
+            raise self._misfit(rows, f"raised {described(error)}") from error
+        if _shapes(outputs) != ((rows, NUM_ACTIONS), (rows,)):
+            raise self._misfit(rows, f"returned {_shapes(outputs)}")
+        return outputs[0].float(), outputs[1].float(), None
+
+    def hidden_matrices(self) -> list[Tensor]:
+        layers = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
+        weights = {id(each.weight): each.weight for each in layers if isinstance(each.weight, nn.Parameter)}.values()
+        return [w for w in weights if min(w.shape) >= _NARROWEST_HIDDEN and len(w) - NUM_ACTIONS not in (0, 1)]
+
+    def _misfit(self, rows: int, deed: str) -> InputError:
+        return InputError(
+            f"network {self.spec.code!r} does not fit: given observation {self.observation.name!r} of shape "
+            f"{shapes_of(self.observation.space, rows)}, it must return (logits, values) of shapes "
+            f"{((rows, NUM_ACTIONS), (rows,))}, but it {deed}"
+        )
+
+
+def _shapes(outputs: Any) -> Any:
+    if isinstance(outputs, tuple | list):
+        return tuple(map(_shapes, outputs))
+    return tuple(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__

@@ -1,0 +1,34 @@
+"""The `mlp` network: two hidden layers over any observation, flattened."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs, Tensors
+from fogline.agents.networks.slot_parts import blinkers, rescale
+from fogline.agents.observation import Observation, SlotsObservation
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.policies.inputs import parts_of
+
+
+class PlainNetwork(Layered):
+    shown: Tensor
+
+    def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
+        super().__init__(spec, observation)
+        self.register_buffer("shown", blinkers(), persistent=False)
+        self._keys = list(parts := parts_of(observation.space))
+        self.add_trunk(sum(math.prod(part.shape) for part in parts.values()), NUM_ACTIONS + 1)
+
+    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        parts = [cues[key].reshape(len(cues[key]), -1).float() for key in self._keys]
+        features = parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
+        outputs, memory = self.trunk(features * self.shown if self.spec.blind else features, memory, ended)
+        logits, values = outputs.split([NUM_ACTIONS, 1], dim=1)
+        return logits, values.squeeze(1), memory
+
+    def start_from(self, other: Network) -> None:
+        super().start_from(other)
+        if isinstance(self.observation, SlotsObservation) and isinstance(other.observation, SlotsObservation):
+            rescale(self.first.weight, other.observation.factors(self.observation))

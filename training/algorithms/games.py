@@ -1,0 +1,64 @@
+"""The training games: all that is needed to start them, here or on a worker."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fogline.agents.observation import Observation
+from fogline.envs import Policy, Scenario
+from fogline.training.config import TrainConfig
+
+AGENTS = 3072  # learning at once, in all lanes together, unless the number of worlds is given
+
+Thing = TypeVar("Thing")
+
+
+@dataclass(frozen=True)
+class Games:
+    """A scenario that is listed twice is played twice as often. These are the games of lane `part` of `parts`."""
+
+    scenarios: tuple[Scenario, ...]
+    config: TrainConfig
+    opponents: Mapping[str, Policy]
+    teacher: Policy | None
+    observation: Observation
+    reward: Any
+    seed: int
+    threads: int
+    part: int = 0
+    parts: int = 1
+
+    def worlds(self, learners: int) -> int:
+        """How many games to play at once, if each has so many learning agents."""
+        total = self.config.worlds or max(self.parts, AGENTS // learners)
+        return total // self.parts + (self.part < total % self.parts)
+
+    def split(self, parts: int, threads: int) -> list["Games"]:
+        """The same for each of so many lanes or workers."""
+        seeds = np.random.default_rng([self.seed, 2]).integers(2**30, 2**31, size=parts).tolist()
+        return [replace(self, seed=seed, threads=threads, part=part, parts=parts) for part, seed in enumerate(seeds)]
+
+    def apart(self) -> "Games":
+        """With its own copy of all that may remember a game."""
+        opponents = {name: copied(policy) for name, policy in self.opponents.items()}
+        users = {name: copied(getattr(self, name)) for name in ("teacher", "observation", "reward")}
+        return replace(self, opponents=opponents, **users)
+
+    def can_be_copied(self) -> bool:
+        """Whether two lanes can play it at once."""
+        things = [*self.opponents.values(), self.teacher, self.observation, self.reward]
+        return copied(things) is not things
+
+    def arena_options(self) -> dict[str, Any]:
+        options = {"backend": self.config.backend, "threads": self.threads, "max_cycles": self.config.max_cycles}
+        return options | {"observation": self.observation.source, "reward": self.reward}
+
+
+def copied(thing: Thing) -> Thing:
+    try:
+        return copy.deepcopy(thing)
+    except (TypeError, RuntimeError):  # It holds a lock, a file or the like, so one must serve for all.
+        return thing

@@ -1,0 +1,35 @@
+"""Threads that each do a whole share of the work. The arena, the kernels and torch all release the GIL."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any, TypeVar
+
+import torch
+
+Result = TypeVar("Result")
+
+
+class Lanes:
+    """The caller's thread is the first lane. Results come in order, so no sum depends on which lane was faster."""
+
+    def __init__(self, count: int = 1) -> None:
+        self.count = count
+        self._others = ThreadPoolExecutor(max(1, count - 1), "fogline-lane", *_like_this_thread())
+
+    def map(self, function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
+        """As `map` does. No call is still running when this returns or raises."""
+        jobs = list(zip(*arguments, strict=True))
+        share = -(-len(jobs) // self.count)
+        futures = [self._others.submit(function, *job) for job in jobs[share:]]
+        try:
+            own = [function(*job) for job in jobs[:share]]
+        finally:
+            wait(futures)
+        return own + [future.result() for future in futures]
+
+    def close(self) -> None:
+        self._others.shutdown()
+
+
+def _like_this_thread() -> tuple[Callable[[int], None], tuple[int]]:
+    return torch.set_num_threads, (torch.get_num_threads(),)
