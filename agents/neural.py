@@ -36,7 +36,7 @@ class NeuralPolicy(Remembers):
         # One thread: no contest with the world step's, and the same arithmetic whatever the number of cores.
         with torch.inference_mode(), torch_threads(1):
             memory = None if kept is None else torch.from_numpy(kept.recalled).flatten(0, 1)
-            logits, values, memory = self.network.decide(self.network.cues_of(observations), memory)
+            logits, values, memory = self.network.act(observations, memory)
             probabilities = masked_log_probs(logits, torch.from_numpy(masks)).softmax(1)
             actions = sample(probabilities, state.random(self.seed, _PURPOSE).ravel()).reshape(worlds, sessions)
         if kept is not None:

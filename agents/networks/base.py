@@ -1,6 +1,7 @@
 """What the trainer and a policy ask of a network, and the trunk that the built-in ones have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from fogline.agents.observation import Arrays, Observation, blank_rows
+from fogline.envs.arena.checks import numba_compiles
+
+LEAK = 0.1
 
 Tensors = dict[Any, Tensor]
 Outputs = tuple[Tensor, Tensor, Tensor | None]
@@ -31,14 +35,15 @@ class NetworkSpec:
 
 def activated(values: Tensor) -> Tensor:
     """A leaky ReLU, in place. With a plain one, most units die in a long run, and learning stalls."""
-    return nn.functional.leaky_relu_(values, 0.1)
+    return nn.functional.leaky_relu_(values, LEAK)
 
 
 class Network(nn.Module, ABC):
     """Observations (rows, ...) -> logits (rows, actions), values (rows,) and the next memory.
 
     It works in two steps. The first, `cues`, has no weights, so the trainer takes it once for a row and keeps the
-    result. `write_cues` does the same as `cues` on NumPy arrays, and may be compiled.
+    result. The second is `decide`. These two define a network, and each may have a compiled twin that agrees with it to
+    within rounding.
     """
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
@@ -61,14 +66,28 @@ class Network(nn.Module, ABC):
         cues = self.cues(self.tensors(blank_rows(self.observation.space, 1)))
         return {key: part.cpu().numpy() for key, part in cues.items()}
 
-    def cues_of(self, observations: Arrays) -> Tensors:
-        """What a policy decides on."""
-        return self.cues(self.tensors(observations))
+    def act(self, observations: Arrays, memory: Tensor | None) -> Outputs:
+        """One tick, for a policy."""
+        return self(self.tensors(observations), memory)
 
     def write_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
         """Fill `out` with the cues of these rows of `observations`."""
+        if numba_compiles():
+            return self.compiled_cues(observations, rows, out)
+        for key, part in self.cues(self.tensors({key: part[rows] for key, part in observations.items()})).items():
+            out[key][:] = part.cpu().numpy()
+
+    def decide_quickly(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        """`decide`, or its twin where that can run."""
+        compiled = numba_compiles() and next(iter(cues.values())).is_cpu
+        return (self.compiled_decide if compiled else self.decide)(cues, memory, ended)
+
+    def compiled_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
         for key, part in observations.items():
             part.take(rows, axis=0, out=out[key], mode="clip")  # Any other mode goes through a buffer.
+
+    def compiled_decide(self, cues: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
+        return self.decide(cues, memory, ended)
 
     @abstractmethod
     def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
@@ -117,9 +136,17 @@ class Layered(Network):
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 
-    def trunk(self, features: Tensor, memory: Tensor | None, ended: Tensor | None) -> tuple[Tensor, Tensor | None]:
-        """The head's outputs, and the next memory."""
-        hidden = activated(self.first(features))
+    def trunk(
+        self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None
+    ) -> tuple[Tensor, Tensor | None]:
+        """The head's outputs and the next memory. The features come in parts, since not all need a gradient."""
+        weights = (
+            self.first.weight.split([part.shape[1] for part in parts], dim=1) if parts[1:] else [self.first.weight]
+        )
+        hidden = nn.functional.linear(parts[0], weights[0], self.first.bias)
+        for part, weight in zip(parts[1:], weights[1:], strict=True):
+            hidden.addmm_(part, weight.T)
+        hidden = activated(hidden)
         if not self.spec.memory:
             return self.head(activated(self.second(hidden))), None
         if ended is None:

@@ -28,18 +28,29 @@ class EntityNetwork(Layered):
     def cues(self, observations: Tensors) -> Tensors:
         seen = observations[None] * self.shown if self.spec.blind else observations[None]
         inputs, vectors = self.fixed(seen)
-        return {"inputs": inputs, "vectors": vectors, "targets": self.targets.features(seen)}
-
-    def write_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        for key, part in self.cues(self.tensors({None: observations[None][rows]})).items():
-            out[key][:] = part.cpu().numpy()
+        return {"inputs": inputs, "vectors": vectors}
 
     def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        outputs, memory = self.trunk(cues["inputs"], memory, ended)
+        outputs, memory = self.trunk([cues["inputs"]], memory, ended)
         sizes = [*_KINDS, 1, self.steering.width, self.targets.width]
         idle, moves, uses, casts, values, pulls, context = outputs.split(sizes, dim=1)
-        moves, casts = moves + self.steering(pulls, cues["vectors"]), casts + self.targets(context, cues["targets"])
+        moves, casts = moves + self.steering(pulls, cues["vectors"]), casts + self.targets(context, cues["inputs"])
         return torch.cat([idle, moves, uses, casts], dim=1), values.squeeze(1), memory
+
+    def compiled_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
+        from fogline.agents.networks.numba.entity import write_cues
+
+        seen = observations[None] * self.shown.cpu().numpy() if self.spec.blind else observations[None]
+        steps_per_unit = self.fixed.steps_per_unit.cpu().numpy()
+        write_cues(np.ascontiguousarray(seen), rows, steps_per_unit, out["inputs"], out["vectors"])
+
+    def compiled_decide(self, cues: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
+        from fogline.agents.networks.numba.entity import Logits
+
+        outputs, memory = self.trunk([cues["inputs"]], memory, ended)
+        weights = self.targets.target.weight.T, self.targets.score.weight
+        logits, values = Logits.apply(outputs, *weights, cues["inputs"], cues["vectors"].flatten(1))
+        return logits, values, memory
 
     def start_from(self, other: Network) -> None:
         """Its other features are directions and thresholds, which have no scale."""

@@ -2,7 +2,6 @@
 
 import math
 
-import torch
 from torch import Tensor
 
 from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs, Tensors
@@ -23,8 +22,7 @@ class PlainNetwork(Layered):
 
     def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         parts = [cues[key].reshape(len(cues[key]), -1).float() for key in self._keys]
-        features = parts[0] if len(parts) == 1 else torch.cat(parts, dim=1)
-        outputs, memory = self.trunk(features * self.shown if self.spec.blind else features, memory, ended)
+        outputs, memory = self.trunk([parts[0] * self.shown] if self.spec.blind else parts, memory, ended)
         logits, values = outputs.split([NUM_ACTIONS, 1], dim=1)
         return logits, values.squeeze(1), memory
 

@@ -7,15 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from fogline.agents.networks.base import activated
+from fogline.agents.networks.steering import COMPASS, GAITS
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import DX, DY
 
 _BLIND_FIELDS = ("game.clock", "me.slot", *(f"me.{role}" for role in ROLES))
-_GAITS = 3  # run, sneak, face
-_STEERING_GAIN = 3.0  # Neighbouring directions differ by only 0.3 in cosine.
 
 # Fields that point somewhere, with {} for the axis. The first is one's own facing.
 _POINTERS = (
@@ -92,15 +90,14 @@ class Steering(nn.Module):
 
     def __init__(self, pointers: int) -> None:
         super().__init__()
-        self.width = _GAITS * pointers
-        directions = nn.functional.normalize(torch.tensor([DX[:8].tolist(), DY[:8].tolist()]).float(), dim=0)
+        self.width = GAITS * pointers
         # One product sums over pointers and projects on the directions: (axis, gait, pointer) -> (gait, direction).
-        compass = torch.einsum("ad,gh,p->agphd", directions, torch.eye(_GAITS), torch.ones(pointers))
-        self.register_buffer("compass", _STEERING_GAIN * compass.reshape(-1, _GAITS * 8), persistent=False)
+        compass = torch.einsum("ad,gh,p->agphd", torch.from_numpy(COMPASS), torch.eye(GAITS), torch.ones(pointers))
+        self.register_buffer("compass", compass.reshape(-1, GAITS * 8), persistent=False)
 
     def forward(self, pulls: Tensor, vectors: Tensor) -> Tensor:
         """(rows, 24): run, sneak and face, by direction, from the network's `pulls` (rows, width)."""
-        x, y = (torch.cat([vectors[:, axis]] * _GAITS, dim=1) for axis in range(2))
+        x, y = (torch.cat([vectors[:, axis]] * GAITS, dim=1) for axis in range(2))
         along_x, along_y = self.compass.chunk(2)
         return torch.addmm((pulls * x) @ along_x, pulls * y, along_y)
 
@@ -120,12 +117,9 @@ class TargetScorer(nn.Module):
         self.target = nn.Linear(len(fields), self.width, bias=False)
         self.score = nn.Linear(self.width, SKILL_SLOTS, bias=False)
 
-    def features(self, observations: Tensor) -> Tensor:
-        """(rows, targets, fields)"""
-        return _pick(observations, self.slot_columns).view(-1, TARGET_SLOTS, self.target.in_features)
-
-    def forward(self, context: Tensor, targets: Tensor) -> Tensor:
+    def forward(self, context: Tensor, observations: Tensor) -> Tensor:
         """(rows, 16): by skill, then target, in the network's `context` (rows, width)."""
+        targets = _pick(observations, self.slot_columns).view(-1, TARGET_SLOTS, self.target.in_features)
         joint = activated(self.target(targets) + context[:, None])
         return self.score(joint).transpose(1, 2).flatten(1)
 

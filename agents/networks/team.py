@@ -1,76 +1,92 @@
 """The `team` network, over `entities`. One set of weights plays any scenario and any size of team."""
 
-import os
-
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from fogline.agents.networks.base import Layered, activated
+from fogline.agents.networks.base import LEAK, Layered, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.steering import COMPASS, GAITS
 from fogline.agents.networks.team_cues import (
     ACTIONS_IN_FRAME,
     BEARINGS_AT,
     FOR_ALLIES,
     OWN_WIDTH,
     POINTERS,
+    POOLS,
+    PRESENT_AT,
     UNIT_WIDTH,
     team_cues,
 )
-from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.support.geometry import DX, DY
-
-D = int(os.environ.get("D", 32))
-POOL = os.environ.get("POOL", "sum")
+from fogline.agents.observation import Arrays, Observation
+from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN, SKILL_SLOTS
+from fogline.envs.observations.fields import CASTER_ROW
 
 
 class TeamNetwork(Layered):
-    def __init__(self, spec, observation):
+    """Each unit in a target slot is embedded with the same weights.
+
+    The trunk reads the nearest enemy's embedding, the enemies' sum and the allies' sum. It answers with a context, in
+    which each unit is scored as a target for each skill, and as something to walk toward or to face.
+    """
+
+    def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__(spec, observation)
-        self.embed = nn.Linear(UNIT_WIDTH, D, bias=False)
-        self.score = nn.Linear(D, 8, bias=False)
+        self.width = 16 * -(-spec.hidden // 64)
+        self.embed = nn.Linear(UNIT_WIDTH, self.width, bias=False)
+        self.score = nn.Linear(self.width, SKILL_SLOTS + GAITS, bias=False)
         nn.init.normal_(self.embed.weight, std=(4 / UNIT_WIDTH) ** 0.5)
         nn.init.zeros_(self.score.weight)
-        self.add_trunk(OWN_WIDTH + {"sum": 3, "flat": 8}[POOL] * D, NUM_ACTIONS + 1 + D + 3 * len(POINTERS))
-        d = nn.functional.normalize(torch.tensor([DX[:8].tolist(), DY[:8].tolist()]).float(), dim=0)
-        self.register_buffer("compass", 3 * d, persistent=False)
-        self.register_buffer("px", torch.tensor(np.stack([POINTERS, POINTERS + 1], 1).ravel()), persistent=False)
-        self.register_buffer("fa", torch.tensor(FOR_ALLIES), persistent=False)
-        self.register_buffer("perm", torch.tensor(ACTIONS_IN_FRAME), persistent=False)
+        self.add_trunk(OWN_WIDTH + POOLS * self.width, NUM_ACTIONS + 1 + GAITS * POINTERS.shape[1] + self.width)
 
-    def cues(self, o):
-        return team_cues(o)
+    def cues(self, observations: Tensors) -> Tensors:
+        return team_cues(observations)
 
-    def write_cues(self, o, rows, out):
+    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        embeddings, pools = self.pooled(cues["units"])
+        outputs, memory = self.trunk([cues["own"], pools], memory, ended)
+        return *self.logits(outputs, embeddings, cues["own"], cues["units"], cues["frame"]), memory
+
+    def pooled(self, units: Tensor) -> tuple[Tensor, Tensor]:
+        embeddings = self.embed(units)
+        active = nn.functional.leaky_relu(embeddings, LEAK)
+        return embeddings, torch.cat([active[:, 0], active[:, :CASTER_ROW].sum(1), active[:, CASTER_ROW:].sum(1)], 1)
+
+    def logits(
+        self, outputs: Tensor, embeddings: Tensor, own: Tensor, units: Tensor, frame: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """And the values."""
+        pointers, for_allies, compass, turned = self.tensors(_CONSTANTS).values()
+        sizes = [RUN, INTERACT - RUN, CAST - INTERACT, NUM_ACTIONS - CAST, 1, GAITS * POINTERS.shape[1], self.width]
+        idle, moves, uses, casts, values, pulls, context = outputs.split(sizes, dim=1)
+        scores = self.score(activated(embeddings + context[:, None])) * units[..., PRESENT_AT, None]
+        as_targets, unit_pulls = scores.transpose(1, 2).split([SKILL_SLOTS, GAITS], dim=1)
+        pull = (
+            unit_pulls @ units[..., BEARINGS_AT : BEARINGS_AT + 2] + pulls.unflatten(1, (GAITS, -1)) @ own[:, pointers]
+        )
+        targets = torch.lerp(as_targets[..., :CASTER_ROW], as_targets[..., CASTER_ROW:], own[:, for_allies, None])
+        in_frame = torch.cat([idle, moves + (pull @ compass).flatten(1), uses, casts + targets.flatten(1)], dim=1)
+        return in_frame.gather(1, turned[frame]), values.squeeze(1)
+
+    def compiled_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
         from fogline.agents.networks.numba.team_cues import write_team_cues
 
-        write_team_cues(o, rows, out)
+        write_team_cues(observations, rows, out)
 
-    def cues_of(self, o):
-        out = self.empty_cues(len(o["me"]))
-        self.write_cues(o, np.arange(len(o["me"])), out)
-        return self.tensors(out)
+    def compiled_decide(self, cues: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
+        from fogline.agents.networks.numba.team import Logits, Pooled
 
-    def hidden_matrices(self):
+        embeddings, pools = Pooled.apply(cues["units"], self.embed.weight)
+        outputs, memory = self.trunk([cues["own"], pools], memory, ended)
+        logits, values = Logits.apply(outputs, embeddings, self.score.weight, cues["own"], cues["units"], cues["frame"])
+        return logits, values, memory
+
+    def act(self, observations: Arrays, memory: Tensor | None) -> Outputs:
+        cues = self.empty_cues(rows := len(observations["me"]))
+        self.write_cues(observations, np.arange(rows), cues)
+        return self.decide_quickly(self.tensors(cues), memory)
+
+    def hidden_matrices(self) -> list[Tensor]:
         return [*super().hidden_matrices(), self.embed.weight]
 
-    def decide(self, cues, memory=None, ended=None):
-        own, units = cues["own"], cues["units"]
-        R = len(own)
-        e = self.embed(units)
-        a = nn.functional.leaky_relu(e, 0.1)
-        if POOL == "sum":
-            f = torch.cat([own, a[:, 0], a.view(R, 2, 4, D).sum(2).flatten(1)], 1)
-        else:
-            f = torch.cat([own, a.flatten(1)], 1)
-        out, memory = self.trunk(f, memory, ended)
-        idle, moves, uses, casts, values, ctx, pulls = out.split([1, 24, 2, 16, 1, D, 3 * len(POINTERS)], 1)
-        s = self.score(activated(e + ctx[:, None]))
-        sc, up, _ = s.split([4, 3, 1], 2)
-        w = (up.transpose(1, 2) @ units[..., BEARINGS_AT : BEARINGS_AT + 2]) + pulls.view(R, 3, -1) @ own[
-            :, self.px
-        ].view(R, -1, 2)
-        moves = moves + (w.view(-1, 2) @ self.compass).view(R, 24)
-        en, al = sc.transpose(1, 2).chunk(2, 2)
-        casts = casts + torch.lerp(en, al, own[:, self.fa, None]).flatten(1)
-        logits = torch.cat([idle, moves, uses, casts], 1).gather(1, self.perm[cues["frame"]])
-        return logits, values[:, 0], memory
+
+_CONSTANTS = {"pointers": POINTERS.T.copy(), "for_allies": FOR_ALLIES, "compass": COMPASS, "turned": ACTIONS_IN_FRAME}

@@ -79,7 +79,7 @@ CROWD_SOFTNESS = 3
 
 
 class Table(NamedTuple):
-    """Cues as `clip(row[columns[frame]] * gains[frame] + offsets, least, 1)`: turning is a choice of column and sign."""
+    """Cues as `clip(row[columns[frame]] * gains[frame] + offsets, least, 1)`. Turning picks a column and a sign."""
 
     columns: np.ndarray  # (frames, cues)
     gains: np.ndarray  # (frames, cues)
@@ -127,10 +127,12 @@ TABLES = {
     "units": _table(UNITS, _UNIT),
 }
 CROWD_AT = len(_ME) + OBJECTIVE_SLOTS * len(_OBJECTIVE) + SKILL_SLOTS * len(_SKILL)
+POOLS = 3  # of the units' embeddings: the nearest enemy, all enemies, and all allies
+PRESENT_AT = _UNIT.index(Ramp("present"))
 OWN_WIDTH, BEARINGS_AT, UNIT_WIDTH = CROWD_AT + CROWD, len(_UNIT), len(_UNIT) + BEARINGS
 _NAMES = [ramp.field for ramp in _ME + OBJECTIVE_SLOTS * _OBJECTIVE + SKILL_SLOTS * _SKILL]
-# Where the unit's own cues have the x of something to walk toward, with its y next; and whether a skill is for allies.
-POINTERS = np.array([at for at, name in enumerate(_NAMES) if name.endswith(("_x", "door_dx"))])
+# Where the unit's own cues have the x and the y of each thing to walk toward; and whether a skill is for allies.
+POINTERS = np.array([at for at, name in enumerate(_NAMES) if name.endswith(("_x", "door_dx"))]) + np.array([[0], [1]])
 FOR_ALLIES = np.array([at for at, name in enumerate(_NAMES) if name == "at_ally"])
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,16 @@ def checked_batch_size(scenario: Scenario, num_worlds: Any, observed: int) -> in
             f"{memory / 1e9:.1f} GB: set num_worlds below {min(MAX_WORLDS, int(memory // per_world)):,}"
         )
     return whole_number("num_worlds", count, 1, MAX_WORLDS)
+
+
+@cache
+def numba_compiles() -> bool:
+    """Whether Numba can be imported, and is not turned off."""
+    try:
+        import numba
+    except ImportError:
+        return False
+    return not numba.config.DISABLE_JIT
 
 
 def machine_cores() -> int:

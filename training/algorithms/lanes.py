@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 
 Result = TypeVar("Result")
@@ -14,6 +15,8 @@ class Lanes:
 
     def __init__(self, count: int = 1) -> None:
         self.count = count
+        # Once it has freed a block this large, glibc keeps smaller ones for reuse, and spares every tensor new pages.
+        np.empty(30 * 2**20, np.uint8)
         self._others = ThreadPoolExecutor(max(1, count - 1), "fogline-lane", *_like_this_thread())
 
     def map(self, function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:

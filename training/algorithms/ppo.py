@@ -70,10 +70,10 @@ def _gradient(
         for each in (samples.cues, samples.extras)
     )
     if samples.memory is None:
-        logits, values, _ = network.decide(cues)
+        logits, values, _ = network.decide_quickly(cues)
     else:
         memory = torch.from_numpy(samples.memory[sequences]).to(network.device)
-        logits, values, _ = network.decide(cues, memory, extras["over"].view(-1, len(sequences)))
+        logits, values, _ = network.decide_quickly(cues, memory, extras["over"].view(-1, len(sequences)))
     if critic is not None:
         values = values + critic(extras["states"])
 

@@ -115,7 +115,7 @@ class Collector:
         """Logits, the streams' values and the next memory. The rows' cues are left in the buffer, from `at` on."""
         cues = {key: part[at : at + len(rows)] for key, part in self._cues.items()}
         network.write_cues(table.observations(), rows.units, cues)
-        logits, values, memory = network.decide(network.tensors(cues), table.memory)
+        logits, values, memory = network.decide_quickly(network.tensors(cues), table.memory)
         means = np.bincount(rows.streams, values.cpu().numpy()) / np.bincount(rows.streams)
         return logits, means.reshape(table.worlds, -1), memory
 

@@ -45,7 +45,7 @@ def with_network(config: TrainConfig, scenario: Scenario) -> TrainConfig:
 
 
 def with_maps(config: TrainConfig, scenarios: Sequence[Scenario]) -> TrainConfig:
-    """`config` with generated maps for self-play, unless the user or a scenario has chosen maps, or none can be made."""
+    """`config` with generated maps for self-play, unless other maps are chosen or none can be made."""
     if config.maps is not None or any(scenario.maps != "fixed" for scenario in scenarios):
         return config
     mixed = replace(config, maps="mixed", map_count=config.map_count or _MAP_COUNT)

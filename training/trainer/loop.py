@@ -1,7 +1,6 @@
 """The training loop, for either algorithm: budget, annealing, evaluations, saves, and stopping safely."""
 
 import math
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Any
@@ -28,6 +27,7 @@ from fogline.training.runs.folder import (
     UpdateRow,
     title_of,
 )
+from fogline.training.trainer.clock import Clock
 from fogline.training.trainer.examiner import Examiner
 from fogline.training.trainer.state import TrainingState
 
@@ -40,9 +40,8 @@ class Trainer:
 
     def __init__(self, games: Games, state: TrainingState, run: Run) -> None:
         self.games, self.config, self.state, self.folder, self._run = games, games.config, state, run.path, run
-        self._clocks = (0.0, 0.0)
         self._seconds = 60 * (self.config.minutes or DEFAULT_MINUTES)
-        self._saved_at = 0.0
+        self._saved_at, self._clock = 0.0, Clock()
         self._examiner = Examiner(games)
 
     def spent(self) -> float:
@@ -67,7 +66,7 @@ class Trainer:
             cleanup.enter_context(exit_on_sigterm())
             begin()
             log = cleanup.enter_context(closing(ScalarLog(self.folder / TENSORBOARD, self.state.progress.steps + 1)))
-            self._clocks = (time.perf_counter(), time.process_time())
+            cleanup.enter_context(self._clock.running())
             try:
                 self._save()
                 while self.spent() < 1:
@@ -94,9 +93,8 @@ class Trainer:
         """One update, and the evaluation and the save that are then due."""
         config, progress, spent = self.config, self.state.progress, self.spent()
         final = config.shaping if config.final_shaping is None else config.final_shaping
-        steps, results = learner.collect(
-            self.state.pool.lineup(), progress, final + (config.shaping - final) * (1 - spent)
-        )
+        shaping = final + (config.shaping - final) * (1 - spent)
+        steps, results = learner.collect(self.state.pool.lineup(), progress, shaping)
         with uninterrupted():
             row = self._update(learner, steps, results, spent)
         log.write(progress.steps, {f"train/{name}": row[name] for name in row if name != "steps"})
@@ -116,7 +114,7 @@ class Trainer:
         return Sb3Learner(self.games, state.network, state.optimizer, state.pool.lineup())
 
     def _overdue(self) -> bool:
-        seconds = self.state.progress.seconds + time.perf_counter() - self._clocks[0]
+        seconds = self.state.progress.seconds + self._clock.elapsed()
         return self.config.steps is None and seconds >= self._seconds
 
     def _update(self, learner: Learner, steps: int, results: Results, spent: float) -> dict[str, Any]:
@@ -138,7 +136,7 @@ class Trainer:
         state.pool.record(results)
         if progress.updates % config.snapshot_every == 0:
             state.pool.snapshot(progress.steps)
-        self._read_clocks()
+        self._clock.charge(progress)
         games = sum(games for games, _ in results.values())
         score = sum(points for _, points in results.values()) / games if games else None
         row = {"steps": progress.steps, "seconds": progress.seconds, "games": games, "score": score, **losses}
@@ -167,12 +165,6 @@ class Trainer:
             "steps": self.state.progress.steps,
             "seed": self.config.seed,
         }
-
-    def _read_clocks(self) -> None:
-        now = (time.perf_counter(), time.process_time())
-        self.state.progress.seconds += now[0] - self._clocks[0]
-        self.state.progress.cpu_seconds += now[1] - self._clocks[1]
-        self._clocks = now
 
 
 def _thinned(history: list[UpdateRow]) -> list[UpdateRow]:

@@ -68,7 +68,8 @@ def prepare(
 
 
 def _spec(config: TrainConfig) -> NetworkSpec:
-    assert config.network and config.hidden
+    assert config.network
+    assert config.hidden
     if ":" in config.network:
         return NetworkSpec("own", config.hidden, code=config.network)
     return NetworkSpec(cast(Any, config.network), config.hidden, config.memory, config.blind)
