@@ -46,6 +46,10 @@ ACTIONS |= {"SKILL_SLOTS": 4, "TARGET_SLOTS": 4, "NUM_ACTIONS": 43}
 # What the released manual, notebooks and examples import or run, besides the packages above.
 MODULES = ["fogline.envs.actions", "fogline.agents", "fogline.cli"]
 COMMANDS = ["fogline.training.demo", "fogline.baselines.phantom.rebuild"]
+# New training runs may get better defaults. Stored runs have all their settings.
+BETTER_DEFAULTS = {
+    "fogline.training:TrainConfig": ["hidden=128", "network='entity'", "opponent='utility'", "threads=1"]
+}
 # Path -> parameters, as `parameters` spells them. The constructors of objects that only Fogline makes are not in it.
 SIGNATURES = json.loads((ROOT / "tests/released_signatures.json").read_text(encoding="utf-8"))
 
@@ -128,7 +132,7 @@ def test_a_module_that_the_manual_showed_stays_where_it_was(module):
 
 def test_every_released_call_still_fits():
     broken = {path: breaks(released, parameters(pkgutil.resolve_name(path))) for path, released in SIGNATURES.items()}
-    assert {path: names for path, names in broken.items() if names} == {}
+    assert {path: names for path, names in broken.items() if names} == BETTER_DEFAULTS
 
 
 @pytest.mark.parametrize(

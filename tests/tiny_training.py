@@ -5,10 +5,14 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from fogline.agents.checkpoint import load_checkpoint  # noqa: E402
-from fogline.agents.network import Network, NetworkSpec  # noqa: E402
+from fogline.agents.networks.base import NetworkSpec  # noqa: E402
+from fogline.agents.networks.making import make_network  # noqa: E402
+from fogline.agents.observation import OtherObservation, SlotsObservation  # noqa: E402
+from fogline.envs import load_scenario  # noqa: E402
 from fogline.training import train  # noqa: E402
 
 TINY = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "evaluations": 0}
+TINY |= {"gauntlet_games": 0, "map_count": 4, "threads": 1}
 UPDATE = TINY["worlds"] * TINY["horizon"]  # agent-steps, in a duel
 
 
@@ -22,10 +26,13 @@ def tiny_arguments(**settings):
     ]
 
 
-def lively_network(**spec):
+def lively_network(observation=None, **spec):
     """With random weights everywhere, as a new network's outputs are all 0."""
     torch.manual_seed(0)
-    network = Network(NetworkSpec(**{"hidden": 16, **spec}))
+    team = (
+        OtherObservation("entities", "entities", [load_scenario("duel")], True) if spec.get("kind") == "team" else None
+    )
+    network = make_network(NetworkSpec(**{"hidden": 16, **spec}), observation or team or SlotsObservation())
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.2)
     return network

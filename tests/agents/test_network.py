@@ -3,8 +3,8 @@ import pytest
 from tiny_training import lively_network, torch
 
 from fogline import envs
-from fogline.agents.entities import Cues, Steering, TargetScorer, columns
-from fogline.agents.network import masked_log_probs, sample
+from fogline.agents.draws import masked_log_probs, sample
+from fogline.agents.networks.slot_parts import Cues, Steering, TargetScorer, columns
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED

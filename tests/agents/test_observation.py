@@ -7,8 +7,8 @@ from tiny_training import lively_network, torch
 
 from fogline import envs
 from fogline.agents.checkpoint import FORMAT, VERSION, read_tensors, save_checkpoint, write_tensors
-from fogline.agents.entities import columns
-from fogline.agents.network import Network
+from fogline.agents.networks.making import make_network
+from fogline.agents.networks.slot_parts import columns
 from fogline.agents.observation import SlotsObservation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.training import evaluate
@@ -38,10 +38,7 @@ def fighting(scenario, backend=None):
 
 
 def network_of(state, **spec):
-    lively = lively_network(**spec)
-    network = Network(lively.spec, SlotsObservation.of(state.rules))
-    network.load_state_dict(lively.state_dict())
-    return network
+    return lively_network(SlotsObservation.of(state.rules), **spec)
 
 
 def explained(policy, state):
@@ -50,9 +47,10 @@ def explained(policy, state):
     return [policy.explain(world) for world in range(state.shape[0])]
 
 
-def test_a_kit_that_is_never_dealt_changes_no_game_of_a_champion():
+@pytest.mark.parametrize("champion", ["champion-v0", "champion"])
+def test_a_kit_that_is_never_dealt_changes_no_game_of_a_champion(champion):
     plain, stretched = (
-        evaluate("champion", "goap-v0", scenario=scenario, games=20, threads=1)
+        evaluate(champion, "goap-v0", scenario=scenario, games=20, threads=1)
         for scenario in ("skirmish", with_giant("skirmish"))
     )
     assert (stretched.wins, stretched.draws, stretched.losses) == (plain.wins, plain.draws, plain.losses)
@@ -90,11 +88,11 @@ def test_thresholds_are_whole_cells_and_ticks_on_the_largest_map(tmp_path):
     state = arena.teams[0].world_state
     assert state.observations[0, 0, columns("enemies.distance")[0]] < 5 / 8
     save_checkpoint(tmp_path / "a", network_of(state), {})
-    for name in (tmp_path / "a", "champion"):
+    for name in (tmp_path / "a", "champion-v0"):
         policy = envs.make_policy(name)
-        network = policy._policy("duel").network if name == "champion" else policy.network
-        inputs, _ = network.cues(torch.from_numpy(network.observation(state)[0]))
-        above = inputs[0, NUM_OBSERVED + network.cues.pointers :]
+        network = policy._policy("duel").network if name == "champion-v0" else policy.network
+        inputs, _ = network.fixed(torch.from_numpy(network.observation(state)[0]))
+        above = inputs[0, NUM_OBSERVED + network.fixed.pointers :]
         np.testing.assert_allclose(above[:8], [1, 1, 1, 1, 0, 0, 1, 0], atol=1e-5)  # 5 cells away, 1 tick to wait
 
 
@@ -102,7 +100,7 @@ def test_thresholds_are_whole_cells_and_ticks_on_the_largest_map(tmp_path):
 def test_a_network_that_starts_from_one_with_other_scales_plays_like_it(kind):
     state = fighting(with_giant("skirmish"))
     start = network_of(fighting("duel"), kind=kind)
-    network = Network(start.spec, SlotsObservation.of(state.rules))
+    network = make_network(start.spec, SlotsObservation.of(state.rules))
     network.start_from(start)
     expected = start(torch.from_numpy(start.observation(state)).flatten(0, 1))[0]
     assert torch.allclose(network(torch.tensor(state.observations).flatten(0, 1))[0], expected, atol=1e-3)

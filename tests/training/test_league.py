@@ -1,9 +1,13 @@
+from collections import Counter
+
 import numpy as np
 import pytest
+from staging import scenario_on
 from tiny_training import UPDATE, lively_network, tiny_run, torch
 
 from fogline import envs
-from fogline.training.league import SELF, League, Lineup, Pool
+from fogline.training import train
+from fogline.training.league import PAST, SELF, League, Lineup, Pool
 
 
 def constant(action):
@@ -56,12 +60,55 @@ def test_many_opponents_share_a_batch_keep_their_games_and_get_their_own_results
     assert (league.act(state) == 2).all()
 
 
+def test_self_play_gets_its_share_and_each_update_meets_one_kind_of_opponent():
+    pool = Pool(["hard", "easy"], lively_network(), snapshots=2, self_play=0.8)
+    pool.snapshot(1)
+    pool.snapshot(2)
+    pool.record({"hard": (100, 25.0), "easy": (100, 95.0)})
+    turns = [pool.lineup().turn(update) for update in range(450)]
+    met = Counter(turn.kind for turn in turns)
+    assert met == pytest.approx({SELF: 315, PAST: 45, "hard": 80, "easy": 10}, abs=2)
+    past = next(turn for turn in turns if turn.kind == PAST)
+    assert past.chances == {"self@1": 0.5, "self@2": 0.5}
+    assert list(past.networks) == list(past.chances)
+
+
+def test_without_a_share_all_selves_count_as_one_baseline():
+    pool = Pool(["bot"], lively_network(), snapshots=1)
+    pool.snapshot(1)
+    assert pool.lineup().chances == pytest.approx({"bot": 0.5, SELF: 0.25, "self@1": 0.25})
+
+
 @pytest.mark.parametrize("algo", ["ppo", "sb3"])
 def test_both_algorithms_train_in_a_league(tmp_path, algo):
     settings = {"opponent": "league", "baselines": ("rush", "idle"), "snapshot_every": 2, "snapshots": 2}
-    run = tiny_run(tmp_path, "royale", algo=algo, max_cycles=6, steps=7 * 2 * UPDATE, **settings)
+    run = tiny_run(tmp_path, "royale", algo=algo, max_cycles=4, self_play=0.4, steps=40 * UPDATE, **settings)
     league = run.league.set_index("name")
     assert list(league.index[:3]) == ["rush-v0", "idle-v0", SELF]
     assert len(league) == 5
     assert (league.games.iloc[:3] > 0).all()
-    assert run.history.games.sum() == 16 * (7 * 8 // 6)
+    assert (run.history.games == 16 * 8 // 4).all()
+
+
+def test_the_default_is_a_league_on_generated_maps_and_a_named_opponent_is_only_that(tmp_path):
+    small = {"steps": 1, "worlds": 4, "hidden": 8, "evaluations": 0, "map_count": 2, "progress": False}
+    league, named = (
+        train("duel", out=tmp_path / "a", **small),
+        train("duel", out=tmp_path / "b", opponent="idle", **small),
+    )
+    assert (list(league.league.name), league.config["settings"]["maps"]) == (["tricks-v0", "utility-v1", SELF], "mixed")
+    assert (list(named.league.name), named.config["settings"]["maps"]) == (["idle-v0"], None)
+
+
+def test_a_map_too_small_to_vary_is_trained_on_as_it_is(tmp_path, caplog):
+    run = tiny_run(tmp_path, scenario_on("1..\n...\n..2"), updates=1, opponent="self")
+    assert run.config["settings"]["maps"] is None
+    assert "own map alone" in caplog.text
+
+
+@pytest.mark.parametrize("settings", [{"opponent": "self"}, {"opponent": "league", "baselines": ()}])
+def test_in_pure_self_play_every_seat_learns_and_the_run_is_still_evaluated(tmp_path, settings):
+    run = tiny_run(tmp_path, "royale", steps=1, evaluations=1, evaluation_games=2, **settings)
+    assert run.steps == 8 * UPDATE
+    assert list(run.league.name) == [SELF]
+    assert list(run.evaluations.opponent) == ["random-v0", "utility-v1"]

@@ -10,8 +10,9 @@ from torch import Tensor
 from fogline.agents.networks.base import Network
 from fogline.envs.support.columns import Array
 from fogline.training.algorithms.critic import StateCritic
-from fogline.training.algorithms.kernels import STATISTICS, Weights, loss_gradient
+from fogline.training.algorithms.kernels import loss_gradient
 from fogline.training.algorithms.lanes import Lanes
+from fogline.training.algorithms.loss import STATISTICS, Weights
 from fogline.training.algorithms.muon import Muon
 from fogline.training.algorithms.rollout import as_array
 from fogline.training.algorithms.samples import Samples

@@ -10,8 +10,9 @@ from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.support.columns import Array
-from fogline.training.algorithms import kernels
 from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.kernels import sample
+from fogline.training.algorithms.loss import EVERY_ACTION
 from fogline.training.algorithms.table import Table
 
 
@@ -74,9 +75,9 @@ class Collector:
                 states.append(table.states(critic.features))
                 values[tick] += critic.estimate(states[-1])
             labels = table.labels().take(rows.places) if imitate else np.full(len(rows), -1)
-            legal = np.full(len(rows), kernels.EVERY_ACTION) if network.spec.blind else legal.take(rows.places)
+            legal = np.full(len(rows), EVERY_ACTION) if network.spec.blind else legal.take(rows.places)
             chosen, log_probs = np.empty(len(rows), np.int64), self._log_probs[filled : filled + len(rows)]
-            kernels.sample(as_array(logits), legal, self._rng.random(len(rows), np.float32), chosen, log_probs)
+            sample(as_array(logits), legal, self._rng.random(len(rows), np.float32), chosen, log_probs)
             where = tick * agents + rows.places, tick * values[0].size + rows.streams
             columns.append((legal, chosen, chooses.take(rows.places), *where, labels))
             filled += len(rows)

@@ -7,7 +7,7 @@ import numpy as np
 
 from fogline.agents.observation import Arrays
 from fogline.envs.support.columns import Array
-from fogline.training.algorithms.kernels import Targets
+from fogline.training.algorithms.loss import Targets
 from fogline.training.algorithms.rollout import Rollout
 from fogline.training.config import TrainConfig
 

@@ -12,7 +12,7 @@ from fogline.cli.main import main
 from fogline.envs.policies import policy_name
 from fogline.envs.support.errors import InputError
 from fogline.training import evaluate, exploit, load_run, train
-from fogline.training.runs.folder import CHECKPOINTS, CONFIG, PROGRESS, STATE, VERSION, stored_scenario
+from fogline.training.runs.folder import CHECKPOINTS, CONFIG, PROGRESS, STATE, VERSION, stored_scenarios
 from fogline.training.trainer import resuming
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -96,17 +96,19 @@ def test_a_stored_run_trains_on_against_v0_when_there_is_a_v1(tmp_path, register
     register_v1()
     history = load_run(SAMPLES / name).history
     run = resume(sample(name, tmp_path))
-    assert list(run.history.steps) == [*history.steps, history.steps.max() + UPDATE]
+    assert list(run.history.steps[:-1]) == list(history.steps)
     assert run.history.entropy.iloc[-1] > 0
     settings = run.config["settings"]
     assert (settings["opponent"], settings["imitate"]) == (opponent, teacher)
+    older = {"network": "entity", "maps": None, "threads": 1, "keep": 1, "entropy_floor": 0, "average": 0}
+    assert {name: settings[name] for name in older} == older
     assert settings["baselines"] == ["utility-v0", "goap-v0"]
-    assert stored_scenario(run.config) == envs.load_scenario("duel-v0")
+    assert stored_scenarios(run.config) == [envs.load_scenario("duel-v0")]
 
 
 def test_the_call_that_began_a_run_resumes_it_when_there_is_a_v1(tmp_path, register_v1):
     names = {"opponent": "league", "baselines": ("Rush", "utility:easy"), "imitate": "goap", "init": "champion"}
-    run = tiny_run(tmp_path / "run", updates=1, hidden=128, **names)
+    run = tiny_run(tmp_path / "run", updates=1, hidden=None, **names)
     stored = ["league", ["rush-v0", "utility-v1:easy"], "goap-v1", "champion-v0"]
     assert [run.config["settings"][name] for name in names] == stored
     register_v1()
@@ -211,7 +213,7 @@ def test_a_refused_setting_is_not_stored(tmp_path, capsys):
         (lambda config: config["settings"].update(opponent="idle-v0"), "its opponents are ['rush-v0']"),
         (lambda config: config["settings"].update(hidden=32), "does not fit this run's configuration"),
         (lambda config: config["settings"].update(optimizer="adam"), "does not fit this run's configuration"),
-        (lambda config: config.update(version=3), "format version 3"),
+        (lambda config: config.update(version=VERSION + 1), f"format version {VERSION + 1}"),
         (dict.clear, "not the configuration of a Fogline run"),
     ],
 )

@@ -25,7 +25,7 @@ FOR_EVER = 10**9
 
 def resume_briefly(folder, **settings):
     steps = Run(folder).steps + 3 * UPDATE
-    assert train("duel", out=folder, resume=True, progress=False, steps=steps, **settings).steps == steps
+    assert 0 <= train("duel", out=folder, resume=True, progress=False, steps=steps, **settings).steps - steps <= UPDATE
 
 
 def idle_until(tick, deed):
@@ -59,10 +59,10 @@ def test_an_opponent_that_raises_loses_no_finished_update(tmp_path):
 def test_a_failure_of_ray_loses_no_finished_update(tmp_path, monkeypatch):
     collect = PpoLearner.collect
 
-    def failing(self, lineup, steps, shaping):
-        if steps == 2 * UPDATE:
+    def failing(self, lineup, progress, shaping):
+        if progress.steps == 2 * UPDATE:
             raise ChildProcessError("its node ran out of memory")
-        return collect(self, lineup, steps, shaping)
+        return collect(self, lineup, progress, shaping)
 
     monkeypatch.setattr(PpoLearner, "collect", failing)
     with pytest.raises(ChildProcessError):
@@ -121,8 +121,7 @@ def kill_repeatedly(folder, times, start, longest_wait):
             wait()
         envs.make_policy(folder)
     resume_briefly(folder)
-    steps = list(Run(folder).history.steps)
-    assert steps == list(range(UPDATE, steps[-1] + 1, UPDATE))
+    assert set(np.diff(Run(folder).history.steps, prepend=0)) <= {UPDATE, 2 * UPDATE}  # In self-play both seats learn.
     assert not list(folder.rglob("*.tmp"))
 
 
