@@ -39,7 +39,7 @@ class NeuralPolicy(Remembers):
             logits, values, memory = self.network.act(observations, memory)
             probabilities = masked_log_probs(logits, torch.from_numpy(masks)).softmax(1)
             actions = sample(probabilities, state.random(self.seed, _PURPOSE).ravel()).reshape(worlds, sessions)
-        if kept is not None:
+        if kept is not None and memory is not None:
             kept.recalled = memory.numpy().reshape(worlds, sessions, -1)
             self.memory.store(state, kept)
         self._last = {

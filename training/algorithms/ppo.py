@@ -78,11 +78,12 @@ def _gradient(
     if critic is not None:
         values = values + critic(extras["states"])
 
-    outputs, statistics = (logits, values), np.zeros(len(STATISTICS))
-    slopes = [np.empty(output.shape, np.float32) for output in outputs]
-    loss_gradient(*map(as_array, outputs), samples.targets, rows, weights, *means, *slopes, statistics)
+    of_logits, of_values = torch.empty(logits.shape), torch.empty(values.shape)
+    statistics = np.zeros(len(STATISTICS))
+    given, found = (as_array(logits), as_array(values)), (of_logits.numpy(), of_values.numpy(), statistics)
+    loss_gradient(*given, samples.targets, rows, weights, *means, *found)
     # A user's network may have no value head, and return zeros.
-    trained = [(out, torch.from_numpy(slope).to(out.device)) for out, slope in zip(outputs, slopes, strict=True)]
+    trained = [(out, slope.to(out.device)) for out, slope in ((logits, of_logits), (values, of_values))]
     outputs, slopes = zip(*(pair for pair in trained if pair[0].requires_grad), strict=True)
     gradients = torch.autograd.grad(outputs, parameters, slopes, materialize_grads=True)
     return torch.cat([gradient.flatten() for gradient in gradients]), statistics

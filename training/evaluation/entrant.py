@@ -114,8 +114,9 @@ class Entrant:
             return None
         text = os.fspath(self._spec)
         argument = text.partition(":")[2]
-        # As in phantom:REPLAY#player, and module:factory:FILE.
-        paths = map(os.path.expanduser, (text, argument, argument.rpartition("#")[0], argument.partition(":")[2]))
+        # As in phantom:REPLAY#player, module:factory:FILE, and module:Network:module:Observation:FILE.
+        tails = (text.split(":", colons)[-1] for colons in (2, 4) if text.count(":") >= colons)
+        paths = map(os.path.expanduser, (text, argument, argument.rpartition("#")[0], *tails))
         return next((Path(path) for path in paths if os.path.exists(path)), None)
 
     def _factory(self, dots: int = -1) -> Any:

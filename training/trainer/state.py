@@ -75,7 +75,9 @@ class TrainingState:
                 mean.lerp_(weight, share)
 
     def is_finite(self) -> bool:
-        return all(weight.isfinite().all() for group in self.optimizer.param_groups for weight in group["params"])
+        """Also false for weights so large that the next pass would overflow."""
+        weights = (weight.detach() for group in self.optimizer.param_groups for weight in group["params"])
+        return all(weight.square().sum().isfinite() for weight in weights)
 
     def save(self, folder: Path, origin: dict[str, Any]) -> None:
         """Each file is replaced whole. Resuming needs only the first, so a kill between two of them loses nothing."""

@@ -12,14 +12,14 @@ _COMPASSES = np.ascontiguousarray(COMPASS[:, ACTIONS_IN_FRAME[:, RUN : RUN + 8] 
 
 
 @inline
-def steer(logits: Array, gait: int, frame: int, x: float, y: float) -> None:
+def steer(logits: Array, gait: int, frame: int, x: np.float32, y: np.float32) -> None:
     """Favour the directions that agree with the pull (x, y), which is in the frame."""
     for direction in range(8):
         logits[RUN + 8 * gait + direction] += x * _COMPASSES[0, frame, direction] + y * _COMPASSES[1, frame, direction]
 
 
 @inline
-def pull_slopes(of_logits: Array, gait: int, frame: int) -> tuple[float, float]:
+def pull_slopes(of_logits: Array, gait: int, frame: int) -> tuple[np.float32, np.float32]:
     """The gradient of `steer`'s x and y."""
     x = y = np.float32(0)
     for direction in range(8):

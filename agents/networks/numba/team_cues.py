@@ -25,9 +25,8 @@ _OBJECTIVES_AT, _SKILLS_AT = len(_ME.least), len(_ME.least) + len(_OBJECTIVES.le
 
 
 def write_team_cues(observations: dict[str, Array], rows: Array, out: dict[str, Array]) -> None:
-    me, goals, skills = (observations[key] for key in ("me", "objectives", "skills"))
-    flat = (part.reshape(len(part), -1) for part in (goals, skills))
-    _write(me, observations["units"], *flat, rows, out["own"], out["units"], out["frame"])
+    goals, skills = (observations[key].reshape(len(observations[key]), -1) for key in ("objectives", "skills"))
+    _write(observations["me"], observations["units"], goals, skills, rows, out["own"], out["units"], out["frame"])
 
 
 @kernel

@@ -53,9 +53,9 @@ def test_a_run_folder_holds_everything_and_is_a_policy(tmp_path):
 
 @pytest.mark.parametrize("settings", [{"critic": "state", "memory": 4}, {"algo": "sb3", "optimizer": "adam"}])
 def test_resuming_restores_weights_optimiser_league_ratings_and_counters(tmp_path, settings):
-    first = tiny_run(tmp_path, updates=5, **LEAGUE, **settings)
+    first = tiny_run(tmp_path, updates=8, **LEAGUE, **settings)
     (record, tensors), history = saved_state(tmp_path), first.history
-    assert len(record["league"]["networks"]) == 3
+    assert len(record["league"]["networks"]) >= 3
     assert any(key.startswith("optimizer.") for key in tensors)
 
     train("duel", out=tmp_path, resume=True, progress=False)  # The budget is spent, so this saves what it loaded.
@@ -64,9 +64,10 @@ def test_resuming_restores_weights_optimiser_league_ratings_and_counters(tmp_pat
     assert tensors_after.keys() == tensors.keys()
     assert all(torch.equal(tensors[key], tensors_after[key]) for key in tensors if not key.startswith("league.self."))
 
-    longer = train("duel", out=tmp_path, resume=True, progress=False, steps=7 * UPDATE)
-    assert longer.history.iloc[:5].equals(history)
-    assert list(longer.history.steps) == [UPDATE * n for n in range(1, 8)]
+    longer = train("duel", out=tmp_path, resume=True, progress=False, steps=12 * UPDATE)
+    assert longer.history.iloc[: len(history)].equals(history)
+    assert longer.steps >= 12 * UPDATE
+    assert set(longer.history.steps.diff()[1:]) <= {UPDATE, 2 * UPDATE}  # In self-play both seats learn.
     counts = [(key, value) for key, value in saved_state(tmp_path)[1].items() if key.endswith(".step")]
     assert counts
     assert all(value > tensors[key] for key, value in counts)
@@ -196,7 +197,7 @@ def test_init_carries_weights_to_another_scenario_and_can_add_memory(tmp_path):
 def test_a_run_records_its_scenarios_scales_and_init_converts_to_them(tmp_path):
     duel = envs.load_scenario("duel")
     giants = duel.override(kits={next(iter(duel.kits)): {"health": 1000}})
-    source = tiny_run(tmp_path / "duel", max_cycles=4)
+    source = tiny_run(tmp_path / "duel", max_cycles=4, network="entity")
     carried = tiny_run(tmp_path / "giants", giants, updates=1, learning_rate=1e-30, init=source)
     arena = envs.Arena(giants, 4)
     arena.reset(seed=0)

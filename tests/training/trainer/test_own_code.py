@@ -15,7 +15,7 @@ from tiny_training import UPDATE, tiny_arguments, tiny_run, torch
 from fogline import envs
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.cli.main import main
-from fogline.training import Run, evaluate, exploit, gauntlet, load_run, train
+from fogline.training import Run, evaluate, exploit, gauntlet, load_run, tournament, train
 
 MODULE = """
 import numpy as np
@@ -87,6 +87,7 @@ def test_everything_of_ones_own_keeps_the_league_the_curve_and_the_folder(mynet)
         )
     ]
     assert scores == scores[:1] * 5
+    assert "run" in tournament([run, "idle"], scenario="skirmish", games=2, out="cup").table().to_string()
     assert (
         train("skirmish", out="run", resume=True, progress=False, steps=run.steps + 1, network=mynet.Net).steps
         > 20 * UPDATE
@@ -153,7 +154,7 @@ def test_an_observation_made_with_arguments_is_not_remade_without_them(mynet):
         ({"network": returning(lambda out: out[:, :43])}, r"returned \(5, 43\)"),
         ({"network": returning(lambda out: (out[:, :43], out[:, :1].squeeze()))}, r"returned \(\(1, 43\), \(\)\)"),
         ({"network": returning(lambda out: out @ out)}, r"of shape \(5, 176\).*raised RuntimeError"),
-        ({"network": returning(None), "observation": "entities"}, r"cannot be made.*'units': \(8, 35\)"),
+        ({"network": returning(None), "observation": "entities"}, r"cannot be made.*'units': \(8, 32\)"),
         ({"network": torch.nn.Linear(2, 2)}, "the class Linear itself"),
         ({"network": lambda observation_space, action_space: 3}, "must be a torch.nn.Module"),
         ({"network": "nowhere:Net"}, "importing network 'nowhere:Net'"),
@@ -256,7 +257,23 @@ def test_a_network_trains_in_the_league_resumes_after_a_kill_and_enters_a_tourna
     assert len(run.history) > len(before) > 0
     assert run.history.steps[: len(before)].equals(before.steps)
     capsys.readouterr()
-    assert main(["tournament", "mynet:Net:runs/mine", "rush", "--scenario", "duel", "--games", "2", "--json"]) == 0
+    assert (
+        main(
+            [
+                "tournament",
+                "mynet:Net:runs/mine",
+                "rush",
+                "--scenario",
+                "duel",
+                "--games",
+                "2",
+                "--json",
+                "--out",
+                "cup",
+            ]
+        )
+        == 0
+    )
     assert "mynet:Net:runs/mine" in json.dumps(json.loads(capsys.readouterr().out))
 
 

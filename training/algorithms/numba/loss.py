@@ -11,7 +11,7 @@ _BIT, _ZERO, _ONE = np.uint64(1), np.float32(0), np.float32(1)
 
 
 @inline
-def _softmax(logits: Array, legal: int, chances: Array) -> float:
+def _softmax(logits: Array, legal: np.uint64, chances: Array) -> float:
     """Fill in the legal `chances`, and return what makes a logit a log-probability when it is taken away."""
     top, total, left = np.float32(-np.inf), _ZERO, legal
     while left:
