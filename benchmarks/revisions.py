@@ -52,6 +52,16 @@ for _ in sys.stdin:
 """
 
 
+def checked_out(revision: str) -> Path:
+    """The tree of a commit or tag, under build/."""
+    tree = ROOT / "build/revisions" / revision
+    if not tree.exists():
+        archive = subprocess.run(["git", "archive", revision], cwd=ROOT, check=True, capture_output=True).stdout
+        tree.mkdir(parents=True)
+        subprocess.run(["tar", "-x"], cwd=tree, input=archive, check=True)
+    return tree
+
+
 def install(tree: Path, site: Path) -> None:
     """Links a tree into `site` with its own entry points, which name its policies."""
     (site / "fogline").symlink_to(tree)
@@ -86,11 +96,7 @@ def main(revision: str, /, scenario: str = "control", worlds: tuple[int, ...] = 
     worlds: The batch sizes.
     pairs: How many pairs of runs to take the median of.
     """
-    other = ROOT / "build/revisions" / revision
-    if not other.exists():
-        other.mkdir(parents=True)
-        archive = subprocess.run(["git", "archive", revision], cwd=ROOT, check=True, capture_output=True).stdout
-        subprocess.run(["tar", "-x"], cwd=other, input=archive, check=True)
+    other = checked_out(revision)
     cases = [*((f"{count:,} worlds", _WORKER, count) for count in worlds), ("one Gymnasium environment", _GYMNASIUM, 1)]
     for name, worker, count in cases:
         with stepper(ROOT, worker, scenario, count) as ours, stepper(other, worker, scenario, count) as theirs:
