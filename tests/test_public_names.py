@@ -48,7 +48,7 @@ MODULES = ["fogline.envs.actions", "fogline.agents", "fogline.cli"]
 COMMANDS = ["fogline.training.demo", "fogline.baselines.phantom.rebuild"]
 # New training runs may get better defaults. Stored runs have all their settings.
 BETTER_DEFAULTS = {
-    "fogline.training:TrainConfig": ["hidden=128", "network='entity'", "opponent='utility'", "threads=1"]
+    "fogline.training:TrainConfig": ["hidden=128", "minibatch=2048", "network='entity'", "opponent='utility'", "threads=1"]
 }
 # Path -> parameters, as `parameters` spells them. The constructors of objects that only Fogline makes are not in it.
 SIGNATURES = json.loads((ROOT / "tests/released_signatures.json").read_text(encoding="utf-8"))

@@ -74,10 +74,10 @@ class TrainConfig:
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
     worlds: PositiveInt | None = None
-    """Games played at once against each kind of opponent (default: enough for 3,072 learning agents)."""
+    """Games played at once against each kind of opponent (default: enough for 6,144 learning agents)."""
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
-    minibatch: Annotated[int, Field(ge=2)] = 2048
+    minibatch: Annotated[int, Field(ge=2)] = 4096
     """Samples in a gradient step."""
     epochs: PositiveInt = 1
     """Passes over each rollout."""
@@ -115,9 +115,9 @@ class TrainConfig:
     """Gradients are clipped to this norm."""
 
     imitate: str | None = None
-    """A warm start: this policy labels the states that the learner visits (ppo only)."""
-    imitate_steps: PositiveInt = 4_000_000
-    """Agent-steps over which imitation fades out."""
+    """A warm start: this policy labels the states that the learner visits (default: utility, in a new league)."""
+    imitate_steps: NonNegativeInt = 4_000_000
+    """Agent-steps over which imitation fades out. With 0, the learner starts from nothing (ppo only)."""
 
     baselines: tuple[str, ...] = ("tricks", "utility")
     """The league's fixed members."""

@@ -11,7 +11,7 @@ from fogline.agents.observation import Observation
 from fogline.envs import Policy, Scenario
 from fogline.training.config import TrainConfig
 
-AGENTS = 3072  # learning at once, in all lanes together, unless the number of worlds is given
+AGENTS = 6144  # learning at once, in all lanes together, unless the number of worlds is given
 
 Thing = TypeVar("Thing")
 

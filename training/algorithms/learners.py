@@ -149,6 +149,6 @@ class PpoLearner:
         return {**losses, "shaped_reward": float(np.mean([each.shaped_reward for each in self._played]))}
 
     def _imitation_weight(self, steps: int) -> float:
-        if self._config.imitate is None:
+        if self._config.imitate is None or steps >= self._config.imitate_steps:
             return 0.0
-        return _IMITATION * max(0.0, 1 - steps / self._config.imitate_steps) ** 2
+        return _IMITATION * (1 - steps / self._config.imitate_steps) ** 2

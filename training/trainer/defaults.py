@@ -7,13 +7,15 @@ from dataclasses import replace
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import checkpoint_shape
 from fogline.envs import Scenario
+from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario, map_pool
 from fogline.envs.scenario.problems import ScenarioError
 from fogline.envs.support.errors import InputError
-from fogline.training.config import TrainConfig
+from fogline.training.config import LEAGUE, TrainConfig
 
 _HIDDEN = 128
 _MAP_COUNT = 256
+_TEACHER = "utility"
 _READS = {"team": "entities", "entity": "slots"}
 
 
@@ -42,6 +44,12 @@ def with_network(config: TrainConfig, scenario: Scenario) -> TrainConfig:
     if config.memory and ":" in network:
         raise InputError(f"memory is added to a built-in network, not to {network}")
     return replace(config, network=network, observation=observation, hidden=hidden or _HIDDEN)
+
+
+def with_teacher(config: TrainConfig) -> TrainConfig:
+    """`config` with a warm start, unless it has one already, or its league is to meet no script."""
+    wanted = config.opponent == LEAGUE and config.baselines and config.imitate_steps and config.algo == "ppo"
+    return replace(config, imitate=policy_name(_TEACHER)) if wanted and not (config.imitate or config.init) else config
 
 
 def with_maps(config: TrainConfig, scenarios: Sequence[Scenario]) -> TrainConfig:

@@ -32,7 +32,7 @@ from fogline.training.runs.folder import (
     write_config,
 )
 from fogline.training.runs.names import paths_as_text, versioned_settings
-from fogline.training.trainer.defaults import with_maps, with_network
+from fogline.training.trainer.defaults import with_maps, with_network, with_teacher
 from fogline.training.trainer.own_code import OwnCode
 from fogline.training.trainer.reporting import print_ending, progress_bar
 
@@ -85,7 +85,7 @@ def train(
                 _refuse_occupied(folder)
             config = with_network(config, scenarios[0])
             if config.opponent in (LEAGUE, SELF) and "opponent" not in policies:
-                config = with_maps(config, scenarios)
+                config = with_maps(with_teacher(config), scenarios)
                 scenarios = [load_scenario(each, maps=config.maps) for each in scenarios]
         _check_together(scenarios, config)
         code = code.completed(config)
