@@ -75,7 +75,10 @@ OFFSET_CELLS = 6
 # The crowd: for enemies and for allies, within each reach, their health and its sum along x and y.
 REACHES = np.array([4, 8, 32], np.float32)
 CROWD = 2 * len(REACHES) * 3
-CROWD_SOFTNESS = 3
+# The contest for each objective: of enemies and of allies, how many are nearer to it, and the health that is close by.
+CONTEST = OBJECTIVE_SLOTS * 2 * 2
+CLOSE_CELLS = 6
+SOFTNESS = 3  # No sum over units exceeds it, however large the teams.
 
 
 class Table(NamedTuple):
@@ -129,7 +132,7 @@ TABLES = {
 CROWD_AT = len(_ME) + OBJECTIVE_SLOTS * len(_OBJECTIVE) + SKILL_SLOTS * len(_SKILL)
 POOLS = 3  # of the units' embeddings: the nearest enemy, all enemies, and all allies
 PRESENT_AT = _UNIT.index(Ramp("present"))
-OWN_WIDTH, BEARINGS_AT, UNIT_WIDTH = CROWD_AT + CROWD, len(_UNIT), len(_UNIT) + BEARINGS
+OWN_WIDTH, BEARINGS_AT, UNIT_WIDTH = CROWD_AT + CROWD + CONTEST, len(_UNIT), len(_UNIT) + BEARINGS
 _NAMES = [ramp.field for ramp in _ME + OBJECTIVE_SLOTS * _OBJECTIVE + SKILL_SLOTS * _SKILL]
 # Where the unit's own cues have the x and the y of each thing to walk toward; and whether a skill is for allies.
 POINTERS = np.array([at for at, name in enumerate(_NAMES) if name.endswith(("_x", "door_dx"))]) + np.array([[0], [1]])
@@ -170,5 +173,16 @@ def team_cues(observations: dict[str, Tensor]) -> dict[str, Tensor]:
     moments = torch.cat([torch.ones_like(enemy), toward], dim=2)
     crowd = (torch.cat([mass * enemy, mass * (1 - enemy)], dim=2).transpose(1, 2) @ moments).flatten(1)
     own = [ramps(key, observations[key].flatten(1)[:, None])[:, 0] for key in ("me", "objectives", "skills")]
-    own += [CROWD_SOFTNESS * crowd / (CROWD_SOFTNESS + crowd.abs())]
+    sums = torch.cat([crowd, _contest(units, observations["objectives"][:, :OBJECTIVE_SLOTS])], dim=1)
+    own += [SOFTNESS * sums / (SOFTNESS + sums.abs())]
     return {"own": torch.cat(own, dim=1), "units": rows, "frame": frame}
+
+
+def _contest(units: Tensor, goals: Tensor) -> Tensor:
+    at, cells = UNITS.at, 1 / float(UNITS.scale[UNITS.at.dx])
+    goal = goals[..., None, OBJECTIVES.at.dx : OBJECTIVES.at.dx + 2] * cells
+    mine, theirs = goal.abs().amax(-1), (goal - units[:, None, :, at.dx : at.dx + 2] * cells).abs().amax(-1)
+    close = units[:, None, :, at.health] * (1 - theirs / CLOSE_CELLS).clamp(min=0)
+    claims = torch.stack([((mine - theirs + 1) / 2).clamp(0, 1), close], dim=3)
+    sides = torch.stack([units[..., at.enemy], 1 - units[..., at.enemy]], dim=1) * (units[:, None, :, at.distance] > 0)
+    return (sides[:, None] @ claims * goals[..., OBJECTIVES.at.present, None, None]).flatten(1)

@@ -4,22 +4,26 @@ import numpy as np
 
 from fogline.agents.networks.team_cues import (
     BEARINGS_AT,
+    CLOSE_CELLS,
+    CONTEST,
     CROWD,
     CROWD_AT,
-    CROWD_SOFTNESS,
     FRAMES,
     OFFSET_CELLS,
     REACHES,
+    SOFTNESS,
     TABLES,
     Table,
 )
 from fogline.envs.jit.compiler import at, inline, kernel
+from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, OBJECTIVES, UNITS
 from fogline.envs.support.columns import Array
 
 _UNIT, _GOAL, _CELLS = UNITS.at, OBJECTIVES.at, np.float32(1 / UNITS.scale[UNITS.at.dx])
-_ZERO, _ONE, _TINY, _SOFTNESS, _PER_CELL = np.array([0, 1, 1e-8, CROWD_SOFTNESS, 1 / OFFSET_CELLS], np.float32)
-_FADING = 1 / REACHES
+_ZERO, _ONE, _TINY, _SOFTNESS, _PER_CELL = np.array([0, 1, 1e-8, SOFTNESS, 1 / OFFSET_CELLS], np.float32)
+_FADING, _HALF, _CLOSE_FADING = 1 / REACHES, np.float32(0.5), np.float32(1 / CLOSE_CELLS)
+_GOAL_WIDTH = OBJECTIVES.width
 _ME, _OBJECTIVES, _SKILLS, _UNITS = (TABLES[key] for key in ("me", "objectives", "skills", "units"))
 _OBJECTIVES_AT, _SKILLS_AT = len(_ME.least), len(_ME.least) + len(_OBJECTIVES.least)
 
@@ -44,6 +48,9 @@ def _write(
         _ramps(_OBJECTIVES, frame, goals[row], out[_OBJECTIVES_AT:])
         _ramps(_SKILLS, frame, skills[row], out[_SKILLS_AT:])
         _units(frame, units[row], cards[number], out[CROWD_AT:])
+        _contest(units[row], goals[row], out[CROWD_AT + CROWD :])
+        for cue in range(CROWD_AT, CROWD_AT + CROWD + CONTEST):
+            out[cue] = _SOFTNESS * out[cue] / (_SOFTNESS + abs(out[cue]))
 
 
 @inline
@@ -97,5 +104,20 @@ def _units(frame: int, units: Array, cards: Array, crowd: Array) -> None:
             out[0], out[1] = x, y
             out[2], out[3] = min(max(dx * _PER_CELL, -_ONE), _ONE), min(max(dy * _PER_CELL, -_ONE), _ONE)
             out[4], out[5], out[6] = -(face_x * x + face_y * y), face_x * y - face_y * x, own_x * x + own_y * y
-    for cue in range(CROWD):
-        crowd[cue] = _SOFTNESS * crowd[cue] / (_SOFTNESS + abs(crowd[cue]))
+
+
+@inline
+def _contest(units: Array, goals: Array, out: Array) -> None:
+    for cue in range(CONTEST):
+        out[cue] = 0
+    for slot in range(OBJECTIVE_SLOTS):
+        goal = goals[slot * _GOAL_WIDTH :]
+        x, y = goal[_GOAL.dx], goal[_GOAL.dy]
+        mine = max(abs(x), abs(y)) * _CELLS
+        for place in range(len(units) if goal[_GOAL.present] else 0):
+            unit = units[place]
+            if unit[_UNIT.distance]:
+                theirs = max(abs(x - unit[_UNIT.dx]), abs(y - unit[_UNIT.dy])) * _CELLS
+                start = at(4 * slot + (0 if unit[_UNIT.enemy] else 2))
+                out[start] += min(max((mine - theirs + _ONE) * _HALF, _ZERO), _ONE)
+                out[at(start + 1)] += unit[_UNIT.health] * max(_ONE - theirs * _CLOSE_FADING, _ZERO)
