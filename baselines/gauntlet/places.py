@@ -1,8 +1,7 @@
 """Where a team can camp, stand guard and lie in wait, worked out once from each map."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import product
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -17,8 +16,10 @@ STOPS = 17  # along a road, of which the middle one is at the centre
 LAIRS = 9  # along the enemy's way
 NOOKS = 4  # ways to stand on a post
 _ALL = 100  # percent
-_STEALTH = (8, 8, 32)  # By shyness: a lair would rather be this many steps farther off than be seen for one tick.
+# By shyness: a lair would rather be this many steps farther off than be seen for one tick.
+_STEALTH = np.array([8, 8, 32])
 SHYNESS = len(_STEALTH)
+_OUT_OF_REACH = 2**40  # more than any cost
 _PASSING = 3  # steps
 _HUDDLE = 4  # A lair is judged by this many cells, if the team has as many units.
 _OUTPOST = 3  # steps from the centre to a post beside it, on a map with no objectives
@@ -42,17 +43,17 @@ class Places:
 @lru_cache(maxsize=16)
 def places_of(rules: Rules, team: int) -> Places:
     """The places on every map that the scenario may draw."""
-    found = [_Survey(rules, team, number).places() for number in range(len(rules.maps))]
+    frames, survey = rules.frames, cache(lambda *ground: _Survey(rules, team, *ground).places())  # Maps may repeat.
+    found = list(map(survey, frames.board[:, team], frames.home[:, team], frames.rival_home[:, team]))
     return Places(**{name: np.array([each[name] for each in found], np.int16) for name in found[0]})
 
 
 class _Survey:
     """One map, as one team has it."""
 
-    def __init__(self, rules: Rules, team: int, number: int) -> None:
+    def __init__(self, rules: Rules, team: int, board: Array, home: Array, rival: Array) -> None:
         self.rules, self.members = rules, int(rules.teams.size[team])
-        self.board = board = rules.frames.board[number, team]
-        self.home, self.rival = rules.frames.home[number, team], rules.frames.rival_home[number, team]
+        self.board, self.home, self.rival = board, home, rival
         self.centre = rules.boards.centre[board]
         self.cells = np.arange(rules.num_cells, dtype=np.int16)
         self.y, self.x = np.divmod(self.cells, rules.side)
@@ -77,7 +78,7 @@ class _Survey:
         return {
             "home": around[self.home],
             "centre": around[self.centre],
-            "road": np.array([self.crowd(stop) for stop in road]),
+            "road": self.crowd(np.array(road)),
             "flanks": flanks,
             "posts": np.array([self.nooks(post) for post in posts]),
             "around": around,
@@ -96,11 +97,13 @@ class _Survey:
         return np.array(cells, np.int16)
 
     def cheapest(self, cost: Array) -> Array:
-        """(members,): the cells of least cost that the team can reach."""
-        return np.resize(np.lexsort((cost, ~self.reachable)), self.members)
+        """(..., members): the cells of least cost (..., cells) that the team can reach."""
+        keys = (cost + ~self.reachable * _OUT_OF_REACH) * len(self.cells) + self.cells
+        least = np.sort(np.partition(keys, self.members - 1)[..., : self.members])
+        return least % len(self.cells)
 
     def crowd(self, cell: Array) -> Array:
-        """(members,): the nearest cells."""
+        """(..., members): the nearest cells."""
         return self.cheapest(2 * self.steps(cell) + 3 * self.doorway)
 
     def nooks(self, post: Array) -> Array:
@@ -143,14 +146,11 @@ class _Survey:
         """
         racing = self.rules.game.mode != CONTROL  # There the team has taken the point before it hides.
         resting, running = _so_far(sweep), _so_far(self.race(sweep) if racing else sweep)
-        lairs = []
-        for shyness, stop in product(range(SHYNESS), stops):
-            risk = (resting[stop], running[min(stop + _PASSING, len(sweep))], running[-1])[shyness]
-            late = np.maximum(self.steps(self.home) - stop, 0) * racing
-            cost = self.steps(way[stop]) + late + risk * _STEALTH[shyness] // _ALL + self.doorway
-            middle = self.cheapest(cost + cost[self.huddles].sum(axis=1))[0]
-            lairs.append(self.cheapest(cost + 3 * self.steps(middle)))
-        return np.reshape(lairs, (SHYNESS, LAIRS, self.members))
+        risks = np.broadcast_arrays(resting[stops], running[np.minimum(stops + _PASSING, len(sweep))], running[-1])
+        late = np.maximum(self.steps(self.home) - stops[:, None], 0) * racing
+        cost = self.steps(way[stops]) + late + np.stack(risks) * _STEALTH[:, None, None] // _ALL + self.doorway
+        middles = self.cheapest(cost + sum(cost[..., cells] for cells in self.huddles.T))[..., 0]
+        return self.cheapest(cost + 3 * self.steps(middles))
 
     def race(self, sweep: Array) -> Array:
         """(steps, cells): how much of a sweep sees a unit that runs from home to each cell, and stays there."""
