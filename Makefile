@@ -39,7 +39,7 @@ notebooks: $(VENV)/.extras-notebooks  ## Open the notebooks in JupyterLab.
 
 EXTRAS_train := train
 EXTRAS_notebooks := train,notebooks
-EXTRAS_dev := train,ray,dev
+EXTRAS_dev := train,ray,minari,onnx,notebooks,dev
 
 $(VENV)/.extras-%: pyproject.toml constraints.txt
 	@$(PYTHON) -c "import sys; sys.exit(0 if sys.version_info >= (3, 11) else 'Fogline needs Python 3.11 or newer: set PYTHON=')"

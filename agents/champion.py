@@ -1,4 +1,4 @@
-"""`champion`: the shipped policies, one for each of four scenarios."""
+"""`champion`: the shipped policies. Version 1 is one network for every scenario, and version 0 is one for each mode."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,21 +14,26 @@ if TYPE_CHECKING:
     from fogline.agents.neural import NeuralPolicy
 
 CHAMPIONS = ("duel", "skirmish", "control", "raid")
+FIRST, LATEST = "champion-v0", "champion-v1"
 _FOLDER = Path(__file__).parent / "champions"
+# version -> kind of game -> file
+_FILES = {
+    FIRST: {kind: f"{kind}-v0" for kind in CHAMPIONS},
+    LATEST: dict.fromkeys(CHAMPIONS, "general-v1"),
+}
 
 
 class Champion:
-    """Plays each scenario with the champion of its mode, or always with the one called `only`."""
+    """Plays each scenario with the network for its kind of game, or always with that for the kind `only`."""
 
-    name = "champion-v0"
-
-    def __init__(self, only: str | None, seed: int) -> None:
-        self._only, self._seed = only, seed
+    def __init__(self, name: str, only: str | None, seed: int) -> None:
+        require_extra("train", "torch", "safetensors")
+        self.name, self._only, self._seed = name, None if only is None else _kind_called(only), seed
         self._policies: dict[str, NeuralPolicy] = {}
         self._last: NeuralPolicy | None = None
 
     def act(self, state: TeamWorldState) -> np.ndarray:
-        self._last = self._policy(self._only or _suited(state.rules.scenario))
+        self._last = self._policy(self._only or _kind_of(state.rules.scenario))
         return self._last.act(state)
 
     def explain(self, world: int) -> list[dict[str, Any]]:
@@ -37,40 +42,45 @@ class Champion:
         return self._last.explain(world)
 
     def snapshot(self) -> Any:
-        return {name: policy.snapshot() for name, policy in self._policies.items()}
+        return {kind: policy.snapshot() for kind, policy in self._policies.items()}
 
     def restore(self, saved: Any) -> None:
-        for name, memory in saved.items():
-            self._policy(name).restore(memory)
+        for kind, memory in saved.items():
+            self._policy(kind).restore(memory)
 
-    def _policy(self, name: str) -> "NeuralPolicy":
-        if name not in self._policies:
-            self._policies[name] = load_policy(_file(name), seed=self._seed)
-        return self._policies[name]
+    def _policy(self, kind: str) -> "NeuralPolicy":
+        if kind not in self._policies:
+            self._policies[kind] = load_policy(_file(self.name, kind), seed=self._seed)
+        return self._policies[kind]
 
 
 def make(only: str | None = None, seed: int = 0) -> Champion:
-    """The factory behind "champion" and "champion:duel"."""
-    require_extra("train", "torch", "safetensors")
-    if only is not None:
-        _file(only)
-    return Champion(only, seed)
+    """The factory behind "champion-v0" and "champion-v0:duel"."""
+    return Champion(FIRST, only, seed)
+
+
+def make_v1(only: str | None = None, seed: int = 0) -> Champion:
+    return Champion(LATEST, only, seed)
 
 
 def champion_path(spec: str, scenario: Scenario) -> Path | None:
     """The checkpoint that `spec` means in this scenario, if it names a champion."""
     name, _, only = spec.partition(":")
-    return _file(only or _suited(scenario)) if name.lower() in ("champion", Champion.name) else None
+    version = LATEST if name.lower() == "champion" else name.lower()
+    return _file(version, _kind_called(only) if only else _kind_of(scenario)) if version in _FILES else None
 
 
-def _suited(scenario: Scenario) -> str:
+def _kind_of(scenario: Scenario) -> str:
     if scenario.mode != "elimination":
         return scenario.mode
     return "duel" if all(team.size == 1 for team in scenario.teams) else "skirmish"
 
 
-def _file(name: str) -> Path:
-    bare = name.lower().removesuffix("-v0")
-    if bare not in CHAMPIONS:
+def _kind_called(name: str) -> str:
+    if (kind := name.lower().removesuffix("-v0")) not in CHAMPIONS:
         raise unknown("champion", name, CHAMPIONS)
-    return _FOLDER / f"{bare}-v0.safetensors"
+    return kind
+
+
+def _file(version: str, kind: str) -> Path:
+    return _FOLDER / f"{_FILES[version][kind]}.safetensors"

@@ -2,26 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from fogline.agents.code import network_among, observation_among
-from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
+from fogline.agents.headers import blaming, observation_in
+from fogline.agents.observation import SlotsObservation
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.observations import OBSERVATIONS
-from fogline.envs.support.errors import InputError, check_version, require_extra, unknown
+from fogline.envs.support.errors import InputError, check_version, require_extra
 from fogline.envs.support.files import user_path, write_atomically
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from fogline.agents.networks.base import Network, NetworkSpec
-    from fogline.agents.neural import NeuralPolicy
 
 FORMAT = "fogline-checkpoint"
 VERSION = 3  # 1 has neither the observation's name nor its scales, and 2 only `entity` and `mlp` over `slots`.
@@ -29,12 +26,12 @@ POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
 _HEADER = "fogline"
 
 
-class MissingCodeError(InputError):
-    """A checkpoint is whole, but needs a user's code that was not given."""
+def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[Any] = ()) -> Any:
+    """The policy in a checkpoint or an ONNX file, or a run's latest. `code` is its own network and observation."""
+    if Path(path).suffix.lower() == ".onnx" and not user_path(path).is_dir():
+        from fogline.agents.onnx.playing import OnnxPolicy
 
-
-def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[Any] = ()) -> "NeuralPolicy":
-    """The policy in a checkpoint, or the latest one in a run folder. `code` is its own network and observation."""
+        return OnnxPolicy(path, seed, code)
     network, _ = load_checkpoint(path, code)
 
     from fogline.agents.neural import NeuralPolicy
@@ -59,17 +56,16 @@ def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> t
     from fogline.agents.networks.base import NetworkSpec
     from fogline.agents.networks.making import make_network
 
-    with _blaming(file):
+    with blaming(file):
         spec = NetworkSpec(**header["network"])
-        factory, source = _own_code(path, spec.code, header.get("observation", SlotsObservation.name), code)
-        observation = _observation(header, source, any_rows=spec.kind == "team")
+        observation, factory = observation_in(header, path, spec.code, code, any_rows=spec.kind == "team")
         if spec.kind != "own":  # Checked first, so that a damaged header cannot ask for any amount of memory.
             widths = tensors["second.weight"].shape[0], tensors["recall.weight"].shape[1] if spec.memory else 0
             if (spec.hidden, spec.memory) != widths:
                 raise ValueError(f"its weights are not those of {spec}")
         with torch.random.fork_rng(devices=[]):
             network = make_network(spec, observation, factory)
-        if factory or source:
+        if factory or ":" in observation.name:
             _check_weights(network, tensors)
         network.load_state_dict(tensors)
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
@@ -83,7 +79,7 @@ def checkpoint_shape(path: str | os.PathLike[str]) -> tuple["NetworkSpec", str]:
 
     from fogline.agents.networks.base import NetworkSpec
 
-    with _blaming(file):
+    with blaming(file):
         spec = TypeAdapter(NetworkSpec).validate_python(header["network"])
         return spec, str(header.get("observation", SlotsObservation.name))
 
@@ -140,41 +136,3 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
         raise InputError(f"{path} is a {found} file, not a {kind} file")
     check_version(path, found_version, version)
     return header, {name: tensor.clone() for name, tensor in tensors.items()}
-
-
-def _own_code(path: object, network: str | None, observation: str, code: Sequence[Any]) -> tuple[Any, Any]:
-    """The user's network and observation, or None for a built-in one."""
-    own = ":" in observation.strip()
-    factory = network_among(code) if network else None
-    source = observation_among(code, observation) if own else None
-    if (network and factory is None) or (own and source is None):
-        beside = bool(network) and observation.partition(":")[0] == str(network).partition(":")[0]
-        names = [*([network] if network else []), *([observation] if own and not (beside and factory is None) else [])]
-        what = " and ".join(["network"] * bool(network) + ["observation"] * own)
-        raise MissingCodeError(
-            f"{path} was trained with its own {what}, and a file never causes an import. "
-            f"If you trust that code, name it: {':'.join(names)}:{path}"
-        )
-    return factory, source
-
-
-def _observation(header: dict[str, Any], own: Any, any_rows: bool) -> Observation:
-    if header.get("actions") != NUM_ACTIONS:
-        raise InputError(f"it has {header.get('actions')} actions, not {NUM_ACTIONS}")
-    if (name := header.get("observation", SlotsObservation.name)) == SlotsObservation.name:
-        return SlotsObservation.from_header(header)
-    if own is None and name not in OBSERVATIONS:
-        raise unknown("observation", name, [SlotsObservation.name, *OBSERVATIONS])
-    return OtherObservation.from_header(header, name if own is None else own, any_rows)
-
-
-@contextmanager
-def _blaming(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except MissingCodeError:
-        raise
-    except InputError as error:
-        raise InputError(f"the checkpoint {file} does not fit: {error}") from error
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RuntimeError) as error:
-        raise InputError(f"the checkpoint {file} is damaged: {error}") from error

@@ -57,7 +57,9 @@ def share_in_products(scenario: str, updates: int = 20) -> float:
     return sum(each.self_cpu_time_total for each in products) / 1e6 / (marks[-1] - marks[updates - 1])
 
 
-def main(revision: str, /, scenario: str = "skirmish", minutes: float = 3.0, seeds: tuple[int, ...] = (0, 1, 2)) -> None:
+def main(
+    revision: str, /, scenario: str = "skirmish", minutes: float = 3.0, seeds: tuple[int, ...] = (0, 1, 2)
+) -> None:
     """Args:
     revision: A commit or tag.
     scenario: A built-in scenario.
@@ -67,7 +69,10 @@ def main(revision: str, /, scenario: str = "skirmish", minutes: float = 3.0, see
     rows = []
     print("| seed | their steps/s | their score | our steps/s | our score | ratio of speeds |\n" + "|---" * 6 + "|")
     for seed in seeds:
-        theirs, ours = trained(checked_out(revision), scenario, minutes, seed), trained(ROOT, scenario, minutes / 3, seed)
+        theirs, ours = (
+            trained(checked_out(revision), scenario, minutes, seed),
+            trained(ROOT, scenario, minutes / 3, seed),
+        )
         rows.append([*theirs, *ours, ours[0] / theirs[0]])
         _print(seed, rows[-1])
     _print("median", [statistics.median(column) for column in zip(*rows, strict=True)])

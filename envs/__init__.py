@@ -1,9 +1,12 @@
 """The game, its teams and broker, and the Gymnasium and PettingZoo adapters."""
 
+from typing import TYPE_CHECKING, Any
+
 from fogline.envs import plots
 from fogline.envs.adapters.aec import env
 from fogline.envs.adapters.parallel import parallel_env
 from fogline.envs.adapters.registry import register_ids as _register_ids
+from fogline.envs.adapters.smac import smac_env
 from fogline.envs.arena import Arena, Step, TeamWorldState
 from fogline.envs.arena.teams import Session, Team
 from fogline.envs.knowledge.broker import EventBroker
@@ -15,6 +18,9 @@ from fogline.envs.render import Renderer
 from fogline.envs.replay import Recorder, Replay, record
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.errors import InputError
+
+if TYPE_CHECKING:
+    from fogline.agents.live import live
 
 __all__ = [
     "Arena",
@@ -36,6 +42,7 @@ __all__ = [
     "TeamWorldState",
     "as_policy",
     "env",
+    "live",
     "load_scenario",
     "make_policy",
     "parallel_env",
@@ -44,6 +51,20 @@ __all__ = [
     "policy_names",
     "record",
     "scenario_names",
+    "smac_env",
 ]
 
 _register_ids()
+
+
+def __getattr__(name: str) -> Any:
+    """`live` seats a person and phantoms, so it lies above this package, and loads on first use."""
+    if name != "live":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from fogline.agents.live import live
+
+    return live
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -15,10 +15,10 @@ ROOT = Path(__file__).parent.parent
 PUBLIC = {
     "envs": """
         Arena Event EventBroker EventKind Events InputError Memory Policy Recorder Renderer Replay Scenario
-        Seating Session Step Team TeamWorldState as_policy env load_scenario make_policy parallel_env plots
-        policy_name policy_names record scenario_names
+        Seating Session Step Team TeamWorldState as_policy env live load_scenario make_policy parallel_env plots
+        policy_name policy_names record scenario_names smac_env
     """,
-    "envs.plots": "action_timeline deaths positions utility_curves",
+    "envs.plots": "action_timeline chances deaths positions utility_curves what_if",
     "envs.render": "Renderer save_picture write_gif",
     "envs.replay": "Recorder Replay record",
     "envs.scenario": """
@@ -38,8 +38,9 @@ PUBLIC = {
     "agents.keyboard": "KeyboardPlayer play",
     "training": """
         Evaluation Gauntlet Run Tournament TournamentError TrainConfig TrainingError evaluate exploit gauntlet load_run
-        sb3_vec_env tournament train
+        sb3_vec_env tournament train Balance Study balance dataset export load_study study
     """,
+    "training.benchmarl": "FoglineTask",
 }
 ACTIONS = {"IDLE": 0, "RUN": 1, "SNEAK": 9, "FACE": 17, "INTERACT": 25, "POTION": 26, "CAST": 27}
 ACTIONS |= {"SKILL_SLOTS": 4, "TARGET_SLOTS": 4, "NUM_ACTIONS": 43}
@@ -48,7 +49,14 @@ MODULES = ["fogline.envs.actions", "fogline.agents", "fogline.cli"]
 COMMANDS = ["fogline.training.demo", "fogline.baselines.phantom.rebuild"]
 # New training runs may get better defaults. Stored runs have all their settings.
 BETTER_DEFAULTS = {
-    "fogline.training:TrainConfig": ["hidden=128", "minibatch=2048", "network='entity'", "opponent='utility'", "threads=1"]
+    "fogline.training:TrainConfig": [
+        "critic='observation'",
+        "hidden=128",
+        "minibatch=2048",
+        "network='entity'",
+        "opponent='utility'",
+        "threads=1",
+    ]
 }
 # Path -> parameters, as `parameters` spells them. The constructors of objects that only Fogline makes are not in it.
 SIGNATURES = json.loads((ROOT / "tests/released_signatures.json").read_text(encoding="utf-8"))
@@ -94,7 +102,8 @@ def breaks(released, now):
 def test_a_package_exports_exactly_its_promised_names(package):
     module = importlib.import_module(f"fogline.{package}")
     assert sorted(module.__all__) == sorted(PUBLIC[package].split())
-    assert [name for name in module.__all__ if not hasattr(module, name)] == []
+    if package != "training.benchmarl":  # Its one name needs BenchMARL, and has a test of its own.
+        assert [name for name in module.__all__ if not hasattr(module, name)] == []
 
 
 def test_no_other_package_exports_anything():

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fogline.training.config import TrainConfig as TrainConfig
+    from fogline.training.evaluation.balance import Balance as Balance
+    from fogline.training.evaluation.balance import balance as balance
     from fogline.training.evaluation.gauntlet import gauntlet as gauntlet
     from fogline.training.evaluation.gauntlet_result import Gauntlet as Gauntlet
     from fogline.training.evaluation.match import evaluate as evaluate
@@ -12,26 +14,38 @@ if TYPE_CHECKING:
     from fogline.training.evaluation.round_robin import TournamentError as TournamentError
     from fogline.training.evaluation.round_robin import tournament as tournament
     from fogline.training.evaluation.standings import Tournament as Tournament
+    from fogline.training.exporting import export as export
+    from fogline.training.offline import dataset as dataset
     from fogline.training.runs.folder import Run as Run
     from fogline.training.runs.folder import TrainingError as TrainingError
     from fogline.training.runs.folder import load_run as load_run
     from fogline.training.sb3.entry import sb3_vec_env as sb3_vec_env
+    from fogline.training.studies.launch import study as study
+    from fogline.training.studies.results import Study as Study
+    from fogline.training.studies.results import load_study as load_study
     from fogline.training.trainer.best_response import exploit as exploit
     from fogline.training.trainer.launch import train as train
 
 _EXPORTS = {
+    "Balance": "evaluation.balance",
     "Evaluation": "evaluation.result",
     "Gauntlet": "evaluation.gauntlet_result",
     "Run": "runs.folder",
+    "Study": "studies.results",
     "Tournament": "evaluation.standings",
     "TournamentError": "evaluation.round_robin",
     "TrainConfig": "config",
     "TrainingError": "runs.folder",
+    "balance": "evaluation.balance",
+    "dataset": "offline",
     "evaluate": "evaluation.match",
     "exploit": "trainer.best_response",
+    "export": "exporting",
     "gauntlet": "evaluation.gauntlet",
     "load_run": "runs.folder",
+    "load_study": "studies.results",
     "sb3_vec_env": "sb3.entry",
+    "study": "studies.launch",
     "tournament": "evaluation.round_robin",
     "train": "trainer.launch",
 }

@@ -11,6 +11,7 @@ Kind = TypeVar("Kind")
 DEFAULT_MINUTES = 3.0
 LEAGUE, SELF = "league", "self"
 NETWORKS = ("team", "entity", "mlp")
+REFERENCE = ("ippo", "mappo", "vdn", "qmix")
 
 # What a resumed run may not change: the saved weights, optimiser or league would no longer fit.
 FIXED = (
@@ -20,7 +21,7 @@ FIXED = (
 # How a run goes on whose folder, of format version 1 or 2, is older than these settings.
 BEFORE_VERSION_3 = {
     **{"observation": "slots", "final_shaping": 1.0, "self_play": None},
-    **{"keep": 1.0, "credit": 0.0, "entropy_floor": 0.0, "kl_weight": 0.0, "average": 0.0},
+    **{"keep": 1.0, "credit": 0.0, "entropy_floor": 0.0, "kl_weight": 0.0, "average": 0.0, "imitate_floor": 0.0},
 }
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -32,8 +33,8 @@ Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 class TrainConfig:
     """Everything about a run but its scenario and its folder."""
 
-    algo: Literal["ppo", "sb3"] = "ppo"
-    """Fogline's own PPO, or MaskablePPO from Stable-Baselines3 on the same network."""
+    algo: Literal["ppo", "sb3", "ippo", "mappo", "vdn", "qmix"] = "ppo"
+    """Fogline's own PPO; MaskablePPO from Stable-Baselines3; or a reference algorithm, with defaults of its own."""
     opponent: str = LEAGUE
     """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy."""
     minutes: Positive | None = None
@@ -67,9 +68,9 @@ class TrainConfig:
     hidden: Annotated[int, Field(ge=8, le=8192)] | None = None
     """Width of the two hidden layers (default: that of --init, or else 128)."""
     memory: Annotated[int, Field(ge=0, le=8192)] = 0
-    """Width of a recurrent memory, or 0 for none (ppo only)."""
-    critic: Literal["observation", "state"] = "observation"
-    """"state" also shows the critic the truth (ppo only). The policy never sees it."""
+    """Width of a recurrent memory, or 0 for none (not sb3)."""
+    critic: Literal["observation", "tallies", "state"] | None = None
+    """What else the critic sees: every team's "tallies" (default, with the team network) or the "state" (ppo only)."""
     blind: bool = False
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
@@ -114,10 +115,17 @@ class TrainConfig:
     max_grad_norm: Positive = 1.0
     """Gradients are clipped to this norm."""
 
+    exploration: Annotated[Share, Field(gt=0)] = 0.1
+    """The share of the budget over which the chance of a random action falls from 1 (vdn and qmix)."""
+    final_epsilon: Share = 0.05
+    """What that chance falls to."""
+
     imitate: str | None = None
     """A warm start: this policy labels the states that the learner visits (default: utility, in a new league)."""
     imitate_steps: NonNegativeInt = 4_000_000
     """Agent-steps over which imitation fades out. With 0, the learner starts from nothing (ppo only)."""
+    imitate_floor: NonNegative = 0.01
+    """What its weight fades to. It keeps the learner on course where no action has a clear advantage."""
 
     baselines: tuple[str, ...] = ("tricks", "utility")
     """The league's fixed members."""
@@ -130,8 +138,8 @@ class TrainConfig:
 
     evaluations: NonNegativeInt = 10
     """Evaluations, each with a kept checkpoint, spread evenly over the budget."""
-    evaluation_games: Annotated[int, Field(ge=2)] = 200
-    """Games per opponent in each."""
+    evaluation_games: NonNegativeInt = 200
+    """Games per opponent in each, or 0 to keep only the checkpoint."""
     gauntlet_games: NonNegativeInt = 200
     """Games per opponent in the gauntlet that is printed at the end, or 0 for none."""
     save_seconds: NonNegative = 20.0
@@ -177,8 +185,9 @@ def checked(settings: dict[str, Any]) -> TrainConfig:
         raise InputError("a league needs members: give it baselines, or snapshots above 0")
     if config.network is not None and ":" not in config.network and config.network not in NETWORKS:
         raise InputError(f"{unknown('network', config.network, NETWORKS)}, or module:Class")
-    if config.algo == "sb3":
-        for name in ("memory", "critic", "blind", "imitate", "ray"):
-            if getattr(config, name) != defaults[name]:
-                raise InputError(f"{name}={getattr(config, name)!r} needs the ppo algorithm; sb3 does not support it")
+    if config.algo != "ppo":
+        own = {"critic": "state" if config.algo in ("mappo", "qmix") else "observation"}
+        for name in ("critic", "blind", "imitate", "ray", *["memory"] * (config.algo == "sb3")):
+            if (value := getattr(config, name)) not in (defaults[name], own.get(name)):
+                raise InputError(f"{name}={value!r} needs the ppo algorithm; {config.algo} does not support it")
     return config

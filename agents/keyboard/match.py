@@ -12,6 +12,7 @@ import numpy as np
 
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.agents.keyboard.screen import Screen
+from fogline.agents.keyboard.setup import deal, replay_path
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
 from fogline.envs.policies.seating import Seating
@@ -19,14 +20,13 @@ from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.replay import Recorder, Replay
 from fogline.envs.scenario import Scenario
-from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import user_path
 
 PACES = (0, 1, 2, 3, 4, 6, 8, 12, 20)  # ticks a second, as + and - step through them
 _FRAMES = 60
 _COUNTDOWN, _CURTAIN = 8, 3  # seconds before the first tick, and after the last
 _UNATTENDED_PACE = 8  # by turns, while the person has nothing to decide
-_DEALS = 500  # seeds tried in search of a kit
 
 
 def play(
@@ -55,9 +55,9 @@ def play(
     # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
     arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False, maps=maps, vision=vision)
     side = checked_team(arena.scenario, team)
-    slot = _deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
+    slot = deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
     match = _Match(arena, side, slot, opponent, allies, size)
-    path = _replay_path(user_path(out), arena.scenario.name)
+    path = replay_path(user_path(out), arena.scenario.name)
     pygame = load_pygame()
     try:
         window = _open_window(match.screen.size, f"Fogline: {arena.scenario.name}")
@@ -161,30 +161,6 @@ class _Match:
     def _paint(self, window: Any, banner: str) -> None:
         self.screen.paint(window, f"Pace: {self.pace:g} ticks a second" if self.pace else "Pace: by turns", banner)
         load_pygame().display.flip()
-
-
-def _deal(arena: Arena, team: int, kit: str | None, seed: int) -> int:
-    """Start the game. Returns the slot that the person takes."""
-    rules, first = arena.rules, whole_number("seed", seed, 0, 2**63)
-    deck = dict.fromkeys(arena.scenario.teams[team].kits or rules.kit_names)
-    if kit is not None and kit not in deck:
-        raise unknown("kit", kit, deck)
-    for seed in range(first, first + _DEALS):
-        arena.reset(seed=[seed])
-        dealt = [session.kit[0] for session in arena.teams[team].sessions]
-        if kit is None or kit in dealt:
-            return 0 if kit is None else dealt.index(kit)
-    raise InputError(f"{arena.scenario.name} never deals the kit {kit!r} to this team")
-
-
-def _replay_path(out: Path, scenario: str) -> Path:
-    if out.suffix.lower() == ".fogreplay" and not out.is_dir():
-        return out
-    if not out.is_dir() and (out.suffix or out.exists()):
-        raise InputError(f"out must be a .fogreplay file or a folder, not {out}")
-    stem = "".join(letter if letter.isalnum() else "-" for letter in scenario)
-    paths = (out / f"{stem}-{number:03}.fogreplay" for number in range(1, 10**9))
-    return next(path for path in paths if not path.exists())
 
 
 def _open_window(size: tuple[int, int], title: str) -> Any:

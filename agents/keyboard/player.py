@@ -45,16 +45,15 @@ class KeyboardPlayer:
         """Take a pygame event. For a click, `cell` is the map's cell under the pointer."""
         pygame = load_pygame()
         if event.type == pygame.KEYDOWN:
-            self._press(pygame.key.name(event.key), state)
+            self.press(pygame.key.name(event.key), state)
         elif event.type == pygame.KEYUP:
-            self._held.discard(pygame.key.name(event.key))
+            self.release(pygame.key.name(event.key))
         elif event.type == pygame.WINDOWFOCUSLOST:
-            self._held.clear()  # Their releases go to another window.
-        elif event.type == pygame.MOUSEBUTTONDOWN and cell is not None:
-            if event.button == pygame.BUTTON_RIGHT:
-                self._give(("look", cell))
-            elif event.button == pygame.BUTTON_LEFT:
-                self._click(cell, state)
+            self.release()  # Their releases go to another window.
+        elif (
+            event.type == pygame.MOUSEBUTTONDOWN and cell and event.button in (pygame.BUTTON_LEFT, pygame.BUTTON_RIGHT)
+        ):
+            self.click(cell, state, look=event.button == pygame.BUTTON_RIGHT)
 
     def act(self, state: TeamWorldState) -> Array:
         if state.shape != (1, 1):
@@ -62,8 +61,7 @@ class KeyboardPlayer:
         masks = state.masks[0, 0]
         action = IDLE
         if not state.me.alive[0, 0]:
-            self._give(None)
-            self._tapped.clear()
+            self.forget()
         elif masks[FACE]:  # Otherwise it is stunned or winding up, and its orders keep.
             ordered = self._obey(state) if self._order else None
             action = self._move(state) if ordered is None else ordered
@@ -77,7 +75,17 @@ class KeyboardPlayer:
         slots = np.flatnonzero(state.masks[0, 0, first : first + TARGET_SLOTS]).tolist()
         return first + min(slots, key=lambda slot: units[slot] != self.target) if slots else None
 
-    def _press(self, key: str, state: TeamWorldState) -> None:
+    def release(self, key: str | None = None) -> None:
+        """One key, or all."""
+        self._held = set() if key is None else self._held - {key}
+
+    def forget(self) -> None:
+        """Drop every order."""
+        self._give(None)
+        self._tapped.clear()
+
+    def press(self, key: str, state: TeamWorldState) -> None:
+        """`key` is as pygame names it."""
         self._held.add(key)
         if key in _STEPS:
             self._tapped |= {key} | self._held & _SHIFTS
@@ -94,7 +102,10 @@ class KeyboardPlayer:
         self._order, self._waited, self.notice = order, 0, ""
         self.destination, self._working = None, False
 
-    def _click(self, cell: tuple[int, int], state: TeamWorldState) -> None:
+    def click(self, cell: tuple[int, int], state: TeamWorldState, look: bool = False) -> None:
+        """Pick the unit there as the target, or else walk there; or only `look` that way."""
+        if look:
+            return self._give(("look", cell))
         roster, (x, y) = state.roster, _in_frame(state, cell)
         there = np.flatnonzero((roster.x == x) & (roster.y == y) & (roster.alive > 0) & (roster.seen == state.tick))
         if len(there):

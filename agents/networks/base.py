@@ -23,7 +23,8 @@ Outputs = tuple[Tensor, Tensor, Tensor | None]
 class NetworkSpec:
     """A network's shape. `memory` is the width of its GRU, or 0. A `blind` one sees only the clock and who it is.
 
-    A user's `own` is made by the class that `code` names.
+    A user's `own` is made by the class that `code` names. With `q_values` the logits are action values: the policy
+    takes the best, and a built-in network normalises its layers.
     """
 
     kind: Literal["team", "entity", "mlp", "own"] = "entity"
@@ -31,6 +32,7 @@ class NetworkSpec:
     memory: int = 0
     blind: bool = False
     code: str | None = None
+    q_values: bool = False
 
 
 def activated(values: Tensor) -> Tensor:
@@ -146,9 +148,9 @@ class Layered(Network):
         hidden = nn.functional.linear(parts[0], weights[0], self.first.bias)
         for part, weight in zip(parts[1:], weights[1:], strict=True):
             hidden.addmm_(part, weight.T)
-        hidden = activated(hidden)
+        hidden = self._activated(hidden)
         if not self.spec.memory:
-            return self.head(activated(self.second(hidden))), None
+            return self.head(self._activated(self.second(hidden))), None
         if ended is None:
             recalled = memory = self.gru(hidden, memory)
         else:
@@ -157,7 +159,10 @@ class Layered(Network):
                 memories.append(self.gru(inputs, memory))
                 memory = memories[-1] * goes_on
             recalled = torch.cat(memories)
-        return self.head(activated(self.second(hidden) + self.recall(recalled))), memory
+        return self.head(self._activated(self.second(hidden) + self.recall(recalled))), memory
+
+    def _activated(self, sums: Tensor) -> Tensor:
+        return activated(nn.functional.layer_norm(sums, sums.shape[1:]) if self.spec.q_values else sums)
 
     def hidden_matrices(self) -> list[Tensor]:
         recurrent = [self.gru.weight_ih, self.gru.weight_hh, self.recall.weight] if self.spec.memory else []

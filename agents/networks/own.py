@@ -43,7 +43,7 @@ class OwnNetwork(Network):
 
     def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         given = {key: part.clone() for key, part in cues.items()}  # The module may change them in place.
-        rows = len(next(iter(given.values())))
+        rows = next(iter(given.values())).shape[0]
         try:
             outputs = self.module(given.get(None, given))
         except Exception as error:

@@ -21,7 +21,7 @@ class PlainNetwork(Layered):
         self.add_trunk(sum(math.prod(part.shape) for part in parts.values()), NUM_ACTIONS + 1)
 
     def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        parts = [cues[key].reshape(len(cues[key]), -1).float() for key in self._keys]
+        parts = [cues[key].reshape(cues[key].shape[0], -1).float() for key in self._keys]
         outputs, memory = self.trunk([parts[0] * self.shown] if self.spec.blind else parts, memory, ended)
         logits, values = outputs.split([NUM_ACTIONS, 1], dim=1)
         return logits, values.squeeze(1), memory

@@ -125,4 +125,4 @@ class TargetScorer(nn.Module):
 
 
 def _pick(observations: Tensor, chosen: Tensor) -> Tensor:
-    return observations.gather(1, chosen.expand(len(observations), -1))
+    return observations.gather(1, chosen.expand(observations.shape[0], -1))

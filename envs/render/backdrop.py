@@ -47,6 +47,8 @@ class Backdrop:
     sight_range: float
     sight_half_angle: float  # radians
     time_limit: int
+    score_limit: int
+    respawns: bool
     scored: bool  # whether the score, or else the number alive, tells who leads
     private: bool  # whether each session has a view of its own
 
@@ -78,6 +80,8 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
         sight_range=scenario.sight.radius + 0.5,
         sight_half_angle=math.radians(scenario.sight.cone / 2),
         time_limit=scenario.clock,
+        score_limit=int(rules.game.score_limit),
+        respawns=bool(scenario.respawn),
         scored=rules.game.mode == CONTROL,
         private=bool(rules.game.private),
     )

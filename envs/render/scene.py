@@ -34,6 +34,19 @@ class Figure(NamedTuple):
     cooldowns: tuple[int, ...] | None = None
 
 
+class Blow(NamedTuple):
+    """A skill that landed. With -1 for the caster, it is the sum of all that came from out of sight."""
+
+    caster: int
+    target: int
+    kit: int
+    skill: int
+    damage: int
+    heal: int
+    behind: int
+    blocked: int
+
+
 @dataclass(frozen=True)
 class Site:
     """A control point, a raid's site or a home."""
@@ -67,6 +80,7 @@ class Scene:
     winner: int = -1
     session: int | None = None  # under private sight: whose view it is, if not all the team's
     doors_seen: tuple[bool, ...] = ()  # per door: whether it is in sight now
+    blows: tuple[Blow, ...] | None = None  # None where no events tell of them
 
 
 def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
@@ -91,8 +105,15 @@ def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
         sites=tuple(max(same, key=lambda s: s.progress) for same in zip(*(s.sites for s in scenes), strict=True)),
         visible=np.any(np.array([scene.visible for scene in scenes]), axis=0),
         changes={unit: amount for unit, amount in changes.items() if amount},
+        blows=_distinct([blow for scene in scenes for blow in scene.blows or ()]),
         noises={unit: direction for scene in scenes for unit, direction in scene.noises.items()},
     )
+
+
+def _distinct(blows: list[Blow]) -> tuple[Blow, ...]:
+    """Of several sessions. What came unseen to one, another may have seen."""
+    seen = {blow.target for blow in blows if blow.caster >= 0}
+    return tuple(blow for blow in dict.fromkeys(blows) if blow.caster >= 0 or blow.target not in seen)
 
 
 def with_fallen(scenes: Iterable[Scene]) -> Iterator[Scene]:

@@ -10,7 +10,7 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.render.backdrop import backdrop_of
-from fogline.envs.render.scene import Figure, Scene, Site
+from fogline.envs.render.scene import Blow, Figure, Scene, Site
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import CONTROL, RAID
 from fogline.envs.tables.rules import Rules
@@ -94,6 +94,7 @@ class Scenery:
             outcome="" if not state.ended[0] else "Game over" if winner is None else self.verdict(winner),
             winner=-1 if winner is None else winner,
             session=session,
+            blows=None if events is None else blows_in(events),
             doors_seen=tuple(bool(doors_seen >> door & 1) for door in doors),
             **self._census(units["alive"]),
         )
@@ -155,6 +156,12 @@ def _figure(units: Mapping[str, list[Any]], unit: int, age: int, own: bool) -> F
     inward = (units["mana"][unit], units["potions"][unit], tuple(units["cooldown"][unit])) if own else (None,) * 3
     place = (unit, x, y, facing, kit, health, health > 0, age)
     return Figure(*place, skill, windup, target, block, stun, slow, carrying, *inward)
+
+
+def blows_in(events: Events, unseen: bool = True) -> tuple[Blow, ...]:
+    """Those of one tick, each once. All teams' events together have every one, so they need no `unseen` sums."""
+    rows = events.payload[events.kind == EventKind.COMBAT, : len(Blow._fields)].tolist()
+    return tuple(blow for blow in dict.fromkeys(map(Blow._make, rows)) if unseen or blow.caster >= 0)
 
 
 def _felt(events: Events, targets: list[int]) -> Counter[int]:

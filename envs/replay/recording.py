@@ -18,6 +18,7 @@ from fogline.envs.policies import policy_name
 from fogline.envs.policies.seating import Seat, Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.replay.replay import Explanation, Replay
+from fogline.envs.replay.script import Edit, apply_edits, checked_edit
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
 
@@ -29,6 +30,7 @@ class _Moment:
     events: Events
     closed: int
     explanations: dict[int, Explanation] = field(default_factory=dict)  # by unit
+    edits: list[Edit] = field(default_factory=list)
 
 
 @dataclass
@@ -70,7 +72,21 @@ class Recorder:
         ):
             raise InputError(f"explanations must be a list of {len(units)} dicts, not {explanations!r:.200}")
         if self._game:
-            self._game.moments[-1].explanations.update(zip(units, _plain(explanations), strict=True))
+            self._game.moments[-1].explanations.update(zip(units, plain(explanations), strict=True))
+
+    def edit(self, unit: int, **values: int) -> None:
+        """Set a unit's `x`, `y` or `health`, as `arena.edit` would, but so that the replay still verifies."""
+        tick = len(self._game.moments) - 1 if self._game else 0
+        edits = [checked_edit((tick, unit, *item), tick + 1, self.arena.num_units) for item in values.items()]
+        apply_edits(self.arena, edits, self.world)
+        if self._game:
+            self._game.moments[-1].edits += edits
+
+    def rewind(self) -> None:
+        """After `arena.restore` to an earlier tick of this game, forget the later ones now, not at the next step."""
+        if game := self._game:
+            self._cut(game, int(self.arena.world.match.tick[self.world]) + 1)
+            game.moments[-1] = _Moment(game.moments[-1].events, game.moments[-1].closed)
 
     def replay(self) -> Replay:
         """The game so far; or the last one, if it is over and no step of the next has been taken."""
@@ -118,14 +134,16 @@ class Recorder:
                 stacklevel=2,
             )
             return
-        # After a `restore` to an earlier tick, what was played since then never happened.
-        del game.moments[tick - game.first_tick :]
-        if game.kept:
-            self.replays[:] = [replay for replay in self.replays if replay is not game.kept]
-            game.kept = None
+        self._cut(game, tick)  # After a `restore` to an earlier tick, what was played since then never happened.
         game.moments.append(moment)
         if match.terminated[self.world] or match.truncated[self.world]:
             self._keep(game)
+
+    def _cut(self, game: _Game, tick: int) -> None:
+        del game.moments[max(1, tick - game.first_tick) :]
+        if game.kept:
+            self.replays[:] = [replay for replay in self.replays if replay is not game.kept]
+            game.kept = None
 
     def _keep(self, game: _Game | None) -> None:
         if game and not game.kept and len(game.moments) > 1:
@@ -151,7 +169,9 @@ class Recorder:
         explanations = [[moment.explanations.get(unit) for unit in range(arena.num_units)] for moment in moments[:-1]]
         closed = np.array([moment.closed for moment in moments], np.uint32)
         game_map = str(arena.rules.maps[game.map])
-        return Replay(arena.scenario, game.seed, self._players, events, actions, explanations, game_map, closed)
+        edits = tuple(edit for moment in moments[:-1] for edit in moment.edits)
+        played = events, actions, explanations, game_map, closed
+        return Replay(arena.scenario, game.seed, self._players, *played, edits=edits)
 
 
 def record(
@@ -224,16 +244,16 @@ def _opening_events(arena: Arena, world: int) -> Events:
     return heard[0]
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """A copy that JSON can hold, with numbers to four significant digits."""
     if isinstance(value, str | bool | None):
         return value
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, Integral):
         return int(value)
     if isinstance(value, Real):
         return float(f"{float(value):.4g}") if math.isfinite(value) else None
-    return _plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)

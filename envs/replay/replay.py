@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,15 +11,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.arena import Arena, TeamWorldState
+from fogline.envs.arena.tally import Tally
 from fogline.envs.knowledge.events import Events
 from fogline.envs.render.painter import Painter, checked_size
 from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene
 from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.views import View, checked_view
+from fogline.envs.replay.branching import Branch, branch, chances, what_if
 from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
 from fogline.envs.replay.folding import by_tick, team_views, world_states
 from fogline.envs.replay.rebuilding import rebuild_truth
+from fogline.envs.replay.script import Edit, Script, checked_edit
+from fogline.envs.replay.showing import choices, true_scenes
 from fogline.envs.replay.validation import check_replay
 from fogline.envs.replay.verifying import verify
 from fogline.envs.scenario import Scenario
@@ -28,7 +32,8 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.support.files import user_path, write_atomically
 from fogline.envs.tables.rules import Rules, rules_of
-from fogline.envs.viewer.page import Playback, framed, page
+from fogline.envs.viewer.packing import Playback
+from fogline.envs.viewer.page import framed, page
 from fogline.envs.world.records import World
 
 if TYPE_CHECKING:
@@ -62,6 +67,7 @@ class Replay:
     _map: str  # the text of the map that was played, which may be a generated one
     _closed: Array  # (ticks + 1,) uint32: a bit per closed door
     _names: EventNames = field(default_factory=current_names)  # the kinds and fields that were recorded
+    edits: tuple[Edit, ...] = ()  # what was changed by hand, as in a live match
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
@@ -78,6 +84,7 @@ class Replay:
                 header["map"],
                 arrays["closed"],
                 names,
+                tuple(checked_edit(edit, *arrays["actions"].shape) for edit in header.get("edits", ())),
             )
             check_replay(replay.rules, replay.events, header, arrays)
         return replay
@@ -104,6 +111,7 @@ class Replay:
         else:
             header = {"scenario": self.scenario.model_dump(mode="json"), "map": self._map, "seed": self.seed}
             header |= {"players": self.unit_players, "explanations": self.explanations, "events": self._names}
+            header |= {"edits": self.edits} if self.edits else {}
             arrays = to_arrays(self.events, self._names) | {"actions": self.actions, "closed": self._closed}
             _FILE.write(path, header, arrays)
         return path
@@ -167,8 +175,51 @@ class Replay:
         arena.reset(seed=[self.seed])
         if self.scenario.maps != "fixed" and str(arena.rules.maps[arena.world.match.map[0]]) != self._map:
             raise InputError("the replay does not verify: its seed gives another map")
-        verify(arena, self.seed, self.steps(), self.actions, self._closed, self._names)
+        verify(arena, self._script, self.steps(), self._closed, self._names)
         return True
+
+    def stats(self, by: str = "unit") -> "pd.DataFrame":
+        """Damage, healing, kills, casts and more: a row per unit, or with `by="skill"` per unit and skill."""
+        script, arena = self._true_script, Arena(self.scenario, backend="numpy", autoreset=False)
+        arena.reset(seed=[self.seed])
+        tally = Tally(arena)
+        for tick in range(self.ticks):
+            actions = script.cue(arena, tick)
+            tally.look()
+            arena.step(actions)
+            tally.note(np.ones(1, bool))
+        return tally.table(np.zeros(1, int), self.unit_players, by)
+
+    def branch(self, tick: int, *policies: Any, num_worlds: int = 1, backend: str | None = None) -> Branch:
+        """An Arena that stands at `tick`, with a `seating` of policies that remember the game so far.
+
+        The `policies` get the teams in order, and repeat. With None, or none at all, a team keeps those of its recorded
+        players that `fogline list` has.
+        """
+        return branch(self._true_script, tick, policies, num_worlds, backend)
+
+    def what_if(
+        self, tick: int, unit: int | str, *policies: Any, continuations: int = 200, backend: str | None = None
+    ) -> "pd.DataFrame":
+        """Its team's score for each legal action of a unit at `tick`, best first, with a 95% interval.
+
+        All others do at that tick what they did, and then `policies` play on, as in `branch`. This uses the truth, so
+        the best action may be one that the unit had no means to find.
+        """
+        names = [character.name for character in self._scenery.backdrop.units]
+        if isinstance(unit, str) and unit not in names:
+            raise unknown("unit", unit, names)
+        number = names.index(unit) if isinstance(unit, str) else whole_number("unit", unit, 0, len(names) - 1)
+        return what_if(self._true_script, tick, number, policies, continuations, backend)
+
+    def chances(
+        self, *policies: Any, continuations: int = 100, every: int | None = None, backend: str | None = None
+    ) -> "pd.DataFrame":
+        """Each team's chance to win, if `policies` play on from `every` so many ticks. This too uses the truth.
+
+        It is the expected score: a draw counts half, and among more teams it is the share of the rivals beaten.
+        """
+        return chances(self._true_script, policies, continuations, every, backend)
 
     def __str__(self) -> str:
         players = " vs ".join(f"{p} ({team.name})" for p, team in zip(self.players, self.scenario.teams, strict=True))
@@ -190,6 +241,16 @@ class Replay:
         Image.fromarray(still).save(file := io.BytesIO(), "PNG")
         return file.getvalue()
 
+    @property
+    def _script(self) -> Script:
+        return Script(self.scenario, self.seed, self.actions, self.edits, self.unit_players)
+
+    @cached_property
+    def _true_script(self) -> Script:
+        """Once it is known to give this game."""
+        self.verify()
+        return self._script
+
     @cached_property
     def _scenery(self) -> Scenery:
         return Scenery(self.rules)
@@ -199,10 +260,13 @@ class Replay:
         sight = {"full": ["no fog"], "private": ["private sight"]}.get(scenario.vision, [])
         options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + sight
         subtitle = " · ".join([scenario.name, *options, f"seed {self.seed}"])
-        views = {View(): self._scenes(None)}
+        views = {View(): true_scenes(self._scenery, self.truth, self.events, combat := "combat" in self._names)}
         for team in range(self.rules.num_teams):
             views |= team_views(self._scenery, self.events, team)
-        return Playback(self._scenery, subtitle, *players, views, self.actions.tolist(), self.explanations)
+        if not combat:
+            views = {view: [replace(scene, blows=None) for scene in scenes] for view, scenes in views.items()}
+        told = choices(self.rules, self.truth, self.events, self.actions, self.explanations)
+        return Playback(self._scenery, subtitle, *players, views, *told, [edit[:2] for edit in self.edits])
 
     def _scenes(self, team: int | None, session: int | None = None) -> list[Scene]:
         if team is None:

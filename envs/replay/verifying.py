@@ -7,20 +7,22 @@ import numpy as np
 from fogline.envs.arena import Arena
 from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.replay.event_format import EventNames, from_arrays, to_arrays
+from fogline.envs.replay.script import Script
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
 
-def verify(arena: Arena, seed: int, steps: Iterable[Events], actions: Array, closed: Array, names: EventNames) -> None:
+def verify(arena: Arena, script: Script, steps: Iterable[Events], closed: Array, names: EventNames) -> None:
     """Raise at the first step whose events or closed doors differ. Only the kinds and fields in `names` count."""
     heard: list[Events] = []
     arena.broker.subscribe(lambda events: heard.append(from_arrays(to_arrays(events, names), names)))
-    step = arena.reset(seed=[seed])
+    step = arena.reset(seed=[script.seed])
     for tick, stored in enumerate(steps):
         if tick:
             # A masked action was stored as idle and flagged. Any masked one has the same effect.
+            actions = script.cue(arena, tick - 1)
             illegal, masked = stored.field(EventKind.STATUS, "illegal"), step.masks[0].argmin(axis=-1)
-            step = arena.step(np.where(illegal, masked, actions[tick - 1])[None])
+            step = arena.step(np.where(illegal, masked, actions))
         if difference := _difference(stored, heard.pop() if heard else stored[:0]):
             raise InputError(f"the replay does not verify at tick {tick}: {difference}")
         if arena.world.match.closed[0] != closed[tick]:

@@ -16,7 +16,7 @@ class PolicyError(InputError):
     """A policy raised, or returned something other than actions. Its own exception is the cause."""
 
 
-def described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     """An exception of a user's code on one line, with its innermost place in the file that Fogline called."""
     frames = [
         (frame.f_code.co_filename, line)

@@ -4,21 +4,47 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fogline.envs.render.backdrop import Backdrop
-from fogline.envs.render.scene import Scene
+from fogline.envs.render.scene import Blow, Scene
 
 Line = tuple[str | int, ...]  # A number stands for that unit's name.
 
 _DIRECTIONS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
-def narrate(backdrop: Backdrop, scenes: Sequence[Scene]) -> list[dict[str, Any]]:
-    """Entries of `tick` (the scene's number), `parts` and `major`, oldest first."""
-    log: list[dict[str, Any]] = [{"tick": 0, "parts": ("The game begins",), "major": False}]
-    for tick in range(1, len(scenes)):
+def narrate(
+    backdrop: Backdrop, scenes: Sequence[Scene], start: int = 0, edited: Sequence[tuple[int, int]] = ()
+) -> list[dict[str, Any]]:
+    """Entries of `tick` (the scene's number), `parts` and `major`, from the tick `start` on."""
+    log: list[dict[str, Any]] = [] if start else [{"tick": 0, "parts": ("The game begins",), "major": False}]
+    for tick in range(max(1, start), len(scenes)):
+        touched = dict.fromkeys(unit for before, unit in edited if before == tick - 1)
+        log += ({"tick": tick, "parts": (unit, " is changed by hand"), "major": True} for unit in touched)
         for teller in (_senses, _fighting, _doors, _turning_points):
             lines = teller(backdrop, scenes[tick - 1], scenes[tick])
             log += ({"tick": tick, "parts": parts, "major": teller is _turning_points} for parts in lines)
     return log
+
+
+def changes(before: Scene, scene: Scene) -> dict[int, int]:
+    """By unit: how its health really changed, if it was in sight before and after."""
+    had = {figure.unit: figure.health for figure in before.figures if figure.alive and not figure.age}
+    amounts = {each.unit: each.health - had[each.unit] for each in scene.figures if each.unit in had and not each.age}
+    return {unit: amount for unit, amount in amounts.items() if amount}
+
+
+def ending(backdrop: Backdrop, scene: Scene) -> str:
+    """Why the game is over, if it is."""
+    if not scene.outcome:
+        return ""
+    if not backdrop.respawns and sum(map(bool, scene.alive)) <= 1:
+        return "the last team standing" if any(scene.alive) else "nobody is left standing"
+    if 0 < backdrop.score_limit <= max(scene.scores):
+        return f"the score reached {backdrop.score_limit}" if backdrop.scored else "the load was carried home"
+    level = (
+        len({score for score, alive in zip(scene.scores, scene.alive, strict=True) if alive or backdrop.respawns}) < 2
+    )
+    measure = "health" if level else "score" if backdrop.scored else "progress in the raid"
+    return f"the clock ran out, and {measure} decided"
 
 
 def _senses(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
@@ -32,19 +58,33 @@ def _senses(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
 
 
 def _fighting(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
-    earlier = {figure.unit: figure for figure in before.figures}
+    earlier, landed = {figure.unit: figure for figure in before.figures}, {blow.caster for blow in scene.blows or ()}
     for figure in scene.figures:
         was = earlier.get(figure.unit)
-        if figure.skill >= 0 and not figure.windup:
+        if figure.skill >= 0 and not figure.windup and figure.unit not in landed:
             skill = backdrop.kits[figure.kit].skills[figure.skill]
             aim = () if figure.target in (-1, figure.unit) else (" on ", figure.target)
-            yield figure.unit, f" casts {skill}", *aim
+            missed = scene.blows is not None and figure.cooldowns is not None  # Only its own side knows for sure.
+            yield figure.unit, f" casts {skill}", *aim, *[", and misses"] * missed
         elif was and was.windup and figure.skill < 0 and figure.alive and not figure.age:
             yield figure.unit, " is interrupted"
         if was and (figure.potions or 0) < (was.potions or 0):
             yield figure.unit, " drinks a potion"
-    for unit, amount in scene.changes.items():
-        yield unit, f" {'regains' if amount > 0 else 'loses'} {abs(amount)} health"
+    for blow in scene.blows or ():
+        yield _blow(backdrop, blow)
+    health = {figure.unit: figure.health for figure in scene.figures}
+    for unit, amount in changes(before, scene).items():
+        yield unit, f" {'regains' if amount > 0 else 'loses'} {abs(amount)} health, and has {health[unit]}"
+
+
+def _blow(backdrop: Backdrop, blow: Blow) -> Line:
+    effects = [f"{blow.damage} damage"] * bool(blow.damage) + [f"{blow.heal} healing"] * bool(blow.heal)
+    effects += ["from behind"] * bool(blow.behind and blow.damage) + ["blocked"] * bool(blow.blocked and blow.damage)
+    detail = f": {', '.join(effects)}" if effects else ""
+    if blow.caster < 0:
+        return blow.target, f" is struck from out of sight{detail}"
+    aim = () if blow.target == blow.caster else (" on ", blow.target)
+    return blow.caster, f" casts {backdrop.kits[blow.kit].skills[blow.skill]}", *aim, detail
 
 
 def _doors(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
@@ -64,4 +104,4 @@ def _turning_points(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator
             if new != old:
                 yield (f"{team.name} {('loses its work', 'has done its work', 'gets home')[new]}",)
     if scene.outcome:
-        yield (scene.outcome,)
+        yield (f"{scene.outcome}: {ending(backdrop, scene)}",)

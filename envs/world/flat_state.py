@@ -9,6 +9,8 @@ from fogline.envs.support.limits import MAX_DOORS
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
+UNIT_FEATURES = 22  # The state begins with so many for each unit, of which the first says whether it is alive.
+
 
 def flat_state(rules: Rules, world: World, team: int | None = None) -> Array:
     """(worlds, S) float32 within [-1, 1], in the world's frame or a team's: units, teams, points, doors, clock."""

@@ -1,4 +1,4 @@
-"""What the trainer asks of an algorithm, and Fogline's own PPO in that shape, on this machine or on Ray."""
+"""What the trainer asks of an algorithm, and Fogline's own algorithms in that shape, on this machine or on Ray."""
 
 import copy
 from collections.abc import Callable
@@ -13,19 +13,21 @@ from fogline.agents.networks.base import Network
 from fogline.agents.threads import torch_threads
 from fogline.envs import Scenario
 from fogline.envs.support.errors import InputError
-from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.critic import Critic
 from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.lanes import Lanes
 from fogline.training.algorithms.ppo import update
-from fogline.training.algorithms.rollout import Collector
+from fogline.training.algorithms.reference import training as reference
+from fogline.training.algorithms.reference.method import Method
+from fogline.training.algorithms.rollout import Collector, Judge
 from fogline.training.algorithms.samples import Samples, samples_of
+from fogline.training.algorithms.schedules import epsilon_at, imitation_at, shaping_at
 from fogline.training.algorithms.table import Table
 from fogline.training.cluster import connect
 from fogline.training.config import SELF
 from fogline.training.league import Lineup, Results, summed
 from fogline.training.runs.folder import Record
 
-_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
 _LANE_ROWS = 512  # of a minibatch, at least. With fewer, the lanes would wait for the GIL.
 _LANE_WORLDS = 32  # likewise
 
@@ -33,7 +35,7 @@ _LANE_WORLDS = 32  # likewise
 class Learner(Protocol):
     """One update is `collect`, which changes nothing that is saved, and then `learn`."""
 
-    def collect(self, lineup: Lineup, progress: Record, shaping: float) -> tuple[int, Results]:
+    def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
         """The agent-steps that were played, and the results of the games that ended."""
 
     def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]: ...
@@ -44,10 +46,10 @@ class Round:
     """What every player is told before a rollout."""
 
     network: Network
-    critic: StateCritic | None
+    critic: Critic | None
     lineup: Lineup
     number: int
-    shaping: float
+    spent: float  # the share of the budget
     imitate: bool
 
 
@@ -75,8 +77,14 @@ class Player:
             self._tables[key] = Table(own, scenario, round.lineup.kind == SELF and SELF in round.lineup.networks, seed)
         table = self._tables[key]
         table.seat(round.lineup)
-        rollout = self._collector.collect(table, round.network, round.critic, round.imitate)
-        samples = samples_of(rollout, games.config, round.shaping)
+        judge, sampled = Judge(round.critic), samples_of
+        if isinstance(round.critic, Method):
+            judge, sampled = (
+                reference.MethodJudge(round.critic, epsilon_at(games.config, round.spent)),
+                reference.team_samples,
+            )
+        rollout = self._collector.collect(table, round.network, judge, round.imitate)
+        samples = sampled(rollout, games.config, shaping_at(games.config, round.spent))
         return Played(samples, rollout.merits.size, table.take_results(), float(rollout.shaped.mean()))
 
     def play_remotely(self, round: Round) -> Played:
@@ -86,7 +94,7 @@ class Player:
         return replace(played, samples=played.samples.part())
 
 
-class PpoLearner:
+class LaneLearner:
     """Collects with a Player in each lane here, or with one on each Ray worker, and updates in the lanes here.
 
     It stops waiting for Ray's CPUs once `overdue()`.
@@ -96,7 +104,7 @@ class PpoLearner:
         self,
         games: Games,
         network: Network,
-        critic: StateCritic | None,
+        critic: Critic | None,
         optimizer: torch.optim.Optimizer,
         cleanup: ExitStack,
         overdue: Callable[[], bool],
@@ -124,9 +132,9 @@ class PpoLearner:
         jobs = games.split(config.workers, config.threads or 1)
         self._workers = cleanup.enter_context(closing(Workers(Player, jobs, overdue)))
 
-    def collect(self, lineup: Lineup, progress: Record, shaping: float) -> tuple[int, Results]:
-        imitate = self._imitation_weight(progress.steps) > 0
-        round = Round(self._network, self._critic, lineup.turn(progress.updates), progress.updates, shaping, imitate)
+    def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
+        imitate = imitation_at(self._config, progress.steps) > 0
+        round = Round(self._network, self._critic, lineup.turn(progress.updates), progress.updates, spent, imitate)
         if self._config.ray is None:
             self._played = self._lanes.map(lambda player: player.play(round), self._players)
         else:
@@ -141,14 +149,10 @@ class PpoLearner:
             whole = Samples.joined(shares)
             parts = np.array_split(np.arange(whole.sequences.shape[1]), self._lanes.count)
             shares = [whole.part(sequences) for sequences in parts if len(sequences)]
-        losses = update(
-            *(self._network, self._critic, self._optimizer, shares, self._config, self._rng, self._lanes),
-            entropy_weight=entropy_weight,
-            imitation_weight=self._imitation_weight(progress.steps),
-        )
+        common = self._optimizer, shares, self._config, self._rng, self._lanes
+        if isinstance(self._critic, Method):
+            losses = reference.update(self._network, self._critic, *common, entropy_weight=entropy_weight)
+        else:
+            pull = imitation_at(self._config, progress.steps)
+            losses = update(self._network, self._critic, *common, entropy_weight=entropy_weight, imitation_weight=pull)
         return {**losses, "shaped_reward": float(np.mean([each.shaped_reward for each in self._played]))}
-
-    def _imitation_weight(self, steps: int) -> float:
-        if self._config.imitate is None or steps >= self._config.imitate_steps:
-            return 0.0
-        return _IMITATION * (1 - steps / self._config.imitate_steps) ** 2

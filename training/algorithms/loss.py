@@ -38,7 +38,7 @@ class Targets(NamedTuple):
 
 def sample(logits: Array, legal: Array, uniform: Array, actions: Array, log_probs: Array) -> None:
     """Draw `actions` with one number in [0, 1) each, and fill in `log_probs`."""
-    masked = draws.masked_log_probs(torch.from_numpy(logits), _masks(legal))
+    masked = draws.masked_log_probs(torch.from_numpy(logits), masks_of(legal))
     actions[:], log_probs[:] = draws.sample(masked.softmax(1), uniform), masked.numpy()
 
 
@@ -61,7 +61,7 @@ def loss_gradient(
     """
     outputs = [torch.tensor(each, requires_grad=True) for each in (logits, values)]
     actions, old, chooses, advantages, returns, labels = (torch.from_numpy(column[rows]) for column in targets[1:])
-    masks, share = _masks(targets.legal[rows]), chooses * per_choice
+    masks, share = masks_of(targets.legal[rows]), chooses * per_choice
     new = draws.masked_log_probs(outputs[0], masks)
     chances, ratio = new.softmax(1), (_at(new, actions) - _at(old, actions)).exp()
 
@@ -75,8 +75,10 @@ def loss_gradient(
     statistics += torch.stack([policy, value, entropy, divergence, imitation]).detach().numpy()
 
 
-def _masks(legal: Array) -> Tensor:
-    return torch.from_numpy(legal[:, None] >> np.arange(NUM_ACTIONS, dtype=np.uint64) & 1 > 0)
+def masks_of(legal: Array) -> Tensor:
+    """(rows, actions) bool, from a bit per action."""
+    octets = legal.astype("<u8").view(np.uint8).reshape(-1, 8)
+    return torch.from_numpy(np.unpackbits(octets, axis=1, count=NUM_ACTIONS, bitorder="little").view(bool))
 
 
 def _at(table: Tensor, actions: Tensor) -> Tensor:

@@ -19,8 +19,10 @@ class Samples:
     cues: Arrays
     targets: Targets
     sequences: Array  # (length, sequences) rows: whole ones, tick by tick, for a network with memory; else single rows
-    extras: Arrays  # by row: "states" for a critic that sees the truth, and "over" for a network with memory
-    memory: Array | None  # (sequences, width), before the first tick
+    extras: Arrays  # by row: which of the states is its "state", and for a network with memory, whether it was "over"
+    states: Array  # (states, features): what the critic is told of the truth
+    memory: Array | None  # (sequences, units, width), before the first tick
+    units: int = 1  # that each tick of a sequence holds
 
     def part(self, sequences: Array | slice = slice(None)) -> "Samples":
         """A copy of these sequences, without any other rows."""
@@ -28,10 +30,13 @@ class Samples:
         cues, extras = ({key: part[rows.ravel()] for key, part in each.items()} for each in (self.cues, self.extras))
         targets = Targets(*(column[rows.ravel()] for column in self.targets))
         memory = None if self.memory is None else self.memory[sequences]
-        return Samples(cues, targets, np.arange(rows.size).reshape(rows.shape), extras, memory)
+        states, extras["state"] = self.states[extras["state"]], np.arange(rows.size)
+        return Samples(cues, targets, np.arange(rows.size).reshape(rows.shape), extras, states, memory, self.units)
 
     @staticmethod
     def joined(parts: Sequence["Samples"]) -> "Samples":
+        """Of copies from `part`."""
+
         def join(tables: Sequence[Arrays]) -> Arrays:
             return {key: np.concatenate([table[key] for table in tables]) for key in tables[0]}
 
@@ -40,7 +45,8 @@ class Samples:
             join([part.cues for part in parts]),
             Targets(**join([part.targets._asdict() for part in parts])),
             np.hstack([part.sequences + start for part, start in zip(parts, starts, strict=False)]),
-            join([part.extras for part in parts]),
+            join([part.extras for part in parts]) | {"state": np.arange(starts[-1])},
+            np.concatenate([part.states for part in parts]),
             None if parts[0].memory is None else np.concatenate([part.memory for part in parts]),
         )
 
@@ -70,15 +76,18 @@ def samples_of(rollout: Rollout, config: TrainConfig, shaping: float) -> Samples
     columns = rollout.legal, rollout.actions, rollout.log_probs, rollout.chooses
     targets = Targets(*columns, gains.astype(np.float32), returns.astype(np.float32), rollout.labels)
 
-    extras, rows = {}, len(gains)
-    if rollout.states is not None:
-        extras["states"] = rollout.states.reshape(-1, rollout.states.shape[-1])[rollout.moments]
+    ticks, worlds, teams, features = rollout.states.shape
+    game_tick, learner = np.divmod(rollout.places, len(rollout.team_of))
+    extras, rows = {"state": game_tick * teams + rollout.team_of[learner]}, len(gains)
+    states = rollout.states.reshape(ticks * worlds * teams, features)
     if rollout.memory is not None:
         extras["over"] = rollout.over.repeat(len(rollout.stream_of))
-        return Samples(rollout.cues, targets, np.arange(rows).reshape(len(rollout.over), -1), extras, rollout.memory)
+        return Samples(
+            rollout.cues, targets, np.arange(rows).reshape(ticks, -1), extras, states, rollout.memory[:, None]
+        )
     dropped = int(rows * (1 - config.keep))
     slight = abs(gains) < np.partition(abs(gains), dropped)[dropped]  # NaN is kept, so that the loss shows it.
-    return Samples(rollout.cues, targets, np.flatnonzero(~slight)[None], extras, None)
+    return Samples(rollout.cues, targets, np.flatnonzero(~slight)[None], extras, states, None)
 
 
 def _discounted(terms: Array, decays: Array) -> Array:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from fogline.agents.networks.base import Network
 from fogline.training.algorithms.games import Games
+from fogline.training.algorithms.schedules import shaping_at
 from fogline.training.league import League, Lineup, Results
 from fogline.training.runs.folder import Record
 from fogline.training.sb3.entry import sb3_vec_env
@@ -70,6 +71,7 @@ class Sb3Learner:
     def __init__(self, games: Games, network: Network, optimizer: torch.optim.Optimizer, lineup: Lineup) -> None:
         config, scenario = games.config, games.scenarios[0]
         worlds = games.worlds(scenario.teams[config.seat].size)
+        self._config = config
         self._league = League(games.opponents, worlds, games.seed)
         self._league.seat(lineup)
         env = sb3_vec_env(
@@ -105,8 +107,8 @@ class Sb3Learner:
         self._callback = ConvertCallback(None)
         self._callback.init_callback(self._model)
 
-    def collect(self, lineup: Lineup, progress: Record, shaping: float) -> tuple[int, Results]:
-        self._env.shaping = shaping if self._shaped else 1.0
+    def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
+        self._env.shaping = shaping_at(self._config, spent) if self._shaped else 1.0
         self._league.seat(lineup)
         self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
         return self._samples, self._league.take_results()

@@ -10,9 +10,10 @@ from fogline.envs import Arena, Scenario
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.seating import Seating, ask
 from fogline.envs.support.columns import Array
+from fogline.envs.support.scores import team_scores
+from fogline.training.algorithms.critic import tallies
 from fogline.training.algorithms.games import Games
-from fogline.training.config import SELF
-from fogline.training.evaluation.result import team_scores
+from fogline.training.config import REFERENCE, SELF
 from fogline.training.league import League, Lineup, Results
 
 _OUTCOME = 0  # of the reward's components
@@ -20,7 +21,7 @@ _OUTCOME = 0  # of the reward's components
 
 @dataclass(frozen=True)
 class Tick:
-    """What a step gave the learners. A stream is those who share a reward: a team, or under a user's reward a unit."""
+    """What a step gave the learners. A stream is those who share a value: a team, or a single unit."""
 
     rewards: Array  # (worlds, streams)
     shaped: Array  # (worlds, streams): the part of them that is not the outcome
@@ -42,8 +43,8 @@ class Table:
         self.units = slice(self.teams[0].units.start, self.teams[-1].units.stop)
         self.learners = self.units.stop - self.units.start
         self.team_of = arena.rules.team_of[self.units].astype(np.intp) - teams.start
-        own_rewards = games.reward is not None and config.reward != "dense"
-        self.stream_of = np.arange(self.learners) if own_rewards else self.team_of
+        apart = config.algo in REFERENCE or (games.reward is not None and config.reward != "dense")
+        self.stream_of = np.arange(self.learners) if apart else self.team_of
         self.firsts = np.flatnonzero(np.diff(self.stream_of, prepend=-1))  # each stream's first learner
         self.memory: Tensor | None = None
         self.step = arena.reset(seed=seed)
@@ -54,7 +55,7 @@ class Table:
                 self._others.seat(self._league, team.id)
         self._own_games = (0, 0.0)
         self._can_drop_out = len(arena.teams) > 2 and not scenario.respawn and games.reward is None
-        self._out = np.zeros((self.worlds, len(teams)), bool)
+        self._out = np.zeros((self.worlds, len(self.firsts)), bool)
         groups = min(scenario.clock, config.max_cycles or scenario.clock) // config.horizon
         self._rollouts_to_restart = np.arange(self.worlds) % max(1, groups)
 
@@ -76,9 +77,14 @@ class Table:
         return np.concatenate([(me.alive > 0) & (me.stun == 0) & (me.windup == 0) for me in everyone], axis=1)
 
     def states(self, width: int) -> Array:
-        """(worlds, streams, width): the truth in each stream's frame, padded with zeros."""
-        states = np.stack([self.arena.state(team.id) for team in self.teams], axis=1)[:, self.team_of[self.firsts]]
-        return np.pad(states, ((0, 0), (0, 0), (0, width - states.shape[2])))
+        """(worlds, learning teams, width): what the critic is told of each, padded with zeros."""
+        states = np.zeros((self.worlds, len(self.teams), width), np.float32)
+        if self._games.config.critic == "tallies":
+            states[:] = tallies(self.arena)[:, [team.id for team in self.teams]]
+        elif width:
+            for number, team in enumerate(self.teams):
+                states[:, number, : self.arena.state_space.shape[0]] = self.arena.state(team.id)
+        return states
 
     def labels(self) -> Array:
         """(worlds, learners): what the teacher would do."""
@@ -90,7 +96,7 @@ class Table:
         """Step with the learners' `actions` (worlds, units), and the opponents' own."""
         self._others.act(actions)
         self.step = step = self.arena.step(actions)
-        over, teams = step.terminated | step.truncated, slice(self.teams[0].id, self.teams[-1].id + 1)
+        over, teams = step.terminated | step.truncated, self.teams[0].id + self.team_of[self.firsts]
         rewards = step.rewards[:, self.units.start + self.firsts]
         built_in = self._games.reward is None
         shaped = rewards - step.reward_components[:, teams, _OUTCOME] if built_in else np.zeros_like(rewards)
@@ -133,13 +139,14 @@ class Table:
         else:
             self._league.record(worlds, scores)
 
-    def _settle_the_fallen(self, rewards: Array, shaped: Array, ended: Array, teams: slice) -> None:
+    def _settle_the_fallen(self, rewards: Array, shaped: Array, ended: Array, teams: Array) -> None:
         """A team that is wiped out while others fight on gets its outcome now, not long after its last action."""
         rules = self.arena.rules
         standing = np.logical_or.reduceat(self.step.alive, rules.teams.first, axis=1)
         fell = ~standing[:, teams] & ~self._out & ~ended
         if fell.any():
-            ahead, tied = standing.sum(axis=1, keepdims=True), fell.sum(axis=1, keepdims=True)
+            ahead = standing.sum(axis=1, keepdims=True)
+            tied = fell[:, np.unique(teams, return_index=True)[1]].sum(axis=1, keepdims=True)
             rewards += fell * (rules.num_teams - tied - 2 * ahead) * rules.teams.pay[teams, _OUTCOME]
         rewards[self._out] = shaped[self._out] = 0
         self._out |= fell

@@ -3,7 +3,7 @@
 import logging
 import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeVar
 
 import ray
@@ -12,7 +12,6 @@ from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 from fogline.training.cluster import NoFreeCpuError, pickled
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 # Bounded, so that a job which itself kills its worker ends in an error.
 RETRIES = 8
@@ -25,11 +24,14 @@ def cpus() -> int:
     return int(ray.cluster_resources().get("CPU", 0))
 
 
-def as_completed(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[int, Result]]:
+def as_completed(
+    function: Callable[[Job], Any], jobs: Iterable[Job], survive: bool = False
+) -> Generator[tuple[int, Any], None, None]:
     """Each job's index and result, exactly once, as they finish.
 
     A job whose worker is lost runs again elsewhere, so it must not depend on having run only once.
-    An exception that a job raises is raised here.
+    An exception that a job raises is raised here. With `survive`, the ChildProcessError of a job that Ray gave up on
+    is its result.
     """
 
     def shortage() -> str | None:
@@ -44,7 +46,13 @@ def as_completed(function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iter
         while pending:
             ready = _next_ready(list(pending), shortage, patience)
             patience = LONG_JOB_SECONDS
-            yield pending.pop(ready), _fetch(ready)
+            try:
+                result = _fetch(ready)
+            except ChildProcessError as error:
+                if not survive:
+                    raise
+                result = error
+            yield pending.pop(ready), result
     finally:
         if ray.is_initialized():
             for unfinished in pending:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fogline.training.evaluation.result import Evaluation, score_interval, setting_of
+from fogline.envs.support.scores import score_interval
+from fogline.training.evaluation.result import Evaluation, setting_of
 
 if TYPE_CHECKING:
     import pandas as pd

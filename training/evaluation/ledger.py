@@ -121,7 +121,7 @@ class Ledger:
         return result
 
     def save(self, fingerprints: tuple[str, str], result: Evaluation) -> None:
-        record = {field.name: getattr(result, field.name) for field in fields(result)}
+        record = {field.name: getattr(result, field.name) for field in fields(result) if field.compare}
         record |= {name: record[name].astype(np.int64).tolist() for name in _ARRAYS}
         write_atomically(self._path(fingerprints), json.dumps({"version": FORMAT_VERSION} | record) + "\n")
 

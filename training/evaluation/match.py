@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 import numpy as np
 
-from fogline.envs.arena import Arena
+from fogline.envs.arena import Arena, Step
+from fogline.envs.arena.tally import Tally
 from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support.errors import whole_number
@@ -36,6 +37,7 @@ def evaluate(
     num_worlds: int | None = None,
     progress: bool = False,
     on_arena: Callable[[Arena], object] | None = None,
+    stats: bool = False,
 ) -> Evaluation:
     """Score `policy` against `opponent`. Each is anything that `envs.make_policy` takes.
 
@@ -49,10 +51,48 @@ def evaluate(
         num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
         progress: show a bar on standard error, if that is a terminal or a notebook.
         on_arena: called with the arena before its first reset, to subscribe to its events.
+        stats: also count what every unit does, for the result's `stats` and `skill_stats`.
     """
     scenario = load_scenario(scenario, maps=maps, vision=vision)
-    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena)
-    return match.between(policy, opponent, progress)
+    tallies = _Tallies() if stats else None
+    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena, watcher=tallies)
+    result = match.between(policy, opponent, progress)
+    return result if tallies is None else tallies.added_to(result)
+
+
+class Watcher(Protocol):
+    """Looks on at each batch of games, which fill the first worlds of the arena."""
+
+    def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
+        """`games` are their numbers in the match, and `seats` (teams,) is True where the first policy plays."""
+
+    def note(self, step: Step, running: np.ndarray) -> None:
+        """After each step, which the worlds in `running` took."""
+
+    def end(self, ticks: np.ndarray) -> None: ...
+
+
+class _Tallies:
+    def __init__(self) -> None:
+        self._tables: list[list[Any]] = [[], []]
+
+    def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
+        self._tally, self._games, self._first = Tally(arena), games, seats[arena.rules.team_of]
+
+    def note(self, step: Step, running: np.ndarray) -> None:
+        self._tally.note(running)
+
+    def end(self, ticks: np.ndarray) -> None:
+        for tables, by in zip(self._tables, ("unit", "skill"), strict=True):
+            tables.append(self._tally.table(self._games, self._first.tolist(), by))
+
+    def added_to(self, result: Evaluation) -> Evaluation:
+        import pandas as pd
+
+        tables = [pd.concat(each).sort_values("game", kind="stable", ignore_index=True) for each in self._tables]
+        names = {True: result.policy, False: result.opponent}
+        units, skills = (table.assign(player=table.player.map(names)) for table in tables)
+        return replace(result, stats=units, skill_stats=skills)
 
 
 @dataclass(frozen=True)
@@ -68,6 +108,8 @@ class Match:
     num_worlds: int | None = None
     on_arena: Callable[[Arena], object] | None = None
     worst: WorstGame | None = None
+    watcher: Watcher | None = None
+    task: dict[str, Any] = field(default_factory=dict)  # an Arena's observation and reward, for the watcher
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, 10**8))
@@ -81,7 +123,7 @@ class Match:
         return len(self._schedule().seeds)
 
     def arena(self, worlds: int) -> Arena:
-        return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False)
+        return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
 
     def fixture(self, policy: str, opponent: str) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""
@@ -132,7 +174,7 @@ class Match:
                 seating.seat(entrant.policy(last=batches is rounds[-1], shared=wired), team, name=entrant.name)
             for batch in batches:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
-                    seating, schedule.seeds[batch], on_games
+                    seating, schedule, batch, on_games, self.watcher
                 )
                 if self.worst is not None:
                     self.worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
@@ -149,11 +191,17 @@ class Match:
 
 
 def _play_batch(
-    seating: Seating, seeds: np.ndarray, on_games: Callable[[int], object] | None
+    seating: Seating,
+    schedule: Schedule,
+    batch: np.ndarray,
+    on_games: Callable[[int], object] | None,
+    watcher: Watcher | None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
-    """One game per seed: ranks (games, teams), ticks (games,), illegal actions (games, teams), each tick's actions."""
-    arena, games, played = seating.arena, len(seeds), []
-    step = arena.reset(seed=np.resize(seeds, arena.num_worlds))
+    """These games' ranks (games, teams), ticks (games,), illegal actions (games, teams), each tick's actions."""
+    arena, games, played = seating.arena, len(batch), []
+    step = arena.reset(seed=np.resize(schedule.seeds[batch], arena.num_worlds))
+    if watcher is not None:
+        watcher.begin(arena, step, batch, schedule.seats[batch[0]])
     running = np.arange(arena.num_worlds) < games
     actions = np.zeros(step.rewards.shape, np.int64)
     illegal = np.zeros(step.rewards.shape, np.int64)
@@ -163,6 +211,8 @@ def _play_batch(
         seating.act(actions, worlds=running)
         step = arena.step(actions)
         played.append(actions.astype(np.uint8))
+        if watcher is not None:
+            watcher.note(step, running)
         illegal += step.illegal * running[:, None]
         ticks += running
         ended = running & step.terminated
@@ -170,5 +220,7 @@ def _play_batch(
         running = running & ~ended
         if on_games is not None:
             on_games(int(ended.sum()))
+    if watcher is not None:
+        watcher.end(ticks[:games])
     by_team = np.stack([illegal[:, team.units].sum(axis=1) for team in arena.teams], axis=1)
     return ranks[:games], ticks[:games], by_team[:games], played

@@ -1,8 +1,7 @@
 """The result of a match: counts, a score with its interval, and every game."""
 
 import json
-from dataclasses import dataclass, fields, replace
-from statistics import NormalDist
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,11 +9,12 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from fogline.envs.support.scores import leads, score_interval, team_scores
+
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
-Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +38,9 @@ class Evaluation:
     seats: np.ndarray  # (games, teams) True where the policy played
     ranks: np.ndarray  # (games, teams) 0 is first
     ticks: np.ndarray  # (games,)
+    # From `evaluate(stats=True)`: a row per game and unit, and one per game, unit and skill.
+    stats: "pd.DataFrame | None" = field(default=None, compare=False)
+    skill_stats: "pd.DataFrame | None" = field(default=None, compare=False)
 
     @property
     def games(self) -> int:
@@ -118,7 +121,7 @@ class Evaluation:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Evaluation) and all(
-            np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
+            np.array_equal(getattr(self, each.name), getattr(other, each.name)) for each in fields(self) if each.compare
         )
 
     def __repr__(self) -> str:
@@ -154,11 +157,6 @@ def setting_of(result: Evaluation) -> str:
     return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
 
 
-def team_scores(ranks: np.ndarray) -> np.ndarray:
-    """(games, teams): the share of the other teams that each finished ahead of, a tie counting half."""
-    return (1 + _leads(ranks).sum(axis=2) / (ranks.shape[1] - 1)) / 2
-
-
 def game_scores(seats: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     """(games,) the score of the policy that held `seats`."""
     return _share(seats, ranks, 1) + _share(seats, ranks, 0) / 2
@@ -167,23 +165,4 @@ def game_scores(seats: np.ndarray, ranks: np.ndarray) -> np.ndarray:
 def _share(seats: np.ndarray, ranks: np.ndarray, outcome: int) -> np.ndarray:
     """(games,) the share of the pairs of a policy's team and an opponent's team that had this outcome."""
     pairs = seats[:, :, None] & ~seats[:, None, :]
-    return (pairs & (_leads(ranks) == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))
-
-
-def _leads(ranks: np.ndarray) -> np.ndarray:
-    """(games, teams, teams): 1 where the first team ranks ahead of the second, -1 behind, 0 level."""
-    return np.sign(ranks[:, None, :] - ranks[:, :, None])
-
-
-def score_interval(points: np.ndarray, games: np.ndarray, z: float = Z) -> tuple[float, float]:
-    """A 95% interval for the score, from the points won and the games played on each seed.
-
-    The seed is the unit, as its games are not independent. Like Agresti and Coull's interval, it adds about two won
-    and two lost seeds, so that it keeps a width when every seed ends alike. Another `z` gives another level.
-    """
-    means = np.append(points / games, [0.0, 1.0])
-    weights = np.append(games / games.mean(), [z**2 / 2, z**2 / 2])
-    centre = np.average(means, weights=weights)
-    margin = z * np.sqrt(np.average((means - centre) ** 2, weights=weights) / weights.sum())
-    score = points.sum() / games.sum()
-    return float(np.clip(centre - margin, 0, score)), float(np.clip(centre + margin, score, 1))
+    return (pairs & (leads(ranks) == outcome)).sum(axis=(1, 2)) / pairs.sum(axis=(1, 2))

@@ -117,8 +117,7 @@ class Tournament:
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
         pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns="seat_scores").set_index("policy")
         for name, table in (("ratings", self.table()), ("payoff", self.payoff), ("pairs", pairs)):
-            inert = table.map(_as_text).rename(index=_as_text, columns=_as_text)
-            write_atomically(folder / f"{name}.csv", inert.to_csv(lineterminator="\n"))
+            write_csv(folder / f"{name}.csv", table)
         for name, figure in (("payoff", self.plot_payoff()), ("ratings", self.plot_ratings())):
             with atomic_file(folder / f"{name}.png") as file:
                 figure.savefig(file, format="png", dpi=130)
@@ -171,6 +170,11 @@ class Tournament:
             }
             for name in self.names
         ]
+
+
+def write_csv(path: os.PathLike[str], table: pd.DataFrame) -> None:
+    inert = table.map(_as_text).rename(index=_as_text, columns=_as_text)
+    write_atomically(path, inert.to_csv(lineterminator="\n"))
 
 
 def _as_text(cell: Any) -> Any:

@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filelock import AcquireReturnProxy, FileLock, Timeout
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from fogline.envs.scenario import Scenario
@@ -231,6 +232,14 @@ def new_folder(stem: str) -> Path:
         with suppress(FileExistsError):
             (path := next(paths)).mkdir()
             return path
+
+
+def locked(folder: Path) -> AcquireReturnProxy:
+    """Holds the folder, which it makes if need be, until its `with` block ends."""
+    try:
+        return FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another process is training in {folder}") from None
 
 
 def json_object(path: Path) -> dict[str, Any]:

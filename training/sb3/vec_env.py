@@ -22,7 +22,7 @@ from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.columns import read_only
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training.evaluation.result import team_scores
+from fogline.envs.support.scores import team_scores
 
 
 class ArenaVecEnv(VecEnv):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fogline.agents.champion import champion_path
+from fogline.agents.champion import FIRST, champion_path
 from fogline.agents.checkpoint import checkpoint_shape
 from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
@@ -17,6 +17,17 @@ _HIDDEN = 128
 _MAP_COUNT = 256
 _TEACHER = "utility"
 _READS = {"team": "entities", "entity": "slots"}
+
+
+def with_champion(config: TrainConfig, scenario: Scenario) -> TrainConfig:
+    """A bare `init="champion"` is the newest, unless the other settings ask for the network of the first."""
+    name, colon, only = (config.init or "").partition(":")
+    if config.init is None or name.lower() != "champion":
+        return config
+    spec, read = checkpoint_shape(champion_path(config.init, scenario) or config.init)
+    wishes = zip((config.network, config.observation, config.hidden), (spec.kind, read, spec.hidden), strict=True)
+    fits = config.algo != "sb3" and not config.blind and all(wish in (None, found) for wish, found in wishes)
+    return config if fits else replace(config, init=FIRST + colon + only)
 
 
 def with_network(config: TrainConfig, scenario: Scenario) -> TrainConfig:
@@ -43,13 +54,16 @@ def with_network(config: TrainConfig, scenario: Scenario) -> TrainConfig:
         raise InputError(f"{wish} the observation 'slots', not the {network} network over {observation!r}")
     if config.memory and ":" in network:
         raise InputError(f"memory is added to a built-in network, not to {network}")
-    return replace(config, network=network, observation=observation, hidden=hidden or _HIDDEN)
+    critic = config.critic or ("tallies" if network == "team" else "observation")
+    return replace(config, network=network, observation=observation, hidden=hidden or _HIDDEN, critic=critic)
 
 
 def with_teacher(config: TrainConfig) -> TrainConfig:
     """`config` with a warm start, unless it has one already, or its league is to meet no script."""
     wanted = config.opponent == LEAGUE and config.baselines and config.imitate_steps and config.algo == "ppo"
-    return replace(config, imitate=policy_name(_TEACHER)) if wanted and not (config.imitate or config.init) else config
+    if not wanted or config.imitate or config.init or config.blind:
+        return config
+    return replace(config, imitate=policy_name(_TEACHER))
 
 
 def with_maps(config: TrainConfig, scenarios: Sequence[Scenario]) -> TrainConfig:

@@ -10,15 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
-
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs import Scenario
-from fogline.envs.policies import policy_name
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.envs.support.files import user_path
-from fogline.training.config import LEAGUE, SELF, TrainConfig, checked
+from fogline.training.config import LEAGUE, SELF, TrainConfig
 from fogline.training.runs.folder import (
     CONFIG,
     FULL_DISK,
@@ -27,16 +24,15 @@ from fogline.training.runs.folder import (
     TENSORBOARD,
     Run,
     load_run,
+    locked,
     new_folder,
     title_of,
     write_config,
 )
-from fogline.training.runs.names import paths_as_text, versioned_settings
-from fogline.training.trainer.defaults import with_maps, with_network, with_teacher
-from fogline.training.trainer.own_code import OwnCode
+from fogline.training.runs.names import versioned_settings
+from fogline.training.trainer.defaults import with_champion, with_maps, with_network, with_teacher
 from fogline.training.trainer.reporting import print_ending, progress_bar
-
-ScenarioSpec = str | os.PathLike[str] | Scenario
+from fogline.training.trainer.request import ScenarioSpec, listed_scenarios, read_settings
 
 
 def train(
@@ -64,10 +60,9 @@ def train(
         raise InputError(f"callback must be a function, not {callback!r}")
     if resume and out is None:
         raise InputError("to resume, name the run's folder with --out")
-    folder, specs = None if out is None else user_path(out), _listed(scenario)
-    policies = _policy_objects(settings)
-    code, names = OwnCode.given(settings)
-    settings = paths_as_text(settings) | names | {name: policy_name(policy) for name, policy in policies.items()}
+    folder, specs = None if out is None else user_path(out), listed_scenarios(scenario)
+    request = read_settings(settings)
+    policies, code = request.policies, request.code
 
     from fogline.training.trainer.loop import Trainer
     from fogline.training.trainer.preparation import prepare
@@ -76,14 +71,14 @@ def train(
     with ExitStack() as stack:
         if resume and folder is not None:
             run = load_run(folder)
-            stack.enter_context(_locked(folder))  # Before its state is read, which a live run would outdate.
-            scenarios, config, saved = resumed(run, specs, settings, policies)
+            stack.enter_context(locked(folder))  # Before its state is read, which a live run would outdate.
+            scenarios, config, saved = resumed(run, specs, request.settings, policies)
         else:
-            config, saved = versioned_settings(checked(settings), policies), None
+            config, saved = request.config(), None
             scenarios = [load_scenario(spec, maps=config.maps, vision=config.vision) for spec in specs]
             if folder is not None:
                 _refuse_occupied(folder)
-            config = with_network(config, scenarios[0])
+            config = with_network(versioned_settings(with_champion(config, scenarios[0]), policies), scenarios[0])
             if config.opponent in (LEAGUE, SELF) and "opponent" not in policies:
                 config = with_maps(with_teacher(config), scenarios)
                 scenarios = [load_scenario(each, maps=config.maps) for each in scenarios]
@@ -94,7 +89,7 @@ def train(
         folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
         if not resume:
-            stack.enter_context(_locked(folder))
+            stack.enter_context(locked(folder))
             _refuse_occupied(folder)
         run, report = Run(folder, code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
         try:
@@ -110,26 +105,6 @@ def train(
     if progress:
         print_ending(run)
     return run
-
-
-def _listed(scenario: Any) -> list[ScenarioSpec]:
-    if isinstance(scenario, str) and not os.path.exists(os.path.expanduser(scenario)):
-        return [name.strip() for name in scenario.split(",")]
-    if not isinstance(scenario, list | tuple):
-        return [scenario]
-    if not scenario:
-        raise InputError("the list of scenarios to train on is empty")
-    return list(scenario)
-
-
-def _policy_objects(settings: dict[str, Any]) -> dict[str, Any]:
-    """The opponent and the teacher, where a name or a path would not be enough to make them."""
-    named = {name: settings.get(name) for name in ("opponent", "imitate")}
-    return {
-        name: spec
-        for name, spec in named.items()
-        if not isinstance(spec, str | os.PathLike | None) or (isinstance(spec, Run) and spec.code)
-    }
 
 
 def _check_together(scenarios: Sequence[Scenario], config: TrainConfig) -> None:
@@ -162,14 +137,6 @@ def _begin(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig) -> 
         for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
             draft.unlink()
     write_config(folder, scenarios, config)
-
-
-def _locked(folder: Path) -> AcquireReturnProxy:
-    """Holds the folder, which it makes if need be, until its `with` block ends."""
-    try:
-        return FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"another process is training in {folder}") from None
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The training loop, for either algorithm: budget, annealing, evaluations, saves, and stopping safely."""
+"""The training loop, for every algorithm: budget, annealing, evaluations, saves, and stopping safely."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,8 @@ from fogline.agents.threads import torch_threads
 from fogline.envs.support.files import atomic_file
 from fogline.envs.support.signals import exit_on_sigterm, uninterrupted
 from fogline.training.algorithms.games import Games
-from fogline.training.algorithms.learners import Learner, PpoLearner
+from fogline.training.algorithms.learners import LaneLearner, Learner
+from fogline.training.algorithms.schedules import LAST_RATE, entropy_at, is_warming_up, learning_rate_at
 from fogline.training.cluster import NoFreeCpuError
 from fogline.training.config import DEFAULT_MINUTES
 from fogline.training.league import Results
@@ -31,7 +32,6 @@ from fogline.training.trainer.clock import Clock
 from fogline.training.trainer.examiner import Examiner
 from fogline.training.trainer.state import TrainingState
 
-_LAST_RATE = 0.02  # Of the first learning rate.
 _HISTORY_ROWS = 4000
 
 
@@ -92,9 +92,7 @@ class Trainer:
     def _advance(self, learner: Learner, log: ScalarLog) -> dict[str, Any]:
         """One update, and the evaluation and the save that are then due."""
         config, progress, spent = self.config, self.state.progress, self.spent()
-        final = config.shaping if config.final_shaping is None else config.final_shaping
-        shaping = final + (config.shaping - final) * (1 - spent)
-        steps, results = learner.collect(self.state.pool.lineup(), progress, shaping)
+        steps, results = learner.collect(self.state.pool.lineup(), progress, spent)
         with uninterrupted():
             row = self._update(learner, steps, results, spent)
         log.write(progress.steps, {f"train/{name}": row[name] for name in row if name != "steps"})
@@ -106,8 +104,8 @@ class Trainer:
 
     def _learner(self, cleanup: ExitStack) -> Learner:
         state = self.state
-        if self.config.algo == "ppo":
-            return PpoLearner(self.games, state.network, state.critic, state.optimizer, cleanup, self._overdue)
+        if self.config.algo != "sb3":
+            return LaneLearner(self.games, state.network, state.critic, state.optimizer, cleanup, self._overdue)
         from fogline.training.algorithms.sb3_learner import Sb3Learner
 
         cleanup.enter_context(torch_threads(self.games.threads))
@@ -119,19 +117,17 @@ class Trainer:
 
     def _update(self, learner: Learner, steps: int, results: Results, spent: float) -> dict[str, Any]:
         config, state, progress = self.config, self.state, self.state.progress
-        rate = max(1 - spent, _LAST_RATE)
         for group in state.optimizer.param_groups:
-            group["lr"] = config.learning_rate * rate * progress.learning_rate_scale
-        floor = min(config.entropy_floor, config.entropy)
-        losses = learner.learn(progress, floor + (config.entropy - floor) * rate**2)
+            group["lr"] = learning_rate_at(config, spent) * progress.learning_rate_scale
+        losses = learner.learn(progress, entropy_at(config, spent))
         if not (all(map(math.isfinite, losses.values())) and state.is_finite()):
             raise TrainingError(
                 f"the loss became NaN or infinite after {progress.steps:,} steps. The last good save in {self.folder} "
                 "is intact: resume it with a lower learning rate"
             )
-        if not losses.get("imitation_loss"):  # Imitation is meant to move the policy fast.
+        if "kl" in losses and not is_warming_up(config, progress.steps):  # A warm start must move fast.
             change = 0.8 if losses["kl"] > config.target_kl else 1.1
-            progress.learning_rate_scale = min(1.0, max(_LAST_RATE, progress.learning_rate_scale * change))
+            progress.learning_rate_scale = min(1.0, max(LAST_RATE, progress.learning_rate_scale * change))
         state.advance(steps)
         state.pool.record(results)
         if progress.updates % config.snapshot_every == 0:
@@ -150,7 +146,7 @@ class Trainer:
         progress = self.state.progress
         path = self.folder / CHECKPOINTS / f"{progress.steps:012d}.safetensors"
         save_checkpoint(path, self.state.policy, self._origin())
-        for row in self._examiner.examine(self.state.policy, progress):
+        for row in self._examiner.examine(self.state.policy, progress) if self.config.evaluation_games else ():
             progress.evaluations.append(row)
             log.write(progress.steps, {"/".join(filter(None, ["evaluation", row.scenario, row.opponent])): row.score})
 

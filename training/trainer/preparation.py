@@ -18,8 +18,9 @@ from fogline.envs.policies import policy_name
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import rules_of
-from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.critic import TALLIES, TALLY_HIDDEN, Critic, StateCritic
 from fogline.training.algorithms.games import Games
+from fogline.training.algorithms.reference import METHODS
 from fogline.training.config import LEAGUE, SELF, TrainConfig
 from fogline.training.trainer.defaults import with_map_count
 from fogline.training.trainer.own_code import OwnCode
@@ -52,11 +53,10 @@ def prepare(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(config.seed)
         network = make_network(_spec(config), observation, code.network)
-        features = max(probe.state_space.shape[0] for probe in probes)
-        critic = StateCritic(features, network.spec.hidden).to(device) if config.critic == "state" else None
+        critic = _critic(config, probes)
     if config.init is not None and saved is None:
         _start_from(config.init, network, scenarios[0], code)
-    state = TrainingState(config, network.to(device), critic, list(opponents))
+    state = TrainingState(config, network.to(device), critic and critic.to(device), list(opponents))
     if saved is not None:
         state.restore(saved)
 
@@ -64,15 +64,34 @@ def prepare(
     seed = int(np.random.default_rng([config.seed, state.progress.steps]).integers(2**30, 2**31))
     games = Games(played, config, opponents, teacher, observation, reward, seed, config.threads or machine_cores())
     _check_memory(games, network, self_play=SELF in state.pool.networks)
+    if config.algo in METHODS and SELF in state.pool.networks:
+        _check_sizes(config.algo, scenarios)
     return games, state
 
 
 def _spec(config: TrainConfig) -> NetworkSpec:
     assert config.network
     assert config.hidden
+    q_values = config.algo in METHODS and METHODS[config.algo].q_values
     if ":" in config.network:
-        return NetworkSpec("own", config.hidden, code=config.network)
-    return NetworkSpec(cast(Any, config.network), config.hidden, config.memory, config.blind)
+        return NetworkSpec("own", config.hidden, code=config.network, q_values=q_values)
+    return NetworkSpec(cast(Any, config.network), config.hidden, config.memory, config.blind, q_values=q_values)
+
+
+def _critic(config: TrainConfig, probes: Sequence[Arena]) -> Critic | None:
+    assert config.hidden
+    features = max(probe.state_space.shape[0] for probe in probes)
+    if config.algo in METHODS:
+        return METHODS[config.algo](config, max(int(probe.rules.teams.size.max()) for probe in probes), features)
+    if config.critic == "tallies":
+        return StateCritic(TALLIES, TALLY_HIDDEN)
+    return StateCritic(features, config.hidden) if config.critic == "state" else None
+
+
+def _check_sizes(algo: str, scenarios: Sequence[Scenario]) -> None:
+    for scenario in scenarios:
+        if len({team.size for team in scenario.teams}) > 1:
+            raise InputError(f"{algo} plays itself only where all teams are of one size, unlike in {scenario.name}")
 
 
 def _observation(scenarios: Sequence[Scenario], config: TrainConfig, code: OwnCode) -> Observation:
@@ -100,6 +119,9 @@ def _check_memory(games: Games, network: Network, self_play: bool) -> None:
 def _start_from(source: str, network: Network, scenario: Scenario, code: OwnCode) -> None:
     start, _ = load_checkpoint(champion_path(source, scenario) or source, code.to_play)
     theirs, ours = start.spec, network.spec
+    if theirs.q_values != ours.q_values:
+        found, needed = ("action values" if spec.q_values else "probabilities" for spec in (theirs, ours))
+        raise InputError(f"the checkpoint {source} gives {found}, but this run's algorithm learns {needed}")
     own = theirs.kind == ours.kind == "own"
     fits = own or ((theirs.kind, theirs.hidden) == (ours.kind, ours.hidden) and theirs.memory in (0, ours.memory))
     if not fits or type(start.observation.source) is not type(network.observation.source):

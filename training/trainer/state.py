@@ -13,7 +13,7 @@ from fogline.agents.checkpoint import POLICY_FILE, read_tensors, save_checkpoint
 from fogline.agents.networks.base import Network
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
-from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.critic import Critic
 from fogline.training.algorithms.muon import Muon
 from fogline.training.config import LEAGUE, TrainConfig, validated
 from fogline.training.league import Pool
@@ -48,7 +48,7 @@ class SavedState:
 class TrainingState:
     """Network, critic, optimiser, league and counters. `policy` is the network, or the moving average of it."""
 
-    def __init__(self, config: TrainConfig, network: Network, critic: StateCritic | None, fixed: list[str]) -> None:
+    def __init__(self, config: TrainConfig, network: Network, critic: Critic | None, fixed: list[str]) -> None:
         self.network, self.critic = network, critic
         self.policy = copy.deepcopy(network) if config.average else network
         self.progress, self._average = Record.blank(), config.average
@@ -60,7 +60,7 @@ class TrainingState:
             self.optimizer = torch.optim.Adam(parameters, config.learning_rate, eps=1e-5)
         else:
             matrices = [weight for weight in network.hidden_matrices() if weight.requires_grad]
-            matrices += [critic.first.weight, critic.second.weight] if critic else []
+            matrices += critic.hidden_matrices() if critic else []
             others = [weight for weight in parameters if not any(weight is matrix for matrix in matrices)]
             self.optimizer = Muon(matrices, others, config.learning_rate)
 

@@ -19,8 +19,8 @@ function showInspector(match, view, tick, chosen) {
   if (!knowsMind(view, unit)) {
     const whose = unit.team === view.team ? "An ally's" : "An enemy's";
     panel.append(element("p", { className: "quiet" }, `${whose} mana, cooldowns and reasons are hidden from this ${view.unit === null ? "team" : "unit"}.`));
-  } else if (tick < match.actions.length && !scene.dead.includes(chosen)) {
-    panel.append(...describeReasons(match.actions[tick][chosen], match.explanations[tick]?.[chosen]));
+  } else if (match.actions[tick]?.[chosen] && !scene.dead.includes(chosen)) {
+    panel.append(...describeReasons(match.actions[tick][chosen], match.explanations[tick]?.[chosen], constraint(unit, scene.byUnit.get(chosen))));
   }
 }
 
@@ -42,7 +42,13 @@ function describeState(unit, figure, dead) {
   return [bars(gauges), element("ul", { className: "tags" }, ...tags), status];
 }
 
-function describeReasons(executed, explanation) {
+/** Why a unit has no choice, if it has none. */
+function constraint(unit, figure) {
+  if (figure?.windup) return `It is committed to ${unit.skills[figure.skill]} until the wind-up ends.`;
+  return figure?.stunned ? "It is stunned, and has no choice." : "";
+}
+
+function describeReasons(executed, explanation, bound) {
   const { action, goal, plan, location, source, value, scores, probabilities, ...others } = explanation ?? {};
   const steps = Array.isArray(plan) && plan.length && element("ol", { className: "tags plan" }, ...plan.map((step) => element("li", {}, plain(step))));
   const rows = [
@@ -54,12 +60,15 @@ function describeReasons(executed, explanation) {
     ["Value", value],
   ];
   const parts = [element("h2", {}, "Why it acts"), facts(rows)];
+  if (bound) parts.push(element("p", { id: "held" }, bound));
   if (!explanation) parts.push(element("p", { className: "quiet" }, "Its policy gave no explanation."));
   if (scores) {
     const ranked = rankedNumbers(scores);
     const top = Math.max(1, ranked[0]?.[1] ?? 1);
     const all = ranked.map(([label, score]) => ({ label, score, share: score / top, text: score.toFixed(2), chosen: label === action }));
     const idle = all.filter(({ score, chosen }) => !score && !chosen);
+    const outscored = !bound && ranked[0]?.[1] > scores[action];
+    if (outscored) parts.push(element("p", { id: "held" }, `${ranked[0][0]} scores more, but ${action} is held: by its margin, or until it is done.`));
     parts.push(element("h2", {}, "Utility scores"), bars(all.filter((row) => !idle.includes(row)), "scores"));
     if (idle.length) parts.push(element("small", { className: "quiet" }, `At 0: ${idle.map(({ label }) => label).join(", ")}`));
   }

@@ -1,4 +1,4 @@
-// Unpacks the match that the page carries, and holds the small helpers that the other scripts share.
+// Unpacks a match, and holds the small helpers that the other scripts share.
 // The scripts are joined into one module, in the order that page.py gives.
 
 const byId = (id) => document.getElementById(id);
@@ -30,26 +30,35 @@ function fitCanvas(canvas) {
   return pen;
 }
 
-/** The match, as page.py packed it: gzipped JSON in base64. */
-async function loadMatch() {
-  const packed = new Blob([bytesOf(byId("match").textContent)]);
-  const match = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  const figures = match.figures.map((row) => Object.fromEntries(match.figure_fields.map((name, at) => [name, row[at]])));
-  for (const view of match.views) {
-    view.firstSeen = new Map();
-    for (const [tick, scene] of view.scenes.entries()) {
-      scene.tick = tick; // a staged game may begin later than at 0
+/** The match, as packing.py gives it. */
+function unpack({ part, ...match }) {
+  const { units, teams } = match.backdrop;
+  units.forEach((unit, index) => Object.assign(unit, { index, color: teams[unit.team].color, player: match.unit_players[index] }));
+  for (const view of match.views) Object.assign(view, { scenes: [], log: [], firstSeen: new Map() });
+  extend(Object.assign(match, { actions: [], explanations: [] }), part);
+  return match;
+}
+
+/** Replaces the ticks from `part.start` on. A unit's kit is learnt from its first figure. */
+function extend(match, { start, ...part }) {
+  const { units, kits } = match.backdrop;
+  const figures = part.figures.map((row) => Object.fromEntries(match.figure_fields.map((name, at) => [name, row[at]])));
+  for (const figure of figures) {
+    const { name, ...kit } = kits[figure.kit];
+    Object.assign(units[figure.unit], kit, { kit: name });
+  }
+  for (const name of ["actions", "explanations"]) match[name] = match[name].slice(0, start).concat(part[name]);
+  match.views.forEach((view, index) => {
+    view.scenes.length = start;
+    view.log = view.log.filter(({ tick }) => tick < start).concat(part.views[index].log);
+    for (const [unit, tick] of view.firstSeen) if (tick >= start) view.firstSeen.delete(unit);
+    for (const scene of part.views[index].scenes) {
+      scene.tick = view.scenes.push(scene) - 1; // a staged game may begin later than at 0
       scene.figures = scene.figures.map((number) => figures[number]);
       scene.byUnit = new Map(scene.figures.map((figure) => [figure.unit, figure]));
       for (const unit of scene.byUnit.keys()) if (!view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
     }
-  }
-  const { units, kits, teams } = match.backdrop;
-  for (const figure of match.views[0].scenes[0].figures) {
-    const [unit, { name, ...kit }] = [units[figure.unit], kits[figure.kit]];
-    Object.assign(unit, kit, { index: figure.unit, kit: name, color: teams[unit.team].color, player: match.unit_players[figure.unit] });
-  }
-  return match;
+  });
 }
 
 /** What goes on inside a unit shows only in the truth, in its team's view and in its own. */

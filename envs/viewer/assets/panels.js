@@ -1,6 +1,6 @@
-// The panels round the map: scoreboard, roster, event log and the chart behind the scrubber.
+// The panels round the map: scoreboard, roster and the chart behind the scrubber.
 
-const LOG_LINES = 60;
+const CROWD = 10; // A larger team is shown by its numbers alone.
 
 /** Builds the scoreboard, and returns the function that fills it for a scene. */
 function makeScoreboard({ backdrop, players }) {
@@ -10,28 +10,31 @@ function makeScoreboard({ backdrop, players }) {
     byId("scoreboard").append(element("div", { className: "side", color }, names, element("p", {}, score, element("small", {}, backdrop.scored ? "score" : "alive"))));
     return score;
   });
-  return (scene) => {
+  return (scene, unfinished) => {
     scores.forEach((score, team) => (score.textContent = (backdrop.scored ? scene.scores : scene.alive)[team]));
-    const banner = byId("banner");
-    banner.hidden = !scene.outcome;
-    banner.textContent = scene.outcome;
-    banner.style.setProperty("--team", backdrop.teams[scene.winner]?.color ?? "");
+    byId("verdict").hidden = !scene.outcome && !unfinished;
+    byId("banner").textContent = scene.outcome || "No result";
+    byId("ending").textContent = scene.ending || "the game was cut short, or its recording stopped";
+    byId("verdict").style.setProperty("--team", backdrop.teams[scene.winner]?.color ?? "");
   };
 }
 
 /** Builds a button for each unit, and returns the function that updates them for a scene. */
 function makeRoster({ backdrop }, choose) {
   const squads = backdrop.teams.map((_, team) => backdrop.units.filter((unit) => unit.team === team));
-  const rows = squads.map(({ length }) => element("div", { className: length > 10 ? "squad crowd" : "squad" }));
-  byId("roster").append(...rows);
-  const chips = backdrop.units.map(({ team, color, name }, index) =>
-    rows[team].appendChild(element("button", { color, title: name, onclick: () => choose(index) }, "")),
+  const rows = backdrop.teams.map(({ name, color }, team) =>
+    squads[team].length > CROWD ? element("div", { className: "squad crowd", color }, element("b", {}, `${name}_`)) : element("div", { className: "squad" }),
   );
+  byId("roster").append(...rows);
+  const chips = backdrop.units.map((unit) => {
+    const { team, color, name, index } = unit;
+    const texts = squads[team].length > CROWD ? [squads[team].indexOf(unit)] : [element("b", {}, name), element("small")];
+    return rows[team].appendChild(element("button", { color, title: name, ariaLabel: name, onclick: () => choose(index) }, ...texts));
+  });
   return (view, scene, chosen) => {
     chips.forEach((chip, index) => {
       const unit = backdrop.units[index];
-      const squad = squads[unit.team];
-      chip.firstChild.data = squad.length > 10 ? squad.indexOf(unit) : kitName(view, scene.tick, index, unit);
+      chip.querySelector("small")?.replaceChildren(kitName(view, scene.tick, index, unit));
       const figure = scene.byUnit.get(index);
       const state = scene.dead.includes(index) ? "dead" : figure && !figure.age ? "" : "unseen";
       chip.className = `chip ${state}`;
@@ -41,21 +44,9 @@ function makeRoster({ backdrop }, choose) {
   };
 }
 
-/** The newest lines of a view's log. A line is made of texts and of unit indices, which stand for names. */
-function showLog({ backdrop }, view, tick, seek) {
-  const lines = view.log.filter((entry) => entry.tick <= tick).slice(-LOG_LINES).reverse();
-  const word = (part) => (typeof part === "string" ? part : element("b", { color: backdrop.units[part].color }, backdrop.units[part].name));
-  byId("log-title").textContent = view.team === null ? "What happened" : `What ${seer(backdrop, view)} was told`;
-  byId("log").replaceChildren(
-    ...lines.map((entry) =>
-      element(
-        "li",
-        { className: entry.major ? "major" : entry.tick === tick ? "now" : "", onclick: () => seek(entry.tick) },
-        element("time", {}, entry.tick),
-        element("span", {}, ...entry.parts.map(word)),
-      ),
-    ),
-  );
+/** The units that die at that tick. */
+function fallen({ scenes }, tick) {
+  return scenes[tick].dead.filter((unit) => !scenes[tick - 1]?.dead.includes(unit));
 }
 
 /** Each team's score (or else its health, as this view knows it) over the match, and a dot for each death. */
@@ -63,9 +54,10 @@ function drawChart({ backdrop }, view) {
   const canvas = byId("chart");
   const pen = fitCanvas(canvas);
   const lastKnown = new Map(); // an enemy counts as whole until it is seen
+  const whole = Math.max(...backdrop.kits.map(({ health }) => health));
   const healthOf = (scene, unit, index) => {
     if (scene.byUnit.has(index)) lastKnown.set(index, scene.byUnit.get(index).health);
-    return scene.dead.includes(index) ? 0 : (lastKnown.get(index) ?? unit.health);
+    return scene.dead.includes(index) ? 0 : (lastKnown.get(index) ?? (view.firstSeen.has(index) ? unit.health : whole));
   };
   const standing = (scene, team) =>
     backdrop.scored ? scene.scores[team] : backdrop.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);
@@ -81,8 +73,8 @@ function drawChart({ backdrop }, view) {
     pen.lineTo(x(curve.length - 1), canvas.clientHeight);
     pen.lineTo(x(0), canvas.clientHeight);
     fill(pen, faded(color, 0.1));
-    view.scenes.forEach(({ dead }, tick) => {
-      if (!dead.some((unit) => backdrop.units[unit].team === team && !view.scenes[tick - 1]?.dead.includes(unit))) return;
+    view.scenes.forEach((_, tick) => {
+      if (!fallen(view, tick).some((unit) => backdrop.units[unit].team === team)) return;
       arc(pen, x(tick), y(curve[tick]), 2.8);
       fill(pen, color);
     });

@@ -5,7 +5,6 @@ const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 class Player {
   constructor(match) {
     this.match = match;
-    this.last = match.views[0].scenes.length - 1;
     this.position = 0; // in ticks; between two while playing
     this.playing = false;
     this.chosen = match.first_unit;
@@ -13,9 +12,23 @@ class Player {
     this.field = new Field(byId("field"), match);
     this.showScore = makeScoreboard(match);
     this.showRoster = makeRoster(match, (unit) => this.choose(unit === this.chosen ? null : unit));
+    this.log = new Log(match.backdrop, (tick) => this.seek(tick));
+  }
+
+  start() {
     this.buildControls();
     this.listen();
-    this.look(match.first_view);
+    this.look(this.match.first_view);
+    byId("notice").hidden = true;
+  }
+
+  get last() {
+    return this.match.views[0].scenes.length - 1;
+  }
+
+  /** Whether the tick that is shown is the last of a game that has no result. */
+  get unfinished() {
+    return this.tick === this.last && !this.view.scenes[this.last].outcome;
   }
 
   get tick() {
@@ -32,7 +45,6 @@ class Player {
   buildControls() {
     const { backdrop, views, subtitle } = this.match;
     byId("subtitle").textContent = subtitle;
-    byId("scrub").max = this.last;
     byId("speed").append(...SPEEDS.map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
     this.buttons = views.filter(({ unit }) => unit === null).map((view, index) => {
       const { name, color } = backdrop.teams[view.team] ?? { name: "Truth" };
@@ -40,8 +52,9 @@ class Player {
       return element("button", { color, title, onclick: () => this.look(index) }, name);
     });
     byId("views").prepend(...this.buttons);
-    byId("eyes").hidden = !backdrop.private;
-    if (backdrop.private) byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
+    byId("views").hidden = views.length === 1;
+    byId("eyes").hidden = views.every(({ unit }) => unit === null);
+    byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
   }
 
   listen() {
@@ -55,6 +68,8 @@ class Player {
     canvas.onclick = (event) => this.choose(this.unitAt(event));
     canvas.onmousemove = (event) => (canvas.style.cursor = this.unitAt(event) === null ? "" : "pointer");
     document.onkeydown = (event) => this.press(event);
+    // Firefox clicks a button when the space bar is released, whatever became of its press.
+    document.onkeyup = (event) => event.key === " " && event.target.matches(".chip") && event.preventDefault();
     // A clicked button keeps no focus, so that the space bar goes on meaning play.
     document.onclick = (event) => event.detail && event.target.closest("button")?.blur();
     new ResizeObserver(() => this.look(this.match.views.indexOf(this.view))).observe(byId("stage"));
@@ -62,22 +77,24 @@ class Player {
 
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("legend").open) return;
-    if (event.key === " " && event.target.matches("button, select")) return;
+    if (event.key === " " && event.target.matches("button:not(.chip), select")) return;
     const { backdrop } = this.match;
     const stride = event.shiftKey ? 10 : 1;
-    const pace = (change) => (byId("speed").selectedIndex = clamp(byId("speed").selectedIndex + change, 0, SPEEDS.length - 1));
+    const way = event.shiftKey ? -1 : 1;
+    const count = backdrop.units.length;
     const commands = {
       " ": () => this.play(!this.playing),
       arrowleft: () => this.seek(this.tick - stride),
       arrowright: () => this.seek(this.tick + stride),
       home: () => this.seek(0),
       end: () => this.seek(this.last),
-      "-": () => pace(-1),
-      "+": () => pace(1),
-      "=": () => pace(1),
-      v: () => this.look(((this.view.team ?? -1) + 2) % this.buttons.length),
-      s: () => this.lookAs(this.nextSeer(event.shiftKey ? -1 : 1)),
-      u: () => this.choose(((this.chosen ?? -1) + 1) % backdrop.units.length),
+      "-": () => this.pace(-1),
+      "+": () => this.pace(1),
+      "=": () => this.pace(1),
+      v: () => this.look(((this.view.team ?? -1) + 2) % Math.max(1, this.buttons.length)),
+      s: () => this.lookAs(this.nextSeer(way)),
+      u: () => this.choose(((this.chosen ?? (way > 0 ? -1 : 0)) + way + count) % count),
+      d: () => this.seek(this.nextDeath(way)),
       escape: () => this.choose(null),
       c: () => ((this.cones = !this.cones), this.show()),
       "?": () => byId("legend").showModal(),
@@ -89,10 +106,21 @@ class Player {
     command();
   }
 
-  unitAt(event) {
+  pace(change) {
+    const speed = byId("speed");
+    speed.selectedIndex = clamp(speed.selectedIndex + change, 0, speed.length - 1);
+  }
+
+  /** The nearest tick that way with a death, or else this one. */
+  nextDeath(way) {
+    for (let tick = this.tick + way; tick > 0 && tick <= this.last; tick += way) if (fallen(this.view, tick).length) return tick;
+    return this.tick;
+  }
+
+  unitAt(event, reach = 1.1) {
     const [x, y] = this.field.locate(event);
     const distance = (actor) => Math.hypot(actor.x - x, actor.y - y) + (actor.figure.alive && !actor.figure.age ? 0 : 0.2);
-    const near = this.field.actors.filter((actor) => distance(actor) < 1.1).sort((a, b) => distance(a) - distance(b));
+    const near = this.field.actors.filter((actor) => distance(actor) < reach).sort((a, b) => distance(a) - distance(b));
     return near[0]?.figure.unit ?? null;
   }
 
@@ -161,19 +189,11 @@ class Player {
   show() {
     const { match, view, tick, chosen } = this;
     this.drawField();
-    this.showScore(view.scenes[tick]);
+    this.showScore(view.scenes[tick], this.unfinished);
     this.showRoster(view, view.scenes[tick], chosen);
     showInspector(match, view, tick, chosen);
-    showLog(match, view, tick, (to) => this.seek(to));
-    byId("scrub").value = tick;
+    this.log.show(view, tick);
+    Object.assign(byId("scrub"), { max: this.last, value: tick });
     byId("clock").textContent = `${tick} / ${this.last}`;
   }
-}
-
-try {
-  new Player(await loadMatch());
-  byId("notice").hidden = true;
-} catch (error) {
-  byId("notice").textContent = `This browser could not show the match: ${error.message}`;
-  throw error;
 }

@@ -1,10 +1,8 @@
 """The HTML viewer, driven in a real browser."""
 
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from staging import KITS, SKILLS, Fight
 
 from fogline import envs
@@ -25,16 +23,6 @@ COUNT_PIXELS = """([color, cell]) => {
     }
     return count / size / size;
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        reason = "the viewer's tests need Chromium on the PATH (on Debian: apt install chromium)"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
@@ -159,7 +147,7 @@ def test_a_teams_view_draws_only_what_it_has_seen(show):
     page = show(replay, team="red")
     page.fill("#scrub", str(first.tick - 1))
     assert paint(page, "blue") == 0
-    assert page.locator(".chip").all_inner_texts() == ["brawler", "?"]
+    assert page.locator(".chip").all_inner_texts() == ["red_0\nbrawler", "blue_0\n?"]
     expect(page.locator("#log")).not_to_contain_text("blue_0")
     page.keyboard.press("0")
     assert paint(page, "blue") > 0.14
@@ -271,3 +259,84 @@ def test_a_private_game_can_be_seen_as_each_unit_knew_it(show):
     expect(seer).to_have_text("Seen by all of red together")
     page.select_option("#eyes", label="red_1")
     expect(seer).to_have_text("Seen by red_1")
+
+
+def staged(fight, *ticks, note=None):
+    recorder = envs.Recorder(fight.arena)
+    recorder._verifies = False
+    for texts in ticks:
+        if note:
+            recorder.explain(0, [note])
+        fight.play(*texts)
+    return recorder.replay()
+
+
+@pytest.mark.parametrize("team", [None, "red"])
+def test_the_log_says_who_did_what_and_how_health_really_changed(show, team):
+    fight = Fight("122", units={"kit": ["brawler", "brawler", "ranger"], "health": [100, 50, 8]})
+    page = show(staged(fight, ("jab", "idle", "mend 1"), ("idle", "idle", "idle")), team=team)
+    page.keyboard.press("End")
+    assert [line for line in page.locator("#log span").all_inner_texts() if "_" in line] == [
+        "blue_0 regains 15 health, and has 65",
+        "blue_1 casts mend on blue_0: 25 healing",
+        "red_0 casts jab on blue_0: 10 damage",
+    ]
+    expect(page.locator("#verdict")).to_contain_text("cut short")
+    page = show(staged(Fight("12", units={"health": 3}), ("jab",)), team=team)
+    page.keyboard.press("d")
+    expect(page.locator("#log")).to_contain_text("blue_0 loses 3 health, and has 0")
+    expect(page.locator("#ending")).to_have_text("the last team standing")
+
+
+def test_the_inspector_names_targets_and_says_why_a_worse_action_runs(show):
+    note = {"action": "Attack", "scores": {"Attack": 0.1, "Block": 0.2}, "probabilities": {"cast:jab 0": 1}}
+    page = show(staged(Fight("12"), ("slam",), ("idle",), note=note))
+    page.keyboard.press("u")
+    expect(page.locator(".facts")).to_contain_text("slam on blue_0")
+    expect(page.locator(".probabilities")).to_contain_text("jab on blue_0")
+    expect(page.locator("#held")).to_contain_text("held: by its margin")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#held")).to_contain_text("committed to slam")
+
+
+def test_the_whole_log_can_be_reached_and_clicked_during_play(show, control):
+    page, deaths = show(control), sorted(set(control.table().query("kind == 'death'").tick))
+    for key, tick in (("d", deaths[0]), ("d", deaths[1]), ("Shift+D", deaths[0]), ("End", control.ticks)):
+        page.keyboard.press(key)
+        assert tick_of(page) == tick
+    expect(page.locator("#log li").last).to_contain_text("The game begins")
+    expect(page.locator("#ending")).not_to_be_empty()
+    page.locator("#log li").first.focus()
+    page.keyboard.press("ArrowDown")
+    page.locator("#log li.major").last.focus()
+    first_news = int(page.locator("#log li.major time").last.inner_text())
+    page.keyboard.press("Enter")
+    assert tick_of(page) == first_news
+
+    page.fill("#scrub", "40")
+    page.keyboard.press("Space")
+    page.locator("#log li").last.dispatch_event("pointerdown")
+    assert tick_of(page) == 0
+
+
+def test_the_keyboard_chooses_units_both_ways_and_space_still_plays(show, control):
+    page = show(control)
+    page.locator(".chip").nth(2).focus()
+    for key in ("Enter", "Space"):
+        page.keyboard.press(key)
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Pause")
+    expect(page.locator("#inspector h3")).to_contain_text("red_2")
+    page.keyboard.press("Shift+U")
+    expect(page.locator("#inspector h3")).to_contain_text("red_1")
+
+
+def test_in_a_narrow_window_every_control_can_be_reached(show):
+    page = show(envs.record("rush", scenario="battle", max_cycles=30))
+    page.set_viewport_size({"width": 360, "height": 640})
+    for name in ("back", "play", "forward", "scrub", "speed", "help"):
+        expect(page.locator(f"#{name}")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    (chip := page.locator(".chip").last).focus()
+    box = chip.bounding_box()
+    assert box["y"] + box["height"] <= page.locator("footer").bounding_box()["y"]
+    assert chip.evaluate("chip => parseFloat(getComputedStyle(chip).fontSize)") >= 11

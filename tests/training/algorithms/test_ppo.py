@@ -13,10 +13,10 @@ from fogline.training import TrainConfig
 from fogline.training.algorithms.critic import StateCritic
 from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.lanes import Lanes
-from fogline.training.algorithms.learners import PpoLearner
+from fogline.training.algorithms.learners import LaneLearner
 from fogline.training.algorithms.muon import orthogonalised
 from fogline.training.algorithms.ppo import update
-from fogline.training.algorithms.rollout import Collector
+from fogline.training.algorithms.rollout import Collector, Judge
 from fogline.training.algorithms.samples import Samples, advantages, credits, samples_of
 from fogline.training.algorithms.table import Table
 from fogline.training.league import Lineup
@@ -28,7 +28,7 @@ def collector(network, scenario="skirmish", horizon=61, self_play=False, reward=
     games = Games((), config, {"rush": envs.make_policy("rush")}, None, network.observation, reward, 0, 1)
     table, collector = Table(games, envs.load_scenario(scenario), self_play, 0), Collector(horizon, 0)
     table.seat(Lineup({"rush": 1.0}, {}))
-    return lambda critic=None: collector.collect(table, network, critic), table
+    return lambda critic=None: collector.collect(table, network, Judge(critic)), table
 
 
 def rollout_of(network, *args, **kwargs):
@@ -175,8 +175,8 @@ def test_the_policy_that_is_saved_is_an_average_of_the_weights(tmp_path):
 
 @pytest.mark.parametrize("floor", [0.0, 0.5])
 def test_the_entropy_bonus_falls_to_its_floor(tmp_path, monkeypatch, floor):
-    weights, learn = [], PpoLearner.learn
-    monkeypatch.setattr(PpoLearner, "learn", lambda *call: (weights.append(call[-1]), learn(*call))[1])
+    weights, learn = [], LaneLearner.learn
+    monkeypatch.setattr(LaneLearner, "learn", lambda *call: (weights.append(call[-1]), learn(*call))[1])
     tiny_run(tmp_path, steps=10 * UPDATE, entropy=1, entropy_floor=floor)
     assert (weights[0], weights[-1]) == pytest.approx((1, floor), abs=0.011)
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from fogline.envs.support.scores import score_interval
 from fogline.training.evaluation.nash import nash_mixture
 from fogline.training.evaluation.ratings import ELO_PER_LOGIT, fit_ratings, rating_intervals
-from fogline.training.evaluation.result import score_interval
 
 TRUE_RATINGS = np.array([1000.0, 700.0, 1050.0, 1300.0])
 

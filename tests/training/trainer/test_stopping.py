@@ -17,7 +17,7 @@ from fogline import envs
 from fogline.cli.main import main
 from fogline.envs.support.errors import PolicyError
 from fogline.training import Run, TrainingError, train
-from fogline.training.algorithms.learners import PpoLearner
+from fogline.training.algorithms.learners import LaneLearner
 from fogline.training.runs.folder import CONFIG
 
 FOR_EVER = 10**9
@@ -57,14 +57,14 @@ def test_an_opponent_that_raises_loses_no_finished_update(tmp_path):
 
 
 def test_a_failure_of_ray_loses_no_finished_update(tmp_path, monkeypatch):
-    collect = PpoLearner.collect
+    collect = LaneLearner.collect
 
     def failing(self, lineup, progress, shaping):
         if progress.steps == 2 * UPDATE:
             raise ChildProcessError("its node ran out of memory")
         return collect(self, lineup, progress, shaping)
 
-    monkeypatch.setattr(PpoLearner, "collect", failing)
+    monkeypatch.setattr(LaneLearner, "collect", failing)
     with pytest.raises(ChildProcessError):
         tiny_run(tmp_path, steps=FOR_EVER, save_seconds=FOR_EVER)
     assert Run(tmp_path).steps == 2 * UPDATE

@@ -1,0 +1,32 @@
+"""What comes before and after a match that a person plays: the deal, and the replay's file."""
+
+from pathlib import Path
+
+from fogline.envs.arena import Arena
+from fogline.envs.support.errors import InputError, unknown, whole_number
+
+_DEALS = 500  # seeds tried in search of a kit
+
+
+def deal(arena: Arena, team: int, kit: str | None, seed: int) -> int:
+    """Start the game. Returns the slot that the person takes."""
+    rules, first = arena.rules, whole_number("seed", seed, 0, 2**63)
+    deck = dict.fromkeys(arena.scenario.teams[team].kits or rules.kit_names)
+    if kit is not None and kit not in deck:
+        raise unknown("kit", kit, deck)
+    for seed in range(first, first + _DEALS):
+        arena.reset(seed=[seed])
+        dealt = [session.kit[0] for session in arena.teams[team].sessions]
+        if kit is None or kit in dealt:
+            return 0 if kit is None else dealt.index(kit)
+    raise InputError(f"{arena.scenario.name} never deals the kit {kit!r} to this team")
+
+
+def replay_path(out: Path, scenario: str) -> Path:
+    if out.suffix.lower() == ".fogreplay" and not out.is_dir():
+        return out
+    if not out.is_dir() and (out.suffix or out.exists()):
+        raise InputError(f"out must be a .fogreplay file or a folder, not {out}")
+    stem = "".join(letter if letter.isalnum() else "-" for letter in scenario)
+    paths = (out / f"{stem}-{number:03}.fogreplay" for number in range(1, 10**9))
+    return next(path for path in paths if not path.exists())

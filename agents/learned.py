@@ -1,0 +1,65 @@
+"""What every learned Policy does, whichever library runs its network."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from fogline.agents.observation import Arrays, as_rows
+from fogline.baselines.common.components import Remembers
+from fogline.envs.actions import action_label
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.policies.memory import Memory
+from fogline.envs.support.errors import InputError, whole_number
+
+_PURPOSE = 77  # Keeps these draws apart from those of other policies with the same seed.
+
+
+class LearnedPolicy(Remembers, ABC):
+    observation: Any
+
+    def __init__(self, memory: int, seed: int, name: str) -> None:
+        """`memory` is the width of what each session remembers, or 0."""
+        self.seed, self.name, self._remembers = seed, name, bool(memory)
+        self.memory = Memory(recalled=np.zeros(memory, np.float32))
+        self._last: dict[str, Any] | None = None
+
+    @abstractmethod
+    def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> tuple[Any, ...]:
+        """Each row's action, probabilities, value and next memory, from one number in [0, 1) each."""
+
+    def act(self, state: TeamWorldState) -> np.ndarray:
+        worlds, sessions = state.shape
+        masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
+        kept = self.memory.load(state) if self._remembers else None
+        recalled, uniform = kept and kept.recalled.reshape(len(masks), -1), state.random(self.seed, _PURPOSE).ravel()
+        actions, probabilities, values, memory = self.decide(as_rows(self.observation(state)), masks, recalled, uniform)
+        if kept is not None:
+            kept.recalled = memory.reshape(worlds, sessions, -1)
+            self.memory.store(state, kept)
+        columns = {"actions": actions.copy(), "masks": masks, "probabilities": probabilities, "values": values}
+        self._last = {name: column.reshape(worlds, sessions, *column.shape[1:]) for name, column in columns.items()}
+        self._last |= {"rules": state.rules, "kits": state.me.kit.copy()}
+        return actions.reshape(worlds, sessions)
+
+    def explain(self, world: int) -> list[dict[str, Any]]:
+        """For each session in the last `act`: the action, the probabilities of the legal ones, and the value."""
+        if (last := self._last) is None:
+            raise InputError("there is nothing to explain before the first act()")
+        world = whole_number("world", world, 0, len(last["actions"]) - 1)
+        explanations = []
+        for session, kit in enumerate(last["kits"][world]):
+            skills = last["rules"].scenario.kits[last["rules"].kit_names[kit]].skills
+            chances = last["probabilities"][world, session]
+            legal = sorted(np.flatnonzero(last["masks"][world, session]), key=lambda action: -chances[action])
+            explanations.append(
+                {
+                    "action": action_label(last["actions"][world, session], skills),
+                    "probabilities": {action_label(int(a), skills): round(float(chances[a]), 4) for a in legal},
+                    "value": round(float(last["values"][world, session]), 4),
+                }
+            )
+        return explanations
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_last": None}  # It holds a scenario's tables, which are large.

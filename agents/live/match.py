@@ -1,0 +1,166 @@
+"""The game behind the widget: one world that can be stepped, taken back and edited, and is recorded throughout."""
+
+import secrets
+from typing import Any
+
+import numpy as np
+
+from fogline.agents.keyboard.player import KeyboardPlayer
+from fogline.agents.keyboard.setup import deal
+from fogline.agents.live.broadcast import Broadcast
+from fogline.baselines.phantom import MatchSource, Phantom, StateMonitor, make_oracle, phantom_of
+from fogline.envs.arena import Arena
+from fogline.envs.arena.checks import checked_team
+from fogline.envs.policies import make_policy
+from fogline.envs.policies.seating import Seating
+from fogline.envs.render.views import checked_view
+from fogline.envs.replay import Recorder, Replay
+from fogline.envs.support.errors import InputError, whole_number
+
+FOLLOW, GHOST = "follow", "ghost"
+
+
+class LiveMatch:
+    """The policies have always chosen their next actions already, so that their reasons can be shown."""
+
+    def __init__(
+        self,
+        scenario: Any,
+        opponent: Any,
+        player: Any,
+        allies: Any,
+        team: int | str,
+        kit: str | None,
+        seed: int | None,
+        options: dict[str, Any],
+    ) -> None:
+        self.arena = Arena(scenario, threads=1, autoreset=False, **options)
+        self._team = self.arena.teams[checked_team(self.arena.scenario, team)]
+        self._opponent, self._player, self._allies, self._kit = opponent, player, allies, kit
+        self.monitor = StateMonitor(MatchSource(self.arena, self._team.id))
+        self.earlier: list[Replay] = []
+        self._notes: dict[int, list[Any]] = {}  # by seat
+        self._begin(seed)
+
+    @property
+    def tick(self) -> int:
+        return int(self.arena.world.match.tick[0])
+
+    @property
+    def over(self) -> bool:
+        return bool(self.arena.world.match.terminated[0])
+
+    def step(self) -> None:
+        if self.over:
+            raise InputError("the game is over: take some ticks back, or start a new one")
+        if self.person is not None:
+            self._pending[0, self.mine.units] = self.person.act(self.mine)
+        self._play(self._pending)
+
+    def take_back(self, ticks: int = 1) -> None:
+        """Also the policies' memories, if they have `snapshot` and `restore`."""
+        tick = max(0, self.tick - whole_number("ticks", ticks, 0))
+        world, memories = self._saves[tick]
+        del self._saves[tick:]
+        self.arena.restore(world)
+        for policy, memory in memories:
+            policy.restore(memory)
+        self._recorder.rewind()
+        self.broadcast.rewind(tick)
+        if self.person is not None:
+            self.person.forget()
+        self._consult()
+
+    def edit(self, unit: int | str, **values: int) -> None:
+        """Set a unit's `x`, `y` or `health`. This takes a tick, in which nobody acts and all see what changed."""
+        if self.over:
+            raise InputError("the game is over: take a tick back first")
+        if isinstance(unit, str):
+            team, session = checked_view(self.arena.scenario, unit)
+            if team is None or session is None:
+                raise InputError(f"{unit} is a team: name one of its units, such as {unit}_0")
+            unit = self.arena.teams[team].units.start + session
+        unit = whole_number("unit", unit, 0, self.arena.num_units - 1)
+        self.broadcast.check_in_sight(unit, values)
+        self._recorder.edit(unit, **values)
+        self.broadcast.note_edit(unit)
+        self._notes = {}
+        self._play(np.zeros_like(self._pending))
+
+    def replay(self) -> Replay:
+        return self._recorder.replay()
+
+    def phantom(self) -> Phantom:
+        """Follows the person, or else the watched team, as they play."""
+        who = None if self.person is None else self.arena.agents[self.mine.units[0]]
+        phantom = Phantom(self.monitor, who, oracle=make_oracle().oracle, manner=True, wander=2)
+        phantom.name = "live phantom"
+        return phantom
+
+    def rematch(self, opponent: Any = None, seed: int | None = None) -> None:
+        games = self.earlier + [replay for replay in [self.replay()] if replay.ticks]
+        if isinstance(opponent, str) and opponent == GHOST:
+            if not games:
+                raise InputError("a ghost needs a game to learn from: play some ticks first")
+            opponent = phantom_of(games, self._team.name if self.person is None else None, version=1)
+            opponent.name = GHOST
+        if opponent is not None:
+            make_policy(opponent)  # A bad one is refused before the game at hand is left.
+        if seed is not None:
+            whole_number("seed", seed, 0, 2**63)
+        self.earlier, self._opponent = games, self._opponent if opponent is None else opponent
+        self._recorder.close()
+        self.broadcast.close()
+        self._begin(seed)
+
+    def _begin(self, seed: int | None) -> None:
+        arena, team = self.arena, self._team
+        slot = deal(arena, team.id, self._kit, secrets.randbits(48) if seed is None else seed)
+        self.person, self.mine = (
+            KeyboardPlayer() if self._player is None else None,
+            team.world_state.select(sessions=slot),
+        )
+        seating, others = Seating(arena), np.arange(len(team.sessions)) != slot
+        if self.person is None:
+            seating.seat(self._player, team.id)
+        elif others.any():
+            follow = isinstance(self._allies, str) and self._allies == FOLLOW
+            seating.seat(self.phantom() if follow else self._allies, team.id, others)
+        for other in arena.teams:
+            if other is not team:
+                seating.seat(self._opponent, other.id)
+        self._seats, names = seating.seats, [KeyboardPlayer.name] * arena.num_units
+        for seat in self._seats:
+            for unit in seat.state.units:
+                names[unit] = seat.name
+        self.broadcast = Broadcast(arena, names, None if self.person is None else self.mine)
+        self._recorder = Recorder(arena, players=names)
+        self._recorder._verifies = (
+            False  # It hears of every edit, and playing the game again would stall the last tick.
+        )
+        self._saves: list[tuple[Any, list[tuple[Any, Any]]]] = []
+        arena.reset(seed=arena.world.match.seed.tolist())
+        self._consult()
+
+    def _play(self, actions: np.ndarray) -> None:
+        for seat, told in self._notes.items():
+            self._recorder.explain(self._seats[seat].state.team, told, self._seats[seat].state.slots)
+        self.broadcast.note_choices(actions[0], self._by_unit(), person_too=True)
+        self.arena.step(actions)
+        self._consult()
+
+    def _consult(self) -> None:
+        policies = {id(seat.policy): seat.policy for seat in self._seats}.values()
+        memories = [(each, each.snapshot()) for each in policies if hasattr(each, "snapshot")]
+        self._saves.append((self.arena.snapshot(), memories))
+        self._pending, self._notes = np.zeros((1, self.arena.num_units), np.int64), {}
+        if not self.over:
+            for number, seat in enumerate(self._seats):
+                seat.act(self._pending)
+                if (told := seat.explanations(0)) is not None:
+                    self._notes[number] = told
+            self.broadcast.note_choices(self._pending[0], self._by_unit(), person_too=False)
+
+    def _by_unit(self) -> dict[int, Any]:
+        pairs = (zip(self._seats[seat].state.units.tolist(), told, strict=True) for seat, told in self._notes.items())
+        return {unit: note for each in pairs for unit, note in each}

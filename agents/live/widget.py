@@ -1,0 +1,187 @@
+"""The widget: it carries the browser's commands to a LiveMatch, keeps the pace, and sends back what changed."""
+
+import asyncio
+import math
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from fogline.agents.keyboard.setup import replay_path
+from fogline.agents.live.match import GHOST, LiveMatch
+from fogline.baselines.phantom import Phantom
+from fogline.envs.replay import Replay
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.support.files import user_path
+from fogline.envs.viewer.page import asset, live_page
+
+
+class Live(anywidget.AnyWidget):
+    """A match, from `envs.live`. It moves while the kernel is idle. Its methods do what its buttons do."""
+
+    _esm = asset("widget.js")
+    _page = traitlets.Unicode(live_page()).tag(sync=True)
+
+    def __init__(self, match: LiveMatch, pace: float, out: str | os.PathLike[str]) -> None:
+        self._match, self._pace, self._out = match, _checked_pace(pace), user_path(out)
+        self._notice, self._tasks, self._loop = "", dict[str, asyncio.Task[None]](), None
+        super().__init__()
+        self.on_msg(self._receive)
+        with suppress(RuntimeError):  # Outside a notebook there may be no loop, and then only `step` moves it.
+            self._loop = asyncio.get_running_loop()
+            self._tasks["monitor"] = self._loop.create_task(match.monitor.run())
+
+    @property
+    def tick(self) -> int:
+        return self._match.tick
+
+    @property
+    def playing(self) -> bool:
+        return "clock" in self._tasks
+
+    def play(self) -> None:
+        """Let it run at its pace, until `pause` or the end."""
+        if self._loop is None:
+            raise InputError("a match runs by itself only inside an asyncio loop, as in Jupyter: call step()")
+        if not (self.playing or self._match.over):
+            self._tasks["clock"] = self._loop.create_task(self._run())
+        self._show()
+
+    def pause(self) -> None:
+        if clock := self._tasks.pop("clock", None):
+            clock.cancel()
+        self._show()
+
+    def step(self, ticks: int = 1) -> None:
+        """Play so many ticks, or to the end."""
+        for _ in range(whole_number("ticks", ticks, 1)):
+            self._match.step()
+            if self._match.over:
+                break
+        self._show()
+
+    def take_back(self, ticks: int = 1) -> None:
+        self._match.take_back(ticks)
+        self.pause()
+
+    def edit(self, unit: int | str, **values: int) -> None:
+        """Set the `x`, `y` or `health` of a unit, such as "red_0". This takes a tick, in which nobody acts."""
+        self._match.edit(unit, **values)
+        self.pause()
+
+    def replay(self) -> Replay:
+        """The match so far, with the truth."""
+        return self._match.replay()
+
+    def save(self, path: str | os.PathLike[str] | None = None) -> Path:
+        """Write the replay, by default as a new file in the widget's folder."""
+        if not self.tick:
+            raise InputError("nothing has been played yet, so there is nothing to save")
+        return self.replay().save(path or replay_path(self._out, self._match.arena.scenario.name))
+
+    def phantom(self) -> Phantom:
+        """A policy for another match, which does what you do in this one, as you do it."""
+        return self._match.phantom()
+
+    def rematch(self, opponent: Any = None, seed: int | None = None) -> None:
+        """Start a new game, against the same `opponent` or another. "ghost" is the phantom of your games here."""
+        self.pause()
+        self._match.rematch(opponent, seed)
+        self.send({"kind": "again"})
+
+    def close(self) -> None:
+        for task in vars(self).get("_tasks", {}).values():
+            with suppress(RuntimeError):  # Its loop has closed.
+                task.cancel()
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"<A live match of {self._match.arena.scenario.name} at tick {self.tick}: run this cell to play it>"
+
+    async def _run(self) -> None:
+        due = time.monotonic()
+        while not self._match.over and self._tried(self.step):
+            due = max(due + 1 / self._pace, time.monotonic())  # After a busy kernel, it doesn't race to catch up.
+            await asyncio.sleep(max(due - time.monotonic(), 0.002))
+        del self._tasks["clock"]
+        self._show()
+
+    def _receive(self, _: object, message: Any, buffers: object) -> None:
+        """A kernel may call this on a thread of its own."""
+        if self._loop is None:
+            self._tried(self._obey, message)
+        else:
+            self._loop.call_soon_threadsafe(self._tried, self._obey, message)
+
+    def _tried(self, deed: Callable[..., object], *arguments: Any) -> bool:
+        try:
+            deed(*arguments)
+        except (InputError, OSError) as error:
+            self._notice = str(error)
+            self._show()
+            return False
+        return True
+
+    def _obey(self, message: dict[str, Any]) -> None:
+        match, kind = self._match, message["kind"]
+        if kind == "hello":
+            self.send({"kind": "match", "match": match.broadcast.whole()})
+        elif kind not in ("release", "blur"):
+            self._notice = ""
+        if (at := message.get("at")) is not None and not self.playing and at < self.tick:
+            match.take_back(self.tick - at)
+        commands: dict[str, Callable[[], object]] = {
+            **{"hello": self._show, "play": self.play, "pause": self.pause, "step": self.step, "back": self.take_back},
+            **dict.fromkeys(("press", "release", "blur", "click"), lambda: self._order(message)),
+            "pace": lambda: self._set_pace(message["pace"]),
+            "edit": lambda: self.edit(message["unit"], **message["values"]),
+            "save": lambda: self._say(f"Saved {self.save()}"),
+            "rematch": lambda: self.rematch(GHOST if message.get("ghost") else None),
+        }
+        if kind not in commands:
+            raise unknown("command", kind, commands)
+        commands[kind]()
+
+    def _order(self, message: dict[str, Any]) -> None:
+        person, state, kind = self._match.person, self._match.mine, message["kind"]
+        if person is None:
+            return
+        if kind in ("release", "blur"):
+            return person.release(message.get("key"))
+        if kind == "press":
+            person.press(message["key"], state)
+        else:
+            board = self._match.arena.rules.game
+            x, y = (
+                whole_number("a cell", at, 0, side - 1)
+                for at, side in zip(message["cell"], (board.width, board.height), strict=True)
+            )
+            person.click((x, y), state, look=bool(message.get("look")))
+        self.step() if person.ready and not (self.playing or self._match.over) else self._show()
+
+    def _set_pace(self, pace: float) -> None:
+        self._pace = _checked_pace(pace)
+        self._show()
+
+    def _say(self, notice: str) -> None:
+        self._notice = notice
+        self._show()
+
+    def _show(self) -> None:
+        person = self._match.person
+        status: dict[str, Any] = {"playing": self.playing, "pace": self._pace, "notice": self._notice}
+        if person is not None:
+            status |= {"notice": self._notice or person.notice, "target": person.target}
+            status |= {"destination": person.destination}
+        self.send({"kind": "news", "part": self._match.broadcast.news(), "status": status})
+
+
+def _checked_pace(pace: Any) -> float:
+    if isinstance(pace, bool) or not isinstance(pace, int | float) or not 0 < pace < math.inf:
+        raise InputError(f"pace must be more than 0 ticks a second, not {pace!r}")
+    return pace

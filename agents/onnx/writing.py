@@ -1,0 +1,118 @@
+"""A network as an ONNX model, with its description and test vectors."""
+
+import json
+import logging
+import warnings
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fogline.agents.networks.base import Network
+from fogline.agents.neural import NeuralPolicy
+from fogline.agents.observation import Arrays, as_rows
+from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
+from fogline.envs import Arena, Scenario, Seating
+from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, action_label
+from fogline.envs.support.errors import InputError, described
+from fogline.envs.support.files import atomic_file, write_atomically
+
+TOLERANCE = 1e-4
+_ILLEGAL = -1e9
+_WORLDS, _TICKS, _EVERY = 4, 40, 8  # The test vectors are every eighth tick of the start of four games.
+
+
+class _Graph(nn.Module):
+    def __init__(self, network: Network, keys: list[Any]) -> None:
+        super().__init__()
+        self.network, self.keys = network, keys
+
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
+        spec, count = self.network.spec, len(self.keys)
+        logits, values, memory = self.network(dict(zip(self.keys, inputs[:count], strict=True)), *inputs[count + 1 :])
+        logits = logits.masked_fill(~(inputs[count] | spec.blind), _ILLEGAL)
+        return logits, logits.amax(1) if spec.q_values else values, *([memory] if spec.memory else [])
+
+
+def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping[str, Any]) -> float:
+    """Write the model, and beside it its description and test vectors. Return how far it is from torch on those."""
+    import onnxruntime
+
+    observations, others = _played(network, scenario)
+    inputs = {input_name(key): part for key, part in observations.items()} | others
+    graph, names = _Graph(network, list(observations)).eval(), ["logits", "value", "next_memory"][: len(others) + 1]
+    with torch.no_grad():
+        outputs = dict(zip(names, map(np.asarray, graph(list(map(torch.from_numpy, inputs.values())))), strict=True))
+    any_rows = [input_name(key) for key in ("units", "objectives")] if network.spec.kind == "team" else []
+    model = _traced(graph, inputs, names, any_rows)
+    description = {
+        **{"format": FORMAT, "version": VERSION, "origin": dict(origin), "greedy": network.spec.q_values},
+        **{"network": network.spec.kind, "actions": NUM_ACTIONS, **network.observation.header()},
+        "action_names": [action_label(n, [f"skill_{slot}" for slot in range(SKILL_SLOTS)]) for n in range(NUM_ACTIONS)],
+        "inputs": {name: _form(array, name in any_rows) for name, array in inputs.items()},
+        "outputs": {name: _form(array, False) for name, array in outputs.items()},
+    }
+    model.metadata_props.add(key=HEADER, value=json.dumps(description))
+    for node in model.graph.node:  # They hold the paths of this machine's source files.
+        del node.metadata_props[:]
+
+    content = model.SerializeToString()
+    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    found = session.run(names, {each.name: inputs[each.name] for each in session.get_inputs()})
+    error = max(float(abs(ours - theirs).max()) for ours, theirs in zip(outputs.values(), found, strict=True))
+    if not error <= TOLERANCE * max(1, abs(outputs["logits"][inputs[MASK]]).max()):
+        raise InputError(f"this network's ONNX model differs from it by {error:.2g}, so nothing was written")
+    with atomic_file(path.with_suffix(".vectors.npz")) as file:
+        np.savez_compressed(file, allow_pickle=False, **inputs, **outputs)
+    write_atomically(path.with_suffix(".onnx.json"), json.dumps(description, indent=1) + "\n")
+    write_atomically(path, content)
+    return error
+
+
+def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:
+    """Rows of observations, and of the other inputs, from the policy's own games."""
+    arena, policy = Arena(scenario, _WORLDS, threads=1, backend="numpy"), NeuralPolicy(network)
+    seating, state, seen, others = Seating(arena), arena.teams[0].world_state.apart()[0], [], []
+    for team in arena.teams:
+        seating.seat(policy, team.id)
+    arena.reset(seed=0)
+    for tick in range(_TICKS + 1):
+        if tick % _EVERY == 0:
+            seen.append(as_rows(network.observation(state)))
+            memory = {MEMORY: policy.memory.load(state).recalled} if network.spec.memory else {}
+            others.append(as_rows({MASK: np.array(state.masks), **memory}))
+        arena.step(seating.act())
+    observations, rest = ({key: np.concatenate([t[key] for t in each]) for key in each[0]} for each in (seen, others))
+    return observations, rest
+
+
+def _traced(graph: _Graph, inputs: Arrays, outputs: list[str], any_rows: list[str]) -> Any:
+    batch = torch.export.Dim("batch")
+    shapes = [{0: batch, 1: torch.export.Dim.AUTO} if name in any_rows else {0: batch} for name in inputs]
+    # With more rows than any slice of them takes, so that their number is not taken for a constant.
+    wide = {name: np.pad(inputs[name], ((0, 0), (0, 2), (0, 0))) for name in any_rows}
+    example = list(map(torch.from_numpy, (inputs | wide).values()))
+    with warnings.catch_warnings(action="ignore"), ExitStack() as cleanup:
+        cleanup.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.WARNING)
+        try:
+            names: dict[str, Any] = {"input_names": list(inputs), "output_names": outputs}
+            program = torch.onnx.export(
+                graph, (example,), dynamo=True, dynamic_shapes=(shapes,), verbose=False, **names
+            )
+        except Exception as error:
+            cause = described(error.__cause__ or error).partition("\n")[0]
+            raise InputError(f"torch cannot export this network to ONNX: {cause}") from error
+    assert program is not None
+    model = program.model_proto
+    if any(not each.type.tensor_type.shape.dim[0].dim_param for each in model.graph.input):
+        raise InputError("this network takes only one batch size once it is traced: use x.shape[0] in place of len(x)")
+    return model
+
+
+def _form(array: np.ndarray, any_rows: bool) -> dict[str, Any]:
+    return {"type": array.dtype.name, "shape": ["batch", *(["rows", array.shape[2]] if any_rows else array.shape[1:])]}

@@ -1,0 +1,52 @@
+"""What it takes to play a recorded game again: its seed, its actions, and what was changed by hand."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fogline.envs.arena import Arena
+from fogline.envs.scenario import Scenario
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import unknown, whole_number
+
+EDITABLE = ("x", "y", "health")
+
+
+class Edit(NamedTuple):
+    """One column of one unit, set just before the step from `tick`."""
+
+    tick: int
+    unit: int
+    column: str
+    value: int
+
+
+def checked_edit(edit: Iterable[Any], ticks: int, units: int) -> Edit:
+    tick, unit, column, value = edit
+    if column not in EDITABLE:
+        raise unknown("column to edit", column, EDITABLE)
+    place = whole_number("an edit's tick", tick, 0, ticks - 1), whole_number("an edit's unit", unit, 0, units - 1)
+    return Edit(*place, column, whole_number(column, value, 0, 2**15 - 1))
+
+
+def apply_edits(arena: Arena, edits: Iterable[Edit], worlds: int | slice = slice(None)) -> None:
+    if edits := list(edits):
+        with arena.edit() as world:
+            for _, unit, column, value in edits:
+                getattr(world.units, column)[worlds, unit] = value
+
+
+@dataclass(frozen=True)
+class Script:
+    scenario: Scenario
+    seed: int
+    actions: Array  # (ticks, units)
+    edits: tuple[Edit, ...]
+    unit_players: tuple[str, ...]
+
+    def cue(self, arena: Arena, tick: int) -> Array:
+        """Make that tick's edits in every world, and return its actions (worlds, units)."""
+        apply_edits(arena, (edit for edit in self.edits if edit.tick == tick))
+        return np.tile(self.actions[tick].astype(np.int64), (arena.num_worlds, 1))

@@ -1,0 +1,45 @@
+"""A recorded game's scenes and choices, as the viewer takes them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from fogline.envs.knowledge.events import Events
+from fogline.envs.render.scene import Scene
+from fogline.envs.render.scenery import Scenery, blows_in
+from fogline.envs.replay.folding import by_tick, world_states
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.rules import Rules
+from fogline.envs.viewer.labels import Aims, action_name, aims_of, translated
+from fogline.envs.world.records import World
+
+
+def true_scenes(scenery: Scenery, truth: World, events: Events, combat: bool) -> list[Scene]:
+    """`combat` says whether the recording has such events."""
+    scenes = (scenery.truth(truth, row) for row in range(len(truth.match.tick)))
+    pairs = zip(scenes, by_tick(events), strict=True)
+    return [replace(scene, blows=blows_in(told, unseen=False) if combat else None) for scene, told in pairs]
+
+
+def choices(
+    rules: Rules, truth: World, events: Events, actions: Array, explanations: Sequence[Sequence[Any]]
+) -> tuple[list[list[str | None]], list[list[Any]]]:
+    """Each unit's action and explanation at each tick, in words."""
+    kits, targets = truth.units.kit[0].tolist(), truth.units.target[1:].tolist()
+    aims: list[dict[int, Aims]] = [
+        {unit: {action: target} for unit, (action, target) in enumerate(zip(*rows, strict=True))}
+        for rows in zip(actions.tolist(), targets, strict=True)
+    ]
+    for team, own in enumerate(rules.units_of):  # Only a network tells of the casts that it did not choose.
+        if any("probabilities" in (note or ()) for row in explanations for note in row[own]):
+            for known, state in zip(aims, world_states(rules, events, team, None), strict=False):
+                known |= aims_of(state)
+    names: list[list[str | None]] = [
+        [action_name(rules, unit, kits[unit], action, known[unit]) for unit, action in enumerate(row)]
+        for row, known in zip(actions.tolist(), aims, strict=True)
+    ]
+    notes = [
+        [translated(note, rules, unit, kits[unit], known[unit]) for unit, note in enumerate(row)]
+        for row, known in zip(explanations, aims, strict=True)
+    ]
+    return names, notes

@@ -1,0 +1,85 @@
+"""A game, or its latest ticks, as the JSON that the viewer's scripts read."""
+
+import base64
+import json
+from dataclasses import dataclass, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from fogline.envs.render.pictures import FPS
+from fogline.envs.render.scene import Figure, Scene
+from fogline.envs.render.scenery import Scenery
+from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
+from fogline.envs.render.views import View
+from fogline.envs.viewer.narration import changes, ending, narrate
+
+
+@dataclass(frozen=True)
+class Playback:
+    """What the viewer is handed. It is told nothing else."""
+
+    scenery: Scenery
+    subtitle: str
+    players: tuple[str, ...]  # per team
+    unit_players: tuple[str, ...]
+    views: dict[View, list[Scene]]
+    actions: list[list[str | None]]  # [tick][unit], and the explanations likewise, in the words of labels.py
+    explanations: list[list[Any]]
+    edited: list[tuple[int, int]]  # the ticks at which a unit was changed by hand, and the units
+
+    def whole(self, first: View) -> str:
+        """The viewer opens on the `first` view."""
+        rules, views = self.scenery.rules, self._views()
+        units = [View(team, slot) for team, size in enumerate(rules.teams.size.tolist()) for slot in range(size)]
+
+        def place(view: View) -> int:
+            """Under shared sight a unit's view is its team's."""
+            return next((views.index(each) for each in (view, View(view.team)) if each in views), 0)
+
+        setting = {
+            **{"subtitle": self.subtitle, "backdrop": self.scenery.backdrop, "players": self.players},
+            **{"unit_players": self.unit_players, "unit_views": list(map(place, units)), "first_view": place(first)},
+            "first_unit": None if first.session is None else units.index(first),
+            "views": [{"team": v.team, "unit": None if v.session is None else units.index(v)} for v in views],
+            **{"figure_fields": Figure._fields, "palette": PALETTE, "emblems": EMBLEMS, "fog_opacity": FOG_OPACITY},
+        }
+        return _json(setting | {"fps": FPS, "part": self._part(0)})
+
+    def since(self, start: int) -> str:
+        """The ticks from `start` on, which replace any that the viewer has."""
+        return _json(self._part(start))
+
+    def _views(self) -> list[View]:
+        return sorted(self.views, key=lambda view: view.session is not None)
+
+    def _part(self, start: int) -> dict[str, Any]:
+        backdrop, figures = self.scenery.backdrop, dict[Figure, int]()  # Views share most figures, so each goes once.
+
+        def packed(scenes: list[Scene], tick: int) -> dict[str, Any]:
+            scene = scenes[tick]
+            shown = {"changes": changes(scenes[max(0, tick - 1)], scene), "ending": ending(backdrop, scene)}
+            numbers = [figures.setdefault(figure, len(figures)) for figure in scene.figures]
+            return (
+                {name: value for name, value in vars(scene).items() if name != "blows"} | shown | {"figures": numbers}
+            )
+
+        views = [
+            {
+                "scenes": [packed(scenes, tick) for tick in range(start, len(scenes))],
+                "log": narrate(backdrop, scenes, start, self.edited),
+            }
+            for scenes in map(self.views.__getitem__, self._views())
+        ]
+        choices = {"actions": self.actions[start:], "explanations": self.explanations[start:]}
+        return {"start": start, "views": views, "figures": list(figures), **choices}
+
+
+def _json(content: dict[str, Any]) -> str:
+    return json.dumps(content, default=_encode, separators=(",", ":"))
+
+
+def _encode(value: Any) -> Any:
+    if is_dataclass(value):
+        return vars(value)
+    return base64.b64encode(np.packbits(value).tobytes()).decode()  # the visible cells

@@ -1,0 +1,145 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from ray_harness import run_isolated
+from tiny_training import UPDATE, torch
+
+from fogline import envs
+from fogline.cli.main import main
+from fogline.training import load_study, study
+
+SMALL = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "steps": 6 * UPDATE}
+SMALL |= {"games": 4, "points": 2, "processes": 1, "progress": False}
+ODD = "=a_b & [c] $d$ | <e>"
+SCENARIO = envs.load_scenario("skirmish").override(name="short", clock=12, zone=None)
+
+
+def crash(row):
+    if row["run"].path.name == "seed-1":
+        os._exit(3)
+
+
+def methods():
+    class Net(torch.nn.Module):  # Local, as in a notebook: no other process can import it.
+        def __init__(self, observation_space, action_space):
+            super().__init__()
+            self.layer = torch.nn.Linear(observation_space.shape[0], action_space.n + 1)
+
+        def forward(self, observations):
+            outputs = self.layer(observations)
+            return outputs[:, 1:], outputs[:, 0]
+
+    return {ODD: {"network": Net}, "fragile": {"algo": "vdn", "callback": crash}}
+
+
+def check_a_run_that_takes_its_process_down_is_reported_and_the_rest_are_kept(found):
+    assert found.failures[["method", "seed"]].values.tolist() == [["fragile", 1]]
+    assert "Failed: fragile in short, seed 1" in repr(found)
+    assert found.table().runs.to_dict() == {(ODD, "short"): 2, ("fragile", "short"): 1}
+    assert found.cross_play()[["method", "seed", "other"]].values.tolist() == [[ODD, 0, 1]]
+    assert load_study(found.path).runs.equals(found.runs)
+    assert len(found.improvement()) == 2
+
+
+def check_its_files_keep_names_as_text(found):
+    def text(name):
+        return (found.path / name).read_text(encoding="utf-8")
+
+    assert r"=a\_b \& {[}c] \$d\$ \textbar{} \textless{}e\textgreater{} &" in text("table.tex")
+    assert r"| =a\_b \& \[c\] \$d\$ \| \<e\> |" in text("table.md")
+    assert f"\n'{ODD},short,0," in text("runs.csv")
+    run = json.loads(text("marl-eval.json"))["fogline"]["short"][ODD]["seed_1"]
+    assert list(run) == ["step_1", "step_2", "absolute_metrics"]
+    assert run["step_2"]["step_count"] == 6 * UPDATE
+    assert run["absolute_metrics"]["score"] == [found.runs.score[1]]
+    assert [each.get_text().strip() for each in found.plot().legends[0].get_texts()][1] == "fragile"
+
+
+def check_resuming_trains_only_what_is_missing_and_refuses_changes(found, tmp_path):
+    shutil.copytree(found.path, folder := tmp_path / "copy")
+    times = {path: path.stat().st_mtime_ns for path in folder.glob("runs/*/*/seed-0/policy.safetensors")}
+    own = {ODD: methods()[ODD]}
+    with pytest.raises(envs.InputError, match="hidden=16, not 32"):
+        study(own, [SCENARIO], 2, out=folder, **SMALL | {"hidden": 32})
+    with pytest.raises(envs.InputError, match="games=4, not 6"):
+        study(own, [SCENARIO], 2, out=folder, **SMALL | {"games": 6})
+    with pytest.raises(envs.InputError, match="other values"):
+        study(own, [SCENARIO.override(name="short", clock=13)], 2, out=folder, **SMALL)
+    more = study(own, [SCENARIO], 3, out=folder, **SMALL)
+    assert more.runs.seed.tolist() == [0, 1, 2, 0]
+    assert len(more.cross_play()) == 3
+    assert len(times) == 2
+    assert times == {path: path.stat().st_mtime_ns for path in times}
+
+
+def test_a_study_from_start_to_resumption(tmp_path):
+    found = study(methods(), [SCENARIO], 2, out=tmp_path / "study", **SMALL)
+    check_a_run_that_takes_its_process_down_is_reported_and_the_rest_are_kept(found)
+    check_its_files_keep_names_as_text(found)
+    check_resuming_trains_only_what_is_missing_and_refuses_changes(found, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"methods": {"a": {"algo": "dqn"}}}, "method 'a': algo must be"),
+        ({"methods": ["ippo"]}, "must map names to settings"),
+        ({"methods": {"a": {"seed": 3}}}, "sets seed itself"),
+        ({"scenarios": None}, "needs scenarios"),
+        ({"seeds": 0}, "seeds must be"),
+        ({"against": "nobody"}, "unknown policy"),
+        ({"protocol": "script-v9"}, "unknown protocol"),
+        ({"protocol": "script-v0", "steps": 5}, "fixes steps"),
+        ({"protocol": "script-v0", "games": 5}, "fixes games"),
+        ({"protocol": "script-v0", "scenarios": ["duel"]}, "not this duel-v0"),
+        ({"protocol": "open-v0", "maps": "test"}, "nothing trains on the test maps"),
+    ],
+)
+def test_a_bad_request_is_refused_before_anything_is_written(arguments, cause, tmp_path):
+    with pytest.raises(envs.InputError, match=cause):
+        study(**{"methods": {"a": {}}, "scenarios": ["skirmish"], **arguments}, out=tmp_path / "study")
+    assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize("line", ['network = "planted:Net"', 'baselines = ["rush", "planted:bot"]'])
+def test_a_file_imports_only_what_the_user_trusts(line, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("planted.py").write_text("open('imported', 'w').close()")
+    Path("study.toml").write_text(f'scenarios = ["duel"]\n[methods.mine]\n{line}\n')
+    assert main(["study", "study.toml", "--out", "paper"]) == 2
+    assert "--trust planted" in capsys.readouterr().err
+    assert not Path("imported").exists()
+
+
+def test_the_command_runs_a_file_with_a_best_response(tmp_path, capsys):
+    settings = {name: value for name, value in SMALL.items() if name not in ("processes", "progress")}
+    lines = [f"{name} = {value!r}" for name, value in (settings | {"scenarios": ["duel"], "seeds": [7]}).items()]
+    (file := tmp_path / "study.toml").write_text("\n".join([*lines, "best_response = 1", "[methods.ppo]"]))
+    assert main(["study", str(file), "--out", str(tmp_path / "paper"), "--processes", "1"]) == 0
+    assert "Score against rush-v0" in capsys.readouterr().out
+    assert 0 <= load_study(tmp_path / "paper").table("best_response").iqm.item() <= 1
+
+
+def test_a_study_of_version_1_opens():
+    found = load_study(Path(__file__).parents[2] / "samples/study-v1")
+    assert found.table().runs.tolist() == [2, 1]
+    assert len(found.failures) == len(found.cross_play()) == 1
+
+
+def check_ray_gives_what_processes_do(folder):
+    here, there = (
+        study({"vdn": {"algo": "vdn"}}, [SCENARIO], 2, out=folder / str(ray), ray=ray, **SMALL)
+        for ray in (None, "local")
+    )
+    assert there.failures.empty
+    assert here.curves.drop(columns="seconds").equals(there.curves.drop(columns="seconds"))
+    assert here.cross_play().equals(there.cross_play())
+
+
+@pytest.mark.slow
+def test_ray_gives_what_processes_do(tmp_path):
+    run_isolated(check_ray_gives_what_processes_do, tmp_path)

@@ -1,0 +1,45 @@
+"""The TorchRL environment here, and BenchMARL itself under `make verify`, which installs it apart."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from torchrl.envs import check_env_specs
+
+from fogline import envs
+from fogline.training import benchmarl
+from fogline.training.benchmarl.env import TeamsEnv
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize(("opponent", "groups"), [("rush", ["red"]), (None, ["red", "blue"])])
+def test_the_environment_fits_its_specs_and_restarts_single_worlds(opponent, groups):
+    env = TeamsEnv("skirmish", 4, opponent, 0, "cpu", observation="entities", reward="dense")
+    assert list(env.group_map) == groups
+    check_env_specs(env)
+    steps = env.rollout(130, break_when_any_done=False)
+    done, clock = steps["next", "done"][..., 0], steps["state"][..., -1]
+    assert done.any(1).all()
+    assert torch.equal(clock[:, 1:] == 0, done[:, :-1])
+
+
+@pytest.mark.skipif(importlib.util.find_spec("benchmarl") is not None, reason="BenchMARL is installed")
+def test_without_benchmarl_the_error_names_the_extra():
+    with pytest.raises(envs.InputError, match=r"\[benchmarl\]"):
+        _ = benchmarl.FoglineTask
+
+
+@pytest.mark.slow
+def test_benchmarls_own_mappo_learns(tmp_path):
+    if not (libraries := ROOT / "build/benchmarl").is_dir():
+        pytest.fail("`make build/benchmarl` installs BenchMARL, with the TorchRL that it needs")
+    command = [sys.executable, ROOT / "examples/benchmarl_mappo.py"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(libraries)}, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    first, last = map(float, done.stdout.decode().splitlines()[-2].split()[-3::2])
+    assert last > first + 1

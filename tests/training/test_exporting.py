@@ -1,0 +1,65 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+from tiny_training import lively_network
+
+from fogline import envs
+from fogline.agents.checkpoint import save_checkpoint
+from fogline.cli.main import main
+from fogline.training import evaluate, export
+
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = sys.modules["safetensors"] = None
+from fogline.training import evaluate
+print(evaluate(sys.argv[1], "rush", "control", games=4).ticks.tolist())
+"""
+
+
+def assert_plays_alike(first, second, scenario):
+    ours, theirs = (envs.record(each, "rush", scenario=scenario, max_cycles=25) for each in (first, second))
+    assert (ours.actions == theirs.actions).all()
+    assert ours.explanations[-1][0]["value"] == pytest.approx(theirs.explanations[-1][0]["value"], abs=2e-4)
+
+
+def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_torch(tmp_path):
+    assert main(["export", "champion", "--out", str(path := tmp_path / "champion.onnx")]) == 0
+    vectors, session = np.load(tmp_path / "champion.vectors.npz"), onnxruntime.InferenceSession(path)
+    for rows in (slice(1), slice(3, 10), slice(None)):
+        logits, _ = session.run(None, {each.name: vectors[each.name][rows] for each in session.get_inputs()})
+        np.testing.assert_allclose(logits, vectors["logits"][rows], atol=1e-4, rtol=0)
+    assert (vectors["logits"][~vectors["action_mask"]] == -1e9).all()
+    assert json.loads((tmp_path / "champion.onnx.json").read_text())["layout"]["me.health"] == 6
+    assert str(Path(__file__).parents[2]).encode() not in path.read_bytes()
+    for scenario in ("duel", "battle"):
+        assert_plays_alike(path, "champion", scenario)
+    played = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, path], capture_output=True, text=True, check=True)
+    assert json.loads(played.stdout) == evaluate(path, "rush", "control", games=4).ticks.tolist()
+
+
+@pytest.mark.parametrize(
+    "spec", [{"memory": 8}, pytest.param({"kind": "mlp", "q_values": True}, marks=pytest.mark.slow)]
+)
+def test_memory_and_greed_are_exported(spec, tmp_path):
+    save_checkpoint(saved := tmp_path / "policy.safetensors", lively_network(**spec), {})
+    assert_plays_alike(export(saved, tmp_path / "policy.onnx"), saved, "skirmish")
+
+
+def test_a_model_of_version_1_plays():
+    replay = envs.record(Path(__file__).parents[1] / "samples/policy-v1.onnx", "rush", max_cycles=3)
+    assert sum(replay.explanations[2][0]["probabilities"].values()) == pytest.approx(1, abs=0.01)
+
+
+def test_what_is_no_learned_policy_or_no_model_is_refused(tmp_path):
+    with pytest.raises(envs.InputError, match="rush-v0 is none"):
+        export("rush", tmp_path / "rush.onnx")
+    with pytest.raises(envs.InputError, match=r"must end in \.onnx"):
+        export("champion", tmp_path / "model.bin")
+    (path := tmp_path / "other.onnx").write_bytes(b"not a model")
+    with pytest.raises(envs.InputError, match="not a model from `fogline export`"):
+        envs.make_policy(path)

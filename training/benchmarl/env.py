@@ -1,0 +1,81 @@
+"""An arena as one batched TorchRL environment."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from tensordict import TensorDict, TensorDictBase
+from torchrl.data import Binary, Categorical, Composite, Unbounded
+from torchrl.envs import EnvBase
+
+from fogline.envs import Arena, Step
+from fogline.envs.actions import IDLE, NUM_ACTIONS
+from fogline.envs.adapters.seating import seat_opponents
+from fogline.envs.policies.inputs import parts_of
+
+
+class TeamsEnv(EnvBase):
+    """Each team that no `opponent` plays is a group, under its own name. Observations are flattened."""
+
+    def __init__(
+        self, scenario: Any, worlds: int, opponent: Any, seed: int | None, device: Any, **options: Any
+    ) -> None:
+        super().__init__(device=device, batch_size=torch.Size([worlds]))
+        self.arena = arena = Arena(scenario, worlds, autoreset=False, **options)
+        self._seating, self._next_seed, self._begun = seat_opponents(arena, opponent, None), seed, False
+        self._teams = arena.teams if opponent is None else arena.teams[:1]
+        self.group_map = {team.name: [session.name for session in team.sessions] for team in self._teams}
+        self.max_steps = min(arena.scenario.clock, arena.max_cycles or arena.scenario.clock)
+
+        def by_group(specs: Any) -> dict[str, Composite]:
+            shapes = {name: (worlds, len(agents)) for name, agents in self.group_map.items()}
+            return {name: Composite(specs(shape), shape=shape) for name, shape in shapes.items()}
+
+        width, flag = spaces.flatdim(arena.observation_space), Binary(1, (worlds, 1), dtype=torch.bool)
+        observed = by_group(
+            lambda shape: {
+                "observation": Unbounded((*shape, width)),
+                "action_mask": Binary(NUM_ACTIONS, (*shape, NUM_ACTIONS), dtype=torch.bool),
+            }
+        )
+        whole = {"state": Unbounded((worlds, *arena.state_space.shape)), "info": Composite(won=flag, shape=(worlds,))}
+        specs = {
+            "observation_spec": observed | whole,
+            "action_spec": by_group(lambda shape: {"action": Categorical(NUM_ACTIONS, shape)}),
+            "reward_spec": by_group(lambda shape: {"reward": Unbounded((*shape, 1))}),
+            "done_spec": {name: flag.clone() for name in ("done", "terminated", "truncated")},
+        }
+        for name, parts in specs.items():
+            setattr(self, name, Composite(parts, shape=(worlds,)).to(self.device))
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._next_seed = seed
+
+    def _reset(self, tensordict: TensorDictBase | None = None, **_: Any) -> TensorDictBase:
+        chosen = None if tensordict is None or not self._begun else tensordict.get("_reset", None)
+        step = self.arena.reset(self._next_seed, None if chosen is None else chosen.cpu().numpy().ravel())
+        self._next_seed, self._begun = None, True
+        return self._seen(step)
+
+    def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        actions = self._seating.act(worlds=~(self.arena.world.match.terminated | self.arena.world.match.truncated))
+        for team in self._teams:
+            actions[:, team.units] = tensordict[team.name, "action"].cpu().numpy()
+        seen = self._seen(step := self.arena.step(actions))
+        for team in self._teams:
+            seen[team.name, "reward"] = torch.tensor(step.rewards[:, team.units, None])
+        return seen
+
+    def _seen(self, step: Step) -> TensorDictBase:
+        given = step.observations if isinstance(step.observations, dict) else {None: step.observations}
+        parts = [given[key].reshape(*step.alive.shape, -1) for key in parts_of(self.arena.observation_space)]
+        flags = {"done": step.terminated | step.truncated, "terminated": step.terminated, "truncated": step.truncated}
+        flags |= {("info", "won"): step.winner == 0}  # type: ignore[dict-item]
+        seen = TensorDict({name: flag[:, None].copy() for name, flag in flags.items()}, self.batch_size, self.device)
+        seen["state"] = self.arena.state(0)
+        for team in self._teams:
+            masks = step.masks[:, team.units] | (np.arange(NUM_ACTIONS) == IDLE)
+            observations = np.concatenate([part[:, team.units] for part in parts], axis=2, dtype=np.float32)
+            seen[team.name] = TensorDict({"observation": observations, "action_mask": masks}, masks.shape[:2])
+        return seen

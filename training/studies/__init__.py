@@ -1,0 +1,1 @@
+"""Studies: several methods, scenarios and seeds, trained and judged alike."""

@@ -1,0 +1,111 @@
+"""A study's units of work. Each needs only the study's folder, and can be run again after a kill."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fogline.agents.checkpoint import load_policy
+from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
+from fogline.envs.support.errors import InputError, described
+from fogline.training.evaluation.gauntlet import OPPONENTS
+from fogline.training.evaluation.match import Match
+from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError
+from fogline.training.studies.protocols import BEST_RESPONSE
+from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial
+from fogline.training.trainer.launch import train
+from fogline.training.trainer.own_code import OwnCode
+
+_SEED = 800_000_011  # All runs are judged on the same games, which are not those of any training.
+_QUIET: dict[str, Any] = {"progress": False, "evaluation_games": 0, "gauntlet_games": 0}
+
+
+@dataclass(frozen=True)
+class Job:
+    """With one seed, train and judge that run. With several, which are all trained, play them crosswise."""
+
+    folder: Path
+    method: str
+    settings: dict[str, Any]
+    scenario: Scenario
+    seeds: tuple[int, ...]
+    terms: Terms
+
+    def __call__(self) -> Trial | list[Pairing] | Failure:
+        try:
+            if not (self.folder / FILE).exists():
+                raise InputError(f"its worker cannot see {self.folder}: put the study on a shared file system")
+            return self._cross_play() if self.seeds[1:] else self._trial(self.seeds[0])
+        except (InputError, TrainingError, OSError) as error:
+            return self.failure(str(error))
+        except (Exception, SystemExit) as error:
+            return self.failure(described(error))
+
+    def failure(self, cause: str) -> Failure:
+        seed = None if self.seeds[1:] else self.seeds[0]
+        return Failure(method=self.method, scenario=self.scenario.name, seed=seed, cause=cause)
+
+    def _trial(self, seed: int) -> Trial:
+        terms, settings = self.terms, {"threads": 1, **self.settings}
+        run = _finished(self.scenario, self._run(seed).path, seed=seed, evaluations=terms.points, **settings)
+        opponents = OPPONENTS.get(terms.opponent, [terms.opponent])
+        scores = {name: self._match(terms.games).between(run, name).score for name in opponents}
+        history, curve = run.history, []
+        for file in sorted(run.path.glob(f"{CHECKPOINTS}/[0-9]*.safetensors")):
+            policy, steps = load_policy(file, _SEED, code=run.code), int(file.stem)
+            score = self._match(terms.curve_games).between(policy, terms.yardstick).score
+            curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
+        trial = Trial(method=self.method, scenario=self.scenario.name, seed=seed, scores=scores, curve=curve)
+        if terms.best_response:
+            maps = {"maps": "train"} if terms.maps == "test" else {}
+            search = BEST_RESPONSE | maps | {"steps": terms.best_response, "threads": 1, "vision": terms.vision}
+            place = run.path.with_name(f"{run.path.name}-response")
+            response = _finished(self.scenario, place, opponent=run, seed=seed, evaluations=0, **search)
+            trial.best_response = self._match(max(terms.games, 2 * terms.curve_games)).between(response, run).score
+        return trial
+
+    def _cross_play(self) -> list[Pairing]:
+        match, pairings = self._match(self.terms.curve_games), []
+        in_teams = all(team.size > 1 for team in self.scenario.teams)
+        for seed, other in combinations(self.seeds, 2):
+            runs = self._run(seed), self._run(other)
+            mixed = _Mixed(*(run.policy(_SEED) for run in runs))
+            scores = {"against": match.between(*runs).score}
+            together = match.between(mixed, self.terms.yardstick).score if in_teams else None
+            where = {"method": self.method, "scenario": self.scenario.name, "seed": seed, "other": other}
+            pairings.append(Pairing.model_validate(where | scores | {"together": together}))
+        return pairings
+
+    def _run(self, seed: int) -> Run:
+        path = self.folder / "runs" / _folder_name(self.method) / _folder_name(self.scenario.name) / f"seed-{seed}"
+        return Run(path, OwnCode.given(self.settings)[0].to_play)
+
+    def _match(self, games: int) -> Match:
+        scenario = load_scenario(self.scenario, maps=self.terms.maps, vision=self.terms.vision)
+        return Match(scenario, games, _SEED, threads=1)
+
+
+class _Mixed:
+    """A team whose sessions are played by two policies in turn."""
+
+    name = "mixed team"
+
+    def __init__(self, *policies: Policy) -> None:
+        self._policies = policies
+
+    def act(self, state: TeamWorldState) -> np.ndarray:
+        return np.choose(state.slots % 2, [policy.act(state) for policy in self._policies])
+
+
+def _finished(scenario: Scenario, folder: Path, **settings: Any) -> Run:
+    return train(scenario, out=folder, resume=(folder / CONFIG).exists(), **_QUIET, **settings)
+
+
+def _folder_name(name: str) -> str:
+    """A different one for each name, also where the file system ignores case."""
+    plain = re.sub(r"[^a-z0-9_-]", "_", name.lower())[:60]
+    return plain if name and plain == name else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,0 +1,88 @@
+"""What a study's study.json holds: its terms, and all that it has found."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
+
+from fogline.envs.support.errors import InputError, check_version
+from fogline.envs.support.files import write_atomically
+from fogline.training.config import NonNegative, Share, validated
+from fogline.training.runs.folder import json_object, reading
+
+FORMAT = "fogline-study"
+VERSION = 1
+FILE = "study.json"
+
+
+class Terms(BaseModel, frozen=True, extra="forbid"):
+    """How every run is judged."""
+
+    protocol: str | None = None
+    opponent: str  # a policy, or a gauntlet
+    yardstick: str  # the policy against which the curves are measured, and the mixed teams
+    maps: str | None = None
+    vision: str | None = None
+    games: PositiveInt  # against each opponent at the end
+    curve_games: PositiveInt  # for each point of a curve, and each pair of seeds
+    points: PositiveInt
+    best_response: NonNegativeInt = 0  # agent-steps
+
+
+class Point(BaseModel):
+    steps: NonNegativeInt
+    seconds: NonNegative
+    score: Share
+
+
+class Trial(BaseModel):
+    """One run, judged."""
+
+    method: str
+    scenario: str
+    seed: NonNegativeInt
+    scores: dict[str, Share] = Field(min_length=1)  # by opponent
+    best_response: Share | None = None
+    curve: list[Point] = Field(min_length=1)
+
+
+class Pairing(BaseModel):
+    """Two seeds of one method."""
+
+    method: str
+    scenario: str
+    seed: NonNegativeInt
+    other: NonNegativeInt
+    against: Share  # the first one's score against the other
+    together: Share | None  # of teams that mix the two, against the yardstick; None if a team is one unit
+
+
+class Failure(BaseModel):
+    method: str
+    scenario: str
+    seed: NonNegativeInt | None  # None for the cross-play
+    cause: str
+
+
+class Findings(BaseModel):
+    format: str = FORMAT
+    version: int = VERSION
+    terms: Terms
+    methods: dict[str, dict[str, Any]]  # their settings, with code by its name
+    scenarios: dict[str, str]  # a digest of each one's values
+    trials: list[Trial] = []
+    pairings: list[Pairing] = []
+    failures: list[Failure] = []
+
+    @classmethod
+    def read(cls, path: Path) -> "Findings":
+        with reading(path):
+            content = json_object(path)
+        if content.get("format") != FORMAT:
+            raise InputError(f"{path} is not a Fogline study")
+        check_version(path, content.get("version"), VERSION)
+        with reading(path):
+            return validated(cls, content)
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json(indent=1) + "\n")

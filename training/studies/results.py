@@ -1,0 +1,202 @@
+"""The result of a study: its estimates, as tables, curves and files. Needs no torch."""
+
+import json
+import os
+from itertools import permutations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.support.files import atomic_file, user_path, write_atomically
+from fogline.training.evaluation.standings import write_csv
+from fogline.training.studies import tables
+from fogline.training.studies.plots import Curve, curves_figure
+from fogline.training.studies.protocols import PROTOCOLS
+from fogline.training.studies.records import FILE, Failure, Findings, Pairing, Trial
+from fogline.training.studies.statistics import interquartile_mean, probability_of_improvement
+
+ALL = "all"
+_METRICS = ("score", "worst", "best_response")
+_REFERENCE = "{} (reference)"
+
+
+class Study:
+    """A run's `score` is its mean over the opponents that judge it, and `worst` the lowest of those.
+
+    `best_response` is what a learner scores against the run, so there less is better. Every interval is a 95% one,
+    from the stratified bootstrap over seeds.
+    """
+
+    def __init__(self, findings: Findings, path: Path | None = None, references: tuple[str, ...] = ()) -> None:
+        self.path, self.protocol = path, findings.terms.protocol
+        self._findings, self._references = findings, references
+        self._trials: dict[str, dict[str, list[Trial]]] = {}  # by method and scenario
+        for method in findings.methods:
+            for scenario in findings.scenarios:
+                if own := [each for each in findings.trials if (each.method, each.scenario) == (method, scenario)]:
+                    self._trials.setdefault(method, {})[scenario] = sorted(own, key=lambda trial: trial.seed)
+        self._scenarios = [name for name in findings.scenarios if any(name in own for own in self._trials.values())]
+
+    @property
+    def runs(self) -> pd.DataFrame:
+        """A row per finished run."""
+        rows = [
+            (each.method, each.scenario, each.seed, each.curve[-1].steps, each.curve[-1].seconds, *_metrics(each))
+            for each in self._each_trial()
+        ]
+        return pd.DataFrame(rows, columns=["method", "scenario", "seed", "steps", "seconds", *_METRICS])
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """A row per run and checkpoint."""
+        rows = [
+            (each.method, each.scenario, each.seed, *dict(at).values())
+            for each in self._each_trial()
+            for at in each.curve
+        ]
+        return pd.DataFrame(rows, columns=["method", "scenario", "seed", "steps", "seconds", "score"])
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """A row per run that failed, with the cause."""
+        return pd.DataFrame(map(dict, self._findings.failures), columns=list(Failure.model_fields))
+
+    def table(self, metric: str = "score") -> pd.DataFrame:
+        """The interquartile mean of each method, in each scenario and, if it finished in every one, in "all"."""
+        rows = []
+        for method, scores in self._scores(metric).items():
+            groups = {scenario: [values] for scenario, values in scores.items()}
+            groups |= {ALL: list(scores.values())} if 1 < len(scores) == len(self._scenarios) else {}
+            for scenario, strata in groups.items():
+                rows.append((method, scenario, *map(float, interquartile_mean(strata)), sum(map(len, strata))))
+        columns = ["method", "scenario", "iqm", "low", "high", "runs"]
+        return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
+
+    def improvement(self, metric: str = "score") -> pd.DataFrame:
+        """The probability that a run of one method is better than one of another, in the scenarios that both have."""
+        rows, sign = [], -1 if metric == "best_response" else 1
+        for (method, ours), (other, theirs) in permutations(self._scores(metric).items(), 2):
+            if shared := [name for name in ours if name in theirs]:
+                both = ([sign * each[name] for name in shared] for each in (ours, theirs))
+                rows.append((method, other, *map(float, probability_of_improvement(*both))))
+        columns = ["method", "over", "probability", "low", "high"]
+        return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
+
+    def cross_play(self) -> pd.DataFrame:
+        """A row per pair of a method's seeds: one's score `against` the other, and theirs `together` in a team."""
+        rows = pd.DataFrame(map(dict, self._findings.pairings), columns=list(Pairing.model_fields))
+        return rows.sort_values(["method", "scenario", "seed", "other"], ignore_index=True)
+
+    def with_reference(self) -> "Study":
+        """With the results that ship for its protocol, in the scenarios that it has."""
+        if self.protocol not in PROTOCOLS:
+            raise InputError(f"only a study under a protocol has reference results: {', '.join(PROTOCOLS)}")
+        if self._references or self.path is None:
+            return self
+        ours, shipped = self._findings, Findings.read(PROTOCOLS[self.protocol].reference)
+        methods = {_REFERENCE.format(name): settings for name, settings in shipped.methods.items()}
+        trials = [each.model_copy(update={"method": _REFERENCE.format(each.method)}) for each in shipped.trials]
+        both = ours.model_copy(update={"methods": ours.methods | methods, "trials": ours.trials + trials})
+        return Study(both, self.path, tuple(methods))
+
+    def plot(self, x: str = "steps", reference: bool = True) -> Figure:
+        """Learning curves against "steps" or "seconds". Under a protocol, beside its `reference` results."""
+        if x not in ("steps", "seconds"):
+            raise unknown("axis", x, ("steps", "seconds"))
+        shipped = self.protocol in PROTOCOLS and PROTOCOLS[self.protocol].reference.exists()
+        shown = self.with_reference() if reference and shipped else self
+        panels: dict[str, list[Curve]] = {scenario: [] for scenario in shown._scenarios}
+        for number, (method, own) in enumerate(shown._trials.items()):
+            for scenario, trials in own.items():
+                places, scores = self._aligned(trials, x)
+                panels[scenario].append(
+                    Curve(method, number, method in shown._references, places, interquartile_mean([scores]))
+                )
+        return curves_figure(panels, x, f"score against {self._findings.terms.yardstick}")
+
+    def to_markdown(self, metric: str = "score") -> str:
+        return tables.markdown(self.table(metric))
+
+    def to_latex(self, metric: str = "score") -> str:
+        """A tabular, which needs the booktabs package."""
+        return tables.latex(self.table(metric))
+
+    def to_marl_eval(self) -> dict[str, Any]:
+        """As marl-eval reads it. The one metric, "score", is against the opponent of the curves."""
+        tasks: dict[str, Any] = {}
+        for method, own in self._trials.items():
+            for scenario, trials in own.items():
+                places, scores = self._aligned(trials, "steps")
+                for trial, curve in zip(trials, scores.tolist(), strict=True):
+                    points = enumerate(zip(places, curve, strict=True), 1)
+                    run: dict[str, Any] = {
+                        f"step_{n}": {"step_count": round(at), "score": [y]} for n, (at, y) in points
+                    }
+                    run["absolute_metrics"] = {"score": [trial.scores.get(self._findings.terms.yardstick, curve[-1])]}
+                    tasks.setdefault(scenario, {}).setdefault(method, {})[f"seed_{trial.seed}"] = run
+        return {"fogline": tasks}
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write table.md, table.tex, curves.png, marl-eval.json, and the other tables as CSV."""
+        folder = user_path(folder)
+        write_atomically(folder / "table.md", self.to_markdown())
+        write_atomically(folder / "table.tex", self.to_latex())
+        write_atomically(folder / "marl-eval.json", json.dumps(self.to_marl_eval(), indent=1) + "\n")
+        frames = {"runs": self.runs, "curves": self.curves, "cross-play": self.cross_play()}
+        for name, table in (frames | {"improvement": self.improvement().reset_index()}).items():
+            write_csv(folder / f"{name}.csv", table.set_index("method"))
+        with atomic_file(folder / "curves.png") as file:
+            self.plot().savefig(file, format="png", dpi=130)
+
+    def __repr__(self) -> str:
+        terms = self._findings.terms
+        title = f"Score against {terms.opponent}{f' on {terms.maps} maps' if terms.maps == 'test' else ''}"
+        failed = (
+            f"Failed: {each.method} in {each.scenario}, {'cross-play' if each.seed is None else f'seed {each.seed}'}: "
+            f"{each.cause}"
+            for each in self._findings.failures
+        )
+        heading = f"{title}: the interquartile mean over seeds, with its 95% interval"
+        return "\n".join(
+            [heading, tables.cells(self.table()).to_string() if self._trials else "No run has finished.", *failed]
+        )
+
+    def _each_trial(self) -> list[Trial]:
+        return [trial for own in self._trials.values() for trials in own.values() for trial in trials]
+
+    def _scores(self, metric: str) -> dict[str, dict[str, np.ndarray]]:
+        if metric not in _METRICS:
+            raise unknown("metric", metric, _METRICS)
+        if metric == "best_response" and not self._findings.terms.best_response:
+            raise InputError("this study searched for no best response: give it best_response=STEPS")
+        at = _METRICS.index(metric)
+        return {
+            method: {name: np.array([_metrics(each)[at] for each in trials]) for name, trials in own.items()}
+            for method, own in self._trials.items()
+        }
+
+    def _aligned(self, trials: list[Trial], x: str) -> tuple[np.ndarray, np.ndarray]:
+        """Places (points,) and scores (runs, points), at equal shares of each run's length."""
+        shares = np.arange(1, self._findings.terms.points + 1) / self._findings.terms.points
+        curves = [np.array([(getattr(at, x), at.score) for at in trial.curve]).T for trial in trials]
+        scores = [np.interp(shares * places[-1], places, scores) for places, scores in curves]
+        return shares * fmean(places[-1] for places, _ in curves), np.array(scores)
+
+
+def load_study(source: str | os.PathLike[str]) -> Study:
+    """The study in a folder, finished or not; or by a protocol's name, such as "script-v0", its reference results."""
+    if isinstance(source, str) and source in PROTOCOLS:
+        return Study(Findings.read(PROTOCOLS[source].reference))
+    if not ((folder := user_path(source)) / FILE).is_file():
+        raise InputError(f"there is no study in {folder}: it has no {FILE}. The protocols are {', '.join(PROTOCOLS)}")
+    return Study(Findings.read(folder / FILE), folder)
+
+
+def _metrics(trial: Trial) -> tuple[float, float, float]:
+    response = np.nan if trial.best_response is None else trial.best_response
+    return fmean(trial.scores.values()), min(trial.scores.values()), response

@@ -1,0 +1,49 @@
+"""Estimates from a few runs, after Agarwal et al. (2021), "Deep RL at the edge of the statistical precipice".
+
+Scores come as one array for each scenario, whose first axis is the runs. Any further axes are kept apart.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import trim_mean
+
+_RESAMPLES = 4000
+
+
+class Estimate(NamedTuple):
+    """With its 95% interval, which is NaN where no scenario has two runs."""
+
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def interquartile_mean(scores: Sequence[np.ndarray]) -> Estimate:
+    """The mean of the middle half of all runs."""
+    samples = np.concatenate(_resampled(scores), axis=1)
+    return _estimate(trim_mean(np.concatenate(scores), 0.25), trim_mean(samples, 0.25, axis=1), scores)
+
+
+def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Estimate:
+    """The chance that a run of `first` beats one of `second` in a scenario taken at random. A tie counts half."""
+
+    def chance(both: Sequence[np.ndarray]) -> np.ndarray:
+        pairs = zip(both[: len(first)], both[len(first) :], strict=True)
+        leads = [np.sign(ours[..., None] - theirs[..., None, :]).mean(axis=(-2, -1)) for ours, theirs in pairs]
+        return (1 + np.mean(leads, axis=0)) / 2
+
+    both = [*first, *second]
+    return _estimate(chance(both), chance(_resampled(both)), both)
+
+
+def _resampled(scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The stratified bootstrap: each scenario's runs are drawn anew, apart from the others'."""
+    rng = np.random.default_rng(0)
+    return [np.sort(runs, axis=0)[rng.integers(len(runs), size=(_RESAMPLES, len(runs)))] for runs in scores]
+
+
+def _estimate(value: np.ndarray, samples: np.ndarray, scores: Sequence[np.ndarray]) -> Estimate:
+    low, high = np.percentile(samples, [2.5, 97.5], axis=0) * (1 if max(map(len, scores)) > 1 else np.nan)
+    return Estimate(value, low, high)

@@ -1,0 +1,39 @@
+"""A study as a TOML file. Its keys are the arguments of `study`."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from fogline.envs.policies.registry import registered
+from fogline.envs.scenario.toml_file import TomlFile
+from fogline.envs.support.errors import InputError
+
+_OF_THE_COMMAND = ("out", "processes", "ray", "progress")
+
+
+def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
+    """Code that the file names must be in a `trusted` module, since a file never causes an import by itself."""
+    values = TomlFile(path).values
+    if not isinstance(methods := values.get("methods"), dict):
+        raise InputError(f"{path} has no methods: give each a table of its settings, such as [methods.mine]")
+    if misplaced := [name for name in _OF_THE_COMMAND if name in values]:
+        raise InputError(f"{path}: {misplaced[0]} belongs on the command line")
+    tables = [values, *(each for each in methods.values() if isinstance(each, dict))]
+    if any("ray" in table for table in tables):
+        raise InputError(f"{path}: ray belongs on the command line")
+    if modules := sorted({module for table in tables for module in _modules(table)} - {*trusted}):
+        raise InputError(
+            f"{path} names code, and a file never causes an import. If you trust it, add: --trust {' '.join(modules)}"
+        )
+    return values
+
+
+def _modules(table: Mapping[str, Any]) -> Iterator[str]:
+    for setting in ("network", "observation", "reward", "opponent", "imitate", "baselines", "against"):
+        values = table.get(setting)
+        for text in values if isinstance(values, list) else [values]:
+            if isinstance(text, str) and ":" in text:
+                parts, is_policy = text.split(":"), setting not in ("network", "observation", "reward")
+                if not (is_policy and (registered(parts[0]) or os.path.exists(os.path.expanduser(text)))):
+                    yield from parts[: 3 if len(parts) > 4 else 1 : 2]  # as in module:Network:module:Observation:PATH

@@ -1,0 +1,64 @@
+"""Run jobs in other processes, here or on Ray. A job that takes its process down harms no other."""
+
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from typing import Any
+
+from loky import ProcessPoolExecutor
+
+from fogline.training.cluster import connect
+from fogline.training.studies.jobs import Job
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+def outcomes(jobs: Sequence[Job], processes: int, ray: str | None) -> Generator[Any, None, None]:
+    """What each job returns, as they finish."""
+    if ray is None:
+        yield from _here(deque(jobs), processes)
+    elif jobs:
+        with connect(ray):
+            from fogline.training.cluster.jobs import as_completed
+
+            with closing(as_completed(Job.__call__, jobs, survive=True)) as finished:
+                for index, found in finished:
+                    yield jobs[index].failure(str(found)) if isinstance(found, ChildProcessError) else found
+
+
+def _here(waiting: deque[Job], processes: int) -> Generator[Any, None, None]:
+    """A pool for each process, as a pool that loses a worker fails all its jobs."""
+    idle: list[ProcessPoolExecutor] = []
+    busy: dict[Future[Any], tuple[Job, ProcessPoolExecutor]] = {}
+    try:
+        while waiting or busy:
+            while waiting and len(busy) < processes:
+                pool = idle.pop() if idle else ProcessPoolExecutor(1, initializer=_follow_parent, env=_ONE_THREAD)
+                busy[pool.submit(waiting[0])] = waiting.popleft(), pool
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                job, pool = busy.pop(future)
+                if (error := future.exception()) is None:
+                    idle.append(pool)
+                    yield future.result()
+                else:
+                    pool.shutdown(kill_workers=True)
+                    yield job.failure(" ".join(str(error).split()))
+    finally:
+        for pool in (*idle, *(pool for _, pool in busy.values())):
+            pool.shutdown(kill_workers=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the study, and end with it even if it is killed: an orphan would hold its run's lock."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            threading.Event().wait(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
