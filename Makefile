@@ -24,7 +24,7 @@ lint: $(VENV)/.extras-dev
 	cd build/typing && $(BIN)/mypy --config-file ../../pyproject.toml -p fogline
 	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache --no-logo
 
-verify: test  ## Also the tests that touch Gymnasium on its oldest supported version, and the long checks.
+verify: test build/benchmarl  ## Also the tests that touch Gymnasium on its oldest supported version, and the long checks.
 	$(PIP) --upgrade --no-deps --target build/old-gymnasium gymnasium==1.2.2
 	PYTHONPATH=$(abspath build/old-gymnasium)$${PYTHONPATH:+:$$PYTHONPATH} $(PYTEST) \
 		$$(grep -rlE 'gymnasium|pettingzoo|parallel_env|envs\.env\(|_space' tests/envs --include='test_*.py')
@@ -50,6 +50,11 @@ $(VENV)/.extras-%: pyproject.toml constraints.txt
 # SuperSuit requires tinyscaler, which has no wheel for Python 3.13 or Linux on Arm. It needs it only to resize images.
 $(VENV)/.supersuit: $(VENV)/.extras-dev
 	$(PIP) -c constraints.txt --no-deps supersuit
+	touch $@
+
+# Apart, as it needs an older TorchRL. Without its dependencies, as torchvision would replace torch.
+build/benchmarl: $(VENV)/.extras-dev
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $@ benchmarl==1.5.2 torchrl==0.11.1 'tensordict==0.11.*' tqdm
 	touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt

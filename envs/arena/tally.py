@@ -11,6 +11,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
 from fogline.envs.support.scores import team_scores
 from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.world.records import DIED, RESPAWNED
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Tally:
         world, caster = np.nonzero(lands)
         target, used = units.struck[lands].astype(np.intp), slot[lands]
         effect = skills.view(lambda column: column[kit[lands], used])
-        blocked, dealt = units.blocked[lands] > 0, units.dealt[lands]
+        blocked, dealt = (units.blocked[lands] > 0) & (effect.target == AT_ENEMY), units.dealt[lands]
         breaks = ((effect.stun > 0) | (effect.interrupt > 0)) & ~blocked & (winding & ~due)[world, target]
         counts = {"hits": 1, "damage": dealt, "healing": effect.heal, "interrupts": breaks, "blocked": blocked}
         for name, count in (counts | {"kills": (dealt > 0) & died[world, target]}).items():

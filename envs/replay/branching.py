@@ -46,9 +46,11 @@ class Branch(Arena):
 
     def _follow(self, tick: int) -> None:
         """Play the recorded actions up to `tick`, while the policies look on."""
-        for self._tick in range(self._tick, tick):  # noqa: B020
+        for past in range(self._tick, tick):
+            self._script.check(self, past)
             self.seating.act()
-            self.step(self._script.cue(self, self._tick))
+            self.step(self._script.cue(self, past))
+        self._script.check(self, tick)
         self._tick = tick
 
     def _diverge(self) -> "Branch":

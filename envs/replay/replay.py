@@ -180,13 +180,14 @@ class Replay:
 
     def stats(self, by: str = "unit") -> "pd.DataFrame":
         """Damage, healing, kills, casts and more: a row per unit, or with `by="skill"` per unit and skill."""
-        script, arena = self._true_script, Arena(self.scenario, backend="numpy", autoreset=False)
+        script, arena = self._script, Arena(self.scenario, backend="numpy", autoreset=False)
         arena.reset(seed=[self.seed])
         tally = Tally(arena)
         for tick in range(self.ticks):
             actions = script.cue(arena, tick)
             tally.look()
             arena.step(actions)
+            script.check(arena, tick + 1)
             tally.note(np.ones(1, bool))
         return tally.table(np.zeros(1, int), self.unit_players, by)
 
@@ -196,7 +197,7 @@ class Replay:
         The `policies` get the teams in order, and repeat. With None, or none at all, a team keeps those of its recorded
         players that `fogline list` has.
         """
-        return branch(self._true_script, tick, policies, num_worlds, backend)
+        return branch(self._script, tick, policies, num_worlds, backend)
 
     def what_if(
         self, tick: int, unit: int | str, *policies: Any, continuations: int = 200, backend: str | None = None
@@ -210,7 +211,7 @@ class Replay:
         if isinstance(unit, str) and unit not in names:
             raise unknown("unit", unit, names)
         number = names.index(unit) if isinstance(unit, str) else whole_number("unit", unit, 0, len(names) - 1)
-        return what_if(self._true_script, tick, number, policies, continuations, backend)
+        return what_if(self._script, tick, number, policies, continuations, backend)
 
     def chances(
         self, *policies: Any, continuations: int = 100, every: int | None = None, backend: str | None = None
@@ -219,7 +220,7 @@ class Replay:
 
         It is the expected score: a draw counts half, and among more teams it is the share of the rivals beaten.
         """
-        return chances(self._true_script, policies, continuations, every, backend)
+        return chances(self._script, policies, continuations, every, backend)
 
     def __str__(self) -> str:
         players = " vs ".join(f"{p} ({team.name})" for p, team in zip(self.players, self.scenario.teams, strict=True))
@@ -243,13 +244,7 @@ class Replay:
 
     @property
     def _script(self) -> Script:
-        return Script(self.scenario, self.seed, self.actions, self.edits, self.unit_players)
-
-    @cached_property
-    def _true_script(self) -> Script:
-        """Once it is known to give this game."""
-        self.verify()
-        return self._script
+        return Script(self.scenario, self.seed, self.actions, self.edits, self.unit_players, self.truth)
 
     @cached_property
     def _scenery(self) -> Scenery:

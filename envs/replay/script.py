@@ -9,9 +9,11 @@ import numpy as np
 from fogline.envs.arena import Arena
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.columns import Array
-from fogline.envs.support.errors import unknown, whole_number
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.world.records import World
 
 EDITABLE = ("x", "y", "health")
+_COMPARED = [*(("units", name) for name in (*EDITABLE, "kit", "mana")), ("sides", "score"), ("match", "closed")]
 
 
 class Edit(NamedTuple):
@@ -45,6 +47,17 @@ class Script:
     actions: Array  # (ticks, units)
     edits: tuple[Edit, ...]
     unit_players: tuple[str, ...]
+    truth: World  # a row per tick
+
+    def check(self, arena: Arena, tick: int) -> None:
+        """Refuse to go on if the first world is not where the recorded game was."""
+        for table, column in _COMPARED:
+            ours, theirs = (getattr(getattr(world, table), column) for world in (arena.world, self.truth))
+            if not np.array_equal(ours[0], theirs[tick]):
+                raise InputError(
+                    f"played again, this game differs from its replay at tick {tick}, in {table}.{column}: "
+                    "it was staged or edited, or a rule has been corrected since"
+                )
 
     def cue(self, arena: Arena, tick: int) -> Array:
         """Make that tick's edits in every world, and return its actions (worlds, units)."""

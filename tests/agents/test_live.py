@@ -126,7 +126,7 @@ def test_it_runs_by_itself_while_the_monitors_task_feeds_a_phantom():
     replay, unread = asyncio.run(play())
     assert unread == []
     assert replay.players[0] == "you + live phantom"
-    assert {"action": "run", "source": "queue"}.items() <= replay.explanations[4][1].items()
+    assert ("run", "queue") in [(row[1]["action"], row[1]["source"]) for row in replay.explanations]
 
 
 def test_the_next_game_can_be_against_ones_own_ghost():

@@ -28,7 +28,8 @@ def assert_plays_alike(first, second, scenario):
 
 
 def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_torch(tmp_path):
-    assert main(["export", "champion", "--out", str(path := tmp_path / "champion.onnx")]) == 0
+    path = tmp_path / "champion.onnx"
+    assert main(["export", "champion", "--out", str(path)]) == 0
     vectors, session = np.load(tmp_path / "champion.vectors.npz"), onnxruntime.InferenceSession(path)
     for rows in (slice(1), slice(3, 10), slice(None)):
         logits, _ = session.run(None, {each.name: vectors[each.name][rows] for each in session.get_inputs()})

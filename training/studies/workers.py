@@ -38,7 +38,8 @@ def _here(waiting: deque[Job], processes: int) -> Generator[Any, None, None]:
         while waiting or busy:
             while waiting and len(busy) < processes:
                 pool = idle.pop() if idle else ProcessPoolExecutor(1, initializer=_follow_parent, env=_ONE_THREAD)
-                busy[pool.submit(waiting[0])] = waiting.popleft(), pool
+                job = waiting.popleft()
+                busy[pool.submit(job)] = job, pool
             for future in wait(busy, return_when=FIRST_COMPLETED).done:
                 job, pool = busy.pop(future)
                 if (error := future.exception()) is None:

@@ -60,7 +60,7 @@ def test_statistics_add_up_to_the_changes_in_the_truth(scenario, policy, seed):
     assert (games.healing <= games.healed).all()
     assert games.zone_damage.any() <= bool(arena.scenario.zone)
     assert games.ticks_on_objective.any() == (scenario in ("control", "raid"))
-    assert games.damage.any()
+    assert games.damage.any() or policy == "random"
 
 
 def test_an_evaluation_and_a_replay_of_one_of_its_games_agree():

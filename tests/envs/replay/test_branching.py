@@ -3,11 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from staging import Fight
+from staging import KITS, scenario_on
 
 from fogline import envs
 
-SAMPLES = sorted((Path(__file__).parents[2] / "samples").glob("*.fogreplay"))
+FOLDER = Path(__file__).parents[2] / "samples"
+CORRECTED = FOLDER / "replay-v1-team-out.fogreplay"  # In it, a team that is wiped out goes on scoring.
+SAMPLES = sorted({*FOLDER.glob("*.fogreplay")} - {CORRECTED})
 
 
 def assert_ends_alike(arena, replay):
@@ -34,6 +36,13 @@ def test_a_branch_that_is_given_the_recorded_actions_ends_as_the_replay_did(path
     assert replay.stats().ticks_alive.max() == replay.ticks
 
 
+def test_a_game_whose_rule_was_corrected_branches_only_until_that_mattered():
+    replay = envs.Replay.load(CORRECTED)
+    assert replay.branch(3).world.match.tick[0] == 3
+    with pytest.raises(envs.InputError, match=r"at tick 4, in sides\.score"):
+        replay.branch(4)
+
+
 @pytest.mark.parametrize("vision", [None, "private"])
 def test_the_policies_remember_so_the_first_world_goes_on_as_the_game_did_and_the_others_differ(vision):
     replay = envs.record("goap", "phantom", scenario="skirmish", seed=2, vision=vision)
@@ -47,8 +56,7 @@ def test_the_policies_remember_so_the_first_world_goes_on_as_the_game_did_and_th
 
 
 def test_what_if_scores_each_legal_action_and_finds_the_one_that_wins():
-    scenario = Fight("12").arena.scenario
-    scenario = scenario.override(kits={"brawler": {"health": 10, "potions": 0}, "ranger": None})
+    scenario = scenario_on("12", kits={"brawler": KITS["brawler"] | {"health": 10, "potions": 0}})
     replay = envs.record("idle", "rush", scenario=scenario)
     table = replay.what_if(replay.ticks - 1, "red_0", "idle", "rush", continuations=8)
     legal = list(replay.world_states("red"))[-2].masks[0, 0]
@@ -88,7 +96,7 @@ def test_edits_are_stored_and_played_again(tmp_path):
     replay = envs.Replay.load(recorder.replay().save(tmp_path / "edited.fogreplay"))
     assert replay.verify()
     assert replay.branch(3).world.units.health[0, 1] == replay.truth.units.health[3, 1] == 7
-    with pytest.raises(envs.InputError, match="does not verify"):
+    with pytest.raises(envs.InputError, match=r"at tick 2, in units\.health"):
         replace(replay, edits=()).branch(3)
     with pytest.raises(envs.InputError, match="an edit's unit"):
         envs.Replay.load(replace(replay, edits=((1, 9, "health", 7),)).save(tmp_path / "bad.fogreplay"))

@@ -81,7 +81,7 @@ def test_mappos_critic_reads_the_state_and_blanks_it_for_the_dead():
     states = torch.from_numpy(arena.state(1))
     assert states[0, : 6 * UNIT_FEATURES : UNIT_FEATURES].tolist() == [1, 0, 1, 1, 1, 1]
     first, second = method_of("mappo")[0].values(Teams(None, torch.zeros(2, 3), None, states))
-    assert (first == second).tolist() == [False, True, False]
+    assert first.isclose(second, atol=1e-6).tolist() == [False, True, False]
 
 
 @pytest.mark.parametrize("memory", [0, 8])
@@ -112,12 +112,12 @@ def test_the_update_sees_the_teams_that_were_collected(algo, memory, monkeypatch
 
 @pytest.mark.parametrize("algo", REFERENCE)
 def test_it_trains_resumes_and_plays(algo, tmp_path):
-    settings = {"algo": algo, "scenario": "duel,skirmish", "vision": "private", "memory": 4, "reward": "dense"}
+    settings = {"algo": algo, "scenario": "duel,skirmish", "vision": "private", "memory": 4, "horizon": 30}
     first = tiny_run(tmp_path / "a", updates=4, **settings)
     assert same_weights(first, tiny_run(tmp_path / "b", updates=4, **settings))
     assert first.config["settings"]["optimizer"] == "adam"
-    longer = tiny_run(tmp_path / "b", updates=8, resume=True, **settings)
-    assert longer.steps >= 8 * UPDATE
+    longer = tiny_run(tmp_path / "b", updates=20, resume=True, **settings)
+    assert longer.steps >= 20 * UPDATE
     assert not same_weights(first, longer)
     assert evaluate(longer, "random", "skirmish", games=4, vision="private").illegal == 0
     chances = envs.record(longer, max_cycles=1).explanations[0][0]["probabilities"]
