@@ -100,9 +100,10 @@ def _traced(graph: _Graph, inputs: Arrays, outputs: list[str], any_rows: list[st
         cleanup.callback(logging.disable, logging.root.manager.disable)
         logging.disable(logging.WARNING)
         try:
-            names: dict[str, Any] = {"input_names": list(inputs), "output_names": outputs}
+            # The exporter's optimiser takes an added 1e-8 for 0, and so lets in divisions by zero.
+            options: dict[str, Any] = {"input_names": list(inputs), "output_names": outputs, "optimize": False}
             program = torch.onnx.export(
-                graph, (example,), dynamo=True, dynamic_shapes=(shapes,), verbose=False, **names
+                graph, (example,), dynamo=True, dynamic_shapes=(shapes,), verbose=False, **options
             )
         except Exception as error:
             cause = described(error.__cause__ or error).partition("\n")[0]

@@ -1,6 +1,7 @@
 """The training games: all that is needed to start them, here or on a worker."""
 
 import copy
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ import numpy as np
 
 from fogline.agents.observation import Observation
 from fogline.envs import Policy, Scenario
-from fogline.training.config import TrainConfig
+from fogline.training.config import REFERENCE, TrainConfig
 
 AGENTS = 6144  # learning at once, in all lanes together, unless the number of worlds is given
 
@@ -31,10 +32,21 @@ class Games:
     part: int = 0
     parts: int = 1
 
-    def worlds(self, learners: int) -> int:
-        """How many games to play at once, if each has so many learning agents."""
+    def worlds(self, learners: int, portion: float = 1) -> int:
+        """How many games make up a `portion` of this lane's, if each has so many learning agents."""
         total = self.config.worlds or max(self.parts, AGENTS // learners)
-        return total // self.parts + (self.part < total % self.parts)
+        return max(1, round(portion * (total // self.parts + (self.part < total % self.parts))))
+
+    def portions(self, update: int) -> dict[Scenario, float]:
+        """What this lane plays for an update. Together the lanes play every scenario, or steps would undo each other.
+
+        Only the reference algorithms take them in turn, as their minibatches hold teams of one size.
+        """
+        if self.config.algo in REFERENCE:
+            return {self.scenarios[(update * self.parts + self.part) % len(self.scenarios)]: 1}
+        count, ordered = len(self.scenarios), sorted(self.scenarios, key=self.scenarios.index)
+        own = Counter(ordered[piece // self.parts] for piece in range(self.part * count, (self.part + 1) * count))
+        return {scenario: pieces / count for scenario, pieces in own.items()}
 
     def split(self, parts: int, threads: int) -> list["Games"]:
         """The same for each of so many lanes or workers."""

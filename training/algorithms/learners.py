@@ -70,28 +70,39 @@ class Player:
         self._collector = Collector(games.config.horizon, games.seed)
 
     def play(self, round: Round) -> Played:
-        games = self._games
-        scenario = games.scenarios[(round.number * games.parts + games.part) % len(games.scenarios)]
-        if (key := (scenario, round.lineup.kind)) not in self._tables:
-            own, seed = self._spare.apart() if self._tables else games, games.seed + len(self._tables)
-            self._tables[key] = Table(own, scenario, round.lineup.kind == SELF and SELF in round.lineup.networks, seed)
-        table = self._tables[key]
-        table.seat(round.lineup)
-        judge, sampled = Judge(round.critic), samples_of
-        if isinstance(round.critic, Method):
-            judge, sampled = (
-                reference.MethodJudge(round.critic, epsilon_at(games.config, round.spent)),
-                reference.team_samples,
-            )
-        rollout = self._collector.collect(table, round.network, judge, round.imitate)
-        samples = sampled(rollout, games.config, shaping_at(games.config, round.spent))
-        return Played(samples, rollout.merits.size, table.take_results(), float(rollout.shaped.mean()))
+        portions, played = self._games.portions(round.number), []
+        for place, (scenario, portion) in enumerate(portions.items()):
+            # Each scenario meets another opponent, so that one update sees several.
+            each = self._play(round, scenario, portion, round.lineup.turn(round.number + place))
+            if len(portions) == 1:
+                return each
+            played.append(replace(each, samples=each.samples.part()))  # The collector reuses its arrays.
+        steps, results = sum(each.steps for each in played), summed(each.results for each in played)
+        shaped = float(np.mean([each.shaped_reward for each in played]))
+        return Played(Samples.joined([each.samples for each in played]), steps, results, shaped)
 
     def play_remotely(self, round: Round) -> Played:
         """With only the samples that count."""
         with torch_threads(self._games.threads):
             played = self.play(round)
         return replace(played, samples=played.samples.part())
+
+    def _play(self, round: Round, scenario: Scenario, portion: float, lineup: Lineup) -> Played:
+        games, config = self._games, self._games.config
+        if (key := (scenario, lineup.kind)) not in self._tables:
+            own, seed = self._spare.apart() if self._tables else games, games.seed + len(self._tables)
+            self._tables[key] = Table(own, scenario, lineup.kind == SELF and SELF in lineup.networks, seed, portion)
+        table = self._tables[key]
+        table.seat(lineup)
+        judge, sampled = Judge(round.critic), samples_of
+        if isinstance(round.critic, Method):
+            judge, sampled = (
+                reference.MethodJudge(round.critic, epsilon_at(config, round.spent)),
+                reference.team_samples,
+            )
+        rollout = self._collector.collect(table, round.network, judge, round.imitate)
+        samples = sampled(rollout, config, shaping_at(config, round.spent))
+        return Played(samples, rollout.merits.size, table.take_results(), float(rollout.shaped.mean()))
 
 
 class LaneLearner:
@@ -134,7 +145,7 @@ class LaneLearner:
 
     def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
         imitate = imitation_at(self._config, progress.steps) > 0
-        round = Round(self._network, self._critic, lineup.turn(progress.updates), progress.updates, spent, imitate)
+        round = Round(self._network, self._critic, lineup, progress.updates, spent, imitate)
         if self._config.ray is None:
             self._played = self._lanes.map(lambda player: player.play(round), self._players)
         else:

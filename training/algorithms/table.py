@@ -34,10 +34,10 @@ class Tick:
 class Table:
     """In self-play all teams learn. Otherwise the one in the configured seat does, and a League plays the rest."""
 
-    def __init__(self, games: Games, scenario: Scenario, self_play: bool, seed: int) -> None:
+    def __init__(self, games: Games, scenario: Scenario, self_play: bool, seed: int, portion: float = 1) -> None:
         config, self._games, self._self_play = games.config, games, self_play
         teams = range(len(scenario.teams)) if self_play else range(config.seat, config.seat + 1)
-        self.worlds = games.worlds(sum(scenario.teams[team].size for team in teams))
+        self.worlds = games.worlds(sum(scenario.teams[team].size for team in teams), portion)
         self.arena = arena = Arena(scenario, self.worlds, autoreset=config.max_cycles is None, **games.arena_options())
         self.teams = arena.teams[teams.start : teams.stop]
         self.units = slice(self.teams[0].units.start, self.teams[-1].units.stop)

@@ -47,10 +47,16 @@ def _here(waiting: deque[Job], processes: int) -> Generator[Any, None, None]:
                     yield future.result()
                 else:
                     pool.shutdown(kill_workers=True)
-                    yield job.failure(" ".join(str(error).split()))
+                    yield job.failure(_cause(error))
     finally:
         for pool in (*idle, *(pool for _, pool in busy.values())):
             pool.shutdown(kill_workers=True)
+
+
+def _cause(error: BaseException) -> str:
+    """With the last line of the worker's traceback, if it sent one."""
+    remote = str(error.__cause__ or "").strip('"\n').rpartition("\n")[2]
+    return " ".join(f"{error} {remote}".split())
 
 
 def _follow_parent() -> None:

@@ -1,6 +1,5 @@
 """The HTML viewer, driven in a real browser."""
 
-
 import pytest
 from playwright.sync_api import expect
 from staging import KITS, SKILLS, Fight

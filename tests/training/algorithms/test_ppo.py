@@ -10,7 +10,7 @@ from fogline.agents.checkpoint import load_checkpoint
 from fogline.envs.actions import FACE
 from fogline.envs.observations.layout import LAYOUT
 from fogline.training import TrainConfig
-from fogline.training.algorithms.critic import StateCritic
+from fogline.training.algorithms.critic import TALLIES, StateCritic, tallies
 from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.lanes import Lanes
 from fogline.training.algorithms.learners import LaneLearner
@@ -215,3 +215,24 @@ def test_imitation_learns_the_teacher(tmp_path):
     arena = envs.Arena("duel", 50, threads=1)
     arena.reset(seed=0)
     assert (policy.act(arena.teams[0].world_state) == FACE + 2).mean() > 0.8
+
+
+@pytest.mark.parametrize("lanes", [1, 2, 5])
+def test_together_the_lanes_play_every_scenario_as_often_as_it_is_listed(lanes):
+    games = Games(("a", "b", "a", "c"), TrainConfig(), {}, None, None, None, 0, 1)
+    portions = [lane.portions(0) for lane in games.split(lanes, 1)]
+    assert [sum(own.values()) for own in portions] == pytest.approx([1] * lanes)
+    assert [sum(own.get(name, 0) for own in portions) / lanes for name in "abc"] == pytest.approx([0.5, 0.25, 0.25])
+
+
+def test_the_tallies_tell_a_team_of_its_hidden_rivals():
+    arena = envs.Arena("royale", 1, backend="numpy")
+    arena.reset(seed=0)
+    before = tallies(arena)
+    with arena.edit() as world:
+        world.units.health[0, 2] = 1
+    arena.step(np.zeros((1, 8), int))
+    lead = (tallies(arena) - before)[0, :, 1]  # in health
+    assert before.shape == (1, 4, TALLIES)
+    assert lead[1] < 0
+    np.testing.assert_allclose(lead[[0, 2, 3]], -lead[1] / 3, atol=1e-6)

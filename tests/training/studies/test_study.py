@@ -17,12 +17,11 @@ ODD = "=a_b & [c] $d$ | <e>"
 SCENARIO = envs.load_scenario("skirmish").override(name="short", clock=12, zone=None)
 
 
-def crash(row):
-    if row["run"].path.name == "seed-1":
-        os._exit(3)
-
-
 def methods():
+    def crash(row):
+        if row["run"].path.name == "seed-1":
+            os._exit(3)
+
     class Net(torch.nn.Module):  # Local, as in a notebook: no other process can import it.
         def __init__(self, observation_space, action_space):
             super().__init__()
@@ -67,7 +66,7 @@ def check_resuming_trains_only_what_is_missing_and_refuses_changes(found, tmp_pa
     with pytest.raises(envs.InputError, match="games=4, not 6"):
         study(own, [SCENARIO], 2, out=folder, **SMALL | {"games": 6})
     with pytest.raises(envs.InputError, match="other values"):
-        study(own, [SCENARIO.override(name="short", clock=13)], 2, out=folder, **SMALL)
+        study(own, [SCENARIO.model_copy(update={"clock": 13})], 2, out=folder, **SMALL)
     more = study(own, [SCENARIO], 3, out=folder, **SMALL)
     assert more.runs.seed.tolist() == [0, 1, 2, 0]
     assert len(more.cross_play()) == 3
