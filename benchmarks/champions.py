@@ -1,95 +1,82 @@
-"""Train the shipped champions, and score them. Run from the repository's root, as in `champions.py duel raid`."""
+"""Train `champion-v1`, score it, and search for best responses. Run from the repository's root."""
 
 import shlex
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import tyro
 
-from fogline.agents.champion import CHAMPIONS
+from fogline import envs
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
-from fogline.training import evaluate, exploit, load_run
+from fogline.training import exploit, gauntlet, load_run
+from fogline.training.evaluation.gauntlet import OPPONENTS
+from fogline.training.evaluation.match import evaluate
 
-COMMON = "--evaluations 0 --seed 0"
-LEAGUE = "--opponent league --worlds 1024 --imitate goap --imitate-steps"
-POLISH = "--opponent league --snapshots 0 --worlds 1024 --maps mixed --learning-rate 0.006 --shaping 4"
-# Each stage starts from the policy of the one before.
-RECIPES = {
-    "duel": [
-        "--opponent league --baselines utility goap random --worlds 2048 --imitate goap --imitate-steps 1000000 "
-        "--steps 10000000 --maps mixed --shaping 4"
-    ],
-    "skirmish": [
-        "--steps 20000000",
-        f"{POLISH} --steps 40000000 --entropy 0.025 --horizon 12",
-        "--opponent league --snapshots 0 --worlds 1024 --learning-rate 0.003 --shaping 2 "
-        "--steps 8000000 --entropy 0.01",
-    ],
-    "control": [f"{LEAGUE} 2500000 --steps 18000000 --maps mixed --entropy 0.015 --gae-lambda 0.9"],
-    "raid": [
-        f"{LEAGUE} 2500000 --steps 20000000 --entropy 0.025 --gae-lambda 0.85",
-        f"{POLISH} --steps 26000000 --entropy 0.02 --gae-lambda 0.85",
-    ],
-}
-HELD_OUT = "rush"
+RUNS = Path("runs/champion")
+COMMON = (
+    "--maps train --shaping 10 --gamma 0.995 --gae-lambda 0.85 --credit 0.2 --self-play 0.65 "
+    "--baselines tricks-v0 utility-v1 utility-v0 champion-v0 --evaluations 0 --gauntlet-games 0"
+)
+# Each stage starts from the policy of the one before. A scenario that is listed twice gets twice the steps.
+STAGES = [
+    "duel,skirmish,skirmish,control,control,raid,raid,raid,royale,battle --hidden 256 --map-count 256 "
+    "--steps 110000000 --imitate-steps 6000000 --imitate-floor 0 --entropy 0.025 --entropy-floor 0.012 --threads 1",
+]
+TRICKS = OPPONENTS["gauntlet-v0"][4:]
+SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle")
 
 
-@dataclass
-class Args:
-    names: tyro.conf.Positional[tuple[str, ...]] = CHAMPIONS
-    train: bool = False
-    """Replace agents/champions/NAME-v0.safetensors. A run under runs/champions/ is resumed."""
-    games: int = 2000
-    """0 skips the scoring."""
-    exploit: int = 0
-    """Agent-steps for a best response to each champion, or 0 for none."""
+def commands() -> list[str]:
+    return [
+        f"fogline train {arguments} {COMMON} --seed {stage}{f' --init {RUNS}-{stage}' * bool(stage)} "
+        f"--out {RUNS}-{stage + 1}"
+        for stage, arguments in enumerate(STAGES)
+    ]
 
 
-def train(name: str) -> None:
-    commands, seconds, start = [], 0.0, ""
-    for stage, arguments in enumerate(RECIPES[name], 1):
-        out = f"runs/champions/{name}-{stage}"
-        commands.append(f"fogline train {name} {COMMON} {arguments}{start} --out {out}")
-        words = [*shlex.split(commands[-1])[1:], *["--resume"] * Path(out, "config.json").exists()]
+def train(out: Path = Path("runs/general.safetensors")) -> None:
+    """Run the stages, resuming any under runs/, and write the last policy with their commands in its header."""
+    runs = [Path(f"{RUNS}-{stage + 1}") for stage in range(len(STAGES))]
+    for command, run in zip(commands(), runs, strict=True):
+        words = [*shlex.split(command)[1:], *["--resume"] * (run / "config.json").exists()]
         subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
-        seconds, start = seconds + load_run(out).cpu_seconds, f" --init {out}"
-    network, origin = load_checkpoint(out)
-    origin |= {"command": " && ".join(commands), "cpu_seconds": round(seconds)}
-    save_checkpoint(f"agents/champions/{name}-v0.safetensors", network, origin)
+    network, origin = load_checkpoint(runs[-1])
+    totals = {name: round(sum(getattr(load_run(run), name) for run in runs)) for name in ("steps", "cpu_seconds")}
+    save_checkpoint(out, network, origin | totals | {"command": " && ".join(commands())})
 
 
-def score(name: str, games: int) -> None:
-    for opponent, maps in [
-        ("utility-v0", None),
-        ("goap-v0", None),
-        (HELD_OUT, None),
-        ("utility-v0", "test"),
-        ("goap-v0", "test"),
-    ]:
-        result = evaluate("champion", opponent, scenario=name, games=games, maps=maps, threads=1)
-        interval = f"({result.low:.3f} to {result.high:.3f})"
-        print(f"{name:10}{opponent:9}{maps or 'fixed':7}{result.score:.3f} {interval}", flush=True)
+def score(
+    policy: str = "champion-v1", scenarios: tuple[str, ...] = SCENARIOS, games: int = 1000, seed: int = 0
+) -> None:
+    """On `test` maps. `battle` has a fifth of the games, and the gauntlet 0.4 times as many for each opponent."""
+    print("| | `goap-v0` | `goap-v1` | the worst trick | the gauntlet's worst | its mean |\n" + "|---" * 6 + "|")
+    for name in scenarios:
+        scenario, count = envs.load_scenario(name, maps="test"), games // (5 if name == "battle" else 1)
+        goaps = [f"{evaluate(policy, f'goap-v{n}', scenario, count, seed).score:.2f}" for n in range(2)]
+        found = gauntlet(policy, scenario, count * 2 // 5, seed)
+        worst = (min(TRICKS, key=found.scores.__getitem__), found.worst_opponent)
+        cells = [*goaps, *(f"{found.scores[each]:.2f} (`{each}`)" for each in worst), f"{found.mean:.2f}"]
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
-def best_response(name: str, steps: int, games: int) -> None:
-    """It starts as a copy of the champion, so all of its budget goes into finding weaknesses."""
-    settings = {"init": "champion", "steps": steps, "entropy": 0.02, "shaping": 2.0, "evaluations": 0}
-    with tempfile.TemporaryDirectory() as folder:
-        found = exploit("champion", name, games=games, out=folder, progress=False, **settings)
-    print(f"{name:10}a best response scores {found.score:.3f} ({found.low:.3f} to {found.high:.3f})", flush=True)
+def respond(
+    policy: str = "champion-v1",
+    scenarios: tuple[str, ...] = SCENARIOS[:4],
+    seeds: tuple[int, ...] = (0, 1, 2),
+    steps: int = 20_000_000,
+    threads: int | None = None,
+) -> None:
+    """Each best response starts as a copy of the champion, on the scenario's own map."""
+    settings = {"init": policy, "steps": steps, "threads": threads, "evaluations": 0, "progress": False}
+    settings |= {"entropy": 0.015, "entropy_floor": 0.002, "gae_lambda": 0.85, "shaping": 4.0, "final_shaping": 1.0}
+    for name in scenarios:
+        for seed in seeds:
+            with tempfile.TemporaryDirectory() as folder:
+                found = exploit(policy, name, games=2000, out=folder, seed=seed, **settings)
+            print(f"{policy} {name} seed {seed}: {found.score:.3f} ({found.low:.3f} to {found.high:.3f})", flush=True)
 
 
 if __name__ == "__main__":
-    args = tyro.cli(Args)
-    if strangers := set(args.names) - set(CHAMPIONS):
-        sys.exit(f"unknown champions {sorted(strangers)}; choose from: {', '.join(CHAMPIONS)}")
-    for name in args.names:
-        if args.train:
-            train(name)
-        if args.games:
-            score(name, args.games)
-        if args.exploit:
-            best_response(name, args.exploit, args.games or 2000)
+    tyro.extras.subcommand_cli_from_dict({each.__name__: each for each in (train, score, respond)})

@@ -25,11 +25,16 @@ def execute(path: Path) -> nbformat.NotebookNode:
 
 
 def drop_viewers(notebook: nbformat.NotebookNode) -> None:
-    """Keep a replay's picture and not its player, which is large and stays blank until a notebook is trusted."""
+    """Keep a replay's picture and not its player, which is large and stays blank until a notebook is trusted.
+
+    A live match needs its kernel, so only its caption is kept.
+    """
+    notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if "<iframe" in output.get("data", {}).get("text/html", ""):
                 del output.data["text/html"]
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
 
 
 if __name__ == "__main__":

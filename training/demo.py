@@ -10,12 +10,12 @@ from fogline.envs.support.errors import InputError, whole_number
 from fogline.training import evaluate, train
 from fogline.training.runs.folder import CURVE, Run, TrainingError
 
-OPPONENTS = ("utility-v0", "rush", "random")
+OPPONENTS = ("goap-v0", "utility-v0", "rush", "random")  # It trains against none of them.
 
 
 @dataclass
 class Args:
-    """Train a duel agent against three baselines, and score it. Each call writes to a new folder under runs/."""
+    """Train a duel agent by self-play, and score it. Each call writes to a new folder under runs/."""
 
     seed: int = 0
     """Seeds the training, and picks the games that score it."""
@@ -27,9 +27,8 @@ class Args:
 
 def demo(args: Args) -> Run:
     whole_number("games", args.games, 1)
-    print(f"Training a duel agent against {', '.join(OPPONENTS)} for {args.minutes * 60:.0f} seconds.", flush=True)
-    # Against utility alone it learns to wait for an enemy who always comes, and dies in the zone when one does not.
-    run = train("duel", opponent="league", baselines=OPPONENTS, snapshots=0, minutes=args.minutes, seed=args.seed)
+    print(f"Training a duel agent for {args.minutes * 60:.0f} seconds.", flush=True)
+    run = train("duel", minutes=args.minutes, seed=args.seed, gauntlet_games=0)
     print(f"\n{run.steps:,} agent-steps in {run.seconds:.0f} seconds. Scores over {args.games:,} unseen games:")
     for opponent in OPPONENTS:
         result = evaluate(run.path, opponent, scenario="duel", games=args.games, seed=args.seed, threads=1)

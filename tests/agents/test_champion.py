@@ -1,6 +1,5 @@
 import pytest
-
-pytest.importorskip("torch")
+from tiny_training import tiny_run
 
 from fogline import envs
 from fogline.agents.champion import CHAMPIONS, champion_path
@@ -10,23 +9,44 @@ from fogline.envs.support.errors import InputError
 from fogline.training import evaluate
 
 
-@pytest.mark.parametrize("name", CHAMPIONS)
-def test_each_champion_is_small_says_how_it_was_made_and_beats_rush(name):
+@pytest.mark.parametrize("name", envs.scenario_names())
+def test_the_newest_champion_is_small_says_how_it_was_made_and_beats_rush(name):
     path = champion_path("champion", load_scenario(name))
+    _, origin = load_checkpoint(path)
+    assert path.stat().st_size < 2_000_000
+    assert f"{name}-v0" in origin["scenario"]
+    assert origin["command"].startswith("fogline train ")
+    result = evaluate("champion", "rush", scenario=name, games=8 if name == "battle" else 40, maps="test", threads=1)
+    assert result.policy == "champion-v1"
+    assert result.score > 0.5
+    assert result.illegal == 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "version"), [({}, 1), ({"network": "entity"}, 0), ({"hidden": 128}, 0), ({"algo": "sb3"}, 0)]
+)
+def test_a_run_starts_from_the_newest_champion_that_fits_its_settings(settings, version, tmp_path):
+    run = tiny_run(tmp_path, updates=1, init="champion", **{"hidden": None, **settings})
+    assert run.config["settings"]["init"] == f"champion-v{version}"
+
+
+@pytest.mark.parametrize("name", CHAMPIONS)
+def test_each_first_champion_is_small_says_how_it_was_made_and_beats_rush(name):
+    path = champion_path("champion-v0", load_scenario(name))
     _, origin = load_checkpoint(path)
     assert path.stat().st_size < 2_000_000
     assert origin["scenario"] == f"{name}-v0"
     assert origin["command"].startswith(f"fogline train {name} ")
     assert origin["cpu_seconds"] > 0
-    result = evaluate("champion", "rush", scenario=name, games=40, threads=1)
+    result = evaluate("champion-v0", "rush", scenario=name, games=40, threads=1)
     assert result.score > 0.5
     assert result.illegal == 0
 
 
 def test_other_scenarios_borrow_a_champion_and_a_name_forces_one():
     royale = load_scenario("royale")
-    assert champion_path("champion", royale).name == "skirmish-v0.safetensors"
-    assert champion_path("champion:raid", royale).name == "raid-v0.safetensors"
+    assert champion_path("champion-v0", royale).name == "skirmish-v0.safetensors"
+    assert champion_path("champion-v0:raid", royale).name == "raid-v0.safetensors"
     assert champion_path("runs/champion", royale) is None
     with pytest.raises(InputError, match="unknown champion 'dual'"):
         envs.make_policy("champion:dual")
@@ -36,4 +56,4 @@ def test_other_scenarios_borrow_a_champion_and_a_name_forces_one():
 @pytest.mark.parametrize("opponent", ["utility-v0", "goap-v0"])
 @pytest.mark.parametrize(("name", "least"), [("duel", 0.8), ("skirmish", 0.8), ("control", 0.6), ("raid", 0.6)])
 def test_champions_beat_the_scripts(name, least, opponent):
-    assert evaluate("champion", opponent, scenario=name, games=2000, seed=0).score >= least
+    assert evaluate("champion-v0", opponent, scenario=name, games=2000, seed=0).score >= least

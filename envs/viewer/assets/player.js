@@ -54,7 +54,7 @@ class Player {
     byId("views").prepend(...this.buttons);
     byId("views").hidden = views.length === 1;
     byId("eyes").hidden = views.every(({ unit }) => unit === null);
-    byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
+    if (!byId("eyes").hidden) byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
   }
 
   listen() {

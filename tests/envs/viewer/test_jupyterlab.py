@@ -67,7 +67,7 @@ def test_play_take_back_drag_and_save_beside_another_widget(browser, lab, tmp_pa
         lambda url: not url.startswith(lab), lambda route: (strangers.append(route.request.url), route.abort())
     )
     page.goto(f"{lab}lab/tree/live.ipynb?token=test")
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+    expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
     page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
     mine, watched = (page.frame_locator(f".jp-OutputArea iframe >> nth={number}") for number in range(2))
     expect(watched.locator("#message")).to_contain_text("Drag a unit")

@@ -69,6 +69,7 @@ def register_v1(monkeypatch):
         ("run-v1-league", 3 * UPDATE, ["utility-v0", "goap-v0", "self", "self@256"]),
         ("run-v1-sb3", 2 * UPDATE, ["utility-v0:easy"]),
         ("run-v2", 2 * UPDATE, ["rush-v0"]),
+        ("run-v3", 3 * UPDATE, ["rush-v0", "self"]),
     ],
 )
 def test_a_stored_run_plays_and_is_restored_whole(tmp_path, name, steps, members):
