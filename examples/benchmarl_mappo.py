@@ -21,7 +21,7 @@ class Returns(Callback):
 
 
 config = ExperimentConfig.get_from_yaml()
-config.max_n_frames, config.lr = 400_000, 0.001
+config.max_n_frames, config.lr = 160_000, 0.001
 config.on_policy_n_envs_per_worker, config.on_policy_collected_frames_per_batch = 256, 256 * 32
 config.on_policy_n_minibatch_iters, config.on_policy_minibatch_size = 2, 512
 config.evaluation = config.render = config.create_json = False

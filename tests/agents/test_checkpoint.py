@@ -84,3 +84,9 @@ def test_other_files_are_refused_and_nothing_is_unpickled(path, tmp_path):
         envs.make_policy(path)
     with pytest.raises(InputError, match="not a training run"):
         envs.make_policy(tmp_path)
+
+
+def test_the_third_format_still_gives_its_values_with_the_team_network():
+    path = SAMPLES / "checkpoint-v3.safetensors"
+    notes = envs.record(path, "rush-v0", scenario="control-v0", max_cycles=20).explanations
+    np.testing.assert_allclose([row[0]["value"] for row in notes], load_checkpoint(path)[1]["values"], atol=2e-3)
