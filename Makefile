@@ -53,8 +53,9 @@ $(VENV)/.supersuit: $(VENV)/.extras-dev
 	touch $@
 
 # Apart, as it needs an older TorchRL. Without its dependencies, as torchvision would replace torch.
+# BenchMARL has no wheel, and is pure Python.
 build/benchmarl: $(VENV)/.extras-dev
-	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $@ benchmarl==1.5.2 torchrl==0.11.1 'tensordict==0.11.*' tqdm
+	$(PIP) --upgrade --no-deps --no-binary benchmarl --target $@ benchmarl==1.5.2 torchrl==0.11.1 'tensordict==0.11.*' tqdm
 	touch $@
 
 .venv-peers/.installed: benchmarks/peers.txt

@@ -46,8 +46,8 @@ def dataset(
     require_extra("minari", "minari", "h5py")
     import minari
 
-    folder, scenario = user_path(out).absolute(), load_scenario(scenario, maps=maps, vision=vision)
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+    folder, scenario = user_path(out).resolve(), load_scenario(scenario, maps=maps, vision=vision)
+    if folder.exists() and (not folder.is_dir() or folder.is_mount() or any(folder.iterdir())):
         raise InputError(f"{out} exists already: choose a new folder for the data set")
     task = {"observation": observation, "reward": reward}
     probe = Arena(scenario, backend=backend, threads=1, **task)

@@ -57,11 +57,11 @@ class Broadcast:
     def note_edit(self, unit: int) -> None:
         self._playback.edited.append((self._last, unit))
 
-    def check_in_sight(self, unit: int, values: Mapping[str, Any]) -> None:
+    def check_in_sight(self, unit: int, values: Mapping[str, Any], tick: int) -> None:
         """Otherwise the answer to an edit would tell a person what the fog hides."""
         if self._person is None:
             return
-        scene = next(iter(self._playback.views.values()))[-1]
+        scene = next(iter(self._playback.views.values()))[tick]
         figure = next((each for each in scene.figures if each.unit == unit and each.alive and not each.age), None)
         if figure is None or scene.visible is None:
             raise InputError("while you play, you can change only the units that you see")

@@ -11,11 +11,11 @@ from fogline.agents.live.broadcast import Broadcast
 from fogline.baselines.phantom import MatchSource, Phantom, StateMonitor, make_oracle, phantom_of
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
-from fogline.envs.policies import make_policy
 from fogline.envs.policies.seating import Seating
 from fogline.envs.render.views import checked_view
 from fogline.envs.replay import Recorder, Replay
-from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.replay.script import apply_edits, checked_edit
+from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
 
 FOLLOW, GHOST = "follow", "ghost"
 
@@ -71,9 +71,9 @@ class LiveMatch:
             self.person.forget()
         self._consult()
 
-    def edit(self, unit: int | str, **values: int) -> None:
-        """Set a unit's `x`, `y` or `health`. This takes a tick, in which nobody acts and all see what changed."""
-        if self.over:
+    def edit(self, unit: int | str, values: dict[str, int], tick: int) -> None:
+        """Go back to `tick`, and set a unit's `x`, `y` or `health`. That takes a tick, in which nobody acts."""
+        if self.over and tick == self.tick:
             raise InputError("the game is over: take a tick back first")
         if isinstance(unit, str):
             team, session = checked_view(self.arena.scenario, unit)
@@ -81,7 +81,11 @@ class LiveMatch:
                 raise InputError(f"{unit} is a team: name one of its units, such as {unit}_0")
             unit = self.arena.teams[team].units.start + session
         unit = whole_number("unit", unit, 0, self.arena.num_units - 1)
-        self.broadcast.check_in_sight(unit, values)
+        self.broadcast.check_in_sight(unit, values, tick)
+        (trial := self._spare()).restore(self._saves[tick][0])  # A refusal must not cost the later ticks.
+        apply_edits(trial, [checked_edit((0, unit, *item), 1, trial.num_units) for item in values.items()])
+        if tick < self.tick:
+            self.take_back(self.tick - tick)
         self._recorder.edit(unit, **values)
         self.broadcast.note_edit(unit)
         self._notes = {}
@@ -105,13 +109,18 @@ class LiveMatch:
             opponent = phantom_of(games, self._team.name if self.person is None else None, version=1)
             opponent.name = GHOST
         if opponent is not None:
-            make_policy(opponent)  # A bad one is refused before the game at hand is left.
+            (trial := Seating(self._spare())).arena.reset(seed=0)  # A refusal must not cost the game at hand.
+            trial.seat(opponent, (self._team.id + 1) % len(self.arena.teams))
+            trial.act()
         if seed is not None:
             whole_number("seed", seed, 0, 2**63)
         self.earlier, self._opponent = games, self._opponent if opponent is None else opponent
         self._recorder.close()
         self.broadcast.close()
         self._begin(seed)
+
+    def _spare(self) -> Arena:
+        return Arena(self.arena.scenario, backend=self.arena.backend, threads=1, autoreset=False)
 
     def _begin(self, seed: int | None) -> None:
         arena, team = self.arena, self._team
@@ -125,6 +134,8 @@ class LiveMatch:
             seating.seat(self._player, team.id)
         elif others.any():
             follow = isinstance(self._allies, str) and self._allies == FOLLOW
+            if follow and arena.rules.game.private:
+                raise InputError("allies cannot follow you under private sight, as they would learn where you are")
             seating.seat(self.phantom() if follow else self._allies, team.id, others)
         for other in arena.teams:
             if other is not team:
@@ -134,7 +145,8 @@ class LiveMatch:
             for unit in seat.state.units:
                 names[unit] = seat.name
         self.broadcast = Broadcast(arena, names, None if self.person is None else self.mine)
-        self._recorder = Recorder(arena, players=names)
+        self._recorder = Recorder(arena)
+        self._recorder._players = tuple(names)
         self._recorder._verifies = (
             False  # It hears of every edit, and playing the game again would stall the last tick.
         )
@@ -151,13 +163,19 @@ class LiveMatch:
 
     def _consult(self) -> None:
         policies = {id(seat.policy): seat.policy for seat in self._seats}.values()
-        memories = [(each, each.snapshot()) for each in policies if hasattr(each, "snapshot")]
+        memories = [
+            (each, each.snapshot()) for each in policies if hasattr(each, "snapshot") and hasattr(each, "restore")
+        ]
         self._saves.append((self.arena.snapshot(), memories))
         self._pending, self._notes = np.zeros((1, self.arena.num_units), np.int64), {}
         if not self.over:
             for number, seat in enumerate(self._seats):
                 seat.act(self._pending)
-                if (told := seat.explanations(0)) is not None:
+                try:
+                    told = seat.explanations(0)
+                except Exception as error:
+                    raise PolicyError(f"explain() of policy {seat.name!r} failed: {described(error)}") from error
+                if told is not None:
                     self._notes[number] = told
             self.broadcast.note_choices(self._pending[0], self._by_unit(), person_too=False)
 

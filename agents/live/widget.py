@@ -16,7 +16,7 @@ from fogline.agents.keyboard.setup import replay_path
 from fogline.agents.live.match import GHOST, LiveMatch
 from fogline.baselines.phantom import Phantom
 from fogline.envs.replay import Replay
-from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.support.errors import InputError, described, unknown, whole_number
 from fogline.envs.support.files import user_path
 from fogline.envs.viewer.page import asset, live_page
 
@@ -29,6 +29,8 @@ class Live(anywidget.AnyWidget):
 
     def __init__(self, match: LiveMatch, pace: float, out: str | os.PathLike[str]) -> None:
         self._match, self._pace, self._out = match, _checked_pace(pace), user_path(out)
+        if self._out.suffix or self._out.is_file():
+            raise InputError(f"out must be a folder, to which each saved game is added, not {out}")
         self._notice, self._tasks, self._loop = "", dict[str, asyncio.Task[None]](), None
         super().__init__()
         self.on_msg(self._receive)
@@ -71,8 +73,7 @@ class Live(anywidget.AnyWidget):
 
     def edit(self, unit: int | str, **values: int) -> None:
         """Set the `x`, `y` or `health` of a unit, such as "red_0". This takes a tick, in which nobody acts."""
-        self._match.edit(unit, **values)
-        self.pause()
+        self._edit(unit, values, self.tick)
 
     def replay(self) -> Replay:
         """The match so far, with the truth."""
@@ -121,8 +122,8 @@ class Live(anywidget.AnyWidget):
     def _tried(self, deed: Callable[..., object], *arguments: Any) -> bool:
         try:
             deed(*arguments)
-        except (InputError, OSError) as error:
-            self._notice = str(error)
+        except Exception as error:  # Raised here, it would reach no cell.
+            self._notice = str(error) if isinstance(error, InputError | OSError) else described(error)
             self._show()
             return False
         return True
@@ -133,13 +134,14 @@ class Live(anywidget.AnyWidget):
             self.send({"kind": "match", "match": match.broadcast.whole()})
         elif kind not in ("release", "blur"):
             self._notice = ""
-        if (at := message.get("at")) is not None and not self.playing and at < self.tick:
+        at = self.tick if self.playing or message.get("at") is None else min(message["at"], self.tick)
+        if at < self.tick and kind != "edit":
             match.take_back(self.tick - at)
         commands: dict[str, Callable[[], object]] = {
             **{"hello": self._show, "play": self.play, "pause": self.pause, "step": self.step, "back": self.take_back},
             **dict.fromkeys(("press", "release", "blur", "click"), lambda: self._order(message)),
             "pace": lambda: self._set_pace(message["pace"]),
-            "edit": lambda: self.edit(message["unit"], **message["values"]),
+            "edit": lambda: self._edit(message["unit"], message["values"], at),
             "save": lambda: self._say(f"Saved {self.save()}"),
             "rematch": lambda: self.rematch(GHOST if message.get("ghost") else None),
         }
@@ -153,8 +155,10 @@ class Live(anywidget.AnyWidget):
             return
         if kind in ("release", "blur"):
             return person.release(message.get("key"))
+        destination, is_order = person.destination, bool(message.get("look"))
         if kind == "press":
             person.press(message["key"], state)
+            is_order = message["key"] not in ("tab", "left shift", "right shift")
         else:
             board = self._match.arena.rules.game
             x, y = (
@@ -162,7 +166,12 @@ class Live(anywidget.AnyWidget):
                 for at, side in zip(message["cell"], (board.width, board.height), strict=True)
             )
             person.click((x, y), state, look=bool(message.get("look")))
-        self.step() if person.ready and not (self.playing or self._match.over) else self._show()
+            is_order |= person.destination != destination
+        self.step() if is_order and person.ready and not (self.playing or self._match.over) else self._show()
+
+    def _edit(self, unit: int | str, values: dict[str, int], tick: int) -> None:
+        self._match.edit(unit, values, tick)
+        self.pause()
 
     def _set_pace(self, pace: float) -> None:
         self._pace = _checked_pace(pace)

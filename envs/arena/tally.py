@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 OF_SKILLS = ("casts", "hits", "misses", "cut_short", "damage", "healing", "kills", "interrupts", "blocked", "blocks")
 OF_UNITS = (
-    *("deaths", "taken", "zone_damage", "overkill", "healed", "overheal", "respawn_health", "potions"),
+    *("deaths", "taken", "zone_damage", "overkill", "healed", "overheal", "respawn_health", "edited", "potions"),
     *("ticks_alive", "ticks_on_objective"),
 )
 _BEFORE = ("health", "skill", "windup")
@@ -34,10 +34,14 @@ class Tally:
         self._of_units = {name: np.zeros(shape, np.int64) for name in OF_UNITS}
         self._shield = np.zeros(shape, np.intp)  # the slot of the skill whose block each unit last raised
         self._shielder = np.zeros(shape, np.intp)  # and its caster
-        self.look()
+        self._look()
 
-    def look(self) -> None:
-        """Take the world as it is now, as after an edit, for the start of the next step."""
+    def note_edits(self) -> None:
+        """Call it after editing the world, before the step."""
+        self._of_units["edited"] += self._arena.world.units.health - self._before["health"]
+        self._look()
+
+    def _look(self) -> None:
         self._before = {name: getattr(self._arena.world.units, name).astype(np.intp) for name in _BEFORE}
 
     def note(self, running: Array) -> None:
@@ -51,9 +55,6 @@ class Tally:
         lands, died = live & (units.struck >= 0), live & (units.fate == DIED)
         self._add("casts", casts, slot)
         self._add("misses", winding & due & ~lands, slot)
-        self._add(
-            "cut_short", winding & ~due & ((units.windup == 0) | self._arena.world.match.terminated[:, None]), slot
-        )
 
         world, caster = np.nonzero(lands)
         target, used = units.struck[lands].astype(np.intp), slot[lands]
@@ -71,7 +72,7 @@ class Tally:
         struck = np.zeros_like(kit)
         np.add.at(struck, (world, target), dealt)
         self._count_units(live, died, struck)
-        self.look()
+        self._look()
 
     def table(self, games: Array, players: Sequence[Any], by: str = "unit") -> "pd.DataFrame":
         """A row per unit, or per unit and skill, of the first worlds. `players` has a name for each unit."""
@@ -80,6 +81,7 @@ class Tally:
         if by not in ("unit", "skill"):
             raise unknown("way to group statistics", by, ("unit", "skill"))
         arena, rules, world = self._arena, self._arena.rules, self._arena.world
+        self._of_skills["cut_short"] = self._of_skills["casts"] - self._of_skills["hits"] - self._of_skills["misses"]
         scores = np.where(world.match.terminated[:, None], team_scores(world.sides.rank), np.nan)
         labels = {
             "game": np.resize(games, arena.num_worlds)[:, None],

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.policies.registry import CHECKPOINT, registered
+from fogline.envs.policies.registry import CHECKPOINT, installed
 from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.replay.script import Script
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TRUTH = "Played on from the truth, which the players did not know."
+_WITH_OPTIONS = ("utility-v", "goap-v", "champion-v")  # What follows the colon of any other may be a path.
 _UNITS_AT_ONCE = 8192
 _CONTINUATIONS = 0xB4A  # sets their draws apart
 
@@ -144,7 +145,7 @@ def _table(rows: list[Any], columns: list[str], **about: Any) -> "pd.DataFrame":
 
 
 def _seated(arena: Arena, script: Script, policies: Sequence[Any]) -> Seating:
-    """A recorded name counts only if it is registered, as a file never causes an import."""
+    """A recorded name counts only if it is that of an installed version, so a replay never has code or files loaded."""
     if len(policies) > len(arena.teams):
         raise InputError(f"{arena.scenario.name} takes at most {len(arena.teams)} policies, not {len(policies)}")
     seating = Seating(arena)
@@ -154,6 +155,7 @@ def _seated(arena: Arena, script: Script, policies: Sequence[Any]) -> Seating:
             continue
         players = np.array(script.unit_players[team.units], object)
         for name in dict.fromkeys(players):
-            if (point := registered(name.partition(":")[0])) and point.name != CHECKPOINT:
+            head, colon, _ = name.partition(":")
+            if head in installed() and head != CHECKPOINT and (not colon or head.startswith(_WITH_OPTIONS)):
                 seating.seat(name, team.id, sessions=players == name, seed=seed_for(name, 0))
     return seating

@@ -205,7 +205,9 @@ def record(
     if on_arena:
         on_arena(arena)
     actions = np.zeros((1, arena.num_units), np.int64)
-    with Recorder(arena, players=[seat.name for seat in seating.seats]) as recorder:
+    with Recorder(arena) as recorder:
+        # As they are: an object that calls itself "phantom" is not the installed policy of that name.
+        recorder._players = tuple(seating.seats[team].name for team in arena.rules.team_of)
         recorder._verifies = on_arena is not None  # Otherwise nobody else can reach the arena.
         arena.reset(seed=[seed])
         while not recorder.replays:

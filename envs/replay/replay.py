@@ -185,7 +185,7 @@ class Replay:
         tally = Tally(arena)
         for tick in range(self.ticks):
             actions = script.cue(arena, tick)
-            tally.look()
+            tally.note_edits()
             arena.step(actions)
             script.check(arena, tick + 1)
             tally.note(np.ones(1, bool))

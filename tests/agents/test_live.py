@@ -104,8 +104,23 @@ def wall_of(wire):
 def test_a_command_at_an_earlier_tick_takes_the_later_ones_back():
     wire = Wire("duel")
     wire.widget.step(8)
+    assert "9999" in wire.tell("edit", unit=0, values={"health": 9999}, at=3)["notice"]
+    with pytest.raises(envs.InputError, match="bad actions"):
+        wire.widget.rematch(lambda observations, masks: np.zeros((3, 3), int))
+    assert wire.widget.tick == 8
+    wire.tell("edit", unit=0, values={"health": 9}, at=5)
+    assert wire.widget.tick == 6
+    assert wire.widget.replay().stats().edited[0] == 9 - wire.widget.replay().truth.units.health[0, 0]
     wire.tell("press", key="w", at=3)
     assert wire.widget.tick == 4
+
+
+def test_while_paused_a_walk_plays_one_tick_and_picking_a_target_none():
+    wire = Wire("duel")
+    wire.tell("click", cell=[5, 5])
+    for key in ("left shift", "tab"):
+        wire.tell("press", key=key)
+    assert wire.widget.tick == 1
 
 
 def test_it_runs_by_itself_while_the_monitors_task_feeds_a_phantom():

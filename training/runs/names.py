@@ -45,6 +45,14 @@ def first_version(name: str) -> str:
     return policy_name(f"{head}-v0{colon}{argument}" if registered(f"{head}-v0") else name)
 
 
+def modules_named(policy: str) -> list[str]:
+    """Those that making this policy would import, as in module:factory or module:Network:module:Observation:PATH."""
+    parts = policy.split(":")
+    if len(parts) == 1 or registered(parts[0]) or os.path.exists(os.path.expanduser(policy)):
+        return []
+    return parts[: 3 if len(parts) > 4 else 1 : 2]
+
+
 def _text(value: Any) -> Any:
     if not isinstance(value, os.PathLike):
         return value

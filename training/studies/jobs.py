@@ -1,8 +1,7 @@
 """A study's units of work. Each needs only the study's folder, and can be run again after a kill."""
 
-import hashlib
-import re
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
 from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError
 from fogline.training.studies.protocols import BEST_RESPONSE
-from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial
+from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, runs_of
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
 
@@ -34,8 +33,10 @@ class Job:
     scenario: Scenario
     seeds: tuple[int, ...]
     terms: Terms
+    script: str | None = field(default_factory=lambda: getattr(sys.modules["__main__"], "__file__", None))
 
     def __call__(self) -> Trial | list[Pairing] | Failure:
+        sys.modules["__main__"].__file__ = self.script  # A run names the code of the user's script after this.
         try:
             if not (self.folder / FILE).exists():
                 raise InputError(f"its worker cannot see {self.folder}: put the study on a shared file system")
@@ -81,7 +82,7 @@ class Job:
         return pairings
 
     def _run(self, seed: int) -> Run:
-        path = self.folder / "runs" / _folder_name(self.method) / _folder_name(self.scenario.name) / f"seed-{seed}"
+        path = runs_of(self.folder, self.method, self.scenario.name) / f"seed-{seed}"
         return Run(path, OwnCode.given(self.settings)[0].to_play)
 
     def _match(self, games: int) -> Match:
@@ -103,9 +104,3 @@ class _Mixed:
 
 def _finished(scenario: Scenario, folder: Path, **settings: Any) -> Run:
     return train(scenario, out=folder, resume=(folder / CONFIG).exists(), **_QUIET, **settings)
-
-
-def _folder_name(name: str) -> str:
-    """A different one for each name, also where the file system ignores case."""
-    plain = re.sub(r"[^a-z0-9_-]", "_", name.lower())[:60]
-    return plain if name and plain == name else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -69,7 +69,7 @@ def study(
     with locked(folder), exit_on_sigterm():
         stored = Findings.read(folder / FILE) if (folder / FILE).exists() else None
         findings = plan.findings(stored, folder)
-        findings.failures = [each for each in findings.failures if not _is_planned(each, plan)]
+        findings.failures = []  # Each is tried again, or is no longer asked for.
         findings.write(folder / FILE)
         for crosswise in (False, True):
             _work(plan, findings, folder, crosswise, processes, ray, progress)
@@ -115,10 +115,6 @@ def _keep(outcome: Any, findings: Findings) -> str:
     findings.pairings = [each for each in findings.pairings if (each.method, each.scenario) != (method, scenario)]
     findings.pairings += outcome
     return f"{method} in {scenario}: cross-play"
-
-
-def _is_planned(failure: Failure, plan: Plan) -> bool:
-    return failure.method in plan.methods and failure.scenario in plan.scenarios and failure.seed in (*plan.seeds, None)
 
 
 def _refuse_occupied(folder: Path) -> None:

@@ -13,8 +13,9 @@ from fogline.envs import Scenario, load_scenario, make_policy, policy_name
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.config import LEAGUE, SELF, TrainConfig, validated
 from fogline.training.evaluation.gauntlet import OPPONENTS
+from fogline.training.runs.folder import CONFIG
 from fogline.training.studies.protocols import Protocol
-from fogline.training.studies.records import Findings, Terms
+from fogline.training.studies.records import Findings, Terms, runs_of
 from fogline.training.trainer.request import listed_scenarios, read_settings
 
 _YARDSTICK = "goap-v0"
@@ -36,9 +37,10 @@ class Plan:
         if stored is None:
             return Findings(terms=self.terms, methods=methods, scenarios=digests)
         _refuse_change(place, "judges with", stored.terms.model_dump(), self.terms.model_dump())
-        begun = {trial.method for trial in stored.trials}
-        for name in begun & methods.keys():
-            _refuse_change(place, f"trained {name!r} with", stored.methods[name], methods[name])
+        judged = {trial.method for trial in stored.trials}
+        for name in stored.methods.keys() & methods.keys():
+            if name in judged or any(runs_of(place, name).glob(f"*/*/{CONFIG}")):
+                _refuse_change(place, f"trained {name!r} with", stored.methods[name], methods[name])
         for name, digest in digests.items():
             if stored.scenarios.get(name, digest) != digest:
                 raise InputError(f"the study in {place} has a {name} with other values: rename it, or change --out")
@@ -100,9 +102,9 @@ def _terms(configs: Iterable[TrainConfig], judging: dict[str, Any]) -> Terms:
     )
     common = len(opponents) == 1 and not opponents & {LEAGUE, SELF}
     opponent = judging.get("against", next(iter(opponents)) if common else list(OPPONENTS)[-1])
+    if not isinstance(opponent, str):
+        raise InputError(f"against takes the name of a policy or of a gauntlet, not {opponent!r}")
     if opponent not in OPPONENTS:
-        if not isinstance(opponent, str):
-            raise InputError(f"against takes the name of a policy or of a gauntlet, not {opponent!r}")
         make_policy(opponent := policy_name(opponent))
     terms = {
         "opponent": opponent,
@@ -140,5 +142,6 @@ def _refuse_change(place: Path, deed: str, old: dict[str, Any], new: dict[str, A
     for name in old | new:
         if old.get(name) != new.get(name):
             raise InputError(
-                f"the study in {place} {deed} {name}={old.get(name)!r}, not {new.get(name)!r}: choose another --out"
+                f"the study in {place} {deed} {name}={old.get(name)!r}, not {new.get(name)!r}: "
+                "choose another --out, or give a changed method another name"
             )

@@ -1,5 +1,7 @@
 """What a study's study.json holds: its terms, and all that it has found."""
 
+import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -86,3 +88,14 @@ class Findings(BaseModel):
 
     def write(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=1) + "\n")
+
+
+def runs_of(folder: Path, *names: str) -> Path:
+    """Where a study keeps the runs of a method, or of a method in a scenario."""
+    return folder.joinpath("runs", *map(_folder_name, names))
+
+
+def _folder_name(name: str) -> str:
+    """A different one for each name, also where the file system ignores case."""
+    plain = re.sub(r"[^a-z0-9_-]", "_", name.lower())[:60]
+    return plain if name and plain == name else f"{plain}.{hashlib.sha256(name.encode()).hexdigest()[:8]}"

@@ -1,19 +1,21 @@
 """A study as a TOML file. Its keys are the arguments of `study`."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.policies.registry import registered
 from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError
+from fogline.training.runs.names import modules_named
+from fogline.training.trainer.own_code import SETTINGS
 
 _OF_THE_COMMAND = ("out", "processes", "ray", "progress")
 
 
 def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
     """Code that the file names must be in a `trusted` module, since a file never causes an import by itself."""
+    if not path.is_file():
+        raise InputError(f"there is no study file at {path}")
     values = TomlFile(path).values
     if not isinstance(methods := values.get("methods"), dict):
         raise InputError(f"{path} has no methods: give each a table of its settings, such as [methods.mine]")
@@ -30,10 +32,8 @@ def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
 
 
 def _modules(table: Mapping[str, Any]) -> Iterator[str]:
-    for setting in ("network", "observation", "reward", "opponent", "imitate", "baselines", "against"):
+    for setting in (*SETTINGS, "opponent", "imitate", "baselines", "against"):
         values = table.get(setting)
-        for text in values if isinstance(values, list) else [values]:
+        for text in values if isinstance(values, list | dict) else [values]:
             if isinstance(text, str) and ":" in text:
-                parts, is_policy = text.split(":"), setting not in ("network", "observation", "reward")
-                if not (is_policy and (registered(parts[0]) or os.path.exists(os.path.expanduser(text)))):
-                    yield from parts[: 3 if len(parts) > 4 else 1 : 2]  # as in module:Network:module:Observation:PATH
+                yield from text.split(":")[:1] if setting in SETTINGS else modules_named(text)

@@ -27,7 +27,8 @@ class Request:
             return config
         from fogline.training.algorithms.reference import METHODS
 
-        return checked(METHODS[config.algo].DEFAULTS | {k: v for k, v in self.settings.items() if v is not None})
+        defaults = METHODS[config.algo].DEFAULTS
+        return checked(self.settings | {name: defaults[name] for name in defaults if self.settings.get(name) is None})
 
 
 def read_settings(settings: dict[str, Any]) -> Request:

@@ -3,7 +3,7 @@
 import os
 import reprlib
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,9 @@ from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, read_tensors
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.errors import InputError
-from fogline.training.config import FIXED, TrainConfig, checked
+from fogline.training.config import FIXED, LEAGUE, TrainConfig, checked
 from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
-from fogline.training.runs.names import first_version, version_among, versioned_settings
+from fogline.training.runs.names import first_version, modules_named, version_among, versioned_settings
 from fogline.training.trainer.state import SavedState
 
 
@@ -29,7 +29,22 @@ def resumed(
         met = [member.name for member in saved.record.league.members] if saved else []
         before = versioned_settings(before, resolve=lambda name: version_among(name, met) or first_version(name))
     config = _changed(run.path, before, {name: value for name, value in changes.items() if value is not None}, objects)
-    return _same_scenarios(run.path, stored, scenarios, config), config, saved
+    _refuse_imports(config, changes)
+    games = _same_scenarios(run.path, stored, scenarios, config)
+    if stored["version"] < 3 and config.worlds is None:  # as many as it then meant
+        size = games[0].teams[min(config.seat, len(games[0].teams) - 1)].size
+        config = replace(config, worlds=max(1024 // size, min(512, 4096 // size)))
+    return games, config, saved
+
+
+def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
+    seated = {"opponent": [config.opponent], "imitate": [config.imitate or ""]}
+    seated |= {"baselines": list(config.baselines)} if config.opponent == LEAGUE else {}
+    unnamed = (name for name, policies in seated.items() if not given.get(name) and any(map(modules_named, policies)))
+    if words := " ".join(f"--{name} {' '.join(seated[name])}" for name in unnamed):
+        raise InputError(
+            f"this run meets code of its own, and a file never causes an import. If you trust that code, name it: {words}"
+        )
 
 
 def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> TrainConfig:

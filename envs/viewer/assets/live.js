@@ -73,7 +73,7 @@ class LivePlayer extends Player {
       const { unit, to } = this.drag;
       this.drag = null;
       if (to) this.order("edit", { unit, values: { x: to[0], y: to[1] } });
-      else if (this.me !== null && onMap(cellAt(event))) this.order("click", { cell: cellAt(event) });
+      else if (this.me !== null && onMap(cellAt(event)) && !(this.looking && unit !== null)) this.order("click", { cell: cellAt(event) });
       this.choose(unit ?? this.me);
     };
     canvas.oncontextmenu = (event) => {

@@ -80,6 +80,7 @@ def test_a_recorded_name_never_causes_an_import(duel, tmp_path, monkeypatch):
     (tmp_path / "planted.py").write_text("raise SystemExit")
     replay = replace(duel, unit_players=("planted:bot", "rush-v0"))
     assert [seat.name for seat in replay.branch(3).seating.seats] == ["rush-v0"]
+    assert replace(duel, unit_players=("phantom-v0:other.fogreplay", "phantom")).branch(3).seating.seats == []
     with pytest.raises(envs.InputError, match=r"red_0 was played by 'planted:bot'.*name a policy"):
         replay.what_if(3, 0, continuations=1)
     assert len(replay.chances("rush", None, continuations=1, every=1000)) == 4

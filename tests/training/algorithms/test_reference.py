@@ -103,7 +103,7 @@ def test_the_update_sees_the_teams_that_were_collected(algo, memory, monkeypatch
         return losses(teams, outcomes, *rest)
 
     monkeypatch.setattr(method, "losses", checked)
-    monkeypatch.setattr(method, "adapt", lambda returns: None)
+    monkeypatch.setattr(method, "adapt", lambda returns: setattr(method, "_old_scale", (0, 1)))
     frozen, shares = torch.optim.SGD(network.parameters(), lr=0), [training.team_samples(rollout, config, 1)]
     training.update(network, method, frozen, shares, config, np.random.default_rng(0), Lanes(), entropy_weight=0)
     assert sum(seen) == config.epochs * 12 * 5 * 2

@@ -70,6 +70,7 @@ def check_resuming_trains_only_what_is_missing_and_refuses_changes(found, tmp_pa
     more = study(own, [SCENARIO], 3, out=folder, **SMALL)
     assert more.runs.seed.tolist() == [0, 1, 2, 0]
     assert len(more.cross_play()) == 3
+    assert more.failures.empty
     assert len(times) == 2
     assert times == {path: path.stat().st_mtime_ns for path in times}
 
@@ -103,7 +104,9 @@ def test_a_bad_request_is_refused_before_anything_is_written(arguments, cause, t
     assert not (tmp_path / "study").exists()
 
 
-@pytest.mark.parametrize("line", ['network = "planted:Net"', 'baselines = ["rush", "planted:bot"]'])
+@pytest.mark.parametrize(
+    "line", ['network = "planted:Net"', 'baselines = ["rush", "planted:bot"]', 'baselines = {"planted:bot" = 1}']
+)
 def test_a_file_imports_only_what_the_user_trusts(line, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

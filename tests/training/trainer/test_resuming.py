@@ -251,3 +251,15 @@ def test_damaged_records_are_refused_with_the_cause(tmp_path, change):
     edit_json((folder := sample("run-v1", tmp_path)) / PROGRESS, lambda record: record.update(change))
     with pytest.raises(InputError, match=f"progress.json is damaged: {next(iter(change))}"):
         load_run(folder).plot()
+
+
+def test_a_stored_opponent_is_imported_only_when_it_is_named_again(tmp_path, capsys):
+    edit_json(
+        (folder := sample("run-v2", tmp_path)) / CONFIG, lambda config: config["settings"].update(imitate="os:abort")
+    )
+    assert "name it: --imitate os:abort" in refusal(folder, capsys)
+
+
+def test_an_old_run_keeps_its_number_of_games(tmp_path):
+    edit_json((folder := sample("run-v2", tmp_path)) / CONFIG, lambda config: config["settings"].update(worlds=None))
+    assert train("duel", out=folder, resume=True, progress=False).config["settings"]["worlds"] == 1024

@@ -43,11 +43,12 @@ class Mappo(Ippo):
         return mean + spread * normalised[..., 0]
 
     def adapt(self, returns: Tensor) -> None:
+        self._old_scale = self._scale()
         self.moments.mul_(_MEMORY).add_(torch.stack([(returns**power).mean() for power in range(3)]))
 
     def value_loss(self, new: Tensor, old: Tensor, returns: Tensor, clip: float) -> Tensor:
-        _, spread = self._scale()
-        return super().value_loss(new / spread, old / spread, returns / spread, clip)
+        (mean, spread), (old_mean, old_spread) = self._scale(), self._old_scale
+        return super().value_loss((new - mean) / spread, (old - old_mean) / old_spread, (returns - mean) / spread, clip)
 
     def _scale(self) -> tuple[Tensor, Tensor]:
         mean, square = self.moments[1:] / self.moments[0]

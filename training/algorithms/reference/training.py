@@ -25,11 +25,14 @@ class MethodJudge(Judge):
 
     def __init__(self, method: Method, epsilon: float) -> None:
         super().__init__(method)
-        self._epsilon = epsilon
+        self._epsilon, self._legal = epsilon, np.ones(1, np.uint64)
 
     def __call__(self, table: Table, rows: Rows, logits: Tensor, values: Tensor, states: Array) -> tuple[Tensor, Array]:
         shape, device = (table.worlds * len(table.teams), -1), logits.device
-        legal = masks_of(table.legal().ravel() | np.uint64(1)).to(device)  # A game's last tick has no masks.
+        # A truncated game's last tick has no masks, so it is valued by those of the tick before.
+        cut = table.arena.world.match.truncated[:, None]
+        self._legal = np.where(cut, self._legal, table.legal())
+        legal = masks_of(self._legal.ravel()).to(device)
         truth = torch.from_numpy(states).flatten(0, 1).to(device)
         teams = Teams(logits.unflatten(0, shape), values.view(shape), legal.unflatten(0, shape), truth)
         expected = self.critic.values(teams).reshape(table.worlds, -1).cpu().numpy()
