@@ -38,7 +38,14 @@ PROTOCOLS = {
 }
 
 # The search for a best response. Every setting that shapes it is spelt out, so that better defaults don't move it.
-BEST_RESPONSE: dict[str, Any] = {}
+BEST_RESPONSE: dict[str, Any] = {
+    **{"algo": "ppo", "network": "team", "hidden": 128, "memory": 0, "critic": "tallies", "optimizer": "muon"},
+    **{"worlds": 512, "horizon": 16, "minibatch": 2048, "epochs": 1, "keep": 0.5, "credit": 0.2, "average": 0.05},
+    **{"learning_rate": 0.01, "target_kl": 0.01, "kl_weight": 0.1, "clip": 0.2, "max_grad_norm": 1.0},
+    **{"gamma": 0.995, "gae_lambda": 0.85, "shaping": 8.0, "final_shaping": 8.0, "value_weight": 2.0},
+    **{"imitate": "utility-v1", "imitate_steps": 1_000_000, "imitate_floor": 0.0},
+    **{"entropy": 0.02, "entropy_floor": 0.005},
+}
 
 
 def protocol_called(name: str) -> Protocol:

@@ -43,7 +43,7 @@ def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
     unnamed = (name for name, policies in seated.items() if not given.get(name) and any(map(modules_named, policies)))
     if words := " ".join(f"--{name} {' '.join(seated[name])}" for name in unnamed):
         raise InputError(
-            f"this run meets code of its own, and a file never causes an import. If you trust that code, name it: {words}"
+            f"this run meets a user's code, and a file never causes an import. If you trust it, name it: {words}"
         )
 
 
