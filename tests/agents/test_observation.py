@@ -47,10 +47,10 @@ def explained(policy, state):
     return [policy.explain(world) for world in range(state.shape[0])]
 
 
-@pytest.mark.parametrize("champion", ["champion-v0", "champion"])
-def test_a_kit_that_is_never_dealt_changes_no_game_of_a_champion(champion):
+@pytest.mark.parametrize(("champion", "opponent"), [("champion-v0", "goap-v0"), ("champion", "phantom-v0")])
+def test_a_kit_that_is_never_dealt_changes_no_game_of_a_champion(champion, opponent):
     plain, stretched = (
-        evaluate(champion, "goap-v0", scenario=scenario, games=20, threads=1)
+        evaluate(champion, opponent, scenario=scenario, games=20, threads=1)
         for scenario in ("skirmish", with_giant("skirmish"))
     )
     assert (stretched.wins, stretched.draws, stretched.losses) == (plain.wins, plain.draws, plain.losses)

@@ -233,8 +233,10 @@ def logits(policy, scenario):
             outputs.clear()
             player.act(arena.teams[1].world_state)
             if tick % 6 == 0:
-                found["logits"].append(outputs[0])
-                found["values"].append([session["value"] for world in (0, 1) for session in player.explain(world)])
+                notes = [session for world in (0, 1) for session in player.explain(world)]
+                # A compiled head is no module, so there the largest probability stands in.
+                found["logits"].append(outputs[0] if outputs else [max(n["probabilities"].values()) for n in notes])
+                found["values"].append([note["value"] for note in notes])
             step = arena.step(driver(step.observations, step.masks))
     return {name: np.array(rows, np.float32) for name, rows in found.items()}
 
@@ -312,7 +314,10 @@ CASES = {
         *(partial(bot, policy, name, maps="test") for policy in TRICKS for name in ("skirmish-v0", "control-v0")),
     ),
     "searched": _cases(*(partial(searched, policy) for policy in TRICKS)),
-    "logits": _cases(*(partial(logits, "champion-v0", name) for name in SCENARIOS[:4])),
+    "logits": _cases(
+        *(partial(logits, "champion-v0", name) for name in SCENARIOS[:4]),
+        partial(logits, "champion-v1", "control-v0"),
+    ),
     "evaluations": _cases(
         partial(evaluation, "utility-v0", "rush-v0", "duel-v0", 16),
         partial(evaluation, "utility-v0:easy", "random-v0", "duel-v0", 8, maps="mixed", swap_sides=False),

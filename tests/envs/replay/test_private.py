@@ -36,9 +36,10 @@ def views_of(replay, path):
     """The views that the page holds, by team and unit."""
     packed = re.search(r'id="match".*?>(.*?)<', replay.save(path).read_text(encoding="utf-8"))[1]
     match = json.loads(gzip.decompress(base64.b64decode(packed)))
-    for view in match["views"]:
+    for view, told in zip(match["views"], match["part"]["views"], strict=True):
+        view |= told
         for scene in view["scenes"]:
-            scene["figures"] = [match["figures"][number] for number in scene["figures"]]
+            scene["figures"] = [match["part"]["figures"][number] for number in scene["figures"]]
     return {(view["team"], view["unit"]): view for view in match["views"]}
 
 

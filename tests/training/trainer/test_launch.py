@@ -94,7 +94,7 @@ def test_an_existing_run_is_never_overwritten(tmp_path):
     ("settings", "cause"),
     [
         ({"opponent": "utilty"}, "unknown policy"),
-        ({"algo": "dqn"}, "algo must be 'ppo' or 'sb3', not 'dqn'"),
+        ({"algo": "dqn"}, "algo must be 'ppo', .* or 'qmix', not 'dqn'"),
         ({"epocs": 2}, "did you mean 'epochs'"),
         ({"steps": 0}, "steps must be"),
         ({"epochs": True}, "epochs cannot be True"),

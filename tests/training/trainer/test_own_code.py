@@ -77,7 +77,7 @@ def test_everything_of_ones_own_keeps_the_league_the_curve_and_the_folder(mynet)
     assert any(name.startswith("self@") for name in run.league.name)
     assert len(run.evaluations) == 1
     scores = [
-        evaluate(policy, "random", "skirmish", games=4).ticks.tolist()
+        envs.record(policy, "idle", scenario="skirmish", max_cycles=1).explanations[0][0]["probabilities"]
         for policy in (
             run,
             run.policy(),
@@ -217,10 +217,10 @@ def test_a_callback_sees_each_update_and_can_stop_the_run(tmp_path):
 def test_one_policy_learns_several_scenarios_and_team_sizes(tmp_path, settings):
     names = ["duel", envs.load_scenario("skirmish").override(teams={"red": {"size": 6}})]
     run = tiny_run(tmp_path, names, steps=8 * UPDATE, evaluations=1, evaluation_games=2, **settings)
-    assert list(run.history.steps) == [UPDATE, 7 * UPDATE, 8 * UPDATE]
+    assert list(run.history.steps) == [3.5 * UPDATE, 7 * UPDATE, 10.5 * UPDATE]  # Half the worlds each.
     assert list(run.evaluations.scenario) == ["duel-v0", "skirmish-v0+custom"]
     assert evaluate(run, "idle", "battle", games=2).illegal == 0
-    assert train(names, out=run, resume=True, progress=False, steps=9 * UPDATE).steps == 14 * UPDATE
+    assert train(names, out=run, resume=True, progress=False, steps=11 * UPDATE).steps == 14 * UPDATE
     with pytest.raises(envs.InputError, match=r"is a run of duel-v0,skirmish-v0\+custom, not duel-v0"):
         train("duel", out=run, resume=True)
 
