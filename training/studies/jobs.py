@@ -36,7 +36,9 @@ class Job:
     script: str | None = field(default_factory=lambda: getattr(sys.modules["__main__"], "__file__", None))
 
     def __call__(self) -> Trial | list[Pairing] | Failure:
-        sys.modules["__main__"].__file__ = self.script  # A run names the code of the user's script after this.
+        vars(main := sys.modules["__main__"]).pop("__file__", None)
+        if self.script:  # A run names the code of the user's script after this.
+            main.__file__ = self.script
         try:
             if not (self.folder / FILE).exists():
                 raise InputError(f"its worker cannot see {self.folder}: put the study on a shared file system")

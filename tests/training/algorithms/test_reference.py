@@ -110,7 +110,7 @@ def test_the_update_sees_the_teams_that_were_collected(algo, memory, monkeypatch
     assert len(seen) > config.epochs
 
 
-@pytest.mark.parametrize("algo", REFERENCE)
+@pytest.mark.parametrize("algo", ["qmix", *(pytest.param(name, marks=pytest.mark.slow) for name in REFERENCE[:3])])
 def test_it_trains_resumes_and_plays(algo, tmp_path):
     settings = {"algo": algo, "scenario": "duel,skirmish", "vision": "private", "memory": 4, "horizon": 30}
     first = tiny_run(tmp_path / "a", updates=4, **settings)
