@@ -75,7 +75,7 @@ class TrainConfig:
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
     worlds: PositiveInt | None = None
-    """Games played at once against each kind of opponent (default: enough for 6,144 learning agents)."""
+    """Games at once against each kind of opponent (default: for 6,144 learners; 1,024 in a reference algorithm)."""
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
     minibatch: Annotated[int, Field(ge=2)] = 4096
@@ -123,7 +123,7 @@ class TrainConfig:
     imitate: str | None = None
     """A warm start: this policy labels the states that the learner visits (default: utility, in a new league)."""
     imitate_steps: NonNegativeInt = 4_000_000
-    """Agent-steps over which imitation fades out. With 0, the learner starts from nothing (ppo only)."""
+    """Agent-steps over which imitation fades out. With 0, a league gets no teacher by default (ppo only)."""
     imitate_floor: NonNegative = 0.01
     """What its weight fades to. It keeps the learner on course where no action has a clear advantage."""
 

@@ -18,7 +18,8 @@ from fogline.envs.arena.checks import checked_team
 from fogline.envs.policies.seating import Seating
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
-from fogline.envs.replay import Recorder, Replay
+from fogline.envs.replay import Replay
+from fogline.envs.replay.recording import SeatedRecorder, unit_players
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import user_path
@@ -89,8 +90,7 @@ class _Match:
         for other in arena.teams:
             if other.id != team:
                 self.seating.seat(opponent, other.id)
-        names = {int(unit): seat.name for seat in self.seating.seats for unit in seat.state.units}
-        self.recorder = Recorder(arena, players=[names[unit] for unit in range(arena.num_units)])
+        self.recorder = SeatedRecorder(arena, unit_players(self.seating), verifies=True)
         self.state = mine.state
         session = slot if arena.rules.game.private else None
         self.screen = Screen(Renderer(arena, team=team, size=size, session=session), self.state, self.player)
@@ -143,12 +143,7 @@ class _Match:
 
     def _tick(self) -> None:
         self.next_tick = time.monotonic() + 1 / (self.pace or _UNATTENDED_PACE)
-        actions = np.zeros((1, self.arena.num_units), np.int64)
-        for seat in self.seating.seats:  # A policy that has several seats explains each before it acts for the next.
-            seat.act(actions)
-            if (told := seat.explanations(0)) is not None:
-                self.recorder.explain(seat.state.team, told, seat.state.slots)
-        self.arena.step(actions)
+        self.recorder.play(self.seating)
         self.screen.new_tick()
 
     def _banner(self) -> str:

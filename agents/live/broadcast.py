@@ -13,7 +13,7 @@ from fogline.envs.render.scenery import Scenery, blows_in
 from fogline.envs.render.views import View
 from fogline.envs.replay.recording import plain
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.envs.viewer.labels import action_name, aims_of, translated
+from fogline.envs.viewer.labels import action_name, aims_of, team_players, translated
 from fogline.envs.viewer.packing import Playback
 
 
@@ -30,7 +30,7 @@ class Broadcast:
         else:
             self._states = {View(person.team): arena.teams[person.team].world_state}
         views: dict[View, list[Scene]] = {view: [] for view in [*[View()] * (person is None), *self._states]}
-        players = tuple(" + ".join(dict.fromkeys(unit_players[own])) for own in rules.units_of)
+        players = team_players(rules, unit_players)
         subtitle = f"{arena.scenario.name} · live"
         self._playback = Playback(self._scenery, subtitle, players, tuple(unit_players), views, [], [], [])
         self._unsent = 0  # the first tick that the browser lacks

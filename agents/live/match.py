@@ -12,10 +12,11 @@ from fogline.baselines.phantom import MatchSource, Phantom, StateMonitor, make_o
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
 from fogline.envs.policies.seating import Seating
-from fogline.envs.render.views import checked_view
-from fogline.envs.replay import Recorder, Replay
+from fogline.envs.render.views import checked_unit
+from fogline.envs.replay import Replay
+from fogline.envs.replay.recording import SeatedRecorder, explaining, unit_players
 from fogline.envs.replay.script import apply_edits, checked_edit
-from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
+from fogline.envs.support.errors import InputError, whole_number
 
 FOLLOW, GHOST = "follow", "ghost"
 
@@ -75,12 +76,7 @@ class LiveMatch:
         """Go back to `tick`, and set a unit's `x`, `y` or `health`. That takes a tick, in which nobody acts."""
         if self.over and tick == self.tick:
             raise InputError("the game is over: take a tick back first")
-        if isinstance(unit, str):
-            team, session = checked_view(self.arena.scenario, unit)
-            if team is None or session is None:
-                raise InputError(f"{unit} is a team: name one of its units, such as {unit}_0")
-            unit = self.arena.teams[team].units.start + session
-        unit = whole_number("unit", unit, 0, self.arena.num_units - 1)
+        unit = checked_unit(self.arena.scenario, unit)
         self.broadcast.check_in_sight(unit, values, tick)
         (trial := self._spare()).restore(self._saves[tick][0])  # A refusal must not cost the later ticks.
         apply_edits(trial, [checked_edit((0, unit, *item), 1, trial.num_units) for item in values.items()])
@@ -140,16 +136,9 @@ class LiveMatch:
         for other in arena.teams:
             if other is not team:
                 seating.seat(self._opponent, other.id)
-        self._seats, names = seating.seats, [KeyboardPlayer.name] * arena.num_units
-        for seat in self._seats:
-            for unit in seat.state.units:
-                names[unit] = seat.name
+        self._seats, names = seating.seats, unit_players(seating, KeyboardPlayer.name)
         self.broadcast = Broadcast(arena, names, None if self.person is None else self.mine)
-        self._recorder = Recorder(arena)
-        self._recorder._players = tuple(names)
-        self._recorder._verifies = (
-            False  # It hears of every edit, and playing the game again would stall the last tick.
-        )
+        self._recorder = SeatedRecorder(arena, names, verifies=False)  # It is told of every edit.
         self._saves: list[tuple[Any, list[tuple[Any, Any]]]] = []
         arena.reset(seed=arena.world.match.seed.tolist())
         self._consult()
@@ -171,10 +160,8 @@ class LiveMatch:
         if not self.over:
             for number, seat in enumerate(self._seats):
                 seat.act(self._pending)
-                try:
+                with explaining(seat):
                     told = seat.explanations(0)
-                except Exception as error:
-                    raise PolicyError(f"explain() of policy {seat.name!r} failed: {described(error)}") from error
                 if told is not None:
                     self._notes[number] = told
             self.broadcast.note_choices(self._pending[0], self._by_unit(), person_too=False)

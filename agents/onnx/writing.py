@@ -38,8 +38,8 @@ class _Graph(nn.Module):
         return logits, logits.amax(1) if spec.q_values else values, *([memory] if spec.memory else [])
 
 
-def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping[str, Any]) -> float:
-    """Write the model, and beside it its description and test vectors. Return how far it is from torch on those."""
+def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping[str, Any]) -> None:
+    """Write the model, and beside it its description and test vectors, if it agrees with torch on those."""
     import onnxruntime
 
     observations, others = _played(network, scenario)
@@ -70,7 +70,6 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
         np.savez_compressed(file, allow_pickle=False, **inputs, **outputs)
     write_atomically(path.with_suffix(".onnx.json"), json.dumps(description, indent=1) + "\n")
     write_atomically(path, content)
-    return error
 
 
 def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:

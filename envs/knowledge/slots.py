@@ -52,8 +52,13 @@ def fill_slots(who: Outlook) -> None:
 
 
 def unpack_masks(knowledge: Knowledge) -> None:
-    legal = np.ascontiguousarray(knowledge.slots.legal, "<u8")[..., None].view(np.uint8)
-    knowledge.masks[:] = np.unpackbits(legal, axis=-1, count=NUM_ACTIONS, bitorder="little").view(bool)
+    knowledge.masks[:] = unpacked(knowledge.slots.legal)
+
+
+def unpacked(legal: Array) -> Array:
+    """(..., actions) bool, from a bit per action."""
+    octets = np.ascontiguousarray(legal, "<u8")[..., None].view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=NUM_ACTIONS, bitorder="little").view(bool)
 
 
 def _smallest(keys: Array, count: int) -> Array:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.actions import action_key
-from fogline.envs.render.views import viewed_team
+from fogline.envs.render.views import checked_unit, viewed_team
 from fogline.envs.replay import Replay
-from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -64,15 +64,13 @@ def utility_curves(replay: Replay, unit: int | str = 0) -> "Figure":
     """Each Action's score over the game, for one unit: its number, or a name like "red_0"."""
     from fogline.envs.plots.figure import InlineFigure, literal
 
-    names = [character.name for character in replay._scenery.backdrop.units]
-    if isinstance(unit, str) and unit not in names:
-        raise unknown("unit", unit, names)
-    number = names.index(unit) if isinstance(unit, str) else whole_number("unit", unit, 0, len(names) - 1)
+    number = checked_unit(replay.scenario, unit)
     lives = replay.truth.units.health[:, number] > 0
     notes = [(row[number] or {}) if alive else {} for row, alive in zip(replay.explanations, lives, strict=False)]
     actions = dict.fromkeys(name for note in notes for name in note.get("scores", ()))
     if not actions:
-        raise InputError(f"the replay holds no utility scores for {names[number]} ({replay.unit_players[number]})")
+        name = replay._scenery.backdrop.units[number].name
+        raise InputError(f"the replay holds no utility scores for {name} ({replay.unit_players[number]})")
     curves = {name: np.array([note.get("scores", {}).get(name) for note in notes], float) for name in actions}
     curves = {name: curve for name, curve in curves.items() if np.nan_to_num(curve).any()} or curves
 

@@ -31,6 +31,16 @@ def checked_view(scenario: Scenario, team: int | str | None, session: int | None
     return View(team, None if session is None else whole_number("session", session, 0, scenario.teams[team].size - 1))
 
 
+def checked_unit(scenario: Scenario, unit: int | str) -> int:
+    """A unit's number, from that or from its name."""
+    names = [f"{team.name}_{slot}" for team in scenario.teams for slot in range(team.size)]
+    if not isinstance(unit, str):
+        return whole_number("unit", unit, 0, len(names) - 1)
+    if (name := find(unit, names)) is None:
+        raise unknown("unit", unit, names)
+    return names.index(name)
+
+
 def viewed_team(scenario: Scenario, team: int | str | None) -> int | None:
     """The Team ID of a view. None, the all-seeing one, stays None."""
     return None if team is None else checked_team(scenario, team)

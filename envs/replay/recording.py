@@ -3,11 +3,12 @@
 import math
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle
 from numbers import Integral, Real
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -54,7 +55,7 @@ class Recorder:
         self.arena = arena
         self.world = whole_number("world", world, 0, arena.num_worlds - 1)
         self.replays: list[Replay] = []  # the games that are over, oldest first
-        self._players = _unit_players(arena, players)
+        self._players = _checked_players(arena, players)
         self._game: _Game | None = None
         self._verifies = True
         self._subscription = arena.broker.subscribe(self._hear)
@@ -101,7 +102,7 @@ class Recorder:
         """Stop listening. What was recorded stays."""
         self._subscription.cancel()
 
-    def __enter__(self) -> "Recorder":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -174,6 +175,28 @@ class Recorder:
         return Replay(arena.scenario, game.seed, self._players, *played, edits=edits)
 
 
+class SeatedRecorder(Recorder):
+    """For an arena of one world, whose seats the caller has filled.
+
+    The names stay as they are: an object that calls itself "phantom" is not the installed policy of that name.
+    A replay need only be played again, which `verifies` it, if others can reach the arena.
+    """
+
+    def __init__(self, arena: Arena, players: tuple[str, ...], verifies: bool) -> None:
+        super().__init__(arena)
+        self._players, self._verifies = players, verifies
+
+    def play(self, seating: Seating, explain: bool = True) -> None:
+        """One tick. A policy that has several seats explains each before it acts for the next."""
+        actions = np.zeros((1, self.arena.num_units), np.int64)
+        for seat in seating.seats:
+            seat.act(actions)
+            if explain and getattr(seat.policy, "explain", None):
+                with explaining(seat):
+                    self.explain(seat.state.team, cast(list[Any], seat.explanations(0)), seat.state.slots)
+        self.arena.step(actions)
+
+
 def record(
     *policies: Any,
     scenario: str | os.PathLike[str] | Scenario = "duel-v0",
@@ -204,30 +227,28 @@ def record(
         seating.seat(policy, team.id, seed=seed_for(policy, policy_seed))
     if on_arena:
         on_arena(arena)
-    actions = np.zeros((1, arena.num_units), np.int64)
-    with Recorder(arena) as recorder:
-        # As they are: an object that calls itself "phantom" is not the installed policy of that name.
-        recorder._players = tuple(seating.seats[team].name for team in arena.rules.team_of)
-        recorder._verifies = on_arena is not None  # Otherwise nobody else can reach the arena.
+    with SeatedRecorder(arena, unit_players(seating), verifies=on_arena is not None) as recorder:
         arena.reset(seed=[seed])
         while not recorder.replays:
-            for seat in seating.seats:  # A policy that plays several teams explains each before it acts for the next.
-                seat.act(actions)
-                if explain:
-                    _keep_reasons(recorder, seat)
-            arena.step(actions)
+            recorder.play(seating, explain)
     return recorder.replay()
 
 
-def _keep_reasons(recorder: Recorder, seat: Seat) -> None:
-    if getattr(seat.policy, "explain", None):
-        try:
-            recorder.explain(seat.state.team, cast(list[Any], seat.explanations(0)))
-        except Exception as error:
-            raise PolicyError(f"explain() of policy {seat.name!r} failed: {described(error)}") from error
+def unit_players(seating: Seating, unseated: str = "unnamed") -> tuple[str, ...]:
+    names = {int(unit): seat.name for seat in seating.seats for unit in seat.state.units}
+    return tuple(names.get(unit, unseated) for unit in range(seating.arena.num_units))
 
 
-def _unit_players(arena: Arena, players: Sequence[str] | None) -> tuple[str, ...]:
+@contextmanager
+def explaining(seat: Seat) -> Iterator[None]:
+    """Whatever goes wrong in here is the fault of the seat's `explain`."""
+    try:
+        yield
+    except Exception as error:
+        raise PolicyError(f"explain() of policy {seat.name!r} failed: {described(error)}") from error
+
+
+def _checked_players(arena: Arena, players: Sequence[str] | None) -> tuple[str, ...]:
     teams, units = len(arena.teams), arena.num_units
     players = ["unnamed"] * teams if players is None else players
     if isinstance(players, str) or len(players) not in (teams, units):

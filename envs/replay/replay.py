@@ -17,7 +17,7 @@ from fogline.envs.render.painter import Painter, checked_size
 from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene
 from fogline.envs.render.scenery import Scenery
-from fogline.envs.render.views import View, checked_view
+from fogline.envs.render.views import View, checked_unit, checked_view
 from fogline.envs.replay.branching import Branch, branch, chances, what_if
 from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
 from fogline.envs.replay.folding import by_tick, team_views, world_states
@@ -32,6 +32,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.support.files import user_path, write_atomically
 from fogline.envs.tables.rules import Rules, rules_of
+from fogline.envs.viewer.labels import team_players
 from fogline.envs.viewer.packing import Playback
 from fogline.envs.viewer.page import framed, page
 from fogline.envs.world.records import World
@@ -134,7 +135,7 @@ class Replay:
     @property
     def players(self) -> tuple[str, ...]:
         """The name of each team's policy, or of its policies joined by " + "."""
-        return tuple(" + ".join(dict.fromkeys(self.unit_players[own])) for own in self.rules.units_of)
+        return team_players(self.rules, self.unit_players)
 
     @cached_property
     def rules(self) -> Rules:
@@ -207,11 +208,7 @@ class Replay:
         All others do at that tick what they did, and then `policies` play on, as in `branch`. This uses the truth, so
         the best action may be one that the unit had no means to find.
         """
-        names = [character.name for character in self._scenery.backdrop.units]
-        if isinstance(unit, str) and unit not in names:
-            raise unknown("unit", unit, names)
-        number = names.index(unit) if isinstance(unit, str) else whole_number("unit", unit, 0, len(names) - 1)
-        return what_if(self._script, tick, number, policies, continuations, backend)
+        return what_if(self._script, tick, checked_unit(self.scenario, unit), policies, continuations, backend)
 
     def chances(
         self, *policies: Any, continuations: int = 100, every: int | None = None, backend: str | None = None

@@ -1,6 +1,6 @@
 """Actions and explanations in the words of the map: "run N" is up the screen, and a cast names its target."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,3 +64,8 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
     if isinstance(value, dict):
         return {names.get(key, key): _renamed(item, names) for key, item in value.items()}
     return names.get(value, value) if isinstance(value, str) else value
+
+
+def team_players(rules: Rules, unit_players: Sequence[str]) -> tuple[str, ...]:
+    """The name of each team's policy, or of its policies joined by " + "."""
+    return tuple(" + ".join(dict.fromkeys(unit_players[own])) for own in rules.units_of)

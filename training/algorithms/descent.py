@@ -68,9 +68,20 @@ def descend(
             total *= (config.max_grad_norm / (total.norm() + 1e-6)).clamp(max=1)
             for parameter, own in zip(parameters, total.split(sizes), strict=True):
                 parameter.grad = own.view_as(parameter)
-            optimizer.step(lanes=lanes) if isinstance(optimizer, Muon) else optimizer.step()
+            _step(optimizer, lanes)
             losses += terms
     return {name: sum(each[name] for each in losses) / (steps * config.epochs) for name in losses[0]}
+
+
+def _step(optimizer: torch.optim.Optimizer, lanes: Lanes) -> None:
+    if isinstance(optimizer, Muon):
+        optimizer.step(lanes=lanes)
+        return
+    torch.set_flush_denormal(True)  # A dead ReLU's momentum decays into denormal numbers, which are very slow.
+    try:
+        optimizer.step()
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def _flat(gradient: Gradient, parameters: list[Tensor], part: Part) -> tuple[Tensor, dict[str, float]]:

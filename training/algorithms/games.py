@@ -13,6 +13,7 @@ from fogline.envs import Policy, Scenario
 from fogline.training.config import REFERENCE, TrainConfig
 
 AGENTS = 6144  # learning at once, in all lanes together, unless the number of worlds is given
+REFERENCE_AGENTS = 1024  # The reference algorithms, with Adam and no warm start, need more updates for their steps.
 
 Thing = TypeVar("Thing")
 
@@ -34,7 +35,8 @@ class Games:
 
     def worlds(self, learners: int, portion: float = 1) -> int:
         """How many games make up a `portion` of this lane's, if each has so many learning agents."""
-        total = self.config.worlds or max(self.parts, AGENTS // learners)
+        agents = REFERENCE_AGENTS if self.config.algo in REFERENCE else AGENTS
+        total = self.config.worlds or max(self.parts, agents // learners)
         return max(1, round(portion * (total // self.parts + (self.part < total % self.parts))))
 
     def portions(self, update: int) -> dict[Scenario, float]:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from fogline.agents import draws
 from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
 
 STATISTICS = ("policy_loss", "value_loss", "entropy", "kl", "imitation_loss")
@@ -76,9 +77,7 @@ def loss_gradient(
 
 
 def masks_of(legal: Array) -> Tensor:
-    """(rows, actions) bool, from a bit per action."""
-    octets = legal.astype("<u8").view(np.uint8).reshape(-1, 8)
-    return torch.from_numpy(np.unpackbits(octets, axis=1, count=NUM_ACTIONS, bitorder="little").view(bool))
+    return torch.from_numpy(unpacked(legal))
 
 
 def _at(table: Tensor, actions: Tensor) -> Tensor:

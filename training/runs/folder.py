@@ -224,6 +224,13 @@ def reading(path: Path, verdict: str = "damaged", remedy: str = "") -> Iterator[
         raise InputError(f"{path} is {verdict}: {error}{remedy and '; '}{remedy}") from error
 
 
+def refuse_occupied(folder: Path, newcomer: str) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a {newcomer} needs a folder")
+    if folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        raise InputError(f"{folder} is not empty: choose a new folder for the {newcomer}")
+
+
 def new_folder(stem: str) -> Path:
     """runs/STEM, or runs/STEM-2 and so on: the first that is free. It is made here, so two runs never share it."""
     Path("runs").mkdir(exist_ok=True)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.arena.checks import machine_cores
-from fogline.envs.support.errors import InputError, require_extra, whole_number
+from fogline.envs.support.errors import require_extra, whole_number
 from fogline.envs.support.files import user_path
 from fogline.envs.support.signals import exit_on_sigterm
 from fogline.training.evaluation.progress import GameBar
-from fogline.training.runs.folder import locked, new_folder
+from fogline.training.runs.folder import locked, new_folder, refuse_occupied
 from fogline.training.studies.plan import Plan, planned
 from fogline.training.studies.protocols import protocol_called
 from fogline.training.studies.records import FILE, Failure, Findings, Trial
@@ -65,7 +65,8 @@ def study(
     )
 
     folder = (new_folder("study") if out is None else user_path(out)).absolute()
-    _refuse_occupied(folder)
+    if not (folder / FILE).exists():
+        refuse_occupied(folder, "study")
     with locked(folder), exit_on_sigterm():
         stored = Findings.read(folder / FILE) if (folder / FILE).exists() else None
         findings = plan.findings(stored, folder)
@@ -105,8 +106,7 @@ def _keep(outcome: Any, findings: Findings) -> str:
     """Add it to the findings, and say what it is."""
     if isinstance(outcome, Failure):
         findings.failures.append(outcome)
-        what = "cross-play" if outcome.seed is None else f"seed {outcome.seed}"
-        return f"{outcome.method} in {outcome.scenario}, {what}, failed: {outcome.cause}"
+        return str(outcome)
     if isinstance(outcome, Trial):
         findings.trials.append(outcome)
         score = sum(outcome.scores.values()) / len(outcome.scores)
@@ -115,10 +115,3 @@ def _keep(outcome: Any, findings: Findings) -> str:
     findings.pairings = [each for each in findings.pairings if (each.method, each.scenario) != (method, scenario)]
     findings.pairings += outcome
     return f"{method} in {scenario}: cross-play"
-
-
-def _refuse_occupied(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a study needs a folder")
-    if folder.exists() and not (folder / FILE).exists() and any(each.name[0] != "." for each in folder.iterdir()):
-        raise InputError(f"{folder} is not empty, and holds no study: choose a new folder")

@@ -23,17 +23,17 @@ class Protocol:
         return Path(__file__).parent / "reference" / f"{self.terms.protocol}.json"
 
 
-_SIZES: dict[str, Any] = {"curve_games": 100, "points": 8}
+_SIZES: dict[str, Any] = {"curve_games": 100, "points": 5}
 _SCRIPT: dict[str, Any] = {"opponent": "rush-v0", "maps": "fixed", "vision": "private"}
 _OPEN: dict[str, Any] = {"opponent": "gauntlet-v0", "yardstick": "goap-v0", "maps": "test"}
 PROTOCOLS = {
     "script-v0": Protocol(
         Terms(protocol="script-v0", yardstick="rush-v0", games=500, **_SCRIPT, **_SIZES),
-        {**_SCRIPT, "steps": 4_000_000, "minutes": None, "init": None, "imitate": None},
+        {**_SCRIPT, "steps": 2_000_000, "minutes": None, "init": None, "imitate": None},
     ),
     "open-v0": Protocol(
-        Terms(protocol="open-v0", games=100, best_response=5_000_000, **_OPEN, **_SIZES),
-        {"steps": 20_000_000, "minutes": None, "init": None, "vision": None},
+        Terms(protocol="open-v0", games=100, best_response=3_000_000, **_OPEN, **_SIZES),
+        {"steps": 10_000_000, "minutes": None, "init": None, "vision": None},
     ),
 }
 

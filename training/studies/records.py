@@ -65,6 +65,10 @@ class Failure(BaseModel):
     seed: NonNegativeInt | None  # None for the cross-play
     cause: str
 
+    def __str__(self) -> str:
+        what = "cross-play" if self.seed is None else f"seed {self.seed}"
+        return f"{self.method} in {self.scenario}, {what}, failed: {self.cause}"
+
 
 class Findings(BaseModel):
     format: str = FORMAT

@@ -156,11 +156,7 @@ class Study:
     def __repr__(self) -> str:
         terms = self._findings.terms
         title = f"Score against {terms.opponent}{f' on {terms.maps} maps' if terms.maps == 'test' else ''}"
-        failed = (
-            f"Failed: {each.method} in {each.scenario}, {'cross-play' if each.seed is None else f'seed {each.seed}'}: "
-            f"{each.cause}"
-            for each in self._findings.failures
-        )
+        failed = map(str, self._findings.failures)
         heading = f"{title}: the interquartile mean over seeds, with its 95% interval"
         return "\n".join(
             [heading, tables.cells(self.table()).to_string() if self._trials else "No run has finished.", *failed]

@@ -26,6 +26,7 @@ from fogline.training.runs.folder import (
     load_run,
     locked,
     new_folder,
+    refuse_occupied,
     title_of,
     write_config,
 )
@@ -116,12 +117,9 @@ def _check_together(scenarios: Sequence[Scenario], config: TrainConfig) -> None:
 
 
 def _refuse_occupied(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and a run needs a folder")
     if (folder / CONFIG).exists():
         raise InputError(f"{folder} already holds a run: add --resume to go on with it, or choose another --out")
-    if folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
-        raise InputError(f"{folder} is not empty: choose a new folder for the run")
+    refuse_occupied(folder, "run")
 
 
 def _clear(folder: Path) -> None:

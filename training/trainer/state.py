@@ -57,7 +57,7 @@ class TrainingState:
         parameters = [weight for weight in parameters if weight.requires_grad]
         self.optimizer: torch.optim.Optimizer
         if config.optimizer == "adam":
-            self.optimizer = torch.optim.Adam(parameters, config.learning_rate, eps=1e-5)
+            self.optimizer = torch.optim.Adam(parameters, config.learning_rate, eps=1e-5, fused=True)
         else:
             matrices = [weight for weight in network.hidden_matrices() if weight.requires_grad]
             matrices += critic.hidden_matrices() if critic else []

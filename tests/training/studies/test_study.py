@@ -36,7 +36,7 @@ def methods():
 
 def check_a_run_that_takes_its_process_down_is_reported_and_the_rest_are_kept(found):
     assert found.failures[["method", "seed"]].values.tolist() == [["fragile", 1]]
-    assert "Failed: fragile in short, seed 1" in repr(found)
+    assert "fragile in short, seed 1, failed" in repr(found)
     assert found.table().runs.to_dict() == {(ODD, "short"): 2, ("fragile", "short"): 1}
     assert found.cross_play()[["method", "seed", "other"]].values.tolist() == [[ODD, 0, 1]]
     assert load_study(found.path).runs.equals(found.runs)

@@ -14,7 +14,7 @@ from fogline.training.config import TrainConfig
 class Vdn(Method):
     DEFAULTS = Method.DEFAULTS | {
         "learning_rate": 0.002,
-        "epochs": 2,
+        "epochs": 1,
         "minibatch": 1024,
         "horizon": 16,
         "gae_lambda": 0.85,

@@ -1,0 +1,32 @@
+"""Make the reference results that ship with the package. Run from the repository's root; run it again to resume."""
+
+import shutil
+import time
+from pathlib import Path
+
+import tyro
+
+from fogline.training import study
+from fogline.training.studies.protocols import PROTOCOLS
+from fogline.training.studies.records import FILE
+
+METHODS: dict[str, dict[str, dict[str, str]]] = {
+    "script-v0": {name: {"algo": name.lower(), "network": "mlp"} for name in ("IPPO", "MAPPO", "VDN", "QMIX")},
+    "open-v0": {"Fogline PPO": {}},
+}
+
+
+def main(
+    protocols: tuple[str, ...] = tuple(METHODS), out: Path = Path("runs/reference"), processes: int | None = None
+) -> None:
+    for name in protocols:
+        start = time.perf_counter()
+        found = study(METHODS[name], protocol=name, out=out / name, processes=processes)
+        if len(found.failures):
+            raise SystemExit(str(found))
+        shutil.copyfile(out / name / FILE, PROTOCOLS[name].reference)
+        print(f"{name}, {(time.perf_counter() - start) / 60:.0f} minutes\n{found.to_markdown()}")
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
