@@ -1,41 +1,34 @@
-"""What observations are worth: equal training when blind, in fog, with the fog lifted, and with memory."""
+"""What `entities`, shared sight and memory are worth, as one study. Run it again to resume."""
 
-import tempfile
-from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import tyro
 
-from fogline.training import evaluate, train
+from fogline import envs
+from fogline.training import study
 
-VARIANTS = {"fog": {}, "blind": {"blind": True}, "no-fog": {"vision": "full"}, "memory": {"memory": 64}}
+SKIRMISH = envs.load_scenario("skirmish-v0")
+SHARED = SKIRMISH.override(name="shared")
+PRIVATE = SKIRMISH.override(name="private", vision="private")
+FORGETFUL = SKIRMISH.override(name="forgetful", vision="private", sight={"memory": 1})
+# method -> its settings, and the scenarios in which it trains
+METHODS: dict[str, tuple[dict[str, Any], list[envs.Scenario]]] = {
+    "entity over slots": ({"network": "entity", "critic": "tallies"}, [SHARED]),
+    "team over entities": ({"network": "team"}, [SHARED, PRIVATE, FORGETFUL]),
+    "the same with memory": ({"network": "team", "memory": 64}, [PRIVATE, FORGETFUL]),
+}
+# Memory needs every sample, so all get every sample.
+COMMON: dict[str, Any] = {"opponent": "utility-v0", "worlds": 340, "minibatch": 2048, "keep": 1.0, "points": 2}
 
 
-@dataclass
-class Args:
-    """Train each variant against one opponent, and score it there on unseen games."""
-
-    variants: tuple[str, ...] = tuple(VARIANTS)
-    """Lifting the fog lifts it for the opponent too."""
-    scenario: str = "skirmish"
-    opponent: str = "utility-v0"
-    steps: int = 10_000_000
-    games: int = 2000
-    seed: int = 0
-
-
-def main(args: Args) -> None:
-    if strangers := set(args.variants) - set(VARIANTS):
-        raise SystemExit(f"unknown variants {sorted(strangers)}; choose from: {', '.join(VARIANTS)}")
-    for name in args.variants:
-        settings = {"opponent": args.opponent, "steps": args.steps, "seed": args.seed, **VARIANTS[name]}
-        with tempfile.TemporaryDirectory() as folder:
-            run = train(args.scenario, out=folder, evaluations=0, progress=False, **settings)
-            result = evaluate(
-                run, args.opponent, args.scenario, args.games, args.seed, vision=settings.get("vision"), threads=1
-            )
-            interval = f"({result.low:.3f} to {result.high:.3f})"
-            print(f"{name:8}{result.score:.3f} {interval} after {run.steps:,} steps, {run.seconds:.0f} s", flush=True)
+def main(
+    steps: int = 2_000_000, seeds: int = 5, out: Path = Path("runs/ablations"), processes: int | None = None
+) -> None:
+    for name, (settings, scenarios) in METHODS.items():
+        found = study({name: settings}, scenarios, seeds, out=out, processes=processes, steps=steps, **COMMON)
+    print(found, found.improvement(), found.runs.groupby(["method", "scenario"]).seconds.median(), sep="\n")
 
 
 if __name__ == "__main__":
-    main(tyro.cli(Args))
+    tyro.cli(main)

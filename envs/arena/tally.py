@@ -108,7 +108,7 @@ class Tally:
         counts = {
             **{"deaths": died, "taken": units.taken, "zone_damage": units.taken - struck, "healed": units.healed},
             **{"overkill": (-reached).clip(0), "overheal": (reached - full).clip(0), "potions": units.action == POTION},
-            **{"respawn_health": (units.fate == RESPAWNED) * units.health, "ticks_alive": had > 0},
+            **{"respawn_health": (units.fate == RESPAWNED) * (had == 0) * units.health, "ticks_alive": had > 0},
             "ticks_on_objective": there * (arena.rules.game.mode in (CONTROL, RAID)),
         }
         for name, count in counts.items():

@@ -40,6 +40,8 @@ def ending(backdrop: Backdrop, scene: Scene) -> str:
         return "the last team standing" if any(scene.alive) else "nobody is left standing"
     if 0 < backdrop.score_limit <= max(scene.scores):
         return f"the score reached {backdrop.score_limit}" if backdrop.scored else "the load was carried home"
+    if scene.winner < 0:
+        return "the clock ran out with no side ahead"
     level = (
         len({score for score, alive in zip(scene.scores, scene.alive, strict=True) if alive or backdrop.respawns}) < 2
     )

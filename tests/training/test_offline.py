@@ -37,9 +37,9 @@ def test_another_observation_keeps_its_keys(tmp_path):
 def test_a_failure_leaves_nothing_and_a_full_folder_is_refused(tmp_path):
     class Broken:
         def act(self, state):
-            raise RuntimeError("no")
+            raise RuntimeError("out of ideas")
 
-    with pytest.raises(envs.InputError, match="no"):
+    with pytest.raises(envs.InputError, match="out of ideas"):
         dataset(Broken(), "rush", games=2, out=tmp_path / "data")
     assert list(tmp_path.iterdir()) == []
     (tmp_path / "notes.txt").touch()

@@ -45,7 +45,7 @@ class Balance:
         return (
             f"{self.policy} against itself in {self.games} games of {self.setting}. low to high is a 95% interval.\n\n"
             f"The score of a side with one more of a kit than its rivals:\n"
-            f"{kits if len(self.kits) else 'All sides always have the same kits.'}\n\n"
+            f"{kits if len(self.kits) else 'No kits vary from game to game.'}\n\n"
             f"What a skill is worth: how much less a side scores when it may not use it.\n{skills}"
         )
 
@@ -69,14 +69,17 @@ def balance(
     if match.games < 2:
         raise InputError("balance needs two games or more")
     skills = list(dict.fromkeys(skill for kit in scenario.kits.values() for skill in kit.skills))
+    if not any(scenario.skills[skill].cooldown for skill in skills):
+        raise InputError(f"balance bans a skill by keeping it cooling down, but none of {scenario.name} has a cooldown")
     with GameBar(progress, match.total * (1 + len(skills)), f"balance of {scenario.name}") as bar:
         plain = replace(match, watcher=(dealer := _Referee(match.total))).play(entrant, entrant, bar.advance)
         worths = {}
         for skill in skills:
             holders = np.array([skill in kit.skills for kit in scenario.kits.values()])
-            if (has := dealer.counts[:, 0, holders].any(axis=1)).sum() > 1:
-                without = replace(match, watcher=_Referee(match.total, skill)).play(entrant, entrant, bar.advance)
-                losses = (team_scores(plain.ranks) - team_scores(without.ranks))[has, 0]
+            held = dealer.counts[..., holders].any(axis=2)  # (games, teams)
+            for team in np.flatnonzero(held.sum(axis=0) > 1)[:1].tolist():
+                without = replace(match, watcher=_Referee(match.total, skill, team)).play(entrant, entrant, bar.advance)
+                losses = (team_scores(plain.ranks) - team_scores(without.ranks))[held[:, team], team]
                 worths[skill] = _row(losses.mean(), losses.std(ddof=1) / len(losses) ** 0.5, len(losses))
     kits = _kit_scores(plain, dealer.counts, list(scenario.kits))
     return Balance(
@@ -85,10 +88,10 @@ def balance(
 
 
 class _Referee:
-    """Notes each team's kits, and keeps a `banned` skill of the first team's cooling down."""
+    """Notes each team's kits, and keeps a `banned` skill of one `team` cooling down."""
 
-    def __init__(self, games: int, banned: str | None = None) -> None:
-        self._games, self._banned, self.counts = games, banned, np.zeros((0, 0, 0))
+    def __init__(self, games: int, banned: str | None = None, team: int = 0) -> None:
+        self._games, self._banned, self._team, self.counts = games, banned, team, np.zeros((0, 0, 0))
 
     def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
         rules, kit = arena.rules, arena.world.units.kit
@@ -97,7 +100,8 @@ class _Referee:
             self.counts = np.zeros((self._games, *dealt.shape[1:]))  # (games, teams, kits)
         self.counts[games] = dealt[: len(games)]
         self._arena = arena
-        self._barred = (np.array(rules.skill_names, object)[kit] == self._banned) & (rules.team_of == 0)[:, None]
+        slots = np.array(rules.skill_names, object)[kit] == self._banned
+        self._barred = slots & (rules.team_of == self._team)[:, None]
         self.note(step, ~step.terminated)
 
     def note(self, step: Step, running: np.ndarray) -> None:

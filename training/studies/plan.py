@@ -100,6 +100,8 @@ def _terms(configs: Iterable[TrainConfig], judging: dict[str, Any]) -> Terms:
     opponents, maps, visions = map(
         set, zip(*((each.opponent, each.maps, each.vision) for each in configs), strict=True)
     )
+    if len(visions) > 1:
+        raise InputError("all methods are judged under one vision: to compare visions, list a scenario for each")
     common = len(opponents) == 1 and not opponents & {LEAGUE, SELF}
     opponent = judging.get("against", next(iter(opponents)) if common else list(OPPONENTS)[-1])
     if not isinstance(opponent, str):
@@ -110,7 +112,7 @@ def _terms(configs: Iterable[TrainConfig], judging: dict[str, Any]) -> Terms:
         "opponent": opponent,
         "yardstick": _YARDSTICK if opponent in OPPONENTS else opponent,
         "maps": None if common and maps <= {None, "fixed"} else "test",
-        "vision": visions.pop() if len(visions) == 1 else None,
+        "vision": visions.pop(),
         "games": (games := judging.get("games", 200 if opponent in OPPONENTS else 1000)),
         "curve_games": min(whole_number("games", games, 1), 200),
         "points": judging.get("points", 8),

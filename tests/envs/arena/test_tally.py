@@ -64,6 +64,15 @@ def test_statistics_add_up_to_the_changes_in_the_truth(scenario, policy, seed):
     assert games.damage.any() or policy == "random"
 
 
+def test_a_unit_that_an_edit_revives_is_counted_once():
+    match = envs.live("skirmish", "idle", player="idle", seed=0)
+    for health in (0, 50):
+        match.edit("blue_0", health=health)
+        match.step()
+    row, health = match.replay().stats().set_index("unit").loc["blue_0"], match.replay().truth.units.health[:, 3]
+    assert (row.edited, row.respawn_health) == (50 - int(health[0]), 0)
+
+
 def test_an_evaluation_and_a_replay_of_one_of_its_games_agree():
     from fogline.training import evaluate
 

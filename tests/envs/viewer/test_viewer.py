@@ -285,6 +285,9 @@ def test_the_log_says_who_did_what_and_how_health_really_changed(show, team):
     page.keyboard.press("d")
     expect(page.locator("#log")).to_contain_text("blue_0 loses 3 health, and has 0")
     expect(page.locator("#ending")).to_have_text("the last team standing")
+    page = show(staged(Fight("1.2", clock=1), ("idle",)), team=team)
+    page.keyboard.press("End")
+    expect(page.locator("#ending")).to_have_text("the clock ran out with no side ahead")
 
 
 def test_the_inspector_names_targets_and_says_why_a_worse_action_runs(show):

@@ -1,7 +1,9 @@
 import json
 
+import pytest
 from staging import KITS, SKILLS, scenario_on
 
+from fogline import envs
 from fogline.cli.main import main
 from fogline.training import balance
 
@@ -22,4 +24,18 @@ def test_the_command_prints_json(capsys):
     assert main(["balance", "duel", "--policy", "rush", "--games", "20", "--json"]) == 0
     told = json.loads(capsys.readouterr().out)
     assert set(told["kits"]) == {"guard", "blade", "archer", "mender"}
-    assert all(row["low"] <= row["worth"] <= row["high"] for row in told["skills"].values())
+    assert any(row["worth"] > 0 for row in told["skills"].values())
+
+
+def test_skills_that_only_the_second_team_has_are_measured():
+    uneven = envs.load_scenario("duel").override(teams={"red": {"kits": ["mender"]}, "blue": {"kits": ["archer"]}})
+    found = balance(uneven, "utility-v0", 20)
+    assert set(found.skills.index) == {skill for kit in ("mender", "archer") for skill in uneven.kits[kit].skills}
+    assert found.skills.worth["shot"] > 0
+    assert "No kits vary" in repr(found)
+
+
+def test_a_scenario_in_which_no_skill_can_be_banned_is_refused():
+    skills = {name: skill | {"cooldown": 0} for name, skill in SKILLS.items()}
+    with pytest.raises(envs.InputError, match="has a cooldown"):
+        balance(scenario_on("1.2", skills=skills), "rush", 4)

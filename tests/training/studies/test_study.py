@@ -54,7 +54,8 @@ def check_its_files_keep_names_as_text(found):
     assert list(run) == ["step_1", "step_2", "absolute_metrics"]
     assert run["step_2"]["step_count"] == 6 * UPDATE
     assert run["absolute_metrics"]["score"] == [found.runs.score[1]]
-    assert [each.get_text().strip() for each in found.plot().legends[0].get_texts()][1] == "fragile"
+    legend = [each.get_text().strip() for each in found.plot().legends[0].get_texts()]
+    assert legend == [ODD.replace("$", r"\$"), "fragile"]
 
 
 def check_resuming_trains_only_what_is_missing_and_refuses_changes(found, tmp_path):
@@ -91,6 +92,7 @@ def test_a_study_from_start_to_resumption(tmp_path):
         ({"scenarios": None}, "needs scenarios"),
         ({"seeds": 0}, "seeds must be"),
         ({"against": "nobody"}, "unknown policy"),
+        ({"methods": {"a": {"vision": "private"}, "b": {}}}, "a scenario for each"),
         ({"protocol": "script-v9"}, "unknown protocol"),
         ({"protocol": "script-v0", "steps": 5}, "fixes steps"),
         ({"protocol": "script-v0", "games": 5}, "fixes games"),
