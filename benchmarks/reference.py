@@ -1,11 +1,11 @@
 """Make the reference results that ship with the package. Run from the repository's root; run it again to resume."""
 
-import shutil
 import time
 from pathlib import Path
 
 import tyro
 
+from fogline.envs.support.files import write_atomically
 from fogline.training import study
 from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.studies.records import FILE
@@ -24,7 +24,7 @@ def main(
         found = study(METHODS[name], protocol=name, out=out / name, processes=processes)
         if len(found.failures):
             raise SystemExit(str(found))
-        shutil.copyfile(out / name / FILE, PROTOCOLS[name].reference)
+        write_atomically(PROTOCOLS[name].reference, (out / name / FILE).read_bytes())
         print(f"{name}, {(time.perf_counter() - start) / 60:.0f} minutes\n{found.to_markdown()}")
 
 

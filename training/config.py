@@ -75,7 +75,7 @@ class TrainConfig:
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
     worlds: PositiveInt | None = None
-    """Games at once against each kind of opponent (default: for 6,144 learners; 1,024 in a reference algorithm)."""
+    """Games at once against each kind of opponent (default: for 6,144 learners; 512 in a reference algorithm)."""
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
     minibatch: Annotated[int, Field(ge=2)] = 4096
@@ -98,6 +98,8 @@ class TrainConfig:
     """The same at the end (default: as at the start)."""
     credit: NonNegative = 0.5
     """How much a unit's own lead in damage over its allies adds to its advantage (ppo only)."""
+    credit_taken: Share = 1.0
+    """The weight in that lead of the damage that it takes. Large teams need less, or nobody will stand in front."""
     gae_lambda: Share = 0.75
     """The lambda of generalised advantage estimation."""
     clip: Positive = 0.2
@@ -147,6 +149,8 @@ class TrainConfig:
 
     device: Annotated[str, BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name)] = "auto"
     """Where updates run: auto, cpu, cuda, cuda:N or mps."""
+    precision: Literal["highest", "high", "medium"] | None = None
+    """Of matrix products (default: as torch is set). "medium" uses bfloat16 where the hardware has it."""
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
     """Cores to use (default: all, and on a Ray worker one)."""
     ray: str | None = None

@@ -13,7 +13,7 @@ from fogline.envs import Policy, Scenario
 from fogline.training.config import REFERENCE, TrainConfig
 
 AGENTS = 6144  # learning at once, in all lanes together, unless the number of worlds is given
-REFERENCE_AGENTS = 1024  # The reference algorithms, with Adam and no warm start, need more updates for their steps.
+REFERENCE_AGENTS = 512  # The reference algorithms, with Adam and no warm start, need more updates for their steps.
 
 Thing = TypeVar("Thing")
 

@@ -105,8 +105,8 @@ class Table:
             self._settle_the_fallen(rewards, shaped, ended, teams)
         if len(finished := np.flatnonzero(over)):
             self._record(finished)
-        felt = [team.world_state.me for team in self.teams]
-        merits = np.concatenate([me.dealt + me.healed - me.taken for me in felt], axis=1)
+        felt, weight = [team.world_state.me for team in self.teams], np.float32(self._games.config.credit_taken)
+        merits = np.concatenate([me.dealt + me.healed - weight * me.taken for me in felt], axis=1)
         return Tick(rewards, shaped, ended, over, step.truncated & ~step.terminated, merits)
 
     def go_on(self, over: Array) -> None:

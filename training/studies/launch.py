@@ -87,12 +87,12 @@ def _work(
 
     jobs = []
     for name, scenario in plan.scenarios.items():
-        for method, settings in plan.methods.items():
+        for method in plan.methods:
             done = sorted(each.seed for each in findings.trials if (each.method, each.scenario) == (method, name))
             paired = sum((each.method, each.scenario) == (method, name) for each in findings.pairings)
             due = [tuple(done)] * (paired < comb(len(done), 2))
             due = due if crosswise else [(seed,) for seed in plan.seeds if seed not in done]
-            jobs += [Job(folder, method, settings, scenario, seeds, plan.terms) for seeds in due]
+            jobs += [Job(folder, method, plan.settings(method, name), scenario, seeds, plan.terms) for seeds in due]
     title = "cross-play" if crosswise else "runs"
     with GameBar(progress, len(jobs), title) as bar, closing(outcomes(jobs, processes, ray)) as finished:
         for number, outcome in enumerate(finished, 1):

@@ -29,6 +29,10 @@ class Plan:
     scenarios: dict[str, Scenario]
     seeds: list[int]
     terms: Terms
+    budgets: dict[str, int] | None = None  # a protocol's, by scenario
+
+    def settings(self, method: str, scenario: str) -> dict[str, Any]:
+        return self.methods[method] | ({"steps": self.budgets[scenario]} if self.budgets else {})
 
     def findings(self, stored: Findings | None, place: Path) -> Findings:
         """What is known so far. Methods, scenarios and seeds may be added to a study, but none may change."""
@@ -69,23 +73,24 @@ def planned(
         given = {name: settings | protocol.settings for name, settings in given.items()}
     if scenarios is None and protocol is None:
         raise InputError("a study needs scenarios, or a protocol")
-    loaded = [load_scenario(each) for each in listed_scenarios(scenarios or (protocol and protocol.scenarios))]
+    loaded = [load_scenario(each) for each in listed_scenarios(scenarios or (protocol and list(protocol.budgets)))]
     if len(by_name := {each.name: each for each in loaded}) < len(loaded):
         raise InputError("two of the scenarios have the same name")
     if protocol is None:
         return Plan(given, configs, by_name, _seeds(5 if seeds is None else seeds), _terms(configs.values(), judging))
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
-    if strangers := [
-        name for name in by_name if name not in protocol.scenarios or by_name[name] != load_scenario(name)
-    ]:
-        raise InputError(f"{protocol.terms.protocol} has only {', '.join(protocol.scenarios)}, not this {strangers[0]}")
-    return Plan(given, configs, by_name, _seeds(protocol.seeds if seeds is None else seeds), protocol.terms)
+    if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
+        raise InputError(f"{protocol.terms.protocol} has only {', '.join(protocol.budgets)}, not this {strangers[0]}")
+    chosen = _seeds(protocol.seeds if seeds is None else seeds)
+    return Plan(given, configs, by_name, chosen, protocol.terms, protocol.budgets)
 
 
 def _config(settings: dict[str, Any], protocol: Protocol | None) -> TrainConfig:
     if own := [name for name in _OWN_SETTINGS if name in settings]:
         raise InputError(f"a study sets {own[0]} itself")
+    if protocol and (budget := [name for name in ("steps", "minutes") if name in settings]):
+        raise InputError(f"the protocol fixes the budget, so give no {budget[0]}")
     fixed = protocol.settings if protocol else {}
     if changed := [name for name, value in fixed.items() if settings.get(name, value) != value]:
         raise InputError(f"the protocol fixes {changed[0]} at {fixed[changed[0]]!r}")

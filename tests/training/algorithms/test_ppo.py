@@ -61,6 +61,13 @@ def test_credit_is_a_units_lead_over_its_own_team_within_one_game():
     assert credits(rollout, 0.5)[:, 0].tolist() == [[2, -2, 0], [-4, 4, 0], [50, -50, 0]]
 
 
+def test_damage_taken_counts_against_a_unit_by_its_weight():
+    network = lively_network(kind="mlp")
+    none, half, whole = (rollout_of(network, credit_taken=weight).merits for weight in (0.0, 0.5, 1.0))
+    assert whole.min() < 0 == none.min()
+    assert (2 * half == none + whole).all()
+
+
 @pytest.mark.parametrize("kind", ["entity", "team"])
 def test_a_truncated_game_is_valued_by_its_last_observation_not_by_the_next_game(kind):
     network = lively_network(kind=kind)

@@ -227,6 +227,7 @@ def check_ray_gives_the_local_result(folder):
     assert spread.to_dict() == local.to_dict()
 
 
+@pytest.mark.slow
 def test_ray_gives_exactly_the_local_result_though_a_worker_is_killed(tmp_path):
     run_isolated(check_ray_gives_the_local_result, tmp_path)
 

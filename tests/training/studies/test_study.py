@@ -94,7 +94,7 @@ def test_a_study_from_start_to_resumption(tmp_path):
         ({"against": "nobody"}, "unknown policy"),
         ({"methods": {"a": {"vision": "private"}, "b": {}}}, "a scenario for each"),
         ({"protocol": "script-v9"}, "unknown protocol"),
-        ({"protocol": "script-v0", "steps": 5}, "fixes steps"),
+        ({"protocol": "script-v0", "steps": 5}, "fixes the budget"),
         ({"protocol": "script-v0", "games": 5}, "fixes games"),
         ({"protocol": "script-v0", "scenarios": ["duel"]}, "not this duel-v0"),
         ({"protocol": "open-v0", "maps": "test"}, "nothing trains on the test maps"),

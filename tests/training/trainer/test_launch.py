@@ -34,6 +34,13 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
     assert not same_weights(a, c)
 
 
+def test_precision_holds_only_while_it_trains(tmp_path):
+    seen = []
+    tiny_run(tmp_path, precision="medium", callback=lambda row: seen.append(torch.get_float32_matmul_precision()))
+    assert set(seen) == {"medium"}
+    assert torch.get_float32_matmul_precision() == "highest"
+
+
 def test_a_run_folder_holds_everything_and_is_a_policy(tmp_path):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 

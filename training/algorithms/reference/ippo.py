@@ -13,8 +13,8 @@ from fogline.training.config import TrainConfig
 
 class Ippo(Method):
     DEFAULTS = Method.DEFAULTS | {
-        **{"learning_rate": 0.003, "epochs": 2, "minibatch": 2048, "horizon": 16, "gae_lambda": 0.9},
-        **{"entropy": 0.01, "entropy_floor": 0.01, "value_weight": 0.5},
+        **{"learning_rate": 0.003, "epochs": 2, "minibatch": 1024, "horizon": 32, "gae_lambda": 0.95},
+        **{"entropy": 0.003, "entropy_floor": 0.003, "value_weight": 0.5},
     }
 
     def values(self, teams: Teams) -> Tensor:

@@ -16,7 +16,7 @@ class Vdn(Method):
         "learning_rate": 0.002,
         "epochs": 1,
         "minibatch": 1024,
-        "horizon": 16,
+        "horizon": 32,
         "gae_lambda": 0.85,
     }
     q_values = True
