@@ -40,7 +40,7 @@ class Rollout:
     ended: Array  # (ticks, worlds, streams): nothing that follows is owed to this tick
     final_values: Array  # (ticks, worlds, streams): where a game was truncated, the value of its last tick; else 0
     over: Array  # (ticks, worlds): the next tick belongs to a new game
-    merits: Array  # (ticks, worlds, learners): damage dealt and healed, less that taken
+    merits: Array  # (ticks, worlds, learners): damage dealt and health regained, less damage taken
     stream_of: Array  # (learners,)
     team_of: Array  # (learners,): counted among the teams that learn
 

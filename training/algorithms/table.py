@@ -28,7 +28,7 @@ class Tick:
     ended: Array  # (worlds, streams): nothing that follows is owed to this tick
     over: Array  # (worlds,): a game has ended
     cut: Array  # (worlds,): by truncation. It stands still until `go_on`.
-    merits: Array  # (worlds, learners): damage dealt and healed, less that taken
+    merits: Array  # (worlds, learners): damage dealt and health regained, less damage taken
 
 
 class Table:
@@ -95,6 +95,7 @@ class Table:
     def play(self, actions: Array) -> Tick:
         """Step with the learners' `actions` (worlds, units), and the opponents' own."""
         self._others.act(actions)
+        health = self._felt("health")
         self.step = step = self.arena.step(actions)
         over, teams = step.terminated | step.truncated, self.teams[0].id + self.team_of[self.firsts]
         rewards = step.rewards[:, self.units.start + self.firsts]
@@ -105,8 +106,9 @@ class Table:
             self._settle_the_fallen(rewards, shaped, ended, teams)
         if len(finished := np.flatnonzero(over)):
             self._record(finished)
-        felt, weight = [team.world_state.me for team in self.teams], np.float32(self._games.config.credit_taken)
-        merits = np.concatenate([me.dealt + me.healed - weight * me.taken for me in felt], axis=1)
+        taken = self._felt("taken")
+        mended = (self._felt("health") - health + taken).clip(0, self._felt("healed"))  # Wasted healing earns nothing.
+        merits = self._felt("dealt") + mended - np.float32(self._games.config.credit_taken) * taken
         return Tick(rewards, shaped, ended, over, step.truncated & ~step.terminated, merits)
 
     def go_on(self, over: Array) -> None:
@@ -130,6 +132,10 @@ class Table:
         """Since the last call. In self-play they are those of the configured seat."""
         own, self._own_games = self._own_games, (0, 0.0)
         return self._league.take_results() | ({SELF: own} if own[0] else {})
+
+    def _felt(self, name: str) -> Array:
+        """(worlds, learners): a copy of what each knows of itself."""
+        return np.concatenate([getattr(team.world_state.me, name) for team in self.teams], axis=1)
 
     def _record(self, worlds: Array) -> None:
         step = self.step

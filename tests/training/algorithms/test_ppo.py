@@ -68,6 +68,17 @@ def test_damage_taken_counts_against_a_unit_by_its_weight():
     assert (2 * half == none + whole).all()
 
 
+def test_healing_counts_only_as_far_as_there_was_a_wound():
+    table = collector(lively_network(kind="mlp"), "duel")[1]
+    with table.arena.edit() as world:
+        world.units.health[:, 0] -= 3
+    actions = np.zeros((6, 2), np.int64)
+    table.play(actions)
+    actions[:, 0] = envs.actions.POTION
+    assert table.play(actions).merits.tolist() == [[3]] * 6
+    assert (table.teams[0].world_state.me.healed > 3).all()
+
+
 @pytest.mark.parametrize("kind", ["entity", "team"])
 def test_a_truncated_game_is_valued_by_its_last_observation_not_by_the_next_game(kind):
     network = lively_network(kind=kind)
