@@ -22,7 +22,8 @@ COMMON = (
 # Each stage starts from the policy of the one before. A scenario that is listed twice gets twice the steps.
 STAGES = [
     "duel,skirmish,skirmish,control,control,raid,raid,raid,royale,battle --hidden 256 --map-count 256 "
-    "--steps 75000000 --imitate-steps 6000000 --imitate-floor 0 --entropy 0.025 --entropy-floor 0.012 --threads 1",
+    "--steps 75000000 --imitate-steps 6000000 --imitate-floor 0 --entropy 0.025 --entropy-floor 0.012 --threads 1 "
+    "--precision float32",
 ]
 TRICKS = OPPONENTS["gauntlet-v0"][4:]
 SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle")

@@ -20,7 +20,7 @@ FIXED = (
 )
 # How a run goes on whose folder, of format version 1 or 2, is older than these settings.
 BEFORE_VERSION_3 = {
-    **{"observation": "slots", "final_shaping": 1.0, "self_play": None},
+    **{"observation": "slots", "final_shaping": 1.0, "self_play": None, "precision": "float32"},
     **{"keep": 1.0, "credit": 0.0, "entropy_floor": 0.0, "kl_weight": 0.0, "average": 0.0, "imitate_floor": 0.0},
 }
 
@@ -149,8 +149,8 @@ class TrainConfig:
 
     device: Annotated[str, BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name)] = "auto"
     """Where updates run: auto, cpu, cuda, cuda:N or mps."""
-    precision: Literal["highest", "high", "medium"] | None = None
-    """Of matrix products (default: as torch is set). "medium" uses bfloat16 where the hardware has it."""
+    precision: Literal["float32", "bfloat16"] | None = None
+    """Of a built-in network's products in training (default: bfloat16 for ppo without Ray, if the CPU has it)."""
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
     """Cores to use (default: all, and on a Ray worker one)."""
     ray: str | None = None

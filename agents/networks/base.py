@@ -14,6 +14,7 @@ from fogline.agents.observation import Arrays, Observation, blank_rows
 from fogline.envs.arena.checks import numba_compiles
 
 LEAK = 0.1
+_ROWS = 64  # oneDNN compiles its products anew for each shape, so their rows come in multiples of this.
 
 Tensors = dict[Any, Tensor]
 Outputs = tuple[Tensor, Tensor, Tensor | None]
@@ -51,6 +52,7 @@ class Network(nn.Module, ABC):
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__()
         self.spec, self.observation = spec, observation
+        self.precision = torch.float32  # of the trunk's products. The weights and the outputs are always float32.
 
     def forward(self, observations: Tensor | Tensors, memory: Tensor | None = None) -> Outputs:
         parts = observations if isinstance(observations, dict) else {None: observations}
@@ -142,6 +144,8 @@ class Layered(Network):
         self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None
     ) -> tuple[Tensor, Tensor | None]:
         """The head's outputs and the next memory. The features come in parts, since not all need a gradient."""
+        if self.precision != torch.float32 and not self.spec.memory:
+            return self._rounded_trunk(parts), None
         weights = (
             self.first.weight.split([part.shape[1] for part in parts], dim=1) if parts[1:] else [self.first.weight]
         )
@@ -160,6 +164,14 @@ class Layered(Network):
                 memory = memories[-1] * goes_on
             recalled = torch.cat(memories)
         return self.head(self._activated(self.second(hidden) + self.recall(recalled))), memory
+
+    def _rounded_trunk(self, parts: Sequence[Tensor]) -> Tensor:
+        def through(layer: nn.Linear, inputs: Tensor) -> Tensor:
+            return nn.functional.linear(inputs, layer.weight.to(self.precision), layer.bias.to(self.precision))
+
+        features, rows = torch.cat([part.to(self.precision) for part in parts], dim=1), len(parts[0])
+        hidden = self._activated(through(self.first, nn.functional.pad(features, (0, 0, 0, -rows % _ROWS))))
+        return through(self.head, self._activated(through(self.second, hidden)))[:rows].float()
 
     def _activated(self, sums: Tensor) -> Tensor:
         return activated(nn.functional.layer_norm(sums, sums.shape[1:]) if self.spec.q_values else sums)

@@ -17,6 +17,7 @@ from fogline.training.algorithms.critic import Critic
 from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.lanes import Lanes
 from fogline.training.algorithms.ppo import update
+from fogline.training.algorithms.precision import multiplying_in, precision_of
 from fogline.training.algorithms.reference import training as reference
 from fogline.training.algorithms.reference.method import Method
 from fogline.training.algorithms.rollout import Collector, Judge
@@ -124,6 +125,7 @@ class LaneLearner:
         self._network, self._critic, self._optimizer = network, critic, optimizer
         self._rng = np.random.default_rng([games.seed, 3])
         self._played: list[Played] = []
+        self._precision = precision_of(config, network.device)
         count = min(games.threads, config.minibatch // _LANE_ROWS, games.worlds(1) // _LANE_WORLDS)
         count = count if count and network.device.type == "cpu" and games.can_be_copied() else 1
         cleanup.enter_context(torch_threads(games.threads // count))
@@ -146,12 +148,13 @@ class LaneLearner:
     def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
         imitate = imitation_at(self._config, progress.steps) > 0
         round = Round(self._network, self._critic, lineup, progress.updates, spent, imitate)
-        if self._config.ray is None:
-            self._played = self._lanes.map(lambda player: player.play(round), self._players)
-        else:
-            critic = round.critic and copy.deepcopy(round.critic).cpu()
-            round = replace(round, network=copy.deepcopy(round.network).cpu(), critic=critic)
-            self._played = self._workers.call("play_remotely", round)
+        with multiplying_in(self._precision, self._network):
+            if self._config.ray is None:
+                self._played = self._lanes.map(lambda player: player.play(round), self._players)
+            else:
+                critic = round.critic and copy.deepcopy(round.critic).cpu()
+                round = replace(round, network=copy.deepcopy(round.network).cpu(), critic=critic)
+                self._played = self._workers.call("play_remotely", round)
         return sum(each.steps for each in self._played), summed(each.results for each in self._played)
 
     def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]:
@@ -161,9 +164,10 @@ class LaneLearner:
             parts = np.array_split(np.arange(whole.sequences.shape[1]), self._lanes.count)
             shares = [whole.part(sequences) for sequences in parts if len(sequences)]
         common = self._optimizer, shares, self._config, self._rng, self._lanes
-        if isinstance(self._critic, Method):
-            losses = reference.update(self._network, self._critic, *common, entropy_weight=entropy_weight)
-        else:
-            pull = imitation_at(self._config, progress.steps)
-            losses = update(self._network, self._critic, *common, entropy_weight=entropy_weight, imitation_weight=pull)
+        with multiplying_in(self._precision, network := self._network):
+            if isinstance(self._critic, Method):
+                losses = reference.update(network, self._critic, *common, entropy_weight=entropy_weight)
+            else:
+                pull = imitation_at(self._config, progress.steps)
+                losses = update(network, self._critic, *common, entropy_weight=entropy_weight, imitation_weight=pull)
         return {**losses, "shaped_reward": float(np.mean([each.shaped_reward for each in self._played]))}

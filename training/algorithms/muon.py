@@ -1,7 +1,7 @@
 """The default optimiser: Muon for the hidden layers, Adam for everything else.
 
 Muon replaces a weight matrix's momentum by the nearest orthogonal matrix, so rare inputs are learnt as fast as common
-ones. torch's own Muon is absent from torch 2.8 and computes in bfloat16, which most CPUs only emulate.
+ones. torch's own Muon is absent from torch 2.8 and always computes in bfloat16, which most CPUs only emulate.
 """
 
 from collections.abc import Callable, Iterable
@@ -19,11 +19,11 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ADAM_RMS = 0.2  # An Adam step's typical size, which lets both kinds of step share a learning rate.
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
+def orthogonalised(matrix: Tensor, precision: torch.dtype = torch.float32) -> Tensor:
     """`matrix` with its singular values pushed to about 1."""
     tall = matrix.shape[0] > matrix.shape[1]
     x = matrix.T if tall else matrix
-    x = x / (x.norm() + 1e-12)
+    x = (x / (x.norm() + 1e-12)).to(precision)
     a, b, c = _NEWTON_SCHULZ
     for _ in range(4):
         gram = x @ x.T
@@ -34,9 +34,12 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Takes orthogonalised steps for `matrices`, and Adam's for `others`."""
 
-    def __init__(self, matrices: Iterable[Tensor], others: Iterable[Tensor], lr: float) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], others: Iterable[Tensor], lr: float, precision: torch.dtype = torch.float32
+    ) -> None:
         groups = [{"params": list(matrices), "orthogonal": True}, {"params": list(others), "orthogonal": False}]
         super().__init__(groups, {"lr": lr})
+        self._precision = precision
 
     def step(self, closure: Callable[[], float] | None = None, lanes: Lanes | None = None) -> Any:
         """With `lanes`, each takes some of the matrices, and the last all the other weights too."""
@@ -53,7 +56,7 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def _step(self, matrices: list[tuple[Any, float]], others: list[tuple[Any, float]]) -> None:
         for weight, rate in matrices:
-            direction = orthogonalised(weight.grad.lerp(self._momentum(weight), _MOMENTUM))
+            direction = orthogonalised(weight.grad.lerp(self._momentum(weight), _MOMENTUM), self._precision)
             weight.mul_(1 - rate * _DECAY).sub_(direction, alpha=rate * _ADAM_RMS * max(weight.shape) ** 0.5)
         for weight, rate in others:
             momentum, state = self._momentum(weight), self.state[weight]

@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
-import torch
 
 from fogline.agents.checkpoint import save_checkpoint
 from fogline.agents.threads import torch_threads
@@ -62,9 +61,6 @@ class Trainer:
         Ctrl-C, SIGTERM, and a failure of Ray or of a user's code save before they take effect.
         """
         with ExitStack() as cleanup:
-            if self.config.precision:
-                cleanup.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
-                torch.set_float32_matmul_precision(self.config.precision)
             learner = self._learner(cleanup)
             # After Ray has started, as it installs a handler of its own.
             cleanup.enter_context(exit_on_sigterm())

@@ -15,6 +15,7 @@ from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
 from fogline.training.algorithms.critic import Critic
 from fogline.training.algorithms.muon import Muon
+from fogline.training.algorithms.precision import precision_of
 from fogline.training.config import LEAGUE, TrainConfig, validated
 from fogline.training.league import Pool
 from fogline.training.runs.folder import PROGRESS, STATE, VERSION, Record, reading
@@ -62,7 +63,7 @@ class TrainingState:
             matrices = [weight for weight in network.hidden_matrices() if weight.requires_grad]
             matrices += critic.hidden_matrices() if critic else []
             others = [weight for weight in parameters if not any(weight is matrix for matrix in matrices)]
-            self.optimizer = Muon(matrices, others, config.learning_rate)
+            self.optimizer = Muon(matrices, others, config.learning_rate, precision_of(config, network.device))
 
     @torch.no_grad()
     def advance(self, steps: int) -> None:

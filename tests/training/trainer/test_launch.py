@@ -34,11 +34,11 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
     assert not same_weights(a, c)
 
 
-def test_precision_holds_only_while_it_trains(tmp_path):
+def test_bfloat16_holds_only_while_it_collects_and_learns(tmp_path):
     seen = []
-    tiny_run(tmp_path, precision="medium", callback=lambda row: seen.append(torch.get_float32_matmul_precision()))
-    assert set(seen) == {"medium"}
-    assert torch.get_float32_matmul_precision() == "highest"
+    rounded = tiny_run(tmp_path / "a", precision="bfloat16", callback=lambda row: seen.append(row["network"].precision))
+    assert set(seen) == {torch.float32}
+    assert not same_weights(rounded, tiny_run(tmp_path / "b", precision="float32"))
 
 
 def test_a_run_folder_holds_everything_and_is_a_policy(tmp_path):
