@@ -5,10 +5,9 @@ from pathlib import Path
 
 import tyro
 
-from fogline.envs.support.files import write_atomically
-from fogline.training import study
+from fogline.training import load_study, study
 from fogline.training.studies.protocols import PROTOCOLS
-from fogline.training.studies.records import FILE
+from fogline.training.studies.records import FILE, Findings
 
 METHODS: dict[str, dict[str, dict[str, str]]] = {
     "script-v0": {name: {"algo": name.lower(), "network": "mlp"} for name in ("IPPO", "MAPPO", "VDN", "QMIX")},
@@ -24,7 +23,8 @@ def main(
         found = study(METHODS[name], protocol=name, out=out / name, processes=processes)
         if len(found.failures):
             raise SystemExit(str(found))
-        write_atomically(PROTOCOLS[name].reference, (out / name / FILE).read_bytes())
+        Findings.read(out / name / FILE).model_copy(update={"pairings": []}).write(PROTOCOLS[name].reference)
+        load_study(name).plot().savefig(f"docs/images/{name}.png")
         print(f"{name}, {(time.perf_counter() - start) / 60:.0f} minutes\n{found.to_markdown()}")
 
 
