@@ -1,4 +1,4 @@
-"""`champion`: the shipped policies. Version 1 is one network for every scenario, and version 0 is one for each mode."""
+"""`champion`: the shipped policies. Version 1 is a general network, with a specialist where that is clearly better."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from fogline.agents.neural import NeuralPolicy
 
 CHAMPIONS = ("duel", "skirmish", "control", "raid")
+_KINDS = (*CHAMPIONS, "royale", "battle")
+_LARGE_TEAM = 10
 FIRST, LATEST = "champion-v0", "champion-v1"
 _FOLDER = Path(__file__).parent / "champions"
 # version -> kind of game -> file
 _FILES = {
-    FIRST: {kind: f"{kind}-v0" for kind in CHAMPIONS},
-    LATEST: dict.fromkeys(CHAMPIONS, "general-v1"),
+    FIRST: dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
+    LATEST: dict.fromkeys(_KINDS, "general-v1") | {"skirmish": "skirmish-v1"},
 }
 
 
@@ -73,12 +75,16 @@ def champion_path(spec: str, scenario: Scenario) -> Path | None:
 def _kind_of(scenario: Scenario) -> str:
     if scenario.mode != "elimination":
         return scenario.mode
-    return "duel" if all(team.size == 1 for team in scenario.teams) else "skirmish"
+    if (largest := max(team.size for team in scenario.teams)) == 1:
+        return "duel"
+    if len(scenario.teams) > 2:
+        return "royale"
+    return "battle" if largest >= _LARGE_TEAM else "skirmish"
 
 
 def _kind_called(name: str) -> str:
-    if (kind := name.lower().removesuffix("-v0")) not in CHAMPIONS:
-        raise unknown("champion", name, CHAMPIONS)
+    if (kind := name.lower().removesuffix("-v0")) not in _KINDS:
+        raise unknown("champion", name, _KINDS)
     return kind
 
 

@@ -18,12 +18,15 @@ METHODS: dict[str, tuple[dict[str, Any], list[envs.Scenario]]] = {
     "team over entities": ({"network": "team"}, [SHARED, PRIVATE, FORGETFUL]),
     "the same with memory": ({"network": "team", "memory": 64}, [PRIVATE, FORGETFUL]),
 }
-# Memory needs every sample, so all get every sample.
-COMMON: dict[str, Any] = {"opponent": "utility-v0", "worlds": 340, "minibatch": 2048, "keep": 1.0, "points": 2}
+COMMON: dict[str, Any] = {
+    **{"opponent": "utility-v0", "worlds": 340, "minibatch": 2048, "entropy": 0.015, "entropy_floor": 0.002},
+    **{"imitate": "utility-v0", "imitate_steps": 1_000_000, "imitate_floor": 0.0},  # or most runs would never win
+    **{"keep": 1.0, "points": 2},  # Memory needs every sample, so all get every sample.
+}
 
 
 def main(
-    steps: int = 2_000_000, seeds: int = 5, out: Path = Path("runs/ablations"), processes: int | None = None
+    steps: int = 3_000_000, seeds: int = 5, out: Path = Path("runs/ablations"), processes: int | None = None
 ) -> None:
     for name, (settings, scenarios) in METHODS.items():
         found = study({name: settings}, scenarios, seeds, out=out, processes=processes, steps=steps, **COMMON)

@@ -15,37 +15,31 @@ from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import evaluate
 
 RUNS = Path("runs/champion")
-COMMON = (
-    "--maps train --shaping 10 --gamma 0.995 --gae-lambda 0.85 --credit 0.2 --self-play 0.65 "
-    "--baselines tricks-v0 utility-v1 utility-v0 champion-v0 --evaluations 0 --gauntlet-games 0"
-)
-# Each stage starts from the policy of the one before. A scenario that is listed twice gets twice the steps.
-STAGES = [
-    "duel,skirmish,skirmish,control,control,raid,raid,raid,royale,battle --hidden 256 --map-count 256 "
-    "--steps 75000000 --imitate-steps 6000000 --imitate-floor 0 --entropy 0.025 --entropy-floor 0.012 --threads 1 "
-    "--precision float32",
-]
+# network -> its stages, each from the policy of the one before. A scenario that is listed twice gets twice the steps.
+RECIPES = {
+    "general": [
+        "duel,skirmish,skirmish,control,control,raid,raid,raid,royale,battle --hidden 256 --map-count 256 "
+        "--steps 75000000 --imitate-steps 6000000 --imitate-floor 0 --entropy 0.025 --entropy-floor 0.012 --threads 1 "
+        "--maps train --shaping 10 --gamma 0.995 --gae-lambda 0.85 --credit 0.2 --self-play 0.65 --precision float32 "
+        "--baselines tricks-v0 utility-v1 utility-v0 champion-v0 --evaluations 0 --gauntlet-games 0 --seed 0",
+    ],
+    "skirmish": ["skirmish --minutes 15 --seed 11"],
+}
 TRICKS = OPPONENTS["gauntlet-v0"][4:]
 SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle")
 
 
-def commands() -> list[str]:
-    return [
-        f"fogline train {arguments} {COMMON} --seed {stage}{f' --init {RUNS}-{stage}' * bool(stage)} "
-        f"--out {RUNS}-{stage + 1}"
-        for stage, arguments in enumerate(STAGES)
-    ]
-
-
-def train(out: Path = Path("runs/general.safetensors")) -> None:
-    """Run the stages, resuming any under runs/, and write the last policy with their commands in its header."""
-    runs = [Path(f"{RUNS}-{stage + 1}") for stage in range(len(STAGES))]
-    for command, run in zip(commands(), runs, strict=True):
-        words = [*shlex.split(command)[1:], *["--resume"] * (run / "config.json").exists()]
-        subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
-    network, origin = load_checkpoint(runs[-1])
-    totals = {name: round(sum(getattr(load_run(run), name) for run in runs)) for name in ("steps", "cpu_seconds")}
-    save_checkpoint(out, network, origin | totals | {"command": " && ".join(commands())})
+def train(networks: tuple[str, ...] = tuple(RECIPES)) -> None:
+    """Run the stages, resuming any under runs/, and write each last policy there with their commands in its header."""
+    for name in networks:
+        runs, commands = [RUNS / f"{name}-{stage + 1}" for stage in range(len(RECIPES[name]))], []
+        for arguments, earlier, run in zip(RECIPES[name], [None, *runs], runs, strict=False):
+            commands.append(f"fogline train {arguments}{f' --init {earlier}' if earlier else ''} --out {run}")
+            words = [*shlex.split(commands[-1])[1:], *["--resume"] * (run / "config.json").exists()]
+            subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
+        network, origin = load_checkpoint(runs[-1])
+        origin |= {key: round(sum(getattr(load_run(run), key) for run in runs)) for key in ("steps", "cpu_seconds")}
+        save_checkpoint(RUNS / f"{name}-v1.safetensors", network, origin | {"command": " && ".join(commands)})
 
 
 def score(
