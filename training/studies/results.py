@@ -108,6 +108,7 @@ class Study:
         """Learning curves against "steps" or "seconds". Under a protocol, beside its `reference` results."""
         if x not in ("steps", "seconds"):
             raise unknown("axis", x, ("steps", "seconds"))
+        # A new protocol has none while the study that makes them runs.
         shipped = self.protocol in PROTOCOLS and PROTOCOLS[self.protocol].reference.exists()
         shown = self.with_reference() if reference and shipped else self
         panels: dict[str, list[Curve]] = {scenario: [] for scenario in shown._scenarios}

@@ -7,7 +7,7 @@ from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.studies.records import Findings
 
 
-@pytest.mark.parametrize("name", [name for name, protocol in PROTOCOLS.items() if protocol.reference.exists()])
+@pytest.mark.parametrize("name", PROTOCOLS)
 def test_the_reference_results_are_whole_and_on_the_protocols_terms(name):
     protocol, shipped = PROTOCOLS[name], load_study(name)
     assert Findings.read(protocol.reference).terms == protocol.terms
