@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import warnings
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -32,6 +33,8 @@ def outcomes(jobs: Sequence[Job], processes: int, ray: str | None) -> Generator[
 
 def _here(waiting: deque[Job], processes: int) -> Generator[Any, None, None]:
     """A pool for each process, as a pool that loses a worker fails all its jobs."""
+    # Between jobs, loky replaces a worker that has grown, as it does with each scenario's maps. Nothing is lost.
+    warnings.filterwarnings("ignore", "A worker was restarted", UserWarning, "loky")
     idle: list[ProcessPoolExecutor] = []
     busy: dict[Future[Any], tuple[Job, ProcessPoolExecutor]] = {}
     try:
