@@ -1,52 +1,55 @@
-"""Fogline's PPO against MaskablePPO, with the same network, optimiser, batch and epochs, on every sample."""
+"""Fogline's trainers beside Stable-Baselines3's and BenchMARL's, in turn. Run `make build/benchmarl` first."""
 
+import os
+import subprocess
+import sys
 import tempfile
-from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import tyro
 
 from fogline.training import train
 from fogline.training.speed import Speed
 
-ALGOS = ("ppo", "sb3")
+ROOT = Path(__file__).parents[1]
 
 
-@dataclass
-class Args:
-    """Print each trainer's samples per second."""
-
-    scenario: str = "skirmish"
-    opponent: str = "rush"
-    """Its cost is in both figures, so a slow one narrows the gap."""
-    repeats: int = 5
-    """Short runs of each trainer, in turn."""
-    threads: int = 2
-
-
-def history(args: Args, **settings: Any) -> pd.DataFrame:
-    settings |= {"opponent": args.opponent, "threads": args.threads, "evaluations": 0, "keep": 1.0}
+def trained(**settings: Any) -> float:
+    """Agent-steps a second in `skirmish` against `rush-v0`, with a gradient for every sample."""
+    settings |= {"opponent": "rush-v0", "steps": 480_000, "evaluations": 0, "keep": 1.0, "precision": "float32"}
     with tempfile.TemporaryDirectory() as folder:
-        return train(args.scenario, out=folder, progress=False, **settings).history
-
-
-def samples_per_second(rows: pd.DataFrame) -> float:
+        rows = train("skirmish", out=folder, progress=False, **settings).history
     first, last = rows.iloc[0], rows.iloc[-1]  # The first update loads compiled code, so it is left out.
     return (last.steps - first.steps) / (last.seconds - first.seconds)
 
 
-def compare(args: Args) -> None:
-    print("| network | `ppo` | `sb3` | ratio |\n|---|---|---|---|")
-    for network in ("mlp", "entity"):
-        rates = [
-            [samples_per_second(history(args, algo=algo, network=network, steps=400_000, seed=seed)) for algo in ALGOS]
-            for seed in range(args.repeats)
-        ]
+def benchmarl() -> float:
+    command, libraries = [sys.executable, ROOT / "examples/benchmarl_mappo.py"], str(ROOT / "build/benchmarl")
+    with tempfile.TemporaryDirectory() as folder:
+        told = subprocess.check_output(command, cwd=folder, env=os.environ | {"PYTHONPATH": libraries}, text=True)
+    return float(told.splitlines()[-1].split()[0].replace(",", ""))
+
+
+# As in the example: its task, its two layers of 256, and two passes over 256 x 32 ticks in minibatches of 512 ticks.
+_LIKE_BENCHMARL = {"vision": "private", "reward": "dense", "network": "mlp", "hidden": 256}
+_LIKE_BENCHMARL |= {"worlds": 256, "horizon": 32, "epochs": 2, "minibatch": 3 * 512}
+PAIRS = {
+    "`ppo` and `sb3`": (partial(trained, network="entity"), partial(trained, network="entity", algo="sb3")),
+    "`mappo` and BenchMARL's": (partial(trained, algo="mappo", **_LIKE_BENCHMARL), benchmarl),
+}
+
+
+def main(repeats: int = 3) -> None:
+    """Print the median, lowest and highest speeds, in thousands of agent-steps a second."""
+    print("| | ours | theirs | ratio |\n|---|---|---|---|")
+    for name, pair in PAIRS.items():
+        rates = [[measure() for measure in pair] for _ in range(repeats)]
         ours, theirs = (Speed.of(list(each)) for each in zip(*rates, strict=True))
         cells = [f"{s.median / 1000:.0f} ({s.low / 1000:.0f} to {s.high / 1000:.0f})" for s in (ours, theirs)]
-        print(f"| `{network}` | {' | '.join(cells)} | **{ours.median / theirs.median:.2f}** |", flush=True)
+        print(f"| {name} | {' | '.join(cells)} | {ours.median / theirs.median:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    compare(tyro.cli(Args))
+    tyro.cli(main)
