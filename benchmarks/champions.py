@@ -15,6 +15,11 @@ from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import evaluate
 
 RUNS = Path("runs/champion")
+_TUNING = (
+    "--maps train --map-count 512 --gamma 0.995 --credit 0.2 --entropy-floor 0.012 --self-play 0.65 --threads 1 "
+    "--baselines tricks-v0 utility-v1 champion-v0 --evaluation-games 0 --gauntlet-games 0"
+)
+_FROM_SKIRMISH = f"--init champion-v1:skirmish --imitate utility-v1 --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
 # network -> its stages, each from the policy of the one before. A scenario that is listed twice gets twice the steps.
 RECIPES = {
     "general": [
@@ -24,6 +29,12 @@ RECIPES = {
         "--baselines tricks-v0 utility-v1 utility-v0 champion-v0 --evaluations 0 --gauntlet-games 0 --seed 0",
     ],
     "skirmish": ["skirmish --minutes 15 --seed 11"],
+    "control": [f"control {_FROM_SKIRMISH} --steps 200000000"],
+    "raid": [
+        f"raid {_FROM_SKIRMISH} --steps 200000000",  # The shipped file's was stopped at 80 million.
+        # `utility` keeps its team together, and so does its pupil. `goap` sends one runner.
+        f"raid --imitate goap-v1 --imitate-steps 8000000 --gae-lambda 0.92 --entropy 0.02 {_TUNING} --steps 100000000",
+    ],
 }
 TRICKS = OPPONENTS["gauntlet-v0"][4:]
 SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle")
