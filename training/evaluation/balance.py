@@ -76,7 +76,7 @@ def balance(
         worths = {}
         for skill in skills:
             holders = np.array([skill in kit.skills for kit in scenario.kits.values()])
-            held = dealer.counts[..., holders].any(axis=2)  # (games, teams)
+            held = dealer.counts[..., holders].sum(axis=2) > 0  # (games, teams)
             for team in np.flatnonzero(held.sum(axis=0) > 1)[:1].tolist():
                 without = replace(match, watcher=_Referee(match.total, skill, team)).play(entrant, entrant, bar.advance)
                 losses = (team_scores(plain.ranks) - team_scores(without.ranks))[held[:, team], team]
