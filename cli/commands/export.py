@@ -21,7 +21,7 @@ class Args:
     out: Path
     """The .onnx file."""
     scenario: str | None = None
-    """Where the test vectors come from. It also picks among the networks of champion-v0."""
+    """Where the test vectors come from. It also picks among a champion's networks (default: skirmish)."""
 
 
 def run(args: Args) -> None:

@@ -52,7 +52,7 @@ class SmacEnv:
             dict(zip(self._agents, chosen, strict=True))
         )
         self._seen, first = (observations, infos), self._agents[0]
-        dead, own = self.arena.teams[0].world_state.roster.alive[0] == 0, self.arena.rules.team_of == 0
+        dead, own = self.arena.world.units.health[0] <= 0, self.arena.rules.team_of == 0
         won, cut = bool(infos[first]["winner"] == 0), truncated[first] and not terminated[first]
         info = {"battle_won": won, "dead_allies": int(dead[own].sum()), "dead_enemies": int(dead[~own].sum())}
         if over := terminated[first] or cut:

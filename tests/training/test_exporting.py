@@ -38,7 +38,7 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
     assert json.loads((tmp_path / "champion.onnx.json").read_text())["layout"]["me.health"] == 6
     assert str(Path(__file__).parents[2]).encode() not in path.read_bytes()
     for scenario in ("duel", "battle"):
-        assert_plays_alike(path, "champion", scenario)
+        assert_plays_alike(path, "champion:skirmish", scenario)
     played = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, path], capture_output=True, text=True, check=True)
     assert json.loads(played.stdout) == evaluate(path, "rush", "control", games=4).ticks.tolist()
 
