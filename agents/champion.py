@@ -21,7 +21,7 @@ _FOLDER = Path(__file__).parent / "champions"
 # version -> kind of game -> file
 _FILES = {
     FIRST: dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
-    LATEST: {kind: f"{kind}-v1" for kind in _KINDS} | dict.fromkeys(("duel", "royale"), "general-v1"),
+    LATEST: {kind: f"{kind}-v1" for kind in _KINDS} | {"duel": "general-v1"},
 }
 
 

@@ -35,6 +35,7 @@ RECIPES = {
         # `utility` keeps its team together, and so does its pupil. `goap` sends one runner.
         f"raid --imitate goap-v1 --imitate-steps 8000000 --gae-lambda 0.92 --entropy 0.02 {_TUNING} --steps 100000000",
     ],
+    "royale": [f"royale --init champion-v1:duel --gae-lambda 0.85 --entropy 0.02 {_TUNING} --steps 40000000"],
     "battle": [
         "battle --init champion-v1:skirmish --imitate utility-v1 --credit 1 --credit-taken 0.3 --maps train "
         "--map-count 64 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 --threads 1 --evaluation-games 0 "

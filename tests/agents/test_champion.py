@@ -48,7 +48,8 @@ def test_other_scenarios_borrow_a_champion_and_a_name_forces_one():
     assert champion_path("champion-v0", royale).name == "skirmish-v0.safetensors"
     assert champion_path("champion-v0:raid", royale).name == "raid-v0.safetensors"
     assert champion_path("champion-v0", load_scenario("battle")).name == "skirmish-v0.safetensors"
-    assert champion_path("champion-v1", royale).name == "general-v1.safetensors"
+    assert champion_path("champion-v1", royale).name == "royale-v1.safetensors"
+    assert champion_path("champion-v1:duel", royale).name == "general-v1.safetensors"
     assert champion_path("runs/champion", royale) is None
     with pytest.raises(InputError, match="unknown champion 'dual'"):
         envs.make_policy("champion:dual")
