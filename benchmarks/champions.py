@@ -34,6 +34,8 @@ RECIPES = {
         f"raid {_FROM_SKIRMISH} --steps 200000000",  # The shipped file's was stopped at 80 million.
         # `utility` keeps its team together, and so does its pupil. `goap` sends one runner.
         f"raid --imitate goap-v1 --imitate-steps 8000000 --gae-lambda 0.92 --entropy 0.02 {_TUNING} --steps 100000000",
+        "raid --imitate goap-v1 --imitate-steps 1 --learning-rate 0.007 --gae-lambda 0.92 --entropy 0.02 "
+        f"{_TUNING} --steps 150000000",
     ],
     "royale": [f"royale --init champion-v1:duel --gae-lambda 0.85 --entropy 0.02 {_TUNING} --steps 40000000"],
     "battle": [
