@@ -1,4 +1,4 @@
-"""`champion`: the shipped policies. Version 1 is a general network, with a specialist where that is clearly better."""
+"""`champion`: the shipped policies. Version 1 plays duels with a general network, and all else with specialists."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
