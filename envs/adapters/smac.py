@@ -52,11 +52,12 @@ class SmacEnv:
             dict(zip(self._agents, chosen, strict=True))
         )
         self._seen, first = (observations, infos), self._agents[0]
-        dead, own = self.arena.world.units.health[0] <= 0, self.arena.rules.team_of == 0
+        state = self.arena.teams[0].world_state.apart()[0]  # Deaths and the clock are public, so any session will do.
+        dead, own = state.roster.alive[0] == 0, self.arena.rules.team_of == 0
         won, cut = bool(infos[first]["winner"] == 0), truncated[first] and not terminated[first]
         info = {"battle_won": won, "dead_allies": int(dead[own].sum()), "dead_enemies": int(dead[~own].sum())}
         if over := terminated[first] or cut:
-            drawn, late = bool(infos[first]["winner"] < 0), bool(self.arena.world.match.tick[0] >= self.episode_limit)
+            drawn, late = bool(infos[first]["winner"] < 0), bool(state.tick[0] >= self.episode_limit)
             for name, count in (("battles_game", 1), ("battles_won", won), ("battles_draw", drawn), ("timeouts", late)):
                 self._counts[name] += count
         return float(np.mean(list(rewards.values()))), over, info | ({"episode_limit": True} if cut else {})
