@@ -5,15 +5,13 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import tyro
+from revisions import ROOT
 
 from fogline.training import train
 from fogline.training.speed import Speed
-
-ROOT = Path(__file__).parents[1]
 
 
 def trained(**settings: Any) -> float:
