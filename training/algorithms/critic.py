@@ -25,9 +25,8 @@ def tallies(arena: Arena) -> Array:
     Unlike `arena.state()`, they mean the same in every scenario, on every map and in any order of units.
     """
     rules = arena.rules
-    shares = (rules.team_of == np.arange(rules.num_teams)[:, None]) / rules.teams.size[:, None].astype(np.float32)
-    readings = [shares[[team.id], team.units] @ team.world_state.observations for team in arena.teams]
-    own = np.stack(readings, axis=1).reshape(arena.num_worlds, rules.num_teams, -1)[..., _COLUMNS]
+    sums = [np.einsum("wuc->wc", team.world_state.observations).take(_COLUMNS, axis=1) for team in arena.teams]
+    own = np.stack(sums, axis=1) / rules.teams.size[:, None].astype(np.float32)
     rivals = (own.sum(axis=1, keepdims=True) - own) / (rules.num_teams - 1)
     return np.concatenate([own - rivals, own + rivals], axis=2)
 
