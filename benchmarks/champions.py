@@ -15,9 +15,10 @@ from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import evaluate
 
 RUNS = Path("runs/champion")
+_QUIET = "--threads 1 --evaluation-games 0 --gauntlet-games 0"
 _TUNING = (
-    "--maps train --map-count 512 --gamma 0.995 --credit 0.2 --entropy-floor 0.012 --self-play 0.65 --threads 1 "
-    "--baselines tricks-v0 utility-v1 champion-v0 --evaluation-games 0 --gauntlet-games 0"
+    "--maps train --map-count 512 --gamma 0.995 --credit 0.2 --entropy-floor 0.012 --self-play 0.65 "
+    f"--baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
 )
 _FROM_SKIRMISH = f"--init champion-v1:skirmish --imitate utility-v1 --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
 # network -> its stages, each from the policy of the one before. A scenario that is listed twice gets twice the steps.
@@ -37,11 +38,15 @@ RECIPES = {
         "raid --imitate goap-v1 --imitate-steps 1 --learning-rate 0.007 --gae-lambda 0.92 --entropy 0.02 "
         f"{_TUNING} --steps 150000000",
     ],
-    "royale": [f"royale --init champion-v1:duel --gae-lambda 0.85 --entropy 0.02 {_TUNING} --steps 40000000"],
+    # Among four teams, self-play learns to hide, and forgets how to fight.
+    "royale": [
+        "royale --init champion-v1:skirmish --self-play 0.25 --baselines tricks-v0 --maps train --map-count 512 "
+        f"--learning-rate 0.007 --gae-lambda 0.85 --credit 0.3 --entropy 0.015 --entropy-floor 0.01 {_QUIET} "
+        "--steps 100000000"
+    ],
     "battle": [
         "battle --init champion-v1:skirmish --imitate utility-v1 --credit 1 --credit-taken 0.3 --maps train "
-        "--map-count 64 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 --threads 1 --evaluation-games 0 "
-        "--gauntlet-games 0 --steps 80000000"
+        f"--map-count 64 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
     ],
 }
 TRICKS = OPPONENTS["gauntlet-v0"][4:]
