@@ -1,4 +1,4 @@
-"""`champion`: the shipped policies. Version 1 plays duels with a general network, and all else with specialists."""
+"""`champion`: the shipped policies, with a network for each kind of game."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ _FOLDER = Path(__file__).parent / "champions"
 # version -> kind of game -> file
 _FILES = {
     FIRST: dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
-    LATEST: {kind: f"{kind}-v1" for kind in _KINDS} | {"duel": "general-v1"},
+    LATEST: {kind: f"{kind}-v1" for kind in _KINDS},
 }
 
 

@@ -21,15 +21,15 @@ _TUNING = (
     f"--baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
 )
 _FROM_SKIRMISH = f"--init champion-v1:skirmish --imitate utility-v1 --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
-# network -> its stages, each from the policy of the one before. A scenario that is listed twice gets twice the steps.
+# network -> its stages, each from the policy of the one before.
 RECIPES = {
-    "general": [
-        "duel,skirmish,skirmish,control,control,raid,raid,raid,royale,battle --hidden 256 --map-count 256 "
-        "--steps 75000000 --imitate-steps 6000000 --imitate-floor 0 --entropy 0.025 --entropy-floor 0.012 --threads 1 "
-        "--maps train --shaping 10 --gamma 0.995 --gae-lambda 0.85 --credit 0.2 --self-play 0.65 --precision float32 "
-        "--baselines tricks-v0 utility-v1 utility-v0 champion-v0 --evaluations 0 --gauntlet-games 0 --seed 0",
-    ],
     "skirmish": ["skirmish --minutes 15 --seed 11"],
+    # A duel is a guessing game, so a policy with little entropy is easy to read.
+    "duel": [
+        "duel --init champion-v1:skirmish --self-play 0.92 --baselines tricks-v0 --snapshot-every 200 --average 0.15 "
+        "--entropy 0.07 --entropy-floor 0.06 --shaping 4 --final-shaping 1 --learning-rate 0.005 --gae-lambda 0.8 "
+        f"{_QUIET} --steps 300000000"
+    ],
     "control": [f"control {_FROM_SKIRMISH} --steps 200000000"],
     "raid": [
         f"raid {_FROM_SKIRMISH} --steps 200000000",  # The shipped file's was stopped at 80 million.
@@ -90,6 +90,7 @@ def respond(
     """Each best response starts as a copy of the champion, on the scenario's own map."""
     settings = {"init": policy, "steps": steps, "threads": threads, "evaluations": 0, "progress": False}
     settings |= {"entropy": 0.015, "entropy_floor": 0.002, "gae_lambda": 0.85, "shaping": 4.0, "final_shaping": 1.0}
+    settings |= {"learning_rate": 0.003}  # At the default, the first updates spoil the copy, and it finds less.
     for name in scenarios:
         for seed in seeds:
             with tempfile.TemporaryDirectory() as folder:

@@ -23,7 +23,7 @@ def test_the_newest_champion_is_small_says_how_it_was_made_and_beats_rush(name):
 
 
 @pytest.mark.parametrize(
-    ("settings", "version"), [({}, 1), ({"network": "entity"}, 0), ({"hidden": 128}, 0), ({"algo": "sb3"}, 0)]
+    ("settings", "version"), [({}, 1), ({"network": "entity"}, 0), ({"observation": "slots"}, 0), ({"algo": "sb3"}, 0)]
 )
 def test_a_run_starts_from_the_newest_champion_that_fits_its_settings(settings, version, tmp_path):
     run = tiny_run(tmp_path, updates=1, init="champion", **{"hidden": None, **settings})
@@ -49,7 +49,7 @@ def test_other_scenarios_borrow_a_champion_and_a_name_forces_one():
     assert champion_path("champion-v0:raid", royale).name == "raid-v0.safetensors"
     assert champion_path("champion-v0", load_scenario("battle")).name == "skirmish-v0.safetensors"
     assert champion_path("champion-v1", royale).name == "royale-v1.safetensors"
-    assert champion_path("champion-v1:duel", royale).name == "general-v1.safetensors"
+    assert champion_path("champion-v1:duel", royale).name == "duel-v1.safetensors"
     assert champion_path("runs/champion", royale) is None
     with pytest.raises(InputError, match="unknown champion 'dual'"):
         envs.make_policy("champion:dual")
