@@ -37,6 +37,10 @@ RECIPES = {
         f"raid --imitate goap-v1 --imitate-steps 8000000 --gae-lambda 0.92 --entropy 0.02 {_TUNING} --steps 100000000",
         "raid --imitate goap-v1 --imitate-steps 1 --learning-rate 0.007 --gae-lambda 0.92 --entropy 0.02 "
         f"{_TUNING} --steps 150000000",
+        # With the default shaping it wins fights, and loses the race.
+        "raid --shaping 3 --final-shaping 1 --self-play 0.5 --baselines utility-v1 utility-v0 champion-v0 tricks-v0 "
+        "--maps train --map-count 512 --learning-rate 0.005 --gae-lambda 0.92 --credit 0.1 --entropy 0.012 "
+        f"--entropy-floor 0.008 {_QUIET} --steps 150000000",
     ],
     # Among four teams, self-play learns to hide, and forgets how to fight.
     "royale": [
