@@ -16,17 +16,23 @@ from fogline.training.evaluation.match import evaluate
 
 RUNS = Path("runs/champion")
 _QUIET = "--threads 1 --evaluation-games 0 --gauntlet-games 0"
+_START = f"--init {RUNS}/skirmish-1"  # So `skirmish` is trained first.
 _TUNING = (
     "--maps train --map-count 512 --gamma 0.995 --credit 0.2 --entropy-floor 0.012 --self-play 0.65 "
     f"--baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
 )
-_FROM_SKIRMISH = f"--init champion-v1:skirmish --imitate utility-v1 --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
+_FROM_SKIRMISH = f"{_START} --imitate utility-v1 --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
 # network -> its stages, each from the policy of the one before.
 RECIPES = {
-    "skirmish": ["skirmish --minutes 15 --seed 11"],
+    "skirmish": [
+        "skirmish --minutes 15 --seed 11",
+        "skirmish --self-play 0.9 --baselines tricks-v0 utility-v1 --snapshot-every 200 --average 0.15 --entropy 0.03 "
+        "--entropy-floor 0.025 --shaping 6 --final-shaping 2 --learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 "
+        f"{_QUIET} --steps 130000000",
+    ],
     # A duel is a guessing game, so a policy with little entropy is easy to read.
     "duel": [
-        "duel --init champion-v1:skirmish --self-play 0.92 --baselines tricks-v0 --snapshot-every 200 --average 0.15 "
+        f"duel {_START} --self-play 0.92 --baselines tricks-v0 --snapshot-every 200 --average 0.15 "
         "--entropy 0.07 --entropy-floor 0.06 --shaping 4 --final-shaping 1 --learning-rate 0.005 --gae-lambda 0.8 "
         f"{_QUIET} --steps 300000000"
     ],
@@ -44,12 +50,12 @@ RECIPES = {
     ],
     # Among four teams, self-play learns to hide, and forgets how to fight.
     "royale": [
-        "royale --init champion-v1:skirmish --self-play 0.25 --baselines tricks-v0 --maps train --map-count 512 "
+        f"royale {_START} --self-play 0.25 --baselines tricks-v0 --maps train --map-count 512 "
         f"--learning-rate 0.007 --gae-lambda 0.85 --credit 0.3 --entropy 0.015 --entropy-floor 0.01 {_QUIET} "
         "--steps 100000000"
     ],
     "battle": [
-        "battle --init champion-v1:skirmish --imitate utility-v1 --credit 1 --credit-taken 0.3 --maps train "
+        f"battle {_START} --imitate utility-v1 --credit 1 --credit-taken 0.3 --maps train "
         f"--map-count 64 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
     ],
 }
