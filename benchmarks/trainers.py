@@ -33,8 +33,9 @@ def benchmarl() -> float:
 # As in the example: its task, its two layers of 256, and two passes over 256 x 32 ticks in minibatches of 512 ticks.
 _LIKE_BENCHMARL = {"vision": "private", "reward": "dense", "network": "mlp", "hidden": 256}
 _LIKE_BENCHMARL |= {"worlds": 256, "horizon": 32, "epochs": 2, "minibatch": 3 * 512}
+_ALIKE: dict[str, Any] = {"network": "entity", "critic": "observation", "minibatch": 4096}
 PAIRS = {
-    "`ppo` and `sb3`": (partial(trained, network="entity"), partial(trained, network="entity", algo="sb3")),
+    "`ppo` and `sb3`": (partial(trained, **_ALIKE), partial(trained, algo="sb3", **_ALIKE)),
     "`mappo` and BenchMARL's": (partial(trained, algo="mappo", **_LIKE_BENCHMARL), benchmarl),
 }
 

@@ -23,6 +23,11 @@ BEFORE_VERSION_3 = {
     **{"observation": "slots", "final_shaping": 1.0, "self_play": None, "precision": "float32"},
     **{"keep": 1.0, "credit": 0.0, "entropy_floor": 0.0, "kl_weight": 0.0, "average": 0.0, "imitate_floor": 0.0},
 }
+# A run that starts from nothing against one opponent must explore until it first wins, and has no cycles to damp.
+COLD_START = {
+    **{"keep": 0.25, "minibatch": 2048, "target_kl": 0.03, "kl_weight": 0.0},
+    **{"entropy": 0.07, "entropy_floor": 0.0, "credit": 0.2},
+}
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -36,7 +41,8 @@ class TrainConfig:
     algo: Literal["ppo", "sb3", "ippo", "mappo", "vdn", "qmix"] = "ppo"
     """Fogline's own PPO; MaskablePPO from Stable-Baselines3; or a reference algorithm, with defaults of its own."""
     opponent: str = LEAGUE
-    """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy."""
+    """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy.
+    Against a policy, ppo without --init or --imitate makes a cold start, for which some defaults differ."""
     minutes: Positive | None = None
     """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
     steps: PositiveInt | None = None
@@ -70,7 +76,7 @@ class TrainConfig:
     memory: Annotated[int, Field(ge=0, le=8192)] = 0
     """Width of a recurrent memory, or 0 for none (not sb3)."""
     critic: Literal["observation", "tallies", "state"] | None = None
-    """What else the critic sees: every team's "tallies" (default, with the team network) or the "state" (ppo only)."""
+    """What else the critic sees: every team's "tallies" (default for team and entity) or the "state" (ppo only)."""
     blind: bool = False
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
@@ -79,17 +85,17 @@ class TrainConfig:
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
     minibatch: Annotated[int, Field(ge=2)] = 4096
-    """Samples in a gradient step."""
+    """Samples in a gradient step (cold start: 2048)."""
     epochs: PositiveInt = 1
     """Passes over each rollout."""
     keep: Annotated[Share, Field(gt=0)] = 0.5
-    """The share of the samples that is learnt from: those with the largest advantages (ppo only)."""
+    """The share of the samples that is learnt from: those with the largest advantages (ppo only; cold start: 0.25)."""
     optimizer: Literal["muon", "adam"] = "muon"
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
     learning_rate: Positive = 0.01
     """At the start. It falls linearly over the budget."""
     target_kl: Positive = 0.01
-    """The learning rate is held back while updates move the policy further than this."""
+    """The learning rate is held back while updates move the policy further than this (cold start: 0.03)."""
     gamma: Share = 0.998
     """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
     shaping: NonNegative = 8.0
@@ -97,7 +103,7 @@ class TrainConfig:
     final_shaping: NonNegative | None = None
     """The same at the end (default: as at the start)."""
     credit: NonNegative = 0.5
-    """How much a unit's own lead in damage over its allies adds to its advantage (ppo only)."""
+    """How much a unit's own lead in damage over its allies adds to its advantage (ppo only; cold start: 0.2)."""
     credit_taken: Share = 1.0
     """The weight in that lead of the damage that it takes. Large teams need less, or nobody will stand in front."""
     gae_lambda: Share = 0.75
@@ -105,11 +111,11 @@ class TrainConfig:
     clip: Positive = 0.2
     """How far the probability ratio may move from 1."""
     entropy: NonNegative = 0.04
-    """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
+    """Weight of the entropy bonus at the start (cold start: 0.07). It falls with the square of the budget left."""
     entropy_floor: NonNegative = 0.015
-    """What that weight falls to. With 0, self-play ends in a policy that is easy to exploit."""
+    """What that weight falls to (cold start: 0). With 0, self-play ends in a policy that is easy to exploit."""
     kl_weight: NonNegative = 0.1
-    """Weight of the divergence from the policy that played the rollout (ppo only)."""
+    """Weight of the divergence from the policy that played the rollout (ppo only; cold start: 0)."""
     average: Share = 0.05
     """The policy that is saved is a moving average of the weights, over this share of the run so far."""
     value_weight: NonNegative = 2.0

@@ -54,7 +54,8 @@ def with_network(config: TrainConfig, scenario: Scenario) -> TrainConfig:
         raise InputError(f"{wish} the observation 'slots', not the {network} network over {observation!r}")
     if config.memory and ":" in network:
         raise InputError(f"memory is added to a built-in network, not to {network}")
-    critic = config.critic or ("tallies" if network == "team" else "observation")
+    tallied = network in _READS and config.algo == "ppo" and not config.blind
+    critic = config.critic or ("tallies" if tallied else "observation")
     return replace(config, network=network, observation=observation, hidden=hidden or _HIDDEN, critic=critic)
 
 

@@ -1,13 +1,14 @@
 """What a caller gave to `train`, sorted into settings that a file can hold, policy objects and code."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
 from fogline.envs.support.errors import InputError
-from fogline.training.config import REFERENCE, TrainConfig, checked
+from fogline.training.config import COLD_START, LEAGUE, REFERENCE, SELF, TrainConfig, checked
 from fogline.training.runs.folder import Run
 from fogline.training.runs.names import paths_as_text
 from fogline.training.trainer.own_code import OwnCode
@@ -22,13 +23,17 @@ class Request:
     code: OwnCode
 
     def config(self) -> TrainConfig:
-        """That of a new run, with its algorithm's own defaults."""
-        if (config := checked(self.settings)).algo not in REFERENCE:
-            return config
-        from fogline.training.algorithms.reference import METHODS
-
-        defaults = METHODS[config.algo].DEFAULTS
+        """That of a new run, with the defaults of its algorithm and its kind of start."""
+        defaults = self._defaults(checked(self.settings))
         return checked(self.settings | {name: defaults[name] for name in defaults if self.settings.get(name) is None})
+
+    def _defaults(self, config: TrainConfig) -> Mapping[str, Any]:
+        if config.algo in REFERENCE:
+            from fogline.training.algorithms.reference import METHODS
+
+            return METHODS[config.algo].DEFAULTS
+        named = config.opponent not in (LEAGUE, SELF)
+        return COLD_START if config.algo == "ppo" and named and not (config.init or config.imitate) else {}
 
 
 def read_settings(settings: dict[str, Any]) -> Request:

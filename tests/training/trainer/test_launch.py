@@ -34,6 +34,32 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
     assert not same_weights(a, c)
 
 
+@pytest.mark.parametrize(
+    ("settings", "keep", "entropy"),
+    [
+        ({}, 0.25, 0.07),
+        ({"keep": 0.5}, 0.5, 0.07),
+        ({"imitate": "utility"}, 0.5, 0.04),
+        ({"init": "champion", "hidden": None}, 0.5, 0.04),
+        ({"opponent": "self"}, 0.5, 0.04),
+        ({"opponent": "league", "imitate_steps": 0}, 0.5, 0.04),
+        ({"algo": "sb3"}, 0.5, 0.04),
+    ],
+)
+def test_only_a_cold_start_has_its_own_defaults_and_given_settings_win(tmp_path, settings, keep, entropy):
+    used = tiny_run(tmp_path, updates=1, **settings).config["settings"]
+    assert (used["keep"], used["entropy"]) == (keep, entropy)
+
+
+@pytest.mark.parametrize(
+    ("settings", "tallied"),
+    [({}, True), ({"network": "entity"}, True), ({"network": "mlp"}, False), ({"blind": True}, False)],
+)
+def test_the_critic_of_team_and_entity_reads_the_tallies(tmp_path, settings, tallied):
+    tiny_run(tmp_path, updates=1, **settings)
+    assert any(key.startswith("critic.") for key in saved_state(tmp_path)[1]) == tallied
+
+
 def test_bfloat16_holds_only_while_it_collects_and_learns(tmp_path):
     seen = []
     rounded = tiny_run(tmp_path / "a", precision="bfloat16", callback=lambda row: seen.append(row["network"].precision))
