@@ -16,7 +16,7 @@ from fogline.training.evaluation.match import evaluate
 
 RUNS = Path("runs/champion")
 _QUIET = "--threads 1 --evaluation-games 0 --gauntlet-games 0"
-_START = f"--init {RUNS}/skirmish-1"  # So `skirmish` is trained first.
+_START = f"--init {RUNS}/skirmish-1"
 _TUNING = (
     "--maps train --map-count 512 --gamma 0.995 --credit 0.2 --entropy-floor 0.012 --self-play 0.65 "
     f"--baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
@@ -64,7 +64,10 @@ SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle")
 
 
 def train(networks: tuple[str, ...] = tuple(RECIPES)) -> None:
-    """Run the stages, resuming any under runs/, and write each last policy there with their commands in its header."""
+    """Run the stages, resuming any under runs/, and write each last policy there with their commands in its header.
+
+    The others start from the first stage of `skirmish`, so train that one first.
+    """
     for name in networks:
         runs, commands = [RUNS / f"{name}-{stage + 1}" for stage in range(len(RECIPES[name]))], []
         for arguments, earlier, run in zip(RECIPES[name], [None, *runs], runs, strict=False):

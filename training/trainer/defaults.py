@@ -25,7 +25,7 @@ def with_champion(config: TrainConfig, scenario: Scenario) -> TrainConfig:
     if config.init is None or name.lower() != "champion":
         return config
     spec, read = checkpoint_shape(champion_path(config.init, scenario) or config.init)
-    wishes = zip((config.network, config.observation, config.hidden), (spec.kind, read, spec.hidden), strict=True)
+    wishes = (config.network, spec.kind), (config.observation, read)
     fits = config.algo != "sb3" and not config.blind and all(wish in (None, found) for wish, found in wishes)
     return config if fits else replace(config, init=FIRST + colon + only)
 
