@@ -28,6 +28,8 @@ COLD_START = {
     **{"keep": 0.25, "minibatch": 2048, "target_kl": 0.03, "kl_weight": 0.0},
     **{"entropy": 0.07, "entropy_floor": 0.0, "credit": 0.2},
 }
+# No ally's noise dilutes a lone unit's advantages. Without more entropy it learns to hide before it has ever won.
+COLD_START_ALONE = COLD_START | {"entropy": 0.4, "worlds": 1024}
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -42,7 +44,8 @@ class TrainConfig:
     """Fogline's own PPO; MaskablePPO from Stable-Baselines3; or a reference algorithm, with defaults of its own."""
     opponent: str = LEAGUE
     """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy.
-    Against a policy, ppo without --init or --imitate makes a cold start, for which some defaults differ."""
+    Against a policy, ppo without --init or --imitate makes a cold start, for which some defaults differ.
+    Two of them differ again if the learner is alone in its team."""
     minutes: Positive | None = None
     """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
     steps: PositiveInt | None = None
@@ -81,7 +84,8 @@ class TrainConfig:
     """An ablation: see only the clock and one's own identity, without masks (ppo only)."""
 
     worlds: PositiveInt | None = None
-    """Games at once against each kind of opponent (default: for 6,144 learners; 512 in a reference algorithm)."""
+    """Games at once against each kind of opponent (cold start alone: 1024).
+    By default there are enough for 6,144 learners, or for 512 in a reference algorithm."""
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
     minibatch: Annotated[int, Field(ge=2)] = 4096
@@ -111,7 +115,8 @@ class TrainConfig:
     clip: Positive = 0.2
     """How far the probability ratio may move from 1."""
     entropy: NonNegative = 0.04
-    """Weight of the entropy bonus at the start (cold start: 0.07). It falls with the square of the budget left."""
+    """Weight of the entropy bonus at the start (cold start: 0.07; cold start alone: 0.4).
+    It falls with the square of the budget left."""
     entropy_floor: NonNegative = 0.015
     """What that weight falls to (cold start: 0). With 0, self-play ends in a policy that is easy to exploit."""
     kl_weight: NonNegative = 0.1

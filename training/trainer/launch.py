@@ -15,7 +15,7 @@ from fogline.envs import Scenario
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.envs.support.files import user_path
-from fogline.training.config import LEAGUE, SELF, TrainConfig
+from fogline.training.config import TrainConfig
 from fogline.training.runs.folder import (
     CONFIG,
     FULL_DISK,
@@ -80,7 +80,9 @@ def train(
             if folder is not None:
                 _refuse_occupied(folder)
             config = with_network(versioned_settings(with_champion(config, scenarios[0]), policies), scenarios[0])
-            if config.opponent in (LEAGUE, SELF) and "opponent" not in policies:
+            if request.names_opponent:
+                config = request.with_cold_start(config, scenarios)
+            else:
                 config = with_maps(with_teacher(config), scenarios)
                 scenarios = [load_scenario(each, maps=config.maps) for each in scenarios]
         _check_together(scenarios, config)

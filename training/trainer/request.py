@@ -1,14 +1,14 @@
 """What a caller gave to `train`, sorted into settings that a file can hold, policy objects and code."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
 from fogline.envs.support.errors import InputError
-from fogline.training.config import COLD_START, LEAGUE, REFERENCE, SELF, TrainConfig, checked
+from fogline.training.config import COLD_START, COLD_START_ALONE, LEAGUE, REFERENCE, SELF, TrainConfig, checked
 from fogline.training.runs.folder import Run
 from fogline.training.runs.names import paths_as_text
 from fogline.training.trainer.own_code import OwnCode
@@ -22,18 +22,29 @@ class Request:
     policies: dict[str, Any]
     code: OwnCode
 
+    @property
+    def names_opponent(self) -> bool:
+        """As any policy object does, even one that is called "league" or "self"."""
+        return "opponent" in self.policies or self.settings.get("opponent", LEAGUE) not in (LEAGUE, SELF)
+
     def config(self) -> TrainConfig:
-        """That of a new run, with the defaults of its algorithm and its kind of start."""
-        defaults = self._defaults(checked(self.settings))
-        return checked(self.settings | {name: defaults[name] for name in defaults if self.settings.get(name) is None})
+        """That of a new run, with the defaults of its algorithm."""
+        config = checked(self.settings)
+        if config.algo not in REFERENCE:
+            return config
+        from fogline.training.algorithms.reference import METHODS
 
-    def _defaults(self, config: TrainConfig) -> Mapping[str, Any]:
-        if config.algo in REFERENCE:
-            from fogline.training.algorithms.reference import METHODS
+        return checked(self.settings | self._not_given(METHODS[config.algo].DEFAULTS))
 
-            return METHODS[config.algo].DEFAULTS
-        named = config.opponent not in (LEAGUE, SELF)
-        return COLD_START if config.algo == "ppo" and named and not (config.init or config.imitate) else {}
+    def with_cold_start(self, config: TrainConfig, scenarios: Sequence[Scenario]) -> TrainConfig:
+        """`config` against a named opponent, with a cold start's defaults unless it has a warm one."""
+        if config.algo != "ppo" or config.init or config.imitate:
+            return config
+        sizes = {team.size for each in scenarios for seat, team in enumerate(each.teams) if seat == config.seat}
+        return replace(config, **self._not_given(COLD_START_ALONE if sizes == {1} else COLD_START))
+
+    def _not_given(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in defaults.items() if self.settings.get(name) is None}
 
 
 def read_settings(settings: dict[str, Any]) -> Request:

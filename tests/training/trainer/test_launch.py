@@ -1,5 +1,6 @@
 import importlib.metadata
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from fogline.cli.main import main
 from fogline.envs.observations.layout import scales_of
 from fogline.envs.support.errors import InputError
 from fogline.training import exploit, load_run, train
+from fogline.training.config import COLD_START, COLD_START_ALONE
 from fogline.training.demo import Args, demo
 from fogline.training.runs.folder import CHECKPOINTS, CURVE, STATE, TENSORBOARD, VERSION
 
@@ -37,8 +39,10 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
 @pytest.mark.parametrize(
     ("settings", "keep", "entropy"),
     [
-        ({}, 0.25, 0.07),
-        ({"keep": 0.5}, 0.5, 0.07),
+        ({}, 0.25, 0.4),
+        ({"scenario": "skirmish"}, 0.25, 0.07),
+        ({"scenario": ["duel", "skirmish"]}, 0.25, 0.07),
+        ({"keep": 0.5, "entropy": 0.04}, 0.5, 0.04),
         ({"imitate": "utility"}, 0.5, 0.04),
         ({"init": "champion", "hidden": None}, 0.5, 0.04),
         ({"opponent": "self"}, 0.5, 0.04),
@@ -49,6 +53,32 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
 def test_only_a_cold_start_has_its_own_defaults_and_given_settings_win(tmp_path, settings, keep, entropy):
     used = tiny_run(tmp_path, updates=1, **settings).config["settings"]
     assert (used["keep"], used["entropy"]) == (keep, entropy)
+
+
+@pytest.mark.parametrize(("seat", "worlds"), [(0, 1024), (1, None)])
+def test_a_cold_start_is_alone_if_the_learners_own_team_is_one_unit(tmp_path, seat, worlds):
+    duel = envs.load_scenario("duel")
+    lopsided = duel.override(teams=[duel.teams[0].model_dump(), duel.teams[1].model_dump() | {"size": 2}])
+    run = tiny_run(tmp_path, lopsided, updates=1, horizon=1, worlds=None, minibatch=2048, seat=seat)
+    assert run.config["settings"]["worlds"] == worlds
+
+
+def test_an_object_called_league_is_a_named_opponent(tmp_path):
+    opponent = envs.make_policy("random")
+    opponent.name = "league"
+    used = tiny_run(tmp_path, updates=1, opponent=opponent).config["settings"]
+    assert (used["opponent"], used["keep"], used["maps"], used["imitate"]) == ("league", 0.25, None, None)
+
+
+def test_the_help_gives_every_default_of_a_cold_start(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    assert main(["train", "--help"]) == 0
+    found = {"": {}, " alone": {}}
+    for name, text in re.findall(r"^\W+--([\w-]+)(.*?)\(default: ", capsys.readouterr().out, re.MULTILINE | re.DOTALL):
+        for kind, value in re.findall(r"cold start( alone)?: ([\d.]+)", text):
+            found[kind][name.replace("-", "_")] = float(value)
+    assert found[""] == COLD_START
+    assert found[""] | found[" alone"] == COLD_START_ALONE
 
 
 @pytest.mark.parametrize(
