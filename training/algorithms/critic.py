@@ -1,34 +1,32 @@
 """The part of the value function that knows more than a team does. It serves training only, and is in no checkpoint."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from torch import Tensor, nn
 
 from fogline.agents.networks.base import activated
 from fogline.envs import Arena
-from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.support.columns import Array
+from fogline.training.algorithms.kernels import add_readings
+from fogline.training.algorithms.tallies import COLUMNS
 
-_ME = "alive health mana potions guard blade archer mender windup stun slow block respawn carrying on_objective"
-_TALLIED = [
-    *(f"me.{name}" for name in (*_ME.split(), *(f"cooldown_{slot}" for slot in range(4)))),
-    *("nearest.path", "objectives.path", "objectives.owner", "objectives.progress"),
-    *(f"game.{name}" for name in ("clock", "zone_margin", "score", "allies", "control", "raid")),
-]
-_COLUMNS = np.concatenate([np.r_[LAYOUT[name]] for name in _TALLIED])
-TALLIES = 2 * len(_COLUMNS)
+TALLIES = 2 * len(COLUMNS)
 TALLY_HIDDEN = 64
 
 
-def tallies(arena: Arena) -> Array:
+def tallies(arena: Arena, teams: Sequence[int]) -> Array:
     """(worlds, teams, TALLIES): the mean of a team's own readings less that of its rivals', and their sum.
 
     Unlike `arena.state()`, they mean the same in every scenario, on every map and in any order of units.
     """
     rules = arena.rules
-    sums = [np.einsum("wuc->wc", team.world_state.observations).take(_COLUMNS, axis=1) for team in arena.teams]
-    own = np.stack(sums, axis=1) / rules.teams.size[:, None].astype(np.float32)
-    rivals = (own.sum(axis=1, keepdims=True) - own) / (rules.num_teams - 1)
-    return np.concatenate([own - rivals, own + rivals], axis=2)
+    rival = 1 / (rules.num_teams - 1)
+    out = np.zeros((arena.num_worlds, 2 * len(teams), len(COLUMNS)), np.float32)
+    for team, size in zip(arena.teams, rules.teams.size.tolist(), strict=True):
+        factors = np.array([(1, 1) if told == team.id else (-rival, rival) for told in teams], np.float32) / size
+        add_readings(team.world_state.observations, factors.ravel(), out)
+    return out.reshape(-1, len(teams), TALLIES)
 
 
 class Critic(nn.Module):

@@ -36,7 +36,7 @@ class Part(NamedTuple):
         return network.decide_quickly(cues, *network.tensors({"memory": memory, "over": over}).values())[:2]
 
     def states(self, rows: Array, device: torch.device) -> Tensor:
-        return torch.from_numpy(self.samples.states[self.samples.extras["state"][rows]]).to(device)
+        return torch.from_numpy(self.samples.states.take(self.samples.extras["state"][rows], axis=0)).to(device)
 
 
 Gradient = Callable[[list[Tensor], Part], tuple[Sequence[Tensor], dict[str, float]]]

@@ -78,10 +78,10 @@ class Table:
 
     def states(self, width: int) -> Array:
         """(worlds, learning teams, width): what the critic is told of each, padded with zeros."""
-        states = np.zeros((self.worlds, len(self.teams), width), np.float32)
         if self._games.config.critic == "tallies":
-            states[:] = tallies(self.arena)[:, [team.id for team in self.teams]]
-        elif width:
+            return tallies(self.arena, [team.id for team in self.teams])
+        states = np.zeros((self.worlds, len(self.teams), width), np.float32)
+        if width:
             for number, team in enumerate(self.teams):
                 states[:, number, : self.arena.state_space.shape[0]] = self.arena.state(team.id)
         return states

@@ -19,6 +19,7 @@ from fogline.training.algorithms.ppo import update
 from fogline.training.algorithms.rollout import Collector, Judge
 from fogline.training.algorithms.samples import Samples, advantages, credits, samples_of
 from fogline.training.algorithms.table import Table
+from fogline.training.algorithms.tallies import add_readings
 from fogline.training.league import Lineup
 
 
@@ -246,11 +247,20 @@ def test_together_the_lanes_play_every_scenario_as_often_as_it_is_listed(lanes):
 def test_the_tallies_tell_a_team_of_its_hidden_rivals():
     arena = envs.Arena("royale", 1, backend="numpy")
     arena.reset(seed=0)
-    before = tallies(arena)
+    before = tallies(arena, range(4))
     with arena.edit() as world:
         world.units.health[0, 2] = 1
     arena.step(np.zeros((1, 8), int))
-    lead = (tallies(arena) - before)[0, :, 1]  # in health
+    lead = (tallies(arena, range(4)) - before)[0, :, 1]  # in health
     assert before.shape == (1, 4, TALLIES)
     assert lead[1] < 0
     np.testing.assert_allclose(lead[[0, 2, 3]], -lead[1] / 3, atol=1e-6)
+
+
+def test_the_compiled_tallies_agree_with_their_definition(monkeypatch):
+    arena = envs.Arena("royale", 7)
+    arena.reset(seed=0)
+    compiled = tallies(arena, [2, 0])
+    monkeypatch.setattr("fogline.training.algorithms.critic.add_readings", add_readings)
+    np.testing.assert_allclose(compiled, tallies(arena, range(4))[:, [2, 0]], atol=1e-6)
+    assert abs(compiled).max() > 1
