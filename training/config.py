@@ -25,11 +25,11 @@ BEFORE_VERSION_3 = {
 }
 # A run that starts from nothing against one opponent must explore until it first wins, and has no cycles to damp.
 COLD_START = {
-    **{"keep": 0.25, "minibatch": 2048, "target_kl": 0.03, "kl_weight": 0.0},
-    **{"entropy": 0.07, "entropy_floor": 0.0, "credit": 0.2},
+    **{"keep": 0.15, "minibatch": 1536, "target_kl": 0.03, "kl_weight": 0.0},
+    **{"entropy": 0.2, "entropy_floor": 0.0, "credit": 0.2},
 }
 # No ally's noise dilutes a lone unit's advantages. Without more entropy it learns to hide before it has ever won.
-COLD_START_ALONE = COLD_START | {"entropy": 0.4, "worlds": 1024}
+COLD_START_ALONE = COLD_START | {"keep": 0.25, "minibatch": 2048, "entropy": 0.4, "worlds": 1024}
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -45,7 +45,7 @@ class TrainConfig:
     opponent: str = LEAGUE
     """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy.
     Against a policy, ppo without --init or --imitate makes a cold start, for which some defaults differ.
-    Two of them differ again if the learner is alone in its team."""
+    Some differ again if the learner is alone in its team."""
     minutes: Positive | None = None
     """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
     steps: PositiveInt | None = None
@@ -89,11 +89,12 @@ class TrainConfig:
     horizon: PositiveInt = 16
     """Ticks collected between updates."""
     minibatch: Annotated[int, Field(ge=2)] = 4096
-    """Samples in a gradient step (cold start: 2048)."""
+    """Samples in a gradient step (cold start: 1536; cold start alone: 2048)."""
     epochs: PositiveInt = 1
     """Passes over each rollout."""
     keep: Annotated[Share, Field(gt=0)] = 0.5
-    """The share of the samples that is learnt from: those with the largest advantages (ppo only; cold start: 0.25)."""
+    """The share of the samples that is learnt from (ppo only; cold start: 0.15; cold start alone: 0.25).
+    They are those with the largest advantages."""
     optimizer: Literal["muon", "adam"] = "muon"
     """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
     learning_rate: Positive = 0.01
@@ -115,7 +116,7 @@ class TrainConfig:
     clip: Positive = 0.2
     """How far the probability ratio may move from 1."""
     entropy: NonNegative = 0.04
-    """Weight of the entropy bonus at the start (cold start: 0.07; cold start alone: 0.4).
+    """Weight of the entropy bonus at the start (cold start: 0.2; cold start alone: 0.4).
     It falls with the square of the budget left."""
     entropy_floor: NonNegative = 0.015
     """What that weight falls to (cold start: 0). With 0, self-play ends in a policy that is easy to exploit."""

@@ -29,7 +29,7 @@ from fogline.training.config import SELF
 from fogline.training.league import Lineup, Results, summed
 from fogline.training.runs.folder import Record
 
-_LANE_ROWS = 512  # of a minibatch, at least. With fewer, the lanes would wait for the GIL.
+_LANE_ROWS = 384  # of a minibatch, at least. With fewer, the lanes would wait for the GIL.
 _LANE_WORLDS = 32  # likewise
 
 

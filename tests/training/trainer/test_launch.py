@@ -40,8 +40,8 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
     ("settings", "keep", "entropy"),
     [
         ({}, 0.25, 0.4),
-        ({"scenario": "skirmish"}, 0.25, 0.07),
-        ({"scenario": ["duel", "skirmish"]}, 0.25, 0.07),
+        ({"scenario": "skirmish"}, 0.15, 0.2),
+        ({"scenario": ["duel", "skirmish"]}, 0.15, 0.2),
         ({"keep": 0.5, "entropy": 0.04}, 0.5, 0.04),
         ({"imitate": "utility"}, 0.5, 0.04),
         ({"init": "champion", "hidden": None}, 0.5, 0.04),
