@@ -92,10 +92,12 @@ def check_training_against_planners(folder):
         (array,) = results(raised, [np.zeros(2**17)])
         assert (raised(array) == 2).all()
         league = {"opponent": "league", "snapshot_every": 1, "critic": "state", "imitate": "goap", "memory": 4}
+        league |= {"baselines": ("goap",), "self_play": 0.5}
         for name, settings in (("goap", {"opponent": "goap"}), ("league", league)):
-            run = tiny_run(folder / name, max_cycles=4, ray=nodes.address, **settings)
-            assert run.steps == 3 * UPDATE
+            run = tiny_run(folder / name, updates=8, max_cycles=4, ray=nodes.address, **settings)
+            assert run.steps in (8 * UPDATE, 9 * UPDATE)  # In self-play both seats learn.
             assert run.league.set_index("name").games["goap-v1"] > 0
+        assert run.league.set_index("name").games["self"] > 0
 
 
 @pytest.mark.slow

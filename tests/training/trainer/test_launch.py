@@ -15,7 +15,7 @@ from fogline.envs.observations.layout import scales_of
 from fogline.envs.support.errors import InputError
 from fogline.training import exploit, load_run, train
 from fogline.training.config import COLD_START, COLD_START_ALONE
-from fogline.training.demo import Args, demo
+from fogline.training.demo import OPPONENTS, Args, demo
 from fogline.training.runs.folder import CHECKPOINTS, CURVE, STATE, TENSORBOARD, VERSION
 
 LEAGUE = {"opponent": "league", "baselines": ("rush",), "snapshot_every": 2, "max_cycles": 10}
@@ -294,4 +294,4 @@ def test_the_demo_can_be_run_twice(tmp_path, monkeypatch, capsys):
     first, second = (demo(Args(minutes=0.001, games=4)) for _ in range(2))
     assert first.path != second.path
     assert (first.path / "match.gif").read_bytes().startswith(b"GIF")
-    assert capsys.readouterr().out.count("95%") == 6
+    assert re.findall(r"^  against (\S+) .*95%", capsys.readouterr().out, re.MULTILINE) == [*OPPONENTS] * 2
