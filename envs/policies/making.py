@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.protocol import Policy
-from fogline.envs.policies.registry import CHECKPOINT, installed, policy_names, registered
+from fogline.envs.policies.registry import CHECKPOINT, installed, policy_names
 from fogline.envs.policies.wrapping import accepts, as_policy
 from fogline.envs.support.errors import InputError, PolicyError, described, unknown, whole_number
 
@@ -22,43 +23,41 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
     seed = whole_number("seed", seed, 0)
     if not isinstance(spec, str | os.PathLike):
         return as_policy(spec)
-    text = str(os.fspath(spec))
-    head, colon, argument = text.partition(":")
-    if isinstance(spec, str) and (point := registered(head)):
-        return _build(text, point.load(), [argument] if colon else [], seed)
+    text, name = str(os.fspath(spec)), PolicyName.of(spec)
+    arguments = [] if name.argument is None else [name.argument]
+    if name.installed:
+        return _build(text, name.installed.load(), arguments, seed)
+    head, colon, rest = text.partition(":")
     if head.endswith(".py"):
-        example = f"{Path(head).stem}:{argument or 'MyBot'}"
+        example = f"{Path(head).stem}:{rest or 'MyBot'}"
         raise InputError(f"name a policy in {head} as module:factory, as in {example}; Python must find that module")
     if text.lower().endswith(".fogreplay") and not colon:
         raise InputError(f"{text} is a replay, not a policy; the ghost of its players is phantom:{text}")
-    if os.path.exists(path := os.path.expanduser(text)):
-        return installed()[CHECKPOINT].load()(Path(path), seed, code=getattr(spec, "code", ()))
-    attribute, *arguments = argument.split(":", 1)
-    if all(part.isidentifier() for part in (*head.split("."), *attribute.split("."))):
+    if name.code:
         try:
-            return _imported(text, head, attribute, arguments, seed)
+            return _imported(text, name, arguments, seed)
         except InputError:
             raise
         except Exception as error:
             raise PolicyError(f"policy {text!r} cannot be made: {described(error)}") from error
+    if os.path.exists(path := os.path.expanduser(text)):
+        return installed()[CHECKPOINT].load()(Path(path), seed, code=getattr(spec, "code", ()))
     raise InputError(
         f"{unknown('policy', text, policy_names())}, an existing checkpoint or run folder, or module:factory"
     )
 
 
-def _imported(text: str, module: str, attribute: str, arguments: list[str], seed: int) -> Policy:
-    found = _found(text, module, attribute)
+def _imported(text: str, name: PolicyName, arguments: list[str], seed: int) -> Policy:
+    found = _found(text, str(name.code))
     if arguments and _belongs_to_a_checkpoint(found):
-        code, (path,) = [found], arguments
-        if not os.path.exists(os.path.expanduser(path)) and path.count(":") >= 2:
-            module, attribute, path = path.split(":", 2)
-            code.append(_found(text, module, attribute))
-        return installed()[CHECKPOINT].load()(Path(path), seed, code=code)
+        code = [found, _found(text, name.inner.code)] if name.inner.code else [found]
+        return installed()[CHECKPOINT].load()(Path(str(name.inner.argument)), seed, code=code)
     if isinstance(found, type) or inspect.isroutine(found):
         plays = inspect.isfunction(found) and accepts(found, None, None)  # It may take observations and masks.
         if arguments or not plays or accepts(found, seed=0) or accepts(found):
             return _build(text, found, arguments, seed)
     elif arguments:
+        attribute = str(name.code).partition(":")[2]
         raise InputError(f"policy {text!r}: {attribute} is not a function or a class, so it takes no argument")
     return as_policy(found)
 
@@ -75,7 +74,8 @@ def _belongs_to_a_checkpoint(found: Any) -> bool:
     return "observation_space" in inspect.signature(found).parameters or (hasattr(found, "forward") and not is_factory)
 
 
-def _found(text: str, module: str, attribute: str) -> Any:
+def _found(text: str, code: str) -> Any:
+    module, _, attribute = code.partition(":")
     try:
         found: Any = importlib.import_module(module)
     except ModuleNotFoundError as error:
