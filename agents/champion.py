@@ -7,7 +7,8 @@ import numpy as np
 
 from fogline.agents.checkpoint import load_policy
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.scenario import Scenario
+from fogline.envs.policies.trained_on import TrainedOn
+from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support.errors import InputError, require_extra, unknown
 
 if TYPE_CHECKING:
@@ -33,6 +34,11 @@ class Champion:
         self.name, self._only, self._seed = name, None if only is None else _kind_called(only), seed
         self._policies: dict[str, NeuralPolicy] = {}
         self._last: NeuralPolicy | None = None
+
+    @property
+    def trained_on(self) -> TrainedOn | None:
+        """The scenario of the one network that it was asked for."""
+        return None if self._only is None else TrainedOn(name := f"{self._only}-v0", (load_scenario(name),))
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         self._last = self._policy(self._only or _kind_of(state.rules.scenario))

@@ -11,7 +11,9 @@ from pydantic import TypeAdapter
 
 from fogline.agents.headers import blaming, observation_in
 from fogline.agents.observation import SlotsObservation
+from fogline.agents.origin import task_in
 from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.errors import InputError, check_version, require_extra
 from fogline.envs.support.files import user_path, write_atomically
 
@@ -21,7 +23,9 @@ if TYPE_CHECKING:
     from fogline.agents.networks.base import Network, NetworkSpec
 
 FORMAT = "fogline-checkpoint"
-VERSION = 3  # 1 has neither the observation's name nor its scales, and 2 only `entity` and `mlp` over `slots`.
+# Version 1 has neither the observation's name nor its scales, and 2 only `entity` and `mlp` over `slots`.
+# Version 3 lacks the task in its origin, and the sample of a user's observation.
+VERSION = 4
 POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
 _HEADER = "fogline"
 
@@ -31,12 +35,18 @@ def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[A
     if Path(path).suffix.lower() == ".onnx" and not user_path(path).is_dir():
         from fogline.agents.onnx.playing import OnnxPolicy
 
-        return OnnxPolicy(path, seed, code)
-    network, _ = load_checkpoint(path, code)
+        exported = OnnxPolicy(path, seed, code)
+        with blaming(path):
+            exported.trained_on = task_in(exported.origin, user_path(path))
+        return exported
+    network, origin = load_checkpoint(path, code)
 
     from fogline.agents.neural import NeuralPolicy
 
-    return NeuralPolicy(network, seed=seed, name=os.fspath(path))
+    policy = NeuralPolicy(network, seed=seed, name=os.fspath(path))
+    with blaming(file := _checkpoint_file(path)):
+        policy.trained_on = task_in(origin, file)
+    return policy
 
 
 def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Mapping[str, Any]) -> None:
@@ -82,6 +92,13 @@ def checkpoint_shape(path: str | os.PathLike[str]) -> tuple["NetworkSpec", str]:
     with blaming(file):
         spec = TypeAdapter(NetworkSpec).validate_python(header["network"])
         return spec, str(header.get("observation", SlotsObservation.name))
+
+
+def checkpoint_task(path: str | os.PathLike[str]) -> TrainedOn | None:
+    """The task that it was trained on, for which no user's code is needed."""
+    header, _ = read_tensors(file := _checkpoint_file(path), FORMAT, VERSION)
+    with blaming(file):
+        return task_in(header.get("origin", {}), file)
 
 
 def _checkpoint_file(path: str | os.PathLike[str]) -> Path:

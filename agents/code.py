@@ -23,6 +23,14 @@ def code_name(code: Any) -> str:
     return f"{_module_name(named.__module__)}:{name}"
 
 
+def has_name(code: Any, name: str) -> bool:
+    """Whether `code_name` may have given `name` for it, in whatever module it then was."""
+    wanted, found = (each.partition(":")[2] for each in (name, code_name(code)))
+    kind = code.__qualname__ if inspect.isclass(code) else type(code).__qualname__
+    made_with_arguments = found != kind and wanted == kind + _MADE_WITH_ARGUMENTS
+    return wanted == found or made_with_arguments or found_beside([code], name) is code
+
+
 def network_among(code: Iterable[Any]) -> Any:
     """The first that is no observation, or None."""
     return next((each for each in code if not hasattr(each, "space") and _takes_two(each)), None)

@@ -6,6 +6,7 @@ from typing import Any
 
 from fogline.agents.code import network_among, observation_among
 from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
+from fogline.agents.observation_sample import check_observation
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.support.errors import InputError, unknown
@@ -46,7 +47,10 @@ def _observation(header: dict[str, Any], own: Any, any_rows: bool) -> Observatio
         return SlotsObservation.from_header(header)
     if own is None and name not in OBSERVATIONS:
         raise unknown("observation", name, [SlotsObservation.name, *OBSERVATIONS])
-    return OtherObservation.from_header(header, name if own is None else own, any_rows)
+    observation = OtherObservation.from_header(header, name if own is None else own, any_rows)
+    if own is not None:
+        check_observation(own, name, header.get("sample"), observation.scenarios[0])
+    return observation
 
 
 @contextmanager

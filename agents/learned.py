@@ -10,6 +10,7 @@ from fogline.baselines.common.components import Remembers
 from fogline.envs.actions import action_label
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
+from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.errors import InputError, whole_number
 
 _PURPOSE = 77  # Keeps these draws apart from those of other policies with the same seed.
@@ -17,6 +18,7 @@ _PURPOSE = 77  # Keeps these draws apart from those of other policies with the s
 
 class LearnedPolicy(Remembers, ABC):
     observation: Any
+    trained_on: TrainedOn | None = None
 
     def __init__(self, memory: int, seed: int, name: str) -> None:
         """`memory` is the width of what each session remembers, or 0."""

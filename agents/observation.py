@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
+from fogline.agents.observation_sample import Sample, sample_of
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.task import Observer
 from fogline.envs.observations.entities import Entities
@@ -123,7 +125,12 @@ class OtherObservation:
     def header(self) -> dict[str, Any]:
         scenarios = [] if self.any_rows else [scenario.model_dump(mode="json") for scenario in self.scenarios]
         layout = _places(self.source.layout) if self.built_in else None
-        return {"observation": self.name, "layout": layout, "scenarios": scenarios}
+        return {"observation": self.name, "layout": layout, "scenarios": scenarios, "sample": self.sample}
+
+    @cached_property
+    def sample(self) -> Sample | None:
+        """What a user's own is recognised by."""
+        return None if self.built_in else sample_of(self.source, self.scenarios[0])
 
     def __call__(self, state: TeamWorldState) -> Any:
         """A new array (worlds, sessions, ...), or a dict of them."""

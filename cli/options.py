@@ -10,8 +10,17 @@ if TYPE_CHECKING:
     from fogline.baselines.phantom import OracleRecorder
 
 Scenario = Annotated[str, arg(help="A name from `fogline list`, or a TOML file.")]
+OwnScenario = Annotated[
+    str | None, arg(help="A name from `fogline list`, or a TOML file (default: a learned policy's own, or else duel).")
+]
+Seat = Annotated[
+    str | None,
+    arg(help="The one team that the policy plays, or all (default: a run's own where the sides differ, or else all)."),
+]
 Maps = Annotated[str | None, arg(help="fixed (the scenario's own), train, test, or mixed: half fixed, half train.")]
-Vision = Annotated[str | None, arg(help="full lifts the fog; private gives each unit only its own sight.")]
+Vision = Annotated[
+    str | None, arg(help="fog, full (no fog) or private (each unit's own sight). A learned policy brings its own.")
+]
 Backend = Annotated[str | None, arg(help="numba (the default) or numpy. The result is the same.")]
 Threads = Annotated[int | None, arg(help="Threads of the numba back end.")]
 OracleFile = Annotated[Path | None, arg(help="An oracle file to add all players' Actions to; made if missing.")]

@@ -18,11 +18,6 @@ FIXED = (
     *("algo", "opponent", "baselines", "seed", "init"),
     *("network", "observation", "hidden", "memory", "blind", "critic", "optimizer"),
 )
-# How a run goes on whose folder, of format version 1 or 2, is older than these settings.
-BEFORE_VERSION_3 = {
-    **{"observation": "slots", "final_shaping": 1.0, "self_play": None, "precision": "float32"},
-    **{"keep": 1.0, "credit": 0.0, "entropy_floor": 0.0, "kl_weight": 0.0, "average": 0.0, "imitate_floor": 0.0},
-}
 # A run that starts from nothing against one opponent must explore until it first wins, and has no cycles to damp.
 COLD_START = {
     **{"keep": 0.15, "minibatch": 1536, "target_kl": 0.03, "kl_weight": 0.0},
@@ -30,6 +25,9 @@ COLD_START = {
 }
 # No ally's noise dilutes a lone unit's advantages. Without more entropy it learns to hide before it has ever won.
 COLD_START_ALONE = COLD_START | {"keep": 0.25, "minibatch": 2048, "entropy": 0.4, "worlds": 1024}
+
+# Names that match in any letter case, as in scenario files. They are settled before anything compares them.
+_CHOICES = ("algo", "maps", "vision", "backend", "network", "observation", "reward", "critic", "optimizer", "precision")
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -62,11 +60,11 @@ class TrainConfig:
     map_count: Annotated[int, Field(ge=1, le=1024)] | None = None
     """Generated maps to train on (default: 256, or with --maps the scenario's own number)."""
     vision: str | None = None
-    """"full" lifts the fog; "private" gives each unit only its own sight."""
+    """"full" lifts the fog; "private" gives each unit only its own sight (default: that of --init)."""
     max_cycles: PositiveInt | None = None
     """Truncate training games after this many ticks."""
     seat: NonNegativeInt = 0
-    """The Team ID that the learner plays against others. It matters only where the sides differ."""
+    """The Team ID that the learner plays against others. Where the sides differ, it is also scored in that seat."""
     observation: str | None = None
     """slots, entities, grid or module:name (default: entities for the team network, and else slots)."""
     reward: str | None = None
@@ -184,6 +182,14 @@ def validated(kind: type[Kind], values: object, strict: bool = False) -> Kind:
         raise InputError(f"{place} {'is missing' if first['type'] == 'missing' else cause}") from None
 
 
+def _settled(setting: str, value: Any) -> Any:
+    from fogline.envs.scenario.model import fold
+
+    if not isinstance(value, str) or ":" in value:
+        return value
+    return fold(value) if setting in _CHOICES else value
+
+
 def checked(settings: dict[str, Any]) -> TrainConfig:
     """The configuration with these settings, or an InputError that names the wrong one."""
     from fogline.envs.support.errors import InputError, unknown
@@ -194,7 +200,7 @@ def checked(settings: dict[str, Any]) -> TrainConfig:
             raise unknown("training setting", name, defaults)
         if isinstance(value, bool) and not isinstance(defaults[name], bool):  # pydantic would take it for 0 or 1.
             raise InputError(f"{name} cannot be {value}")
-    config = validated(TrainConfig, settings)
+    config = validated(TrainConfig, {name: _settled(name, value) for name, value in settings.items()})
     if config.minutes is not None and config.steps is not None:
         raise InputError("give a budget in minutes or in steps, not both")
     if config.opponent == LEAGUE and not (config.baselines or config.snapshots):

@@ -1,11 +1,14 @@
 """`export`: a learned policy, however it is named, as an ONNX file."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fogline.agents.champion import champion_path
-from fogline.envs import Scenario, load_scenario, make_policy, policy_name
+from fogline.agents.origin import origin_of
+from fogline.envs import Scenario, make_policy, policy_name
+from fogline.envs.policies.trained_on import TrainedOn, scenario_for, trained_on
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
 
@@ -13,7 +16,8 @@ from fogline.envs.support.files import user_path
 def export(policy: Any, out: str | os.PathLike[str], scenario: str | os.PathLike[str] | Scenario | None = None) -> Path:
     """Write NAME.onnx, its description NAME.onnx.json, and test vectors NAME.vectors.npz. The file is itself a policy.
 
-    The vectors come from `scenario`, which also picks among champions. By default it is one that the policy learnt.
+    `scenario` is the one that the file plays by default, and that the vectors come from. It also picks among a
+    champion's networks. By default it is the one that `evaluate` would play.
     """
     require_extra("train", "torch")
     require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
@@ -22,11 +26,13 @@ def export(policy: Any, out: str | os.PathLike[str], scenario: str | os.PathLike
 
     if (path := user_path(out)).suffix.lower() != ".onnx":
         raise InputError(f"an ONNX file's name must end in .onnx, unlike {out}")
-    game = load_scenario("skirmish-v0" if scenario is None else scenario)
-    shipped = champion_path(policy, game) if isinstance(policy, str) else None
-    if not isinstance(learned := make_policy(shipped or policy), NeuralPolicy):
+    learned = make_policy(policy)
+    task = trained_on(learned)
+    game = scenario_for([task], scenario)
+    if isinstance(policy, str) and (shipped := champion_path(policy, game)):
+        learned = make_policy(shipped)
+    if not isinstance(learned, NeuralPolicy):
         raise InputError(f"only a champion, a checkpoint or a run can be exported, and {policy_name(policy)} is none")
-    if scenario is None and learned.network.spec.kind != "team":
-        game = getattr(learned.network.observation, "scenarios", [game])[0]
-    write_onnx(path, learned.network, game, {"policy": Path(policy_name(policy)).name, "scenario": game.name})
+    task = replace(task or TrainedOn(game.name), title=game.name, scenarios=(game,))
+    write_onnx(path, learned.network, game, {"policy": Path(policy_name(policy)).name, **origin_of(task)})
     return path

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, OracleFile, Scenario, Threads, Vision, recording_to
+from fogline.cli.options import Backend, Json, Maps, OracleFile, OwnScenario, Seat, Threads, Vision, recording_to
 
 if TYPE_CHECKING:
     from fogline.envs import Replay
@@ -30,13 +30,14 @@ class Args:
     """The policy that is scored."""
     b: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """Its opponent."""
-    scenario: Scenario = "duel-v0"
+    scenario: OwnScenario = None
     games: int = 1000
     """How many games to play; an odd number is rounded up."""
     seed: int = 0
     """Picks the games."""
     swap_sides: bool = True
     """Play every seed from both sides. Without it, A keeps the first side."""
+    seat: Seat = None
     maps: Maps = None
     vision: Vision = None
     backend: Backend = None
@@ -48,15 +49,18 @@ class Args:
 def run(args: Args) -> None:
     from rich.console import Console
 
-    from fogline.envs import load_scenario
+    from fogline.envs.policies.trained_on import scenario_for
+    from fogline.training.evaluation.entrant import Entrant
     from fogline.training.evaluation.match import Match
     from fogline.training.evaluation.worst_game import WorstGame
 
-    scenario, worst = load_scenario(args.scenario, maps=args.maps, vision=args.vision), WorstGame()
+    first, second = Entrant.pair(args.a, args.b, args.seed)
+    scenario = scenario_for([first.trained_on, second.trained_on], args.scenario, args.maps, args.vision)
+    worst = WorstGame()
     with recording_to(args.oracle) as recorder:
         terms = (args.games, args.seed, args.swap_sides, args.backend, args.threads)
         match = Match(scenario, *terms, on_arena=recorder.attach if recorder else None, worst=worst)
-        result = match.between(args.a, args.b, progress=True)
+        result = match.seated(first, second, args.seat).play_with_bar(first, second, progress=True)
     if args.json:
         print(result.to_json())
     else:

@@ -21,7 +21,7 @@ class Args:
     out: Path
     """The .onnx file."""
     scenario: str | None = None
-    """Where the test vectors come from. It also picks among a champion's networks (default: skirmish)."""
+    """Where the file plays by default. It picks among a champion's networks (default: a run's own, or else duel)."""
 
 
 def run(args: Args) -> None:

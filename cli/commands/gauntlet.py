@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, Scenario, Threads, Vision
+from fogline.cli.options import Backend, Json, Maps, OwnScenario, Seat, Threads, Vision
 
 
 @dataclass
@@ -20,7 +20,7 @@ class Args:
 
     policy: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="POLICY")]
     """The policy that is scored."""
-    scenario: Scenario = "duel-v0"
+    scenario: OwnScenario = None
     games: int = 400
     """How many games to play against each opponent; an odd number is rounded up."""
     seed: int = 0
@@ -29,6 +29,7 @@ class Args:
     """The set of opponents."""
     swap_sides: bool = True
     """Play every seed from both sides. Without it, the policy keeps the first side."""
+    seat: Seat = None
     maps: Maps = None
     vision: Vision = None
     backend: Backend = None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, Scenario, Threads, Vision
+from fogline.cli.options import Backend, Json, Maps, OwnScenario, Threads, Vision
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Args:
     """Names from `fogline list`, checkpoints, training folders, or module:factory."""
     out: Path
     """The folder for the results."""
-    scenario: Scenario = "duel-v0"
+    scenario: OwnScenario = None
     games: int = 1000
     """Games per pair; an odd number is rounded up."""
     seed: int = 0

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Maps, OracleFile, Vision, recording_to
+from fogline.cli.options import Maps, OracleFile, OwnScenario, Vision, recording_to
 
 
 @dataclass
@@ -22,8 +22,7 @@ class Args:
 
     policies: Annotated[tyro.conf.Positional[tuple[str, ...]], tyro.conf.arg(metavar="A B | REPLAY")]
     """A policy for each team, or a replay file."""
-    scenario: str | None = None
-    """A name from `fogline list`, or a TOML file. Without it, duel-v0."""
+    scenario: OwnScenario = None
     out: Path = Path("match.html")
     """Ends in .html (the viewer, for any browser), .gif or .fogreplay."""
     seed: int | None = None

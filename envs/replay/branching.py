@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.policies.registry import CHECKPOINT, installed
 from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.seeds import seed_for
+from fogline.envs.replay.players import recorded_players
 from fogline.envs.replay.script import Script
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TRUTH = "Played on from the truth, which the players did not know."
-_WITH_OPTIONS = ("utility-v", "goap-v", "champion-v")  # What follows the colon of any other may be a path.
 _UNITS_AT_ONCE = 8192
 _CONTINUATIONS = 0xB4A  # sets their draws apart
 
@@ -69,8 +68,8 @@ class Branch(Arena):
         seated = {int(unit) for seat in self.seating.seats for unit in seat.state.units}
         if empty := sorted(set(range(self.num_units)) - seated):
             raise InputError(
-                f"{self.agents[empty[0]]} was played by {self._script.unit_players[empty[0]]!r}, which a replay cannot "
-                "bring back: name a policy for each team, or None where the recorded one will do"
+                f"{self.agents[empty[0]]} was played by {self._script.unit_players[empty[0]]!r}, which is no installed "
+                "policy, or not as that one plays: name a policy for each team, or None where the recorded one will do"
             )
         while (running := ~self.world.match.terminated).any():
             self.step(self.seating.act(worlds=running))
@@ -145,17 +144,12 @@ def _table(rows: list[Any], columns: list[str], **about: Any) -> "pd.DataFrame":
 
 
 def _seated(arena: Arena, script: Script, policies: Sequence[Any]) -> Seating:
-    """A recorded name counts only if it is that of an installed version, so a replay never has code or files loaded."""
     if len(policies) > len(arena.teams):
         raise InputError(f"{arena.scenario.name} takes at most {len(arena.teams)} policies, not {len(policies)}")
-    seating = Seating(arena)
-    for team, given in zip(arena.teams, cycle(policies or [None])):
-        if given is not None:
-            seating.seat(given, team.id, seed=seed_for(given, 0))
-            continue
-        players = np.array(script.unit_players[team.units], object)
-        for name in dict.fromkeys(players):
-            head, colon, _ = name.partition(":")
-            if head in installed() and head != CHECKPOINT and (not colon or head.startswith(_WITH_OPTIONS)):
-                seating.seat(name, team.id, sessions=players == name, seed=seed_for(name, 0))
+    seating, given = Seating(arena), dict(zip(range(len(arena.teams)), cycle(policies or [None])))
+    for team, policy in given.items():
+        if policy is not None:
+            seating.seat(policy, team, seed=seed_for(policy, 0))
+    for player in recorded_players(script, [team for team, policy in given.items() if policy is None], arena.backend):
+        player.take_seat(seating)
     return seating

@@ -5,8 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import cycle
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, Self, cast
 
@@ -15,9 +14,10 @@ import numpy as np
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
 from fogline.envs.knowledge.events import EventKind, Events
-from fogline.envs.policies import policy_name
+from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.policies.seating import Seat, Seating
 from fogline.envs.policies.seeds import seed_for
+from fogline.envs.policies.trained_on import scenario_for, trained_on
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.replay.script import Edit, apply_edits, checked_edit
 from fogline.envs.scenario import Scenario
@@ -199,7 +199,7 @@ class SeatedRecorder(Recorder):
 
 def record(
     *policies: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     seed: int = 0,
     policy_seed: int = 0,
     explain: bool = True,
@@ -212,26 +212,30 @@ def record(
     """Play one game and return its replay, as in `record("goap", "utility", scenario="control")`.
 
     The policies, of any kind that `make_policy` takes, get the teams in order and repeat if there are more teams.
+    `scenario` and `vision` are by default those that a learned policy was trained on, or else the duel's.
     `seed` is the game's own, which policies must not learn, so they are made with `policy_seed`.
     `on_arena` is called with the arena before its reset, for instance to subscribe to its broker.
     """
     seed = whole_number("seed", seed, 0, 2**64 - 1)
     policy_seed = whole_number("policy_seed", policy_seed, 0)
-    arena = Arena(
-        scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles, maps=maps, vision=vision
-    )
+    seeds = [seed_for(policy, policy_seed) for policy in policies]
+    made = list(map(make_policy, policies, seeds))
+    scenario = scenario_for(map(trained_on, made), scenario, maps, vision)
+    arena = Arena(scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles)
     if not 1 <= len(policies) <= len(arena.teams):
         raise InputError(f"{arena.scenario.name} takes 1 to {len(arena.teams)} policies, not {len(policies)}")
     seating = Seating(arena)
-    for team, policy in zip(arena.teams, cycle(policies)):
-        seating.seat(policy, team.id, seed=seed_for(policy, policy_seed))
+    for team in arena.teams:
+        spec, own_seed = policies[team.id % len(policies)], seeds[team.id % len(policies)]
+        seating.seat(made[team.id] if team.id < len(made) else spec, team.id, name=policy_name(spec), seed=own_seed)
     if on_arena:
         on_arena(arena)
     with SeatedRecorder(arena, unit_players(seating), verifies=on_arena is not None) as recorder:
         arena.reset(seed=[seed])
         while not recorder.replays:
             recorder.play(seating, explain)
-    return recorder.replay()
+    by_name = [isinstance(policies[team % len(policies)], str) for team in arena.rules.team_of]
+    return replace(recorder.replay(), policy_seeds=tuple(policy_seed if each else None for each in by_name))
 
 
 def unit_players(seating: Seating, unseated: str = "unnamed") -> tuple[str, ...]:

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".fogreplay", ".html", ".gif")
-_FILE = ArchiveFormat("replay", "fogline-replay", version=2)
+_FILE = ArchiveFormat("replay", "fogline-replay", version=3)  # Version 2 lacks the policies' seeds.
 Explanation = dict[str, Any]
 
 
@@ -69,6 +69,7 @@ class Replay:
     _closed: Array  # (ticks + 1,) uint32: a bit per closed door
     _names: EventNames = field(default_factory=current_names)  # the kinds and fields that were recorded
     edits: tuple[Edit, ...] = ()  # what was changed by hand, as in a live match
+    policy_seeds: tuple[int | None, ...] = ()  # of each unit's policy, if that is known to have been made from its name
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Replay":
@@ -86,6 +87,10 @@ class Replay:
                 arrays["closed"],
                 names,
                 tuple(checked_edit(edit, *arrays["actions"].shape) for edit in header.get("edits", ())),
+                tuple(
+                    seed if seed is None else whole_number("a policy's seed", seed, 0)
+                    for seed in header.get("policy_seeds", ())
+                ),
             )
             check_replay(replay.rules, replay.events, header, arrays)
         return replay
@@ -112,6 +117,7 @@ class Replay:
         else:
             header = {"scenario": self.scenario.model_dump(mode="json"), "map": self._map, "seed": self.seed}
             header |= {"players": self.unit_players, "explanations": self.explanations, "events": self._names}
+            header |= {"policy_seeds": self.policy_seeds}
             header |= {"edits": self.edits} if self.edits else {}
             arrays = to_arrays(self.events, self._names) | {"actions": self.actions, "closed": self._closed}
             _FILE.write(path, header, arrays)
@@ -196,7 +202,7 @@ class Replay:
         """An Arena that stands at `tick`, with a `seating` of policies that remember the game so far.
 
         The `policies` get the teams in order, and repeat. With None, or none at all, a team keeps those of its recorded
-        players that `fogline list` has.
+        players that `fogline list` has. A bot that only has such a name, but played otherwise, is not among them.
         """
         return branch(self._script, tick, policies, num_worlds, backend)
 
@@ -241,7 +247,8 @@ class Replay:
 
     @property
     def _script(self) -> Script:
-        return Script(self.scenario, self.seed, self.actions, self.edits, self.unit_players, self.truth)
+        players = self.unit_players, dict(enumerate(self.policy_seeds))
+        return Script(self.scenario, self.seed, self.actions, self.edits, *players, self.truth)
 
     @cached_property
     def _scenery(self) -> Scenery:

@@ -1,6 +1,6 @@
 """What it takes to play a recorded game again: its seed, its actions, and what was changed by hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -47,6 +47,7 @@ class Script:
     actions: Array  # (ticks, units)
     edits: tuple[Edit, ...]
     unit_players: tuple[str, ...]
+    policy_seeds: Mapping[int, int | None]  # by unit, where its policy was made from its name
     truth: World  # a row per tick
 
     def check(self, arena: Arena, tick: int) -> None:

@@ -66,7 +66,8 @@ class Scenario(Model):
         new `name` is given, a copy that plays differently has "+custom" added to its name. A team that outgrows
         the map's spawn cells gets the nearest free cells too.
         """
-        values = _merge(self.model_dump(), changes, ())
+        unstated = {"vision"} - self.model_fields_set  # A learned policy then brings its own.
+        values = _merge(self.model_dump(exclude=unstated), changes, ())
         if find("teams", changes) and not find("map", changes):
             values["map"] = self._map_for(values["teams"])
         changed = Scenario(**values)

@@ -5,10 +5,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from tiny_training import lively_network, torch
 
 from fogline import envs
-from fogline.agents.checkpoint import FORMAT, VERSION, load_checkpoint, read_tensors, save_checkpoint, write_tensors
+from fogline.agents.checkpoint import (
+    FORMAT,
+    VERSION,
+    load_checkpoint,
+    load_policy,
+    read_tensors,
+    save_checkpoint,
+    write_tensors,
+)
 from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.envs.support.errors import InputError
 
@@ -90,3 +99,20 @@ def test_the_third_format_still_gives_its_values_with_the_team_network():
     path = SAMPLES / "checkpoint-v3.safetensors"
     notes = envs.record(path, "rush-v0", scenario="control-v0", max_cycles=20).explanations
     np.testing.assert_allclose([row[0]["value"] for row in notes], load_checkpoint(path)[1]["values"], atol=2e-3)
+
+
+def test_a_checkpoint_of_version_4_knows_its_task_and_its_observation():
+    class Vitals:
+        def __init__(self, full=100):
+            self.full = full
+
+        def space(self, rules):
+            return spaces.Box(0, 9, (2,))
+
+        def __call__(self, state):
+            return np.stack([state.me.health / self.full, state.enemies.visible.sum(-1)], axis=-1)
+
+    policy = load_policy(SAMPLES / "checkpoint-v4.safetensors", code=[Vitals])
+    assert policy.trained_on.scenarios == (envs.load_scenario("skirmish", vision="private"),)
+    with pytest.raises(InputError, match="gives other values"):
+        load_policy(SAMPLES / "checkpoint-v4.safetensors", code=[Vitals(99)])

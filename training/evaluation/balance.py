@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fogline.envs import Arena, Scenario, Step, load_scenario
+from fogline.envs import Arena, Scenario, Step
+from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.scores import Z, team_scores
 from fogline.training.evaluation.entrant import Entrant
@@ -51,7 +52,7 @@ class Balance:
 
 
 def balance(
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     policy: Any = "utility",
     games: int = 2000,
     seed: int = 0,
@@ -63,9 +64,10 @@ def balance(
     progress: bool = False,
 ) -> Balance:
     """Play `games` for the kits, and the same games again without each skill. The result holds for this policy."""
-    scenario = load_scenario(scenario, maps=maps, vision=vision)
+    entrant = Entrant(policy, seed)
+    scenario = scenario_for([entrant.trained_on], scenario, maps, vision)
     # A seed of its own for each game: with the same policy on both sides, a swap would repeat the game.
-    match, entrant = Match(scenario, games, seed, False, backend, threads), Entrant(policy, seed)
+    match = Match(scenario, games, seed, False, backend, threads)
     if match.games < 2:
         raise InputError("balance needs two games or more")
     skills = list(dict.fromkeys(skill for kit in scenario.kits.values() for skill in kit.skills))

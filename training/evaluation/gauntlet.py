@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from fogline.envs.arena import Arena
-from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import unknown
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet_result import Gauntlet
@@ -23,12 +24,13 @@ OPPONENTS = {
 
 def gauntlet(
     policy: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     games: int = 400,
     seed: int = 0,
     *,
     version: str = "gauntlet-v0",
     swap_sides: bool = True,
+    seat: int | str | None = None,
     maps: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
@@ -44,9 +46,9 @@ def gauntlet(
     """
     if not isinstance(version, str) or version not in OPPONENTS:
         raise unknown("gauntlet", str(version), OPPONENTS)
-    scenario = load_scenario(scenario, maps=maps, vision=vision)
-    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena)
-    entrant, opponents = Entrant(policy, match.seed), OPPONENTS[version]
+    entrant, opponents = Entrant(policy, seed), OPPONENTS[version]
+    scenario = scenario_for([entrant.trained_on], scenario, maps, vision)
+    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena).seated(entrant, seat=seat)
     with GameBar(progress, match.total * len(opponents), f"{entrant.name} in {version}") as bar:
         played = {name: match.play(entrant, Entrant(name, match.seed), bar.advance) for name in opponents}
     return Gauntlet(version, dict(sorted(played.items(), key=lambda item: item[1].score)))

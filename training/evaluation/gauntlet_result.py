@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.support.scores import score_interval
-from fogline.training.evaluation.result import Evaluation, setting_of
+from fogline.training.evaluation.result import Evaluation, player_of, setting_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,7 +72,8 @@ class Gauntlet:
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as plain values."""
-        terms = {name: getattr(self._any, name) for name in ("policy", "scenario", "maps", "vision", "seed", "games")}
+        shared = ("policy", "scenario", "maps", "vision", "seed", "games", "seat", "trained_on_test_maps")
+        terms = {name: value for name, value in self._any.to_dict().items() if name in shared}
         figures = ("worst", "worst_interval", "worst_opponent", "mean", "mean_interval", "scores")
         summary = {name: getattr(self, name) for name in figures}
         return {"gauntlet": self.version, **terms, **summary, "opponents": self._rows()}
@@ -86,7 +87,7 @@ class Gauntlet:
 
         terms, width = self._any, max(map(len, self.evaluations))
         lines = [
-            f"{terms.policy} in {self.version}: {terms.games} games of {setting_of(terms)} against each",
+            f"{player_of(terms)} in {self.version}: {terms.games} games of {setting_of(terms)} against each",
             f"{'worst':<{width}}  {figure(self.worst, self.worst_interval)} against {self.worst_opponent}",
             f"{'mean':<{width}}  {figure(self.mean, self.mean_interval)}",
             "",

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,12 +15,15 @@ from fogline.envs.scenario import scenario_names
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
 from fogline.training.config import Kind, validated
+from fogline.training.evaluation.entrant import Entrant
+from fogline.training.evaluation.ledger_migration import version_2_player, version_2_rules
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
+from fogline.training.identity.digests import scenario_digest
 from fogline.training.runs.folder import json_object, reading
 from fogline.training.runs.names import version_among
 
-SETTINGS_VERSION = 2
+SETTINGS_VERSION = 3
 # Settings of version 1 don't say what bare names stood for. These were the shipped ones.
 _FIRST_VERSIONS = {
     name: f"{name}-v0" for name in ("idle", "random", "rush", "utility", "goap", "phantom", "oracle", "champion")
@@ -39,6 +43,7 @@ class _Stored(BaseModel):
 
 
 class _Settings(_Stored):
+    version: int
     games: _Count
     rules: str
     versions: dict[str, Annotated[str, Field(pattern=r"^[^:]+-v\d+$")]] = _FIRST_VERSIONS  # never a module:factory
@@ -57,7 +62,7 @@ class _Pair(_Stored):
 
 
 class Ledger:
-    """settings.json, and one file in pairs/ for each pair, named after the two players' fingerprints.
+    """settings.json, and one file in pairs/ for each pair, named after the two players' names and fingerprints.
 
     In a folder that holds pairs, a bare name goes on meaning the version that it meant when they were played.
     """
@@ -72,6 +77,8 @@ class Ledger:
             saved = _read(self._settings, _Settings, SETTINGS_VERSION, "choose another folder")
         self._saved = saved if begun else None
         self._versions = dict(self._saved.versions) if self._saved else {}
+        self._players: dict[str, tuple[str, str | None]] = {}
+        self._version_2_players: dict[str, str | None] = {}
 
     def scenario(self, spec: Any) -> Any:
         """`spec`, with a bare name replaced by its version in this folder."""
@@ -87,7 +94,7 @@ class Ledger:
             return spec
         return self._versions.setdefault(head.lower(), newest) + colon + argument
 
-    def begin(self, match: Match) -> None:
+    def begin(self, match: Match, entrants: Sequence[Entrant]) -> None:
         """Store all that decides a pair's result besides its players, or refuse if the folder has other settings."""
         scenario = match.scenario
         settings = {
@@ -96,9 +103,10 @@ class Ledger:
             "vision": scenario.vision,
             "games": match.total,
             "seed": match.seed,
-            "rules": hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()[:12],
+            "rules": scenario_digest(scenario),
         }
-        for name, value in settings.items():
+        expected = settings | ({"rules": version_2_rules(scenario)} if self._saved and self._saved.version < 3 else {})
+        for name, value in expected.items():
             if self._saved and (saved := getattr(self._saved, name)) != value:
                 raise InputError(
                     f"{self._folder} holds a tournament with {name} {saved!r}, not {value!r}; "
@@ -107,26 +115,36 @@ class Ledger:
         if self._saved is None or self._saved.versions != self._versions:
             record = {"version": SETTINGS_VERSION} | settings | {"versions": self._versions}
             write_atomically(self._settings, json.dumps(record, indent=2) + "\n")
+        # Taken before any game, as playing may change a policy object.
+        self._players = {entrant.name: (entrant.name, entrant.fingerprint()) for entrant in entrants}
+        if self._saved:
+            self._version_2_players = {entrant.name: version_2_player(entrant) for entrant in entrants}
 
-    def load(self, match: Match, names: tuple[str, str], fingerprints: tuple[str, str]) -> Evaluation | None:
-        """The pair's result, or None if it is still to be played."""
-        path = self._path(fingerprints)
+    def load(self, match: Match, first: Entrant, second: Entrant) -> Evaluation | None:
+        """The pair's result, or None if it is to be played. So is any pair of a policy that has no fingerprint."""
+        players = [self._players[entrant.name] for entrant in (first, second)]
+        if any(fingerprint is None for _, fingerprint in players):
+            return None
+        if not (path := self._path(players)).exists():
+            path = self._path([self._version_2_players.get(entrant.name) for entrant in (first, second)])
         if not path.exists():
             return None
-        result, expected = read_pair(path), match.fixture(*names)
+        expected = match.fixture(first, second)
+        result = replace(read_pair(path), trained_on_test_maps=expected["trained_on_test_maps"])
         wrong = [name for name, value in expected.items() if not np.array_equal(getattr(result, name), value)]
         wrong += ["ticks"] * bool(result.ticks.max(initial=0) > match.scenario.clock)
         if wrong:
             raise InputError(f"{path} is damaged ({wrong[0]}: not what this tournament plays); {_REPLAY_IT}")
         return result
 
-    def save(self, fingerprints: tuple[str, str], result: Evaluation) -> None:
+    def save(self, result: Evaluation) -> None:
         record = {field.name: getattr(result, field.name) for field in fields(result) if field.compare}
         record |= {name: record[name].astype(np.int64).tolist() for name in _ARRAYS}
-        write_atomically(self._path(fingerprints), json.dumps({"version": FORMAT_VERSION} | record) + "\n")
+        path = self._path([self._players[result.policy], self._players[result.opponent]])
+        write_atomically(path, json.dumps({"version": FORMAT_VERSION} | record) + "\n")
 
-    def _path(self, fingerprints: tuple[str, str]) -> Path:
-        return self._pairs / f"{hashlib.sha256(json.dumps(fingerprints).encode()).hexdigest()[:_DIGITS]}.json"
+    def _path(self, players: Sequence[object]) -> Path:
+        return self._pairs / f"{hashlib.sha256(json.dumps(players).encode()).hexdigest()[:_DIGITS]}.json"
 
 
 def read_pair(path: Path) -> Evaluation:

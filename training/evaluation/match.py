@@ -8,9 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from fogline.envs.arena import Arena, Step
+from fogline.envs.arena.checks import checked_team
 from fogline.envs.arena.tally import Tally
 from fogline.envs.policies.seating import Seating
-from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import whole_number
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.progress import GameBar
@@ -20,16 +22,18 @@ from fogline.training.evaluation.worst_game import WorstGame
 
 # The default batch. More would cost memory and gain little speed.
 UNITS_PER_BATCH = 16_384
+ALL_SEATS = "all"
 
 
 def evaluate(
     policy: Any,
     opponent: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     games: int = 1000,
     seed: int = 0,
     *,
     swap_sides: bool = True,
+    seat: int | str | None = None,
     maps: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
@@ -44,19 +48,23 @@ def evaluate(
     No object plays two teams or both sides of a game. One that is given plays the last side, and copies play the rest.
 
     Args:
+        scenario: by default the one that a learned policy was trained on, or else the duel. Likewise its `vision`.
         games: how many to play. With `swap_sides`, an odd number is rounded up.
         seed: picks the games, and seeds the policies.
         swap_sides: play each seed from both sides; with more teams, in every arrangement of half the seats each.
             Without it every game has a seed of its own, and `policy` keeps the first half of the teams.
+        seat: the one team that `policy` plays, or "all". By default all, but where the sides differ, a learned policy
+            keeps the seat that it was trained in.
         num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
         progress: show a bar on standard error, if that is a terminal or a notebook.
         on_arena: called with the arena before its first reset, to subscribe to its events.
         stats: also count what every unit does, for the result's `stats` and `skill_stats`.
     """
-    scenario = load_scenario(scenario, maps=maps, vision=vision)
+    first, second = Entrant.pair(policy, opponent, seed)
+    scenario = scenario_for([first.trained_on, second.trained_on], scenario, maps, vision)
     tallies = _Tallies() if stats else None
     match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena, watcher=tallies)
-    result = match.between(policy, opponent, progress)
+    result = match.seated(first, second, seat).play_with_bar(first, second, progress)
     return result if tallies is None else tallies.added_to(result)
 
 
@@ -110,6 +118,7 @@ class Match:
     worst: WorstGame | None = None
     watcher: Watcher | None = None
     task: dict[str, Any] = field(default_factory=dict)  # an Arena's observation and reward, for the watcher
+    held: tuple[int, ...] | None = None  # the teams of the first policy, if they are the same in every game
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, 10**8))
@@ -125,12 +134,14 @@ class Match:
     def arena(self, worlds: int) -> Arena:
         return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
 
-    def fixture(self, policy: str, opponent: str) -> dict[str, Any]:
+    def fixture(self, first: Entrant, second: Entrant) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""
         scenario, schedule = self.scenario, self._schedule()
+        trained_there = [each.name for each in (first, second) if each.trained_on and each.trained_on.test_maps]
         return {
-            "policy": policy,
-            "opponent": opponent,
+            "policy": first.name,
+            "opponent": second.name,
+            "trained_on_test_maps": tuple(dict.fromkeys(trained_there)) if scenario.maps == "test" else (),
             "scenario": scenario.name,
             "maps": scenario.maps,
             "vision": scenario.vision,
@@ -140,9 +151,24 @@ class Match:
             "seats": schedule.seats,
         }
 
+    def seated(self, first: Entrant, second: Entrant | None = None, seat: int | str | None = None) -> "Match":
+        """With `first` in that seat, or else each in the seat that it was trained in, if they want different ones."""
+        teams = range(len(self.scenario.teams))
+        if seat is not None:
+            return self if seat == ALL_SEATS else replace(self, held=(checked_team(self.scenario, seat),))
+        ours, theirs = (
+            each.trained_on.seat_in(self.scenario) if each and each.trained_on else None for each in (first, second)
+        )
+        if ours == theirs or not self.swap_sides:
+            return self
+        return replace(self, held=tuple(team for team in teams if team != theirs) if ours is None else (ours,))
+
     def between(self, policy: Any, opponent: Any, progress: bool = False) -> Evaluation:
         """Play the match as `evaluate` does."""
-        first, second = Entrant(policy, self.seed, lent=True), Entrant(opponent, self.seed, lent=opponent is not policy)
+        first, second = Entrant.pair(policy, opponent, self.seed)
+        return self.seated(first, second).play_with_bar(first, second, progress)
+
+    def play_with_bar(self, first: Entrant, second: Entrant, progress: bool) -> Evaluation:
         with GameBar(progress, self.total, f"{first.name} against {second.name}") as bar:
             return self.play(first, second, bar.advance)
 
@@ -179,7 +205,7 @@ class Match:
                 if self.worst is not None:
                     self.worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
         return Evaluation(
-            **self.fixture(first.name, second.name),
+            **self.fixture(first, second),
             illegal=int(illegal[seats].sum()),
             opponent_illegal=int(illegal[~seats].sum()),
             ranks=ranks,
@@ -187,7 +213,7 @@ class Match:
         )
 
     def _schedule(self) -> Schedule:
-        return make_schedule(len(self.scenario.teams), self.games, self.seed, self.swap_sides)
+        return make_schedule(len(self.scenario.teams), self.games, self.seed, self.swap_sides, self.held)
 
 
 def _play_batch(

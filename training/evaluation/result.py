@@ -38,6 +38,8 @@ class Evaluation:
     seats: np.ndarray  # (games, teams) True where the policy played
     ranks: np.ndarray  # (games, teams) 0 is first
     ticks: np.ndarray  # (games,)
+    # Those of the two for which `test` maps are not unseen, if the games were on those.
+    trained_on_test_maps: tuple[str, ...] = field(default=(), compare=False)
     # From `evaluate(stats=True)`: a row per game and unit, and one per game, unit and skill.
     stats: "pd.DataFrame | None" = field(default=None, compare=False)
     skill_stats: "pd.DataFrame | None" = field(default=None, compare=False)
@@ -84,6 +86,11 @@ class Evaluation:
         return dict(zip(self.teams, team_scores(self.ranks).mean(axis=0).tolist(), strict=True))
 
     @property
+    def seat(self) -> str | None:
+        """The team, or the teams joined by "+", that the policy played in every game. None if it changed sides."""
+        return "+".join(np.array(self.teams)[self.seats[0]]) if (self.seats == self.seats[0]).all() else None
+
+    @property
     def mean_ticks(self) -> float:
         return float(self.ticks.mean())
 
@@ -107,7 +114,8 @@ class Evaluation:
         """The summary, as plain values."""
         names = ["policy", "opponent", "scenario", "maps", "vision", "seed", "games", "wins", "draws", "losses"]
         names += ["score", "low", "high", "illegal", "opponent_illegal", "seat_scores", "mean_ticks"]
-        return {name: getattr(self, name) for name in names}
+        summary = {name: getattr(self, name) for name in names}
+        return summary | {"seat": self.seat, "trained_on_test_maps": list(self.trained_on_test_maps)}
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
@@ -126,7 +134,7 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return (
-            f"{self.policy} scores {self.score:.3f} (95%: {self.low:.3f} to {self.high:.3f}) "
+            f"{player_of(self)} scores {self.score:.3f} (95%: {self.low:.3f} to {self.high:.3f}) "
             f"against {self.opponent} in {self.games} games of {setting_of(self)}"
         )
 
@@ -138,7 +146,7 @@ class Evaluation:
         table.add_row(*counts, *(f"{value:.3f}" for value in (self.score, self.low, self.high)))
         seats = ", ".join(f"{team} {score:.3f}" for team, score in self.seat_scores.items())
         return Group(
-            Text(f"{self.policy} against {self.opponent} in {setting_of(self)}"),
+            Text(f"{player_of(self)} against {self.opponent} in {setting_of(self)}"),
             table,
             Text(f"low to high is a 95% interval. Mean length: {self.mean_ticks:.0f} ticks."),
             Text(f"By seat: {seats}."),
@@ -150,9 +158,17 @@ class Evaluation:
         return int(count) if count.is_integer() else count
 
 
-def setting_of(result: Evaluation) -> str:
-    """The scenario, with the options that make it another game."""
-    options = [f"{result.maps} maps"] * (result.maps != "fixed")
+def player_of(result: Evaluation) -> str:
+    """The policy, with its seat if it kept one."""
+    return f"{result.policy} as {result.seat}" if result.seat else result.policy
+
+
+def setting_of(*results: Evaluation) -> str:
+    """The scenario that these were played in, with the options that make it another game."""
+    result = results[0]
+    trained_there = " and ".join(dict.fromkeys(name for each in results for name in each.trained_on_test_maps))
+    maps = f"{result.maps} maps, which {trained_there} trained on" if trained_there else f"{result.maps} maps"
+    options = [maps] * (result.maps != "fixed")
     options += {"full": ["no fog"], "private": ["private sight"]}.get(result.vision, [])
     return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
 

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, PolicyError, require_extra, unknown
 from fogline.envs.support.files import user_path
 from fogline.training.cluster import connect
@@ -34,7 +35,7 @@ class TournamentError(InputError):
 
 def tournament(
     policies: Mapping[str, Any] | Iterable[Any],
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     games: int = 1000,
     seed: int = 0,
     *,
@@ -52,6 +53,7 @@ def tournament(
 
     Args:
         policies: anything that `envs.make_policy` takes, as a list or as a mapping from names.
+        scenario: by default the one that the learned policies were trained on, or else the duel. Likewise `vision`.
         games: per pair.
         out: a folder for the tables, the plots and each finished pair. Pairs that it already holds are not replayed,
             and bare names keep the versions that played them.
@@ -63,22 +65,21 @@ def tournament(
         TournamentError: once the other pairs have been played, if a policy raised or gave bad actions.
     """
     ledger = None if out is None else Ledger(user_path(out))
-    scenario = load_scenario(ledger.scenario(scenario) if ledger else scenario, maps=maps, vision=vision)
+    entrants = _enter(policies, seed, ledger)
+    tasks = [entrant.trained_on for entrant in entrants]
+    scenario = scenario_for(tasks, ledger.scenario(scenario) if ledger else scenario, maps, vision)
     match = Match(scenario, games, seed, True, backend, threads, num_worlds)
-    entrants = _enter(policies, match.seed, ledger)
     anchor = _choose_anchor(anchor, entrants)
     match.arena(1)  # refuses a bad back end before anything is written
     if ray is not None:
         require_extra("ray", "ray")
     if ledger:
-        ledger.begin(match)
-    # Taken before any game, as playing may change a policy object.
-    marks = {entrant.name: entrant.fingerprint() if ledger else "" for entrant in entrants}
+        ledger.begin(match, entrants)
 
     finished: list[Evaluation] = []
     waiting: list[Pair] = []
     for first, second in combinations(sorted(entrants, key=lambda entrant: entrant.name), 2):
-        if ledger and (kept := ledger.load(match, (first.name, second.name), (marks[first.name], marks[second.name]))):
+        if ledger and (kept := ledger.load(match, first, second)):
             finished.append(kept)
         else:
             waiting.append((first, second))
@@ -96,7 +97,7 @@ def tournament(
                 else:
                     finished.append(outcome)
                     if ledger:
-                        ledger.save((marks[outcome.policy], marks[outcome.opponent]), outcome)
+                        ledger.save(outcome)
                 done = len(finished) + len(failures)
                 bar.say(f"[{done}/{pairs}] {outcome}")
                 bar.move_to(done * match.total)

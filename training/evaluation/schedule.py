@@ -34,10 +34,17 @@ class Schedule:
             yield dice.permutation(np.roll(dice.permutation(games), index))
 
 
-def make_schedule(teams: int, games: int, seed: int, swap_sides: bool = True) -> Schedule:
-    """Each seed in every arrangement, until there are `games`, rounded up so that every game has its opposite."""
+def make_schedule(
+    teams: int, games: int, seed: int, swap_sides: bool = True, held: Sequence[int] | None = None
+) -> Schedule:
+    """Each seed in every arrangement, until there are `games`, rounded up so that every game has its opposite.
+
+    With `held`, the first policy plays those teams in every game.
+    """
     options = arrangements(teams) if swap_sides else arrangements(teams)[:1]
-    index = np.arange(games + games % 2 if swap_sides else games)
+    if held is not None:
+        options = np.isin(np.arange(teams), held)[None]
+    index = np.arange(games + games % 2 if len(options) > 1 else games)
     groups, arrangement = np.divmod(index, len(options))
     # 48 bits, so that a seed survives JSON and spreadsheets.
     seeds = np.random.SeedSequence([seed, STREAM]).generate_state(int(groups[-1]) + 1, np.uint64) >> np.uint64(16)

@@ -115,7 +115,8 @@ class Tournament:
         """Write tournament.json, ratings.csv, payoff.csv, pairs.csv, payoff.png and ratings.png."""
         folder = user_path(folder)
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
-        pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns="seat_scores").set_index("policy")
+        pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns=["seat_scores", "seat"])
+        pairs = pairs.assign(trained_on_test_maps=pairs.trained_on_test_maps.map(" and ".join)).set_index("policy")
         for name, table in (("ratings", self.table()), ("payoff", self.payoff), ("pairs", pairs)):
             write_csv(folder / f"{name}.csv", table)
         for name, figure in (("payoff", self.plot_payoff()), ("ratings", self.plot_ratings())):
@@ -150,7 +151,7 @@ class Tournament:
         return Group(title, standings, "", Text("Score of each row against each column"), payoff)
 
     def _title(self) -> str:
-        return f"{setting_of(self.pairs[0])}, {self.pairs[0].games} games per pair"
+        return f"{setting_of(*self.pairs)}, {self.pairs[0].games} games per pair"
 
     def _both_sides(self) -> Iterable[Evaluation]:
         return (side for pair in self.pairs for side in (pair, pair.flipped()))

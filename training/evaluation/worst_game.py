@@ -1,6 +1,6 @@
 """Keep the game of a match that went worst for the first policy, so that it can be shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class WorstGame:
             self._actions = np.array([tick[row] for tick in actions])
 
     def replay(self, result: Evaluation, scenario: Scenario, backend: str | None = None) -> Replay:
+        """Of a match between two policies that were given by name."""
         names = [result.policy if is_first else result.opponent for is_first in result.seats[self.number]]
         players = [_Recorded(name, self._actions) for name in names]
-        return record(*players, scenario=scenario, seed=int(result.game_seeds[self.number]), backend=backend)
+        replay = record(*players, scenario=scenario, seed=int(result.game_seeds[self.number]), backend=backend)
+        return replace(replay, policy_seeds=(result.seed,) * len(replay.unit_players))

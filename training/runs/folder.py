@@ -4,13 +4,13 @@ import errno
 import json
 import os
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from filelock import AcquireReturnProxy, FileLock, Timeout
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path, write_atomically
-from fogline.training.config import BEFORE_VERSION_3, NonNegative, Positive, TrainConfig, checked, validated
+from fogline.training.config import NonNegative, Positive, TrainConfig, checked, validated
 from fogline.training.runs.curves import learning_curve
 
 if TYPE_CHECKING:
@@ -29,13 +29,15 @@ if TYPE_CHECKING:
 
 FORMAT = "fogline-run"
 # Version 1 has only the scenario's name, and policies' names as they were typed. Version 2 has one scenario.
-VERSION = 3
+# Version 3 lacks `files`, `objects`, `test_maps` and `observation_sample`.
+VERSION = 4
 
 CONFIG = "config.json"
 PROGRESS = "progress.json"
 STATE = "state.safetensors"
 CURVE = "curve.png"
 CHECKPOINTS = "checkpoints"
+OPPONENTS = "opponents"
 TENSORBOARD = "tensorboard"
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -45,10 +47,22 @@ class TrainingError(RuntimeError):
     """Training could not go on. The run's last save is intact."""
 
 
+class PolicyFile(BaseModel):
+    """What an opponent or the teacher was loaded from."""
+
+    PATH: ClassVar[str] = "<path>"
+    pattern: str  # its name, with PATH in place of the path
+    digest: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
 class _Config(BaseModel):
     scenario: str
     settings: dict[str, Any]
     other_scenarios: list[dict[str, Any]] = []
+    files: dict[str, PolicyFile] = {}  # by the policy's name
+    objects: list[str] = []  # the settings that were given as policy objects
+    observation_sample: list[float | None] | None = None  # of a user's own
+    test_maps: bool = False  # whether its weights have ever trained on them
 
 
 class UpdateRow(BaseModel, extra="allow"):  # The losses differ by algorithm.
@@ -185,7 +199,7 @@ def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: 
     return run
 
 
-def write_config(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig) -> None:
+def write_config(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig, more: Mapping[str, Any]) -> None:
     """What `Run.config` reads."""
     versions = {"python": platform.python_version()}
     for library in ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray"):
@@ -193,7 +207,7 @@ def write_config(folder: Path, scenarios: Sequence[Scenario], config: TrainConfi
             versions[library] = metadata.version(library)
     first, *others = (scenario.model_dump(mode="json") for scenario in scenarios)
     content = {"format": FORMAT, "version": VERSION, "scenario": title_of(scenarios), "settings": asdict(config)}
-    content |= {"scenario_values": first, "other_scenarios": others, "versions": versions}
+    content |= {"scenario_values": first, "other_scenarios": others, **more, "versions": versions}
     write_atomically(folder / CONFIG, json.dumps(content, indent=2) + "\n")
 
 
@@ -211,8 +225,12 @@ def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
 
 
 def stored_settings(config: dict[str, Any]) -> TrainConfig:
-    """The settings in a run's configuration, with those that are newer than it as they then were."""
-    return checked((BEFORE_VERSION_3 if config["version"] < 3 else {}) | config["settings"])
+    """The settings in a run's configuration. Those that are newer than it have their defaults."""
+    return checked({"observation": "slots"} | config["settings"])  # Before version 3 there was no other.
+
+
+def stored_files(config: dict[str, Any]) -> dict[str, PolicyFile]:
+    return validated(_Config, config).files
 
 
 @contextmanager

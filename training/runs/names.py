@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.registry import policy_name, registered
 from fogline.training.config import TrainConfig
 
@@ -47,10 +48,7 @@ def first_version(name: str) -> str:
 
 def modules_named(policy: str) -> list[str]:
     """Those that making this policy would import, as in module:factory or module:Network:module:Observation:PATH."""
-    parts = policy.split(":")
-    if len(parts) == 1 or registered(parts[0]) or os.path.exists(os.path.expanduser(policy)):
-        return []
-    return parts[: 3 if len(parts) > 4 else 1 : 2]
+    return PolicyName.of(policy).modules
 
 
 def _text(value: Any) -> Any:

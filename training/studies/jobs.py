@@ -8,14 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from fogline.agents.checkpoint import load_policy
+from fogline.agents.checkpoint import checkpoint_task, load_policy
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
+from fogline.envs.policies.trained_on import trained_on
 from fogline.envs.support.errors import InputError, described
+from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
 from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError
 from fogline.training.studies.protocols import BEST_RESPONSE
 from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, runs_of
+from fogline.training.trainer.best_response import seat_against
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
 
@@ -33,6 +36,7 @@ class Job:
     scenario: Scenario
     seeds: tuple[int, ...]
     terms: Terms
+    judge: Any  # what the one judging policy is made from; None for a gauntlet
     script: str | None = field(default_factory=lambda: getattr(sys.modules["__main__"], "__file__", None))
 
     def __call__(self) -> Trial | list[Pairing] | Failure:
@@ -53,43 +57,52 @@ class Job:
         return Failure(method=self.method, scenario=self.scenario.name, seed=seed, cause=cause)
 
     def _trial(self, seed: int) -> Trial:
-        terms, settings = self.terms, {"threads": 1, **self.settings}
+        terms, settings = self.terms, {"threads": 1, "device": "cpu", **self.settings}
         run = _finished(self.scenario, self._run(seed).path, seed=seed, evaluations=terms.points, **settings)
-        opponents = OPPONENTS.get(terms.opponent, [terms.opponent])
-        scores = {name: self._match(terms.games).between(run, name).score for name in opponents}
+        gauntlet = OPPONENTS[terms.opponent] if self.judge is None else ()
+        opponents = {name: name for name in gauntlet} or {terms.opponent: self.judge}
+        scores = {name: self._score(run, opponent, terms.games) for name, opponent in opponents.items()}
         history, curve = run.history, []
         for file in sorted(run.path.glob(f"{CHECKPOINTS}/[0-9]*.safetensors")):
             policy, steps = load_policy(file, _SEED, code=run.code), int(file.stem)
-            score = self._match(terms.curve_games).between(policy, terms.yardstick).score
+            score = self._score(policy, self._yardstick, terms.curve_games)
             curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
         trial = Trial(method=self.method, scenario=self.scenario.name, seed=seed, scores=scores, curve=curve)
         if terms.best_response:
             maps = {"maps": "train"} if terms.maps == "test" else {}
-            search = BEST_RESPONSE | maps | {"steps": terms.best_response, "threads": 1, "vision": terms.vision}
+            search = BEST_RESPONSE | maps | {"steps": terms.best_response, "vision": terms.vision}
+            seat = seat_against(checkpoint_task(run), self.scenario)
+            search |= {"threads": 1, "device": settings["device"], "seat": seat}
             place = run.path.with_name(f"{run.path.name}-response")
             response = _finished(self.scenario, place, opponent=run, seed=seed, evaluations=0, **search)
-            trial.best_response = self._match(max(terms.games, 2 * terms.curve_games)).between(response, run).score
+            trial.best_response = self._score(response, run, max(terms.games, 2 * terms.curve_games))
         return trial
 
     def _cross_play(self) -> list[Pairing]:
-        match, pairings = self._match(self.terms.curve_games), []
+        games, pairings = self.terms.curve_games, []
         in_teams = all(team.size > 1 for team in self.scenario.teams)
         for seed, other in combinations(self.seeds, 2):
             runs = self._run(seed), self._run(other)
             mixed = _Mixed(*(run.policy(_SEED) for run in runs))
-            scores = {"against": match.between(*runs).score}
-            together = match.between(mixed, self.terms.yardstick).score if in_teams else None
+            scores = {"against": self._score(*runs, games)}
+            together = self._score(mixed, self._yardstick, games) if in_teams else None
             where = {"method": self.method, "scenario": self.scenario.name, "seed": seed, "other": other}
             pairings.append(Pairing.model_validate(where | scores | {"together": together}))
         return pairings
+
+    @property
+    def _yardstick(self) -> Any:
+        return self.terms.yardstick if self.judge is None else self.judge
 
     def _run(self, seed: int) -> Run:
         path = runs_of(self.folder, self.method, self.scenario.name) / f"seed-{seed}"
         return Run(path, OwnCode.given(self.settings)[0].to_play)
 
-    def _match(self, games: int) -> Match:
+    def _score(self, policy: Any, opponent: Any, games: int) -> float:
+        """Only copies of an object play, as every match has the same games."""
         scenario = load_scenario(self.scenario, maps=self.terms.maps, vision=self.terms.vision)
-        return Match(scenario, games, _SEED, threads=1)
+        entrants = Entrant(policy, _SEED), Entrant(opponent, _SEED)
+        return Match(scenario, games, _SEED, threads=1).seated(*entrants).play(*entrants).score
 
 
 class _Mixed:
@@ -98,7 +111,7 @@ class _Mixed:
     name = "mixed team"
 
     def __init__(self, *policies: Policy) -> None:
-        self._policies = policies
+        self._policies, self.trained_on = policies, trained_on(policies[0])
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         return np.choose(state.slots % 2, [policy.act(state) for policy in self._policies])

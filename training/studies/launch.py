@@ -27,7 +27,7 @@ def study(
     *,
     out: str | os.PathLike[str] | None = None,
     protocol: str | None = None,
-    against: str | None = None,
+    against: Any = None,
     games: int | None = None,
     points: int | None = None,
     best_response: int | None = None,
@@ -52,7 +52,7 @@ def study(
         best_response: agent-steps of a search for a best response to each run (none).
         processes: runs at once, each on one core (default: all cores).
         ray: "local" or a cluster's address, in place of processes. All its workers must see `out`.
-        settings: those of `train` that all methods share, such as `steps`.
+        settings: those of `train` that all methods share, such as `steps`. Runs use the CPU unless `device` is given.
     """
     require_extra("train", "torch", "safetensors", "tensorboard", "loky")
     if ray is not None:
@@ -92,7 +92,8 @@ def _work(
             paired = sum((each.method, each.scenario) == (method, name) for each in findings.pairings)
             due = [tuple(done)] * (paired < comb(len(done), 2))
             due = due if crosswise else [(seed,) for seed in plan.seeds if seed not in done]
-            jobs += [Job(folder, method, plan.settings(method, name), scenario, seeds, plan.terms) for seeds in due]
+            settings = plan.settings(method, name)
+            jobs += [Job(folder, method, settings, scenario, seeds, plan.terms, plan.judge) for seeds in due]
     title = "cross-play" if crosswise else "runs"
     with GameBar(progress, len(jobs), title) as bar, closing(outcomes(jobs, processes, ray)) as finished:
         for number, outcome in enumerate(finished, 1):

@@ -1,6 +1,5 @@
 """What a study is asked to do, checked before any of it is done."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
@@ -11,44 +10,93 @@ from typing import Any
 from fogline.agents.code import code_name
 from fogline.envs import Scenario, load_scenario, make_policy, policy_name
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training.config import LEAGUE, SELF, TrainConfig, validated
+from fogline.training.config import TrainConfig, validated
 from fogline.training.evaluation.gauntlet import OPPONENTS
+from fogline.training.identity.digests import policy_digest, scenario_digest
+from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import CONFIG
+from fogline.training.runs.names import versioned_settings
 from fogline.training.studies.protocols import Protocol
-from fogline.training.studies.records import Findings, Terms, runs_of
+from fogline.training.studies.records import VERSION, Findings, Terms, runs_of
+from fogline.training.trainer.defaults import with_vision
+from fogline.training.trainer.own_code import SETTINGS
 from fogline.training.trainer.request import listed_scenarios, read_settings
 
 _YARDSTICK = "goap-v0"
 _OWN_SETTINGS = ("seed", "out", "resume", "progress", "evaluations", "evaluation_games", "gauntlet_games")
+_ADVICE = "choose another --out, or give a changed method another name"
+
+
+@dataclass(frozen=True)
+class Method:
+    settings: dict[str, Any]  # those of `train`, as given
+    config: TrainConfig
+    opponent: Any  # what its one opponent is made from; None for a league or self-play
+    fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code
+
+    @classmethod
+    def of(cls, settings: dict[str, Any], scenarios: list[Scenario]) -> "Method":
+        request = read_settings({name: value for name, value in settings.items() if name != "callback"})
+        config = with_vision(request.config(), scenarios)
+        policies = {name: getattr(config, name) for name in ("opponent", "imitate", "init") if settings.get(name)}
+        policies |= request.policies
+        if not request.names_opponent:
+            policies.pop("opponent", None)
+        code = {name: getattr(request.code, name) for name in SETTINGS} | {"callback": settings.get("callback")}
+
+        fingerprints = {name: policy_digest(spec) for name, spec in policies.items()}
+        fingerprints |= {name: fingerprint(each) for name, each in code.items() if each is not None}
+        if "baselines" in settings:
+            digests = list(map(policy_digest, config.baselines))
+            fingerprints["baselines"] = None if None in digests else fingerprint(digests)
+        return cls(settings, config, policies.get("opponent"), fingerprints)
+
+    def described(self) -> dict[str, Any]:
+        """The settings that shape its result, as JSON holds them."""
+        values = {name: value for name, value in asdict(self.config).items() if name in self.settings}
+        values |= {"callback": code_name(self.settings["callback"])} if self.settings.get("callback") else {}
+        return json.loads(json.dumps(values))
 
 
 @dataclass(frozen=True)
 class Plan:
-    methods: dict[str, dict[str, Any]]  # the settings of `train`, as given
-    configs: dict[str, TrainConfig]
+    methods: dict[str, Method]
     scenarios: dict[str, Scenario]
     seeds: list[int]
     terms: Terms
+    judge: Any = None  # what the one judging policy is made from; None for a gauntlet
     budgets: dict[str, int] | None = None  # a protocol's, by scenario
 
     def settings(self, method: str, scenario: str) -> dict[str, Any]:
-        return self.methods[method] | ({"steps": self.budgets[scenario]} if self.budgets else {})
+        return self.methods[method].settings | ({"steps": self.budgets[scenario]} if self.budgets else {})
 
     def findings(self, stored: Findings | None, place: Path) -> Findings:
         """What is known so far. Methods, scenarios and seeds may be added to a study, but none may change."""
-        methods = {name: _described(given, self.configs[name]) for name, given in self.methods.items()}
-        digests = {name: _digest(scenario) for name, scenario in self.scenarios.items()}
+        wanted = Findings(
+            terms=self.terms,
+            methods={name: method.described() for name, method in self.methods.items()},
+            scenarios={name: scenario_digest(scenario) for name, scenario in self.scenarios.items()},
+            judge_fingerprint=None if self.judge is None else policy_digest(self.judge),
+            fingerprints={name: method.fingerprints for name, method in self.methods.items()},
+        )
         if stored is None:
-            return Findings(terms=self.terms, methods=methods, scenarios=digests)
-        _refuse_change(place, "judges with", stored.terms.model_dump(), self.terms.model_dump())
+            return wanted
+
+        one_policy_judges = all(each.terms.opponent not in OPPONENTS for each in (stored, wanted))
+        judges = ("opponent", "yardstick") if one_policy_judges and stored.version > 1 else ()
+        marks = (dict.fromkeys(judges, each.judge_fingerprint) for each in (stored, wanted))
+        _refuse_change(f"the study in {place} judges with", stored.terms.model_dump(), self.terms.model_dump(), *marks)
         judged = {trial.method for trial in stored.trials}
-        for name in stored.methods.keys() & methods.keys():
+        for name in stored.methods.keys() & wanted.methods.keys():
             if name in judged or any(runs_of(place, name).glob(f"*/*/{CONFIG}")):
-                _refuse_change(place, f"trained {name!r} with", stored.methods[name], methods[name])
-        for name, digest in digests.items():
+                settings = (each.methods[name] for each in (stored, wanted))
+                marks = (each.fingerprints.get(name, {}) for each in (stored, wanted))
+                _refuse_change(f"the study in {place} trained {name!r} with", *settings, *marks)
+        for name, digest in wanted.scenarios.items():
             if stored.scenarios.get(name, digest) != digest:
                 raise InputError(f"the study in {place} has a {name} with other values: rename it, or change --out")
-        return stored.model_copy(update={"methods": stored.methods | methods, "scenarios": stored.scenarios | digests})
+        grown = {key: getattr(stored, key) | getattr(wanted, key) for key in ("methods", "scenarios", "fingerprints")}
+        return stored.model_copy(update=grown | {"version": VERSION, "judge_fingerprint": wanted.judge_fingerprint})
 
 
 def planned(
@@ -62,68 +110,71 @@ def planned(
     """`judging` holds the terms that the user gave, and `shared` the settings of all methods."""
     if not (methods and isinstance(methods, Mapping) and all(isinstance(each, Mapping) for each in methods.values())):
         raise InputError('methods must map names to settings, as in {"ippo": {"algo": "ippo"}}')
-    given = {str(name): shared | dict(settings) for name, settings in methods.items()}
-    configs = {}
-    for name, settings in given.items():
-        try:
-            configs[name] = _config(settings, protocol)
-        except InputError as error:
-            raise InputError(f"method {name!r}: {error}") from error
-    if protocol:
-        given = {name: settings | protocol.settings for name, settings in given.items()}
     if scenarios is None and protocol is None:
         raise InputError("a study needs scenarios, or a protocol")
     loaded = [load_scenario(each) for each in listed_scenarios(scenarios or (protocol and list(protocol.budgets)))]
     if len(by_name := {each.name: each for each in loaded}) < len(loaded):
         raise InputError("two of the scenarios have the same name")
+    settled = {}
+    for name, settings in methods.items():
+        try:
+            settled[str(name)] = _method(shared | dict(settings), loaded, protocol)
+        except InputError as error:
+            raise InputError(f"method {str(name)!r}: {error}") from error
     if protocol is None:
-        return Plan(given, configs, by_name, _seeds(5 if seeds is None else seeds), _terms(configs.values(), judging))
+        return Plan(settled, by_name, _seeds(5 if seeds is None else seeds), *_terms(list(settled.values()), judging))
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
     if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
         raise InputError(f"{protocol.terms.protocol} has only {', '.join(protocol.budgets)}, not this {strangers[0]}")
+    judge = None if protocol.terms.opponent in OPPONENTS else protocol.terms.opponent
     chosen = _seeds(protocol.seeds if seeds is None else seeds)
-    return Plan(given, configs, by_name, chosen, protocol.terms, protocol.budgets)
+    return Plan(settled, by_name, chosen, protocol.terms, judge, protocol.budgets)
 
 
-def _config(settings: dict[str, Any], protocol: Protocol | None) -> TrainConfig:
+def _method(settings: dict[str, Any], scenarios: list[Scenario], protocol: Protocol | None) -> Method:
     if own := [name for name in _OWN_SETTINGS if name in settings]:
         raise InputError(f"a study sets {own[0]} itself")
-    if protocol and (budget := [name for name in ("steps", "minutes") if name in settings]):
+    if protocol is None:
+        return Method.of(settings, scenarios)
+    if budget := [name for name in ("steps", "minutes") if name in settings]:
         raise InputError(f"the protocol fixes the budget, so give no {budget[0]}")
-    fixed = protocol.settings if protocol else {}
-    if changed := [name for name, value in fixed.items() if settings.get(name, value) != value]:
-        raise InputError(f"the protocol fixes {changed[0]} at {fixed[changed[0]]!r}")
-    config = read_settings({name: value for name, value in settings.items() if name != "callback"} | fixed).config()
-    if protocol and config.maps == "test":
+    request = read_settings({name: value for name, value in settings.items() if name != "callback"})
+    config = versioned_settings(request.config(), request.policies)
+    for name, value in protocol.settings.items():
+        if name in settings and (name in request.policies or getattr(config, name) != value):
+            raise InputError(f"the protocol fixes {name} at {value!r}")
+    if config.maps == "test":
         raise InputError("under a protocol, nothing trains on the test maps")
-    return config
+    return Method.of(settings | protocol.settings, scenarios)
 
 
-def _terms(configs: Iterable[TrainConfig], judging: dict[str, Any]) -> Terms:
+def _terms(methods: list[Method], judging: dict[str, Any]) -> tuple[Terms, Any]:
     """Methods that all train against one opponent are judged by it. Others face the gauntlet on unseen maps."""
-    opponents, maps, visions = map(
-        set, zip(*((each.opponent, each.maps, each.vision) for each in configs), strict=True)
-    )
-    if len(visions) > 1:
+    if len(visions := {method.config.vision for method in methods}) > 1:
         raise InputError("all methods are judged under one vision: to compare visions, list a scenario for each")
-    common = len(opponents) == 1 and not opponents & {LEAGUE, SELF}
-    opponent = judging.get("against", next(iter(opponents)) if common else list(OPPONENTS)[-1])
-    if not isinstance(opponent, str):
-        raise InputError(f"against takes the name of a policy or of a gauntlet, not {opponent!r}")
-    if opponent not in OPPONENTS:
-        make_policy(opponent := policy_name(opponent))
+    common = _common_opponent(methods)
+    judge = judging.get("against", list(OPPONENTS)[-1] if common is None else common)
+    is_gauntlet = isinstance(judge, str) and judge.lower() in OPPONENTS
+    if not is_gauntlet:
+        make_policy(judge)
+    name = judge.lower() if is_gauntlet else policy_name(judge)
     terms = {
-        "opponent": opponent,
-        "yardstick": _YARDSTICK if opponent in OPPONENTS else opponent,
-        "maps": None if common and maps <= {None, "fixed"} else "test",
+        "opponent": name,
+        "yardstick": _YARDSTICK if is_gauntlet else name,
+        "maps": None if common is not None and all(each.config.maps in (None, "fixed") for each in methods) else "test",
         "vision": visions.pop(),
-        "games": (games := judging.get("games", 200 if opponent in OPPONENTS else 1000)),
+        "games": (games := judging.get("games", 200 if is_gauntlet else 1000)),
         "curve_games": min(whole_number("games", games, 1), 200),
         "points": judging.get("points", 8),
         "best_response": judging.get("best_response", 0),
     }
-    return validated(Terms, terms)
+    return validated(Terms, terms), None if is_gauntlet else judge
+
+
+def _common_opponent(methods: list[Method]) -> Any:
+    identities = {method.fingerprints.get("opponent") or id(method.opponent) for method in methods}
+    return methods[0].opponent if len(identities) == 1 else None
 
 
 def _seeds(seeds: Any) -> list[int]:
@@ -134,21 +185,23 @@ def _seeds(seeds: Any) -> list[int]:
     return chosen
 
 
-def _described(given: dict[str, Any], config: TrainConfig) -> dict[str, Any]:
-    """The settings that shape its result, as JSON holds them."""
-    settings = {name: value for name, value in asdict(config).items() if name in given}
-    settings |= {"callback": code_name(given["callback"])} if given.get("callback") else {}
-    return json.loads(json.dumps(settings))
-
-
-def _digest(scenario: Scenario) -> str:
-    return hashlib.sha256(scenario.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
-
-
-def _refuse_change(place: Path, deed: str, old: dict[str, Any], new: dict[str, Any]) -> None:
-    for name in old | new:
-        if old.get(name) != new.get(name):
-            raise InputError(
-                f"the study in {place} {deed} {name}={old.get(name)!r}, not {new.get(name)!r}: "
-                "choose another --out, or give a changed method another name"
-            )
+def _refuse_change(
+    start: str,
+    old: Mapping[str, Any],
+    new: Mapping[str, Any],
+    old_fingerprints: Mapping[str, str | None],
+    new_fingerprints: Mapping[str, str | None],
+) -> None:
+    """A setting with a fingerprint on both sides is compared by that, so its files may move. Others go by value."""
+    for name in {**old, **new}:
+        before, now = old.get(name), new.get(name)
+        if name not in old_fingerprints.keys() & new_fingerprints.keys():
+            cause = None if before == now else f"not {now!r}"
+        elif None in (old_fingerprints[name], new_fingerprints[name]):
+            cause = "which holds state that cannot be read, so it may have changed"
+        elif old_fingerprints[name] != new_fingerprints[name]:
+            cause = "whose files, state or code have changed since" if before == now else f"not {now!r}"
+        else:
+            cause = None
+        if cause:
+            raise InputError(f"{start} {name}={before!r}, {cause}: {_ADVICE}")

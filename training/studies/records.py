@@ -13,7 +13,7 @@ from fogline.training.config import NonNegative, Share, validated
 from fogline.training.runs.folder import json_object, reading
 
 FORMAT = "fogline-study"
-VERSION = 1
+VERSION = 2  # 1 has no fingerprints.
 FILE = "study.json"
 
 
@@ -76,6 +76,9 @@ class Findings(BaseModel):
     terms: Terms
     methods: dict[str, dict[str, Any]]  # their settings, with code by its name
     scenarios: dict[str, str]  # a digest of each one's values
+    # Of the judge, and by method of the policies and the code in its settings. None where there can be none.
+    judge_fingerprint: str | None = None
+    fingerprints: dict[str, dict[str, str | None]] = {}
     trials: list[Trial] = []
     pairings: list[Pairing] = []
     failures: list[Failure] = []

@@ -4,10 +4,11 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fogline.agents.champion import FIRST, champion_path
-from fogline.agents.checkpoint import checkpoint_shape
+from fogline.agents.champion import champion_path
+from fogline.agents.checkpoint import checkpoint_shape, checkpoint_task
 from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
+from fogline.envs.policies.trained_on import TrainedOn, scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
 from fogline.envs.scenario.problems import ScenarioError
 from fogline.envs.support.errors import InputError
@@ -19,15 +20,17 @@ _TEACHER = "utility"
 _READS = {"team": "entities", "entity": "slots"}
 
 
-def with_champion(config: TrainConfig, scenario: Scenario) -> TrainConfig:
-    """A bare `init="champion"` is the newest, unless the other settings ask for the network of the first."""
-    name, colon, only = (config.init or "").partition(":")
-    if config.init is None or name.lower() != "champion":
+def initial_task(config: TrainConfig, scenario: Scenario) -> TrainedOn | None:
+    """What the weights of `init` were trained on."""
+    return None if config.init is None else checkpoint_task(champion_path(config.init, scenario) or config.init)
+
+
+def with_vision(config: TrainConfig, scenarios: Sequence[Scenario]) -> TrainConfig:
+    """`config` with the vision that `init` was trained under, unless the settings or a scenario name one."""
+    if config.vision is not None or any("vision" in each.model_fields_set for each in scenarios):
         return config
-    spec, read = checkpoint_shape(champion_path(config.init, scenario) or config.init)
-    wishes = (config.network, spec.kind), (config.observation, read)
-    fits = config.algo != "sb3" and not config.blind and all(wish in (None, found) for wish, found in wishes)
-    return config if fits else replace(config, init=FIRST + colon + only)
+    vision = scenario_for([initial_task(config, scenarios[0])], scenarios[0]).vision
+    return config if vision == scenarios[0].vision else replace(config, vision=vision)
 
 
 def with_network(config: TrainConfig, scenario: Scenario) -> TrainConfig:

@@ -6,11 +6,13 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fogline.agents.checkpoint import POLICY_FILE
+from fogline.agents.origin import task_of_run
 from fogline.envs import Scenario
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
@@ -19,6 +21,7 @@ from fogline.training.config import TrainConfig
 from fogline.training.runs.folder import (
     CONFIG,
     FULL_DISK,
+    OPPONENTS,
     PROGRESS,
     STATE,
     TENSORBOARD,
@@ -31,9 +34,10 @@ from fogline.training.runs.folder import (
     write_config,
 )
 from fogline.training.runs.names import versioned_settings
-from fogline.training.trainer.defaults import with_champion, with_maps, with_network, with_teacher
+from fogline.training.runs.opponents import keep_files, opponent_names, policy_specs
+from fogline.training.trainer.defaults import initial_task, with_maps, with_network, with_teacher, with_vision
 from fogline.training.trainer.reporting import print_ending, progress_bar
-from fogline.training.trainer.request import ScenarioSpec, listed_scenarios, read_settings
+from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios, read_settings
 
 
 def train(
@@ -63,31 +67,28 @@ def train(
         raise InputError("to resume, name the run's folder with --out")
     folder, specs = None if out is None else user_path(out), listed_scenarios(scenario)
     request = read_settings(settings)
-    policies, code = request.policies, request.code
 
     from fogline.training.trainer.loop import Trainer
     from fogline.training.trainer.preparation import prepare
-    from fogline.training.trainer.resuming import resumed
+    from fogline.training.trainer.resuming import refuse_other_observation, resumed
 
     with ExitStack() as stack:
         if resume and folder is not None:
             run = load_run(folder)
             stack.enter_context(locked(folder))  # Before its state is read, which a live run would outdate.
-            scenarios, config, saved = resumed(run, specs, request.settings, policies)
+            start = resumed(run, specs, request.settings, request.policies)
         else:
-            config, saved = request.config(), None
-            scenarios = [load_scenario(spec, maps=config.maps, vision=config.vision) for spec in specs]
             if folder is not None:
                 _refuse_occupied(folder)
-            config = with_network(versioned_settings(with_champion(config, scenarios[0]), policies), scenarios[0])
-            if request.names_opponent:
-                config = request.with_cold_start(config, scenarios)
-            else:
-                config = with_maps(with_teacher(config), scenarios)
-                scenarios = [load_scenario(each, maps=config.maps) for each in scenarios]
+            start = _new_run(request, specs)
+        scenarios, config = start.scenarios, start.config
         _check_together(scenarios, config)
-        code = code.completed(config)
-        games, state = prepare(scenarios, config, policies, code, saved)
+        code = request.code.completed(config)
+        if resume and code.observation is not None:
+            refuse_other_observation(run, code.observation)
+        opponents = opponent_names(config, request.policies)
+        games, state = prepare(scenarios, config, opponents, start.specs, code, start.saved)
+        task = task_of_run(scenarios, asdict(config), start.test_maps)
 
         folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
@@ -95,8 +96,11 @@ def train(
             stack.enter_context(locked(folder))
             _refuse_occupied(folder)
         run, report = Run(folder, code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
+        trainer = Trainer(games, state, run, task)
         try:
-            Trainer(games, state, run).run(partial(_begin, folder, scenarios, config), report, callback)
+            known_by: dict[str, Any] = {"objects": list(request.policies), "test_maps": task.test_maps}
+            known_by["observation_sample"] = games.observation.header().get("sample")
+            trainer.run(partial(_begin, folder, start, known_by), report, callback)
         except (KeyboardInterrupt, SystemExit):
             if progress and (folder / CONFIG).exists():
                 print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
@@ -106,8 +110,22 @@ def train(
                 _clear(folder)
             raise
     if progress:
-        print_ending(run)
+        print_ending(run, trainer.final_scores())
     return run
+
+
+def _new_run(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
+    """With the defaults that depend on other settings."""
+    config = versioned_settings(request.config(), request.policies)
+    scenarios = [load_scenario(spec, maps=config.maps) for spec in specs]
+    config = with_vision(with_network(config, scenarios[0]), scenarios)
+    if request.names_opponent:
+        config = request.with_cold_start(config, scenarios)
+    else:
+        config = with_maps(with_teacher(config), scenarios)
+    scenarios = [load_scenario(each, maps=config.maps, vision=config.vision) for each in scenarios]
+    inherited = initial_task(config, scenarios[0])
+    return Start(scenarios, config, policy_specs(config, request.policies), bool(inherited and inherited.test_maps))
 
 
 def _check_together(scenarios: Sequence[Scenario], config: TrainConfig) -> None:
@@ -126,17 +144,19 @@ def _refuse_occupied(folder: Path) -> None:
 
 def _clear(folder: Path) -> None:
     """Remove what this call wrote. The folder held no visible file before."""
-    shutil.rmtree(folder / TENSORBOARD, ignore_errors=True)
+    for name in (TENSORBOARD, OPPONENTS):
+        shutil.rmtree(folder / name, ignore_errors=True)
     for name in (CONFIG, PROGRESS, STATE, POLICY_FILE):
         (folder / name).unlink(missing_ok=True)
 
 
-def _begin(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig) -> None:
+def _begin(folder: Path, start: Start, known_by: dict[str, Any]) -> None:
     """Write the configuration, once nothing more can refuse it."""
     if (folder / CONFIG).exists():
         for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
             draft.unlink()
-    write_config(folder, scenarios, config)
+    files = {name: file.model_dump() for name, file in keep_files(folder, start.specs).items()}
+    write_config(folder, start.scenarios, start.config, {"files": files, **known_by})
 
 
 @contextmanager

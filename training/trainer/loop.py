@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 
 from fogline.agents.checkpoint import save_checkpoint
+from fogline.agents.origin import origin_of
 from fogline.agents.threads import torch_threads
+from fogline.envs import load_scenario
+from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.files import atomic_file
 from fogline.envs.support.signals import exit_on_sigterm, uninterrupted
 from fogline.training.algorithms.games import Games
@@ -16,6 +19,7 @@ from fogline.training.algorithms.learners import LaneLearner, Learner
 from fogline.training.algorithms.schedules import LAST_RATE, entropy_at, is_warming_up, learning_rate_at
 from fogline.training.cluster import NoFreeCpuError
 from fogline.training.config import DEFAULT_MINUTES
+from fogline.training.evaluation.result import Evaluation
 from fogline.training.league import Results
 from fogline.training.runs.curves import ScalarLog
 from fogline.training.runs.folder import (
@@ -23,10 +27,10 @@ from fogline.training.runs.folder import (
     CURVE,
     FULL_DISK,
     TENSORBOARD,
+    EvaluationRow,
     Run,
     TrainingError,
     UpdateRow,
-    title_of,
 )
 from fogline.training.trainer.clock import Clock
 from fogline.training.trainer.examiner import Examiner
@@ -38,11 +42,12 @@ _HISTORY_ROWS = 4000
 class Trainer:
     """Trains `state` on `games` until the budget is spent."""
 
-    def __init__(self, games: Games, state: TrainingState, run: Run) -> None:
+    def __init__(self, games: Games, state: TrainingState, run: Run, task: TrainedOn) -> None:
         self.games, self.config, self.state, self.folder, self._run = games, games.config, state, run.path, run
         self._seconds = 60 * (self.config.minutes or DEFAULT_MINUTES)
         self._saved_at, self._clock = 0.0, Clock()
-        self._examiner = Examiner(games)
+        self._task, self._examiner = task, Examiner(games, task)
+        self._latest: list[tuple[str, Evaluation]] = []  # the evaluation of the present weights, if there is one
 
     def spent(self) -> float:
         """The share of the budget that is used."""
@@ -65,6 +70,7 @@ class Trainer:
             # After Ray has started, as it installs a handler of its own.
             cleanup.enter_context(exit_on_sigterm())
             begin()
+            self._drop_unsaved_checkpoints()
             log = cleanup.enter_context(closing(ScalarLog(self.folder / TENSORBOARD, self.state.progress.steps + 1)))
             cleanup.enter_context(self._clock.running())
             try:
@@ -89,6 +95,20 @@ class Trainer:
             with atomic_file(self.folder / CURVE) as file:
                 self._run.plot().savefig(file, format="png")
 
+    def final_scores(self) -> list[tuple[str, Evaluation]]:
+        """The last evaluation, by opponent; and where that was on generated maps, the same on the scenario's own."""
+        if not self._latest:
+            return []
+        generated = [each for each in self.games.scenarios if each.maps != "fixed"]
+        own_maps = [load_scenario(each, maps="fixed") for each in generated]
+        return [*self._latest, *self._examiner.examine(self.state.policy, own_maps)]
+
+    def _drop_unsaved_checkpoints(self) -> None:
+        """Those of steps that a kill has undone. The run is about to take them again."""
+        for path in (self.folder / CHECKPOINTS).glob("[0-9]" * 12 + ".safetensors"):
+            if int(path.stem) > self.state.progress.steps:
+                path.unlink()
+
     def _advance(self, learner: Learner, log: ScalarLog) -> dict[str, Any]:
         """One update, and the evaluation and the save that are then due."""
         config, progress, spent = self.config, self.state.progress, self.spent()
@@ -96,9 +116,10 @@ class Trainer:
         with uninterrupted():
             row = self._update(learner, steps, results, spent)
         log.write(progress.steps, {f"train/{name}": row[name] for name in row if name != "steps"})
-        if int(min(self.spent(), 1) * config.evaluations) > int(spent * config.evaluations):
+        self._latest = []
+        if is_due := int(min(self.spent(), 1) * config.evaluations) > int(spent * config.evaluations):
             self._evaluate(log)
-        if progress.seconds - self._saved_at >= config.save_seconds:
+        if is_due or progress.seconds - self._saved_at >= config.save_seconds:
             self._save()
         return row
 
@@ -146,7 +167,14 @@ class Trainer:
         progress = self.state.progress
         path = self.folder / CHECKPOINTS / f"{progress.steps:012d}.safetensors"
         save_checkpoint(path, self.state.policy, self._origin())
-        for row in self._examiner.examine(self.state.policy, progress) if self.config.evaluation_games else ():
+        scenarios = self.games.scenarios if self.config.evaluation_games else ()
+        self._latest = list(self._examiner.examine(self.state.policy, scenarios))
+        for opponent, result in self._latest:
+            row = EvaluationRow.model_validate(
+                {"steps": progress.steps, "seconds": progress.seconds, "opponent": opponent}
+                | ({"scenario": result.scenario} if len(set(scenarios)) > 1 else {})
+                | {"score": result.score, "low": result.low, "high": result.high}
+            )
             progress.evaluations.append(row)
             log.write(progress.steps, {"/".join(filter(None, ["evaluation", row.scenario, row.opponent])): row.score})
 
@@ -156,11 +184,7 @@ class Trainer:
         self._saved_at = self.state.progress.seconds
 
     def _origin(self) -> dict[str, Any]:
-        return {
-            "scenario": title_of(self.games.scenarios),
-            "steps": self.state.progress.steps,
-            "seed": self.config.seed,
-        }
+        return origin_of(self._task) | {"steps": self.state.progress.steps, "seed": self.config.seed}
 
 
 def _thinned(history: list[UpdateRow]) -> list[UpdateRow]:

@@ -12,16 +12,15 @@ from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.networks.base import Network, NetworkSpec
 from fogline.agents.networks.making import make_network
 from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
-from fogline.envs import Arena, Scenario, make_policy
+from fogline.envs import Arena, Policy, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
-from fogline.envs.policies import policy_name
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import rules_of
 from fogline.training.algorithms.critic import TALLIES, TALLY_HIDDEN, Critic, StateCritic
 from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.reference import METHODS
-from fogline.training.config import LEAGUE, SELF, TrainConfig
+from fogline.training.config import SELF, TrainConfig
 from fogline.training.trainer.defaults import with_map_count
 from fogline.training.trainer.own_code import OwnCode
 from fogline.training.trainer.state import SavedState, TrainingState
@@ -32,17 +31,18 @@ _BYTES_PER_STEP = 320  # besides the cues: the log-probabilities and a few numbe
 def prepare(
     scenarios: Sequence[Scenario],
     config: TrainConfig,
-    policies: Mapping[str, Any],
+    opponents: Sequence[str],
+    specs: Mapping[str, Any],
     code: OwnCode,
     saved: SavedState | None,
 ) -> tuple[Games, TrainingState]:
-    """`policies` holds the opponent or the teacher where it was given as an object."""
+    """`specs` holds what each of the `opponents`, and the teacher, is made from."""
     device = _device(config.device)
-    named: dict[str, Sequence[str]] = {LEAGUE: config.baselines, SELF: ()}
-    specs = [policies["opponent"]] if "opponent" in policies else named.get(config.opponent, [config.opponent])
-    opponents = {policy_name(spec): make_policy(spec, seed_for(spec, config.seed)) for spec in specs}
-    imitated = policies.get("imitate", config.imitate)
-    teacher = None if config.imitate is None else make_policy(imitated, seed_for(imitated, config.seed))
+
+    def made(name: str) -> Policy:
+        return make_policy(specs[name], seed_for(specs[name], config.seed))
+
+    policies, teacher = {name: made(name) for name in opponents}, made(config.imitate) if config.imitate else None
     played = tuple(with_map_count(scenario, config) for scenario in scenarios)
     observation = _observation(played, config, code)
     reward = config.reward if code.reward is None else code.reward
@@ -56,13 +56,13 @@ def prepare(
         critic = _critic(config, probes)
     if config.init is not None and saved is None:
         _start_from(config.init, network, scenarios[0], code)
-    state = TrainingState(config, network.to(device), critic and critic.to(device), list(opponents))
+    state = TrainingState(config, network.to(device), critic and critic.to(device), list(policies))
     if saved is not None:
         state.restore(saved)
 
     # A resumed run plays new games, and no run plays those that `evaluate` picks for a small seed.
     seed = int(np.random.default_rng([config.seed, state.progress.steps]).integers(2**30, 2**31))
-    games = Games(played, config, opponents, teacher, observation, reward, seed, config.threads or machine_cores())
+    games = Games(played, config, policies, teacher, observation, reward, seed, config.threads or machine_cores())
     _check_memory(games, network, self_play=SELF in state.pool.networks)
     if config.algo in METHODS and SELF in state.pool.networks:
         _check_sizes(config.algo, scenarios)

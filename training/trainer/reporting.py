@@ -1,7 +1,7 @@
 """What a run prints: its progress, and its gauntlet at the end."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -10,16 +10,25 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from fogline.envs.scenario import load_scenario
 from fogline.training.evaluation.gauntlet import gauntlet
+from fogline.training.evaluation.result import Evaluation
 from fogline.training.runs.folder import Run, stored_scenarios
 
+_MAPS = {
+    "fixed": "the scenario's own map",
+    "mixed": "its training maps, half of them generated",
+    "train": "its generated training maps",
+    "test": "the test maps, which it trained on",
+}
 
-def print_ending(run: Run) -> None:
-    """Its last evaluation, and its gauntlet in each scenario: on `test` maps, if it trained on generated ones."""
+
+def print_ending(run: Run, scores: Sequence[tuple[str, Evaluation]]) -> None:
+    """Its scores by opponent, and its gauntlet in each scenario: on `test` maps, if it trained on generated ones."""
     print(f"Trained for {run.steps:,} agent-steps in {run.seconds:.0f} seconds.")
-    evaluations = run.evaluations
-    for row in evaluations[evaluations.steps == run.steps].itertuples():
-        where = f" in {row.scenario}" if "scenario" in evaluations else ""
-        print(f"Score against {row.opponent}{where}: {row.score:.3f} (95%: {row.low:.3f} to {row.high:.3f})")
+    several = len({result.scenario for _, result in scores}) > 1
+    for opponent, result in scores:
+        where = (f" as {result.seat}" if result.seat else "") + (f" in {result.scenario}" if several else "")
+        figure = f"{result.score:.3f} (95%: {result.low:.3f} to {result.high:.3f})"
+        print(f"Score against {opponent}{where}: {figure} on {_MAPS[result.maps]}")
     print(f"The policy is {run.path}", flush=True)
     config = run.config
     settings = config["settings"]

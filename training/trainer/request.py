@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
@@ -12,6 +12,9 @@ from fogline.training.config import COLD_START, COLD_START_ALONE, LEAGUE, REFERE
 from fogline.training.runs.folder import Run
 from fogline.training.runs.names import paths_as_text
 from fogline.training.trainer.own_code import OwnCode
+
+if TYPE_CHECKING:
+    from fogline.training.trainer.state import SavedState
 
 ScenarioSpec = str | os.PathLike[str] | Scenario
 
@@ -45,6 +48,17 @@ class Request:
 
     def _not_given(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in defaults.items() if self.settings.get(name) is None}
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a new or a resumed run begins with, once the request is settled."""
+
+    scenarios: list[Scenario]
+    config: TrainConfig
+    specs: dict[str, Any]  # what each opponent and the teacher is made from, by name
+    test_maps: bool  # whether its weights have trained on them before
+    saved: "SavedState | None" = None
 
 
 def read_settings(settings: dict[str, Any]) -> Request:

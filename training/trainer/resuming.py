@@ -2,39 +2,80 @@
 
 import os
 import reprlib
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import asdict, fields, replace
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, read_tensors
+from fogline.agents.observation_sample import check_observation
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.errors import InputError
 from fogline.training.config import FIXED, LEAGUE, TrainConfig, checked
 from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
 from fogline.training.runs.names import first_version, modules_named, version_among, versioned_settings
+from fogline.training.runs.opponents import as_first_met, is_respelling, policy_specs
+from fogline.training.trainer.request import Start
 from fogline.training.trainer.state import SavedState
 
 
 def resumed(
-    run: Run, scenarios: Sequence[str | os.PathLike[str] | Scenario], changes: dict[str, Any], objects: Container[str]
-) -> tuple[list[Scenario], TrainConfig, SavedState | None]:
-    """The scenarios, the settings and the state to go on with. `objects` are the settings given as policy objects."""
+    run: Run,
+    scenarios: Sequence[str | os.PathLike[str] | Scenario],
+    changes: dict[str, Any],
+    objects: Mapping[str, Any],
+) -> Start:
+    """`changes` are the settings that the user gave, and `objects` those of them that are policy objects."""
     stored, saved = run.config, _saved_state(run.path)
     before = stored_settings(stored)
     if stored["version"] == 1:  # Its settings have bare names, but its standings say which versions it met.
         met = [member.name for member in saved.record.league.members] if saved else []
         before = versioned_settings(before, resolve=lambda name: version_among(name, met) or first_version(name))
-    config = _changed(run.path, before, {name: value for name, value in changes.items() if value is not None}, objects)
+    changes, given = _by_stored_names(run, before, {k: v for k, v in changes.items() if v is not None}, objects)
+    config = _changed(run.path, before, changes, objects)
     _refuse_imports(config, changes)
+    _refuse_namesakes(run, config, changes, objects)
     games = _same_scenarios(run.path, stored, scenarios, config)
-    if stored["version"] < 3 and config.worlds is None:  # as many as it then meant
-        size = games[0].teams[min(config.seat, len(games[0].teams) - 1)].size
-        config = replace(config, worlds=max(1024 // size, min(512, 4096 // size)))
-    return games, config, saved
+    specs = {
+        name: as_first_met(run, name, given.get(name, spec), named_again=name in given)
+        for name, spec in policy_specs(config, objects).items()
+    }
+    test_maps = stored.get("test_maps") or "test" in (before.maps, *(each.maps for each in stored_scenarios(stored)))
+    return Start(games, config, specs, test_maps, saved)
+
+
+def refuse_other_observation(run: Run, observation: Any) -> None:
+    """Unless the user's own `observation` is the run's."""
+    stored = run.config
+    name, sample = stored["settings"]["observation"], stored.get("observation_sample")
+    try:
+        check_observation(observation, name, sample, stored_scenarios(stored)[0])
+    except InputError as error:
+        raise InputError(f"{run.path} cannot be resumed, as {error}") from error
+
+
+def _by_stored_names(
+    run: Run, before: TrainConfig, changes: dict[str, Any], objects: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`changes` with the run's own name for each policy whose files have only moved; and what was given, by name."""
+    given: dict[str, Any] = {}
+
+    def stored_name(name: Any, known: Sequence[str | None], spec: Any) -> Any:
+        if isinstance(name, str):
+            name = next((each for each in known if each and is_respelling(run, each, spec)), name)
+            given[name] = spec
+        return name
+
+    changes = dict(changes)
+    for setting in changes.keys() & {"opponent", "imitate"}:
+        name = changes[setting]
+        changes[setting] = stored_name(name, [getattr(before, setting)], objects.get(setting, name))
+    if isinstance(baselines := changes.get("baselines"), tuple):
+        changes["baselines"] = tuple(stored_name(name, before.baselines, name) for name in baselines)
+    return changes, given
 
 
 def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
@@ -47,6 +88,16 @@ def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
         )
 
 
+def _refuse_namesakes(run: Run, config: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> None:
+    """An object must be given again, as a bot or a folder of its name is another policy."""
+    # Before version 4 a run does not list its objects. But it stores each bot with its version, and an object without.
+    unversioned = ["opponent"] * (policy_name(config.opponent) != config.opponent)
+    for setting in run.config.get("objects", unversioned):
+        is_replaced = setting == "imitate" and setting in changes
+        if setting not in objects and not is_replaced:
+            raise InputError(f"{run.path} was given {setting}={getattr(config, setting)} as an object: give it again")
+
+
 def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> TrainConfig:
     budget = {"minutes": None, "steps": None} if changes.keys() & {"minutes", "steps"} else {}
     settled = [field.name for field in fields(before) if field.name in objects or field.name not in changes]
@@ -56,7 +107,7 @@ def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects
     config = versioned_settings(config, settled, lambda name: version_among(name, known) or policy_name(name))
     for name in FIXED:
         old, new = getattr(before, name), getattr(config, name)
-        moved = name in ("network", "observation") and ":" in old and ":" in new  # Its weights are checked instead.
+        moved = name in ("network", "observation") and ":" in old and ":" in new  # Checked by what it does.
         if old != new and not moved:
             raise InputError(
                 f"{folder} was trained with {name}={old!r}, which cannot change to {new!r} on resuming; "

@@ -6,6 +6,7 @@ import pytest
 from staging import KITS, scenario_on
 
 from fogline import envs
+from fogline.baselines.utility import Handicap
 
 FOLDER = Path(__file__).parents[2] / "samples"
 CORRECTED = FOLDER / "replay-v1-team-out.fogreplay"  # In it, a team that is wiped out goes on scoring.
@@ -84,6 +85,28 @@ def test_a_recorded_name_never_causes_an_import(duel, tmp_path, monkeypatch):
     with pytest.raises(envs.InputError, match=r"red_0 was played by 'planted:bot'.*name a policy"):
         replay.what_if(3, 0, continuations=1)
     assert len(replay.chances("rush", None, continuations=1, every=1000)) == 4
+
+
+@pytest.mark.parametrize("vision", [None, "private"])
+def test_a_bot_plays_on_under_its_recorded_name_only_if_it_played_as_that_bot_does(tmp_path, vision):
+    def seated(policy, **options):
+        replay = envs.record(policy, "goap", scenario="skirmish", vision=vision, max_cycles=30, **options)
+        replay = envs.Replay.load(replay.save(tmp_path / "game.fogreplay"))
+        return replay, [seat.name for seat in replay.branch(1).seating.seats]
+
+    both = [envs.policy_name(name) for name in ("utility", "goap")]
+    assert seated(envs.make_policy("utility"))[1] == seated("utility", policy_seed=5)[1] == both
+    retuned = envs.make_policy("utility")
+    retuned.handicap = Handicap(9, 0.9)
+    replay, names = seated(retuned)
+    assert names == both[1:]
+    with pytest.raises(envs.InputError, match=r"red_0 was played by .*name a policy"):
+        replay.chances(continuations=1)
+
+
+def test_a_recorded_bot_plays_on_with_its_own_seed():
+    replay = envs.record("random", "random", policy_seed=5, max_cycles=9)
+    assert replay.branch(8).seating.act()[0].tolist() == replay.actions[8].tolist()
 
 
 def test_edits_are_stored_and_played_again(tmp_path):

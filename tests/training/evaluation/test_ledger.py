@@ -9,9 +9,9 @@ import pytest
 
 from fogline import envs
 from fogline.cli.main import main
+from fogline.envs.policies import trained_on
 from fogline.envs.policies.registry import installed
 from fogline.training import Tournament, tournament
-from fogline.training.evaluation import round_robin
 from fogline.training.evaluation.ledger import read_pair
 from fogline.training.evaluation.match import Match
 
@@ -38,20 +38,36 @@ def register(monkeypatch, name):
     monkeypatch.setitem(installed(), name, EntryPoint(name, "fogline.baselines.simple:Idle", "fogline.policies"))
 
 
-@pytest.mark.parametrize("sample", ["tournament-v1-checkpoint", "tournament-v2"])
+@pytest.mark.parametrize("sample", ["tournament-v1-checkpoint", "tournament-v2", "tournament-v3"])
 def test_a_stored_folder_resumes_after_newer_versions_are_registered(tmp_path, monkeypatch, sample):
     folder = shutil.copytree(SAMPLES / sample, tmp_path / "old")
     before = files_in(folder)
     register(monkeypatch, "rush-v1")
     assert envs.policy_name("rush") == "rush-v1"
     newest = {"duel": envs.load_scenario("duel").override(name="duel-v1", clock=9)}
-    monkeypatch.setattr(round_robin, "load_scenario", lambda name, **_: envs.load_scenario(newest.get(name, name)))
+    monkeypatch.setattr(trained_on, "load_scenario", lambda name, **_: envs.load_scenario(newest.get(name, name)))
     monkeypatch.delattr(Match, "play")
     monkeypatch.chdir(SAMPLES)
     result = tournament(["idle", "rush", "checkpoint-v1.safetensors"], "duel", games=4, out=folder)
     assert (result.scenario, result.versions["rush"], len(result.pairs)) == ("duel-v0", "rush-v0", 3)
     assert result.pair("idle", "rush").losses == 4
     assert files_in(folder) == before
+
+
+@pytest.mark.parametrize("sample", ["tournament-v2", "tournament-v3"])
+def test_a_stored_folder_resumes_after_scenarios_gain_a_field(tmp_path, monkeypatch, sample):
+    class Later(envs.Scenario):
+        weather: str = "clear"
+
+    def resume(**values):
+        scenario = Later(**envs.load_scenario("duel").model_dump(), **values)
+        return tournament(["idle", "rush"], scenario, games=4, out=folder)
+
+    folder = shutil.copytree(SAMPLES / sample, tmp_path / "old")
+    monkeypatch.delattr(Match, "play")
+    assert resume().pair("idle", "rush").losses == 4
+    with pytest.raises(envs.InputError, match="holds a tournament with rules"):
+        resume(weather="rain")
 
 
 def test_a_bare_name_keeps_the_version_that_first_played_in_its_folder(tmp_path, monkeypatch):
@@ -81,7 +97,7 @@ def test_a_bare_name_keeps_the_version_that_first_played_in_its_folder(tmp_path,
         ("pairs/*", b'{"version": 1, "policy": "id', "damaged"),
         pytest.param("pairs/*", b"[" * 100_000, "damaged", id="nested"),
         ("settings.json", b"\xff", "damaged"),
-        ("settings.json", {"version": 3}, "format version 3"),
+        ("settings.json", {"version": 4}, "format version 4"),
         ("settings.json", {"scenario": 5}, "scenario"),
         ("settings.json", {"versions": {"rush": "os:getcwd"}}, "versions"),
         ("settings.json", None, "missing"),

@@ -2,6 +2,9 @@ import csv
 import json
 import os
 import pickle
+import signal
+import sqlite3
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from ray_harness import die_once, run_isolated, two_node_cluster
 from rich.console import Console
 
 from fogline import envs
+from fogline.baselines.utility import Handicap, UtilityPolicy
 from fogline.training import Tournament, TournamentError, evaluate, tournament
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import Match
@@ -59,19 +63,13 @@ def test_the_order_of_entry_changes_nothing():
     assert tournament(TRIO, **QUICK).to_dict() == tournament(TRIO[::-1], **QUICK).to_dict()
 
 
-def test_an_interrupted_tournament_resumes_without_replaying(tmp_path, played):
-    class Rush:
-        interrupt, inner = True, envs.make_policy("rush")
-
-        def act(self, state):
-            if self.interrupt and len(played) == 3:
-                raise KeyboardInterrupt
-            return self.inner.act(state)
-
-    entrants = {"idle": "idle", "random": "random", "rush": Rush()}
-    with pytest.raises(KeyboardInterrupt):
-        tournament(entrants, out=tmp_path, **QUICK)
-    Rush.interrupt = False
+def test_an_interrupted_tournament_resumes_without_replaying(tmp_path, played, monkeypatch):
+    entrants = {"idle": "idle", "random": "random", "rush": envs.make_policy("rush")}
+    with monkeypatch.context() as interrupted:
+        play = Match.play
+        interrupted.setattr(Match, "play", lambda *given: signal.raise_signal(2) if played[1:] else play(*given))
+        with pytest.raises(KeyboardInterrupt):
+            tournament(entrants, out=tmp_path, **QUICK)
     played.clear()
     resumed = tournament(entrants, out=tmp_path, **QUICK)
     assert played == [("random", "rush")]
@@ -85,14 +83,36 @@ def test_a_new_or_changed_policy_plays_only_its_own_pairs(tmp_path, played):
     assert played == [("a", "b"), ("a", "c"), ("b", "c"), ("a", "c"), ("b", "c")]
 
 
-def test_an_edit_anywhere_in_its_module_makes_another_player(tmp_path, monkeypatch):
-    source = "TURN = {}\ndef bot(observations, masks):\n    return masks.argmax(-1) + TURN\n"
+def test_a_retuned_bot_of_the_same_name_is_played_again(tmp_path, played):
+    def score(policy, out=tmp_path):
+        return tournament({"mine": policy, "rush": "rush"}, games=20, threads=1, out=out).scores["mine"]
+
+    assert score(UtilityPolicy()) == score(UtilityPolicy()) > 0.8
+    assert len(played) == 1
+    clumsy = UtilityPolicy(handicap=Handicap(9, 0.9))
+    assert score(clumsy) == score(clumsy, out=None) < 0.2
+
+
+def test_an_edited_factory_is_played_again(tmp_path, played, monkeypatch):
+    source = "from fogline import envs\nclass Bots:\n    def make():\n        return envs.make_policy({!r})\n"
     monkeypatch.syspath_prepend(tmp_path)
-    marks = []
-    for turn in (17, 17, 1):
-        (tmp_path / "edited_bot.py").write_text(source.format(turn))
-        marks.append(Entrant("edited_bot:bot", 0).fingerprint())
-    assert marks[0] == marks[1] != marks[2]
+    scores = []
+    for bot in ("rush", "rush", "random"):
+        (tmp_path / "edited_bots.py").write_text(source.format(bot))
+        scores.append(tournament(["edited_bots:Bots.make", "idle"], out=tmp_path / "cup", **QUICK).scores["idle"])
+        del sys.modules["edited_bots"]
+    assert (len(played), scores[:2]) == (2, [0, 0])
+
+
+def test_a_policy_whose_state_cannot_be_read_is_always_played_again(tmp_path, played):
+    database = sqlite3.connect(":memory:")
+
+    def bot(observations, masks):
+        return masks.argmax(-1) * database.total_changes
+
+    for _ in range(2):
+        tournament([bot, "idle", "rush"], out=tmp_path, **QUICK)
+    assert played[3:] == [("bot", "idle"), ("bot", "rush")]
 
 
 def test_another_replay_in_its_folder_makes_another_phantom(tmp_path):
@@ -152,7 +172,7 @@ def test_a_model_that_is_shown_other_inputs_is_another_player():
     normalize.clip_obs = 1.0
     marks.append(mark(normalize=normalize))
     assert len(set(marks)) == len(marks)
-    assert [mark(frame_stack=1, normalize=False), mark(normalize=normalize)] == [marks[0], marks[-1]]
+    assert [mark(normalize=False), mark(normalize=normalize)] == [marks[0], marks[-1]]
 
 
 def test_a_model_packed_for_a_worker_plays_as_it_does_here():

@@ -95,12 +95,13 @@ def test_a_state_that_was_kept_shows_nothing_of_the_other_side(starts):
     np.testing.assert_array_equal(red.key, keys)
 
 
-def test_an_object_that_cannot_be_copied_plays_with_a_warning():
+def test_an_object_that_cannot_be_copied_plays_one_side_at_most():
     spy = Spy()
     spy.lock = threading.Lock()
-    with pytest.warns(UserWarning, match="'Spy' cannot be copied.*module:factory"):
+    with pytest.raises(envs.InputError, match=r"'Spy' cannot be copied.*module:factory"):
         evaluate(spy, "idle", short("duel"), 2)
-    assert spy.own == [0, 1]
+    evaluate(spy, "idle", short("duel"), 2, swap_sides=False)
+    assert spy.own == [0]
 
 
 def test_copies_keep_the_arena_and_the_subscribers_that_on_arena_gave_them(starts):

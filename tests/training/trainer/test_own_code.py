@@ -13,7 +13,7 @@ from gymnasium import spaces
 from tiny_training import UPDATE, tiny_arguments, tiny_run, torch
 
 from fogline import envs
-from fogline.agents.checkpoint import load_checkpoint
+from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, load_checkpoint, read_tensors, write_tensors
 from fogline.cli.main import main
 from fogline.training import Run, evaluate, exploit, gauntlet, load_run, tournament, train
 
@@ -40,6 +40,22 @@ class Mine:
 
     def __call__(self, state):
         return np.stack([state.me.health / 100, state.enemies.visible.sum(-1)], axis=-1)
+
+
+class Scaled(Mine):
+    def __init__(self, factor=1.0):
+        self.factor = factor
+
+    def __call__(self, state):
+        return super().__call__(state) / self.factor
+
+
+class Noisy(Mine):
+    def __init__(self):
+        self.rng = np.random.default_rng()
+
+    def __call__(self, state):
+        return super().__call__(state) + self.rng.random((*state.shape, 2)) * [0, 1]
 
 
 def scouting(state):
@@ -133,6 +149,35 @@ def test_weights_are_refused_by_a_class_that_has_changed(mynet):
         envs.InputError, match=r"does not fit: its weight is absent, but in the code given it is \(50, 176\)"
     ):
         load_run("run", network=returning(lambda out: (out[:, :43], out[:, 43]))).policy()
+
+
+def test_only_an_observation_that_gives_the_same_values_plays_or_resumes_a_run(mynet):
+    class Rewritten(mynet.Mine):
+        def __call__(self, state):
+            return 0.125 * super().__call__(state)
+
+    tiny_run("run", updates=1, observation=mynet.Scaled(8.0))
+    with pytest.raises(envs.InputError, match=r"trained on the observation mynet:Scaled\(\.\.\.\).*other values"):
+        envs.make_policy("mynet:Scaled:run")
+    for other in (mynet.Scaled(4.0), mynet.Mine):
+        with pytest.raises(envs.InputError, match=r"run cannot be resumed.*gives other values"):
+            train("duel", out="run", resume=True, progress=False, observation=other)
+    assert train("duel", out="run", resume=True, progress=False, observation=Rewritten, steps=2 * UPDATE).steps > UPDATE
+    assert load_run("run", observation=mynet.Scaled(8.0)).policy()
+
+
+def test_where_values_cannot_tell_an_observation_goes_by_its_name(mynet):
+    tiny_run("noisy", updates=1, observation=mynet.Noisy)
+    assert envs.make_policy("mynet:Noisy:noisy")
+    with pytest.raises(envs.InputError, match="mynet:Noisy, not mynet:Mine"):
+        envs.make_policy("mynet:Mine:noisy")
+
+    file = tiny_run("old", updates=1, observation=mynet.Scaled(8.0)).path / POLICY_FILE
+    header, tensors = read_tensors(file, FORMAT, VERSION)
+    write_tensors(file, FORMAT, 3, {key: header[key] for key in header.keys() - {"sample", "version"}}, tensors)
+    assert load_run("old", observation=mynet.Scaled(8.0)).policy()
+    with pytest.raises(envs.InputError, match=r"mynet:Scaled\(\.\.\.\), not mynet:Scaled"):
+        envs.make_policy("mynet:Scaled:old")
 
 
 def test_an_observation_made_with_arguments_is_not_remade_without_them(mynet):

@@ -11,7 +11,7 @@ from fogline.agents.checkpoint import POLICY_FILE, read_tensors, write_tensors
 from fogline.cli.main import main
 from fogline.envs.policies import policy_name
 from fogline.envs.support.errors import InputError
-from fogline.training import evaluate, exploit, load_run, train
+from fogline.training import TrainConfig, evaluate, exploit, load_run, train
 from fogline.training.runs.folder import CHECKPOINTS, CONFIG, PROGRESS, STATE, VERSION, stored_scenarios
 from fogline.training.trainer import resuming
 
@@ -70,6 +70,7 @@ def register_v1(monkeypatch):
         ("run-v1-sb3", 2 * UPDATE, ["utility-v0:easy"]),
         ("run-v2", 2 * UPDATE, ["rush-v0"]),
         ("run-v3", 3 * UPDATE, ["rush-v0", "self"]),
+        ("run-v4", 2 * UPDATE, ["rival"]),
     ],
 )
 def test_a_stored_run_plays_and_is_restored_whole(tmp_path, name, steps, members):
@@ -101,8 +102,8 @@ def test_a_stored_run_trains_on_against_v0_when_there_is_a_v1(tmp_path, register
     assert run.history.entropy.iloc[-1] > 0
     settings = run.config["settings"]
     assert (settings["opponent"], settings["imitate"]) == (opponent, teacher)
-    older = {"network": "entity", "maps": None, "threads": 1, "keep": 1, "entropy_floor": 0, "average": 0}
-    assert {name: settings[name] for name in older} == older
+    expected = {"network": "entity", "observation": "slots", "maps": None, "threads": 1, "keep": TrainConfig.keep}
+    assert {name: settings[name] for name in expected} == expected
     assert settings["baselines"] == ["utility-v0", "goap-v0"]
     assert stored_scenarios(run.config) == [envs.load_scenario("duel-v0")]
 
@@ -138,9 +139,12 @@ def test_a_run_against_an_object_does_not_resume_against_a_bot_of_its_name(tmp_p
         return masks.argmax(axis=-1)
 
     tiny_run(tmp_path, updates=1, opponent=random)
-    with pytest.raises(InputError, match=r"opponents are \['random'\], not \['random-v0'\]"):
+    with pytest.raises(InputError, match="opponent=random as an object: give it again"):
         resume(tmp_path)
     assert resume(tmp_path, opponent=random).steps == 2 * UPDATE
+    edit_json(tmp_path / CONFIG, lambda config: (config.pop("objects"), config.update(version=3)))
+    with pytest.raises(InputError, match="as an object"):
+        resume(tmp_path)
 
 
 def test_an_edited_scenario_file_is_refused_by_the_value_that_changed(tmp_path):
@@ -258,8 +262,3 @@ def test_a_stored_opponent_is_imported_only_when_it_is_named_again(tmp_path, cap
         (folder := sample("run-v2", tmp_path)) / CONFIG, lambda config: config["settings"].update(imitate="os:abort")
     )
     assert "name it: --imitate os:abort" in refusal(folder, capsys)
-
-
-def test_an_old_run_keeps_its_number_of_games(tmp_path):
-    edit_json((folder := sample("run-v2", tmp_path)) / CONFIG, lambda config: config["settings"].update(worlds=None))
-    assert train("duel", out=folder, resume=True, progress=False).config["settings"]["worlds"] == 1024

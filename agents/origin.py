@@ -1,0 +1,66 @@
+"""The task in a checkpoint's origin: how it is written, and how it is found for files that lack it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, NonNegativeInt
+
+from fogline.envs.policies.trained_on import TrainedOn
+from fogline.envs.scenario import Scenario, load_scenario, scenario_names
+
+
+class _Task(BaseModel):
+    scenarios: list[dict[str, Any]]
+    seat: NonNegativeInt | None
+    test_maps: bool
+
+
+def task_of_run(scenarios: Sequence[Scenario], settings: Mapping[str, Any], test_maps: bool = False) -> TrainedOn:
+    """That of a run with these scenarios and settings. `test_maps` is whether its weights have met them before."""
+    # The setting `maps` is a way to train, and no part of the game.
+    games = [each.model_copy(update={"maps": "fixed"}) if settings.get("maps") else each for each in scenarios]
+    return TrainedOn(
+        title=",".join(each.name for each in scenarios),
+        scenarios=tuple(games),
+        seat=None if settings.get("opponent") == "self" else settings.get("seat", 0),
+        test_maps=test_maps or any(each.maps == "test" for each in scenarios),
+    )
+
+
+def origin_of(task: TrainedOn) -> dict[str, Any]:
+    """The entries of an origin that `task_in` reads."""
+    scenarios = [scenario.model_dump(mode="json") for scenario in task.scenarios]
+    return {"scenario": task.title, "task": {"scenarios": scenarios, "seat": task.seat, "test_maps": task.test_maps}}
+
+
+def task_in(origin: Mapping[str, Any], file: Path) -> TrainedOn | None:
+    """The task of the policy in `file`. A ValueError or a TypeError means that its origin is damaged."""
+    if not isinstance(title := origin.get("scenario"), str):
+        return None
+    if "task" in origin:
+        task = _Task.model_validate(origin["task"])
+        return TrainedOn(title, tuple(Scenario(**values) for values in task.scenarios), task.seat, task.test_maps)
+    # Checkpoints before version 4 have only the scenarios' names. The rest is in their run folder, if they are in it.
+    run = _run_around(file, origin)
+    settings = run.get("settings", {})
+    if "scenario_values" in run:
+        scenarios = [Scenario(**values) for values in (run["scenario_values"], *run.get("other_scenarios", ()))]
+    elif set(title.split(",")) <= {f"{name}-v0" for name in scenario_names()}:
+        options = {name: settings.get(name) for name in ("maps", "vision")}
+        scenarios = [load_scenario(name, **options) for name in title.split(",")]
+    else:
+        return TrainedOn(title, test_maps=settings.get("maps") == "test")
+    return task_of_run(scenarios, settings)
+
+
+def _run_around(file: Path, origin: Mapping[str, Any]) -> dict[str, Any]:
+    """The configuration of the run that wrote `file`, or nothing."""
+    folder = file.parent.parent if file.parent.name == "checkpoints" else file.parent
+    try:
+        run = json.loads((folder / "config.json").read_bytes())
+        found = run["format"], run["scenario"], run["settings"]["seed"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+    return run if found == ("fogline-run", origin["scenario"], origin.get("seed")) else {}

@@ -1,0 +1,128 @@
+"""A study knows its judge and its methods by what they are, not by what they are called."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from adapter_rigs import face_to_face
+from tiny_training import UPDATE
+
+from fogline import envs
+from fogline.baselines.rush import Rush
+from fogline.training import evaluate, load_run, load_study, study, train
+from fogline.training.studies import jobs, workers
+from fogline.training.studies.plan import planned
+from fogline.training.studies.protocols import PROTOCOLS
+from fogline.training.trainer.loop import Trainer
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+SCENARIO = face_to_face(name="close", clock=30)
+SMALL = {"opponent": "idle", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "steps": UPDATE}
+SMALL |= {"games": 4, "points": 1, "progress": False}
+
+
+class Statue(Rush):
+    def act(self, state):
+        return np.zeros(state.shape, int)
+
+
+def signed(state, sign):
+    return sign * np.ones(state.shape)
+
+
+@pytest.fixture
+def small(tmp_path, monkeypatch):
+    """A study of one seed, whose jobs run in this process."""
+    monkeypatch.setattr(workers, "outcomes", lambda jobs, *_: (job() for job in jobs))
+    monkeypatch.setattr("fogline.training.Study.save", lambda self, folder: None)
+    monkeypatch.setattr("__main__.__file__", __file__, raising=False)  # Jobs set it.
+    monkeypatch.chdir(tmp_path)
+
+    def run(methods=None, out="paper", **settings):
+        found = study(methods or {"mine": {}}, [SCENARIO], 1, out=out, **SMALL | settings)
+        assert found.failures.empty, found.failures.cause.tolist()
+        return found
+
+    return run
+
+
+def test_a_judges_file_may_move_but_not_change(small):
+    shutil.copy(SAMPLES / "checkpoint-v1.safetensors", "judge.safetensors")
+    first = small(against="judge.safetensors")
+    Path("judge.safetensors").rename("moved.safetensors")
+    assert small(against="moved.safetensors").runs.equals(first.runs)
+    shutil.copy(SAMPLES / "checkpoint-v3.safetensors", "judge.safetensors")
+    with pytest.raises(envs.InputError, match=r"opponent='judge\.safetensors', whose files, state or code"):
+        small(against="judge.safetensors")
+
+
+def test_a_method_whose_code_has_other_arguments_is_refused(small):
+    first = small(reward=partial(signed, sign=1))
+    assert small(reward=partial(signed, sign=1), opponent="IDLE-v0").runs.equals(first.runs)
+    with pytest.raises(envs.InputError, match=r"trained 'mine' with reward=.*have changed"):
+        small(reward=partial(signed, sign=-1))
+
+
+def test_an_object_is_the_judge_itself_and_not_the_bot_whose_name_it_inherits(small):
+    found = small(opponent=Statue())
+    run = next(Path("paper/runs").glob("*/*/seed-0"))
+    scores = [jobs.Match(SCENARIO, 4, jobs._SEED).between(run, each).score for each in ("idle", "rush")]
+    assert found.runs.score.item() == scores[0] != scores[1]
+    assert "against Statue" in repr(found)
+    assert evaluate(Statue(), "rush", SCENARIO, games=2).policy == "Statue"
+
+
+def test_two_objects_of_one_name_are_no_common_opponent():
+    def judge(*seeds):
+        methods = {str(number): {"opponent": Statue(seed)} for number, seed in enumerate(seeds)}
+        return planned(methods, [SCENARIO], 1, None, {}, {}).terms.opponent
+
+    assert (judge(1, 1), judge(1, 2)) == ("Statue", "gauntlet-v0")
+
+
+def test_names_are_settled_before_they_are_compared():
+    with pytest.raises(envs.InputError, match="nothing trains on the test maps"):
+        planned({"a": {"maps": "Test"}}, None, 1, PROTOCOLS["open-v0"], {}, {})
+    assert planned({"a": {"maps": "Fixed", "opponent": "rush"}}, ["duel"], 1, None, {}, {}).terms.maps is None
+    spelt = {"maps": "FIXED", "vision": "Private", "opponent": "Rush", "algo": "IPPO"}
+    assert planned({"a": spelt}, None, 1, PROTOCOLS["script-v0"], {}, {}).methods["a"].config.algo == "ippo"
+
+
+@pytest.mark.parametrize(("settings", "device"), [({}, "cpu"), ({"device": "cpu:0"}, "cpu:0")])
+def test_runs_and_best_responses_use_the_cpu_unless_asked(small, monkeypatch, settings, device):
+    monkeypatch.setattr(jobs, "BEST_RESPONSE", jobs.BEST_RESPONSE | {"worlds": 2, "imitate": None})
+    small(best_response=1, **settings)
+    runs = map(load_run, Path("paper/runs").glob("*/*/seed-*"))
+    assert [run.config["settings"]["device"] for run in runs] == [device] * 2
+
+
+def test_a_study_in_minutes_has_its_points_though_a_kill_undid_some_updates(small, monkeypatch):
+    ticks = iter([0.5] * 3 + [1.0] * 99)  # The second process is slower, so its checkpoints are at other steps.
+
+    def charge(self, progress):
+        progress.seconds += next(ticks)
+
+    monkeypatch.setattr("fogline.training.trainer.clock.Clock.charge", charge)
+    budget = {"steps": None, "minutes": 4 / 60, "points": 4}
+    with monkeypatch.context() as killed:
+        save = Trainer._save
+        killed.setattr(Trainer, "_save", lambda self: self.state.progress.steps or save(self))
+        killed.setattr(jobs, "train", partial(train, callback=lambda row: row["seconds"] < 1.5 or 1 / 0))
+        with pytest.raises(AssertionError, match="ZeroDivisionError"):
+            small(**budget)
+    assert small(**budget).curves.steps.tolist() == [UPDATE * count for count in (1, 2, 3, 4)]
+
+
+def test_a_study_of_version_1_gains_a_method(small):
+    shutil.copytree(SAMPLES / "study-v1", "paper")
+    found = small(opponent="rush", points=2)
+    assert len(found.runs) == len(load_study(SAMPLES / "study-v1").runs) + 1
+
+
+def test_a_study_of_version_2_resumes_with_nothing_left_to_do(tmp_path):
+    folder = shutil.copytree(SAMPLES / "study-v2", tmp_path / "paper")
+    found = study({"ppo": {}}, ["duel"], 1, out=folder, **SMALL | {"opponent": "rush"})
+    assert found.runs.equals(load_study(SAMPLES / "study-v2").runs)
+    assert not (folder / "runs").exists()
