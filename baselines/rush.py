@@ -7,6 +7,7 @@ import numpy as np
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll, think
 from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
 from fogline.baselines.common.minds import CompiledBot, Stamped, outdated
+from fogline.baselines.common.naming import StockName
 from fogline.baselines.common.navigation import SWERVES
 from fogline.baselines.common.terrain import cell_at, door_ahead, ground, heading, way
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, SKILL_SLOTS, TARGET_SLOTS
@@ -29,7 +30,7 @@ class _Search(Stamped[T]):
 class Rush(CompiledBot):
     """It never blocks, heals, drinks, sneaks or retreats."""
 
-    name = "rush-v0"
+    name = StockName("rush-v0")
 
     def __init__(self, seed: int = 0) -> None:
         self.seed, self.memory, self.minds = seed, Memory(), {}

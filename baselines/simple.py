@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fogline.baselines.common.naming import StockName
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 
@@ -9,7 +10,7 @@ from fogline.envs.support.columns import Array
 class Idle:
     """Does nothing."""
 
-    name = "idle-v0"
+    name = StockName("idle-v0")
 
     def act(self, state: TeamWorldState) -> Array:
         return np.zeros(state.shape, np.int64)
@@ -18,7 +19,7 @@ class Idle:
 class Random:
     """Picks uniformly among the legal actions."""
 
-    name = "random-v0"
+    name = StockName("random-v0")
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed

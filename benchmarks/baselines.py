@@ -11,7 +11,7 @@ import numpy as np
 from held_out_tricks import TRICKS
 
 from fogline import envs
-from fogline.baselines.utility import UtilityPolicy
+from fogline.baselines.utility import GotoObjectiveCareful, UtilityPolicy, v0
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.support.columns import Array
 from fogline.training import evaluate, gauntlet
@@ -74,8 +74,7 @@ def private(scenario: str, games: int, seed: int) -> Findings:
 
 def care(scenario: str, games: int, seed: int) -> Findings:
     careful: Any = envs.make_policy("utility-v1")
-    careless = UtilityPolicy([each for each in careful.orchestrator.systems if each.name != "GotoObjectiveCareful"])
-    careless.emphasis, careless.ambition = careful.emphasis, careful.ambition
+    careless = careful.extended(actions=[GotoObjectiveCareful(weight=0)])
     for name, policy in (("utility-v1", careful), ("without GotoObjectiveCareful", careless)):
         yield f"{name} v ambusher-v0 test", _scored(policy, "ambusher-v0", scenario, games, seed, maps="test")
 
@@ -83,15 +82,17 @@ def care(scenario: str, games: int, seed: int) -> Findings:
 def one_skill(scenario: str, games: int, seed: int) -> Findings:
     """`utility-v0` with all its footwork and potions, but only the skill in one slot of each kit."""
     for slot in range(SKILL_SLOTS):
-        policy = UtilityPolicy()
+        policy = v0.make()
         policy._casts = (1 << TARGET_SLOTS) - 1 << slot * TARGET_SLOTS
         yield f"only skill {slot} v utility-v0", _scored(policy, "utility-v0", scenario, games, seed)
 
 
 def self_play(scenario: str, games: int, seed: int, **options: Any) -> tuple[envs.Arena, Array, UtilityPolicy]:
-    """One game a world. Returns the ended arena, the ranks, and the first team's policy."""
+    """One game of `utility-v0` a world. Returns the ended arena, the ranks, and the first team's policy."""
     arena = envs.Arena(scenario, num_worlds=games, autoreset=False, threads=1)
-    seating, policies = envs.Seating(arena), [UtilityPolicy(seed=team, **options) for team in range(len(arena.teams))]
+    seating, stock = envs.Seating(arena), v0.make()
+    options |= {"emphasis": stock.emphasis, "ambition": stock.ambition}
+    policies = [UtilityPolicy(stock.actions, seed=team, **options) for team in range(len(arena.teams))]
     for team, policy in enumerate(policies):
         seating.seat(policy, team)
     step = arena.reset(seed=seed)

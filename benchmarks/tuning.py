@@ -3,7 +3,8 @@
 python benchmarks/tuning.py goap 'doctrine|storm' --scenarios control --opponents goap-v0 tricks-v0 --minutes 5
 
 The second argument is a pattern of the numbers to tune. Games are on the scenario's own map and the `train` maps.
-A released version's numbers never change: tune a copy under the next version's name.
+A released version's numbers never change: tune a copy under the next version's name. The defaults of the Actions,
+`Ambition` and `Doctrine` are the newest version's, so they then follow it.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from fogline import envs
 from fogline.baselines.goap import v1 as goap
 from fogline.baselines.utility import UtilityPolicy
 from fogline.baselines.utility import v1 as utility
+from fogline.baselines.utility.versions import actions_with, stock_policy
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.files import write_atomically
@@ -57,9 +59,10 @@ def changed(numbers: dict[str, Any], places: list[Place], logarithms: Array) -> 
 
 
 def candidate(family: str, numbers: dict[str, Any], seed: int) -> UtilityPolicy:
+    actions = actions_with(numbers["utility"])
     if family == "goap":
-        return goap.policy_with(numbers["goap"], utility.actions_with(numbers["utility"]), seed)
-    return utility.policy_with(numbers["utility"], None, seed)
+        return goap.stock_policy("candidate", actions, numbers["goap"], seed)
+    return stock_policy("candidate", actions, numbers["utility"], None, seed)
 
 
 def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against: Array, seed: int) -> Array:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fogline.envs.support.columns import Array
 f32: Any = np.float32  # Every float is made one explicitly, so that compiled and interpreted code round alike.
 signed: Any = np.int64
 ZERO, ONE = f32(0), f32(1)
+F = TypeVar("F", bound=Callable[..., Any])
 
 try:
     import numba
@@ -22,31 +23,56 @@ try:
 except ImportError:
     COMPILED = False
 
+
+def inline(function: F) -> F:
+    """Lets compiled code call the function, which is compiled into each caller. Python can still call it."""
+    return _with_twin(function, compiler.inline(function)) if COMPILED else function
+
+
+def shared(function: F) -> F:
+    """As `inline`, but the function is compiled once for all its callers."""
+    return _with_twin(function, compiler.shared(function)) if COMPILED else function
+
+
+def _with_twin(function: F, twin: Any) -> F:
+    """Where compiled code names `function`, it gets `twin`."""
+    vars(function).update(_twin=twin, _numba_type_=numba.typeof(twin))  # The type holds its twin only weakly.
+    return function
+
+
+def at(index: int) -> int:
+    """An index known not to be negative."""
+    return int(index)
+
+
+def fetch_add(counter: Array, amount: int) -> Any:
+    """Adds to `counter[0]`, which threads share, and returns what it was."""
+    counter[0] += amount
+    return counter[0] - amount
+
+
+def prefetch(array: Array, byte: int) -> None:
+    """Asks for the cache line at that offset into an array."""
+
+
+def namespace(content: Any) -> Any:
+    """What `boxed` is to compiled code: a named tuple whose fields can be set."""
+    return SimpleNamespace(**content._asdict())
+
+
 if COMPILED:
-    from fogline.envs.jit.boxing import address_of, boxed, call
-    from fogline.envs.jit.compiler import at, entry_point, inline, shared
-    from fogline.envs.jit.intrinsics import fetch_add, prefetch
+    from fogline.envs.jit import compiler, intrinsics
+    from fogline.envs.jit.boxing import Box, address_of, boxed, call
+
+    _with_twin(at, compiler.at)
+    _with_twin(fetch_add, compiler.inline(lambda counter, amount: intrinsics.fetch_add(counter, amount)))
+    _with_twin(prefetch, compiler.inline(lambda array, byte: intrinsics.prefetch(array, byte)))
 else:
-
-    def inline(function: Any) -> Any:  # type: ignore[misc]
-        return function
-
-    def boxed(content: Any) -> Any:
-        return SimpleNamespace(**content._asdict())
+    boxed = namespace
 
     def call(function: Any, settings: Any, data: Array, box: Any) -> Any:
         return function(settings, data, box)
 
-    def fetch_add(counter: Array, amount: int) -> Any:
-        counter[0] += amount
-        return counter[0] - amount
-
-    def prefetch(array: Array, byte: int) -> None:
-        pass
-
-    shared, at = inline, int  # type: ignore[assignment]
-
-__all__ = ["at", "boxed", "call", "f32", "fetch_add", "inline", "prefetch", "routine", "run", "shared", "signed"]
 
 _compiling = threading.RLock()
 _compiled: dict[Callable[..., Any], Any] = {}
@@ -56,11 +82,10 @@ def run(kernel: Callable[..., None], shares: list[tuple[Any, ...]]) -> None:
     """Call `kernel` with each of these tuples of arguments, on a thread each. Their types must never change."""
     mine, *others = shares
     if not COMPILED:
-        with np.errstate(over="ignore"):  # Random draws wrap round.
-            return kernel(*map(_interpretable, mine))
+        return interpret(kernel, mine)
     if kernel not in _compiled:
         with _compiling:
-            _compiled[kernel] = _compiled.get(kernel) or entry_point(kernel, mine)
+            _compiled[kernel] = _compiled.get(kernel) or compiler.entry_point(kernel, mine)
     offers = [Offer(_compiled[kernel], other) for other in others]
     try:
         if offers:
@@ -71,6 +96,12 @@ def run(kernel: Callable[..., None], shares: list[tuple[Any, ...]]) -> None:
             offer.withdraw()
 
 
+def interpret(kernel: Callable[..., None], arguments: tuple[Any, ...]) -> None:
+    """Run `kernel` as Python."""
+    with np.errstate(over="ignore"):  # Random draws wrap round.
+        kernel(*map(_interpretable, arguments))
+
+
 def routine(function: Callable[..., float], settings: Any, data: Any, example: Any) -> Any:
     """What `call` takes for `function(settings, data, box)`, given the dtypes of two records and a box's content."""
     if not COMPILED:
@@ -79,6 +110,27 @@ def routine(function: Callable[..., float], settings: Any, data: Any, example: A
         if function not in _compiled:
             _compiled[function] = address_of(function, settings, data, example)
     return _compiled[function][0]
+
+
+def guarded_routine(function: Callable[..., float], settings: Any, data: Any, example: Any) -> tuple[int, Any]:
+    """As `routine`, for a user's function. Keep the second result alive for as long as the first is used.
+
+    Its indices are checked, and where it raises, the result is NaN. It is not kept on disk, since the cache there
+    follows only Fogline's own source.
+    """
+    checked = numba.njit(boundscheck=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)(function)
+
+    def guarded(settings: Any, data: Any, box: Any) -> float:
+        try:
+            return f32(checked(settings, data, box))
+        except Exception:
+            return f32(np.nan)
+
+    arguments = (numba.from_dtype(settings), numba.from_dtype(data), Box(numba.typeof(example)))
+    dispatcher: Any = compiler.shared(guarded)
+    dispatcher.compile(numba.float32(*arguments))
+    compiled = dispatcher.overloads[arguments]
+    return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), dispatcher
 
 
 def routines(rows: list[list[Any]]) -> Array:

@@ -17,10 +17,14 @@ def shipped(module_file: str, name: str) -> Numbers:
 
 def retuned(settings: Settings, numbers: Numbers) -> Settings:
     """A copy of a dataclass with these numbers in place of its own."""
-    changes = {
+    return replace(settings, **new_values(settings, numbers))
+
+
+def new_values(settings: Any, numbers: Numbers) -> dict[str, Any]:
+    """The fields that `numbers` names, as they become. A table of numbers retunes a field that is a dataclass."""
+    return {
         name: retuned(getattr(settings, name), value)
         if is_dataclass(getattr(settings, name)) and isinstance(value, Mapping)
         else value
         for name, value in numbers.items()
     }
-    return replace(settings, **changes)

@@ -5,6 +5,7 @@ from functools import cache, reduce
 
 import numpy as np
 
+from fogline.baselines.common.naming import StockName
 from fogline.baselines.gauntlet.orders import Orders, Value
 from fogline.baselines.gauntlet.searched import likeness, searched
 from fogline.baselines.gauntlet.trick import Trick, parameters
@@ -39,7 +40,7 @@ class Mixture(Trick):
 class RandomTricks:
     """Draws from the game's key, so a game has the same trick in any batch. It never draws a searched trick."""
 
-    name = "tricks-v0"
+    name = StockName("tricks-v0")
 
     def __init__(self, *, seed: int = 0) -> None:
         self.seed = whole_number("seed", seed, 0)

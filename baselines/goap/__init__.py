@@ -3,8 +3,9 @@
 from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.planner import Operator, Planner
 from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Strategy
-from fogline.baselines.goap.policy import GoapPolicy, make
+from fogline.baselines.goap.policy import GoapPolicy
 from fogline.baselines.goap.situation import Situation
+from fogline.baselines.goap.v1 import make
 
 __all__ = [
     "FACTS",

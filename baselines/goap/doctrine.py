@@ -1,6 +1,5 @@
 """How a team splits into squads, and the numbers by which they read a situation."""
 
-import math
 from dataclasses import dataclass
 
 from fogline.envs.support.errors import InputError, whole_number
@@ -14,45 +13,45 @@ _MOST_COLUMNS = 4  # squads in one fight
 class Doctrine:
     """The numbers by which squads read a situation. Distances are in cells, and times in ticks."""
 
-    huddle: float = 8  # a squad is gathered within this of its leader
-    contact: float = 6  # and in contact within this of an enemy in sight
-    approach: float = 3  # and near its target within this many steps
-    memory: float = 12  # how long an enemy is taken to be where it was last seen
+    huddle: float = 8.85  # a squad is gathered within this of its leader
+    contact: float = 7.35  # and in contact within this of an enemy in sight
+    approach: float = 7.37  # and near its target within this many steps
+    memory: float = 38.1  # how long an enemy is taken to be where it was last seen
     touch: float = 4  # and an ally, under private sight
-    outmatched: float = 2.0  # the enemy's health over ours, around the squad, that is too much
-    healthy: float = 0.7  # the share of health that needs no rest
-    wariness: float = 25  # how long a raid's runner keeps away from where the enemy was last seen
-    guess: float = 3  # how stale a sighting its first guess at the enemy counts as
-    fear: float = 6.0  # how many steps further it goes to avoid one step near there
-    passed: float = 0  # it does not turn back for a waypoint nearer than this many steps
-    stakeout: float = math.inf  # from this tick the screen waits at the enemy's home, where its errand must end
-    remnant: float = 0  # with this many enemies left, or fewer, the screen joins the errand
-    courage: float = 1.0  # and a runner joins a fight in which our health is this many times the enemy's
-    patience: float = 0  # until this tick a team of several lies in wait on its own side, and not in the middle
-    forward: float = 0  # this share of the way from home to there
+    outmatched: float = 1.95  # the enemy's health over ours, around the squad, that is too much
+    healthy: float = 0.6  # the share of health that needs no rest
+    wariness: float = 44.8  # how long a raid's runner keeps away from where the enemy was last seen
+    guess: float = 2.41  # how stale a sighting its first guess at the enemy counts as
+    fear: float = 2.77  # how many steps further it goes to avoid one step near there
+    passed: float = 7  # it does not turn back for a waypoint nearer than this many steps
+    stakeout: float = 0  # from this tick the screen waits at the enemy's home, where its errand must end
+    remnant: float = 0.307  # with this many enemies left, or fewer, the screen joins the errand
+    courage: float = 0.439  # and a runner joins a fight in which our health is this many times the enemy's
+    patience: float = 22.0  # until this tick a team of several lies in wait on its own side, and not in the middle
+    forward: float = 0.2  # this share of the way from home to there
     # How squads share out control points, each in steps of the way that it is worth:
-    prize: float = 12  # a point to be won
-    theirs: float = 2  # and more if the enemy owns it
-    guard: float = 4  # each enemy near a point of ours, up to two
+    prize: float = 78.4  # a point to be won
+    theirs: float = 5.48  # and more if the enemy owns it
+    guard: float = 94.0  # each enemy near a point of ours, up to two
     resistance: float = 5  # against each enemy near a point by which the squads sent there are outnumbered
     crowding: float = 5  # against each member already sent there, beyond the enemies near it
-    loyalty: float = 2  # for the point that it is going to already
-    vicinity: float = 6  # how near a point an enemy counts
-    central: float = 0.0  # for each step that a point is nearer to home
+    loyalty: float = 7.07  # for the point that it is going to already
+    vicinity: float = 3.47  # how near a point an enemy counts
+    central: float = 0.00445  # for each step that a point is nearer to home
     # With `superiority` above 0 they choose jointly instead, for the best chances of winning the points:
-    superiority: float = 0.0  # how many to send for each enemy there, to have an even chance
-    vacancy: float = 0.3  # and to a point where there is none
-    horizon: float = 20.0  # the steps from which a member counts half
-    lurking: float = 0.3  # how much an enemy that is not known counts at each point of theirs
-    prowling: float = 0.0  # and at each of ours
+    superiority: float = 1.07  # how many to send for each enemy there, to have an even chance
+    vacancy: float = 0.424  # and to a point where there is none
+    horizon: float = 23.2  # the steps from which a member counts half
+    lurking: float = 0.603  # how much an enemy that is not known counts at each point of theirs
+    prowling: float = 0.167  # and at each of ours
     # How a team splits:
-    patrols: int = 3  # into this many squads for control points
+    patrols: int = 5  # into this many squads for control points
     runners: float = 0.25  # and this share of it runs a raid's errand
     # How a squad picks its mark, if `focus` is above 0:
-    focus: float = 0.0  # added to an enemy's health: the smaller, the more the weakest is preferred
-    closing: float = 0.5  # how much less a member counts for each cell that it is out of reach
-    protect: float = 1.0  # how much more an enemy counts that has a healer of ours in reach
-    healer: float = 1.0  # and one that heals
+    focus: float = 34.0  # added to an enemy's health: the smaller, the more the weakest is preferred
+    closing: float = 0.423  # how much less a member counts for each cell that it is out of reach
+    protect: float = 1.43  # how much more an enemy counts that has a healer of ours in reach
+    healer: float = 1.3  # and one that heals
 
     def __post_init__(self) -> None:
         whole_number("patrols", self.patrols, 1, MOST_SQUADS)

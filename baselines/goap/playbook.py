@@ -1,16 +1,18 @@
-"""The facts, goals and Strategies of the shipped `goap`. Each is data, with a small function of the Situation."""
+"""The facts, goals and Strategies of `goap`. Each is data, with a small function of the Situation."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from numpy.typing import ArrayLike
 
+from fogline.baselines.common.tuning import Numbers, shipped
 from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
+NEWEST = shipped(__file__, "v1")  # the numbers of the bare `goap`
 Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
 _TARGET = attrgetter("target")
 
@@ -88,6 +90,10 @@ def _raiding(s: Situation) -> ArrayLike:
     return s.mode == RAID
 
 
+def _target_held(s: Situation) -> ArrayLike:
+    return s.mode != ELIMINATION and s.defenders > 0
+
+
 # No lambdas here, since a policy has to pickle.
 FACTS: Mapping[str, Reading] = {
     "gathered": _gathered,
@@ -100,15 +106,11 @@ FACTS: Mapping[str, Reading] = {
     "raiding": _raiding,
     **{name: attrgetter(name) for name in ("has_healer", "enemy_known", "contact", "target_won")},
     **dict.fromkeys(("enemy_beaten", "outlasted", "secure", "extracted"), _never),
+    "target_held": _target_held,
 }
 
-# Sets of weights: for a squad that keeps to its post, and for one that avoids a fight.
-_STEADY = {"Regroup": 0.0, "AssistAlly": 0.0, "InvestigateNoise": 0.0, "GotoObjectiveCareful": 0.0}
-_ELUSIVE = _STEADY | dict.fromkeys(("Engage", "Kite", "Retreat"), 0.0)
-_ELUSIVE |= dict.fromkeys(("Attack", "Interrupt", "Heal", "Block"), 0.1)
 _AT_TARGET = {"near_target": True, "way_open": True}
-
-STRATEGIES: tuple[Strategy, ...] = (
+_UNWEIGHTED = (
     # Finding and fighting the enemy
     Strategy("gather", {"contact": False}, {"gathered": True}, 1, attrgetter("leader"), radius=2, timeout=20),
     Strategy("scout", {"enemy_known": False}, {"enemy_known": True}, 2, attrgetter("trail")),
@@ -116,24 +118,9 @@ STRATEGIES: tuple[Strategy, ...] = (
     Strategy("flank", {"enemy_pinned": True}, {"contact": True}, 1.5, attrgetter("flank"), timeout=20),
     Strategy("ambush", {"can_wait": True}, {"contact": True}, 1, attrgetter("lair"), radius=1),
     Strategy("assault", {"contact": True}, {"enemy_beaten": True}, 3, attrgetter("trail")),
-    Strategy(
-        "close ranks",
-        {"contact": True, "massed": True},
-        {"enemy_beaten": True},
-        2.5,
-        attrgetter("trail"),
-        weights={"Block": 5.0, "GotoObjective": 0.3, "AssistAlly": 0.0},  # In a crowd, any blow is the first of many.
-    ),
+    Strategy("close ranks", {"contact": True, "massed": True}, {"enemy_beaten": True}, 2.5, attrgetter("trail")),
     # Staying alive
-    Strategy(
-        "fall back",
-        {"contact": True},
-        {"contact": False},
-        2,
-        attrgetter("refuge"),
-        weights=_STEADY | {"Engage": 0.3, "GotoObjective": 2.0},
-        timeout=8,
-    ),
+    Strategy("fall back", {"contact": True}, {"contact": False}, 2, attrgetter("refuge"), timeout=8),
     Strategy(
         "recover",
         {"contact": False, "has_healer": True, "gathered": True},
@@ -141,42 +128,47 @@ STRATEGIES: tuple[Strategy, ...] = (
         2,
         attrgetter("leader"),
         radius=3,
-        weights=_STEADY,
         timeout=40,
     ),
-    Strategy("lie low", {}, {"outlasted": True}, 1, attrgetter("lair"), radius=1, weights={"Engage": 0.3}),
+    Strategy("lie low", {}, {"outlasted": True}, 1, attrgetter("lair"), radius=1),
     # Control points
-    Strategy("advance", {"raiding": False}, {"near_target": True}, 2, task=True, weights=_STEADY),
-    Strategy(
-        "breach",
-        {"near_target": True, "way_open": False},
-        {"way_open": True},
-        1,
-        task=True,
-        weights=_STEADY | {"OpenDoor": 1.2},
-    ),
-    Strategy("capture", _AT_TARGET | {"raiding": False}, {"target_won": True}, 2, task=True, weights=_STEADY),
-    Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True, weights=_STEADY),
+    Strategy("advance", {"raiding": False, "target_held": False}, {"near_target": True}, 2, task=True),
+    Strategy("breach", {"near_target": True, "way_open": False}, {"way_open": True}, 1, task=True),
+    Strategy("capture", _AT_TARGET | {"raiding": False}, {"target_won": True}, 2, task=True),
+    Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True),
     # Raids
-    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, attrgetter("way_round"), weights=_ELUSIVE),
+    Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, attrgetter("way_round")),
+    Strategy("complete the objective", _AT_TARGET | {"raiding": True}, {"target_won": True}, 3, task=True),
     Strategy(
-        "complete the objective",
-        _AT_TARGET | {"raiding": True},
-        {"target_won": True},
-        3,
-        task=True,
-        weights=_ELUSIVE | {"Attack": 0.3},
+        "extract", {"target_won": True, "raiding": True}, {"extracted": True}, 3, attrgetter("way_round"), task=True
     ),
-    Strategy(
-        "extract",
-        {"target_won": True, "raiding": True},
-        {"extracted": True},
-        3,
-        attrgetter("way_round"),
-        task=True,
-        weights=_ELUSIVE,
-    ),
+    # Against a place that the enemy holds
+    Strategy("storm", {"raiding": False, "target_held": True}, {"near_target": True}, 2, task=True),
+    Strategy("root out", {"raiding": True, "target_held": True}, {"target_held": False}, 2),
 )
+# A posture is a set of weights that these Strategies share.
+_POSTURES = {
+    "march": ("gather", "scout", "hunt", "flank", "ambush", "root out"),
+    "fight": ("assault",),
+    "mass": ("close ranks",),
+    "hide": ("lie low",),
+    "withdraw": ("fall back",),
+    "rest": ("recover",),
+    "advance": ("advance",),
+    "storm": ("storm", "breach"),
+    "hold": ("capture", "defend"),
+    "elude": ("infiltrate", "extract"),
+    "work": ("complete the objective",),
+}
+
+
+def strategies_with(numbers: Numbers) -> tuple[Strategy, ...]:
+    """The Strategies, each with the weights that a version's numbers give to its posture."""
+    weights = {name: numbers["postures"][posture] for posture, names in _POSTURES.items() for name in names}
+    return tuple(replace(strategy, weights=dict(weights[strategy.name])) for strategy in _UNWEIGHTED)
+
+
+STRATEGIES = strategies_with(NEWEST)
 
 
 def _fight(s: Situation) -> ArrayLike:
@@ -207,6 +199,17 @@ def _rest(s: Situation) -> ArrayLike:
     return s.mode == ELIMINATION and 0.55 * ~s.contact.any(axis=0)
 
 
+def _clear_the_way(s: Situation) -> ArrayLike:
+    return s.mode == RAID and 0.5 * (s.defenders > 0)
+
+
+def _join_the_fight(s: Situation) -> ArrayLike:
+    if s.mode != RAID:
+        return False
+    evenly_matched = (s.health * s.contact).sum(axis=0) >= s.opposed * s.doctrine.courage
+    return 0.7 * (s.contact & ~s.carries & evenly_matched)
+
+
 GOALS: tuple[Goal, ...] = (
     Goal("win the fight", {"enemy_beaten": True}, _fight),
     Goal("take the point", {"target_won": True}, _take),
@@ -215,4 +218,6 @@ GOALS: tuple[Goal, ...] = (
     Goal("outlast", {"outlasted": True}, _outlast),
     Goal("survive", {"contact": False}, _survive),
     Goal("rest", {"healthy": True}, _rest),
+    Goal("clear the way", {"target_held": False}, _clear_the_way),
+    Goal("join the fight", {"enemy_beaten": True}, _join_the_fight),
 )

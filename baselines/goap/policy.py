@@ -1,34 +1,37 @@
 """The `goap` policy: a planner gives each squad a Strategy, which gives its members' utility layer their orders."""
 
-from collections.abc import Mapping, Sequence
-from types import SimpleNamespace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType, SimpleNamespace
+from typing import Any, Self
 
 import numpy as np
 
 from fogline.baselines.common.agent import Order, think
 from fogline.baselines.goap.doctrine import Doctrine, squad_sizes
-from fogline.baselines.goap.playbook import FACTS, GOALS, STRATEGIES, Goal, Reading, Strategy
+from fogline.baselines.goap.playbook import FACTS, GOALS, NEWEST, STRATEGIES, Goal, Reading, Strategy
 from fogline.baselines.goap.reconnaissance import reconnoitre
 from fogline.baselines.goap.reports import Campaign, Report
 from fogline.baselines.goap.routes import waypoints
 from fogline.baselines.goap.situation import Situation
 from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
 from fogline.baselines.utility.action import System
-from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy
-from fogline.baselines.utility.routines import record_of
+from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy, merged
+from fogline.baselines.utility.records import record_of
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import check_cells
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
-from fogline.envs.support.errors import unknown
 from fogline.envs.tables.modes import RAID
 
 
 class GoapPolicy(UtilityPolicy):
-    """Squads plan `strategies` toward `goals`, over `facts`. Other options are those of `UtilityPolicy`."""
+    """Squads plan `strategies` toward `goals`, over `facts`. With no arguments, it plays as `goap` does.
 
-    name = "goap-custom"
+    Other options are those of `UtilityPolicy`.
+    """
+
+    emphasis = NEWEST["emphasis"]
+    _CUSTOM_NAME = "goap-custom"
 
     def __init__(
         self,
@@ -41,17 +44,59 @@ class GoapPolicy(UtilityPolicy):
         **options: Any,
     ) -> None:
         super().__init__(actions, **options)
-        self.strategies, self.goals, self.facts = tuple(strategies), tuple(goals), dict(facts)
-        self._custom = (self.strategies, self.goals, self.facts) != (STRATEGIES, GOALS, FACTS)
         self.doctrine = doctrine or Doctrine()
+        self._set_playbook(strategies, goals, facts)
+        self._own_playbook = (self.strategies, self.goals, self.facts) != (STRATEGIES, GOALS, FACTS)
+
+    @property
+    def strategies(self) -> tuple[Strategy, ...]:
+        return self._strategies
+
+    @property
+    def goals(self) -> tuple[Goal, ...]:
+        return self._goals
+
+    @property
+    def facts(self) -> Mapping[str, Reading]:
+        return MappingProxyType(self._facts)
+
+    def extended(
+        self,
+        *,
+        actions: Iterable[System[Senses]] = (),
+        strategies: Iterable[Strategy] = (),
+        goals: Iterable[Goal] = (),
+        facts: Mapping[str, Reading] | None = None,
+    ) -> Self:
+        """A new policy with all of this one's settings, and these Actions, Strategies, goals and facts too.
+
+        One that has the name of one of this policy's takes its place.
+        """
+        policy = super().extended(actions=actions)
+        playbook = (
+            merged(policy.strategies, strategies, Strategy),
+            merged(policy.goals, goals, Goal),
+            {**policy.facts, **(facts or {})},
+        )
+        policy._own_playbook |= playbook != (policy.strategies, policy.goals, policy.facts)
+        policy._set_playbook(*playbook)
+        return policy
+
+    def _set_playbook(
+        self, strategies: Sequence[Strategy], goals: Sequence[Goal], facts: Mapping[str, Reading]
+    ) -> None:
+        self._strategies, self._goals, self._facts = tuple(strategies), tuple(goals), dict(facts)
         self.commander = Commander(list(facts), [goal.wants for goal in goals], strategies)
-        names = self.orchestrator.names
-        shipped = [action.name for action in ACTIONS]  # Weights of these may stay when the Action is left out.
-        for name in {name for strategy in strategies for name in strategy.weights} - {*names, *shipped}:
-            raise unknown("Action in a Strategy's weights", name, names)
         # The last row is for a squad with no plan.
         weights = [*(strategy.weights for strategy in strategies), {}]
-        self._weights = np.array([[each.get(name, 1) for name in names] for each in weights], np.float32)
+        self._weights = np.array([self._weighting(each, "a Strategy's weights") for each in weights])
+
+    def _named_as_stock(self, name: str) -> Self:
+        self._own_playbook = False
+        return super()._named_as_stock(name)
+
+    def _settings(self) -> tuple[Any, ...]:
+        return *super()._settings(), self._strategies, self._goals, self._facts, self.doctrine
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
         """What `UtilityPolicy` tells, and each session's squad, its goal, and the steps of its plan still to take."""
@@ -96,7 +141,7 @@ class GoapPolicy(UtilityPolicy):
         campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Outside a raid, only a user's playbook needs the whole of the reconnaissance.
-        options = waypoints(rules) if rules.game.mode == RAID or self._custom else waypoints(rules)[:, :0].copy()
+        options = waypoints(rules) if rules.game.mode == RAID or self._own_playbook else waypoints(rules)[:, :0].copy()
         think(
             reconnoitre, state, self.seed, record_of(self.doctrine, Doctrine), ends, options, campaigns, squads, reports
         )
@@ -106,7 +151,7 @@ class GoapPolicy(UtilityPolicy):
         """Each squad's Strategy, or NONE: (squads, worlds)."""
         shape = situation.shape
         facts = np.zeros(shape, np.int32)
-        for bit, read in enumerate(self.facts.values()):
+        for bit, read in enumerate(self._facts.values()):
             if (true := read(situation)) is not False:
                 facts |= np.asarray(true, bool) * np.int32(1 << bit)
         priorities = np.empty((len(self.goals), *shape), np.float32)
@@ -116,10 +161,3 @@ class GoapPolicy(UtilityPolicy):
         due = np.where(situation.due, rows, NONE)
         self.commander.update(squads, due.ravel(), facts.ravel(), priorities.reshape(len(self.goals), -1))
         return (squads["plan"][rows] & 255) - 1
-
-
-def make(seed: int = 0) -> GoapPolicy:
-    """`goap-v0`"""
-    policy = GoapPolicy(seed=seed)
-    policy.name = "goap-v0"
-    return policy

@@ -1,7 +1,8 @@
 """The two halves of an Action: a Component holds its per-agent data, and a System scores and executes it."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+import inspect
+from abc import ABCMeta, abstractmethod
+from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -15,8 +16,20 @@ Rows = NDArray[np.intp]
 Context = TypeVar("Context")
 
 
+class _SystemType(ABCMeta):
+    """A setting that a subclass assigns in its body is its default, even where `dataclass` would overlook it."""
+
+    def __call__(cls: Any, *arguments: Any, **settings: Any) -> Any:
+        for each in fields(cls):
+            default = getattr(cls, each.name, MISSING)
+            assigned = default is not each.default and not inspect.isdatadescriptor(default)
+            if assigned and each.name in inspect.signature(cls.__init__).parameters:
+                settings.setdefault(each.name, default)
+        return super().__call__(*arguments, **settings)
+
+
 @dataclass(frozen=True, kw_only=True)
-class System(ABC, Generic[Context]):
+class System(Generic[Context], metaclass=_SystemType):
     """The behaviour of an Action, for all agents at once. It holds settings only: state goes in its Component.
 
     Attributes:
@@ -58,7 +71,10 @@ class System(ABC, Generic[Context]):
 
     @abstractmethod
     def execute(self, context: Context, data: Any, rows: Rows) -> ArrayLike:
-        """The game's action for each of `rows`, the agents that are active in this Action."""
+        """The game's action for each of `rows`, the agents that are active in this Action.
+
+        One that is masked counts as illegal, as it does for any policy.
+        """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,3 +86,8 @@ class Undecided(System[Any]):
 
     def execute(self, context: Any, data: Component, rows: Rows) -> ArrayLike:
         return 0
+
+
+def shipped_base(kind: type) -> Any:
+    """The class itself if it is one of Fogline's, and else the nearest of those that it derives from."""
+    return next(each for each in kind.__mro__ if each.__module__.startswith("fogline.baselines."))

@@ -53,23 +53,23 @@ class Attack(Casting):
 
     _TABLES: ClassVar = {"tempo": (MAX_KITS, SKILL_SLOTS)}
 
-    weight: float = 0.9
+    weight: float = 1.03
     priority: int = 5
-    mana_price: float = 0.55  # of each tick that the mana takes to return
-    tick_price: float = 1.8  # of each tick spent winding up
-    stun_worth: float = 4.0  # per tick
-    slow_worth: float = 0.6  # per tick, on an enemy whose reach differs from one's own
-    reserve: float = 3.0  # of keeping an interrupt for a wind-up
-    escape: float = 0.3  # the chance that a target which is free to step out of range does
-    finish: float = 15.0  # of a killing blow
-    focus: float = 40.0  # the smaller, the more the weakest target is preferred
-    carrier: float = 1.5  # how much more a raid's carrier counts
-    rhythm: float = 0.6  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
-    whim: float = 0.95  # how far chance sways each skill's worth
-    parry: float = 0.0  # the chance that a target which has a block or an interrupt ready answers a wind-up
-    pinned_price: float = 0.0  # more for each tick of winding up, with an enemy of shorter reach closing in
-    healer: float = 1.0  # how much more an enemy that heals counts
-    assist: float = 1.0  # and the squad's mark
+    mana_price: float = 0.414  # of each tick that the mana takes to return
+    tick_price: float = 1.78  # of each tick spent winding up
+    stun_worth: float = 19.6  # per tick
+    slow_worth: float = 0.576  # per tick, on an enemy whose reach differs from one's own
+    reserve: float = 1.86  # of keeping an interrupt for a wind-up
+    escape: float = 0.324  # the chance that a target which is free to step out of range does
+    finish: float = 4.99  # of a killing blow
+    focus: float = 26.0  # the smaller, the more the weakest target is preferred
+    carrier: float = 1.89  # how much more a raid's carrier counts
+    rhythm: float = 1.98  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
+    whim: float = 0.23  # how far chance sways each skill's worth
+    parry: float = 0.449  # the chance that a target which has a block or an interrupt ready answers a wind-up
+    pinned_price: float = 0.642  # more for each tick of winding up, with an enemy of shorter reach closing in
+    healer: float = 1.02  # how much more an enemy that heals counts
+    assist: float = 2.57  # and the squad's mark
 
     def _tables(self, rules: Rules) -> dict[str, Array]:
         tempo = (kit_tables(rules).slowness ** f32(-self.rhythm)).T
@@ -137,9 +137,9 @@ def _urgency(attack: Attack, agent: Agent, enemy: Other) -> float:
 class Interrupt(Casting):
     """Break an enemy's wind-up that is worth breaking, while there is still time."""
 
-    weight: float = 1.0
+    weight: float = 2.69
     priority: int = 7
-    worth: Curve = Ramp(8, 20)  # of the damage and healing that the broken skill would have done
+    worth: Curve = Ramp(3.15, 22.5)  # of the damage and healing that the broken skill would have done
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, saved, data.cast = agent.casts & agent.styles[at(agent.me.kit)].interrupts, 0, 0
@@ -162,15 +162,28 @@ class Interrupt(Casting):
 class Engage(CompiledSystem):
     """Close to striking range of the most rewarding enemy, behind it if possible, and stay there between casts."""
 
-    weight: float = 0.6
+    weight: float = 0.591
     margin: float = 0.08
     priority: int = 3
-    nearness: Curve = Ramp(12, 4)  # of the distance to the nearest enemy
-    courage: Curve = Ramp(0.15, 0.45)  # of the odds
-    memory: int = 3  # ticks for which it follows an enemy out of sight
-    detour: float = 15.0  # points of a target's health that one more step to reach it is worth
-    assist: float = 1.0  # how much more the squad's mark counts
-    stance: Stance = Stance(pursuit=3.3, flank=2.0, caution=0.3, evasion=0.3, leash=8.0)
+    nearness: Curve = Ramp(74.9, 5.8)  # of the distance to the nearest enemy
+    courage: Curve = Ramp(0.0631, 0.272)  # of the odds
+    memory: int = 2  # ticks for which it follows an enemy out of sight
+    detour: float = 72.1  # points of a target's health that one more step to reach it is worth
+    assist: float = 1.55  # how much more the squad's mark counts
+    stance: Stance = Stance(
+        pursuit=2.61,
+        flank=3.64,
+        caution=0.107,
+        evasion=0.554,
+        leash=7.24,
+        company=0.119,
+        doorway=0.321,
+        dash=17.5,
+        burst=0.116,
+        wounded=0.54,
+        rest=0.856,
+        centre=0.0292,
+    )
 
     def _rate(self, data: Component, agent: Agent) -> float:
         distance = nearest_enemy(agent, self.memory)
@@ -208,11 +221,23 @@ class Kite(CompiledSystem):
 
     _WHEN = IN_A_FIGHT
 
-    weight: float = 0.7
+    weight: float = 0.362
     margin: float = 0.05
     priority: int = 4
-    room: int = 3  # it begins when the enemy is within this many cells of its own reach
-    stance: Stance = Stance(pursuit=2.0, caution=1.0, evasion=0.5, leash=1.0)
+    room: int = 6  # it begins when the enemy is within this many cells of its own reach
+    stance: Stance = Stance(
+        pursuit=1.12,
+        caution=4.06,
+        evasion=0.316,
+        leash=1.82,
+        company=0.203,
+        doorway=10.7,
+        dash=6.18,
+        burst=0.072,
+        wounded=0.242,
+        rest=0.206,
+        centre=0.0657,
+    )
 
     def _rate(self, data: Component, agent: Agent) -> float:
         enemy = agent.enemies[0]

@@ -26,11 +26,11 @@ def patient(agent: Agent, cast: int) -> int:
 class Block(Casting):
     """Raise a block, on oneself or an ally, against wind-ups about to land or a rain of quick blows."""
 
-    weight: float = 1.0
+    weight: float = 2.2
     priority: int = 6
-    worth: Curve = Ramp(6, 17)  # of the damage that it would meet
-    rain: float = 0.55  # how much of the last tick's damage is expected again
-    whim: float = 0.4  # how far chance sways that
+    worth: Curve = Ramp(2.07, 20.9)  # of the damage that it would meet
+    rain: float = 0.0727  # how much of the last tick's damage is expected again
+    whim: float = 0.247  # how far chance sways that
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, met, data.cast = agent.casts & agent.styles[at(agent.me.kit)].blocks, ZERO, 0
@@ -75,11 +75,11 @@ class Dodge(CompiledSystem):
 
     _WHEN = IN_A_FIGHT
 
-    weight: float = 0.95
+    weight: float = 1.61
     priority: int = 5
-    worth: Curve = Ramp(4, 18)  # of the damage that the best step would avoid
-    post: int = 2  # within this many steps of a control point it takes the blow instead
-    stance: Stance = Stance(caution=0.3, evasion=1.0, hurry=True)
+    worth: Curve = Ramp(1.49, 10.2)  # of the damage that the best step would avoid
+    post: int = 0  # within this many steps of a control point it takes the blow instead
+    stance: Stance = Stance(pursuit=0.231, caution=0.233, hurry=True)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         if not agent.threat or not agent.moves or agent.me.block >= 2:
@@ -101,10 +101,10 @@ class Dodge(CompiledSystem):
 class Heal(Casting):
     """Heal whoever in reach needs it most, unless much of it would be wasted."""
 
-    weight: float = 0.95
+    weight: float = 0.608
     priority: int = 5
-    need: Curve = Ramp(0.0, 0.45)  # of the share of its health that the patient has lost
-    whim: float = 0.6  # how far chance sways that
+    need: Curve = Ramp(0.0284, 1.04)  # of the share of its health that the patient has lost
+    whim: float = 0.211  # how far chance sways that
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, lost, data.cast = agent.casts & agent.styles[at(agent.me.kit)].heals, ZERO, 0
@@ -122,10 +122,10 @@ class Heal(Casting):
 class Drink(CompiledSystem):
     """Drink a potion that will not be wasted: in a spare moment, or at once when near death."""
 
-    weight: float = 1.0
+    weight: float = 1.25
     priority: int = 6
-    spare: float = 0.75  # the score when it is not urgent
-    urgency: Curve = Ramp(0.5, 0.3)  # of the share of health left
+    spare: float = 0.534  # the score when it is not urgent
+    urgency: Curve = Ramp(0.896, 0.255)  # of the share of health left
 
     def _rate(self, data: Component, agent: Agent) -> float:
         full = kit(agent).health
@@ -143,12 +143,12 @@ class Retreat(CompiledSystem):
 
     _WHEN = IN_A_FIGHT
 
-    weight: float = 0.75
+    weight: float = 0.636
     margin: float = 0.1
-    decay: Curve | None = HalfLife(8)
+    decay: Curve | None = HalfLife(1.84)
     priority: int = 2
-    fear: Curve = Ramp(0.4, 0.2)  # of the share of health left
-    stance: Stance = Stance(caution=1.0, evasion=1.0, company=0.3)
+    fear: Curve = Ramp(1.49, 0.54)  # of the share of health left
+    stance: Stance = Stance(pursuit=0.892, caution=0.845, company=0.189, dash=8.74)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         covered = agent.allies[0].health > agent.me.health and agent.allies[0].distance <= 6

@@ -25,16 +25,16 @@ _EXTRA, _NEEDED = range(2)  # rows of the agent's `sums`
 class Ambition:
     """How an agent picks its control point: the nearest, after these many steps are added to the way there."""
 
-    owned: float = 100.0  # for a point that the team has already, unless an enemy is near it
-    contested: float = 100.0  # and if one is
-    remote: float = 0.0  # for each step that it is from home
-    crowding: float = 0.0  # for each ally that is nearer to it, beyond those that it needs:
-    garrison: float = 1.0  # at a point of ours,
-    claimants: float = 1.0  # at one that nobody owns,
-    attackers: float = 3.0  # at one of theirs,
-    per_enemy: float = 1.0  # and more for each enemy near it
-    vicinity: float = 6.0  # how near that is
-    memory: float = 12.0  # and how lately it was seen
+    owned: float = 4.96  # for a point that the team has already, unless an enemy is near it
+    contested: float = 1.4  # and if one is
+    remote: float = 0.242  # for each step that it is from home
+    crowding: float = 7.43  # for each ally that is nearer to it, beyond those that it needs:
+    garrison: float = 0.513  # at a point of ours,
+    claimants: float = 1.1  # at one that nobody owns,
+    attackers: float = 0.121  # at one of theirs,
+    per_enemy: float = 0.102  # and more for each enemy near it
+    vicinity: float = 6.46  # how near that is
+    memory: float = 5.74  # and how lately it was seen
 
 
 class Search(Stamped[T]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Generic, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fogline.baselines.common.compiled import at, inline, run
 from fogline.baselines.common.components import Component, column
@@ -84,11 +84,12 @@ class Orchestrator(Generic[Context]):
         for system in systems:
             if not isinstance(system, System):
                 raise InputError(f"an Action must be an instance of a System, such as Wait(), not {system!r}")
-        self.systems: list[System[Context]] = [*systems, *([Undecided()] if ties == "undecided" else [])]
+        self.actions = tuple(systems)
+        self.systems = (*systems, Undecided()) if ties == "undecided" else self.actions
         self.names = [system.name for system in self.systems]
         if twice := {name for name in self.names if self.names.count(name) > 1}:
             raise InputError(f"two Actions are named {twice.pop()}; subclass one to give it another name")
-        self.ties = ties
+        self.ties, self.hysteresis = ties, hysteresis
         ranks = np.argsort(sorted(range(len(systems)), key=lambda index: (systems[index].priority, -index)))
         runtimes = np.arange(LONGEST_RUN + 1)
         self._standings = Standing.fill(
@@ -142,6 +143,20 @@ class Orchestrator(Generic[Context]):
         active = (choice.active + np.int8(1)) * able - 1
         for index, (system, component) in enumerate(zip(self.systems, data, strict=True)):
             if len(rows := (active == index).nonzero()[0]):
-                actions[rows] = system.execute(context, component, rows)
+                actions[rows] = _checked(system.name, system.execute(context, component, rows), len(rows))
         choice.runtime += choice.runtime < LONGEST_RUN
         return actions
+
+
+def _checked(name: str, given: ArrayLike, count: int) -> Array:
+    """What the Action `name` returned for `count` agents, as int16."""
+    given = np.asarray(given)
+    if given.shape not in ((), (1,), (count,)):
+        raise InputError(f"the Action {name} must return an action for each of its {count} rows, not {given.shape}")
+    if given.dtype.kind not in "biuf":
+        raise InputError(f"the Action {name} must return numbers, not {given.item(0)!r}")
+    with np.errstate(invalid="ignore"):
+        actions = given.astype(np.int16)
+    if (wrong := actions != given).any():
+        raise InputError(f"the Action {name} returned {given[wrong][0]}, which is not an action")
+    return actions

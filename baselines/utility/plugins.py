@@ -1,4 +1,4 @@
-"""Actions written in NumPy: they score before the compiled orchestrator picks, and execute after."""
+"""A user's Actions: they score before the compiled orchestrator picks, and execute after."""
 
 from collections.abc import Sequence
 from types import SimpleNamespace
@@ -12,7 +12,9 @@ from fogline.baselines.utility.action import System
 from fogline.baselines.utility.orchestrator import NO_ACTION, Choice, Orchestrator, check_finite
 from fogline.baselines.utility.routines import is_compiled
 from fogline.baselines.utility.senses import Senses
+from fogline.envs.actions import IDLE, NUM_ACTIONS
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 
 
 class Plugins:
@@ -39,8 +41,14 @@ class Plugins:
         scores[..., self.numbers] = own.reshape(-1, senses.sessions, senses.worlds).T
         return data
 
-    def execute(self, senses: Senses, kept: SimpleNamespace, data: list[Any], made: Array, actions: Array) -> None:
-        """Hand agents over as the Decisions `made` say, and write the `actions` of those in a plugin."""
+    def execute(
+        self, senses: Senses, kept: SimpleNamespace, data: list[Any], made: Array, overdue: Array, actions: Array
+    ) -> None:
+        """Hand agents over as the Decisions `made` say, and write the `actions` of those in a plugin.
+
+        A masked action is passed on, so that the arena counts it as illegal. But an agent that is `overdue` is still
+        in its Action only because it reacts slowly. That is not the Action's fault, so it idles.
+        """
 
         def arranged(values: Array) -> Array:
             return values.reshape(senses.sessions, senses.worlds).T
@@ -49,7 +57,11 @@ class Plugins:
         choice.active[:] = self._places[senses.flat(made["before"])]
         self._orchestrator.switch(senses, data, choice, self._places[senses.flat(made["active"])])
         own = self._orchestrator.execute(senses, data, choice, senses.able)
-        own *= senses.legal >> own.astype(np.uint64) & np.uint64(1) > 0
+        for agent in np.flatnonzero((own < 0) | (own >= NUM_ACTIONS)):
+            name = self.systems[choice.active[agent]].name
+            raise InputError(f"the Action {name} returned {own[agent]}, but actions are from 0 to {NUM_ACTIONS - 1}")
+        masked = senses.legal >> own.astype(np.uint64) & np.uint64(1) == 0
+        own[masked & senses.flat(overdue)] = IDLE
         actions += arranged(own) * ~made["fumbled"]
         for system, component in zip(self.systems, data, strict=True):
             pack(kept, system.name, component, arranged)

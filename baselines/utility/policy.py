@@ -1,17 +1,18 @@
 """The `utility` policy: senses, orders, scores, the orchestrator's pick, and the game's actions."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from fogline.baselines.common.agent import Order, think
 from fogline.baselines.common.compiled import routines
 from fogline.baselines.common.minds import CompiledBot
-from fogline.baselines.utility.action import System
+from fogline.baselines.utility.action import System, shipped_base
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
 from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
 from fogline.baselines.utility.objectives import Ambition, Search, own_orders
@@ -25,10 +26,12 @@ from fogline.baselines.utility.questing import (
     OpenDoor,
     Wait,
 )
-from fogline.baselines.utility.routines import NOTES, RATE, SETTINGS, is_compiled, linked, record_of, zeal
+from fogline.baselines.utility.records import NOTES, record_of
+from fogline.baselines.utility.routines import NEWEST, RATE, SETTINGS, is_compiled, linked, role_weights
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
+from fogline.baselines.utility.timing import FormUp, StandOff
 from fogline.envs.actions import INTERACT
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
@@ -38,17 +41,29 @@ from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.tables.rules import Rules
 
 ACTIONS: tuple[System[Senses], ...] = (
-    *(Wait(), GotoObjective(), GotoObjectiveCareful(), OpenDoor(), CompleteObjective(), EscapeZone()),
-    *(Regroup(), AssistAlly(), InvestigateNoise()),
-    *(Attack(), Interrupt(), Engage(), Kite(), Block(), Dodge(), Heal(), Drink(), Retreat()),
+    Wait(),
+    GotoObjective(),
+    GotoObjectiveCareful(),
+    OpenDoor(),
+    CompleteObjective(),
+    EscapeZone(),
+    Regroup(),
+    AssistAlly(),
+    InvestigateNoise(),
+    Attack(),
+    Interrupt(),
+    Engage(),
+    Kite(),
+    Block(),
+    Dodge(),
+    Heal(),
+    Drink(),
+    Retreat(),
+    StandOff(),
+    FormUp(),
 )
-# By game mode: what multiplies the scores of the Actions named.
-EMPHASIS: dict[str, dict[str, float]] = {
-    "control": {
-        **{"GotoObjective": 1.3, "GotoObjectiveCareful": 0.5, "OpenDoor": 1.3, "CompleteObjective": 0.4},
-        **{"Engage": 0.5, "Kite": 0.3, "Retreat": 0.2, "AssistAlly": 0.3, "Regroup": 0.3, "InvestigateNoise": 0.4},
-    },
-}
+_SHIPPED_NAMES = {action.name for action in ACTIONS}
+Emphasis = Mapping[str, Mapping[str, float]]  # by game mode: what multiplies the scores of the Actions named
 
 
 @dataclass(frozen=True)
@@ -64,20 +79,22 @@ class Handicap:
             raise InputError(f"mistakes must be a share from 0 to 1, not {self.mistakes}")
 
 
-LEVELS = {"easy": Handicap(reaction=3, mistakes=0.25), "medium": Handicap(reaction=2, mistakes=0.08)}
-
-
 class UtilityPolicy(CompiledBot):
-    """Each agent executes whichever of `actions` scores highest.
+    """Each agent executes whichever of `actions` scores highest. With no arguments, it plays as `utility` does.
 
     Args:
         ties: "priority" or "undecided".
         hysteresis: False ignores every Action's margin.
+        emphasis: for each game mode, what multiplies the scores of the Actions that it names.
+        ambition: how an agent picks its control point.
     """
 
-    name = "utility-custom"
-    emphasis, ambition = EMPHASIS, Ambition()
+    emphasis: Emphasis = NEWEST["emphasis"]
+    ambition = Ambition()
+    _CUSTOM_NAME = "utility-custom"
     _casts = -1  # a bit for each cast that its compiled Actions may use
+    _given_name: str | None = None
+    _stock: tuple[str, Any] | None = None  # the name of the versioned bot that it was made as, and that bot's settings
 
     def __init__(
         self,
@@ -87,11 +104,38 @@ class UtilityPolicy(CompiledBot):
         ties: Ties = "priority",
         hysteresis: bool = True,
         handicap: Handicap | None = None,
+        emphasis: Emphasis | None = None,
+        ambition: Ambition | None = None,
     ) -> None:
         self.seed, self.handicap = whole_number("seed", seed, 0), handicap or Handicap()
-        self.orchestrator = Orchestrator(actions, ties, hysteresis)
-        self._plugins = Plugins(actions)
-        self.memory, self.minds = Memory(**self._plugins.blanks), {}
+        self.emphasis = copy.deepcopy(self.emphasis if emphasis is None else emphasis)
+        self.ambition = ambition or self.ambition
+        self._set_actions(actions, ties, hysteresis)
+
+    @property
+    def actions(self) -> tuple[System[Senses], ...]:
+        return self.orchestrator.actions
+
+    @property
+    def name(self) -> str:
+        """What results and replays call it. A versioned bot has its name only while its settings are that bot's."""
+        if self._given_name is not None:
+            return self._given_name
+        return self._stock[0] if self._stock and self._stock[1] == self._settings() else self._CUSTOM_NAME
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._given_name = name
+
+    def extended(self, *, actions: Iterable[System[Senses]] = ()) -> Self:
+        """A new policy with all of this one's settings, and these Actions too.
+
+        One that has the name of an Action of this policy takes its place.
+        """
+        policy = copy.deepcopy(self, {id(self._reasons): ()})  # Not its reasons, which hold an arena's knowledge.
+        ties, hysteresis = self.orchestrator.ties, self.orchestrator.hysteresis
+        policy._set_actions(merged(policy.actions, actions, System), ties, hysteresis)
+        return policy
 
     def explain(self, world: int) -> list[dict[str, Any]]:
         """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
@@ -100,11 +144,28 @@ class UtilityPolicy(CompiledBot):
         world = whole_number("world", world, 0, self._reasons[0].state.shape[0] - 1)
         return [told for reasons in self._reasons for told in self._explain(reasons, world)]
 
+    def _set_actions(self, actions: Sequence[System[Senses]], ties: Ties, hysteresis: bool) -> None:
+        """It starts with no memory, which is laid out by Action."""
+        self.orchestrator = Orchestrator(actions, ties, hysteresis)
+        self._plugins = Plugins(actions)
+        self._templates = [shipped_base(type(system)).__name__ for system in self.orchestrator.systems]
+        self.memory, self.minds, self._reasons = Memory(**self._plugins.blanks), {}, ()
+
+    def _named_as_stock(self, name: str) -> Self:
+        self._stock = name, self._settings()
+        return self
+
+    def _settings(self) -> tuple[Any, ...]:
+        """All but the seed that decides how it plays."""
+        orchestration = self.actions, self.orchestrator.ties, self.orchestrator.hysteresis
+        return orchestration, self.handicap, copy.deepcopy(self.emphasis), self.ambition, self._casts
+
     def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
         plugins, count = self._plugins, len(self.orchestrator.systems)
         orders, order_of, weightings = self._orders(state)
+        emphasis = self._weighting(self.emphasis.get(state.rules.scenario.mode, {}), "the emphasis")
         own_weights, table, _ = _program(self.orchestrator, state.rules, state.team)
-        weights = np.concatenate([own_weights, weightings * self._emphasis(state.rules)], dtype=np.float32)
+        weights = np.concatenate([own_weights, weightings * emphasis], dtype=np.float32)
         minds, notes = self._mind(state, "mind", Mind.dtype), self._mind(state, "notes", np.int16, count, NOTES)
         scores, made = np.empty((*state.shape, count), np.float32), np.empty(state.shape, Decision.dtype)
         actions, standings = np.empty(state.shape, np.int64), read_only(self.orchestrator._standings)
@@ -120,7 +181,9 @@ class UtilityPolicy(CompiledBot):
             senses, kept = Senses(state, self.seed), self.memory.load(state)
             data = plugins.score(senses, kept, orders[:, order_of], minds[state.worlds[:, None], state.slots], scores)
             run(ACTING)
-            plugins.execute(senses, kept, data, made, actions)
+            active_score = np.take_along_axis(scores, made["active"][..., None], axis=-1)[..., 0]
+            overdue = (active_score <= 0) & (self.handicap.reaction > 1)
+            plugins.execute(senses, kept, data, made, overdue, actions)
             self.memory.store(state, kept)
         else:
             run(SCORING | ACTING)
@@ -144,32 +207,39 @@ class UtilityPolicy(CompiledBot):
         think(own_orders, state, self.seed, record_of(self.ambition, Ambition), searches, orders)
         return orders, np.arange(state.shape[1]), np.ones((1, 1), np.float32)
 
-    def _emphasis(self, rules: Rules) -> Array:
-        emphasis = self.emphasis.get(rules.scenario.mode, {})
-        return np.array([emphasis.get(name, 1) for name in self.orchestrator.names], np.float32)
+    def _weighting(self, weights: Mapping[str, float], where: str) -> Array:
+        """(actions,) from weights by name. A subclass of a shipped Action has its base's, unless it is named itself."""
+        names = self.orchestrator.names
+        for name in weights.keys() - _SHIPPED_NAMES - set(names):  # A shipped Action may have been left out.
+            raise unknown(f"Action in {where}", name, names)
+        pairs = zip(names, self._templates, strict=True)
+        return np.array([weights.get(name, weights.get(template, 1)) for name, template in pairs], np.float32)
+
+
+def merged(present: Sequence[Any], added: Iterable[Any], kind: Any) -> tuple[Any, ...]:
+    """Those `present` and then those `added`, except that one with the name of a present one takes its place."""
+    if isinstance(added, kind):
+        raise InputError(f"give a list, even of one {kind.__name__}")
+    result = list(present)
+    places = {each.name: place for place, each in enumerate(present)}
+    for each in added:
+        if not isinstance(each, kind):
+            raise InputError(f"expected an instance of {kind.__name__}, not {each!r}")
+        if each.name in places:
+            result[places.pop(each.name)] = each
+        else:
+            result.append(each)
+    return tuple(result)
 
 
 @lru_cache(maxsize=64)
 def _program(orchestrator: Orchestrator[Senses], rules: Rules, team: int) -> tuple[Array, Array, Any]:
-    """The Actions' zeal and weights (roles + 1, actions), their table of routines, and the settings it points to."""
+    """The Actions' weights by role and their own, their table of routines, and the settings that it points to."""
     size, systems = int(rules.teams.size[team]), orchestrator.systems
     rows, weights = [[0] * (SETTINGS + len(ROLES))] * len(systems), np.ones((len(ROLES) + 1, len(systems)), np.float32)
     for number, system in enumerate(systems):
         weights[-1, number] = system.weight
         if is_compiled(system):
-            rows[number], weights[:-1, number] = linked(system, rules, size), zeal(system, size)
+            rows[number], weights[:-1, number] = linked(system, rules, size), role_weights(system, size)
             rows[number][RATE] = rows[number][RATE] if system.weight else 0
     return weights, routines(rows), rows
-
-
-def make(level: str | None = None, seed: int = 0) -> UtilityPolicy:
-    """`utility-v0`, `utility-v0:medium` or `utility-v0:easy`."""
-    return at_level(ACTIONS, "utility-v0", level, seed)
-
-
-def at_level(actions: Sequence[System[Senses]], name: str, level: str | None, seed: int) -> UtilityPolicy:
-    if level is not None and level not in LEVELS:
-        raise unknown("utility level", level, LEVELS)
-    policy = UtilityPolicy(actions, seed=seed, handicap=LEVELS[level] if level else None)
-    policy.name = f"{name}:{level}" if level else name
-    return policy

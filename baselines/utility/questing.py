@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from fogline.baselines.common.agent import Agent
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, signed
 from fogline.baselines.common.components import Component
@@ -52,6 +50,7 @@ class GotoObjective(_Quest):
     component = Route
 
     margin: float = 0.05
+    floor: float = 0.363
 
     def _rate(self, data: Route, agent: Agent) -> float:
         return ZERO if agent.at_door else urge(agent, self.floor)
@@ -68,14 +67,15 @@ class GotoObjective(_Quest):
 class GotoObjectiveCareful(GotoObjective):
     """Where an unseen enemy is suspected, sneak instead, and between steps look at doors and last known threats."""
 
-    weight: float = 0.85
+    weight: float = 0.905
     priority: int = 1
+    floor: float = 0.569
     noise: int = 3  # ticks for which a noise makes it careful
-    memory: int = 4  # and an enemy that was seen
-    radius: int = 8  # within this many cells
-    outnumbered: float = 2.0  # but only if the living enemies are this many times the party around it
-    hidden: int = 7  # and none is in sight this near, when it is too late to hide
-    silence: float = np.inf  # An enemy that has not been seen for this many ticks may be lying in wait.
+    memory: int = 0  # and an enemy that was seen
+    radius: int = 9  # within this many cells
+    outnumbered: float = 0.2  # but only if the living enemies are this many times the party around it
+    hidden: int = 9  # and none is in sight this near, when it is too late to hide
+    silence: float = 1.06  # An enemy that has not been seen for this many ticks may be lying in wait.
     lead: int = 1  # Sneaking halves the pace, so where there is a score, it takes this lead.
 
     def _rate(self, data: Route, agent: Agent) -> float:
@@ -132,7 +132,7 @@ class CompleteObjective(CompiledSystem):
 class EscapeZone(CompiledSystem):
     """Head for the centre when the closing zone is about to pass."""
 
-    weight: float = 0.8
+    weight: float = 0.811
     priority: int = 4
 
     def _rate(self, data: Component, agent: Agent) -> float:

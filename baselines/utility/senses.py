@@ -12,11 +12,12 @@ import numpy as np
 from fogline.baselines.common.agent import Order
 from fogline.baselines.common.kits import FAR, kit_tables
 from fogline.baselines.common.navigation import door_ahead
-from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS
+from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.transposed import feature_columns, roster_columns
 from fogline.envs.observations.layout import GROUP_PLACES, NOISE_MEMORY
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import unknown, whole_number
 
 
 class Senses:
@@ -60,8 +61,8 @@ class Senses:
         self.threatened = ((self.enemies.threat.max(axis=0) > 0) & self.able).nonzero()[0]
 
     def flat(self, values: Array) -> Array:
-        """(agents,) from the state's (worlds, sessions)."""
-        return values.T.ravel()
+        """(agents,) from the state's (worlds, sessions), and (slots, agents) from (worlds, sessions, slots)."""
+        return values.T.reshape(*values.T.shape[:-2], self.agents)
 
     def each(self, values: Array) -> Array:
         """(agents,) from (worlds,)."""
@@ -79,6 +80,31 @@ class Senses:
         np.maximum(length, self.way, out=length)
         goal[:] = orders.cell
         self.progress = (length - self.way) / np.maximum(length, 1).astype(np.float32)
+
+    @cached_property
+    def masks(self) -> Array:
+        """(actions, agents) bool: the actions that are legal."""
+        return self.flat(self.state.masks)
+
+    def skill_slot(self, skill: str | int) -> Array:
+        """(agents,) the slot of a skill, given by its name or its slot, or -1 where the agent's kit has none."""
+        kits = self.rules.skill_names
+        if not isinstance(skill, str):
+            slot = whole_number("a skill's slot", skill, 0, SKILL_SLOTS - 1)
+            return np.take([slot if slot < len(names) else -1 for names in kits], self.kit)
+        if not any(skill in names for names in kits):
+            raise unknown("skill", skill, sorted({name for names in kits for name in names}))
+        return np.take([names.index(skill) if skill in names else -1 for names in kits], self.kit)
+
+    def targets(self, skill: str | int) -> Array:
+        """(target slots, agents) bool: at whom each agent can cast the skill now."""
+        slot = self.skill_slot(skill)
+        casts = CAST + slot * TARGET_SLOTS + np.arange(TARGET_SLOTS)[:, None]
+        return np.take_along_axis(self.masks, casts, axis=0) & (slot >= 0)
+
+    def can_cast(self, skill: str | int) -> Array:
+        """(agents,) bool: whether the skill is in the agent's kit and ready, with a target in reach."""
+        return np.any(self.targets(skill), axis=0)
 
     @cached_property
     def dice(self) -> Array:

@@ -1,4 +1,4 @@
-"""Getting somewhere: shortest paths, with doors opened and other units stepped round."""
+"""From intent to action: going by the shortest path, through doors and round other units, turning, and casting."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ import numpy as np
 
 from fogline.baselines.common.agent import NO_CELL, Agent, example_fields
 from fogline.baselines.common.compiled import at, inline, routine, shared, signed
+from fogline.baselines.common.components import Component, column
 from fogline.baselines.common.roster import counts, member
 from fogline.baselines.common.terrain import bearing, cell_of, door_ahead, ground, heading, way
 from fogline.baselines.utility.action import Rows
-from fogline.baselines.utility.routines import NOTES, notes_dtype, run_for
+from fogline.baselines.utility.records import notes_dtype
+from fogline.baselines.utility.running import run_compiled
 from fogline.baselines.utility.senses import Senses
-from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SNEAK, TARGET_SLOTS
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
@@ -21,13 +23,18 @@ _NO_SETTINGS = np.zeros(1, [("_", float)])
 _BLOCKED = 1 << 17  # outranks every way
 
 
+class _Trip(Component):
+    goal = column()
+    gait = column()
+
+
 def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
     """The next action on the way to the cells `goal`, for the agents `rows`. `gait` is RUN or SNEAK."""
     check_cells("a goal", np.asarray(goal), senses.rules.num_cells)
-    notes = np.zeros((len(senses.kit[rows]), NOTES), np.int16)
-    notes[:, 0], notes[:, 1] = goal, gait
-    function = routine(_go, _NO_SETTINGS.dtype, notes_dtype("goal", "gait"), example_fields(senses.rules))
-    return run_for(senses, rows, function, [_NO_SETTINGS] * len(ROLES), notes).astype(np.int16)
+    notes = np.zeros(len(senses.kit[rows]), notes_dtype(_Trip))
+    notes["goal"], notes["gait"] = goal, gait
+    function = routine(_go, _NO_SETTINGS.dtype, notes.dtype, example_fields(senses.rules))
+    return run_compiled(senses, rows, function, [_NO_SETTINGS] * len(ROLES), notes).astype(np.int16)
 
 
 def _go(_: Any, data: Any, agent: Agent) -> int:
@@ -37,6 +44,17 @@ def _go(_: Any, data: Any, agent: Agent) -> int:
 def face(senses: Senses, rows: Rows, direction: Array) -> Array:
     """Turn to `direction`, or idle if already facing it."""
     return (FACE + direction) * (direction != senses.me.facing[rows])
+
+
+def cast(senses: Senses, rows: Rows, skill: str | int, target: Array | int | None = None) -> Array:
+    """Cast a skill, given by its name or its slot, at a `target` slot: by default the first that is in reach."""
+    slot = senses.skill_slot(skill)[rows]
+    if (slot < 0).any():
+        raise InputError(f"an agent was to cast {skill!r}, which its kit lacks: score by senses.can_cast({skill!r})")
+    aim = np.asarray(senses.targets(skill)[:, rows].argmax(axis=0) if target is None else target)
+    if (wrong := (aim < 0) | (aim >= TARGET_SLOTS)).any():
+        raise InputError(f"a target must be a slot from 0 to {TARGET_SLOTS - 1}, not {aim[wrong][0]}")
+    return CAST + slot * TARGET_SLOTS + aim
 
 
 def check_cells(what: str, cells: Array, count: int) -> None:

@@ -19,9 +19,9 @@ from fogline.envs.support.geometry import DX, DY
 class Regroup(CompiledSystem):
     """Too far from every ally, go back to join the nearest."""
 
-    weight: float = 0.45
+    weight: float = 0.402
     margin: float = 0.12
-    loneliness: Curve = Ramp(4, 10)  # of the distance to the nearest ally
+    loneliness: Curve = Ramp(1.81, 10.6)  # of the distance to the nearest ally
 
     def _rate(self, data: Component, agent: Agent) -> float:
         return respond(self.loneliness, agent.allies[0].distance) if agent.team_size > 1 else ZERO
@@ -42,7 +42,7 @@ class AssistAlly(CompiledSystem):
     component = Lead
     _WHEN = ALWAYS
 
-    weight: float = 0.45
+    weight: float = 0.436
     margin: float = 0.05
     memory: int = 5  # ticks for which an ally is in danger after a blow
     nearness: Curve = Ramp(18, 8)  # of the distance to it
@@ -67,13 +67,13 @@ class InvestigateNoise(CompiledSystem):
     component = Lead
     _WHEN = ALWAYS
 
-    weight: float = 0.4
+    weight: float = 0.418
     margin: float = 0.02
     decay: Curve | None = HalfLife(16)
     priority: int = 1
     memory: int = 8  # ticks for which a noise is worth a look
-    boldness: Curve = Ramp(0.8, 1.5)  # of the living allies over the living enemies
-    alarm: float = 2.0  # the score of an agent that is hurt by nobody in sight
+    boldness: Curve = Ramp(0.857, 2.15)  # of the living allies over the living enemies
+    alarm: float = 0.715  # the score of an agent that is hurt by nobody in sight
 
     def _rate(self, data: Lead, agent: Agent) -> float:
         data.left -= data.left > 0

@@ -8,7 +8,8 @@ from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive,
 from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
-from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, NOTES, PERFORM, RATE, SETTINGS, WHEN
+from fogline.baselines.utility.records import NOTES
+from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS, WHEN
 from fogline.baselines.utility.sensing import follow
 from fogline.envs.actions import IDLE, INTERACT
 from fogline.envs.scenario import ROLES
@@ -50,7 +51,7 @@ def deliberate(
     decisions: Array,
     actions: Array,
 ) -> None:
-    """The rows of `weights` are each role's zeal, the Actions' own, and the weightings. `order_of` is by session."""
+    """The rows of `weights` are each role's, the Actions' own, and the weightings. `order_of` is by session."""
     agent, how = boxed(fields), conduct[0]
     while next_world(agent):
         for column in range(len(agent.sessions)):
@@ -83,9 +84,9 @@ def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> 
 
 @inline
 def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Array) -> None:
-    stirred = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
+    circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
     for action in range(len(scores)):
-        rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= stirred else ZERO
+        rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= circumstance else ZERO
         scores[action] = rate * weights[at(agent.me.role), action] * weights[_OWN, action]
 
 

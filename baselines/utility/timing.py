@@ -23,16 +23,16 @@ class StandOff(CompiledSystem):
 
     _WHEN = IN_A_FIGHT
 
-    weight: float = 0.65
+    weight: float = 0.707
     margin: float = 0.05
-    decay: Curve | None = HalfLife(30)
+    decay: Curve | None = HalfLife(76.9)
     priority: int = 3
-    fear: Curve = Ramp(0.45, 0.3)  # of the share of the health around that is on its side
-    memory: int = 6  # ticks for which an enemy out of sight counts
-    radius: int = 8  # within this many cells
-    backing: int = 4  # and an ally, within this many
-    caught: int = 1  # With an enemy this near, it is too late.
-    stance: Stance = Stance(caution=1.0, company=1.0)
+    fear: Curve = Ramp(0.0791, 0.173)  # of the share of the health around that is on its side
+    memory: int = 5  # ticks for which an enemy out of sight counts
+    radius: int = 5  # within this many cells
+    backing: int = 6  # and an ally, within this many
+    caught: int = 13  # With an enemy this near, it is too late.
+    stance: Stance = Stance(caution=1.21, company=0.875, dash=3.52)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         ours, theirs = signed(agent.me.health), 0
@@ -56,14 +56,14 @@ class FormUp(CompiledSystem):
     """Ahead of its squad, wait for it, so that all come through a door or upon the enemy at once."""
 
     weight: float = 0.8
-    decay: Curve | None = HalfLife(20)
+    decay: Curve | None = HalfLife(14.5)
     priority: int = 3
-    slack: float = 3.0  # steps by which a member may lag
-    hopeless: float = 20.0  # and beyond which it is not waited for
-    quorum: float = 0.75  # the share of the squad that must be up with it
-    nearest: float = 3.0  # It waits no nearer to the objective than this many steps,
-    farthest: float = 10.0  # and no farther.
-    caught: int = 3  # With an enemy this near, it is too late.
+    slack: float = 3.17  # steps by which a member may lag
+    hopeless: float = 19.5  # and beyond which it is not waited for
+    quorum: float = 0.502  # the share of the squad that must be up with it
+    nearest: float = 6.51  # It waits no nearer to the objective than this many steps,
+    farthest: float = 9.67  # and no farther.
+    caught: int = 2  # With an enemy this near, it is too late.
 
     def _rate(self, data: Component, agent: Agent) -> float:
         waits = agent.order.party != 0 and self.nearest <= agent.way <= self.farthest and agent.in_sight > self.caught

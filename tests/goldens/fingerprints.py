@@ -19,7 +19,6 @@ import torch
 from pydantic import BaseModel
 
 from fogline import envs
-from fogline.baselines import goap, utility
 from fogline.envs.actions import CAST, FACE, INTERACT, NUM_ACTIONS, POTION, RUN, SNEAK
 from fogline.envs.scenario import map_pool
 from fogline.training import evaluate
@@ -137,11 +136,11 @@ def tuning(policy):
         elif isinstance(value, int | float):
             yield path, value
 
-    tables = {
-        "utility-v0": {type(action).__name__: action for action in utility.ACTIONS},
-        "goap-v0": {"doctrine": goap.Doctrine(), **{strategy.name: strategy for strategy in goap.STRATEGIES}},
-    }
-    return dict(walk("", {**tables[policy], "emphasis": envs.make_policy(policy).emphasis}))
+    made = envs.make_policy(policy)
+    tables = {action.name: action for action in made.actions}
+    if hasattr(made, "doctrine"):
+        tables |= {"doctrine": made.doctrine, **{strategy.name: strategy for strategy in made.strategies}}
+    return dict(walk("", {**tables, "emphasis": made.emphasis}))
 
 
 def searched(policy):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from staging import Fight
 
-from fogline.baselines.goap import STRATEGIES, Doctrine, GoapPolicy, Strategy
+from fogline.baselines.goap import STRATEGIES, Doctrine, GoapPolicy, Strategy, v0
 from fogline.baselines.goap.doctrine import squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
 from fogline.envs.support.errors import InputError
@@ -67,7 +67,7 @@ def test_an_unreachable_goal_is_passed_over_for_the_next():
 
 
 def test_a_closed_door_fails_the_capture_and_the_squad_plans_a_breach():
-    fight, policy, plans = Fight("1......+.*.......2", mode="control"), GoapPolicy(), []
+    fight, policy, plans = Fight("1......+.*.......2", mode="control"), v0.make(), []
     for _ in range(16):
         actions = policy.act(fight.state())
         if (plan := policy.explain(0)[0]["plan"]) not in plans[-1:]:
@@ -77,7 +77,7 @@ def test_a_closed_door_fails_the_capture_and_the_squad_plans_a_breach():
 
 
 def test_a_large_team_splits_into_squads():
-    assert squad_sizes(CONTROL, 5, Doctrine()) == (2, 2, 1)
+    assert squad_sizes(CONTROL, 5, Doctrine(patrols=3)) == (2, 2, 1)
     assert squad_sizes(RAID, 4, Doctrine()) == (3, 1)
     assert [squad_sizes(ELIMINATION, size, Doctrine()) for size in (1, 3, 20)] == [(1,), (3,), (5, 5, 5, 5)]
 

@@ -6,12 +6,19 @@ import pytest
 from staging import Fight
 
 from fogline import envs
-from fogline.baselines.goap import Doctrine, GoapPolicy
-from fogline.baselines.utility import ACTIONS, UtilityPolicy
-from fogline.baselines.utility.timing import FormUp, StandOff
+from fogline.baselines.goap import Doctrine, v0
+from fogline.baselines.utility import FormUp, Ramp, StandOff, UtilityPolicy
+from fogline.baselines.utility.v0 import ACTIONS
 from fogline.envs.actions import CAST, TARGET_SLOTS
 
-FOCUSED = [replace(action, assist=9, whim=0) if action.name == "Attack" else action for action in ACTIONS]
+FOCUSED = [replace(action, assist=9, whim=0) for action in ACTIONS if action.name == "Attack"]
+
+
+def squads(actions=(), **doctrine):
+    """`goap-v0` has no teamwork, so each kind of it can be switched on alone."""
+    policy = v0.make().extended(actions=actions)
+    policy.doctrine = replace(policy.doctrine, **doctrine)
+    return policy
 
 
 def victims(fight, policy):
@@ -29,20 +36,20 @@ def doing(fight, policy):
 
 def test_a_squad_strikes_one_mark_where_its_members_alone_would_each_strike_the_nearest():
     fight = Fight("1...2\n.....\n1...2", units={"kit": "ranger"})
-    assert victims(fight, GoapPolicy(actions=FOCUSED)) == [2, 3]
-    assert victims(fight, GoapPolicy(actions=FOCUSED, doctrine=Doctrine(focus=20))) == [2, 2]
+    assert victims(fight, squads(FOCUSED)) == [2, 3]
+    assert victims(fight, squads(FOCUSED, focus=20)) == [2, 2]
 
 
 def test_the_mark_is_the_enemy_that_has_reached_the_mender():
     kits = ["brawler", "ranger", "brawler", "brawler"]
     fight = Fight("..2\n.1.\n.12", units={"kit": kits, "health": [100, 100, 90, 100], "potions": 0})
     for protect, mark in ((1, 2), (3, 3)):
-        assert victims(fight, GoapPolicy(actions=FOCUSED, doctrine=Doctrine(focus=20, protect=protect)))[0] == mark
+        assert victims(fight, squads(FOCUSED, focus=20, protect=protect))[0] == mark
 
 
 def test_the_member_in_front_waits_until_the_squad_is_up_with_it():
     fight = Fight("1.1.......1.....+.*.#2\n................#...+.", mode="control")
-    policy = GoapPolicy(actions=[*ACTIONS, FormUp(weight=2, decay=None)], doctrine=Doctrine(patrols=1))
+    policy = squads([FormUp(weight=2, decay=None, slack=3, quorum=0.75, nearest=3, farthest=10)], patrols=1)
     leader = []
     for _ in range(9):
         leader.append(doing(fight, policy)[2])
@@ -52,13 +59,14 @@ def test_the_member_in_front_waits_until_the_squad_is_up_with_it():
 
 def test_an_agent_without_a_squad_waits_for_nobody():
     fight = Fight("1.1.......1.....+.*.#2\n................#...+.", mode="control")
-    assert "FormUp" not in doing(fight, UtilityPolicy([*ACTIONS, FormUp(weight=2)]))
+    assert "FormUp" not in doing(fight, UtilityPolicy([*ACTIONS, FormUp(weight=2, nearest=3)]))
 
 
 @pytest.mark.parametrize(("enemies", "expected"), [("222", "StandOff"), ("2..", "Engage")])
 def test_an_agent_ahead_of_its_allies_keeps_away_from_a_stronger_enemy(enemies, expected):
     fight = Fight(f"1.......1...{enemies}")
-    assert doing(fight, UtilityPolicy([*ACTIONS, StandOff()]))[1] == expected
+    stand_off = StandOff(fear=Ramp(0.45, 0.3), radius=8, backing=4, caught=1)
+    assert doing(fight, UtilityPolicy([*ACTIONS, stand_off]))[1] == expected
 
 
 @pytest.mark.parametrize(("held", "points"), [("22", 1), ("..", 2)])
@@ -66,7 +74,7 @@ def test_more_are_sent_to_a_point_than_hold_it(held, points):
     """Two points are near. The team splits between them only if they are empty."""
     drawing = f"1.....*{held}......2\n1...............\n1...............\n1.....*{held}......."
     fight = Fight(drawing, mode="control", vision="full", objective={"radius": 1})
-    policy = GoapPolicy(doctrine=Doctrine(superiority=2, prize=100, patrols=4, vicinity=2))
+    policy = squads(superiority=2, prize=100, patrols=4, vicinity=2)
     orders, _, _ = policy._orders(fight.state())
     assert len(set(orders["cell"][0].tolist())) == points
 

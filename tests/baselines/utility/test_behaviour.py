@@ -7,7 +7,7 @@ import pytest
 from staging import Fight, seated
 
 from fogline import envs
-from fogline.baselines.utility import ACTIONS, UtilityPolicy
+from fogline.baselines.utility import ACTIONS, UtilityPolicy, v0
 from fogline.envs.actions import FACE, INTERACT, SNEAK
 
 # Two of red's units run to their site in the east. The third stands beside an enemy, half way there.
@@ -26,8 +26,8 @@ def choice(fight, policy, *texts):
 
 
 def errand(steps):
-    """The first unit has run `steps` of the 31 to its site when its ally is struck."""
-    fight, policy = Fight(ERRAND, mode="raid"), UtilityPolicy()
+    """The first unit of `utility-v0` has run `steps` of the 31 to its site when its ally is struck."""
+    fight, policy = Fight(ERRAND, mode="raid"), v0.make()
     for _ in range(steps):
         choice(fight, policy, "run E", "run E")
     choice(fight, policy, "idle", "idle", "idle", "jab")
@@ -90,7 +90,7 @@ def test_a_careful_agent_sneaks_and_looks_toward_a_noise_between_steps():
 def test_each_threat_has_its_answer(drawing, units, enemy, expected):
     fight = Fight(drawing, units=units)
     fight.play(*["idle"] * (len(fight.x) - 1), enemy)
-    assert choice(fight, UtilityPolicy()) == expected
+    assert choice(fight, v0.make()) == expected
 
 
 def test_self_defence_outranks_waiting_at_an_achieved_objective():

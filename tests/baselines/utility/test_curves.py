@@ -20,9 +20,6 @@ def test_curve_values(curve, given, expected):
     assert curve(given).tolist() == pytest.approx(expected, abs=1e-6)
 
 
-quest, wait = (getattr(curve, "py_func", curve) for curve in (quest, wait))  # Compiled, Python cannot call them.
-
-
 def test_quest_climbs_sharply_and_drops_to_zero_near_the_objective():
     climb = [quest(progress, False) for progress in (-1.0, 0.0, 0.5, 0.9, 2.0)]
     assert climb == pytest.approx([0, 0, 0.0625, 0.6561, 1])

@@ -12,7 +12,7 @@ from staging import Fight, seated
 from fogline import envs
 from fogline.baselines.common.navigation import step_round
 from fogline.baselines.goap import STRATEGIES, GoapPolicy, Strategy
-from fogline.baselines.utility import ACTIONS, Handicap, Logistic, Ramp, Senses, UtilityPolicy, go, v1
+from fogline.baselines.utility import ACTIONS, Handicap, Logistic, Ramp, Senses, UtilityPolicy, go, v0, v1
 from fogline.baselines.utility.routines import is_compiled
 from fogline.envs.actions import IDLE, INTERACT, RUN
 from fogline.envs.support.geometry import NOWHERE
@@ -48,12 +48,12 @@ def test_a_numpy_subclass_of_a_shipped_action_plays_as_the_compiled_one(name, ev
 
 
 def test_other_numbers_play_otherwise():
-    assert not agree("skirmish", UtilityPolicy(ACTIONS), UtilityPolicy(v1.ACTIONS))
+    assert not agree("skirmish", UtilityPolicy(v0.ACTIONS), UtilityPolicy(v1.ACTIONS))
 
 
 @pytest.mark.parametrize("curve", [Logistic(0.4, -9), Ramp(0.9, 0.1, power=2.5), lambda share: np.exp(-share)])
 def test_any_curve_can_be_given_to_a_compiled_action(curve):
-    drink = replace(next(action for action in ACTIONS if action.name == "Drink"), urgency=curve, spare=0)
+    drink = replace(next(action for action in ACTIONS if action.name == "Drink"), urgency=curve, spare=0, weight=1)
     for health in (3, 29, 47):
         policy = UtilityPolicy([drink])
         policy.act(Fight("1.........2", units={"health": [health, 100]}).state())
