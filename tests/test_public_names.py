@@ -26,6 +26,8 @@ PUBLIC = {
     "baselines.utility": """
         ACTIONS ACTIONS_V1 Component HalfLife Handicap Logistic Orchestrator Ramp Senses System UtilityPolicy column
         face go make
+        Ambition AssistAlly Attack Block CompleteObjective Dodge Drink Engage EscapeZone FormUp GotoObjective
+        GotoObjectiveCareful Heal Interrupt InvestigateNoise Kite OpenDoor Regroup Retreat StandOff Wait cast
     """,
     "baselines.goap": "Doctrine FACTS GOALS Goal GoapPolicy Operator Planner STRATEGIES Situation Strategy make",
     "baselines.gauntlet": "Ambusher Camper Kiter Latecomer Runner Sentry",

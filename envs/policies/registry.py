@@ -33,17 +33,7 @@ def policy_name(spec: Any) -> str:
         return point.name + colon + argument if (point := registered(head)) else spec
     if isinstance(spec, os.PathLike):
         return os.fspath(spec)
-    return str(_own_name(spec) or getattr(spec, "__name__", type(spec).__name__))
-
-
-def _own_name(policy: Any) -> str | None:
-    """Its `name`, unless it is of a user's subclass of an installed bot, and has only inherited that bot's name."""
-    name = getattr(policy, "name", None)
-    if point := registered(str(name).partition(":")[0]):
-        package, *inherited = (kind.__module__.partition(".")[0] for kind in type(policy).__mro__)
-        if (theirs := point.module.partition(".")[0]) != package and theirs in inherited:
-            return None
-    return name
+    return str(getattr(spec, "name", None) or getattr(spec, "__name__", type(spec).__name__))
 
 
 def _by_name() -> dict[str, EntryPoint]:

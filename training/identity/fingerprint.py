@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.bot import Bot
 from fogline.envs.policies.memory import Memory
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
@@ -71,8 +72,11 @@ class _Walk:
             return sorted(map(self.digest, thing))
         if isinstance(thing, _STATELESS):
             return ()
-        if isinstance(thing, Memory):  # What it holds is of games that are over.
+        # What these remember is of games that are over.
+        if isinstance(thing, Memory):
             return [thing._blank]
+        if isinstance(thing, Bot):
+            return type(thing), {key: value for key, value in vars(thing).items() if key not in ("minds", "_reasons")}
         if isinstance(thing, Path):
             return [str(thing)]
         if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:

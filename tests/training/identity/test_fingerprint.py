@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from fogline import envs
 from fogline.training.identity.fingerprint import fingerprint
 
 BOTS = """
@@ -131,6 +132,13 @@ def test_weights_count_also_where_the_state_dict_lacks_them():
 
     assert fingerprint(network()) == fingerprint(network())
     assert len({None, fingerprint(network()), fingerprint(network(plain=1.0)), fingerprint(network(buffer=1.0))}) == 4
+
+
+@pytest.mark.parametrize("name", ["rush", "utility", "goap"])
+def test_a_bot_that_has_played_is_the_same_bot(name):
+    bot = envs.make_policy(name)
+    envs.record(bot, scenario="skirmish", max_cycles=3)
+    assert fingerprint(bot) == fingerprint(envs.make_policy(name)) != fingerprint(envs.make_policy(name, seed=1))
 
 
 def test_a_file_that_is_only_named_counts_if_asked(tmp_path):
