@@ -2,11 +2,14 @@
 
 import errno
 import os
+import time
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from fogline.envs.support.errors import InputError
-from fogline.envs.support.files import atomic_file, files_under, write_atomically
+from fogline.envs.support.files import atomic_file, atomic_folder, files_under, write_atomically, written_together
 
 
 def test_a_failed_write_names_the_file_and_leaves_the_old_one(tmp_path):
@@ -48,3 +51,69 @@ def test_a_listing_skips_what_is_hidden_below_its_folder(tmp_path):
     for name in ("b.txt", "._b.txt", "a.txt/c.txt", ".ipynb_checkpoints/b.txt", "d.png"):
         write_atomically(folder / name, "")
     assert files_under(folder, "*.txt") == [folder / "a.txt" / "c.txt", folder / "b.txt"]
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Renames fail as on Windows: onto a folder, and for a file in `held`, for as many pauses as it says there."""
+    held, replace = Counter(), os.replace
+
+    def as_on_windows(source, destination):
+        if held[source] > 0 or held[destination] > 0 or destination.is_dir():
+            raise PermissionError(errno.EACCES, "Access is denied", str(source), None, str(destination))
+        replace(source, destination)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(time, "sleep", lambda seconds: held.subtract(list(held)))
+    return held
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def write_all(folder, names, text):
+    with written_together():
+        for name in names:
+            write_atomically(folder / name, text)
+
+
+def test_a_write_waits_for_a_reader_on_windows_but_not_for_ever(tmp_path, held):
+    write_atomically(path := tmp_path / "a", "old")
+    held[path] = 5
+    write_atomically(path, "new")
+    held[path] = 1000
+    with pytest.raises(PermissionError, match=r"denied: '[^']*/a'$"):
+        write_atomically(path, "newer")
+    assert contents(tmp_path) == {"a": "new"}
+
+
+@pytest.mark.parametrize("stuck", "abc")
+def test_files_that_belong_together_are_all_old_or_all_new(tmp_path, held, stuck):
+    write_all(tmp_path, "ac", "old")
+    held[tmp_path / stuck] = 1000
+    with pytest.raises(PermissionError, match=rf"denied: '[^']*/{stuck}'$"):
+        write_all(tmp_path, "abc", "new")
+    assert contents(tmp_path) == dict.fromkeys("ac", "old")
+    held[tmp_path / stuck] = 5
+    write_all(tmp_path, "abc", "new")
+    assert contents(tmp_path) == dict.fromkeys("abc", "new")
+
+
+def test_an_empty_folder_is_filled_on_windows_and_stays_the_working_folder(tmp_path, held, monkeypatch):
+    (tmp_path / "out").mkdir()
+    monkeypatch.chdir(tmp_path / "out")
+    with atomic_folder(Path()) as draft:
+        (draft / "a").write_text("new")
+    assert (contents(Path()), os.listdir(tmp_path)) == ({"a": "new"}, ["out"])
+
+
+def test_a_folder_has_one_writer_who_clears_what_a_killed_one_left(tmp_path):
+    write_atomically(tmp_path / ".out.tmp" / "half", "")
+    with atomic_folder(tmp_path / "out") as draft:
+        (draft / "a").write_text("new")
+        for _ in range(2):  # The first refusal leaves the lock in force.
+            with pytest.raises(InputError, match="another process is writing"), atomic_folder(tmp_path / "out"):
+                pass
+        assert not (tmp_path / "out").exists()
+    assert (contents(tmp_path / "out"), os.listdir(tmp_path)) == ({"a": "new"}, ["out"])
