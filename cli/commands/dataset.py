@@ -23,7 +23,7 @@ class Args:
     opponent: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="B")]
     """Its opponent."""
     out: Path
-    """A new folder."""
+    """A new folder. Under Minari's root its path is the data set's id, and gets -v0 if it has no version."""
     scenario: Scenario = "duel-v0"
     games: int = 1000
     """How many games to play; an odd number is rounded up."""
@@ -44,4 +44,5 @@ def run(args: Args) -> None:
 
     written = dataset(**vars(args), progress=True)
     print(written.storage.metadata["description"])
-    print(f"Wrote {written.total_episodes:,} episodes of {written.total_steps:,} steps in all to {args.out}")
+    folder = written.storage.data_path.parent
+    print(f"Wrote {written.total_episodes:,} episodes of {written.total_steps:,} steps in all to {folder}")

@@ -1,0 +1,132 @@
+"""`dataset`: a policy's games as a Minari data set."""
+
+import os
+from importlib import metadata
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fogline.envs import Arena, Scenario, Step, load_scenario
+from fogline.envs.support.errors import require_extra
+from fogline.envs.support.files import atomic_folder, user_path
+from fogline.envs.support.signals import exit_on_sigterm
+from fogline.training.evaluation.match import Match
+from fogline.training.offline.environment import environment_spec
+from fogline.training.offline.storage import append_episodes, folder_and_id, new_storage
+
+if TYPE_CHECKING:
+    from minari import MinariDataset
+
+VERSION = 2  # Version 1 has no environment to recover, and no "teams" among an episode's options.
+_BATCH_BYTES = 2**27  # of observations, at most
+
+
+def dataset(
+    policy: Any,
+    opponent: Any,
+    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    games: int = 1000,
+    seed: int = 0,
+    *,
+    out: str | os.PathLike[str],
+    maps: str | None = None,
+    vision: str | None = None,
+    observation: Any = "slots",
+    reward: Any = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> "MinariDataset":
+    """Play the games that `evaluate` would, and write an episode for each unit of `policy` to the new folder `out`.
+
+    An episode's infos have the "action_mask" and "alive" of each observation. Its seed is the game's, and its options
+    name its "game", "agent" and "kit", and the "teams" that `policy` played. With those two, the environment from
+    `recover_environment()` plays it again. `minari.MinariDataset(f"{out}/data")` opens the data set.
+
+    Under Minari's root, where a folder is an id, "-v0" is added to an `out` that has no version.
+    """
+    require_extra("minari", "minari", "h5py")
+    import minari
+
+    folder, dataset_id = folder_and_id(user_path(out))
+    scenario = load_scenario(scenario, maps=maps, vision=vision)
+    with exit_on_sigterm(), atomic_folder(folder) as draft:
+        task = {"observation": observation, "reward": reward}
+        probe = Arena(scenario, backend=backend, threads=1, **task)
+        observed = probe.reset(seed=0).observations
+        size = sum(part.nbytes for part in (observed.values() if isinstance(observed, dict) else [observed]))
+        worlds = max(1, _BATCH_BYTES // (size * scenario.clock))
+
+        storage = new_storage(draft / "data", probe.observation_space, probe.action_space)
+        match = Match(scenario, games, seed, True, backend, threads, worlds, watcher=_EpisodeWriter(storage), task=task)
+        spec = environment_spec(scenario, policy, opponent, match.seed, **task)
+        result = match.between(policy, opponent, progress)
+        origin = {"version": VERSION, "fogline": metadata.version("fogline"), **result.to_dict()}
+        storage.update_metadata(
+            {
+                "dataset_id": dataset_id,
+                "minari_version": minari.__version__,
+                "env_spec": spec.to_json(),
+                "algorithm_name": result.policy,
+                "description": f"{result}. There is an episode for each of its units in each game.",
+                "dataset_size": float(storage.get_size()),
+                "fogline": origin | {"scenario_values": scenario.model_dump(mode="json")},
+            }
+        )
+    return minari.MinariDataset(folder.resolve() / "data")
+
+
+class _EpisodeWriter:
+    """Keeps one batch of games, and then hands its episodes to the storage."""
+
+    def __init__(self, storage: Any) -> None:
+        self._storage = storage
+
+    def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
+        self._arena, self._games, self._teams = arena, games, np.flatnonzero(seats)
+        self._units = np.flatnonzero(seats[arena.rules.team_of])
+        # A list of ticks for each column. An observation that is no dict has the key None.
+        self._observations: dict[str | None, list[np.ndarray]] = {}
+        self._infos: dict[str, list[np.ndarray]] = {}
+        self._outcomes: dict[str, list[np.ndarray]] = {}
+        self._observe(step)
+
+    def note(self, step: Step, running: np.ndarray) -> None:
+        actions = self._arena.world.units.action.astype(np.int64)
+        self._append(self._outcomes, {"actions": actions, "rewards": step.rewards})
+        self._observe(step)
+
+    def end(self, ticks: np.ndarray) -> None:
+        from minari.data_collector import EpisodeBuffer
+
+        arena, episodes = self._arena, []
+        observations, infos, outcomes = _stacked(self._observations), _stacked(self._infos), _stacked(self._outcomes)
+        for world, (game, length) in enumerate(zip(self._games.tolist(), ticks.tolist(), strict=True)):
+            for place, unit in enumerate(self._units.tolist()):
+                seen = {key: part[: length + 1, world, place] for key, part in observations.items()}
+                kit = arena.rules.kit_names[arena.world.units.kit[world, unit]]
+                columns: dict[str, Any] = {
+                    "observations": seen.get(None, seen),
+                    "infos": {key: part[: length + 1, world, place] for key, part in infos.items()},
+                    "actions": outcomes["actions"][:length, world, place],
+                    "rewards": outcomes["rewards"][:length, world, place],
+                    "terminations": np.arange(length) == length - 1,
+                    "truncations": np.zeros(length, bool),
+                }
+                options = {"game": game, "agent": arena.agents[unit], "kit": kit, "teams": self._teams}
+                episodes.append(EpisodeBuffer(seed=int(arena.world.match.seed[world]), options=options, **columns))
+        append_episodes(self._storage, episodes)
+
+    def _observe(self, step: Step) -> None:
+        parts = step.observations if isinstance(step.observations, dict) else {None: step.observations}
+        self._append(self._observations, parts)
+        self._append(self._infos, {"action_mask": step.masks.view(np.int8), "alive": step.alive})
+
+    def _append(self, columns: dict[Any, list[np.ndarray]], tick: dict[Any, np.ndarray]) -> None:
+        for key, array in tick.items():
+            columns.setdefault(key, []).append(array[:, self._units])
+
+
+def _stacked(columns: dict[Any, list[np.ndarray]]) -> dict[Any, np.ndarray]:
+    """Arrays (ticks, worlds, units, ...). It empties `columns`, so that only one is in memory twice."""
+    return {key: np.stack(columns.pop(key)) for key in list(columns)}

@@ -1,0 +1,184 @@
+"""The Gymnasium environment of a data set, which Minari's `recover_environment()` makes."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from fogline.envs import Arena, Scenario, Seating, Step, policy_name
+from fogline.envs.adapters.arguments import checked_action, game_over
+from fogline.envs.adapters.display import METADATA, Display
+from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.observations import Observations
+from fogline.envs.arena.checks import checked_team
+from fogline.envs.policies.registry import registered
+from fogline.envs.scenario.model import find
+from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.training.evaluation.entrant import Entrant
+from fogline.training.evaluation.schedule import arrangements
+from fogline.training.runs.names import modules_named
+
+
+class DatasetEnv(gymnasium.Env[Any, Any]):
+    """You play one unit, in place of the policy that was recorded. A seed is a game's own, as an episode has it.
+
+    `reset` takes the options "agent", and "teams": those that `allies` plays, while `opponent` plays the others.
+    As in the recording, `allies` decides for the agent's whole team, and then your action replaces the agent's.
+    So an episode's seed, options and actions play that episode again. `options` are the Arena's.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        scenario: Any,
+        allies: Any,
+        opponent: Any,
+        *,
+        policy_seed: int = 0,
+        agent: str | None = None,
+        observation: Any = "slots",
+        reward: Any = None,
+        render_mode: str | None = None,
+        render_team: int | str | None = None,
+        mask_in_observation: bool = False,
+        **options: Any,
+    ) -> None:
+        scenario = Scenario(**scenario) if isinstance(scenario, Mapping) else scenario
+        task = {"observation": _recovered("observation", observation), "reward": _recovered("reward", reward)}
+        self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **task, **options)
+        self._policies, self._policy_seed = {"allies": allies, "opponent": opponent}, policy_seed
+        self._seatings: dict[tuple[int, frozenset[int]], Seating] = {}
+        self._default_unit = self._unit = 0 if agent is None else self._unit_of(agent)
+        self._latest: Step | None = None
+        self._observations = Observations(arena, mask_in_observation)
+        self._display = Display(arena, render_mode, render_team)
+        self.layout, self.render_mode = arena.layout, render_mode
+        self.metadata = dict(METADATA)  # Gymnasium's vectorisers write into it
+        self.observation_space, self.action_space = self._observations.space, arena.action_space
+
+    @property
+    def agent(self) -> str:
+        """The unit that you play in this episode."""
+        return self.arena.agents[self._unit]
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+        options = options or {}
+        unit = self._unit_of(options["agent"]) if "agent" in options else self._default_unit
+        self._seating = self._seating_for(int(self.arena.rules.team_of[unit]), options.get("teams"))
+        self._unit = unit
+        super().reset(seed=seed)
+        return self._perceive(self.arena.reset(None if seed is None else [seed]))
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        before, action = self._begun(), checked_action(action, self.agent)
+        if before.terminated[0] or before.truncated[0]:
+            raise game_over()
+        actions = self._seating.act()
+        actions[0, self._unit] = action
+        observation, info = self._perceive(step := self.arena.step(actions))
+        return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
+
+    def action_masks(self) -> np.ndarray:
+        """(actions,) bool, where MaskablePPO looks for it."""
+        return self._begun().masks[0, self._unit].copy()
+
+    def render(self) -> Any:
+        return self._display.render()
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _unit_of(self, agent: str) -> int:
+        if (name := find(agent, self.arena.agents)) is None:
+            raise unknown("agent", agent, self.arena.agents)
+        return self.arena.agents.index(name)
+
+    def _seating_for(self, own: int, teams: Any) -> Seating:
+        """Each has policies of its own, so that no object plays two teams."""
+        arena = self.arena
+        if teams is None:
+            teams = next(np.flatnonzero(seats) for seats in arrangements(len(arena.teams)) if seats[own])
+        allied = frozenset({own, *(checked_team(arena.scenario, team) for team in teams)})
+        if (own, allied) not in self._seatings:
+            seating = Seating(arena)
+            for team in arena.teams:
+                if team.id != own or len(team.sessions) > 1:
+                    role = "allies" if team.id in allied else "opponent"
+                    entrant = _entrant(role, self._policies[role], self._policy_seed)
+                    seating.seat(entrant.policy(), team.id, name=entrant.name)
+            self._seatings[own, allied] = seating
+        return self._seatings[own, allied]
+
+    def _begun(self) -> Step:
+        if self._latest is None:
+            raise InputError("there is no game yet: call reset() first")
+        return self._latest
+
+    def _perceive(self, step: Step) -> tuple[Any, dict[str, Any]]:
+        self._latest = step
+        self._display.refresh()
+        session = self._unit, int(self.arena.rules.team_of[self._unit])
+        return self._observations.one(step, 0, self._unit), session_infos(step, [session])[0]
+
+
+def environment_spec(
+    scenario: Scenario, policy: Any, opponent: Any, seed: int, observation: Any, reward: Any
+) -> EnvSpec:
+    """What a data set stores of its DatasetEnv. Policies and code become dicts, unlike any that a user passes."""
+    arguments = {
+        "scenario": scenario.model_dump(mode="json"),
+        "allies": _stored_policy(policy, seed),
+        "opponent": _stored_policy(opponent, seed),
+        "policy_seed": seed,
+        "observation": _stored_code(observation),
+        "reward": None if reward is None else _stored_code(reward),
+    }
+    return EnvSpec("fogline/Dataset-v0", "fogline.training:DatasetEnv", order_enforce=False, kwargs=arguments)
+
+
+def _stored_code(spec: Any) -> dict[str, Any]:
+    """`own` marks what its name cannot bring back."""
+    return {"name": spec, "own": ":" in spec} if isinstance(spec, str) else {"name": policy_name(spec), "own": True}
+
+
+def _stored_policy(spec: Any, seed: int) -> dict[str, Any]:
+    """One that may come from a file has a fingerprint, since the file may change."""
+    name = policy_name(spec)
+    if not isinstance(spec, str | os.PathLike) or getattr(spec, "code", None) or modules_named(name):
+        return {"name": name, "own": True}
+    if isinstance(spec, str) and registered(name):
+        return {"name": name, "own": False}
+    if isinstance(spec, os.PathLike) or os.path.exists(os.path.expanduser(name)):
+        name = os.path.abspath(os.path.expanduser(name))
+    return {"name": name, "own": False, "fingerprint": Entrant(name, seed).fingerprint()}
+
+
+def _recovered(argument: str, given: Any) -> Any:
+    """What the user gave, or the name that the data set stored."""
+    if not isinstance(given, Mapping):
+        return given
+    if given["own"]:
+        raise InputError(
+            f"this data set was made with code of your own, {given['name']}, and a file never causes an import: "
+            f"pass it as recover_environment({argument}=...)"
+        )
+    return given["name"]
+
+
+def _entrant(argument: str, given: Any, seed: int) -> Entrant:
+    spec = _recovered(argument, given)
+    if not isinstance(given, Mapping) or "fingerprint" not in given:
+        return Entrant(spec, seed)
+    remedy = f"pass a policy as recover_environment({argument}=...)"
+    try:
+        entrant = Entrant(spec, seed)
+    except InputError as error:
+        raise InputError(f"this data set's {spec} cannot be opened here: {remedy}. {error}") from error
+    if entrant.fingerprint() != given["fingerprint"]:
+        raise InputError(f"{spec} has changed since this data set was made: {remedy}")
+    return entrant
