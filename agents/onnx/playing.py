@@ -17,7 +17,11 @@ from fogline.envs.support.files import user_path
 
 
 class OnnxPolicy(LearnedPolicy):
-    """Plays as the policy that was exported does, to within rounding. `code` is its own observation, if it has one."""
+    """Plays as the policy that was exported does, to within rounding. `code` is its own observation, if it has one.
+
+    Attributes:
+        origin: what the export recorded of where the policy came from.
+    """
 
     def __init__(self, path: str | os.PathLike[str], seed: int = 0, code: Sequence[Any] = ()) -> None:
         require_extra("onnx", "onnxruntime")
@@ -34,6 +38,7 @@ class OnnxPolicy(LearnedPolicy):
         check_version(path, version, VERSION)
         with blaming(path):
             self.observation, _ = observation_in(header, path, None, code, any_rows=header["network"] == "team")
+            self.origin: dict[str, Any] = dict(header["origin"])
             self._greedy, widths = bool(header["greedy"]), {i.name: i.shape[-1] for i in self._session.get_inputs()}
             super().__init__(widths.get(MEMORY, 0), seed, os.fspath(path))
 

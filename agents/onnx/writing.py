@@ -18,24 +18,38 @@ from fogline.agents.observation import Arrays, as_rows
 from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
 from fogline.envs import Arena, Scenario, Seating
 from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, action_label
+from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
+from fogline.envs.observations.fields import CHANNELS, FIXED_ROWS, GRID_ME, ME, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.support.errors import InputError, described
-from fogline.envs.support.files import atomic_file, write_atomically
+from fogline.envs.support.files import atomic_file, write_atomically, written_together
 
 TOLERANCE = 1e-4
 _ILLEGAL = -1e9
 _WORLDS, _TICKS, _EVERY = 4, 40, 8  # The test vectors are every eighth tick of the start of four games.
+# The parts of `entities` of which the team network takes any number of rows, and how many of those it indexes.
+_INDEXED_ROWS = {"units": FIXED_ROWS, "objectives": OBJECTIVE_SLOTS}
+_FIELDS = {
+    "entities": {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS},
+    "grid": {"grid": CHANNELS, "me": GRID_ME},
+}
 
 
 class _Graph(nn.Module):
+    """The network with the model's inputs: the observation's parts in the order of `keys`, the mask, and any memory."""
+
     def __init__(self, network: Network, keys: list[Any]) -> None:
         super().__init__()
         self.network, self.keys = network, keys
+        self.indexed_rows = _INDEXED_ROWS if network.spec.kind == "team" else {}
 
     def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
         spec, count = self.network.spec, len(self.keys)
-        logits, values, memory = self.network(dict(zip(self.keys, inputs[:count], strict=True)), *inputs[count + 1 :])
-        logits = logits.masked_fill(~(inputs[count] | spec.blind), _ILLEGAL)
-        return logits, logits.amax(1) if spec.q_values else values, *([memory] if spec.memory else [])
+        observations, (masks, *memory) = dict(zip(self.keys, inputs[:count], strict=True)), inputs[count:]
+        for key, rows in self.indexed_rows.items():  # A row of zeros is an empty slot, so these change no output.
+            observations[key] = nn.functional.pad(observations[key], (0, 0, 0, rows))
+        logits, values, next_memory = self.network(observations, *memory)
+        logits = logits.masked_fill(~(masks | spec.blind), _ILLEGAL)
+        return logits, logits.amax(1) if spec.q_values else values, *([next_memory] if spec.memory else [])
 
 
 def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping[str, Any]) -> None:
@@ -47,11 +61,17 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
     graph, names = _Graph(network, list(observations)).eval(), ["logits", "value", "next_memory"][: len(others) + 1]
     with torch.no_grad():
         outputs = dict(zip(names, map(np.asarray, graph(list(map(torch.from_numpy, inputs.values())))), strict=True))
-    any_rows = [input_name(key) for key in ("units", "objectives")] if network.spec.kind == "team" else []
+    any_rows = [input_name(key) for key in graph.indexed_rows]
     model = _traced(graph, inputs, names, any_rows)
     description = {
-        **{"format": FORMAT, "version": VERSION, "origin": dict(origin), "greedy": network.spec.q_values},
-        **{"network": network.spec.kind, "actions": NUM_ACTIONS, **network.observation.header()},
+        "format": FORMAT,
+        "version": VERSION,
+        "origin": dict(origin),
+        "greedy": network.spec.q_values,
+        "network": network.spec.kind,
+        "actions": NUM_ACTIONS,
+        "scales": _scales(network.observation.name),
+        **network.observation.header(),
         "action_names": [action_label(n, [f"skill_{slot}" for slot in range(SKILL_SLOTS)]) for n in range(NUM_ACTIONS)],
         "inputs": {name: _form(array, name in any_rows) for name, array in inputs.items()},
         "outputs": {name: _form(array, False) for name, array in outputs.items()},
@@ -66,10 +86,16 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
     error = max(float(abs(ours - theirs).max()) for ours, theirs in zip(outputs.values(), found, strict=True))
     if not error <= TOLERANCE * max(1, abs(outputs["logits"][inputs[MASK]]).max()):
         raise InputError(f"this network's ONNX model differs from it by {error:.2g}, so nothing was written")
-    with atomic_file(path.with_suffix(".vectors.npz")) as file:
-        np.savez_compressed(file, allow_pickle=False, **inputs, **outputs)
-    write_atomically(path.with_suffix(".onnx.json"), json.dumps(description, indent=1) + "\n")
-    write_atomically(path, content)
+    with written_together():
+        with atomic_file(path.with_suffix(".vectors.npz")) as file:
+            np.savez_compressed(file, allow_pickle=False, **inputs, **outputs)
+        write_atomically(path.with_suffix(".onnx.json"), json.dumps(description, indent=1) + "\n")
+        write_atomically(path, content)
+
+
+def _scales(observation: str) -> dict[str, list[float]] | None:
+    """Of `entities` and `grid`, by key. Those of `slots` differ between networks, and come from its own header."""
+    return {key: fields.scale.tolist() for key, fields in _FIELDS.get(observation, {}).items()} or None
 
 
 def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:
@@ -92,9 +118,7 @@ def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:
 def _traced(graph: _Graph, inputs: Arrays, outputs: list[str], any_rows: list[str]) -> Any:
     batch = torch.export.Dim("batch")
     shapes = [{0: batch, 1: torch.export.Dim.AUTO} if name in any_rows else {0: batch} for name in inputs]
-    # With more rows than any slice of them takes, so that their number is not taken for a constant.
-    wide = {name: np.pad(inputs[name], ((0, 0), (0, 2), (0, 0))) for name in any_rows}
-    example = list(map(torch.from_numpy, (inputs | wide).values()))
+    example = list(map(torch.from_numpy, inputs.values()))
     with warnings.catch_warnings(action="ignore"), ExitStack() as cleanup:
         cleanup.callback(logging.disable, logging.root.manager.disable)
         logging.disable(logging.WARNING)

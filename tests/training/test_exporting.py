@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +13,7 @@ from tiny_training import lively_network
 from fogline import envs
 from fogline.agents.checkpoint import save_checkpoint
 from fogline.cli.main import main
+from fogline.envs.observations.fields import FIXED_ROWS
 from fogline.training import evaluate, export
 
 WITHOUT_TORCH = """
@@ -27,6 +30,26 @@ def assert_plays_alike(first, second, scenario):
     assert ours.explanations[-1][0]["value"] == pytest.approx(theirs.explanations[-1][0]["value"], abs=2e-4)
 
 
+def check_it_takes_any_number_of_rows(session, vectors):
+    """Those that are left out count as empty."""
+    whole = {each.name: vectors[each.name] for each in session.get_inputs()}
+    for name in ("observation.units", "observation.objectives"):
+        padded = np.pad(whole[name], ((0, 0), (0, FIXED_ROWS), (0, 0)))
+        for rows in range(FIXED_ROWS + 2):
+            emptied = padded * (np.arange(padded.shape[1]) < rows)[:, None]
+            (ours, _), (theirs, _) = (session.run(None, whole | {name: each}) for each in (padded[:, :rows], emptied))
+            np.testing.assert_allclose(ours, theirs, atol=1e-4, rtol=0)
+
+
+def check_its_description_is_true(description, session, vectors):
+    assert list(description["inputs"]) == [each.name for each in session.get_inputs()]
+    assert list(description["outputs"]) == [each.name for each in session.get_outputs()]
+    assert {f"observation.{key}" for key in description["scales"]} == set(description["inputs"]) - {"action_mask"}
+    at = description["layout"]["me.health"]
+    health = vectors["observation.me"][0, at] / description["scales"]["me"][at]
+    assert health in [kit.health for kit in envs.load_scenario("skirmish").kits.values()]
+
+
 def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_torch(tmp_path):
     path = tmp_path / "champion.onnx"
     assert main(["export", "champion", "--out", str(path)]) == 0
@@ -35,7 +58,11 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
         logits, _ = session.run(None, {each.name: vectors[each.name][rows] for each in session.get_inputs()})
         np.testing.assert_allclose(logits, vectors["logits"][rows], atol=1e-4, rtol=0)
     assert (vectors["logits"][~vectors["action_mask"]] == -1e9).all()
-    assert json.loads((tmp_path / "champion.onnx.json").read_text())["layout"]["me.health"] == 6
+    description = json.loads((tmp_path / "champion.onnx.json").read_text())
+    assert description["layout"]["me.health"] == 6
+    assert envs.make_policy(path).origin == description["origin"]
+    check_its_description_is_true(description, session, vectors)
+    check_it_takes_any_number_of_rows(session, vectors)
     assert str(Path(__file__).parents[2]).encode() not in path.read_bytes()
     for scenario in ("duel", "battle"):
         assert_plays_alike(path, "champion:skirmish", scenario)
@@ -49,6 +76,24 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
 def test_memory_and_greed_are_exported(spec, tmp_path):
     save_checkpoint(saved := tmp_path / "policy.safetensors", lively_network(**spec), {})
     assert_plays_alike(export(saved, tmp_path / "policy.onnx"), saved, "skirmish")
+
+
+def test_an_export_over_another_on_a_full_disk_leaves_the_old_one_whole(tmp_path, monkeypatch):
+    save_checkpoint(saved := tmp_path / "policy.safetensors", lively_network(kind="mlp"), {})
+    (folder := tmp_path / "out").mkdir()
+    names, syncs = ["policy.onnx", "policy.onnx.json", "policy.vectors.npz"], []
+    for name in names:
+        (folder / name).write_text("old")
+
+    def full_at_the_last_file(descriptor):
+        syncs.append(descriptor)
+        if len(syncs) == len(names):
+            raise OSError(errno.ENOSPC, "No space left")
+
+    monkeypatch.setattr(os, "fsync", full_at_the_last_file)
+    with pytest.raises(OSError, match=r"No space left: '.*/policy\.onnx'"):
+        export(saved, folder / "policy.onnx")
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == dict.fromkeys(names, b"old")
 
 
 def test_a_model_of_version_1_plays():
