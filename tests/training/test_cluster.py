@@ -2,7 +2,9 @@ import logging
 import os
 import socket
 import threading
+import time
 from logging.handlers import BufferingHandler
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -165,6 +167,37 @@ def check_lost_node(folder):
 @pytest.mark.slow
 def test_workers_wait_for_a_lost_node_only_while_there_is_time_and_move_to_a_new_one(tmp_path):
     run_isolated(check_lost_node, tmp_path)
+
+
+def check_out_of_memory(folder):
+    from fogline.training.cluster.jobs import Workers
+
+    os.environ["RAY_memory_usage_threshold"] = "0.001"  # Every job is then too large.  # noqa: SIM112
+    with two_node_cluster() as nodes, connect(nodes.address):
+        with pytest.raises(ChildProcessError, match="out of memory"):
+            results(time.sleep, [600])
+        with pytest.raises(ChildProcessError, match="out of memory"):
+            Workers(lambda job: time, [None], overdue=lambda: False).call("sleep", 600)
+
+
+@pytest.mark.slow
+def test_a_job_that_fits_in_no_memory_is_an_error(tmp_path):
+    run_isolated(check_out_of_memory, tmp_path)
+
+
+@pytest.mark.parametrize("long_lived", [False, True])
+def test_a_job_that_is_killed_for_memory_is_tried_again_by_fogline_alone_and_not_for_ever(monkeypatch, long_lived):
+    ray = pytest.importorskip("ray")
+    from fogline.training.cluster import jobs
+
+    fake = Mock(exceptions=ray.exceptions, wait=lambda references, timeout: (references[:1], []))  # Ray never starts.
+    fake.available_resources.return_value = {"CPU": 1}
+    fake.get.side_effect = ray.exceptions.OutOfMemoryError("killed")
+    monkeypatch.setattr(jobs, "ray", fake)
+    with pytest.raises(ChildProcessError, match="out of memory"):
+        jobs.Workers(str, ["a"], overdue=lambda: False).call("upper") if long_lived else results(abs, [1])
+    assert fake.get.call_count == jobs.RETRIES + 1
+    assert fake.remote.call_args.kwargs["max_task_retries" if long_lived else "max_retries"] == 0
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""Spread work over Ray workers, inside a `connect` block. Ray's own retries replace a lost worker."""
+"""Spread work over Ray workers, inside a `connect` block. A job that loses its worker is tried again.
+
+Ray's own retries are off: with any, it retries a job that it killed for memory without limit.
+"""
 
 import logging
 import pickle
@@ -13,10 +16,14 @@ from fogline.training.cluster import NoFreeCpuError, pickled
 
 Job = TypeVar("Job")
 
-# Bounded, so that a job which itself kills its worker ends in an error.
+# Bounded, so that a job which itself kills its worker, or fits in no node's memory, ends in an error.
 RETRIES = 8
 PATIENCE_SECONDS = 3  # Before a lack of CPUs is reported.
 LONG_JOB_SECONDS = 60  # The same, where our own jobs may be what holds them.
+
+
+class LostJobError(ChildProcessError):
+    """Ray could not finish a job, though the job raised nothing."""
 
 
 def cpus() -> int:
@@ -30,8 +37,8 @@ def as_completed(
     """Each job's index and result, exactly once, as they finish.
 
     A job whose worker is lost runs again elsewhere, so it must not depend on having run only once.
-    An exception that a job raises is raised here. With `survive`, the ChildProcessError of a job that Ray gave up on
-    is its result.
+    An exception that a job raises is raised here. With `survive`, the ChildProcessError of a job that was lost too
+    often is its result.
     """
 
     def shortage() -> str | None:
@@ -40,19 +47,25 @@ def as_completed(
         return f"waiting for a job to finish or a CPU to come free: none of Ray's {cpus()} CPUs is free"
 
     patience = PATIENCE_SECONDS if shortage() else LONG_JOB_SECONDS
-    task = ray.remote(num_cpus=1, max_retries=RETRIES)(_call)
-    pending = {task.remote(pickled((function, job))): index for index, job in enumerate(jobs)}
+    task = ray.remote(num_cpus=1, max_retries=0)(_call)
+    packed = [pickled((function, job)) for job in jobs]
+    pending = {task.remote(job): index for index, job in enumerate(packed)}
+    losses = [0] * len(packed)
     try:
         while pending:
-            ready = _next_ready(list(pending), shortage, patience)
+            index = pending.pop(ready := _next_ready(list(pending), shortage, patience))
             patience = LONG_JOB_SECONDS
             try:
                 result = _fetch(ready)
-            except ChildProcessError as error:
+            except LostJobError as error:
+                losses[index] += 1
+                if losses[index] <= RETRIES:
+                    pending[task.remote(packed[index])] = index
+                    continue
                 if not survive:
                     raise
                 result = error
-            yield pending.pop(ready), result
+            yield index, result
     finally:
         if ray.is_initialized():
             for unfinished in pending:
@@ -68,21 +81,35 @@ class Workers:
 
     def __init__(self, build: Callable[[Job], Any], jobs: Sequence[Job], overdue: Callable[[], bool]) -> None:
         self._overdue = overdue
-        # Held here, since Ray would let a large constructor argument expire before a restart needs it.
         self._recipes = [ray.put(pickled((build, job))) for job in jobs]
         # All CPUs or none, so that two runs never wait for each other's.
         self._cpus = ray.util.placement_group([{"CPU": 1} for _ in jobs])
         place = PlacementGroupSchedulingStrategy(self._cpus)
-        host = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=RETRIES, scheduling_strategy=place)(_Host)
-        self._actors = [host.remote() for _ in jobs]
+        self._host = ray.remote(num_cpus=1, max_restarts=0, max_task_retries=0, scheduling_strategy=place)(_Host)
+        self._actors = [self._host.remote() for _ in jobs]
 
     def call(self, method: str, *args: Any) -> list[Any]:
         """Call `method(*args)` on every object; one result each, in order. The arguments are sent once."""
         shared = ray.put(pickled(args))
-        # A reference inside a list is fetched only by a host that has yet to build its object.
-        hosts = zip(self._actors, self._recipes, strict=True)
-        calls = [actor.call.remote([recipe], method, shared) for actor, recipe in hosts]
-        return [_fetch(_next_ready([call], self._shortage, PATIENCE_SECONDS, self._overdue)) for call in calls]
+
+        def send(index: int) -> Any:
+            # A reference inside a list is fetched only by a host that has yet to build its object.
+            return self._actors[index].call.remote([self._recipes[index]], method, shared)
+
+        pending = {send(index): index for index in range(len(self._actors))}
+        results, losses = [None] * len(pending), [0] * len(pending)
+        while pending:
+            index = pending.pop(ready := _next_ready(list(pending), self._shortage, PATIENCE_SECONDS, self._overdue))
+            try:
+                results[index] = _fetch(ready)
+            except LostJobError:
+                losses[index] += 1
+                if losses[index] > RETRIES:
+                    raise
+                ray.kill(self._actors[index])  # It may be only out of reach, and still hold its CPU.
+                self._actors[index] = self._host.remote()
+                pending[send(index)] = index
+        return results
 
     def close(self) -> None:
         """Free the workers."""
@@ -122,12 +149,12 @@ def _fetch(reference: Any) -> Any:
     except ray.exceptions.RayTaskError as error:
         raise error.cause from error
     except (ray.exceptions.WorkerCrashedError, ray.exceptions.RayActorError) as error:
-        raise ChildProcessError(f"a job lost its Ray worker {RETRIES + 1} times; does it crash the process?") from error
+        raise LostJobError(f"a job lost its Ray worker {RETRIES + 1} times; does it crash the process?") from error
     except ray.exceptions.OutOfMemoryError as error:
-        raise ChildProcessError("Ray stopped a job, as its node ran out of memory: use fewer worlds at once") from error
+        raise LostJobError("Ray stopped a job, as its node ran out of memory: use fewer worlds at once") from error
     except ray.exceptions.RayError as error:
         cause = str(error).strip().partition("\n")[0]
-        raise ChildProcessError(f"Ray could not finish a job ({type(error).__name__}): {cause}") from error
+        raise LostJobError(f"Ray could not finish a job ({type(error).__name__}): {cause}") from error
 
 
 def _call(packed: bytes) -> bytes:
