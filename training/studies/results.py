@@ -12,15 +12,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from fogline.envs.support.errors import InputError, unknown
-from fogline.envs.support.files import atomic_file, user_path, write_atomically
+from fogline.envs.support.files import atomic_file, user_path, write_atomically, written_together
+from fogline.training.config import DEFAULT_MINUTES
 from fogline.training.evaluation.standings import write_csv
-from fogline.training.studies import tables
+from fogline.training.studies import marl_eval, tables
 from fogline.training.studies.plots import Curve, curves_figure
 from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.studies.records import FILE, Failure, Findings, Pairing, Trial
 from fogline.training.studies.statistics import interquartile_mean, probability_of_improvement
 
-ALL = "all"
 _METRICS = ("score", "worst", "best_response")
 _REFERENCE = "{} (reference)"
 
@@ -41,6 +41,10 @@ class Study:
                 if own := [each for each in findings.trials if (each.method, each.scenario) == (method, scenario)]:
                     self._trials.setdefault(method, {})[scenario] = sorted(own, key=lambda trial: trial.seed)
         self._scenarios = [name for name in findings.scenarios if any(name in own for own in self._trials.values())]
+        self._failed = [each for each in findings.failures if each.seed is not None]  # Not the cross-play.
+        self._all = "all"  # What the tables call all scenarios together.
+        while self._all in findings.scenarios:
+            self._all = f"({self._all})"
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -67,14 +71,22 @@ class Study:
         return pd.DataFrame(map(dict, self._findings.failures), columns=list(Failure.model_fields))
 
     def table(self, metric: str = "score") -> pd.DataFrame:
-        """The interquartile mean of each method, in each scenario and, if it finished in every one, in "all"."""
+        """The interquartile mean of each method, in each scenario and, if it finished in every one, in "all".
+
+        `runs` is how many it rests on, and `missing` how many more have failed or are yet to finish.
+        Beside a scenario that is itself called "all", that row is "(all)".
+        """
         rows = []
         for method, scores in self._scores(metric).items():
-            groups = {scenario: [values] for scenario, values in scores.items()}
-            groups |= {ALL: list(scores.values())} if 1 < len(scores) == len(self._scenarios) else {}
-            for scenario, strata in groups.items():
-                rows.append((method, scenario, *map(float, interquartile_mean(strata)), sum(map(len, strata))))
-        columns = ["method", "scenario", "iqm", "low", "high", "runs"]
+            seeds = self._seed_count(method)
+            groups = {scenario: ([values], seeds) for scenario, values in scores.items()}
+            if 1 < len(scores) == len(self._scenarios):
+                failed = {each.scenario for each in self._failed if each.method == method}
+                groups[self._all] = list(scores.values()), seeds * len(scores.keys() | failed)
+            for scenario, (strata, planned) in groups.items():
+                runs = sum(map(len, strata))
+                rows.append((method, scenario, *map(float, interquartile_mean(strata)), runs, planned - runs))
+        columns = ["method", "scenario", "iqm", "low", "high", "runs", "missing"]
         return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
 
     def improvement(self, metric: str = "score") -> pd.DataFrame:
@@ -121,29 +133,28 @@ class Study:
         return curves_figure(panels, x, f"score against {self._findings.terms.yardstick}")
 
     def to_markdown(self, metric: str = "score") -> str:
-        return tables.markdown(self.table(metric))
+        return tables.markdown(self._cells(metric))
 
     def to_latex(self, metric: str = "score") -> str:
         """A tabular, which needs the booktabs package."""
-        return tables.latex(self.table(metric))
+        return tables.latex(self._cells(metric))
 
     def to_marl_eval(self) -> dict[str, Any]:
-        """As marl-eval reads it. The one metric, "score", is against the opponent of the curves."""
-        tasks: dict[str, Any] = {}
+        """As marl-eval reads it, with an environment for each budget, and further ones where runs are missing.
+
+        The one metric, "score", is that of `table` under "absolute_metrics", and that of `plot` at each step.
+        """
+        study, scores = [], self._scores("score")
         for method, own in self._trials.items():
             for scenario, trials in own.items():
-                places, scores = self._aligned(trials, "steps")
-                for trial, curve in zip(trials, scores.tolist(), strict=True):
-                    points = enumerate(zip(places, curve, strict=True), 1)
-                    run: dict[str, Any] = {
-                        f"step_{n}": {"step_count": round(at), "score": [y]} for n, (at, y) in points
-                    }
-                    run["absolute_metrics"] = {"score": [trial.scores.get(self._findings.terms.yardstick, curve[-1])]}
-                    tasks.setdefault(scenario, {}).setdefault(method, {})[f"seed_{trial.seed}"] = run
-        return {"fogline": tasks}
+                budget, seeds = self._budget(method, scenario), tuple(trial.seed for trial in trials)
+                places, curves = self._aligned(trials, budget.unit)
+                study.append(marl_eval.Runs(method, scenario, budget, seeds, scores[method][scenario], places, curves))
+        return marl_eval.environments(study)
 
+    @written_together()
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write table.md, table.tex, curves.png, marl-eval.json, and the other tables as CSV."""
+        """Write table.md, table.tex, curves.png, marl-eval.json, and the other tables as CSV: all of them, or none."""
         folder = user_path(folder)
         write_atomically(folder / "table.md", self.to_markdown())
         write_atomically(folder / "table.tex", self.to_latex())
@@ -159,9 +170,28 @@ class Study:
         title = f"Score against {terms.opponent}{f' on {terms.maps} maps' if terms.maps == 'test' else ''}"
         failed = map(str, self._findings.failures)
         heading = f"{title}: the interquartile mean over seeds, with its 95% interval"
-        return "\n".join(
-            [heading, tables.cells(self.table()).to_string() if self._trials else "No run has finished.", *failed]
+        table = self._cells("score").to_string() if self._trials else "No run has finished."
+        return "\n".join([heading, table, *failed])
+
+    def _cells(self, metric: str) -> pd.DataFrame:
+        failed = {(each.method, each.scenario) for each in self._failed}
+        return tables.cells(
+            self.table(metric), failed, [*self._findings.methods], [*self._findings.scenarios, self._all]
         )
+
+    def _seed_count(self, method: str) -> int:
+        """How many seeds its study has tried. The reference results are a study of their own."""
+        is_reference = method in self._references
+        tried: list[Trial | Failure] = [*self._each_trial(), *self._failed]
+        return len({each.seed for each in tried if (each.method in self._references) == is_reference})
+
+    def _budget(self, method: str, scenario: str) -> marl_eval.Budget:
+        """As it was given. The runs themselves are a little longer."""
+        settings = self._findings.methods[method]
+        steps = PROTOCOLS[self.protocol].budgets[scenario] if self.protocol in PROTOCOLS else settings.get("steps")
+        if steps:
+            return marl_eval.Budget(steps, "steps")
+        return marl_eval.Budget(round(60 * (settings.get("minutes") or DEFAULT_MINUTES)), "seconds")
 
     def _each_trial(self) -> list[Trial]:
         return [trial for own in self._trials.values() for trials in own.values() for trial in trials]

@@ -1,24 +1,33 @@
-"""A study as a TOML file. Its keys are the arguments of `study`."""
+"""A study as a TOML file. Its keys are the arguments of `study`, in any letter case."""
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError
+from fogline.training.config import LEAGUE, SELF
+from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.runs.names import modules_named
 from fogline.training.trainer.own_code import SETTINGS
 
 _OF_THE_COMMAND = ("out", "processes", "ray", "progress")
+# Settings whose value is one of Fogline's own words, and which are not read in any letter case further on.
+_CHOICES = ("protocol", "algo", "critic", "optimizer", "precision", "device", "backend")
+# Settings that take a policy or a path, or else one of these words.
+_KEYWORDS: dict[str, Collection[str]] = {"opponent": (LEAGUE, SELF), "against": OPPONENTS}
 
 
 def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
     """Code that the file names must be in a `trusted` module, since a file never causes an import by itself."""
     if not path.is_file():
         raise InputError(f"there is no study file at {path}")
-    values = TomlFile(path).values
+    values = _in_lower_case(TomlFile(path).values, path)
     if not isinstance(methods := values.get("methods"), dict):
         raise InputError(f"{path} has no methods: give each a table of its settings, such as [methods.mine]")
+    for name, settings in methods.items():
+        methods[name] = _in_lower_case(settings, path) if isinstance(settings, dict) else settings
     if misplaced := [name for name in _OF_THE_COMMAND if name in values]:
         raise InputError(f"{path}: {misplaced[0]} belongs on the command line")
     tables = [values, *(each for each in methods.values() if isinstance(each, dict))]
@@ -29,6 +38,17 @@ def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
             f"{path} names code, and a file never causes an import. If you trust it, add: --trust {' '.join(modules)}"
         )
     return values
+
+
+def _in_lower_case(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """Its keys, and the values that are Fogline's own words. Paths and the names of code stay as they are."""
+    settings = {}
+    for key, value in table.items():
+        if (setting := fold(key)) in settings:
+            raise InputError(f"{path}: {key!r} is given twice (letter case does not count)")
+        is_word = isinstance(value, str) and (setting in _CHOICES or find(value, _KEYWORDS.get(setting, ())))
+        settings[setting] = fold(value) if is_word else value
+    return settings
 
 
 def _modules(table: Mapping[str, Any]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from tiny_training import UPDATE, torch
 from fogline import envs
 from fogline.cli.main import main
 from fogline.training import load_study, study
+from fogline.training.studies.toml_file import arguments_in
 
 SMALL = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "steps": 6 * UPDATE}
 SMALL |= {"games": 4, "points": 2, "processes": 1, "progress": False}
@@ -107,7 +108,7 @@ def test_a_bad_request_is_refused_before_anything_is_written(arguments, cause, t
 
 
 @pytest.mark.parametrize(
-    "line", ['network = "planted:Net"', 'baselines = ["rush", "planted:bot"]', 'baselines = {"planted:bot" = 1}']
+    "line", ['Network = "planted:Net"', 'baselines = ["rush", "planted:bot"]', 'baselines = {"planted:bot" = 1}']
 )
 def test_a_file_imports_only_what_the_user_trusts(line, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -119,10 +120,35 @@ def test_a_file_imports_only_what_the_user_trusts(line, tmp_path, monkeypatch, c
     assert not Path("imported").exists()
 
 
+def test_a_file_may_use_any_letter_case_but_names_and_paths_keep_theirs(tmp_path):
+    (file := tmp_path / "study.toml").write_text(
+        """
+        Against = "Gauntlet-v0"
+        STEPS = 5
+        [Methods]
+        A = { Algo = "IPPO", optimizer = "Adam", opponent = "Self" }
+        a = { network = "Mine:Net", opponent = "Runs/Self" }
+        """
+    )
+    assert arguments_in(file, ["Mine"]) == {
+        "against": "gauntlet-v0",
+        "steps": 5,
+        "methods": {
+            "A": {"algo": "ippo", "optimizer": "adam", "opponent": "self"},
+            "a": {"network": "Mine:Net", "opponent": "Runs/Self"},
+        },
+    }
+    file.write_text("[methods.a]\nsteps = 1\nSteps = 2")
+    with pytest.raises(envs.InputError, match="'Steps' is given twice"):
+        arguments_in(file, [])
+
+
 def test_the_command_runs_a_file_with_a_best_response(tmp_path, capsys):
     settings = {name: value for name, value in SMALL.items() if name not in ("processes", "progress")}
     lines = [f"{name} = {value!r}" for name, value in (settings | {"scenarios": ["duel"], "seeds": [7]}).items()]
-    (file := tmp_path / "study.toml").write_text("\n".join([*lines, "best_response = 1", "[methods.ppo]"]))
+    (file := tmp_path / "study.toml").write_text(
+        "\n".join([*lines, "best_response = 1", "[methods.ppo]", 'algo = "PPO"'])
+    )
     assert main(["study", str(file), "--out", str(tmp_path / "paper"), "--processes", "1"]) == 0
     assert "Score against rush-v0" in capsys.readouterr().out
     assert 0 <= load_study(tmp_path / "paper").table("best_response").iqm.item() <= 1
