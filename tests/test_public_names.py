@@ -38,7 +38,7 @@ PUBLIC = {
     "agents.keyboard": "KeyboardPlayer play",
     "training": """
         Evaluation Gauntlet Run Tournament TournamentError TrainConfig TrainingError evaluate exploit gauntlet load_run
-        sb3_vec_env tournament train Balance Study balance dataset export load_study study
+        sb3_vec_env tournament train Balance DatasetEnv Study balance dataset export load_study study
     """,
     "training.benchmarl": "FoglineTask",
 }

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fogline.training.evaluation.standings import Tournament as Tournament
     from fogline.training.exporting import export as export
     from fogline.training.offline import dataset as dataset
+    from fogline.training.offline.environment import DatasetEnv as DatasetEnv
     from fogline.training.runs.folder import Run as Run
     from fogline.training.runs.folder import TrainingError as TrainingError
     from fogline.training.runs.folder import load_run as load_run
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "Balance": "evaluation.balance",
+    "DatasetEnv": "offline.environment",
     "Evaluation": "evaluation.result",
     "Gauntlet": "evaluation.gauntlet_result",
     "Run": "runs.folder",

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fogline.envs.support.errors import unknown
-from fogline.envs.support.files import atomic_file, user_path, write_atomically
+from fogline.envs.support.files import atomic_file, user_path, write_atomically, written_together
 from fogline.training.evaluation.nash import nash_mixture
 from fogline.training.evaluation.plots import payoff_figure, ratings_figure
 from fogline.training.evaluation.ratings import ANCHOR_RATING, fit_ratings, rating_intervals
@@ -111,6 +111,7 @@ class Tournament:
         """The ratings with their intervals."""
         return ratings_figure(self.ratings, self.intervals, self.anchor, self._title())
 
+    @written_together()
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write tournament.json, ratings.csv, payoff.csv, pairs.csv, payoff.png and ratings.png."""
         folder = user_path(folder)
