@@ -27,7 +27,10 @@ COLD_START = {
 COLD_START_ALONE = COLD_START | {"keep": 0.25, "minibatch": 2048, "entropy": 0.4, "worlds": 1024}
 
 # Names that match in any letter case, as in scenario files. They are settled before anything compares them.
-_CHOICES = ("algo", "maps", "vision", "backend", "network", "observation", "reward", "critic", "optimizer", "precision")
+_CHOICES = (
+    *("algo", "network", "observation", "reward", "critic", "optimizer"),
+    *("maps", "vision", "backend", "device", "precision"),
+)
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -182,12 +185,13 @@ def validated(kind: type[Kind], values: object, strict: bool = False) -> Kind:
         raise InputError(f"{place} {'is missing' if first['type'] == 'missing' else cause}") from None
 
 
-def _settled(setting: str, value: Any) -> Any:
-    from fogline.envs.scenario.model import fold
-
-    if not isinstance(value, str) or ":" in value:
+def settled(setting: str, value: Any) -> Any:
+    """A setting's value, in lower case if it is one of Fogline's own words, and no path or name of code."""
+    if not isinstance(value, str):
         return value
-    return fold(value) if setting in _CHOICES else value
+    word = value.strip().lower()
+    is_choice = setting in _CHOICES and (":" not in word or setting == "device")
+    return word if is_choice or (setting == "opponent" and word in (LEAGUE, SELF)) else value
 
 
 def checked(settings: dict[str, Any]) -> TrainConfig:
@@ -200,7 +204,7 @@ def checked(settings: dict[str, Any]) -> TrainConfig:
             raise unknown("training setting", name, defaults)
         if isinstance(value, bool) and not isinstance(defaults[name], bool):  # pydantic would take it for 0 or 1.
             raise InputError(f"{name} cannot be {value}")
-    config = validated(TrainConfig, {name: _settled(name, value) for name, value in settings.items()})
+    config = validated(TrainConfig, {name: settled(name, value) for name, value in settings.items()})
     if config.minutes is not None and config.steps is not None:
         raise InputError("give a budget in minutes or in steps, not both")
     if config.opponent == LEAGUE and not (config.baselines or config.snapshots):

@@ -40,7 +40,6 @@ class OnnxPolicy(LearnedPolicy):
             self.observation, _ = observation_in(header, path, None, code, any_rows=header["network"] == "team")
             self.origin: dict[str, Any] = dict(header["origin"])
             self._greedy, widths = bool(header["greedy"]), {i.name: i.shape[-1] for i in self._session.get_inputs()}
-            self.origin = header["origin"]
             super().__init__(widths.get(MEMORY, 0), seed, os.fspath(path))
 
     def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> tuple[Any, ...]:

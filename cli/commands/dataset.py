@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Maps, Scenario, Threads, Vision
+from fogline.cli.options import Backend, Maps, OwnScenario, Threads, Vision
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Args:
     """Its opponent."""
     out: Path
     """A new folder. Under Minari's root its path is the data set's id, and gets -v0 if it has no version."""
-    scenario: Scenario = "duel-v0"
+    scenario: OwnScenario = None
     games: int = 1000
     """How many games to play; an odd number is rounded up."""
     seed: int = 0

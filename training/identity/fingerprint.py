@@ -17,10 +17,14 @@ from typing import Any
 import numpy as np
 
 from fogline.baselines.common.bot import Bot
+from fogline.baselines.goap.planner import Planner
+from fogline.baselines.goap.squads import Commander
 from fogline.envs.policies.memory import Memory
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
 _LIBRARIES = {"fogline", "numpy", "torch", *sys.stdlib_module_names}
+# The attributes in which Fogline's own objects keep what they remember of past games, which changes no later one.
+_TRANSIENT = {Memory: ["_teams"], Bot: ["minds", "_reasons"], Commander: ["_plans"], Planner: ["_plans"]}
 _STATELESS = (io.IOBase, type(threading.Lock()), type(threading.RLock()))
 
 
@@ -72,11 +76,8 @@ class _Walk:
             return sorted(map(self.digest, thing))
         if isinstance(thing, _STATELESS):
             return ()
-        # What these remember is of games that are over.
-        if isinstance(thing, Memory):
-            return [thing._blank]
-        if isinstance(thing, Bot):
-            return type(thing), {key: value for key, value in vars(thing).items() if key not in ("minds", "_reasons")}
+        if transient := [name for kind, names in _TRANSIENT.items() if isinstance(thing, kind) for name in names]:
+            return type(thing), {name: value for name, value in vars(thing).items() if name not in transient}
         if isinstance(thing, Path):
             return [str(thing)]
         if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fogline.envs import Arena, Scenario, Step, load_scenario
+from fogline.envs import Arena, Scenario, Step
+from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.support.errors import require_extra
 from fogline.envs.support.files import atomic_folder, user_path
 from fogline.envs.support.signals import exit_on_sigterm
+from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import Match
 from fogline.training.offline.environment import environment_spec
 from fogline.training.offline.storage import append_episodes, folder_and_id, new_storage
@@ -24,7 +26,7 @@ _BATCH_BYTES = 2**27  # of observations, at most
 def dataset(
     policy: Any,
     opponent: Any,
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     games: int = 1000,
     seed: int = 0,
     *,
@@ -49,7 +51,8 @@ def dataset(
     import minari
 
     folder, dataset_id = folder_and_id(user_path(out))
-    scenario = load_scenario(scenario, maps=maps, vision=vision)
+    first, second = Entrant.pair(policy, opponent, seed)
+    scenario = scenario_for([first.trained_on, second.trained_on], scenario, maps, vision)
     with exit_on_sigterm(), atomic_folder(folder) as draft:
         task = {"observation": observation, "reward": reward}
         probe = Arena(scenario, backend=backend, threads=1, **task)
@@ -60,7 +63,7 @@ def dataset(
         storage = new_storage(draft / "data", probe.observation_space, probe.action_space)
         match = Match(scenario, games, seed, True, backend, threads, worlds, watcher=_EpisodeWriter(storage), task=task)
         spec = environment_spec(scenario, policy, opponent, match.seed, **task)
-        result = match.between(policy, opponent, progress)
+        result = match.seated(first, second).play_with_bar(first, second, progress)
         origin = {"version": VERSION, "fogline": metadata.version("fogline"), **result.to_dict()}
         storage.update_metadata(
             {

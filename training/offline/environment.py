@@ -14,12 +14,13 @@ from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.arena.checks import checked_team
+from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.registry import registered
 from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.schedule import arrangements
-from fogline.training.runs.names import modules_named
+from fogline.training.identity.digests import policy_digest
 
 
 class DatasetEnv(gymnasium.Env[Any, Any]):
@@ -132,8 +133,8 @@ def environment_spec(
     """What a data set stores of its DatasetEnv. Policies and code become dicts, unlike any that a user passes."""
     arguments = {
         "scenario": scenario.model_dump(mode="json"),
-        "allies": _stored_policy(policy, seed),
-        "opponent": _stored_policy(opponent, seed),
+        "allies": _stored_policy(policy),
+        "opponent": _stored_policy(opponent),
         "policy_seed": seed,
         "observation": _stored_code(observation),
         "reward": None if reward is None else _stored_code(reward),
@@ -146,23 +147,23 @@ def _stored_code(spec: Any) -> dict[str, Any]:
     return {"name": spec, "own": ":" in spec} if isinstance(spec, str) else {"name": policy_name(spec), "own": True}
 
 
-def _stored_policy(spec: Any, seed: int) -> dict[str, Any]:
+def _stored_policy(spec: Any) -> dict[str, Any]:
     """One that may come from a file has a fingerprint, since the file may change."""
     name = policy_name(spec)
-    if not isinstance(spec, str | os.PathLike) or getattr(spec, "code", None) or modules_named(name):
+    if not isinstance(spec, str | os.PathLike) or getattr(spec, "code", None) or PolicyName.of(name).code:
         return {"name": name, "own": True}
     if isinstance(spec, str) and registered(name):
         return {"name": name, "own": False}
     if isinstance(spec, os.PathLike) or os.path.exists(os.path.expanduser(name)):
         name = os.path.abspath(os.path.expanduser(name))
-    return {"name": name, "own": False, "fingerprint": Entrant(name, seed).fingerprint()}
+    return {"name": name, "own": False, "fingerprint": policy_digest(name)}
 
 
 def _recovered(argument: str, given: Any) -> Any:
     """What the user gave, or the name that the data set stored."""
     if not isinstance(given, Mapping):
         return given
-    if given["own"]:
+    if given["own"] or PolicyName.of(given["name"]).code:
         raise InputError(
             f"this data set was made with code of your own, {given['name']}, and a file never causes an import: "
             f"pass it as recover_environment({argument}=...)"

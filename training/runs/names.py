@@ -6,7 +6,6 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.registry import policy_name, registered
 from fogline.training.config import TrainConfig
 
@@ -44,11 +43,6 @@ def first_version(name: str) -> str:
     """The `-v0` of a registered policy's bare name. Any other name is resolved as usual."""
     head, colon, argument = name.partition(":")
     return policy_name(f"{head}-v0{colon}{argument}" if registered(f"{head}-v0") else name)
-
-
-def modules_named(policy: str) -> list[str]:
-    """Those that making this policy would import, as in module:factory or module:Network:module:Observation:PATH."""
-    return PolicyName.of(policy).modules
 
 
 def _text(value: Any) -> Any:

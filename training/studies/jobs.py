@@ -68,6 +68,7 @@ class Job:
             score = self._score(policy, self._yardstick, terms.curve_games)
             curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
         trial = Trial(method=self.method, scenario=self.scenario.name, seed=seed, scores=scores, curve=curve)
+        trial.trained_on_test_maps = run.config["test_maps"]
         if terms.best_response:
             maps = {"maps": "train"} if terms.maps == "test" else {}
             search = BEST_RESPONSE | maps | {"steps": terms.best_response, "vision": terms.vision}

@@ -10,7 +10,7 @@ from typing import Any
 from fogline.agents.code import code_name
 from fogline.envs import Scenario, load_scenario, make_policy, policy_name
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training.config import TrainConfig, validated
+from fogline.training.config import TrainConfig, settled, validated
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.identity.digests import policy_digest, scenario_digest
 from fogline.training.identity.fingerprint import fingerprint
@@ -115,21 +115,21 @@ def planned(
     loaded = [load_scenario(each) for each in listed_scenarios(scenarios or (protocol and list(protocol.budgets)))]
     if len(by_name := {each.name: each for each in loaded}) < len(loaded):
         raise InputError("two of the scenarios have the same name")
-    settled = {}
+    checked = {}
     for name, settings in methods.items():
         try:
-            settled[str(name)] = _method(shared | dict(settings), loaded, protocol)
+            checked[str(name)] = _method(shared | dict(settings), loaded, protocol)
         except InputError as error:
             raise InputError(f"method {str(name)!r}: {error}") from error
     if protocol is None:
-        return Plan(settled, by_name, _seeds(5 if seeds is None else seeds), *_terms(list(settled.values()), judging))
+        return Plan(checked, by_name, _seeds(5 if seeds is None else seeds), *_terms(list(checked.values()), judging))
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
     if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
         raise InputError(f"{protocol.terms.protocol} has only {', '.join(protocol.budgets)}, not this {strangers[0]}")
     judge = None if protocol.terms.opponent in OPPONENTS else protocol.terms.opponent
     chosen = _seeds(protocol.seeds if seeds is None else seeds)
-    return Plan(settled, by_name, chosen, protocol.terms, judge, protocol.budgets)
+    return Plan(checked, by_name, chosen, protocol.terms, judge, protocol.budgets)
 
 
 def _method(settings: dict[str, Any], scenarios: list[Scenario], protocol: Protocol | None) -> Method:
@@ -194,7 +194,7 @@ def _refuse_change(
 ) -> None:
     """A setting with a fingerprint on both sides is compared by that, so its files may move. Others go by value."""
     for name in {**old, **new}:
-        before, now = old.get(name), new.get(name)
+        before, now = settled(name, old.get(name)), new.get(name)
         if name not in old_fingerprints.keys() & new_fingerprints.keys():
             cause = None if before == now else f"not {now!r}"
         elif None in (old_fingerprints[name], new_fingerprints[name]):

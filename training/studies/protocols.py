@@ -52,7 +52,7 @@ BEST_RESPONSE: dict[str, Any] = {
 
 def protocol_called(name: str) -> Protocol:
     """A bare name means the newest version."""
-    versions = [each for each in PROTOCOLS if name in (each, each.rpartition("-v")[0])]
+    versions = [each for each in PROTOCOLS if str(name).lower() in (each, each.rpartition("-v")[0])]
     if not versions:
         raise unknown("protocol", name, PROTOCOLS)
     return PROTOCOLS[versions[-1]]

@@ -44,6 +44,7 @@ class Trial(BaseModel):
     scenario: str
     seed: NonNegativeInt
     scores: dict[str, Share] = Field(min_length=1)  # by opponent
+    trained_on_test_maps: bool = False
     best_response: Share | None = None
     curve: list[Point] = Field(min_length=1)
 

@@ -175,9 +175,12 @@ class Study:
 
     def _cells(self, metric: str) -> pd.DataFrame:
         failed = {(each.method, each.scenario) for each in self._failed}
-        return tables.cells(
+        cells = tables.cells(
             self.table(metric), failed, [*self._findings.methods], [*self._findings.scenarios, self._all]
         )
+        judged_there = self._findings.terms.maps == "test"
+        familiar = {each.method for each in self._each_trial() if judged_there and each.trained_on_test_maps}
+        return cells.rename(index={method: f"{method} (trained on the test maps)" for method in familiar})
 
     def _seed_count(self, method: str) -> int:
         """How many seeds its study has tried. The reference results are a study of their own."""

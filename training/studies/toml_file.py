@@ -4,19 +4,13 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.scenario.model import find, fold
+from fogline.envs.policies.names import PolicyName
+from fogline.envs.scenario.model import fold
 from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError
-from fogline.training.config import LEAGUE, SELF
-from fogline.training.evaluation.gauntlet import OPPONENTS
-from fogline.training.runs.names import modules_named
 from fogline.training.trainer.own_code import SETTINGS
 
 _OF_THE_COMMAND = ("out", "processes", "ray", "progress")
-# Settings whose value is one of Fogline's own words, and which are not read in any letter case further on.
-_CHOICES = ("protocol", "algo", "critic", "optimizer", "precision", "device", "backend")
-# Settings that take a policy or a path, or else one of these words.
-_KEYWORDS: dict[str, Collection[str]] = {"opponent": (LEAGUE, SELF), "against": OPPONENTS}
 
 
 def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
@@ -41,13 +35,12 @@ def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:
 
 
 def _in_lower_case(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
-    """Its keys, and the values that are Fogline's own words. Paths and the names of code stay as they are."""
+    """With its keys in lower case."""
     settings = {}
     for key, value in table.items():
         if (setting := fold(key)) in settings:
             raise InputError(f"{path}: {key!r} is given twice (letter case does not count)")
-        is_word = isinstance(value, str) and (setting in _CHOICES or find(value, _KEYWORDS.get(setting, ())))
-        settings[setting] = fold(value) if is_word else value
+        settings[setting] = value
     return settings
 
 
@@ -56,4 +49,4 @@ def _modules(table: Mapping[str, Any]) -> Iterator[str]:
         values = table.get(setting)
         for text in values if isinstance(values, list | dict) else [values]:
             if isinstance(text, str) and ":" in text:
-                yield from text.split(":")[:1] if setting in SETTINGS else modules_named(text)
+                yield from text.split(":")[:1] if setting in SETTINGS else PolicyName.of(text).modules

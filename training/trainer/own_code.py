@@ -34,7 +34,7 @@ class OwnCode:
             if built_in := [name for name, code in _BUILT_IN.items() if spec is code or type(spec) is code]:
                 names[setting] = built_in[0]
             elif isinstance(spec, str) and ":" not in spec:
-                names[setting] = spec.lower()
+                names[setting] = spec
             else:
                 found[setting] = _imported(setting, spec) if isinstance(spec, str) else spec
                 names[setting] = spec if isinstance(spec, str) else code_name(spec)

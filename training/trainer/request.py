@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fogline.envs import Scenario
 from fogline.envs.policies import policy_name
 from fogline.envs.support.errors import InputError
-from fogline.training.config import COLD_START, COLD_START_ALONE, LEAGUE, REFERENCE, SELF, TrainConfig, checked
+from fogline.training.config import COLD_START, COLD_START_ALONE, LEAGUE, REFERENCE, SELF, TrainConfig, checked, settled
 from fogline.training.runs.folder import Run
 from fogline.training.runs.names import paths_as_text
 from fogline.training.trainer.own_code import OwnCode
@@ -62,6 +62,7 @@ class Start:
 
 
 def read_settings(settings: dict[str, Any]) -> Request:
+    settings = {name: settled(name, value) for name, value in settings.items()}
     policies = _policy_objects(settings)
     code, names = OwnCode.given(settings)
     names |= {name: policy_name(policy) for name, policy in policies.items()}

@@ -12,11 +12,12 @@ import torch
 from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, read_tensors
 from fogline.agents.observation_sample import check_observation
 from fogline.envs.policies import policy_name
+from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.errors import InputError
 from fogline.training.config import FIXED, LEAGUE, TrainConfig, checked
 from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
-from fogline.training.runs.names import first_version, modules_named, version_among, versioned_settings
+from fogline.training.runs.names import first_version, version_among, versioned_settings
 from fogline.training.runs.opponents import as_first_met, is_respelling, policy_specs
 from fogline.training.trainer.request import Start
 from fogline.training.trainer.state import SavedState
@@ -81,7 +82,9 @@ def _by_stored_names(
 def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
     seated = {"opponent": [config.opponent], "imitate": [config.imitate or ""]}
     seated |= {"baselines": list(config.baselines)} if config.opponent == LEAGUE else {}
-    unnamed = (name for name, policies in seated.items() if not given.get(name) and any(map(modules_named, policies)))
+    unnamed = (
+        name for name in seated if not given.get(name) and any(PolicyName.of(policy).code for policy in seated[name])
+    )
     if words := " ".join(f"--{name} {' '.join(seated[name])}" for name in unnamed):
         raise InputError(
             f"this run meets a user's code, and a file never causes an import. If you trust it, name it: {words}"

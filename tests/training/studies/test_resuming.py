@@ -90,6 +90,15 @@ def test_names_are_settled_before_they_are_compared():
     assert planned({"a": spelt}, None, 1, PROTOCOLS["script-v0"], {}, {}).methods["a"].config.algo == "ippo"
 
 
+def test_a_method_that_trained_on_the_maps_that_judge_it_is_marked(small):
+    scenario = envs.load_scenario("duel").override(name="brief", clock=4, generator={"count": 2})
+    found = study({"fair": {"maps": "train"}, "keen": {"maps": "test"}}, [scenario], 1, out="paper", **SMALL)
+    assert [row.split("|")[1].strip() for row in found.to_markdown().splitlines()[2:]] == [
+        "fair",
+        "keen (trained on the test maps)",
+    ]
+
+
 @pytest.mark.parametrize(("settings", "device"), [({}, "cpu"), ({"device": "cpu:0"}, "cpu:0")])
 def test_runs_and_best_responses_use_the_cpu_unless_asked(small, monkeypatch, settings, device):
     monkeypatch.setattr(jobs, "BEST_RESPONSE", jobs.BEST_RESPONSE | {"worlds": 2, "imitate": None})

@@ -10,6 +10,7 @@ from tiny_training import UPDATE, torch
 from fogline import envs
 from fogline.cli.main import main
 from fogline.training import load_study, study
+from fogline.training.studies.plan import planned
 from fogline.training.studies.toml_file import arguments_in
 
 SMALL = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "steps": 6 * UPDATE}
@@ -130,14 +131,12 @@ def test_a_file_may_use_any_letter_case_but_names_and_paths_keep_theirs(tmp_path
         a = { network = "Mine:Net", opponent = "Runs/Self" }
         """
     )
-    assert arguments_in(file, ["Mine"]) == {
-        "against": "gauntlet-v0",
-        "steps": 5,
-        "methods": {
-            "A": {"algo": "ippo", "optimizer": "adam", "opponent": "self"},
-            "a": {"network": "Mine:Net", "opponent": "Runs/Self"},
-        },
-    }
+    given = arguments_in(file, ["Mine"])
+    assert given["methods"].pop("a") == {"network": "Mine:Net", "opponent": "Runs/Self"}
+    plan = planned(given["methods"], ["duel"], 1, None, {"against": given["against"]}, {"steps": given["steps"]})
+    config = plan.methods["A"].config
+    assert (config.algo, config.optimizer, config.opponent, config.steps) == ("ippo", "adam", "self", 5)
+    assert plan.terms.opponent == "gauntlet-v0"
     file.write_text("[methods.a]\nsteps = 1\nSteps = 2")
     with pytest.raises(envs.InputError, match="'Steps' is given twice"):
         arguments_in(file, [])
