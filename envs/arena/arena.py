@@ -1,6 +1,5 @@
 """The Arena: a batch of worlds, stepped at once. Every adapter is built on it."""
 
-import copy
 import os
 import secrets
 import warnings
@@ -188,10 +187,12 @@ class Arena:
         self._tear()
         events = engine.step(batch.actions, self._last_tick, False, record)
         ended = np.flatnonzero(ran & (match.terminated | match.truncated))
+        task.due |= ran
         failures = [self._consult(task.pay, ran), self._consult(task.keep_final, ended)]
         if self.autoreset and len(ended):
             match.seed[ended] = rng.draws(match.seed[ended], rng.NEXT_GAME)
             match.episode[ended] += 1
+            task.due[ended] = True
             if (starts := engine.begin(ended, True, record)) and events:
                 events = Events.concatenate([events, starts])
                 events = events[events.id.argsort(kind="stable")]
@@ -216,11 +217,11 @@ class Arena:
             return flat_state(self.rules, self._batch.world, seen_from)
 
     def snapshot(self) -> Snapshot:
-        """A copy of everything that play changes."""
+        """A copy of everything that play changes, with what a user's observation and reward remember."""
         with self._batch.lock:
             self._require_started("take a snapshot")
-            final = (self.observation_space, copy.deepcopy(self._task.final_observations)) if self._task else None
-            return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out(), final)
+            task = self._task.snapshot() if self._task else None
+            return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out(), task)
 
     def restore(self, saved: Snapshot) -> Step:
         """Go back to a snapshot, which stays usable. It may come from another arena of this scenario and size."""
@@ -232,9 +233,8 @@ class Arena:
             self._require("restore", Status.UNSTARTED, Status.READY, Status.TORN)
             self._tear()
             self._batch.copy_in(saved._arrays)
-            if self._task and saved._final and saved._final[0] == self.observation_space:
-                for key, array in self._task.final_observations.items():
-                    array[...] = saved._final[1][key]
+            if self._task:
+                self._task.restore(saved._task)
             return self._deliver(None)
 
     @contextmanager
@@ -275,6 +275,8 @@ class Arena:
 
     def _begin(self, engine: Engine, worlds: Array, set_up: bool) -> Step:
         self._batch.clear_results(worlds)
+        if self._task:
+            self._task.due[worlds] = True
         return self._deliver(engine.begin(worlds, set_up, bool(self._batch.broker._subscriptions)))
 
     def _deliver(self, events: Events | None, *failures: BaseException | None) -> Step:

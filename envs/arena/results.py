@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from fogline.envs.arena.task import Arrays, Task
+from fogline.envs.arena.task import SavedTask, Task
 from fogline.envs.engine.batch import Batch
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.columns import Array
@@ -65,7 +65,7 @@ class Snapshot:
     scenario: Scenario
     num_worlds: int
     _arrays: list[Array]
-    _final: tuple[Any, Arrays] | None = None  # of another observation than `slots`: its space, and the final ones
+    _task: SavedTask | None = None
 
     def __repr__(self) -> str:
         return f"<Snapshot of {self.num_worlds} worlds of {self.scenario.name}>"

@@ -1,12 +1,16 @@
 """The observation and the reward that a user chose, found by name and checked at every call."""
 
+import copy
 import pkgutil
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from fogline.envs.arena.cohorts import Arrays, Cohorts
+from fogline.envs.arena.copies import Copies
 from fogline.envs.arena.state import TeamWorldState
 from fogline.envs.engine.batch import Batch
 from fogline.envs.observations import OBSERVATIONS
@@ -16,16 +20,16 @@ from fogline.envs.support.columns import Array, aligned_copy, aligned_zeros
 from fogline.envs.support.errors import InputError, described, unknown
 from fogline.envs.tables.rules import Rules
 
-Arrays = dict[str | None, Array]  # An observation by its space's keys, or under None if that is no Dict.
-
 
 class Observer:
     """An observation: "slots", another built-in name, "module:name", or an object with `space` and `__call__`."""
 
     def __init__(self, spec: Any, rules: Rules) -> None:
         self.name, self.source = find_observation(spec)
+        self.cohorts = Cohorts(self.source)
         self.is_slots = self.source is None
         self.built_in = type(self.source) in OBSERVATIONS.values()  # A subclass is a user's.
+        self.is_own = not (self.is_slots or self.built_in)
         self.space: spaces.Space[Any] = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
         if not self.is_slots:
             if not callable(getattr(self.source, "space", None)):
@@ -39,35 +43,46 @@ class Observer:
         self._bounds = {key: self._bounds_of(part) for key, part in self.parts.items()}
         self.size = sum(array.nbytes for array in self.zeros((1, 1)).values())  # bytes per session
 
-    def __call__(self, state: TeamWorldState) -> Any:
-        """A new array (worlds, sessions, ...), or a dict of them."""
+    def __call__(self, state: TeamWorldState, cohorts: Cohorts | None = None) -> Any:
+        """A new array (worlds, sessions, ...), or a dict of them. A policy brings its own `cohorts`, as its memory."""
+        if self.is_slots:
+            return state.observations.copy()
         if self.built_in:
             return self.source(state)
         arrays = self.zeros(state.shape)
-        self.write(state, arrays)
+        self.write([state], arrays, slice(None), cohorts or self.cohorts)
         return arrays.get(None, arrays)
 
     def zeros(self, shape: tuple[int, int]) -> Arrays:
         return {key: aligned_zeros((*shape, *part.shape), part.dtype) for key, part in self.parts.items()}
 
-    def write(self, state: TeamWorldState, out: Arrays) -> None:
-        """Under private sight a user's observation is given each session apart, so that it cannot mix their sight."""
-        if self.is_slots:
-            out[None][...] = state.observations
-        elif self.built_in:
-            for key, values in self.source(state).items():
-                out[key][...] = values
-        else:
-            windows = state.apart()
-            for number, window in enumerate(windows):
-                given = _called(f"observation {self.name!r}", self.source, window)
-                if None not in self.parts and not (isinstance(given, Mapping) and set(given) == set(self.parts)):
-                    found = f"has the keys {list(given)}" if isinstance(given, Mapping) else "is no dict"
-                    raise InputError(f"observation {self.name!r} {found}, but its space has {list(self.parts)}")
-                for key, array in out.items():
-                    place = array if len(windows) == 1 else array[:, number : number + 1]
-                    what = f"observation {self.name!r}" if key is None else f"{key!r} of observation {self.name!r}"
-                    place[...] = _checked(what, given if key is None else given[key], place, window, *self._bounds[key])
+    def write(self, states: list[TeamWorldState], out: Arrays, rows: slice | Array, cohorts: Cohorts) -> None:
+        """Fill these rows of `out` with a user's observation of `states`, whose sessions lie side by side in it.
+
+        Under private sight it is given each session apart, so that it cannot mix their sight.
+        """
+        cohorts.copies.update()
+        first = 0
+        for knower in (knower for state in states for knower in state.apart()):
+            sessions = slice(first, first := first + knower.shape[1])
+            for key, values in cohorts.observe(knower, self._call).items():
+                _check_bounds(self._label(key), values, knower, *self._bounds[key])
+                out[key][rows, sessions] = values
+
+    def _call(self, observation: Any, state: TeamWorldState) -> Arrays:
+        given = _called(self._label(None), observation, state)
+        if None in self.parts:
+            given = {None: given}
+        elif not (isinstance(given, Mapping) and set(given) == set(self.parts)):
+            found = f"has the keys {list(given)}" if isinstance(given, Mapping) else "is no dict"
+            raise InputError(f"observation {self.name!r} {found}, but its space has {list(self.parts)}")
+        return {
+            key: _as_array(self._label(key), given[key], (*state.shape, *part.shape), part.dtype)
+            for key, part in self.parts.items()
+        }
+
+    def _label(self, key: str | None) -> str:
+        return f"observation {self.name!r}" if key is None else f"{key!r} of observation {self.name!r}"
 
     def _bounds_of(self, space: Any) -> tuple[Any, Any]:
         match space:
@@ -86,27 +101,51 @@ class Observer:
 
 
 class Reward:
-    """A reward in place of the scenario's: a built-in name, "module:name", or a function of the state."""
+    """A reward in place of the scenario's: a built-in name, "module:name", or a function of the state.
+
+    One that is an object is copied for each team.
+    """
 
     def __init__(self, spec: Any) -> None:
         self.name, self.source = _found("reward", spec, REWARDS)
+        self.copies = Copies(self.source)
 
-    def write(self, state: TeamWorldState, out: Array) -> None:
+    def write(self, states: list[TeamWorldState], out: Array) -> None:
         what, most = f"reward {self.name!r}", np.finfo(np.float32).max
-        out[...] = _checked(what, _called(what, self.source, state), out, state, -most, most)
+        self.copies.update()
+        for state in states:
+            values = _as_array(what, _called(what, self.copies[state.team], state), state.shape, out.dtype)
+            _check_bounds(what, values, state, -most, most)
+            out[:, state._units] = values
+
+
+@dataclass(frozen=True)
+class SavedTask:
+    """A Task's part of a snapshot."""
+
+    space: spaces.Space[Any]
+    observations: Arrays | None  # of a user's observation, unless it had failed
+    final_observations: Arrays
+    cohorts: Any
+    reward: Any
 
 
 class Task:
-    """What an arena hands out in place of the `slots` observation, the scenario's reward, or both."""
+    """What an arena hands out in place of the `slots` observation, the scenario's reward, or both.
+
+    Attributes:
+        due: (worlds,) bool: the worlds whose present tick a user's observation has yet to be shown.
+    """
 
     def __init__(self, observer: Observer, reward: Reward | None, batch: Batch, threads: int) -> None:
         self.observer, self.reward, self.batch, self.threads = observer, reward, batch, threads
         self.states = [TeamWorldState(batch.knowledge, team) for team in range(batch.rules.num_teams)]
         shape = (0, 0) if observer.is_slots else batch.alive.shape
         self.observations, self.final_observations = observer.zeros(shape), observer.zeros(shape)
+        self.due = np.ones(len(batch.alive), bool)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, due=state["due"].copy())  # Unpickled arrays may be read-only.
         for name in ("observations", "final_observations"):
             vars(self)[name] = {key: aligned_copy(array) for key, array in state[name].items()}
 
@@ -114,28 +153,59 @@ class Task:
         """Replace the rewards. Worlds that stand still earn nothing, and if the reward is refused, none does."""
         if self.reward:
             rewards, self.batch.rewards[:] = np.empty_like(self.batch.rewards), 0
-            for state in self.states:
-                self.reward.write(state, rewards[:, state._units])
+            self.reward.write(self.states, rewards)
             self.batch.rewards[:] = rewards if ran.all() else np.where(ran[:, None], rewards, 0)
 
     def observe(self) -> None:
         if self.observer.built_in:
             worlds, units = map(np.arange, self.batch.alive.shape)
             self.observer.source.write(self.batch.knowledge, worlds, units, self.observations, self.threads)
-        elif not self.observer.is_slots:
-            for state in self.states:
-                self.observer.write(state, {key: array[:, state._units] for key, array in self.observations.items()})
+        elif self.observer.is_own and self.due.any():
+            states, rows = self.states, slice(None) if self.due.all() else self.due
+            if rows is self.due:
+                states = [state.select(rows) for state in states]
+            self.observer.write(states, self.observations, rows, self.observer.cohorts)
+            self.due[:] = False
 
     def keep_final(self, ended: Array) -> None:
         if self.observer.is_slots or not len(ended):
             return
-        last = self.observer.zeros((len(ended), self.batch.rules.num_units))
         if self.observer.built_in:
+            last = self.observer.zeros((len(ended), self.batch.rules.num_units))
             self.observer.source.write(self.batch.knowledge, ended, np.arange(self.batch.rules.num_units), last, 1)
-        for state in () if self.observer.built_in else self.states:
-            self.observer.write(state.select(ended), {key: array[:, state._units] for key, array in last.items()})
+        else:
+            self.observe()
+            last = {key: array[ended] for key, array in self.observations.items()}
         for key, array in self.final_observations.items():
             array[ended] = last[key]
+
+    def snapshot(self) -> SavedTask:
+        observer, reward = self.observer, self.reward
+        return SavedTask(
+            space=observer.space,
+            observations=copy.deepcopy(self.observations) if observer.is_own and not self.due.any() else None,
+            final_observations=copy.deepcopy(self.final_observations),
+            cohorts=observer.cohorts.snapshot(),
+            reward=None if reward is None else reward.copies.snapshot(),
+        )
+
+    def restore(self, saved: SavedTask | None) -> None:
+        """What was saved for another observation or reward is no use, so that one starts with a blank memory."""
+        self.due[:] = True
+        if self.reward:
+            self.reward.copies.restore(None if saved is None else saved.reward)
+        if saved is None or saved.space != self.observer.space:
+            self.observer.cohorts.restore(None)
+            return
+        _fill(self.final_observations, saved.final_observations)
+        if self.observer.cohorts.restore(saved.cohorts) and saved.observations:
+            _fill(self.observations, saved.observations)
+            self.due[:] = False
+
+
+def _fill(arrays: Arrays, values: Arrays) -> None:
+    for key, array in arrays.items():
+        array[...] = values[key]
 
 
 def find_observation(spec: Any) -> tuple[str, Any]:
@@ -171,17 +241,21 @@ def _called(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
         raise InputError(f"{what} raised {described(error)}") from error
 
 
-def _checked(what: str, given: Any, like: Array, state: TeamWorldState, low: Any, high: Any) -> Array:
-    """`given`, if it is numbers of the shape and kind of `like`, within the bounds."""
+def _as_array(what: str, given: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """`given`, if it is numbers of this shape and of this dtype's kind."""
     values = _called(f"making an array of {what}", np.asarray, given)
-    if values.dtype.kind not in ("biuf" if like.dtype.kind == "f" else "biu"):
+    if values.dtype.kind not in ("biuf" if dtype.kind == "f" else "biu"):
         found = type(given).__name__ if values.dtype == object else values.dtype
-        raise InputError(f"{what} must be an array of {like.dtype}, not {found}")
-    if values.shape != like.shape:
-        raise InputError(f"{what} has the shape {values.shape}, but must have {like.shape}: worlds, sessions, ...")
-    if like.dtype.kind == "f":
+        raise InputError(f"{what} must be an array of {dtype}, not {found}")
+    if values.shape != shape:
+        raise InputError(f"{what} has the shape {values.shape}, but must have {shape}: worlds, sessions, ...")
+    if dtype.kind == "f":
         with np.errstate(over="ignore"):
-            values = values.astype(like.dtype, copy=False)  # The bounds were rounded so too.
+            return values.astype(dtype, copy=False)  # The bounds were rounded so too.
+    return values
+
+
+def _check_bounds(what: str, values: Array, state: TeamWorldState, low: Any, high: Any) -> None:
     if values.size and not (values.min() >= np.max(low) and values.max() <= np.min(high)):  # NaN fails both.
         for at in np.argwhere(~((values >= low) & (values <= high)))[:1].tolist():
             value, least, most = (np.broadcast_to(each, values.shape)[*at] for each in (values, low, high))
@@ -190,4 +264,3 @@ def _checked(what: str, given: Any, like: Array, state: TeamWorldState, low: Any
             raise InputError(
                 f"{what} is {fault} for {name} in world {state.worlds[at[0]]}" + f", at {at[2:]}" * (len(at) > 2)
             )
-    return values

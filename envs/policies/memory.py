@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.cohorts import game_ids
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
@@ -29,7 +30,7 @@ class Memory:
     def load(self, state: TeamWorldState) -> SimpleNamespace:
         """Copies of the fields for what `state` shows, and `fresh` (worlds,): which worlds have just been blanked."""
         kept, rows = self._kept(state), self._rows(state)
-        fresh = state.restarted[:, None] | (kept["_key"][rows] != _game(state))
+        fresh = state.restarted[:, None] | (kept["_key"][rows] != game_ids(state)[:, None])
         fresh |= kept["_tick"][rows] > state.tick[:, None]
         blanked = fresh.any(axis=1)
         which = np.flatnonzero(blanked)
@@ -43,7 +44,7 @@ class Memory:
 
     def store(self, state: TeamWorldState, fields: SimpleNamespace) -> None:
         kept, rows = self._kept(state), self._rows(state)
-        kept["_key"][rows], kept["_tick"][rows] = _game(state), state.tick[:, None]
+        kept["_key"][rows], kept["_tick"][rows] = game_ids(state)[:, None], state.tick[:, None]
         for name in self._blank:
             kept[name][self._world_rows(state) if name in self._per_world else rows] = getattr(fields, name)
 
@@ -78,11 +79,6 @@ class Memory:
         if isinstance(state._units, slice):
             return state._worlds, slice(int(state.slots[0]), int(state.slots[-1]) + 1)
         return (state._worlds if isinstance(state._worlds, slice) else state.worlds[:, None]), state.slots
-
-
-def _game(state: TeamWorldState) -> Array:
-    """(worlds, 1): tells games apart, also one that an edit began anew with the same key."""
-    return (state._situation("first_tick").astype(np.int64) << 32 | state.key)[:, None]
 
 
 def _filled(shape: tuple[int, ...], blank: Array) -> Array:

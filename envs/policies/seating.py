@@ -1,7 +1,8 @@
 """Which policy plays which sessions of an arena, and the gathering of their actions."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -10,7 +11,9 @@ import numpy as np
 
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.arena.checks import checked_actions, checked_team, checked_world_mask
+from fogline.envs.arena.copies import Copies, is_shared
 from fogline.envs.policies import Policy, make_policy, policy_name
+from fogline.envs.policies.models import ModelPolicy
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, PolicyError, described
 
@@ -20,6 +23,7 @@ class Seat:
     policy: Policy
     name: str
     state: TeamWorldState
+    copies: Copies | None = field(default=None, repr=False, compare=False)  # of its player, for other teams
     _told: dict[int, list[Any]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def act(self, actions: Array, worlds: Array | None = None, explained: int = 0) -> None:
@@ -30,7 +34,8 @@ class Seat:
         if min(state.shape):
             self._told.clear()
             after = partial(self._hear, explained) if self._asked_apart and hasattr(self.policy, "explain") else None
-            actions[state.worlds[:, None], state.units] = ask(self.policy, self.name, state, after)
+            with self._sharing():
+                actions[state.worlds[:, None], state.units] = ask(self.policy, self.name, state, after)
 
     def explanations(self, world: int = 0) -> list[Any] | None:
         """The policy's `explain(world)` of the last `act`, an entry per session; None if it has no `explain`."""
@@ -43,6 +48,19 @@ class Seat:
         if failure := next((each for each in self._told[world] if isinstance(each, Exception)), None):
             raise failure
         return self._told[world]
+
+    @contextmanager
+    def _sharing(self) -> Iterator[None]:
+        """What the user changes in a player reaches its copies, but not what it remembers of its own team's game."""
+        if self.copies is None or not self.copies.by_key:
+            yield
+            return
+        self.copies.update()
+        try:
+            yield
+        finally:
+            if _player_of(self.policy) is self.copies.original:
+                self.copies.look()
 
     @property
     def _asked_apart(self) -> bool:
@@ -58,7 +76,10 @@ class Seat:
 
 
 class Seating:
-    """Seats are asked in order, so a later one overrides an earlier one for the sessions that they share."""
+    """Seats are asked in order, so a later one overrides an earlier one for the sessions that they share.
+
+    A user's object plays the first team that it is seated for, and each other team gets a copy of it.
+    """
 
     def __init__(self, arena: Arena) -> None:
         self.arena = arena
@@ -75,7 +96,8 @@ class Seating:
     ) -> Seat:
         """Let a policy, or anything that `make_policy` takes, play a team or some of its sessions and worlds."""
         state = self.arena.teams[checked_team(self.arena.scenario, team)].world_state.select(worlds, sessions)
-        self.seats.append(Seat(make_policy(policy, seed), name or policy_name(policy), state))
+        playing, copies = self._for_team(make_policy(policy, seed), state)
+        self.seats.append(Seat(playing, name or policy_name(policy), state, copies))
         return self.seats[-1]
 
     def act(self, actions: Array | None = None, worlds: Any = None) -> Array:
@@ -87,6 +109,28 @@ class Seating:
         for seat in self.seats:
             seat.act(actions, worlds)
         return actions
+
+    def _for_team(self, policy: Policy, state: TeamWorldState) -> tuple[Policy, Copies | None]:
+        """The policy itself, or a copy if its player is a user's object that plays another team already."""
+        player = _player_of(policy)
+        if is_shared(player) or not min(state.shape):
+            return policy, None
+        first = next((seat for seat in self.seats if seat.copies and seat.copies.original is player), None)
+        if first is None or first.copies is None:
+            return policy, Copies(player, share_memories=True)
+        if first.state.team == state.team:
+            return policy, first.copies
+        first.copies.update()
+        if not isinstance(policy, ModelPolicy):
+            return first.copies[state.team], first.copies
+        wrapper = copy.copy(policy)
+        wrapper.model = first.copies[state.team]
+        return wrapper, first.copies
+
+
+def _player_of(policy: Policy) -> Any:
+    """The object that may remember a game: the model that a policy wraps, or else the policy."""
+    return policy.model if isinstance(policy, ModelPolicy) else policy
 
 
 def ask(policy: Policy, name: str, state: TeamWorldState, after: Callable[[], object] | None = None) -> Array:

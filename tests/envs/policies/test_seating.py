@@ -109,3 +109,56 @@ def test_under_private_sight_each_session_has_its_own_memory_of_a_world():
     assert (memory.load(first).plan.tolist(), memory.load(second.select([1, 0])).plan.tolist()) == ([-1, -1], [8, 7])
     with pytest.raises(envs.InputError, match=r"state\.apart\(\)"):
         memory.load(team)
+
+
+class Remembering:
+    """Faces the way `first` says, and notes every team that it has met."""
+
+    def __init__(self):
+        self.first, self.teams = 17, set()
+
+    def answer(self, teams, shape):
+        self.teams |= teams
+        return np.full(shape, self.first + len(self.teams) - 1)
+
+
+class RememberingBot(Remembering):
+    def act(self, state):
+        return self.answer({state.team}, state.shape)
+
+
+class RememberingFunction(Remembering):
+    def __call__(self, observations, masks):
+        return self.answer({observations.shape[1]}, masks.shape[:2])  # The teams' seats differ in size.
+
+
+@pytest.mark.parametrize("kind", [RememberingBot, RememberingFunction])
+def test_an_object_seated_for_two_teams_has_a_memory_for_each_and_follows_its_owner(arena, kind):
+    seating, player = envs.Seating(arena), kind()
+    seating.seat(player, 0)
+    seating.seat(player, 1, sessions=[0, 1])
+    for _ in range(2):
+        assert seating.act()[0].tolist() == [17, 17, 17, 17, 17, 0]
+    assert len(player.teams) == 1
+    player.first = 20
+    assert seating.act()[0].tolist() == [20, 20, 20, 20, 20, 0]
+
+
+def test_an_object_seated_for_two_teams_still_snapshots_the_memory_of_both(arena):
+    class Counting:
+        memory = None
+
+        def act(self, state):
+            kept = self.memory.load(state)
+            kept.calls += 1
+            self.memory.store(state, kept)
+            return kept.calls
+
+    seating, player = envs.Seating(arena), Counting()
+    player.memory = envs.Memory(calls=0)
+    seating.seat(player, 0), seating.seat(player, 1)
+    arena.step(seating.act())
+    saved = player.memory.snapshot()
+    assert (seating.act() == 2).all()
+    player.memory.restore(saved)
+    assert (seating.act() == 2).all()
