@@ -1,6 +1,5 @@
 """What a network reads, and how a checkpoint records that."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,10 +8,11 @@ import numpy as np
 from gymnasium import spaces
 
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer
 from fogline.envs.observations.entities import Entities
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
-from fogline.envs.policies.inputs import parts_of
+from fogline.envs.policies.transforms import flattened, parts_of
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
@@ -27,7 +27,7 @@ _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.s
 class SlotsObservation:
     """The `slots` observation by the scales of the scenario that a network learnt in, whichever one it plays.
 
-    Without `scales`, it takes those of the scenario at hand, and warns if that is not the one called `trained_on`.
+    Without `scales`, it takes those of the scenario at hand, which must be the one called `trained_on`.
     """
 
     name: ClassVar[str] = "slots"
@@ -60,14 +60,14 @@ class SlotsObservation:
         scales = None if self.scales is None else self.scales.tolist()
         return {"observation": self.name, "layout": _places(LAYOUT), "scales": scales}
 
-    def __call__(self, state: TeamWorldState) -> Array:
+    def __call__(self, state: TeamWorldState, cohorts: Cohorts | None = None) -> Array:
         """A new array (worlds, sessions, features)."""
         scales = self._scales_in(scales_of(state.rules))
         if self.scales is None and self.trained_on not in (None, state.rules.scenario.name):
-            warnings.warn(
-                f"a checkpoint of {self.trained_on} that does not record its scales plays {state.rules.scenario.name}, "
-                "and misreads any that differ, such as health's. Resume its run to save it with them",
-                stacklevel=1,
+            raise InputError(
+                f"a checkpoint of {self.trained_on} that does not record its scales cannot play "
+                f"{state.rules.scenario.name}, where those such as health's may differ: resume its run, or start one "
+                "from it with --init in its own scenario, to save it with them"
             )
         if np.array_equal(scales, scales_of(state.rules)):
             return np.array(state.observations, order="C")
@@ -125,9 +125,9 @@ class OtherObservation:
         layout = _places(self.source.layout) if self.built_in else None
         return {"observation": self.name, "layout": layout, "scenarios": scenarios}
 
-    def __call__(self, state: TeamWorldState) -> Any:
-        """A new array (worlds, sessions, ...), or a dict of them."""
-        return self.adapted(self._observer_for(state.rules)(state), state.rules)
+    def __call__(self, state: TeamWorldState, cohorts: Cohorts | None = None) -> Any:
+        """A new array (worlds, sessions, ...), or a dict of them. `cohorts` has what it remembers for one policy."""
+        return self.adapted(self._observer_for(state.rules)(state, cohorts), state.rules)
 
     def adapted(self, observed: Any, rules: Rules) -> Any:
         """The same, from what an arena with these rules hands out."""
@@ -155,8 +155,7 @@ Observation = SlotsObservation | OtherObservation
 
 def as_rows(observed: Any) -> Arrays:
     """An array (worlds, sessions, ...) or a dict of them, with one axis for worlds and sessions."""
-    parts = observed if isinstance(observed, dict) else {None: observed}
-    return {key: part.reshape(part.shape[0] * part.shape[1], *part.shape[2:]) for key, part in parts.items()}
+    return flattened(parts_of(observed))
 
 
 def blank_rows(space: spaces.Space[Any], rows: int) -> Arrays:

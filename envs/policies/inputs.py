@@ -6,74 +6,109 @@ import os
 from types import SimpleNamespace
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer, find_observation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
-from fogline.envs.policies.memory import Memory
-from fogline.envs.support.columns import Array
+from fogline.envs.policies.training_env import TrainingEnv, read_gymnasium_env
+from fogline.envs.policies.transforms import (
+    MASK_SPACE,
+    AddMask,
+    FrameStack,
+    Normalize,
+    Parts,
+    flattened,
+    joined,
+    parts_of,
+)
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import Rules
 
 _MAX_FRAMES = 1024
-Parts = dict[str | None, Any]  # By a Dict's keys, or under None if there is no Dict.
+SLOTS_SPACE = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
 
 
 class Inputs:
-    """Stacks frames as SB3's VecFrameStack does, and normalises as its VecNormalize does, in either order.
+    """The observation, then what Gymnasium's wrappers do, then SB3's VecFrameStack and VecNormalize in either order.
 
     Args:
         trained: the model's own space, if it has one. It tells the frames, their axis, and whether masks are inside.
+        env: the model's own environment, if it has one. A Gymnasium environment given as `normalize` replaces it.
     """
 
-    def __init__(self, observation: Any, frame_stack: int | None, normalize: Any, trained: Any = None) -> None:
-        self.name, self.source = find_observation("slots" if observation is None else observation)
+    def __init__(
+        self,
+        observation: Any,
+        frame_stack: int | None,
+        normalize: Any,
+        trained: Any = None,
+        env: TrainingEnv | None = None,
+    ) -> None:
+        if isinstance(normalize, gymnasium.Env):
+            env, normalize = _normalizing_env(normalize), None
+        env = env or TrainingEnv()
+        self.name, self.source = find_observation(env.observation if observation is None else observation)
+        if env.arena and type(self.source) is not type(find_observation(env.observation)[1]):
+            env = TrainingEnv()  # The user's observation stands for all that its wrappers did.
+        env.check_known()
+        self.wrappers = [each for each in env.transforms if not (normalize is False and isinstance(each, Normalize))]
+        self._wrapped_space = env.space
+        self._inner_shapes = _shapes(parts_of(env.arena.observation_space)) if env.arena and env.space else None
         self._asked = None if frame_stack is None else whole_number("frame_stack", frame_stack, 1, _MAX_FRAMES)
         self.frames = self._asked or 1
-        self._moments, self._limits = _statistics(normalize)
-        self._trained = None if trained is None else {key: part.shape for key, part in parts_of(trained).items()}
-        self._memories: dict[str, Memory] = {}
+        self._normalize = _vec_normalize(normalize)
+        self._trained = None if trained is None else _shapes(parts_of(trained))
+        self._cohorts = Cohorts(self.source)
+        self._stack = FrameStack(self.frames, axes=None)  # `_fit` sets it up.
         self._rules: Rules | None = None
         if self.source is None:  # Any other's shapes may depend on the scenario.
-            self.frames = self._fit({None: spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)})
+            self.frames = self._fit({None: SLOTS_SPACE})
 
     @property
     def statistics(self) -> tuple[Any, ...] | None:
-        """All the moments in a row, then the epsilon and the bound, to tell one normalisation from another."""
-        if not self._moments:
+        """A VecNormalize's moments in a row, then its epsilon and bound, to tell one normalisation from another."""
+        if (normalize := self._normalize) is None:
             return None
-        mean, var = np.hstack([np.reshape([each.mean, each.var], (2, -1)) for each in self._moments.values()])
-        return SimpleNamespace(mean=mean, var=var), *self._limits
+        mean, var = np.hstack([np.reshape([each.mean, each.var], (2, -1)) for each in normalize.moments.values()])
+        return SimpleNamespace(mean=mean, var=var), normalize.epsilon, normalize.bound
+
+    @property
+    def normalizers(self) -> list[Normalize]:
+        return [each for each in (*self.wrappers, self._normalize) if isinstance(each, Normalize)]
 
     def __call__(self, state: TeamWorldState) -> Any:
         """A new array (worlds, sessions, ...) or a dict of them, which the model may keep or change."""
-        given = state.observations.copy() if self.source is None else self._observer_for(state.rules)(state)
-        parts = given if isinstance(given, dict) else {None: given}
-        if self._masked:
-            parts = _with_mask(parts, state.masks.astype(np.int8))
-        parts = self._normalized(parts)
-        if self._stacks:
-            parts = self._normalized(self._stacked(state, parts))
-        return parts.get(None, parts)
+        if self.source is None:
+            parts = parts_of(state.observations.copy())
+        else:
+            parts = parts_of(self._observer_for(state.rules)(state, self._cohorts))
+        for transform in self._transforms:
+            parts = transform(state, parts)
+        return joined(parts)
 
     def rows(self, state: TeamWorldState) -> Any:
         """The same, with one axis for worlds and sessions."""
-        given = self(state)
-        parts = given if isinstance(given, dict) else {None: given}
-        parts = {key: array.reshape(math.prod(state.shape), *array.shape[2:]) for key, array in parts.items()}
-        return parts.get(None, parts)
+        return flattened(self(state))
 
     def snapshot(self) -> Any:
-        return copy.deepcopy(self._memories)
+        return copy.deepcopy([stack.memories for stack in self._stacks]), self._cohorts.snapshot()
 
     def restore(self, saved: Any) -> None:
-        self._memories = copy.deepcopy(saved)
+        memories, cohorts = saved
+        for stack, kept in zip(self._stacks, copy.deepcopy(memories), strict=True):
+            stack.memories = kept
+        self._cohorts.restore(cohorts)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_rules": None, "_observer": None}
+
+    @property
+    def _stacks(self) -> list[FrameStack]:
+        return [each for each in (*self.wrappers, self._stack) if isinstance(each, FrameStack)]
 
     def _observer_for(self, rules: Rules) -> Observer:
         if rules is not self._rules:
@@ -84,102 +119,107 @@ class Inputs:
 
     def _fit(self, parts: Parts) -> int:
         """Work out how these spaces become the model's inputs, and return the number of frames."""
-        trained, what = self._trained, f"observation {self.name!r}"
-        masked = trained is not None and "action_mask" in trained and "action_mask" not in parts
-        parts = _with_mask(parts, spaces.Box(0, 1, (NUM_ACTIONS,), np.int8)) if masked else parts
-        shapes = {key: part.shape for key, part in parts.items()}
-        frames = self._asked or max(1, _size(trained or shapes) // _size(shapes))
-        if frames > 1 and not all(isinstance(part, spaces.Box) and part.shape for part in parts.values()):
-            raise InputError(f"frame_stack={frames} needs Box spaces with an axis, but {what} has {_shown(parts)}")
-        stacks, stacked = {}, dict(shapes)
-        for key, part in parts.items():
-            image = (
-                len(part.shape) == 3 and part.dtype == np.uint8 and (part.low == 0).all() and (part.high == 255).all()
+        trained, transforms = self._trained, list(self.wrappers)
+        if self._inner_shapes not in (None, _shapes(parts)):
+            raise self._misfit(self._inner_shapes, _shapes(parts), frames=1)
+        if self._wrapped_space is not None:
+            parts = parts_of(self._wrapped_space)
+        if trained is not None and "action_mask" in trained and "action_mask" not in parts:
+            transforms.append(AddMask(nested=False))
+            parts = transforms[-1].added(parts, MASK_SPACE)
+        shapes = _shapes(parts)
+        frames, stacked = self._fit_stack(parts)
+        stacking = [self._stack] if stacked != shapes else []
+        if (normalize := self._normalize) is None:
+            transforms += stacking
+        # The statistics are as wide as what the VecNormalize wrapped, which tells if it came before the stacking.
+        elif (found := {key: each.mean.shape for key, each in normalize.moments.items()}).items() <= shapes.items():
+            transforms += [normalize, *stacking]
+        elif found.items() <= stacked.items():
+            transforms += [*stacking, normalize]
+        else:
+            raise InputError(
+                f"normalize= has statistics of shape {joined(found)}, but observation {self.name!r} has shape "
+                f"{joined(shapes)}, and frame_stack is {frames}"
             )
-            dtype = part.dtype
-            if image and key in self._moments and self._moments[key].mean.shape == part.shape:
-                image, dtype = False, np.dtype(np.float32)
+        self._transforms: list[Any] = transforms
+        return frames
+
+    def _fit_stack(self, parts: Parts) -> tuple[int, Parts]:
+        """Set up the stack of frames that the model takes. Returns their number, and the shapes that it gives."""
+        trained, shapes, stack = self._trained, _shapes(parts), self._stack
+        wrapped = math.prod(each.frames for each in self.wrappers if isinstance(each, FrameStack))
+        asked = 1 if self._asked == wrapped else self._asked  # The wrappers have stacked that many already.
+        stack.frames = frames = asked or max(1, _size(trained or shapes) // _size(shapes))
+        on_new_axis = {key: (frames, *shape) for key, shape in shapes.items() if shape is not None}
+        if trained == on_new_axis:  # as under Gymnasium's FrameStackObservation
+            stack.axes, stack.padding = None, "reset"
+            return frames, on_new_axis
+        if frames > 1 and not all(isinstance(part, spaces.Box) and part.shape for part in parts.values()):
+            raise InputError(
+                f"frame_stack={frames} needs Box spaces with an axis, but observation {self.name!r} has {joined(parts)}"
+            )
+        moments = self._normalize.moments if self._normalize else {}
+        stack.axes, stack.padding, stacked, shown = {}, "zero", {}, {}
+        for key, part in parts.items():
+            wanted, image = (trained or {}).get(key), _is_image(part)
+            stack.dtypes[key] = part.dtype
+            if image and key in moments and moments[key].mean.shape == part.shape:  # VecNormalize made it floats.
+                image, stack.dtypes[key] = False, np.float32
             # An image grows along its channels, unless the model says otherwise. SB3 itself moves those to the front.
             axes = (0, -1) if image and np.argmin(part.shape) == 0 else (-1, 0)
             options = {axis: _grown(part.shape, axis, frames) for axis in axes}
-            wanted = (trained or {}).get(key)
             fitting = [axis for axis, shape in options.items() if wanted in (shape, image and shape[2:] + shape[:2])]
-            axis = (fitting or axes)[0]
-            stacks[key], stacked[key] = (axis, np.zeros(options[axis], dtype)), wanted if fitting else options[axis]
-        if trained is not None and trained != stacked:
-            raise InputError(
-                f"this model was trained on observations of shape {_shown(trained)}, but with frame_stack={frames} "
-                f"{what} has shape {_shown(stacked)}: name the model's own with as_policy(model, observation=...)"
-            )
-        if any(
-            key not in parts or m.mean.shape not in (shapes[key], stacks[key][1].shape)
-            for key, m in self._moments.items()
-        ):
-            found = _shown({key: each.mean.shape for key, each in self._moments.items()})
-            raise InputError(
-                f"normalize= has statistics of shape {found}, but {what} has shape {_shown(shapes)}, "
-                f"and frame_stack is {frames}"
-            )
-        self._masked, self._stacks = masked, stacks if frames > 1 else {}
-        self._layout = repr([(blank.shape, blank.dtype) for _, blank in stacks.values()])
-        return frames
+            stack.axes[key] = axis = (fitting or axes)[0]
+            stacked[key], shown[key] = options[axis], wanted if fitting else options[axis]
+        if trained not in (None, shown):
+            raise self._misfit(trained, shown, frames)
+        return frames, stacked
 
-    def _stacked(self, state: TeamWorldState, parts: Parts) -> Parts:
-        if self._layout not in self._memories:
-            blanks = {f"of {key}": blank for key, (_, blank) in self._stacks.items()}
-            self._memories[self._layout] = Memory(None, **blanks)
-        memory, stacked = self._memories[self._layout], {}
-        kept = memory.load(state)
-        for key, (axis, blank) in self._stacks.items():
-            along, new = axis or 2, parts[key].astype(blank.dtype, copy=False)
-            _, older = np.split(vars(kept)[f"of {key}"], [new.shape[along]], along)
-            stacked[key] = vars(kept)[f"of {key}"] = np.concatenate([older, new], along)
-        memory.store(state, kept)
-        return stacked
-
-    def _normalized(self, parts: Parts) -> Parts:
-        """The statistics are as wide as what the VecNormalize wrapped, which tells if it came before the stacking."""
-        for key, moments in self._moments.items():
-            if moments.mean.shape == parts[key].shape[2:]:
-                epsilon, bound = self._limits
-                scores = (parts[key] - moments.mean) / np.sqrt(moments.var + epsilon)
-                parts[key] = scores.clip(-bound, bound).astype(np.float32)
-        return parts
+    def _misfit(self, trained: Any, found: Parts, frames: int) -> InputError:
+        return InputError(
+            f"this model was trained on observations of shape {joined(trained)}, but with frame_stack={frames} "
+            f"observation {self.name!r} has shape {joined(found)}: name the model's own with "
+            "as_policy(model, observation=...), or load it with its wrapped environment as env="
+        )
 
 
-def parts_of(space: Any) -> Parts:
-    return dict(space.items()) if isinstance(space, spaces.Dict) else {None: space}
+def _shapes(parts: Parts) -> Parts:
+    return {key: part.shape for key, part in parts.items()}
 
 
-def _with_mask(parts: Parts, mask: Array | spaces.Box) -> Parts:
-    """As `sb3_vec_env` puts it in."""
-    return {**{"observation" if key is None else key: part for key, part in parts.items()}, "action_mask": mask}
+def _is_image(space: Any) -> bool:
+    if len(space.shape or ()) != 3 or space.dtype != np.uint8:
+        return False
+    return bool((space.low == 0).all() and (space.high == 255).all())
 
 
-def _grown(shape: tuple[int, ...], axis: int, frames: int) -> tuple[int, ...]:
-    return tuple(size * frames if each == axis % len(shape) else size for each, size in enumerate(shape))
+def _grown(shape: tuple[int, ...] | None, axis: int, frames: int) -> Any:
+    return shape and tuple(size * frames if each == axis % len(shape) else size for each, size in enumerate(shape))
 
 
 def _size(shapes: Parts) -> int:
     return sum(math.prod(shape or ()) for shape in shapes.values())
 
 
-def _shown(parts: Parts) -> Any:
-    return parts.get(None, parts)
+def _normalizing_env(env: gymnasium.Env[Any, Any]) -> TrainingEnv:
+    if not (read := read_gymnasium_env(env)).normalizes:
+        raise InputError(f"normalize= takes an environment with a NormalizeObservation wrapper, and {env} has none")
+    return read
 
 
-def _statistics(normalize: Any) -> tuple[Parts, tuple[float, ...]]:
-    """A VecNormalize's moments, then its epsilon and bound. It is not kept itself, since it holds the environment."""
+def _vec_normalize(normalize: Any) -> Normalize | None:
+    """What a VecNormalize does. It is not kept itself, since it holds the environment."""
     if normalize is None or normalize is False:
-        return {}, ()
+        return None
     if isinstance(normalize, str | os.PathLike):
         raise InputError(
             f"{normalize} would have to be unpickled, which could run any code. If you trust it, "
             "pass normalize=VecNormalize.load(path, venv)"
         )
     if not hasattr(normalize, "norm_obs"):
-        raise InputError(f"normalize= takes a VecNormalize, or False for none, not {normalize!r}")
-    if not normalize.norm_obs:
-        return {}, ()
-    moments = normalize.obs_rms
-    return moments if isinstance(moments, dict) else {None: moments}, (normalize.epsilon, normalize.clip_obs)
+        raise InputError(
+            f"normalize= takes a VecNormalize, a Gymnasium environment with NormalizeObservation, or False for none, "
+            f"not {normalize!r}"
+        )
+    return Normalize(parts_of(normalize.obs_rms), normalize.epsilon, normalize.clip_obs) if normalize.norm_obs else None

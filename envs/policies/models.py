@@ -1,6 +1,7 @@
 """Functions and torch modules as policies. torch is never imported here: whoever has a module has imported it."""
 
 import math
+import os
 import sys
 from typing import Any
 
@@ -11,6 +12,17 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.inputs import Inputs
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, described
+
+
+def _use_one_torch_thread() -> None:
+    if (torch := sys.modules.get("torch")) is not None:
+        torch.set_num_threads(1)
+
+
+# torch's threads do not survive a fork, and a child that calls on them waits for ever, as would the workers of
+# Gymnasium's AsyncVectorEnv. They copy a module before any Fogline code runs, so this cannot wait until a policy acts.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_use_one_torch_thread)
 
 
 class ModelPolicy:
@@ -28,6 +40,21 @@ class ModelPolicy:
         for memory, kept in zip(self.memories, saved, strict=True):
             memory.restore(kept)
 
+    def _actions(self, predicted: Any, state: TeamWorldState) -> Array:
+        """From an action for each row, or the best legal one by a score for each row and action."""
+        predicted, rows = np.asarray(predicted), math.prod(state.shape)
+        if predicted.shape in ((rows,), (rows, 1)):
+            return predicted.reshape(state.shape)
+        if predicted.shape != (rows, NUM_ACTIONS):
+            raise InputError(
+                f"{self.name} must predict actions of shape {(rows,)}, or scores of shape {rows, NUM_ACTIONS}, "
+                f"not {predicted.shape}"
+            )
+        logits = np.where(state.masks, predicted.reshape(*state.shape, NUM_ACTIONS), -np.inf)
+        if np.isnan(logits).any():
+            raise InputError(f"{self.name} returned logits that are NaN")
+        return logits.argmax(axis=-1)
+
 
 class FunctionPolicy(ModelPolicy):
     """A function of observations and masks."""
@@ -36,16 +63,20 @@ class FunctionPolicy(ModelPolicy):
         return np.asarray(self.model(self.inputs(state), state.masks.copy()))
 
 
+class PredictingPolicy(ModelPolicy):
+    """An object with `predict(observations)`, as in d3rlpy and scikit-learn."""
+
+    def act(self, state: TeamWorldState) -> Array:
+        predicted = self.model.predict(self.inputs.rows(state))
+        return self._actions(predicted[0] if isinstance(predicted, tuple) else predicted, state)
+
+
 class TorchPolicy(ModelPolicy):
     """A torch module from observations (rows, features) to logits. It plays its likeliest legal action."""
 
     def act(self, state: TeamWorldState) -> Array:
         output = self._forward(self.inputs.rows(state))
-        logits = self._logits(output, math.prod(state.shape)).reshape(*state.shape, NUM_ACTIONS)
-        logits = np.where(state.masks, logits, -np.inf)
-        if np.isnan(logits).any():
-            raise InputError(f"{self.name} returned logits that are NaN")
-        return logits.argmax(axis=-1)
+        return self._actions(self._logits(output, math.prod(state.shape)), state)
 
     def _forward(self, observations: Any) -> Any:
         torch, module = sys.modules["torch"], self.model

@@ -1,20 +1,27 @@
 """A Stable-Baselines3 model as a policy. The library is never imported here."""
 
 import inspect
-import warnings
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
+from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.copies import copy_of
 from fogline.envs.observations import OBSERVATIONS
-from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
-from fogline.envs.policies.inputs import Inputs, parts_of
+from fogline.envs.observations.layout import LAYOUT
+from fogline.envs.policies.inputs import SLOTS_SPACE, Inputs
 from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.models import ModelPolicy
+from fogline.envs.policies.training_env import TrainingEnv, read_vec_env
+from fogline.envs.policies.transforms import Parts, parts_of
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import rules_of
+
+_FLAGS = ("me.alive", "me.guard", "me.blade", "me.archer", "me.mender")  # 0 or 1 in every built-in observation
 
 
 class Sb3Policy(ModelPolicy):
@@ -23,18 +30,19 @@ class Sb3Policy(ModelPolicy):
     def __init__(self, model: Any, observation: Any, frame_stack: int | None, normalize: Any) -> None:
         # A `predict` of the user's own may prepare the observations in any way.
         stock = str(getattr(model.predict, "__module__", "")).startswith(("stable_baselines3.", "sb3_contrib."))
-        space = model.observation_space if stock else None
-        if observation is None and stock:
-            observation = _observation_of(model)
+        space, env = None, TrainingEnv()
+        if stock:
+            space = model.observation_space
+            env = env if getattr(model, "env", None) is None else read_vec_env(model.env)
+            if observation is None and env.arena is None:
+                observation = _built_in_with_keys_of(space)
         if normalize is None and hasattr(model, "get_vec_normalize_env"):
             normalize = model.get_vec_normalize_env()
-        super().__init__(model, Inputs(observation, frame_stack, normalize, space))
-        if stock and normalize is None and _trained_normalized(model, self.inputs.source is None):
-            warnings.warn(
-                f"this {self.name} was trained under a VecNormalize, whose statistics are not saved with the model, "
-                "and will play worse without them: use as_policy(model, normalize=VecNormalize.load(path, venv))",
-                stacklevel=3,
-            )
+        super().__init__(model, Inputs(observation, frame_stack, normalize, space, env))
+        if stock and model.action_space != spaces.Discrete(NUM_ACTIONS):
+            raise InputError(f"this {self.name} was trained with the actions {model.action_space}, not Fogline's")
+        if stock and normalize is not False:
+            _check_nothing_is_lost(model, self.inputs, has_vec_normalize=hasattr(normalize, "norm_obs"))
         self.masked = "action_masks" in inspect.signature(model.predict).parameters
         layers, _, width = getattr(self._network(), "lstm_hidden_state_shape", (0, 0, 0))
         self.lstm = Memory(lstm=np.zeros((2, layers, width), np.float32)) if layers else None
@@ -47,11 +55,12 @@ class Sb3Policy(ModelPolicy):
         if self.lstm is not None:
             kept = self.lstm.load(state)
             options["state"] = tuple(np.moveaxis(np.concatenate(kept.lstm), 0, 2).copy())  # each (layers, rows, width)
-        actions, lstm = self.model.predict(observations, deterministic=True, **options)
+        predicted = self.model.predict(observations, deterministic=True, **options)
+        actions, lstm = predicted if isinstance(predicted, tuple) else (predicted, None)
         if self.lstm is not None:
             kept.lstm = np.moveaxis(np.array(lstm), 2, 0).reshape(kept.lstm.shape)
             self.lstm.store(state, kept)
-        return np.reshape(actions, state.shape)
+        return self._actions(actions, state)
 
     def __getstate__(self) -> dict[str, Any]:
         # The network predicts as the model does, and leaves its environment, buffers and logger behind.
@@ -67,29 +76,87 @@ class Sb3Policy(ModelPolicy):
         return self.model.policy if hasattr(getattr(self.model, "policy", None), "predict") else self.model
 
 
-def _observation_of(model: Any) -> Any:
-    """That of the `sb3_vec_env` that the model still has, or else the built-in one with its space's keys, or None."""
-    env = getattr(getattr(model, "env", None), "unwrapped", None)
-    if task := getattr(getattr(env, "arena", None), "_task", None):
-        return task.observer.source
-    if not (keys := parts_of(model.observation_space).keys() - {None, "observation", "action_mask"}):
+def _built_in_with_keys_of(space: spaces.Space[Any]) -> str | None:
+    if not (keys := parts_of(space).keys() - {None, "observation", "action_mask"}):
         return None
     rules = rules_of(load_scenario("duel-v0"))  # The keys are the same in every scenario.
     return next((name for name, kind in OBSERVATIONS.items() if set(kind().space(rules)) == keys), None)
 
 
-def _trained_normalized(model: Any, is_slots: bool) -> bool:
-    """Whether a VecNormalize changed the model's observations, by the last ones, which are saved with it."""
+def _check_nothing_is_lost(model: Any, inputs: Inputs, has_vec_normalize: bool) -> None:
+    """A model's file holds none of its wrappers. Refuse it if what it does hold shows that some are missing."""
+    name = type(model).__name__
+    statistics = [moments for normalizer in inputs.normalizers for moments in normalizer.moments.values()]
+    if getattr(model, "num_timesteps", 0) and any(moments.count < 1 for moments in statistics):
+        raise InputError(
+            f"this {name} is trained, but would be normalised by statistics that have seen no observation: "
+            "pass those of its training as normalize="
+        )
+    if not has_vec_normalize and _had_vec_normalize(model, inputs):
+        raise InputError(
+            f"this {name} was trained under a VecNormalize, whose statistics are not saved with the model: use "
+            "as_policy(model, normalize=VecNormalize.load(path, venv)), or normalize=False if it was only for rewards"
+        )
+    if inputs.wrappers:
+        return
+    if _has_other_bounds(model, inputs) or (not statistics and _saw_other_flags(model, inputs)):
+        raise InputError(
+            f"this {name} was trained under a wrapper that changed observation {inputs.name!r}, and wrappers are not "
+            "saved with a model: load it with its wrapped environment as env=, or pass an environment with its "
+            "NormalizeObservation as normalize=. With normalize=False it plays on the observation as it is"
+        )
+
+
+def _had_vec_normalize(model: Any, inputs: Inputs) -> bool:
+    """Whether a VecNormalize may have changed the model's observations, by the last ones, which are saved with it."""
     if getattr(model, "_last_original_obs", None) is None:
         return False
     # Off-policy models keep an original in any case, and a VecNormalize may have been for the rewards alone.
     if model._last_obs is None:  # Loading it with an environment clears these.
         return not hasattr(model, "replay_buffer")
-    last, original = (
-        each if isinstance(each, dict) else {"observation": each}
-        for each in (model._last_obs, model._last_original_obs)
-    )
-    if is_slots:
-        return not np.isin(last["observation"][:, -NUM_OBSERVED:][:, LAYOUT["me.alive"]], (0, 1)).all()
-    # Another observation has no flag that would tell, and only an off-policy model's original is of the same step.
-    return not hasattr(model, "replay_buffer") or any(not np.array_equal(last[key], original[key]) for key in last)
+    if _is_built_in(inputs) and not inputs.wrappers:
+        return _saw_other_flags(model, inputs)
+    # The original may be of an earlier step. Some values stay from step to step, but none but 0 when normalised.
+    last, original = parts_of(model._last_obs), parts_of(model._last_original_obs)
+    for key, values in last.items():
+        if values.shape != original[key].shape:  # Frames were stacked around it, so they cannot be compared.
+            return True
+        if not ((same := values == original[key]).all() or values[same].any()):
+            return True
+    return False
+
+
+def _has_other_bounds(model: Any, inputs: Inputs) -> bool:
+    """Whether its space shows that the observation was rescaled, clipped or normalised."""
+    trained = [part for key, part in parts_of(model.observation_space).items() if key != "action_mask"]
+    if _is_built_in(inputs):
+        return _range(trained) != _range(_spaces_of(inputs).values())
+    # The bounds of a user's own may depend on the scenario, but hardly whether it has any.
+    return bool(np.isinf(_range(trained)).any() and np.isfinite(_range(_spaces_of(inputs).values())).all())
+
+
+def _range(parts: Any) -> tuple[float, float]:
+    boxes = [part for part in parts if isinstance(part, spaces.Box)]
+    return min((box.low.min() for box in boxes), default=0), max((box.high.max() for box in boxes), default=0)
+
+
+def _saw_other_flags(model: Any, inputs: Inputs) -> bool:
+    """Whether its last observations have something else where a built-in observation has 0 or 1."""
+    if getattr(model, "_last_obs", None) is None or not _is_built_in(inputs):
+        return False
+    last, layout = parts_of(model._last_obs), LAYOUT if inputs.source is None else inputs.source.layout
+    key = None if inputs.source is None else "me"
+    if (vectors := last.get(key or "observation", last.get(key))) is None:  # It has other keys, and is refused for those.
+        return False
+    frames = np.reshape(vectors, (-1, *_spaces_of(inputs)[key].shape))
+    return not all(np.isin(frames[:, layout[name]], (0, 1)).all() for name in _FLAGS)
+
+
+def _spaces_of(inputs: Inputs) -> Parts:
+    """In `duel`. The bounds of a built-in observation are the same in every scenario."""
+    source = inputs.source
+    return parts_of(SLOTS_SPACE if source is None else copy_of(source).space(rules_of(load_scenario("duel-v0"))))
+
+
+def _is_built_in(inputs: Inputs) -> bool:
+    return inputs.source is None or type(inputs.source) in OBSERVATIONS.values()

@@ -6,23 +6,25 @@ from collections.abc import Callable
 from typing import Any
 
 from fogline.envs.policies.inputs import Inputs
-from fogline.envs.policies.models import FunctionPolicy, TorchPolicy
+from fogline.envs.policies.models import FunctionPolicy, PredictingPolicy, TorchPolicy
 from fogline.envs.policies.protocol import Policy
 from fogline.envs.policies.sb3 import Sb3Policy
 from fogline.envs.support.errors import InputError
 
 
 def as_policy(player: Any, *, observation: Any = None, frame_stack: int | None = None, normalize: Any = None) -> Policy:
-    """A Policy from itself, an SB3 model, a torch module, or a function.
+    """A Policy from itself, an SB3 model, an object with `predict`, a torch module, or a function.
 
     The module takes observations (rows, features), and returns logits (rows, actions) or (logits, values).
+    `predict` takes the same as an array, and returns actions (rows,) or scores (rows, actions).
     The function takes observations (worlds, sessions, features) and masks (worlds, sessions, actions), and returns
-    actions (worlds, sessions). Where the observation is a Dict, both get a dict.
+    actions (worlds, sessions). Where the observation is a Dict, all get a dict.
 
     Args:
         observation: the one that it was trained on, as for an `Arena`. By default "slots", or an SB3 model's own.
         frame_stack: how many of a game's latest observations it takes side by side. An SB3 model knows its own.
-        normalize: the VecNormalize that it was trained under, or False for none. By default, an SB3 model's own.
+        normalize: the VecNormalize, or the Gymnasium environment with NormalizeObservation, that it was trained
+            under, or False for none. By default, an SB3 model's own.
     """
     if isinstance(player, type):
         raise InputError(f"{player.__name__} is a class: pass an instance, as in {player.__name__}()")
@@ -35,7 +37,9 @@ def as_policy(player: Any, *, observation: Any = None, frame_stack: int | None =
             )
         return player
     if hasattr(player, "predict"):
-        return Sb3Policy(player, observation, frame_stack, normalize)
+        if accepts(player.predict, None, deterministic=True):
+            return Sb3Policy(player, observation, frame_stack, normalize)
+        return PredictingPolicy(player, Inputs(observation, frame_stack, normalize))
     if is_module and not (inspect.ismethod(player.forward) and not accepts(player.forward, None)):
         return TorchPolicy(player, Inputs(observation, frame_stack, normalize))
     if inspect.isfunction(player) and not accepts(player, None, None):

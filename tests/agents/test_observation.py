@@ -13,8 +13,6 @@ from fogline.agents.observation import SlotsObservation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.training import evaluate
 
-pytestmark = pytest.mark.filterwarnings("error:.*does not record its scales")
-
 
 def with_giant(name, dealt=False, health=1000):
     """A built-in scenario with one more kit, whose numbers stretch every scale that a kit can."""
@@ -118,9 +116,11 @@ def test_the_first_format_recovers_the_scales_of_a_built_in_scenario(tmp_path):
     assert explained(path, fighting(with_giant("skirmish"))) == explained(path, fighting("skirmish"))
 
 
-def test_the_first_format_reads_a_custom_scenario_as_it_comes_and_warns_in_another(tmp_path):
+def test_the_first_format_reads_a_custom_scenario_as_it_comes_and_is_refused_in_another(tmp_path):
     own = fighting(with_giant("skirmish"))
     observation = envs.make_policy(in_the_first_format(tmp_path / "a", own.rules.scenario.name)).network.observation
     assert np.array_equal(observation(own), own.observations)
-    with pytest.warns(UserWarning, match=r"skirmish-v0\+custom that does not record its scales plays duel-v0"):
+    with pytest.raises(
+        envs.InputError, match=r"skirmish-v0\+custom that does not record its scales cannot play duel-v0"
+    ):
         observation(fighting("duel"))

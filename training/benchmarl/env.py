@@ -12,7 +12,7 @@ from torchrl.envs import EnvBase
 from fogline.envs import Arena, Step
 from fogline.envs.actions import IDLE, NUM_ACTIONS
 from fogline.envs.adapters.seating import seat_opponents
-from fogline.envs.policies.inputs import parts_of
+from fogline.envs.policies.transforms import parts_of
 
 
 class TeamsEnv(EnvBase):
@@ -68,7 +68,7 @@ class TeamsEnv(EnvBase):
         return seen
 
     def _seen(self, step: Step) -> TensorDictBase:
-        given = step.observations if isinstance(step.observations, dict) else {None: step.observations}
+        given = parts_of(step.observations)
         parts = [given[key].reshape(*step.alive.shape, -1) for key in parts_of(self.arena.observation_space)]
         flags = {"done": step.terminated | step.truncated, "terminated": step.terminated, "truncated": step.truncated}
         flags |= {("info", "won"): step.winner == 0}  # type: ignore[dict-item]

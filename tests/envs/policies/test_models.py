@@ -156,6 +156,55 @@ def test_policies_with_different_observations_meet_in_one_match(vision):
     assert (result.games, result.illegal) == (2, 0)
 
 
+class Predictor:
+    def __init__(self, answer):
+        self.answer = answer
+
+    def predict(self, x):
+        return self.answer(x)
+
+
+def test_an_object_with_a_plain_predict_plays_its_actions_or_its_best_legal_scores(state):
+    slot = envs.Arena().layout["me.slot"]
+    by_slot = Predictor(lambda x: 17 + np.rint(4 * x[:, slot]).astype(int))
+    assert envs.make_policy(by_slot).act(state).tolist() == [[17, 18, 19]] * 3
+    last_legal = envs.make_policy(Predictor(lambda x: np.tile(np.arange(43.0), (len(x), 1)))).act(state)
+    assert last_legal.tolist() == (42 - state.masks[..., ::-1].argmax(axis=-1)).tolist()
+    with pytest.raises(envs.InputError, match=r"actions of shape \(9,\).*not \(9, 176\)"):
+        envs.make_policy(Predictor(lambda x: x)).act(state)
+
+
+def test_a_predict_that_takes_any_keyword_may_return_actions_alone(state):
+    class Lenient:
+        def predict(self, x, **options):
+            return np.full(len(x), 17)
+
+    assert (envs.make_policy(Lenient()).act(state) == 17).all()
+
+
+FORKING = """
+import gymnasium, torch
+from fogline import envs
+torch.set_num_threads(2)
+module = torch.nn.Sequential(torch.nn.Linear(176, 1), torch.nn.Linear(1, 99_000), torch.nn.ReLU())
+module.append(torch.nn.Linear(99_000, 43))  # So wide that torch shares out even one row between threads.
+module(torch.ones(8, 176))
+options = {"opponent": module, "backend": "numpy", "allies": "idle"}
+vec = gymnasium.make_vec("fogline/Duel-v0", 2, "async", {"context": "fork"}, **options)
+try:
+    vec.reset_async(seed=0), vec.reset_wait(timeout=60)
+    vec.step_async([0, 0]), vec.step_wait(timeout=60)
+finally:
+    vec.close(terminate=True)
+assert torch.get_num_threads() == 2
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_module_plays_in_forked_workers_after_the_parent_has_used_threads():
+    subprocess.run([sys.executable, "-c", FORKING], check=True, timeout=180)
+
+
 def test_wrapping_a_function_imports_no_torch():
     code = "import sys; from fogline import envs; envs.as_policy(lambda o, m: 0); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

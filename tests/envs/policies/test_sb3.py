@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from fogline import envs
 from fogline.training import sb3_vec_env
 
-pytestmark = pytest.mark.filterwarnings("error:.*trained under a VecNormalize", "ignore:Treating image space")
+pytestmark = pytest.mark.filterwarnings("ignore:Treating image space")
 WRAPPERS = {
     "bare": lambda vec: vec,
     "normalized": VecNormalize,
@@ -88,11 +88,11 @@ def test_a_model_plays_as_under_its_wrappers_from_game_to_game(algorithm, wrappe
 @pytest.mark.parametrize(
     ("algorithm", "wrappers"), [*((PPO, each) for each in WRAPPERS), (DQN, "bare"), (DQN, "normalized")]
 )
-def test_a_loaded_model_warns_only_if_it_has_lost_its_normalisation(algorithm, wrappers, tmp_path):
+def test_a_loaded_model_is_refused_only_if_it_has_lost_its_normalisation(algorithm, wrappers, tmp_path):
     model = trained(algorithm, wrappers)
     loaded = reloaded(model, tmp_path)
     if "normalized" in wrappers:
-        with pytest.warns(UserWarning, match="normalize="):
+        with pytest.raises(envs.InputError, match=r"VecNormalize.*normalize="):
             envs.make_policy(loaded)
         envs.as_policy(loaded, normalize=False)
     else:
@@ -107,8 +107,14 @@ def test_a_model_of_a_dict_plays_as_under_its_wrappers(options, wrappers, tmp_pa
     scaler, loaded = copy.deepcopy(model.get_vec_normalize_env()), reloaded(model, tmp_path)
     assert_plays_as(model, envs.as_policy(loaded, observation=options.get("observation"), normalize=scaler))
     if "normalized" in wrappers:
-        with pytest.warns(UserWarning, match="normalize="):
+        with pytest.raises(envs.InputError, match=r"VecNormalize.*normalize="):
             envs.as_policy(loaded, observation=options.get("observation"))
+
+
+@pytest.mark.parametrize(("algorithm", "wrappers"), [(DQN, "bare"), (DQN, "rewards"), (PPO, "rewards")])
+def test_a_loaded_model_of_a_users_observation_that_was_never_normalised_plays(algorithm, wrappers, tmp_path):
+    model = trained(algorithm, wrappers, observation=Pictured())
+    assert_plays_as(model, envs.as_policy(reloaded(model, tmp_path), observation=Pictured))
 
 
 def test_frames_are_stacked_along_the_axis_that_the_model_knows(monkeypatch):
@@ -132,10 +138,12 @@ def test_a_loaded_model_of_an_unknown_observation_asks_for_it(arena, tmp_path):
         envs.as_policy(loaded, observation=Parts, frame_stack=1).act(arena.teams[0].world_state)
 
 
-def test_a_model_loaded_into_an_environment_without_its_normalisation_warns(tmp_path):
+def test_a_model_loaded_into_an_environment_without_its_normalisation_is_refused(tmp_path):
     model = trained(PPO, "normalized")
-    with pytest.warns(UserWarning, match="normalize="):
-        envs.as_policy(reloaded(model, tmp_path, env=model.get_env().unwrapped))
+    bare = model.get_env().unwrapped
+    for env, cause in ((bare, "trained under a VecNormalize"), (VecNormalize(bare), "seen no observation")):
+        with pytest.raises(envs.InputError, match=cause):
+            envs.as_policy(reloaded(model, tmp_path, env=env))
 
 
 def test_wrappers_that_do_not_fit_the_model_are_refused():
