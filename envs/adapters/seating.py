@@ -9,8 +9,8 @@ from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown
 
-# Defaults name their version, so that a program that relies on them keeps its results when a newer one appears.
-DEFAULT_SCENARIO, DEFAULT_POLICY = "duel-v0", "utility-v0"
+DEFAULT_SCENARIO = "duel-v0"
+V0_POLICY = "utility-v0"  # The opponent and the allies of the `-v0` Gymnasium ids, which are benchmarks.
 
 
 def seat_opponents(arena: Arena, opponent: Any, policies: Mapping[str, Any] | None) -> Seating:

@@ -11,7 +11,7 @@ from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
 from fogline.envs.adapters.observations import Observations
-from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, seat_around
+from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.scenario import Scenario
@@ -32,8 +32,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         self,
         scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
         *,
-        opponent: Any = DEFAULT_POLICY,
-        allies: Any = DEFAULT_POLICY,
+        opponent: Any = V0_POLICY,
+        allies: Any = V0_POLICY,
         agent: str | None = None,
         policies: Mapping[str, Any] | None = None,
         render_mode: str | None = None,

@@ -1,6 +1,6 @@
 """How every adapter steps its arena: calls take turns, and one that is cut short never passes for whole."""
 
-import warnings
+import secrets
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
@@ -57,12 +57,8 @@ class Stepper:
             self.ready("reset only some worlds")
             if self._answered:
                 raise InputError("a policy broke off the last step: step again, or reset all environments")
-        if seed is None and self._fresh_copy:
-            warnings.warn(
-                "this environment was copied after a reset, so it plays the same games as every other copy: "
-                "copy or vectorise it before its first reset(), or reset each copy with a seed of its own",
-                stacklevel=4,
-            )
+        if seed is None and worlds is None and self._fresh_copy:
+            seed = secrets.randbits(64)  # Vectorisers copy one environment, and expect different games of the copies.
         self.unfinished, self._answered, self._fresh_copy = True, 0, False
         self._latest = self.arena.reset(seed, worlds)
         return self._latest

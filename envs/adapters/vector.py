@@ -13,7 +13,7 @@ from fogline.envs.adapters.arguments import checked_batch
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import batched_info
 from fogline.envs.adapters.observations import Observations
-from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO, seat_around
+from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_seeds
@@ -35,8 +35,8 @@ class BatchedEnv(VectorEnv):
         scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        opponent: Any = DEFAULT_POLICY,
-        allies: Any = DEFAULT_POLICY,
+        opponent: Any = V0_POLICY,
+        allies: Any = V0_POLICY,
         agent: str | None = None,
         policies: Mapping[str, Any] | None = None,
         render_mode: str | None = None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fogline.envs.adapters.seating import DEFAULT_POLICY, DEFAULT_SCENARIO
+from fogline.envs.adapters.seating import DEFAULT_SCENARIO
 from fogline.envs.arena import Arena
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import require_extra
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def sb3_vec_env(
     scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     num_worlds: int = 256,
-    opponent: Any = DEFAULT_POLICY,
+    opponent: Any = "utility",
     *,
     team: int | str | None = None,
     seed: int | None = None,

@@ -45,3 +45,24 @@ def test_bad_calls_are_refused():
     env.reset()
     with pytest.raises(envs.InputError, match="each of the 3 agents"):
         env.step([0, 0])
+
+
+def test_masks_may_be_inside_the_observation():
+    env = envs.smac_env("duel", seed=0, mask_in_observation=True, max_cycles=3)
+    episode(env, np.random.default_rng(0))
+    assert env.get_obs_size() == 176 + 43
+    assert env.get_obs()[0][:43].tolist() == env.get_avail_actions()[0]
+
+
+def test_agents_on_the_second_team_are_told_of_their_own_team():
+    env = envs.smac_env("skirmish", seed=3, policies={"red": "rush", "blue": None})
+    _, info = episode(env, np.random.default_rng(0))
+    assert info == {"battle_won": False, "dead_allies": 3, "dead_enemies": 0}
+    assert env.get_stats()["win_rate"] == 0
+    np.testing.assert_array_equal(env.get_state(), env.arena.state("blue")[0])
+
+
+@pytest.mark.parametrize("options", [{"opponent": None}, {"policies": {"blue_0": None}}])
+def test_agents_on_two_teams_are_refused(options):
+    with pytest.raises(envs.InputError, match=r"one team of agents.*blue_0"):
+        envs.smac_env(**options)

@@ -1,6 +1,5 @@
 """No failure, Ctrl-C, thread or copy leaves an adapter silently inconsistent."""
 
-import copy
 import itertools
 import linecache
 import pickle
@@ -166,15 +165,14 @@ def test_an_opponent_cannot_step_the_environment_that_asks_it(adapter):
 
 
 @every_adapter
-@pytest.mark.filterwarnings("error")
-def test_only_a_copy_that_would_repeat_the_originals_games_warns(adapter):
+def test_a_copy_has_games_of_its_own_unless_it_plays_on_or_is_seeded(adapter):
     rig = Rig(adapter, "duel")
-    copy.deepcopy(rig).env.reset()
     rig.reset()
-    seeded, played_on, repeating = (pickle.loads(pickle.dumps(rig)) for _ in range(3))
-    seeded.reset(seed=1)
+    seeded, played_on, *others = (pickle.loads(pickle.dumps(rig)) for _ in range(4))
+    seeded.reset()
     played_on.step(IDLE)
-    for each in (rig, seeded, played_on):
+    for each in (rig, seeded, played_on, *others):
         each.env.reset()
-    with pytest.warns(UserWarning, match="same games as every other copy"):
-        repeating.env.reset()
+    games = [each.arena.world.match.seed[0] for each in (rig, seeded, played_on, *others)]
+    assert games[0] == games[1] == games[2]
+    assert len(set(games)) == 3

@@ -1,4 +1,4 @@
-"""Newer versions of a scenario or a baseline change neither a `-v0` id nor a default."""
+"""Newer versions of a scenario or a baseline change no `-v0` id."""
 
 import gymnasium
 import numpy as np
@@ -14,26 +14,29 @@ MAKERS = {
     "Gymnasium id, batched": lambda: gymnasium.make_vec("fogline/Skirmish-v0", 2, threads=1),
     "Duel-v0": lambda: gymnasium.make("fogline/Duel-v0"),
     "Scenario-v0": lambda: gymnasium.make("fogline/Scenario-v0"),
-    "sb3_vec_env": lambda: training.sb3_vec_env(num_worlds=2, seed=0, threads=1),
 }
 
 
 def played(env):
-    if isinstance(env, gymnasium.Env | gymnasium.vector.VectorEnv):
-        env.reset(seed=0)
-    else:
-        env.reset()
+    env.reset(seed=0)
     for _ in range(5):
         env.step(np.zeros(getattr(env, "num_envs", 1), int))
     return env.unwrapped.arena.state()
 
 
 @pytest.mark.parametrize("maker", MAKERS)
-def test_a_newer_utility_does_not_replace_the_default_players(maker, monkeypatch):
+def test_a_newer_utility_does_not_replace_the_players_of_an_id(maker, monkeypatch):
     before = played(MAKERS[maker]())
     register(monkeypatch, "utility-v9")
     assert envs.policy_name("utility") == "utility-v9"
     np.testing.assert_array_equal(played(MAKERS[maker]()), before)
+
+
+def test_a_plain_function_plays_against_the_newest_bot(monkeypatch):
+    register(monkeypatch, "utility-v9")
+    register(monkeypatch, "rush-v9")
+    assert training.sb3_vec_env(num_worlds=2)._stepper.seats[0].name == "utility-v9"
+    assert envs.smac_env()._game._stepper.seats[0].name == "rush-v9"
 
 
 def test_a_newer_duel_does_not_replace_that_of_an_id_or_a_default(monkeypatch):

@@ -63,7 +63,7 @@ def test_a_seed_fixes_how_many_frames_are_skipped(supersuit):
     assert len(set(first)) > 1
 
 
-def test_concatenated_copies_play_different_games_or_warn(supersuit):
+def test_concatenated_copies_play_different_games(supersuit):
     def games():
         vec = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 8)
         vec.reset()
@@ -72,8 +72,7 @@ def test_concatenated_copies_play_different_games_or_warn(supersuit):
     env = envs.parallel_env()
     assert len(games()) == 8
     env.reset(seed=0)
-    with pytest.warns(UserWarning, match="before its first reset"):
-        assert len(games()) == 1
+    assert len(games()) == 8
 
 
 def test_an_illegal_move_ends_the_game_under_terminate_illegal():
