@@ -146,7 +146,7 @@ def _saw_other_flags(model: Any, inputs: Inputs) -> bool:
         return False
     last, layout = parts_of(model._last_obs), LAYOUT if inputs.source is None else inputs.source.layout
     key = None if inputs.source is None else "me"
-    if (vectors := last.get(key or "observation", last.get(key))) is None:  # It has other keys, and is refused for those.
+    if (vectors := last.get(key or "observation", last.get(key))) is None:  # Other keys are refused later.
         return False
     frames = np.reshape(vectors, (-1, *_spaces_of(inputs)[key].shape))
     return not all(np.isin(frames[:, layout[name]], (0, 1)).all() for name in _FLAGS)
