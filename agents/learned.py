@@ -1,6 +1,7 @@
 """What every learned Policy does, whichever library runs its network."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from fogline.agents.observation import Arrays, as_rows
 from fogline.baselines.common.components import Remembers
 from fogline.envs.actions import action_label
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.errors import InputError, whole_number
@@ -35,7 +37,8 @@ class LearnedPolicy(Remembers, ABC):
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
         kept = self.memory.load(state) if self._remembers else None
         recalled, uniform = kept and kept.recalled.reshape(len(masks), -1), state.random(self.seed, _PURPOSE).ravel()
-        actions, probabilities, values, memory = self.decide(as_rows(self.observation(state)), masks, recalled, uniform)
+        observations = as_rows(self.observation(state, self._cohorts))
+        actions, probabilities, values, memory = self.decide(observations, masks, recalled, uniform)
         if kept is not None:
             kept.recalled = memory.reshape(worlds, sessions, -1)
             self.memory.store(state, kept)
@@ -62,6 +65,18 @@ class LearnedPolicy(Remembers, ABC):
                 }
             )
         return explanations
+
+    def snapshot(self) -> Any:
+        return super().snapshot(), self._cohorts.snapshot()
+
+    def restore(self, saved: Any) -> None:
+        super().restore(saved[0])
+        self._cohorts.restore(saved[1])
+
+    @cached_property
+    def _cohorts(self) -> Cohorts:
+        """What a user's observation remembers. It is not the network's, since policies may share one."""
+        return Cohorts(self.observation.source)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last": None}  # It holds a scenario's tables, which are large.

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from fogline.envs import plots
 from fogline.envs.adapters.aec import env
 from fogline.envs.adapters.parallel import parallel_env
+from fogline.envs.adapters.pymarl import epymarl_env, pymarl_env
 from fogline.envs.adapters.registry import register_ids as _register_ids
 from fogline.envs.adapters.smac import smac_env
 from fogline.envs.arena import Arena, Step, TeamWorldState
@@ -42,6 +43,7 @@ __all__ = [
     "TeamWorldState",
     "as_policy",
     "env",
+    "epymarl_env",
     "live",
     "load_scenario",
     "make_policy",
@@ -49,6 +51,7 @@ __all__ = [
     "plots",
     "policy_name",
     "policy_names",
+    "pymarl_env",
     "record",
     "scenario_names",
     "smac_env",

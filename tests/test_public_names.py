@@ -13,8 +13,8 @@ ROOT = Path(__file__).parent.parent
 PUBLIC = {
     "envs": """
         Arena Event EventBroker EventKind Events InputError Memory Policy Recorder Renderer Replay Scenario
-        Seating Session Step Team TeamWorldState as_policy env live load_scenario make_policy parallel_env plots
-        policy_name policy_names record scenario_names smac_env
+        Seating Session Step Team TeamWorldState as_policy env epymarl_env live load_scenario make_policy parallel_env
+        plots policy_name policy_names pymarl_env record scenario_names smac_env
     """,
     "envs.plots": "action_timeline chances deaths positions utility_curves what_if",
     "envs.render": "Renderer save_picture write_gif",

@@ -8,7 +8,7 @@ from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs,
 from fogline.agents.networks.slot_parts import blinkers, rescale
 from fogline.agents.observation import Observation, SlotsObservation
 from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.policies.inputs import parts_of
+from fogline.envs.policies.transforms import parts_of
 
 
 class PlainNetwork(Layered):
