@@ -112,3 +112,18 @@ def test_in_pure_self_play_every_seat_learns_and_the_run_is_still_evaluated(tmp_
     assert run.steps == 8 * UPDATE
     assert list(run.league.name) == [SELF]
     assert list(run.evaluations.opponent) == ["random-v0", "utility-v1"]
+
+
+class OneTeamOnly:
+    team = None
+
+    def act(self, state):
+        assert self.team in (None, state.team)
+        self.team = state.team
+        return np.zeros(state.shape, int)
+
+
+@pytest.mark.parametrize("settings", [("opponent",), ("imitate",), ("opponent", "imitate")])
+def test_no_object_serves_two_teams_in_training(tmp_path, settings):
+    given = {"opponent": "self"} | dict.fromkeys(settings, OneTeamOnly())
+    assert tiny_run(tmp_path, "royale", steps=1, worlds=2, maps="fixed", **given).steps

@@ -8,6 +8,7 @@ from torch import Tensor
 from fogline.agents.observation import Arrays, as_rows
 from fogline.envs import Arena, Scenario
 from fogline.envs.policies import policy_name
+from fogline.envs.policies.knowers import PerKnower
 from fogline.envs.policies.seating import Seating, ask
 from fogline.envs.support.columns import Array
 from fogline.envs.support.scores import team_scores
@@ -49,10 +50,13 @@ class Table:
         self.memory: Tensor | None = None
         self.step = arena.reset(seed=seed)
 
-        self._league, self._others = League(games.opponents, self.worlds, seed), Seating(arena)
-        for team in arena.teams:
-            if team.id not in teams:
-                self._others.seat(self._league, team.id)
+        rivals = [team.world_state for team in arena.teams if team.id not in teams]
+        opponents = {name: PerKnower(policy, rivals) for name, policy in games.opponents.items()}
+        self._league, self._others = League(opponents, self.worlds, seed), Seating(arena)
+        for rival in rivals:
+            self._others.seat(self._league, rival.team)
+        pupils = [team.world_state for team in self.teams]
+        self._teacher = None if games.teacher is None else PerKnower(games.teacher, pupils)
         self._own_games = (0, 0.0)
         self._can_drop_out = len(arena.teams) > 2 and not scenario.respawn and games.reward is None
         self._out = np.zeros((self.worlds, len(self.firsts)), bool)
@@ -88,9 +92,9 @@ class Table:
 
     def labels(self) -> Array:
         """(worlds, learners): what the teacher would do."""
-        teacher = self._games.teacher
+        teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        return np.concatenate([ask(teacher, policy_name(teacher), team.world_state) for team in self.teams], axis=1)
+        return np.concatenate([ask(teacher, name, team.world_state) for team in self.teams], axis=1)
 
     def play(self, actions: Array) -> Tick:
         """Step with the learners' `actions` (worlds, units), and the opponents' own."""

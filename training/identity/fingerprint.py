@@ -19,12 +19,19 @@ import numpy as np
 from fogline.baselines.common.bot import Bot
 from fogline.baselines.goap.planner import Planner
 from fogline.baselines.goap.squads import Commander
+from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.policies.memory import Memory
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
 _LIBRARIES = {"fogline", "numpy", "torch", *sys.stdlib_module_names}
 # The attributes in which Fogline's own objects keep what they remember of past games, which changes no later one.
-_TRANSIENT = {Memory: ["_teams"], Bot: ["minds", "_reasons"], Commander: ["_plans"], Planner: ["_plans"]}
+_TRANSIENT = {
+    Memory: ["_teams"],
+    Cohorts: ["copies", "_knowers"],
+    Bot: ["minds", "_reasons"],
+    Commander: ["_plans"],
+    Planner: ["_plans"],
+}
 _STATELESS = (io.IOBase, type(threading.Lock()), type(threading.RLock()))
 
 

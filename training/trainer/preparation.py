@@ -18,7 +18,7 @@ from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import rules_of
 from fogline.training.algorithms.critic import TALLIES, TALLY_HIDDEN, Critic, StateCritic
-from fogline.training.algorithms.games import Games
+from fogline.training.algorithms.games import Games, copied
 from fogline.training.algorithms.reference import METHODS
 from fogline.training.config import SELF, TrainConfig
 from fogline.training.trainer.defaults import with_map_count
@@ -42,7 +42,10 @@ def prepare(
     def made(name: str) -> Policy:
         return make_policy(specs[name], seed_for(specs[name], config.seed))
 
-    policies, teacher = {name: made(name) for name in opponents}, made(config.imitate) if config.imitate else None
+    policies = {name: made(name) for name in opponents}
+    teacher = made(config.imitate) if config.imitate else None
+    if any(teacher is policy for policy in policies.values()):  # It would see both sides.
+        teacher = copied(teacher)
     played = tuple(with_map_count(scenario, config) for scenario in scenarios)
     observation = _observation(played, config, code)
     reward = config.reward if code.reward is None else code.reward

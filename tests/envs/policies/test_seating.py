@@ -162,3 +162,21 @@ def test_an_object_seated_for_two_teams_still_snapshots_the_memory_of_both(arena
     assert (seating.act() == 2).all()
     player.memory.restore(saved)
     assert (seating.act() == 2).all()
+
+
+def test_under_private_sight_each_session_has_its_own_copy_of_an_object():
+    class Noting(Remembering):
+        def act(self, state):
+            return self.answer(set(state.slots.tolist()), state.shape)
+
+        def explain(self, world):
+            return [{"sessions": sorted(self.teams)}]
+
+    arena = envs.Arena("skirmish", vision="private")
+    seating = envs.Seating(arena)
+    seat = seating.seat(player := Noting(), 0)
+    arena.reset(seed=0)
+    for first in (17, 20):
+        player.first = first
+        assert seating.act()[0, :3].tolist() == [first] * 3
+    assert seat.explanations() == [{"sessions": [session]} for session in range(3)]
