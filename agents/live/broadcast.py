@@ -1,4 +1,4 @@
-"""All that a live match sends to the browser. While a person plays, it is made from their team's events alone."""
+"""All that a live match sends to the browser. While a person plays, that is only what their team knows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from fogline.envs.actions import IDLE
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.knowledge.events import Events
 from fogline.envs.render.scene import Scene, pooled, with_fallen
 from fogline.envs.render.scenery import Scenery, blows_in
 from fogline.envs.render.views import View
 from fogline.envs.replay.recording import plain
-from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.support.errors import InputError
 from fogline.envs.viewer.labels import action_name, aims_of, team_players, translated
 from fogline.envs.viewer.packing import Playback
 
@@ -34,7 +35,7 @@ class Broadcast:
         subtitle = f"{arena.scenario.name} · live"
         self._playback = Playback(self._scenery, subtitle, players, tuple(unit_players), views, [], [], [])
         self._unsent = 0  # the first tick that the browser lacks
-        self._subscription = arena.broker.subscribe(self._hear, None if person is None else person.team)
+        self._subscription = arena.broker.subscribe(self._hear)
 
     def whole(self) -> str:
         person = self._person
@@ -48,26 +49,26 @@ class Broadcast:
         """Of the tick at hand: at first what the policies mean to do, and then what was played."""
         rules, names, told = self._arena.rules, list[Any]([None] * len(actions)), list[Any]([None] * len(actions))
         for state in self._states.values():
-            for (unit, aims), kit in zip(aims_of(state).items(), state.me.kit[0].tolist(), strict=True):
+            sessions = zip(aims_of(state).items(), state.me.kit[0].tolist(), state.masks[0], strict=True)
+            for (unit, aims), kit, legal in sessions:
                 if person_too or self._person is None or unit not in self._person.units:
-                    names[unit] = action_name(rules, unit, kit, int(actions[unit]), aims)
+                    action = int(actions[unit])
+                    names[unit] = action_name(rules, unit, kit, action if legal[action] else IDLE, aims)
                     told[unit] = translated(plain(notes.get(unit)), rules, unit, kit, aims)
         self._playback.actions[self._last :], self._playback.explanations[self._last :] = [names], [told]
 
     def note_edit(self, unit: int) -> None:
         self._playback.edited.append((self._last, unit))
 
-    def check_in_sight(self, unit: int, values: Mapping[str, Any], tick: int) -> None:
-        """Otherwise the answer to an edit would tell a person what the fog hides."""
+    def check_in_sight(self, unit: int, tick: int, cell: tuple[int, int] | None = None) -> None:
+        """That a person sees the unit, and the `cell`. Or an edit's answer would tell what the fog hides."""
         if self._person is None:
             return
         scene = next(iter(self._playback.views.values()))[tick]
         figure = next((each for each in scene.figures if each.unit == unit and each.alive and not each.age), None)
         if figure is None or scene.visible is None:
             raise InputError("while you play, you can change only the units that you see")
-        height, width = scene.visible.shape
-        x, y = (whole_number(k, values.get(k, getattr(figure, k)), 0, n - 1) for k, n in (("x", width), ("y", height)))
-        if not (scene.visible[y, x] or (x, y) == (figure.x, figure.y)):
+        if cell is not None and cell != (figure.x, figure.y) and not scene.visible[cell[::-1]]:
             raise InputError("while you play, you can move a unit only to a cell that you see")
 
     def rewind(self, tick: int) -> None:
@@ -84,11 +85,13 @@ class Broadcast:
         return len(next(iter(self._playback.views.values()))) - 1
 
     def _hear(self, events: Events) -> None:
+        falls = self._scenery.falls(events).get(int(events.tick[0]), {})
         for view, scenes in self._playback.views.items():
             if view.team is None:
                 scene = replace(self._scenery.truth(self._arena.world, 0), blows=blows_in(events, unseen=False))
             else:
                 ours, parts = events[events.team == view.team], self._states[view].apart()
                 known = [self._scenery.knowledge(one, ours[np.isin(ours.session, (-1, *one.slots))]) for one in parts]
+                known = [self._scenery.with_witnessed(each, falls) for each in known]
                 scene = pooled(known, scenes[-1] if scenes else None) if known[1:] else known[0]
             scenes.append([*with_fallen([*scenes[-1:], scene])][-1])

@@ -17,7 +17,7 @@ class Figure(NamedTuple):
     x: int
     y: int
     facing: int
-    kit: int
+    kit: int  # -1 for the mark where another knower's unit fell, which does not tell its kit
     health: int
     alive: bool = True
     age: int = 0  # ticks since it was seen
@@ -32,6 +32,7 @@ class Figure(NamedTuple):
     mana: int | None = None
     potions: int | None = None
     cooldowns: tuple[int, ...] | None = None
+    began: int | None = None  # the skill that it began in this tick, even if that was cut short at once
 
 
 class Blow(NamedTuple):
@@ -117,10 +118,9 @@ def _distinct(blows: list[Blow]) -> tuple[Blow, ...]:
 
 
 def with_fallen(scenes: Iterable[Scene]) -> Iterator[Scene]:
-    """A view's scenes, with a mark for each unit that was in sight until it died. Knowledge forgets those."""
+    """A view's scenes, in which the mark of a unit that was seen to fall stays for as long as it is dead."""
     earlier: tuple[Figure, ...] = ()
     for scene in scenes:
-        gone = set(scene.dead) - {figure.unit for figure in scene.figures}
-        fallen = [Figure(f.unit, f.x, f.y, f.facing, f.kit, 0, False) for f in earlier if f.unit in gone and not f.age]
-        earlier = (*scene.figures, *fallen)
+        unmarked = set(scene.dead) - {figure.unit for figure in scene.figures}
+        earlier = (*scene.figures, *(figure for figure in earlier if figure.unit in unmarked and not figure.alive))
         yield replace(scene, figures=earlier)

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from fogline.envs.actions import CAST, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.knowledge.events import EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, EventKind, Events
 from fogline.envs.knowledge.records import NEVER
-from fogline.envs.render.backdrop import backdrop_of
+from fogline.envs.render.backdrop import Cell, backdrop_of
 from fogline.envs.render.scene import Blow, Figure, Scene, Site
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import CONTROL, RAID
@@ -17,7 +19,7 @@ from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
 _SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "block", "stun", "slow", "carrying")
-_PRIVATE = ("mana", "potions", "cooldown")
+_PRIVATE = ("mana", "potions", "cooldown", "action")
 _SENSED = ("alive", "seen", "hurt", "heard", "heard_direction")
 
 
@@ -99,6 +101,37 @@ class Scenery:
             **self._census(units["alive"]),
         )
 
+    def falls(self, events: Events) -> dict[int, dict[int, Cell]]:
+        """By tick and unit, the cell where it died. `events` are all teams', since only its own is told the place."""
+        deaths, sightings = events[events.kind == EventKind.DEATH], events[events.kind == EventKind.SIGHTING]
+        died = set(zip(deaths.tick.tolist(), deaths.subject.tolist(), strict=True))
+        x, y, health = (FIELDS[EventKind.SIGHTING].index(name) for name in ("x", "y", "health"))
+        dead = sightings[sightings.payload[:, health] == 0]
+        xs, ys = self.rules.from_frame(dead.team, dead.payload[:, x], dead.payload[:, y])
+        falls: dict[int, dict[int, Cell]] = {}
+        for tick, unit, left, top in np.column_stack([dead.tick, dead.subject, xs, ys]).astype(int).tolist():
+            if (tick, unit) in died:
+                falls.setdefault(tick, {})[unit] = (left, top)
+        return falls
+
+    def with_witnessed(self, scene: Scene, falls: Mapping[int, Cell]) -> Scene:
+        """One knower's scene, with a mark for each of that tick's `falls` on a cell that it saw.
+
+        As in the rules, a unit that dies still witnesses its last tick. A door out of sight may have been shut.
+        """
+        if not falls:
+            return scene
+        own = {figure.unit: figure for figure in scene.figures if figure.mana is not None}
+        witnesses = [figure for unit, figure in own.items() if figure.alive or unit in falls]
+        surely_open = tuple(is_open and seen for is_open, seen in zip(scene.open, scene.doors_seen, strict=True))
+        visible = self._visible(witnesses, surely_open)
+        marks = [
+            Figure(unit, x, y, facing=0, kit=-1, health=0, alive=False)
+            for unit, (x, y) in falls.items()
+            if unit not in own and visible[y, x]
+        ]
+        return replace(scene, figures=(*scene.figures, *marks))
+
     def verdict(self, winner: int) -> str:
         return f"{self.backdrop.teams[winner].name} wins" if winner >= 0 else "Draw"
 
@@ -153,9 +186,14 @@ def _figure(units: Mapping[str, list[Any]], unit: int, age: int, own: bool) -> F
     if age:
         return Figure(unit, x, y, facing, kit, health, age=age)
     block, stun, slow, carrying = map(bool, states)
-    inward = (units["mana"][unit], units["potions"][unit], tuple(units["cooldown"][unit])) if own else (None,) * 3
-    place = (unit, x, y, facing, kit, health, health > 0, age)
-    return Figure(*place, skill, windup, target, block, stun, slow, carrying, *inward)
+    figure = Figure(
+        unit, x, y, facing, kit, health, health > 0, age, skill, windup, target, block, stun, slow, carrying
+    )
+    if not own:
+        return figure
+    mana, potions, cooldowns, action = [units[name][unit] for name in _PRIVATE]
+    began = (action - CAST) // TARGET_SLOTS if action >= CAST else None
+    return figure._replace(mana=mana, potions=potions, cooldowns=tuple(cooldowns), began=began)
 
 
 def blows_in(events: Events, unseen: bool = True) -> tuple[Blow, ...]:

@@ -1,7 +1,5 @@
 """A scene as text for a terminal: the `ansi` render mode."""
 
-import math
-
 from fogline.envs.render.backdrop import Backdrop
 from fogline.envs.render.scene import Figure, Scene
 from fogline.envs.render.style import PALETTE
@@ -35,8 +33,7 @@ def scene_text(backdrop: Backdrop, scene: Scene) -> str:
 def _ground(backdrop: Backdrop, scene: Scene, x: int, y: int) -> str:
     if backdrop.terrain[y][x] in "#o":
         return "##" if backdrop.terrain[y][x] == "#" else "[]"
-    from_middle = math.dist((x + 0.5, y + 0.5), (backdrop.width / 2, backdrop.height / 2))
-    if scene.zone is not None and from_middle > scene.zone:
+    if backdrop.outside(scene.zone, x, y):
         return _colored("~ ", PALETTE["zone"])
     return ". " if scene.visible is None or scene.visible[y, x] else "  "
 

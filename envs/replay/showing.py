@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from fogline.envs.actions import CAST
 from fogline.envs.knowledge.events import Events
 from fogline.envs.render.scene import Scene
 from fogline.envs.render.scenery import Scenery, blows_in
-from fogline.envs.replay.folding import by_tick, world_states
+from fogline.envs.replay.folding import by_tick, states_at
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 from fogline.envs.viewer.labels import Aims, action_name, aims_of, translated
@@ -30,10 +31,16 @@ def choices(
         {unit: {action: target} for unit, (action, target) in enumerate(zip(*rows, strict=True))}
         for rows in zip(actions.tolist(), targets, strict=True)
     ]
-    for team, own in enumerate(rules.units_of):  # Only a network tells of the casts that it did not choose.
-        if any("probabilities" in (note or ()) for row in explanations for note in row[own]):
-            for known, state in zip(aims, world_states(rules, events, team, None), strict=False):
-                known |= aims_of(state)
+    # The truth has no target for a cast that was cut short at once, nor for those that a network only weighed.
+    cut_short = (actions >= CAST) & (truth.units.target[1:] < 0)
+    for team, own in enumerate(rules.units_of):
+        ticks = [
+            tick
+            for tick, notes in enumerate(explanations)
+            if cut_short[tick, own].any() or any("probabilities" in (note or ()) for note in notes[own])
+        ]
+        for tick, state in zip(ticks, states_at(rules, events, team, ticks), strict=True):
+            aims[tick] |= aims_of(state)
     names: list[list[str | None]] = [
         [action_name(rules, unit, kits[unit], action, known[unit]) for unit, action in enumerate(row)]
         for row, known in zip(actions.tolist(), aims, strict=True)

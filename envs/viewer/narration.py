@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fogline.envs.render.backdrop import Backdrop
-from fogline.envs.render.scene import Blow, Scene
+from fogline.envs.render.scene import Blow, Figure, Scene
 
 Line = tuple[str | int, ...]  # A number stands for that unit's name.
 
@@ -17,11 +17,19 @@ def narrate(
     """Entries of `tick` (the scene's number), `parts` and `major`, from the tick `start` on."""
     log: list[dict[str, Any]] = [] if start else [{"tick": 0, "parts": ("The game begins",), "major": False}]
     for tick in range(max(1, start), len(scenes)):
-        touched = dict.fromkeys(unit for before, unit in edited if before == tick - 1)
-        log += ({"tick": tick, "parts": (unit, " is changed by hand"), "major": True} for unit in touched)
-        for teller in (_senses, _fighting, _doors, _turning_points):
-            lines = teller(backdrop, scenes[tick - 1], scenes[tick])
-            log += ({"tick": tick, "parts": parts, "major": teller is _turning_points} for parts in lines)
+        before, scene = scenes[tick - 1 : tick + 1]
+        touched = {unit for at, unit in edited if at == tick - 1}
+        in_sight = _present(before) | _present(scene)
+        groups = [
+            (True, [(unit, " is changed by hand") for unit in sorted(touched & in_sight)]),
+            (False, _senses(before, scene)),
+            (False, _fighting(backdrop, before, scene)),
+            (False, _zone(backdrop, before, scene, touched)),
+            (False, _health(before, scene)),
+            (False, _doors(backdrop, before, scene)),
+            (True, _turning_points(backdrop, before, scene)),
+        ]
+        log += ({"tick": tick, "parts": parts, "major": major} for major, lines in groups for parts in lines)
     return log
 
 
@@ -49,9 +57,14 @@ def ending(backdrop: Backdrop, scene: Scene) -> str:
     return f"the clock ran out, and {measure} decided"
 
 
-def _senses(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
-    then, now = ({figure.unit for figure in each.figures if not figure.age} for each in (before, scene))
-    for unit in sorted(now - then):
+def _present(scene: Scene) -> set[int]:
+    """The living units in sight."""
+    return {figure.unit for figure in scene.figures if figure.alive and not figure.age}
+
+
+def _senses(before: Scene, scene: Scene) -> Iterator[Line]:
+    then, now = _present(before), _present(scene)
+    for unit in sorted(now - then - set(before.dead)):
         yield unit, " is spotted"
     for unit in sorted(then - now - set(scene.dead)):
         yield unit, " is out of sight"
@@ -68,12 +81,34 @@ def _fighting(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]
             aim = () if figure.target in (-1, figure.unit) else (" on ", figure.target)
             missed = scene.blows is not None and figure.cooldowns is not None  # Only its own side knows for sure.
             yield figure.unit, f" casts {skill}", *aim, *[", and misses"] * missed
-        elif was and was.windup and figure.skill < 0 and figure.alive and not figure.age:
-            yield figure.unit, " is interrupted"
+        elif was and (lost := _cut_short(backdrop, was, figure)):
+            yield figure.unit, f" {'is interrupted' if figure.alive else 'falls'} while winding up {lost}"
         if was and (figure.potions or 0) < (was.potions or 0):
             yield figure.unit, " drinks a potion"
     for blow in scene.blows or ():
         yield _blow(backdrop, blow)
+
+
+def _cut_short(backdrop: Backdrop, was: Figure, figure: Figure) -> str:
+    """The skill whose wind-up ended early in this tick, if any. It may have begun in this tick too."""
+    if figure.age or figure.skill >= 0:
+        return ""
+    kit = backdrop.kits[was.kit]
+    if figure.began is not None and kit.windups[figure.began]:
+        return kit.skills[figure.began]
+    return kit.skills[was.skill] if was.windup > 1 else ""
+
+
+def _zone(backdrop: Backdrop, before: Scene, scene: Scene, edited: set[int]) -> Iterator[Line]:
+    if not backdrop.zone_damage:
+        return
+    for figure in scene.figures:
+        spared = figure.unit in before.dead or (figure.unit in edited and not figure.alive)
+        if not (figure.age or spared) and backdrop.outside(scene.zone, figure.x, figure.y):
+            yield figure.unit, f" is outside the zone: {backdrop.zone_damage} damage"
+
+
+def _health(before: Scene, scene: Scene) -> Iterator[Line]:
     health = {figure.unit: figure.health for figure in scene.figures}
     for unit, amount in changes(before, scene).items():
         yield unit, f" {'regains' if amount > 0 else 'loses'} {abs(amount)} health, and has {health[unit]}"

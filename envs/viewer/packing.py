@@ -37,14 +37,23 @@ class Playback:
             """Under shared sight a unit's view is its team's."""
             return next((views.index(each) for each in (view, View(view.team)) if each in views), 0)
 
-        setting = {
-            **{"subtitle": self.subtitle, "backdrop": self.scenery.backdrop, "players": self.players},
-            **{"unit_players": self.unit_players, "unit_views": list(map(place, units)), "first_view": place(first)},
-            "first_unit": None if first.session is None else units.index(first),
+        match = {
+            "subtitle": self.subtitle,
+            "backdrop": self.scenery.backdrop,
+            "players": self.players,
+            "unit_players": self.unit_players,
             "views": [{"team": v.team, "unit": None if v.session is None else units.index(v)} for v in views],
-            **{"figure_fields": Figure._fields, "palette": PALETTE, "emblems": EMBLEMS, "fog_opacity": FOG_OPACITY},
+            "unit_views": list(map(place, units)),
+            "first_view": place(first),
+            "first_unit": None if first.session is None else units.index(first),
+            "figure_fields": Figure._fields,
+            "palette": PALETTE,
+            "emblems": EMBLEMS,
+            "fog_opacity": FOG_OPACITY,
+            "fps": FPS,
+            "part": self._part(0),
         }
-        return _json(setting | {"fps": FPS, "part": self._part(0)})
+        return _json(match)
 
     def since(self, start: int) -> str:
         """The ticks from `start` on, which replace any that the viewer has."""

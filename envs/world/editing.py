@@ -67,7 +67,8 @@ def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool)
     for name in EFFECTS:
         getattr(units, name)[~alive] = 0
     units.skill[~alive] = units.target[~alive] = -1
-    _check(rules, world)
+    _check_ranges(rules, world)
+    _check_places(rules, before, world)
     return world
 
 
@@ -105,7 +106,7 @@ def _assign(name: str, column: Array, values: object) -> None:
     column[...] = given
 
 
-def _check(rules: Rules, world: World) -> None:
+def _check_ranges(rules: Rules, world: World) -> None:
     """Refuse a world that the rules could not hold. Compiled code indexes tables with these values."""
     match, units = world.match, world.units
     game, skills, board = rules.game, rules.skills, match.board[:, None]
@@ -134,14 +135,23 @@ def _check(rules: Rules, world: World) -> None:
     within("sides", "site", *((0, rules.boards.objectives[board] - 1) if game.secret_sites else (-1, -1)))
     within("points", "owner", -1, rules.num_teams - 1)
 
+
+def _check_places(rules: Rules, before: World, world: World) -> None:
+    """Refuse a unit where none can stand."""
+    match, units, board = world.match, world.units, world.match.board[:, None]
     alive, cell, ground = units.health > 0, rules.cell(units.x, units.y), rules.terrain[board, units.y, units.x]
     shut = rules.cells.door_bit[board, cell] & match.closed[:, None] > 0
-    shared = ((cell[:, :, None] == cell[:, None]) & alive[:, None]).sum(axis=2) > 1
+    others = (cell[:, :, None] == cell[:, None]) & alive[:, None] & ~np.eye(rules.num_units, dtype=bool)
+    # Of two on one cell, the one that was moved or revived is to blame.
+    arrived = (cell != rules.cell(before.units.x, before.units.y)) | (before.units.health == 0)
     for wrong, cause in (
         ((ground != FLOOR) & (ground != DOOR), "is in a wall or in cover"),
         (alive & shut, "is in a closed door"),
-        (alive & shared, "shares its cell with another"),
+        (alive & arrived & others.any(axis=2), "shares its cell with {other}"),
     ):
         if wrong.any():
             row, unit = np.argwhere(wrong)[0]
-            raise InputError(f"unit {unit} of world {row}, at ({units.x[row, unit]}, {units.y[row, unit]}), {cause}")
+            names = [f"{team.name}_{slot}" for team in rules.scenario.teams for slot in range(team.size)]
+            place = f"{units.x[row, unit]}, {units.y[row, unit]}" + (f" in world {row}" if len(cell) > 1 else "")
+            cause = cause.format(other=names[others[row, unit].argmax()])
+            raise InputError(f"{names[unit]} cannot stand at {place}, where it {cause}")

@@ -83,6 +83,21 @@ def test_a_turned_teams_view_agrees_with_the_truth(name):
     assert sightings or name == "raid"  # where the squads need not meet
 
 
+@pytest.mark.parametrize("vision", ["fog", "private"])
+def test_every_mark_of_a_fallen_unit_is_where_it_really_fell(vision):
+    replay = envs.record("rush", scenario="skirmish", seed=2, vision=vision)
+    truth, enemies = replay.truth.units, 0
+    for tick, scene in enumerate(replay._scenes(1)):
+        for mark in (figure for figure in scene.figures if not figure.alive):
+            assert (mark.x, mark.y, 0) == (
+                truth.x[tick, mark.unit],
+                truth.y[tick, mark.unit],
+                truth.health[tick, mark.unit],
+            )
+            enemies += replay.rules.team_of[mark.unit] != 1
+    assert enemies
+
+
 def test_a_live_picture_equals_the_replays_and_follows_the_map():
     scenario = envs.load_scenario("control", maps="train").override(generator={"count": 4})
     arena = envs.Arena(scenario, 2, threads=1)

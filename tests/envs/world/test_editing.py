@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from staging import BACKENDS, Fight, fingerprint
+from staging import BACKENDS, Fight, fingerprint, scenario_on
 
 from fogline import envs
 
@@ -13,7 +13,7 @@ from fogline import envs
         ("x", 500, r"units.x\[0, 0\] is 500, but must be from 0 to 4"),
         ("x", 1, "in a wall"),
         ("x", 2, "in a closed door"),
-        ("x", 4, "shares its cell"),
+        ("x", 4, "red_0 cannot stand at 4, 0, where it shares its cell with blue_0"),
         ("health", 101, "from 0 to 100"),
         ("skill", 1, "units.target"),
         ("kit", 1, "restart=True"),
@@ -25,6 +25,13 @@ def test_an_impossible_edit_is_refused_and_changes_nothing(column, value, cause)
     with pytest.raises(envs.InputError, match=cause), arena.edit() as world:
         getattr(world.units, column)[0, 0] = value
     assert fingerprint(arena) == before
+
+
+def test_the_unit_that_was_moved_is_named_with_its_world():
+    arena = envs.Arena(scenario_on("1.2"), 3, backend="numpy")
+    arena.reset(seed=0)
+    with pytest.raises(envs.InputError, match="blue_0 cannot stand at 0, 0 in world 2"), arena.edit() as world:
+        world.units.x[2, 1] = 0
 
 
 def test_a_misspelt_column_is_refused_in_an_edit():
