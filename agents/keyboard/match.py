@@ -32,9 +32,9 @@ _UNATTENDED_PACE = 8  # by turns, while the person has nothing to decide
 
 def play(
     scenario: str | os.PathLike[str] | Scenario = "duel-v0",
-    opponent: Any = "utility-v0",
+    opponent: Any = "utility",
     *,
-    allies: Any = "utility-v0",
+    allies: Any = "utility",
     out: str | os.PathLike[str] = "replays",
     team: int | str = 0,
     kit: str | None = None,
@@ -103,6 +103,8 @@ class _Match:
         while not (self.left or self.state.ended[0]):
             for event in pygame.event.get():
                 self._handle(event)
+            if self.paused or not self.pace or self.state.tick[0] == 0:  # The clock is waiting for the person.
+                self.player.refuse_impossible(self.state)
             if not self.left and self._due():
                 self._tick()
             self._paint(window, self._banner())

@@ -19,6 +19,7 @@ _ORDERS = {"q": ("turn", -1), "e": ("turn", 1), "f": ("interact", 0), "r": ("pot
 _ORDERS |= {str(slot + 1): ("cast", slot) for slot in range(4)}
 _SHIFTS = {"left shift", "right shift"}
 _GRACE = 2  # ticks for which an order that came a little early waits to become possible
+_NOTICE_TICKS = 6  # for which a notice stays, unless there is new input
 
 
 class KeyboardPlayer:
@@ -34,6 +35,7 @@ class KeyboardPlayer:
         self._tapped: set[str] = set()  # since the last tick, so that a short press is not missed
         self._order: tuple[str, Any] | None = None
         self._waited = 0
+        self._notice_age = 0
         self._working = False
 
     @property
@@ -60,6 +62,9 @@ class KeyboardPlayer:
             raise InputError(f"the keyboard plays one session in one world, not {state.shape[1]} in {state.shape[0]}")
         masks = state.masks[0, 0]
         action = IDLE
+        self._notice_age += 1
+        if self._notice_age >= _NOTICE_TICKS:
+            self.notice = ""
         if not state.me.alive[0, 0]:
             self.forget()
         elif masks[FACE]:  # Otherwise it is stunned or winding up, and its orders keep.
@@ -84,9 +89,21 @@ class KeyboardPlayer:
         self._give(None)
         self._tapped.clear()
 
-    def press(self, key: str, state: TeamWorldState) -> None:
-        """`key` is as pygame names it."""
+    def refuse_impossible(self, state: TeamWorldState) -> bool:
+        """Drop a waiting order that cannot be carried out now, and say why. Returns whether there was one.
+
+        This is for when the clock stands still, as the order would then wait in vain.
+        """
+        free = state.masks[0, 0, FACE]
+        if self._order is None or not free or self._action_for_order(state) is not None:
+            return False
+        self._refuse(_why_not(state, *self._order))
+        return True
+
+    def press(self, key: str, state: TeamWorldState) -> bool:
+        """`key` is as pygame names it. Returns whether it gave an order."""
         self._held.add(key)
+        self.notice = ""
         if key in _STEPS:
             self._tapped |= {key} | self._held & _SHIFTS
             self.destination, self._working = None, False
@@ -97,25 +114,50 @@ class KeyboardPlayer:
             units = sorted(seen) + sorted(unit for unit in state.allies.unit[0, 0].tolist() if unit >= 0)
             following = units.index(self.target) + 1 if self.target in units else 0
             self.target = units[following % len(units)] if units else None
+        return key in _STEPS or key in _ORDERS
+
+    def click(self, cell: tuple[int, int], state: TeamWorldState, look: bool = False) -> bool:
+        """Pick the unit there as the target, or else walk there; or only `look` that way.
+
+        Returns whether that gave an order.
+        """
+        self.notice = ""
+        if look:
+            self._give(("look", cell))
+            return True
+        roster, (x, y) = state.roster, _in_frame(state, cell)
+        there = np.flatnonzero((roster.x == x) & (roster.y == y) & (roster.alive > 0) & (roster.seen == state.tick))
+        if len(there):
+            self.target = int(there[0])
+            return False
+        if _way_to(state, cell)[1].item() == NOWHERE:
+            self._refuse("There is no way there")
+            return False
+        self._give(None)
+        self.destination = cell
+        return True
 
     def _give(self, order: tuple[str, Any] | None) -> None:
         self._order, self._waited, self.notice = order, 0, ""
         self.destination, self._working = None, False
 
-    def click(self, cell: tuple[int, int], state: TeamWorldState, look: bool = False) -> None:
-        """Pick the unit there as the target, or else walk there; or only `look` that way."""
-        if look:
-            return self._give(("look", cell))
-        roster, (x, y) = state.roster, _in_frame(state, cell)
-        there = np.flatnonzero((roster.x == x) & (roster.y == y) & (roster.alive > 0) & (roster.seen == state.tick))
-        if len(there):
-            self.target = int(there[0])
-        else:
-            self._give(None)
-            self.destination = cell
+    def _refuse(self, reason: str) -> None:
+        self._order, self.notice, self._notice_age = None, reason, 0
 
     def _obey(self, state: TeamWorldState) -> int | None:
-        """The waiting order's action, or None if it is not possible now."""
+        """The waiting order's action. If it is not possible, the order waits a little, and is then dropped."""
+        assert self._order is not None
+        action = self._action_for_order(state)
+        if action is not None:
+            self._order, self._working = None, action == INTERACT and at_work(state).item()
+            return action
+        self._waited += 1
+        if self._waited > _GRACE:
+            self._refuse(_why_not(state, *self._order))
+        return None
+
+    def _action_for_order(self, state: TeamWorldState) -> int | None:
+        """None if the waiting order is not possible now."""
         assert self._order is not None
         verb, argument = self._order
         me, action = state.me, None
@@ -125,16 +167,11 @@ class KeyboardPlayer:
             action = FACE + (int(me.facing[0, 0]) + argument) % 8
         elif verb == "look":
             x, y = _in_frame(state, argument)
-            action = FACE + int(bearing(x - me.x, y - me.y)[0, 0])
+            direction = int(bearing(x - me.x, y - me.y)[0, 0])
+            action = None if direction == NOWHERE else FACE + direction
         else:
             action = {"interact": INTERACT, "potion": POTION, "wait": IDLE}[verb]
-        if action is not None and state.masks[0, 0, action]:
-            self._order, self._working = None, verb == "interact" and at_work(state).item()
-            return action
-        self._waited += 1
-        if self._waited > _GRACE:
-            self._order, self.notice = None, _why_not(state, verb, argument)
-        return None
+        return action if action is not None and state.masks[0, 0, action] else None
 
     def _move(self, state: TeamWorldState) -> int:
         if state.me.lag[0, 0]:
@@ -146,7 +183,7 @@ class KeyboardPlayer:
             return _walk(state, (int(bearing(dx, dy)) + int(state.rules.teams.turn[state.team])) % 8, gait)
         if self.destination is not None:
             rules, here = state.rules, state.me.cell[0]
-            ways, headings = state.path(here, rules.cell(*_in_frame(state, self.destination)))
+            ways, headings = _way_to(state, self.destination)
             way, heading = ways.item(), headings.item()
             if heading != NOWHERE and door_ahead(rules, rules.place(state.board, here), headings, state.closed):
                 return INTERACT
@@ -170,9 +207,16 @@ def _in_frame(state: TeamWorldState, cell: tuple[int, int]) -> tuple[Array, Arra
     return state.rules.to_frame(state.team, np.array(cell[0]), np.array(cell[1]))
 
 
+def _way_to(state: TeamWorldState, cell: tuple[int, int]) -> tuple[Array, Array]:
+    """The length and first direction of the character's shortest path to a cell of the map."""
+    return state.path(state.me.cell[0], state.rules.cell(*_in_frame(state, cell)))
+
+
 def _why_not(state: TeamWorldState, verb: str, slot: int) -> str:
     if verb == "interact":
         return "No door or site here"
+    if verb == "look":
+        return "Pick another cell to look at"
     if verb == "potion":
         return "You are unhurt" if state.me.potions[0, 0] else "No potion left"
     rules, kit = state.rules, state.me.kit[0, 0]

@@ -1,12 +1,13 @@
 """Paints the play window: the team's view of the map, and beside it health, the skill bar and the keys."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.render import Renderer
+from fogline.envs.render.backdrop import effects_of, terms_of
 from fogline.envs.render.pen import Pen, load_pygame
 from fogline.envs.render.style import PALETTE
 
@@ -98,14 +99,15 @@ class Screen:
         ready = self.player.aim(self.state, slot) is not None
         lacks = "no mana" if self._mine("mana") < skill.cost else "no target" if self._mine("alive") else ""
         status = "ready" if ready else f"{cooldown} to go" if cooldown else "busy" if self._condition() else lacks
-        pen.box(_MARGIN, top, _INNER, 48, PALETTE["cover" if ready else "ink"], 6)
+        pen.box(_MARGIN, top, _INNER, 51, PALETTE["cover" if ready else "ink"], 6)
         if cooldown:
-            pen.box(_MARGIN + 4, top + 43, (_INNER - 8) * cooldown / max(skill.cooldown, cooldown), 3, PALETTE["zone"])
+            pen.box(_MARGIN + 4, top + 47, (_INNER - 8) * cooldown / max(skill.cooldown, cooldown), 3, PALETTE["zone"])
         bright = PALETTE["text" if ready else "quiet"]
         pen.text(str(slot + 1), (_MARGIN + 16, top + 24), 22, PALETTE["hit"] if ready else bright)
-        pen.text(name, (_MARGIN + 34, top + 15), 16, bright, "midleft")
-        pen.text(status, (_MARGIN + _INNER - 8, top + 15), 13, PALETTE["heal"] if ready else bright, "midright")
-        pen.text(_summary(skill), (_MARGIN + 34, top + 34), 12, PALETTE["quiet"], "midleft")
+        pen.text(name, (_MARGIN + 34, top + 11), 15, bright, "midleft")
+        pen.text(status, (_MARGIN + _INNER - 8, top + 11), 13, PALETTE["heal"] if ready else bright, "midright")
+        pen.text(effects_of(skill), (_MARGIN + 34, top + 27), 12, PALETTE["quiet"], "midleft")
+        pen.text(terms_of(skill), (_MARGIN + 34, top + 40), 12, PALETTE["quiet"], "midleft")
 
     def _condition(self) -> str:
         if not self._mine("alive"):
@@ -115,10 +117,3 @@ class Screen:
 
     def _mine(self, field: str) -> int:
         return int(np.asarray(getattr(self.state.me, field))[0, 0])
-
-
-def _summary(skill: Any) -> str:
-    parts = [f"{name} {getattr(skill, name)}" for name in ("damage", "heal") if getattr(skill, name)]
-    parts += [name for name in ("block", "stun", "slow", "interrupt", "pierce") if getattr(skill, name)]
-    numbers = {"range": skill.range, "wind-up": skill.windup, "mana": skill.cost}
-    return ", ".join(parts + [f"{name} {value}" for name, value in numbers.items() if value])

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 def live(
     scenario: str | os.PathLike[str] | Scenario = "duel-v0",
-    opponent: Any = "utility-v1",
+    opponent: Any = "utility",
     *,
     player: Any = None,
-    allies: Any = "utility-v1",
+    allies: Any = "utility",
     team: int | str = 0,
     kit: str | None = None,
     pace: float = 4,
@@ -31,7 +31,7 @@ def live(
         allies: the policy of the rest of your team, or "follow" for phantoms that do as you do.
         kit: yours. The game is then the first from `seed` on that deals it to the team.
         pace: ticks a second. While the match is paused, each order plays one tick.
-        out: the folder, on the kernel's machine, that the Save button writes replays to.
+        out: the folder, on the kernel's machine, that replays go to: by the Save button, or when a new game begins.
     """
     require_extra("notebooks", "anywidget")
     from fogline.agents.live.match import LiveMatch

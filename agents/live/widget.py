@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ import traitlets
 from fogline.agents.keyboard.setup import replay_path
 from fogline.agents.live.match import GHOST, LiveMatch
 from fogline.baselines.phantom import Phantom
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.render.views import checked_unit
 from fogline.envs.replay import Replay
 from fogline.envs.support.errors import InputError, described, unknown, whole_number
 from fogline.envs.support.files import user_path
@@ -73,7 +76,8 @@ class Live(anywidget.AnyWidget):
 
     def edit(self, unit: int | str, **values: int) -> None:
         """Set the `x`, `y` or `health` of a unit, such as "red_0". This takes a tick, in which nobody acts."""
-        self._edit(unit, values, self.tick)
+        self._match.edit(unit, values, self.tick)
+        self.pause()
 
     def replay(self) -> Replay:
         """The match so far, with the truth."""
@@ -83,15 +87,23 @@ class Live(anywidget.AnyWidget):
         """Write the replay, by default as a new file in the widget's folder."""
         if not self.tick:
             raise InputError("nothing has been played yet, so there is nothing to save")
-        return self.replay().save(path or replay_path(self._out, self._match.arena.scenario.name))
+        saved = self.replay().save(path or replay_path(self._out, self._match.arena.scenario.name))
+        if saved.suffix.lower() == ".fogreplay":
+            self._match.unsaved = False
+        return saved
 
     def phantom(self) -> Phantom:
         """A policy for another match, which does what you do in this one, as you do it."""
         return self._match.phantom()
 
     def rematch(self, opponent: Any = None, seed: int | None = None) -> None:
-        """Start a new game, against the same `opponent` or another. "ghost" is the phantom of your games here."""
+        """Start a new game, against the same `opponent` or another. The game at hand is saved, if it is not yet.
+
+        "ghost" is the phantom of your games here, and plays that one game.
+        """
         self.pause()
+        if self._match.unsaved and self.tick:
+            self._notice = f"The last game is saved as {self.save()}"
         self._match.rematch(opponent, seed)
         self.send({"kind": "again"})
 
@@ -119,9 +131,9 @@ class Live(anywidget.AnyWidget):
         else:
             self._loop.call_soon_threadsafe(self._tried, self._obey, message)
 
-    def _tried(self, deed: Callable[..., object], *arguments: Any) -> bool:
+    def _tried(self, command: Callable[..., object], *arguments: Any) -> bool:
         try:
-            deed(*arguments)
+            command(*arguments)
         except Exception as error:  # Raised here, it would reach no cell.
             self._notice = str(error) if isinstance(error, InputError | OSError) else described(error)
             self._show()
@@ -129,49 +141,69 @@ class Live(anywidget.AnyWidget):
         return True
 
     def _obey(self, message: dict[str, Any]) -> None:
-        match, kind = self._match, message["kind"]
-        if kind == "hello":
-            self.send({"kind": "match", "match": match.broadcast.whole()})
-        elif kind not in ("release", "blur"):
-            self._notice = ""
-        at = self.tick if self.playing or message.get("at") is None else min(message["at"], self.tick)
-        if at < self.tick and kind != "edit":
-            match.take_back(self.tick - at)
         commands: dict[str, Callable[[], object]] = {
-            **{"hello": self._show, "play": self.play, "pause": self.pause, "step": self.step, "back": self.take_back},
-            **dict.fromkeys(("press", "release", "blur", "click"), lambda: self._order(message)),
+            "hello": self._greet,
+            "play": self.play,
+            "pause": self.pause,
+            "step": self.step,
+            "back": self._take_one_back,
             "pace": lambda: self._set_pace(message["pace"]),
-            "edit": lambda: self._edit(message["unit"], message["values"], at),
             "save": lambda: self._say(f"Saved {self.save()}"),
             "rematch": lambda: self.rematch(GHOST if message.get("ghost") else None),
+            "edit": lambda: self._edit(message),
         }
+        if (person := self._match.person) is not None:
+            look = bool(message.get("look"))
+            commands |= {
+                "press": lambda: self._order(partial(person.press, message["key"]), message),
+                "click": lambda: self._order(partial(person.click, self._cell(message), look=look), message),
+                "target": lambda: self._set_target(message["unit"]),
+                "release": lambda: person.release(message["key"]),
+                "blur": person.release,
+            }
+        kind = message["kind"]
         if kind not in commands:
             raise unknown("command", kind, commands)
+        if kind not in ("hello", "release", "blur"):
+            self._notice = ""
+            if person is not None:
+                person.notice = ""
         commands[kind]()
 
-    def _order(self, message: dict[str, Any]) -> None:
-        person, state, kind = self._match.person, self._match.mine, message["kind"]
-        if person is None:
-            return
-        if kind in ("release", "blur"):
-            return person.release(message.get("key"))
-        destination, is_order = person.destination, bool(message.get("look"))
-        if kind == "press":
-            person.press(message["key"], state)
-            is_order = message["key"] not in ("tab", "left shift", "right shift")
-        else:
-            board = self._match.arena.rules.game
-            x, y = (
-                whole_number("a cell", at, 0, side - 1)
-                for at, side in zip(message["cell"], (board.width, board.height), strict=True)
-            )
-            person.click((x, y), state, look=bool(message.get("look")))
-            is_order |= person.destination != destination
-        self.step() if is_order and person.ready and not (self.playing or self._match.over) else self._show()
+    def _greet(self) -> None:
+        self.send({"kind": "match", "match": self._match.broadcast.whole()})
+        self._show()
 
-    def _edit(self, unit: int | str, values: dict[str, int], tick: int) -> None:
-        self._match.edit(unit, values, tick)
+    def _shown_tick(self, message: dict[str, Any]) -> int:
+        """The tick that the browser showed when it sent the message."""
+        return self.tick if self.playing or message.get("at") is None else min(message["at"], self.tick)
+
+    def _cell(self, message: dict[str, Any]) -> tuple[int, int]:
+        (x, y), game = message["cell"], self._match.arena.rules.game
+        return whole_number("a cell's x", x, 0, game.width - 1), whole_number("a cell's y", y, 0, game.height - 1)
+
+    def _order(self, give: Callable[[TeamWorldState], bool], message: dict[str, Any]) -> None:
+        tick, last = self._shown_tick(message), self.tick
+        if self.playing:
+            give(self._match.mine)
+        elif self._match.take_turn(give, tick):
+            self._notice = _taken_back(last - tick)
+        self._show()
+
+    def _edit(self, message: dict[str, Any]) -> None:
+        tick, last = self._shown_tick(message), self.tick
+        self._match.edit(message["unit"], message["values"], tick)
+        self._notice = _taken_back(last - tick)
         self.pause()
+
+    def _take_one_back(self) -> None:
+        self._notice = _taken_back(min(1, self.tick))
+        self.take_back()
+
+    def _set_target(self, unit: int) -> None:
+        assert self._match.person is not None
+        self._match.person.target = checked_unit(self._match.arena.scenario, unit)
+        self._show()
 
     def _set_pace(self, pace: float) -> None:
         self._pace = _checked_pace(pace)
@@ -185,9 +217,15 @@ class Live(anywidget.AnyWidget):
         person = self._match.person
         status: dict[str, Any] = {"playing": self.playing, "pace": self._pace, "notice": self._notice}
         if person is not None:
+            if not self.playing:
+                person.refuse_impossible(self._match.mine)  # An order that was kept through a wind-up.
             status |= {"notice": self._notice or person.notice, "target": person.target}
             status |= {"destination": person.destination}
         self.send({"kind": "news", "part": self._match.broadcast.news(), "status": status})
+
+
+def _taken_back(ticks: int) -> str:
+    return f"Took back {ticks} {'tick' if ticks == 1 else 'ticks'}" if ticks else ""
 
 
 def _checked_pace(pace: Any) -> float:

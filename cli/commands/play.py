@@ -19,9 +19,9 @@ class Args:
     """
 
     scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")] = "duel-v0"
-    opponent: str = "utility-v0"
+    opponent: str = "utility"
     """The policy of the other teams."""
-    allies: str = "utility-v0"
+    allies: str = "utility"
     """The policy of the rest of your team."""
     team: str | None = None
     """The name of your team. Without it, the first."""

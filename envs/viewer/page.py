@@ -9,18 +9,18 @@ from string import Template
 from fogline.envs.render.views import View
 from fogline.envs.viewer.packing import Playback
 
-_SCRIPTS = ("match.js", "field.js", "actors.js", "panels.js", "log.js", "inspector.js", "player.js")
+_SCRIPTS = ("match.js", "field.js", "actors.js", "panels.js", "log.js", "inspector.js", "help.js", "player.js")
 
 
 def page(game: Playback, first: View) -> str:
     """The viewer's HTML, opening on the `first` view. Users' names travel in base64, so none can be markup."""
     match = base64.b64encode(gzip.compress(game.whole(first).encode(), compresslevel=6, mtime=0)).decode()
-    return _page(f"{game.scenery.backdrop.name}: {' vs '.join(game.players)}", "replay.js", "", match)
+    return _page(f"{game.scenery.backdrop.name}: {' vs '.join(game.players)}", ["replay.js"], "", match)
 
 
 def live_page() -> str:
     """The same for a match that the window's parent sends tick by tick."""
-    return _page("Fogline", "live.js", asset("live.html"), "")
+    return _page("Fogline", ["kernel.js", "live.js"], asset("live.html"), "")
 
 
 def framed(game: Playback, caption: str) -> str:
@@ -28,7 +28,7 @@ def framed(game: Playback, caption: str) -> str:
     caption = html.escape(caption)  # It is what remains where frames are stripped, as in an untrusted notebook.
     return (
         f'<iframe title="{caption}" sandbox="allow-scripts" srcdoc="{html.escape(page(game, View()))}" '
-        'style="width: 100%; height: 640px; border: 0; border-radius: 8px"></iframe>'
+        'style="width: 100%; height: clamp(480px, 100vh - 210px, 640px); border: 0; border-radius: 8px"></iframe>'
         f"<div><small>{caption}</small></div>"
     )
 
@@ -37,8 +37,8 @@ def asset(name: str) -> str:
     return (files("fogline.envs.viewer") / "assets" / name).read_text(encoding="utf-8")
 
 
-def _page(title: str, start: str, tools: str, match: str) -> str:
-    script = "\n".join(map(asset, (*_SCRIPTS, start)))
+def _page(title: str, own_scripts: list[str], tools: str, match: str) -> str:
+    script = "\n".join(map(asset, (*_SCRIPTS, *own_scripts)))
     parts = {
         "title": html.escape(title),
         "style": asset("viewer.css"),

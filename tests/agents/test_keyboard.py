@@ -82,6 +82,13 @@ def test_an_impossible_order_says_why():
     person = Person("1....2")
     person.key("1").wait(3)
     assert person.player.notice == "No target in reach"
+    person.wait(6)
+    assert person.player.notice == ""
+
+
+def test_a_look_at_ones_own_cell_opens_no_door():
+    fight = Person("1+.2").click((0, 0), pygame.BUTTON_RIGHT).wait()
+    assert fight.arena.world.match.closed[0] == 1
 
 
 def test_one_press_keeps_working_at_a_raids_site():

@@ -5,8 +5,15 @@ import json
 
 import numpy as np
 import pytest
+from staging import scenario_on
 
 from fogline import envs
+from fogline.envs.actions import RUN
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 class Wire:
@@ -113,6 +120,37 @@ def test_a_command_at_an_earlier_tick_takes_the_later_ones_back():
     assert wire.widget.replay().stats().edited[0] == 9 - wire.widget.replay().truth.units.health[0, 0]
     wire.tell("press", key="w", at=3)
     assert wire.widget.tick == 4
+
+
+def test_input_that_is_no_order_takes_no_tick_back():
+    wire = Wire("duel", "idle")
+    wire.widget.step(8)
+    assert wire.tell("press", key="r", at=3)["notice"] == "You are unhurt"
+    assert wire.tell("click", cell=wall_of(wire)[::-1], at=3)["notice"] == "There is no way there"
+    for kind, details in [("press", {"key": "tab"}), ("target", {"unit": 0}), ("pace", {"pace": 2}), ("save", {})]:
+        wire.tell(kind, **details, at=3)
+    assert wire.widget.tick == 8
+
+
+@pytest.mark.parametrize("vision", [None, "private"])
+def test_a_live_view_marks_where_an_enemy_was_seen_to_fall(vision):
+    scenario = scenario_on("1...2\n.....", zone={"start": 0, "end": 1, "radius": 0, "damage": 60}, sight={"near": 7})
+    wire = Wire(scenario, lambda observations, masks: np.full(masks.shape[:-1], RUN + 6), vision=vision)
+    wire.widget.step(2)
+    truth, part = wire.widget.replay().truth.units, wire.parts()[-1]
+    assert (truth.health[-1].tolist(), truth.x[:, 1].tolist()) == ([0, 0], [4, 3, 2])
+    assert [part["figures"][at][:3] for at in part["views"][0]["scenes"][-1]["figures"]] == [[0, 0, 0], [1, 2, 0]]
+
+
+def test_a_game_that_cannot_be_saved_is_not_left(tmp_path):
+    wire = Wire("duel", "idle", out=tmp_path / "file" / "games")
+    (tmp_path / "file").touch()
+    wire.widget.step(2)
+    assert "is a file" in wire.tell("rematch")["notice"]
+    assert wire.widget.tick == 2
+    wire.widget.save("elsewhere.fogreplay")
+    wire.tell("rematch")
+    assert wire.widget.tick == 0
 
 
 def test_while_paused_a_walk_plays_one_tick_and_picking_a_target_none():

@@ -7,6 +7,7 @@ from fogline.agents.keyboard import match
 from fogline.baselines import ActionOracle
 from fogline.cli.main import main
 from fogline.envs.actions import action_key
+from fogline.envs.policies import policy_name
 from fogline.envs.render.pen import load_pygame
 
 pygame = load_pygame()
@@ -64,6 +65,14 @@ def test_by_turns_with_allies_a_chosen_kit_a_pause_and_an_early_exit(monkeypatch
     assert (replay.ticks, replay.finished) == (3, False)
     assert sorted(replay.unit_players[:3]) == ["rush-v0", "rush-v0", "you"]
     assert replay.rules.kit_names[replay.truth.units.kit[0, replay.unit_players.index("you")]] == "mender"
+
+
+def test_by_turns_an_impossible_order_costs_no_tick_and_the_bots_are_todays(monkeypatch):
+    type_keys(monkeypatch, ["r", None, None, None, "e", None, "escape"])
+    assert main(["play", "skirmish", *QUICK, "--pace", "0"]) == 0
+    replay = envs.Replay.load("replays/skirmish-v0-001.fogreplay")
+    assert replay.ticks == 1
+    assert set(replay.unit_players) == {"you", policy_name("utility")}
 
 
 @pytest.mark.parametrize("driver", ["offscreen", None])

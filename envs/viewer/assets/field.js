@@ -31,7 +31,7 @@ class Field {
   }
 
   /** Draws `scene`, `progress` (0 to 1) of the way from the scene `before` it. */
-  draw(scene, before, progress, { chosen, cones, destination }) {
+  draw(scene, before, progress, { view, chosen, cones, destination }) {
     const { canvas, backdrop } = this;
     const pen = (this.pen = fitCanvas(canvas));
     const room = Math.min((canvas.clientWidth - 20) / backdrop.width, (canvas.clientHeight - 20) / backdrop.height);
@@ -47,7 +47,7 @@ class Field {
     pen.save();
     this.drawFloor();
     if (scene.visible) this.drawFog(scene, before, progress);
-    if (cones) this.drawCones(scene, chosen);
+    if (cones) this.drawCones(view, scene, chosen);
     for (const site of scene.sites) this.drawSite(site);
     this.drawTerrain(scene, before, progress);
     if (scene.zone !== null) this.drawZone(scene.zone, before.zone, progress);
@@ -85,12 +85,12 @@ class Field {
   }
 
   /** The cones are rays cast for the eye; the fog shows the cells that the rules count as seen. */
-  drawCones(scene, chosen) {
+  drawCones(view, scene, chosen) {
     const { pen, backdrop } = this;
     const shut = new Set(backdrop.doors.filter((_, door) => !scene.open[door]).map(([x, y]) => y * backdrop.width + x));
     const blocked = (x, y) => (backdrop.terrain[y]?.[x] ?? "#") === "#" || shut.has(y * backdrop.width + x);
-    const lookers = this.actors.filter(({ figure, unit }) => figure.alive && knowsMind(scene, unit));
-    const strength = Math.min(0.28, 1.7 / lookers.length);
+    const lookers = this.actors.filter(({ figure, unit }) => figure.alive && knowsMind(view, unit));
+    const strength = Math.min(0.16, 1.2 / lookers.length);
     const { sight_range: range, sight_half_angle: half } = backdrop;
     for (const { x, y, angle, unit, figure } of lookers) {
       pen.beginPath();
@@ -102,8 +102,8 @@ class Field {
         pen.lineTo(x + dx * reach, y + dy * reach);
       }
       const glow = pen.createRadialGradient(x, y, 0, x, y, range);
-      glow.addColorStop(0, faded(unit.color, figure.unit === chosen ? 0.5 : strength));
-      glow.addColorStop(1, faded(unit.color, figure.unit === chosen ? 0.1 : 0));
+      glow.addColorStop(0, faded(unit.color, figure.unit === chosen ? 0.28 : strength));
+      glow.addColorStop(1, faded(unit.color, figure.unit === chosen ? 0.06 : 0));
       fill(pen, glow);
     }
   }

@@ -29,11 +29,10 @@ function describeState(unit, figure, dead) {
   const known = figure.cooldowns !== null;
   const gauges = [{ label: "health", share: figure.health / unit.health, text: `${figure.health} / ${unit.health}`, chosen: true }];
   if (known && unit.mana) gauges.push({ label: "mana", share: figure.mana / unit.mana, text: `${figure.mana} / ${unit.mana}` });
-  const tags = [];
-  const tag = (text, waiting) => tags.push(element("li", { className: waiting ? "waiting" : "" }, text));
-  if (known) {
-    unit.skills.forEach((name, skill) => tag(figure.cooldowns[skill] ? `${name} ${figure.cooldowns[skill]}` : name, figure.cooldowns[skill]));
-  }
+  const tags = (figure.cooldowns ?? []).map((cooldown, slot) => {
+    const text = cooldown ? `${unit.skills[slot]} ${cooldown}` : unit.skills[slot];
+    return element("li", { className: cooldown ? "waiting" : "", title: describeSkill(unit, slot) }, text);
+  });
   const states = ["stunned", "blocking", "slowed", "carrying"].filter((state) => figure[state]);
   if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill]}`);
   if (known) states.unshift(counted(figure.potions, "potion"));
@@ -102,7 +101,7 @@ function facts(rows) {
 function bars(rows, kind = "") {
   const cells = ({ label, share, text, chosen }) => {
     const className = chosen ? "chosen" : "";
-    return [element("span", { className, title: label }, label), element("i", { className, share }), element("output", { className }, text)];
+    return [element("span", { className }, label), element("i", { className, share }), element("output", { className }, text)];
   };
   return element("div", { className: `bars ${kind}` }, ...rows.flatMap(cells));
 }

@@ -7,8 +7,8 @@ class Log {
     this.list = byId("log");
     const lineOf = (event) => event.target.closest("li");
     // On the press, since during play the list has moved on by the time of the release.
-    this.list.onpointerdown = (event) => event.pointerType !== "touch" && lineOf(event) && seek(lineOf(event).tick);
-    this.list.onclick = (event) => event.pointerType === "touch" && lineOf(event) && seek(lineOf(event).tick);
+    this.list.addEventListener("pointerdown", (event) => event.pointerType !== "touch" && lineOf(event) && seek(lineOf(event).tick));
+    this.list.addEventListener("click", (event) => event.pointerType === "touch" && lineOf(event) && seek(lineOf(event).tick));
     this.list.onkeydown = (event) => {
       const line = lineOf(event);
       const other = { ArrowUp: line.previousElementSibling, ArrowDown: line.nextElementSibling }[event.key];

@@ -39,11 +39,11 @@ function unpack({ part, ...match }) {
   return match;
 }
 
-/** Replaces the ticks from `part.start` on. A unit's kit is learnt from its first figure. */
+/** Replaces the ticks from `part.start` on. A unit's kit is learnt from its first figure that has one. */
 function extend(match, { start, ...part }) {
   const { units, kits } = match.backdrop;
   const figures = part.figures.map((row) => Object.fromEntries(match.figure_fields.map((name, at) => [name, row[at]])));
-  for (const figure of figures) {
+  for (const figure of figures.filter(({ kit }) => kit >= 0)) {
     const { name, ...kit } = kits[figure.kit];
     Object.assign(units[figure.unit], kit, { kit: name });
   }
@@ -56,7 +56,7 @@ function extend(match, { start, ...part }) {
       scene.tick = view.scenes.push(scene) - 1; // a staged game may begin later than at 0
       scene.figures = scene.figures.map((number) => figures[number]);
       scene.byUnit = new Map(scene.figures.map((figure) => [figure.unit, figure]));
-      for (const unit of scene.byUnit.keys()) if (!view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
+      for (const { unit, kit } of scene.figures) if (kit >= 0 && !view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
     }
   });
 }

@@ -39,7 +39,7 @@ function makeRoster({ backdrop }, choose) {
       const state = scene.dead.includes(index) ? "dead" : figure && !figure.age ? "" : "unseen";
       chip.className = `chip ${state}`;
       chip.setAttribute("aria-pressed", index === chosen);
-      chip.style.setProperty("--share", figure ? figure.health / unit.health : 0);
+      chip.style.setProperty("--share", figure?.alive ? figure.health / unit.health : 0);
     });
   };
 }
@@ -53,11 +53,16 @@ function fallen({ scenes }, tick) {
 function drawChart({ backdrop }, view) {
   const canvas = byId("chart");
   const pen = fitCanvas(canvas);
-  const lastKnown = new Map(); // an enemy counts as whole until it is seen
-  const whole = Math.max(...backdrop.kits.map(({ health }) => health));
+  // An enemy counts as unhurt until it is seen in this life, and as the sturdiest kit until its own is known.
+  const lastSeen = new Map();
+  const sturdiest = Math.max(...backdrop.kits.map(({ health }) => health));
   const healthOf = (scene, unit, index) => {
-    if (scene.byUnit.has(index)) lastKnown.set(index, scene.byUnit.get(index).health);
-    return scene.dead.includes(index) ? 0 : (lastKnown.get(index) ?? (view.firstSeen.has(index) ? unit.health : whole));
+    if (scene.dead.includes(index)) {
+      lastSeen.delete(index);
+      return 0;
+    }
+    if (scene.byUnit.has(index)) lastSeen.set(index, scene.byUnit.get(index).health);
+    return lastSeen.get(index) ?? (view.firstSeen.get(index) <= scene.tick ? unit.health : sturdiest);
   };
   const standing = (scene, team) =>
     backdrop.scored ? scene.scores[team] : backdrop.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);

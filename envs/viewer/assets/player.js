@@ -9,6 +9,7 @@ class Player {
     this.playing = false;
     this.chosen = match.first_unit;
     this.cones = true;
+    this.hasKeys = true;
     this.field = new Field(byId("field"), match);
     this.showScore = makeScoreboard(match);
     this.showRoster = makeRoster(match, (unit) => this.choose(unit === this.chosen ? null : unit));
@@ -19,6 +20,11 @@ class Player {
     this.buildControls();
     this.listen();
     this.look(this.match.first_view);
+    watchFocus((hasKeys) => {
+      if (hasKeys === this.hasKeys) return;
+      this.hasKeys = hasKeys;
+      this.show();
+    });
     byId("notice").hidden = true;
   }
 
@@ -35,6 +41,14 @@ class Player {
     return Math.ceil(this.position);
   }
 
+  get moving() {
+    return this.playing;
+  }
+
+  get ticksPerSecond() {
+    return this.match.fps * byId("speed").value;
+  }
+
   /** Where the chosen unit is bound, if its policy says so and this view may know. */
   get destination() {
     const { match, view, tick, chosen } = this;
@@ -45,6 +59,7 @@ class Player {
   buildControls() {
     const { backdrop, views, subtitle } = this.match;
     byId("subtitle").textContent = subtitle;
+    listSkills(backdrop, backdrop.units[this.chosen]?.kit);
     byId("speed").append(...SPEEDS.map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
     this.buttons = views.filter(({ unit }) => unit === null).map((view, index) => {
       const { name, color } = backdrop.teams[view.team] ?? { name: "Truth" };
@@ -59,31 +74,33 @@ class Player {
 
   listen() {
     const canvas = byId("field");
-    byId("play").onclick = () => this.play(!this.playing);
+    byId("play").onclick = () => this.play(!this.moving);
     byId("back").onclick = () => this.seek(this.tick - 1);
     byId("forward").onclick = () => this.seek(this.tick + 1);
     byId("scrub").oninput = (event) => this.seek(Number(event.target.value));
     byId("eyes").onchange = (event) => this.lookAs(Number(event.target.value));
-    byId("help").onclick = () => byId("legend").showModal();
+    byId("help").onclick = () => this.help();
     canvas.onclick = (event) => this.choose(this.unitAt(event));
     canvas.onmousemove = (event) => (canvas.style.cursor = this.unitAt(event) === null ? "" : "pointer");
-    document.onkeydown = (event) => this.press(event);
+    document.addEventListener("keydown", (event) => this.press(event));
     // Firefox clicks a button when the space bar is released, whatever became of its press.
-    document.onkeyup = (event) => event.key === " " && event.target.matches(".chip") && event.preventDefault();
+    document.addEventListener("keyup", (event) => event.key === " " && event.target.matches(".chip") && event.preventDefault());
     // A clicked button keeps no focus, so that the space bar goes on meaning play.
-    document.onclick = (event) => event.detail && event.target.closest("button")?.blur();
+    document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), true);
+    document.addEventListener("scroll", markOverflow, true);
     new ResizeObserver(() => this.look(this.match.views.indexOf(this.view))).observe(byId("stage"));
   }
 
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("legend").open) return;
-    if (event.key === " " && event.target.matches("button:not(.chip), select")) return;
+    if (event.key === " " && event.target.matches("button:not(.chip)")) return;
+    if (event.key === " " && event.target.matches("select")) event.target.blur(); // A menu keeps the focus after a choice.
     const { backdrop } = this.match;
     const stride = event.shiftKey ? 10 : 1;
     const way = event.shiftKey ? -1 : 1;
     const count = backdrop.units.length;
     const commands = {
-      " ": () => this.play(!this.playing),
+      " ": () => event.repeat || this.play(!this.moving),
       arrowleft: () => this.seek(this.tick - stride),
       arrowright: () => this.seek(this.tick + stride),
       home: () => this.seek(0),
@@ -97,13 +114,19 @@ class Player {
       d: () => this.seek(this.nextDeath(way)),
       escape: () => this.choose(null),
       c: () => ((this.cones = !this.cones), this.show()),
-      "?": () => byId("legend").showModal(),
+      "?": () => this.help(),
     };
     this.buttons.forEach((_, index) => (commands[index] = () => this.look(index)));
     const command = commands[event.key.toLowerCase()];
     if (!command) return;
     event.preventDefault();
     command();
+  }
+
+  help() {
+    this.play(false);
+    byId("legend").showModal();
+    markOverflow();
   }
 
   pace(change) {
@@ -165,7 +188,6 @@ class Player {
   play(playing) {
     this.playing = playing;
     this.position = playing && this.tick === this.last ? 0 : this.tick;
-    byId("play").setAttribute("aria-label", playing ? "Pause" : "Play");
     cancelAnimationFrame(this.request);
     if (playing) this.request = requestAnimationFrame((now) => this.advance(now, now));
     this.show();
@@ -174,7 +196,7 @@ class Player {
   advance(now, then) {
     const before = this.tick;
     const seconds = Math.min(0.25, (now - then) / 1000); // a tab that was hidden goes on where it was
-    this.position = Math.min(this.last, this.position + seconds * this.match.fps * byId("speed").value);
+    this.position = Math.min(this.last, this.position + seconds * this.ticksPerSecond);
     if (this.position === this.last) return this.play(false);
     if (this.tick === before) this.drawField();
     else this.show();
@@ -195,5 +217,7 @@ class Player {
     this.log.show(view, tick);
     Object.assign(byId("scrub"), { max: this.last, value: tick });
     byId("clock").textContent = `${tick} / ${this.last}`;
+    byId("play").setAttribute("aria-label", this.moving ? "Pause" : "Play");
+    markOverflow();
   }
 }

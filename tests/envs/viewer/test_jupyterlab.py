@@ -57,7 +57,7 @@ def place_of(frame, x, y):
     return {"x": left + (x + 0.5) * size, "y": top + (y + 0.5) * size}
 
 
-def test_play_take_back_drag_and_save_beside_another_widget(browser, lab, tmp_path):
+def test_play_take_back_drag_save_and_restart_beside_another_widget(browser, lab, tmp_path):
     expect.set_options(timeout=120_000)
     context = browser.new_context(viewport={"width": 1300, "height": 950})
     page, complaints, strangers = context.new_page(), [], []
@@ -70,12 +70,26 @@ def test_play_take_back_drag_and_save_beside_another_widget(browser, lab, tmp_pa
     expect(page.get_by_text("Python 3 (ipykernel) | Idle")).to_be_visible()
     page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
     mine, watched = (page.frame_locator(f".jp-OutputArea iframe >> nth={number}") for number in range(2))
-    expect(watched.locator("#message")).to_contain_text("Drag a unit")
+    expect(watched.locator("#clock")).to_have_text("0 / 0")
     expect(mine.locator("#clock")).to_have_text("0 / 0")
 
-    mine.locator("#subtitle").click()
+    # Until it is clicked, the keys are Jupyter's. So it asks for a click, which is no order, and names no key.
+    cells = page.locator(".jp-Notebook .jp-Cell")
+    expect(mine.locator("#keyless")).to_have_text("Click to play")
+    expect(mine.locator("#keyless")).to_be_visible()
+    expect(mine.locator("#message")).to_be_empty()
+    page.evaluate("jupyterapp.commands.execute('notebook:enter-command-mode')")
+    page.keyboard.press("b")
+    expect(cells).to_have_count(3)
+    for key in "dd":
+        page.keyboard.press(key)
+    expect(cells).to_have_count(2)
+    mine.locator("#keyless").click(position=place_of(mine, 2, 8))
+    expect(mine.locator("#message")).to_contain_text("W A S D")
+    expect(mine.locator("#keyless")).to_be_hidden()
+    expect(watched.locator("#keyless")).to_be_visible()
     # In Jupyter these would insert, delete and convert cells, and hide their output.
-    for tick, key in enumerate("ddaawsr1", 1):
+    for tick, key in enumerate("ddaawsqe", 1):
         page.keyboard.press(key)
         expect(mine.locator("#clock")).to_have_text(f"{tick} / {tick}")
     for key in "xmbo":
@@ -83,7 +97,7 @@ def test_play_take_back_drag_and_save_beside_another_widget(browser, lab, tmp_pa
     for tick in (7, 6):
         page.keyboard.press("Backspace")
         expect(mine.locator("#clock")).to_have_text(f"{tick} / {tick}")
-    assert page.locator(".jp-Notebook .jp-CodeCell").count() == page.locator(".jp-Notebook .jp-Cell").count() == 2
+    assert page.locator(".jp-Notebook .jp-CodeCell").count() == cells.count() == 2
 
     x, y = map(int, mine.locator("#status").inner_text().split(" ·")[0].removeprefix("At ").split(","))
     field = mine.locator("#field")
@@ -103,8 +117,23 @@ def test_play_take_back_drag_and_save_beside_another_widget(browser, lab, tmp_pa
     watched.get_by_role("button", name="Play", exact=True).click()
     expect(watched.locator("#verdict")).to_be_visible()
     expect(mine.locator("#clock")).to_have_text("8 / 8")
+    expect(mine.locator("#keyless")).to_be_visible()
     mine.get_by_role("button", name="Play the ghost").click()
     expect(mine.locator("#scoreboard")).to_contain_text("ghost")
+    expect(mine.locator("#keyless")).to_be_hidden()
+    page.keyboard.press("e")
+    expect(mine.locator("#clock")).to_have_text("1 / 1")
+
+    page.set_viewport_size({"width": 960, "height": 650})
+    page.locator(".jp-OutputArea iframe").first.evaluate("frame => frame.scrollIntoView({ block: 'center' })")
+    for name in ("field", "skills", "save", "again", "ghost", "play", "help"):
+        expect(mine.locator(f"#{name}")).to_be_in_viewport(ratio=0.99)
+
+    assert (complaints, strangers) == ([], [])
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    for frame in (mine, watched):
+        expect(frame.locator("#notice")).to_contain_text("Run the cell again")
+        expect(frame.locator("#notice")).to_be_visible()
+        expect(frame.locator("#save")).to_be_disabled()
     expect.set_options(timeout=None)
     context.close()
-    assert (complaints, strangers) == ([], [])

@@ -23,15 +23,43 @@ COUNT_PIXELS = """([color, cell]) => {
     return count / size / size;
 }"""
 
+CELL_PIXELS = """([x, y]) => {
+    const canvas = document.getElementById("field");
+    const [size, left, top] = ["cell", "left", "top"].map((name) => Number(canvas.dataset[name]));
+    const pen = new OffscreenCanvas(8, 8).getContext("2d");
+    pen.drawImage(canvas, left + (x + 0.5) * size - 4, top + (y + 0.5) * size - 4, 8, 8, 0, 0, 8, 8);
+    return [...pen.getImageData(0, 0, 8, 8).data];
+}"""
+# The rows through which a line of the chart passes, near its start and near its end.
+CHART_LINES = """() => {
+    const { width, height } = document.getElementById("chart");
+    const pen = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+    pen.drawImage(document.getElementById("chart"), 0, 0);
+    return [10, width - 10].map((x) => {
+        const { data } = pen.getImageData(x, 0, 1, height);
+        return [...Array(height).keys()].filter((row) => data[row * 4 + 3] > 100);
+    });
+}"""
 
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a replay, or a page's text. Afterwards there must have been no complaint and no request but the file's."""
-    context = browser.new_context(viewport={"width": 900, "height": 640}, offline=True)
-    page, path, complaints, requests = context.new_page(), tmp_path / "match.html", [], []
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One page for all tests, with what it has complained of and requested."""
+    page, complaints, requests = browser.new_page(offline=True), [], []
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", lambda error: complaints.append(str(error)))
     page.on("request", lambda request: requests.append(request.url))
+    yield page, complaints, requests
+    page.close()
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    """Opens a replay, or a page's text. Afterwards there must have been no complaint and no request but the file's."""
+    (page, complaints, requests), path = tab, tmp_path / "match.html"
+    page.set_viewport_size({"width": 900, "height": 640})
+    complaints.clear()
+    requests.clear()
 
     def show(shown, **options):
         if isinstance(shown, str):
@@ -43,7 +71,6 @@ def show(browser, tmp_path):
         return page
 
     yield show
-    context.close()
     assert complaints == []
     assert set(requests) == {path.as_uri()}
 
@@ -210,7 +237,12 @@ def test_several_viewers_share_a_notebook(show):
     page = show("<!doctype html><meta charset=utf-8>" + "".join(replay._repr_html_() for replay in replays))
     duel, royale = page.frame_locator("iframe >> nth=0"), page.frame_locator("iframe >> nth=1")
     expect(duel.locator("#clock")).to_have_text("0 / 3")
+    page.keyboard.press("End")
+    expect(royale.locator("#keyless")).to_be_visible()
+    expect(royale.locator("#clock")).to_have_text("0 / 5")
     royale.locator("#views").get_by_text("green").click()
+    expect(royale.locator("#keyless")).to_be_hidden()
+    expect(duel.locator("#keyless")).to_have_text("Click to use the keys")
     page.keyboard.press("End")
     expect(royale.locator("#clock")).to_have_text("5 / 5")
     expect(duel.locator("#clock")).to_have_text("0 / 3")
@@ -330,6 +362,113 @@ def test_the_keyboard_chooses_units_both_ways_and_space_still_plays(show, contro
     expect(page.locator("#inspector h3")).to_contain_text("red_2")
     page.keyboard.press("Shift+U")
     expect(page.locator("#inspector h3")).to_contain_text("red_1")
+
+
+def test_space_presses_a_focused_button_and_plays_after_a_menu_or_the_help(show, control):
+    page = show(control)
+    page.locator("#forward").focus()
+    page.keyboard.press("Space")
+    assert tick_of(page) == 1
+
+    page.click("#speed")
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#speed")).to_have_value("2")
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Pause")
+
+    page.click("#help")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Play")
+    page.keyboard.press("Space")  # on Close
+    expect(page.locator("#legend")).to_be_hidden()
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_attribute("aria-label", "Pause")
+
+
+def test_c_toggles_the_sight_cones_of_the_units_whose_minds_the_view_knows(show):
+    page = show(staged(Fight("1.....+.....2"), ()))
+
+    def lit():
+        """Whether C changes the floor in front of red, and in front of blue."""
+        pictures = []
+        for _ in range(2):
+            pictures.append([page.evaluate(CELL_PIXELS, cell) for cell in ([2, 0], [10, 0])])
+            page.keyboard.press("c")
+        return [sum(on) > sum(off) for on, off in zip(*pictures, strict=True)]
+
+    assert lit() == [True, True]
+    page.keyboard.press("1")
+    assert lit() == [True, False]
+
+
+@pytest.mark.parametrize(("answer", "health", "line"), [("bash", 100, "is interrupted"), ("jab", 5, "falls")])
+def test_a_cast_that_is_cut_short_at_once_has_its_target_and_a_line(show, answer, health, line):
+    page = show(staged(Fight("12", units={"health": [health, 100]}), ("slam", answer)))
+    page.keyboard.press("u")
+    expect(page.locator(".facts")).to_contain_text("slam on blue_0")
+    page.keyboard.press("End")
+    for view, knows in (("0", True), ("1", True), ("2", False)):
+        page.keyboard.press(view)
+        assert (f"red_0 {line} while winding up slam" in page.inner_text("#log")) == knows
+
+
+@pytest.mark.parametrize(("start", "move", "seen"), [(1, "E", True), (2, "E", False), (3, "W", True)])
+def test_a_teams_view_has_the_cross_where_the_unit_fell_if_it_saw_that(show, start, move, seen):
+    settings = {"sight": {"radius": 2}, "zone": {"start": 0, "end": 1, "radius": 0, "damage": 5}}
+    fight = Fight(
+        "1........2", kits={"brawler": KITS["brawler"]}, units={"x": [0, start], "health": [100, 5]}, **settings
+    )
+    replay = staged(fight, ("idle", f"run {move}"))
+    page = show(replay, team="red")
+    page.keyboard.press("End")
+    page.keyboard.press("c")
+    cells = [page.evaluate(CELL_PIXELS, [x, 0]) for x in (1, 2, 3)]
+    crosses = [x for x, pixels in enumerate(cells, 1) if max(pixels[1::4]) > 110]  # Blue has green in it.
+    assert crosses == [fight.x[1]] * seen
+    assert [figure.x for figure in replay._scenes(0)[-1].figures if figure.unit == 1] == crosses
+    assert page.inner_text(".chip >> nth=1") == ("blue_0\nbrawler" if start <= 2 else "blue_0\n?")
+    expect(page.locator("#log")).to_contain_text("red_0 is outside the zone: 5 damage")
+    assert ("blue_0 is outside the zone" in page.inner_text("#log")) == seen
+
+
+def test_a_teams_chart_does_not_use_a_kit_before_it_is_seen(show):
+    kits, lines = {"brawler": KITS["brawler"], "weakling": {**KITS["brawler"], "health": 30}}, []
+    for kit in kits:
+        fight = Fight("1......2", kits=kits, sight={"radius": 2}, units={"kit": ["brawler", kit]})
+        page = show(staged(fight, *[("idle", "run W")] * 6), team="red")
+        lines.append(page.evaluate(CHART_LINES))
+    assert lines[0][0] == lines[1][0]
+    assert lines[0][1] != lines[1][1]
+
+
+def test_a_teams_log_has_no_edit_that_it_did_not_see(show):
+    fight = Fight("1+2")
+    recorder = envs.Recorder(fight.arena)
+    recorder._verifies = False
+    recorder.edit(1, health=5)
+    fight.play()
+    page = show(recorder.replay())
+    page.keyboard.press("End")
+    expect(page.locator("#log")).to_contain_text("blue_0 is changed by hand")
+    page.keyboard.press("1")
+    expect(page.locator("#log")).not_to_contain_text("blue_0")
+
+
+def test_at_any_size_all_reasons_can_be_read_and_what_is_cut_off_says_so(show, control):
+    page = show(control)
+    page.fill("#scrub", "24")
+    page.keyboard.press("u")
+    last = page.locator("#inspector > :last-child")
+    for width, height in [(360, 640), (740, 360), (960, 600)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.evaluate("document.querySelectorAll('main, aside, #inspector').forEach((panel) => panel.scrollTo(0, 0))")
+        expect(last).not_to_be_in_viewport(ratio=1)
+        expect(page.locator(".more:has(.facts)")).to_have_count(1)
+        for part in page.locator("#inspector > *").all():
+            part.evaluate("part => part.scrollIntoView({ block: 'center' })")
+            expect(part).to_be_in_viewport(ratio=0.98)
+            assert part.evaluate("part => part.scrollWidth <= part.clientWidth")
+        expect(page.locator("#play")).to_be_in_viewport(ratio=1)
 
 
 def test_in_a_narrow_window_every_control_can_be_reached(show):
