@@ -36,8 +36,8 @@ function markOverflow() {
     const more = scrolls && panel.scrollHeight - panel.clientHeight - panel.scrollTop > 10;
     panel.classList.toggle("more", more);
     if (!more) continue;
-    const { left, bottom } = panel.getBoundingClientRect();
-    const box = { left: left + panel.clientLeft, bottom: bottom - panel.clientTop, width: panel.clientWidth };
+    const { left, top } = panel.getBoundingClientRect();
+    const box = { left: left + panel.clientLeft, bottom: top + panel.clientTop + panel.clientHeight + 1, width: panel.clientWidth };
     for (const [name, pixels] of Object.entries(box)) panel.style.setProperty(`--${name}`, `${pixels}px`);
   }
 }

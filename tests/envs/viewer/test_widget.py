@@ -208,7 +208,7 @@ def test_a_kernel_that_does_not_answer_is_reported_until_it_does(notebook):
 
 def test_at_any_size_the_buttons_and_keys_are_in_sight_and_the_skills_are_described(notebook):
     notebook.show(live("duel", kit="blade"))
-    for width, height in [(1280, 800), (960, 650), (650, 650), (530, 650), (360, 740)]:
+    for width, height in [(960, 650), (650, 650), (530, 650), (360, 740), (740, 360)]:
         notebook.page.set_viewport_size({"width": width, "height": height})
         for name in ("field", "skills", "message", "health", "save", "again", "ghost", "play", "scrub", "help"):
             expect(notebook[name]).to_be_in_viewport(ratio=0.99)
