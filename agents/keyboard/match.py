@@ -16,6 +16,7 @@ from fogline.agents.keyboard.setup import deal, replay_path
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
 from fogline.envs.policies.seating import Seating
+from fogline.envs.policies.trained_on import scenario_for_specs
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.replay import Replay
@@ -31,7 +32,7 @@ _UNATTENDED_PACE = 8  # by turns, while the person has nothing to decide
 
 
 def play(
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     opponent: Any = "utility",
     *,
     allies: Any = "utility",
@@ -53,8 +54,9 @@ def play(
     """
     if isinstance(pace, bool) or not isinstance(pace, int | float) or not 0 <= pace < math.inf:
         raise InputError(f"pace must be 0 (by turns) or more ticks a second, not {pace!r}")
+    scenario = scenario_for_specs([opponent, allies], scenario, maps, vision)
     # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
-    arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False, maps=maps, vision=vision)
+    arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False)
     side = checked_team(arena.scenario, team)
     slot = deal(arena, side, kit, secrets.randbelow(10**6) if seed is None else seed)
     match = _Match(arena, side, slot, opponent, allies, size)

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from fogline.envs.policies.trained_on import scenario_for_specs
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import require_extra
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def live(
-    scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+    scenario: str | os.PathLike[str] | Scenario | None = None,
     opponent: Any = "utility",
     *,
     player: Any = None,
@@ -28,6 +29,7 @@ def live(
     """A Jupyter widget in which you play one character of `team` under fog, or watch the policy `player` play it all.
 
     Args:
+        scenario: by default the one that a learned policy was trained on, or else the duel. Likewise `vision`.
         allies: the policy of the rest of your team, or "follow" for phantoms that do as you do.
         kit: yours. The game is then the first from `seed` on that deals it to the team.
         pace: ticks a second. While the match is paused, each order plays one tick.
@@ -37,5 +39,5 @@ def live(
     from fogline.agents.live.match import LiveMatch
     from fogline.agents.live.widget import Live
 
-    options = {"maps": maps, "vision": vision, "backend": backend or "numpy"}
-    return Live(LiveMatch(scenario, opponent, player, allies, team, kit, seed, options), pace, out)
+    scenario = scenario_for_specs([player, opponent, allies], scenario, maps, vision)
+    return Live(LiveMatch(scenario, opponent, player, allies, team, kit, seed, backend or "numpy"), pace, out)

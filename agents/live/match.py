@@ -34,9 +34,9 @@ class LiveMatch:
         team: int | str,
         kit: str | None,
         seed: int | None,
-        options: dict[str, Any],
+        backend: str,
     ) -> None:
-        self.arena = Arena(scenario, threads=1, autoreset=False, **options)
+        self.arena = Arena(scenario, threads=1, autoreset=False, backend=backend)
         self._team = self.arena.teams[checked_team(self.arena.scenario, team)]
         self._opponent, self._player, self._allies, self._kit = opponent, player, allies, kit
         self.monitor = StateMonitor(MatchSource(self.arena, self._team.id))

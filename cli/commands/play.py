@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Maps, OracleFile, Scenario, Vision, recording_to
+from fogline.cli.options import Maps, OracleFile, OwnScenario, Vision, recording_to
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Args:
     Example: fogline play skirmish --opponent goap --kit archer
     """
 
-    scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")] = "duel-v0"
+    scenario: Annotated[tyro.conf.Positional[OwnScenario], tyro.conf.arg(metavar="SCENARIO")] = None
     opponent: str = "utility"
     """The policy of the other teams."""
     allies: str = "utility"
@@ -54,5 +54,5 @@ def run(args: Args) -> None:
         print("nothing was played, so nothing was saved")
         return
     replay, path = played
-    rematch = shlex.join(["fogline", "play", args.scenario, "--opponent", f"phantom:{path}"])
+    rematch = shlex.join(["fogline", "play", args.scenario or replay.scenario.name, "--opponent", f"phantom:{path}"])
     print(f"{replay}\nwrote {path}\nto meet your phantom: {rematch}")

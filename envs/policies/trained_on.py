@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fogline.envs.policies.making import make_policy
+from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support.errors import InputError
 
@@ -48,6 +50,14 @@ def scenario_for(
             raise InputError(f"the policies were trained under the visions {' and '.join(visions)}: name one")
         vision = next((each for each in visions if each != game.vision), None)
     return load_scenario(game, maps=maps, vision=vision)
+
+
+def scenario_for_specs(
+    specs: Iterable[Any], scenario: str | os.PathLike[str] | Scenario | None, maps: str | None, vision: str | None
+) -> Scenario:
+    """The same, for policies that are yet to be made. Only those that name a file are opened."""
+    known = (spec for spec in specs if not isinstance(spec, str) or PolicyName.of(spec).file)
+    return scenario_for((trained_on(make_policy(spec)) for spec in known if spec is not None), scenario, maps, vision)
 
 
 def _own_scenario(tasks: list[TrainedOn]) -> Scenario:

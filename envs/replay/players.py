@@ -53,15 +53,16 @@ def _playing_otherwise(script: Script, players: list[Player], backend: str | Non
     arena = Arena(script.scenario, backend=backend, threads=1, autoreset=False)
     seating, strangers = Seating(arena), set()
     seats = {player: player.take_seat(seating) for player in players}
-    step = arena.reset(seed=[script.seed])
+    step, edited = arena.reset(seed=[script.seed]), {edit.tick for edit in script.edits}
     for tick in range(len(script.actions)):
         try:
             script.check(arena, tick)
         except InputError:
             break
-        recorded = script.cue(arena, tick)
-        chosen = seating.act(recorded.copy())[0]
+        chosen = seating.act()[0]
         executed = np.where(step.masks[0, np.arange(len(chosen)), chosen], chosen, 0)
-        strangers |= {player for player, seat in seats.items() if (executed != recorded[0])[seat.state.units].any()}
-        step = arena.step(recorded)
+        if tick not in edited:  # In a live match, nobody acts in such a tick.
+            differs = executed != script.actions[tick]
+            strangers |= {player for player, seat in seats.items() if differs[seat.state.units].any()}
+        step = arena.step(script.cue(arena, tick))
     return strangers

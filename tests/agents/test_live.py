@@ -196,3 +196,13 @@ def test_the_next_game_can_be_against_ones_own_ghost():
     wire.widget.step(5)
     assert wire.widget.replay().players == ("you", "ghost")
     assert set(path) & set(wire.widget.replay().actions[:, 1].tolist()) - {0}
+
+
+def test_the_bots_of_a_game_that_was_edited_and_taken_back_play_on_in_a_branch():
+    live = envs.live("skirmish", "goap", player="utility", seed=1)
+    live.step(12)
+    live.edit("red_0", health=40)
+    live.step(8)
+    live.take_back(3)
+    live.step(8)
+    assert [seat.name for seat in live.replay().branch(5).seating.seats] == list(live.replay().players)

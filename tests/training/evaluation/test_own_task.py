@@ -38,6 +38,7 @@ def test_every_way_to_play_a_run_takes_its_scenario_and_its_vision(private_run, 
     played.append(gauntlet(private_run, games=2).evaluations["rush-v0"])
     assert set(map(task_of, played)) == {("short", "private")}
     assert envs.record("idle", private_run).scenario == SHORT.override(vision="private")
+    assert envs.live(opponent=str(private_run.path)).replay().scenario == SHORT.override(vision="private")
     assert main(["eval", str(private_run.path), "idle", "--games", "2", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["scenario"] == "short"
 
