@@ -108,6 +108,11 @@ class Event:
     payload: dict[str, int]
     session: int = -1
 
+    @property
+    def uid(self) -> str:
+        """Unique under any sight: the id, and under private sight the session too, as in "181253-2"."""
+        return _uid(self.id, self.session)
+
 
 class Events:
     """A columnar table of events in the order of their ids. Index it with a mask or a slice, or iterate over it.
@@ -115,6 +120,7 @@ class Events:
     An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), kind (4), subject (7).
     The last two are the event's place in its team's own sequence, so an id tells nothing about other teams' events.
     Under private sight each event is for one `session` of its team, and an id is unique within that session's.
+    `uid` adds the session, and so is unique among all. It is text, as an id leaves no bit of 64 to spare.
     """
 
     def __init__(self, id: Array, payload: Array, session: Array | None = None) -> None:
@@ -142,6 +148,10 @@ class Events:
 
     def _bits(self, shift: int, count: int) -> Array:
         return (self.id >> np.uint64(shift) & np.uint64((1 << count) - 1)).astype(np.int64)
+
+    @property
+    def uid(self) -> Array:
+        return np.array(list(map(_uid, self.id.tolist(), self.session.tolist())), str)
 
     @property
     def world(self) -> Array:
@@ -194,7 +204,7 @@ class Events:
         import pandas as pd
 
         kinds = self.kind
-        table = pd.DataFrame({name: getattr(self, name) for name in ("id", "world", "episode", "tick", "team")})
+        table = pd.DataFrame({name: getattr(self, name) for name in ("id", "uid", "world", "episode", "tick", "team")})
         table["kind"] = pd.Categorical.from_codes(kinds, pd.Index([kind.name.lower() for kind in EventKind]))
         table["subject"] = self.subject
         if (self.session >= 0).any():
@@ -203,6 +213,10 @@ class Events:
             column = np.array([names.index(name) if name in names else -1 for names in FIELDS.values()])[kinds]
             table[name] = pd.arrays.IntegerArray(self.payload[np.arange(len(self)), column], column < 0)
         return table
+
+
+def _uid(id: int, session: int) -> str:
+    return f"{id}" if session < 0 else f"{id}-{session}"
 
 
 def event_kind(kind: EventKind | str | int) -> EventKind:

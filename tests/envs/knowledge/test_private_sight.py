@@ -96,3 +96,21 @@ def test_a_session_subscribes_to_what_it_is_told(backend, vision, sessions, stat
     assert {(event.team, event.session) for event in heard} == {(0, session) for session in sessions}
     assert [event.subject for event in heard if event.kind == envs.EventKind.STATUS] == statuses
     assert len({event.id for event in heard}) == len(heard)
+
+
+@pytest.mark.parametrize("vision", ["private", "fog"])
+def test_a_uid_is_unique_under_any_sight(backend, vision, tmp_path):
+    arena, tables = envs.Arena("skirmish", 2, backend=backend, vision=vision), []
+    arena.broker.subscribe(tables.append)
+    arena.reset(seed=0)
+    arena.step(np.zeros((2, 6), int))
+    played = envs.record("rush", scenario=arena.scenario, max_cycles=20, backend=backend)
+    replay = envs.Replay.load(played.save(tmp_path / "game.fogreplay"))
+    for events in (envs.Events.concatenate(tables), replay.events):
+        assert (len(set(events.id)) < len(events)) == (vision == "private")
+        assert len(set(events.uid)) == len(events)
+        assert events.uid.tolist() == [event.uid for event in events] == events.to_pandas().uid.tolist()
+    assert replay.table().uid.tolist() == played.events.uid.tolist()
+    last = replay.events[-1]
+    assert last.uid == (f"{last.id}-2" if vision == "private" else str(last.id))
+    assert len(replay.events[:0].to_pandas().uid) == 0
