@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import loky
 import numpy as np
 
 from fogline.envs.actions import NUM_ACTIONS
@@ -18,6 +20,9 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.support.limits import MAX_WORLDS
 from fogline.envs.world.records import Units
+
+JIT_DISABLED = "NUMBA_DISABLE_JIT is set"
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroup v2 and v1
 
 
 def checked_actions(actions: Any, out: Array, names: Sequence[str]) -> None:
@@ -87,18 +92,22 @@ def checked_batch_size(scenario: Scenario, num_worlds: Any, observed: int) -> in
 
 
 @cache
-def numba_compiles() -> bool:
-    """Whether Numba can be imported, and is not turned off."""
+def why_numba_is_off() -> str | None:
+    """The reason that nothing can be compiled in this process, if there is one."""
     try:
         import numba
-    except ImportError:
-        return False
-    return not numba.config.DISABLE_JIT
+    except ImportError as error:
+        return f"Numba can't be imported ({error})"
+    return JIT_DISABLED if numba.config.DISABLE_JIT else None
+
+
+def numba_compiles() -> bool:
+    return why_numba_is_off() is None
 
 
 def machine_cores() -> int:
-    """Those that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, by its affinity and its container's quota."""
+    return loky.cpu_count()
 
 
 def machine_memory() -> float:
@@ -107,7 +116,7 @@ def machine_memory() -> float:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     except (AttributeError, ValueError):
         return float("inf")
-    try:
-        return min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    except (OSError, ValueError):
-        return memory
+    for limit in _MEMORY_LIMITS:
+        with suppress(OSError, ValueError):  # There is no such file, or it says "max".
+            memory = min(memory, int(Path(limit).read_text()))
+    return memory

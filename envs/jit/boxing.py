@@ -71,7 +71,7 @@ def address_of(function: Callable[..., float], settings: Any, data: Any, content
     """Compile `function` for `call`: on records of two dtypes, and a box like `content`. Keep the second result."""
     arguments = (numba.from_dtype(settings), numba.from_dtype(data), Box(numba.typeof(content)))
     dispatcher = cached(function, no_cpython_wrapper=True)
-    with announced(function):
+    with announced(dispatcher):
         dispatcher.compile(types.float32(*arguments))
     compiled = dispatcher.overloads[arguments]
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), dispatcher

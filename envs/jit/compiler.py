@@ -39,28 +39,31 @@ def shared(function: F) -> F:
 class _Notice(event.Listener):
     shown: ClassVar[set[str]] = set()
 
-    def __init__(self, what: str) -> None:
-        self.what = what
+    def __init__(self, text: str) -> None:
+        self.text = text
 
     def on_start(self, _: object) -> None:
-        if self.what not in self.shown:
-            print(f"fogline: compiling {self.what}, which takes about half a minute, once", file=sys.stderr)
-        self.shown.add(self.what)
+        if self.text not in self.shown:
+            print(self.text, file=sys.stderr)
+        self.shown.add(self.text)
 
     def on_end(self, _: object) -> None:
         pass
 
 
-def announced(function: Callable[..., Any]) -> Any:
-    """A context in which the first real compiling of each part of Fogline is told."""
-    what = "the world step" if function.__module__.startswith("fogline.envs.") else "the scripted policies"
-    return event.install_listener("numba:compile", _Notice(what))
+def announced(dispatcher: Any) -> Any:
+    """A context that tells the user if this `cached` function is really compiled, once for each part of Fogline."""
+    what = "the world step" if dispatcher.py_func.__module__.startswith("fogline.envs.") else "the scripted policies"
+    kept = isinstance(dispatcher._cache, Cache) and dispatcher._cache.writable
+    when = "once" if kept else "in every process: no cache folder can be written, so set NUMBA_CACHE_DIR to one"
+    notice = _Notice(f"fogline: compiling {what}, which takes about half a minute, {when}")
+    return event.install_listener("numba:compile", notice)
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function by itself, and keep it on disk if possible."""
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache folder can be written.
+    with suppress(RuntimeError):  # The function has no source file.
         dispatcher._cache = Cache(function)
     return dispatcher
 
@@ -72,8 +75,9 @@ def kernel(function: F) -> F:
 
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
     """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
-    with announced(function):
-        return cached(function).compile(tuple(map(numba.typeof, arguments)))
+    dispatcher = cached(function)
+    with announced(dispatcher):
+        return dispatcher.compile(tuple(map(numba.typeof, arguments)))
 
 
 _draw = inline(rng.draw)

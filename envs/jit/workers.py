@@ -38,7 +38,7 @@ _pools: dict[int, tuple[SimpleQueue[Offer], list[threading.Thread]]] = {}
 
 
 def post(offers: list[Offer]) -> None:
-    """Wake a worker for each offer. Whoever posts them must be able to do without."""
+    """Wake a worker for each offer. An offer may never be taken, so the caller's own call must finish what is left."""
     queue, workers = _pools.get(os.getpid()) or _pools.setdefault(os.getpid(), (SimpleQueue(), []))
     if len(workers) < len(offers):
         with suppress(RuntimeError):  # The interpreter is shutting down, or the system has no more threads.

@@ -1,7 +1,9 @@
 """The disk cache of machine code."""
 
 import errno
+import runpy
 import shutil
+import tempfile
 from pathlib import Path
 
 import numba
@@ -9,8 +11,8 @@ import numpy as np
 import pytest
 
 from fogline import envs
-from fogline.envs.jit import cache
-from fogline.envs.jit.compiler import cached
+from fogline.envs.jit import cache, compiler
+from fogline.envs.jit.compiler import cached, entry_point
 
 KERNEL = "fogline.envs.engine.numba.kernel"
 
@@ -19,9 +21,9 @@ def add_one(numbers):
     numbers[0] += 1
 
 
-def compiles():
+def compiles(source=add_one):
     """Whether a process that meets the cache as it is has to compile. Either way it must compute rightly."""
-    function, numbers = cached(add_one), np.zeros(1)
+    function, numbers = cached(source), np.zeros(1)
     function(numbers)
     assert numbers[0] == 1
     return not function.stats.cache_hits
@@ -54,6 +56,53 @@ def test_a_full_disk_leaves_no_stale_code_in_use(monkeypatch):
     monkeypatch.setattr(cache, "write_atomically", full)
     assert compiles()
     assert compiles()
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """A function in a package of its own, and a way to make folders read-only, which chmod is not for root."""
+    (tmp_path / "package").mkdir()
+    (source := tmp_path / "package" / "adding.py").write_text("def add_one(numbers):\n    numbers[0] += 1\n")
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    read_only = []
+
+    def guarded(write, place):
+        def call(*arguments, **options):
+            if any(Path(place(*arguments, **options)).is_relative_to(tmp_path / name) for name in read_only):
+                raise OSError(errno.EROFS, "Read-only file system")
+            return write(*arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", guarded(tempfile.TemporaryFile, lambda dir: dir))
+    monkeypatch.setattr(cache, "write_atomically", guarded(cache.write_atomically, lambda path, _: path))
+    return runpy.run_path(str(source))["add_one"], read_only
+
+
+@pytest.mark.parametrize(
+    ("when_filled", "later"),
+    [([], ["package", "home"]), ([], ["package"]), (["package"], ["package", "home"])],
+    ids=["all read-only", "another user", "filled in the home"],
+)
+def test_a_filled_cache_is_read_where_it_cannot_be_written(installed, when_filled, later):
+    function, read_only = installed
+    read_only[:] = when_filled
+    assert compiles(function)
+    read_only[:] = later
+    assert not compiles(function)
+
+
+def test_the_notice_says_once_only_if_the_code_can_be_kept(installed, capsys, monkeypatch):
+    function, read_only = installed
+    monkeypatch.setattr(compiler._Notice, "shown", set())
+    read_only[:] = ["package", "home"]
+    entry_point(function, (np.zeros(1),))
+    assert "in every process: no cache folder can be written" in capsys.readouterr().err
+    read_only[:] = ["package"]
+    entry_point(function, (np.zeros(1),))
+    assert capsys.readouterr().err.endswith(", once\n")
 
 
 @pytest.mark.parametrize(
