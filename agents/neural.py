@@ -10,6 +10,7 @@ from fogline.agents.learned import LearnedPolicy
 from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, Observation
 from fogline.agents.threads import torch_threads
+from fogline.agents.torch_state import torch_defaults
 
 
 class NeuralPolicy(LearnedPolicy):
@@ -26,7 +27,7 @@ class NeuralPolicy(LearnedPolicy):
     def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> tuple[Any, ...]:
         masks |= self.network.spec.blind
         # One thread: no contest with the world step's, and the same arithmetic whatever the number of cores.
-        with torch.inference_mode(), torch_threads(1):
+        with torch_defaults(), torch.inference_mode(), torch_threads(1):
             logits, values, kept = self.network.act(observations, None if memory is None else torch.from_numpy(memory))
             legal = torch.from_numpy(masks)
             if self.network.spec.q_values:

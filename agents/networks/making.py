@@ -9,8 +9,10 @@ from fogline.agents.networks.own import OwnNetwork
 from fogline.agents.networks.plain import PlainNetwork
 from fogline.agents.networks.team import TeamNetwork
 from fogline.agents.observation import Observation, SlotsObservation
+from fogline.agents.torch_state import torch_defaults
 
 
+@torch_defaults()
 def make_network(spec: NetworkSpec, observation: Observation, factory: Callable[..., Any] | None = None) -> Network:
     """`factory` makes the module of a user's own. A ValueError means that the three do not belong together."""
     slots = isinstance(observation, SlotsObservation)

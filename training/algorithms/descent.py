@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from fogline.agents.networks.base import Network
+from fogline.agents.torch_state import denormals_flushed
 from fogline.envs.support.columns import Array
 from fogline.training.algorithms.lanes import Lanes
 from fogline.training.algorithms.muon import Muon
@@ -77,11 +78,8 @@ def _step(optimizer: torch.optim.Optimizer, lanes: Lanes) -> None:
     if isinstance(optimizer, Muon):
         optimizer.step(lanes=lanes)
         return
-    torch.set_flush_denormal(True)  # A dead ReLU's momentum decays into denormal numbers, which are very slow.
-    try:
+    with denormals_flushed():  # A dead ReLU's momentum decays into denormal numbers.
         optimizer.step()
-    finally:
-        torch.set_flush_denormal(False)
 
 
 def _flat(gradient: Gradient, parameters: list[Tensor], part: Part) -> tuple[Tensor, dict[str, float]]:

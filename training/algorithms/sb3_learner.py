@@ -1,5 +1,6 @@
 """`--algo sb3`: Stable-Baselines3's MaskablePPO on Fogline's network, so that both algorithms write one checkpoint."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from torch import Tensor, nn
 
 from fogline.agents.networks.base import Network
+from fogline.agents.torch_state import seeded
 from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.schedules import shaping_at
 from fogline.training.league import League, Lineup, Results
@@ -71,7 +73,8 @@ class Sb3Learner:
     def __init__(self, games: Games, network: Network, optimizer: torch.optim.Optimizer, lineup: Lineup) -> None:
         config, scenario = games.config, games.scenarios[0]
         worlds = games.worlds(scenario.teams[config.seat].size)
-        self._config = config
+        self._config, self._device = config, network.device
+        self._rng = np.random.default_rng([games.seed, 3])
         self._league = League(games.opponents, worlds, games.seed)
         self._league.seat(lineup)
         env = sb3_vec_env(
@@ -85,23 +88,23 @@ class Sb3Learner:
         )
         self._env, self._shaped = _Shaped(env), games.reward is None
         self._samples = samples = config.horizon * self._env.num_envs
-        self._model = MaskablePPO(
-            _Policy,
-            self._env,
-            learning_rate=lambda _: optimizer.param_groups[0]["lr"],  # The trainer anneals it.
-            n_steps=config.horizon,
-            batch_size=_batch_size(samples, config.minibatch),
-            normalize_advantage=samples > 1,
-            n_epochs=config.epochs,
-            gamma=config.gamma,
-            gae_lambda=config.gae_lambda,
-            clip_range=config.clip,
-            vf_coef=config.value_weight,
-            max_grad_norm=config.max_grad_norm,
-            policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": [], "ortho_init": False},
-            seed=games.seed,
-            device=network.device,
-        )
+        with self._own_generators():
+            self._model = MaskablePPO(
+                _Policy,
+                self._env,
+                learning_rate=lambda _: optimizer.param_groups[0]["lr"],  # The trainer anneals it.
+                n_steps=config.horizon,
+                batch_size=_batch_size(samples, config.minibatch),
+                normalize_advantage=samples > 1,
+                n_epochs=config.epochs,
+                gamma=config.gamma,
+                gae_lambda=config.gae_lambda,
+                clip_range=config.clip,
+                vf_coef=config.value_weight,
+                max_grad_norm=config.max_grad_norm,
+                policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": [], "ortho_init": False},
+                device=network.device,
+            )
         self._model.set_logger(Logger(None, []))
         self._model.learn(0)  # Resets the games, and sets up what collect_rollouts needs.
         self._callback = ConvertCallback(None)
@@ -110,13 +113,15 @@ class Sb3Learner:
     def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
         self._env.shaping = shaping_at(self._config, spent) if self._shaped else 1.0
         self._league.seat(lineup)
-        self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
+        with self._own_generators():
+            self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
         return self._samples, self._league.take_results()
 
     def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]:
         self._model.ent_coef = entropy_weight
         try:
-            self._model.train()
+            with self._own_generators():
+                self._model.train()
         except ValueError as error:
             # torch's distributions refuse NaN logits before any loss is reported.
             if "constraint" not in str(error):
@@ -129,3 +134,7 @@ class Sb3Learner:
             "entropy": -float(logged["train/entropy_loss"]),
             "kl": float(logged["train/approx_kl"]),
         }
+
+    def _own_generators(self) -> AbstractContextManager[None]:
+        """SB3 draws from the global generators, and its own `seed=` would reseed the caller's for good."""
+        return seeded(int(self._rng.integers(2**32)), self._device)

@@ -11,6 +11,7 @@ from fogline.agents.networks.numba.steering import begin_logits, begin_slopes
 from fogline.agents.networks.numba.tensors import arrays
 from fogline.agents.networks.slot_parts import Cues, TargetScorer
 from fogline.agents.networks.steering import GAITS
+from fogline.agents.torch_state import torch_defaults
 from fogline.envs.actions import CAST, NUM_ACTIONS, SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.jit.compiler import at, inline, kernel
 from fogline.envs.observations.layout import NUM_OBSERVED
@@ -18,9 +19,9 @@ from fogline.envs.support.columns import Array
 
 assert TargetScorer.width == BLOCK
 assert NUM_OBSERVED % BLOCK == 0
-with torch.random.fork_rng(devices=[]):
+with torch_defaults(), torch.random.fork_rng(devices=[]):
     _FIELDS = TargetScorer().slot_columns.view(TARGET_SLOTS, -1).numpy()
-_CUES = Cues()
+    _CUES = Cues()
 _COLUMNS, _LEVELS = _CUES.threshold_columns.numpy(), _CUES.thresholds.numpy()
 _POINTER_COLUMNS = _CUES.pointer_columns.view(2, -1).numpy()
 _POINTERS = np.arange(_POINTER_COLUMNS.size).reshape(2, -1)
@@ -50,7 +51,7 @@ class Logits(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         """From the trunk's outputs, the scorer's two weights, the first transposed, and the two cues, flat."""
-        logits = torch.empty(len(inputs[0]), NUM_ACTIONS)
+        logits = inputs[0].new_empty(len(inputs[0]), NUM_ACTIONS)
         _logits(*arrays(*inputs, logits))
         context.save_for_backward(*inputs)
         return logits, inputs[0][:, NUM_ACTIONS].clone()
@@ -58,7 +59,7 @@ class Logits(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *slopes: Tensor) -> tuple[Tensor | None, ...]:
         outputs, embedder, scorer, *_ = inputs = context.saved_tensors
-        results = torch.empty_like(outputs), torch.zeros(embedder.shape), torch.zeros_like(scorer)
+        results = torch.empty_like(outputs), embedder.new_zeros(embedder.shape), torch.zeros_like(scorer)
         _slopes(*arrays(*inputs, *slopes, *results))
         return *results, None, None
 

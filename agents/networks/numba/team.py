@@ -26,14 +26,14 @@ class Pooled(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, units: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
         rows, width = len(units), len(weight)
-        embeddings, pools = torch.empty(rows, FIXED_ROWS, width), torch.empty(rows, POOLS * width)
+        embeddings, pools = units.new_empty(rows, FIXED_ROWS, width), units.new_empty(rows, POOLS * width)
         _pool(*arrays(units, weight.T, embeddings, pools))
         context.save_for_backward(units, embeddings)
         return embeddings, pools
 
     @staticmethod
     def backward(context: Any, *slopes: Tensor) -> tuple[None, Tensor]:
-        of_weight = torch.zeros(UNIT_WIDTH, slopes[0].shape[2])
+        of_weight = slopes[0].new_zeros(UNIT_WIDTH, slopes[0].shape[2])
         _pool_slopes(*arrays(*context.saved_tensors, *slopes, of_weight))
         return None, of_weight.T
 
@@ -42,7 +42,7 @@ class Logits(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         """From the trunk's outputs, the embeddings, the scorer's weight, and the cues `own`, `units` and `frame`."""
-        logits = torch.empty(len(inputs[0]), NUM_ACTIONS)
+        logits = inputs[0].new_empty(len(inputs[0]), NUM_ACTIONS)
         _logits(*arrays(*inputs, logits))
         context.save_for_backward(*inputs)
         return logits, inputs[0][:, NUM_ACTIONS].clone()
