@@ -5,8 +5,9 @@ import os
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, undealt_kits
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
@@ -15,6 +16,11 @@ from fogline.envs.scenario.stock import Stock
 from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.support.files import user_path
+
+
+class _Reading(NamedTuple):
+    strict: bool  # whether values that do nothing are refused
+    extending: tuple[str, ...] = ()  # the real paths of the files that are waiting for this one
 
 
 def scenario_names() -> list[str]:
@@ -29,14 +35,22 @@ def load_scenario(
 
     `maps` ("fixed", "train", "test" or "mixed") and `vision` ("fog", "full" or "private") replace the scenario's own.
     """
-    if isinstance(spec, Scenario):
-        scenario = spec
-    elif isinstance(spec, str | os.PathLike):
-        scenario = _find(spec, stock_of(FORMAT_VERSION), Path(), ())
-    else:
-        raise InputError(f"a scenario must be a name, the path of a TOML file or a Scenario, not {spec!r}")
+    scenario = _load(spec, _Reading(strict=True))
     options = {key: value for key, value in [("maps", maps), ("vision", vision)] if value is not None}
     return scenario.override(**options) if options else scenario
+
+
+def reload_scenario(spec: str | os.PathLike[str] | Scenario) -> Scenario:
+    """As `load_scenario`, to resume stored work, whose file must not change: values that do nothing are accepted."""
+    return _load(spec, _Reading(strict=False))
+
+
+def _load(spec: object, reading: _Reading) -> Scenario:
+    if isinstance(spec, Scenario):
+        return spec
+    if not isinstance(spec, str | os.PathLike):
+        raise InputError(f"a scenario must be a name, the path of a TOML file or a Scenario, not {spec!r}")
+    return _find(spec, stock_of(FORMAT_VERSION), Path(), reading)
 
 
 def _versioned(name: str, stock: Stock) -> str | None:
@@ -47,10 +61,10 @@ def _versioned(name: str, stock: Stock) -> str | None:
 @cache
 def _builtin(name: str) -> Scenario:
     path = BUILTIN / f"{name}.toml"
-    return _build(tomllib.loads(path.read_text(encoding="utf-8")), path, ())
+    return _build(tomllib.loads(path.read_text(encoding="utf-8")), path, _Reading(strict=True))
 
 
-def _find(spec: str | os.PathLike[str], stock: Stock, folder: Path, extending: tuple[str, ...]) -> Scenario:
+def _find(spec: str | os.PathLike[str], stock: Stock, folder: Path, reading: _Reading) -> Scenario:
     if isinstance(spec, str) and (name := _versioned(spec, stock)):
         return _builtin(name)
     path = folder / user_path(spec)
@@ -59,19 +73,18 @@ def _find(spec: str | os.PathLike[str], stock: Stock, folder: Path, extending: t
         if os.path.isfile(f"{path}.toml"):
             raise InputError(f"{spec!r} is not a built-in scenario; for the file, write {spec}.toml")
         raise InputError(f"{unknown('scenario', spec, stock.scenarios)}, or give the path of a TOML file")
-    scenario = _read(path, extending)
+    scenario = _read(path, reading)
     # An edited copy of a built-in file still has the built-in's name in it.
     name = _versioned(scenario.name, stock_of(scenario.version))
     return scenario._apart_from(_builtin(name)) if name else scenario
 
 
-def _read(path: Path, extending: tuple[str, ...]) -> Scenario:
-    """The scenario in a file. `extending` holds the real paths of the files that are waiting for it."""
+def _read(path: Path, reading: _Reading) -> Scenario:
     file = TomlFile(path)
-    if os.path.realpath(path) in extending:
+    if os.path.realpath(path) in reading.extending:
         raise InputError(f"{path} extends itself")
     try:
-        scenario = _build(dict(file.values), path, extending)
+        scenario = _build(dict(file.values), path, reading)
         map_pool(scenario)  # a pool that cannot be generated is refused now, with the file's name
     except ScenarioError as error:
         raise file.blame(map(_with_advice, error.problems)) from None
@@ -86,19 +99,35 @@ def _with_advice(problem: Problem) -> Problem:
     return problem
 
 
-def _build(values: dict[str, Any], path: Path, extending: tuple[str, ...]) -> Scenario:
+def _build(values: dict[str, Any], path: Path, reading: _Reading) -> Scenario:
     stock = stock_of(values.get(find("version", values) or "", FIRST_VERSION))
     if not find("name", values):
         values["name"] = path.stem[:90]
-    if not (key := find("extends", values)):
-        if close := difflib.get_close_matches("extends", values, n=1, cutoff=0.7):
-            raise refuse(unknown("key", close[0], ["extends", *Scenario.model_fields]), close[0])
-        return Scenario(**values)
-    parent = values.pop(key)
-    if not isinstance(parent, str):
-        raise refuse(f"must be a scenario's name or a file's path, not {parent!r}", "extends")
+    if key := find("extends", values):
+        base = _parent(values.pop(key), stock, path, reading)
+        scenario = base._merged(values)
+    elif close := difflib.get_close_matches("extends", values, n=1, cutoff=0.7):
+        raise refuse(unknown("key", close[0], ["extends", *Scenario.model_fields]), close[0])
+    else:
+        scenario = Scenario.from_stored(values)
+        base = _defaults(scenario.version)
+    if reading.strict:
+        # A file is a whole game, so it must deal its kits too. A program may deal one later, or by `arena.edit`.
+        written = scenario.model_dump()
+        refuse_written([*ineffective_values(written), *undealt_kits(written)], written, inherited=base.model_dump())
+    return scenario
+
+
+def _parent(spec: object, stock: Stock, child: Path, reading: _Reading) -> Scenario:
+    if not isinstance(spec, str):
+        raise refuse(f"must be a scenario's name or a file's path, not {spec!r}", "extends")
+    waiting = (*reading.extending, os.path.realpath(child))
     try:
-        base = _find(parent, stock, path.parent, (*extending, os.path.realpath(path)))
+        return _find(spec, stock, child.parent, reading._replace(extending=waiting))
     except InputError as error:
         raise refuse(error, "extends") from None
-    return base.override(**values)
+
+
+def _defaults(version: int) -> Scenario:
+    """What a file that extends nothing inherits."""
+    return Scenario(version=version, map="12", teams=[{"name": name, "size": 1} for name in ("red", "blue")])

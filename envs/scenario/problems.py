@@ -1,7 +1,8 @@
 """What is wrong with a scenario: each problem as a place and a cause, in plain words."""
 
+import difflib
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -56,6 +57,13 @@ class ScenarioError(InputError):
 def refuse(cause: object, *place: str | int) -> ScenarioError:
     """The error for one problem."""
     return ScenarioError(Problem(place, str(cause)))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The nearest of the `known` names as a question in brackets, if one is near."""
+    spellings = {each.casefold(): each for each in known}
+    close = difflib.get_close_matches(name.casefold(), spellings, n=1)
+    return f" (did you mean {spellings[close[0]]!r}?)" if close else ""
 
 
 def summary(lines: Sequence[str]) -> str:

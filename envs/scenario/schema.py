@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, field_validator, model_validator
 
+from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, unaffordable_skills
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map
 from fogline.envs.scenario.model import AnyCase, FrozenDict, Model, Name, find, fold, refuse_repeats, tidy
 from fogline.envs.scenario.parts import (
@@ -23,7 +24,7 @@ from fogline.envs.scenario.parts import (
     Timer,
     Zone,
 )
-from fogline.envs.scenario.problems import refuse
+from fogline.envs.scenario.problems import Problem, ScenarioError, refuse, suggestion
 from fogline.envs.scenario.spawns import with_spawns_for
 from fogline.envs.scenario.stock import Stock, read_stock
 from fogline.envs.support.errors import InputError, check_version, unknown
@@ -59,18 +60,47 @@ class Scenario(Model):
     rewards: Rewards = Rewards()
     generator: Generator = Generator()
 
+    def __init__(self, /, **values: Any) -> None:
+        super().__init__(**values)
+        # Other values that do nothing may have been inherited, and `Scenario(**scenario.model_dump())` must work.
+        written = self.model_dump()
+        refuse_written(unaffordable_skills(written), written, inherited={})
+
+    @classmethod
+    def from_stored(cls, values: Mapping[str, Any]) -> Self:
+        """The scenario that a replay, a run or a checkpoint holds. Values that do nothing are accepted."""
+        scenario = cls.__new__(cls)
+        Model.__init__(scenario, **values)
+        return scenario
+
     def override(self, /, **changes: Any) -> "Scenario":
         """A checked copy with some values changed, as in `override(clock=50, kits={"guard": {"health": 200}})`.
 
         Tables merge key by key and lists are replaced; `teams={"red": {"size": 2}}` changes one team. Unless a
         new `name` is given, a copy that plays differently has "+custom" added to its name. A team that outgrows
-        the map's spawn cells gets the nearest free cells too.
+        the map's spawn cells gets the nearest free cells too. A new value that no game could use is refused.
         """
+        changed = self._merged(changes)
+        values = changed.model_dump()
+        refuse_written(ineffective_values(values), values, inherited=self.model_dump())
+        return changed
+
+    def _merged(self, changes: Mapping[str, Any]) -> "Scenario":
         values = _merge(self.model_dump(), changes, ())
         if find("teams", changes) and not find("map", changes):
             values["map"] = self._map_for(values["teams"])
-        changed = Scenario(**values)
+        try:
+            changed = Scenario.from_stored(values)
+        except ScenarioError as error:
+            raise ScenarioError(*map(self._with_nearest_name, error.problems)) from None
         return changed._apart_from(self) if changed.name == self.name else changed
+
+    def _with_nearest_name(self, problem: Problem) -> Problem:
+        """A change to a misspelt kit or skill reads as a new one that lacks its required keys."""
+        match problem:
+            case Problem(("kits" | "skills" as table, str(name), _), "is missing"):
+                return Problem(problem.place, f"is missing, as {name!r} is new{suggestion(name, getattr(self, table))}")
+        return problem
 
     def _map_for(self, unchecked_teams: Any) -> str:
         try:

@@ -1,0 +1,79 @@
+"""Values that are within their bounds, but do nothing in the game that they belong to.
+
+A value is refused only where it is written. One that a scenario inherits, or that a stored file holds, is left alone.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from fogline.envs.scenario.problems import Place, Problem, ScenarioError, suggestion
+
+Values = Mapping[str, Any]  # a scenario's `model_dump()`
+
+_MODES_THAT_READ = {
+    ("objective", "capture"): ["control"],
+    ("objective", "score"): ["control"],
+    ("objective", "work"): ["raid"],
+    ("objective", "extract"): ["raid"],
+    ("noise", "work"): ["raid"],
+    ("rewards", "objective"): ["control", "raid"],
+}
+
+
+class Finding(NamedTuple):
+    places: list[Place]  # the values that may be to blame, the likeliest first
+    cause: str
+
+
+def refuse_written(findings: Iterable[Finding], values: Values, inherited: Values) -> None:
+    """Refuse each finding about a value that differs from the inherited one."""
+    problems = []
+    for places, cause in findings:
+        if written := [place for place in places if _value_at(values, place) != _value_at(inherited, place)]:
+            problems.append(Problem(written[0], cause))
+    if problems:
+        raise ScenarioError(*problems)
+
+
+def ineffective_values(values: Values) -> Iterator[Finding]:
+    """Skills, numbers and a zone that no game of this scenario can use."""
+    yield from unaffordable_skills(values)
+    known = dict.fromkeys(name for kit in values["kits"].values() for name in kit["skills"])
+    for name, skill in values["skills"].items():
+        if name not in known:
+            advice = f"add it to a kit's `skills`, or change one of: {', '.join(sorted(known))}"
+            yield Finding([("skills", name)], f"no kit has the skill {name!r}{suggestion(name, known)}; {advice}")
+        elif skill["target"] == "self" and skill["range"] > 1:
+            cause = "does nothing for a skill whose target is 'self'; one for 'ally' reaches oneself and others"
+            yield Finding([("skills", name, "range")], cause)
+    for place, modes in _MODES_THAT_READ.items():
+        if values["mode"] not in modes and _value_at(values, place):
+            wanted = " or ".join(map(repr, modes))
+            yield Finding([place], f"does nothing in the mode {values['mode']!r}; it is only for {wanted}")
+    if (zone := values["zone"]) and zone["start"] >= values["clock"]:
+        cause = f"must be before the clock runs out, at {values['clock']}, or the zone never closes"
+        yield Finding([("zone", "start")], cause)
+
+
+def unaffordable_skills(values: Values) -> Iterator[Finding]:
+    """Skills that cost more than all the mana of a kit that has them."""
+    for key, kit in values["kits"].items():
+        for name in dict.fromkeys(kit["skills"]):
+            if (cost := values["skills"][name]["cost"]) > kit["mana"]:
+                cause = f"the kit {key!r} can never cast {name!r}, whose cost, {cost}, is above its mana, {kit['mana']}"
+                yield Finding([("skills", name, "cost"), ("kits", key, "mana"), ("kits", key, "skills")], cause)
+
+
+def undealt_kits(values: Values) -> Iterator[Finding]:
+    """Kits that are in no team's deck."""
+    dealt = dict.fromkeys(name for team in values["teams"] for name in team["kits"])
+    for name in values["kits"]:
+        if name not in dealt:
+            advice = f"add it to a team's `kits`, or change one of: {', '.join(dealt)}"
+            yield Finding([("kits", name)], f"no team is dealt the kit {name!r}{suggestion(name, dealt)}; {advice}")
+
+
+def _value_at(values: Any, place: Place) -> Any:
+    for key in place:
+        values = values.get(key) if values else None
+    return values
