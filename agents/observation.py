@@ -116,7 +116,7 @@ class OtherObservation:
     @classmethod
     def from_header(cls, header: Mapping[str, Any], source: Any, any_rows: bool) -> "OtherObservation":
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
-        scenarios = [load_scenario("duel-v0")] if any_rows else [Scenario(**each) for each in header["scenarios"]]
+        scenarios = [load_scenario("duel-v0")] if any_rows else list(map(Scenario.from_stored, header["scenarios"]))
         observation = cls(header["observation"], source, scenarios, any_rows)
         if observation.built_in:
             _check_layout(header, observation.source.layout)

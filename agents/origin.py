@@ -41,12 +41,12 @@ def task_in(origin: Mapping[str, Any], file: Path) -> TrainedOn | None:
         return None
     if "task" in origin:
         task = _Task.model_validate(origin["task"])
-        return TrainedOn(title, tuple(Scenario(**values) for values in task.scenarios), task.seat, task.test_maps)
+        return TrainedOn(title, tuple(map(Scenario.from_stored, task.scenarios)), task.seat, task.test_maps)
     # Checkpoints before version 4 have only the scenarios' names. The rest is in their run folder, if they are in it.
     run = _run_around(file, origin)
     settings = run.get("settings", {})
     if "scenario_values" in run:
-        scenarios = [Scenario(**values) for values in (run["scenario_values"], *run.get("other_scenarios", ()))]
+        scenarios = list(map(Scenario.from_stored, (run["scenario_values"], *run.get("other_scenarios", ()))))
     elif set(title.split(",")) <= {f"{name}-v0" for name in scenario_names()}:
         options = {name: settings.get(name) for name in ("maps", "vision")}
         scenarios = [load_scenario(name, **options) for name in title.split(",")]

@@ -16,6 +16,7 @@ from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.agents.observation import Arrays, as_rows
 from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
+from fogline.agents.torch_state import torch_defaults
 from fogline.envs import Arena, Scenario, Seating
 from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, action_label
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
@@ -52,6 +53,7 @@ class _Graph(nn.Module):
         return logits, logits.amax(1) if spec.q_values else values, *([next_memory] if spec.memory else [])
 
 
+@torch_defaults()
 def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping[str, Any]) -> None:
     """Write the model, and beside it its description and test vectors, if it agrees with torch on those."""
     import onnxruntime

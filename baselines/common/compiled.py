@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fogline.envs.arena.checks import numba_compiles
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.support.columns import Array
 
@@ -16,12 +17,7 @@ signed: Any = np.int64
 ZERO, ONE = f32(0), f32(1)
 F = TypeVar("F", bound=Callable[..., Any])
 
-try:
-    import numba
-
-    COMPILED = not numba.config.DISABLE_JIT
-except ImportError:
-    COMPILED = False
+COMPILED = numba_compiles()
 
 
 def inline(function: F) -> F:
@@ -61,6 +57,8 @@ def namespace(content: Any) -> Any:
 
 
 if COMPILED:
+    import numba
+
     from fogline.envs.jit import compiler, intrinsics
     from fogline.envs.jit.boxing import Box, address_of, boxed, call
 

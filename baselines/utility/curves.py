@@ -70,8 +70,9 @@ class HalfLife:
             raise InputError(f"a HalfLife's floor must be between 0 and 1, not {self.floor}")
 
     def __call__(self, values: ArrayLike) -> Scores:
-        left = np.exp2(np.asarray(values, np.float32) / np.float32(-self.ticks))
-        return clamp01(np.float32(self.floor) + np.float32(1 - self.floor) * left)
+        with np.errstate(under="ignore"):  # It is meant to fade to 0, even under np.seterr(all="raise").
+            left = np.exp2(np.asarray(values, np.float32) / np.float32(-self.ticks))
+            return clamp01(np.float32(self.floor) + np.float32(1 - self.floor) * left)
 
 
 @inline

@@ -14,12 +14,14 @@ from gymnasium import spaces
 
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena.checks import (
+    JIT_DISABLED,
     checked_actions,
     checked_batch_size,
     checked_seeds,
     checked_team,
     checked_world_mask,
     machine_cores,
+    why_numba_is_off,
 )
 from fogline.envs.arena.results import Snapshot, Step
 from fogline.envs.arena.task import Observer, Reward, Task
@@ -128,8 +130,8 @@ class Arena:
     def _engine(self) -> Engine:
         if not self._batch.packed:
             return NumpyEngine(self._batch)
-        if _chosen_backend("numba") != "numba":
-            raise InputError("this arena was made for the 'numba' back end, which NUMBA_DISABLE_JIT has turned off")
+        if reason := why_numba_is_off():
+            raise InputError(f"this arena was made for the 'numba' back end, but {reason}")
         from fogline.envs.engine.numba.engine import NumbaEngine
 
         return NumbaEngine(self._batch, self.threads)
@@ -315,14 +317,9 @@ def _chosen_backend(backend: str | None) -> str:
         raise unknown("backend", backend, BACKENDS)
     if backend == "numpy":
         return backend
-    try:
-        import numba
-    except ImportError as error:
-        if backend == "numba":
-            raise InputError(f"Numba can't be imported ({error}); choose backend 'numpy'") from error
-        warnings.warn(f"Numba can't be imported ({error}), so the slower 'numpy' back end runs", stacklevel=3)
-        return "numpy"
-    if numba.config.DISABLE_JIT:
-        warnings.warn("NUMBA_DISABLE_JIT is set, so the slower 'numpy' back end runs", stacklevel=3)
-        return "numpy"
-    return "numba"
+    if (reason := why_numba_is_off()) is None:
+        return "numba"
+    if backend == "numba" and reason != JIT_DISABLED:  # That variable is for debugging a program as it stands.
+        raise InputError(f"{reason}; choose backend 'numpy'")
+    warnings.warn(f"{reason}, so the slower 'numpy' back end runs", stacklevel=3)
+    return "numpy"

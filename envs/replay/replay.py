@@ -77,7 +77,7 @@ class Replay:
         with _FILE.read(path) as (header, arrays):
             names = VERSION_1 if header["version"] == 1 else header["events"]
             replay = cls(
-                Scenario(**header["scenario"]),
+                Scenario.from_stored(header["scenario"]),
                 whole_number("the seed", header["seed"], 0, 2**64 - 1),
                 tuple(map(str, header["players"])),
                 from_arrays(arrays, names),

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import scenario_names
+from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
 from fogline.training.config import Kind, validated
@@ -82,8 +83,11 @@ class Ledger:
 
     def scenario(self, spec: Any) -> Any:
         """`spec`, with a bare name replaced by its version in this folder."""
-        bare = isinstance(spec, str) and spec.lower() in scenario_names()
-        return (version_among(spec, [self._saved.scenario]) or spec) if bare and self._saved else spec
+        if self._saved is None or spec is None:
+            return spec
+        if isinstance(spec, str) and spec.lower() in scenario_names():
+            return version_among(spec, [self._saved.scenario]) or spec
+        return reload_scenario(spec)
 
     def policy(self, spec: Any) -> Any:
         """Likewise for a policy. A name that is new to the folder gets the newest version, and keeps it."""

@@ -48,7 +48,7 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
         mask_in_observation: bool = False,
         **options: Any,
     ) -> None:
-        scenario = Scenario(**scenario) if isinstance(scenario, Mapping) else scenario
+        scenario = Scenario.from_stored(scenario) if isinstance(scenario, Mapping) else scenario
         task = {"observation": _recovered("observation", observation), "reward": _recovered("reward", reward)}
         self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **task, **options)
         self._policies, self._policy_seed = {"allies": allies, "opponent": opponent}, policy_seed

@@ -221,7 +221,7 @@ def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
         return []
     if not isinstance(first := config.get("scenario_values"), dict):
         raise InputError("scenario_values is missing")
-    return [Scenario(**values) for values in (first, *validated(_Config, config).other_scenarios)]
+    return [Scenario.from_stored(values) for values in (first, *validated(_Config, config).other_scenarios)]
 
 
 def stored_settings(config: dict[str, Any]) -> TrainConfig:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.arena.checks import machine_cores
+from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import require_extra, whole_number
 from fogline.envs.support.files import user_path
 from fogline.envs.support.signals import exit_on_sigterm
@@ -17,7 +18,7 @@ from fogline.training.studies.plan import Plan, planned
 from fogline.training.studies.protocols import protocol_called
 from fogline.training.studies.records import FILE, Failure, Findings, Trial
 from fogline.training.studies.results import Study
-from fogline.training.trainer.request import ScenarioSpec
+from fogline.training.trainer.request import ScenarioSpec, listed_scenarios
 
 
 def study(
@@ -54,12 +55,14 @@ def study(
         ray: "local" or a cluster's address, in place of processes. All its workers must see `out`.
         settings: those of `train` that all methods share, such as `steps`. Runs use the CPU unless `device` is given.
     """
-    require_extra("train", "torch", "safetensors", "tensorboard", "loky")
+    require_extra("train", "torch", "safetensors", "tensorboard")
     if ray is not None:
         require_extra("ray", "ray")
     processes = machine_cores() if processes is None else whole_number("processes", processes, 1)
     judging = {"against": against, "games": games, "points": points, "best_response": best_response}
     judging = {name: value for name, value in judging.items() if value is not None}
+    if scenarios and out is not None and (user_path(out) / FILE).exists():
+        scenarios = list(map(reload_scenario, listed_scenarios(scenarios)))
     plan = planned(
         methods, scenarios, seeds, None if protocol is None else protocol_called(protocol), judging, settings
     )

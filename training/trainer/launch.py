@@ -68,11 +68,12 @@ def train(
     folder, specs = None if out is None else user_path(out), listed_scenarios(scenario)
     request = read_settings(settings)
 
+    from fogline.agents.torch_state import torch_defaults
     from fogline.training.trainer.loop import Trainer
     from fogline.training.trainer.preparation import prepare
     from fogline.training.trainer.resuming import refuse_other_observation, resumed
 
-    with ExitStack() as stack:
+    with torch_defaults(), ExitStack() as stack:
         if resume and folder is not None:
             run = load_run(folder)
             stack.enter_context(locked(folder))  # Before its state is read, which a live run would outdate.

@@ -12,6 +12,7 @@ from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.networks.base import Network, NetworkSpec
 from fogline.agents.networks.making import make_network
 from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
+from fogline.agents.torch_state import seeded
 from fogline.envs import Arena, Policy, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
 from fogline.envs.policies.seeds import seed_for
@@ -53,8 +54,7 @@ def prepare(
         Arena(each, backend=config.backend, threads=1, max_cycles=config.max_cycles, reward=reward) for each in played
     ]
 
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(config.seed)
+    with seeded(config.seed):
         network = make_network(_spec(config), observation, code.network)
         critic = _critic(config, probes)
     if config.init is not None and saved is None:

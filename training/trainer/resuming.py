@@ -14,6 +14,7 @@ from fogline.agents.observation_sample import check_observation
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
+from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError
 from fogline.training.config import FIXED, LEAGUE, TrainConfig, checked
 from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
@@ -125,6 +126,8 @@ def _same_scenarios(
     def loaded(spec: Any) -> Scenario:
         if isinstance(spec, str) and spec.lower() in scenario_names():
             spec = version_among(spec, title.split(",")) or spec
+        else:
+            spec = reload_scenario(spec)
         return load_scenario(spec, maps=config.maps, vision=config.vision)
 
     title = stored["scenario"]
