@@ -21,6 +21,8 @@ class Action(ABC):
     looping = False  # once performed it goes on, until the player's State changes or its source ends
     travels = False  # it leads to the State's Location by itself; otherwise the phantom goes there first
     turns = False  # it sets the facing by itself
+    urgent = False  # while it is available, a phantom in a hurry improvises nothing leisurely
+    leisurely = False
     radius = 1  # a remembered State is nearby if its Location is within so many steps
     longest = 40  # ticks after which it counts as performed
 
@@ -48,7 +50,8 @@ class Action(ABC):
 class Idle(Action):
     """Available unless there is a blow to strike or the zone burns."""
 
-    key, looping, radius = "idle", True, 0
+    key, radius = "idle", 0
+    looping = leisurely = True
 
     def available(self, around: Surroundings) -> Array:
         return ~around.can_attack & ~around.at_work & around.safe(around.cell)
@@ -75,7 +78,7 @@ class _Move(Action):
 
 
 class Run(_Move):
-    key, longest = "run", 12
+    key, longest, urgent = "run", 12, True
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         goal = self._approach(around, task) if task.miming.any() else task.cell
@@ -93,7 +96,7 @@ class Run(_Move):
 
 
 class Sneak(_Move):
-    key, longest = "sneak", 6
+    key, longest, leisurely = "sneak", 6, True
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
         action = around.step(either(task.placed, task.cell, around.quarry[0]), SNEAK)
@@ -104,7 +107,8 @@ class Sneak(_Move):
 class Face(Action):
     """Turns to the Location's facing or, with none, to the nearest known enemy or a noise."""
 
-    key, looping, turns, radius = "face", True, True, 0
+    key, radius = "face", 0
+    looping = turns = leisurely = True
 
     def available(self, around: Surroundings) -> Array:
         on_guard = around.enemy_in_sight & around.quarry[1]
@@ -149,7 +153,7 @@ class Interact(Action):
 class Potion(Action):
     """Available when at least half of a potion would heal."""
 
-    key = "potion"
+    key, urgent = "potion", True
 
     def available(self, around: Surroundings) -> Array:
         return around.allows(POTION) & (around.wounds >= around.rules.game.potion // 2)
@@ -196,9 +200,9 @@ class Repertoire:
         by_key = {clean_key(action.key): action for action in (*stock, *own)}
         self.keys, self.actions = list(by_key), list(by_key.values())
         self._places = np.arange(len(self.keys)).astype(np.uint8)
-        self.looping, self.travels, self.turns, self.radius, self.longest = (
+        self.looping, self.travels, self.turns, self.urgent, self.leisurely, self.radius, self.longest = (
             np.array([getattr(action, trait) for action in self.actions])
-            for trait in ("looping", "travels", "turns", "radius", "longest")
+            for trait in ("looping", "travels", "turns", "urgent", "leisurely", "radius", "longest")
         )
 
     def availability(self, around: Surroundings) -> Array:
@@ -209,6 +213,16 @@ class Repertoire:
             if type(action).available_placed is not Action.available_placed:
                 tables[1, place] = action.available_placed(around)
         return tables
+
+    def hurry(self, offers: Array, whom: Array) -> None:
+        """Where the mask `whom` is offered an urgent Action, withdraw the leisurely ones and the remembered moves."""
+        unhurried = ~(whom & offers[0, self.urgent].any(axis=0))
+        offers[:, self.leisurely] &= unhurried
+        offers[1, self.travels] &= unhurried
+
+    def dawdle(self, offers: Array, whom: Array) -> None:
+        """Offer the mask `whom` the leisurely Actions and the moves, even with an attack ready, and nothing else."""
+        offers[:, :, whom] = (self.leisurely | self.travels)[:, None]
 
     def ask(self, method: str, around: Surroundings, task: Task, whom: Array, otherwise: Array) -> Array:
         """For the agents of the mask `whom`, the answer of each one's own Action. It is written into `otherwise`."""

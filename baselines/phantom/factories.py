@@ -11,19 +11,49 @@ from fogline.baselines.phantom.oracle import ActionOracle
 from fogline.baselines.phantom.policy import Phantom
 from fogline.baselines.phantom.recorder import OracleRecorder
 from fogline.baselines.phantom.sources import Replays, ReplaySource, chosen_players, load_replays
-from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import user_path
 
 DATA = Path(__file__).parent / "data"
-# Part of what `phantom` and `oracle` are, in v0 and v1, so they never change: other data needs other names.
+# The data and the settings are what the versioned names mean, so they never change: others need other names.
 HISTORIES_FILE, ORACLE_FILE = "histories-v0.npz", "oracle-v0.json"
+SETTINGS: dict[str, dict[str, Any]] = {
+    "v0": {"manner": False, "wander": 0, "reactive": False},
+    "v1": {"manner": True, "wander": 2, "reactive": False},
+    "v2": {"manner": True, "wander": 2, "reactive": True},
+}
 _PERSON = "you"  # what the replays of `fogline play` call whoever was at the keyboard
 _UNNAMED = "unnamed"  # and what a Recorder calls those whom it was not told of
-_TRAITS: list[dict[str, Any]] = [{"manner": False, "wander": 0}, {"manner": True, "wander": 2}]  # by version
 
 
-def make_phantom(argument: str | None = None, seed: int = 0, *, version: int = 0) -> Phantom:
+def make_phantom(argument: str | None = None, seed: int = 0) -> Phantom:
     """`phantom`, on the shipped data, or `phantom:PATH[#PLAYER]` for a replay, a folder of them or saved histories."""
+    return phantom_v2(argument, seed)
+
+
+def make_oracle(argument: str | None = None, seed: int = 0) -> Phantom:
+    """`oracle`: a phantom with the shipped oracle and no history. `oracle:FILE` has that file's instead."""
+    return oracle_v1(argument, seed)
+
+
+def phantom_of(replays: Replays, player: str | None = None, seed: int = 0, **settings: Any) -> Phantom:
+    """The ghost of recorded players: of `player`, else of whoever was at the keyboard, else of them all.
+
+    Its oracle is learnt from those players. The shipped one decides only where they never showed a preference.
+    `settings` are further keywords of Phantom.
+    """
+    games = list(load_replays(replays))
+    if player is None and any(_PERSON in game.unit_players for game in games):
+        player = _PERSON
+    oracle, source = ActionOracle(), ReplaySource(games)
+    OracleRecorder(oracle).learn(games, player)
+    _fill_gaps(oracle)
+    if settings.get("manner", True):
+        _set_strangers_apart(source, player)
+    return Phantom(StateMonitor(source), player, oracle=oracle, seed=seed, **settings)
+
+
+def _phantom(version: str, argument: str | None = None, seed: int = 0) -> Phantom:
     path, player = argument, None
     if argument and "#" in argument and not user_path(argument).exists():
         path, _, player = argument.rpartition("#")
@@ -31,42 +61,22 @@ def make_phantom(argument: str | None = None, seed: int = 0, *, version: int = 0
         raise InputError("phantom: needs a replay or a folder after the colon, as in phantom:match.fogreplay#red_0")
     if path is None or path.lower().endswith(".npz"):
         histories = Histories.load(path or DATA / HISTORIES_FILE)
-        phantom = Phantom(None, player, histories=histories, oracle=_shipped(), seed=seed, **_traits(version))
+        phantom = Phantom(None, player, histories=histories, oracle=_shipped(), seed=seed, **SETTINGS[version])
     else:
-        phantom = phantom_of(path, player, seed, version=version)
-    return _named(phantom, f"phantom-v{version}", argument)
+        phantom = phantom_of(path, player, seed, **SETTINGS[version])
+    return _named(phantom, f"phantom-{version}", argument)
 
 
-def make_oracle(argument: str | None = None, seed: int = 0, *, version: int = 0) -> Phantom:
-    """`oracle`: a phantom with the shipped oracle and no history. `oracle:FILE` has that file's instead."""
+def _oracle(version: str, argument: str | None = None, seed: int = 0) -> Phantom:
     if argument == "":
         raise InputError("oracle: needs a file after the colon, as in oracle:playtests.json")
     oracle = _shipped() if argument is None else ActionOracle.load(argument)
-    return _named(Phantom(oracle=oracle, seed=seed, wander=_traits(version)["wander"]), f"oracle-v{version}", argument)
+    return _named(Phantom(oracle=oracle, seed=seed, **SETTINGS[version]), f"oracle-{version}", argument)
 
 
-make_phantom_v1, make_oracle_v1 = partial(make_phantom, version=1), partial(make_oracle, version=1)
-
-
-def phantom_of(replays: Replays, player: str | None = None, seed: int = 0, *, version: int = 0) -> Phantom:
-    """The ghost of recorded players: of `player`, else of whoever was at the keyboard, else of them all.
-
-    Its oracle is learnt from those players. The shipped one decides only where they never showed a preference.
-    It plays as `phantom-v0` does, or with `version=1` as `phantom-v1`.
-    """
-    traits, games = _traits(version), list(load_replays(replays))
-    if player is None and any(_PERSON in game.unit_players for game in games):
-        player = _PERSON
-    oracle, source = ActionOracle(), ReplaySource(games)
-    OracleRecorder(oracle).learn(games, player)
-    _fill_gaps(oracle)
-    if traits["manner"]:
-        _set_strangers_apart(source, player)
-    return Phantom(StateMonitor(source), player, oracle=oracle, seed=seed, **traits)
-
-
-def _traits(version: int) -> dict[str, Any]:
-    return _TRAITS[whole_number("version", version, 0, len(_TRAITS) - 1)]
+# The entry points. There is no `oracle-v2`: with no player to follow, those settings play as v1's do.
+phantom_v0, phantom_v1, phantom_v2 = partial(_phantom, "v0"), partial(_phantom, "v1"), partial(_phantom, "v2")
+oracle_v0, oracle_v1 = partial(_oracle, "v0"), partial(_oracle, "v1")
 
 
 def _set_strangers_apart(source: ReplaySource, player: str | None) -> None:

@@ -13,10 +13,13 @@ from fogline.envs.support.errors import InputError
 
 
 class Feed:
-    """One Phantom's view of a monitor. A squad is the chosen players of one team in one game."""
+    """One Phantom's view of a monitor. A squad is the chosen players of one team in one game.
 
-    def __init__(self, monitor: StateMonitor, player: str | None, seed: int) -> None:
-        self.monitor, self.queues, self.seed = monitor, monitor.queues, seed
+    A phantom follows a player only on the same stage: the same map and, with `by_site`, the same site of a raid.
+    """
+
+    def __init__(self, monitor: StateMonitor, player: str | None, seed: int, by_site: bool) -> None:
+        self.monitor, self.queues, self.seed, self.by_site = monitor, monitor.queues, seed, by_site
         self.recorded = monitor.source.longest is not None
         players = monitor.source.players
         self.chosen = np.flatnonzero(chosen_players(players, player))
@@ -33,12 +36,14 @@ class Feed:
         own_match = self._is_own_match(around)
         monitor.poll()
         self.places = places_in(monitor.source.keys, keys)
+        self.player_stages = self._stages(queues.map, queues.site)
+        self.own_stages = self._stages(fingerprints(around.rules)[around.board], around.each(around.state.site))
         rows = np.flatnonzero((mind.player < 0) | (mind.game != queues.games[mind.player]))
         if len(rows):
             self._pair(around, mind, rows, own_match)
         player = mind.player
         self.clock = around.each(around.state.tick) if self.recorded else np.full(around.count, ONGOING - 1)
-        self.same_map = queues.map[player] == fingerprints(around.rules)[around.board]
+        self.following = self.player_stages[player] == self.own_stages
         if self.recorded:
             # A player begins at most one State a tick, so a full queue never has to drop more than one.
             mind.cursor += self._released(player, mind.cursor + monitor.capacity)
@@ -47,11 +52,11 @@ class Feed:
         self.pending = self._released(player, mind.cursor)
         slot = mind.index % queues.depth
         kept = mind.index >= queues.count[player] - queues.depth
-        self.ongoing = kept & self.same_map & (queues.ceased[player, slot] > self.clock)
+        self.ongoing = kept & self.following & (queues.ceased[player, slot] > self.clock)
         self.latest = np.where(kept, rekey(queues.states[player, slot], self.places), NO_STATE)
         # A live player who has not made a first move yet is waited for.
         unmoved = (queues.current[player] == NO_STATE) & (queues.last_two[player, 1] != NO_STATE)
-        self.awaited = self.same_map & unmoved & ~queues.dropped[player]
+        self.awaited = self.following & unmoved & ~queues.dropped[player]
 
     def take(self, mind: Mind, rows: Array) -> Array:
         """The next State of each of those phantoms' queues; NO_STATE if its Action is unknown here."""
@@ -60,10 +65,28 @@ class Feed:
         self.pending = self._released(mind.player, mind.cursor)
         return rekey(self.queues.states[mind.player[rows], mind.index[rows] % self.queues.depth], self.places)
 
+    def danger(self, mind: Mind) -> Array:
+        """The danger in which each phantom's player chose the State that the phantom has in hand."""
+        return self.queues.danger[mind.player, mind.index % self.queues.depth]
+
+    def suspend(self, mind: Mind, whom: Array) -> None:
+        """Give the mask `whom` nothing more this tick, and drop the States that their players have finished."""
+        queues, rows = self.queues, np.flatnonzero(whom & self.pending)
+        while len(rows):
+            player, index = mind.player[rows], mind.cursor[rows]
+            finished = queues.ceased[player, index % queues.depth] <= self.clock[rows]
+            rows = rows[finished & (index < queues.count[player])]
+            mind.cursor[rows] += 1
+        for mask in (self.following, self.pending, self.awaited):
+            mask &= ~whom
+
+    def _stages(self, maps: Array, sites: Array) -> Array:
+        return maps << 8 | sites + 1 if self.by_site else maps
+
     def _released(self, player: Array, index: Array) -> Array:
         queues = self.queues
         began = queues.began[player, index % queues.depth]
-        return self.same_map & (index < queues.count[player]) & (began <= self.clock)
+        return self.following & (index < queues.count[player]) & (began <= self.clock)
 
     def _is_own_match(self, around: Surroundings) -> bool:
         source, state = self.monitor.source, around.state
@@ -81,9 +104,9 @@ class Feed:
         world, session = np.divmod(rows, state.shape[1])
         slot = state.slots[session]
         kits = places_in(around.rules.kit_names, monitor.source.kits)[around.kit[rows]]
-        maps = fingerprints(around.rules)[around.board[rows]]
+        stages = self.own_stages[rows]
         luck = (rng.draws(state.key[world], self.seed % 2**32 << 16, 1 << 15) >> np.uint64(1)).astype(np.int64)
-        members = self.squads[self._squad(around, world, maps, luck)]
+        members = self.squads[self._squad(around, world, stages, luck)]
 
         # The second archer of a team follows the second archer of the squad, and so on.
         team_kits = state.roster.kit[world][:, around.rules.units_of[state.team]]
@@ -96,9 +119,9 @@ class Feed:
         total = choices.sum(axis=1)
         player = members[np.arange(len(rows)), pick(choices, (np.where(matched, rank, slot) % total + 0.5) / total)]
         if self.recorded:
-            for kit, fingerprint in set(zip(kits[~matched].tolist(), maps[~matched].tolist(), strict=True)):
-                others = self.chosen[(queues.kit[self.chosen] == kit) & (queues.map[self.chosen] == fingerprint)]
-                needy = ~matched & (kits == kit) & (maps == fingerprint)
+            for kit, stage in set(zip(kits[~matched].tolist(), stages[~matched].tolist(), strict=True)):
+                others = self.chosen[(queues.kit[self.chosen] == kit) & (self.player_stages[self.chosen] == stage)]
+                needy = ~matched & (kits == kit) & (stages == stage)
                 if len(others):
                     player[needy] = others[(luck[needy] % len(others) + rank[needy]) % len(others)]
 
@@ -122,16 +145,16 @@ class Feed:
                 "seat it in place of its own player, and give that player a label of its own"
             )
 
-    def _squad(self, around: Surroundings, world: Array, maps: Array, luck: Array) -> Array:
-        """Live, the squad of the same world and side. Of recordings, any on the same map."""
+    def _squad(self, around: Surroundings, world: Array, stages: Array, luck: Array) -> Array:
+        """Live, the squad of the same world and side. Of recordings, any on the same stage."""
         if not self.recorded:
             side = max(0, places_in([around.rules.scenario.teams[around.state.team].name], self.sides)[0])
             return (around.state.worlds[world] * len(self.sides) + side) % len(self.squads)
         squad = luck % len(self.squads)
-        for fingerprint in np.unique(maps):
-            fitting = np.flatnonzero(self.queues.map[self.squads[:, 0]] == fingerprint)
+        for stage in np.unique(stages):
+            fitting = np.flatnonzero(self.player_stages[self.squads[:, 0]] == stage)
             if len(fitting):
-                squad[maps == fingerprint] = fitting[luck[maps == fingerprint] % len(fitting)]
+                squad[stages == stage] = fitting[luck[stages == stage] % len(fitting)]
         return squad
 
     def _take_over(self, mind: Mind, rows: Array, player: Array, midway: Array) -> None:

@@ -8,12 +8,14 @@ from fogline.envs.support.columns import Array
 
 _SLOTS_READ = {
     **dict.fromkeys(["me.alive", "me.cell", "me.x", "me.y", "me.facing", "me.kit"], 1),
-    **dict.fromkeys(["me.health", "me.lag", "me.carrying", "nearest.path"], 1),
+    **dict.fromkeys(["me.health", "me.lag", "me.carrying", "me.hurt", "nearest.path"], 1),
+    **dict.fromkeys(["allies.present", "allies.distance"], 1),
     **dict.fromkeys(["enemies.visible", "enemies.age", "enemies.dx", "enemies.dy"], 1),
     **dict.fromkeys(["enemies.clear", "enemies.distance"], 1),
     **dict.fromkeys(["noise.fresh", "noise.x", "noise.y", "door.closed", "door.dx", "door.dy"], 1),
     **dict.fromkeys(["enemies.health", "enemies.windup"], 4),
-    **dict.fromkeys(["allies.wounds", "objectives.present", "objectives.owner", "objectives.cell"], 3),
+    **dict.fromkeys(["allies.wounds", "allies.hurt"], 3),
+    **dict.fromkeys(["objectives.present", "objectives.owner", "objectives.cell"], 3),
 }
 _FEATURES = np.array([PLACES[name].start + s * PLACES[name].step for name, n in _SLOTS_READ.items() for s in range(n)])
 _ENDS = np.cumsum(list(_SLOTS_READ.values())).tolist()

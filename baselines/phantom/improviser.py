@@ -37,6 +37,14 @@ class Improviser:
         """Whose histories the phantoms of these players read."""
         return np.zeros_like(players) if self._label is None else self._label[players]
 
+    def react(self, around: Surroundings, mind: Mind, offers: Array) -> None:
+        """Fit `offers` to a fight. Histories don't say which States were chosen in one, and most were not."""
+        manner = self.manner if self.manner and self.manner.refresh() else None
+        if manner or self._recall.refresh():
+            self.repertoire.hurry(offers, around.in_fight | mind.parted)
+        if manner:
+            self.repertoire.dawdle(offers, around.in_fight & manner.hesitates(around, self.labels(mind.player)))
+
     def choose(
         self, around: Surroundings, mind: Mind, conduct: Conduct | None, rows: Array, offers: Array
     ) -> tuple[Array, Array]:

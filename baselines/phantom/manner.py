@@ -14,26 +14,30 @@ from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, NUM_ACTIONS, POTION
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 
-# A deed is a game action without its direction or target: one of a kit's stock Actions. Idle is the first.
+# A kind is a game action without its direction or target: one of a kit's stock Actions. Idle is the first.
 _FIRST_ACTIONS = [IDLE, RUN, SNEAK, FACE, INTERACT, POTION, *range(CAST, NUM_ACTIONS, TARGET_SLOTS)]
-DEEDS = len(_FIRST_ACTIONS)
-_DEED_OF = np.searchsorted(_FIRST_ACTIONS, np.arange(NUM_ACTIONS), "right").astype(np.int16) - 1
-_BITS = (1 << np.arange(DEEDS, dtype=np.int16))[:, None]
-_CARRY_ON = 0.5  # the odds of going on with the same deed, against 1 for all changes together
-_RELUCTANCE = np.float32(0.01)  # what is left of the odds of an overdone deed
+KINDS = len(_FIRST_ACTIONS)
+_KIND_OF = np.searchsorted(_FIRST_ACTIONS, np.arange(NUM_ACTIONS), "right").astype(np.int16) - 1
+_BITS = (1 << np.arange(KINDS, dtype=np.int16))[:, None]
+_CARRY_ON = 0.5  # the odds of going on with the same kind, against 1 for all changes together
+_RELUCTANCE = np.float32(0.01)  # what is left of the odds of an overdone kind
+# A player's persistence is the share of its attacks that it followed with another within two States. Those who mean
+# to fight have 0.6 or more, and random play about 0.4. Below 0.6, its phantom hesitates more and more often.
+_PERSISTENCE, _HESITATION = (0.35, 0.6), (0.8, 0.0)
+_BENEFIT_OF_DOUBT = 4  # imagined attacks that were followed up, so that a few real ones decide nothing
 
 
 class Conduct(Component):
     """How each phantom has played in this game."""
 
-    doing = column()  # its latest deed
-    overdone = column()  # a bit for each other deed that it has begun more than its player's share of the time
+    doing = column()  # the kind of its latest action
+    overdone = column()  # a bit for each other kind that it has begun more than its player's share of the time
     strayed = column(bool)  # it has had to give up one of its player's States, so the game is no longer that one's
-    tally: Array  # (n, deeds): how often it has begun each
+    tally: Array  # (n, kinds): how often it has begun each
 
 
 class Manner(Reading):
-    """How often each player, with each kit, went from one deed to another. A style is one player with one kit.
+    """How often each style went from one kind of action to another. A style is one player with one kit.
 
     It is read from the histories of the scenario's own maps or, for a style that has none, from those of any map.
     """
@@ -41,25 +45,25 @@ class Manner(Reading):
     def __init__(self, histories: Histories, labels: Sequence[str] | None, rules: Rules, keys: list[str]) -> None:
         super().__init__(histories, labels, rules, keys)
         named = [[action_key(action, skills) for action in _FIRST_ACTIONS] for skills in rules.skill_names]
-        self._places = np.array([[key_place(key, keys) for key in kit] for kit in named])  # (kits, deeds)
-        self._bits = np.zeros((len(named), len(keys)), np.int16)  # the bit of each Action's deed, if it is one
+        self._places = np.array([[key_place(key, keys) for key in kit] for kit in named])  # (kits, kinds)
+        self._bits = np.zeros((len(named), len(keys)), np.int16)  # the bit of each Action's kind, if it is one
         np.put_along_axis(self._bits, self._places, _BITS.T, axis=1)
         # A ready attack keeps a phantom from all else, so one that it held back would leave it standing.
-        self._attacks = np.pad(rules.skills.damage > 0, ((0, 0), (DEEDS - rules.skills.damage.shape[1], 0)))
+        self._attacks = np.pad(rules.skills.damage > 0, ((0, 0), (KINDS - rules.skills.damage.shape[1], 0)))
 
     def note(self, around: Surroundings, conduct: Conduct, label: Array, actions: Array) -> None:
-        """Tally the deeds that this tick's game actions begin, as a monitor would count their States."""
-        deed = _DEED_OF.take(actions)
-        rows = np.flatnonzero((deed != conduct.doing) & around.able & (around.may_step | (actions != IDLE)))
-        deed, style = deed.take(rows), self._style(label.take(rows), around.kit.take(rows))
-        conduct.tally.ravel()[rows * DEEDS + deed] += 1
+        """Tally the kinds that this tick's game actions begin, as a monitor would count their States."""
+        kind = _KIND_OF.take(actions)
+        rows = np.flatnonzero((kind != conduct.doing) & around.able & (around.may_step | (actions != IDLE)))
+        kind, style = kind.take(rows), self._style(label.take(rows), around.kit.take(rows))
+        conduct.tally.ravel()[rows * KINDS + kind] += 1
         tally = conduct.tally.take(rows, axis=0).T.astype(np.float32, order="C")
         beyond = tally > tally.sum(axis=0) * self._limits.take(style, axis=1)
-        conduct.overdone[rows] = (beyond * _BITS).sum(axis=0, dtype=np.int16) & ~(1 << deed)
-        conduct.doing[rows] = deed
+        conduct.overdone[rows] = (beyond * _BITS).sum(axis=0, dtype=np.int16) & ~(1 << kind)
+        conduct.doing[rows] = kind
         conduct.doing *= around.seen["me.alive"] > 0  # A life opens idle.
         # The tally stands still while the phantom does, so one that had run too often would never set out again.
-        conduct.overdone &= ~(_BITS[_DEED_OF[RUN]] * ~around.enemy_in_sight)
+        conduct.overdone &= ~(_BITS[_KIND_OF[RUN]] * ~around.enemy_in_sight)
 
     def unlike(self, around: Surroundings, conduct: Conduct, label: Array, agent: Array, action: Array) -> Array:
         """Whether each agent's Action, by its place in the repertoire, is overdone or one that its player never did."""
@@ -69,8 +73,12 @@ class Manner(Reading):
 
     @staticmethod
     def would_overdo(conduct: Conduct, actions: Array) -> Array:
-        """(n,) bool: whether each phantom's game action begins a deed that it has overdone."""
-        return conduct.overdone >> _DEED_OF.take(actions) & 1 == 1
+        """(n,) bool: whether each phantom's game action begins a kind that it has overdone."""
+        return conduct.overdone >> _KIND_OF.take(actions) & 1 == 1
+
+    def hesitates(self, around: Surroundings, label: Array) -> Array:
+        """(n,) bool: whether each phantom lets this tick of a fight go by, as its player was apt to."""
+        return around.draw(7) < self._hesitation.take(label)
 
     def choose(
         self, around: Surroundings, conduct: Conduct, label: Array, rows: Array, available: Array, draws: Array
@@ -81,32 +89,38 @@ class Manner(Reading):
         """
         kit = around.kit.take(rows)
         places = self._places.T.take(kit, axis=1)
-        odds = self._odds.take(self._style(label, kit) * DEEDS + conduct.doing.take(rows), axis=1)
+        odds = self._odds.take(self._style(label, kit) * KINDS + conduct.doing.take(rows), axis=1)
         odds *= available.take(places * around.count + rows)
         odds *= 1 - (conduct.overdone.take(rows) & _BITS != 0) * (1 - _RELUCTANCE)
-        for deed in range(1, DEEDS):
-            odds[deed] += odds[deed - 1]
+        for kind in range(1, KINDS):
+            odds[kind] += odds[kind - 1]
         chosen = (odds <= draws.astype(float) * odds[-1]).sum(axis=0, dtype=np.intp)
-        return np.where(chosen < DEEDS, self._places.take(kit * DEEDS + chosen, mode="clip"), -1)
+        return np.where(chosen < KINDS, self._places.take(kit * KINDS + chosen, mode="clip"), -1)
 
     def _style(self, label: Array, kit: Array) -> Array:
         return label.astype(np.intp) * len(self._places) + kit
 
     def _compile(self) -> bool:
         players, maps = len(self._labels or [None]), set(fingerprints(self._rules).tolist())
-        abroad, home = np.zeros((2, players, len(self._places), DEEDS * DEEDS))
+        abroad, home = np.zeros((2, players, len(self._places), KINDS * KINDS))
+        attacks, followed_up = np.full((2, players), _BENEFIT_OF_DOUBT)
         for label, kit, owner, history in self._fitting():
-            deeds = places_in(history._keys, [self._keys[place] for place in self._places[kit]])
-            pairs = deeds[action_of(history._triples[:, 1:])]
+            kinds = places_in(history._keys, [self._keys[place] for place in self._places[kit]])
+            triples = kinds[action_of(history._triples)]
+            is_attack = self._attacks[kit, triples] & (triples >= 0)
+            attacks[label] += is_attack[:, 0].sum()
+            followed_up[label] += (is_attack[:, 0] & is_attack[:, 1:].any(axis=1)).sum()
+            pairs = triples[:, 1:]
             last, then = pairs[(pairs >= 0).all(axis=1)].T
-            (home if owner.map in maps else abroad)[label, kit] += np.bincount(last * DEEDS + then, minlength=DEEDS**2)
-        counts = np.where(home.any(axis=2, keepdims=True), home, abroad).reshape(-1, DEEDS, DEEDS)
+            (home if owner.map in maps else abroad)[label, kit] += np.bincount(last * KINDS + then, minlength=KINDS**2)
+        counts = np.where(home.any(axis=2, keepdims=True), home, abroad).reshape(-1, KINDS, KINDS)
         shares = counts.sum(axis=1) / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]
-        # One imagined change, spread as all the player's deeds are, fills the gaps that a few games leave.
+        # One imagined change, spread as all the player's kinds are, fills the gaps that a few games leave.
         odds = (counts + shares[:, None]) / (counts.sum(axis=2, keepdims=True) + 1)
-        odds[:, range(DEEDS), range(DEEDS)] = _CARRY_ON * (shares > 0)
+        odds[:, range(KINDS), range(KINDS)] = _CARRY_ON * (shares > 0)
         unlimited = np.tile(self._attacks, (players, 1)) | ~shares.any(axis=1, keepdims=True)
-        self._odds = np.ascontiguousarray(odds.reshape(-1, DEEDS).T, np.float32)  # (deeds, styles * last deeds)
-        self._limits = np.ascontiguousarray(np.where(unlimited, 1, shares).T, np.float32)  # (deeds, styles)
-        self._never = (((shares == 0) & ~unlimited).T * _BITS).sum(axis=0, dtype=np.int16)  # (styles,): a bit per deed
+        self._odds = np.ascontiguousarray(odds.reshape(-1, KINDS).T, np.float32)  # (kinds, styles * last kinds)
+        self._limits = np.ascontiguousarray(np.where(unlimited, 1, shares).T, np.float32)  # (kinds, styles)
+        self._never = (((shares == 0) & ~unlimited).T * _BITS).sum(axis=0, dtype=np.int16)  # (styles,): a bit per kind
+        self._hesitation = np.interp(followed_up / attacks, _PERSISTENCE, _HESITATION)  # (players,)
         return bool(shares.any())

@@ -11,6 +11,7 @@ from fogline.baselines.phantom.state import NO_STATE, State, action_of, decode, 
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
 NO_CHOICE = -1  # in place of an Action: the player was winding up, stunned or in mid-step
+NO_SITE = -1
 ONGOING = np.iinfo(np.int32).max
 _BACKLOG = 64  # ticks that a live source may hold before the monitor polls unasked
 
@@ -25,7 +26,7 @@ class Character(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """What n players did in one tick. Every array is (n,), and a player stands in it at most once."""
+    """What n players did in one tick. Every array has n rows, and a player stands in it at most once."""
 
     player: np.ndarray  # place in the source's players
     tick: np.ndarray  # the tick at which the player chose; -1 when a game begins, or is first watched
@@ -34,6 +35,8 @@ class Moment(NamedTuple):
     present: np.ndarray  # false once the player is dead or the game is over
     kit: np.ndarray  # place in the source's kits
     map: np.ndarray  # fingerprint of the map in the player's frame
+    site: np.ndarray  # the team's site in a raid, or else NO_SITE
+    danger: np.ndarray  # afterwards; (n, 3), as danger.py describes it
 
 
 class Source:
@@ -64,11 +67,13 @@ class Queues:
         players, self.depth = len(characters), depth
         self.states = np.full((players, depth), NO_STATE, np.int32)
         self.began, self.ceased = np.zeros((2, players, depth), np.int32)  # the ticks of each State
+        self.danger = np.zeros((players, depth, 3), np.int16)  # the greatest in which its player chose each State
         self.count = np.zeros(players, np.int64)  # States ever queued
         self.opening = np.zeros(players, np.int64)  # that count when the present game began
         self.current = np.full(players, NO_STATE, np.int32)
         self.last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
-        self.map, self.kit, self.games = np.zeros((3, players), np.int64)  # the last: how many have begun
+        self.map, self.site, self.kit = np.zeros((3, players), np.int64)
+        self.games = np.zeros(players, np.int64)  # how many have begun
         self.dropped = np.zeros(players, bool)
         labels, self.label = np.unique([each.label for each in characters], return_inverse=True)
         self.labels: list[str] = labels.tolist()
@@ -87,6 +92,7 @@ class StateMonitor:
         self.capacity = whole_number("a queue's capacity", capacity, 1)
         self.queues = Queues(source.players, max(self.capacity, source.longest or 0) + 1)
         self._news: list[np.ndarray] = []  # rows of label, kit, map and three States, not yet in the histories
+        self._danger = np.zeros((len(source.players), 3), np.int16)  # in which each player makes its next choice
         self._wake: asyncio.Event | None = None
         if source.notify is not None:
             raise InputError("this source already has a StateMonitor: let all phantoms share that one")
@@ -153,12 +159,12 @@ class StateMonitor:
         queues = self.queues
         if queues.dropped.any():
             moment = Moment(*(column[~queues.dropped[moment.player]] for column in moment))
-        player, tick, location, action, present, kits, maps = moment
+        player, tick, location, action, present, kits, maps, sites, danger = moment
         opens = tick < 0
         self._leave(player[opens], 0)
         queues.opening[player[opens]] = queues.count[player[opens]]
         queues.games[player[opens]] += 1
-        queues.kit[player], queues.map[player] = kits, maps
+        queues.kit[player], queues.map[player], queues.site[player] = kits, maps, sites
 
         acts = (action != NO_CHOICE) & ~opens & (queues.last_two[player, 1] != NO_STATE)
         current = queues.current[player]
@@ -167,12 +173,16 @@ class StateMonitor:
         self._finish(changed, tick[changes])
         slot = queues.count[changed] % queues.depth
         queues.began[changed, slot], queues.ceased[changed, slot] = tick[changes], ONGOING
+        queues.danger[changed, slot] = self._danger[changed]
         queues.count[changed] += 1
 
         # An unchanged State moves with its player, so a run's Location is where the run has got to.
         acting = player[acts]
         queues.current[acting] = state_code(location[acts], action[acts])
-        queues.states[acting, (queues.count[acting] - 1) % queues.depth] = queues.current[acting]
+        latest = acting, (queues.count[acting] - 1) % queues.depth
+        queues.states[latest] = queues.current[acting]
+        queues.danger[latest] = np.maximum(queues.danger[latest], self._danger[acting])
+        self._danger[player] = danger
 
         # A life opens as if after idling twice on the spot, which lets a history tell how its player sets out.
         born = present & (queues.last_two[player, 1] == NO_STATE)

@@ -8,11 +8,12 @@ import numpy as np
 from fogline.baselines.common.bot import Bot
 from fogline.baselines.common.components import blanks, pack, unpack
 from fogline.baselines.phantom.actions import Action, Repertoire
+from fogline.baselines.phantom.danger import left_behind, threatened
 from fogline.baselines.phantom.feed import Feed
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.idling import idle_move
 from fogline.baselines.phantom.improviser import IDLE_MOVE, QUEUE, SOURCES, Improviser
-from fogline.baselines.phantom.manner import DEEDS, Conduct, Manner
+from fogline.baselines.phantom.manner import KINDS, Conduct, Manner
 from fogline.baselines.phantom.monitor import StateMonitor
 from fogline.baselines.phantom.oracle import ActionOracle, OracleTable
 from fogline.baselines.phantom.recall import Recall
@@ -38,7 +39,8 @@ class Phantom(Bot):
     adds Actions to the stock ones, or replaces those with the same key.
 
     With `manner` it keeps to its player's mix of Actions where the histories have nothing for the place. Its idle move
-    is a walk of at most `wander` steps, or with 0 a look around.
+    is a walk of at most `wander` steps, or with 0 a look around. If `reactive`, it leaves the queue and improvises
+    where its game is not the one that its player was in; otherwise it mimes whatever happens around it.
     """
 
     name = "phantom"
@@ -54,8 +56,9 @@ class Phantom(Bot):
         patience: int = 4,
         delay: int = 3,
         seed: int = 0,
-        manner: bool = False,
-        wander: int = 0,
+        manner: bool = True,
+        wander: int = 2,
+        reactive: bool = True,
     ) -> None:
         self.actions = tuple(actions)
         for what, given, kind in [
@@ -70,13 +73,14 @@ class Phantom(Bot):
         self.histories = histories if histories is not None else monitor.histories if monitor else Histories()
         self.patience, self.delay = whole_number("patience", patience, 1, 999), whole_number("delay", delay, 0, 999)
         self.seed = whole_number("seed", seed, 0)
-        if not isinstance(manner, bool):
-            raise InputError(f"manner must be True or False, not {manner!r}")
-        self.manner, self.wander = manner, whole_number("wander", wander, 0, 8)
-        self._feed = None if monitor is None else Feed(monitor, player, self.seed)
+        for what, flag in [("manner", manner), ("reactive", reactive)]:
+            if not isinstance(flag, bool):
+                raise InputError(f"{what} must be True or False, not {flag!r}")
+        self.manner, self.reactive, self.wander = manner, reactive, whole_number("wander", wander, 0, 8)
+        self._feed = None if monitor is None else Feed(monitor, player, self.seed, by_site=reactive)
         if monitor is None and player is not None:
             self.player = stored_label(player, (owner.player for owner in self.histories))
-        of_manner = {**blanks({"conduct": Conduct}), "tally": np.zeros(DEEDS, np.int16)} if manner else {}
+        of_manner = {**blanks({"conduct": Conduct}), "tally": np.zeros(KINDS, np.int16)} if manner else {}
         self.memory = Memory(**blanks({"mind": Mind}), **of_manner)
         self._improvisers: dict[Rules, Improviser] = {}
 
@@ -90,9 +94,13 @@ class Phantom(Bot):
         conduct: Conduct | None = None
         if manner:
             conduct = unpack(kept, "conduct", Conduct, np.ravel)
-            conduct.tally = np.ascontiguousarray(kept.tally).reshape(-1, DEEDS)
+            conduct.tally = np.ascontiguousarray(kept.tally).reshape(-1, KINDS)
         offers = repertoire.availability(around)
         self._live_and_die(around, mind)
+        if self.reactive:
+            improviser.react(around, mind, offers)
+            if self._feed is not None:
+                self._feed.suspend(mind, _off_feed(around, mind))
         self._settle(around, mind, repertoire, offers)
         free = np.flatnonzero((mind.state == NO_STATE) & around.able)
         for skips_left in range(_SKIPS, -1, -1):
@@ -102,6 +110,8 @@ class Phantom(Bot):
             if self._feed is None:
                 break
             free = self._passing_over(around, mind, conduct, repertoire, task, actions, stuck)
+            if self.reactive:
+                free = np.union1d(free, self._leaving_feed(around, mind, self._feed, task))
             if not (len(free) and skips_left):
                 break
             mind.state[free] = NO_STATE
@@ -143,7 +153,7 @@ class Phantom(Bot):
         alive = around.seen["me.alive"] > 0
         dead, born = np.flatnonzero(~alive), np.flatnonzero(alive & (np.minimum(mind.first, mind.second) == NO_STATE))
         mind.state[dead] = mind.second[dead] = NO_STATE
-        mind.source[dead] = 0
+        mind.source[dead], mind.parted[dead] = 0, False
         mind.first[born] = mind.second[born] = state_code(around.location[born], 0)
 
     def _settle(self, around: Surroundings, mind: Mind, repertoire: Repertoire, offers: Array) -> None:
@@ -238,6 +248,16 @@ class Phantom(Bot):
         return np.flatnonzero(passing)
 
     @staticmethod
+    def _leaving_feed(around: Surroundings, mind: Mind, feed: Feed, task: Task) -> Array:
+        """The phantoms that stop miming now, because their player's State was an answer to another situation."""
+        miming, danger = task.miming & around.able, feed.danger(mind)
+        mind.diverged |= around.in_fight & (mind.astray | (miming & threatened(around, danger)))
+        mind.parted |= miming & task.placed & (task.way <= 1) & left_behind(around, danger)
+        leaving = miming & _off_feed(around, mind)
+        feed.suspend(mind, leaving)
+        return np.flatnonzero(leaving)
+
+    @staticmethod
     def _resolve(around: Surroundings, mind: Mind, repertoire: Repertoire, task: Task) -> tuple[Array, Array, Array]:
         """Path to the State's Location, turn as the player did, then let the Action resolve itself.
 
@@ -267,6 +287,10 @@ class Phantom(Bot):
         progress = mind.done | nearer | (performing & ~task.journey)
         mind.stalled = (mind.stalled + busy) * ~progress
         mind.nearest = np.minimum(mind.nearest, task.way)
+
+
+def _off_feed(around: Surroundings, mind: Mind) -> Array:
+    return mind.parted | (mind.diverged & around.in_fight)
 
 
 def _task(around: Surroundings, mind: Mind, repertoire: Repertoire) -> Task:

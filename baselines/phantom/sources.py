@@ -8,10 +8,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from fogline.baselines.phantom.monitor import NO_CHOICE, Character, Moment, Source
+from fogline.baselines.phantom.danger import audience, danger_around, danger_told
+from fogline.baselines.phantom.monitor import NO_CHOICE, NO_SITE, Character, Moment, Source
 from fogline.baselines.phantom.state import key_place, location_code
+from fogline.baselines.phantom.surroundings import Surroundings
 from fogline.envs.actions import IDLE, NUM_ACTIONS, action_key
-from fogline.envs.arena import Arena
+from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Events
 from fogline.envs.policies import policy_name
 from fogline.envs.replay import Replay
@@ -19,7 +21,7 @@ from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.support.files import files_under, user_path
 from fogline.envs.tables.rules import Rules
 
-_KINDS = (EventKind.START, EventKind.SIGHTING, EventKind.STATUS, EventKind.END)
+_KINDS = (EventKind.START, EventKind.QUEST, EventKind.SIGHTING, EventKind.STATUS, EventKind.END)
 
 Replays = Replay | str | os.PathLike[str] | Iterable[Replay | str | os.PathLike[str]]
 
@@ -68,8 +70,19 @@ class _Reader:
             present=(seen["health"] > 0) & ~over,
             kit=self.kits[seen["kit"]],
             map=maps[rows.world, rows.team],
+            site=_sites(events, rows),
+            danger=danger_told(rules, events, events[sighting]),
         )
         return moment, (seen["windup"] > 0) | (seen["stun"] > 0) | (felt["lag"] > 0)
+
+
+def _sites(events: Events, rows: Events) -> np.ndarray:
+    """The site that each of `rows` is told of in the same tick. Only a raid tells of one."""
+    quests = events[events.kind == EventKind.QUEST]
+    if not len(quests):
+        return np.full(len(rows), NO_SITE, np.int16)
+    order = audience(quests).argsort()
+    return quests.field(EventKind.QUEST, "site")[order[np.searchsorted(audience(quests)[order], audience(rows))]]
 
 
 def _with_choices(moment: Moment, was_held_up: np.ndarray) -> Moment:
@@ -118,12 +131,24 @@ class MatchSource(Source):
         """Open with where the players stand in games that are already under way."""
         for team in teams:
             state = self.arena.teams[team].world_state
-            me, player = state.me, self._player(state.worlds[:, None], state.units)
             self._maps[:, team] = self._reader.maps(state.map, team)
-            self._held_up[player] = (me.windup > 0) | (me.stun > 0) | (me.lag > 0)
-            present = (me.alive > 0) & (state.ended == 0)[:, None]
-            columns = player, -1, location_code(me.x, me.y, me.facing), NO_CHOICE, present, self._reader.kits[me.kit]
-            self._waiting.append(Moment(*(c.ravel() for c in np.broadcast_arrays(*columns, self._maps[:, [team]]))))
+            self._waiting += map(self._opening, state.apart())
+
+    def _opening(self, state: TeamWorldState) -> Moment:
+        around, me = Surroundings(state, 0), state.me
+        player = self._player(state.worlds[:, None], state.units).ravel()
+        self._held_up[player] = around.each((me.windup > 0) | (me.stun > 0) | (me.lag > 0))
+        return Moment(
+            player=player,
+            tick=np.full(around.count, -1),
+            location=around.location,
+            action=np.full(around.count, NO_CHOICE),
+            present=around.each(me.alive > 0) & around.each(state.ended == 0),
+            kit=self._reader.kits[around.kit],
+            map=around.each(self._maps[:, state.team]),
+            site=around.each(state.site),
+            danger=danger_around(around),
+        )
 
     def _take(self, events: Events) -> None:
         starts = events[events.kind == EventKind.START]

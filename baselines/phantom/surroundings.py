@@ -56,6 +56,7 @@ class Surroundings:
         self._aims = (self.legal >> CAST).astype(np.uint16)  # a bit for each cast that the mask allows
         self.can_attack = self._aims & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
         self.at_work = self.each(at_work(state))  # on a raid's site, with work left to do
+        self.hurt, self.ally_hurt = seen["me.hurt"] > 0, (seen["allies.hurt"] > 0).any(axis=0)  # in the last tick
         self.wounds = self.rules.kits.health.take(self.kit) - seen["me.health"]
         self.everyone = np.arange(self.count)
         moment = state.key.astype(np.uint64) << np.uint64(12) | state.tick.astype(np.uint64)
@@ -103,6 +104,14 @@ class Surroundings:
         if not self.rules.game.zone_damage:
             return np.ones(np.shape(cell), bool)
         return self.rules.cells.ring.take(self.rules.place(self.board[rows], cell)) <= self._zone[rows]
+
+    @cached_property
+    def in_fight(self) -> Array:
+        """Whether it or an ally has just been hurt, or an enemy is in sight: under full vision, one that is near."""
+        enemy = self.enemy_in_sight
+        if self.rules.game.full_vision:
+            enemy = enemy & (self.seen["enemies.distance"] <= self.rules.scenario.sight.radius)
+        return enemy | self.hurt | self.ally_hurt
 
     @cached_property
     def quarry(self) -> tuple[Array, Array]:
@@ -195,6 +204,8 @@ class Mind(Component):
     second = column(np.int32, NO_STATE)
     waited = column()  # ticks with nothing to do
     astray = column(bool)  # in the present fight it has had to give up one of its player's States
+    diverged = column(bool)  # a fight of this game has not gone as its player's did, so no later one will
+    parted = column(bool)  # in this life its allies have gone another way than its player's did
     player = column(np.int64, -1)  # whom it follows, and
     game = column(np.int64)  # in which of that player's games,
     cursor = column(np.int64)  # the place of the queue's next State,

@@ -63,7 +63,8 @@ FORETOLD = ("idle", "idle", "run")
 )
 def test_the_first_fall_back_with_something_available_chooses(triples, potions, entries, expected):
     fight = Fight(HALL, units={"health": 40, "potions": potions})
-    assert notes(fight, Phantom(histories=remembering(fight, *triples), oracle=oracle_of(*entries))) == [expected]
+    phantom = Phantom(histories=remembering(fight, *triples), oracle=oracle_of(*entries), manner=False)
+    assert notes(fight, phantom) == [expected]
 
 
 def test_with_nothing_foretold_it_picks_any_available_action():

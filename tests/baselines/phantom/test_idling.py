@@ -38,7 +38,7 @@ def test_it_waits_and_then_walks_a_little_way():
 
 
 def test_without_wander_it_stays_on_the_spot():
-    assert set(trail(walled_in(), Phantom(), 12)) == {(13, 0)}
+    assert set(trail(walled_in(), Phantom(wander=0), 12)) == {(13, 0)}
 
 
 def test_with_no_room_it_looks_around():
@@ -67,7 +67,9 @@ def test_in_a_whole_game_it_wanders_within_the_point_that_it_holds(policy, wande
     assert (steps > 0) == wanders
 
 
-@pytest.mark.parametrize("options", [{"wander": -1}, {"wander": 9}, {"wander": 1.5}, {"manner": "yes"}])
+@pytest.mark.parametrize(
+    "options", [{"wander": -1}, {"wander": 9}, {"wander": 1.5}, {"manner": "yes"}, {"reactive": 1}]
+)
 def test_a_bad_setting_is_refused(options):
     with pytest.raises(envs.InputError, match=next(iter(options))):
         Phantom(**options)

@@ -1,4 +1,4 @@
-"""A `phantom-v1` is nearest its own player, among players that can be told apart at all."""
+"""A phantom is nearest its own player, among players that can be told apart at all."""
 
 import numpy as np
 import pytest
@@ -16,16 +16,16 @@ def test_a_phantom_may_be_taken_only_for_a_player_whom_its_own_is_taken_for():
     assert Likeness(np.array([CLEAR, MUDDLED]), ghosts).recognised[:, 0].tolist() == [True, False]
 
 
-def test_a_phantom_v1_is_nearest_its_own_player():
+def test_a_phantom_is_nearest_its_own_player():
     players = ("utility-v0", "rush-v0")
-    found = likeness("duel-v0", players, "rush-v0", versions=(1,), games=24, replays=8, samples=1, seed=1)
+    found = likeness("duel-v0", players, "rush-v0", versions=("v1", "v2"), games=24, replays=8, samples=1, seed=1)
     assert found.apart.sum() == 2
     assert found.recognised.all()
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("scenario", "pairs"), [("skirmish-v0", 5), ("control-v0", 6)])
-def test_every_phantom_v1_is_nearest_its_own_player(scenario, pairs):
-    found = likeness(scenario, PLAYERS, "utility-v0", versions=(1,), games=400, replays=50, samples=3, seed=1)
+def test_every_phantom_is_nearest_its_own_player(scenario, pairs):
+    found = likeness(scenario, PLAYERS, "utility-v0", versions=("v1", "v2"), games=400, replays=50, samples=3, seed=1)
     assert np.triu(found.apart).sum() >= pairs
     assert found.recognised.all()

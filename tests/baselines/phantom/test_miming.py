@@ -144,7 +144,7 @@ def test_an_action_that_does_not_loop_is_done_once():
 def test_an_action_that_stays_unavailable_is_given_up():
     replay = recorded(Fight("12.+.."), ["jab", "face N"])
     own = Fight("12.+..", units={"x": [0, 5]})
-    phantom = Phantom(StateMonitor(ReplaySource(replay)), "red_0", patience=3)
+    phantom = Phantom(StateMonitor(ReplaySource(replay)), "red_0", patience=3, manner=False)
     assert [step(own, phantom)["action"] for _ in range(4)] == ["cast:jab"] * 3 + ["face"]
 
 
@@ -153,7 +153,7 @@ def test_with_an_enemy_in_sight_it_waits_only_for_a_cooldown():
     cooling, lacking = Fight("12", units={"cooldown": 2}), Fight("12", units={"kit": "ranger"})
     phantom = Phantom(StateMonitor(ReplaySource(replay)), "red_0")
     assert [step(cooling, phantom)["action"] for _ in range(4)] == ["cast:bash"] * 3 + ["face"]
-    assert [step(lacking, phantom)["source"] for _ in range(2)] == ["random", "queue"]
+    assert step(lacking, phantom)["source"] == "random"
 
 
 def test_a_location_that_cannot_be_reached_is_given_up():

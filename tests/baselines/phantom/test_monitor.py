@@ -3,7 +3,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from fogline.baselines.phantom.monitor import NO_CHOICE, Character, Moment, Source, StateMonitor
+from fogline.baselines.phantom.monitor import NO_CHOICE, NO_SITE, Character, Moment, Source, StateMonitor
 from fogline.baselines.phantom.state import Location, State, location_code
 from fogline.envs.support.errors import InputError
 
@@ -23,7 +23,8 @@ class Scripted(Source):
         action = NO_CHOICE if key is None else self.keys.index(key)
         rows, same = np.arange(2), lambda value: np.full(2, value)
         location = location_code(same(x), rows, same(2))
-        self.waiting.append(Moment(rows, same(self.tick), location, same(action), same(present), rows, same(9)))
+        columns = rows, same(self.tick), location, same(action), same(present), rows, same(9)
+        self.waiting.append(Moment(*columns, site=same(NO_SITE), danger=np.zeros((len(rows), 3), np.int16)))
         self.tick += 1
         if self.notify:
             self.notify(len(self.waiting))

@@ -8,7 +8,7 @@ import pytest
 from staging import seated
 
 from fogline import envs
-from fogline.baselines.phantom import ActionOracle, Histories, make_oracle, make_phantom
+from fogline.baselines.phantom import ActionOracle, Histories, Phantom, make_oracle, make_phantom, phantom_of
 from fogline.baselines.phantom.factories import DATA
 from fogline.baselines.phantom.rebuild import V0_SCENARIOS, rebuild
 from fogline.baselines.phantom.sources import fingerprints
@@ -58,21 +58,28 @@ def test_they_beat_an_idle_team(policy, scenario, maps, games):
     assert evaluate(policy, "idle", scenario=scenario, games=games, maps=maps, threads=1).score > 0.9
 
 
-@pytest.mark.parametrize("name", ["phantom", "oracle"])
-def test_a_bare_name_means_v1_and_v0_stays_beside_it(name):
-    bare, old = envs.make_policy(name), envs.make_policy(f"{name}-v0")
-    assert (bare.name, bare.wander, bare.manner) == (f"{name}-v1", 2, name == "phantom")
-    assert (old.name, old.wander, old.manner) == (f"{name}-v0", 0, False)
+def test_the_plain_names_are_todays_ghost():
+    assert make_phantom().name == envs.make_policy("phantom").name == "phantom-v2"
+    assert make_oracle().name == envs.make_policy("oracle").name == "oracle-v1"
+    shipped = {"histories": make_phantom().histories, "oracle": make_oracle().oracle}
+    assert np.array_equal(played(Phantom(**shipped), [1, 2], 40), played("phantom", [1, 2], 40))
+    assert np.array_equal(played(Phantom(oracle=shipped["oracle"]), [1, 2]), played("oracle", [1, 2]))
 
 
-@pytest.mark.parametrize("make", [make_phantom, make_oracle])
-def test_a_factory_makes_v0_unless_told_and_refuses_an_unknown_version(make):
-    assert make().name.endswith("-v0")
-    with pytest.raises(envs.InputError, match="version"):
-        make(version=2)
+def test_the_ghost_of_replays_is_the_same_by_name_and_from_python(tmp_path):
+    envs.record("utility", "utility", scenario="control", max_cycles=30).save(tmp_path / "a.fogreplay")
+    by_name = played(f"phantom:{tmp_path}", [1, 2], 40)
+    assert np.array_equal(played(phantom_of(tmp_path), [1, 2], 40), by_name)
+    assert not np.array_equal(played(f"phantom-v1:{tmp_path}", [1, 2], 40), by_name)
 
 
-@pytest.mark.parametrize(("policy", "expected"), [("phantom-v0", "oracle"), ("phantom-v1", "manner")])
+def test_two_fresh_ghosts_pickle_alike(tmp_path):
+    envs.record("rush", scenario="duel", max_cycles=20).save(tmp_path / "a.fogreplay")
+    for name in ("phantom", "oracle", f"phantom:{tmp_path}"):
+        assert pickle.dumps(envs.make_policy(name)) == pickle.dumps(envs.make_policy(name))
+
+
+@pytest.mark.parametrize(("policy", "expected"), [("phantom-v0", "oracle"), ("phantom", "manner")])
 def test_what_a_phantom_lives_on_where_it_has_no_history(policy, expected):
     replay = envs.record(policy, "rush-v0", scenario="duel-v0", maps="test", max_cycles=30)
     assert {note["source"] for row in replay.explanations for note in row[:1]} & {"oracle", "manner"} == {expected}
