@@ -1,4 +1,4 @@
-"""The danger that a unit is in. A player's is kept with each State, so that a phantom can tell when its own is greater.
+"""The danger that a unit is in. A monitor keeps each player's, so that a phantom can tell when its own is greater.
 
 It is an (n, 3) array whose columns all rise with the danger: the nearness of the nearest enemy in sight (minus its
 distance), the distance to the nearest ally, and the health that the unit lacks.

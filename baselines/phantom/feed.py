@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline.baselines.phantom.monitor import ONGOING, StateMonitor
+from fogline.baselines.phantom.monitor import ONGOING, RECENT, StateMonitor
 from fogline.baselines.phantom.oracle import pick
 from fogline.baselines.phantom.sources import MatchSource, chosen_players, fingerprints
 from fogline.baselines.phantom.state import NO_STATE, places_in, rekey
@@ -33,14 +33,14 @@ class Feed:
     def update(self, around: Surroundings, mind: Mind, keys: list[str]) -> None:
         """Poll the monitor, pair the phantoms whose game or whose player's game is new, and look at the queues."""
         monitor, queues = self.monitor, self.queues
-        own_match = self._is_own_match(around)
+        self.own_match = self._is_own_match(around)
         monitor.poll()
         self.places = places_in(monitor.source.keys, keys)
         self.player_stages = self._stages(queues.map, queues.site)
         self.own_stages = self._stages(fingerprints(around.rules)[around.board], around.each(around.state.site))
         rows = np.flatnonzero((mind.player < 0) | (mind.game != queues.games[mind.player]))
         if len(rows):
-            self._pair(around, mind, rows, own_match)
+            self._pair(around, mind, rows)
         player = mind.player
         self.clock = around.each(around.state.tick) if self.recorded else np.full(around.count, ONGOING - 1)
         self.following = self.player_stages[player] == self.own_stages
@@ -66,8 +66,10 @@ class Feed:
         return rekey(self.queues.states[mind.player[rows], mind.index[rows] % self.queues.depth], self.places)
 
     def danger(self, mind: Mind) -> Array:
-        """The danger in which each phantom's player chose the State that the phantom has in hand."""
-        return self.queues.danger[mind.player, mind.index % self.queues.depth]
+        """The greatest danger that each phantom's player was in, at this point of its game or just before."""
+        ring, now = self.queues.danger, np.minimum(self.clock, self.queues.tick[mind.player])
+        ticks = np.maximum(now - np.arange(RECENT)[:, None], 0)
+        return ring[mind.player, ticks % ring.shape[1]].max(axis=0)
 
     def suspend(self, mind: Mind, whom: Array) -> None:
         """Give the mask `whom` nothing more this tick, and drop the States that their players have finished."""
@@ -99,7 +101,7 @@ class Feed:
             )
         return True
 
-    def _pair(self, around: Surroundings, mind: Mind, rows: Array, own_match: bool) -> None:
+    def _pair(self, around: Surroundings, mind: Mind, rows: Array) -> None:
         monitor, queues, state = self.monitor, self.queues, around.state
         world, session = np.divmod(rows, state.shape[1])
         slot = state.slots[session]
@@ -126,9 +128,9 @@ class Feed:
                     player[needy] = others[(luck[needy] % len(others) + rank[needy]) % len(others)]
 
         seat = state.worlds[world] * team_kits.shape[1] + slot
-        itself = own_match & (members == seat[:, None]).any(axis=1)
+        itself = self.own_match & (members == seat[:, None]).any(axis=1)
         player = np.where(itself, seat, player)
-        if own_match and around.rules.game.private:
+        if self.own_match and around.rules.game.private:
             self._refuse_allies(seat, itself)
         joins_late = (mind.player[rows] < 0) & (state.tick[world] > 0) & (not self.recorded)
         mind.player[rows], mind.game[rows] = player, queues.games[player]

@@ -13,6 +13,7 @@ from fogline.envs.support.errors import InputError, unknown, whole_number
 NO_CHOICE = -1  # in place of an Action: the player was winding up, stunned or in mid-step
 NO_SITE = -1
 ONGOING = np.iinfo(np.int32).max
+RECENT = 4  # ticks by which a phantom may trail its player, and still be taken to face the same danger
 _BACKLOG = 64  # ticks that a live source may hold before the monitor polls unasked
 
 
@@ -67,13 +68,14 @@ class Queues:
         players, self.depth = len(characters), depth
         self.states = np.full((players, depth), NO_STATE, np.int32)
         self.began, self.ceased = np.zeros((2, players, depth), np.int32)  # the ticks of each State
-        self.danger = np.zeros((players, depth, 3), np.int16)  # the greatest in which its player chose each State
         self.count = np.zeros(players, np.int64)  # States ever queued
         self.opening = np.zeros(players, np.int64)  # that count when the present game began
         self.current = np.full(players, NO_STATE, np.int32)
         self.last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
         self.map, self.site, self.kit = np.zeros((3, players), np.int64)
         self.games = np.zeros(players, np.int64)  # how many have begun
+        self.tick = np.zeros(players, np.int64)  # the latest that the player has reached
+        self.danger = np.zeros((players, max(depth, RECENT), 3), np.int16)  # a ring as well, but by tick
         self.dropped = np.zeros(players, bool)
         labels, self.label = np.unique([each.label for each in characters], return_inverse=True)
         self.labels: list[str] = labels.tolist()
@@ -92,7 +94,6 @@ class StateMonitor:
         self.capacity = whole_number("a queue's capacity", capacity, 1)
         self.queues = Queues(source.players, max(self.capacity, source.longest or 0) + 1)
         self._news: list[np.ndarray] = []  # rows of label, kit, map and three States, not yet in the histories
-        self._danger = np.zeros((len(source.players), 3), np.int16)  # in which each player makes its next choice
         self._wake: asyncio.Event | None = None
         if source.notify is not None:
             raise InputError("this source already has a StateMonitor: let all phantoms share that one")
@@ -165,6 +166,9 @@ class StateMonitor:
         queues.opening[player[opens]] = queues.count[player[opens]]
         queues.games[player[opens]] += 1
         queues.kit[player], queues.map[player], queues.site[player] = kits, maps, sites
+        queues.tick[player] = tick + 1
+        queues.danger[player[opens]] = danger[opens, None]
+        queues.danger[player, (tick + 1) % queues.danger.shape[1]] = danger
 
         acts = (action != NO_CHOICE) & ~opens & (queues.last_two[player, 1] != NO_STATE)
         current = queues.current[player]
@@ -173,16 +177,12 @@ class StateMonitor:
         self._finish(changed, tick[changes])
         slot = queues.count[changed] % queues.depth
         queues.began[changed, slot], queues.ceased[changed, slot] = tick[changes], ONGOING
-        queues.danger[changed, slot] = self._danger[changed]
         queues.count[changed] += 1
 
         # An unchanged State moves with its player, so a run's Location is where the run has got to.
         acting = player[acts]
         queues.current[acting] = state_code(location[acts], action[acts])
-        latest = acting, (queues.count[acting] - 1) % queues.depth
-        queues.states[latest] = queues.current[acting]
-        queues.danger[latest] = np.maximum(queues.danger[latest], self._danger[acting])
-        self._danger[player] = danger
+        queues.states[acting, (queues.count[acting] - 1) % queues.depth] = queues.current[acting]
 
         # A life opens as if after idling twice on the spot, which lets a history tell how its player sets out.
         born = present & (queues.last_two[player, 1] == NO_STATE)

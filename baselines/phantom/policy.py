@@ -252,7 +252,8 @@ class Phantom(Bot):
         """The phantoms that stop miming now, because their player's State was an answer to another situation."""
         miming, danger = task.miming & around.able, feed.danger(mind)
         mind.diverged |= around.in_fight & (mind.astray | (miming & threatened(around, danger)))
-        mind.parted |= miming & task.placed & (task.way <= 1) & left_behind(around, danger)
+        if not feed.own_match:  # There its player is an ally, so to follow is to keep up with the team.
+            mind.parted |= miming & task.placed & (task.way <= 1) & left_behind(around, danger)
         leaving = miming & _off_feed(around, mind)
         feed.suspend(mind, leaving)
         return np.flatnonzero(leaving)
@@ -290,6 +291,7 @@ class Phantom(Bot):
 
 
 def _off_feed(around: Surroundings, mind: Mind) -> Array:
+    """The phantoms that improvise this tick, whatever their queues hold."""
     return mind.parted | (mind.diverged & around.in_fight)
 
 

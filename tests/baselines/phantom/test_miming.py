@@ -157,11 +157,14 @@ def test_with_an_enemy_in_sight_it_waits_only_for_a_cooldown():
 
 
 def test_a_location_that_cannot_be_reached_is_given_up():
-    replay = recorded(Fight("1....2"), ["run E"] * 3 + ["potion"])
-    own = Fight("1....2", units={"x": [0, 2]})
-    phantom = Phantom(StateMonitor(ReplaySource(replay)), "red_0", patience=3)
+    drawing = "11" + "." * 20 + "2"
+    source, own = Fight(drawing), Fight(drawing, units={"x": [3, 1, 22]})  # An ally bars the way.
+    with envs.Recorder(source.arena) as recorder:
+        source.play("idle", "run E", times=3)
+        source.play("idle", "face N")
+    phantom = Phantom(StateMonitor(ReplaySource(recorder.replay())), "red_1", patience=3)
     notes = [step(own, phantom) for _ in range(12)]
-    assert notes[0] == {"action": "run", "source": "queue", "location": [3, 0]}
+    assert notes[0] == {"action": "run", "source": "queue", "location": [4, 0]}
     assert notes[-1]["source"] != "queue"
 
 

@@ -5,7 +5,16 @@ import pytest
 from staging import Fight, seated
 
 from fogline import envs
-from fogline.baselines.phantom import Histories, Location, MatchSource, Phantom, State, Surroundings, phantom_of
+from fogline.baselines.phantom import (
+    Histories,
+    Location,
+    MatchSource,
+    Phantom,
+    State,
+    StateMonitor,
+    Surroundings,
+    phantom_of,
+)
 from fogline.baselines.phantom.danger import NEARNESS, NOBODY, danger_around
 from fogline.baselines.phantom.likeness import ghost_of, on_trail, record_games
 
@@ -60,6 +69,13 @@ def test_it_walks_past_an_enemy_that_its_player_walked_past():
     assert (fight.x[0], fight.health) == (12, [100, 100])
 
 
+def test_an_enemy_at_the_end_of_its_players_run_does_not_excuse_one_halfway():
+    drawing = "1" + "." * 20 + "\n" + "." * 20 + "2"
+    fight = Fight(drawing, units={"x": [0, 9], "y": [0, 1]})
+    haunt(fight, phantom_of(recorded(Fight(drawing), ["run E"] * 20), "red"), 12)
+    assert fight.health[1] < 100
+
+
 def test_after_the_fight_it_joins_its_player_in_the_present():
     drawing = "1" + "." * 20 + "22"
     script = ["face N", "idle", "face S", *["idle"] * 20]
@@ -76,6 +92,16 @@ def test_it_goes_along_if_its_allies_leave_and_its_players_did_not(then, now, st
     fight = Fight(drawing)
     haunt(fight, phantom_of(recorded(Fight(drawing), WATCH[:12], then), "red_0"), 12, now)
     assert (fight.x[0] == 0) == stays
+
+
+def test_it_keeps_following_a_teammate_whom_it_trails():
+    fight = Fight("111" + "." * 30 + "2")
+    phantom = Phantom(StateMonitor(MatchSource(fight.arena, 0)), "red_1")
+    haunt(fight, phantom, 1)
+    for text in ["face N", *["run E"] * 8]:
+        fight.play("idle", text, "run E")
+    assert {source for source, _ in haunt(fight, phantom, 16)} == {"queue"}
+    assert fight.x[0] == fight.x[1] - 1
 
 
 def test_in_a_raid_it_follows_only_a_player_who_was_sent_to_its_own_site():
