@@ -14,7 +14,7 @@ from fogline.envs.tables.rules import Rules
 
 NEARNESS, ISOLATION, WOUNDS = range(3)
 NOBODY = 999  # in place of a distance
-_ENEMY_SLACK, _ALLY_SLACK = 1, 2  # cells by which a phantom's game may differ from its player's, and still be the same
+_SLACK = 1  # cells by which a phantom's game may differ from its player's, and still be the same
 
 
 def danger_around(around: Surroundings) -> Array:
@@ -38,7 +38,7 @@ def danger_told(rules: Rules, events: Events, own: Events) -> Array:
 def threatened(around: Surroundings, players: Array) -> Array:
     """(n,) bool: whether an enemy is a greater threat to each phantom, or its allies, than it was to its player."""
     own, reach = danger_around(around), around.rules.skills.range.max() + 1
-    nearer = (own[:, NEARNESS] >= -reach) & (own[:, NEARNESS] > players[:, NEARNESS] + _ENEMY_SLACK)
+    nearer = (own[:, NEARNESS] >= -reach) & (own[:, NEARNESS] > players[:, NEARNESS] + _SLACK)
     more_wounded = around.hurt & (own[:, WOUNDS] > players[:, WOUNDS])
     return nearer | more_wounded | (around.ally_hurt & (players[:, NEARNESS] < -reach))
 
@@ -46,7 +46,7 @@ def threatened(around: Surroundings, players: Array) -> Array:
 def left_behind(around: Surroundings, players: Array) -> Array:
     """(n,) bool: whether each phantom has allies, and is farther from them than its player was."""
     isolation = danger_around(around)[:, ISOLATION]
-    return (isolation < NOBODY) & (isolation > players[:, ISOLATION] + _ALLY_SLACK)
+    return (isolation < NOBODY) & (isolation > players[:, ISOLATION] + _SLACK)
 
 
 def audience(events: Events) -> Array:
