@@ -11,7 +11,9 @@ from fogline.baselines.phantom.state import NO_STATE, State, action_of, decode, 
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
 NO_CHOICE = -1  # in place of an Action: the player was winding up, stunned or in mid-step
+NO_SITE = -1
 ONGOING = np.iinfo(np.int32).max
+RECENT = 4  # ticks by which a phantom may trail its player, and still be taken to face the same danger
 _BACKLOG = 64  # ticks that a live source may hold before the monitor polls unasked
 
 
@@ -25,7 +27,7 @@ class Character(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """What n players did in one tick. Every array is (n,), and a player stands in it at most once."""
+    """What n players did in one tick. Every array has n rows, and a player stands in it at most once."""
 
     player: np.ndarray  # place in the source's players
     tick: np.ndarray  # the tick at which the player chose; -1 when a game begins, or is first watched
@@ -34,6 +36,8 @@ class Moment(NamedTuple):
     present: np.ndarray  # false once the player is dead or the game is over
     kit: np.ndarray  # place in the source's kits
     map: np.ndarray  # fingerprint of the map in the player's frame
+    site: np.ndarray  # the team's site in a raid, or else NO_SITE
+    danger: np.ndarray  # afterwards; (n, 3), as danger.py describes it
 
 
 class Source:
@@ -68,7 +72,10 @@ class Queues:
         self.opening = np.zeros(players, np.int64)  # that count when the present game began
         self.current = np.full(players, NO_STATE, np.int32)
         self.last_two = np.full((players, 2), NO_STATE, np.int32)  # finished States
-        self.map, self.kit, self.games = np.zeros((3, players), np.int64)  # the last: how many have begun
+        self.map, self.site, self.kit = np.zeros((3, players), np.int64)
+        self.games = np.zeros(players, np.int64)  # how many have begun
+        self.tick = np.zeros(players, np.int64)  # the latest that the player has reached
+        self.danger = np.zeros((players, max(depth, RECENT), 3), np.int16)  # a ring as well, but by tick
         self.dropped = np.zeros(players, bool)
         labels, self.label = np.unique([each.label for each in characters], return_inverse=True)
         self.labels: list[str] = labels.tolist()
@@ -153,12 +160,15 @@ class StateMonitor:
         queues = self.queues
         if queues.dropped.any():
             moment = Moment(*(column[~queues.dropped[moment.player]] for column in moment))
-        player, tick, location, action, present, kits, maps = moment
+        player, tick, location, action, present, kits, maps, sites, danger = moment
         opens = tick < 0
         self._leave(player[opens], 0)
         queues.opening[player[opens]] = queues.count[player[opens]]
         queues.games[player[opens]] += 1
-        queues.kit[player], queues.map[player] = kits, maps
+        queues.kit[player], queues.map[player], queues.site[player] = kits, maps, sites
+        queues.tick[player] = tick + 1
+        queues.danger[player[opens]] = danger[opens, None]
+        queues.danger[player, (tick + 1) % queues.danger.shape[1]] = danger
 
         acts = (action != NO_CHOICE) & ~opens & (queues.last_two[player, 1] != NO_STATE)
         current = queues.current[player]
