@@ -99,7 +99,7 @@ class LiveMatch:
     def phantom(self) -> Phantom:
         """Follows the person, or else the watched team, as they play."""
         who = None if self.person is None else self.arena.agents[self.mine.units[0]]
-        phantom = Phantom(self.monitor, who, oracle=make_oracle().oracle, manner=True, wander=2)
+        phantom = Phantom(self.monitor, who, oracle=make_oracle().oracle)
         phantom.name = "live phantom"
         return phantom
 
@@ -110,7 +110,7 @@ class LiveMatch:
         if is_ghost:
             if not games:
                 raise InputError("a ghost needs a game to learn from: play some ticks first")
-            opponent = phantom_of(games, self._team.name if self.person is None else None, version=1)
+            opponent = phantom_of(games, self._team.name if self.person is None else None)
             opponent.name = GHOST
         if opponent is None:
             opponent = self._opponent

@@ -7,6 +7,7 @@ the parts that were stored are compared, so a later field or kind of event distu
 import dataclasses
 import hashlib
 import json
+import tempfile
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
@@ -26,7 +27,7 @@ from fogline.training import evaluate
 DATA = Path(__file__).parent / "data"
 SCENARIOS = ["duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0"]
 BOTS = ["idle-v0", "random-v0", "rush-v0", "utility-v0", "utility-v0:medium", "utility-v0:easy", "goap-v0"]
-BOTS += ["phantom-v0", "oracle-v0", "phantom-v1", "oracle-v1", "utility-v1", "goap-v1"]
+BOTS += ["phantom-v0", "oracle-v0", "phantom-v1", "oracle-v1", "utility-v1", "goap-v1", "phantom-v2"]
 TRICKS = ["camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"]
 EVENT_FIELDS = {
     "start": "map key_low key_high",
@@ -214,6 +215,14 @@ def bot(policy, scenario, **options):
     return {"ticks": sum(1 for _ in _whole_games(arena, choose)), **digests.parts()}
 
 
+def ghost(policy, scenario):
+    """Likewise for the ghost of three games of `goap-v0` against itself."""
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(3):
+            envs.record("goap-v0", "goap-v0", scenario=scenario, seed=seed).save(Path(folder) / f"{seed}.fogreplay")
+        return bot(f"{policy}:{folder}", scenario)
+
+
 def logits(policy, scenario):
     """A learned policy's logits and values in games that the driver plays, so that no rounding can steer them."""
     arena = envs.Arena(scenario, 2)
@@ -307,6 +316,10 @@ CASES = {
         partial(game, "skirmish-v0", maps="test"),
     ),
     "bots": _cases(*(partial(bot, policy, name) for policy in BOTS for name in SCENARIOS)),
+    "ghosts": _cases(
+        *(partial(ghost, policy, "skirmish-v0") for policy in ("phantom-v0", "phantom-v1", "phantom-v2")),
+        *(partial(ghost, policy, "raid-v0") for policy in ("phantom-v1", "phantom-v2")),
+    ),
     "tunings": _cases(partial(tuning, "utility-v0"), partial(tuning, "goap-v0")),
     "tricks": _cases(
         *(partial(bot, policy, name) for policy in [*TRICKS, "tricks-v0"] for name in SCENARIOS),

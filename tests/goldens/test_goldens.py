@@ -34,6 +34,11 @@ def test_a_scripted_policy_acts_as_released(case):
     assert_golden("bots", case)
 
 
+@pytest.mark.parametrize("case", CASES["ghosts"])
+def test_the_ghost_of_replays_acts_as_released(case):
+    assert_golden("ghosts", case)
+
+
 @pytest.mark.parametrize("case", CASES["tunings"])
 def test_a_scripted_policy_keeps_its_weights(case):
     assert_golden("tunings", case)
