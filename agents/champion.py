@@ -29,6 +29,8 @@ _FILES = {
 class Champion:
     """Plays each scenario with the network for its kind of game, or always with that for the kind `only`."""
 
+    _not_in_fingerprint: tuple[str, ...] = ("_policies", "_last")
+
     def __init__(self, name: str, only: str | None, seed: int) -> None:
         require_extra("train", "torch", "safetensors")
         self.name, self._only, self._seed = name, None if only is None else _kind_called(only), seed

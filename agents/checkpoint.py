@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import TypeAdapter
 
@@ -21,10 +21,11 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from fogline.agents.networks.base import Network, NetworkSpec
+    from fogline.agents.networks.own import OwnNetwork
 
 FORMAT = "fogline-checkpoint"
 # Version 1 has neither the observation's name nor its scales, and 2 only `entity` and `mlp` over `slots`.
-# Version 3 lacks the task in its origin, and the sample of a user's observation.
+# Version 3 lacks the task in its origin, and the samples of a user's observation and network.
 VERSION = 4
 POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
 _HEADER = "fogline"
@@ -53,6 +54,8 @@ def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Ma
     """Write `network`, the observation that it reads, and `origin`: how it was made."""
     header = {"network": asdict(network.spec), "actions": NUM_ACTIONS, "origin": dict(origin)}
     header |= network.observation.header()
+    if network.spec.kind == "own":
+        header["network_sample"] = cast("OwnNetwork", network).sample()
     write_tensors(Path(path), FORMAT, VERSION, header, network.state_dict())
 
 
@@ -80,6 +83,8 @@ def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> t
         network.load_state_dict(tensors)
         if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise ValueError("some of its weights are NaN or infinite")
+        if spec.kind == "own":
+            cast("OwnNetwork", network).check_sample(header.get("network_sample"))
     return network, header.get("origin", {})
 
 

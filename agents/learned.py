@@ -19,6 +19,7 @@ _PURPOSE = 77  # Keeps these draws apart from those of other policies with the s
 
 
 class LearnedPolicy(Remembers, ABC):
+    _not_in_fingerprint: tuple[str, ...] = ("_cohorts",)
     observation: Any
     trained_on: TrainedOn | None = None
 

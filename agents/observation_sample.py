@@ -11,12 +11,14 @@ import numpy as np
 
 from fogline.agents.code import code_name, has_name
 from fogline.envs import Arena, Scenario, Seating, TeamWorldState, load_scenario
-from fogline.envs.arena.task import find_observation
+from fogline.envs.arena.copies import copy_of
+from fogline.envs.arena.task import Observer, find_observation
 from fogline.envs.support.errors import InputError, described
 
 # Checkpoints store samples, so none of these may change.
 _PLAYER = "kiter-v0"  # It finds its enemies and fights, and needs no compiling.
-_WORLDS, _TICKS, _GROUPS = 4, 48, 64
+_WORLDS, _GROUPS = 4, 64
+_STRETCHES = ((0.0, 44), (0.5, 4), (0.95, 4))  # from this share of the clock, so many ticks
 _TOLERANCE = 1e-4
 
 Sample = list[float | None]  # None where the observation does not repeat itself, as with noise
@@ -24,7 +26,7 @@ Sample = list[float | None]  # None where the observation does not repeat itself
 
 def sample_of(observation: Any, scenario: Scenario) -> Sample:
     """Weighted sums over groups of its features."""
-    source = copy.deepcopy(find_observation(observation)[1])
+    source = _prepared(observation, scenario)
     (first, scale), (second, _) = _sums(source, scenario), _sums(source, scenario)
     return np.where(abs(first - second) <= _TOLERANCE * scale / 10, first, None).tolist()  # type: ignore[call-overload]
 
@@ -33,7 +35,7 @@ def check_observation(given: Any, name: str, sample: Sample | None, scenario: Sc
     """Refuse `given` unless it is the observation `name`. Where the sample can't tell, it must have that name."""
     if sample is not None:
         stored = np.array(sample, float)
-        found, scale = _sums(copy.deepcopy(find_observation(given)[1]), scenario)
+        found, scale = _sums(_prepared(given, scenario), scenario)
         if found.shape != stored.shape or (abs(found - stored) > _TOLERANCE * scale).any():
             raise InputError(
                 f"it was trained on the observation {name}, and {code_name(given)} gives other values: "
@@ -41,6 +43,11 @@ def check_observation(given: Any, name: str, sample: Sample | None, scenario: Sc
             )
     if (sample is None or None in sample) and not has_name(given, name):
         raise InputError(f"it was trained on the observation {name}, not {code_name(given)}: name that one")
+
+
+def _prepared(observation: Any, scenario: Scenario) -> Any:
+    """A copy, which has been asked for its space as an arena would ask."""
+    return Observer(copy_of(find_observation(observation)[1]), _states(scenario)[0].rules).source
 
 
 @lru_cache(maxsize=8)
@@ -51,9 +58,12 @@ def _states(scenario: Scenario) -> list[TeamWorldState]:
     for team in arena.teams:
         seating.seat(_PLAYER, team.id)
     arena.reset(seed=0)
-    for _ in range(_TICKS):
-        states.append(copy.deepcopy(arena.teams[0].world_state).apart()[0])
-        arena.step(seating.act())
+    for share, ticks in _STRETCHES:
+        with arena.edit() as world:
+            world.match.tick[:] = np.maximum(world.match.tick, int(share * scenario.clock))
+        for _ in range(ticks):
+            states.append(copy.deepcopy(arena.teams[0].world_state).apart()[0])
+            arena.step(seating.act())
     return states
 
 

@@ -14,6 +14,13 @@ from fogline.training import train  # noqa: E402
 TINY = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "evaluations": 0}
 TINY |= {"gauntlet_games": 0, "map_count": 4, "threads": 1}
 UPDATE = TINY["worlds"] * TINY["horizon"]  # agent-steps, in a duel
+SIX_AGAINST_ONE = load_scenario("skirmish").override(
+    name="uneven",
+    teams={"red": {"size": 6, "kits": ["guard"]}, "blue": {"size": 1, "kits": ["frail"]}},
+    kits={"frail": load_scenario("skirmish").kits["guard"].model_dump() | {"health": 1}},
+    generator={"count": 2},
+    zone={"start": 1, "end": 2, "radius": 0},  # Blue dies at once, whoever plays it.
+)
 
 
 def tiny_run(out, scenario="duel", updates=3, **settings):

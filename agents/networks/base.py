@@ -49,6 +49,8 @@ class Network(nn.Module, ABC):
     within rounding.
     """
 
+    _not_in_fingerprint: tuple[str, ...] = ("_blank_cues",)
+
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__()
         self.spec, self.observation = spec, observation

@@ -1,8 +1,10 @@
 """A user's torch module as a Network."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
@@ -10,10 +12,16 @@ from torch import Tensor, nn
 from fogline.agents.networks.base import Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.observation import Observation, blank_rows, shapes_of
 from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.policies.transforms import parts_of
 from fogline.envs.support.errors import InputError, described
 
 _TRIAL_ROWS = (5, 1)  # A stray squeeze() shows only with one row.
 _NARROWEST_HIDDEN = 8
+_TOLERANCE = 1e-3
+
+
+class OtherNetworkError(InputError):
+    """Weights fit the code that was given, but were trained with other code."""
 
 
 class OwnNetwork(Network):
@@ -51,6 +59,29 @@ class OwnNetwork(Network):
         if _shapes(outputs) != ((rows, NUM_ACTIONS), (rows,)):
             raise self._misfit(rows, f"returned {_shapes(outputs)}")
         return outputs[0].float(), outputs[1].float(), None
+
+    @torch.no_grad()
+    def sample(self) -> list[float] | None:
+        """Its logits for a fixed input, which tell it from other code with the same weights. None if they vary."""
+        rows = blank_rows(self.observation.space, 2)
+        for key, part in parts_of(self.observation.space).items():
+            if rows[key].dtype.kind == "f":
+                rows[key][:] = np.cos(np.arange(rows[key].size)).reshape(rows[key].shape).clip(part.low, part.high)
+        network = copy.deepcopy(self).cpu()
+        with torch.random.fork_rng(devices=[]):
+            first, second = (network.decide(network.tensors(rows))[0].flatten() for _ in range(2))
+        return first.tolist() if torch.equal(first, second) and first.isfinite().all() else None
+
+    def check_sample(self, stored: list[float] | None) -> None:
+        """Refuse unless it gives the logits of the network that its weights were saved from."""
+        if stored is None:
+            return
+        found = self.sample()
+        if found is None or not np.allclose(found, stored, rtol=0, atol=_TOLERANCE * max(1, *map(abs, stored))):
+            raise OtherNetworkError(
+                f"it was trained as the network {self.spec.code}, and with its weights the code given computes other "
+                "logits: name one with the same code and arguments"
+            )
 
     def hidden_matrices(self) -> list[Tensor]:
         layers = (layer for layer in self.modules() if isinstance(layer, nn.Linear))

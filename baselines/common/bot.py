@@ -14,6 +14,7 @@ from fogline.envs.support.columns import Array
 class Bot(Remembers, ABC):
     """Decides on one body of knowledge at a time: the team's, or under private sight each session's own."""
 
+    _not_in_fingerprint: tuple[str, ...] = ("minds", "_reasons")
     _reasons: Sequence[Any] = ()  # of each decision of the last `act`
 
     def act(self, state: TeamWorldState) -> Array:

@@ -47,6 +47,8 @@ class Planner:
     A search that has expanded `limit` states gives up, so an unreachable goal costs a bounded time.
     """
 
+    _not_in_fingerprint: tuple[str, ...] = ("_plans",)
+
     def __init__(self, facts: Sequence[str], steps: Sequence[Operator], limit: int = 2000) -> None:
         if len(set(facts)) < len(facts):
             raise InputError(f"facts must have different names, but they are {', '.join(facts)}")

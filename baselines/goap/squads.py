@@ -51,6 +51,8 @@ class Commander:
         margin: by how much another goal's priority must beat the current one's to count as better.
     """
 
+    _not_in_fingerprint: tuple[str, ...] = ("_plans",)
+
     def __init__(
         self, facts: Sequence[str], goals: Sequence[Conditions], steps: Sequence[Operator], margin: float = 0.05
     ) -> None:

@@ -43,6 +43,7 @@ class Phantom(Bot):
     where its game is not the one that its player was in; otherwise it mimes whatever happens around it.
     """
 
+    _not_in_fingerprint: tuple[str, ...] = ("_improvisers",)
     name = "phantom"
 
     def __init__(

@@ -24,6 +24,8 @@ class Args:
     """The study's folder."""
     trust: tuple[str, ...] = ()
     """The modules that may be imported, if the file names code of your own."""
+    assume_unchanged: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
+    """Resume although your code or files have another fingerprint, as after a new Python."""
     processes: int | None = None
     """Runs at once, each on one core (default: all cores)."""
     ray: str | None = None
@@ -34,7 +36,8 @@ def run(args: Args) -> None:
     from fogline.training import study
     from fogline.training.studies.toml_file import arguments_in
 
-    found = study(**arguments_in(args.file, args.trust), out=args.out, processes=args.processes, ray=args.ray)
+    options = {name: getattr(args, name) for name in ("out", "assume_unchanged", "processes", "ray")}
+    found = study(**arguments_in(args.file, args.trust), **options)
     print(f"{found}\nTables and curves are in {args.out}")
     if failed := len(found.failures):
         sys.exit(f"fogline: {failed} of the study's jobs failed. Run it again to retry them")

@@ -43,6 +43,8 @@ class _Knower:
 class Cohorts:
     """All that the copies of one observation remember."""
 
+    _not_in_fingerprint: tuple[str, ...] = ("copies", "_knowers")
+
     def __init__(self, observation: Any) -> None:
         self.copies = Copies(observation)
         self._knowers: dict[Hashable, _Knower] = {}

@@ -8,14 +8,13 @@ import sys
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 _PLAIN_DATA = {type(None), bool, int, float, str, bytes, tuple, list, set, dict, np.ndarray}
-_NEVER_COPIED = (type, ModuleType, partial, random.Random, np.random.Generator, np.random.RandomState)
+_NEVER_COPIED = (type, ModuleType, random.Random, np.random.Generator, np.random.RandomState)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.arena.copies import Copies, is_shared
+from fogline.envs.arena.copies import Copies, copy_of, is_shared
 from fogline.envs.policies.models import ModelPolicy
 from fogline.envs.policies.protocol import Policy
+from fogline.envs.policies.registry import policy_name
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import PolicyError, described
 
 Knower = tuple[int, int | None]  # a Team ID, and under private sight a session
 
@@ -54,6 +56,20 @@ class PerKnower:
         finally:
             if policy is self.policy:
                 self._copies.look()
+
+
+def copy_policy(policy: Policy, shared: Iterable[object] = ()) -> Policy:
+    """A deep copy, which shares with the original only the `shared` objects, and parts such as locks and open files."""
+    kept = {id(each): each for each in shared}
+    try:
+        return copy.deepcopy(policy, dict(kept))
+    except Exception as error:
+        if is_shared(player := player_of(policy)):
+            raise PolicyError(
+                f"policy {policy_name(policy)!r} cannot be copied ({described(error)}), and one object on both sides "
+                "would know its enemy's secrets; give it as module:factory, or define __deepcopy__"
+            ) from error
+        return _with_player(policy, copy_of(player, replacing=kept))
 
 
 def player_of(policy: Policy) -> Any:

@@ -20,6 +20,8 @@ class Memory:
     Under private sight each session has its own `per_world` fields too, so those take a state of one session.
     """
 
+    _not_in_fingerprint: tuple[str, ...] = ("_teams",)
+
     def __init__(self, per_world: dict[str, Any] | None = None, **per_session: Any) -> None:
         self._blank = {name: np.asarray(value) for name, value in {**(per_world or {}), **per_session}.items()}
         if "fresh" in self._blank:

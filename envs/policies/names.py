@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint
 from fogline.envs.policies.registry import registered
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PolicyName:
     """An installed policy, a user's `code`, or with neither a checkpoint's path. Reading one imports nothing."""
 
@@ -42,6 +42,10 @@ class PolicyName:
         """The part that is the path of an existing file or folder, as in phantom:FOLDER#player."""
         argument = self.inner.argument or ""
         return next(filter(_exists, (argument, argument.rpartition("#")[0])), None)
+
+    @property
+    def is_path(self) -> bool:
+        return self.installed is None and self.code is None
 
     @property
     def is_foglines(self) -> bool:

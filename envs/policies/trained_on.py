@@ -27,7 +27,7 @@ class TrainedOn:
     def seat_in(self, scenario: Scenario) -> int | None:
         """Its own seat, if these are the teams that it learnt with and their sides differ."""
         known = any(own.teams == scenario.teams for own in self.scenarios)
-        return self.seat if known and _sides_differ(scenario) else None
+        return self.seat if known and sides_differ(scenario) else None
 
 
 def trained_on(policy: Any) -> TrainedOn | None:
@@ -77,7 +77,7 @@ def _game(scenario: Scenario) -> dict[str, Any]:
     return scenario.model_dump(exclude={"description", "maps", "vision"})
 
 
-def _sides_differ(scenario: Scenario) -> bool:
+def sides_differ(scenario: Scenario) -> bool:
     """Whether the teams differ in size or kits, or in how the scenario's own map looks from their side."""
     game_map, sides = scenario._fixed_map(), set()
     for team, spawns in zip(scenario.teams, game_map.spawns, strict=True):

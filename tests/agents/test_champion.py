@@ -22,12 +22,11 @@ def test_the_newest_champion_is_small_says_how_it_was_made_and_beats_rush(name):
     assert result.illegal == 0
 
 
-@pytest.mark.parametrize(
-    ("settings", "version"), [({}, 1), ({"network": "entity"}, 0), ({"observation": "slots"}, 0), ({"algo": "sb3"}, 0)]
-)
-def test_a_run_starts_from_the_newest_champion_that_fits_its_settings(settings, version, tmp_path):
-    run = tiny_run(tmp_path, updates=1, init="champion", **{"hidden": None, **settings})
-    assert run.config["settings"]["init"] == f"champion-v{version}"
+def test_a_run_starts_from_the_newest_champion_unless_it_names_a_version(tmp_path):
+    assert tiny_run(tmp_path / "a", updates=1, init="champion", hidden=None).config["settings"]["init"] == "champion-v1"
+    with pytest.raises(InputError, match="champion-v1 does not fit this run's network"):
+        tiny_run(tmp_path / "b", updates=1, init="champion", hidden=None, network="entity")
+    assert tiny_run(tmp_path / "c", updates=1, init="champion-v0", hidden=None, algo="sb3").steps
 
 
 @pytest.mark.parametrize("name", CHAMPIONS)

@@ -65,7 +65,7 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
     check_it_takes_any_number_of_rows(session, vectors)
     assert str(Path(__file__).parents[2]).encode() not in path.read_bytes()
     for scenario in ("duel", "battle"):
-        assert_plays_alike(path, "champion:skirmish", scenario)
+        assert_plays_alike(path, "champion:duel", scenario)
     played = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, path], capture_output=True, text=True, check=True)
     assert json.loads(played.stdout) == evaluate(path, "rush", "control", games=4).ticks.tolist()
 

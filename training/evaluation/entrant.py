@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fogline.envs.policies import Policy, make_policy, policy_name
+from fogline.envs.policies.knowers import copy_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.policies.trained_on import trained_on
@@ -50,13 +51,10 @@ class Entrant:
             self._lent = False
         elif not (inspect.isclass(code := self._code()) or inspect.isroutine(code)):
             try:
-                return copy.deepcopy(policy, {id(each): each for each in shared})
-            except Exception as error:
+                return copy_policy(policy, shared)
+            except PolicyError:
                 if code is not None or not isinstance(self.spec, str | os.PathLike):  # Names and files load anew.
-                    raise PolicyError(
-                        f"policy {self.name!r} cannot be copied ({described(error)}), and one object on both sides "
-                        "would know its enemy's secrets; give it as module:factory, or define __deepcopy__"
-                    ) from error
+                    raise
         self._unused = None
         return policy
 

@@ -155,7 +155,8 @@ class Match:
         """With `first` in that seat, or else each in the seat that it was trained in, if they want different ones."""
         teams = range(len(self.scenario.teams))
         if seat is not None:
-            return self if seat == ALL_SEATS else replace(self, held=(checked_team(self.scenario, seat),))
+            seat = int(seat) if isinstance(seat, str) and seat.isdecimal() else seat
+            return self if str(seat).lower() == ALL_SEATS else replace(self, held=(checked_team(self.scenario, seat),))
         ours, theirs = (
             each.trained_on.seat_in(self.scenario) if each and each.trained_on else None for each in (first, second)
         )

@@ -6,46 +6,37 @@ import hashlib
 import importlib.util
 import io
 import os
+import random
 import sys
 import threading
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.bot import Bot
-from fogline.baselines.goap.planner import Planner
-from fogline.baselines.goap.squads import Commander
-from fogline.envs.arena.cohorts import Cohorts
-from fogline.envs.policies.memory import Memory
-
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, type(Ellipsis))
 _LIBRARIES = {"fogline", "numpy", "torch", *sys.stdlib_module_names}
-# The attributes in which Fogline's own objects keep what they remember of past games, which changes no later one.
-_TRANSIENT = {
-    Memory: ["_teams"],
-    Cohorts: ["copies", "_knowers"],
-    Bot: ["minds", "_reasons"],
-    Commander: ["_plans"],
-    Planner: ["_plans"],
-}
-_STATELESS = (io.IOBase, type(threading.Lock()), type(threading.RLock()))
+# A generator's state only decides the luck.
+_STATELESS = (io.IOBase, type(threading.Lock()), type(threading.RLock()), random.Random, np.random.Generator)
+_MOST_FILES = 1000  # in a folder that counts
 
 
-def fingerprint(*things: Any, files: bool = False) -> str | None:
+def fingerprint(*things: Any, files: bool = False, code: bool = True) -> str | None:
     """Equal for things with the same state and code, in any process; None if some of their state cannot be read.
 
     A user's functions and classes count by their bytecode, with the variables and the other code that they name. So
-    comments, and unrelated code in the same file, do not count. Libraries, and Fogline itself, count by name.
+    comments, docstrings and unrelated code in the same file do not count. Libraries and Fogline count by name.
 
     Args:
-        files: also count the content of each file whose path is among their values.
+        files: also count each file or folder whose path is among their values.
+        code: with False, a user's functions and classes too count only by name.
     """
     try:
-        return _Walk(things, files).digest(things).hex()
+        return _Walk(things, files, code).digest(things).hex()
     except Exception:  # As with pickle, an object may refuse with any exception.
         return None
 
@@ -56,15 +47,15 @@ def file_digest(path: str | os.PathLike[str]) -> str:
 
 
 class _Walk:
-    def __init__(self, roots: Iterable[Any], files: bool) -> None:
-        self._files = files
+    def __init__(self, roots: Iterable[Any], files: bool, code: bool) -> None:
+        self._files, self._code = files, code
         # The things themselves are the user's, even if they come from an installed package.
         self._own_packages = {str(getattr(root, "__module__", "")).partition(".")[0] for root in roots}
         self._seen: dict[int, tuple[Any, bytes]] = {}  # Each object is held, so that its id is not used again.
 
     def digest(self, thing: Any) -> bytes:
         if type(thing) in _PLAIN:
-            content = file_digest(thing) if self._files and isinstance(thing, str) and os.path.isfile(thing) else ""
+            content = _content_at(thing) if self._files and isinstance(thing, str) else ""
             return hashlib.sha256(repr(thing).encode() + content.encode()).digest()
         if id(thing) not in self._seen:
             self._seen[id(thing)] = thing, b"a cycle"
@@ -83,8 +74,6 @@ class _Walk:
             return sorted(map(self.digest, thing))
         if isinstance(thing, _STATELESS):
             return ()
-        if transient := [name for kind, names in _TRANSIENT.items() if isinstance(thing, kind) for name in names]:
-            return type(thing), {name: value for name, value in vars(thing).items() if name not in transient}
         if isinstance(thing, Path):
             return [str(thing)]
         if isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
@@ -95,15 +84,23 @@ class _Walk:
 
     def _code_parts(self, thing: Any) -> list[Any] | None:
         """None for what is no code."""
+        if not self._code and isinstance(thing, FunctionType | type | ModuleType):
+            return [thing.__name__]
         if isinstance(thing, FunctionType):
             cells = [cell.cell_contents for cell in thing.__closure__ or ()]
             held = [cells, thing.__defaults__, thing.__kwdefaults__, vars(thing)]
             if self._is_own(module := thing.__globals__.get("__name__", "")):
-                return [*held, thing.__code__, self._named(thing.__globals__, set(_names_in(thing.__code__)))]
+                steps = list(_instructions(thing.__code__))
+                names = {step.argval for step in steps if step.opcode in dis.hasname}
+                used = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+                variables = {name: value for name, value in thing.__globals__.items() if name in used}
+                return [*held, thing.__code__, self._named(variables, names)]
             return [*held, module, thing.__qualname__]
         if isinstance(thing, CodeType):
             parameters = thing.co_varnames[: thing.co_argcount + thing.co_kwonlyargcount]
-            return [thing.co_code, thing.co_consts, thing.co_names, parameters, list(self._imported_files(thing))]
+            # Each step with the value that it loads and not that value's place, which a docstring would shift.
+            steps = [(step.opname, _operand(thing, step)) for step in dis.get_instructions(thing)]
+            return [steps, parameters, list(self._imported_files(thing))]
         if isinstance(thing, type):
             if self._is_own(thing.__module__):
                 return [thing.__bases__, {key: value for key, value in vars(thing).items() if _is_authored(key, value)}]
@@ -151,11 +148,28 @@ class _Walk:
         return not any({"site-packages", "dist-packages"} & set(Path(place).parts) for place in places)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    """With those of its inner functions."""
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _instructions(constant)
+
+
+def _operand(code: CodeType, step: dis.Instruction) -> Any:
+    return code.co_consts[step.arg] if step.opcode in dis.hasconst and step.arg is not None else step.argval
+
+
+def _content_at(text: str) -> str:
+    """Of the file or the folder of data at this path, if there is one."""
+    if os.path.isfile(text):
+        return file_digest(text)
+    if not os.path.isdir(text) or Path.cwd().is_relative_to(folder := Path(text).resolve()) or any(folder.glob("*.py")):
+        return ""  # The folder of a whole project changes with every result.
+    files = list(islice((path for path in folder.rglob("*") if path.is_file()), _MOST_FILES + 1))
+    if len(files) > _MOST_FILES:
+        raise OverflowError(f"{folder} has too many files to tell")
+    return repr(sorted((str(path.relative_to(folder)), path.stat().st_size, path.stat().st_mtime_ns) for path in files))
 
 
 def _is_authored(name: str, value: Any) -> bool:
@@ -164,9 +178,15 @@ def _is_authored(name: str, value: Any) -> bool:
 
 
 def _pickled_parts(thing: Any) -> list[Any]:
-    """What pickle would store."""
+    """What pickle would store, but for the attributes that its classes list as `_not_in_fingerprint`.
+
+    Those are caches, and memories of games that are over, which change no later game.
+    """
     reducer = copyreg.dispatch_table.get(type(thing))
     reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
     if isinstance(reduced, str):
         return [getattr(thing, "__module__", None), reduced]
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    if transient := {name for kind in type(thing).__mro__ for name in vars(kind).get("_not_in_fingerprint", ())}:
+        parts[2] = {name: value for name, value in parts[2].items() if name not in transient}
+    return parts

@@ -60,7 +60,7 @@ class _Config(BaseModel):
     settings: dict[str, Any]
     other_scenarios: list[dict[str, Any]] = []
     files: dict[str, PolicyFile] = {}  # by the policy's name
-    objects: list[str] = []  # the settings that were given as policy objects
+    objects: dict[str, str | None] = {}  # a digest of each setting that was given as a policy object
     observation_sample: list[float | None] | None = None  # of a user's own
     test_maps: bool = False  # whether its weights have ever trained on them
 

@@ -1,6 +1,7 @@
 """The files that a run's opponents and its teacher are made from, so that it resumes against the same ones.
 
-The run stores a digest of each. A checkpoint or an exported model is also copied into its folder.
+The run stores a digest of each, and of each policy object. A checkpoint or an exported model is also copied into
+its folder.
 """
 
 import os
@@ -9,12 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fogline.envs.policies import policy_name
+from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
 from fogline.training.config import LEAGUE, SELF, TrainConfig
 from fogline.training.identity.digests import content_digest, policy_files, with_file
+from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import OPPONENTS, PolicyFile, Run, stored_files
 
 _COPIED = (".safetensors", ".onnx")  # Loading these runs no code.
@@ -33,6 +35,14 @@ def policy_specs(config: TrainConfig, objects: Mapping[str, Any]) -> dict[str, A
     return specs | {getattr(config, setting): policy for setting, policy in objects.items()}
 
 
+def object_digests(objects: Mapping[str, Any]) -> dict[str, str | None]:
+    """Of their state alone, so that a run which stopped at a bug in its opponent resumes once that is mended."""
+    return {
+        setting: None if isinstance(policy, Run) else fingerprint(make_policy(policy), code=False)
+        for setting, policy in objects.items()
+    }
+
+
 def keep_files(folder: Path, specs: Mapping[str, Any]) -> dict[str, PolicyFile]:
     """Copy what can be copied, and describe the files of all the policies that have any."""
     described = {}
@@ -45,18 +55,17 @@ def keep_files(folder: Path, specs: Mapping[str, Any]) -> dict[str, PolicyFile]:
     return described
 
 
-def is_respelling(run: Run, name: str, spec: Any) -> bool:
+def has_only_moved(run: Run, name: str, spec: Any) -> bool:
     """Whether `spec` is the run's policy `name` at another path."""
     if not (digest := content_digest(spec)):
         return False
     if known := stored_files(run.config).get(name):
         return known == PolicyFile(pattern=with_file(spec, PolicyFile.PATH), digest=digest)
     # Before version 4 a run has no digests, so the user's word counts if nothing is left at the stored path.
-    is_a_path = PolicyName.of(name) == PolicyName(argument=name)
-    return run.config["version"] < 4 and is_a_path and content_digest(name) in (None, digest)
+    return run.config["version"] < 4 and PolicyName.of(name).is_path and content_digest(name) in (None, digest)
 
 
-def as_first_met(run: Run, name: str, spec: Any, named_again: bool = False) -> Any:
+def original_spec(run: Run, name: str, spec: Any, named_again: bool = False) -> Any:
     """What to make the run's policy `name` from: `spec` if its files are unchanged, or else the run's own copy."""
     known = stored_files(run.config).get(name)
     if known is None or (found := content_digest(spec)) == known.digest:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fogline.agents.checkpoint import checkpoint_task, load_policy
+from fogline.agents.checkpoint import load_policy
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
-from fogline.envs.policies.trained_on import trained_on
+from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, described
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
@@ -18,7 +18,6 @@ from fogline.training.evaluation.match import Match
 from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError
 from fogline.training.studies.protocols import BEST_RESPONSE
 from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, runs_of
-from fogline.training.trainer.best_response import seat_against
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
 
@@ -61,22 +60,24 @@ class Job:
         run = _finished(self.scenario, self._run(seed).path, seed=seed, evaluations=terms.points, **settings)
         gauntlet = OPPONENTS[terms.opponent] if self.judge is None else ()
         opponents = {name: name for name in gauntlet} or {terms.opponent: self.judge}
-        scores = {name: self._score(run, opponent, terms.games) for name, opponent in opponents.items()}
+        scores = {name: self._score(run, opponent, terms.games, self._seat) for name, opponent in opponents.items()}
         history, curve = run.history, []
         for file in sorted(run.path.glob(f"{CHECKPOINTS}/[0-9]*.safetensors")):
             policy, steps = load_policy(file, _SEED, code=run.code), int(file.stem)
-            score = self._score(policy, self._yardstick, terms.curve_games)
+            score = self._score(policy, self._yardstick, terms.curve_games, self._seat)
             curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
         trial = Trial(method=self.method, scenario=self.scenario.name, seed=seed, scores=scores, curve=curve)
+        trial.seat = None if self._seat is None else self.scenario.teams[self._seat].name
         trial.trained_on_test_maps = run.config["test_maps"]
         if terms.best_response:
             maps = {"maps": "train"} if terms.maps == "test" else {}
             search = BEST_RESPONSE | maps | {"steps": terms.best_response, "vision": terms.vision}
-            seat = seat_against(checkpoint_task(run), self.scenario)
+            seat = 1 if self._seat == 0 else 0
             search |= {"threads": 1, "device": settings["device"], "seat": seat}
             place = run.path.with_name(f"{run.path.name}-response")
             response = _finished(self.scenario, place, opponent=run, seed=seed, evaluations=0, **search)
-            trial.best_response = self._score(response, run, max(terms.games, 2 * terms.curve_games))
+            games = max(terms.games, 2 * terms.curve_games)
+            trial.best_response = self._score(response, run, games, None if self._seat is None else seat)
         return trial
 
     def _cross_play(self) -> list[Pairing]:
@@ -85,8 +86,8 @@ class Job:
         for seed, other in combinations(self.seeds, 2):
             runs = self._run(seed), self._run(other)
             mixed = _Mixed(*(run.policy(_SEED) for run in runs))
-            scores = {"against": self._score(*runs, games)}
-            together = self._score(mixed, self._yardstick, games) if in_teams else None
+            scores = {"against": self._score(*runs, games, None)}
+            together = self._score(mixed, self._yardstick, games, self._seat) if in_teams else None
             where = {"method": self.method, "scenario": self.scenario.name, "seed": seed, "other": other}
             pairings.append(Pairing.model_validate(where | scores | {"together": together}))
         return pairings
@@ -99,11 +100,16 @@ class Job:
         path = runs_of(self.folder, self.method, self.scenario.name) / f"seed-{seed}"
         return Run(path, OwnCode.given(self.settings)[0].to_play)
 
-    def _score(self, policy: Any, opponent: Any, games: int) -> float:
+    @property
+    def _seat(self) -> int | None:
+        """The one in which every run is judged, or None for all."""
+        return self.terms.seat if sides_differ(self.scenario) else None
+
+    def _score(self, policy: Any, opponent: Any, games: int, seat: int | None) -> float:
         """Only copies of an object play, as every match has the same games."""
         scenario = load_scenario(self.scenario, maps=self.terms.maps, vision=self.terms.vision)
-        entrants = Entrant(policy, _SEED), Entrant(opponent, _SEED)
-        return Match(scenario, games, _SEED, threads=1).seated(*entrants).play(*entrants).score
+        match = Match(scenario, games, _SEED, threads=1, held=None if seat is None else (seat,))
+        return match.play(Entrant(policy, _SEED), Entrant(opponent, _SEED)).score
 
 
 class _Mixed:
@@ -112,7 +118,7 @@ class _Mixed:
     name = "mixed team"
 
     def __init__(self, *policies: Policy) -> None:
-        self._policies, self.trained_on = policies, trained_on(policies[0])
+        self._policies = policies
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         return np.choose(state.slots % 2, [policy.act(state) for policy in self._policies])

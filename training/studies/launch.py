@@ -32,6 +32,7 @@ def study(
     games: int | None = None,
     points: int | None = None,
     best_response: int | None = None,
+    assume_unchanged: bool = False,
     processes: int | None = None,
     ray: str | None = None,
     progress: bool = True,
@@ -51,6 +52,7 @@ def study(
         games: against each opponent.
         points: on each learning curve (8).
         best_response: agent-steps of a search for a best response to each run (none).
+        assume_unchanged: resume although your code or files have another fingerprint, as after a new Python.
         processes: runs at once, each on one core (default: all cores).
         ray: "local" or a cluster's address, in place of processes. All its workers must see `out`.
         settings: those of `train` that all methods share, such as `steps`. Runs use the CPU unless `device` is given.
@@ -72,7 +74,7 @@ def study(
         refuse_occupied(folder, "study")
     with locked(folder), exit_on_sigterm():
         stored = Findings.read(folder / FILE) if (folder / FILE).exists() else None
-        findings = plan.findings(stored, folder)
+        findings = plan.findings(stored, folder, assume_unchanged)
         findings.failures = []  # Each is tried again, or is no longer asked for.
         findings.write(folder / FILE)
         for crosswise in (False, True):
@@ -88,7 +90,7 @@ def _work(
     from fogline.training.studies.jobs import Job
     from fogline.training.studies.workers import outcomes
 
-    jobs = []
+    jobs, terms = [], plan.terms.model_copy(update={"seat": findings.terms.seat})
     for name, scenario in plan.scenarios.items():
         for method in plan.methods:
             done = sorted(each.seed for each in findings.trials if (each.method, each.scenario) == (method, name))
@@ -96,7 +98,7 @@ def _work(
             due = [tuple(done)] * (paired < comb(len(done), 2))
             due = due if crosswise else [(seed,) for seed in plan.seeds if seed not in done]
             settings = plan.settings(method, name)
-            jobs += [Job(folder, method, settings, scenario, seeds, plan.terms, plan.judge) for seeds in due]
+            jobs += [Job(folder, method, settings, scenario, seeds, terms, plan.judge) for seeds in due]
     title = "cross-play" if crosswise else "runs"
     with GameBar(progress, len(jobs), title) as bar, closing(outcomes(jobs, processes, ray)) as finished:
         for number, outcome in enumerate(finished, 1):

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fogline.agents.code import code_name
 from fogline.envs import Scenario, load_scenario, make_policy, policy_name
+from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training.config import TrainConfig, settled, validated
+from fogline.training.config import SELF, TrainConfig, settled, validated
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.identity.digests import policy_digest, scenario_digest
 from fogline.training.identity.fingerprint import fingerprint
@@ -45,7 +46,9 @@ class Method:
         code = {name: getattr(request.code, name) for name in SETTINGS} | {"callback": settings.get("callback")}
 
         fingerprints = {name: policy_digest(spec) for name, spec in policies.items()}
-        fingerprints |= {name: fingerprint(each) for name, each in code.items() if each is not None}
+        fingerprints |= {
+            name: fingerprint(each, files=name != "callback") for name, each in code.items() if each is not None
+        }
         if "baselines" in settings:
             digests = list(map(policy_digest, config.baselines))
             fingerprints["baselines"] = None if None in digests else fingerprint(digests)
@@ -70,7 +73,7 @@ class Plan:
     def settings(self, method: str, scenario: str) -> dict[str, Any]:
         return self.methods[method].settings | ({"steps": self.budgets[scenario]} if self.budgets else {})
 
-    def findings(self, stored: Findings | None, place: Path) -> Findings:
+    def findings(self, stored: Findings | None, place: Path, assume_unchanged: bool = False) -> Findings:
         """What is known so far. Methods, scenarios and seeds may be added to a study, but none may change."""
         wanted = Findings(
             terms=self.terms,
@@ -82,16 +85,14 @@ class Plan:
         if stored is None:
             return wanted
 
-        one_policy_judges = all(each.terms.opponent not in OPPONENTS for each in (stored, wanted))
-        judges = ("opponent", "yardstick") if one_policy_judges and stored.version > 1 else ()
-        marks = (dict.fromkeys(judges, each.judge_fingerprint) for each in (stored, wanted))
-        _refuse_change(f"the study in {place} judges with", stored.terms.model_dump(), self.terms.model_dump(), *marks)
+        _refuse_change(f"the study in {place} judges with", _judging(stored), _judging(wanted), assume_unchanged)
+        if None not in (stored.terms.seat, self.terms.seat) and stored.terms.seat != self.terms.seat:
+            raise InputError(f"the study in {place} judges in seat {stored.terms.seat}: choose another --out")
         judged = {trial.method for trial in stored.trials}
         for name in stored.methods.keys() & wanted.methods.keys():
             if name in judged or any(runs_of(place, name).glob(f"*/*/{CONFIG}")):
-                settings = (each.methods[name] for each in (stored, wanted))
-                marks = (each.fingerprints.get(name, {}) for each in (stored, wanted))
-                _refuse_change(f"the study in {place} trained {name!r} with", *settings, *marks)
+                old, new = (_Settings(each.methods[name], each.fingerprints.get(name, {})) for each in (stored, wanted))
+                _refuse_change(f"the study in {place} trained {name!r} with", old, new, assume_unchanged)
         for name, digest in wanted.scenarios.items():
             if stored.scenarios.get(name, digest) != digest:
                 raise InputError(f"the study in {place} has a {name} with other values: rename it, or change --out")
@@ -122,7 +123,9 @@ def planned(
         except InputError as error:
             raise InputError(f"method {str(name)!r}: {error}") from error
     if protocol is None:
-        return Plan(checked, by_name, _seeds(5 if seeds is None else seeds), *_terms(list(checked.values()), judging))
+        return Plan(
+            checked, by_name, _seeds(5 if seeds is None else seeds), *_terms(list(checked.values()), loaded, judging)
+        )
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
     if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
@@ -149,10 +152,16 @@ def _method(settings: dict[str, Any], scenarios: list[Scenario], protocol: Proto
     return Method.of(settings | protocol.settings, scenarios)
 
 
-def _terms(methods: list[Method], judging: dict[str, Any]) -> tuple[Terms, Any]:
+def _terms(methods: list[Method], scenarios: list[Scenario], judging: dict[str, Any]) -> tuple[Terms, Any]:
     """Methods that all train against one opponent are judged by it. Others face the gauntlet on unseen maps."""
     if len(visions := {method.config.vision for method in methods}) > 1:
-        raise InputError("all methods are judged under one vision: to compare visions, list a scenario for each")
+        raise InputError(
+            "all methods are judged under one vision, which an `init` may bring: name it, or to compare visions, "
+            "list a scenario for each"
+        )
+    seats = {method.config.seat for method in methods if method.config.opponent != SELF}
+    if len(seats) > 1 and any(map(sides_differ, scenarios)):
+        raise InputError("where the sides differ, all methods are judged in one seat: make a study for each")
     common = _common_opponent(methods)
     judge = judging.get("against", list(OPPONENTS)[-1] if common is None else common)
     is_gauntlet = isinstance(judge, str) and judge.lower() in OPPONENTS
@@ -164,6 +173,7 @@ def _terms(methods: list[Method], judging: dict[str, Any]) -> tuple[Terms, Any]:
         "yardstick": _YARDSTICK if is_gauntlet else name,
         "maps": None if common is not None and all(each.config.maps in (None, "fixed") for each in methods) else "test",
         "vision": visions.pop(),
+        "seat": seats.pop() if len(seats) == 1 else None,
         "games": (games := judging.get("games", 200 if is_gauntlet else 1000)),
         "curve_games": min(whole_number("games", games, 1), 200),
         "points": judging.get("points", 8),
@@ -185,23 +195,29 @@ def _seeds(seeds: Any) -> list[int]:
     return chosen
 
 
-def _refuse_change(
-    start: str,
-    old: Mapping[str, Any],
-    new: Mapping[str, Any],
-    old_fingerprints: Mapping[str, str | None],
-    new_fingerprints: Mapping[str, str | None],
-) -> None:
+class _Settings(NamedTuple):
+    values: Mapping[str, Any]
+    fingerprints: Mapping[str, str | None]  # of some of them
+
+
+def _judging(findings: Findings) -> _Settings:
+    has_fingerprint = findings.version > 1 and findings.terms.opponent not in OPPONENTS
+    judges = ("opponent", "yardstick") if has_fingerprint else ()
+    return _Settings(findings.terms.model_dump(exclude={"seat"}), dict.fromkeys(judges, findings.judge_fingerprint))
+
+
+def _refuse_change(start: str, old: _Settings, new: _Settings, assume_unchanged: bool) -> None:
     """A setting with a fingerprint on both sides is compared by that, so its files may move. Others go by value."""
-    for name in {**old, **new}:
-        before, now = settled(name, old.get(name)), new.get(name)
-        if name not in old_fingerprints.keys() & new_fingerprints.keys():
-            cause = None if before == now else f"not {now!r}"
-        elif None in (old_fingerprints[name], new_fingerprints[name]):
-            cause = "which holds state that cannot be read, so it may have changed"
-        elif old_fingerprints[name] != new_fingerprints[name]:
-            cause = "whose files, state or code have changed since" if before == now else f"not {now!r}"
-        else:
-            cause = None
-        if cause:
-            raise InputError(f"{start} {name}={before!r}, {cause}: {_ADVICE}")
+    for name in {**old.values, **new.values}:
+        before, now = settled(name, old.values.get(name)), new.values.get(name)
+        both = [each.fingerprints[name] for each in (old, new) if name in each.fingerprints]
+        if len(both) == 2 and both[0] is not None and both[0] == both[1]:
+            continue
+        if before != now:
+            raise InputError(f"{start} {name}={before!r}, not {now!r}: {_ADVICE}")
+        if len(both) == 2 and not assume_unchanged:
+            cause = "state cannot be read" if None in both else "files, state or code have changed since"
+            raise InputError(
+                f"{start} {name}={before!r}, whose {cause}: {_ADVICE}. If you know that it does what it did, "
+                "add --assume-unchanged"
+            )

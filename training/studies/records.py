@@ -13,7 +13,7 @@ from fogline.training.config import NonNegative, Share, validated
 from fogline.training.runs.folder import json_object, reading
 
 FORMAT = "fogline-study"
-VERSION = 2  # 1 has no fingerprints.
+VERSION = 2  # 1 has no fingerprints and no seat.
 FILE = "study.json"
 
 
@@ -25,6 +25,7 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     yardstick: str  # the policy against which the curves are measured, and the mixed teams
     maps: str | None = None
     vision: str | None = None
+    seat: NonNegativeInt | None = None  # the Team ID of every run where the sides differ; None for all of them
     games: PositiveInt  # against each opponent at the end
     curve_games: PositiveInt  # for each point of a curve, and each pair of seeds
     points: PositiveInt
@@ -44,6 +45,7 @@ class Trial(BaseModel):
     scenario: str
     seed: NonNegativeInt
     scores: dict[str, Share] = Field(min_length=1)  # by opponent
+    seat: str | None = None  # the team that it played, if it kept to one
     trained_on_test_maps: bool = False
     best_response: Share | None = None
     curve: list[Point] = Field(min_length=1)

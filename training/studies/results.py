@@ -171,7 +171,8 @@ class Study:
         failed = map(str, self._findings.failures)
         heading = f"{title}: the interquartile mean over seeds, with its 95% interval"
         table = self._cells("score").to_string() if self._trials else "No run has finished."
-        return "\n".join([heading, table, *failed])
+        seats = {f"In {each.scenario}, every run plays {each.seat}." for each in self._each_trial() if each.seat}
+        return "\n".join([heading, table, *sorted(seats), *failed])
 
     def _cells(self, metric: str) -> pd.DataFrame:
         failed = {(each.method, each.scenario) for each in self._failed}

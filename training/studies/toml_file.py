@@ -10,7 +10,7 @@ from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError
 from fogline.training.trainer.own_code import SETTINGS
 
-_OF_THE_COMMAND = ("out", "processes", "ray", "progress")
+_OF_THE_COMMAND = ("out", "assume_unchanged", "processes", "ray", "progress")
 
 
 def arguments_in(path: Path, trusted: Collection[str]) -> dict[str, Any]:

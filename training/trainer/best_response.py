@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from fogline.envs import Scenario
-from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, TrainedOn, scenario_for
+from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, scenario_for
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.config import LEAGUE, SELF
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate
 from fogline.training.runs.folder import Run, load_run, stored_scenarios
-from fogline.training.runs.opponents import as_first_met
+from fogline.training.runs.opponents import original_spec
 from fogline.training.trainer.launch import train
 
 
@@ -52,20 +52,15 @@ def exploit(
     else:
         task = Entrant(policy, 0).trained_on
         scenario = scenario_for([task], scenario, vision=settings.get("vision"))
-        settings = {"seat": seat_against(task, scenario), **settings}
         if task is not None:
+            settings.setdefault("seat", 1 if task.seat_in(scenario) == 0 else 0)
             settings["vision"] = scenario.vision  # Stored, so that the same command resumes the search.
     with redirect_stdout(sys.stderr):  # Its result is the score below, which a command may print as JSON.
         run = train(scenario, opponent=policy, progress=progress, **{"gauntlet_games": 0, **settings})
     config = run.config
     used = config["settings"]
     # As the run has them: after a resume, a bare name may mean a newer version than the one that it was trained on.
-    frozen = as_first_met(run, used["opponent"], used["opponent"] if isinstance(policy, str) else policy)
+    frozen = original_spec(run, used["opponent"], used["opponent"] if isinstance(policy, str) else policy)
     options = {name: used[name] for name in ("seed", "backend", "threads")}
     result = evaluate(run, frozen, scenario=stored_scenarios(config)[0], games=games, **options)
     return Exploitation(run, result.games, result.score, result.low, result.high)
-
-
-def seat_against(task: TrainedOn | None, scenario: Scenario) -> int:
-    """The first seat that a policy which was trained on `task` does not keep for itself."""
-    return 1 if task is not None and task.seat_in(scenario) == 0 else 0

@@ -34,7 +34,7 @@ from fogline.training.runs.folder import (
     write_config,
 )
 from fogline.training.runs.names import versioned_settings
-from fogline.training.runs.opponents import keep_files, opponent_names, policy_specs
+from fogline.training.runs.opponents import keep_files, object_digests, opponent_names, policy_specs
 from fogline.training.trainer.defaults import initial_task, with_maps, with_network, with_teacher, with_vision
 from fogline.training.trainer.reporting import print_ending, progress_bar
 from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios, read_settings
@@ -71,7 +71,7 @@ def train(
     from fogline.agents.torch_state import torch_defaults
     from fogline.training.trainer.loop import Trainer
     from fogline.training.trainer.preparation import prepare
-    from fogline.training.trainer.resuming import refuse_other_observation, resumed
+    from fogline.training.trainer.resuming import refuse_other_code, resumed
 
     with torch_defaults(), ExitStack() as stack:
         if resume and folder is not None:
@@ -85,8 +85,8 @@ def train(
         scenarios, config = start.scenarios, start.config
         _check_together(scenarios, config)
         code = request.code.completed(config)
-        if resume and code.observation is not None:
-            refuse_other_observation(run, code.observation)
+        if resume:
+            refuse_other_code(run, code)
         opponents = opponent_names(config, request.policies)
         games, state = prepare(scenarios, config, opponents, start.specs, code, start.saved)
         task = task_of_run(scenarios, asdict(config), start.test_maps)
@@ -99,7 +99,7 @@ def train(
         run, report = Run(folder, code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": list(request.policies), "test_maps": task.test_maps}
+            known_by: dict[str, Any] = {"objects": object_digests(request.policies), "test_maps": task.test_maps}
             known_by["observation_sample"] = games.observation.header().get("sample")
             trainer.run(partial(_begin, folder, start, known_by), report, callback)
         except (KeyboardInterrupt, SystemExit):

@@ -15,11 +15,12 @@ from fogline.agents.observation import Observation, OtherObservation, SlotsObser
 from fogline.agents.torch_state import seeded
 from fogline.envs import Arena, Policy, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
+from fogline.envs.policies.knowers import copy_policy
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import rules_of
 from fogline.training.algorithms.critic import TALLIES, TALLY_HIDDEN, Critic, StateCritic
-from fogline.training.algorithms.games import Games, copied
+from fogline.training.algorithms.games import Games
 from fogline.training.algorithms.reference import METHODS
 from fogline.training.config import SELF, TrainConfig
 from fogline.training.trainer.defaults import with_map_count
@@ -41,12 +42,12 @@ def prepare(
     device = _device(config.device)
 
     def made(name: str) -> Policy:
-        return make_policy(specs[name], seed_for(specs[name], config.seed))
+        """An object is copied, so that it is the same when the run resumes, and never plays two sides."""
+        policy = make_policy(specs[name], seed_for(specs[name], config.seed))
+        return policy if isinstance(specs[name], str) else copy_policy(policy)
 
     policies = {name: made(name) for name in opponents}
     teacher = made(config.imitate) if config.imitate else None
-    if any(teacher is policy for policy in policies.values()):  # It would see both sides.
-        teacher = copied(teacher)
     played = tuple(with_map_count(scenario, config) for scenario in scenarios)
     observation = _observation(played, config, code)
     reward = config.reward if code.reward is None else code.reward

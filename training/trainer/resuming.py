@@ -9,7 +9,8 @@ from typing import Any
 
 import torch
 
-from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, read_tensors
+from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, load_checkpoint, read_tensors
+from fogline.agents.networks.own import OtherNetworkError
 from fogline.agents.observation_sample import check_observation
 from fogline.envs.policies import policy_name
 from fogline.envs.policies.names import PolicyName
@@ -19,7 +20,8 @@ from fogline.envs.support.errors import InputError
 from fogline.training.config import FIXED, LEAGUE, TrainConfig, checked
 from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
 from fogline.training.runs.names import first_version, version_among, versioned_settings
-from fogline.training.runs.opponents import as_first_met, is_respelling, policy_specs
+from fogline.training.runs.opponents import has_only_moved, object_digests, original_spec, policy_specs
+from fogline.training.trainer.own_code import OwnCode
 from fogline.training.trainer.request import Start
 from fogline.training.trainer.state import SavedState
 
@@ -39,24 +41,31 @@ def resumed(
     changes, given = _by_stored_names(run, before, {k: v for k, v in changes.items() if v is not None}, objects)
     config = _changed(run.path, before, changes, objects)
     _refuse_imports(config, changes)
-    _refuse_namesakes(run, config, changes, objects)
+    _refuse_other_objects(run, config, changes, objects)
     games = _same_scenarios(run.path, stored, scenarios, config)
     specs = {
-        name: as_first_met(run, name, given.get(name, spec), named_again=name in given)
+        name: original_spec(run, name, given.get(name, spec), named_again=name in given)
         for name, spec in policy_specs(config, objects).items()
     }
     test_maps = stored.get("test_maps") or "test" in (before.maps, *(each.maps for each in stored_scenarios(stored)))
     return Start(games, config, specs, test_maps, saved)
 
 
-def refuse_other_observation(run: Run, observation: Any) -> None:
-    """Unless the user's own `observation` is the run's."""
+def refuse_other_code(run: Run, code: OwnCode) -> None:
+    """Unless the user's own observation and network compute what the run's did."""
     stored = run.config
-    name, sample = stored["settings"]["observation"], stored.get("observation_sample")
-    try:
-        check_observation(observation, name, sample, stored_scenarios(stored)[0])
-    except InputError as error:
-        raise InputError(f"{run.path} cannot be resumed, as {error}") from error
+    if code.observation is not None:
+        name, sample = stored["settings"]["observation"], stored.get("observation_sample")
+        try:
+            check_observation(code.observation, name, sample, stored_scenarios(stored)[0])
+        except InputError as error:
+            raise InputError(f"{run.path} cannot be resumed, as {error}") from error
+    if code.network is not None:
+        try:
+            load_checkpoint(run, code.to_play)
+        except InputError as error:  # The first save mends a policy that is missing or damaged.
+            if isinstance(error.__cause__, OtherNetworkError):
+                raise InputError(f"{run.path} cannot be resumed, as {error.__cause__}") from error
 
 
 def _by_stored_names(
@@ -67,7 +76,7 @@ def _by_stored_names(
 
     def stored_name(name: Any, known: Sequence[str | None], spec: Any) -> Any:
         if isinstance(name, str):
-            name = next((each for each in known if each and is_respelling(run, each, spec)), name)
+            name = next((each for each in known if each and has_only_moved(run, each, spec)), name)
             given[name] = spec
         return name
 
@@ -92,14 +101,19 @@ def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
         )
 
 
-def _refuse_namesakes(run: Run, config: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> None:
-    """An object must be given again, as a bot or a folder of its name is another policy."""
+def _refuse_other_objects(run: Run, config: TrainConfig, changes: dict[str, Any], objects: Mapping[str, Any]) -> None:
+    """An object must be given again, as a bot or a folder of its name is another policy. The teacher may change."""
     # Before version 4 a run does not list its objects. But it stores each bot with its version, and an object without.
-    unversioned = ["opponent"] * (policy_name(config.opponent) != config.opponent)
-    for setting in run.config.get("objects", unversioned):
-        is_replaced = setting == "imitate" and setting in changes
-        if setting not in objects and not is_replaced:
-            raise InputError(f"{run.path} was given {setting}={getattr(config, setting)} as an object: give it again")
+    unversioned = {"opponent": None} if policy_name(config.opponent) != config.opponent else {}
+    given = object_digests(objects)
+    for setting, digest in run.config.get("objects", unversioned).items():
+        start = f"{run.path} was given {setting}={getattr(config, setting)} as an object"
+        if setting == "imitate" and setting in changes:
+            continue
+        if setting not in given:
+            raise InputError(f"{start}: give it again")
+        if digest is not None and given[setting] != digest:
+            raise InputError(f"{start}, with other attributes than this one has: give it as it then was, or use --init")
 
 
 def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> TrainConfig:
@@ -111,7 +125,7 @@ def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects
     config = versioned_settings(config, settled, lambda name: version_among(name, known) or policy_name(name))
     for name in FIXED:
         old, new = getattr(before, name), getattr(config, name)
-        moved = name in ("network", "observation") and ":" in old and ":" in new  # Checked by what it does.
+        moved = name in ("network", "observation") and ":" in old and ":" in new  # Checked by its outputs.
         if old != new and not moved:
             raise InputError(
                 f"{folder} was trained with {name}={old!r}, which cannot change to {new!r} on resuming; "

@@ -4,6 +4,7 @@ import copy
 import pickle
 import threading
 from collections import Counter, deque
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -255,3 +256,13 @@ def test_a_checkpoints_observation_has_a_memory_for_each_policy_and_team(kind):
                 if state.team == 1 and saved:
                     saved = policy.restore(saved)
             idle(arena)
+
+
+def test_the_arguments_of_a_partial_are_copied_for_each_team_too():
+    def teams_met(state, met):
+        met.add(state.team)
+        return np.full(state.shape, len(met))
+
+    arena = envs.Arena("duel", reward=partial(teams_met, met=set()))
+    arena.reset(seed=0)
+    assert arena.step([[0, 0]]).rewards.tolist() == [[1, 1]]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from adapter_rigs import face_to_face
-from tiny_training import UPDATE, tiny_arguments, tiny_run
+from tiny_training import SIX_AGAINST_ONE, UPDATE, tiny_arguments, tiny_run
 
 from fogline import envs
 from fogline.cli.main import main
@@ -14,12 +14,6 @@ from fogline.training import evaluate, exploit, export, gauntlet, load_run, tour
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 SHORT = envs.load_scenario("control").override(name="short", clock=6)
-SIX_AGAINST_ONE = envs.load_scenario("skirmish").override(
-    name="uneven",
-    teams={"red": {"size": 6, "kits": ["guard"]}, "blue": {"size": 1, "kits": ["frail"]}},
-    kits={"frail": envs.load_scenario("skirmish").kits["guard"].model_dump() | {"health": 1}},
-    zone={"start": 1, "end": 2, "radius": 0},  # Blue dies at once, whoever plays it.
-)
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +82,7 @@ def test_where_the_sides_differ_it_is_scored_in_its_own_seat(tmp_path, capsys, s
     result = evaluate(run, "idle", games=4)
     assert (result.seat, result.score) == (team, score)
     assert f"as {team} scores" in repr(result)
-    assert evaluate("idle", run, games=4).score == evaluate(run, "idle", games=4, seat=1 - seat).score == 1 - score
+    assert evaluate("idle", run, games=4).score == evaluate(run, "idle", games=4, seat=str(1 - seat)).score == 1 - score
     assert evaluate(run, "idle", games=4, seat="all").score == evaluate(run, run, games=4).score == 0.5
 
 

@@ -95,11 +95,20 @@ def test_a_state_that_was_kept_shows_nothing_of_the_other_side(starts):
     np.testing.assert_array_equal(red.key, keys)
 
 
-def test_an_object_that_cannot_be_copied_plays_one_side_at_most():
+def test_copies_share_only_the_parts_that_cannot_be_copied(starts):
     spy = Spy()
-    spy.lock = threading.Lock()
-    with pytest.raises(envs.InputError, match=r"'Spy' cannot be copied.*module:factory"):
-        evaluate(spy, "idle", short("duel"), 2)
+    spy.lock, spy.library = threading.Lock(), np
+    evaluate(spy, "idle", short("duel"), 2)
+    assert [(each.own, each.lock) for each, *_ in starts] == [([0], spy.lock), ([1], spy.lock)]
+
+
+def test_an_object_that_cannot_be_copied_at_all_plays_one_side_at_most():
+    class Connection(Spy):
+        def __reduce_ex__(self, protocol):
+            raise TypeError("it is open")
+
+    with pytest.raises(envs.InputError, match=r"'Connection' cannot be copied.*module:factory"):
+        evaluate(spy := Connection(), "idle", short("duel"), 2)
     evaluate(spy, "idle", short("duel"), 2, swap_sides=False)
     assert spy.own == [0]
 

@@ -16,11 +16,13 @@ from fogline.training.identity.fingerprint import fingerprint
 BOTS = """
 import dataclasses
 import functools
+import random
 
 import helpers
 
 LIMIT = 1
 UNRELATED = 1
+LUCK = random.Random()
 SKILLS = {"jab", "guard", "mend"}
 
 
@@ -41,7 +43,7 @@ class Bot:
     def act(self, state):
         import late
 
-        return aim(LIMIT) + helpers.SPEED + len(SKILLS) + late.BONUS
+        return aim(LIMIT) + helpers.SPEED + len(SKILLS) + late.BONUS + LUCK.random()
 
 
 class Bots:
@@ -93,7 +95,13 @@ def test_an_edit_to_anything_that_the_code_reaches_changes_it(of_bots, old, new)
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("UNRELATED = 1", "UNRELATED = 2"), ("SPARE = 1", "SPARE = 2"), ("class Bots:", "# A comment.\n\nclass Bots:")],
+    [
+        ("UNRELATED = 1", "UNRELATED = 2"),
+        ("UNRELATED = 1", "caution = 2"),
+        ("SPARE = 1", "SPARE = 2"),
+        ("class Bots:", "# A comment.\n\nclass Bots:"),
+        ("def eager(self):", "def eager(self):\n        'A docstring.'"),
+    ],
 )
 def test_other_edits_do_not(of_bots, old, new):
     assert of_bots() == of_bots(old, new)
@@ -134,17 +142,18 @@ def test_weights_count_also_where_the_state_dict_lacks_them():
     assert len({None, fingerprint(network()), fingerprint(network(plain=1.0)), fingerprint(network(buffer=1.0))}) == 4
 
 
-@pytest.mark.parametrize("name", ["rush", "utility", "goap"])
+@pytest.mark.parametrize("name", ["rush", "utility", "goap", "phantom", "oracle", "tricks", "champion"])
 def test_a_bot_that_has_played_is_the_same_bot(name):
     bot = envs.make_policy(name)
     envs.record(bot, scenario="skirmish", max_cycles=3)
     assert fingerprint(bot) == fingerprint(envs.make_policy(name)) != fingerprint(envs.make_policy(name, seed=1))
 
 
-def test_a_file_that_is_only_named_counts_if_asked(tmp_path):
-    found = []
-    for content in ("a", "b"):
-        (path := tmp_path / "weights.txt").write_text(content)
+@pytest.mark.parametrize("named", ["weights.txt", "."])
+def test_a_file_that_is_only_named_counts_if_asked(tmp_path, named):
+    found, path = [], tmp_path / named
+    for content in ("a", "bb"):
+        (tmp_path / "weights.txt").write_text(content)
         found.append((fingerprint(path), fingerprint(path, files=True)))
     assert [first == second for first, second in zip(*found, strict=True)] == [True, False]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from adapter_rigs import face_to_face
-from tiny_training import UPDATE
+from tiny_training import SIX_AGAINST_ONE, UPDATE
 
 from fogline import envs
 from fogline.baselines.rush import Rush
@@ -63,6 +63,17 @@ def test_a_method_whose_code_has_other_arguments_is_refused(small):
     assert small(reward=partial(signed, sign=1), opponent="IDLE-v0").runs.equals(first.runs)
     with pytest.raises(envs.InputError, match=r"trained 'mine' with reward=.*have changed"):
         small(reward=partial(signed, sign=-1))
+    assert small(reward=partial(signed, sign=1.0), assume_unchanged=True).runs.equals(first.runs)
+    assert small(reward=partial(signed, sign=1.0)).runs.equals(first.runs)
+
+
+def test_where_the_sides_differ_all_methods_are_judged_in_one_seat(small):
+    methods = {"scripted": {}, "self-play": {"opponent": "self", "maps": "fixed"}}
+    found = study(methods, [SIX_AGAINST_ONE], 1, out="paper", against="idle", **SMALL | {"worlds": 2, "steps": 1})
+    assert found.runs.score.tolist() == [1, 1]
+    assert "In uneven, every run plays red." in repr(found)
+    with pytest.raises(envs.InputError, match="judged in one seat"):
+        planned({"a": {}, "b": {"seat": 1}}, [SIX_AGAINST_ONE], 1, None, {}, {})
 
 
 def test_an_object_is_the_judge_itself_and_not_the_bot_whose_name_it_inherits(small):

@@ -166,6 +166,36 @@ def test_only_an_observation_that_gives_the_same_values_plays_or_resumes_a_run(m
     assert load_run("run", observation=mynet.Scaled(8.0)).policy()
 
 
+def test_an_observation_may_prepare_itself_and_is_told_apart_late_in_a_game(mynet):
+    class Late(mynet.Mine):
+        def __init__(self, start):
+            self.start = start
+
+        def space(self, rules):
+            self.clock = rules.scenario.clock
+            return super().space(rules)
+
+        def __call__(self, state):
+            return super().__call__(state) * (state.tick < self.start * self.clock)[:, None, None]
+
+    tiny_run("run", updates=1, observation=Late(0.9))
+    assert load_run("run", observation=Late(0.9)).policy()
+    with pytest.raises(envs.InputError, match="other values"):
+        load_run("run", observation=Late(1.0)).policy()
+
+
+def test_only_a_network_that_computes_the_same_plays_or_resumes_a_run(mynet):
+    def scaled(factor):
+        return returning(lambda out: (factor * out[:, :43], out[:, 43]))
+
+    tiny_run("run", updates=1, network=scaled(8))
+    assert load_run("run", network=scaled(8.0)).policy()
+    with pytest.raises(envs.InputError, match="computes other logits"):
+        load_run("run", network=scaled(1)).policy()
+    with pytest.raises(envs.InputError, match=r"run cannot be resumed.*computes other logits"):
+        train("duel", out="run", resume=True, progress=False, network=scaled(-8))
+
+
 def test_where_values_cannot_tell_an_observation_goes_by_its_name(mynet):
     tiny_run("noisy", updates=1, observation=mynet.Noisy)
     assert envs.make_policy("mynet:Noisy:noisy")

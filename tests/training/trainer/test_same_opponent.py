@@ -1,8 +1,10 @@
 """A resumed run meets the opponent that it began with, wherever the folders are."""
 
 import shutil
+import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tiny_training import UPDATE, same_weights, tiny_run
 
@@ -66,3 +68,25 @@ def test_replays_are_not_copied_but_must_be_the_same(home):
     envs.record("idle", max_cycles=6).save("games/a.fogreplay")
     with pytest.raises(envs.InputError, match="is not what"):
         resume("run")
+
+
+def test_a_league_of_a_bot_and_a_run_resumes_by_the_command_that_began_it(home):
+    settings = {"opponent": "league", "baselines": ("idle", "rival"), "snapshots": 0, "imitate": "idle"}
+    tiny_run("run", updates=1, **settings)
+    assert resume("run", **settings | {"imitate": "rival"}).steps == 2 * UPDATE
+
+
+class Counting:
+    def __init__(self, action):
+        self.action, self.calls, self.lock = action, 0, threading.Lock()
+
+    def act(self, state):
+        self.calls += 1
+        return np.full(state.shape, self.action)
+
+
+def test_an_object_must_have_the_attributes_that_it_had(tmp_path):
+    tiny_run(tmp_path, updates=1, opponent=(bot := Counting(0)), evaluations=1, evaluation_games=2)
+    assert resume(tmp_path, opponent=bot).steps == 2 * UPDATE
+    with pytest.raises(envs.InputError, match="opponent=Counting as an object, with other attributes"):
+        resume(tmp_path, opponent=Counting(17))
