@@ -64,7 +64,7 @@ class Champion:
         return self._policies[kind]
 
 
-def make(only: str | None = None, seed: int = 0) -> Champion:
+def make_v0(only: str | None = None, seed: int = 0) -> Champion:
     """The factory behind "champion-v0" and "champion-v0:duel"."""
     return Champion(FIRST, only, seed)
 

@@ -7,7 +7,7 @@ from doc_samples import ROOT, run_samples, samples_in
 
 RELEASES = ("4a12422", "b4775f7")
 QUICK = ("b4775f7", "README.md")  # The rest are for `make verify`.
-# What a released sample has, what the changelog says to write in its place, and the words in which it says so.
+# For each break that a sample meets: what it has, what to write in its place, and the changelog's words for that.
 UPGRADES = []
 
 

@@ -14,6 +14,7 @@ import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
+from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
 
 _IMPORT = re.compile(rb"^ *from fogline\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
@@ -98,5 +99,5 @@ class Cache(FunctionCache):
         self._cache_file = _CheckedFiles([self.cache_path, *read_only], function)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # With a full or read-only disk, the next process compiles again.
+        with suppress(OSError, InputError):  # With a full or read-only disk, the next process compiles again.
             super().save_overload(signature, compiled)

@@ -64,6 +64,7 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
     check_its_description_is_true(description, session, vectors)
     check_it_takes_any_number_of_rows(session, vectors)
     assert str(Path(__file__).parents[2]).encode() not in path.read_bytes()
+    assert evaluate(path, "rush", games=4).ticks.tolist() == evaluate("champion", "rush", games=4).ticks.tolist()
     for scenario in ("duel", "battle"):
         assert_plays_alike(path, "champion:duel", scenario)
     played = subprocess.run([sys.executable, "-c", WITHOUT_TORCH, path], capture_output=True, text=True, check=True)

@@ -41,7 +41,7 @@ def exploit(
 ) -> Exploitation:
     """Train a best response to `policy`, and score it. `settings` are those of `train`.
 
-    By default it meets a learned policy in the scenario and under the vision that that was trained on. Where the sides
+    By default it meets a learned policy in that policy's own scenario and under its vision. Where the sides
     differ, it takes the other seat.
     """
     whole_number("games", games, 1)

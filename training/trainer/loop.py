@@ -70,7 +70,7 @@ class Trainer:
             # After Ray has started, as it installs a handler of its own.
             cleanup.enter_context(exit_on_sigterm())
             begin()
-            self._drop_unsaved_checkpoints()
+            self._set_aside_later_checkpoints()
             log = cleanup.enter_context(closing(ScalarLog(self.folder / TENSORBOARD, self.state.progress.steps + 1)))
             cleanup.enter_context(self._clock.running())
             try:
@@ -103,11 +103,12 @@ class Trainer:
         own_maps = [load_scenario(each, maps="fixed") for each in generated]
         return [*self._latest, *self._examiner.examine(self.state.policy, own_maps)]
 
-    def _drop_unsaved_checkpoints(self) -> None:
-        """Those of steps that a kill has undone. The run is about to take them again."""
+    def _set_aside_later_checkpoints(self) -> None:
+        """Those of steps that the saved state lacks, as after a kill. The run is about to take these steps again."""
         for path in (self.folder / CHECKPOINTS).glob("[0-9]" * 12 + ".safetensors"):
             if int(path.stem) > self.state.progress.steps:
-                path.unlink()
+                (undone := path.parent / "undone").mkdir(exist_ok=True)
+                path.replace(undone / path.name)
 
     def _advance(self, learner: Learner, log: ScalarLog) -> dict[str, Any]:
         """One update, and the evaluation and the save that are then due."""

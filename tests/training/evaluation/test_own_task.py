@@ -110,10 +110,10 @@ def test_a_score_on_test_maps_says_if_the_weights_have_ever_trained_on_them(tmp_
     assert load_run(run).config["settings"]["maps"] == "train"
 
 
-@pytest.mark.parametrize("policy", ["run", pytest.param("champion", marks=pytest.mark.slow)])
-def test_an_export_plays_the_task_of_what_was_exported(private_run, tmp_path, policy):
+@pytest.mark.slow  # test_exporting.py has the same for the champion.
+def test_an_export_plays_the_task_of_its_run(private_run, tmp_path):
     pytest.importorskip("onnxscript")
-    policy = private_run if policy == "run" else policy
-    original, exported = (evaluate(each, "rush", games=4) for each in (policy, export(policy, tmp_path / "a.onnx")))
+    path = export(private_run, tmp_path / "a.onnx")
+    original, exported = (evaluate(each, "rush", games=4) for each in (private_run, path))
     assert task_of(exported) == task_of(original)
     assert exported.ticks.tolist() == original.ticks.tolist()

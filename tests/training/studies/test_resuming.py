@@ -133,6 +133,7 @@ def test_a_study_in_minutes_has_its_points_though_a_kill_undid_some_updates(smal
         with pytest.raises(AssertionError, match="ZeroDivisionError"):
             small(**budget)
     assert small(**budget).curves.steps.tolist() == [UPDATE * count for count in (1, 2, 3, 4)]
+    assert len(list(Path("paper").rglob("undone/*"))) == 1
 
 
 def test_a_study_of_version_1_gains_a_method(small):
