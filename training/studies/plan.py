@@ -123,9 +123,8 @@ def planned(
         except InputError as error:
             raise InputError(f"method {str(name)!r}: {error}") from error
     if protocol is None:
-        return Plan(
-            checked, by_name, _seeds(5 if seeds is None else seeds), *_terms(list(checked.values()), loaded, judging)
-        )
+        terms, judge = _terms(list(checked.values()), loaded, judging)
+        return Plan(checked, by_name, _seeds(5 if seeds is None else seeds), terms, judge)
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
     if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
