@@ -99,8 +99,8 @@ class _Walk:
         if isinstance(thing, CodeType):
             parameters = thing.co_varnames[: thing.co_argcount + thing.co_kwonlyargcount]
             # Each step with the value that it loads and not that value's place, which a docstring would shift.
-            steps = [(step.opname, _operand(thing, step)) for step in dis.get_instructions(thing)]
-            return [steps, parameters, list(self._imported_files(thing))]
+            program = [(step.opname, _operand(thing, step)) for step in dis.get_instructions(thing)]
+            return [program, parameters, list(self._imported_files(thing))]
         if isinstance(thing, type):
             if self._is_own(thing.__module__):
                 return [thing.__bases__, {key: value for key, value in vars(thing).items() if _is_authored(key, value)}]
@@ -186,7 +186,7 @@ def _pickled_parts(thing: Any) -> list[Any]:
     reduced = reducer(thing) if reducer else thing.__reduce_ex__(4)
     if isinstance(reduced, str):
         return [getattr(thing, "__module__", None), reduced]
-    parts = [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    parts: list[Any] = [list(part) if isinstance(part, Iterator) else part for part in reduced]
     if transient := {name for kind in type(thing).__mro__ for name in vars(kind).get("_not_in_fingerprint", ())}:
         parts[2] = {name: value for name, value in parts[2].items() if name not in transient}
     return parts
