@@ -1,1 +1,1 @@
-"""How a network learns: collect a rollout, estimate advantages, update."""
+"""The `Algorithm` base, and the algorithms that ship: a file each, with its settings and its loss."""

@@ -1,54 +1,193 @@
-"""PPO's last step, `update`. The others are `collect` in rollout.py and `advantages` in samples.py."""
+"""PPO: Schulman et al. (2017), "Proximal policy optimization algorithms", tuned for teams and for self-play.
+
+The advantages are the base class's GAE, with credit for each unit's own part. The loss is in `PPO.losses`.
+"""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from typing import Literal, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from pydantic import NonNegativeInt
+from torch import Tensor, nn
 
-from fogline.agents.networks.base import Network
-from fogline.training.algorithms.critic import Critic
-from fogline.training.algorithms.descent import Part, descend
-from fogline.training.algorithms.kernels import loss_gradient
-from fogline.training.algorithms.lanes import Lanes
-from fogline.training.algorithms.loss import STATISTICS, Weights
-from fogline.training.algorithms.rollout import as_array
-from fogline.training.algorithms.samples import Samples
-from fogline.training.config import TrainConfig
+from fogline.envs import Scenario
+from fogline.envs.support.columns import Array
+from fogline.training.algorithms.base import Algorithm, discounted_sums, standardised
+from fogline.training.learning.critics import Critic
+from fogline.training.learning.schedules import adapted_to_kl, entropy_at
+from fogline.training.rollouts.batch import Batch
+from fogline.training.rollouts.rollout import Rollout
+from fogline.training.rollouts.truth import Sizes
+from fogline.training.settings.checks import NonNegative, Positive, PositiveShare, Share
+from fogline.training.settings.schema import Settings
 
-
-def update(
-    network: Network,
-    critic: Critic | None,
-    optimizer: torch.optim.Optimizer,
-    shares: Sequence[Samples],
-    config: TrainConfig,
-    rng: np.random.Generator,
-    lanes: Lanes,
-    *,
-    entropy_weight: float,
-    imitation_weight: float = 0.0,
-) -> dict[str, float]:
-    """Learn from each lane's share of the samples. Return the mean of each loss."""
-    terms = config.clip, config.value_weight, entropy_weight, config.kl_weight, imitation_weight
-    gradient = partial(_gradient, network, critic, Weights(*map(float, terms)))
-    return descend(gradient, optimizer, shares, config, rng, lanes)
+_FIRST_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
+_SMALL_TEAM = 6  # In a larger one, units that pay in full for damage taken learn to hide behind each other.
+_TALLIES_HIDDEN = 64
 
 
-def _gradient(
-    network: Network, critic: Critic | None, weights: Weights, parameters: list[Tensor], part: Part
-) -> tuple[Sequence[Tensor], dict[str, float]]:
-    logits, values = part.outputs(network)
-    if critic is not None:
-        values = values + critic(part.states(part.rows, network.device))
+class TrainConfig(Settings):
+    """The settings of PPO, the default algorithm."""
 
-    of_logits, of_values = torch.empty(logits.shape), torch.empty(values.shape)
-    statistics = np.zeros(len(STATISTICS))
-    given, found = (as_array(logits), as_array(values)), (of_logits.numpy(), of_values.numpy(), statistics)
-    loss_gradient(*given, part.samples.targets, part.rows, weights, part.per_choice, part.per_row, *found)
-    # A user's network may have no value head, and return zeros.
-    trained = [(out, slope.to(out.device)) for out, slope in ((logits, of_logits), (values, of_values))]
-    outputs, slopes = zip(*(pair for pair in trained if pair[0].requires_grad), strict=True)
-    gradients = torch.autograd.grad(outputs, parameters, slopes, materialize_grads=True)
-    return gradients, dict(zip(STATISTICS, statistics.tolist(), strict=True))
+    shaping = 8.0  # so that a learner that always loses still has a signal
+
+    clip: Positive = 0.2
+    """How far the probability ratio may move from 1."""
+    value_weight: NonNegative = 2.0
+    """Weight of the value loss."""
+    entropy: NonNegative = 0.04
+    """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
+    entropy_floor: NonNegative = 0.015
+    """What that weight falls to. With 0, self-play ends in a policy that is easy to exploit."""
+    kl_weight: NonNegative = 0.1
+    """Weight of the KL divergence from the policy that played the rollout."""
+    target_kl: Positive = 0.01
+    """The learning rate is held back while that divergence is larger than this."""
+    keep: PositiveShare = 0.5
+    """The share of the samples that is learnt from: those with the largest advantages."""
+    credit: NonNegative = 0.5
+    """How much a unit's own lead in damage over its allies adds to its advantage."""
+    credit_taken: Share | None = None
+    """The weight in that lead of the damage that it takes (default: 1, and less in teams of more than 6)."""
+    critic: Literal["observation", "tallies", "state"] | None = None
+    """What else the critic sees: every team's "tallies" (default for team and entity), or the "state"."""
+    blind: bool = False
+    """An ablation: see only the clock and one's own identity, without masks."""
+    imitate: str | None = None
+    """A teacher for a warm start: this policy labels the states that the learner visits."""
+    imitate_share: PositiveShare = 0.2
+    """The share of the budget over which imitation fades."""
+    imitate_steps: NonNegativeInt | None = None
+    """The same in agent-steps. With 0, a preset brings no teacher."""
+    imitate_floor: NonNegative = 0.01
+    """What its weight fades to. It keeps the learner on course where no action has a clear advantage."""
+
+    def completed(self, scenarios: Sequence[Scenario]) -> Self:
+        largest = max(scenario.teams[self.seat].size for scenario in scenarios)
+        has_tallies = self.network in ("team", "entity") and not self.blind
+        return replace(
+            super().completed(scenarios),
+            critic=self.critic or ("tallies" if has_tallies else "observation"),
+            keep=1.0 if self.memory else self.keep,
+            credit=self.credit if self._learns_in_teams(scenarios) else 0.0,
+            credit_taken=min(1.0, _SMALL_TEAM / largest) if self.credit_taken is None else self.credit_taken,
+        )
+
+    def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
+        needs = super().unused(scenarios)
+        if self.memory:
+            needs["keep"] = "a network without memory, as memory learns from whole sequences"
+        if self.entropy_floor > self.entropy:
+            needs["entropy_floor"] = "an entropy that is no smaller"
+        if not self.credit:
+            needs["credit_taken"] = "credit above 0"
+        if not self._learns_in_teams(scenarios):
+            needs |= dict.fromkeys(("credit", "credit_taken"), "several learners in a team")
+        if self.imitate_steps is not None:
+            needs["imitate_share"] = "no imitate_steps"
+        if self.imitate is None:
+            needs |= dict.fromkeys(("imitate_share", "imitate_floor"), "a teacher to imitate")
+            needs |= {"imitate_steps": "a teacher to imitate"} if self.imitate_steps else {}
+        return needs
+
+    def _learns_in_teams(self, scenarios: Sequence[Scenario]) -> bool:
+        return any(max(self.learners_in(scenario, self_play=True).values()) > 1 for scenario in scenarios)
+
+
+class PPO(Algorithm):
+    Settings = TrainConfig
+    settings: TrainConfig
+    tolerates_bfloat16 = True
+
+    def __init__(self, settings: TrainConfig, network: nn.Module, sizes: Sizes) -> None:
+        super().__init__(settings, network, sizes)
+        self.critic = None
+        if settings.critic != "observation":
+            self.critic_input = settings.critic
+            hidden = _TALLIES_HIDDEN if settings.critic == "tallies" else settings.hidden or _TALLIES_HIDDEN
+            self.critic = Critic(sizes.of_critic_input(settings.critic), hidden)
+        self._most_spent = 0.0  # A larger budget on resuming must not bring the teacher back.
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        settings, log_probs = self.settings, batch.log_probs
+        probabilities = log_probs.softmax(1)
+        entropy = -batch.mean((probabilities * log_probs).sum(1))
+        kl = -batch.mean((probabilities * batch.old_log_probs).sum(1)) - entropy
+        batch.log(entropy=entropy, kl=kl)
+        losses = {
+            "policy_loss": -clipped_objective(batch, settings.clip),
+            "value_loss": settings.value_weight * (batch.values - batch.returns).square().mean(),
+            "entropy_loss": -entropy_at(settings.entropy, settings.entropy_floor, self.spent) * entropy,
+            "kl_loss": settings.kl_weight * kl,
+        }
+        if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
+            labels = batch.teacher_actions[:, None]
+            cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]
+            losses["imitation_loss"] = self._imitation_weight * batch.mean(cross_entropy)
+        return losses
+
+    def advantages(self, rollout: Rollout) -> tuple[Array, Array]:
+        advantages, returns = super().advantages(rollout)
+        # Credit shares out the scenario's pay for damage, so it counts only as far as the reward resembles that one.
+        weight = self.settings.credit * _similarity(rollout.rewards, rollout.scenario_rewards)
+        if weight and len(rollout.team_of) > len(set(rollout.team_of)):
+            credit = standardised(self._leads(rollout), rollout)
+            advantages = (advantages + weight * credit) / (1 + weight**2) ** 0.5
+        return advantages, returns
+
+    def values(self, batch: Batch) -> Tensor:
+        return batch.values if self.critic is None else batch.values + batch.by_sample(self.critic(batch.states))
+
+    def selected(self, advantages: Array) -> Array:
+        sizes, dropped = abs(advantages), int(len(advantages) * (1 - self.settings.keep))
+        return ~(sizes < np.partition(sizes, dropped)[dropped])  # NaN is kept, so that the loss shows it.
+
+    def after_update(self, means: dict[str, float]) -> None:
+        if "kl" in means and not self._warm_start_left:  # A warm start must move fast.
+            self.learning_rate_scale = adapted_to_kl(self.learning_rate_scale, means["kl"], self.settings.target_kl)
+        self._most_spent = max(self._most_spent, self.spent)
+
+    @property
+    def needs_teacher(self) -> bool:
+        return self.settings.imitate is not None and self._imitation_weight > 0
+
+    def hidden_matrices(self) -> list[Tensor]:
+        return [] if self.critic is None else self.critic.hidden_matrices()
+
+    @property
+    def _imitation_weight(self) -> float:
+        return self.settings.imitate_floor + _FIRST_IMITATION * self._warm_start_left**2
+
+    @property
+    def _warm_start_left(self) -> float:
+        """From 1 down to 0."""
+        settings = self.settings
+        if settings.imitate is None or settings.imitate_steps == 0:
+            return 0.0
+        if settings.imitate_steps is not None:
+            return max(0.0, 1 - self.steps / settings.imitate_steps)
+        return max(0.0, 1 - max(self.spent, self._most_spent) / settings.imitate_share)
+
+    def _leads(self, rollout: Rollout) -> Array:
+        """Each unit's damage dealt less taken over the next ticks, less the mean of its team's."""
+        settings = self.settings
+        balance = rollout.dealt - np.float32(settings.credit_taken) * rollout.taken
+        leads = discounted_sums(balance, settings.gamma * settings.gae_lambda, rollout.over[..., None])
+        together = rollout.team_of[:, None] == rollout.team_of
+        return leads - np.einsum("twl,lk->twk", leads, (together / together.sum(axis=0)).astype(np.float32))
+
+
+def clipped_objective(batch: Batch, clip: float) -> Tensor:
+    """The clipped surrogate objective, which the policy maximises."""
+    taken = batch.actions[:, None]
+    ratio = (batch.log_probs.gather(1, taken) - batch.old_log_probs.gather(1, taken))[:, 0].exp()
+    return batch.mean(torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages))
+
+
+def _similarity(first: Array, second: Array) -> float:
+    """The cosine of the two, but at least 0."""
+    if np.allclose(first, second):
+        return 1.0
+    return max(0.0, float((first * second).sum() / np.sqrt(np.square(first).sum() * np.square(second).sum() + 1e-20)))

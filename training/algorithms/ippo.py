@@ -1,0 +1,65 @@
+"""IPPO: de Witt et al. (2020), "Is independent learning all you need in the StarCraft Multi-Agent Challenge?"
+
+Each unit runs PPO on the team's reward, with a critic of its own observation. Policy and value are both clipped.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from fogline.envs import Scenario
+from fogline.training.algorithms.base import Algorithm
+from fogline.training.algorithms.ppo import clipped_objective
+from fogline.training.learning.schedules import entropy_at
+from fogline.training.rollouts.batch import Batch
+from fogline.training.settings.checks import NonNegative, Positive
+from fogline.training.settings.schema import Settings
+
+
+class IppoSettings(Settings):
+    agents = 512
+    horizon = 32
+    minibatch = 1024
+    epochs = 2
+    gamma = 0.99
+    gae_lambda = 0.95
+    optimizer = "adam"
+    learning_rate = 0.003
+    max_grad_norm = 10.0
+    average = 0.0
+
+    clip: Positive = 0.2
+    """How far the probability ratio may move from 1, and a value from its old one."""
+    value_weight: NonNegative = 0.5
+    """Weight of the value loss."""
+    entropy: NonNegative = 0.003
+    """Weight of the entropy bonus at the start."""
+    entropy_floor: NonNegative = 0.003
+    """What that weight falls to."""
+
+    def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
+        needs = super().unused(scenarios)
+        if self.entropy_floor > self.entropy:
+            needs["entropy_floor"] = "an entropy that is no smaller"
+        return needs
+
+
+class IPPO(Algorithm):
+    Settings: type[IppoSettings] = IppoSettings
+    settings: IppoSettings
+    whole_teams = True
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        settings = self.settings
+        entropy = -batch.mean((batch.log_probs.softmax(1) * batch.log_probs).sum(1))
+        batch.log(entropy=entropy)
+        return {
+            "policy_loss": -clipped_objective(batch, settings.clip),
+            "value_loss": settings.value_weight * self.value_loss(batch.values, batch.old_values, batch.returns),
+            "entropy_loss": -entropy_at(settings.entropy, settings.entropy_floor, self.spent) * entropy,
+        }
+
+    def value_loss(self, values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:
+        clipped = old_values + (values - old_values).clamp(-self.settings.clip, self.settings.clip)
+        return torch.max((values - returns).square(), (clipped - returns).square()).mean()

@@ -1,0 +1,63 @@
+"""VDN: Sunehag et al. (2017), "Value-decomposition networks for cooperative multi-agent learning".
+
+The team's action value is the sum of its units', so each unit can be greedy by itself. There is no replay buffer and no
+target network. As in PQN (Gallici et al., 2024), many parallel games, layer normalisation and Q(lambda) replace them.
+"""
+
+import torch
+from torch import Tensor
+
+from fogline.training.algorithms.base import Algorithm
+from fogline.training.learning.schedules import linear
+from fogline.training.rollouts.batch import Batch
+from fogline.training.settings.checks import PositiveShare, Share
+from fogline.training.settings.schema import Settings
+
+
+class VdnSettings(Settings):
+    agents = 512
+    horizon = 32
+    minibatch = 1024
+    gamma = 0.99
+    gae_lambda = 0.85
+    optimizer = "adam"
+    learning_rate = 0.002
+    max_grad_norm = 10.0
+    average = 0.0
+
+    exploration: PositiveShare = 0.1
+    """The share of the budget over which epsilon, the probability of a random action, falls from 1."""
+    final_epsilon: Share = 0.05
+    """What it falls to."""
+
+
+class VDN(Algorithm):
+    Settings = VdnSettings
+    settings: VdnSettings
+    whole_teams = True
+    q_values = True
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        q_total = self._team_values(batch, batch.logits.gather(1, batch.actions[:, None])[:, 0])
+        units = batch.by_team(torch.ones_like(batch.returns), self.sizes.team).sum(1)
+        targets = batch.by_team(batch.returns, self.sizes.team).sum(1) / units
+        batch.log(value=q_total.mean())
+        return {"value_loss": (q_total - targets).square().mean()}
+
+    def mixed(self, q_values: Tensor, states: Tensor) -> Tensor:
+        """(teams,): the team's action value, from its units' (teams, units)."""
+        return q_values.sum(1)
+
+    def values(self, batch: Batch) -> Tensor:
+        """The team's, if every unit is greedy."""
+        return batch.by_sample(self._team_values(batch, batch.logits.masked_fill(~batch.masks, -torch.inf).amax(1)))
+
+    def behaviour(self, batch: Batch) -> Tensor:
+        """Epsilon-greedy among the legal actions."""
+        epsilon = linear(1, self.settings.final_epsilon, self.spent / self.settings.exploration)
+        greedy = batch.logits.masked_fill(~batch.masks, -torch.inf).argmax(1, keepdim=True)
+        random = (epsilon / batch.masks.sum(1, keepdim=True)).expand_as(batch.logits)
+        return random.scatter(1, greedy, random[:, :1] + 1 - epsilon).clamp(min=1e-30).log()
+
+    def _team_values(self, batch: Batch, q_values: Tensor) -> Tensor:
+        return self.mixed(batch.by_team(q_values, self.sizes.team), batch.states)

@@ -1,0 +1,1 @@
+"""What algorithms learn with: the optimiser, the critic, schedules, threads and precision."""

@@ -1,0 +1,1 @@
+"""Playing the training games, and what they leave to learn from."""

@@ -1,0 +1,142 @@
+"""What an algorithm sees of some samples. A sample is one unit at one tick."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from fogline.agents.draws import masked_log_probs
+from fogline.agents.networks.base import Network, Outputs
+from fogline.envs.support.errors import InputError
+
+Key = str | tuple[str, Any]  # A group's columns have pairs, as in ("truth", "enemies.x").
+
+
+class _Column:
+    """The batch's rows of a column, which are gathered when they are first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, batch: "Batch", owner: type) -> Tensor:
+        return self if batch is None else vars(batch).setdefault(self._name, batch._gather(self._name))
+
+
+class Batch:
+    """Tensors on the network's device, each with a row per sample.
+
+    Attributes:
+        logits: (samples, actions), before masking. They, `values` and `outputs` carry gradients.
+        values: the estimates of the return.
+        masks: (samples, actions) bool: the legal actions.
+        has_choice: false for a unit that is dead, stunned or winding up.
+        actions: those that were taken.
+        old_log_probs: (samples, actions), of the policy that played.
+        old_values: the estimates when it played.
+        advantages, returns: from `Algorithm.advantages`.
+        teacher_actions: what the teacher would have done, or -1.
+    """
+
+    logits: Tensor
+    values: Tensor
+    masks = _Column()
+    has_choice = _Column()
+    actions = _Column()
+    old_log_probs = _Column()
+    old_values = _Column()
+    advantages = _Column()
+    returns = _Column()
+    teacher_actions = _Column()
+
+    def __init__(self, columns: Mapping[Key, Tensor], rows: Tensor | slice, network: Network, teams: int | None) -> None:
+        """`rows` are (ticks, sequences), or a slice of one tick. `teams` counts them, if each one's rows are adjacent."""
+        self._columns, self._rows, self._network, self._teams = columns, rows, network, teams
+        self._device = network.device
+        self._further: Callable[[], dict[str, Tensor]] = dict
+        self.logged: dict[str, Tensor] = {}
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """(samples, actions): the policy's log-probabilities, with the illegal actions masked."""
+        return masked_log_probs(self.logits, self.masks)
+
+    @cached_property
+    def outputs(self) -> dict[str, Tensor]:
+        """The network's further outputs. A built-in one has its last layer, "hidden"."""
+        return {name: part.float() if part.is_floating_point() else part for name, part in self._further().items()}
+
+    @cached_property
+    def observations(self) -> Any:
+        """As the network is given them: a tensor, or a dict of tensors."""
+        parts = self._group("features" if self._network.features_are_observations else "observations")
+        if not parts:
+            raise InputError("observations are kept only for a subclass of an algorithm")
+        return parts.get(None, parts)
+
+    @cached_property
+    def truth(self) -> dict[str, Tensor]:
+        """The columns that the algorithm's `truth` names."""
+        return self._group("truth")
+
+    @cached_property
+    def states(self) -> Tensor:
+        """(teams, features): the algorithm's `critic_input`. `by_sample` turns a row per team into one per sample."""
+        places = self._gather("team")
+        if self._teams is not None:
+            places = places[torch.searchsorted(self._team_of, torch.arange(self._teams, device=self._device))]
+        table = self._columns["states"]
+        return table.index_select(0, places.to(table.device)).to(self._device)
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The mean of one value per sample, over the samples that had a choice."""
+        return values @ self._choice_weights
+
+    def by_team(self, values: Tensor, size: int) -> Tensor:
+        """(teams, size, ...) from (samples, ...), padded with zeros. It needs an algorithm with `whole_teams`."""
+        if self._teams is None:
+            raise InputError("by_team needs an algorithm with whole_teams = True")
+        padded = values.new_zeros(self._teams, size, *values.shape[1:])
+        return padded.index_put((self._team_of, self.slots), values)
+
+    def by_sample(self, values: Tensor) -> Tensor:
+        """(samples, ...) from (teams, ...): each sample gets its team's."""
+        return values if self._teams is None else values.index_select(0, self._team_of)
+
+    @cached_property
+    def slots(self) -> Tensor:
+        """Each unit's place in its team."""
+        return self._gather("slots")
+
+    def log(self, **scalars: Tensor) -> None:
+        """Add columns to the history that are no part of the loss."""
+        self.logged |= scalars
+
+    def outputs_of(self, network: nn.Module) -> Outputs:
+        """The logits and values of a copy of the network. One with memory starts from that of the policy that played."""
+        network, features = self._network.with_module(network), self._group("features")
+        if not network.spec.memory:
+            return network.decide_quickly(features)
+        assert isinstance(self._rows, Tensor)
+        memory = self._columns["memory"].index_select(0, self._rows[0])
+        return network.decide_quickly(features, memory, self._gather("over").view_as(self._rows))
+
+    def set_outputs(self, logits: Tensor, values: Tensor, further: Callable[[], dict[str, Tensor]]) -> None:
+        self.logits, self.values, self._further = logits, values, further
+
+    @cached_property
+    def _choice_weights(self) -> Tensor:
+        return self.has_choice / self.has_choice.sum().clamp(min=1)
+
+    @cached_property
+    def _team_of(self) -> Tensor:
+        places = self._gather("team")
+        return (places.diff(prepend=places[:1]) != 0).cumsum(0)
+
+    def _gather(self, key: Key) -> Tensor:
+        column, rows = self._columns[key], self._rows
+        return column[rows].to(self._device) if isinstance(rows, slice) else column.index_select(0, rows.flatten())
+
+    def _group(self, group: str) -> dict[Any, Tensor]:
+        return {key[1]: self._gather(key) for key in self._columns if isinstance(key, tuple) and key[0] == group}

@@ -1,0 +1,103 @@
+"""The training games: all that is needed to start them, here or on a worker, and who plays which for an update."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fogline.agents.observation import Observation
+from fogline.envs import Policy, Scenario
+from fogline.training.rollouts.league import Lineup
+from fogline.training.rollouts.truth import Sizes
+from fogline.training.settings.schema import SELF, Settings
+
+_FEWEST_UPDATES = 40  # in a budget of steps, unless the number of worlds is given
+_OFFSET = 2**0.5 - 1  # Its multiples spread evenly over [0, 1), and out of step with the choice of opponents.
+
+Thing = TypeVar("Thing")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """So many games of one scenario against one kind of opponent, which give one rollout."""
+
+    scenario: int  # its place among the run's
+    lineup: Lineup
+    worlds: int
+    agents: int  # that learn in all those worlds
+
+    @property
+    def is_self_play(self) -> bool:
+        return self.lineup.kind == SELF
+
+
+@dataclass(frozen=True)
+class Games:
+    scenarios: tuple[Scenario, ...]
+    settings: Settings
+    sizes: Sizes
+    opponents: Mapping[str, Policy]
+    allies: Mapping[str, Policy]
+    teacher: Policy | None
+    observation: Observation
+    reward: Any
+    seed: int
+    threads: int
+
+    def worlds(self, learners: int) -> int:
+        """How many games all workers play at once, if each has so many learning agents."""
+        settings, agents = self.settings, self.settings.agents
+        if settings.steps is not None:
+            agents = min(agents, settings.steps // (settings.horizon * _FEWEST_UPDATES))
+        return settings.worlds or max(1, agents // learners)
+
+    def assignments(self, update: int, lineup: Lineup, weights: Sequence[float], workers: int) -> list[list[Assignment]]:
+        """What each worker plays for an update.
+
+        The games are cut into equal parts, which go to the scenarios in proportion to their `weights`. So one update
+        sees them all where the weights allow, and its steps do not undo the last one's.
+        """
+        per_worker = -(-len(self.scenarios) // workers)
+        parts, ends = workers * per_worker, np.cumsum(weights) / sum(weights)
+        marks = (np.arange(parts) + (0.5 + update * _OFFSET) % 1) / parts
+        assignments = []
+        for part, scenario in enumerate(np.searchsorted(ends[:-1], marks, side="right").tolist()):
+            met = lineup.turn(update + part % per_worker)  # the same for all workers, so that none waits for long
+            learners = sum(self.settings.learners_in(self.scenarios[scenario], met.kind == SELF).values())
+            worlds = max(1, len(range(part, self.worlds(learners), parts)))
+            assignments.append(Assignment(scenario, met, worlds, worlds * learners))
+        return [assignments[first : first + per_worker] for first in range(0, parts, per_worker)]
+
+    def split(self, workers: int, threads: int) -> list["Games"]:
+        """The same for each of so many workers, each with a seed of its own."""
+        seeds = np.random.default_rng([self.seed, 2]).integers(2**30, 2**31, size=workers).tolist()
+        return [replace(self, seed=seed, threads=threads) for seed in seeds]
+
+    def apart(self) -> "Games":
+        """With its own copy of all that may remember a game."""
+        opponents = {name: copied(policy) for name, policy in self.opponents.items()}
+        allies = {name: copied(policy) for name, policy in self.allies.items()}
+        users = {name: copied(getattr(self, name)) for name in ("teacher", "observation", "reward")}
+        return replace(self, opponents=opponents, allies=allies, **users)
+
+    def can_be_copied(self) -> bool:
+        """Whether two threads can play it at once."""
+        things = [*self.opponents.values(), *self.allies.values(), self.teacher, self.observation, self.reward]
+        return copied(things) is not things
+
+    def arena_options(self) -> dict[str, Any]:
+        return {
+            "backend": self.settings.backend,
+            "threads": self.threads,
+            "max_cycles": self.settings.max_cycles,
+            "observation": self.observation.source,
+        }
+
+
+def copied(thing: Thing) -> Thing:
+    try:
+        return copy.deepcopy(thing)
+    except (TypeError, RuntimeError):  # It holds a lock, a file or the like, so one must serve for all.
+        return thing

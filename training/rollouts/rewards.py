@@ -1,0 +1,43 @@
+"""The reward of the training games: the scenario's own or a user's, with the shaped components scaled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fogline.envs import TeamWorldState
+from fogline.envs.arena.task import Reward
+from fogline.envs.support.columns import Array
+
+OUTCOME, SHAPED = 0, slice(1, None)  # of the reward's components
+
+
+class ShapedReward(Reward):
+    """A user's function reads the scaled `reward_components`, so one that returns their sum changes nothing.
+
+    Args:
+        after_tick: called once a tick has been paid, before the games that it ended start anew.
+    """
+
+    def __init__(self, spec: Any, after_tick: Callable[[], None] = lambda: None) -> None:
+        super().__init__(_scenarios_own if spec is None else spec)
+        self.shaping, self._after_tick = 1.0, after_tick
+
+    def write(self, states: list[TeamWorldState], out: Array) -> None:
+        components = states[0]._knowledge.situation.reward
+        unscaled = components.copy()
+        components[:] = self.scaled(unscaled)
+        try:
+            super().write(states, out)
+        finally:
+            components[:] = unscaled
+        self._after_tick()
+
+    def scaled(self, components: Array) -> Array:
+        factors = np.ones(components.shape[-1], np.float32)
+        factors[SHAPED] = self.shaping
+        return components * factors
+
+
+def _scenarios_own(state: TeamWorldState) -> Array:
+    return np.broadcast_to(state.reward_components.sum(axis=-1)[:, None], state.shape)

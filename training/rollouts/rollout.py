@@ -1,0 +1,202 @@
+"""`collect`: play a runner's games for some ticks, straight on the arena's arrays."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fogline.agents.networks.base import Network
+from fogline.agents.observation import blank_rows
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.knowledge.slots import unpacked
+from fogline.envs.support.columns import Array
+from fogline.training.rollouts.batch import Batch, Key
+from fogline.training.rollouts.kernels import sample
+from fogline.training.rollouts.league import Results
+from fogline.training.rollouts.runner import Runner, Transition
+from fogline.training.rollouts.truth import Sizes, critic_input, truth_column
+
+_EVERY_ACTION = np.uint64(2**NUM_ACTIONS - 1)
+
+Columns = dict[Key, Array]
+
+
+class Actor(Protocol):
+    """What collecting asks of an `Algorithm`."""
+
+    sizes: Sizes
+    truth: tuple[str, ...]
+    critic_input: str | None
+    whole_teams: bool
+
+    @property
+    def needs_teacher(self) -> bool: ...
+
+    def values(self, batch: Batch) -> Tensor: ...
+
+    def behaviour(self, batch: Batch) -> Tensor: ...
+
+
+@dataclass
+class Rollout:
+    """What the learners did in one assignment. Its arrays are (ticks, worlds, learners) unless they say otherwise.
+
+    Not every unit has a sample at every tick. One with no choice gets none, unless its team needs it for a value, or
+    the algorithm or the network's memory needs them all.
+    """
+
+    columns: Columns  # a row per sample, which a `Batch` reads
+    places: Array  # (samples,): each one's index in (ticks, worlds, learners), flattened
+    team_of: Array  # (learners,): counted among the teams that learn
+    values: Array  # (ticks + 1, worlds, learners). Units that share their rewards get the mean of their estimates.
+    final_values: Array  # where a game was truncated, the value of its last tick; else 0
+    rewards: Array
+    scenario_rewards: Array  # what they would have been without a reward of the user's own
+    shaped_rewards: Array  # the scenario's components besides the outcome, unscaled
+    ended: Array  # no later reward is owed to this tick
+    over: Array  # (ticks, worlds): the next tick belongs to a new game
+    dealt: Array  # damage dealt and health regained
+    taken: Array  # damage
+    results: Results
+
+    def by_sample(self, values: Array) -> Array:
+        """(samples,) from (ticks, worlds, learners)."""
+        return values.take(self.places)
+
+
+def empty_columns(network: Network, actor: Actor, rows: int, keep_observations: bool) -> Columns:
+    """Room for so many samples."""
+    blank: Columns = {
+        "masks": np.zeros((1, NUM_ACTIONS), bool),
+        "old_log_probs": np.zeros((1, NUM_ACTIONS), np.float32),
+        # A row per team and tick, to which the column "team" points.
+        "states": np.zeros((1, actor.sizes.of_critic_input(actor.critic_input)), np.float32),
+        "memory": np.zeros((1, network.spec.memory), np.float32),  # only of a rollout's first tick
+    }
+    blank |= dict.fromkeys(("has_choice", "over"), np.zeros(1, bool))
+    blank |= dict.fromkeys(("actions", "teacher_actions", "team", "slots"), np.zeros(1, np.int64))
+    blank |= dict.fromkeys(("old_values", "advantages", "returns"), np.zeros(1, np.float32))
+    blank |= {("features", key): part for key, part in network.empty_features(1).items()}
+    blank |= {("truth", name): np.zeros((1, *actor.sizes.of_truth(name)), np.float32) for name in actor.truth}
+    if keep_observations and not network.features_are_observations:
+        blank |= {("observations", key): part for key, part in blank_rows(network.observation.space, 1).items()}
+    return {key: np.empty((rows, *row.shape[1:]), row.dtype) for key, row in blank.items()}
+
+
+@torch.no_grad()
+def collect(
+    runner: Runner, network: Network, actor: Actor, ticks: int, columns: Columns, rng: np.random.Generator
+) -> Rollout:
+    """Play so many ticks. The samples go into `columns`, which need room for one tick more."""
+    shape, agents = (runner.worlds, len(runner.units)), runner.worlds * len(runner.units)
+    if network.spec.memory:
+        runner.memory = network.blank_memory(agents) if runner.memory is None else runner.memory
+        columns["memory"][:agents] = _as_array(runner.memory)
+    writer = _Writer(runner, network, actor, columns)
+    values, final_values = np.zeros((2, ticks + 1, *shape), np.float32)
+    places, transitions = [], list[Transition]()
+
+    for tick in range(ticks):
+        legal = runner.of_learners(lambda state: state.legal)
+        own, batch, values[tick], runner.memory = writer.evaluate(legal, has_choice=legal > 1)
+        rows, logits = writer.keep(own), _as_array(actor.behaviour(batch))
+        bits = np.full(len(own), _EVERY_ACTION) if network.spec.blind else legal.take(own)
+        sample(logits, bits, rng.random(len(own), np.float32), columns["actions"][rows], columns["old_log_probs"][rows])
+        columns["teacher_actions"][rows] = runner.teacher_actions().take(own) if actor.needs_teacher else -1
+        places.append(tick * agents + own)
+
+        actions = np.zeros((runner.worlds, runner.arena.num_units), np.int64)
+        actions.put(writer.in_arena[own], columns["actions"][rows])
+        transitions.append(runner.play(actions))
+        if (truncated := (runner.step.truncated & ~runner.step.terminated)[:, None]).any():
+            # A game's last tick has no masks, so it is valued by those of the tick before.
+            final_values[tick] = truncated * writer.evaluate(legal, has_choice=_able(runner))[2]
+        runner.restart(transitions[-1].over)
+
+    legal = runner.of_learners(lambda state: state.legal)
+    values[-1] = writer.evaluate(legal, has_choice=legal > 1)[2]
+    runner.stagger()
+    rollout = Rollout(
+        columns={key: column[: writer.filled] for key, column in columns.items()},
+        places=np.concatenate(places),
+        team_of=runner.team_of,
+        values=values,
+        final_values=final_values[:-1],
+        results=runner.take_results(),
+        **dict(zip(Transition._fields, map(np.stack, zip(*transitions, strict=True)), strict=True)),
+    )
+    rollout.columns["old_values"][:] = rollout.by_sample(values)
+    rollout.columns["over"][:] = rollout.over.take(rollout.places // shape[1])
+    return rollout
+
+
+class _Writer:
+    """Writes the present tick's samples after those that are kept, and runs the network on them."""
+
+    def __init__(self, runner: Runner, network: Network, actor: Actor, columns: Columns) -> None:
+        self._runner, self._network, self._actor, self._columns = runner, network, actor, columns
+        self._tensors = {key: torch.from_numpy(column) for key, column in columns.items()}
+        self.filled = self._teams_filled = 0
+        # By place in (worlds, learners): the index in (worlds, units), the one in (worlds, teams), and the slot.
+        worlds = np.arange(runner.worlds)[:, None]
+        self.in_arena = (worlds * runner.arena.num_units + runner.units).ravel()
+        self._team = (worlds * len(runner.teams) + runner.team_of).ravel()
+        self._slots = np.tile(runner.slots, runner.worlds)
+        self._teams = runner.worlds * len(runner.teams)
+        self._averages = runner.shares_rewards and not actor.whole_teams
+
+    def evaluate(self, legal: Array, has_choice: Array) -> tuple[Array, Batch, Array, Tensor | None]:
+        """The places in (worlds, learners) that get a sample, their batch, every unit's value, and the next memory."""
+        runner, network, actor, columns = self._runner, self._network, self._actor, self._columns
+        own = self._places(has_choice)
+        rows, observations, units = slice(self.filled, self.filled + len(own)), runner.observations(), self.in_arena[own]
+        out: dict[str, dict] = {"features": {}, "observations": {}, "truth": {}}
+        for key in (key for key in columns if isinstance(key, tuple)):
+            out[key[0]][key[1]] = columns[key][rows]
+
+        network.write_features(observations, units, out["features"])
+        for key, part in out["observations"].items():
+            observations[key].take(units, axis=0, out=part, mode="clip")  # Any other mode goes through a buffer.
+        for name, part in out["truth"].items():
+            whole = runner.of_learners(lambda state, name=name: truth_column(runner.arena, state, name, actor.sizes))
+            part[:] = whole.reshape(-1, *part.shape[1:])[own]
+        states = critic_input(runner.arena, runner.teams, actor.critic_input, actor.sizes)
+        columns["states"][self._teams_filled :][: self._teams] = states.reshape(self._teams, states.shape[-1])
+        columns["team"][rows], columns["slots"][rows] = self._teams_filled + self._team[own], self._slots[own]
+        columns["masks"][rows] = network.spec.blind or unpacked(legal.take(own))
+        columns["has_choice"][rows] = has_choice.take(own)
+
+        outputs = network.decide_quickly(network.tensors(out["features"]), runner.memory)
+        batch = Batch(self._tensors, rows, network, self._teams)
+        batch.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
+        values = _as_array(actor.values(batch))
+        if self._averages:
+            values = (np.bincount(self._team[own], values) / np.bincount(self._team[own]))[self._team]
+        return own, batch, values.reshape(legal.shape), outputs.memory
+
+    def keep(self, own: Array) -> slice:
+        """The rows of the samples that were written last."""
+        self.filled, self._teams_filled = self.filled + len(own), self._teams_filled + self._teams
+        return slice(self.filled - len(own), self.filled)
+
+    def _places(self, has_choice: Array) -> Array:
+        """The learners with a choice, and in a team without any, one unit for its value: a living one if possible."""
+        runner = self._runner
+        if not self._averages or runner.memory is not None:
+            return np.arange(has_choice.size)
+        kept, alive = has_choice.copy(), runner.step.alive[:, runner.units]
+        for start, stop in zip(runner.firsts, [*runner.firsts[1:], len(runner.units)], strict=True):
+            waiting = np.flatnonzero(~kept[:, start:stop].any(axis=1))
+            kept[waiting, start + alive[waiting, start:stop].argmax(axis=1)] = True
+        return np.flatnonzero(kept)
+
+
+def _able(runner: Runner) -> Array:
+    """Who has a choice, found without masks."""
+    return runner.of_learners(lambda state: (state.me.alive > 0) & (state.me.stun == 0) & (state.me.windup == 0))
+
+
+def _as_array(tensor: Tensor) -> Array:
+    return tensor.detach().contiguous().cpu().numpy()

@@ -1,0 +1,173 @@
+"""The games of one assignment, which keep running from one rollout to the next."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from fogline.agents.observation import Arrays, as_rows
+from fogline.envs import Arena, Policy, TeamWorldState
+from fogline.envs.policies import policy_name
+from fogline.envs.policies.knowers import PerKnower
+from fogline.envs.policies.seating import Seating, ask
+from fogline.envs.support.columns import Array
+from fogline.envs.support.scores import team_scores
+from fogline.training.rollouts.games import Assignment, Games
+from fogline.training.rollouts.league import League, Lineup, Results
+from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward
+from fogline.training.settings.schema import SELF
+
+
+class Transition(NamedTuple):
+    """What a tick gave the learners. `Rollout` says what each is."""
+
+    rewards: Array
+    scenario_rewards: Array
+    shaped_rewards: Array
+    ended: Array
+    over: Array
+    dealt: Array
+    taken: Array
+
+
+class Runner:
+    """In self-play all teams learn. Otherwise the one in the run's seat does, and a League plays the others.
+
+    Its arrays are (worlds, learners) unless they say otherwise.
+
+    Attributes:
+        states: the learners of each learning team.
+        units, team_of, slots: (learners,): each one's number in the arena, its team among `states`, and its place there.
+        shares_rewards: whether a team's learners have so far always been paid alike.
+    """
+
+    def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
+        settings, scenario = games.settings, games.scenarios[assignment.scenario]
+        self._games, self._self_play, self.worlds = games, assignment.is_self_play, assignment.worlds
+        self.reward = ShapedReward(games.reward, self._note_damage)
+        options = games.arena_options() | {"reward": self.reward, "autoreset": settings.max_cycles is None}
+        self.arena = arena = Arena(scenario, self.worlds, **options)
+        self.step = arena.reset(seed=seed)
+
+        learners = settings.learners_in(scenario, self._self_play)
+        self.states = [arena.teams[team].world_state.select(sessions=slice(count)) for team, count in learners.items()]
+        self.teams = list(learners)
+        self.units = np.concatenate([state.units for state in self.states])
+        self.slots = np.concatenate([state.slots for state in self.states])
+        self.team_of = np.cumsum(self.slots == 0) - 1
+        self.firsts = np.flatnonzero(self.slots == 0)  # each team's first learner
+        self.memory: Tensor | None = None
+        self.shares_rewards = self._pays_as_the_scenario = True
+
+        self._others = Seating(arena)
+        rivals = [team.world_state for team in arena.teams if team.id not in learners]
+        self._opponents, self._allies = self._seated(games.opponents, rivals, seed), None
+        if games.allies:  # Past selves have them too, as they learnt to play beside them.
+            teams = [team for team in arena.teams if team.id in learners or assignment.lineup.networks]
+            places = [team.world_state.select(sessions=slice(settings.learners, None)) for team in teams]
+            self._allies = self._seated(games.allies, places, seed + 1)
+            self._allies.seat(Lineup(dict.fromkeys(games.allies, 1 / len(games.allies)), {}))
+        self._teacher = games.teacher and PerKnower(games.teacher, self.states)
+
+        self._own_games = (0, 0.0)
+        self._can_drop_out = len(arena.teams) > 2 and not scenario.respawn
+        self._out = np.zeros((self.worlds, len(arena.teams)), bool)
+        groups = min(scenario.clock, settings.max_cycles or scenario.clock) // settings.horizon
+        self._rollouts_to_restart = np.arange(self.worlds) % max(1, groups)
+
+    def meet(self, lineup: Lineup) -> None:
+        if not self._self_play:
+            self._opponents.seat(lineup)
+
+    def observations(self) -> Arrays:
+        """A row for every unit of every world."""
+        return as_rows(self._games.observation.adapted(self.step.observations, self.arena.rules))
+
+    def of_learners(self, read: Callable[[TeamWorldState], Array]) -> Array:
+        """A copy of what `read` gives for each team's learners."""
+        return np.concatenate([read(state) for state in self.states], axis=1)
+
+    def teacher_actions(self) -> Array:
+        teacher, name = self._teacher, policy_name(self._games.teacher)
+        assert teacher is not None
+        return self.of_learners(lambda state: ask(teacher, name, state))
+
+    def play(self, actions: Array) -> Transition:
+        """Step with the learners' `actions` (worlds, units), and everyone else's own."""
+        self._others.act(actions)
+        self._health = self.of_learners(lambda state: state.me.health)
+        self.step = step = self.arena.step(actions)
+        over, rewards = step.terminated | step.truncated, step.rewards[:, self.units]
+        components, team_ids = step.reward_components, self.arena.rules.team_of[self.units]
+        scenario_rewards = self.reward.scaled(components).sum(axis=-1)[:, team_ids]
+        if self._games.reward is not None:
+            self.shares_rewards &= np.array_equal(rewards, rewards[:, self.firsts[self.team_of]])
+            self._pays_as_the_scenario &= np.allclose(rewards, scenario_rewards)
+
+        ended = np.repeat(over[:, None], len(self.units), axis=1)
+        if self._can_drop_out and self._pays_as_the_scenario:
+            was_out, outcomes = self._out[:, team_ids], self._drop_out(over)[:, team_ids]
+            rewards = scenario_rewards = np.where(was_out, 0, rewards + outcomes).astype(np.float32)
+            ended |= self._out[:, team_ids]
+        if over.any():
+            self._record(np.flatnonzero(over))
+        shaped = components[..., SHAPED].sum(axis=-1)[:, team_ids]
+        return Transition(rewards, scenario_rewards, shaped, ended, over, self._dealt, self._taken)
+
+    def restart(self, over: Array) -> None:
+        """Forget the games that are `over` (worlds,), and start new ones where the arena has not."""
+        if over.any():
+            self._out[over], self._rollouts_to_restart[over] = False, 0
+            if self.memory is not None:
+                self.memory.view(self.worlds, len(self.units), -1)[np.flatnonzero(over)] = 0
+            if not self.arena.autoreset:
+                self.step = self.arena.reset(worlds=over)
+
+    def stagger(self) -> None:
+        """Restart some first games after each of the first rollouts, so that the games are at different ticks."""
+        self._rollouts_to_restart -= 1
+        if (due := self._rollouts_to_restart == 0).any():
+            if self.arena.autoreset:
+                self.step = self.arena.reset(worlds=due)
+            self.restart(due)
+
+    def take_results(self) -> Results:
+        """Since the last call. In self-play they are those of the run's seat."""
+        own, self._own_games = self._own_games, (0, 0.0)
+        return self._opponents.take_results() | ({SELF: own} if own[0] else {})
+
+    def _seated(self, policies: Mapping[str, Policy], places: Sequence[TeamWorldState], seed: int) -> League:
+        league = League({name: PerKnower(policy, places) for name, policy in policies.items()}, self.worlds, seed)
+        for place in places:
+            self._others.seat(league, place.team, place.slots)
+        return league
+
+    def _note_damage(self) -> None:
+        """Within the step, as a game's last blows are gone once it has started anew."""
+        self._taken = self.of_learners(lambda state: state.me.taken)
+        regained = self.of_learners(lambda state: state.me.health) - self._health + self._taken
+        useful_healing = regained.clip(0, self.of_learners(lambda state: state.me.healed))
+        self._dealt = self.of_learners(lambda state: state.me.dealt) + useful_healing
+
+    def _record(self, worlds: Array) -> None:
+        step, seat = self.step, self._games.settings.seat
+        scores = np.where(step.terminated[worlds], team_scores(step.ranks[worlds])[:, seat], 0.5)
+        if self._self_play:
+            self._own_games = (self._own_games[0] + len(worlds), self._own_games[1] + float(scores.sum()))
+        else:
+            self._opponents.record(worlds, scores)
+        if self._allies is not None:
+            self._allies.draw(worlds)
+
+    def _drop_out(self, over: Array) -> Array:
+        """(worlds, teams): the outcome of each that has just been wiped out while others fight on.
+
+        It is paid now, and not long after the team's last action.
+        """
+        rules = self.arena.rules
+        standing = np.logical_or.reduceat(self.step.alive, rules.teams.first, axis=1)
+        fell = ~standing & ~self._out & ~over[:, None]
+        self._out |= fell
+        ahead, behind = standing.sum(axis=1), (self._out & ~fell).sum(axis=1)
+        return fell * (behind - ahead)[:, None] * rules.teams.pay[:, OUTCOME]

@@ -1,0 +1,91 @@
+"""What training may know and a policy may not: the critic's privileged features, and named columns of the world."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fogline.envs import Arena, TeamWorldState
+from fogline.envs.knowledge.events import Inward
+from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import unknown
+from fogline.training.rollouts.kernels import add_readings
+from fogline.training.rollouts.tallies import COLUMNS
+
+TALLIES = 2 * len(COLUMNS)
+_FIELDS = (*(name for name in Inward.dtype.names or () if name not in ("target", "cooldown")), "alive", "visible")
+TRUTH = tuple(f"{group}.{field}" for group in ("me", "team", "enemies") for field in _FIELDS)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The largest in any of a run's scenarios. Smaller ones are padded with zeros."""
+
+    team: int  # units in a team
+    enemies: int  # units in all the other teams
+    state: int  # features of `arena.state()`
+
+    @classmethod
+    def of(cls, arenas: Sequence[Arena]) -> "Sizes":
+        return cls(
+            team=max(int(arena.rules.teams.size.max()) for arena in arenas),
+            enemies=max(arena.num_units - int(arena.rules.teams.size.min()) for arena in arenas),
+            state=max(arena.state_space.shape[0] for arena in arenas),
+        )
+
+    def of_critic_input(self, kind: str | None) -> int:
+        return {"state": self.state, "tallies": TALLIES}.get(kind or "", 0)
+
+    def of_truth(self, name: str) -> tuple[int, ...]:
+        """The shape of one sample."""
+        if name not in TRUTH:
+            raise unknown("column of the truth", name, TRUTH)
+        return {"me": (), "team": (self.team,), "enemies": (self.enemies,)}[name.partition(".")[0]]
+
+
+def critic_input(arena: Arena, teams: Sequence[int], kind: str | None, sizes: Sizes) -> Array:
+    """(worlds, teams, features)"""
+    if kind == "tallies":
+        return tallies(arena, teams)
+    states = np.zeros((arena.num_worlds, len(teams), sizes.of_critic_input(kind)), np.float32)
+    if kind == "state":
+        for number, team in enumerate(teams):
+            states[:, number, : arena.state_space.shape[0]] = arena.state(team)
+    return states
+
+
+def tallies(arena: Arena, teams: Sequence[int]) -> Array:
+    """(worlds, teams, TALLIES): the mean of a team's own readings less that of its rivals', and their sum.
+
+    Unlike `arena.state()`, they mean the same in every scenario, on every map and in any order of units.
+    """
+    rules = arena.rules
+    rival = 1 / (rules.num_teams - 1)
+    out = np.zeros((arena.num_worlds, 2 * len(teams), len(COLUMNS)), np.float32)
+    for team, size in zip(arena.teams, rules.teams.size.tolist(), strict=True):
+        factors = np.array([(1, 1) if told == team.id else (-rival, rival) for told in teams], np.float32) / size
+        add_readings(team.world_state.observations, factors.ravel(), out)
+    return out.reshape(-1, len(teams), TALLIES)
+
+
+def truth_column(arena: Arena, learners: TeamWorldState, name: str, sizes: Sizes) -> Array:
+    """(worlds, learners, ...) float32: a column such as "enemies.x", for the learners of one team."""
+    group, _, field = name.partition(".")
+    values = np.broadcast_to(_of_every_unit(arena, learners, field), (*learners.shape, arena.num_units))
+    if group == "me":
+        return values[:, np.arange(len(learners.units)), learners.units].astype(np.float32)
+    chosen = np.flatnonzero((arena.rules.team_of == learners.team) == (group == "team"))
+    padded = np.zeros((*learners.shape, *sizes.of_truth(name)), np.float32)
+    padded[..., : len(chosen)] = values[..., chosen]
+    return padded
+
+
+def _of_every_unit(arena: Arena, learners: TeamWorldState, field: str) -> Array:
+    """(worlds, learners or 1, units), in the team's frame."""
+    rules, units = arena.rules, arena.world.units
+    if field == "visible":
+        seen = [knower.roster.seen == knower.tick[:, None] for knower in learners.apart()]
+        return np.stack(seen, axis=1) & (units.health > 0)[:, None]
+    x, y = rules.to_frame(learners.team, units.x, units.y)
+    derived = {"x": x, "y": y, "facing": (units.facing + rules.teams.turn[learners.team]) & 7, "alive": units.health > 0}
+    return (derived[field] if field in derived else getattr(units, field))[:, None]

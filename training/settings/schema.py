@@ -1,0 +1,223 @@
+"""The settings that every algorithm has. Each algorithm's file adds its own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal, Self, dataclass_transform, get_type_hints
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, TypeAdapter
+
+from fogline.envs.scenario import Scenario
+from fogline.envs.support.errors import InputError, unknown
+from fogline.training.settings.checks import NonNegative, Positive, Share, validated
+
+DEFAULT_MINUTES = 3.0
+LEAGUE, SELF = "league", "self"
+NETWORKS = ("team", "entity", "mlp")
+POLICY_SETTINGS = ("opponent", "baselines", "allies", "imitate")  # each names one policy or several
+
+# Names that match in any letter case, as in scenario files.
+_CHOICES = (
+    *("preset", "algo", "network", "observation", "reward", "critic", "optimizer"),
+    *("maps", "vision", "backend", "device", "precision"),
+)
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class _Fields:
+    """Each subclass is a frozen dataclass. A new default for an inherited field needs no annotation."""
+
+    def __init_subclass__(cls) -> None:
+        inherited = get_type_hints(cls, include_extras=True)
+        values = {name: value for name, value in vars(cls).items() if isinstance(value, int | float | str | tuple)}
+        kinds = {name: inherited.get(name, type(value)) for name, value in values.items() if name[0] != "_"}
+        cls.__annotations__ = cls.__annotations__ | kinds
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Settings(_Fields):
+    """Everything about a run but its scenario and its folder."""
+
+    preset: str | None = None
+    """self-play, versus, cold-start, fine-tune or best-response: values for the settings that are not given."""
+    algo: str = "ppo"
+    """ppo, ippo, mappo, vdn, qmix, sb3 (MaskablePPO from Stable-Baselines3), or module:Class."""
+    opponent: str = LEAGUE
+    """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy."""
+    minutes: Positive | None = None
+    """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
+    steps: PositiveInt | None = None
+    """Train for this many agent-steps in all. The same command then gives the same weights."""
+    seed: Annotated[int, Field(ge=0, le=2**32 - 1)] = 0
+    """Seeds the weights, the games and every draw."""
+    init: str | None = None
+    """Start from this checkpoint, run folder or champion, which may come from another scenario."""
+
+    backend: str | None = None
+    """numba or numpy."""
+    maps: str | None = None
+    """fixed, train, test, or mixed: half fixed and half train (default: mixed, but fixed for a named opponent)."""
+    map_count: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Generated maps to train on (default: 256, or with --maps the scenario's own number; fewer of large maps)."""
+    vision: str | None = None
+    """"full" lifts the fog; "private" gives each unit only its own sight (default: that of --init)."""
+    max_cycles: PositiveInt | None = None
+    """Truncate training games after this many ticks."""
+    seat: NonNegativeInt = 0
+    """The Team ID that the learner plays against others. Where the sides differ, it is also scored in that seat."""
+    allies: tuple[str, ...] = ()
+    """Policies that play the rest of the learner's team. One is drawn for each game."""
+    learners: PositiveInt | None = None
+    """How many of a team's units learn beside the allies (default: 1)."""
+    observation: str | None = None
+    """slots, entities, grid or module:name (default: entities for the team network, and else slots)."""
+    reward: str | None = None
+    """dense or module:name, in place of the scenario's reward."""
+    shaping: NonNegative = 1.0
+    """Multiplies the shaped components of the scenario's reward at the start."""
+    final_shaping: NonNegative = 1.0
+    """The same in the last fifth of the budget."""
+
+    network: str | None = None
+    """team, entity, mlp or module:Class (default: that of --init, or else team where the other settings allow)."""
+    hidden: Annotated[int, Field(ge=8, le=8192)] | None = None
+    """Width of the two hidden layers (default: that of --init, or else 128)."""
+    memory: Annotated[int, Field(ge=0, le=8192)] | None = None
+    """Width of a recurrent memory (default: that of --init, or else 0 for none)."""
+
+    agents: PositiveInt = 6144
+    """Units that learn at once. A small --steps has fewer, so that it still makes many updates."""
+    worlds: PositiveInt | None = None
+    """Games at once, in place of --agents."""
+    horizon: PositiveInt = 16
+    """Ticks collected between updates."""
+    minibatch: Annotated[int, Field(ge=2)] = 4096
+    """Samples in a gradient step."""
+    epochs: PositiveInt = 1
+    """Passes over each rollout."""
+    gamma: Share = 0.998
+    """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
+    gae_lambda: Share = 0.75
+    """The lambda of generalised advantage estimation, and of the returns."""
+    optimizer: Literal["muon", "adam"] = "muon"
+    """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
+    learning_rate: Positive = 0.01
+    """At the start. It falls linearly over the budget."""
+    max_grad_norm: Positive = 1.0
+    """Gradients are clipped to this norm."""
+    average: Share = 0.05
+    """The policy that is saved is a moving average of the weights, over this share of the run so far."""
+
+    baselines: tuple[str, ...] = ("tricks", "utility")
+    """The league's fixed members."""
+    self_play: Share = 0.75
+    """The league's share of self-play."""
+    snapshots: NonNegativeInt = 3
+    """Past selves that the league keeps. With 0 there is no self-play, only a mix of the baselines."""
+    snapshot_every: PositiveInt = 40
+    """Updates between snapshots."""
+
+    evaluations: NonNegativeInt = 10
+    """Evaluations, each with a kept checkpoint, spread evenly over the budget."""
+    evaluation_games: NonNegativeInt = 200
+    """Games per opponent in each, or 0 to keep only the checkpoint."""
+    gauntlet_games: NonNegativeInt = 200
+    """Games per opponent in the gauntlet that is printed at the end, or 0 for none."""
+    save_seconds: NonNegative = 20.0
+    """Seconds between saves of the state that --resume needs."""
+
+    device: Annotated[str, BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name)] = "auto"
+    """Where updates run: auto, cpu, cuda, cuda:N or mps."""
+    precision: Literal["float32", "bfloat16"] | None = None
+    """Of a built-in network's products in training (default: bfloat16 for ppo without Ray, if the CPU has it)."""
+    threads: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Cores to use (default: all, and on a Ray worker one)."""
+    ray: str | None = None
+    """Collect rollouts on Ray: "local", or a cluster's address."""
+    workers: PositiveInt = 2
+    """Ray workers, which share the worlds between them."""
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any]) -> Self:
+        """The settings with these values, or an InputError that names the wrong one. None means the default."""
+        defaults = {field.name: field.default for field in fields(cls)}
+        values = {name: settled(name, value) for name, value in values.items() if value is not None}
+        for name, value in values.items():
+            if name not in defaults:
+                raise unknown(f"setting of {values.get('algo', cls.algo)}:", name, defaults)
+            if isinstance(value, bool) and not isinstance(defaults[name], bool):  # pydantic would take it for 0 or 1.
+                raise InputError(f"{name} cannot be {value}")
+        settings = validated(cls, values)
+        if settings.minutes is not None and settings.steps is not None:
+            raise InputError("give a budget in minutes or in steps, not both")
+        if settings.opponent == LEAGUE and not (settings.baselines or settings.snapshots):
+            raise InputError("a league needs members: give it baselines, or snapshots above 0")
+        if settings.network is not None and not is_code(settings.network) and settings.network not in NETWORKS:
+            raise InputError(f"{unknown('network', settings.network, NETWORKS)}, or module:Class")
+        return settings
+
+    @classmethod
+    def known(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `values` that are settings of this class."""
+        return {field.name: values[field.name] for field in fields(cls) if field.name in values}
+
+    def completed(self, scenarios: Sequence[Scenario]) -> Self:
+        """With the values that follow from the others, and from the scenarios."""
+        return self
+
+    def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
+        """The settings that can have no effect in this run, each with what it needs. To change one is refused."""
+        needs = {}
+        if not self.snapshots:
+            needs["snapshot_every"] = "snapshots above 0"
+        if not (self.snapshots and self.baselines):
+            needs["self_play"] = "a league with both baselines and snapshots"
+        if self.opponent != LEAGUE:
+            needs |= dict.fromkeys(("baselines", "self_play", "snapshots", "snapshot_every"), "opponent='league'")
+        if self.opponent == SELF:
+            needs["seat"] = "an opponent other than 'self'"
+        if all(scenario.maps == "fixed" for scenario in scenarios):
+            needs["map_count"] = "generated maps, such as maps='mixed'"
+        if self.reward == "dense":
+            needs |= dict.fromkeys(("shaping", "final_shaping"), "a reward that reads the scenario's components")
+        if is_code(self.network):
+            needs["hidden"] = "a built-in network"
+            needs["memory"] = "a built-in network: your own declares its memory_size"
+        if self.optimizer == "adam" and (is_code(self.network) or self.memory):
+            needs["precision"] = "optimizer='muon', or a built-in network without memory"
+        if self.worlds is not None:
+            needs["agents"] = "no number of worlds"
+        if self.ray is None:
+            needs["workers"] = "ray"
+        return needs
+
+    def policies(self) -> dict[str, tuple[str, ...]]:
+        """The names of the fixed policies that take part, by setting."""
+        teacher = getattr(self, "imitate", None)
+        return {
+            "opponent": () if self.opponent in (LEAGUE, SELF) else (self.opponent,),
+            "baselines": self.baselines if self.opponent == LEAGUE else (),
+            "allies": self.allies,
+            "imitate": (teacher,) if teacher else (),
+        }
+
+    def learners_in(self, scenario: Scenario, self_play: bool = False) -> dict[int, int]:
+        """How many units learn in each learning team, by Team ID."""
+        teams = [team for team in range(len(scenario.teams)) if self_play or team == self.seat]
+        return {team: self.learners or scenario.teams[team].size for team in teams}
+
+    def as_json(self) -> dict[str, Any]:
+        return TypeAdapter(type(self)).dump_python(self, mode="json")
+
+
+def is_code(name: str | None) -> bool:
+    """Whether an algorithm, a network, an observation or a reward is a user's own."""
+    return ":" in (name or "")
+
+
+def settled(setting: str, value: Any) -> Any:
+    """A setting's value, in lower case if it is one of Fogline's own words, and no path or name of code."""
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower()
+    is_choice = setting in _CHOICES and (not is_code(word) or setting == "device")
+    return word if is_choice or (setting == "opponent" and word in (LEAGUE, SELF)) else value
