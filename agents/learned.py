@@ -56,12 +56,12 @@ class LearnedPolicy(Remembers, ABC):
         explanations = []
         for session, kit in enumerate(last["kits"][world]):
             skills = last["rules"].scenario.kits[last["rules"].kit_names[kit]].skills
-            chances = last["probabilities"][world, session]
-            legal = sorted(np.flatnonzero(last["masks"][world, session]), key=lambda action: -chances[action])
+            probabilities = last["probabilities"][world, session]
+            legal = sorted(np.flatnonzero(last["masks"][world, session]), key=lambda action: -probabilities[action])
             explanations.append(
                 {
                     "action": action_label(last["actions"][world, session], skills),
-                    "probabilities": {action_label(int(a), skills): round(float(chances[a]), 4) for a in legal},
+                    "probabilities": {action_label(int(a), skills): round(float(probabilities[a]), 4) for a in legal},
                     "value": round(float(last["values"][world, session]), 4),
                 }
             )

@@ -2,22 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fogline.agents.observation import Arrays, Observation, blank_rows
-from fogline.envs.arena.checks import numba_compiles
+from fogline.envs.support.errors import InputError
 
 LEAK = 0.1
 _ROWS = 64  # oneDNN compiles its products anew for each shape, so their rows come in multiples of this.
 
 Tensors = dict[Any, Tensor]
-Outputs = tuple[Tensor, Tensor, Tensor | None]
+
+
+class Outputs(NamedTuple):
+    """What a network computes for some rows of observations."""
+
+    logits: Tensor  # (rows, actions)
+    values: Tensor  # (rows,)
+    memory: Tensor | None  # (sequences, memory), after the last tick
+    further: dict[str, Tensor]  # (rows, ...) each. A built-in network gives its last hidden layer, as "hidden".
 
 
 @dataclass(frozen=True)
@@ -44,59 +53,60 @@ def activated(values: Tensor) -> Tensor:
 class Network(nn.Module, ABC):
     """Observations (rows, ...) -> logits (rows, actions), values (rows,) and the next memory.
 
-    It works in two steps. The first, `cues`, has no weights, so the trainer takes it once for a row and keeps the
-    result. The second is `decide`. These two define a network, and each may have a compiled twin that agrees with it to
-    within rounding.
+    It works in two steps. The first, `features`, has no weights, so the trainer takes it once for a row and keeps the
+    result. The second is `decide`. These two define a network. `write_features` and `decide_quickly` give the same
+    results to within rounding, by a faster way where there is one.
     """
 
-    _not_in_fingerprint: tuple[str, ...] = ("_blank_cues",)
+    _not_in_fingerprint: tuple[str, ...] = ("_blank_features",)
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__()
         self.spec, self.observation = spec, observation
         self.precision = torch.float32  # of the trunk's products. The weights and the outputs are always float32.
 
-    def forward(self, observations: Tensor | Tensors, memory: Tensor | None = None) -> Outputs:
+    def forward(
+        self, observations: Tensor | Tensors, memory: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
         parts = observations if isinstance(observations, dict) else {None: observations}
-        return self.decide(self.cues(parts), memory)
+        return self.decide(self.features(parts), memory)[:3]
 
-    def cues(self, observations: Tensors) -> Tensors:
+    def features(self, observations: Tensors) -> Tensors:
         return observations
 
-    def empty_cues(self, rows: int) -> Arrays:
-        """Room for the cues of so many rows."""
-        return {key: np.empty((rows, *part.shape[1:]), part.dtype) for key, part in self._blank_cues.items()}
+    @property
+    def features_are_observations(self) -> bool:
+        return type(self).features is Network.features
+
+    def empty_features(self, rows: int) -> Arrays:
+        """Room for the features of so many rows."""
+        return {key: np.empty((rows, *part.shape[1:]), part.dtype) for key, part in self._blank_features.items()}
 
     @cached_property
-    def _blank_cues(self) -> Arrays:
-        cues = self.cues(self.tensors(blank_rows(self.observation.space, 1)))
-        return {key: part.cpu().numpy() for key, part in cues.items()}
+    def _blank_features(self) -> Arrays:
+        features = self.features(self.tensors(blank_rows(self.observation.space, 1)))
+        return {key: part.cpu().numpy() for key, part in features.items()}
 
-    def act(self, observations: Arrays, memory: Tensor | None) -> Outputs:
+    def act(self, observations: Arrays, memory: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
         """One tick, for a policy."""
         return self(self.tensors(observations), memory)
 
-    def write_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        """Fill `out` with the cues of these rows of `observations`."""
-        if numba_compiles():
-            return self.compiled_cues(observations, rows, out)
-        for key, part in self.cues(self.tensors({key: part[rows] for key, part in observations.items()})).items():
+    def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
+        """Fill `out` with the features of these rows of `observations`."""
+        if self.features_are_observations:
+            for key, part in observations.items():
+                part.take(rows, axis=0, out=out[key], mode="clip")  # Any other mode goes through a buffer.
+            return
+        chosen = self.tensors({key: part[rows] for key, part in observations.items()})
+        for key, part in self.features(chosen).items():
             out[key][:] = part.cpu().numpy()
 
-    def decide_quickly(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        """`decide`, or its twin where that can run."""
-        compiled = numba_compiles() and next(iter(cues.values())).is_cpu
-        return (self.compiled_decide if compiled else self.decide)(cues, memory, ended)
-
-    def compiled_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        for key, part in observations.items():
-            part.take(rows, axis=0, out=out[key], mode="clip")  # Any other mode goes through a buffer.
-
-    def compiled_decide(self, cues: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
-        return self.decide(cues, memory, ended)
+    def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        """`decide`, or its compiled twin where there is one."""
+        return self.decide(features, memory, ended)
 
     @abstractmethod
-    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+    def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         """One tick; or with `ended` (ticks, sequences), whole sequences, laid out tick by tick."""
 
     @abstractmethod
@@ -111,6 +121,24 @@ class Network(nn.Module, ABC):
     def torch_module(self) -> nn.Module:
         """What a user knows as the network."""
         return self
+
+    def with_module(self, module: nn.Module) -> "Network":
+        """The network that computes with `module`, which is a copy of `torch_module`."""
+        if not isinstance(module, Network):
+            raise InputError(f"expected a copy of the {self.spec.kind!r} network, not a {type(module).__name__}")
+        return module
+
+    @property
+    def keeps_state(self) -> bool:
+        """Whether it has buffers that learning may change, such as the running mean of a BatchNorm."""
+        return False
+
+    def learning(self) -> AbstractContextManager[None]:
+        """The context for the passes of an update, in which layers that keep state are in training mode."""
+        return nullcontext()
+
+    def check_trainable(self) -> None:
+        """Refuse a network that plays, but that a new run would not train as its author means."""
 
     def tensors(self, arrays: Arrays) -> Tensors:
         device = self.device
@@ -144,10 +172,13 @@ class Layered(Network):
 
     def trunk(
         self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None
-    ) -> tuple[Tensor, Tensor | None]:
-        """The head's outputs and the next memory. The features come in parts, since not all need a gradient."""
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """The head's outputs, the last hidden layer and the next memory.
+
+        The features come in parts, since not all need a gradient.
+        """
         if self.precision != torch.float32 and not self.spec.memory:
-            return self._rounded_trunk(parts), None
+            return *self._rounded_trunk(parts), None
         weights = (
             self.first.weight.split([part.shape[1] for part in parts], dim=1) if parts[1:] else [self.first.weight]
         )
@@ -156,7 +187,8 @@ class Layered(Network):
             hidden.addmm_(part, weight.T)
         hidden = self._activated(hidden)
         if not self.spec.memory:
-            return self.head(self._activated(self.second(hidden))), None
+            hidden = self._activated(self.second(hidden))
+            return self.head(hidden), hidden, None
         if ended is None:
             recalled = memory = self.gru(hidden, memory)
         else:
@@ -165,15 +197,17 @@ class Layered(Network):
                 memories.append(self.gru(inputs, memory))
                 memory = memories[-1] * goes_on
             recalled = torch.cat(memories)
-        return self.head(self._activated(self.second(hidden) + self.recall(recalled))), memory
+        hidden = self._activated(self.second(hidden) + self.recall(recalled))
+        return self.head(hidden), hidden, memory
 
-    def _rounded_trunk(self, parts: Sequence[Tensor]) -> Tensor:
+    def _rounded_trunk(self, parts: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         def through(layer: nn.Linear, inputs: Tensor) -> Tensor:
             return nn.functional.linear(inputs, layer.weight.to(self.precision), layer.bias.to(self.precision))
 
         features, rows = torch.cat([part.to(self.precision) for part in parts], dim=1), len(parts[0])
         hidden = self._activated(through(self.first, nn.functional.pad(features, (0, 0, 0, -rows % _ROWS))))
-        return through(self.head, self._activated(through(self.second, hidden)))[:rows].float()
+        hidden = self._activated(through(self.second, hidden))
+        return through(self.head, hidden)[:rows].float(), hidden[:rows]
 
     def _activated(self, sums: Tensor) -> Tensor:
         return activated(nn.functional.layer_norm(sums, sums.shape[1:]) if self.spec.q_values else sums)

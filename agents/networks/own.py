@@ -49,8 +49,15 @@ class OwnNetwork(Network):
     def torch_module(self) -> nn.Module:
         return self.module
 
-    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        given = {key: part.clone() for key, part in cues.items()}  # The module may change them in place.
+    def with_module(self, module: nn.Module) -> Network:
+        if isinstance(module, Network):
+            return module
+        network = copy.copy(self)
+        network._modules = {"module": module}
+        return network
+
+    def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        given = {key: part.clone() for key, part in features.items()}  # The module may change them in place.
         rows = next(iter(given.values())).shape[0]
         try:
             outputs = self.module(given.get(None, given))
@@ -58,7 +65,7 @@ class OwnNetwork(Network):
             raise self._misfit(rows, f"raised {described(error)}") from error
         if _shapes(outputs) != ((rows, NUM_ACTIONS), (rows,)):
             raise self._misfit(rows, f"returned {_shapes(outputs)}")
-        return outputs[0].float(), outputs[1].float(), None
+        return Outputs(outputs[0].float(), outputs[1].float(), None, {})
 
     @torch.no_grad()
     def sample(self) -> list[float] | None:
@@ -88,11 +95,11 @@ class OwnNetwork(Network):
         weights = {id(each.weight): each.weight for each in layers if isinstance(each.weight, nn.Parameter)}.values()
         return [w for w in weights if min(w.shape) >= _NARROWEST_HIDDEN and len(w) - NUM_ACTIONS not in (0, 1)]
 
-    def _misfit(self, rows: int, deed: str) -> InputError:
+    def _misfit(self, rows: int, problem: str) -> InputError:
         return InputError(
             f"network {self.spec.code!r} does not fit: given observation {self.observation.name!r} of shape "
             f"{shapes_of(self.observation.space, rows)}, it must return (logits, values) of shapes "
-            f"{((rows, NUM_ACTIONS), (rows,))}, but it {deed}"
+            f"{((rows, NUM_ACTIONS), (rows,))}, but it {problem}"
         )
 
 

@@ -5,7 +5,7 @@ import math
 from torch import Tensor
 
 from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs, Tensors
-from fogline.agents.networks.slot_parts import blinkers, rescale
+from fogline.agents.networks.slot_parts import blind_mask, rescale
 from fogline.agents.observation import Observation, SlotsObservation
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.policies.transforms import parts_of
@@ -16,15 +16,15 @@ class PlainNetwork(Layered):
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__(spec, observation)
-        self.register_buffer("shown", blinkers(), persistent=False)
+        self.register_buffer("shown", blind_mask(), persistent=False)
         self._keys = list(parts := parts_of(observation.space))
         self.add_trunk(sum(math.prod(part.shape) for part in parts.values()), NUM_ACTIONS + 1)
 
-    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        parts = [cues[key].reshape(cues[key].shape[0], -1).float() for key in self._keys]
-        outputs, memory = self.trunk([parts[0] * self.shown] if self.spec.blind else parts, memory, ended)
+    def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        parts = [features[key].reshape(features[key].shape[0], -1).float() for key in self._keys]
+        outputs, hidden, memory = self.trunk([parts[0] * self.shown] if self.spec.blind else parts, memory, ended)
         logits, values = outputs.split([NUM_ACTIONS, 1], dim=1)
-        return logits, values.squeeze(1), memory
+        return Outputs(logits, values.squeeze(1), memory, {"hidden": hidden})
 
     def start_from(self, other: Network) -> None:
         super().start_from(other)

@@ -40,7 +40,7 @@ def columns(name: str) -> list[int]:
     return list(range(NUM_OBSERVED)[LAYOUT[name]])
 
 
-def blinkers() -> Tensor:
+def blind_mask() -> Tensor:
     """(features,): 1 for what a blind network still sees."""
     shown = torch.zeros(NUM_OBSERVED)
     shown[[column for name in _BLIND_FIELDS for column in columns(name)]] = 1
@@ -53,7 +53,7 @@ def rescale(weight: Tensor, factors: Array) -> None:
     weight[:, : len(factors)] *= torch.from_numpy(factors).to(weight.device)
 
 
-class Cues(nn.Module):
+class FixedFeatures(nn.Module):
     """Fixed features: a unit vector toward each thing, how squarely one faces it, and sharp thresholds."""
 
     pointer_columns: Tensor
@@ -71,7 +71,7 @@ class Cues(nn.Module):
         per_unit = [1 / (_USUAL_SCALE if scales is None else float(scales[column])) for column, _ in steps]
         self.register_buffer("steps_per_unit", torch.tensor(per_unit), persistent=False)
         self.pointers = len(pointers) // 2
-        self.features = self.pointers + len(steps)
+        self.width = self.pointers + len(steps)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The observations with the features appended, and the unit vectors, as (rows, 2, pointers)."""

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from fogline.agents.networks.base import LEAK, Layered, NetworkSpec, Outputs, Tensors, activated
 from fogline.agents.networks.steering import COMPASS, GAITS
-from fogline.agents.networks.team_cues import (
+from fogline.agents.networks.team_features import (
     ACTIONS_IN_FRAME,
     BEARINGS_AT,
     FOR_ALLIES,
@@ -15,10 +15,11 @@ from fogline.agents.networks.team_cues import (
     POOLS,
     PRESENT_AT,
     UNIT_WIDTH,
-    team_cues,
+    team_features,
 )
 from fogline.agents.observation import Arrays, Observation
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN, SKILL_SLOTS
+from fogline.envs.arena.checks import numba_compiles
 from fogline.envs.observations.fields import CASTER_ROW
 
 
@@ -38,13 +39,14 @@ class TeamNetwork(Layered):
         nn.init.zeros_(self.score.weight)
         self.add_trunk(OWN_WIDTH + POOLS * self.width, NUM_ACTIONS + 1 + GAITS * POINTERS.shape[1] + self.width)
 
-    def cues(self, observations: Tensors) -> Tensors:
-        return team_cues(observations)
+    def features(self, observations: Tensors) -> Tensors:
+        return team_features(observations)
 
-    def decide(self, cues: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        embeddings, pools = self.pooled(cues["units"])
-        outputs, memory = self.trunk([cues["own"], pools], memory, ended)
-        return *self.logits(outputs, embeddings, cues["own"], cues["units"], cues["frame"]), memory
+    def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        embeddings, pools = self.pooled(features["units"])
+        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended)
+        logits, values = self.logits(outputs, embeddings, features["own"], features["units"], features["frame"])
+        return Outputs(logits, values, memory, {"hidden": hidden})
 
     def pooled(self, units: Tensor) -> tuple[Tensor, Tensor]:
         embeddings = self.embed(units)
@@ -67,23 +69,32 @@ class TeamNetwork(Layered):
         in_frame = torch.cat([idle, moves + (pull @ compass).flatten(1), uses, casts + targets.flatten(1)], dim=1)
         return in_frame.gather(1, turned[frame]), values.squeeze(1)
 
-    def compiled_cues(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        from fogline.agents.networks.numba.team_cues import write_team_cues
+    def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
+        (self.compiled_features if numba_compiles() else super().write_features)(observations, rows, out)
 
-        write_team_cues(observations, rows, out)
+    def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        compiled = numba_compiles() and features["own"].is_cpu
+        return (self.compiled_decide if compiled else self.decide)(features, memory, ended)
 
-    def compiled_decide(self, cues: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
+    def compiled_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
+        from fogline.agents.networks.numba.team_features import write_team_features
+
+        write_team_features(observations, rows, out)
+
+    def compiled_decide(self, features: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
         from fogline.agents.networks.numba.team import Logits, Pooled
 
-        embeddings, pools = Pooled.apply(cues["units"], self.embed.weight)
-        outputs, memory = self.trunk([cues["own"], pools], memory, ended)
-        logits, values = Logits.apply(outputs, embeddings, self.score.weight, cues["own"], cues["units"], cues["frame"])
-        return logits, values, memory
+        embeddings, pools = Pooled.apply(features["units"], self.embed.weight)
+        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended)
+        logits, values = Logits.apply(
+            outputs, embeddings, self.score.weight, features["own"], features["units"], features["frame"]
+        )
+        return Outputs(logits, values, memory, {"hidden": hidden})
 
-    def act(self, observations: Arrays, memory: Tensor | None) -> Outputs:
-        cues = self.empty_cues(rows := len(observations["me"]))
-        self.write_cues(observations, np.arange(rows), cues)
-        return self.decide_quickly(self.tensors(cues), memory)
+    def act(self, observations: Arrays, memory: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
+        features = self.empty_features(rows := len(observations["me"]))
+        self.write_features(observations, np.arange(rows), features)
+        return self.decide_quickly(self.tensors(features), memory)[:3]
 
     def hidden_matrices(self) -> list[Tensor]:
         return [*super().hidden_matrices(), self.embed.weight]

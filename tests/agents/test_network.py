@@ -4,7 +4,7 @@ from tiny_training import lively_network, torch
 
 from fogline import envs
 from fogline.agents.draws import masked_log_probs, sample
-from fogline.agents.networks.slot_parts import Cues, Steering, TargetScorer, columns
+from fogline.agents.networks.slot_parts import FixedFeatures, Steering, TargetScorer, columns
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
@@ -26,12 +26,12 @@ def test_targets_that_swap_slots_swap_scores():
 
 @pytest.mark.parametrize(("dx", "dy", "direction"), [(0, -3, 0), (2, -2, 1), (5, 1, 2), (-1, 1, 5)])
 def test_a_pull_toward_the_enemy_favours_its_direction_wherever_it_stands(dx, dy, direction):
-    cues, observations = Cues(), torch.zeros(1, NUM_OBSERVED)
+    features, observations = FixedFeatures(), torch.zeros(1, NUM_OBSERVED)
     observations[0, [columns("enemies.dx")[0], columns("enemies.dy")[0]]] = torch.tensor([dx, dy]) / 8
-    steering = Steering(cues.pointers)
-    pulls = torch.zeros(3, cues.pointers)
+    steering = Steering(features.pointers)
+    pulls = torch.zeros(3, features.pointers)
     pulls[0, 1], pulls[1, 1] = 1, -1
-    run, sneak, face = steering(pulls.view(1, -1), cues(observations)[1]).view(3, 8)
+    run, sneak, face = steering(pulls.view(1, -1), features(observations)[1]).view(3, 8)
     assert (run.argmax(), sneak.argmax()) == (direction, (direction + 4) % 8)
     assert not face.any()
 

@@ -1,11 +1,11 @@
-"""The compiled cues and heads against the torch code that defines them, and the team network's symmetry."""
+"""The compiled features and heads against the torch code that defines them, and the team network's symmetry."""
 
 import numpy as np
 import pytest
 from tiny_training import lively_network, torch
 
 from fogline import envs
-from fogline.agents.networks.team_cues import ACTIONS_IN_FRAME, FRAMES
+from fogline.agents.networks.team_features import ACTIONS_IN_FRAME, FRAMES
 from fogline.agents.observation import as_rows
 from fogline.envs.actions import RUN
 from fogline.envs.observations.entities import Entities
@@ -23,20 +23,24 @@ def mid_game(scenario, observation):
 
 
 @pytest.mark.parametrize("scenario", ["duel", "control", "battle"])
-@pytest.mark.parametrize("spec", [{"kind": "team"}, {"kind": "team", "hidden": 72}, {}, {"blind": True, "memory": 4}])
-def test_a_twin_gives_the_same_cues_outputs_and_gradients(scenario, spec):
+@pytest.mark.parametrize("spec", [{"kind": "team"}, {"kind": "team", "hidden": 72}, {"kind": "team", "memory": 4}])
+def test_a_twin_gives_the_same_features_outputs_and_gradients(scenario, spec):
     network = lively_network(**spec)
     observations = mid_game(scenario, network.observation.source)
     rows = np.array([7, 0, 3, 11, 3, 10])
-    cues = network.empty_cues(len(rows))
-    network.compiled_cues(observations, rows, cues)
-    defined = network.cues(network.tensors({key: part[rows] for key, part in observations.items()}))
-    torch.testing.assert_close(network.tensors(cues), defined)
+    features = network.empty_features(len(rows))
+    network.compiled_features(observations, rows, features)
+    defined = network.features(network.tensors({key: part[rows] for key, part in observations.items()}))
+    torch.testing.assert_close(network.tensors(features), defined)
 
-    slopes, found = (torch.randn(len(rows), 43), torch.randn(len(rows))), []
+    gradients, found = (
+        (torch.randn(len(rows), 43), torch.randn(len(rows)), torch.randn(len(rows), network.spec.hidden)),
+        [],
+    )
     for decide in (network.decide, network.compiled_decide):
-        *outputs, _ = decide(defined, network.blank_memory(len(rows)), None)
-        found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), slopes)])
+        logits, values, _, further = decide(defined, network.blank_memory(len(rows)), None)
+        outputs = logits, values, further["hidden"]
+        found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), gradients)])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3)
 
 

@@ -1,9 +1,9 @@
-"""The part of the logits that both networks share: their own outputs, and a pull for each gait."""
+"""The part of the logits that needs no units: the trunk's own outputs, and a pull for each gait."""
 
 import numpy as np
 
 from fogline.agents.networks.steering import COMPASS, GAITS
-from fogline.agents.networks.team_cues import ACTIONS_IN_FRAME
+from fogline.agents.networks.team_features import ACTIONS_IN_FRAME
 from fogline.envs.actions import NUM_ACTIONS, RUN
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.support.columns import Array
@@ -19,40 +19,40 @@ def steer(logits: Array, gait: int, frame: int, x: np.float32, y: np.float32) ->
 
 
 @inline
-def pull_slopes(of_logits: Array, gait: int, frame: int) -> tuple[np.float32, np.float32]:
+def pull_gradients(logits_gradient: Array, gait: int, frame: int) -> tuple[np.float32, np.float32]:
     """The gradient of `steer`'s x and y."""
     x = y = np.float32(0)
     for direction in range(8):
-        x += of_logits[RUN + 8 * gait + direction] * _COMPASSES[0, frame, direction]
-        y += of_logits[RUN + 8 * gait + direction] * _COMPASSES[1, frame, direction]
+        x += logits_gradient[RUN + 8 * gait + direction] * _COMPASSES[0, frame, direction]
+        y += logits_gradient[RUN + 8 * gait + direction] * _COMPASSES[1, frame, direction]
     return x, y
 
 
 @inline
-def begin_logits(outputs: Array, pulls: Array, frame: int, cues: Array, pointers: Array, logits: Array) -> None:
-    """`pointers` (axis, pointer) are the places in `cues` of the vectors that `pulls` (gait, pointer) weigh."""
+def begin_logits(outputs: Array, pulls: Array, frame: int, features: Array, pointers: Array, logits: Array) -> None:
+    """`pointers` (axis, pointer) are the places in `features` of the vectors that `pulls` (gait, pointer) weigh."""
     for action in range(NUM_ACTIONS):
         logits[action] = outputs[at(ACTIONS_IN_FRAME[frame, action])]
     count = pointers.shape[1]
     for gait in range(GAITS):
         x = y = np.float32(0)
         for pointer in range(count):
-            x += pulls[at(gait * count + pointer)] * cues[at(pointers[0, pointer])]
-            y += pulls[at(gait * count + pointer)] * cues[at(pointers[1, pointer])]
+            x += pulls[at(gait * count + pointer)] * features[at(pointers[0, pointer])]
+            y += pulls[at(gait * count + pointer)] * features[at(pointers[1, pointer])]
         steer(logits, gait, frame, x, y)
 
 
 @inline
-def begin_slopes(
-    of_logits: Array, frame: int, cues: Array, pointers: Array, of_outputs: Array, of_pulls: Array
+def begin_gradients(
+    logits_gradient: Array, frame: int, features: Array, pointers: Array, outputs_gradient: Array, pulls_gradient: Array
 ) -> None:
     """The gradient of `begin_logits`."""
     for action in range(NUM_ACTIONS):
-        of_outputs[at(ACTIONS_IN_FRAME[frame, action])] = of_logits[action]
+        outputs_gradient[at(ACTIONS_IN_FRAME[frame, action])] = logits_gradient[action]
     count = pointers.shape[1]
     for gait in range(GAITS):
-        x, y = pull_slopes(of_logits, gait, frame)
+        x, y = pull_gradients(logits_gradient, gait, frame)
         for pointer in range(count):
-            of_pulls[at(gait * count + pointer)] = (
-                x * cues[at(pointers[0, pointer])] + y * cues[at(pointers[1, pointer])]
+            pulls_gradient[at(gait * count + pointer)] = (
+                x * features[at(pointers[0, pointer])] + y * features[at(pointers[1, pointer])]
             )

@@ -19,7 +19,7 @@ from fogline.envs.support.geometry import DX, DY
 
 
 class Ramp(NamedTuple):
-    """A cue that is 0 where a field's integer is `zero` and 1 where it is `one`. It stays within `least` and 1."""
+    """A feature that is 0 where a field's integer is `zero` and 1 where it is `one`. It stays within `least` and 1."""
 
     field: str
     zero: float = 0
@@ -81,11 +81,11 @@ CLOSE_CELLS = 6
 SOFTNESS = 3  # No sum over units exceeds it, however large the teams.
 
 
-class Table(NamedTuple):
-    """Cues as `clip(row[columns[frame]] * gains[frame] + offsets, least, 1)`. Turning picks a column and a sign."""
+class RampTable(NamedTuple):
+    """Features as `clip(row[columns[frame]] * gains[frame] + offsets, least, 1)`. Turning picks a column and a sign."""
 
-    columns: np.ndarray  # (frames, cues)
-    gains: np.ndarray  # (frames, cues)
+    columns: np.ndarray  # (frames, features)
+    gains: np.ndarray  # (frames, features)
     offsets: np.ndarray
     least: np.ndarray
 
@@ -115,12 +115,12 @@ def _source(fields: Fields, name: str, frame: int) -> tuple[int, float]:
     return getattr(fields.at, name), 1
 
 
-def _table(fields: Fields, ramps: list[Ramp], rows: int = 1) -> Table:
+def _table(fields: Fields, ramps: list[Ramp], rows: int = 1) -> RampTable:
     sources = np.array([[_source(fields, ramp.field, frame) for ramp in ramps] for frame in range(8)])
     columns, (zero, one, least) = sources[..., 0].astype(np.int64), np.array([ramp[1:] for ramp in ramps]).T
     floats = sources[..., 1] / fields.scale[columns] / (one - zero), -zero / (one - zero), least
     columns = np.concatenate([columns + row * fields.width for row in range(rows)], axis=1)
-    return Table(columns, *(np.tile(each, rows).astype(np.float32) for each in floats))
+    return RampTable(columns, *(np.tile(each, rows).astype(np.float32) for each in floats))
 
 
 TABLES = {
@@ -134,12 +134,12 @@ POOLS = 3  # of the units' embeddings: the nearest enemy, all enemies, and all a
 PRESENT_AT = _UNIT.index(Ramp("present"))
 OWN_WIDTH, BEARINGS_AT, UNIT_WIDTH = CROWD_AT + CROWD + CONTEST, len(_UNIT), len(_UNIT) + BEARINGS
 _NAMES = [ramp.field for ramp in _ME + OBJECTIVE_SLOTS * _OBJECTIVE + SKILL_SLOTS * _SKILL]
-# Where the unit's own cues have the x and the y of each thing to walk toward; and whether a skill is for allies.
+# Where the unit's own features have the x and the y of each thing to walk toward; and whether a skill is for allies.
 POINTERS = np.array([at for at, name in enumerate(_NAMES) if name.endswith(("_x", "door_dx"))]) + np.array([[0], [1]])
 FOR_ALLIES = np.array([at for at, name in enumerate(_NAMES) if name == "at_ally"])
 
 
-def team_cues(observations: dict[str, Tensor]) -> dict[str, Tensor]:
+def team_features(observations: dict[str, Tensor]) -> dict[str, Tensor]:
     """`own` (rows, OWN_WIDTH), `units` (rows, FIXED_ROWS, UNIT_WIDTH) and `frame` (rows,), from `entities`."""
     me, units, goal, at = observations["me"], observations["units"], observations["objectives"][:, 0], UNITS.at
 

@@ -1,8 +1,8 @@
-"""`team_cues`, for chosen rows of an arena's arrays."""
+"""`team_features`, for chosen rows of an arena's arrays."""
 
 import numpy as np
 
-from fogline.agents.networks.team_cues import (
+from fogline.agents.networks.team_features import (
     BEARINGS_AT,
     CLOSE_CELLS,
     CONTEST,
@@ -13,7 +13,7 @@ from fogline.agents.networks.team_cues import (
     REACHES,
     SOFTNESS,
     TABLES,
-    Table,
+    RampTable,
 )
 from fogline.envs.jit.compiler import at, inline, kernel
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
@@ -28,14 +28,14 @@ _ME, _OBJECTIVES, _SKILLS, _UNITS = (TABLES[key] for key in ("me", "objectives",
 _OBJECTIVES_AT, _SKILLS_AT = len(_ME.least), len(_ME.least) + len(_OBJECTIVES.least)
 
 
-def write_team_cues(observations: dict[str, Array], rows: Array, out: dict[str, Array]) -> None:
+def write_team_features(observations: dict[str, Array], rows: Array, out: dict[str, Array]) -> None:
     goals, skills = (observations[key].reshape(len(observations[key]), -1) for key in ("objectives", "skills"))
     _write(observations["me"], observations["units"], goals, skills, rows, out["own"], out["units"], out["frame"])
 
 
 @kernel
 def _write(
-    me: Array, units: Array, goals: Array, skills: Array, rows: Array, own: Array, cards: Array, frames: Array
+    me: Array, units: Array, goals: Array, skills: Array, rows: Array, own: Array, unit_features: Array, frames: Array
 ) -> None:
     for number in range(len(rows)):
         row, out = at(rows[number]), own[number]
@@ -47,18 +47,20 @@ def _write(
         _ramps(_ME, frame, me[row], out)
         _ramps(_OBJECTIVES, frame, goals[row], out[_OBJECTIVES_AT:])
         _ramps(_SKILLS, frame, skills[row], out[_SKILLS_AT:])
-        _units(frame, units[row], cards[number], out[CROWD_AT:])
+        _units(frame, units[row], unit_features[number], out[CROWD_AT:])
         _contest(units[row], goals[row], out[CROWD_AT + CROWD :])
-        for cue in range(CROWD_AT, CROWD_AT + CROWD + CONTEST):
-            out[cue] = _SOFTNESS * out[cue] / (_SOFTNESS + abs(out[cue]))
+        for feature in range(CROWD_AT, CROWD_AT + CROWD + CONTEST):
+            out[feature] = _SOFTNESS * out[feature] / (_SOFTNESS + abs(out[feature]))
 
 
 @inline
-def _ramps(table: Table, frame: int, row: Array, out: Array) -> None:
-    for cue in range(len(table.least)):
-        out[cue] = row[at(table.columns[frame, cue])]
-    for cue in range(len(table.least)):
-        out[cue] = min(max(out[cue] * table.gains[frame, cue] + table.offsets[cue], table.least[cue]), _ONE)
+def _ramps(table: RampTable, frame: int, row: Array, out: Array) -> None:
+    for feature in range(len(table.least)):
+        out[feature] = row[at(table.columns[frame, feature])]
+    for feature in range(len(table.least)):
+        out[feature] = min(
+            max(out[feature] * table.gains[frame, feature] + table.offsets[feature], table.least[feature]), _ONE
+        )
 
 
 @inline
@@ -79,15 +81,15 @@ def _facing(frame: int, unit: Array) -> tuple[float, float]:
 
 
 @inline
-def _units(frame: int, units: Array, cards: Array, crowd: Array) -> None:
+def _units(frame: int, units: Array, unit_features: Array, crowd: Array) -> None:
     own_x, own_y = _facing(frame, units[CASTER_ROW])
-    for cue in range(CROWD):
-        crowd[cue] = 0
+    for feature in range(CROWD):
+        crowd[feature] = 0
     for place in range(len(units)):
         unit = units[place]
         if not unit[_UNIT.present]:
-            for cue in range(cards.shape[1] if place < FIXED_ROWS else 0):
-                cards[place, cue] = 0
+            for feature in range(unit_features.shape[1] if place < FIXED_ROWS else 0):
+                unit_features[place, feature] = 0
             continue
         dx, dy = _turned(frame, unit[_UNIT.dx] * _CELLS, unit[_UNIT.dy] * _CELLS)
         x, y = _unit_vector(dx, dy)
@@ -99,8 +101,8 @@ def _units(frame: int, units: Array, cards: Array, crowd: Array) -> None:
             crowd[at(start + 1)] += mass * x
             crowd[at(start + 2)] += mass * y
         if place < FIXED_ROWS:
-            _ramps(_UNITS, frame, unit, cards[place])
-            out, (face_x, face_y) = cards[place, BEARINGS_AT:], _facing(frame, unit)
+            _ramps(_UNITS, frame, unit, unit_features[place])
+            out, (face_x, face_y) = unit_features[place, BEARINGS_AT:], _facing(frame, unit)
             out[0], out[1] = x, y
             out[2], out[3] = min(max(dx * _PER_CELL, -_ONE), _ONE), min(max(dy * _PER_CELL, -_ONE), _ONE)
             out[4], out[5], out[6] = -(face_x * x + face_y * y), face_x * y - face_y * x, own_x * x + own_y * y
@@ -108,8 +110,8 @@ def _units(frame: int, units: Array, cards: Array, crowd: Array) -> None:
 
 @inline
 def _contest(units: Array, goals: Array, out: Array) -> None:
-    for cue in range(CONTEST):
-        out[cue] = 0
+    for feature in range(CONTEST):
+        out[feature] = 0
     for slot in range(OBJECTIVE_SLOTS):
         goal = goals[slot * _GOAL_WIDTH :]
         x, y = goal[_GOAL.dx], goal[_GOAL.dy]
