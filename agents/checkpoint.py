@@ -78,10 +78,13 @@ def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> t
                 raise ValueError(f"its weights are not those of {spec}")
         with torch.random.fork_rng(devices=[]):
             network = make_network(spec, observation, factory)
+        if spec.kind == "own":
+            tensors = _own_tensors(cast("OwnNetwork", network), spec, tensors)
         if factory or ":" in observation.name:
             _check_weights(network, tensors)
         network.load_state_dict(tensors)
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        finite = all(weight.isfinite().all() for weight in network.parameters())
+        if not finite or any(buffer.isnan().any() for buffer in network.buffers()):  # A mask may well hold -inf.
             raise ValueError("some of its weights are NaN or infinite")
         if spec.kind == "own":
             cast("OwnNetwork", network).check_sample(header.get("network_sample"))
@@ -112,6 +115,15 @@ def _checkpoint_file(path: str | os.PathLike[str]) -> Path:
     if file.is_dir() and not (file := file / POLICY_FILE).exists():
         raise InputError(f"{path} is not a training run with a checkpoint: it has no {POLICY_FILE}")
     return file
+
+
+def _own_tensors(network: "OwnNetwork", stored: "NetworkSpec", tensors: Mapping[str, "Tensor"]) -> dict[str, "Tensor"]:
+    """Under the names of `network.state_dict()`, however either module was wrapped."""
+    from fogline.agents.networks.wrappers import plain_name
+
+    if stored.memory != network.spec.memory:
+        raise InputError(f"its memory_size is {stored.memory}, but in the code given it is {network.spec.memory}")
+    return {plain_name(network, name): tensor for name, tensor in network.make_room_for(tensors).items()}
 
 
 def _check_weights(network: "Network", tensors: Mapping[str, "Tensor"]) -> None:

@@ -1,7 +1,10 @@
 """A user's torch module as a Network."""
 
 import copy
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +13,26 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from fogline.agents.networks.base import Network, NetworkSpec, Outputs, Tensors
-from fogline.agents.observation import Observation, blank_rows, shapes_of
+from fogline.agents.networks.buffers import (
+    buffers_kept,
+    changes_buffers,
+    detach_buffers,
+    persistent_buffer_names,
+    resize_buffers,
+)
+from fogline.agents.networks.wrappers import matched_names, plain_name, unwrapped
+from fogline.agents.observation import Arrays, Observation, blank_rows, shapes_of
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.policies.transforms import parts_of
-from fogline.envs.support.errors import InputError, described
+from fogline.envs.support.errors import InputError, described, whole_number
 
 _TRIAL_ROWS = (5, 1)  # A stray squeeze() shows only with one row.
 _NARROWEST_HIDDEN = 8
 _TOLERANCE = 1e-3
+_HOW_TO_REMEMBER = (
+    "for a memory, give the class an attribute such as `memory_size = 64`, and write `forward(observations, memory)` "
+    "to return (logits, values, memory)"
+)
 
 
 class OtherNetworkError(InputError):
@@ -25,7 +40,11 @@ class OtherNetworkError(InputError):
 
 
 class OwnNetwork(Network):
-    """The module is always in evaluation mode, as PPO must see the same policy when it acts and when it learns."""
+    """The module maps observations to (logits, values), and may return a dict of further outputs as a last item.
+
+    One with a `memory_size` also takes a memory, and returns the next one after the values. Its buffers change only
+    within `learning()`. Its tensors are saved and loaded under the names that they have without torch's wrappers.
+    """
 
     def __init__(self, spec: NetworkSpec, observation: Observation, factory: Callable[..., Any]) -> None:
         super().__init__(spec, observation)
@@ -40,10 +59,20 @@ class OwnNetwork(Network):
             raise InputError(f"network {spec.code!r} must be a torch.nn.Module, not {type(self.module).__name__}")
         if not any(weight.requires_grad for weight in self.parameters()):
             raise InputError(f"network {spec.code!r} has no parameters to train")
+        self.spec = replace(spec, memory=self._memory_size())
+        self.register_state_dict_post_hook(_name_plainly)
+        for layer in self.modules():
+            if isinstance(layer, nn.DataParallel):  # A run picks one device, and its copies play on the CPU.
+                layer.cpu().device_ids = []
+            if isinstance(layer, nn.RNNBase):  # `learning` puts it in training mode.
+                layer.dropout = 0.0
         self.eval()
-        for rows in _TRIAL_ROWS:
-            with torch.no_grad():
-                self.decide(self.tensors(blank_rows(observation.space, rows)))
+        trials = [self.tensors(self._fixed_rows(rows)) for rows in _TRIAL_ROWS]
+        with torch.no_grad():
+            for features in trials:
+                with buffers_kept(self.module):
+                    self._tick(features, None)
+            self._always_writes = changes_buffers(self.module, lambda: self._tick(trials[0], None))
 
     @property
     def torch_module(self) -> nn.Module:
@@ -52,31 +81,103 @@ class OwnNetwork(Network):
     def with_module(self, module: nn.Module) -> Network:
         if isinstance(module, Network):
             return module
+        if module is self.module:
+            return self
         network = copy.copy(self)
         network._modules = {"module": module}
-        return network
+        return network.eval()
+
+    @property
+    def keeps_state(self) -> bool:
+        return bool(persistent_buffer_names(self.module))
+
+    @contextmanager
+    def learning(self) -> Iterator[None]:
+        """Dropout stays off, as PPO must see the same policy when it acts and when it learns."""
+        self.train()
+        for layer in self.module.modules():
+            # On a GPU, torch's recurrent layers give gradients only in training mode.
+            if not (persistent_buffer_names(layer) or isinstance(layer, nn.RNNBase)):
+                layer.training = False
+        try:
+            yield
+        finally:
+            self.eval()
+            detach_buffers(self.module)
+
+    def check_trainable(self) -> None:
+        second = _second_parameter(self.module)
+        if second and second.default is None and getattr(unwrapped(self.module), "memory_size", None) is None:
+            raise InputError(
+                f"network {self.spec.code!r} would never be given its `{second.name}`, as it has no memory_size: "
+                f"{_HOW_TO_REMEMBER}. If `{second.name}` is no memory, set `memory_size = 0`"
+            )
+
+    def forward(
+        self, observations: Tensor | Tensors, memory: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """A policy plays by this, so its buffers are kept even if the trial saw no write to them."""
+        with nullcontext() if self.training else buffers_kept(self.module):
+            return super().forward(observations, memory)
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        with buffers_kept(self.module) if self._always_writes and not self.training else nullcontext():
+            if ended is None or not self.spec.memory:
+                outputs = self._tick(features, memory)
+            else:
+                outputs = self._unrolled(features, memory, ended)
+        if self.training:
+            detach_buffers(self.module)
+        return outputs
+
+    def _unrolled(self, features: Tensors, memory: Tensor | None, ended: Tensor) -> Outputs:
+        by_tick, ticks = {key: part.chunk(len(ended)) for key, part in features.items()}, []
+        for tick, over in enumerate(ended):
+            outputs = self._tick({key: parts[tick] for key, parts in by_tick.items()}, memory)
+            assert outputs.memory is not None
+            memory = outputs.memory.masked_fill(over[:, None], 0)
+            ticks.append(outputs)
+        logits, values = torch.cat([each.logits for each in ticks]), torch.cat([each.values for each in ticks])
+        if any(each.further.keys() != ticks[0].further.keys() for each in ticks):
+            raise InputError(f"network {self.spec.code!r} must name the same further outputs at every tick")
+        further = {name: torch.cat([each.further[name] for each in ticks]) for name in ticks[0].further}
+        return Outputs(logits, values, memory, further)
+
+    def _tick(self, features: Tensors, memory: Tensor | None) -> Outputs:
         given = {key: part.clone() for key, part in features.items()}  # The module may change them in place.
         rows = next(iter(given.values())).shape[0]
+        arguments: list[Any] = [given.get(None, given)]
+        if self.spec.memory:
+            arguments.append(self.blank_memory(rows) if memory is None else memory.clone())
         try:
-            outputs = self.module(given.get(None, given))
+            returned = self.module(*arguments)
         except Exception as error:
             raise self._misfit(rows, f"raised {described(error)}") from error
-        if _shapes(outputs) != ((rows, NUM_ACTIONS), (rows,)):
-            raise self._misfit(rows, f"returned {_shapes(outputs)}")
-        return Outputs(outputs[0].float(), outputs[1].float(), None, {})
+        outputs, further = returned, {}
+        if isinstance(returned, tuple | list) and returned and isinstance(returned[-1], Mapping):
+            outputs, further = returned[:-1], dict(returned[-1])
+        if (shapes := _shapes(outputs)) != self._output_shapes(rows):
+            one_too_many = not self.spec.memory and isinstance(outputs, tuple | list) and len(outputs) == 3
+            advice = f". Further outputs go in a dict; and {_HOW_TO_REMEMBER}" if one_too_many else ""
+            raise self._misfit(rows, f"returned {shapes}{advice}")
+        for name, output in further.items():
+            if not (isinstance(name, str) and isinstance(output, Tensor) and output.shape[:1] == (rows,)):
+                raise InputError(
+                    f"network {self.spec.code!r} does not fit: each further output must be a tensor with one row per "
+                    f"observation, named by a string, but given {rows} rows, its {name!r} is {_shapes(output)}"
+                )
+        return Outputs(
+            outputs[0].float(), outputs[1].float(), outputs[2].float() if self.spec.memory else None, further
+        )
 
     @torch.no_grad()
     def sample(self) -> list[float] | None:
         """Its logits for a fixed input, which tell it from other code with the same weights. None if they vary."""
-        rows = blank_rows(self.observation.space, 2)
-        for key, part in parts_of(self.observation.space).items():
-            if rows[key].dtype.kind == "f":
-                rows[key][:] = np.cos(np.arange(rows[key].size)).reshape(rows[key].shape).clip(part.low, part.high)
-        network = copy.deepcopy(self).cpu()
+        network = copy.deepcopy(self).cpu().eval()
+        rows = network.tensors(self._fixed_rows(2))
         with torch.random.fork_rng(devices=[]):
-            first, second = (network.decide(network.tensors(rows))[0].flatten() for _ in range(2))
+            memory = network(rows)[2] if self.spec.memory else None  # so that what it does with a memory counts
+            first, second = (network(rows, memory)[0].flatten() for _ in range(2))
         return first.tolist() if torch.equal(first, second) and first.isfinite().all() else None
 
     def check_sample(self, stored: list[float] | None) -> None:
@@ -91,16 +192,77 @@ class OwnNetwork(Network):
             )
 
     def hidden_matrices(self) -> list[Tensor]:
-        layers = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
-        weights = {id(each.weight): each.weight for each in layers if isinstance(each.weight, nn.Parameter)}.values()
+        found = [layer.weight for layer in self.modules() if isinstance(layer, nn.Linear)]
+        if self.spec.memory:  # Stored runs without one have their recurrent layers in the optimiser's other group.
+            recurrent = (layer for layer in self.modules() if isinstance(layer, nn.RNNBase | nn.RNNCellBase))
+            found += [weight for layer in recurrent for weight in layer.parameters() if weight.ndim == 2]
+        weights = {id(weight): weight for weight in found if isinstance(weight, nn.Parameter)}.values()
         return [w for w in weights if min(w.shape) >= _NARROWEST_HIDDEN and len(w) - NUM_ACTIONS not in (0, 1)]
 
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
+        """Torch calls this before it loads `module`, with a copy of what was stored."""
+        stored = {key.removeprefix(prefix): state_dict.pop(key) for key in list(state_dict) if key.startswith(prefix)}
+        state_dict.update({prefix + name: tensor for name, tensor in self.make_room_for(stored).items()})
+        super()._load_from_state_dict(state_dict, prefix, *others)
+
+    def make_room_for(self, stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Give its buffers the shapes of those `stored`, and return the tensors as its own wrappers name them."""
+        ours = {*self.module.state_dict(prefix="module."), *persistent_buffer_names(self)}
+        names = matched_names(stored, ours)
+        renamed = {names.get(name, name): tensor for name, tensor in stored.items()}
+        resize_buffers(self, renamed, self.device)
+        return renamed
+
+    def __getstate__(self) -> dict[str, Any]:
+        detach_buffers(self.module)  # A callback may have called the module itself.
+        return super().__getstate__()
+
+    def _memory_size(self) -> int:
+        declared = getattr(unwrapped(self.module), "memory_size", None)
+        size = 0 if declared is None else whole_number(f"the memory_size of network {self.spec.code!r}", declared, 0)
+        second = _second_parameter(self.module)
+        if not size and second and second.default is second.empty:
+            raise InputError(
+                f"network {self.spec.code!r} needs `{second.name}` in its forward, but has no memory_size: "
+                f"{_HOW_TO_REMEMBER}"
+            )
+        return size
+
+    def _fixed_rows(self, count: int) -> Arrays:
+        """Observations that differ from row to row. Checkpoints store logits for them, so they may not change."""
+        rows = blank_rows(self.observation.space, count)
+        for key, part in parts_of(self.observation.space).items():
+            if rows[key].dtype.kind == "f":
+                rows[key][:] = np.cos(np.arange(rows[key].size)).reshape(rows[key].shape).clip(part.low, part.high)
+        return rows
+
+    def _output_shapes(self, rows: int) -> tuple[tuple[int, ...], ...]:
+        shapes = (rows, NUM_ACTIONS), (rows,)
+        return (*shapes, (rows, self.spec.memory)) if self.spec.memory else shapes
+
     def _misfit(self, rows: int, problem: str) -> InputError:
+        duty = "return (logits, values)"
+        if self.spec.memory:
+            duty = "take (observations, memory), as it has a memory_size, and return (logits, values, memory)"
         return InputError(
             f"network {self.spec.code!r} does not fit: given observation {self.observation.name!r} of shape "
-            f"{shapes_of(self.observation.space, rows)}, it must return (logits, values) of shapes "
-            f"{((rows, NUM_ACTIONS), (rows,))}, but it {problem}"
+            f"{shapes_of(self.observation.space, rows)}, it must {duty} of shapes {self._output_shapes(rows)}, "
+            f"but it {problem}"
         )
+
+
+def _name_plainly(network: nn.Module, state_dict: dict[str, Any], prefix: str, _: Any) -> None:
+    ours = {key.removeprefix(prefix): state_dict.pop(key) for key in list(state_dict) if key.startswith(prefix)}
+    state_dict.update({prefix + plain_name(network, name): tensor for name, tensor in ours.items()})
+
+
+def _second_parameter(module: nn.Module) -> inspect.Parameter | None:
+    """Of its `forward`, if that has a second positional one."""
+    with suppress(TypeError, ValueError, IndexError):
+        second = list(inspect.signature(unwrapped(module).forward).parameters.values())[1]
+        if second.kind in (second.POSITIONAL_ONLY, second.POSITIONAL_OR_KEYWORD):
+            return second
+    return None
 
 
 def _shapes(outputs: Any) -> Any:
