@@ -38,6 +38,10 @@ class Args:
     swap_sides: bool = True
     """Play every seed from both sides. Without it, A keeps the first side."""
     seat: Seat = None
+    allies: tuple[str, ...] | None = None
+    """Policies that play the rest of the scored policy's team. Several take the seeds in turn."""
+    learners: int | None = None
+    """With --allies: how many units of its team the scored policy plays (default: 1)."""
     maps: Maps = None
     vision: Vision = None
     backend: Backend = None
@@ -50,16 +54,20 @@ def run(args: Args) -> None:
     from rich.console import Console
 
     from fogline.envs.policies.trained_on import scenario_for
+    from fogline.training.evaluation.allies import enter_allies, listed_allies
     from fogline.training.evaluation.entrant import Entrant
     from fogline.training.evaluation.match import Match
     from fogline.training.evaluation.worst_game import WorstGame
 
     first, second = Entrant.pair(args.a, args.b, args.seed)
-    scenario = scenario_for([first.trained_on, second.trained_on], args.scenario, args.maps, args.vision)
+    allies = enter_allies(listed_allies(args.allies), args.seed)
+    tasks = [each.trained_on for each in (first, second, *allies)]
+    scenario = scenario_for(tasks, args.scenario, args.maps, args.vision)
     worst = WorstGame()
     with recording_to(args.oracle) as recorder:
         terms = (args.games, args.seed, args.swap_sides, args.backend, args.threads)
-        match = Match(scenario, *terms, on_arena=recorder.attach if recorder else None, worst=worst)
+        on_arena = recorder.attach if recorder else None
+        match = Match(scenario, *terms, on_arena=on_arena, worst=worst, allies=allies, learners=args.learners)
         result = match.seated(first, second, args.seat).play_with_bar(first, second, progress=True)
     if args.json:
         print(result.to_json())
@@ -81,7 +89,7 @@ def _watch_arguments(args: Args, result: "Evaluation", game: int, replay: "Repla
         again = record(
             *policies, scenario=replay.scenario, seed=replay.seed, policy_seed=args.seed, backend=args.backend
         )
-        if np.array_equal(again.actions, replay.actions):
+        if not result.allies and np.array_equal(again.actions, replay.actions):
             options = {"scenario": args.scenario, "maps": args.maps, "vision": args.vision}
             flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
             flags += ["--seed", str(replay.seed), *(["--policy-seed", str(args.seed)] if args.seed else [])]

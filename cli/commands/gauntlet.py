@@ -30,6 +30,10 @@ class Args:
     swap_sides: bool = True
     """Play every seed from both sides. Without it, the policy keeps the first side."""
     seat: Seat = None
+    allies: tuple[str, ...] | None = None
+    """Policies that play the rest of the scored policy's team. Several take the seeds in turn."""
+    learners: int | None = None
+    """With --allies: how many units of its team the scored policy plays (default: 1)."""
     maps: Maps = None
     vision: Vision = None
     backend: Backend = None

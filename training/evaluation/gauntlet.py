@@ -8,6 +8,7 @@ from fogline.envs.arena import Arena
 from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import unknown
+from fogline.training.evaluation.allies import enter_allies, listed_allies
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet_result import Gauntlet
 from fogline.training.evaluation.match import Match
@@ -31,6 +32,8 @@ def gauntlet(
     version: str = "gauntlet-v0",
     swap_sides: bool = True,
     seat: int | str | None = None,
+    allies: Any = None,
+    learners: int | None = None,
     maps: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
@@ -47,8 +50,10 @@ def gauntlet(
     if not isinstance(version, str) or version not in OPPONENTS:
         raise unknown("gauntlet", str(version), OPPONENTS)
     entrant, opponents = Entrant(policy, seed), OPPONENTS[version]
-    scenario = scenario_for([entrant.trained_on], scenario, maps, vision)
-    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena).seated(entrant, seat=seat)
+    mates = enter_allies(listed_allies(allies), seed)
+    scenario = scenario_for([each.trained_on for each in (entrant, *mates)], scenario, maps, vision)
+    terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
+    match = Match(scenario, *terms, allies=mates, learners=learners).seated(entrant, seat=seat)
     with GameBar(progress, match.total * len(opponents), f"{entrant.name} in {version}") as bar:
         played = {name: match.play(entrant, Entrant(name, match.seed), bar.advance) for name in opponents}
     return Gauntlet(version, dict(sorted(played.items(), key=lambda item: item[1].score)))

@@ -64,6 +64,12 @@ class Gauntlet:
         z = NormalDist().inv_cdf(1 - 0.025 / len(results))
         return min(each.low for each in results), min(score_interval(*each.by_seed(), z)[1] for each in results)
 
+    @property
+    def ally_scores(self) -> dict[str, float]:
+        """The mean over the opponents of the score beside each ally."""
+        by_opponent = [result.ally_scores for result in self.evaluations.values()]
+        return {ally: fmean(scores[ally] for scores in by_opponent) for ally in self._any.allies}
+
     def table(self) -> "pd.DataFrame":
         """One row per opponent."""
         import pandas as pd
@@ -73,9 +79,11 @@ class Gauntlet:
     def to_dict(self) -> dict[str, Any]:
         """The summary, as plain values."""
         shared = ("policy", "scenario", "maps", "vision", "seed", "games", "seat", "trained_on_test_maps")
-        terms = {name: value for name, value in self._any.to_dict().items() if name in shared}
+        terms = {name: value for name, value in self._any.to_dict().items() if name in (*shared, "allies", "learners")}
         figures = ("worst", "worst_interval", "worst_opponent", "mean", "mean_interval", "scores")
         summary = {name: getattr(self, name) for name in figures}
+        if self.ally_scores:
+            summary["ally_scores"] = self.ally_scores
         return {"gauntlet": self.version, **terms, **summary, "opponents": self._rows()}
 
     def to_json(self) -> str:
@@ -93,6 +101,8 @@ class Gauntlet:
             "",
             *(f"{name:<{width}}  {figure(self.scores[name], ends)}" for name, ends in self.intervals.items()),
         ]
+        if beside := ", ".join(f"{ally} {score:.3f}" for ally, score in self.ally_scores.items()):
+            lines.append(f"Mean by ally: {beside}.")
         if illegal := sum(result.illegal for result in self.evaluations.values()):
             lines.append(f"It chose {illegal} illegal actions, which were played as idle.")
         return "\n".join(lines)

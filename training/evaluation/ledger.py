@@ -62,6 +62,9 @@ class _Pair(_Stored):
     ticks: list[Annotated[_Count, Field(gt=0)]]
 
 
+_PAIR_FIELDS = [field.name for field in fields(Evaluation) if field.name in _Pair.model_fields]  # in the files' order
+
+
 class Ledger:
     """settings.json, and one file in pairs/ for each pair, named after the two players' names and fingerprints.
 
@@ -142,7 +145,7 @@ class Ledger:
         return result
 
     def save(self, result: Evaluation) -> None:
-        record = {field.name: getattr(result, field.name) for field in fields(result) if field.compare}
+        record = {name: getattr(result, name) for name in _PAIR_FIELDS}
         record |= {name: record[name].astype(np.int64).tolist() for name in _ARRAYS}
         path = self._path([self._players[result.policy], self._players[result.opponent]])
         write_atomically(path, json.dumps({"version": FORMAT_VERSION} | record) + "\n")

@@ -14,9 +14,10 @@ from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import whole_number
+from fogline.training.evaluation.allies import checked_learners, enter_allies, listed_allies
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.progress import GameBar
-from fogline.training.evaluation.result import Evaluation, game_scores
+from fogline.training.evaluation.result import Evaluation, TeamMates, game_scores, unit_players, unit_roles
 from fogline.training.evaluation.schedule import Schedule, make_schedule
 from fogline.training.evaluation.worst_game import WorstGame
 
@@ -34,6 +35,8 @@ def evaluate(
     *,
     swap_sides: bool = True,
     seat: int | str | None = None,
+    allies: Any = None,
+    learners: int | None = None,
     maps: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
@@ -55,17 +58,22 @@ def evaluate(
             Without it every game has a seed of its own, and `policy` keeps the first half of the teams.
         seat: the one team that `policy` plays, or "all". By default all, but where the sides differ, a learned policy
             keeps the seat that it was trained in.
+        allies: a policy that plays beside `policy` in each of its teams, or a list whose members take the seeds in
+            turn. Only copies of an object play.
+        learners: with `allies`, how many units of a team `policy` plays, from the first on. By default 1.
         num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
         progress: show a bar on standard error, if that is a terminal or a notebook.
         on_arena: called with the arena before its first reset, to subscribe to its events.
         stats: also count what every unit does, for the result's `stats` and `skill_stats`.
     """
     first, second = Entrant.pair(policy, opponent, seed)
-    scenario = scenario_for([first.trained_on, second.trained_on], scenario, maps, vision)
+    mates = enter_allies(listed_allies(allies), seed)
+    scenario = scenario_for([each.trained_on for each in (first, second, *mates)], scenario, maps, vision)
     tallies = _Tallies() if stats else None
     match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena, watcher=tallies)
+    match = replace(match, allies=mates, learners=learners)
     result = match.seated(first, second, seat).play_with_bar(first, second, progress)
-    return result if tallies is None else tallies.added_to(result)
+    return result if tallies is None else tallies.added_to(result, scenario)
 
 
 class Watcher(Protocol):
@@ -85,21 +93,21 @@ class _Tallies:
         self._tables: list[list[Any]] = [[], []]
 
     def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
-        self._tally, self._games, self._first = Tally(arena), games, seats[arena.rules.team_of]
+        self._tally, self._games, self._units = Tally(arena), games, range(arena.num_units)
 
     def note(self, step: Step, running: np.ndarray) -> None:
         self._tally.note(running)
 
     def end(self, ticks: np.ndarray) -> None:
         for tables, by in zip(self._tables, ("unit", "skill"), strict=True):
-            tables.append(self._tally.table(self._games, self._first.tolist(), by))
+            tables.append(self._tally.table(self._games, self._units, by))  # `added_to` names their players.
 
-    def added_to(self, result: Evaluation) -> Evaluation:
+    def added_to(self, result: Evaluation, scenario: Scenario) -> Evaluation:
         import pandas as pd
 
         tables = [pd.concat(each).sort_values("game", kind="stable", ignore_index=True) for each in self._tables]
-        names = {True: result.policy, False: result.opponent}
-        units, skills = (table.assign(player=table.player.map(names)) for table in tables)
+        names = unit_players(result, scenario, ally_suffix=" (ally)")  # An ally may have the name of either side.
+        units, skills = (table.assign(player=names[table.game, table.player.astype(int)]) for table in tables)
         return replace(result, stats=units, skill_stats=skills)
 
 
@@ -119,6 +127,8 @@ class Match:
     watcher: Watcher | None = None
     task: dict[str, Any] = field(default_factory=dict)  # an Arena's observation and reward, for the watcher
     held: tuple[int, ...] | None = None  # the teams of the first policy, if they are the same in every game
+    allies: tuple[Any, ...] = ()  # of the first policy: entrants, or what `make_policy` takes
+    learners: int | None = None  # the units that it plays in each of its teams
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, 10**8))
@@ -134,10 +144,11 @@ class Match:
     def arena(self, worlds: int) -> Arena:
         return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
 
-    def fixture(self, first: Entrant, second: Entrant) -> dict[str, Any]:
+    def fixture(self, first: Entrant, second: Entrant, *allies: Entrant) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""
         scenario, schedule = self.scenario, self._schedule()
-        trained_there = [each.name for each in (first, second) if each.trained_on and each.trained_on.test_maps]
+        players = (first, second, *allies)
+        trained_there = [each.name for each in players if each.trained_on and each.trained_on.test_maps]
         return {
             "policy": first.name,
             "opponent": second.name,
@@ -176,14 +187,16 @@ class Match:
     def play(self, first: Entrant, second: Entrant, on_games: Callable[[int], object] | None = None) -> Evaluation:
         """Play every game to its end, so that short games count no more than long ones."""
         schedule = self._schedule()
-        seats = schedule.seats
-        # A batch's games share an arrangement, so that a policy acts for a whole team in one call.
+        seats, allies = schedule.seats, enter_allies(self.allies, self.seed)
+        learners = checked_learners(self.scenario, np.flatnonzero(seats.any(axis=0)), bool(allies), self.learners)
+        # A batch's games share an arrangement and an ally, so that a policy acts for a whole team in one call.
         limit = self.num_worlds or UNITS_PER_BATCH // sum(team.size for team in self.scenario.teams)
         rounds = [
             np.array_split(games, -(-len(games) // limit)) for games in schedule.rounds([first.name, second.name])
         ]
         worlds = max(len(batches[0]) for batches in rounds)
-        ranks, illegal = np.zeros((2, *seats.shape), np.int64)
+        ours, allied = unit_roles(self.scenario, seats, learners)
+        ranks, illegal = np.zeros(seats.shape, np.int64), np.zeros(ours.shape, np.int64)
         ticks = np.zeros(len(seats), np.int64)
         watched, wired = None, []
         if self.on_arena is not None:
@@ -196,25 +209,36 @@ class Match:
         for batches in rounds:
             # A new arena, since a state that a policy has kept would go on showing that team, now its enemy.
             seating = Seating(self.arena(worlds) if watched is None else watched)
-            for team, is_first in enumerate(seats[batches[0][0]]):
-                entrant = first if is_first else second
-                seating.seat(entrant.policy(last=batches is rounds[-1], shared=wired), team, name=entrant.name)
+            game = batches[0][0]
+            for team, is_first in enumerate(seats[game]):
+                players: list[tuple[Entrant, slice | None]] = [(first if is_first else second, None)]
+                if is_first and allies:
+                    players = [(first, slice(learners)), (allies[schedule.allies[game]], slice(learners, None))]
+                for entrant, sessions in players:
+                    policy = entrant.policy(last=batches is rounds[-1], shared=wired)
+                    seating.seat(policy, team, sessions, name=entrant.name)
             for batch in batches:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule, batch, on_games, self.watcher
                 )
                 if self.worst is not None:
                     self.worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
+        team_mates = None
+        if learners is not None:
+            by_game = tuple(allies[index].name for index in schedule.allies)
+            team_mates = TeamMates(learners, by_game, int(illegal[allied].sum()))
         return Evaluation(
-            **self.fixture(first, second),
-            illegal=int(illegal[seats].sum()),
-            opponent_illegal=int(illegal[~seats].sum()),
+            **self.fixture(first, second, *allies),
+            illegal=int(illegal[ours].sum()),
+            opponent_illegal=int(illegal[~ours & ~allied].sum()),
             ranks=ranks,
             ticks=ticks,
+            team_mates=team_mates,
         )
 
     def _schedule(self) -> Schedule:
-        return make_schedule(len(self.scenario.teams), self.games, self.seed, self.swap_sides, self.held)
+        teams = len(self.scenario.teams)
+        return make_schedule(teams, self.games, self.seed, self.swap_sides, self.held, len(self.allies))
 
 
 def _play_batch(
@@ -224,7 +248,7 @@ def _play_batch(
     on_games: Callable[[int], object] | None,
     watcher: Watcher | None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
-    """These games' ranks (games, teams), ticks (games,), illegal actions (games, teams), each tick's actions."""
+    """These games' ranks (games, teams), ticks (games,), illegal actions (games, units), each tick's actions."""
     arena, games, played = seating.arena, len(batch), []
     step = arena.reset(seed=np.resize(schedule.seeds[batch], arena.num_worlds))
     if watcher is not None:
@@ -249,5 +273,4 @@ def _play_batch(
             on_games(int(ended.sum()))
     if watcher is not None:
         watcher.end(ticks[:games])
-    by_team = np.stack([illegal[:, team.units].sum(axis=1) for team in arena.teams], axis=1)
-    return ranks[:games], ticks[:games], by_team[:games], played
+    return ranks[:games], ticks[:games], illegal[:games], played

@@ -9,12 +9,29 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from fogline.envs.scenario import Scenario
 from fogline.envs.support.scores import leads, score_interval, team_scores
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class TeamMates:
+    """Who played beside a policy, which had only the first `learners` units of each of its teams."""
+
+    learners: int
+    by_game: tuple[str, ...]  # the ally's name in each game
+    illegal: int  # masked actions that the allies chose
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.by_game))
+
+    def __str__(self) -> str:
+        return f"{self.learners} unit{'s' * (self.learners > 1)}, beside {' or '.join(self.names)}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,11 +55,13 @@ class Evaluation:
     seats: np.ndarray  # (games, teams) True where the policy played
     ranks: np.ndarray  # (games, teams) 0 is first
     ticks: np.ndarray  # (games,)
-    # Those of the two for which `test` maps are not unseen, if the games were on those.
+    # The players for which `test` maps are not unseen, if the games were on those.
     trained_on_test_maps: tuple[str, ...] = field(default=(), compare=False)
     # From `evaluate(stats=True)`: a row per game and unit, and one per game, unit and skill.
     stats: "pd.DataFrame | None" = field(default=None, compare=False)
     skill_stats: "pd.DataFrame | None" = field(default=None, compare=False)
+    team_mates: TeamMates | None = None
+    opponent_team_mates: TeamMates | None = None  # only in a result that was `flipped`
 
     @property
     def games(self) -> int:
@@ -91,6 +110,22 @@ class Evaluation:
         return "+".join(np.array(self.teams)[self.seats[0]]) if (self.seats == self.seats[0]).all() else None
 
     @property
+    def allies(self) -> tuple[str, ...]:
+        """Those that the policy played beside."""
+        return self.team_mates.names if self.team_mates else ()
+
+    @property
+    def learners(self) -> int | None:
+        """How many units of each of its teams the policy played. None if it played all."""
+        return self.team_mates.learners if self.team_mates else None
+
+    @property
+    def ally_scores(self) -> dict[str, float]:
+        """The policy's score in the games beside each ally."""
+        by_game = np.array(self.team_mates.by_game if self.team_mates else ())
+        return {name: float(self.scores[by_game == name].mean()) for name in self.allies}
+
+    @property
     def mean_ticks(self) -> float:
         return float(self.ticks.mean())
 
@@ -108,6 +143,8 @@ class Evaluation:
             illegal=self.opponent_illegal,
             opponent_illegal=self.illegal,
             seats=~self.seats,
+            team_mates=self.opponent_team_mates,
+            opponent_team_mates=self.team_mates,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -115,17 +152,24 @@ class Evaluation:
         names = ["policy", "opponent", "scenario", "maps", "vision", "seed", "games", "wins", "draws", "losses"]
         names += ["score", "low", "high", "illegal", "opponent_illegal", "seat_scores", "mean_ticks"]
         summary = {name: getattr(self, name) for name in names}
-        return summary | {"seat": self.seat, "trained_on_test_maps": list(self.trained_on_test_maps)}
+        summary |= {"seat": self.seat, "trained_on_test_maps": list(self.trained_on_test_maps)}
+        if ours := self.team_mates:
+            summary |= {"allies": list(ours.names), "learners": ours.learners}
+            summary |= {"ally_scores": self.ally_scores, "ally_illegal": ours.illegal}
+        if theirs := self.opponent_team_mates:
+            summary |= {"opponent_allies": list(theirs.names), "opponent_learners": theirs.learners}
+        return summary
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
 
     def table(self) -> "pd.DataFrame":
-        """One row per game: its seed, the teams that the policy played, its score and its length."""
+        """One row per game: its seed, the teams that the policy played, its score, its length, and any ally."""
         import pandas as pd
 
         played = ["+".join(np.array(self.teams)[seats]) for seats in self.seats]
-        return pd.DataFrame({"seed": self.game_seeds, "teams": played, "score": self.scores, "ticks": self.ticks})
+        table = pd.DataFrame({"seed": self.game_seeds, "teams": played, "score": self.scores, "ticks": self.ticks})
+        return table.assign(ally=self.team_mates.by_game) if self.team_mates else table
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Evaluation) and all(
@@ -135,7 +179,7 @@ class Evaluation:
     def __repr__(self) -> str:
         return (
             f"{player_of(self)} scores {self.score:.3f} (95%: {self.low:.3f} to {self.high:.3f}) "
-            f"against {self.opponent} in {self.games} games of {setting_of(self)}"
+            f"against {_with(self.opponent, self.opponent_team_mates)} in {self.games} games of {setting_of(self)}"
         )
 
     def __rich__(self) -> Group:
@@ -145,12 +189,17 @@ class Evaluation:
         counts = (f"{count:.10g}" for count in (self.games, self.wins, self.draws, self.losses))
         table.add_row(*counts, *(f"{value:.3f}" for value in (self.score, self.low, self.high)))
         seats = ", ".join(f"{team} {score:.3f}" for team, score in self.seat_scores.items())
+        beside = ", ".join(f"{ally} {score:.3f}" for ally, score in self.ally_scores.items())
+        illegal = f"{self.policy} {self.illegal}, {self.opponent} {self.opponent_illegal}"
+        if allies := self.team_mates or self.opponent_team_mates:
+            illegal += f", allies {allies.illegal}"
         return Group(
-            Text(f"{player_of(self)} against {self.opponent} in {setting_of(self)}"),
+            Text(f"{player_of(self)} against {_with(self.opponent, self.opponent_team_mates)} in {setting_of(self)}"),
             table,
             Text(f"low to high is a 95% interval. Mean length: {self.mean_ticks:.0f} ticks."),
             Text(f"By seat: {seats}."),
-            Text(f"Illegal actions: {self.policy} {self.illegal}, {self.opponent} {self.opponent_illegal}."),
+            *([Text(f"By ally: {beside}.")] if beside else []),
+            Text(f"Illegal actions: {illegal}."),
         )
 
     def _count(self, outcome: int) -> float:
@@ -159,8 +208,29 @@ class Evaluation:
 
 
 def player_of(result: Evaluation) -> str:
-    """The policy, with its seat if it kept one."""
-    return f"{result.policy} as {result.seat}" if result.seat else result.policy
+    """The policy, with its seat if it kept one, and its allies."""
+    return _with(f"{result.policy} as {result.seat}" if result.seat else result.policy, result.team_mates)
+
+
+def _with(player: str, team_mates: TeamMates | None) -> str:
+    return f"{player} ({team_mates})" if team_mates else player
+
+
+def unit_players(result: Evaluation, scenario: Scenario, ally_suffix: str = "") -> np.ndarray:
+    """(games, units) the name of who played each unit."""
+    ours, allied = unit_roles(scenario, result.seats, result.learners)
+    names = np.where(ours, result.policy, result.opponent).astype(object)
+    if result.team_mates is None:
+        return names
+    return np.where(allied, np.array(result.team_mates.by_game, object)[:, None] + ally_suffix, names)
+
+
+def unit_roles(scenario: Scenario, seats: np.ndarray, learners: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """Two masks (games, units): the units of the policy that held `seats`, and those of its allies."""
+    sizes = [team.size for team in scenario.teams]
+    held, place = np.repeat(seats, sizes, axis=1), np.concatenate([np.arange(size) for size in sizes])
+    allied = held & (place >= (learners or max(sizes)))
+    return held & ~allied, allied
 
 
 def setting_of(*results: Evaluation) -> str:

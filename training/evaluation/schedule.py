@@ -1,4 +1,4 @@
-"""Which games a match plays: their seeds, and the teams that the first policy holds in each."""
+"""Which games a match plays: their seeds, the teams that the first policy holds in each, and its ally."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -17,29 +17,30 @@ class Schedule:
 
     seeds: np.ndarray  # (games,) each game's own seed
     seats: np.ndarray  # (games, teams) True where the first policy plays
+    allies: np.ndarray  # (games,) the index of its ally; 0 if it has none
 
     def rounds(self, names: Sequence[str]) -> Iterator[np.ndarray]:
-        """The games of each arrangement, in the order in which the policies of these names meet them.
+        """The games of each arrangement and ally, in the order in which the policies of these names meet them.
 
         A seed has another place in each arrangement and each pairing, so that a row doesn't tell which game it is.
         """
         _, arrangement = np.unique(~self.seats, axis=0, return_inverse=True)
-        if arrangement.max() == 0:
-            yield np.arange(len(self.seeds))
-            return
-        for index in range(arrangement.max() + 1):
-            games = np.flatnonzero(arrangement == index)
+        for index, ally in np.unique(np.column_stack([arrangement, self.allies]), axis=0).tolist():
+            games = np.flatnonzero((arrangement == index) & (self.allies == ally))
+            if arrangement.max() == 0:
+                yield games
+                continue
             # The same two shuffles for each arrangement, with a shift between them that moves every game.
             dice = np.random.default_rng([self.seeds[0], zlib.crc32(ascii(sorted(names)).encode())])
             yield dice.permutation(np.roll(dice.permutation(games), index))
 
 
 def make_schedule(
-    teams: int, games: int, seed: int, swap_sides: bool = True, held: Sequence[int] | None = None
+    teams: int, games: int, seed: int, swap_sides: bool = True, held: Sequence[int] | None = None, allies: int = 0
 ) -> Schedule:
     """Each seed in every arrangement, until there are `games`, rounded up so that every game has its opposite.
 
-    With `held`, the first policy plays those teams in every game.
+    With `held`, the first policy plays those teams in every game. The seeds take its `allies` in turn.
     """
     options = arrangements(teams) if swap_sides else arrangements(teams)[:1]
     if held is not None:
@@ -48,7 +49,7 @@ def make_schedule(
     groups, arrangement = np.divmod(index, len(options))
     # 48 bits, so that a seed survives JSON and spreadsheets.
     seeds = np.random.SeedSequence([seed, STREAM]).generate_state(int(groups[-1]) + 1, np.uint64) >> np.uint64(16)
-    return Schedule(seeds.astype(np.int64)[groups], options[arrangement])
+    return Schedule(seeds.astype(np.int64)[groups], options[arrangement], groups % max(allies, 1))
 
 
 def arrangements(teams: int) -> np.ndarray:

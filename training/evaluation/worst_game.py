@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fogline.envs import Replay, Scenario, TeamWorldState, record
-from fogline.training.evaluation.result import Evaluation
+from fogline.training.evaluation.result import Evaluation, unit_players
 
 
 @dataclass
@@ -34,8 +34,9 @@ class WorstGame:
             self._actions = np.array([tick[row] for tick in actions])
 
     def replay(self, result: Evaluation, scenario: Scenario, backend: str | None = None) -> Replay:
-        """Of a match between two policies that were given by name."""
+        """Of a match between policies that were given by name."""
         names = [result.policy if is_first else result.opponent for is_first in result.seats[self.number]]
         players = [_Recorded(name, self._actions) for name in names]
         replay = record(*players, scenario=scenario, seed=int(result.game_seeds[self.number]), backend=backend)
-        return replace(replay, policy_seeds=(result.seed,) * len(replay.unit_players))
+        by_unit = tuple(unit_players(result, scenario)[self.number])
+        return replace(replay, unit_players=by_unit, policy_seeds=(result.seed,) * len(by_unit))
