@@ -93,7 +93,8 @@ class Player {
 
   press(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("legend").open) return;
-    if (event.key === " " && event.target.matches("button:not(.chip)")) return;
+    // The help's button keeps the focus for a moment after it has closed.
+    if (event.key === " " && event.target.matches("button:not(.chip, #legend *)")) return;
     if (event.key === " " && event.target.matches("select")) event.target.blur(); // A menu keeps the focus after a choice.
     const { backdrop } = this.match;
     const stride = event.shiftKey ? 10 : 1;
