@@ -4,7 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fogline.training.config import TrainConfig as TrainConfig
+    from fogline.training.algorithms.base import Algorithm as Algorithm
+    from fogline.training.algorithms.ippo import IPPO as IPPO
+    from fogline.training.algorithms.mappo import MAPPO as MAPPO
+    from fogline.training.algorithms.ppo import PPO as PPO
+    from fogline.training.algorithms.ppo import TrainConfig as TrainConfig
+    from fogline.training.algorithms.qmix import QMIX as QMIX
+    from fogline.training.algorithms.vdn import VDN as VDN
     from fogline.training.evaluation.balance import Balance as Balance
     from fogline.training.evaluation.balance import balance as balance
     from fogline.training.evaluation.gauntlet import gauntlet as gauntlet
@@ -17,6 +23,8 @@ if TYPE_CHECKING:
     from fogline.training.exporting import export as export
     from fogline.training.offline import dataset as dataset
     from fogline.training.offline.environment import DatasetEnv as DatasetEnv
+    from fogline.training.rollouts.batch import Batch as Batch
+    from fogline.training.rollouts.rollout import Rollout as Rollout
     from fogline.training.runs.folder import Run as Run
     from fogline.training.runs.folder import TrainingError as TrainingError
     from fogline.training.runs.folder import load_run as load_run
@@ -28,16 +36,24 @@ if TYPE_CHECKING:
     from fogline.training.trainer.launch import train as train
 
 _EXPORTS = {
+    "Algorithm": "algorithms.base",
     "Balance": "evaluation.balance",
+    "Batch": "rollouts.batch",
     "DatasetEnv": "offline.environment",
     "Evaluation": "evaluation.result",
     "Gauntlet": "evaluation.gauntlet_result",
+    "IPPO": "algorithms.ippo",
+    "MAPPO": "algorithms.mappo",
+    "PPO": "algorithms.ppo",
+    "QMIX": "algorithms.qmix",
+    "Rollout": "rollouts.rollout",
     "Run": "runs.folder",
     "Study": "studies.results",
     "Tournament": "evaluation.standings",
     "TournamentError": "evaluation.round_robin",
-    "TrainConfig": "config",
+    "TrainConfig": "algorithms.ppo",
     "TrainingError": "runs.folder",
+    "VDN": "algorithms.vdn",
     "balance": "evaluation.balance",
     "dataset": "offline",
     "evaluate": "evaluation.match",

@@ -85,7 +85,8 @@ class Arena:
         self.autoreset = bool(autoreset)
         self.max_cycles = max_cycles
         self.rules = rules_of(self.scenario)
-        observer, paying = Observer(observation, self.rules), None if reward is None else Reward(reward)
+        observer = Observer(observation, self.rules)
+        paying = reward if isinstance(reward, Reward | None) else Reward(reward)
         self.num_worlds = checked_batch_size(self.scenario, num_worlds, 0 if observer.is_slots else observer.size)
         self.num_units = self.rules.num_units
         self.layout = getattr(observer.source, "layout", LAYOUT)

@@ -21,7 +21,7 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
     if scenario.maps == "fixed":
         return (fixed,)
     brief = Brief.like(fixed, scenario.teams, scenario.generator)
-    count = min(scenario.generator.count, _affordable(brief))
+    count = generated_maps(scenario)
     pool: dict[bytes, GameMap] = {}
     mixed = scenario.maps == "mixed"
     budget, seen = _ATTEMPTS_PER_MAP * (count + 10), Counter[bytes]()
@@ -44,6 +44,12 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
         "or lower generator.count, generator.rooms or the teams' sizes",
         "maps",
     )
+
+
+def generated_maps(scenario: Scenario) -> int:
+    """How many its pool has: `generator.count`, or fewer if their tables would be too large."""
+    brief = Brief.like(scenario._fixed_map(), scenario.teams, scenario.generator)
+    return min(scenario.generator.count, _affordable(brief))
 
 
 def _best_hope(found: int, seen: Counter[bytes], growth: float) -> float:

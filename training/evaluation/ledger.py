@@ -15,7 +15,7 @@ from fogline.envs.scenario import scenario_names
 from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
-from fogline.training.config import Kind, validated
+from fogline.training.settings.checks import Kind, validated
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.ledger_migration import version_2_player, version_2_rules
 from fogline.training.evaluation.match import Match

@@ -67,7 +67,7 @@ class Runner:
             teams = [team for team in arena.teams if team.id in learners or assignment.lineup.networks]
             places = [team.world_state.select(sessions=slice(settings.learners, None)) for team in teams]
             self._allies = self._seated(games.allies, places, seed + 1)
-            self._allies.seat(Lineup(dict.fromkeys(games.allies, 1 / len(games.allies)), {}))
+            self._allies.seat(Lineup({name: settings.allies.count(name) / len(settings.allies) for name in games.allies}, {}))
         self._teacher = games.teacher and PerKnower(games.teacher, self.states)
 
         self._own_games = (0, 0.0)

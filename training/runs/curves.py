@@ -3,12 +3,15 @@
 import socket
 import time
 from collections.abc import Mapping
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+_SHADES = [{"color": grey, "linestyle": dashes} for dashes in ("-", "--", ":") for grey in ("0.7", "0.4")]
 
 
 def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: str) -> "Figure":
@@ -17,11 +20,14 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
 
     figure = InlineFigure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
-    if len(history):
-        window = max(1, len(history) // 60)
-        points = (history.score.astype(float).fillna(0) * history.games).rolling(window, min_periods=1).sum()
-        score = points / history.games.rolling(window, min_periods=1).sum()
-        axes.plot(history.steps / 1e6, score, color="0.6", linewidth=1, label="training games")
+    # Runs of format 4 and before have only the score against all their opponents together.
+    columns = [name for name in history if name.startswith("score/")] or ["score"]
+    for column, shade in zip(columns, cycle(_SHADES) if len(history) else (), strict=False):
+        rows = history[history[column].notna()]
+        window, games = max(1, len(rows) // 60), rows.games.astype(float)
+        points = (rows[column].astype(float) * games).rolling(window, min_periods=1).sum()
+        label = literal(" against ".join(["training games", *column.split("/", 1)[1:]]))
+        axes.plot(rows.steps / 1e6, points / games.rolling(window, min_periods=1).sum(), linewidth=1, label=label, **shade)
     keys = [key for key in ("opponent", "scenario") if key in evaluations]
     for names, rows in evaluations.groupby(keys, sort=False):
         label = literal(f"evaluation against {' in '.join(map(str, names))}")
@@ -51,11 +57,12 @@ class ScalarLog:
         start = Event(wall_time=time.time(), step=first_step, session_log=SessionLog(status=SessionLog.START))
         self._records.write(start.SerializeToString())
 
-    def write(self, step: int, scalars: Mapping[str, float | None]) -> None:
+    def write(self, step: int, scalars: Mapping[str, object]) -> None:
         from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.compat.proto.summary_pb2 import Summary
 
-        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items() if value is not None]
+        numbers = {tag: value for tag, value in scalars.items() if isinstance(value, int | float)}
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in numbers.items()]
         self._records.write(Event(wall_time=time.time(), step=step, summary=Summary(value=values)).SerializeToString())
 
     def close(self) -> None:

@@ -6,11 +6,11 @@ import os
 import platform
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib import metadata
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from filelock import AcquireReturnProxy, FileLock, Timeout
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
@@ -18,8 +18,9 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path, write_atomically
-from fogline.training.config import NonNegative, Positive, TrainConfig, checked, validated
 from fogline.training.runs.curves import learning_curve
+from fogline.training.settings.checks import NonNegative, Positive, validated
+from fogline.training.settings.schema import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 FORMAT = "fogline-run"
 # Version 1 has only the scenario's name, and policies' names as they were typed. Version 2 has one scenario.
 # Version 3 lacks `files`, `objects`, `test_maps` and `observation_sample`.
-VERSION = 4
+# Version 4 has the settings of all algorithms, whichever it ran, and no preset.
+VERSION = 5
 
 CONFIG = "config.json"
 PROGRESS = "progress.json"
@@ -39,6 +41,8 @@ CURVE = "curve.png"
 CHECKPOINTS = "checkpoints"
 OPPONENTS = "opponents"
 TENSORBOARD = "tensorboard"
+
+Kind = TypeVar("Kind", bound=Settings)
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -104,10 +108,11 @@ class Record(BaseModel):
     updates: NonNegativeInt
     seconds: NonNegative
     cpu_seconds: NonNegative
-    learning_rate_scale: Positive = Field(alias="brake")  # Falls while updates overshoot target_kl.
+    learning_rate_scale: Positive = Field(alias="brake")  
     history: list[UpdateRow]
     evaluations: list[EvaluationRow]
     league: Standings
+    scenario_weights: dict[str, NonNegative] = {}  # as a callback has set them
 
     @classmethod
     def blank(cls) -> "Record":
@@ -137,7 +142,7 @@ class Run:
             raise InputError(f"{self.path / CONFIG} is not the configuration of a Fogline run")
         check_version(self.path, config.get("version"), VERSION)
         with reading(self.path / CONFIG):
-            checked(validated(_Config, config).settings)
+            Settings.checked(Settings.known(validated(_Config, config).settings))
             stored_scenarios(config)
         return config
 
@@ -158,7 +163,7 @@ class Run:
 
     @property
     def history(self) -> "pd.DataFrame":
-        """A row per update: steps, seconds, the score in the games that ended, and the losses."""
+        """A row per update: steps, seconds, the opponent and the score in the games that ended, and the losses."""
         return _table(self._record().history, UpdateRow)
 
     @property
@@ -199,20 +204,30 @@ def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: 
     return run
 
 
-def write_config(folder: Path, scenarios: Sequence[Scenario], config: TrainConfig, more: Mapping[str, Any]) -> None:
+def write_config(folder: Path, scenarios: Sequence[Scenario], settings: Settings, more: Mapping[str, Any]) -> None:
     """What `Run.config` reads."""
     versions = {"python": platform.python_version()}
     for library in ("fogline", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib", "ray"):
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
     first, *others = (scenario.model_dump(mode="json") for scenario in scenarios)
-    content = {"format": FORMAT, "version": VERSION, "scenario": title_of(scenarios), "settings": asdict(config)}
+    content = {"format": FORMAT, "version": VERSION, "scenario": title_of(scenarios), "settings": settings.as_json()}
     content |= {"scenario_values": first, "other_scenarios": others, **more, "versions": versions}
     write_atomically(folder / CONFIG, json.dumps(content, indent=2) + "\n")
 
 
 def title_of(scenarios: Sequence[Scenario]) -> str:
     return ",".join(scenario.name for scenario in scenarios)
+
+
+def labels_of(scenarios: Sequence[Scenario]) -> list[str]:
+    """Their names. Different scenarios of one name are numbered, to tell them apart."""
+    distinct = list(dict.fromkeys(scenarios))
+    namesakes = [[other for other in distinct if other.name == scenario.name] for scenario in scenarios]
+    return [
+        f"{scenario.name} #{alike.index(scenario) + 1}" if alike[1:] else scenario.name
+        for scenario, alike in zip(scenarios, namesakes, strict=True)
+    ]
 
 
 def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
@@ -224,9 +239,9 @@ def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
     return [Scenario.from_stored(values) for values in (first, *validated(_Config, config).other_scenarios)]
 
 
-def stored_settings(config: dict[str, Any]) -> TrainConfig:
-    """The settings in a run's configuration. Those that are newer than it have their defaults."""
-    return checked({"observation": "slots"} | config["settings"])  # Before version 3 there was no other.
+def stored_settings(config: dict[str, Any], kind: type[Kind]) -> Kind:
+    """The settings in a run's configuration, as those of its algorithm. Any that are newer have their defaults."""
+    return kind.checked({"observation": "slots"} | kind.known(config["settings"]))  # the only one before version 3
 
 
 def stored_files(config: dict[str, Any]) -> dict[str, PolicyFile]:

@@ -2,34 +2,36 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import Any
 
 from fogline.envs.policies.registry import policy_name, registered
-from fogline.training.config import TrainConfig
+from fogline.training.runs.folder import Kind
+from fogline.training.settings.schema import LEAGUE, POLICY_SETTINGS, SELF
 
 
-def paths_as_text(settings: dict[str, Any]) -> dict[str, Any]:
-    """`settings` as JSON can hold them, with a lone baseline in a tuple."""
-    settings = {name: _text(value) for name, value in settings.items()}
-    if isinstance(baselines := settings.get("baselines"), Iterable):
-        settings["baselines"] = (baselines,) if isinstance(baselines, str) else tuple(map(_text, baselines))
-    return settings
+def name_of(spec: Any) -> str:
+    """What a run calls a policy that is a name, a path or an object."""
+    if isinstance(spec, str):
+        return spec
+    name = policy_name(spec)
+    if isinstance(spec, os.PathLike) and policy_name(name) != name:  # A folder called "rush" is no bot.
+        return os.path.join(os.curdir, name)
+    return f"{name} (object)" if name.lower() in (LEAGUE, SELF) else name
 
 
-def versioned_settings(
-    config: TrainConfig, skip: Container[str] = (), resolve: Callable[[str], str] = policy_name
-) -> TrainConfig:
-    """`config` with `resolve` applied to each policy's name, but for the settings in `skip`."""
-    changes: dict[str, Any] = {
-        "opponent": resolve(config.opponent),
-        "baselines": tuple(map(resolve, config.baselines)),
-        "imitate": config.imitate and resolve(config.imitate),
-    }
-    if config.init and config.init.lower().partition(":")[0] == "champion":  # Any other word is a folder.
-        changes["init"] = resolve(config.init)
-    return replace(config, **{name: value for name, value in changes.items() if name not in skip})
+def renamed(value: Any, rename: Callable[[str], str]) -> Any:
+    """A setting's value, with `rename` applied to the one name or the several in it."""
+    return tuple(map(rename, value)) if isinstance(value, tuple) else value and rename(value)
+
+
+def versioned_settings(settings: Kind, skip: Container[str] = (), resolve: Callable[[str], str] = policy_name) -> Kind:
+    """With `resolve` applied to each policy's name, but for the settings in `skip`."""
+    names = [name for name in POLICY_SETTINGS if hasattr(settings, name)]
+    if settings.init and settings.init.lower().partition(":")[0] == "champion":  # Any other word is a folder.
+        names.append("init")
+    return replace(settings, **{name: renamed(getattr(settings, name), resolve) for name in names if name not in skip})
 
 
 def version_among(name: str, known: Sequence[str]) -> str | None:
@@ -43,10 +45,3 @@ def first_version(name: str) -> str:
     """The `-v0` of a registered policy's bare name. Any other name is resolved as usual."""
     head, colon, argument = name.partition(":")
     return policy_name(f"{head}-v0{colon}{argument}" if registered(f"{head}-v0") else name)
-
-
-def _text(value: Any) -> Any:
-    if not isinstance(value, os.PathLike):
-        return value
-    text = os.fspath(value)
-    return text if policy_name(text) == text else os.path.join(os.curdir, text)  # A folder called "rush" is no bot.

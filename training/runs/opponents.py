@@ -1,11 +1,11 @@
-"""The files that a run's opponents and its teacher are made from, so that it resumes against the same ones.
+"""The files that a run's opponents, allies and teacher are made from, so that it resumes against the same ones.
 
 The run stores a digest of each, and of each policy object. A checkpoint or an exported model is also copied into
 its folder.
 """
 
 import os
-from collections.abc import Mapping
+from collections import ChainMap
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,39 +14,37 @@ from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.files import write_atomically
-from fogline.training.config import LEAGUE, SELF, TrainConfig
 from fogline.training.identity.digests import content_digest, policy_files, with_file
 from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import OPPONENTS, PolicyFile, Run, stored_files
+from fogline.training.settings.schema import Settings
 
 _COPIED = (".safetensors", ".onnx")  # Loading these runs no code.
 
-
-def opponent_names(config: TrainConfig, objects: Mapping[str, Any]) -> tuple[str, ...]:
-    """The fixed opponents, without the learner's past selves. `objects` are the settings that were given as such."""
-    if "opponent" in objects or config.opponent not in (LEAGUE, SELF):
-        return (config.opponent,)
-    return config.baselines if config.opponent == LEAGUE else ()
+Specs = dict[str, dict[str, Any]]  # what each policy is made from, by its setting and its name
 
 
-def policy_specs(config: TrainConfig, objects: Mapping[str, Any]) -> dict[str, Any]:
-    """What each opponent and the teacher is made from, by its name in the settings."""
-    specs: dict[str, Any] = {name: name for name in (*opponent_names(config, objects), config.imitate) if name}
-    return specs | {getattr(config, setting): policy for setting, policy in objects.items()}
-
-
-def object_digests(objects: Mapping[str, Any]) -> dict[str, str | None]:
-    """Of their state alone, so that a run which stopped at a bug in its opponent resumes once that is mended."""
+def policy_specs(settings: Settings, objects: Specs) -> Specs:
+    """For the fixed policies that take part. `objects` are those that were given as such."""
     return {
-        setting: None if isinstance(policy, Run) else fingerprint(make_policy(policy), code=False)
-        for setting, policy in objects.items()
+        setting: {name: objects.get(setting, {}).get(name, name) for name in names}
+        for setting, names in settings.policies().items()
     }
 
 
-def keep_files(folder: Path, specs: Mapping[str, Any]) -> dict[str, PolicyFile]:
+def object_digests(objects: Specs) -> dict[str, str | None]:
+    """By setting. Of their state alone, so that a run which stopped at a bug in its opponent resumes once that is mended."""
+    digests = {}
+    for setting, specs in objects.items():
+        found = [None if isinstance(spec, Run) else fingerprint(make_policy(spec), code=False) for spec in specs.values()]
+        digests[setting] = fingerprint(found) if found[1:] else found[0]
+    return digests
+
+
+def keep_files(folder: Path, specs: Specs) -> dict[str, PolicyFile]:
     """Copy what can be copied, and describe the files of all the policies that have any."""
     described = {}
-    for name, spec in specs.items():
+    for name, spec in ChainMap(*specs.values()).items():
         if digest := content_digest(spec):
             described[name] = PolicyFile(pattern=with_file(spec, PolicyFile.PATH), digest=digest)
             file, *others = policy_files(spec)

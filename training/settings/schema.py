@@ -1,5 +1,6 @@
 """The settings that every algorithm has. Each algorithm's file adds its own."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, Self, dataclass_transform, get_type_hints
@@ -181,7 +182,6 @@ class Settings(_Fields):
             needs |= dict.fromkeys(("shaping", "final_shaping"), "a reward that reads the scenario's components")
         if is_code(self.network):
             needs["hidden"] = "a built-in network"
-            needs["memory"] = "a built-in network: your own declares its memory_size"
         if self.optimizer == "adam" and (is_code(self.network) or self.memory):
             needs["precision"] = "optimizer='muon', or a built-in network without memory"
         if self.worlds is not None:
@@ -204,6 +204,10 @@ class Settings(_Fields):
         """How many units learn in each learning team, by Team ID."""
         teams = [team for team in range(len(scenario.teams)) if self_play or team == self.seat]
         return {team: self.learners or scenario.teams[team].size for team in teams}
+
+    def ticks(self, steps_taken: int, agents: int) -> int:
+        """The length of the next rollout of so many agents. The last one ends with a budget in steps."""
+        return self.horizon if self.steps is None else min(self.horizon, math.ceil((self.steps - steps_taken) / agents))
 
     def as_json(self) -> dict[str, Any]:
         return TypeAdapter(type(self)).dump_python(self, mode="json")

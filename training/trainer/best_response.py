@@ -6,15 +6,19 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
-from fogline.envs import Scenario
+from fogline.agents.champion import champion_path
+from fogline.envs import Scenario, make_policy
+from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, scenario_for
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training.config import LEAGUE, SELF
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate
 from fogline.training.runs.folder import Run, load_run, stored_scenarios
 from fogline.training.runs.opponents import original_spec
+from fogline.training.settings.schema import LEAGUE, SELF, is_code
 from fogline.training.trainer.launch import train
+
+_ANOTHER_START = ("preset", "algo", "network", "observation", "hidden", "blind", "imitate")
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ def exploit(
 ) -> Exploitation:
     """Train a best response to `policy`, and score it. `settings` are those of `train`.
 
-    By default it meets a learned policy in that policy's own scenario and under its vision. Where the sides
+    The search starts from a copy of a learned policy, by the preset `best-response`, unless `settings` ask for another
+    network or start. Against a script it is an ordinary run. By default it meets a learned policy in that policy's own scenario and under its vision. Where the sides
     differ, it takes the other seat.
     """
     whole_number("games", games, 1)
@@ -55,6 +60,7 @@ def exploit(
         if task is not None:
             settings.setdefault("seat", 1 if task.seat_in(scenario) == 0 else 0)
             settings["vision"] = scenario.vision  # Stored, so that the same command resumes the search.
+        settings = _recipe(policy, scenario, settings) | settings
     with redirect_stdout(sys.stderr):  # Its result is the score below, which a command may print as JSON.
         run = train(scenario, opponent=policy, progress=progress, **{"gauntlet_games": 0, **settings})
     config = run.config
@@ -62,5 +68,22 @@ def exploit(
     # As the run has them: after a resume, a bare name may mean a newer version than the one that it was trained on.
     frozen = original_spec(run, used["opponent"], used["opponent"] if isinstance(policy, str) else policy)
     options = {name: used[name] for name in ("seed", "backend", "threads")}
+    options |= {"allies": settings.get("allies") or used["allies"] or None, "learners": used["learners"]}
     result = evaluate(run, frozen, scenario=stored_scenarios(config)[0], games=games, **options)
     return Exploitation(run, result.games, result.score, result.low, result.high)
+
+
+def _recipe(policy: Any, scenario: Scenario, given: dict[str, Any]) -> dict[str, Any]:
+    """The settings that start the search from the policy's own weights, if it has any that PPO can train."""
+    if given.get("init"):
+        return {"preset": "best-response"}
+    if not isinstance(policy, str | os.PathLike) or any(given.get(name) for name in _ANOTHER_START):
+        return {}
+    if isinstance(policy, str) and champion_path(policy, scenario):
+        return {"preset": "best-response", "init": policy}
+    network = getattr(make_policy(policy), "network", None)
+    spec, path = getattr(network, "spec", None), policy if isinstance(policy, os.PathLike) else PolicyName.of(policy).file
+    if network is None or spec is None or spec.q_values or spec.blind or not path:
+        return {}
+    own = {"network": spec.code and network.factory, "observation": is_code(network.observation.name) and network.observation.source}
+    return {"preset": "best-response", "init": path} | {name: code for name, code in own.items() if code}

@@ -1,33 +1,46 @@
 """The evaluations along a run, which draw its learning curve."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
-from fogline.envs import Scenario, make_policy
+from fogline.envs import load_scenario, make_policy
 from fogline.envs.policies.trained_on import TrainedOn
-from fogline.training.algorithms.games import Games
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import Evaluation
+from fogline.training.rollouts.games import Games
+from fogline.training.runs.folder import labels_of
 
 _SEED = 900_000_007  # Far from the seeds that people pick for their own evaluations.
 _YARDSTICKS = ("random-v0", "utility-v1")  # for pure self-play, which has no opponent to measure itself by
 
 
-class Examiner:
-    def __init__(self, games: Games, task: TrainedOn) -> None:
-        self._games, self._task = games, task
-        # Copies, since the originals are always in the middle of the training games.
-        self._opponents = games.apart().opponents or {name: make_policy(name) for name in _YARDSTICKS}
+class Score(NamedTuple):
+    scenario: str | None  # in a run of several
+    opponent: str
+    result: Evaluation
 
-    def examine(self, network: Network, scenarios: Iterable[Scenario]) -> Iterator[tuple[str, Evaluation]]:
-        """Each opponent's name and the result against it, in each scenario."""
-        config = self._games.config
-        seed = _SEED + config.seed
+
+class Evaluator:
+    def __init__(self, games: Games, task: TrainedOn) -> None:
+        self._games, self._task = games.apart(), task
+        self._opponents = self._games.opponents or {name: make_policy(name) for name in _YARDSTICKS}
+
+    def scores(self, network: Network, own_maps: bool = False) -> Iterator[Score]:
+        """Against each opponent in each scenario, or with `own_maps` on the own map of each that has generated ones."""
+        games, settings = self._games, self._games.settings
+        seed = _SEED + settings.seed
         policy = NeuralPolicy(copy.deepcopy(network).cpu(), seed)
         policy.trained_on = self._task
-        for scenario in dict.fromkeys(scenarios):
-            match = Match(scenario, config.evaluation_games, seed, True, config.backend, self._games.threads)
+        terms = {"backend": settings.backend, "threads": games.threads, "learners": settings.learners}
+        allies = tuple(games.allies[name] for name in settings.allies)
+        scenarios = dict(zip(labels_of(games.scenarios), games.scenarios, strict=True))
+        for label, scenario in scenarios.items():
+            if not settings.evaluation_games or (own_maps and scenario.maps == "fixed"):
+                continue
+            played = load_scenario(scenario, maps="fixed") if own_maps else scenario
+            match = Match(played, settings.evaluation_games, seed, allies=allies, **terms)
             for name, opponent in self._opponents.items():
-                yield name, match.between(policy, opponent)
+                yield Score(label if len(scenarios) > 1 else None, name, match.between(policy, opponent))

@@ -6,18 +6,15 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.agents.origin import task_of_run
-from fogline.envs import Scenario
-from fogline.envs.scenario import load_scenario
-from fogline.envs.support.errors import InputError, require_extra, whole_number
+from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
-from fogline.training.config import TrainConfig
 from fogline.training.runs.folder import (
     CONFIG,
     FULL_DISK,
@@ -26,6 +23,7 @@ from fogline.training.runs.folder import (
     STATE,
     TENSORBOARD,
     Run,
+    TrainingError,
     load_run,
     locked,
     new_folder,
@@ -33,11 +31,10 @@ from fogline.training.runs.folder import (
     title_of,
     write_config,
 )
-from fogline.training.runs.names import versioned_settings
-from fogline.training.runs.opponents import keep_files, object_digests, opponent_names, policy_specs
-from fogline.training.trainer.defaults import initial_task, with_maps, with_network, with_teacher, with_vision
-from fogline.training.trainer.reporting import print_ending, progress_bar
-from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios, read_settings
+from fogline.training.runs.opponents import keep_files, object_digests
+from fogline.training.trainer.reporting import print_ending, print_start, progress_bar
+from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios
+from fogline.training.trainer.starting import started
 
 
 def train(
@@ -55,10 +52,12 @@ def train(
         out: the run's folder. By default a new one under runs/.
         resume: go on with the run in `out`, with its own settings, changed by those given here.
         progress: show a bar, and print the gauntlet at the end.
-        callback: called after each update with its row of the history, and the "network" and the "run". If it returns
-            False, the run saves and stops.
-        settings: the fields of `TrainConfig`, such as `opponent`, `minutes` or `seed`. `opponent` and `imitate` may
-            also be policy objects, and `network`, `observation` and `reward` a user's own code.
+        callback: called after each update with its row of the history, and the "network", the "run" and the
+            "scenario_weights", which it may change. What it adds to the row, or returns as a dict, is logged. If it
+            returns False, the run saves and stops.
+        settings: the fields of the algorithm's `Settings`, which for the default one are `TrainConfig`: `opponent`,
+            `minutes`, `seed` and so on. Policies may also be objects, and `algo`, `network`, `observation` and
+            `reward` a user's own code.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
     if callback is not None and not callable(callback):
@@ -66,75 +65,54 @@ def train(
     if resume and out is None:
         raise InputError("to resume, name the run's folder with --out")
     folder, specs = None if out is None else user_path(out), listed_scenarios(scenario)
-    request = read_settings(settings)
+    request = Request.of(settings)
 
     from fogline.agents.torch_state import torch_defaults
     from fogline.training.trainer.loop import Trainer
     from fogline.training.trainer.preparation import prepare
-    from fogline.training.trainer.resuming import refuse_other_code, resumed
+    from fogline.training.trainer.resuming import resumed
 
     with torch_defaults(), ExitStack() as stack:
         if resume and folder is not None:
             run = load_run(folder)
             stack.enter_context(locked(folder))  # Before its state is read, which a live run would outdate.
-            start = resumed(run, specs, request.settings, request.policies)
+            start = resumed(run, request, specs)
         else:
             if folder is not None:
                 _refuse_occupied(folder)
-            start = _new_run(request, specs)
-        scenarios, config = start.scenarios, start.config
-        _check_together(scenarios, config)
-        code = request.code.completed(config)
-        if resume:
-            refuse_other_code(run, code)
-        opponents = opponent_names(config, request.policies)
-        games, state = prepare(scenarios, config, opponents, start.specs, code, start.saved)
-        task = task_of_run(scenarios, asdict(config), start.test_maps)
+            start = started(request, specs)
+        if start.settings.algo == "sb3":
+            require_extra("train", "sb3_contrib")
+        games, state = prepare(start)
+        start, scenarios = replace(start, settings=games.settings), start.scenarios
+        task = task_of_run(scenarios, start.settings.as_json(), start.test_maps)
 
         folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
         if not resume:
             stack.enter_context(locked(folder))
             _refuse_occupied(folder)
-        run, report = Run(folder, code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
+        if progress:
+            print_start(start.settings, folder, resume)
+        run, report = Run(folder, start.code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": object_digests(request.policies), "test_maps": task.test_maps}
+            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "test_maps": task.test_maps}
             known_by["observation_sample"] = games.observation.header().get("sample")
             trainer.run(partial(_begin, folder, start, known_by), report, callback)
         except (KeyboardInterrupt, SystemExit):
             if progress and (folder / CONFIG).exists():
                 print(f"Stopped. The run is saved in {folder}: add --resume to go on.", file=sys.stderr)
             raise
-        except InputError:
-            if not resume and state.progress.steps == 0:  # Nothing was learnt: let the corrected command run.
+        except (OSError, TrainingError):
+            raise
+        except Exception:
+            if not resume and not state.progress.history:  # Nothing was learnt: let the corrected command run.
                 _clear(folder)
             raise
     if progress:
-        print_ending(run, trainer.final_scores())
+        print_ending(run, trainer.final_scores(), [games.allies[name] for name in start.settings.allies])
     return run
-
-
-def _new_run(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
-    """With the defaults that depend on other settings."""
-    config = versioned_settings(request.config(), request.policies)
-    scenarios = [load_scenario(spec, maps=config.maps) for spec in specs]
-    config = with_vision(with_network(config, scenarios[0]), scenarios)
-    if request.names_opponent:
-        config = request.with_cold_start(config, scenarios)
-    else:
-        config = with_maps(with_teacher(config), scenarios)
-    scenarios = [load_scenario(each, maps=config.maps, vision=config.vision) for each in scenarios]
-    inherited = initial_task(config, scenarios[0])
-    return Start(scenarios, config, policy_specs(config, request.policies), bool(inherited and inherited.test_maps))
-
-
-def _check_together(scenarios: Sequence[Scenario], config: TrainConfig) -> None:
-    if config.algo == "sb3":
-        require_extra("train", "sb3_contrib")
-        if len(set(scenarios)) > 1:
-            raise InputError("several scenarios in one run need the ppo algorithm; sb3 does not support it")
-    whole_number("seat", config.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
 
 
 def _refuse_occupied(folder: Path) -> None:
@@ -157,7 +135,7 @@ def _begin(folder: Path, start: Start, known_by: dict[str, Any]) -> None:
         for draft in list(folder.rglob(".*.????????.tmp")):  # What a kill left of an atomic write.
             draft.unlink()
     files = {name: file.model_dump() for name, file in keep_files(folder, start.specs).items()}
-    write_config(folder, start.scenarios, start.config, {"files": files, **known_by})
+    write_config(folder, start.scenarios, start.settings, {"files": files, **known_by})
 
 
 @contextmanager

@@ -1,87 +1,100 @@
-"""Gradient steps on minibatches, of which each lane computes a part."""
+"""One update: collect rollouts, estimate their advantages, and take gradient steps."""
 
+import copy
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from fogline.agents.networks.base import Network
-from fogline.agents.torch_state import denormals_flushed
-from fogline.envs.support.columns import Array
-from fogline.training.algorithms.lanes import Lanes
-from fogline.training.algorithms.muon import Muon
-from fogline.training.algorithms.samples import Samples
-from fogline.training.config import TrainConfig
+from fogline.agents.threads import torch_threads
+from fogline.agents.torch_state import seeded
+from fogline.training.learning.precision import multiplying_in
+from fogline.training.learning.schedules import shaping_at
+from fogline.training.learning.threads import ThreadPool
+from fogline.training.rollouts.collector import Collected, Orders, RayCollector, ThreadCollector
+from fogline.training.rollouts.games import Games
+from fogline.training.rollouts.league import Results
+from fogline.training.settings.schema import is_code
+from fogline.training.trainer.minibatches import Samples
+from fogline.training.trainer.state import TrainingState
+from fogline.training.trainer.update import update
 
-
-class Part(NamedTuple):
-    """One lane's part of a minibatch."""
-
-    samples: Samples
-    sequences: Array
-    rows: Array  # those of the sequences, step by step
-    per_choice: float  # A mean over the whole minibatch is a sum times one of these.
-    per_row: float
-
-    def outputs(self, network: Network) -> tuple[Tensor, Tensor]:
-        """The rows' logits and values."""
-        samples = self.samples
-        cues = network.tensors({key: part.take(self.rows, axis=0) for key, part in samples.cues.items()})
-        if samples.memory is None:
-            return network.decide_quickly(cues)[:2]
-        memory = samples.memory[self.sequences].swapaxes(0, 1).reshape(-1, network.spec.memory)
-        over = samples.extras["over"][self.rows].reshape(-1, len(memory))
-        return network.decide_quickly(cues, *network.tensors({"memory": memory, "over": over}).values())[:2]
-
-    def states(self, rows: Array, device: torch.device) -> Tensor:
-        return torch.from_numpy(self.samples.states.take(self.samples.extras["state"][rows], axis=0)).to(device)
+# With fewer for each thread, the threads would wait for the GIL.
+_THREAD_WORLDS = 32
+_THREAD_SAMPLES = 384  # of a minibatch
 
 
-Gradient = Callable[[list[Tensor], Part], tuple[Sequence[Tensor], dict[str, float]]]
+@dataclass(frozen=True)
+class Played:
+    """What one assignment came to."""
+
+    scenario: int  # its place among the run's
+    opponent: str
+    steps: int
+    results: Results
 
 
-def descend(
-    gradient: Gradient,
-    optimizer: torch.optim.Optimizer,
-    shares: Sequence[Samples],
-    config: TrainConfig,
-    rng: np.random.Generator,
-    lanes: Lanes,
-) -> dict[str, float]:
-    """Take clipped steps through all the lanes' `shares`, `config.epochs` times. Return the mean of each loss."""
-    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
-    wanted = round(sum(share.sequences.size for share in shares) / config.minibatch)
-    steps = max(1, min(wanted, *(share.sequences.shape[1] for share in shares)))
-    sizes, losses = [parameter.numel() for parameter in parameters], list[dict[str, float]]()
+class Learner(Protocol):
+    """`collect` changes nothing that is saved, so Ctrl-C may cut it short."""
 
-    for _ in range(config.epochs):
-        orders = [np.array_split(rng.permutation(share.sequences.shape[1]), steps) for share in shares]
-        for chosen in zip(*orders, strict=True):
-            rows = [share.sequences[:, own].ravel() for share, own in zip(shares, chosen, strict=True)]
-            choices = sum(share.targets.chooses[own].sum() for share, own in zip(shares, rows, strict=True))
-            means = 1 / max(1, choices), 1 / sum(map(len, rows))
-            parts = [Part(*each, *means) for each in zip(shares, chosen, rows, strict=True)]
-            gradients, terms = zip(*lanes.map(partial(_flat, gradient, parameters), parts), strict=True)
-            total = sum(gradients[1:], gradients[0])
-            total *= (config.max_grad_norm / (total.norm() + 1e-6)).clamp(max=1)
-            for parameter, own in zip(parameters, total.split(sizes), strict=True):
-                parameter.grad = own.view_as(parameter)
-            _step(optimizer, lanes)
-            losses += terms
-    return {name: sum(each[name] for each in losses) / (steps * config.epochs) for name in losses[0]}
+    def collect(self, weights: Sequence[float]) -> list[Played]:
+        """Play the scenarios in proportion to these weights."""
+
+    def learn(self) -> dict[str, float]:
+        """Learn from what was collected last. Return the means that the history is to show."""
 
 
-def _step(optimizer: torch.optim.Optimizer, lanes: Lanes) -> None:
-    if isinstance(optimizer, Muon):
-        optimizer.step(lanes=lanes)
-        return
-    with denormals_flushed():  # A dead ReLU's momentum decays into denormal numbers.
-        optimizer.step()
+class RolloutLearner:
+    """Runs any `Algorithm`. It stops waiting for Ray's CPUs once `overdue()`."""
 
+    def __init__(self, games: Games, state: TrainingState, cleanup: ExitStack, overdue: Callable[[], bool]) -> None:
+        self._games, self._state, settings = games, state, games.settings
+        self._rng = np.random.default_rng([games.seed, 3])
+        workers = min(games.threads, games.worlds(1) // _THREAD_WORLDS) if games.can_be_copied() else 1
+        workers = max(1, workers)
+        # A GPU takes a minibatch whole, and so do layers that keep state.
+        can_be_shared = state.network.device.type == "cpu" and not state.network.keeps_state
+        self._shards = max(1, min(games.threads, settings.minibatch // _THREAD_SAMPLES)) if can_be_shared else 1
+        size = max(workers, self._shards)
+        cleanup.enter_context(torch_threads(games.threads // size))
+        self._threads = cleanup.enter_context(closing(ThreadPool(size)))
+        self._collector: ThreadCollector | RayCollector
+        if settings.ray is None:
+            self._collector = ThreadCollector(games, self._threads, workers)
+        else:
+            self._collector = RayCollector(games, cleanup, overdue)
 
-def _flat(gradient: Gradient, parameters: list[Tensor], part: Part) -> tuple[Tensor, dict[str, float]]:
-    gradients, terms = gradient(parameters, part)
-    return torch.cat([each.flatten() for each in gradients]), terms
+    def collect(self, weights: Sequence[float]) -> list[Played]:
+        state, settings = self._state, self._games.settings
+        by_worker = self._games.assignments(state.progress.updates, state.pool.lineup(), weights, self._collector.workers)
+        assignments = [assignment for own in by_worker for assignment in own]
+        ticks = settings.ticks(state.progress.steps, sum(each.agents for each in assignments))
+
+        with multiplying_in(state.precision, state.network):
+            network, actor = state.network, state.algorithm
+            # A built-in network is small, and plays faster on all cores than on a GPU that they would share.
+            if settings.ray is not None or (network.device.type != "cpu" and not is_code(settings.network)):
+                network, actor = (copied.cpu() for copied in copy.deepcopy((network, actor)))
+            shaping = shaping_at(settings, state.algorithm.spent)
+            orders = Orders(network, actor, by_worker, ticks, shaping, keep_observations=is_code(settings.algo))
+            self._collected: Collected = self._collector.collect(orders)
+        return [
+            Played(each.scenario, each.lineup.kind, ticks * each.agents, rollout.results)
+            for each, rollout in zip(assignments, self._collected.rollouts, strict=True)
+        ]
+
+    def learn(self) -> dict[str, float]:
+        state, algorithm, rollouts = self._state, self._state.algorithm, self._collected.rollouts
+        # Seeded, for an algorithm that draws from the global generators.
+        with seeded(int(self._rng.integers(2**32)), state.network.device):
+            for rollout in rollouts:
+                rollout.columns["advantages"][:], rollout.columns["returns"][:] = algorithm.advantages(rollout)
+            algorithm.before_update(rollouts)
+            samples = Samples.of(self._collected, algorithm, state.network)
+            with multiplying_in(state.precision, state.network), state.network.learning():
+                means = update(algorithm, state.network, state.optimizer, samples, self._rng, self._threads, self._shards)
+            found = {name: float(mean) for name, mean in means.items()}
+            algorithm.after_update(found)
+        return found | {"shaped_reward": float(np.mean([rollout.shaped_rewards.mean() for rollout in rollouts]))}

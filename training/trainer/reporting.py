@@ -1,17 +1,21 @@
-"""What a run prints: its progress, and its gauntlet at the end."""
+"""What a run prints: its preset, its progress, and its gauntlet at the end."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from fogline.envs.scenario import load_scenario
+from fogline.envs import Policy, load_scenario
 from fogline.training.evaluation.gauntlet import gauntlet
-from fogline.training.evaluation.result import Evaluation
 from fogline.training.runs.folder import Run, stored_scenarios
+from fogline.training.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from fogline.training.trainer.evaluator import Score
 
 _MAPS = {
     "fixed": "the scenario's own map",
@@ -21,18 +25,23 @@ _MAPS = {
 }
 
 
-def print_ending(run: Run, scores: Sequence[tuple[str, Evaluation]]) -> None:
+def print_start(settings: Settings, folder: Path, resumed: bool) -> None:
+    preset = f"the preset {settings.preset}" if settings.preset else "its own settings"
+    teacher = "".join(f", with {name} as its teacher" for name in settings.policies()["imitate"])
+    print(f"{'Resuming' if resumed else 'Training'} {settings.algo} in {folder} by {preset}{teacher}.", flush=True)
+
+
+def print_ending(run: Run, scores: Sequence["Score"], allies: list[Policy]) -> None:
     """Its scores by opponent, and its gauntlet in each scenario: on `test` maps, if it trained on generated ones."""
     print(f"Trained for {run.steps:,} agent-steps in {run.seconds:.0f} seconds.")
-    several = len({result.scenario for _, result in scores}) > 1
-    for opponent, result in scores:
-        where = (f" as {result.seat}" if result.seat else "") + (f" in {result.scenario}" if several else "")
+    for scenario, opponent, result in scores:
+        where = (f" as {result.seat}" if result.seat else "") + (f" in {scenario}" if scenario else "")
         figure = f"{result.score:.3f} (95%: {result.low:.3f} to {result.high:.3f})"
         print(f"Score against {opponent}{where}: {figure} on {_MAPS[result.maps]}")
     print(f"The policy is {run.path}", flush=True)
     config = run.config
     settings = config["settings"]
-    options = {name: settings[name] for name in ("seed", "backend", "threads")}
+    options = {name: settings[name] for name in ("seed", "backend", "threads", "learners")} | {"allies": allies or None}
     for scenario in dict.fromkeys(stored_scenarios(config)) if settings["gauntlet_games"] else ():
         unseen = scenario if scenario.maps == "fixed" else load_scenario(scenario, maps="test")
         print(f"\n{gauntlet(run, unseen, settings['gauntlet_games'], **options)}", flush=True)

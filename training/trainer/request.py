@@ -1,72 +1,78 @@
 """What a caller gave to `train`, sorted into settings that a file can hold, policy objects and code."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from fogline.envs import Scenario
-from fogline.envs.policies import policy_name
-from fogline.envs.support.errors import InputError
-from fogline.training.config import COLD_START, COLD_START_ALONE, LEAGUE, REFERENCE, SELF, TrainConfig, checked, settled
+from fogline.envs.support.errors import InputError, whole_number
+from fogline.training.evaluation.allies import checked_learners
 from fogline.training.runs.folder import Run
-from fogline.training.runs.names import paths_as_text
+from fogline.training.runs.names import name_of
+from fogline.training.runs.opponents import Specs
+from fogline.training.settings.schema import LEAGUE, POLICY_SETTINGS, SELF, Settings, settled
 from fogline.training.trainer.own_code import OwnCode
 
 if TYPE_CHECKING:
+    from fogline.training.algorithms.base import Algorithm
     from fogline.training.trainer.state import SavedState
 
 ScenarioSpec = str | os.PathLike[str] | Scenario
+_LISTS = ("baselines", "allies")
 
 
 @dataclass(frozen=True)
 class Request:
-    settings: dict[str, Any]  # with the names of the policies and the code
-    policies: dict[str, Any]
+    given: dict[str, Any]  # the settings, with the names of the policies and the code
+    objects: Specs  # the policies that a name or a path would not be enough to make
     code: OwnCode
 
-    @property
-    def names_opponent(self) -> bool:
-        """As any policy object does, even one that is called "league" or "self"."""
-        return "opponent" in self.policies or self.settings.get("opponent", LEAGUE) not in (LEAGUE, SELF)
-
-    def config(self) -> TrainConfig:
-        """That of a new run, with the defaults of its algorithm."""
-        config = checked(self.settings)
-        if config.algo not in REFERENCE:
-            return config
-        from fogline.training.algorithms.reference import METHODS
-
-        return checked(self.settings | self._not_given(METHODS[config.algo].DEFAULTS))
-
-    def with_cold_start(self, config: TrainConfig, scenarios: Sequence[Scenario]) -> TrainConfig:
-        """`config` against a named opponent, with a cold start's defaults unless it has a warm one."""
-        if config.algo != "ppo" or config.init or config.imitate:
-            return config
-        sizes = {team.size for each in scenarios for seat, team in enumerate(each.teams) if seat == config.seat}
-        return replace(config, **self._not_given(COLD_START_ALONE if sizes == {1} else COLD_START))
-
-    def _not_given(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in defaults.items() if self.settings.get(name) is None}
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Request":
+        given = {name: settled(name, value) for name, value in settings.items() if value is not None}
+        code, names = OwnCode.given(given)
+        objects: Specs = {}
+        for setting in given.keys() & POLICY_SETTINGS:
+            several = setting in _LISTS and isinstance(given[setting], Iterable) and not isinstance(given[setting], str)
+            specs = list(given[setting]) if several else [given[setting]]
+            called = _distinct_names(specs)
+            given[setting] = tuple(called) if setting in _LISTS else called[0]
+            if own := {name: spec for name, spec in zip(called, specs, strict=True) if _is_object(spec)}:
+                objects[setting] = own
+        paths = {name: name_of(value) for name, value in given.items() if isinstance(value, os.PathLike)}
+        return cls(given | paths | names, objects, code)
 
 
 @dataclass(frozen=True)
 class Start:
-    """What a new or a resumed run begins with, once the request is settled."""
+    """What a new or a resumed run begins with."""
 
     scenarios: list[Scenario]
-    config: TrainConfig
-    specs: dict[str, Any]  # what each opponent and the teacher is made from, by name
+    algorithm: type["Algorithm"]
+    settings: Settings
+    otherwise: dict[str, Any]  # for each setting that the user gave, its value in the preset or in the stored run
+    specs: Specs
+    code: OwnCode
     test_maps: bool  # whether its weights have trained on them before
     saved: "SavedState | None" = None
 
-
-def read_settings(settings: dict[str, Any]) -> Request:
-    settings = {name: settled(name, value) for name, value in settings.items()}
-    policies = _policy_objects(settings)
-    code, names = OwnCode.given(settings)
-    names |= {name: policy_name(policy) for name, policy in policies.items()}
-    return Request(paths_as_text(settings) | names, policies, code)
+    def completed(self, **changes: Any) -> "Start":
+        """With the settings that follow from the others. One that was changed to no effect is refused."""
+        settings, scenarios = replace(self.settings, **changes), self.scenarios
+        whole_number("seat", settings.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
+        plays_itself = settings.opponent == SELF or (settings.opponent == LEAGUE and settings.snapshots > 0)
+        for name, need in settings.unused(scenarios).items():
+            if name in self.otherwise:
+                unchanged = replace(settings, **{name: self.otherwise[name]}).completed(scenarios)
+                if (value := getattr(settings, name)) != getattr(unchanged, name):
+                    raise InputError(f"{name}={value!r} would have no effect: it needs {need}")
+        for scenario in scenarios:
+            teams = settings.learners_in(scenario, plays_itself)
+            learners = checked_learners(scenario, teams, bool(settings.allies), settings.learners)
+        if settings.algo == "sb3" and len(set(scenarios)) > 1:
+            raise InputError("several scenarios in one run need another algorithm than sb3")
+        return replace(self, settings=replace(settings, learners=learners).completed(scenarios))
 
 
 def listed_scenarios(scenario: Any) -> list[ScenarioSpec]:
@@ -79,11 +85,17 @@ def listed_scenarios(scenario: Any) -> list[ScenarioSpec]:
     return list(scenario)
 
 
-def _policy_objects(settings: dict[str, Any]) -> dict[str, Any]:
-    """The opponent and the teacher, where a name or a path would not be enough to make them."""
-    named = {name: settings.get(name) for name in ("opponent", "imitate")}
-    return {
-        name: spec
-        for name, spec in named.items()
-        if not isinstance(spec, str | os.PathLike | None) or (isinstance(spec, Run) and spec.code)
-    }
+def _is_object(spec: Any) -> bool:
+    return not isinstance(spec, str | os.PathLike) or (isinstance(spec, Run) and bool(spec.code))
+
+
+def _distinct_names(specs: Sequence[Any]) -> list[str]:
+    """Different objects of one name are numbered."""
+    names: list[str] = []
+    for place, spec in enumerate(specs):
+        namesakes = {id(other) for other in specs[:place] if name_of(other) == name_of(spec)}
+        if same := [name for name, other in zip(names, specs, strict=False) if other is spec]:
+            names.append(same[0])
+        else:
+            names.append(f"{name_of(spec)} #{len(namesakes) + 1}" if namesakes and _is_object(spec) else name_of(spec))
+    return names

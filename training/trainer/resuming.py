@@ -1,9 +1,10 @@
 """What `--resume` goes on with, and what it refuses: any change that would lose or misread the run's work."""
 
-import os
 import reprlib
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,41 +18,63 @@ from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError
-from fogline.training.config import FIXED, LEAGUE, TrainConfig, checked
-from fogline.training.runs.folder import CHECKPOINTS, PROGRESS, STATE, Run, stored_scenarios, stored_settings, title_of
-from fogline.training.runs.names import first_version, version_among, versioned_settings
-from fogline.training.runs.opponents import has_only_moved, object_digests, original_spec, policy_specs
+from fogline.training.runs.folder import (
+    CHECKPOINTS,
+    CONFIG,
+    PROGRESS,
+    STATE,
+    Run,
+    reading,
+    stored_scenarios,
+    stored_settings,
+    title_of,
+)
+from fogline.training.runs.names import first_version, renamed, version_among, versioned_settings
+from fogline.training.runs.opponents import Specs, has_only_moved, object_digests, original_spec, policy_specs
+from fogline.training.settings.schema import POLICY_SETTINGS, Settings, is_code
 from fogline.training.trainer.own_code import OwnCode
-from fogline.training.trainer.request import Start
+from fogline.training.trainer.request import Request, ScenarioSpec, Start
+from fogline.training.trainer.starting import with_maps_in_use
 from fogline.training.trainer.state import SavedState
 
+# What a resumed run may not change: the saved weights, optimiser or league would no longer fit.
+_FIXED = (
+    *("preset", "opponent", "baselines", "seed", "init"),
+    *("network", "observation", "hidden", "memory", "blind", "critic", "optimizer"),
+)
 
-def resumed(
-    run: Run,
-    scenarios: Sequence[str | os.PathLike[str] | Scenario],
-    changes: dict[str, Any],
-    objects: Mapping[str, Any],
-) -> Start:
-    """`changes` are the settings that the user gave, and `objects` those of them that are policy objects."""
-    stored, saved = run.config, _saved_state(run.path)
-    before = stored_settings(stored)
+
+def resumed(run: Run, request: Request, scenarios: Sequence[ScenarioSpec]) -> Start:
+    """The run's own settings, changed by those that the user gave."""
+    stored, saved, objects = run.config, _saved_state(run.path), request.objects
+    old, new = stored["settings"]["algo"], request.given.get("algo")
+    if new is not None and new.rpartition(":")[1:] != old.rpartition(":")[1:]:  # A user's class may have moved.
+        raise _cannot_change(run.path, "algo", old, new)
+    code = request.code.completed(stored["settings"] | request.given)
+    algorithm = code.algorithm(old)
+    with reading(run.path / CONFIG):
+        before = stored_settings(stored, algorithm.Settings)
     if stored["version"] == 1:  # Its settings have bare names, but its standings say which versions it met.
         met = [member.name for member in saved.record.league.members] if saved else []
         before = versioned_settings(before, resolve=lambda name: version_among(name, met) or first_version(name))
-    changes, given = _by_stored_names(run, before, {k: v for k, v in changes.items() if v is not None}, objects)
-    config = _changed(run.path, before, changes, objects)
-    _refuse_imports(config, changes)
-    _refuse_other_objects(run, config, changes, objects)
-    games = _same_scenarios(run.path, stored, scenarios, config)
+
+    changes, given = _by_stored_names(run, before, request)
+    settings = _changed(run.path, before, changes, objects)
+    _refuse_imports(settings, changes)
+    _refuse_other_objects(run, settings, changes, objects)
+    _refuse_other_code(run, code)
+    games = _same_scenarios(run.path, stored, scenarios, settings)
+    settings = with_maps_in_use(settings, games, asked=settings.map_count != before.map_count)
     specs = {
-        name: original_spec(run, name, given.get(name, spec), named_again=name in given)
-        for name, spec in policy_specs(config, objects).items()
+        setting: {name: original_spec(run, name, given.get((setting, name), spec), (setting, name) in given) for name, spec in own.items()}
+        for setting, own in policy_specs(settings, objects).items()
     }
     test_maps = stored.get("test_maps") or "test" in (before.maps, *(each.maps for each in stored_scenarios(stored)))
-    return Start(games, config, specs, test_maps, saved)
+    otherwise = {name: getattr(before, name) for name in changes}
+    return Start(games, algorithm, settings, otherwise, specs, code, test_maps, saved).completed()
 
 
-def refuse_other_code(run: Run, code: OwnCode) -> None:
+def _refuse_other_code(run: Run, code: OwnCode) -> None:
     """Unless the user's own observation and network compute what the run's did."""
     stored = run.config
     if code.observation is not None:
@@ -68,47 +91,41 @@ def refuse_other_code(run: Run, code: OwnCode) -> None:
                 raise InputError(f"{run.path} cannot be resumed, as {error.__cause__}") from error
 
 
-def _by_stored_names(
-    run: Run, before: TrainConfig, changes: dict[str, Any], objects: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`changes` with the run's own name for each policy whose files have only moved; and what was given, by name."""
-    given: dict[str, Any] = {}
+def _by_stored_names(run: Run, before: Settings, request: Request) -> tuple[dict[str, Any], dict[Any, Any]]:
+    """The changes, with the run's own name for each policy whose files have only moved; and what was given for it."""
+    changes, given = dict(request.given), {}
 
-    def stored_name(name: Any, known: Sequence[str | None], spec: Any) -> Any:
-        if isinstance(name, str):
-            name = next((each for each in known if each and has_only_moved(run, each, spec)), name)
-            given[name] = spec
+    def stored_name(setting: str, name: str) -> str:
+        spec = request.objects.get(setting, {}).get(name, name)
+        name = next((each for each in before.policies()[setting] if has_only_moved(run, each, spec)), name)
+        given[setting, name] = spec
         return name
 
-    changes = dict(changes)
-    for setting in changes.keys() & {"opponent", "imitate"}:
-        name = changes[setting]
-        changes[setting] = stored_name(name, [getattr(before, setting)], objects.get(setting, name))
-    if isinstance(baselines := changes.get("baselines"), tuple):
-        changes["baselines"] = tuple(stored_name(name, before.baselines, name) for name in baselines)
+    for setting in changes.keys() & POLICY_SETTINGS:
+        changes[setting] = renamed(changes[setting], partial(stored_name, setting))
     return changes, given
 
 
-def _refuse_imports(config: TrainConfig, given: dict[str, Any]) -> None:
-    seated = {"opponent": [config.opponent], "imitate": [config.imitate or ""]}
-    seated |= {"baselines": list(config.baselines)} if config.opponent == LEAGUE else {}
-    unnamed = (
-        name for name in seated if not given.get(name) and any(PolicyName.of(policy).code for policy in seated[name])
-    )
-    if words := " ".join(f"--{name} {' '.join(seated[name])}" for name in unnamed):
+def _refuse_imports(settings: Settings, given: dict[str, Any]) -> None:
+    unnamed = {
+        setting: names
+        for setting, names in settings.policies().items()
+        if not given.get(setting) and any(PolicyName.of(name).code for name in names)
+    }
+    if words := " ".join(f"--{setting} {' '.join(names)}" for setting, names in unnamed.items()):
         raise InputError(
             f"this run meets a user's code, and a file never causes an import. If you trust it, name it: {words}"
         )
 
 
-def _refuse_other_objects(run: Run, config: TrainConfig, changes: dict[str, Any], objects: Mapping[str, Any]) -> None:
-    """An object must be given again, as a bot or a folder of its name is another policy. The teacher may change."""
+def _refuse_other_objects(run: Run, settings: Settings, changes: dict[str, Any], objects: Specs) -> None:
+    """An object must be given again, as a bot or a folder of its name is another policy. Teacher and allies may change."""
     # Before version 4 a run does not list its objects. But it stores each bot with its version, and an object without.
-    unversioned = {"opponent": None} if policy_name(config.opponent) != config.opponent else {}
+    unversioned = {"opponent": None} if policy_name(settings.opponent) != settings.opponent else {}
     given = object_digests(objects)
     for setting, digest in run.config.get("objects", unversioned).items():
-        start = f"{run.path} was given {setting}={getattr(config, setting)} as an object"
-        if setting == "imitate" and setting in changes:
+        start = f"{run.path} was given {setting}={getattr(settings, setting)} as an object"
+        if setting not in _FIXED and setting in changes:
             continue
         if setting not in given:
             raise InputError(f"{start}: give it again")
@@ -116,33 +133,37 @@ def _refuse_other_objects(run: Run, config: TrainConfig, changes: dict[str, Any]
             raise InputError(f"{start}, with other attributes than this one has: give it as it then was, or use --init")
 
 
-def _changed(folder: Path, before: TrainConfig, changes: dict[str, Any], objects: Container[str]) -> TrainConfig:
+def _changed(folder: Path, before: Settings, changes: dict[str, Any], objects: Specs) -> Settings:
     budget = {"minutes": None, "steps": None} if changes.keys() & {"minutes", "steps"} else {}
     settled = [field.name for field in fields(before) if field.name in objects or field.name not in changes]
     # A bare name means the run's own version, so that the command which began the run also resumes it.
-    known = [name for name in (before.opponent, *before.baselines, before.imitate, before.init) if name]
-    config = checked(asdict(before) | budget | changes)
-    config = versioned_settings(config, settled, lambda name: version_among(name, known) or policy_name(name))
-    for name in FIXED:
-        old, new = getattr(before, name), getattr(config, name)
-        moved = name in ("network", "observation") and ":" in old and ":" in new  # Checked by its outputs.
+    known = [*before.baselines, *chain(*before.policies().values()), *filter(None, [before.init])]
+    settings = type(before).checked(asdict(before) | budget | changes)
+    settings = versioned_settings(settings, settled, lambda name: version_among(name, known) or policy_name(name))
+    for name in _FIXED:
+        old, new = getattr(before, name, None), getattr(settings, name, None)
+        moved = name in ("network", "observation") and is_code(old) and is_code(new)  # Checked by its outputs.
         if old != new and not moved:
-            raise InputError(
-                f"{folder} was trained with {name}={old!r}, which cannot change to {new!r} on resuming; "
-                "start a new run from it with --init"
-            )
-    return config
+            raise _cannot_change(folder, name, old, new)
+    return settings
+
+
+def _cannot_change(folder: Path, name: str, old: Any, new: Any) -> InputError:
+    return InputError(
+        f"{folder} was trained with {name}={old!r}, which cannot change to {new!r} on resuming; "
+        "start a new run from it with --init"
+    )
 
 
 def _same_scenarios(
-    folder: Path, stored: dict[str, Any], given: Sequence[str | os.PathLike[str] | Scenario], config: TrainConfig
+    folder: Path, stored: dict[str, Any], given: Sequence[ScenarioSpec], settings: Settings
 ) -> list[Scenario]:
     def loaded(spec: Any) -> Scenario:
         if isinstance(spec, str) and spec.lower() in scenario_names():
             spec = version_among(spec, title.split(",")) or spec
         else:
             spec = reload_scenario(spec)
-        return load_scenario(spec, maps=config.maps, vision=config.vision)
+        return load_scenario(spec, maps=settings.maps, vision=settings.vision)
 
     title = stored["scenario"]
     games = list(map(loaded, given))
@@ -198,5 +219,5 @@ def _would_lose_policy(folder: Path, saved: SavedState) -> bool:
         return False
     if isinstance(steps, int) and steps < saved.record.steps:
         return False
-    ours = saved.weights("policy") or saved.weights("network")
+    ours = saved.part("policy") or saved.part("network")
     return not all(name in ours and torch.equal(ours[name], weight) for name, weight in weights.items())

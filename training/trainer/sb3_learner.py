@@ -1,7 +1,8 @@
 """`--algo sb3`: Stable-Baselines3's MaskablePPO on Fogline's network, so that both algorithms write one checkpoint."""
 
-from contextlib import AbstractContextManager
-from typing import Any
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -9,16 +10,19 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.callbacks import ConvertCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecEnvWrapper
 from torch import Tensor, nn
 
 from fogline.agents.networks.base import Network
+from fogline.agents.threads import torch_threads
 from fogline.agents.torch_state import seeded
-from fogline.training.algorithms.games import Games
-from fogline.training.algorithms.schedules import shaping_at
-from fogline.training.league import League, Lineup, Results
-from fogline.training.runs.folder import Record
+from fogline.training.algorithms.sb3 import Sb3Settings
+from fogline.training.learning.schedules import adapted_to_kl, entropy_at, shaping_at
+from fogline.training.rollouts.games import Games
+from fogline.training.rollouts.league import PAST, League, Results
+from fogline.training.rollouts.rewards import ShapedReward
 from fogline.training.sb3.entry import sb3_vec_env
+from fogline.training.trainer.learner import Played
+from fogline.training.trainer.state import TrainingState
 
 
 class _Extractor(nn.Module):
@@ -31,6 +35,9 @@ class _Extractor(nn.Module):
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         logits, values, _ = self.network(observations)
         return logits, values[:, None]
+
+    def train(self, mode: bool = True) -> "_Extractor":
+        return self  # `Network.learning` decides which layers are in training mode.
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self(observations)[0]
@@ -47,21 +54,6 @@ class _Policy(MaskableActorCriticPolicy):
         self.optimizer = optimizer
 
 
-class _Shaped(VecEnvWrapper):
-    """Multiplies the shaped part of the rewards by `shaping`."""
-
-    shaping = 1.0
-
-    def reset(self) -> Any:
-        return self.venv.reset()
-
-    def step_wait(self) -> Any:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        env: Any = self.venv
-        shaped = env._step.reward_components[np.arange(env.arena.num_worlds), env.learner_teams, 1:].sum(axis=1)
-        return observations, rewards + (self.shaping - 1) * shaped[env.slot_worlds], dones, infos
-
-
 def _batch_size(samples: int, wanted: int) -> int:
     """`wanted`, or just enough more that no last minibatch holds one sample, whose advantage SB3 normalises to NaN."""
     return next(size for size in range(min(wanted, samples), samples + 1) if samples % size != 1)
@@ -70,38 +62,37 @@ def _batch_size(samples: int, wanted: int) -> int:
 class Sb3Learner:
     """MaskablePPO, one rollout and one update at a time."""
 
-    def __init__(self, games: Games, network: Network, optimizer: torch.optim.Optimizer, lineup: Lineup) -> None:
-        config, scenario = games.config, games.scenarios[0]
-        worlds = games.worlds(scenario.teams[config.seat].size)
-        self._config, self._device = config, network.device
-        self._rng = np.random.default_rng([games.seed, 3])
-        self._league = League(games.opponents, worlds, games.seed)
-        self._league.seat(lineup)
-        env = sb3_vec_env(
+    def __init__(self, games: Games, state: TrainingState, cleanup: ExitStack) -> None:
+        cleanup.enter_context(torch_threads(games.threads))
+        self._settings = settings = cast(Sb3Settings, games.settings)
+        self._state, self._rng = state, np.random.default_rng([games.seed, 3])
+        scenario, network, optimizer = games.scenarios[0], state.network, state.optimizer
+        worlds = games.worlds(scenario.teams[settings.seat].size)
+        self._league, self._reward = League(games.opponents, worlds, games.seed), ShapedReward(games.reward)
+        self._league.seat(state.pool.lineup())
+        self._env = sb3_vec_env(
             scenario,
             num_worlds=worlds,
             opponent=self._league,
-            team=config.seat,
+            team=settings.seat,
             seed=games.seed,
             on_result=self._league.record,
+            reward=self._reward,
             **games.arena_options(),
         )
-        self._env, self._shaped = _Shaped(env), games.reward is None
-        self._samples = samples = config.horizon * self._env.num_envs
         with self._own_generators():
             self._model = MaskablePPO(
                 _Policy,
                 self._env,
                 learning_rate=lambda _: optimizer.param_groups[0]["lr"],  # The trainer anneals it.
-                n_steps=config.horizon,
-                batch_size=_batch_size(samples, config.minibatch),
-                normalize_advantage=samples > 1,
-                n_epochs=config.epochs,
-                gamma=config.gamma,
-                gae_lambda=config.gae_lambda,
-                clip_range=config.clip,
-                vf_coef=config.value_weight,
-                max_grad_norm=config.max_grad_norm,
+                n_steps=settings.horizon,
+                normalize_advantage=False,  # as `collect` decides
+                n_epochs=settings.epochs,
+                gamma=settings.gamma,
+                gae_lambda=settings.gae_lambda,
+                clip_range=settings.clip,
+                vf_coef=settings.value_weight,
+                max_grad_norm=settings.max_grad_norm,
                 policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": [], "ortho_init": False},
                 device=network.device,
             )
@@ -110,17 +101,26 @@ class Sb3Learner:
         self._callback = ConvertCallback(None)
         self._callback.init_callback(self._model)
 
-    def collect(self, lineup: Lineup, progress: Record, spent: float) -> tuple[int, Results]:
-        self._env.shaping = shaping_at(self._config, spent) if self._shaped else 1.0
-        self._league.seat(lineup)
+    def collect(self, weights: Sequence[float]) -> list[Played]:
+        settings, state, model = self._settings, self._state, self._model
+        model.rollout_buffer.buffer_size = ticks = settings.ticks(state.progress.steps, self._env.num_envs)
+        samples = ticks * self._env.num_envs
+        model.batch_size, model.normalize_advantage = _batch_size(samples, settings.minibatch), samples > 1
+        self._reward.shaping = shaping_at(settings, state.algorithm.spent)
+        self._league.seat(state.pool.lineup())
         with self._own_generators():
-            self._model.collect_rollouts(self._env, self._callback, self._model.rollout_buffer, self._model.n_steps)
-        return self._samples, self._league.take_results()
+            model.collect_rollouts(self._env, self._callback, model.rollout_buffer, ticks)
+        by_kind: dict[str, Results] = {}
+        for name, result in self._league.take_results().items():
+            by_kind.setdefault(PAST if name.startswith(PAST) else name, {})[name] = result
+        kinds = by_kind or {settings.opponent: {}}
+        return [Played(0, kind, 0 if number else samples, own) for number, (kind, own) in enumerate(kinds.items())]
 
-    def learn(self, progress: Record, entropy_weight: float) -> dict[str, float]:
-        self._model.ent_coef = entropy_weight
+    def learn(self) -> dict[str, float]:
+        settings, algorithm = self._settings, self._state.algorithm
+        self._model.ent_coef = entropy_at(settings.entropy, settings.entropy_floor, algorithm.spent)
         try:
-            with self._own_generators():
+            with self._own_generators(), self._state.network.learning():
                 self._model.train()
         except ValueError as error:
             # torch's distributions refuse NaN logits before any loss is reported.
@@ -128,13 +128,15 @@ class Sb3Learner:
                 raise
             return {"policy_loss": float("nan")}
         logged = self._model.logger.name_to_value
+        kl = float(logged["train/approx_kl"])
+        algorithm.learning_rate_scale = adapted_to_kl(algorithm.learning_rate_scale, kl, settings.target_kl)
         return {
             "policy_loss": float(logged["train/policy_gradient_loss"]),
-            "value_loss": float(logged["train/value_loss"]),
+            "value_loss": settings.value_weight * float(logged["train/value_loss"]),
             "entropy": -float(logged["train/entropy_loss"]),
-            "kl": float(logged["train/approx_kl"]),
+            "kl": kl,
         }
 
     def _own_generators(self) -> AbstractContextManager[None]:
         """SB3 draws from the global generators, and its own `seed=` would reseed the caller's for good."""
-        return seeded(int(self._rng.integers(2**32)), self._device)
+        return seeded(int(self._rng.integers(2**32)), self._state.network.device)

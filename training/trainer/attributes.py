@@ -1,0 +1,86 @@
+"""An algorithm's plain attributes, such as counters and running means, as JSON and tensors. Nothing is pickled."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fogline.envs.arena.copies import contents
+from fogline.envs.support.errors import InputError
+
+_NOT_ITS_OWN = {*vars(nn.Module()), "network", "settings", "spent", "steps", "updates", "learning_rate_scale"}
+_SEQUENCES: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, deque)}
+
+
+class Attributes:
+    """Only those that have changed since `__init__` are saved, so the others follow the settings on resuming."""
+
+    def __init__(self, algorithm: nn.Module) -> None:
+        self._algorithm = algorithm
+        self._initial = {name: contents(value, algorithm) for name, value in self._own().items()}
+
+    def save(self) -> tuple[dict[str, Any], list[Tensor]]:
+        """Their values as JSON, which refers to the tensors by number."""
+        tensors: list[Tensor] = []
+        packed = {}
+        for name, value in self._own().items():
+            changes_unseen = hasattr(value, "state_dict") or isinstance(value, np.random.Generator)
+            if changes_unseen or contents(value, self._algorithm) != self._initial.get(name):
+                packed[name] = _packed(value, tensors, f"{type(self._algorithm).__name__}.{name}")
+        return packed, tensors
+
+    def restore(self, packed: dict[str, Any], tensors: list[Tensor], device: torch.device) -> None:
+        for name, value in packed.items():
+            vars(self._algorithm)[name] = _unpacked(value, self._own().get(name), tensors, device)
+
+    def _own(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self._algorithm).items() if name not in _NOT_ITS_OWN}
+
+
+def _packed(value: Any, tensors: list[Tensor], name: str) -> Any:
+    """A plain value, or a pair of its kind and its content."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bool | int | float | str | None):
+        return value
+    if isinstance(value, Tensor) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf"):
+        tensors.append(value if isinstance(value, Tensor) else torch.from_numpy(value.copy()))
+        return ["array" if isinstance(value, np.ndarray) else "tensor" if value.is_cpu else "on device", len(tensors) - 1]
+    if isinstance(value, dict):
+        return ["dict", [_packed(pair, tensors, name) for pair in value.items()]]
+    if isinstance(value, np.random.Generator):
+        return ["generator", _packed(value.bit_generator.state, tensors, name)]
+    if hasattr(value, "state_dict"):
+        return ["state", _packed(value.state_dict(), tensors, name)]
+    for kind, sequence in _SEQUENCES.items():
+        if isinstance(value, sequence):
+            return [kind, [_packed(item, tensors, name) for item in value]]
+    raise InputError(
+        f"{name} holds a {type(value).__name__}, which changes and cannot be saved for resuming: give that class "
+        "state_dict() and load_state_dict(), or keep it outside the algorithm"
+    )
+
+
+def _unpacked(packed: Any, present: Any, tensors: list[Tensor], device: torch.device) -> Any:
+    """`present` is what `__init__` has put in its place. An object that only it can make takes the saved state."""
+    if not isinstance(packed, list):
+        return packed
+    kind, content = packed
+    if kind in ("array", "tensor", "on device"):
+        return tensors[content].numpy() if kind == "array" else tensors[content].to("cpu" if kind == "tensor" else device)
+    if kind == "generator":
+        present = np.random.default_rng() if present is None else present
+        present.bit_generator.state = _unpacked(content, None, tensors, device)
+        return present
+    if kind == "state":
+        present.load_state_dict(_unpacked(content, None, tensors, device))
+        return present
+    items = [_unpacked(item, None, tensors, device) for item in content]
+    if kind == "dict":
+        restored = present if isinstance(present, dict) else {}  # It may be a Counter or a defaultdict.
+        restored.clear()
+        dict.update(restored, items)
+        return restored
+    return deque(items, present.maxlen) if isinstance(present, deque) else _SEQUENCES[kind](items)

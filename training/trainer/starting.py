@@ -1,0 +1,131 @@
+"""What a new run begins with: `preset | given`, and what follows from `init` and from the scenarios."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+from fogline.agents.champion import champion_path
+from fogline.agents.checkpoint import checkpoint_shape, checkpoint_task
+from fogline.envs import Scenario
+from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.scenario import load_scenario, map_pool
+from fogline.envs.scenario.pools import generated_maps
+from fogline.envs.scenario.problems import ScenarioError
+from fogline.envs.support.errors import InputError
+from fogline.training.runs.names import versioned_settings
+from fogline.training.runs.opponents import policy_specs
+from fogline.training.settings.presets import preset_for, preset_values
+from fogline.training.settings.schema import LEAGUE, SELF, Settings, is_code
+from fogline.training.trainer.own_code import shipped_algorithm, shipped_base
+from fogline.training.trainer.request import Request, ScenarioSpec, Start
+
+_HIDDEN = 128
+_MAP_COUNT = 256
+_READS = {"team": "entities", "entity": "slots"}
+
+
+def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
+    given = request.given
+    algorithm = request.code.algorithm(given.get("algo", Settings.algo))
+    asked = algorithm.Settings.checked(given)
+    scenarios = [load_scenario(spec, maps=asked.maps) for spec in specs]
+    alone = all(team.size == 1 for scenario in scenarios for team in scenario.teams[asked.seat :][:1])
+    preset = asked.preset or preset_for(given, alone)
+    values = {"preset": preset} | preset_values(preset, shipped_base(algorithm), given) | _own_defaults(algorithm)
+    settings = versioned_settings(algorithm.Settings.checked(values | given), skip=request.objects)
+    otherwise = asdict(versioned_settings(algorithm.Settings.checked(values)))
+
+    inherited = None
+    if settings.init is not None:
+        checkpoint = champion_path(settings.init, scenarios[0]) or settings.init
+        inherited = checkpoint_task(checkpoint)
+        settings = _with_shape_of(checkpoint, settings)
+        if settings.vision is None and not any("vision" in each.model_fields_set for each in scenarios):
+            vision = scenario_for([inherited], scenarios[0]).vision
+            settings = replace(settings, vision=None if vision == scenarios[0].vision else vision)
+    settings = _with_maps(_with_network(settings), scenarios)
+    scenarios = [load_scenario(each, maps=settings.maps, vision=settings.vision) for each in scenarios]
+    settings = with_maps_in_use(settings, scenarios, asked="map_count" in given)
+    return Start(
+        scenarios,
+        algorithm,
+        settings,
+        {name: otherwise[name] for name in given},
+        policy_specs(settings, request.objects),
+        request.code.completed(asdict(settings)),
+        test_maps=bool(inherited and inherited.test_maps),
+    ).completed()
+
+
+def with_map_count(scenario: Scenario, count: int | None) -> Scenario:
+    """The scenario as the training games have it."""
+    if count is None or scenario.maps == "fixed":
+        return scenario
+    return scenario.model_copy(update={"generator": scenario.generator.model_copy(update={"count": count})})
+
+
+def with_maps_in_use(settings: Settings, scenarios: Sequence[Scenario], asked: bool) -> Settings:
+    """With the most maps that any scenario has. Large maps allow only a few, so a count that was `asked` may be refused."""
+    generated = [with_map_count(each, settings.map_count) for each in scenarios if each.maps != "fixed"]
+    for scenario in generated:
+        if asked and (most := generated_maps(scenario)) < scenario.generator.count:
+            raise InputError(f"map_count can be at most {most} in {scenario.name}, as each map's tables take memory")
+    if not generated or (settings.map_count is None and len(set(map(generated_maps, generated))) > 1):
+        return settings
+    return replace(settings, map_count=max(map(generated_maps, generated)))
+
+
+def _own_defaults(algorithm: Any) -> dict[str, Any]:
+    """What a user's subclass has set in its Settings. That outranks a preset."""
+    shipped = shipped_algorithm(name).Settings if (name := shipped_base(algorithm)) else Settings
+    own = {name for kind in algorithm.Settings.__mro__ if kind not in shipped.__mro__ for name in vars(kind)}
+    return {field.name: getattr(algorithm.Settings, field.name) for field in fields(shipped) if field.name in own}
+
+
+def _with_shape_of(checkpoint: Any, settings: Settings) -> Settings:
+    """With the checkpoint's network, observation, width and memory, unless they are given."""
+    spec, reads = checkpoint_shape(checkpoint)
+    network = settings.network or spec.code or spec.kind
+    observation = settings.observation or (reads if network == spec.kind or spec.code else None)
+    settings = replace(settings, network=network, observation=observation)
+    if is_code(network):
+        return settings
+    return replace(settings, hidden=settings.hidden or spec.hidden, memory=spec.memory if settings.memory is None else settings.memory)
+
+
+def _with_network(settings: Settings) -> Settings:
+    """With the best network and observation that the other settings allow, unless they are given."""
+    network, observation, blind = settings.network, settings.observation, getattr(settings, "blind", False)
+    only_slots = settings.algo == "sb3" or blind
+    if network is None:
+        fitting = (kind for kind, reads in _READS.items() if observation in (reads, None))
+        network = next((kind for kind in fitting if not (only_slots and kind == "team")), "mlp")
+    observation = observation or _READS.get(network, "slots")
+
+    if _READS.get(network, observation) != observation:
+        raise InputError(
+            f"the {network} network reads the observation {_READS[network]!r}, not {observation!r}: "
+            "choose --network mlp, or a network of your own"
+        )
+    if only_slots and (observation != "slots" or (blind and is_code(network))):
+        need = "blind=True needs a built-in network and" if blind else "algo='sb3' needs"
+        raise InputError(f"{need} the observation 'slots', not the {network} network over {observation!r}")
+    settings = replace(settings, network=network, observation=observation)
+    return settings if is_code(network) else replace(settings, hidden=settings.hidden or _HIDDEN, memory=settings.memory or 0)
+
+
+def _with_maps(settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
+    """With generated maps for self-play, unless other maps are chosen or none can be made."""
+    if settings.opponent not in (LEAGUE, SELF) or settings.maps or any(each.maps != "fixed" for each in scenarios):
+        return settings
+    count = settings.map_count or _MAP_COUNT
+    try:
+        for scenario in scenarios:
+            map_pool(with_map_count(load_scenario(scenario, maps="mixed"), count))
+    except ScenarioError as error:
+        if settings.map_count is not None:
+            raise
+        logging.getLogger(__name__).warning("Training on the scenario's own map alone: %s", error)
+        return settings
+    return replace(settings, maps="mixed", map_count=count)

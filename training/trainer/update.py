@@ -1,0 +1,111 @@
+"""Gradient steps on an algorithm's losses. Nothing here waits for the device, or leaves it.
+
+The threads share each minibatch's forward and backward pass. Between the two, `losses` sees the whole minibatch once.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fogline.agents.networks.base import Network
+from fogline.agents.torch_state import denormals_flushed
+from fogline.envs.support.errors import InputError
+from fogline.training.algorithms.base import Algorithm
+from fogline.training.learning.muon import Muon
+from fogline.training.learning.threads import ThreadPool
+from fogline.training.rollouts.batch import Batch
+from fogline.training.trainer.minibatches import Minibatch, Samples
+
+_LOGITS, _VALUES = 0, 1  # beside the names of the network's further outputs
+
+Outputs = dict[int | str, Tensor]
+
+
+def update(
+    algorithm: Algorithm,
+    network: Network,
+    optimizer: torch.optim.Optimizer,
+    samples: Samples,
+    rng: np.random.Generator,
+    threads: ThreadPool,
+    shards: int,
+) -> dict[str, Tensor]:
+    """Learn from the samples. Return the mean of each loss, and of all that the batches logged."""
+    settings, records = algorithm.settings, defaultdict(list)
+    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    sizes = [parameter.numel() for parameter in parameters]
+    for _ in range(settings.epochs):
+        for minibatch in samples.minibatches(network, settings.minibatch, shards, rng):
+            gradient, scalars = _gradient(algorithm, network, parameters, minibatch, threads)
+            gradient *= (settings.max_grad_norm / (gradient.norm() + 1e-6)).clamp(max=1)
+            for parameter, own in zip(parameters, gradient.split(sizes), strict=True):
+                parameter.grad = own.view_as(parameter)
+            _step(optimizer, threads)
+            for name, scalar in scalars.items():
+                records[name].append(torch.as_tensor(scalar).detach().float())
+    return {name: torch.stack(each).mean() for name, each in records.items()}
+
+
+def _gradient(
+    algorithm: Algorithm, network: Network, parameters: list[Tensor], minibatch: Minibatch, threads: ThreadPool
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """That of the summed losses, as one vector; and the scalars to record."""
+    outputs = threads.map(partial(_forward, algorithm, network), minibatch.shards)
+    # The graph is cut here, so that the threads can each go back through their own part of it.
+    cut = [{key: part.detach().requires_grad_(part.requires_grad) for key, part in own.items()} for own in outputs]
+
+    def joined(key: int | str) -> Tensor:
+        return torch.cat([own[key].unflatten(0, (minibatch.ticks, -1)) for own in cut], dim=1).flatten(0, 1)
+
+    batch, further = minibatch.whole, [key for key in cut[0] if isinstance(key, str)]
+    batch.set_outputs(joined(_LOGITS), joined(_VALUES), lambda: {name: joined(name) for name in further})
+    losses = _checked(algorithm, algorithm.losses(batch))
+    for parameter in parameters:
+        parameter.grad = None
+    torch.stack(list(losses.values())).sum().backward()
+
+    direct = _flat([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
+    return sum(threads.map(partial(_backward, parameters), outputs, cut), direct), losses | batch.logged
+
+
+def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
+    outputs = shard.outputs_of(network)
+    shard.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
+    return {_LOGITS: outputs.logits, _VALUES: algorithm.values(shard), **outputs.further}
+
+
+def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Tensor | int:
+    used = [(outputs[key], part.grad) for key, part in cut.items() if part.grad is not None]
+    if not used:
+        return 0
+    tensors, gradients = zip(*used, strict=True)
+    return _flat(torch.autograd.grad(tensors, parameters, gradients, materialize_grads=True))
+
+
+def _flat(gradients: Sequence[Tensor]) -> Tensor:
+    return torch.cat([gradient.flatten() for gradient in gradients])
+
+
+def _checked(algorithm: Algorithm, losses: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    start = f"{type(algorithm).__name__}.losses must return a dict of scalar tensors"
+    if not isinstance(losses, Mapping):
+        raise InputError(f"{start}, not a {type(losses).__name__}")
+    for name, loss in losses.items():
+        if not isinstance(loss, Tensor) or loss.ndim:
+            found = f"has the shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else f"is a {type(loss).__name__}"
+            raise InputError(f"{start}, but its {name!r} {found}")
+    if not any(loss.requires_grad for loss in losses.values()):
+        raise InputError(f"{start}, of which at least one has a gradient")
+    return dict(losses)
+
+
+def _step(optimizer: torch.optim.Optimizer, threads: ThreadPool) -> None:
+    if isinstance(optimizer, Muon):
+        optimizer.step(threads=threads)
+        return
+    with denormals_flushed():  # A dead ReLU's momentum decays into denormal numbers.
+        optimizer.step()
