@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fogline.agents.networks.definition import is_plain_linear
 from fogline.agents.observation import Arrays, Observation, blank_rows
 from fogline.envs.support.errors import InputError
 
@@ -177,17 +178,14 @@ class Layered(Network):
 
         The features come in parts, since not all need a gradient.
         """
-        if self.precision != torch.float32 and not self.spec.memory:
+        # The faster ways use the layers' weights. A layer that was hooked or replaced must be called instead.
+        plain = all(is_plain_linear(layer, bias=True) for layer in (self.first, self.second, self.head))
+        if plain and self.precision != torch.float32 and not self.spec.memory:
             return *self._rounded_trunk(parts), None
-        weights = (
-            self.first.weight.split([part.shape[1] for part in parts], dim=1) if parts[1:] else [self.first.weight]
-        )
-        hidden = nn.functional.linear(parts[0], weights[0], self.first.bias)
-        for part, weight in zip(parts[1:], weights[1:], strict=True):
-            hidden.addmm_(part, weight.T)
-        hidden = self._activated(hidden)
+        sums = self._first_in_parts(parts) if plain else self.first(torch.cat(list(parts), dim=1))
+        hidden = self._activated(sums, in_place=plain)
         if not self.spec.memory:
-            hidden = self._activated(self.second(hidden))
+            hidden = self._activated(self.second(hidden), in_place=plain)
             return self.head(hidden), hidden, None
         if ended is None:
             recalled = memory = self.gru(hidden, memory)
@@ -200,6 +198,15 @@ class Layered(Network):
         hidden = self._activated(self.second(hidden) + self.recall(recalled))
         return self.head(hidden), hidden, memory
 
+    def _first_in_parts(self, parts: Sequence[Tensor]) -> Tensor:
+        weights = (
+            self.first.weight.split([part.shape[1] for part in parts], dim=1) if parts[1:] else [self.first.weight]
+        )
+        sums = nn.functional.linear(parts[0], weights[0], self.first.bias)
+        for part, weight in zip(parts[1:], weights[1:], strict=True):
+            sums.addmm_(part, weight.T)
+        return sums
+
     def _rounded_trunk(self, parts: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         def through(layer: nn.Linear, inputs: Tensor) -> Tensor:
             return nn.functional.linear(inputs, layer.weight.to(self.precision), layer.bias.to(self.precision))
@@ -209,8 +216,10 @@ class Layered(Network):
         hidden = self._activated(through(self.second, hidden))
         return through(self.head, hidden)[:rows].float(), hidden[:rows]
 
-    def _activated(self, sums: Tensor) -> Tensor:
-        return activated(nn.functional.layer_norm(sums, sums.shape[1:]) if self.spec.q_values else sums)
+    def _activated(self, sums: Tensor, in_place: bool = True) -> Tensor:
+        if self.spec.q_values:
+            return activated(nn.functional.layer_norm(sums, sums.shape[1:]))
+        return activated(sums if in_place else sums.clone())
 
     def hidden_matrices(self) -> list[Tensor]:
         recurrent = [self.gru.weight_ih, self.gru.weight_hh, self.recall.weight] if self.spec.memory else []

@@ -1,20 +1,23 @@
 """The `team` network, over `entities`. One set of weights plays any scenario and any size of team."""
 
+import sys
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import LEAK, Layered, NetworkSpec, Outputs, Tensors, activated
-from fogline.agents.networks.steering import COMPASS, GAITS
+from fogline.agents.networks.base import LEAK, Layered, Network, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.definition import Definition, is_plain_linear
+from fogline.agents.networks.numba import TEAM_DIGEST
+from fogline.agents.networks.steering import GAITS
 from fogline.agents.networks.team_features import (
-    ACTIONS_IN_FRAME,
     BEARINGS_AT,
-    FOR_ALLIES,
     OWN_WIDTH,
     POINTERS,
     POOLS,
     PRESENT_AT,
     UNIT_WIDTH,
+    team_constants,
     team_features,
 )
 from fogline.agents.observation import Arrays, Observation
@@ -33,6 +36,7 @@ class TeamNetwork(Layered):
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__(spec, observation)
         self.width = 16 * -(-spec.hidden // 64)
+        self.constants = team_constants()
         self.embed = nn.Linear(UNIT_WIDTH, self.width, bias=False)
         self.score = nn.Linear(self.width, SKILL_SLOTS + GAITS, bias=False)
         nn.init.normal_(self.embed.weight, std=(4 / UNIT_WIDTH) ** 0.5)
@@ -40,7 +44,7 @@ class TeamNetwork(Layered):
         self.add_trunk(OWN_WIDTH + POOLS * self.width, NUM_ACTIONS + 1 + GAITS * POINTERS.shape[1] + self.width)
 
     def features(self, observations: Tensors) -> Tensors:
-        return team_features(observations)
+        return team_features(observations, self.constants)
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         embeddings, pools = self.pooled(features["units"])
@@ -57,7 +61,7 @@ class TeamNetwork(Layered):
         self, outputs: Tensor, embeddings: Tensor, own: Tensor, units: Tensor, frame: Tensor
     ) -> tuple[Tensor, Tensor]:
         """And the values."""
-        pointers, for_allies, compass, turned = self.tensors(_CONSTANTS).values()
+        pointers, for_allies, compass = (self.constants[name] for name in ("pointers", "for_allies", "compass"))
         sizes = [RUN, INTERACT - RUN, CAST - INTERACT, NUM_ACTIONS - CAST, 1, GAITS * POINTERS.shape[1], self.width]
         idle, moves, uses, casts, values, pulls, context = outputs.split(sizes, dim=1)
         scores = self.score(activated(embeddings + context[:, None])) * units[..., PRESENT_AT, None]
@@ -67,13 +71,18 @@ class TeamNetwork(Layered):
         )
         targets = torch.lerp(as_targets[..., :CASTER_ROW], as_targets[..., CASTER_ROW:], own[:, for_allies, None])
         in_frame = torch.cat([idle, moves + (pull @ compass).flatten(1), uses, casts + targets.flatten(1)], dim=1)
-        return in_frame.gather(1, turned[frame]), values.squeeze(1)
+        return in_frame.gather(1, self.constants["actions_in_frame"][frame]), values.squeeze(1)
+
+    def uses_twin(self) -> bool:
+        """Whether the compiled code may stand in for the methods above."""
+        plain_layers = is_plain_linear(self.embed, bias=False) and is_plain_linear(self.score, bias=False)
+        return numba_compiles() and plain_layers and DEFINITION.describes(self)
 
     def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        (self.compiled_features if numba_compiles() else super().write_features)(observations, rows, out)
+        (self.compiled_features if self.uses_twin() else super().write_features)(observations, rows, out)
 
     def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        compiled = numba_compiles() and features["own"].is_cpu
+        compiled = features["own"].is_cpu and self.uses_twin()
         return (self.compiled_decide if compiled else self.decide)(features, memory, ended)
 
     def compiled_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
@@ -92,6 +101,8 @@ class TeamNetwork(Layered):
         return Outputs(logits, values, memory, {"hidden": hidden})
 
     def act(self, observations: Arrays, memory: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
+        if not self.uses_twin():
+            return super().act(observations, memory)
         features = self.empty_features(rows := len(observations["me"]))
         self.write_features(observations, np.arange(rows), features)
         return self.decide_quickly(self.tensors(features), memory)[:3]
@@ -100,4 +111,11 @@ class TeamNetwork(Layered):
         return [*super().hidden_matrices(), self.embed.weight]
 
 
-_CONSTANTS = {"pointers": POINTERS.T.copy(), "for_allies": FOR_ALLIES, "compass": COMPASS, "turned": ACTIONS_IN_FRAME}
+_HERE, _FEATURES, _BASE = (sys.modules[each.__module__] for each in (TeamNetwork, team_features, Network))
+DEFINITION = Definition(
+    TeamNetwork,
+    methods=("forward", "features", "decide", "pooled", "logits"),
+    modules=(_HERE, _FEATURES, _BASE),
+    sources=(_HERE, _FEATURES, activated, Network.forward),
+    digest=TEAM_DIGEST,
+)

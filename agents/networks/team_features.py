@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from fogline.agents.networks.steering import COMPASS
 from fogline.envs.actions import FACE, NUM_ACTIONS, RUN, SKILL_SLOTS, SNEAK
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, ME, OBJECTIVES, SKILLS, UNITS, Fields
@@ -139,12 +140,34 @@ POINTERS = np.array([at for at, name in enumerate(_NAMES) if name.endswith(("_x"
 FOR_ALLIES = np.array([at for at, name in enumerate(_NAMES) if name == "at_ally"])
 
 
-def team_features(observations: dict[str, Tensor]) -> dict[str, Tensor]:
-    """`own` (rows, OWN_WIDTH), `units` (rows, FIXED_ROWS, UNIT_WIDTH) and `frame` (rows,), from `entities`."""
-    me, units, goal, at = observations["me"], observations["units"], observations["objectives"][:, 0], UNITS.at
+class Constants(nn.Module):
+    """Arrays as buffers, which move to a network's device with it, and are not saved."""
 
-    def constant(array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(me.device)
+    def __init__(self, **arrays: np.ndarray) -> None:
+        super().__init__()
+        for name, array in arrays.items():
+            self.register_buffer(name, torch.tensor(array), persistent=False)
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.get_buffer(name)
+
+
+def team_constants() -> Constants:
+    tables = {f"{key}_{name}": array for key, table in TABLES.items() for name, array in table._asdict().items()}
+    return Constants(
+        frames=FRAMES,
+        reaches=REACHES,
+        pointers=POINTERS.T,
+        for_allies=FOR_ALLIES,
+        compass=COMPASS,
+        actions_in_frame=ACTIONS_IN_FRAME,
+        **tables,
+    )
+
+
+def team_features(observations: dict[str, Tensor], constants: Constants) -> dict[str, Tensor]:
+    """`own` (rows, OWN_WIDTH), `units` (rows, FIXED_ROWS, UNIT_WIDTH) and `frame` (rows,), from `entities`."""
+    units, goal, at = observations["units"], observations["objectives"][:, 0], UNITS.at
 
     def pair(rows: Tensor, start: int) -> Tensor:
         return rows[..., start : start + 2]
@@ -153,14 +176,14 @@ def team_features(observations: dict[str, Tensor]) -> dict[str, Tensor]:
     frame = (x < 0).long() + 2 * (y < 0).long() + 4 * (y.abs() > x.abs()).long()
 
     def ramps(key: str, rows: Tensor) -> Tensor:
-        columns, gains, offsets, least = map(constant, TABLES[key])
+        columns, gains, offsets, least = (constants[f"{key}_{name}"] for name in RampTable._fields)
         picked = rows.gather(2, columns[frame][:, None].expand(-1, rows.shape[1], -1))
         return (picked * gains[frame][:, None] + offsets).maximum(least).clamp(max=1)
 
     def unit_vectors(vectors: Tensor) -> Tensor:
         return vectors * (vectors.square().sum(-1, keepdim=True) + 1e-8).rsqrt()
 
-    turn = constant(FRAMES)[frame].transpose(1, 2)
+    turn = constants["frames"][frame].transpose(1, 2)
     offset = pair(units, at.dx) @ turn / float(UNITS.scale[at.dx])
     toward, facing = unit_vectors(offset), unit_vectors(pair(units, at.facing_x) @ turn)
     bearings = [toward, (offset / OFFSET_CELLS).clamp(-1, 1), -(facing * toward).sum(-1, keepdim=True)]
@@ -169,7 +192,7 @@ def team_features(observations: dict[str, Tensor]) -> dict[str, Tensor]:
     rows = torch.cat([ramps("units", units), *bearings], dim=2)[:, :FIXED_ROWS]
 
     distance, enemy = units[..., at.distance, None] / float(UNITS.scale[at.distance]), units[..., at.enemy, None]
-    mass = units[..., at.health, None] * (1 - distance / constant(REACHES)).clamp(min=0) * (distance > 0)
+    mass = units[..., at.health, None] * (1 - distance / constants["reaches"]).clamp(min=0) * (distance > 0)
     moments = torch.cat([torch.ones_like(enemy), toward], dim=2)
     crowd = (torch.cat([mass * enemy, mass * (1 - enemy)], dim=2).transpose(1, 2) @ moments).flatten(1)
     own = [ramps(key, observations[key].flatten(1)[:, None])[:, 0] for key in ("me", "objectives", "skills")]

@@ -6,6 +6,7 @@ from fogline import envs
 from fogline.agents.draws import masked_log_probs, sample
 from fogline.agents.networks.slot_parts import FixedFeatures, Steering, TargetScorer, columns
 from fogline.agents.neural import NeuralPolicy
+from fogline.agents.observation import blank_rows
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
 from fogline.training import evaluate
@@ -85,3 +86,22 @@ def test_explain_gives_the_distribution_over_the_legal_actions():
 
 def test_a_network_plays_only_legal_actions():
     assert evaluate(NeuralPolicy(lively_network()), "rush", scenario="skirmish", games=8, threads=1).illegal == 0
+
+
+class OnOneDevice(torch.overrides.TorchFunctionMode):
+    def __torch_function__(self, function, types, arguments=(), options=None):
+        assert not any(isinstance(each, torch.Tensor) and each.is_cpu for each in arguments), function
+        return function(*arguments, **(options or {}))
+
+
+@pytest.mark.parametrize("memory", [0, 4])
+@pytest.mark.parametrize("kind", ["team", "entity", "mlp"])
+def test_a_network_takes_nothing_to_or_from_the_cpu(kind, memory):
+    network = lively_network(kind=kind, memory=memory).to("meta")  # Reading a value there raises.
+    observations = network.tensors(blank_rows(network.observation.space, 6))
+    ended = torch.zeros(3, 2, dtype=torch.bool, device="meta")
+    with OnOneDevice():
+        outputs = network.decide_quickly(network.features(observations), network.blank_memory(2), ended)
+        outputs.further["hidden"].sum().backward()
+    assert (outputs.logits.shape, outputs.further["hidden"].shape) == ((6, NUM_ACTIONS), (6, 16))
+    assert network.first.weight.grad.is_meta

@@ -1,10 +1,15 @@
 """The compiled features and heads against the torch code that defines them, and the team network's symmetry."""
 
+import copy
+
 import numpy as np
 import pytest
 from tiny_training import lively_network, torch
 
 from fogline import envs
+from fogline.agents.networks import base, team, team_features
+from fogline.agents.networks.definition import Definition
+from fogline.agents.networks.numba import TEAM_DIGEST
 from fogline.agents.networks.team_features import ACTIONS_IN_FRAME, FRAMES
 from fogline.agents.observation import as_rows
 from fogline.envs.actions import RUN
@@ -14,8 +19,8 @@ from fogline.envs.observations.entities import Entities
 def mid_game(scenario, observation):
     arena = envs.Arena(scenario, 6, threads=1, observation=observation)
     seating = envs.Seating(arena)
-    for team in arena.teams:
-        seating.seat("rush", team.id)
+    for side in arena.teams:
+        seating.seat("rush", side.id)
     arena.reset(seed=0)
     for _ in range(18):
         step = arena.step(seating.act())
@@ -42,6 +47,62 @@ def test_a_twin_gives_the_same_features_outputs_and_gradients(scenario, spec):
         outputs = logits, values, further["hidden"]
         found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), gradients)])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3)
+
+
+def test_the_twin_is_used_for_the_source_as_it_is():
+    assert team.DEFINITION.source_digest() == TEAM_DIGEST, "if the twin passes the test above, enter the new digest"
+    network = copy.deepcopy(lively_network(kind="team"))
+    outputs = network.decide_quickly(network.features(network.tensors(mid_game("duel", "entities"))))
+    assert outputs.logits.grad_fn.name() == "LogitsBackward"
+
+
+def test_the_twin_is_not_used_for_an_edited_source(caplog):
+    edited = Definition(team.TeamNetwork, ("decide", "logits"), [team], [team], TEAM_DIGEST)
+    assert not edited.describes(lively_network(kind="team"))
+    assert edited.source_digest() in caplog.text
+
+
+def halved(function):
+    return lambda *arguments: tuple(part / 2 for part in function(*arguments))
+
+
+class Subclass(team.TeamNetwork):
+    logits = halved(team.TeamNetwork.logits)
+
+
+def squash(layer, inputs, output):
+    return output.tanh()
+
+
+CHANGES = {
+    "subclass": lambda network, patch: patch(network, "__class__", Subclass),
+    "class": lambda network, patch: patch(team.TeamNetwork, "pooled", halved(team.TeamNetwork.pooled)),
+    "instance": lambda network, patch: patch(network, "logits", halved(network.logits)),
+    "function": lambda network, patch: patch(
+        team_features, "_contest", lambda units, _: torch.ones(len(units), team_features.CONTEST)
+    ),
+    "constant": lambda network, patch: patch(team_features, "SOFTNESS", 1),
+    "leak": lambda network, patch: patch(base, "LEAK", 0.5),
+    "layer": lambda network, patch: patch(network, "embed", torch.nn.Sequential(network.embed, torch.nn.Tanh())),
+    "hook on score": lambda network, patch: network.score.register_forward_hook(squash),
+    "hook on first": lambda network, patch: network.first.register_forward_hook(squash),
+    "hook on second": lambda network, patch: network.second.register_forward_hook(squash),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_to_the_definition_takes_effect_in_play_and_in_training(change, monkeypatch):
+    network, observations = lively_network(kind="team"), mid_game("control", "entities")
+    before = network.act(observations, None)[0]
+    CHANGES[change](network, monkeypatch.setattr)
+    defined = network(network.tensors(observations))[0]
+    assert not torch.allclose(defined, before, atol=0.01)
+
+    features = network.empty_features(len(before))
+    network.write_features(observations, np.arange(len(before)), features)
+    trained = network.decide_quickly(network.tensors(features)).logits
+    trained.sum().backward()
+    torch.testing.assert_close([trained, network.act(observations, None)[0]], [defined] * 2, rtol=1e-3, atol=1e-3)
 
 
 def turned(observations, frame):

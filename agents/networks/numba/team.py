@@ -93,15 +93,11 @@ def _pool_gradients(
             for block in range(0, width if features[PRESENT_AT] else 0, BLOCK):
                 gradient = load(pools_gradient[row], (1 if unit < CASTER_ROW else 2) * width + block)
                 gradient = gradient + load(pools_gradient[row], block) if unit == 0 else gradient
-                gradient = gated(gradient, load(embeddings[row, unit], block)) + load(
-                    embeddings_gradient[row, unit], block
-                )
+                gradient = gated(gradient, load(embeddings[row, unit], block))
+                gradient += load(embeddings_gradient[row, unit], block)
                 for feature in range(UNIT_WIDTH):
-                    store(
-                        weight_gradient,
-                        feature * width + block,
-                        load(weight_gradient, feature * width + block) + gradient * features[feature],
-                    )
+                    start = feature * width + block
+                    store(weight_gradient, start, load(weight_gradient, start) + gradient * features[feature])
 
 
 @kernel
@@ -162,11 +158,8 @@ def _logit_gradients(
                     continue
                 raw = load(embeddings[row, unit], block) + context
                 joint, x, y = gated(raw, raw), features[BEARINGS_AT], features[BEARINGS_AT + 1]
-                along_x, along_y, joint_gradient = (
-                    along_x + joint * x,
-                    along_y + joint * y,
-                    x_gradient * x + y_gradient * y,
-                )
+                along_x, along_y = along_x + joint * x, along_y + joint * y
+                joint_gradient = x_gradient * x + y_gradient * y
                 for skill in range(SKILL_SLOTS):
                     if (own[row, FOR_ALLIES[skill]] > 0) == (unit >= CASTER_ROW):
                         gradient = given[CAST + skill * TARGET_SLOTS + unit % TARGET_SLOTS]
