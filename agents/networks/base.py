@@ -99,8 +99,8 @@ class Network(nn.Module, ABC):
                 part.take(rows, axis=0, out=out[key], mode="clip")  # Any other mode goes through a buffer.
             return
         chosen = self.tensors({key: part[rows] for key, part in observations.items()})
-        for key, part in self.features(chosen).items():
-            out[key][:] = part.cpu().numpy()
+        for key, features in self.features(chosen).items():
+            out[key][:] = features.cpu().numpy()
 
     def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         """`decide`, or its compiled twin where there is one."""

@@ -23,7 +23,8 @@ def plain_name(module: nn.Module, name: str) -> str:
 
 def matched_names(stored: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:
     """For each of the `stored` names, the `wanted` one that differs from it only by wrappers, if there is one."""
-    ours, matches = _by_bare_name(wanted), {}
+    ours = _by_bare_name(wanted)
+    matches: dict[str, str] = {}
     for bare, names in _by_bare_name(stored).items():
         if len(names) == len(ours[bare]):
             matches.update(zip(names, ours[bare], strict=True))

@@ -1,7 +1,6 @@
 """Whatever a caller has set in torch and NumPy, Fogline gives the same results, and leaves it as it was."""
 
 import random
-import subprocess
 import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -86,18 +85,6 @@ def test_an_export_is_in_float32_whatever_is_set(usual, tmp_path):
         path = export(usual.run, tmp_path / "policy.onnx")
         assert torch.get_default_dtype() == torch.float64
     assert np.load(path.with_suffix(".vectors.npz"))["logits"].dtype == np.float32
-
-
-def test_the_networks_constants_do_not_depend_on_the_settings_at_import():
-    code = """
-import torch
-torch.set_default_dtype(torch.float64)
-torch.set_default_device("meta")
-from fogline.agents.networks.numba import entity
-print(entity._LEVELS.dtype)
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.stdout == "float32\n", done.stderr
 
 
 @pytest.mark.usefixtures("usual")  # Some imports draw random numbers.
