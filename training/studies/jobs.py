@@ -1,7 +1,8 @@
 """A study's units of work. Each needs only the study's folder, and can be run again after a kill."""
 
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -15,80 +16,114 @@ from fogline.envs.support.errors import InputError, described
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
-from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError
+from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError, load_run, title_of
 from fogline.training.studies.protocols import BEST_RESPONSE
-from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, runs_of
+from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, run_folder, runs_of
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
 
 _SEED = 800_000_011  # All runs are judged on the same games, which are not those of any training.
 _QUIET: dict[str, Any] = {"progress": False, "evaluation_games": 0, "gauntlet_games": 0}
+_ONE_CORE: dict[str, Any] = {"threads": 1, "device": "cpu"}
+
+Outcome = Trial | list[Pairing] | Failure
 
 
 @dataclass(frozen=True)
 class Job:
-    """With one seed, train and judge that run. With several, which are all trained, play them crosswise."""
+    """With one seed, train that run and judge it. With several, which are all trained, play them crosswise."""
 
     folder: Path
     method: str
     settings: dict[str, Any]
-    scenario: Scenario
+    train_on: tuple[Scenario, ...]
+    scenarios: tuple[Scenario, ...]  # those to judge in
     seeds: tuple[int, ...]
+    trained: bool  # whether the runs have been judged before, and so must stay as they are
     terms: Terms
     judge: Any  # what the one judging policy is made from; None for a gauntlet
+    allies: tuple[Any, ...]  # what each of `terms.beside` is made from
     script: str | None = field(default_factory=lambda: getattr(sys.modules["__main__"], "__file__", None))
 
-    def __call__(self) -> Trial | list[Pairing] | Failure:
+    def __call__(self) -> Sequence[Outcome]:
+        """An outcome for each of its scenarios."""
         vars(main := sys.modules["__main__"]).pop("__file__", None)
         if self.script:  # A run names the code of the user's script after this.
             main.__file__ = self.script
         try:
             if not (self.folder / FILE).exists():
                 raise InputError(f"its worker cannot see {self.folder}: put the study on a shared file system")
-            return self._cross_play() if self.seeds[1:] else self._trial(self.seeds[0])
-        except (InputError, TrainingError, OSError) as error:
-            return self.failure(str(error))
+            runs = {seed: self._run(seed) for seed in self.seeds}
         except (Exception, SystemExit) as error:
-            return self.failure(described(error))
+            return self.failures(_cause(error))
+        return [self._outcome(runs, scenario) for scenario in self.scenarios]
 
-    def failure(self, cause: str) -> Failure:
+    def failures(self, cause: str) -> list[Failure]:
+        return [self._failure(scenario, cause) for scenario in self.scenarios]
+
+    def _failure(self, scenario: Scenario, cause: str) -> Failure:
         seed = None if self.seeds[1:] else self.seeds[0]
-        return Failure(method=self.method, scenario=self.scenario.name, seed=seed, cause=cause)
+        return Failure(method=self.method, scenario=scenario.name, seed=seed, cause=cause)
 
-    def _trial(self, seed: int) -> Trial:
-        terms, settings = self.terms, {"threads": 1, "device": "cpu", **self.settings}
-        run = _finished(self.scenario, self._run(seed).path, seed=seed, evaluations=terms.points, **settings)
+    def _run(self, seed: int) -> Run:
+        path = run_folder(self.folder, self.method, title_of(self.train_on), seed)
+        if self.trained:
+            return Run(load_run(path).path, OwnCode.given(self.settings)[0].to_play)
+        return _finished(self.train_on, path, seed=seed, evaluations=self.terms.points, **_ONE_CORE | self.settings)
+
+    def _outcome(self, runs: dict[int, Run], scenario: Scenario) -> Outcome:
+        try:
+            if self.seeds[1:]:
+                return self._cross_play(runs, scenario)
+            return self._trial(runs[self.seeds[0]], self.seeds[0], scenario)
+        except (Exception, SystemExit) as error:
+            return self._failure(scenario, _cause(error))
+
+    def _trial(self, run: Run, seed: int, scenario: Scenario) -> Trial:
+        terms, seat = self.terms, self._seat(scenario)
         gauntlet = OPPONENTS[terms.opponent] if self.judge is None else ()
         opponents = {name: name for name in gauntlet} or {terms.opponent: self.judge}
-        scores = {name: self._score(run, opponent, terms.games, self._seat) for name, opponent in opponents.items()}
+        final = replace(self._match(scenario, terms.games, seat), allies=self.allies, learners=terms.beside_learners)
+        scores = {name: _score(final, run, opponent) for name, opponent in opponents.items()}
         history, curve = run.history, []
         for file in sorted(run.path.glob(f"{CHECKPOINTS}/[0-9]*.safetensors")):
             policy, steps = load_policy(file, _SEED, code=run.code), int(file.stem)
-            score = self._score(policy, self._yardstick, terms.curve_games, self._seat)
+            score = _score(replace(final, games=terms.curve_games), policy, self._yardstick)
             curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
-        trial = Trial(method=self.method, scenario=self.scenario.name, seed=seed, scores=scores, curve=curve)
-        trial.seat = None if self._seat is None else self.scenario.teams[self._seat].name
-        trial.trained_on_test_maps = run.config["test_maps"]
-        if terms.best_response:
-            maps = {"maps": "train"} if terms.maps == "test" else {}
-            search = BEST_RESPONSE | maps | {"steps": terms.best_response, "vision": terms.vision}
-            seat = 1 if self._seat == 0 else 0
-            search |= {"threads": 1, "device": settings["device"], "seat": seat}
-            place = run.path.with_name(f"{run.path.name}-response")
-            response = _finished(self.scenario, place, opponent=run, seed=seed, evaluations=0, **search)
-            games = max(terms.games, 2 * terms.curve_games)
-            trial.best_response = self._score(response, run, games, None if self._seat is None else seat)
-        return trial
+        return Trial(
+            method=self.method,
+            scenario=scenario.name,
+            seed=seed,
+            scores=scores,
+            seat=None if seat is None else scenario.teams[seat].name,
+            trained_on_test_maps=run.config["test_maps"],
+            held_out=self._game(scenario) not in map(self._game, self.train_on),
+            settings=run.config["settings"],
+            best_response=self._best_response(run, seed, scenario) if terms.best_response else None,
+            curve=curve,
+        )
 
-    def _cross_play(self) -> list[Pairing]:
-        games, pairings = self.terms.curve_games, []
-        in_teams = all(team.size > 1 for team in self.scenario.teams)
+    def _best_response(self, run: Run, seed: int, scenario: Scenario) -> float:
+        terms, kept_seat = self.terms, self._seat(scenario)
+        maps = {"maps": "train"} if terms.maps == "test" else {}
+        search = BEST_RESPONSE | maps | {"steps": terms.best_response, "vision": terms.vision}
+        seat = 1 if kept_seat == 0 else 0
+        search |= {"threads": 1, "device": (_ONE_CORE | self.settings)["device"], "seat": seat}
+        place = runs_of(self.folder, self.method, scenario.name) / f"{run.path.name}-response"
+        response = _finished([scenario], place, opponent=run, seed=seed, evaluations=0, **search)
+        games = max(terms.games, 2 * terms.curve_games)
+        return _score(self._match(scenario, games, None if kept_seat is None else seat), response, run)
+
+    def _cross_play(self, runs: dict[int, Run], scenario: Scenario) -> list[Pairing]:
+        in_teams = all(team.size > 1 for team in scenario.teams)
+        all_seats = self._match(scenario, self.terms.curve_games, None)
+        own_seat = self._match(scenario, self.terms.curve_games, self._seat(scenario))
+        pairings = []
         for seed, other in combinations(self.seeds, 2):
-            runs = self._run(seed), self._run(other)
-            mixed = _Mixed(*(run.policy(_SEED) for run in runs))
-            scores = {"against": self._score(*runs, games, None)}
-            together = self._score(mixed, self._yardstick, games, self._seat) if in_teams else None
-            where = {"method": self.method, "scenario": self.scenario.name, "seed": seed, "other": other}
+            mixed = _Mixed(runs[seed].policy(_SEED), runs[other].policy(_SEED))
+            scores = {"against": _score(all_seats, runs[seed], runs[other])}
+            together = _score(own_seat, mixed, self._yardstick) if in_teams else None
+            where = {"method": self.method, "scenario": scenario.name, "seed": seed, "other": other}
             pairings.append(Pairing.model_validate(where | scores | {"together": together}))
         return pairings
 
@@ -96,20 +131,27 @@ class Job:
     def _yardstick(self) -> Any:
         return self.terms.yardstick if self.judge is None else self.judge
 
-    def _run(self, seed: int) -> Run:
-        path = runs_of(self.folder, self.method, self.scenario.name) / f"seed-{seed}"
-        return Run(path, OwnCode.given(self.settings)[0].to_play)
-
-    @property
-    def _seat(self) -> int | None:
+    def _seat(self, scenario: Scenario) -> int | None:
         """The one in which every run is judged, or None for all."""
-        return self.terms.seat if sides_differ(self.scenario) else None
+        return self.terms.seat if sides_differ(scenario) else None
 
-    def _score(self, policy: Any, opponent: Any, games: int, seat: int | None) -> float:
-        """Only copies of an object play, as every match has the same games."""
-        scenario = load_scenario(self.scenario, maps=self.terms.maps, vision=self.terms.vision)
-        match = Match(scenario, games, _SEED, threads=1, held=None if seat is None else (seat,))
-        return match.play(Entrant(policy, _SEED), Entrant(opponent, _SEED)).score
+    def _match(self, scenario: Scenario, games: int, seat: int | None) -> Match:
+        scenario = load_scenario(scenario, maps=self.terms.maps, vision=self.terms.vision)
+        return Match(scenario, games, _SEED, threads=1, held=None if seat is None else (seat,))
+
+    def _game(self, scenario: Scenario) -> dict[str, Any]:
+        """The values that make it another game, which are not its name, nor those that the terms replace."""
+        replaced = {name for name in ("maps", "vision") if getattr(self.terms, name)}
+        return scenario.model_dump(exclude={"name", "description", *replaced})
+
+
+def _score(match: Match, policy: Any, opponent: Any) -> float:
+    """Only copies of an object play, as every match has the same games."""
+    return match.play(Entrant(policy, _SEED), Entrant(opponent, _SEED)).score
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError | TrainingError | OSError) else described(error)
 
 
 class _Mixed:
@@ -124,5 +166,5 @@ class _Mixed:
         return np.choose(state.slots % 2, [policy.act(state) for policy in self._policies])
 
 
-def _finished(scenario: Scenario, folder: Path, **settings: Any) -> Run:
-    return train(scenario, out=folder, resume=(folder / CONFIG).exists(), **_QUIET, **settings)
+def _finished(scenarios: Sequence[Scenario], folder: Path, **settings: Any) -> Run:
+    return train(scenarios, out=folder, resume=(folder / CONFIG).exists(), **_QUIET, **settings)

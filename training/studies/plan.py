@@ -1,7 +1,7 @@
 """What a study is asked to do, checked before any of it is done."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from numbers import Integral
 from pathlib import Path
@@ -12,13 +12,15 @@ from fogline.envs import Scenario, load_scenario, make_policy, policy_name
 from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.config import SELF, TrainConfig, settled, validated
+from fogline.training.evaluation.allies import checked_learners
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.identity.digests import policy_digest, scenario_digest
 from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import CONFIG
 from fogline.training.runs.names import versioned_settings
 from fogline.training.studies.protocols import Protocol
-from fogline.training.studies.records import VERSION, Findings, Terms, runs_of
+from fogline.training.studies.records import TRAIN_ON, VERSION, Findings, Terms, runs_of
+from fogline.training.studies.team_mates import Lineup, judged_lineup, policies_digest
 from fogline.training.trainer.defaults import with_vision
 from fogline.training.trainer.own_code import SETTINGS
 from fogline.training.trainer.request import listed_scenarios, read_settings
@@ -33,12 +35,15 @@ class Method:
     settings: dict[str, Any]  # those of `train`, as given
     config: TrainConfig
     opponent: Any  # what its one opponent is made from; None for a league or self-play
-    fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code
+    fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code, and of `train_on`
+    lineup: Lineup  # in training
+    train_on: tuple[Scenario, ...]  # empty if it has a run of its own in each scenario that judges
 
     @classmethod
-    def of(cls, settings: dict[str, Any], scenarios: list[Scenario]) -> "Method":
+    def of(cls, settings: dict[str, Any], scenarios: list[Scenario], train_on: tuple[Scenario, ...] = ()) -> "Method":
         request = read_settings({name: value for name, value in settings.items() if name != "callback"})
-        config = with_vision(request.config(), scenarios)
+        config = with_vision(request.config(), [*train_on, *scenarios])
+        lineup = Lineup(tuple(getattr(config, "allies", ())), getattr(config, "learners", None))
         policies = {name: getattr(config, name) for name in ("opponent", "imitate", "init") if settings.get(name)}
         policies |= request.policies
         if not request.names_opponent:
@@ -50,14 +55,18 @@ class Method:
             name: fingerprint(each, files=name != "callback") for name, each in code.items() if each is not None
         }
         if "baselines" in settings:
-            digests = list(map(policy_digest, config.baselines))
-            fingerprints["baselines"] = None if None in digests else fingerprint(digests)
-        return cls(settings, config, policies.get("opponent"), fingerprints)
+            fingerprints["baselines"] = policies_digest(config.baselines)
+        if lineup.allies:
+            fingerprints["allies"] = policies_digest(lineup.allies)
+        if train_on:
+            fingerprints[TRAIN_ON] = ",".join(map(scenario_digest, train_on))
+        return cls(settings, config, policies.get("opponent"), fingerprints, lineup, train_on)
 
     def described(self) -> dict[str, Any]:
         """The settings that shape its result, as JSON holds them."""
         values = {name: value for name, value in asdict(self.config).items() if name in self.settings}
         values |= {"callback": code_name(self.settings["callback"])} if self.settings.get("callback") else {}
+        values |= {TRAIN_ON: [each.name for each in self.train_on]} if self.train_on else {}
         return json.loads(json.dumps(values))
 
 
@@ -69,6 +78,13 @@ class Plan:
     terms: Terms
     judge: Any = None  # what the one judging policy is made from; None for a gauntlet
     budgets: dict[str, int] | None = None  # a protocol's, by scenario
+    allies: tuple[Any, ...] = ()  # what each of `terms.beside` is made from
+
+    def groups(self) -> Iterator[tuple[str, list[str]]]:
+        """Each method, with each group of scenarios that judge the same runs of it."""
+        for name, method in self.methods.items():
+            groups = [list(self.scenarios)] if method.train_on else [[scenario] for scenario in self.scenarios]
+            yield from ((name, group) for group in groups)
 
     def settings(self, method: str, scenario: str) -> dict[str, Any]:
         return self.methods[method].settings | ({"steps": self.budgets[scenario]} if self.budgets else {})
@@ -80,6 +96,7 @@ class Plan:
             methods={name: method.described() for name, method in self.methods.items()},
             scenarios={name: scenario_digest(scenario) for name, scenario in self.scenarios.items()},
             judge_fingerprint=None if self.judge is None else policy_digest(self.judge),
+            beside_fingerprint=policies_digest(self.allies) if self.allies else None,
             fingerprints={name: method.fingerprints for name, method in self.methods.items()},
         )
         if stored is None:
@@ -92,12 +109,14 @@ class Plan:
         for name in stored.methods.keys() & wanted.methods.keys():
             if name in judged or any(runs_of(place, name).glob(f"*/*/{CONFIG}")):
                 old, new = (_Settings(each.methods[name], each.fingerprints.get(name, {})) for each in (stored, wanted))
+                _refuse_other_scenarios(f"the study in {place} trained {name!r}", old, new)
                 _refuse_change(f"the study in {place} trained {name!r} with", old, new, assume_unchanged)
         for name, digest in wanted.scenarios.items():
             if stored.scenarios.get(name, digest) != digest:
                 raise InputError(f"the study in {place} has a {name} with other values: rename it, or change --out")
         grown = {key: getattr(stored, key) | getattr(wanted, key) for key in ("methods", "scenarios", "fingerprints")}
-        return stored.model_copy(update=grown | {"version": VERSION, "judge_fingerprint": wanted.judge_fingerprint})
+        renewed = {key: getattr(wanted, key) for key in ("judge_fingerprint", "beside_fingerprint")}
+        return stored.model_copy(update=grown | renewed | {"version": VERSION})
 
 
 def planned(
@@ -107,24 +126,29 @@ def planned(
     protocol: Protocol | None,
     judging: dict[str, Any],
     shared: dict[str, Any],
+    load: Callable[[Any], Scenario] = load_scenario,
 ) -> Plan:
     """`judging` holds the terms that the user gave, and `shared` the settings of all methods."""
     if not (methods and isinstance(methods, Mapping) and all(isinstance(each, Mapping) for each in methods.values())):
         raise InputError('methods must map names to settings, as in {"ippo": {"algo": "ippo"}}')
     if scenarios is None and protocol is None:
         raise InputError("a study needs scenarios, or a protocol")
-    loaded = [load_scenario(each) for each in listed_scenarios(scenarios or (protocol and list(protocol.budgets)))]
+    loaded = [load(each) for each in listed_scenarios(scenarios or (protocol and list(protocol.budgets)))]
     if len(by_name := {each.name: each for each in loaded}) < len(loaded):
         raise InputError("two of the scenarios have the same name")
     checked = {}
     for name, settings in methods.items():
         try:
-            checked[str(name)] = _method(shared | dict(settings), loaded, protocol)
+            checked[str(name)] = _method(shared | dict(settings), loaded, protocol, load)
         except InputError as error:
             raise InputError(f"method {str(name)!r}: {error}") from error
     if protocol is None:
-        terms, judge = _terms(list(checked.values()), loaded, judging)
-        return Plan(checked, by_name, _seeds(5 if seeds is None else seeds), terms, judge)
+        trained = [method.lineup for method in checked.values()]
+        lineup = judged_lineup(trained, judging.get("beside"), judging.get("beside_learners"))
+        terms, judge = _terms(list(checked.values()), loaded, judging, lineup)
+        for scenario in loaded:
+            _check_teams(scenario, terms)
+        return Plan(checked, by_name, _seeds(5 if seeds is None else seeds), terms, judge, allies=lineup.allies)
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
     if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
@@ -134,11 +158,16 @@ def planned(
     return Plan(checked, by_name, chosen, protocol.terms, judge, protocol.budgets)
 
 
-def _method(settings: dict[str, Any], scenarios: list[Scenario], protocol: Protocol | None) -> Method:
+def _method(
+    settings: dict[str, Any], scenarios: list[Scenario], protocol: Protocol | None, load: Callable[[Any], Scenario]
+) -> Method:
     if own := [name for name in _OWN_SETTINGS if name in settings]:
         raise InputError(f"a study sets {own[0]} itself")
+    train_on = settings.pop(TRAIN_ON, None)
     if protocol is None:
-        return Method.of(settings, scenarios)
+        return Method.of(settings, scenarios, () if train_on is None else tuple(map(load, listed_scenarios(train_on))))
+    if train_on is not None:
+        raise InputError(f"under a protocol, a run trains in the scenario that judges it, so give no {TRAIN_ON}")
     if budget := [name for name in ("steps", "minutes") if name in settings]:
         raise InputError(f"the protocol fixes the budget, so give no {budget[0]}")
     request = read_settings({name: value for name, value in settings.items() if name != "callback"})
@@ -151,7 +180,9 @@ def _method(settings: dict[str, Any], scenarios: list[Scenario], protocol: Proto
     return Method.of(settings | protocol.settings, scenarios)
 
 
-def _terms(methods: list[Method], scenarios: list[Scenario], judging: dict[str, Any]) -> tuple[Terms, Any]:
+def _terms(
+    methods: list[Method], scenarios: list[Scenario], judging: dict[str, Any], lineup: Lineup
+) -> tuple[Terms, Any]:
     """Methods that all train against one opponent are judged by it. Others face the gauntlet on unseen maps."""
     if len(visions := {method.config.vision for method in methods}) > 1:
         raise InputError(
@@ -173,12 +204,22 @@ def _terms(methods: list[Method], scenarios: list[Scenario], judging: dict[str, 
         "maps": None if common is not None and all(each.config.maps in (None, "fixed") for each in methods) else "test",
         "vision": visions.pop(),
         "seat": seats.pop() if len(seats) == 1 else None,
+        "beside": lineup.names(),
+        "beside_learners": lineup.learners,
         "games": (games := judging.get("games", 200 if is_gauntlet else 1000)),
         "curve_games": min(whole_number("games", games, 1), 200),
         "points": judging.get("points", 8),
         "best_response": judging.get("best_response", 0),
     }
     return validated(Terms, terms), None if is_gauntlet else judge
+
+
+def _check_teams(scenario: Scenario, terms: Terms) -> None:
+    """Refuse a scenario that lacks the seat to judge in, or a unit for the allies."""
+    teams = list(range(len(scenario.teams)))
+    if terms.seat is not None and sides_differ(scenario):
+        teams = [whole_number(f"the seat in {scenario.name}", terms.seat, 0, teams[-1])]
+    checked_learners(scenario, teams, bool(terms.beside), terms.beside_learners)
 
 
 def _common_opponent(methods: list[Method]) -> Any:
@@ -202,7 +243,16 @@ class _Settings(NamedTuple):
 def _judging(findings: Findings) -> _Settings:
     has_fingerprint = findings.version > 1 and findings.terms.opponent not in OPPONENTS
     judges = ("opponent", "yardstick") if has_fingerprint else ()
-    return _Settings(findings.terms.model_dump(exclude={"seat"}), dict.fromkeys(judges, findings.judge_fingerprint))
+    fingerprints = dict.fromkeys(judges, findings.judge_fingerprint)
+    fingerprints |= {"beside": findings.beside_fingerprint} if findings.terms.beside else {}
+    return _Settings(findings.terms.model_dump(exclude={"seat"}), fingerprints)
+
+
+def _refuse_other_scenarios(start: str, old: _Settings, new: _Settings) -> None:
+    """Their digests are of plain values, so no change to one can be assumed to be harmless."""
+    names = old.values.get(TRAIN_ON)
+    if names == new.values.get(TRAIN_ON) and old.fingerprints.get(TRAIN_ON) != new.fingerprints.get(TRAIN_ON):
+        raise InputError(f"{start} on {names}, with other values than these have: {_ADVICE}")
 
 
 def _refuse_change(start: str, old: _Settings, new: _Settings, assume_unchanged: bool) -> None:

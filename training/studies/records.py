@@ -15,6 +15,7 @@ from fogline.training.runs.folder import json_object, reading
 FORMAT = "fogline-study"
 VERSION = 2  # 1 has no fingerprints and no seat.
 FILE = "study.json"
+TRAIN_ON = "train_on"  # the one setting of a method that `train` takes as its scenario
 
 
 class Terms(BaseModel, frozen=True, extra="forbid"):
@@ -26,6 +27,8 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     maps: str | None = None
     vision: str | None = None
     seat: NonNegativeInt | None = None  # the Team ID of every run where the sides differ; None for all of them
+    beside: list[str] = []  # the allies of every run
+    beside_learners: PositiveInt | None = None  # the units of its team that a run then plays
     games: PositiveInt  # against each opponent at the end
     curve_games: PositiveInt  # for each point of a curve, and each pair of seeds
     points: PositiveInt
@@ -39,7 +42,7 @@ class Point(BaseModel):
 
 
 class Trial(BaseModel):
-    """One run, judged."""
+    """One run, judged in one scenario."""
 
     method: str
     scenario: str
@@ -47,6 +50,8 @@ class Trial(BaseModel):
     scores: dict[str, Share] = Field(min_length=1)  # by opponent
     seat: str | None = None  # the team that it played, if it kept to one
     trained_on_test_maps: bool = False
+    held_out: bool = False  # whether the run never trained in this scenario
+    settings: dict[str, Any] = {}  # those that the run had in force
     best_response: Share | None = None
     curve: list[Point] = Field(min_length=1)
 
@@ -79,8 +84,10 @@ class Findings(BaseModel):
     terms: Terms
     methods: dict[str, dict[str, Any]]  # their settings, with code by its name
     scenarios: dict[str, str]  # a digest of each one's values
-    # Of the judge, and by method of the policies and the code in its settings. None where there can be none.
+    # Of the judge, of the allies, and by method of the policies, the code and the scenarios in its settings.
+    # None where there can be none.
     judge_fingerprint: str | None = None
+    beside_fingerprint: str | None = None
     fingerprints: dict[str, dict[str, str | None]] = {}
     trials: list[Trial] = []
     pairings: list[Pairing] = []
@@ -103,6 +110,11 @@ class Findings(BaseModel):
 def runs_of(folder: Path, *names: str) -> Path:
     """Where a study keeps the runs of a method, or of a method in a scenario."""
     return folder.joinpath("runs", *map(_folder_name, names))
+
+
+def run_folder(folder: Path, method: str, trained_on: str, seed: int) -> Path:
+    """`trained_on` is the title of the run's scenarios."""
+    return runs_of(folder, method, trained_on) / f"seed-{seed}"
 
 
 def _folder_name(name: str) -> str:

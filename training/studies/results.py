@@ -19,17 +19,22 @@ from fogline.training.studies import marl_eval, tables
 from fogline.training.studies.plots import Curve, curves_figure
 from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.studies.records import FILE, Failure, Findings, Pairing, Trial
+from fogline.training.studies.setting_columns import SettingColumns
 from fogline.training.studies.statistics import interquartile_mean, probability_of_improvement
 
 _METRICS = ("score", "worst", "best_response")
 _REFERENCE = "{} (reference)"
+_RUNS = ("method", "scenario", "seed", "steps", "seconds", *_METRICS, "held_out")
+_CURVES = ("method", "scenario", "seed", "steps", "seconds", "score", "held_out")
+_TABLE = ("method", "scenario", "iqm", "low", "high", "runs", "missing")
 
 
 class Study:
     """A run's `score` is its mean over the opponents that judge it, and `worst` the lowest of those.
 
     `best_response` is what a learner scores against the run, so there less is better. Every interval is a 95% one,
-    from the stratified bootstrap over seeds.
+    from the stratified bootstrap over seeds. `runs`, `curves` and `table` end with a column for each setting that the
+    methods vary.
     """
 
     def __init__(self, findings: Findings, path: Path | None = None, references: tuple[str, ...] = ()) -> None:
@@ -42,28 +47,29 @@ class Study:
                     self._trials.setdefault(method, {})[scenario] = sorted(own, key=lambda trial: trial.seed)
         self._scenarios = [name for name in findings.scenarios if any(name in own for own in self._trials.values())]
         self._failed = [each for each in findings.failures if each.seed is not None]  # Not the cross-play.
+        self._varied = SettingColumns(findings, path, taken={*_RUNS, *_CURVES, *_TABLE})
         self._all = "all"  # What the tables call all scenarios together.
         while self._all in findings.scenarios:
             self._all = f"({self._all})"
 
     @property
     def runs(self) -> pd.DataFrame:
-        """A row per finished run."""
-        rows = [
-            (each.method, each.scenario, each.seed, each.curve[-1].steps, each.curve[-1].seconds, *_metrics(each))
-            for each in self._each_trial()
-        ]
-        return pd.DataFrame(rows, columns=["method", "scenario", "seed", "steps", "seconds", *_METRICS])
+        """A row per finished run and scenario that judged it, which is `held_out` if the run never trained in it."""
+        rows = []
+        for each in self._each_trial():
+            figures = each.curve[-1].steps, each.curve[-1].seconds, *_metrics(each)
+            rows.append((each.method, each.scenario, each.seed, *figures, each.held_out, *self._varied.cells([each])))
+        return pd.DataFrame(rows, columns=[*_RUNS, *self._varied.headings])
 
     @property
     def curves(self) -> pd.DataFrame:
-        """A row per run and checkpoint."""
+        """The same, per checkpoint."""
         rows = [
-            (each.method, each.scenario, each.seed, *dict(at).values())
+            (each.method, each.scenario, each.seed, *dict(at).values(), each.held_out, *self._varied.cells([each]))
             for each in self._each_trial()
             for at in each.curve
         ]
-        return pd.DataFrame(rows, columns=["method", "scenario", "seed", "steps", "seconds", "score"])
+        return pd.DataFrame(rows, columns=[*_CURVES, *self._varied.headings])
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -78,16 +84,17 @@ class Study:
         """
         rows = []
         for method, scores in self._scores(metric).items():
-            seeds = self._seed_count(method)
+            seeds, own = self._seed_count(method), self._trials[method]
             groups = {scenario: ([values], seeds) for scenario, values in scores.items()}
             if 1 < len(scores) == len(self._scenarios):
                 failed = {each.scenario for each in self._failed if each.method == method}
                 groups[self._all] = list(scores.values()), seeds * len(scores.keys() | failed)
             for scenario, (strata, planned) in groups.items():
                 runs = sum(map(len, strata))
-                rows.append((method, scenario, *map(float, interquartile_mean(strata)), runs, planned - runs))
-        columns = ["method", "scenario", "iqm", "low", "high", "runs", "missing"]
-        return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
+                figures = *map(float, interquartile_mean(strata)), runs, planned - runs
+                trials = [each for name in scores if scenario in (name, self._all) for each in own[name]]
+                rows.append((method, scenario, *figures, *self._varied.cells(trials)))
+        return pd.DataFrame(rows, columns=[*_TABLE, *self._varied.headings]).set_index(["method", "scenario"])
 
     def improvement(self, metric: str = "score") -> pd.DataFrame:
         """The probability that a run of one method is better than one of another, in the scenarios that both have."""
@@ -168,11 +175,14 @@ class Study:
     def __repr__(self) -> str:
         terms = self._findings.terms
         title = f"Score against {terms.opponent}{f' on {terms.maps} maps' if terms.maps == 'test' else ''}"
+        if terms.beside:
+            title += f", with learners={terms.beside_learners} beside {' or '.join(dict.fromkeys(terms.beside))}"
         failed = map(str, self._findings.failures)
         heading = f"{title}: the interquartile mean over seeds, with its 95% interval"
         table = self._cells("score").to_string() if self._trials else "No run has finished."
         seats = {f"In {each.scenario}, every run plays {each.seat}." for each in self._each_trial() if each.seat}
-        return "\n".join([heading, table, *sorted(seats), *failed])
+        unseen = {f"{each.method} never trained in {each.scenario}." for each in self._each_trial() if each.held_out}
+        return "\n".join([heading, table, *sorted(seats), *sorted(unseen), *failed])
 
     def _cells(self, metric: str) -> pd.DataFrame:
         failed = {(each.method, each.scenario) for each in self._failed}

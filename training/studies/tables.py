@@ -22,7 +22,7 @@ def cells(
 ) -> pd.DataFrame:
     """`Study.table` as text. `failed` are the (method, scenario) with a failed run, and the last two give the order."""
     texts = dict.fromkeys(failed, "failed")
-    for place, iqm, low, high, runs, missing in table.itertuples():
+    for place, iqm, low, high, runs, missing in table[["iqm", "low", "high", "runs", "missing"]].itertuples():
         interval = "" if pd.isna(low) else f" ({low:.2f} to {high:.2f})"
         shortfall = f", {runs} of {runs + missing} runs" if missing else ""
         texts[place] = f"{iqm:.2f}{interval}{shortfall}"

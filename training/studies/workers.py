@@ -32,7 +32,7 @@ def outcomes(jobs: Sequence["Job"], processes: int, ray: str | None) -> Generato
 
             with closing(as_completed(operator.call, jobs, survive=True)) as finished:
                 for index, found in finished:
-                    yield jobs[index].failure(str(found)) if isinstance(found, ChildProcessError) else found
+                    yield jobs[index].failures(str(found)) if isinstance(found, ChildProcessError) else found
 
 
 def _here(waiting: deque["Job"], processes: int) -> Generator[Any, None, None]:
@@ -56,7 +56,7 @@ def _here(waiting: deque["Job"], processes: int) -> Generator[Any, None, None]:
                     yield future.result()
                 else:
                     pool.shutdown(kill_workers=True)
-                    yield job.failure(_cause(error))
+                    yield job.failures(_cause(error))
     finally:
         for pool in (*idle, *(pool for _, pool in busy.values())):
             pool.shutdown(kill_workers=True)

@@ -64,6 +64,22 @@ def test_a_figure_that_lacks_runs_says_so():
     assert "1 of 3 runs" in repr(found)
 
 
+def test_a_column_for_each_varied_setting_keeps_its_name_apart_and_its_text_inert(tmp_path):
+    methods = {
+        "a": {"steps": 100, "clip": 0.2, "baselines": ["=1+1", "rush"], "low": -1},
+        "b": {"steps": 200, "clip": 0.2, "baselines": [], "low": -2},
+    }
+    found, headings = made_up(methods, "xy"), ["setting_steps", "baselines", "setting_low"]
+    for rows in (found.runs, found.curves, found.table()):
+        assert list(rows.columns[-3:]) == headings
+        assert rows[headings].drop_duplicates().values.tolist() == [[100, "=1+1, rush", -1], [200, "none", -2]]
+        assert "clip" not in rows
+    assert set(found.runs.steps) == {100}
+    found.save(tmp_path)
+    for name in ("runs.csv", "curves.csv"):
+        assert (tmp_path / name).read_text().splitlines()[1].endswith(""",False,100,"'=1+1, rush",-1""")
+
+
 def test_a_scenario_called_all_keeps_its_column():
     found = made_up("a", ["all", "duel"])
     assert list(cells(found)["a"]) == ["all", "duel", "(all)"]

@@ -1,5 +1,6 @@
 """A study knows its judge and its methods by what they are, not by what they are called."""
 
+import json
 import shutil
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from tiny_training import SIX_AGAINST_ONE, UPDATE
 from fogline import envs
 from fogline.baselines.rush import Rush
 from fogline.training import evaluate, load_run, load_study, study, train
-from fogline.training.studies import jobs, workers
+from fogline.training.studies import jobs
 from fogline.training.studies.plan import planned
 from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.trainer.loop import Trainer
@@ -33,12 +34,8 @@ def signed(state, sign):
 
 
 @pytest.fixture
-def small(tmp_path, monkeypatch):
+def small(in_process):
     """A study of one seed, whose jobs run in this process."""
-    monkeypatch.setattr(workers, "outcomes", lambda jobs, *_: (job() for job in jobs))
-    monkeypatch.setattr("fogline.training.Study.save", lambda self, folder: None)
-    monkeypatch.setattr("__main__.__file__", __file__, raising=False)  # Jobs set it.
-    monkeypatch.chdir(tmp_path)
 
     def run(methods=None, out="paper", **settings):
         found = study(methods or {"mine": {}}, [SCENARIO], 1, out=out, **SMALL | settings)
@@ -134,6 +131,20 @@ def test_a_study_in_minutes_has_its_points_though_a_kill_undid_some_updates(smal
             small(**budget)
     assert small(**budget).curves.steps.tolist() == [UPDATE * count for count in (1, 2, 3, 4)]
     assert len(list(Path("paper").rglob("undone/*"))) == 1
+
+
+def test_a_setting_that_a_method_leaves_out_has_the_value_that_its_run_had(small):
+    assert "learning_rate" not in small({"default": {}}).runs
+    found = small({"fast": {"learning_rate": 0.5, "opponent": "IDLE-v0"}})
+    default = load_run(next(Path("paper/runs/default").glob("*/seed-0"))).config["settings"]["learning_rate"]
+    assert found.runs.groupby("learning_rate").method.first().to_dict() == {default: "default", 0.5: "fast"}
+    assert "opponent" not in found.runs
+
+    stored = json.loads(Path("paper/study.json").read_text())
+    for trial in stored["trials"]:  # as version 1 stores it
+        del trial["settings"]
+    Path("paper/study.json").write_text(json.dumps(stored))
+    assert load_study("paper").runs.equals(found.runs)
 
 
 def test_a_study_of_version_1_gains_a_method(small):

@@ -95,6 +95,14 @@ def test_a_study_from_start_to_resumption(tmp_path):
         ({"seeds": 0}, "seeds must be"),
         ({"against": "nobody"}, "unknown policy"),
         ({"methods": {"a": {"vision": "private"}, "b": {}}}, "a scenario for each"),
+        ({"train_on": []}, "method 'a': the list of scenarios to train on is empty"),
+        ({"methods": {"a": {"train_on": "nowhere"}}}, "method 'a': .*nowhere"),
+        ({"protocol": "open-v0", "train_on": ["duel"]}, "give no train_on"),
+        ({"protocol": "open-v0", "beside": "rush"}, "fixes beside"),
+        ({"beside": []}, "list of allies is empty"),
+        ({"beside": ["rush", "nobody"]}, "unknown policy"),
+        ({"beside_learners": 2}, "needs allies"),
+        ({"beside": "rush", "scenarios": ["skirmish", "duel"]}, "no unit to an ally"),
         ({"protocol": "script-v9"}, "unknown protocol"),
         ({"protocol": "script-v0", "steps": 5}, "fixes the budget"),
         ({"protocol": "script-v0", "games": 5}, "fixes games"),
@@ -119,6 +127,15 @@ def test_a_file_imports_only_what_the_user_trusts(line, tmp_path, monkeypatch, c
     assert main(["study", "study.toml", "--out", "paper"]) == 2
     assert "--trust planted" in capsys.readouterr().err
     assert not Path("imported").exists()
+
+
+@pytest.mark.parametrize(
+    "line", ['Beside = ["rush", "planted:bot"]', 'allies = "planted:bot"', 'algo = "planted:Mine"']
+)
+def test_allies_and_algorithms_in_a_file_need_trust_too(line, tmp_path):
+    (file := tmp_path / "study.toml").write_text(f"{line}\n[methods.mine]\n")
+    with pytest.raises(envs.InputError, match="--trust planted"):
+        arguments_in(file, [])
 
 
 def test_a_file_may_use_any_letter_case_but_names_and_paths_keep_theirs(tmp_path):
@@ -160,9 +177,9 @@ def test_a_study_of_version_1_opens():
 
 
 def check_ray_gives_what_processes_do(folder):
+    methods = {"vdn": {"algo": "vdn"}, "elsewhere": {"algo": "vdn", "train_on": SCENARIO.override(clock=9)}}
     here, there = (
-        study({"vdn": {"algo": "vdn"}}, [SCENARIO], 2, out=folder / str(ray), ray=ray, **SMALL)
-        for ray in (None, "local")
+        study(methods, [SCENARIO], 2, out=folder / str(ray), ray=ray, beside="rush", **SMALL) for ray in (None, "local")
     )
     assert there.failures.empty
     assert here.curves.drop(columns="seconds").equals(there.curves.drop(columns="seconds"))

@@ -1,0 +1,67 @@
+"""A study judges all its runs beside the same allies."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from tiny_training import UPDATE
+
+from fogline import envs
+from fogline.training import evaluate, study
+from fogline.training.studies import jobs
+from fogline.training.studies.team_mates import Lineup, judged_lineup
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+SCENARIO = envs.load_scenario("skirmish").override(name="short", clock=30, zone=None)
+SMALL = {"opponent": "idle", "worlds": 4, "horizon": 8, "minibatch": 64, "hidden": 16, "steps": UPDATE}
+SMALL |= {"games": 4, "points": 1, "progress": False, "out": "paper"}
+ALONE, WITH_RUSH = Lineup(), Lineup(("rush",), 2)
+
+
+def test_scores_and_curves_are_measured_beside_the_allies(in_process):
+    found = study({"mine": {}}, [SCENARIO], 1, beside=["rush", "goap-v0"], beside_learners=2, **SMALL)
+    run = next(Path("paper/runs").glob("*/*/seed-0"))
+    beside = evaluate(run, "idle", SCENARIO, 4, jobs._SEED, allies=["rush", "goap-v0"], learners=2)
+    alone = evaluate(run, "idle", SCENARIO, 4, jobs._SEED)
+    assert found.runs.score.item() == found.curves.score.item() == beside.score != alone.score
+    assert "with learners=2 beside rush-v0 or goap-v0" in repr(found)
+
+
+def test_an_allys_file_may_move_but_not_change(in_process):
+    def judged(beside, **more):
+        return study({"mine": {}}, [SCENARIO], 1, beside=beside, **SMALL, **more).runs
+
+    shutil.copy(SAMPLES / "checkpoint-v1.safetensors", "ally.safetensors")
+    first = judged("ally.safetensors")
+    Path("ally.safetensors").rename("moved.safetensors")
+    assert len(first) == 1
+    assert judged("moved.safetensors").equals(first)
+    shutil.copy(SAMPLES / "checkpoint-v3.safetensors", "ally.safetensors")
+    for beside, cause in (("ally.safetensors", "whose files"), ("rush", "not .'rush-v0'"), (None, "beside=")):
+        with pytest.raises(envs.InputError, match=cause):
+            judged(beside)
+    with pytest.raises(envs.InputError, match="beside_learners=1, not 2"):
+        judged("moved.safetensors", beside_learners=2)
+
+
+@pytest.mark.parametrize(
+    ("trained", "beside", "learners", "expected"),
+    [
+        ([ALONE, ALONE], None, None, ALONE),
+        ([WITH_RUSH, Lineup(("Rush-v0",), 2)], None, None, WITH_RUSH),
+        ([WITH_RUSH, ALONE], "goap", None, Lineup(("goap",), 2)),
+        ([WITH_RUSH, ALONE], "Self", None, ALONE),
+        ([ALONE], ["goap", "rush"], None, Lineup(("goap", "rush"), 1)),
+        ([WITH_RUSH, Lineup(("rush",), 1)], None, 3, Lineup(("rush",), 3)),
+    ],
+)
+def test_what_is_not_named_is_as_in_training(trained, beside, learners, expected):
+    assert judged_lineup(trained, beside, learners) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"), [(ALONE, "beside="), (Lineup(("goap",), 2), "beside="), (Lineup(("rush",)), "beside_learners=")]
+)
+def test_methods_that_differ_need_one_choice(other, cause):
+    with pytest.raises(envs.InputError, match=cause):
+        judged_lineup([WITH_RUSH, other], None, None)
