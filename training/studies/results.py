@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Hashable
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +19,7 @@ from fogline.training.evaluation.standings import write_csv
 from fogline.training.studies import marl_eval, tables
 from fogline.training.studies.plots import Curve, curves_figure
 from fogline.training.studies.protocols import PROTOCOLS
-from fogline.training.studies.records import FILE, Failure, Findings, Pairing, Trial
+from fogline.training.studies.records import FILE, TRAIN_ON, Failure, Findings, Pairing, Trial
 from fogline.training.studies.setting_columns import SettingColumns
 from fogline.training.studies.statistics import interquartile_mean, probability_of_improvement
 
@@ -85,14 +86,14 @@ class Study:
         rows = []
         for method, scores in self._scores(metric).items():
             seeds, own = self._seed_count(method), self._trials[method]
-            groups = {scenario: ([values], seeds) for scenario, values in scores.items()}
+            groups = {scenario: ([scenario], seeds) for scenario in scores}
             if 1 < len(scores) == len(self._scenarios):
                 failed = {each.scenario for each in self._failed if each.method == method}
-                groups[self._all] = list(scores.values()), seeds * len(scores.keys() | failed)
-            for scenario, (strata, planned) in groups.items():
-                runs = sum(map(len, strata))
-                figures = *map(float, interquartile_mean(strata)), runs, planned - runs
-                trials = [each for name in scores if scenario in (name, self._all) for each in own[name]]
+                groups[self._all] = list(scores), seeds * len(scores.keys() | failed)
+            for scenario, (names, planned) in groups.items():
+                trials = [each for name in names for each in own[name]]
+                estimate = interquartile_mean([scores[name] for name in names], self._run_labels(method, names))
+                figures = *map(float, estimate), len(trials), planned - len(trials)
                 rows.append((method, scenario, *figures, *self._varied.cells(trials)))
         return pd.DataFrame(rows, columns=[*_TABLE, *self._varied.headings]).set_index(["method", "scenario"])
 
@@ -101,8 +102,9 @@ class Study:
         rows, sign = [], -1 if metric == "best_response" else 1
         for (method, ours), (other, theirs) in permutations(self._scores(metric).items(), 2):
             if shared := [name for name in ours if name in theirs]:
-                both = ([sign * each[name] for name in shared] for each in (ours, theirs))
-                rows.append((method, other, *map(float, probability_of_improvement(*both))))
+                first, second = ([sign * each[name] for name in shared] for each in (ours, theirs))
+                labels = [*self._run_labels(method, shared), *self._run_labels(other, shared)]
+                rows.append((method, other, *map(float, probability_of_improvement(first, second, labels))))
         columns = ["method", "over", "probability", "low", "high"]
         return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
 
@@ -198,6 +200,12 @@ class Study:
         is_reference = method in self._references
         tried: list[Trial | Failure] = [*self._each_trial(), *self._failed]
         return len({each.seed for each in tried if (each.method in self._references) == is_reference})
+
+    def _run_labels(self, method: str, scenarios: list[str]) -> list[Hashable]:
+        """One for each scenario, equal for those that judged the same runs."""
+        if TRAIN_ON not in self._findings.methods[method]:
+            return [(method, name) for name in scenarios]
+        return [(method, *(trial.seed for trial in self._trials[method][name])) for name in scenarios]
 
     def _budget(self, method: str, scenario: str) -> marl_eval.Budget:
         """As it was given. The runs themselves are a little longer."""

@@ -1,9 +1,10 @@
 """Estimates from a few runs, after Agarwal et al. (2021), "Deep RL at the edge of the statistical precipice".
 
 Scores come as one array for each scenario, whose first axis is the runs. Any further axes are kept apart.
+`labels`, one for each array, are equal where arrays hold the same runs in the same order, judged in several scenarios.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +21,15 @@ class Estimate(NamedTuple):
     high: np.ndarray
 
 
-def interquartile_mean(scores: Sequence[np.ndarray]) -> Estimate:
+def interquartile_mean(scores: Sequence[np.ndarray], labels: Sequence[Hashable] = ()) -> Estimate:
     """The mean of the middle half of all runs."""
-    samples = np.concatenate(_resampled(scores), axis=1)
+    samples = np.concatenate(_resampled(scores, labels), axis=1)
     return _estimate(trim_mean(np.concatenate(scores), 0.25), trim_mean(samples, 0.25, axis=1), scores)
 
 
-def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Estimate:
+def probability_of_improvement(
+    first: Sequence[np.ndarray], second: Sequence[np.ndarray], labels: Sequence[Hashable] = ()
+) -> Estimate:
     """The chance that a run of `first` beats one of `second` in a scenario taken at random. A tie counts half."""
 
     def chance(both: Sequence[np.ndarray]) -> np.ndarray:
@@ -35,13 +38,18 @@ def probability_of_improvement(first: Sequence[np.ndarray], second: Sequence[np.
         return (1 + np.mean(leads, axis=0)) / 2
 
     both = [*first, *second]
-    return _estimate(chance(both), chance(_resampled(both)), both)
+    return _estimate(chance(both), chance(_resampled(both, labels)), both)
 
 
-def _resampled(scores: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The stratified bootstrap: each scenario's runs are drawn anew, apart from the others'."""
-    rng = np.random.default_rng(0)
-    return [np.sort(runs, axis=0)[rng.integers(len(runs), size=(_RESAMPLES, len(runs)))] for runs in scores]
+def _resampled(scores: Sequence[np.ndarray], labels: Sequence[Hashable]) -> list[np.ndarray]:
+    """The stratified bootstrap: each scenario's runs are drawn anew, apart from those that are other runs."""
+    rng, samples = np.random.default_rng(0), []
+    draws: dict[Hashable, np.ndarray] = {}
+    for label, runs in zip(labels or range(len(scores)), scores, strict=True):
+        if label not in draws:
+            draws[label] = rng.integers(len(runs), size=(_RESAMPLES, len(runs)))
+        samples.append((runs if labels.count(label) > 1 else np.sort(runs, axis=0))[draws[label]])
+    return samples
 
 
 def _estimate(value: np.ndarray, samples: np.ndarray, scores: Sequence[np.ndarray]) -> Estimate:

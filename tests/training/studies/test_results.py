@@ -80,6 +80,18 @@ def test_a_column_for_each_varied_setting_keeps_its_name_apart_and_its_text_iner
         assert (tmp_path / name).read_text().splitlines()[1].endswith(""",False,100,"'=1+1, rush",-1""")
 
 
+def test_judging_the_same_runs_again_does_not_narrow_the_interval():
+    def widths(**settings):
+        findings = made_up({"a": settings, "b": settings}, "uvwxyz")._findings
+        for trial in findings.trials:
+            trial.scores = {"rush-v0": trial.seed / 2}
+        found = Study(findings)
+        rows = found.table().loc["a", "all"], found.improvement().loc["a", "b"]
+        return np.array([row.high - row.low for row in rows])
+
+    assert (widths(train_on=["u"]) > 1.5 * widths()).all()
+
+
 def test_a_scenario_called_all_keeps_its_column():
     found = made_up("a", ["all", "duel"])
     assert list(cells(found)["a"]) == ["all", "duel", "(all)"]
