@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import inspect
 import io
 import os
 import pkgutil
@@ -11,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from fogline.cli import commands
 
@@ -56,29 +56,25 @@ def _dispatch(words: list[str]) -> int:
     if name not in _command_names():
         return _refuse(f"unknown command {name!r}; choose from: {', '.join(_command_names())}")
 
-    import tyro
-
+    # For "module:factory" policies. Last, so that a user's file cannot shadow a library.
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
     command = _load(name)
-    complaint = io.StringIO()
-    try:
-        with contextlib.redirect_stderr(complaint):
-            args = tyro.cli(command.Args, prog=f"fogline {name}", args=rest, config=(tyro.conf.DisallowNone,))
-    except SystemExit as stop:
-        return _refuse(_unboxed(complaint.getvalue())) if stop.code else 0
+    if {"-h", "--help"} & set(rest):  # Before anything heavy is imported.
+        return _parsed(command.Args, name, rest)
 
     from fogline.envs.support.errors import InputError
     from fogline.envs.support.files import user_path
     from fogline.training import TrainingError
 
-    # A shell leaves the ~ of --out=~/results alone.
-    vars(args).update({name: user_path(value) for name, value in vars(args).items() if isinstance(value, Path)})
-
-    # For "module:factory" policies. Last, so that a user's file cannot shadow a library.
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
     try:
-        # A command may ask for the words as typed, to tell an option that was given from its default.
-        command.run(args, **{"words": rest} if "words" in inspect.signature(command.run).parameters else {})
+        # A command may have further options, which depend on the words.
+        args = _parsed(getattr(command, "all_args", lambda kind, _: kind)(command.Args, rest), name, rest)
+        if isinstance(args, int):
+            return args
+        # A shell leaves the ~ of --out=~/results alone.
+        vars(args).update({key: user_path(value) for key, value in vars(args).items() if isinstance(value, Path)})
+        command.run(args)
     except BrokenPipeError:
         raise
     except TrainingError as error:
@@ -88,6 +84,19 @@ def _dispatch(words: list[str]) -> int:
             raise
         return _refuse(str(error))
     return 0
+
+
+def _parsed(kind: type, name: str, words: list[str]) -> Any:
+    """The command's arguments, or an exit status once the help or an error has been printed."""
+    import tyro
+
+    complaint = io.StringIO()
+    words = ["--help" if word == "--help-all" else word for word in words]
+    try:
+        with contextlib.redirect_stderr(complaint):
+            return tyro.cli(kind, prog=f"fogline {name}", args=words, config=(tyro.conf.DisallowNone,))
+    except SystemExit as stop:
+        return _refuse(_unboxed(complaint.getvalue())) if stop.code else 0
 
 
 def _refuse(cause: str) -> int:

@@ -12,7 +12,7 @@ from fogline.envs import load_scenario  # noqa: E402
 from fogline.training import train  # noqa: E402
 
 TINY = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "evaluations": 0}
-TINY |= {"gauntlet_games": 0, "map_count": 4, "threads": 1}
+TINY |= {"gauntlet_games": 0, "threads": 1}
 UPDATE = TINY["worlds"] * TINY["horizon"]  # agent-steps, in a duel
 SIX_AGAINST_ONE = load_scenario("skirmish").override(
     name="uneven",
@@ -23,13 +23,23 @@ SIX_AGAINST_ONE = load_scenario("skirmish").override(
 )
 
 
+def tiny_settings(**settings):
+    """Without those that would have no effect."""
+    tiny = TINY | ({"map_count": 4} if settings.get("opponent") in ("league", "self") or settings.get("maps") else {})
+    if settings.get("network") not in (None, "team", "entity", "mlp"):
+        del tiny["hidden"]
+    return tiny | settings
+
+
 def tiny_run(out, scenario="duel", updates=3, **settings):
-    return train(scenario, out=out, progress=False, **{**TINY, "steps": updates * UPDATE, **settings})
+    return train(scenario, out=out, progress=False, **tiny_settings(**{"steps": updates * UPDATE, **settings}))
 
 
 def tiny_arguments(**settings):
     return [
-        word for name, value in {**TINY, **settings}.items() for word in (f"--{name}".replace("_", "-"), str(value))
+        word
+        for name, value in tiny_settings(**settings).items()
+        for word in (f"--{name}".replace("_", "-"), str(value))
     ]
 
 

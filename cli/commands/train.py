@@ -1,20 +1,22 @@
 """`fogline train`: train a policy."""
 
+import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import tyro
 
-from fogline.training.config import TrainConfig
+_NO_SETTINGS = ("scenario", "out", "resume", "policy", "games", "json")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Args(TrainConfig):
+class Args:
     """Train a policy. The run's folder is itself a policy, as in `fogline eval DIR utility`.
 
     Ctrl-C saves, and --resume goes on with the run's own settings.
+    These are the settings that most runs need. --help-all lists all those of an --algo.
 
     Example: fogline train skirmish --minutes 15 --out runs/first
     """
@@ -22,23 +24,65 @@ class Args(TrainConfig):
     scenario: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="SCENARIO[,SCENARIO...]")]
     """Names from `fogline list`, or TOML files. One policy learns them all."""
     out: Path | None = None
-    """The run's folder (default: a new one under runs/)."""
+    """The run's folder. By default a new one under runs/."""
     resume: Annotated[bool, tyro.conf.FlagCreatePairsOff] = False
     """Go on with the run in --out."""
+    minutes: float | None = None
+    """Train for this long in all. Without a budget, it is 3."""
+    steps: int | None = None
+    """Train for this many agent-steps instead. The same command then gives the same weights."""
+    opponent: str | None = None
+    """One policy to train against. By default a league: mostly self-play, with past selves and scripts."""
+    init: str | None = None
+    """Start from this run folder, checkpoint or champion."""
+    preset: str | None = None
+    """self-play, versus, cold-start, fine-tune or best-response. By default it suits --opponent and --init."""
+    algo: str | None = None
+    """ppo (the default), ippo, mappo, vdn, qmix, sb3, or module:Class."""
+    network: str | None = None
+    """team (the default), entity, mlp, or module:Class."""
+    allies: tuple[str, ...] | None = None
+    """Policies that play the rest of the learner's team."""
+    seed: int | None = None
+    """Seeds the weights, the games and every draw."""
+    device: str | None = None
+    """Where updates run: auto (the default), cpu, cuda, cuda:N or mps."""
 
 
-def given_settings(args: TrainConfig, words: Sequence[str]) -> dict[str, Any]:
-    """The training settings that the user gave, so that a resumed run keeps the others."""
-    options = (word[2:].partition("=")[0].replace("-", "_") for word in words if word.startswith("--"))
-    typed = {option.removeprefix("no_") for option in options}
-    return {
-        field.name: getattr(args, field.name)
-        for field in fields(TrainConfig)
-        if field.name in typed or getattr(args, field.name) != field.default
-    }
+def all_args(command: type, words: Sequence[str]) -> type:
+    """`command` with an option for each further setting of the algorithm. One that is not given is None."""
+    from fogline.envs.support.errors import require_extra
+
+    require_extra("train", "torch")
+    from fogline.training.trainer.own_code import ALGORITHMS, OwnCode, shipped_algorithm
+
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--algo", nargs="?")
+    code, names = OwnCode.given({"algo": parser.parse_known_args(words)[0].algo})
+    kinds = [code.algorithm(names.get("algo", "ppo").lower()).Settings]
+    if "--help-all" not in words:  # A resumed run may be of any, and `train` says why it refuses a setting.
+        kinds += [shipped_algorithm(name).Settings for name in ALGORITHMS]
+
+    options: dict[str, Any] = {}
+    for kind in kinds:
+        hints, texts = get_type_hints(kind), kind.descriptions()
+        for setting in (each for each in fields(kind) if not hasattr(command, each.name)):
+            hint = "" if setting.default in (None, ()) else f"(default: {setting.default})"
+            described = tyro.conf.arg(help=texts.get(setting.name, ""), help_behavior_hint=hint)
+            option = bool if hints[setting.name] is bool and not setting.default else hints[setting.name] | None
+            default = field(default=False if option is bool else None)
+            options.setdefault(setting.name, (setting.name, Annotated[option, described], default))
+    return make_dataclass(
+        "Args", options.values(), bases=(command,), namespace={"__doc__": command.__doc__}, frozen=True, kw_only=True
+    )
 
 
-def run(args: Args, words: Sequence[str] = ()) -> None:
+def given_settings(args: Args) -> dict[str, Any]:
+    settings = (each for each in fields(args) if each.name not in _NO_SETTINGS)
+    return {each.name: value for each in settings if (value := getattr(args, each.name)) is not each.default}
+
+
+def run(args: Args) -> None:
     from fogline.training import train
 
-    train(args.scenario, out=args.out, resume=args.resume, **given_settings(args, words))
+    train(args.scenario, out=args.out, resume=args.resume, **given_settings(args))

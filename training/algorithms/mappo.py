@@ -53,7 +53,9 @@ class MAPPO(IPPO):
 
     def value_loss(self, values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:
         (mean, spread), (old_mean, old_spread) = self._scale(), self._old_scale
-        return super().value_loss((values - mean) / spread, (old_values - old_mean) / old_spread, (returns - mean) / spread)
+        return super().value_loss(
+            (values - mean) / spread, (old_values - old_mean) / old_spread, (returns - mean) / spread
+        )
 
     def _scale(self) -> tuple[Tensor, Tensor]:
         mean, square = self.moments[1:] / self.moments[0]

@@ -15,7 +15,6 @@ from fogline.envs.scenario import scenario_names
 from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
-from fogline.training.settings.checks import Kind, validated
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.ledger_migration import version_2_player, version_2_rules
 from fogline.training.evaluation.match import Match
@@ -23,6 +22,7 @@ from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
 from fogline.training.identity.digests import scenario_digest
 from fogline.training.runs.folder import json_object, reading
 from fogline.training.runs.names import version_among
+from fogline.training.settings.checks import Kind, validated
 
 SETTINGS_VERSION = 3
 # Settings of version 1 don't say what bare names stood for. These were the shipped ones.

@@ -17,7 +17,9 @@ class ThreadPool:
         self.size = size
         # Once it has freed a block this large, glibc keeps smaller ones for reuse, and spares every tensor new pages.
         np.empty(30 * 2**20, np.uint8)
-        self._others = ThreadPoolExecutor(max(1, size - 1), "fogline", torch.set_num_threads, (torch.get_num_threads(),))
+        self._others = ThreadPoolExecutor(
+            max(1, size - 1), "fogline", torch.set_num_threads, (torch.get_num_threads(),)
+        )
 
     def map(self, function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
         """As `map` does. No call is still running when this returns or raises."""

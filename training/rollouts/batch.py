@@ -50,8 +50,10 @@ class Batch:
     returns = _Column()
     teacher_actions = _Column()
 
-    def __init__(self, columns: Mapping[Key, Tensor], rows: Tensor | slice, network: Network, teams: int | None) -> None:
-        """`rows` are (ticks, sequences), or a slice of one tick. `teams` counts them, if each one's rows are adjacent."""
+    def __init__(
+        self, columns: Mapping[Key, Tensor], rows: Tensor | slice, network: Network, teams: int | None
+    ) -> None:
+        """`rows` are (ticks, sequences), or a slice of one tick. If a team's are adjacent, `teams` counts those."""
         self._columns, self._rows, self._network, self._teams = columns, rows, network, teams
         self._device = network.device
         self._further: Callable[[], dict[str, Tensor]] = dict
@@ -114,7 +116,7 @@ class Batch:
         self.logged |= scalars
 
     def outputs_of(self, network: nn.Module) -> Outputs:
-        """The logits and values of a copy of the network. One with memory starts from that of the policy that played."""
+        """The `logits` and `values` of a copy of the network. A memory starts as that of the policy that played."""
         network, features = self._network.with_module(network), self._group("features")
         if not network.spec.memory:
             return network.decide_quickly(features)

@@ -1,6 +1,5 @@
 """Collect the rollouts of one update, in threads here or on Ray's workers."""
 
-import copy
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -57,13 +56,13 @@ class RolloutWorker:
     def play(self, orders: Orders, columns: Columns) -> list[Rollout]:
         """The samples go into `columns`, each assignment's after the room of the one before."""
         assignments, rollouts, start = orders.assignments[self._number], [], 0
-        # What a layer takes note of here is dropped, so that no thread disturbs another. It learns in the update.
-        network = copy.deepcopy(orders.network) if orders.network.keeps_state else orders.network
         for assignment, rows in zip(assignments, orders.rows(assignments), strict=True):
             runner = self._runner(assignment)
             runner.meet(assignment.lineup)
             runner.reward.shaping = orders.shaping
-            rollouts.append(collect(runner, network, orders.actor, orders.ticks, _from(start, columns), self._rng))
+            rollouts.append(
+                collect(runner, orders.network, orders.actor, orders.ticks, _from(start, columns), self._rng)
+            )
             start += rows
         return rollouts
 

@@ -53,7 +53,9 @@ class Games:
             agents = min(agents, settings.steps // (settings.horizon * _FEWEST_UPDATES))
         return settings.worlds or max(1, agents // learners)
 
-    def assignments(self, update: int, lineup: Lineup, weights: Sequence[float], workers: int) -> list[list[Assignment]]:
+    def assignments(
+        self, update: int, lineup: Lineup, weights: Sequence[float], workers: int
+    ) -> list[list[Assignment]]:
         """What each worker plays for an update.
 
         The games are cut into equal parts, which go to the scenarios in proportion to their `weights`. So one update

@@ -10,8 +10,8 @@ from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs import Policy, TeamWorldState
 from fogline.envs.policies.seating import ask
-from fogline.training.settings.schema import SELF
 from fogline.training.runs.folder import Member, Standings
+from fogline.training.settings.schema import SELF
 
 PAST = "self@"
 _RECENT_GAMES = 1000  # How far back a score or a rating looks.
@@ -44,7 +44,9 @@ class Lineup:
         names, ends = list(self.probabilities), np.cumsum(list(self.probabilities.values()))
         kind = self._kind(names[np.searchsorted(ends, update * _GOLDEN % 1 * ends[-1], side="right")])
         probabilities = {name: share for name, share in self.probabilities.items() if self._kind(name) == kind}
-        return Lineup(_shares(probabilities), {name: self.networks[name] for name in probabilities if name in self.networks})
+        return Lineup(
+            _shares(probabilities), {name: self.networks[name] for name in probabilities if name in self.networks}
+        )
 
     def _kind(self, name: str) -> str:
         return PAST if name in self.networks and name != SELF else name

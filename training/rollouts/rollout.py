@@ -151,7 +151,11 @@ class _Writer:
         """The places in (worlds, learners) that get a sample, their batch, every unit's value, and the next memory."""
         runner, network, actor, columns = self._runner, self._network, self._actor, self._columns
         own = self._places(has_choice)
-        rows, observations, units = slice(self.filled, self.filled + len(own)), runner.observations(), self.in_arena[own]
+        rows, observations, units = (
+            slice(self.filled, self.filled + len(own)),
+            runner.observations(),
+            self.in_arena[own],
+        )
         out: dict[str, dict] = {"features": {}, "observations": {}, "truth": {}}
         for key in (key for key in columns if isinstance(key, tuple)):
             out[key[0]][key[1]] = columns[key][rows]

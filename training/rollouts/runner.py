@@ -38,7 +38,7 @@ class Runner:
 
     Attributes:
         states: the learners of each learning team.
-        units, team_of, slots: (learners,): each one's number in the arena, its team among `states`, and its place there.
+        units, team_of, slots: (learners,): its number in the arena, its team among `states`, and its place there.
         shares_rewards: whether a team's learners have so far always been paid alike.
     """
 
@@ -67,7 +67,9 @@ class Runner:
             teams = [team for team in arena.teams if team.id in learners or assignment.lineup.networks]
             places = [team.world_state.select(sessions=slice(settings.learners, None)) for team in teams]
             self._allies = self._seated(games.allies, places, seed + 1)
-            self._allies.seat(Lineup({name: settings.allies.count(name) / len(settings.allies) for name in games.allies}, {}))
+            self._allies.seat(
+                Lineup({name: settings.allies.count(name) / len(settings.allies) for name in games.allies}, {})
+            )
         self._teacher = games.teacher and PerKnower(games.teacher, self.states)
 
         self._own_games = (0, 0.0)

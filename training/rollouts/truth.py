@@ -87,5 +87,10 @@ def _of_every_unit(arena: Arena, learners: TeamWorldState, field: str) -> Array:
         seen = [knower.roster.seen == knower.tick[:, None] for knower in learners.apart()]
         return np.stack(seen, axis=1) & (units.health > 0)[:, None]
     x, y = rules.to_frame(learners.team, units.x, units.y)
-    derived = {"x": x, "y": y, "facing": (units.facing + rules.teams.turn[learners.team]) & 7, "alive": units.health > 0}
+    derived = {
+        "x": x,
+        "y": y,
+        "facing": (units.facing + rules.teams.turn[learners.team]) & 7,
+        "alive": units.health > 0,
+    }
     return (derived[field] if field in derived else getattr(units, field))[:, None]

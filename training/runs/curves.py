@@ -27,7 +27,9 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
         window, games = max(1, len(rows) // 60), rows.games.astype(float)
         points = (rows[column].astype(float) * games).rolling(window, min_periods=1).sum()
         label = literal(" against ".join(["training games", *column.split("/", 1)[1:]]))
-        axes.plot(rows.steps / 1e6, points / games.rolling(window, min_periods=1).sum(), linewidth=1, label=label, **shade)
+        axes.plot(
+            rows.steps / 1e6, points / games.rolling(window, min_periods=1).sum(), linewidth=1, label=label, **shade
+        )
     keys = [key for key in ("opponent", "scenario") if key in evaluations]
     for names, rows in evaluations.groupby(keys, sort=False):
         label = literal(f"evaluation against {' in '.join(map(str, names))}")

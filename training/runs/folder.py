@@ -108,7 +108,7 @@ class Record(BaseModel):
     updates: NonNegativeInt
     seconds: NonNegative
     cpu_seconds: NonNegative
-    learning_rate_scale: Positive = Field(alias="brake")  
+    learning_rate_scale: Positive = Field(alias="brake")
     history: list[UpdateRow]
     evaluations: list[EvaluationRow]
     league: Standings

@@ -33,10 +33,12 @@ def policy_specs(settings: Settings, objects: Specs) -> Specs:
 
 
 def object_digests(objects: Specs) -> dict[str, str | None]:
-    """By setting. Of their state alone, so that a run which stopped at a bug in its opponent resumes once that is mended."""
+    """Of their state alone, so that a run which stopped at a bug in its opponent resumes once that is mended."""
     digests = {}
     for setting, specs in objects.items():
-        found = [None if isinstance(spec, Run) else fingerprint(make_policy(spec), code=False) for spec in specs.values()]
+        found = [
+            None if isinstance(spec, Run) else fingerprint(make_policy(spec), code=False) for spec in specs.values()
+        ]
         digests[setting] = fingerprint(found) if found[1:] else found[0]
     return digests
 

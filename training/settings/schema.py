@@ -1,11 +1,12 @@
 """The settings that every algorithm has. Each algorithm's file adds its own."""
 
+import difflib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, Self, dataclass_transform, get_type_hints
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, TypeAdapter
+from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, TypeAdapter
 
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, unknown
@@ -26,6 +27,8 @@ _CHOICES = (
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class _Fields:
     """Each subclass is a frozen dataclass. A new default for an inherited field needs no annotation."""
+
+    __pydantic_config__ = ConfigDict(use_attribute_docstrings=True)
 
     def __init_subclass__(cls) -> None:
         inherited = get_type_hints(cls, include_extras=True)
@@ -144,7 +147,11 @@ class Settings(_Fields):
         values = {name: settled(name, value) for name, value in values.items() if value is not None}
         for name, value in values.items():
             if name not in defaults:
-                raise unknown(f"setting of {values.get('algo', cls.algo)}:", name, defaults)
+                hints = [
+                    f" (did you mean {close!r}?)"
+                    for close in difflib.get_close_matches(name, defaults, n=1, cutoff=0.75)
+                ]
+                raise InputError(f"{values.get('algo', cls.algo)} has no setting {name!r}{''.join(hints)}")
             if isinstance(value, bool) and not isinstance(defaults[name], bool):  # pydantic would take it for 0 or 1.
                 raise InputError(f"{name} cannot be {value}")
         settings = validated(cls, values)
@@ -160,6 +167,15 @@ class Settings(_Fields):
     def known(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         """Those of `values` that are settings of this class."""
         return {field.name: values[field.name] for field in fields(cls) if field.name in values}
+
+    @classmethod
+    def descriptions(cls) -> dict[str, str]:
+        """The docstring under each setting, where its source can be read."""
+        texts: dict[str, str] = {}
+        for kind in reversed(cls.__mro__[:-2]):
+            properties = TypeAdapter(kind).json_schema()["properties"]
+            texts |= {name: each["description"] for name, each in properties.items() if "description" in each}
+        return texts
 
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
         """With the values that follow from the others, and from the scenarios."""

@@ -1,5 +1,6 @@
 """A study's units of work. Each needs only the study's folder, and can be run again after a kill."""
 
+import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,11 +14,11 @@ from fogline.agents.checkpoint import load_policy
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
 from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, described
+from fogline.envs.support.files import write_atomically
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
 from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError, load_run, title_of
-from fogline.training.studies.protocols import BEST_RESPONSE
 from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, run_folder, runs_of
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
@@ -69,6 +70,7 @@ class Job:
         path = run_folder(self.folder, self.method, title_of(self.train_on), seed)
         if self.trained:
             return Run(load_run(path).path, OwnCode.given(self.settings)[0].to_play)
+        _begin_like_the_other_seeds(path, seed)
         return _finished(self.train_on, path, seed=seed, evaluations=self.terms.points, **_ONE_CORE | self.settings)
 
     def _outcome(self, runs: dict[int, Run], scenario: Scenario) -> Outcome:
@@ -106,7 +108,7 @@ class Job:
     def _best_response(self, run: Run, seed: int, scenario: Scenario) -> float:
         terms, kept_seat = self.terms, self._seat(scenario)
         maps = {"maps": "train"} if terms.maps == "test" else {}
-        search = BEST_RESPONSE | maps | {"steps": terms.best_response, "vision": terms.vision}
+        search = {"preset": "study-response"} | maps | {"steps": terms.best_response, "vision": terms.vision}
         seat = 1 if kept_seat == 0 else 0
         search |= {"threads": 1, "device": (_ONE_CORE | self.settings)["device"], "seat": seat}
         place = runs_of(self.folder, self.method, scenario.name) / f"{run.path.name}-response"
@@ -164,6 +166,14 @@ class _Mixed:
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         return np.choose(state.slots % 2, [policy.act(state) for policy in self._policies])
+
+
+def _begin_like_the_other_seeds(folder: Path, seed: int) -> None:
+    """A seed that is added later trains with the settings of the first, even if the defaults have changed since."""
+    others = (Run(path.parent) for path in sorted(folder.parent.glob(f"seed-*[0-9]/{CONFIG}")))
+    if not (folder / CONFIG).exists() and (config := next((run.config for run in others if run.steps), None)):
+        config["settings"]["seed"] = seed
+        write_atomically(folder / CONFIG, json.dumps(config))
 
 
 def _finished(scenarios: Sequence[Scenario], folder: Path, **settings: Any) -> Run:

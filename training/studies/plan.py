@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,19 +11,19 @@ from fogline.agents.code import code_name
 from fogline.envs import Scenario, load_scenario, make_policy, policy_name
 from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.training.config import SELF, TrainConfig, settled, validated
 from fogline.training.evaluation.allies import checked_learners
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.identity.digests import policy_digest, scenario_digest
 from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import CONFIG
-from fogline.training.runs.names import versioned_settings
+from fogline.training.settings.checks import validated
+from fogline.training.settings.schema import SELF, Settings, settled
 from fogline.training.studies.protocols import Protocol
 from fogline.training.studies.records import TRAIN_ON, VERSION, Findings, Terms, runs_of
 from fogline.training.studies.team_mates import Lineup, judged_lineup, policies_digest
-from fogline.training.trainer.defaults import with_vision
 from fogline.training.trainer.own_code import SETTINGS
-from fogline.training.trainer.request import listed_scenarios, read_settings
+from fogline.training.trainer.request import Request, listed_scenarios
+from fogline.training.trainer.starting import started
 
 _YARDSTICK = "goap-v0"
 _OWN_SETTINGS = ("seed", "out", "resume", "progress", "evaluations", "evaluation_games", "gauntlet_games")
@@ -33,7 +33,7 @@ _ADVICE = "choose another --out, or give a changed method another name"
 @dataclass(frozen=True)
 class Method:
     settings: dict[str, Any]  # those of `train`, as given
-    config: TrainConfig
+    config: Settings  # the same, checked, and with the vision in force
     opponent: Any  # what its one opponent is made from; None for a league or self-play
     fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code, and of `train_on`
     lineup: Lineup  # in training
@@ -41,30 +41,30 @@ class Method:
 
     @classmethod
     def of(cls, settings: dict[str, Any], scenarios: list[Scenario], train_on: tuple[Scenario, ...] = ()) -> "Method":
-        request = read_settings({name: value for name, value in settings.items() if name != "callback"})
-        config = with_vision(request.config(), [*train_on, *scenarios])
-        lineup = Lineup(tuple(getattr(config, "allies", ())), getattr(config, "learners", None))
-        policies = {name: getattr(config, name) for name in ("opponent", "imitate", "init") if settings.get(name)}
-        policies |= request.policies
-        if not request.names_opponent:
-            policies.pop("opponent", None)
+        request = Request.of({name: value for name, value in settings.items() if name != "callback"})
+        starts = [started(request, group) for group in ([train_on] if train_on else zip(scenarios))]
+        start = starts[0]
+        config = replace(start.algorithm.Settings.checked(request.given), vision=start.settings.vision)
+        specs = {
+            setting: [own[name] for name in start.settings.policies()[setting]] for setting, own in start.specs.items()
+        }
         code = {name: getattr(request.code, name) for name in SETTINGS} | {"callback": settings.get("callback")}
 
-        fingerprints = {name: policy_digest(spec) for name, spec in policies.items()}
+        fingerprints = {"init": policy_digest(config.init)} if config.init else {}
+        for setting in (name for name in specs if name in request.given and specs[name]):
+            several = isinstance(request.given[setting], tuple)
+            fingerprints[setting] = policies_digest(specs[setting]) if several else policy_digest(specs[setting][0])
         fingerprints |= {
             name: fingerprint(each, files=name != "callback") for name, each in code.items() if each is not None
         }
-        if "baselines" in settings:
-            fingerprints["baselines"] = policies_digest(config.baselines)
-        if lineup.allies:
-            fingerprints["allies"] = policies_digest(lineup.allies)
         if train_on:
             fingerprints[TRAIN_ON] = ",".join(map(scenario_digest, train_on))
-        return cls(settings, config, policies.get("opponent"), fingerprints, lineup, train_on)
+        lineup = Lineup(tuple(specs["allies"]), start.settings.learners)
+        return cls(settings, config, next(iter(specs["opponent"]), None), fingerprints, lineup, train_on)
 
     def described(self) -> dict[str, Any]:
         """The settings that shape its result, as JSON holds them."""
-        values = {name: value for name, value in asdict(self.config).items() if name in self.settings}
+        values = {name: value for name, value in self.config.as_json().items() if name in self.settings}
         values |= {"callback": code_name(self.settings["callback"])} if self.settings.get("callback") else {}
         values |= {TRAIN_ON: [each.name for each in self.train_on]} if self.train_on else {}
         return json.loads(json.dumps(values))
@@ -77,7 +77,7 @@ class Plan:
     seeds: list[int]
     terms: Terms
     judge: Any = None  # what the one judging policy is made from; None for a gauntlet
-    budgets: dict[str, int] | None = None  # a protocol's, by scenario
+    protocol: Protocol | None = None
     allies: tuple[Any, ...] = ()  # what each of `terms.beside` is made from
 
     def groups(self) -> Iterator[tuple[str, list[str]]]:
@@ -87,7 +87,11 @@ class Plan:
             yield from ((name, group) for group in groups)
 
     def settings(self, method: str, scenario: str) -> dict[str, Any]:
-        return self.methods[method].settings | ({"steps": self.budgets[scenario]} if self.budgets else {})
+        if self.protocol is None:
+            return self.methods[method].settings
+        return {"preset": self.protocol.preset, "steps": self.protocol.budgets[scenario]} | self.methods[
+            method
+        ].settings
 
     def findings(self, stored: Findings | None, place: Path, assume_unchanged: bool = False) -> Findings:
         """What is known so far. Methods, scenarios and seeds may be added to a study, but none may change."""
@@ -155,7 +159,7 @@ def planned(
         raise InputError(f"{protocol.terms.protocol} has only {', '.join(protocol.budgets)}, not this {strangers[0]}")
     judge = None if protocol.terms.opponent in OPPONENTS else protocol.terms.opponent
     chosen = _seeds(protocol.seeds if seeds is None else seeds)
-    return Plan(checked, by_name, chosen, protocol.terms, judge, protocol.budgets)
+    return Plan(checked, by_name, chosen, protocol.terms, judge, protocol)
 
 
 def _method(
@@ -170,11 +174,13 @@ def _method(
         raise InputError(f"under a protocol, a run trains in the scenario that judges it, so give no {TRAIN_ON}")
     if budget := [name for name in ("steps", "minutes") if name in settings]:
         raise InputError(f"the protocol fixes the budget, so give no {budget[0]}")
-    request = read_settings({name: value for name, value in settings.items() if name != "callback"})
-    config = versioned_settings(request.config(), request.policies)
+    request = Request.of({"preset": protocol.preset} | protocol.settings | settings | {"callback": None})
+    config = started(request, scenarios[:1]).settings
     for name, value in protocol.settings.items():
-        if name in settings and (name in request.policies or getattr(config, name) != value):
+        if name in request.objects or getattr(config, name, None) != value:
             raise InputError(f"the protocol fixes {name} at {value!r}")
+    if config.allies:
+        raise InputError("under a protocol, a method plays its whole team, so give no allies")
     if config.maps == "test":
         raise InputError("under a protocol, nothing trains on the test maps")
     return Method.of(settings | protocol.settings, scenarios)

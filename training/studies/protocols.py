@@ -15,6 +15,7 @@ class Protocol:
     terms: Terms
     settings: dict[str, Any]
     budgets: dict[str, int]  # its scenarios, and the agent-steps of a run in each
+    preset: str | None = None  # for methods that name none
     seeds: int = 5
 
     @property
@@ -31,22 +32,13 @@ PROTOCOLS = {
         Terms(protocol="script-v0", yardstick="rush-v0", games=500, **_SCRIPT, **_SIZES),
         {**_SCRIPT, "init": None, "imitate": None},
         {"skirmish-v0": 2_000_000, "control-v0": 8_000_000, "raid-v0": 4_000_000},
+        preset="cold-start",
     ),
     "open-v0": Protocol(
         Terms(protocol="open-v0", games=100, best_response=3_000_000, **_OPEN, **_SIZES),
         {"init": None, "vision": None},
         dict.fromkeys(("skirmish-v0", "control-v0", "raid-v0"), 10_000_000),
     ),
-}
-
-# The search for a best response. Every setting that shapes it is spelt out, so that better defaults don't move it.
-BEST_RESPONSE: dict[str, Any] = {
-    **{"algo": "ppo", "network": "team", "hidden": 128, "memory": 0, "critic": "tallies", "optimizer": "muon"},
-    **{"worlds": 512, "horizon": 16, "minibatch": 2048, "epochs": 1, "keep": 0.5, "average": 0.05},
-    **{"learning_rate": 0.01, "target_kl": 0.01, "kl_weight": 0.1, "clip": 0.2, "max_grad_norm": 1.0},
-    **{"gamma": 0.995, "gae_lambda": 0.85, "shaping": 8.0, "final_shaping": 8.0, "value_weight": 2.0},
-    **{"imitate": "utility-v1", "imitate_steps": 1_000_000, "imitate_floor": 0.0},
-    **{"entropy": 0.02, "entropy_floor": 0.005, "credit": 0.2, "credit_taken": 1.0},
 }
 
 

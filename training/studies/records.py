@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
-from fogline.training.config import NonNegative, Share, validated
 from fogline.training.runs.folder import json_object, reading
+from fogline.training.settings.checks import NonNegative, Share, validated
 
 FORMAT = "fogline-study"
 VERSION = 2  # 1 has no fingerprints and no seat.

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 
 from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.support.files import atomic_file, user_path, write_atomically, written_together
-from fogline.training.config import DEFAULT_MINUTES
 from fogline.training.evaluation.standings import write_csv
+from fogline.training.settings.schema import DEFAULT_MINUTES
 from fogline.training.studies import marl_eval, tables
 from fogline.training.studies.plots import Curve, curves_figure
 from fogline.training.studies.protocols import PROTOCOLS

@@ -47,7 +47,10 @@ def _packed(value: Any, tensors: list[Tensor], name: str) -> Any:
         return value
     if isinstance(value, Tensor) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf"):
         tensors.append(value if isinstance(value, Tensor) else torch.from_numpy(value.copy()))
-        return ["array" if isinstance(value, np.ndarray) else "tensor" if value.is_cpu else "on device", len(tensors) - 1]
+        return [
+            "array" if isinstance(value, np.ndarray) else "tensor" if value.is_cpu else "on device",
+            len(tensors) - 1,
+        ]
     if isinstance(value, dict):
         return ["dict", [_packed(pair, tensors, name) for pair in value.items()]]
     if isinstance(value, np.random.Generator):
@@ -69,7 +72,9 @@ def _unpacked(packed: Any, present: Any, tensors: list[Tensor], device: torch.de
         return packed
     kind, content = packed
     if kind in ("array", "tensor", "on device"):
-        return tensors[content].numpy() if kind == "array" else tensors[content].to("cpu" if kind == "tensor" else device)
+        return (
+            tensors[content].numpy() if kind == "array" else tensors[content].to("cpu" if kind == "tensor" else device)
+        )
     if kind == "generator":
         present = np.random.default_rng() if present is None else present
         present.bit_generator.state = _unpacked(content, None, tensors, device)

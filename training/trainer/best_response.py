@@ -1,21 +1,24 @@
 """`exploit`: how well a fresh learner does against one frozen policy."""
 
 import os
+import pkgutil
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fogline.agents.champion import champion_path
+from fogline.agents.code import network_among, observation_among
 from fogline.envs import Scenario, make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, scenario_for
-from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate
 from fogline.training.runs.folder import Run, load_run, stored_scenarios
 from fogline.training.runs.opponents import original_spec
-from fogline.training.settings.schema import LEAGUE, SELF, is_code
+from fogline.training.settings.schema import LEAGUE, SELF
 from fogline.training.trainer.launch import train
 
 _ANOTHER_START = ("preset", "algo", "network", "observation", "hidden", "blind", "imitate")
@@ -46,10 +49,14 @@ def exploit(
     """Train a best response to `policy`, and score it. `settings` are those of `train`.
 
     The search starts from a copy of a learned policy, by the preset `best-response`, unless `settings` ask for another
-    network or start. Against a script it is an ordinary run. By default it meets a learned policy in that policy's own scenario and under its vision. Where the sides
-    differ, it takes the other seat.
+    network or start. Against a script it is an ordinary run.
+
+    By default it meets a learned policy in that policy's own scenario and under its vision. Where the sides differ,
+    it takes the other seat.
     """
+    require_extra("train", "torch")
     whole_number("games", games, 1)
+    settings = {name: value for name, value in settings.items() if value is not None}
     if "opponent" in settings or (isinstance(policy, str) and policy in (LEAGUE, SELF)):
         raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
     if settings.get("resume") and settings.get("out"):
@@ -75,15 +82,17 @@ def exploit(
 
 def _recipe(policy: Any, scenario: Scenario, given: dict[str, Any]) -> dict[str, Any]:
     """The settings that start the search from the policy's own weights, if it has any that PPO can train."""
+    from fogline.agents.neural import NeuralPolicy
+
     if given.get("init"):
         return {"preset": "best-response"}
     if not isinstance(policy, str | os.PathLike) or any(given.get(name) for name in _ANOTHER_START):
         return {}
     if isinstance(policy, str) and champion_path(policy, scenario):
         return {"preset": "best-response", "init": policy}
-    network = getattr(make_policy(policy), "network", None)
-    spec, path = getattr(network, "spec", None), policy if isinstance(policy, os.PathLike) else PolicyName.of(policy).file
-    if network is None or spec is None or spec.q_values or spec.blind or not path:
+    made, name = make_policy(policy), PolicyName.of(policy)
+    if not (isinstance(made, NeuralPolicy) and name.file) or made.network.spec.q_values or made.network.spec.blind:
         return {}
-    own = {"network": spec.code and network.factory, "observation": is_code(network.observation.name) and network.observation.source}
-    return {"preset": "best-response", "init": path} | {name: code for name, code in own.items() if code}
+    code = [*getattr(policy, "code", ()), *map(pkgutil.resolve_name, filter(None, (name.code, name.inner.code)))]
+    own = {"network": network_among(code), "observation": observation_among(code, made.observation.name)}
+    return {"preset": "best-response", "init": Path(name.file), **own}

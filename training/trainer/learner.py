@@ -68,7 +68,9 @@ class RolloutLearner:
 
     def collect(self, weights: Sequence[float]) -> list[Played]:
         state, settings = self._state, self._games.settings
-        by_worker = self._games.assignments(state.progress.updates, state.pool.lineup(), weights, self._collector.workers)
+        by_worker = self._games.assignments(
+            state.progress.updates, state.pool.lineup(), weights, self._collector.workers
+        )
         assignments = [assignment for own in by_worker for assignment in own]
         ticks = settings.ticks(state.progress.steps, sum(each.agents for each in assignments))
 
@@ -94,7 +96,9 @@ class RolloutLearner:
             algorithm.before_update(rollouts)
             samples = Samples.of(self._collected, algorithm, state.network)
             with multiplying_in(state.precision, state.network), state.network.learning():
-                means = update(algorithm, state.network, state.optimizer, samples, self._rng, self._threads, self._shards)
+                means = update(
+                    algorithm, state.network, state.optimizer, samples, self._rng, self._threads, self._shards
+                )
             found = {name: float(mean) for name, mean in means.items()}
             algorithm.after_update(found)
         return found | {"shaped_reward": float(np.mean([rollout.shaped_rewards.mean() for rollout in rollouts]))}

@@ -133,7 +133,7 @@ class Trainer:
         state, progress = self.state, self.state.progress
         if (wrong := [name for name, mean in means.items() if not math.isfinite(mean)]) or not state.is_finite():
             raise TrainingError(
-                f"the loss became NaN or infinite after {progress.steps:,} steps, in {', '.join(wrong) or 'the weights'}. "
+                f"the loss became NaN or infinite after {progress.steps:,} steps ({', '.join(wrong) or 'weights'}). "
                 f"The last good save in {self.folder} is intact: resume it with a lower learning rate"
             )
         state.advance(sum(each.steps for each in played))

@@ -111,8 +111,8 @@ def _check_room(games: Games, state: TrainingState) -> None:
         worlds = games.worlds(learners)
         if (needed := worlds * learners * settings.horizon * per_step) > machine_memory() / 2:
             raise InputError(
-                f"a rollout of {worlds:,} worlds and {settings.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more than "
-                "half of this machine's memory: lower --worlds or --horizon"
+                f"a rollout of {worlds:,} worlds and {settings.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more "
+                "than half of this machine's memory: lower --worlds or --horizon"
             )
         checked_batch_size(scenario, worlds, observed=0)
 

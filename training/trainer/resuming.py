@@ -66,7 +66,10 @@ def resumed(run: Run, request: Request, scenarios: Sequence[ScenarioSpec]) -> St
     games = _same_scenarios(run.path, stored, scenarios, settings)
     settings = with_maps_in_use(settings, games, asked=settings.map_count != before.map_count)
     specs = {
-        setting: {name: original_spec(run, name, given.get((setting, name), spec), (setting, name) in given) for name, spec in own.items()}
+        setting: {
+            name: original_spec(run, name, given.get((setting, name), spec), (setting, name) in given)
+            for name, spec in own.items()
+        }
         for setting, own in policy_specs(settings, objects).items()
     }
     test_maps = stored.get("test_maps") or "test" in (before.maps, *(each.maps for each in stored_scenarios(stored)))
@@ -119,7 +122,7 @@ def _refuse_imports(settings: Settings, given: dict[str, Any]) -> None:
 
 
 def _refuse_other_objects(run: Run, settings: Settings, changes: dict[str, Any], objects: Specs) -> None:
-    """An object must be given again, as a bot or a folder of its name is another policy. Teacher and allies may change."""
+    """An object must be given again, as a bot or a folder of its name is another. Teacher and allies may change."""
     # Before version 4 a run does not list its objects. But it stores each bot with its version, and an object without.
     unversioned = {"opponent": None} if policy_name(settings.opponent) != settings.opponent else {}
     given = object_digests(objects)
@@ -143,7 +146,7 @@ def _changed(folder: Path, before: Settings, changes: dict[str, Any], objects: S
     for name in _FIXED:
         old, new = getattr(before, name, None), getattr(settings, name, None)
         moved = name in ("network", "observation") and is_code(old) and is_code(new)  # Checked by its outputs.
-        if old != new and not moved:
+        if old != new and not moved and (name, old) != ("preset", None):  # Runs before version 5 have none.
             raise _cannot_change(folder, name, old, new)
     return settings
 

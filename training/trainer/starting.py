@@ -66,7 +66,7 @@ def with_map_count(scenario: Scenario, count: int | None) -> Scenario:
 
 
 def with_maps_in_use(settings: Settings, scenarios: Sequence[Scenario], asked: bool) -> Settings:
-    """With the most maps that any scenario has. Large maps allow only a few, so a count that was `asked` may be refused."""
+    """With the most maps that any scenario has. Large maps allow only a few, so a count `asked` for may be refused."""
     generated = [with_map_count(each, settings.map_count) for each in scenarios if each.maps != "fixed"]
     for scenario in generated:
         if asked and (most := generated_maps(scenario)) < scenario.generator.count:
@@ -91,7 +91,11 @@ def _with_shape_of(checkpoint: Any, settings: Settings) -> Settings:
     settings = replace(settings, network=network, observation=observation)
     if is_code(network):
         return settings
-    return replace(settings, hidden=settings.hidden or spec.hidden, memory=spec.memory if settings.memory is None else settings.memory)
+    return replace(
+        settings,
+        hidden=settings.hidden or spec.hidden,
+        memory=spec.memory if settings.memory is None else settings.memory,
+    )
 
 
 def _with_network(settings: Settings) -> Settings:
@@ -112,7 +116,11 @@ def _with_network(settings: Settings) -> Settings:
         need = "blind=True needs a built-in network and" if blind else "algo='sb3' needs"
         raise InputError(f"{need} the observation 'slots', not the {network} network over {observation!r}")
     settings = replace(settings, network=network, observation=observation)
-    return settings if is_code(network) else replace(settings, hidden=settings.hidden or _HIDDEN, memory=settings.memory or 0)
+    return (
+        settings
+        if is_code(network)
+        else replace(settings, hidden=settings.hidden or _HIDDEN, memory=settings.memory or 0)
+    )
 
 
 def _with_maps(settings: Settings, scenarios: Sequence[Scenario]) -> Settings:

@@ -59,7 +59,9 @@ class TrainingState:
         self.network, self.algorithm, self._attributes = network, algorithm, Attributes(algorithm)
         self.policy = copy.deepcopy(network) if settings.average else network
         self.progress = Record.blank()
-        self.pool = Pool(opponents, network, settings.snapshots if settings.opponent == LEAGUE else 0, settings.self_play)
+        self.pool = Pool(
+            opponents, network, settings.snapshots if settings.opponent == LEAGUE else 0, settings.self_play
+        )
         self.precision = precision_of(settings, network.device, algorithm.tolerates_bfloat16)
 
         parameters = [weight for weight in nn.ModuleList([network, algorithm]).parameters() if weight.requires_grad]
@@ -67,7 +69,9 @@ class TrainingState:
         if settings.optimizer == "adam":
             self.optimizer = torch.optim.Adam(parameters, settings.learning_rate, eps=1e-5, fused=True)
         else:
-            matrices = [each for each in (*network.hidden_matrices(), *algorithm.hidden_matrices()) if each.requires_grad]
+            matrices = [
+                each for each in (*network.hidden_matrices(), *algorithm.hidden_matrices()) if each.requires_grad
+            ]
             others = [weight for weight in parameters if not any(weight is matrix for matrix in matrices)]
             self.optimizer = Muon(matrices, others, settings.learning_rate, self.precision)
 
@@ -116,7 +120,9 @@ class TrainingState:
                 module.load_state_dict(parts[name])
             self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": self._moments(saved)})
             tensors = saved.part("attributes")
-            self._attributes.restore(saved.attributes, [tensors[str(n)] for n in range(len(tensors))], self.network.device)
+            self._attributes.restore(
+                saved.attributes, [tensors[str(n)] for n in range(len(tensors))], self.network.device
+            )
         except (AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{saved.path} does not fit this run's configuration: {error}") from error
 

@@ -30,7 +30,9 @@ def preset_values(name: str, algorithm: str | None, given: Mapping[str, Any]) ->
     if name not in PRESETS:
         raise unknown("preset", name, PRESETS)
     tables = tomllib.loads(PRESETS[name].read_text(encoding="utf-8"))
-    values = {key: value for key, value in tables.items() if not isinstance(value, dict)} | tables.get(algorithm or "", {})
+    values = {key: value for key, value in tables.items() if not isinstance(value, dict)} | tables.get(
+        algorithm or "", {}
+    )
     if _rules_out_a_teacher(given):
         values.pop("imitate", None)
     return values
