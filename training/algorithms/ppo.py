@@ -16,7 +16,7 @@ from fogline.envs import Scenario
 from fogline.envs.support.columns import Array
 from fogline.training.algorithms.base import Algorithm, discounted_sums, standardised
 from fogline.training.learning.critics import Critic
-from fogline.training.learning.schedules import adapted_to_kl, entropy_at
+from fogline.training.learning.schedules import adapted_to_kl, annealed, entropy_at
 from fogline.training.rollouts.batch import Batch
 from fogline.training.rollouts.rollout import Rollout
 from fogline.training.rollouts.truth import Sizes
@@ -48,7 +48,9 @@ class TrainConfig(Settings):
     keep: PositiveShare = 0.5
     """The share of the samples that is learnt from: those with the largest advantages."""
     credit: NonNegative = 0.5
-    """How much a unit's own lead in damage over its allies adds to its advantage."""
+    """How much a unit's own lead in damage over its allies adds to its advantage, at the start."""
+    final_credit: NonNegative = 0.0
+    """The same in the last fifth of the budget. Credit speeds up early learning, but it biases a strong policy."""
     credit_taken: Share | None = None
     """The weight in that lead of the damage that it takes (default: 1, and less in teams of more than 6)."""
     critic: Literal["observation", "tallies", "state"] | None = None
@@ -66,12 +68,14 @@ class TrainConfig(Settings):
 
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
         largest = max(scenario.teams[self.seat].size for scenario in scenarios)
+        in_teams = self._learns_in_teams(scenarios)
         has_tallies = self.network in ("team", "entity") and not self.blind
         return replace(
             super().completed(scenarios),
             critic=self.critic or ("tallies" if has_tallies else "observation"),
             keep=1.0 if self.memory else self.keep,
-            credit=self.credit if self._learns_in_teams(scenarios) else 0.0,
+            credit=self.credit if in_teams else 0.0,
+            final_credit=self.final_credit if in_teams else 0.0,
             credit_taken=min(1.0, _SMALL_TEAM / largest) if self.credit_taken is None else self.credit_taken,
         )
 
@@ -81,10 +85,10 @@ class TrainConfig(Settings):
             needs["keep"] = "a network without memory, as memory learns from whole sequences"
         if self.entropy_floor > self.entropy:
             needs["entropy_floor"] = "an entropy that is no smaller"
-        if not self.credit:
+        if not (self.credit or self.final_credit):
             needs["credit_taken"] = "credit above 0"
         if not self._learns_in_teams(scenarios):
-            needs |= dict.fromkeys(("credit", "credit_taken"), "several learners in a team")
+            needs |= dict.fromkeys(("credit", "final_credit", "credit_taken"), "several learners in a team")
         if self.imitate_steps is not None:
             needs["imitate_share"] = "no imitate_steps"
         if self.imitate is None:
@@ -130,8 +134,9 @@ class PPO(Algorithm):
 
     def advantages(self, rollout: Rollout) -> tuple[Array, Array]:
         advantages, returns = super().advantages(rollout)
+        weight = annealed(self.settings.credit, self.settings.final_credit, self.spent)
         # Credit shares out the scenario's pay for damage, so it counts only as far as the reward resembles that one.
-        weight = self.settings.credit * _similarity(rollout.rewards, rollout.scenario_rewards)
+        weight *= _similarity(rollout.rewards, rollout.scenario_rewards)
         if weight and len(rollout.team_of) > len(set(rollout.team_of)):
             credit = standardised(self._leads(rollout), rollout)
             advantages = (advantages + weight * credit) / (1 + weight**2) ** 0.5

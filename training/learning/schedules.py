@@ -3,7 +3,7 @@
 from fogline.training.settings.schema import Settings
 
 _LEAST = 0.02  # of the first learning rate
-_SHAPING_ENDS = 0.8  # of the budget
+_ANNEALED_BY = 0.8  # of the budget
 
 
 def learning_rate_at(settings: Settings, spent: float) -> float:
@@ -21,7 +21,12 @@ def entropy_at(start: float, floor: float, spent: float) -> float:
 
 
 def shaping_at(settings: Settings, spent: float) -> float:
-    return linear(settings.shaping, settings.final_shaping, spent / _SHAPING_ENDS)
+    return annealed(settings.shaping, settings.final_shaping, spent)
+
+
+def annealed(start: float, final: float, spent: float) -> float:
+    """An aid to learning reaches its `final` value early, so that the last part of a run optimises the true reward."""
+    return linear(start, final, spent / _ANNEALED_BY)
 
 
 def linear(start: float, end: float, progress: float) -> float:
