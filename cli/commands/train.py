@@ -70,7 +70,9 @@ def all_args(command: type, words: Sequence[str]) -> type:
             hint = "" if setting.default in (None, ()) else f"(default: {setting.default})"
             described = tyro.conf.arg(help=texts.get(setting.name, ""), help_behavior_hint=hint)
             option = bool if hints[setting.name] is bool and not setting.default else hints[setting.name] | None
-            default = field(default=False if option is bool else None)
+            # What differs from its default counts as given, so a flag's is the opposite of the one that was typed.
+            switched_off = f"--no-{setting.name}".replace("_", "-") in (word.replace("_", "-") for word in words)
+            default = field(default=switched_off if option is bool else None)
             options.setdefault(setting.name, (setting.name, Annotated[option, described], default))
     return make_dataclass(
         "Args", options.values(), bases=(command,), namespace={"__doc__": command.__doc__}, frozen=True, kw_only=True

@@ -5,13 +5,15 @@ import time
 from collections.abc import Mapping
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_SHADES = [{"color": grey, "linestyle": dashes} for dashes in ("-", "--", ":") for grey in ("0.7", "0.4")]
+_SHADES: list[dict[str, Any]] = [
+    {"color": grey, "linestyle": dashes} for dashes in ("-", "--", ":") for grey in ("0.7", "0.4")
+]
 
 
 def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: str) -> "Figure":
@@ -21,7 +23,7 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
     figure = InlineFigure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
     # Runs of format 4 and before have only the score against all their opponents together.
-    columns = [name for name in history if name.startswith("score/")] or ["score"]
+    columns = [name for name in history.columns if name.startswith("score/")] or ["score"]
     for column, shade in zip(columns, cycle(_SHADES) if len(history) else (), strict=False):
         rows = history[history[column].notna()]
         window, games = max(1, len(rows) // 60), rows.games.astype(float)

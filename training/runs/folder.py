@@ -241,7 +241,13 @@ def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
 
 def stored_settings(config: dict[str, Any], kind: type[Kind]) -> Kind:
     """The settings in a run's configuration, as those of its algorithm. Any that are newer have their defaults."""
-    return kind.checked({"observation": "slots"} | kind.known(config["settings"]))  # the only one before version 3
+    is_reference = config["settings"].get("algo") in ("ippo", "mappo", "vdn", "qmix")
+    # What a run had in force before these were settings: the first until version 3, and the second until version 5.
+    values = {"observation": "slots", "agents": 512 if is_reference else 6144} | kind.known(config["settings"])
+    settings = kind.checked(values)
+    # Before version 5, None meant a constant shaping, and that the selves count as one of the league's opponents.
+    meant = {"final_shaping": settings.shaping, "self_play": 1 / (len(settings.baselines) + 1)}
+    return kind.checked(values | {name: meant[name] for name in meant.keys() & values.keys() if values[name] is None})
 
 
 def stored_files(config: dict[str, Any]) -> dict[str, PolicyFile]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,12 +26,19 @@ def renamed(value: Any, rename: Callable[[str], str]) -> Any:
     return tuple(map(rename, value)) if isinstance(value, tuple) else value and rename(value)
 
 
-def versioned_settings(settings: Kind, skip: Container[str] = (), resolve: Callable[[str], str] = policy_name) -> Kind:
-    """With `resolve` applied to each policy's name, but for the settings in `skip`."""
-    names = [name for name in POLICY_SETTINGS if hasattr(settings, name)]
+def versioned_settings(
+    settings: Kind, objects: Mapping[str, Container[str]] | None = None, resolve: Callable[[str], str] = policy_name
+) -> Kind:
+    """With `resolve` applied to each policy's name, but for those of `objects`, which are listed by setting."""
+
+    def versioned(setting: str) -> Any:
+        kept = (objects or {}).get(setting, ())
+        return renamed(getattr(settings, setting), lambda name: name if name in kept else resolve(name))
+
+    chosen = [setting for setting in POLICY_SETTINGS if hasattr(settings, setting)]
     if settings.init and settings.init.lower().partition(":")[0] == "champion":  # Any other word is a folder.
-        names.append("init")
-    return replace(settings, **{name: renamed(getattr(settings, name), resolve) for name in names if name not in skip})
+        chosen.append("init")
+    return replace(settings, **{setting: versioned(setting) for setting in chosen})
 
 
 def version_among(name: str, known: Sequence[str]) -> str | None:

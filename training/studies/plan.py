@@ -38,10 +38,19 @@ class Method:
     fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code, and of `train_on`
     lineup: Lineup  # in training
     train_on: tuple[Scenario, ...]  # empty if it has a run of its own in each scenario that judges
+    effective: frozenset[str]  # the settings, given or not, that can have an effect on any of its runs
 
     @classmethod
-    def of(cls, settings: dict[str, Any], scenarios: list[Scenario], train_on: tuple[Scenario, ...] = ()) -> "Method":
-        request = Request.of({name: value for name, value in settings.items() if name != "callback"})
+    def of(
+        cls,
+        settings: dict[str, Any],
+        scenarios: list[Scenario],
+        train_on: tuple[Scenario, ...] = (),
+        preset: str | None = None,
+    ) -> "Method":
+        """`preset` is that of the protocol."""
+        settings = {name: value for name, value in settings.items() if value is not None}
+        request = Request.of({"preset": preset} | settings | {"callback": None})
         starts = [started(request, group) for group in ([train_on] if train_on else zip(scenarios))]
         start = starts[0]
         config = replace(start.algorithm.Settings.checked(request.given), vision=start.settings.vision)
@@ -60,7 +69,9 @@ class Method:
         if train_on:
             fingerprints[TRAIN_ON] = ",".join(map(scenario_digest, train_on))
         lineup = Lineup(tuple(specs["allies"]), start.settings.learners)
-        return cls(settings, config, next(iter(specs["opponent"]), None), fingerprints, lineup, train_on)
+        unused = set.intersection(*(set(each.settings.unused(each.scenarios)) for each in starts))
+        effective = frozenset({*config.as_json(), "callback", TRAIN_ON} - unused)
+        return cls(settings, config, next(iter(specs["opponent"]), None), fingerprints, lineup, train_on, effective)
 
     def described(self) -> dict[str, Any]:
         """The settings that shape its result, as JSON holds them."""
@@ -89,9 +100,8 @@ class Plan:
     def settings(self, method: str, scenario: str) -> dict[str, Any]:
         if self.protocol is None:
             return self.methods[method].settings
-        return {"preset": self.protocol.preset, "steps": self.protocol.budgets[scenario]} | self.methods[
-            method
-        ].settings
+        of_protocol = {"preset": self.protocol.preset, "steps": self.protocol.budgets[scenario]}
+        return of_protocol | self.methods[method].settings
 
     def findings(self, stored: Findings | None, place: Path, assume_unchanged: bool = False) -> Findings:
         """What is known so far. Methods, scenarios and seeds may be added to a study, but none may change."""
@@ -113,6 +123,9 @@ class Plan:
         for name in stored.methods.keys() & wanted.methods.keys():
             if name in judged or any(runs_of(place, name).glob(f"*/*/{CONFIG}")):
                 old, new = (_Settings(each.methods[name], each.fingerprints.get(name, {})) for each in (stored, wanted))
+                # A stored setting that had no effect would be refused if it were given again, so it may be left out.
+                compared = self.methods[name].effective | new.values.keys()
+                old = old._replace(values={key: value for key, value in old.values.items() if key in compared})
                 _refuse_other_scenarios(f"the study in {place} trained {name!r}", old, new)
                 _refuse_change(f"the study in {place} trained {name!r} with", old, new, assume_unchanged)
         for name, digest in wanted.scenarios.items():
@@ -174,7 +187,9 @@ def _method(
         raise InputError(f"under a protocol, a run trains in the scenario that judges it, so give no {TRAIN_ON}")
     if budget := [name for name in ("steps", "minutes") if name in settings]:
         raise InputError(f"the protocol fixes the budget, so give no {budget[0]}")
-    request = Request.of({"preset": protocol.preset} | protocol.settings | settings | {"callback": None})
+    preset = settings.get("preset") or protocol.preset
+    given = {name: value for name, value in settings.items() if value is not None}
+    request = Request.of(protocol.settings | given | {"preset": preset, "callback": None})
     config = started(request, scenarios[:1]).settings
     for name, value in protocol.settings.items():
         if name in request.objects or getattr(config, name, None) != value:
@@ -183,7 +198,7 @@ def _method(
         raise InputError("under a protocol, a method plays its whole team, so give no allies")
     if config.maps == "test":
         raise InputError("under a protocol, nothing trains on the test maps")
-    return Method.of(settings | protocol.settings, scenarios)
+    return Method.of(settings | protocol.settings, scenarios, preset=preset)
 
 
 def _terms(

@@ -11,7 +11,7 @@ from fogline.envs.arena.copies import contents
 from fogline.envs.support.errors import InputError
 
 _NOT_ITS_OWN = {*vars(nn.Module()), "network", "settings", "spent", "steps", "updates", "learning_rate_scale"}
-_SEQUENCES: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, deque)}
+_SEQUENCES: dict[str, type[Any]] = {kind.__name__: kind for kind in (list, tuple, set, deque)}
 
 
 class Attributes:
@@ -20,9 +20,15 @@ class Attributes:
     def __init__(self, algorithm: nn.Module) -> None:
         self._algorithm = algorithm
         self._initial = {name: contents(value, algorithm) for name, value in self._own().items()}
+        self._made_at_first = self._made()
 
     def save(self) -> tuple[dict[str, Any], list[Tensor]]:
         """Their values as JSON, which refers to the tensors by number."""
+        if changed := self._made() ^ self._made_at_first:
+            raise InputError(
+                f"{type(self._algorithm).__name__}.{min(changed)[0]} is not as __init__ made it, so the run could not "
+                "resume: make each layer, buffer and optimiser there, in the shape that it keeps"
+            )
         tensors: list[Tensor] = []
         packed = {}
         for name, value in self._own().items():
@@ -34,6 +40,11 @@ class Attributes:
     def restore(self, packed: dict[str, Any], tensors: list[Tensor], device: torch.device) -> None:
         for name, value in packed.items():
             vars(self._algorithm)[name] = _unpacked(value, self._own().get(name), tensors, device)
+
+    def _made(self) -> set[tuple[str, tuple[int, ...]]]:
+        """The names and shapes of what a saved state is loaded into, and cannot itself make."""
+        tensors = {(name, tuple(getattr(each, "shape", ()))) for name, each in self._algorithm.state_dict().items()}
+        return tensors | {(name, ()) for name, value in self._own().items() if hasattr(value, "state_dict")}
 
     def _own(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self._algorithm).items() if name not in _NOT_ITS_OWN}
@@ -72,9 +83,11 @@ def _unpacked(packed: Any, present: Any, tensors: list[Tensor], device: torch.de
         return packed
     kind, content = packed
     if kind in ("array", "tensor", "on device"):
-        return (
-            tensors[content].numpy() if kind == "array" else tensors[content].to("cpu" if kind == "tensor" else device)
-        )
+        tensor = tensors[content].to(device if kind == "on device" else "cpu")
+        if isinstance(present, Tensor) and present.requires_grad:  # An optimiser may hold this very one.
+            present.detach().copy_(tensor)
+            return present
+        return tensor.numpy() if kind == "array" else tensor
     if kind == "generator":
         present = np.random.default_rng() if present is None else present
         present.bit_generator.state = _unpacked(content, None, tensors, device)
@@ -82,10 +95,14 @@ def _unpacked(packed: Any, present: Any, tensors: list[Tensor], device: torch.de
     if kind == "state":
         present.load_state_dict(_unpacked(content, None, tensors, device))
         return present
-    items = [_unpacked(item, None, tensors, device) for item in content]
     if kind == "dict":
         restored = present if isinstance(present, dict) else {}  # It may be a Counter or a defaultdict.
+        before = dict(restored)
         restored.clear()
-        dict.update(restored, items)
+        for _, (packed_key, value) in content:
+            key = _unpacked(packed_key, None, tensors, device)
+            restored[key] = _unpacked(value, before.get(key), tensors, device)
         return restored
+    in_place = dict(enumerate(present)) if isinstance(present, list | tuple) else {}
+    items = [_unpacked(item, in_place.get(place), tensors, device) for place, item in enumerate(content)]
     return deque(items, present.maxlen) if isinstance(present, deque) else _SEQUENCES[kind](items)

@@ -18,10 +18,11 @@ from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate
 from fogline.training.runs.folder import Run, load_run, stored_scenarios
 from fogline.training.runs.opponents import original_spec
-from fogline.training.settings.schema import LEAGUE, SELF
+from fogline.training.settings.schema import LEAGUE, SELF, is_code, settled
 from fogline.training.trainer.launch import train
 
-_ANOTHER_START = ("preset", "algo", "network", "observation", "hidden", "blind", "imitate")
+_RECIPE = {"preset": "best-response", "algo": "ppo"}
+_ANOTHER_START = (*_RECIPE, "network", "observation", "hidden", "blind", "imitate")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,10 @@ def exploit(
     if "opponent" in settings or (isinstance(policy, str) and policy in (LEAGUE, SELF)):
         raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
     if settings.get("resume") and settings.get("out"):
-        scenario = scenario or next(iter(stored_scenarios(load_run(settings["out"]).config)), DEFAULT_SCENARIO)
+        stored = load_run(settings["out"]).config
+        scenario = scenario or next(iter(stored_scenarios(stored)), DEFAULT_SCENARIO)
+        if stored["settings"].get("init"):
+            settings = _own_code(policy, stored["settings"]) | settings
     else:
         task = Entrant(policy, 0).trained_on
         scenario = scenario_for([task], scenario, vision=settings.get("vision"))
@@ -86,13 +90,23 @@ def _recipe(policy: Any, scenario: Scenario, given: dict[str, Any]) -> dict[str,
 
     if given.get("init"):
         return {"preset": "best-response"}
-    if not isinstance(policy, str | os.PathLike) or any(given.get(name) for name in _ANOTHER_START):
+    asked = {name: settled(name, given[name]) for name in _ANOTHER_START if given.get(name)}
+    if not isinstance(policy, str | os.PathLike) or any(asked[name] != _RECIPE.get(name) for name in asked):
         return {}
     if isinstance(policy, str) and champion_path(policy, scenario):
         return {"preset": "best-response", "init": policy}
     made, name = make_policy(policy), PolicyName.of(policy)
     if not (isinstance(made, NeuralPolicy) and name.file) or made.network.spec.q_values or made.network.spec.blind:
         return {}
-    code = [*getattr(policy, "code", ()), *map(pkgutil.resolve_name, filter(None, (name.code, name.inner.code)))]
-    own = {"network": network_among(code), "observation": observation_among(code, made.observation.name)}
+    own = _own_code(policy, {"network": made.network.spec.code, "observation": made.observation.name})
     return {"preset": "best-response", "init": Path(name.file), **own}
+
+
+def _own_code(policy: Any, names: dict[str, Any]) -> dict[str, Any]:
+    """The network and the observation that come with `policy`, where `names` has them as a user's own."""
+    code = list(policy.code if isinstance(policy, Run) else ())
+    if isinstance(policy, str):
+        name = PolicyName.of(policy)
+        code += map(pkgutil.resolve_name, filter(None, (name.code, name.inner.code)))
+    found = {"network": network_among(code), "observation": observation_among(code, names.get("observation", ""))}
+    return {setting: each for setting, each in found.items() if is_code(names.get(setting))}

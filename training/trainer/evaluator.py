@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
@@ -34,7 +34,7 @@ class Evaluator:
         seed = _SEED + settings.seed
         policy = NeuralPolicy(copy.deepcopy(network).cpu(), seed)
         policy.trained_on = self._task
-        terms = {"backend": settings.backend, "threads": games.threads, "learners": settings.learners}
+        terms: dict[str, Any] = {"backend": settings.backend, "threads": games.threads, "learners": settings.learners}
         allies = tuple(games.allies[name] for name in settings.allies)
         scenarios = dict(zip(labels_of(games.scenarios), games.scenarios, strict=True))
         for label, scenario in scenarios.items():

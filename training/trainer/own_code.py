@@ -76,7 +76,7 @@ class OwnCode:
     def completed(self, settings: Mapping[str, Any]) -> "OwnCode":
         """With what `settings` name in the same modules. Anything else that it names is refused, and not imported."""
         found = {setting: getattr(self, setting) for setting in SETTINGS}
-        named = {setting: name for setting in SETTINGS if is_code(name := settings.get(setting))}
+        named = {setting: settings[setting] for setting in SETTINGS if is_code(settings.get(setting))}
         for setting, name in named.items():
             found[setting] = found_beside(found.values(), name) if found[setting] is None else found[setting]
         if missing := [f"--{setting} {name}" for setting, name in named.items() if found[setting] is None]:

@@ -37,8 +37,8 @@ def prepare(start: Start) -> tuple[Games, TrainingState]:
     scenarios = tuple(with_map_count(scenario, settings.map_count) for scenario in start.scenarios)
     observation = _observation(scenarios, start)
     reward = settings.reward if code.reward is None else code.reward
-    options = {"backend": settings.backend, "threads": 1, "max_cycles": settings.max_cycles, "reward": reward}
-    sizes = Sizes.of([Arena(scenario, **options) for scenario in scenarios])
+    options: dict[str, Any] = {"backend": settings.backend, "max_cycles": settings.max_cycles, "reward": reward}
+    sizes = Sizes.of([Arena(scenario, threads=1, **options) for scenario in scenarios])
 
     with seeded(settings.seed):
         network = make_network(_spec(start), observation, code.network)
@@ -47,7 +47,10 @@ def prepare(start: Start) -> tuple[Games, TrainingState]:
             network.check_trainable()
             if settings.init is not None:
                 _start_from(settings.init, network, start)
-        algorithm = start.algorithm(settings, network.to(device).torch_module, sizes).to(device)
+        algorithm = start.algorithm(settings, network.to(device).torch_module, sizes)
+    if "network" not in vars(algorithm):
+        raise InputError(f"the __init__ of {settings.algo} must call super().__init__(settings, network, sizes)")
+    algorithm.to(device)
     opponents = policies["opponent"] | policies["baselines"]
     state = TrainingState(network, algorithm, list(opponents))
     if start.saved is not None:

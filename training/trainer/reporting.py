@@ -34,17 +34,17 @@ def print_start(settings: Settings, folder: Path, resumed: bool) -> None:
 def print_ending(run: Run, scores: Sequence["Score"], allies: list[Policy]) -> None:
     """Its scores by opponent, and its gauntlet in each scenario: on `test` maps, if it trained on generated ones."""
     print(f"Trained for {run.steps:,} agent-steps in {run.seconds:.0f} seconds.")
-    for scenario, opponent, result in scores:
-        where = (f" as {result.seat}" if result.seat else "") + (f" in {scenario}" if scenario else "")
+    for label, opponent, result in scores:
+        where = (f" as {result.seat}" if result.seat else "") + (f" in {label}" if label else "")
         figure = f"{result.score:.3f} (95%: {result.low:.3f} to {result.high:.3f})"
         print(f"Score against {opponent}{where}: {figure} on {_MAPS[result.maps]}")
     print(f"The policy is {run.path}", flush=True)
     config = run.config
     settings = config["settings"]
-    options = {name: settings[name] for name in ("seed", "backend", "threads", "learners")} | {"allies": allies or None}
+    options = {name: settings[name] for name in ("seed", "backend", "threads", "learners")}
     for scenario in dict.fromkeys(stored_scenarios(config)) if settings["gauntlet_games"] else ():
         unseen = scenario if scenario.maps == "fixed" else load_scenario(scenario, maps="test")
-        print(f"\n{gauntlet(run, unseen, settings['gauntlet_games'], **options)}", flush=True)
+        print(f"\n{gauntlet(run, unseen, settings['gauntlet_games'], allies=allies or None, **options)}", flush=True)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -138,11 +138,11 @@ def _refuse_other_objects(run: Run, settings: Settings, changes: dict[str, Any],
 
 def _changed(folder: Path, before: Settings, changes: dict[str, Any], objects: Specs) -> Settings:
     budget = {"minutes": None, "steps": None} if changes.keys() & {"minutes", "steps"} else {}
-    settled = [field.name for field in fields(before) if field.name in objects or field.name not in changes]
     # A bare name means the run's own version, so that the command which began the run also resumes it.
     known = [*before.baselines, *chain(*before.policies().values()), *filter(None, [before.init])]
     settings = type(before).checked(asdict(before) | budget | changes)
-    settings = versioned_settings(settings, settled, lambda name: version_among(name, known) or policy_name(name))
+    versioned = versioned_settings(settings, objects, lambda name: version_among(name, known) or policy_name(name))
+    settings = replace(settings, **{name: getattr(versioned, name) for name in changes})
     for name in _FIXED:
         old, new = getattr(before, name, None), getattr(settings, name, None)
         moved = name in ("network", "observation") and is_code(old) and is_code(new)  # Checked by its outputs.

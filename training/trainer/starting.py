@@ -16,7 +16,7 @@ from fogline.envs.support.errors import InputError
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
 from fogline.training.settings.presets import preset_for, preset_values
-from fogline.training.settings.schema import LEAGUE, SELF, Settings, is_code
+from fogline.training.settings.schema import LEAGUE, SELF, Settings, is_code, settled
 from fogline.training.trainer.own_code import shipped_algorithm, shipped_base
 from fogline.training.trainer.request import Request, ScenarioSpec, Start
 
@@ -31,10 +31,12 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
     asked = algorithm.Settings.checked(given)
     scenarios = [load_scenario(spec, maps=asked.maps) for spec in specs]
     alone = all(team.size == 1 for scenario in scenarios for team in scenario.teams[asked.seat :][:1])
-    preset = asked.preset or preset_for(given, alone)
-    values = {"preset": preset} | preset_values(preset, shipped_base(algorithm), given) | _own_defaults(algorithm)
-    settings = versioned_settings(algorithm.Settings.checked(values | given), skip=request.objects)
-    otherwise = asdict(versioned_settings(algorithm.Settings.checked(values)))
+    own_defaults = _own_defaults(algorithm)
+    chosen = own_defaults | given
+    preset = asked.preset or preset_for(chosen, alone)
+    values = {"preset": preset} | preset_values(preset, shipped_base(algorithm), chosen) | own_defaults
+    settings = versioned_settings(algorithm.Settings.checked(values | given), request.objects)
+    otherwise = asdict(versioned_settings(algorithm.Settings.checked({"memory": 0} | values)))
 
     inherited = None
     if settings.init is not None:
@@ -80,7 +82,8 @@ def _own_defaults(algorithm: Any) -> dict[str, Any]:
     """What a user's subclass has set in its Settings. That outranks a preset."""
     shipped = shipped_algorithm(name).Settings if (name := shipped_base(algorithm)) else Settings
     own = {name for kind in algorithm.Settings.__mro__ if kind not in shipped.__mro__ for name in vars(kind)}
-    return {field.name: getattr(algorithm.Settings, field.name) for field in fields(shipped) if field.name in own}
+    names = [field.name for field in fields(shipped) if field.name in own]
+    return {name: settled(name, getattr(algorithm.Settings, name)) for name in names}
 
 
 def _with_shape_of(checkpoint: Any, settings: Settings) -> Settings:
