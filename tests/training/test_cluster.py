@@ -97,7 +97,7 @@ def check_training_against_planners(folder):
         league |= {"baselines": ("goap",), "self_play": 0.5}
         for name, settings in (("goap", {"opponent": "goap"}), ("league", league)):
             run = tiny_run(folder / name, updates=8, max_cycles=4, ray=nodes.address, **settings)
-            assert run.steps in (8 * UPDATE, 9 * UPDATE)  # In self-play both seats learn.
+            assert 8 * UPDATE <= run.steps < 8.5 * UPDATE
             assert run.league.set_index("name").games["goap-v1"] > 0
         assert run.league.set_index("name").games["self"] > 0
 

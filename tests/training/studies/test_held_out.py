@@ -68,8 +68,7 @@ def test_a_failure_counts_in_each_scenario_that_it_costs(monkeypatch):
     assert study({"mine": {}}, [SEEN, UNSEEN], 1, train_on=B, **SMALL).runs.scenario.tolist() == ["seen", "unseen"]
 
 
-def test_each_judging_scenario_has_its_own_best_response(trainings, monkeypatch):
-    monkeypatch.setattr(jobs, "BEST_RESPONSE", jobs.BEST_RESPONSE | {"worlds": 2, "imitate": None})
+def test_each_judging_scenario_has_its_own_best_response(trainings):
     found = study({"mine": {}}, [SEEN, UNSEEN], 1, train_on=B, best_response=1, **SMALL)
     assert [load_run(folder).config["scenario"] for folder in trainings] == [B.name, "seen", "unseen"]
     assert found.runs.best_response.notna().tolist() == [True, True]

@@ -108,8 +108,7 @@ def test_a_method_that_trained_on_the_maps_that_judge_it_is_marked(small):
 
 
 @pytest.mark.parametrize(("settings", "device"), [({}, "cpu"), ({"device": "cpu:0"}, "cpu:0")])
-def test_runs_and_best_responses_use_the_cpu_unless_asked(small, monkeypatch, settings, device):
-    monkeypatch.setattr(jobs, "BEST_RESPONSE", jobs.BEST_RESPONSE | {"worlds": 2, "imitate": None})
+def test_runs_and_best_responses_use_the_cpu_unless_asked(small, settings, device):
     small(best_response=1, **settings)
     runs = map(load_run, Path("paper/runs").glob("*/*/seed-*"))
     assert [run.config["settings"]["device"] for run in runs] == [device] * 2
@@ -151,6 +150,29 @@ def test_a_study_of_version_1_gains_a_method(small):
     shutil.copytree(SAMPLES / "study-v1", "paper")
     found = small(opponent="rush", points=2)
     assert len(found.runs) == len(load_study(SAMPLES / "study-v1").runs) + 1
+
+
+def test_an_added_seed_trains_with_the_settings_of_the_others(in_process):
+    """The first seed is the stored run, whose defaults were not today's."""
+    stored = load_run(SAMPLES / "run-v3-mappo").config["settings"]
+    given = {"algo": "mappo", "opponent": "rush", "steps": stored["steps"] + UPDATE}
+    terms = {"games": 2, "points": 1, "progress": False, "out": "paper"}
+    study({"other": {"worlds": 2, "hidden": 8, "steps": 1}}, ["duel"], 1, opponent="rush", **terms)
+    shutil.copytree(SAMPLES / "run-v3-mappo", "paper/runs/mappo/duel-v0/seed-0")
+    assert study({"mappo": given}, ["duel"], 2, **terms).failures.empty
+    first, added = (load_run(f"paper/runs/mappo/duel-v0/seed-{seed}").config["settings"] for seed in (0, 1))
+    assert added == first | {"seed": 1}
+    assert all(added[name] == stored[name] for name in ("shaping", "hidden", "network", "learning_rate"))
+
+
+def test_a_stored_setting_that_had_no_effect_may_be_left_out(small):
+    first = small(algo="ippo", final_shaping=None)
+    stored = json.loads(Path("paper/study.json").read_text())
+    stored["methods"]["mine"] |= {"keep": 0.3, "snapshots": 5, "final_shaping": None}
+    Path("paper/study.json").write_text(json.dumps(stored))
+    assert small(algo="ippo", final_shaping=None).runs.equals(first.runs)
+    with pytest.raises(envs.InputError, match="hidden=16, not None"):
+        small(algo="ippo", hidden=None)
 
 
 def test_a_study_of_version_2_resumes_with_nothing_left_to_do(tmp_path):

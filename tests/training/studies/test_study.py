@@ -33,7 +33,7 @@ def methods():
             outputs = self.layer(observations)
             return outputs[:, 1:], outputs[:, 0]
 
-    return {ODD: {"network": Net}, "fragile": {"algo": "vdn", "callback": crash}}
+    return {ODD: {"network": Net, "hidden": None}, "fragile": {"algo": "vdn", "callback": crash}}
 
 
 def check_a_run_that_takes_its_process_down_is_reported_and_the_rest_are_kept(found):
@@ -64,8 +64,8 @@ def check_resuming_trains_only_what_is_missing_and_refuses_changes(found, tmp_pa
     shutil.copytree(found.path, folder := tmp_path / "copy")
     times = {path: path.stat().st_mtime_ns for path in folder.glob("runs/*/*/seed-0/policy.safetensors")}
     own = {ODD: methods()[ODD]}
-    with pytest.raises(envs.InputError, match="hidden=16, not 32"):
-        study(own, [SCENARIO], 2, out=folder, **SMALL | {"hidden": 32})
+    with pytest.raises(envs.InputError, match="horizon=8, not 4"):
+        study(own, [SCENARIO], 2, out=folder, **SMALL | {"horizon": 4})
     with pytest.raises(envs.InputError, match="games=4, not 6"):
         study(own, [SCENARIO], 2, out=folder, **SMALL | {"games": 6})
     with pytest.raises(envs.InputError, match="other values"):
@@ -88,7 +88,7 @@ def test_a_study_from_start_to_resumption(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"methods": {"a": {"algo": "dqn"}}}, "method 'a': algo must be"),
+        ({"methods": {"a": {"algo": "dqn"}}}, "method 'a': unknown algo"),
         ({"methods": ["ippo"]}, "must map names to settings"),
         ({"methods": {"a": {"seed": 3}}}, "sets seed itself"),
         ({"scenarios": None}, "needs scenarios"),

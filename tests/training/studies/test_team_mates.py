@@ -27,6 +27,14 @@ def test_scores_and_curves_are_measured_beside_the_allies(in_process):
     assert "with learners=2 beside rush-v0 or goap-v0" in repr(found)
 
 
+def test_runs_that_train_with_allies_are_judged_beside_them(in_process):
+    found = study({"mine": {}}, [SCENARIO], 1, allies=["rush", "goap-v0"], learners=2, **SMALL)
+    run = next(Path("paper/runs").glob("*/*/seed-0"))
+    beside = evaluate(run, "idle", SCENARIO, 4, jobs._SEED, allies=["rush", "goap-v0"], learners=2)
+    assert found.runs.score.item() == beside.score != evaluate(run, "idle", SCENARIO, 4, jobs._SEED).score
+    assert "with learners=2 beside rush-v0 or goap-v0" in repr(found)
+
+
 def test_an_allys_file_may_move_but_not_change(in_process):
     def judged(beside, **more):
         return study({"mine": {}}, [SCENARIO], 1, beside=beside, **SMALL, **more).runs

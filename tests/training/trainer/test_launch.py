@@ -14,7 +14,6 @@ from fogline.cli.main import main
 from fogline.envs.observations.layout import scales_of
 from fogline.envs.support.errors import InputError
 from fogline.training import exploit, load_run, train
-from fogline.training.config import COLD_START, COLD_START_ALONE
 from fogline.training.demo import OPPONENTS, Args, demo
 from fogline.training.runs.folder import CHECKPOINTS, CURVE, STATE, TENSORBOARD, VERSION
 
@@ -37,57 +36,12 @@ def test_both_back_ends_give_identical_weights_and_another_seed_does_not(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("settings", "keep", "entropy"),
-    [
-        ({}, 0.25, 0.4),
-        ({"scenario": "skirmish"}, 0.15, 0.2),
-        ({"scenario": ["duel", "skirmish"]}, 0.15, 0.2),
-        ({"keep": 0.5, "entropy": 0.04}, 0.5, 0.04),
-        ({"imitate": "utility"}, 0.5, 0.04),
-        ({"init": "champion", "hidden": None}, 0.5, 0.04),
-        ({"opponent": "self"}, 0.5, 0.04),
-        ({"opponent": "league", "imitate_steps": 0}, 0.5, 0.04),
-        ({"algo": "sb3"}, 0.5, 0.04),
-    ],
-)
-def test_only_a_cold_start_has_its_own_defaults_and_given_settings_win(tmp_path, settings, keep, entropy):
-    used = tiny_run(tmp_path, updates=1, **settings).config["settings"]
-    assert (used["keep"], used["entropy"]) == (keep, entropy)
-
-
-@pytest.mark.parametrize(("seat", "worlds"), [(0, 1024), (1, None)])
-def test_a_cold_start_is_alone_if_the_learners_own_team_is_one_unit(tmp_path, seat, worlds):
-    duel = envs.load_scenario("duel")
-    lopsided = duel.override(teams=[duel.teams[0].model_dump(), duel.teams[1].model_dump() | {"size": 2}])
-    run = tiny_run(tmp_path, lopsided, updates=1, horizon=1, worlds=None, minibatch=2048, seat=seat)
-    assert run.config["settings"]["worlds"] == worlds
-
-
-def test_an_object_called_league_is_a_named_opponent(tmp_path):
-    opponent = envs.make_policy("random")
-    opponent.name = "league"
-    used = tiny_run(tmp_path, updates=1, opponent=opponent).config["settings"]
-    assert (used["opponent"], used["keep"], used["maps"], used["imitate"]) == ("league", 0.25, None, None)
-
-
-def test_the_help_gives_every_default_of_a_cold_start(capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "300")
-    assert main(["train", "--help"]) == 0
-    found = {"": {}, " alone": {}}
-    for name, text in re.findall(r"^\W+--([\w-]+)(.*?)\(default: ", capsys.readouterr().out, re.MULTILINE | re.DOTALL):
-        for kind, value in re.findall(r"cold start( alone)?: ([\d.]+)", text):
-            found[kind][name.replace("-", "_")] = float(value)
-    assert found[""] == COLD_START
-    assert found[""] | found[" alone"] == COLD_START_ALONE
-
-
-@pytest.mark.parametrize(
     ("settings", "tallied"),
     [({}, True), ({"network": "entity"}, True), ({"network": "mlp"}, False), ({"blind": True}, False)],
 )
 def test_the_critic_of_team_and_entity_reads_the_tallies(tmp_path, settings, tallied):
     tiny_run(tmp_path, updates=1, **settings)
-    assert any(key.startswith("critic.") for key in saved_state(tmp_path)[1]) == tallied
+    assert any(key.startswith("algorithm.critic.") for key in saved_state(tmp_path)[1]) == tallied
 
 
 def test_bfloat16_holds_only_while_it_collects_and_learns(tmp_path):
@@ -129,8 +83,8 @@ def test_resuming_restores_weights_optimiser_league_ratings_and_counters(tmp_pat
 
     longer = train("duel", out=tmp_path, resume=True, progress=False, steps=12 * UPDATE)
     assert longer.history.iloc[: len(history)].equals(history)
-    assert longer.steps >= 12 * UPDATE
-    assert set(longer.history.steps.diff()[1:]) <= {UPDATE, 2 * UPDATE}  # In self-play both seats learn.
+    assert 12 * UPDATE <= longer.steps < 13 * UPDATE
+    assert longer.history.steps.diff()[1:].between(1, 2 * UPDATE).all()  # In self-play both seats learn.
     counts = [(key, value) for key, value in saved_state(tmp_path)[1].items() if key.endswith(".step")]
     assert counts
     assert all(value > tensors[key] for key, value in counts)
@@ -157,16 +111,19 @@ def test_an_existing_run_is_never_overwritten(tmp_path):
     ("settings", "cause"),
     [
         ({"opponent": "utilty"}, "unknown policy"),
-        ({"algo": "dqn"}, "algo must be 'ppo', .* or 'qmix', not 'dqn'"),
+        ({"algo": "dqn"}, "unknown algo 'dqn'.*qmix"),
         ({"epocs": 2}, "did you mean 'epochs'"),
         ({"steps": 0}, "steps must be"),
         ({"epochs": True}, "epochs cannot be True"),
         ({"epochs": 1.5}, "epochs must be"),
-        ({"baselines": 3}, "baselines must be"),
+        ({"opponent": "league", "baselines": 3}, "policy"),
+        ({"baselines": "goap"}, "would have no effect: it needs opponent='league'"),
+        ({"algo": "ippo", "keep": 0.3}, "ippo has no setting 'keep'"),
+        ({"preset": "versu"}, "did you mean 'versus'"),
         ({"minutes": 1}, "not both"),
         ({"steps": None, "minutes": float("nan")}, "minutes must be"),
         ({"gamma": 2}, "gamma must be less than or equal to 1, not 2"),
-        ({"algo": "sb3", "memory": 8}, "needs the ppo algorithm"),
+        ({"algo": "sb3", "memory": 8}, "needs another algorithm than sb3"),
         ({"seat": 2}, "seat must be"),
         ({"device": "abacus"}, "device 'abacus'"),
         ({"backend": "jax"}, "unknown backend"),

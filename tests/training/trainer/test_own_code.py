@@ -235,7 +235,10 @@ def test_an_observation_made_with_arguments_is_not_remade_without_them(mynet):
         ({"network": "nowhere:Net"}, "importing network 'nowhere:Net'"),
         ({"network": "teem"}, "did you mean 'team'"),
         ({"network": "entity", "observation": "grid"}, "reads the observation 'slots'"),
-        ({"network": returning(None), "memory": 4}, "memory is added to a built-in network"),
+        (
+            {"network": returning(lambda out: (out[:, :43], out[:, 43])), "memory": 4},
+            "memory=4 is added to a built-in network",
+        ),
         ({"network": "team", "algo": "sb3"}, "needs the observation 'slots'"),
         ({"observation": "sonar"}, "unknown observation"),
         ({"reward": "sparse"}, "unknown reward"),
@@ -292,10 +295,10 @@ def test_a_callback_sees_each_update_and_can_stop_the_run(tmp_path):
 def test_one_policy_learns_several_scenarios_and_team_sizes(tmp_path, settings):
     names = ["duel", envs.load_scenario("skirmish").override(teams={"red": {"size": 6}})]
     run = tiny_run(tmp_path, names, steps=8 * UPDATE, evaluations=1, evaluation_games=2, **settings)
-    assert list(run.history.steps) == [3.5 * UPDATE, 7 * UPDATE, 10.5 * UPDATE]  # Half the worlds each.
+    assert list(run.history.steps) == [3.5 * UPDATE, 7 * UPDATE, 7 * UPDATE + 3 * 56]  # 8 worlds of each: 56 agents
     assert list(run.evaluations.scenario) == ["duel-v0", "skirmish-v0+custom"]
     assert evaluate(run, "idle", "battle", games=2).illegal == 0
-    assert train(names, out=run, resume=True, progress=False, steps=11 * UPDATE).steps == 14 * UPDATE
+    assert train(names, out=run, resume=True, progress=False, steps=9 * UPDATE).steps == 7 * UPDATE + 5 * 56
     with pytest.raises(envs.InputError, match=r"is a run of duel-v0,skirmish-v0\+custom, not duel-v0"):
         train("duel", out=run, resume=True)
 
@@ -320,8 +323,8 @@ def test_a_run_ends_by_printing_its_gauntlet_worst_first(tmp_path, capsys):
 
 
 def test_a_network_trains_in_the_league_resumes_after_a_kill_and_enters_a_tournament(mynet, capsys):
-    words = ["train", "duel", "--network", "mynet:Net", "--out", "runs/mine"]
-    words += tiny_arguments(save_seconds=0, steps=10**9, **LEAGUE)
+    words = ["train", "duel", "--out", "runs/mine"]
+    words += tiny_arguments(network="mynet:Net", save_seconds=0, steps=10**9, **LEAGUE)
     run, deadline = Run(Path("runs/mine")), time.monotonic() + 300
     with subprocess.Popen([sys.executable, "-m", "fogline.cli.main", *words]) as process:
         while run.steps < 8 * UPDATE and process.poll() is None and time.monotonic() < deadline:

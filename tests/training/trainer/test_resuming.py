@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -70,7 +71,9 @@ def register_v1(monkeypatch):
         ("run-v1-sb3", 2 * UPDATE, ["utility-v0:easy"]),
         ("run-v2", 2 * UPDATE, ["rush-v0"]),
         ("run-v3", 3 * UPDATE, ["rush-v0", "self"]),
+        ("run-v3-mappo", 3 * UPDATE, ["rush-v0"]),
         ("run-v4", 2 * UPDATE, ["rival"]),
+        ("run-v5", 2 * UPDATE, ["rush-v0"]),
     ],
 )
 def test_a_stored_run_plays_and_is_restored_whole(tmp_path, name, steps, members):
@@ -80,8 +83,10 @@ def test_a_stored_run_plays_and_is_restored_whole(tmp_path, name, steps, members
     record, tensors = read_tensors(run.path / STATE, STATE_FORMAT, VERSION)
     train("duel", out=run, resume=True, progress=False)  # The budget is spent, so this saves what it loaded.
     record_after, tensors_after = read_tensors(run.path / STATE, STATE_FORMAT, VERSION)
-    assert record_after == record | {"version": VERSION}
-    assert all(torch.equal(tensors[key], tensors_after[key]) for key in tensors if not key.startswith("league.self."))
+    assert record_after == {"attributes": {}} | record | {"version": VERSION}
+    own = "algorithm.critic." if run.config["settings"]["algo"] == "ppo" else "algorithm."
+    renamed = {re.sub(r"^critic\.", own, key): tensor for key, tensor in tensors.items()}
+    assert all(torch.equal(renamed[key], tensors_after[key]) for key in renamed if not key.startswith("league.self."))
     assert same_weights(SAMPLES / name, run)
 
 
@@ -101,11 +106,30 @@ def test_a_stored_run_trains_on_against_v0_when_there_is_a_v1(tmp_path, register
     assert list(run.history.steps[:-1]) == list(history.steps)
     assert run.history.entropy.iloc[-1] > 0
     settings = run.config["settings"]
-    assert (settings["opponent"], settings["imitate"]) == (opponent, teacher)
-    expected = {"network": "entity", "observation": "slots", "maps": None, "threads": 1, "keep": TrainConfig.keep}
+    assert (settings["opponent"], settings.get("imitate")) == (opponent, teacher)
+    expected = {"network": "entity", "observation": "slots", "maps": None, "threads": 1}
+    expected |= {"keep": TrainConfig.keep} if settings["algo"] == "ppo" else {}
     assert {name: settings[name] for name in expected} == expected
     assert settings["baselines"] == ["utility-v0", "goap-v0"]
     assert stored_scenarios(run.config) == [envs.load_scenario("duel-v0")]
+
+
+@pytest.mark.parametrize("name", ["run-v3-mappo", "run-v5"])
+def test_a_stored_run_trains_on_with_its_algorithms_own_weights(tmp_path, name):
+    before = load_run(SAMPLES / name)
+    run = resume(sample(name, tmp_path))
+    assert list(run.history.steps[: len(before.history)]) == list(before.history.steps)
+    assert run.steps == before.steps + UPDATE
+    assert not same_weights(before, run)
+    settings, stored = run.config["settings"], before.config["settings"] | {"steps": run.steps}
+    assert all(settings[name] == stored[name] for name in settings if stored.get(name) is not None)
+
+
+def test_a_stored_none_keeps_its_meaning(tmp_path):
+    nones = {"shaping": 3.0, "final_shaping": None, "self_play": None}
+    edit_json((folder := sample("run-v3", tmp_path)) / CONFIG, lambda config: config["settings"].update(nones))
+    settings = resume(folder, load_run(folder).config["scenario"]).config["settings"]
+    assert (settings["final_shaping"], settings["self_play"]) == (3.0, 0.5)
 
 
 def test_the_call_that_began_a_run_resumes_it_when_there_is_a_v1(tmp_path, register_v1):
@@ -213,7 +237,7 @@ def test_a_refused_setting_is_not_stored(tmp_path, capsys):
         (lambda config: config.pop("scenario_values"), "config.json is damaged: scenario_values is missing"),
         (lambda config: config["scenario_values"].update(clock="soon"), "config.json is damaged: clock"),
         (lambda config: config["settings"].update(opponent=3), "config.json is damaged: opponent must be"),
-        (lambda config: config["settings"].update(baselines=None), "config.json is damaged: baselines must be"),
+        (lambda config: config["settings"].update(baselines=3), "config.json is damaged: baselines must be"),
         (lambda config: config["settings"].update(device=[]), "config.json is damaged: device must be"),
         (lambda config: config["settings"].update(opponent="idle-v0"), "its opponents are ['rush-v0']"),
         (lambda config: config["settings"].update(hidden=32), "does not fit this run's configuration"),

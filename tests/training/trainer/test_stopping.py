@@ -17,8 +17,8 @@ from fogline import envs
 from fogline.cli.main import main
 from fogline.envs.support.errors import PolicyError
 from fogline.training import Run, TrainingError, train
-from fogline.training.algorithms.learners import LaneLearner
 from fogline.training.runs.folder import CONFIG
+from fogline.training.trainer.learner import RolloutLearner
 
 FOR_EVER = 10**9
 
@@ -57,14 +57,14 @@ def test_an_opponent_that_raises_loses_no_finished_update(tmp_path):
 
 
 def test_a_failure_of_ray_loses_no_finished_update(tmp_path, monkeypatch):
-    collect = LaneLearner.collect
+    collect, updates = RolloutLearner.collect, itertools.count()
 
-    def failing(self, lineup, progress, shaping):
-        if progress.steps == 2 * UPDATE:
+    def failing(self, weights):
+        if next(updates) == 2:
             raise ChildProcessError("its node ran out of memory")
-        return collect(self, lineup, progress, shaping)
+        return collect(self, weights)
 
-    monkeypatch.setattr(LaneLearner, "collect", failing)
+    monkeypatch.setattr(RolloutLearner, "collect", failing)
     with pytest.raises(ChildProcessError):
         tiny_run(tmp_path, steps=FOR_EVER, save_seconds=FOR_EVER)
     assert Run(tmp_path).steps == 2 * UPDATE
@@ -121,7 +121,8 @@ def kill_repeatedly(folder, times, start, longest_wait):
             wait()
         envs.make_policy(folder)
     resume_briefly(folder)
-    assert set(np.diff(Run(folder).history.steps, prepend=0)) <= {UPDATE, 2 * UPDATE}  # In self-play both seats learn.
+    sizes = np.diff(Run(folder).history.steps, prepend=0)
+    assert ((sizes > 0) & (sizes <= 2 * UPDATE)).all()  # In self-play both seats learn.
     assert not list(folder.rglob("*.tmp"))
 
 
