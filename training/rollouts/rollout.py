@@ -1,6 +1,7 @@
 """`collect`: play a runner's games for some ticks, straight on the arena's arrays."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fogline.agents.networks.base import Network
-from fogline.agents.observation import blank_rows
+from fogline.agents.observation import Arrays, blank_rows
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
@@ -156,7 +157,7 @@ class _Writer:
             runner.observations(),
             self.in_arena[own],
         )
-        out: dict[str, dict] = {"features": {}, "observations": {}, "truth": {}}
+        out: dict[str, Arrays] = {"features": {}, "observations": {}, "truth": {}}
         for key in (key for key in columns if isinstance(key, tuple)):
             out[key[0]][key[1]] = columns[key][rows]
 
@@ -164,7 +165,7 @@ class _Writer:
         for key, part in out["observations"].items():
             observations[key].take(units, axis=0, out=part, mode="clip")  # Any other mode goes through a buffer.
         for name, part in out["truth"].items():
-            whole = runner.of_learners(lambda state, name=name: truth_column(runner.arena, state, name, actor.sizes))
+            whole = runner.of_learners(partial(truth_column, runner.arena, name=name, sizes=actor.sizes))
             part[:] = whole.reshape(-1, *part.shape[1:])[own]
         states = critic_input(runner.arena, runner.teams, actor.critic_input, actor.sizes)
         columns["states"][self._teams_filled :][: self._teams] = states.reshape(self._teams, states.shape[-1])

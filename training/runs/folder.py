@@ -66,6 +66,7 @@ class _Config(BaseModel):
     files: dict[str, PolicyFile] = {}  # by the policy's name
     objects: dict[str, str | None] = {}  # a digest of each setting that was given as a policy object
     observation_sample: list[float | None] | None = None  # of a user's own
+    map_counts: dict[str, PositiveInt] = {}  # how many generated maps each scenario has
     test_maps: bool = False  # whether its weights have ever trained on them
 
 
@@ -241,13 +242,18 @@ def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:
 
 def stored_settings(config: dict[str, Any], kind: type[Kind]) -> Kind:
     """The settings in a run's configuration, as those of its algorithm. Any that are newer have their defaults."""
-    is_reference = config["settings"].get("algo") in ("ippo", "mappo", "vdn", "qmix")
-    # What a run had in force before these were settings: the first until version 3, and the second until version 5.
-    values = {"observation": "slots", "agents": 512 if is_reference else 6144} | kind.known(config["settings"])
-    settings = kind.checked(values)
-    # Before version 5, None meant a constant shaping, and that the selves count as one of the league's opponents.
-    meant = {"final_shaping": settings.shaping, "self_play": 1 / (len(settings.baselines) + 1)}
-    return kind.checked(values | {name: meant[name] for name in meant.keys() & values.keys() if values[name] is None})
+    values = config["settings"]
+    if config["version"] < 5:  # What it had in force where it has no setting, or None.
+        baselines = values.get("baselines") or ()
+        implied = {
+            "observation": "slots",
+            "agents": 6144 if values.get("algo") in ("ppo", "sb3") else 512,
+            "final_shaping": values.get("shaping"),
+            "final_credit": values.get("credit"),
+            "self_play": 1 / (len(baselines) + 1) if "self_play" in values else None,  # The selves counted as one.
+        }
+        values = implied | {name: value for name, value in values.items() if value is not None}
+    return kind.checked(kind.known(values))
 
 
 def stored_files(config: dict[str, Any]) -> dict[str, PolicyFile]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.agents.origin import task_of_run
+from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
 from fogline.training.runs.folder import (
@@ -24,6 +25,7 @@ from fogline.training.runs.folder import (
     TENSORBOARD,
     Run,
     TrainingError,
+    labels_of,
     load_run,
     locked,
     new_folder,
@@ -99,6 +101,8 @@ def train(
         try:
             known_by: dict[str, Any] = {"objects": object_digests(request.objects), "test_maps": task.test_maps}
             known_by["observation_sample"] = games.observation.header().get("sample")
+            labelled = zip(labels_of(games.scenarios), games.scenarios, strict=True)
+            known_by["map_counts"] = {label: generated_maps(each) for label, each in labelled if each.maps != "fixed"}
             trainer.run(partial(_begin, folder, start, known_by), report, callback)
         except (KeyboardInterrupt, SystemExit):
             if progress and (folder / CONFIG).exists():
