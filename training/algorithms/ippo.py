@@ -4,6 +4,7 @@ Each unit runs PPO on the team's reward, with a critic of its own observation. P
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -46,7 +47,7 @@ class IppoSettings(Settings):
 
 
 class IPPO(Algorithm):
-    Settings: type[IppoSettings] = IppoSettings
+    Settings: ClassVar[type[IppoSettings]] = IppoSettings
     settings: IppoSettings
     whole_teams = True
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from fogline.agents.observation import Observation
 from fogline.envs import Policy, Scenario
+from fogline.envs.policies.knowers import copy_policy
+from fogline.envs.support.errors import PolicyError
 from fogline.training.rollouts.league import Lineup
 from fogline.training.rollouts.truth import Sizes
 from fogline.training.settings.schema import SELF, Settings
 
-_FEWEST_UPDATES = 40  # in a budget of steps, unless the number of worlds is given
 _OFFSET = 2**0.5 - 1  # Its multiples spread evenly over [0, 1), and out of step with the choice of opponents.
 
 Thing = TypeVar("Thing")
@@ -48,10 +49,7 @@ class Games:
 
     def worlds(self, learners: int) -> int:
         """How many games all workers play at once, if each has so many learning agents."""
-        settings, agents = self.settings, self.settings.agents
-        if settings.steps is not None:
-            agents = min(agents, settings.steps // (settings.horizon * _FEWEST_UPDATES))
-        return settings.worlds or max(1, agents // learners)
+        return self.settings.worlds or max(1, self.settings.agents_in_budget // learners)
 
     def assignments(
         self, update: int, lineup: Lineup, weights: Sequence[float], workers: int
@@ -79,10 +77,13 @@ class Games:
 
     def apart(self) -> "Games":
         """With its own copy of all that may remember a game."""
-        opponents = {name: copied(policy) for name, policy in self.opponents.items()}
-        allies = {name: copied(policy) for name, policy in self.allies.items()}
-        users = {name: copied(getattr(self, name)) for name in ("teacher", "observation", "reward")}
-        return replace(self, opponents=opponents, allies=allies, **users)
+        opponents = {name: _copied_policy(policy) for name, policy in self.opponents.items()}
+        allies = {name: _copied_policy(policy) for name, policy in self.allies.items()}
+        teacher = None if self.teacher is None else _copied_policy(self.teacher)
+        observation, reward = copied(self.observation), copied(self.reward)
+        return replace(
+            self, opponents=opponents, allies=allies, teacher=teacher, observation=observation, reward=reward
+        )
 
     def can_be_copied(self) -> bool:
         """Whether two threads can play it at once."""
@@ -103,3 +104,11 @@ def copied(thing: Thing) -> Thing:
         return copy.deepcopy(thing)
     except (TypeError, RuntimeError):  # It holds a lock, a file or the like, so one must serve for all.
         return thing
+
+
+def _copied_policy(policy: Policy) -> Policy:
+    """The copy shares only parts such as locks with the original."""
+    try:
+        return copy_policy(policy)
+    except PolicyError:  # It is a trained model or one of Fogline's own, which keep teams apart by themselves.
+        return policy

@@ -16,22 +16,23 @@ class ShapedReward(Reward):
     """A user's function reads the scaled `reward_components`, so one that returns their sum changes nothing.
 
     Args:
-        after_tick: called once a tick has been paid, before the games that it ended start anew.
+        before_paying: called in each tick, before the games that it ended start anew. It returns (worlds, teams)
+            outcomes to add to those components.
     """
 
-    def __init__(self, spec: Any, after_tick: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, spec: Any, before_paying: Callable[[], Array | float] = lambda: 0.0) -> None:
         super().__init__(_scenarios_own if spec is None else spec)
-        self.shaping, self._after_tick = 1.0, after_tick
+        self.shaping, self._before_paying = 1.0, before_paying
 
     def write(self, states: list[TeamWorldState], out: Array) -> None:
         components = states[0]._knowledge.situation.reward
         unscaled = components.copy()
         components[:] = self.scaled(unscaled)
         try:
+            components[:, states[0].rules.teams.first_knower, OUTCOME] += self._before_paying()
             super().write(states, out)
         finally:
             components[:] = unscaled
-        self._after_tick()
 
     def scaled(self, components: Array) -> Array:
         factors = np.ones(components.shape[-1], np.float32)

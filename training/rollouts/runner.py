@@ -45,9 +45,10 @@ class Runner:
     def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
         settings, scenario = games.settings, games.scenarios[assignment.scenario]
         self._games, self._self_play, self.worlds = games, assignment.is_self_play, assignment.worlds
-        self.reward = ShapedReward(games.reward, self._note_damage)
-        options = games.arena_options() | {"reward": self.reward, "autoreset": settings.max_cycles is None}
-        self.arena = arena = Arena(scenario, self.worlds, **options)
+        self.reward = ShapedReward(games.reward, self._before_paying)
+        self.arena = arena = Arena(
+            scenario, self.worlds, reward=self.reward, autoreset=settings.max_cycles is None, **games.arena_options()
+        )
         self.step = arena.reset(seed=seed)
 
         learners = settings.learners_in(scenario, self._self_play)
@@ -70,11 +71,12 @@ class Runner:
             self._allies.seat(
                 Lineup({name: settings.allies.count(name) / len(settings.allies) for name in games.allies}, {})
             )
-        self._teacher = games.teacher and PerKnower(games.teacher, self.states)
+        self._teacher = None if games.teacher is None else PerKnower(games.teacher, self.states)
 
         self._own_games = (0, 0.0)
         self._can_drop_out = len(arena.teams) > 2 and not scenario.respawn
         self._out = np.zeros((self.worlds, len(arena.teams)), bool)
+        self._early_outcomes = np.zeros(self._out.shape, np.float32)
         groups = min(scenario.clock, settings.max_cycles or scenario.clock) // settings.horizon
         self._rollouts_to_restart = np.arange(self.worlds) % max(1, groups)
 
@@ -99,22 +101,24 @@ class Runner:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""
         self._others.act(actions)
         self._health = self.of_learners(lambda state: state.me.health)
+        team_ids = self.arena.rules.team_of[self.units]
+        was_out = self._out[:, team_ids]
         self.step = step = self.arena.step(actions)
         over, rewards = step.terminated | step.truncated, step.rewards[:, self.units]
-        components, team_ids = step.reward_components, self.arena.rules.team_of[self.units]
-        scenario_rewards = self.reward.scaled(components).sum(axis=-1)[:, team_ids]
+        components = self.reward.scaled(step.reward_components)
+        components[..., OUTCOME] += self._early_outcomes
+        scenario_rewards = components.sum(axis=-1)[:, team_ids]
         if self._games.reward is not None:
             self.shares_rewards &= np.array_equal(rewards, rewards[:, self.firsts[self.team_of]])
             self._pays_as_the_scenario &= np.allclose(rewards, scenario_rewards)
 
         ended = np.repeat(over[:, None], len(self.units), axis=1)
         if self._can_drop_out and self._pays_as_the_scenario:
-            was_out, outcomes = self._out[:, team_ids], self._drop_out(over)[:, team_ids]
-            rewards = scenario_rewards = np.where(was_out, 0, rewards + outcomes).astype(np.float32)
+            rewards[was_out] = scenario_rewards[was_out] = 0
             ended |= self._out[:, team_ids]
         if over.any():
             self._record(np.flatnonzero(over))
-        shaped = components[..., SHAPED].sum(axis=-1)[:, team_ids]
+        shaped = step.reward_components[..., SHAPED].sum(axis=-1)[:, team_ids]
         return Transition(rewards, scenario_rewards, shaped, ended, over, self._dealt, self._taken)
 
     def restart(self, over: Array) -> None:
@@ -145,8 +149,13 @@ class Runner:
             self._others.seat(league, place.team, place.slots)
         return league
 
-    def _note_damage(self) -> None:
+    def _before_paying(self) -> Array:
         """Within the step, as a game's last blows are gone once it has started anew."""
+        self._note_damage()
+        self._early_outcomes[:] = self._drop_out() if self._can_drop_out and self._pays_as_the_scenario else 0
+        return self._early_outcomes
+
+    def _note_damage(self) -> None:
         self._taken = self.of_learners(lambda state: state.me.taken)
         regained = self.of_learners(lambda state: state.me.health) - self._health + self._taken
         useful_healing = regained.clip(0, self.of_learners(lambda state: state.me.healed))
@@ -162,13 +171,14 @@ class Runner:
         if self._allies is not None:
             self._allies.draw(worlds)
 
-    def _drop_out(self, over: Array) -> Array:
+    def _drop_out(self) -> Array:
         """(worlds, teams): the outcome of each that has just been wiped out while others fight on.
 
-        It is paid now, and not long after the team's last action.
+        It is paid now, and not long after the team's last action. A user's reward finds it among the components.
         """
-        rules = self.arena.rules
-        standing = np.logical_or.reduceat(self.step.alive, rules.teams.first, axis=1)
+        rules, world = self.arena.rules, self.arena.world
+        standing = np.logical_or.reduceat(world.units.health > 0, rules.teams.first, axis=1)
+        over = world.match.terminated | world.match.truncated
         fell = ~standing & ~self._out & ~over[:, None]
         self._out |= fell
         ahead, behind = standing.sum(axis=1), (self._out & ~fell).sum(axis=1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fogline.envs import Arena, TeamWorldState
+from fogline.envs.actions import INTERACT, RUN
 from fogline.envs.knowledge.events import Inward
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
@@ -34,7 +35,10 @@ class Sizes:
         )
 
     def of_critic_input(self, kind: str | None) -> int:
-        return {"state": self.state, "tallies": TALLIES}.get(kind or "", 0)
+        widths = {"state": self.state, "tallies": TALLIES}
+        if kind is not None and kind not in widths:
+            raise unknown("critic_input", kind, widths)
+        return widths[kind] if kind else 0
 
     def of_truth(self, name: str) -> tuple[int, ...]:
         """The shape of one sample."""
@@ -86,6 +90,11 @@ def _of_every_unit(arena: Arena, learners: TeamWorldState, field: str) -> Array:
     if field == "visible":
         seen = [knower.roster.seen == knower.tick[:, None] for knower in learners.apart()]
         return np.stack(seen, axis=1) & (units.health > 0)[:, None]
+    if field == "action":  # Each unit has chosen it in its own team's frame.
+        direction = (units.action - RUN) & 7
+        turned = (direction + rules.teams.turn[learners.team] - rules.teams.turn[rules.team_of]) & 7
+        has_direction = (units.action >= RUN) & (units.action < INTERACT)
+        return (units.action + has_direction * (turned - direction))[:, None]
     x, y = rules.to_frame(learners.team, units.x, units.y)
     derived = {
         "x": x,

@@ -13,6 +13,7 @@ from fogline.envs.support.errors import InputError, unknown
 from fogline.training.settings.checks import NonNegative, Positive, Share, validated
 
 DEFAULT_MINUTES = 3.0
+_FEWEST_UPDATES = 40  # in a budget of steps, unless the number of worlds is given
 LEAGUE, SELF = "league", "self"
 NETWORKS = ("team", "entity", "mlp")
 POLICY_SETTINGS = ("opponent", "baselines", "allies", "imitate")  # each names one policy or several
@@ -89,7 +90,7 @@ class Settings(_Fields):
     """Width of a recurrent memory (default: that of --init, or else 0 for none)."""
 
     agents: PositiveInt = 6144
-    """Units that learn at once. A small --steps has fewer, so that it still makes many updates."""
+    """Units that learn at once. By default a small --steps has fewer, so that it still makes many updates."""
     worlds: PositiveInt | None = None
     """Games at once, in place of --agents."""
     horizon: PositiveInt = 16
@@ -188,23 +189,42 @@ class Settings(_Fields):
             needs["snapshot_every"] = "snapshots above 0"
         if not (self.snapshots and self.baselines):
             needs["self_play"] = "a league with both baselines and snapshots"
+        if self.baselines and not self.self_play:
+            needs |= dict.fromkeys(("snapshots", "snapshot_every"), "self_play above 0")
         if self.opponent != LEAGUE:
             needs |= dict.fromkeys(("baselines", "self_play", "snapshots", "snapshot_every"), "opponent='league'")
         if self.opponent == SELF:
             needs["seat"] = "an opponent other than 'self'"
         if all(scenario.maps == "fixed" for scenario in scenarios):
             needs["map_count"] = "generated maps, such as maps='mixed'"
+        if not any(each.rewards.damage or each.rewards.kills or each.rewards.objective for each in scenarios):
+            needs |= dict.fromkeys(("shaping", "final_shaping"), "a scenario that pays for more than the outcome")
         if self.reward == "dense":
             needs |= dict.fromkeys(("shaping", "final_shaping"), "a reward that reads the scenario's components")
         if is_code(self.network):
             needs["hidden"] = "a built-in network"
         if self.optimizer == "adam" and (is_code(self.network) or self.memory):
             needs["precision"] = "optimizer='muon', or a built-in network without memory"
+        if self.agents > self.agents_in_budget:
+            needs["agents"] = f"a budget of at least {self.agents * self.horizon * _FEWEST_UPDATES:,} steps"
         if self.worlds is not None:
             needs["agents"] = "no number of worlds"
+        if self.evaluation_games and not self.evaluations:
+            needs["evaluation_games"] = "evaluations above 0"
         if self.ray is None:
             needs["workers"] = "ray"
         return needs
+
+    @property
+    def agents_in_budget(self) -> int:
+        """`agents`, or fewer where a budget in steps would then have too few updates."""
+        return min(self.agents, self.steps // (self.horizon * _FEWEST_UPDATES)) if self.steps else self.agents
+
+    @property
+    def plays_itself(self) -> bool:
+        """Whether in some games every team learns."""
+        in_league = self.snapshots > 0 and (self.self_play > 0 or not self.baselines)
+        return self.opponent == SELF or (self.opponent == LEAGUE and in_league)
 
     def policies(self) -> dict[str, tuple[str, ...]]:
         """The names of the fixed policies that take part, by setting."""

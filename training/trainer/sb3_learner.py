@@ -15,6 +15,8 @@ from torch import Tensor, nn
 from fogline.agents.networks.base import Network
 from fogline.agents.threads import torch_threads
 from fogline.agents.torch_state import seeded
+from fogline.envs import TeamWorldState
+from fogline.envs.policies.knowers import PerKnower
 from fogline.training.algorithms.sb3 import Sb3Settings
 from fogline.training.learning.schedules import adapted_to_kl, entropy_at, shaping_at
 from fogline.training.rollouts.games import Games
@@ -68,7 +70,9 @@ class Sb3Learner:
         self._state, self._rng = state, np.random.default_rng([games.seed, 3])
         scenario, network, optimizer = games.scenarios[0], state.network, state.optimizer
         worlds = games.worlds(scenario.teams[settings.seat].size)
-        self._league, self._reward = League(games.opponents, worlds, games.seed), ShapedReward(games.reward)
+        rivals = [TeamWorldState.blank(scenario, team) for team in range(len(scenario.teams)) if team != settings.seat]
+        opponents = {name: PerKnower(policy, rivals) for name, policy in games.opponents.items()}
+        self._league, self._reward = League(opponents, worlds, games.seed), ShapedReward(games.reward)
         self._league.seat(state.pool.lineup())
         self._env = sb3_vec_env(
             scenario,
