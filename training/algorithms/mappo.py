@@ -4,21 +4,28 @@ IPPO's actor with a central critic, a network of its own. As the paper advises, 
 which for a dead unit is blank but for its number, and it learns normalised values.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fogline.envs import Scenario
 from fogline.envs.world.flat_state import UNIT_FEATURES
 from fogline.training.algorithms.ippo import IPPO, IppoSettings
 from fogline.training.rollouts.batch import Batch
 from fogline.training.rollouts.rollout import Rollout
 from fogline.training.rollouts.truth import Sizes
+from fogline.training.settings.schema import HIDDEN
 
 _DECAY = 0.99  # of the returns' mean and spread, from one update to the next
 
 
 class MappoSettings(IppoSettings):
     value_weight = 1.0
+
+    def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
+        return {name: need for name, need in super().unused(scenarios).items() if name != "hidden"}  # the critic's too
 
 
 class MAPPO(IPPO):
@@ -28,7 +35,7 @@ class MAPPO(IPPO):
 
     def __init__(self, settings: MappoSettings, network: nn.Module, sizes: Sizes) -> None:
         super().__init__(settings, network, sizes)
-        hidden = settings.hidden or 128
+        hidden = settings.hidden or HIDDEN
         self.of_state = nn.Linear(sizes.state, hidden, bias=False)
         self.of_unit = nn.Linear(UNIT_FEATURES, hidden, bias=False)
         self.of_number = nn.Parameter(torch.randn(sizes.team, hidden) * sizes.state**-0.5)

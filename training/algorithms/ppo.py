@@ -21,7 +21,7 @@ from fogline.training.rollouts.batch import Batch
 from fogline.training.rollouts.rollout import Rollout
 from fogline.training.rollouts.truth import Sizes
 from fogline.training.settings.checks import NonNegative, Positive, PositiveShare, Share
-from fogline.training.settings.schema import Settings
+from fogline.training.settings.schema import HIDDEN, Settings
 
 _FIRST_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
 _SMALL_TEAM = 6  # In a larger one, units that pay in full for damage taken learn to hide behind each other.
@@ -81,6 +81,8 @@ class TrainConfig(Settings):
 
     def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
         needs = super().unused(scenarios)
+        if self.critic == "state":  # Its critic has that width too.
+            needs.pop("hidden", None)
         if self.memory:
             needs["keep"] = "a network without memory, as memory learns from whole sequences"
         if self.entropy_floor > self.entropy:
@@ -97,7 +99,7 @@ class TrainConfig(Settings):
         return needs
 
     def _learns_in_teams(self, scenarios: Sequence[Scenario]) -> bool:
-        return any(max(self.learners_in(scenario, self_play=True).values()) > 1 for scenario in scenarios)
+        return any(max(self.learners_in(scenario, self.plays_itself).values()) > 1 for scenario in scenarios)
 
 
 class PPO(Algorithm):
@@ -110,7 +112,7 @@ class PPO(Algorithm):
         self.critic = None
         if settings.critic != "observation":
             self.critic_input = settings.critic
-            hidden = _TALLIES_HIDDEN if settings.critic == "tallies" else settings.hidden or _TALLIES_HIDDEN
+            hidden = _TALLIES_HIDDEN if settings.critic == "tallies" else settings.hidden or HIDDEN
             self.critic = Critic(sizes.of_critic_input(settings.critic), hidden)
         self._most_spent = 0.0  # A larger budget on resuming must not bring the teacher back.
 

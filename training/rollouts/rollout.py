@@ -92,8 +92,9 @@ def collect(
 ) -> Rollout:
     """Play so many ticks. The samples go into `columns`, which need room for one tick more."""
     shape, agents = (runner.worlds, len(runner.units)), runner.worlds * len(runner.units)
-    if network.spec.memory:
-        runner.memory = network.blank_memory(agents) if runner.memory is None else runner.memory
+    if runner.memory is None:
+        runner.memory = network.blank_memory(agents)
+    if runner.memory is not None:
         columns["memory"][:agents] = _as_array(runner.memory)
     writer = _Writer(runner, network, actor, columns)
     values, final_values = np.zeros((2, ticks + 1, *shape), np.float32)
@@ -163,6 +164,10 @@ class _Writer:
 
         network.write_features(observations, units, out["features"])
         for key, part in out["observations"].items():
+            rows_here = observations[key].shape[1:]
+            if rows_here != part.shape[1:]:  # In a mixture, a smaller scenario has fewer entities.
+                part[:] = 0
+                part = part[:, : rows_here[0]]
             observations[key].take(units, axis=0, out=part, mode="clip")  # Any other mode goes through a buffer.
         for name, part in out["truth"].items():
             whole = runner.of_learners(partial(truth_column, runner.arena, name=name, sizes=actor.sizes))

@@ -13,6 +13,7 @@ from fogline.envs.support.errors import InputError, unknown
 from fogline.training.settings.checks import NonNegative, Positive, Share, validated
 
 DEFAULT_MINUTES = 3.0
+HIDDEN = 128
 _FEWEST_UPDATES = 40  # in a budget of steps, unless the number of worlds is given
 LEAGUE, SELF = "league", "self"
 NETWORKS = ("team", "entity", "mlp")
@@ -209,8 +210,6 @@ class Settings(_Fields):
             needs["agents"] = f"a budget of at least {self.agents * self.horizon * _FEWEST_UPDATES:,} steps"
         if self.worlds is not None:
             needs["agents"] = "no number of worlds"
-        if self.evaluation_games and not self.evaluations:
-            needs["evaluation_games"] = "evaluations above 0"
         if self.ray is None:
             needs["workers"] = "ray"
         return needs

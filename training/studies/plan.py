@@ -46,11 +46,11 @@ class Method:
         settings: dict[str, Any],
         scenarios: list[Scenario],
         train_on: tuple[Scenario, ...] = (),
-        preset: str | None = None,
+        defaults: Mapping[str, Any] | None = None,
     ) -> "Method":
-        """`preset` is that of the protocol."""
+        """`defaults` are those of the protocol."""
         settings = {name: value for name, value in settings.items() if value is not None}
-        request = Request.of({"preset": preset} | settings | {"callback": None})
+        request = Request.of({**(defaults or {}), **settings, "callback": None})
         starts = [started(request, group) for group in ([train_on] if train_on else zip(scenarios))]
         start = starts[0]
         config = replace(start.algorithm.Settings.checked(request.given), vision=start.settings.vision)
@@ -100,7 +100,9 @@ class Plan:
     def settings(self, method: str, scenario: str) -> dict[str, Any]:
         if self.protocol is None:
             return self.methods[method].settings
-        of_protocol = {"preset": self.protocol.preset, "steps": self.protocol.budgets[scenario]}
+        of_protocol = self.protocol.defaults(type(self.methods[method].config)) | {
+            "steps": self.protocol.budgets[scenario]
+        }
         return of_protocol | self.methods[method].settings
 
     def findings(self, stored: Findings | None, place: Path, assume_unchanged: bool = False) -> Findings:
@@ -187,10 +189,10 @@ def _method(
         raise InputError(f"under a protocol, a run trains in the scenario that judges it, so give no {TRAIN_ON}")
     if budget := [name for name in ("steps", "minutes") if name in settings]:
         raise InputError(f"the protocol fixes the budget, so give no {budget[0]}")
-    preset = settings.get("preset") or protocol.preset
     given = {name: value for name, value in settings.items() if value is not None}
-    request = Request.of(protocol.settings | given | {"preset": preset, "callback": None})
-    config = started(request, scenarios[:1]).settings
+    request = Request.of(protocol.settings | given | {"callback": None})
+    defaults = protocol.defaults(request.code.algorithm(request.given.get("algo", Settings.algo)).Settings)
+    config = started(replace(request, given=defaults | request.given), scenarios[:1]).settings
     for name, value in protocol.settings.items():
         if name in request.objects or getattr(config, name, None) != value:
             raise InputError(f"the protocol fixes {name} at {value!r}")
@@ -198,7 +200,7 @@ def _method(
         raise InputError("under a protocol, a method plays its whole team, so give no allies")
     if config.maps == "test":
         raise InputError("under a protocol, nothing trains on the test maps")
-    return Method.of(settings | protocol.settings, scenarios, preset=preset)
+    return Method.of(settings | protocol.settings, scenarios, defaults=defaults)
 
 
 def _terms(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.support.errors import unknown
+from fogline.training.settings.schema import Settings
 from fogline.training.studies.records import Terms
 
 
@@ -15,8 +16,11 @@ class Protocol:
     terms: Terms
     settings: dict[str, Any]
     budgets: dict[str, int]  # its scenarios, and the agent-steps of a run in each
-    preset: str | None = None  # for methods that name none
     seeds: int = 5
+
+    def defaults(self, kind: type[Settings]) -> dict[str, Any]:
+        """What an algorithm with such settings must be told, or its preset would break the terms."""
+        return kind.known({"imitate_steps": 0} if "imitate" in self.settings else {})
 
     @property
     def reference(self) -> Path:
@@ -32,7 +36,6 @@ PROTOCOLS = {
         Terms(protocol="script-v0", yardstick="rush-v0", games=500, **_SCRIPT, **_SIZES),
         {**_SCRIPT, "init": None, "imitate": None},
         {"skirmish-v0": 2_000_000, "control-v0": 8_000_000, "raid-v0": 4_000_000},
-        preset="cold-start",
     ),
     "open-v0": Protocol(
         Terms(protocol="open-v0", games=100, best_response=3_000_000, **_OPEN, **_SIZES),

@@ -78,7 +78,8 @@ class RolloutLearner:
             network, actor = state.network, state.algorithm
             # A built-in network is small, and plays faster on all cores than on a GPU that they would share.
             if settings.ray is not None or (network.device.type != "cpu" and not is_code(settings.network)):
-                network, actor = (copied.cpu() for copied in copy.deepcopy((network, actor)))
+                network, actor = copy.deepcopy((network, actor))  # together, as the algorithm refers to the network
+                network, actor = network.cpu(), actor.cpu()
             shaping = shaping_at(settings, state.algorithm.spent)
             orders = Orders(network, actor, by_worker, ticks, shaping, keep_observations=is_code(settings.algo))
             self._collected: Collected = self._collector.collect(orders)

@@ -11,7 +11,7 @@ from fogline.training.evaluation.allies import checked_learners
 from fogline.training.runs.folder import Run
 from fogline.training.runs.names import name_of
 from fogline.training.runs.opponents import Specs
-from fogline.training.settings.schema import LEAGUE, POLICY_SETTINGS, SELF, Settings, settled
+from fogline.training.settings.schema import POLICY_SETTINGS, Settings, settled
 from fogline.training.trainer.own_code import OwnCode
 
 if TYPE_CHECKING:
@@ -61,14 +61,13 @@ class Start:
         """With the settings that follow from the others. One that was changed to no effect is refused."""
         settings, scenarios = replace(self.settings, **changes), self.scenarios
         whole_number("seat", settings.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
-        plays_itself = settings.opponent == SELF or (settings.opponent == LEAGUE and settings.snapshots > 0)
         for name, need in settings.unused(scenarios).items():
             if name in self.otherwise:
                 unchanged = replace(settings, **{name: self.otherwise[name]}).completed(scenarios)
                 if (value := getattr(settings, name)) != getattr(unchanged, name):
                     raise InputError(f"{name}={value!r} would have no effect: it needs {need}")
         for scenario in scenarios:
-            teams = settings.learners_in(scenario, plays_itself)
+            teams = settings.learners_in(scenario, settings.plays_itself)
             learners = checked_learners(scenario, teams, bool(settings.allies), settings.learners)
         if settings.algo == "sb3" and len(set(scenarios)) > 1:
             raise InputError("several scenarios in one run need another algorithm than sb3")

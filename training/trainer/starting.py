@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, fields, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import checkpoint_shape, checkpoint_task
@@ -12,15 +12,18 @@ from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.problems import ScenarioError
-from fogline.envs.support.errors import InputError
+from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
 from fogline.training.settings.presets import preset_for, preset_values
-from fogline.training.settings.schema import LEAGUE, SELF, Settings, is_code, settled
+from fogline.training.settings.schema import HIDDEN, LEAGUE, SELF, Settings, is_code, settled
 from fogline.training.trainer.own_code import shipped_algorithm, shipped_base
 from fogline.training.trainer.request import Request, ScenarioSpec, Start
+from fogline.training.trainer.teacher import earns_more_than_chance
 
-_HIDDEN = 128
+if TYPE_CHECKING:
+    from fogline.training.algorithms.base import Algorithm
+
 _MAP_COUNT = 256
 _READS = {"team": "entities", "entity": "slots"}
 
@@ -30,11 +33,8 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
     algorithm = request.code.algorithm(given.get("algo", Settings.algo))
     asked = algorithm.Settings.checked(given)
     scenarios = [load_scenario(spec, maps=asked.maps) for spec in specs]
-    alone = all(team.size == 1 for scenario in scenarios for team in scenario.teams[asked.seat :][:1])
-    own_defaults = _own_defaults(algorithm)
-    chosen = own_defaults | given
-    preset = asked.preset or preset_for(chosen, alone)
-    values = {"preset": preset} | preset_values(preset, shipped_base(algorithm), chosen) | own_defaults
+    whole_number("seat", asked.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
+    values = _preset_and_defaults(algorithm, request, asked, scenarios)
     settings = versioned_settings(algorithm.Settings.checked(values | given), request.objects)
     otherwise = asdict(versioned_settings(algorithm.Settings.checked({"memory": 0} | values)))
 
@@ -78,7 +78,26 @@ def with_maps_in_use(settings: Settings, scenarios: Sequence[Scenario], asked: b
     return replace(settings, map_count=max(map(generated_maps, generated)))
 
 
-def _own_defaults(algorithm: Any) -> dict[str, Any]:
+def _preset_and_defaults(
+    algorithm: type["Algorithm"], request: Request, asked: Settings, scenarios: Sequence[Scenario]
+) -> dict[str, Any]:
+    """The values that the given settings go on top of."""
+    base, own_defaults = shipped_base(algorithm), _own_defaults(algorithm)
+    chosen, alone = own_defaults | request.given, all(each.teams[asked.seat].size == 1 for each in scenarios)
+    teacher = preset_values(asked.preset or preset_for(chosen, alone), base, chosen).get("imitate")
+    may_be_dropped = teacher and request.code.reward and not any(name.startswith("imitate") for name in chosen)
+    if may_be_dropped and not earns_more_than_chance(str(teacher), request.code.reward, scenarios[0], asked):
+        chosen["imitate_steps"] = own_defaults["imitate_steps"] = 0
+
+    usual = preset_for(chosen, alone)
+    preset = asked.preset or usual
+    values = preset_values(preset, base, chosen)
+    if preset != usual and not (values or preset_values(usual, base, chosen)):
+        raise InputError(f"preset={preset!r} would have no effect: it has no values for {asked.algo}")
+    return {"preset": preset} | values | own_defaults
+
+
+def _own_defaults(algorithm: type["Algorithm"]) -> dict[str, Any]:
     """What a user's subclass has set in its Settings. That outranks a preset."""
     shipped = shipped_algorithm(name).Settings if (name := shipped_base(algorithm)) else Settings
     own = {name for kind in algorithm.Settings.__mro__ if kind not in shipped.__mro__ for name in vars(kind)}
@@ -122,7 +141,7 @@ def _with_network(settings: Settings) -> Settings:
     return (
         settings
         if is_code(network)
-        else replace(settings, hidden=settings.hidden or _HIDDEN, memory=settings.memory or 0)
+        else replace(settings, hidden=settings.hidden or HIDDEN, memory=settings.memory or 0)
     )
 
 

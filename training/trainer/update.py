@@ -68,14 +68,16 @@ def _gradient(
         parameter.grad = None
     torch.stack(list(losses.values())).sum().backward()
 
-    direct = _flat([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
-    return sum(threads.map(partial(_backward, parameters), outputs, cut), direct), losses | batch.logged
+    gradient = _flat([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
+    for part in threads.map(partial(_backward, parameters), outputs, cut):
+        gradient += part
+    return gradient, losses | batch.logged
 
 
 def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
     outputs = shard.outputs_of(network)
     shard.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
-    return {_LOGITS: outputs.logits, _VALUES: algorithm.values(shard), **outputs.further}
+    return dict([(_LOGITS, outputs.logits), (_VALUES, algorithm.values(shard)), *outputs.further.items()])
 
 
 def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Tensor | int:
