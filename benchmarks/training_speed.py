@@ -1,4 +1,4 @@
-"""This checkout's trainer against another revision's, each with its own defaults, in turn in one run."""
+"""The default run against the same with one more loss term, and against another revision's, in turn in one run."""
 
 import json
 import os
@@ -6,81 +6,59 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
-import torch
 import tyro
 from revisions import ROOT, checked_out, install
 
-from fogline.training import train
-
-SETTINGS: dict[str, Any] = {"opponent": "utility-v0", "network": "entity", "evaluations": 0, "progress": False}
-# Only released names, so that it runs on any revision. The first run compiles.
+# It imports PPO only if asked to, so that it runs on any revision. The first run compiles.
 _WORKER = """
 import json, sys
-from fogline.training import evaluate, train
+from fogline import training
 
-scenario, settings, budget = json.loads(sys.argv[1])
-train(scenario, out="warm", steps=1, **settings)
-run = train(scenario, out="run", **settings, **budget)
-score = evaluate(run, settings["opponent"], scenario=scenario, games=2000, seed=budget["seed"]).score
-print(json.dumps([run.steps / run.seconds, score]))
+scenario, subclassed, budget = json.loads(sys.argv[1])
+settings = {"evaluations": 0, "progress": False}
+if subclassed:
+    class Calm(training.PPO):
+        def losses(self, batch):
+            return super().losses(batch) | {"calm": 0.01 * batch.logits.square().mean()}
+    settings["algo"] = Calm
+training.train(scenario, out="warm", steps=1, **settings)
+run = training.train(scenario, out="run", **settings, **budget)
+print(run.steps / run.seconds)
 """
 
 
-def trained(tree: Path, scenario: str, minutes: float, seed: int) -> list[float]:
-    """Agent-steps per second, and the score on unseen games."""
+def speed(tree: Path, scenario: str, subclassed: bool, minutes: float, seed: int) -> float:
+    """Agent-steps a second."""
     with tempfile.TemporaryDirectory() as site:
         install(tree, Path(site))
-        command = [sys.executable, "-c", _WORKER, json.dumps([scenario, SETTINGS, {"minutes": minutes, "seed": seed}])]
-        return json.loads(subprocess.check_output(command, cwd=site, env=os.environ | {"PYTHONPATH": site}))
+        job = json.dumps([scenario, subclassed, {"minutes": minutes, "seed": seed}])
+        environment = os.environ | {"PYTHONPATH": site}
+        return float(subprocess.check_output([sys.executable, "-c", _WORKER, job], cwd=site, env=environment))
 
 
-def share_in_products(scenario: str, updates: int = 20) -> float:
-    """Of one thread's wall time, by torch's profiler, after the games have spread out."""
-    profiler, marks = torch.profiler.profile(), []
-
-    def callback(row: dict[str, Any]) -> bool:
-        marks.append(time.perf_counter())
-        if len(marks) == updates:
-            profiler.start()
-            marks[-1] = time.perf_counter()
-        if len(marks) == 2 * updates:
-            profiler.stop()
-        return len(marks) < 2 * updates
-
-    with tempfile.TemporaryDirectory() as folder:
-        train(scenario, out=folder, threads=1, callback=callback, **SETTINGS)
-    products = (each for each in profiler.key_averages() if each.key in ("aten::mm", "aten::addmm", "aten::addmm_"))
-    return sum(each.self_cpu_time_total for each in products) / 1e6 / (marks[-1] - marks[updates - 1])
-
-
-def main(
-    revision: str, /, scenario: str = "skirmish", minutes: float = 3.0, seeds: tuple[int, ...] = (0, 1, 2)
-) -> None:
+def main(revision: str | None = None, scenario: str = "skirmish", minutes: float = 0.5, repeats: int = 5) -> None:
     """Args:
-    revision: A commit or tag.
+    revision: A commit or tag whose default run the others are measured against. By default this checkout's.
     scenario: A built-in scenario.
-    minutes: The other revision's budget. This checkout gets a third of it.
-    seeds: One pair of runs each.
+    minutes: Of each run.
+    repeats: Of each kind of run, with a seed each.
     """
-    rows = []
-    print("| seed | their steps/s | their score | our steps/s | our score | ratio of speeds |\n" + "|---" * 6 + "|")
-    for seed in seeds:
-        theirs, ours = (
-            trained(checked_out(revision), scenario, minutes, seed),
-            trained(ROOT, scenario, minutes / 3, seed),
-        )
-        rows.append([*theirs, *ours, ours[0] / theirs[0]])
-        _print(seed, rows[-1])
-    _print("median", [statistics.median(column) for column in zip(*rows, strict=True)])
-    print(f"Matrix products take {share_in_products(scenario):.0%} of the time on one thread.")
+    runs = {revision: (checked_out(revision), False)} if revision else {}
+    runs |= {"the default run": (ROOT, False), "with one more loss term": (ROOT, True)}
+    speeds = [
+        [speed(tree, scenario, subclassed, minutes, seed) for tree, subclassed in runs.values()]
+        for seed in range(repeats)
+    ]
+    print("| | thousands of agent-steps a second | ratio to the first |\n|---|---|---|")
+    for place, name in enumerate(runs):
+        thousands, ratios = [row[place] / 1000 for row in speeds], [row[place] / row[0] for row in speeds]
+        print(f"| {name} | {_spread(thousands, 0)} | {_spread(ratios, 2)} |")
 
 
-def _print(label: object, row: list[float]) -> None:
-    print("| {} | {:,.0f} | {:.3f} | {:,.0f} | {:.3f} | {:.2f} |".format(label, *row), flush=True)
+def _spread(values: list[float], digits: int) -> str:
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class IPPO(Algorithm):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         settings = self.settings
-        entropy = -batch.mean((batch.log_probs.softmax(1) * batch.log_probs).sum(1))
+        entropy = -batch.mean((batch.probabilities * batch.log_probs).sum(1))
         batch.log(entropy=entropy)
         return {
             "policy_loss": -clipped_objective(batch, settings.clip),

@@ -24,6 +24,7 @@ from fogline.training.settings.checks import NonNegative, Positive, PositiveShar
 from fogline.training.settings.schema import HIDDEN, Settings
 
 _FIRST_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
+_TEACHER_EVERY = 4  # updates after the warm start, and then with so many times the weight, as asking it is slow
 _SMALL_TEAM = 6  # In a larger one, units that pay in full for damage taken learn to hide behind each other.
 _TALLIES_HIDDEN = 64
 
@@ -117,8 +118,7 @@ class PPO(Algorithm):
         self._most_spent = 0.0  # A larger budget on resuming must not bring the teacher back.
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        settings, log_probs = self.settings, batch.log_probs
-        probabilities = log_probs.softmax(1)
+        settings, probabilities, log_probs = self.settings, batch.probabilities, batch.log_probs
         entropy = -batch.mean((probabilities * log_probs).sum(1))
         kl = -batch.mean((probabilities * batch.old_log_probs).sum(1)) - entropy
         batch.log(entropy=entropy, kl=kl)
@@ -165,7 +165,9 @@ class PPO(Algorithm):
 
     @property
     def _imitation_weight(self) -> float:
-        return self.settings.imitate_floor + _FIRST_IMITATION * self._warm_start_left**2
+        if left := self._warm_start_left:
+            return self.settings.imitate_floor + _FIRST_IMITATION * left**2
+        return self.settings.imitate_floor * _TEACHER_EVERY * (self.updates % _TEACHER_EVERY == 0)
 
     @property
     def _warm_start_left(self) -> float:

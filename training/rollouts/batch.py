@@ -65,6 +65,10 @@ class Batch:
         return masked_log_probs(self.logits, self.masks)
 
     @cached_property
+    def probabilities(self) -> Tensor:
+        return self.log_probs.softmax(1)  # `exp` takes several times as long on the masked ones.
+
+    @cached_property
     def outputs(self) -> dict[str, Tensor]:
         """The network's further outputs. A built-in one has its last layer, "hidden"."""
         return {name: part.float() if part.is_floating_point() else part for name, part in self._further().items()}
@@ -87,9 +91,8 @@ class Batch:
         """(teams, features): the algorithm's `critic_input`. `by_sample` turns a row per team into one per sample."""
         places = self._gather("team")
         if self._teams is not None:
-            places = places[torch.searchsorted(self._team_of, torch.arange(self._teams, device=self._device))]
-        table = self._columns["states"]
-        return table.index_select(0, places.to(table.device)).to(self._device)
+            places = places[torch.searchsorted(self.team_of, torch.arange(self._teams, device=self._device))]
+        return self._columns["states"].index_select(0, places)
 
     def mean(self, values: Tensor) -> Tensor:
         """The mean of one value per sample, over the samples that had a choice."""
@@ -100,11 +103,11 @@ class Batch:
         if self._teams is None:
             raise InputError("by_team needs an algorithm with whole_teams = True")
         padded = values.new_zeros(self._teams, size, *values.shape[1:])
-        return padded.index_put((self._team_of, self.slots), values)
+        return padded.index_put((self.team_of, self.slots), values)
 
     def by_sample(self, values: Tensor) -> Tensor:
         """(samples, ...) from (teams, ...): each sample gets its team's."""
-        return values if self._teams is None else values.index_select(0, self._team_of)
+        return values if self._teams is None else values.index_select(0, self.team_of)
 
     @cached_property
     def slots(self) -> Tensor:
@@ -132,7 +135,10 @@ class Batch:
         return self.has_choice / self.has_choice.sum().clamp(min=1)
 
     @cached_property
-    def _team_of(self) -> Tensor:
+    def team_of(self) -> Tensor:
+        """Each sample's row of `states`."""
+        if self._teams is None:
+            return torch.arange(len(self.slots), device=self._device)
         places = self._gather("team")
         return (places.diff(prepend=places[:1]) != 0).cumsum(0)
 

@@ -40,5 +40,13 @@ class ShapedReward(Reward):
         return components * factors
 
 
+class Unpaid(ShapedReward):
+    """Leaves out the work of paying, for a caller that sums the scenario's components itself."""
+
+    def write(self, states: list[TeamWorldState], out: Array) -> None:
+        self._before_paying()
+        out[:] = 0
+
+
 def _scenarios_own(state: TeamWorldState) -> Array:
     return np.broadcast_to(state.reward_components.sum(axis=-1)[:, None], state.shape)

@@ -173,17 +173,19 @@ class _Writer:
             whole = runner.of_learners(partial(truth_column, runner.arena, name=name, sizes=actor.sizes))
             part[:] = whole.reshape(-1, *part.shape[1:])[own]
         states = critic_input(runner.arena, runner.teams, actor.critic_input, actor.sizes)
-        columns["states"][self._teams_filled :][: self._teams] = states.reshape(self._teams, states.shape[-1])
-        columns["team"][rows], columns["slots"][rows] = self._teams_filled + self._team[own], self._slots[own]
+        states, teams = states.reshape(self._teams, states.shape[-1]), self._team[own]
+        columns["states"][self._teams_filled :][: self._teams] = states
+        columns["team"][rows], columns["slots"][rows] = self._teams_filled + teams, self._slots[own]
         columns["masks"][rows] = network.spec.blind or unpacked(legal.take(own))
         columns["has_choice"][rows] = has_choice.take(own)
 
         outputs = network.decide_quickly(network.tensors(out["features"]), runner.memory)
         batch = Batch(self._tensors, rows, network, self._teams)
         batch.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
+        batch.states, batch.team_of = network.tensors({"states": states, "teams": teams}).values()
         values = _as_array(actor.values(batch))
         if self._averages:
-            values = (np.bincount(self._team[own], values) / np.bincount(self._team[own]))[self._team]
+            values = (np.bincount(teams, values) / np.bincount(teams))[self._team]
         return own, batch, values.reshape(legal.shape), outputs.memory
 
     def keep(self, own: Array) -> slice:

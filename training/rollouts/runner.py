@@ -15,7 +15,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.scores import team_scores
 from fogline.training.rollouts.games import Assignment, Games
 from fogline.training.rollouts.league import League, Lineup, Results
-from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward
+from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward, Unpaid
 from fogline.training.settings.schema import SELF
 
 
@@ -45,7 +45,7 @@ class Runner:
     def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
         settings, scenario = games.settings, games.scenarios[assignment.scenario]
         self._games, self._self_play, self.worlds = games, assignment.is_self_play, assignment.worlds
-        self.reward = ShapedReward(games.reward, self._before_paying)
+        self.reward = (Unpaid if games.reward is None else ShapedReward)(games.reward, self._before_paying)
         self.arena = arena = Arena(
             scenario, self.worlds, reward=self.reward, autoreset=settings.max_cycles is None, **games.arena_options()
         )
@@ -104,11 +104,12 @@ class Runner:
         team_ids = self.arena.rules.team_of[self.units]
         was_out = self._out[:, team_ids]
         self.step = step = self.arena.step(actions)
-        over, rewards = step.terminated | step.truncated, step.rewards[:, self.units]
+        over = step.terminated | step.truncated
         components = self.reward.scaled(step.reward_components)
         components[..., OUTCOME] += self._early_outcomes
-        scenario_rewards = components.sum(axis=-1)[:, team_ids]
+        rewards = scenario_rewards = components.sum(axis=-1)[:, team_ids]
         if self._games.reward is not None:
+            rewards = step.rewards[:, self.units]
             self.shares_rewards &= np.array_equal(rewards, rewards[:, self.firsts[self.team_of]])
             self._pays_as_the_scenario &= np.allclose(rewards, scenario_rewards)
 
