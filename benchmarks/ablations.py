@@ -19,9 +19,19 @@ METHODS: dict[str, tuple[dict[str, Any], list[envs.Scenario]]] = {
     "the same with memory": ({"network": "team", "memory": 64}, [PRIVATE, FORGETFUL]),
 }
 COMMON: dict[str, Any] = {
-    **{"opponent": "utility-v0", "worlds": 340, "minibatch": 2048, "entropy": 0.015, "entropy_floor": 0.002},
-    **{"imitate": "utility-v0", "imitate_steps": 1_000_000, "imitate_floor": 0.0},  # or most runs would never win
-    **{"keep": 1.0, "points": 2},  # Memory needs every sample, so all get every sample.
+    "preset": "self-play",
+    "opponent": "utility-v0",
+    "imitate": "utility-v0",
+    "imitate_steps": 1_000_000,
+    "imitate_floor": 0.0,
+    "worlds": 340,
+    "minibatch": 2048,
+    "entropy": 0.015,
+    "entropy_floor": 0.002,
+    "final_shaping": 8.0,
+    "final_credit": 0.5,
+    "keep": 1.0,  # Memory needs every sample, so all get every sample.
+    "points": 2,
 }
 
 

@@ -16,24 +16,27 @@ from fogline.training.evaluation.match import evaluate
 
 RUNS = Path("runs/champion")
 _QUIET = "--threads 1 --evaluation-games 0 --gauntlet-games 0"
+_SELF_PLAY = "--preset self-play --final-shaping 8"
 _START = f"--init {RUNS}/skirmish-1"
+_NO_TEACHER = "--imitate-steps 0"
 _TUNING = (
-    "--maps train --map-count 512 --gamma 0.995 --credit 0.2 --entropy-floor 0.012 --self-play 0.65 "
-    f"--baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
+    f"{_SELF_PLAY} --maps train --map-count 512 --gamma 0.995 --credit 0.2 --final-credit 0.2 --entropy-floor 0.012 "
+    f"--self-play 0.65 --baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
 )
-_FROM_SKIRMISH = f"{_START} --imitate utility-v1 --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
+_WARM_START = "--imitate utility-v1 --imitate-steps 4000000"
+_FROM_SKIRMISH = f"{_START} {_WARM_START} --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
 # network -> its stages, each from the policy of the one before.
 RECIPES = {
     "skirmish": [
-        "skirmish --minutes 15 --seed 11",
-        "skirmish --self-play 0.9 --baselines tricks-v0 utility-v1 --snapshot-every 200 --average 0.15 --entropy 0.03 "
-        "--entropy-floor 0.025 --shaping 6 --final-shaping 2 --learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 "
-        f"{_QUIET} --steps 130000000",
+        f"skirmish {_SELF_PLAY} {_WARM_START} --final-credit 0.5 --minutes 15 --seed 11",
+        f"skirmish --preset self-play {_NO_TEACHER} --self-play 0.9 --baselines tricks-v0 utility-v1 "
+        "--snapshot-every 200 --average 0.15 --entropy 0.03 --entropy-floor 0.025 --shaping 6 --final-shaping 2 "
+        f"--learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 --final-credit 0.3 {_QUIET} --steps 130000000",
     ],
     # A duel is a guessing game, so a policy with little entropy is easy to read.
     "duel": [
-        f"duel {_START} --self-play 0.92 --baselines tricks-v0 --snapshot-every 200 --average 0.15 "
-        "--entropy 0.07 --entropy-floor 0.06 --shaping 4 --final-shaping 1 --learning-rate 0.005 --gae-lambda 0.8 "
+        f"duel {_START} --preset self-play {_NO_TEACHER} --self-play 0.92 --baselines tricks-v0 --snapshot-every 200 "
+        "--average 0.15 --entropy 0.07 --entropy-floor 0.06 --shaping 4 --learning-rate 0.005 --gae-lambda 0.8 "
         f"{_QUIET} --steps 300000000"
     ],
     "control": [f"control {_FROM_SKIRMISH} --steps 200000000"],
@@ -43,20 +46,21 @@ RECIPES = {
         f"raid --imitate goap-v1 --imitate-steps 8000000 --gae-lambda 0.92 --entropy 0.02 {_TUNING} --steps 100000000",
         "raid --imitate goap-v1 --imitate-steps 1 --learning-rate 0.007 --gae-lambda 0.92 --entropy 0.02 "
         f"{_TUNING} --steps 150000000",
-        # With the default shaping it wins fights, and loses the race.
-        "raid --shaping 3 --final-shaping 1 --self-play 0.5 --baselines utility-v1 utility-v0 champion-v0 tricks-v0 "
-        "--maps train --map-count 512 --learning-rate 0.005 --gae-lambda 0.92 --credit 0.1 --entropy 0.012 "
-        f"--entropy-floor 0.008 {_QUIET} --steps 150000000",
+        # With more shaping it wins fights, and loses the race.
+        f"raid --preset self-play {_NO_TEACHER} --shaping 3 --self-play 0.5 "
+        "--baselines utility-v1 utility-v0 champion-v0 tricks-v0 --maps train --map-count 512 --learning-rate 0.005 "
+        "--gae-lambda 0.92 --credit 0.1 --final-credit 0.1 --entropy 0.012 --entropy-floor 0.008 "
+        f"{_QUIET} --steps 150000000",
     ],
     # Among four teams, self-play learns to hide, and forgets how to fight.
     "royale": [
-        f"royale {_START} --self-play 0.25 --baselines tricks-v0 --maps train --map-count 512 "
-        f"--learning-rate 0.007 --gae-lambda 0.85 --credit 0.3 --entropy 0.015 --entropy-floor 0.01 {_QUIET} "
-        "--steps 100000000"
+        f"royale {_START} {_SELF_PLAY} {_NO_TEACHER} --self-play 0.25 --baselines tricks-v0 --maps train "
+        "--map-count 512 --learning-rate 0.007 --gae-lambda 0.85 --credit 0.3 --final-credit 0.3 --entropy 0.015 "
+        f"--entropy-floor 0.01 {_QUIET} --steps 100000000"
     ],
     "battle": [
-        f"battle {_START} --imitate utility-v1 --credit 1 --credit-taken 0.3 --maps train "
-        f"--map-count 64 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
+        f"battle {_START} {_SELF_PLAY} {_WARM_START} --credit 1 --final-credit 1 --maps train --map-count 64 "
+        f"--entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
     ],
 }
 TRICKS = OPPONENTS["gauntlet-v0"][4:]
@@ -100,10 +104,8 @@ def respond(
     steps: int = 20_000_000,
     threads: int | None = None,
 ) -> None:
-    """Each best response starts as a copy of the champion, on the scenario's own map."""
-    settings = {"init": policy, "steps": steps, "threads": threads, "evaluations": 0, "progress": False}
-    settings |= {"entropy": 0.015, "entropy_floor": 0.002, "gae_lambda": 0.85, "shaping": 4.0, "final_shaping": 1.0}
-    settings |= {"learning_rate": 0.003}  # At the default, the first updates spoil the copy, and it finds less.
+    """As `fogline exploit` does."""
+    settings = {"steps": steps, "threads": threads, "evaluations": 0, "progress": False}
     for name in scenarios:
         for seed in seeds:
             with tempfile.TemporaryDirectory() as folder:

@@ -16,7 +16,7 @@ from fogline.training.speed import Speed
 
 def trained(**settings: Any) -> float:
     """Agent-steps a second in `skirmish` against `rush-v0`, with a gradient for every sample."""
-    settings |= {"opponent": "rush-v0", "steps": 480_000, "evaluations": 0, "keep": 1.0, "precision": "float32"}
+    settings |= {"opponent": "rush-v0", "steps": 480_000, "evaluations": 0}
     with tempfile.TemporaryDirectory() as folder:
         rows = train("skirmish", out=folder, progress=False, **settings).history
     first, last = rows.iloc[0], rows.iloc[-1]  # The first update loads compiled code, so it is left out.
@@ -33,9 +33,10 @@ def benchmarl() -> float:
 # As in the example: its task, its two layers of 256, and two passes over 256 x 32 ticks in minibatches of 512 ticks.
 _LIKE_BENCHMARL = {"vision": "private", "reward": "dense", "network": "mlp", "hidden": 256}
 _LIKE_BENCHMARL |= {"worlds": 256, "horizon": 32, "epochs": 2, "minibatch": 3 * 512}
-_ALIKE: dict[str, Any] = {"network": "entity", "critic": "observation", "minibatch": 4096}
+_ALIKE: dict[str, Any] = {"network": "entity", "minibatch": 4096, "worlds": 2048}
+_LIKE_SB3 = {"critic": "observation", "keep": 1.0, "precision": "float32", "imitate_steps": 0}
 PAIRS = {
-    "`ppo` and `sb3`": (partial(trained, **_ALIKE), partial(trained, algo="sb3", **_ALIKE)),
+    "`ppo` and `sb3`": (partial(trained, **_ALIKE, **_LIKE_SB3), partial(trained, algo="sb3", **_ALIKE)),
     "`mappo` and BenchMARL's": (partial(trained, algo="mappo", **_LIKE_BENCHMARL), benchmarl),
 }
 

@@ -66,7 +66,7 @@ class Algorithm(nn.Module, ABC):
         return batch.logits
 
     def selected(self, advantages: Array) -> Array:
-        """Which samples are worth a gradient. A network with memory and `whole_teams` get them all."""
+        """Which samples are worth a gradient. With memory or `whole_teams`, it must be all."""
         return np.ones(len(advantages), bool)
 
     def before_update(self, rollouts: list[Rollout]) -> None:

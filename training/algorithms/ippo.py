@@ -3,22 +3,18 @@
 Each unit runs PPO on the team's reward, with a critic of its own observation. Policy and value are both clipped.
 """
 
-from collections.abc import Sequence
 from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from fogline.envs import Scenario
 from fogline.training.algorithms.base import Algorithm
-from fogline.training.algorithms.ppo import clipped_objective
+from fogline.training.algorithms.ppo import ClippingSettings, clipped_objective
 from fogline.training.learning.schedules import entropy_at
 from fogline.training.rollouts.batch import Batch
-from fogline.training.settings.checks import NonNegative, Positive
-from fogline.training.settings.schema import Settings
 
 
-class IppoSettings(Settings):
+class IppoSettings(ClippingSettings):
     agents = 512
     horizon = 32
     minibatch = 1024
@@ -29,21 +25,9 @@ class IppoSettings(Settings):
     learning_rate = 0.003
     max_grad_norm = 10.0
     average = 0.0
-
-    clip: Positive = 0.2
-    """How far the probability ratio may move from 1, and a value from its old one."""
-    value_weight: NonNegative = 0.5
-    """Weight of the value loss."""
-    entropy: NonNegative = 0.003
-    """Weight of the entropy bonus at the start."""
-    entropy_floor: NonNegative = 0.003
-    """What that weight falls to."""
-
-    def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
-        needs = super().unused(scenarios)
-        if self.entropy_floor > self.entropy:
-            needs["entropy_floor"] = "an entropy that is no smaller"
-        return needs
+    value_weight = 0.5
+    entropy = 0.003
+    entropy_floor = 0.003
 
 
 class IPPO(Algorithm):

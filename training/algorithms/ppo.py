@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from fogline.envs import Scenario
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.base import Algorithm, discounted_sums, standardised
 from fogline.training.learning.critics import Critic
 from fogline.training.learning.schedules import adapted_to_kl, annealed, entropy_at
@@ -29,10 +30,8 @@ _SMALL_TEAM = 6  # In a larger one, units that pay in full for damage taken lear
 _TALLIES_HIDDEN = 64
 
 
-class TrainConfig(Settings):
-    """The settings of PPO, the default algorithm."""
-
-    shaping = 8.0  # so that a learner that always loses still has a signal
+class ClippingSettings(Settings):
+    """Those of every algorithm with PPO's clipped objective."""
 
     clip: Positive = 0.2
     """How far the probability ratio may move from 1."""
@@ -42,12 +41,25 @@ class TrainConfig(Settings):
     """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
     entropy_floor: NonNegative = 0.015
     """What that weight falls to. With 0, self-play ends in a policy that is easy to exploit."""
+
+    def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
+        needs = super().unused(scenarios)
+        if self.entropy_floor > self.entropy:
+            needs["entropy_floor"] = "an entropy that is no smaller"
+        return needs
+
+
+class TrainConfig(ClippingSettings):
+    """The settings of PPO, the default algorithm."""
+
+    shaping = 8.0  # so that a learner that always loses still has a signal
+
     kl_weight: NonNegative = 0.1
     """Weight of the KL divergence from the policy that played the rollout."""
     target_kl: Positive = 0.01
     """The learning rate is held back while that divergence is larger than this."""
     keep: PositiveShare = 0.5
-    """The share of the samples that is learnt from: those with the largest advantages."""
+    """The share of the samples that is learnt from: those with the largest absolute advantages."""
     credit: NonNegative = 0.5
     """How much a unit's own lead in damage over its allies adds to its advantage, at the start."""
     final_credit: NonNegative = 0.0
@@ -86,8 +98,6 @@ class TrainConfig(Settings):
             needs.pop("hidden", None)
         if self.memory:
             needs["keep"] = "a network without memory, as memory learns from whole sequences"
-        if self.entropy_floor > self.entropy:
-            needs["entropy_floor"] = "an entropy that is no smaller"
         if not (self.credit or self.final_credit):
             needs["credit_taken"] = "credit above 0"
         if not self._learns_in_teams(scenarios):
@@ -110,18 +120,26 @@ class PPO(Algorithm):
 
     def __init__(self, settings: TrainConfig, network: nn.Module, sizes: Sizes) -> None:
         super().__init__(settings, network, sizes)
+        if self.whole_teams and settings.keep < 1:
+            raise InputError("with whole_teams, `keep` must be 1")
         self.critic = None
         if settings.critic != "observation":
+            if self.critic_input not in (None, settings.critic):
+                raise InputError(f"critic={settings.critic!r} does not go with critic_input={self.critic_input!r}")
             self.critic_input = settings.critic
             hidden = _TALLIES_HIDDEN if settings.critic == "tallies" else settings.hidden or HIDDEN
             self.critic = Critic(sizes.of_critic_input(settings.critic), hidden)
-        self._most_spent = 0.0  # A larger budget on resuming must not bring the teacher back.
+        # By teacher: the least and the most of the budget that was spent under it. So a new one gets a warm start on
+        # resuming, and a larger budget does not bring an old one back.
+        self._taught: dict[str | None, tuple[float, float]] = {}
+        self._kls: list[Tensor] = []  # of the present update's minibatches
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         settings, probabilities, log_probs = self.settings, batch.probabilities, batch.log_probs
         entropy = -batch.mean((probabilities * log_probs).sum(1))
         kl = -batch.mean((probabilities * batch.old_log_probs).sum(1)) - entropy
         batch.log(entropy=entropy, kl=kl)
+        self._kls.append(kl.detach())
         losses = {
             "policy_loss": -clipped_objective(batch, settings.clip),
             "value_loss": settings.value_weight * (batch.values - batch.returns).square().mean(),
@@ -152,9 +170,10 @@ class PPO(Algorithm):
         return ~(sizes < np.partition(sizes, dropped)[dropped])  # NaN is kept, so that the loss shows it.
 
     def after_update(self, means: dict[str, float]) -> None:
-        if "kl" in means and not self._warm_start_left:  # A warm start must move fast.
-            self.learning_rate_scale = adapted_to_kl(self.learning_rate_scale, means["kl"], self.settings.target_kl)
-        self._most_spent = max(self._most_spent, self.spent)
+        if self._kls and not self._warm_start_left:  # A warm start must move fast.
+            moved = float(torch.stack(self._kls).mean() - self._kls[0])  # The first is 0, but for another `behaviour`.
+            self.learning_rate_scale = adapted_to_kl(self.learning_rate_scale, moved, self.settings.target_kl)
+        self._taught[self.settings.imitate], self._kls = self._span_of_teacher, []
 
     @property
     def needs_teacher(self) -> bool:
@@ -177,7 +196,13 @@ class PPO(Algorithm):
             return 0.0
         if settings.imitate_steps is not None:
             return max(0.0, 1 - self.steps / settings.imitate_steps)
-        return max(0.0, 1 - max(self.spent, self._most_spent) / settings.imitate_share)
+        began, latest = self._span_of_teacher
+        return max(0.0, 1 - (latest - began) / settings.imitate_share)
+
+    @property
+    def _span_of_teacher(self) -> tuple[float, float]:
+        began, latest = self._taught.get(self.settings.imitate, (self.spent, self.spent))
+        return began, max(latest, self.spent)
 
     def _leads(self, rollout: Rollout) -> Array:
         """Each unit's damage dealt less taken over the next ticks, less the mean of its team's."""

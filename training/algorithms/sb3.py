@@ -5,25 +5,20 @@ from typing import NoReturn
 
 from fogline.envs import Scenario
 from fogline.training.algorithms.base import Algorithm
+from fogline.training.algorithms.ppo import ClippingSettings
 from fogline.training.rollouts.batch import Batch
-from fogline.training.settings.checks import NonNegative, Positive
-from fogline.training.settings.schema import Settings
+from fogline.training.settings.checks import Positive
 
 
-class Sb3Settings(Settings):
+class Sb3Settings(ClippingSettings):
     shaping = 8.0
 
-    clip: Positive = 0.2
-    value_weight: NonNegative = 2.0
-    entropy: NonNegative = 0.04
-    entropy_floor: NonNegative = 0.015
     target_kl: Positive = 0.01
+    """The learning rate is held back while updates move the policy further than this."""
 
     def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
-        needs = super().unused(scenarios)
-        if self.entropy_floor > self.entropy:
-            needs["entropy_floor"] = "an entropy that is no smaller"
-        return needs | dict.fromkeys(("memory", "allies", "learners", "ray", "precision"), "another algorithm than sb3")
+        lacking = dict.fromkeys(("memory", "allies", "learners", "ray", "precision"), "another algorithm than sb3")
+        return super().unused(scenarios) | lacking
 
 
 class SB3(Algorithm):

@@ -21,6 +21,7 @@ def entropy_at(start: float, floor: float, spent: float) -> float:
 
 
 def shaping_at(settings: Settings, spent: float) -> float:
+    assert settings.final_shaping is not None
     return annealed(settings.shaping, settings.final_shaping, spent)
 
 

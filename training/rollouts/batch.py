@@ -34,7 +34,7 @@ class Batch:
         has_choice: false for a unit that is dead, stunned or winding up.
         actions: those that were taken.
         old_log_probs: (samples, actions), of the policy that played.
-        old_values: the estimates when it played.
+        old_values: the estimates when it played, as `Rollout.values` has them.
         advantages, returns: from `Algorithm.advantages`.
         teacher_actions: what the teacher would have done, or -1.
     """
@@ -96,7 +96,7 @@ class Batch:
 
     def mean(self, values: Tensor) -> Tensor:
         """The mean of one value per sample, over the samples that had a choice."""
-        return values @ self._choice_weights
+        return values.float() @ self._choice_weights
 
     def by_team(self, values: Tensor, size: int) -> Tensor:
         """(teams, size, ...) from (samples, ...), padded with zeros. It needs an algorithm with `whole_teams`."""
@@ -123,7 +123,8 @@ class Batch:
         network, features = self._network.with_module(network), self._group("features")
         if not network.spec.memory:
             return network.decide_quickly(features)
-        assert isinstance(self._rows, Tensor)
+        if isinstance(self._rows, slice):
+            raise InputError("a network with memory can be run on a batch only in the update")
         memory = self._columns["memory"].index_select(0, self._rows[0])
         return network.decide_quickly(features, memory, self._gather("over").view_as(self._rows))
 
@@ -143,6 +144,8 @@ class Batch:
         return (places.diff(prepend=places[:1]) != 0).cumsum(0)
 
     def _gather(self, key: Key) -> Tensor:
+        if key not in self._columns:
+            raise InputError(f"batch.{key} is not known yet while the games are played")
         column, rows = self._columns[key], self._rows
         return column[rows].to(self._device) if isinstance(rows, slice) else column.index_select(0, rows.flatten())
 

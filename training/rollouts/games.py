@@ -80,10 +80,8 @@ class Games:
         opponents = {name: _copied_policy(policy) for name, policy in self.opponents.items()}
         allies = {name: _copied_policy(policy) for name, policy in self.allies.items()}
         teacher = None if self.teacher is None else _copied_policy(self.teacher)
-        observation, reward = copied(self.observation), copied(self.reward)
-        return replace(
-            self, opponents=opponents, allies=allies, teacher=teacher, observation=observation, reward=reward
-        )
+        # Not the reward: each arena makes copies of it, which follow what a callback changes in the original.
+        return replace(self, opponents=opponents, allies=allies, teacher=teacher, observation=copied(self.observation))
 
     def can_be_copied(self) -> bool:
         """Whether two threads can play it at once."""

@@ -20,6 +20,7 @@ from fogline.training.rollouts.runner import Runner, Transition
 from fogline.training.rollouts.truth import Sizes, critic_input, truth_column
 
 _EVERY_ACTION = np.uint64(2**NUM_ACTIONS - 1)
+_KNOWN_LATER = {"actions", "old_log_probs", "teacher_actions", "old_values", "advantages", "returns"}
 
 Columns = dict[Key, Array]
 
@@ -139,7 +140,7 @@ class _Writer:
 
     def __init__(self, runner: Runner, network: Network, actor: Actor, columns: Columns) -> None:
         self._runner, self._network, self._actor, self._columns = runner, network, actor, columns
-        self._tensors = {key: torch.from_numpy(column) for key, column in columns.items()}
+        self._tensors = {key: torch.from_numpy(column) for key, column in columns.items() if key not in _KNOWN_LATER}
         self.filled = self._teams_filled = 0
         # By place in (worlds, learners): the index in (worlds, units), the one in (worlds, teams), and the slot.
         worlds = np.arange(runner.worlds)[:, None]

@@ -18,7 +18,7 @@ _SHADES: list[dict[str, Any]] = [
 
 def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: str) -> "Figure":
     """Score against agent-steps: in the training games, and in each evaluation with its 95% interval."""
-    from fogline.envs.plots.figure import InlineFigure, literal
+    from fogline.envs.plots.figure import InlineFigure
 
     figure = InlineFigure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
@@ -28,13 +28,13 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
         rows = history[history[column].notna()]
         window, games = max(1, len(rows) // 60), rows.games.astype(float)
         points = (rows[column].astype(float) * games).rolling(window, min_periods=1).sum()
-        label = literal(" against ".join(["training games", *column.split("/", 1)[1:]]))
+        label = _legend(" against ".join(["training games", *column.split("/", 1)[1:]]))
         axes.plot(
             rows.steps / 1e6, points / games.rolling(window, min_periods=1).sum(), linewidth=1, label=label, **shade
         )
     keys = [key for key in ("opponent", "scenario") if key in evaluations]
     for names, rows in evaluations.groupby(keys, sort=False):
-        label = literal(f"evaluation against {' in '.join(map(str, names))}")
+        label = _legend(f"evaluation against {' in '.join(map(str, names))}")
         (line,) = axes.plot(rows.steps / 1e6, rows.score, marker="o", markersize=4, label=label)
         axes.fill_between(rows.steps / 1e6, rows.low, rows.high, color=line.get_color(), alpha=0.15, linewidth=0)
     axes.set_title(title, parse_math=False)
@@ -44,6 +44,13 @@ def learning_curve(history: "pd.DataFrame", evaluations: "pd.DataFrame", title: 
     if axes.lines:
         axes.legend(loc="best", frameon=False, fontsize="x-small" if len(axes.lines) > 5 else None)
     return figure
+
+
+def _legend(text: str) -> str:
+    """Short enough to fit, even with a long path in it."""
+    from fogline.envs.plots.figure import literal
+
+    return literal(text if len(text) <= 60 else f"{text[:24]}…{text[-35:]}")
 
 
 class ScalarLog:

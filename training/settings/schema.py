@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal, Self, dataclass_transform, get_type_hints
 
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, TypeAdapter
@@ -80,8 +80,8 @@ class Settings(_Fields):
     """dense or module:name, in place of the scenario's reward."""
     shaping: NonNegative = 1.0
     """Multiplies the shaped components of the scenario's reward at the start."""
-    final_shaping: NonNegative = 1.0
-    """The same in the last fifth of the budget."""
+    final_shaping: NonNegative | None = None
+    """The same in the last fifth of the budget (default: 1, or as at the start if that is less)."""
 
     network: str | None = None
     """team, entity, mlp or module:Class (default: that of --init, or else team where the other settings allow)."""
@@ -181,7 +181,7 @@ class Settings(_Fields):
 
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
         """With the values that follow from the others, and from the scenarios."""
-        return self
+        return self if self.final_shaping is not None else replace(self, final_shaping=min(1.0, self.shaping))
 
     def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
         """The settings that can have no effect in this run, each with what it needs. To change one is refused."""

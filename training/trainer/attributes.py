@@ -1,6 +1,8 @@
 """An algorithm's plain attributes, such as counters and running means, as JSON and tensors. Nothing is pickled."""
 
+import random
 from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ from fogline.envs.arena.copies import contents
 from fogline.envs.support.errors import InputError
 
 _NOT_ITS_OWN = {*vars(nn.Module()), "network", "settings", "spent", "steps", "updates", "learning_rate_scale"}
-_SEQUENCES: dict[str, type[Any]] = {kind.__name__: kind for kind in (list, tuple, set, deque)}
+_SEQUENCES: dict[str, type[Any]] = {kind.__name__: kind for kind in (list, tuple, set)}
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, torch.Generator)
 
 
 class Attributes:
@@ -32,8 +35,7 @@ class Attributes:
         tensors: list[Tensor] = []
         packed = {}
         for name, value in self._own().items():
-            changes_unseen = hasattr(value, "state_dict") or isinstance(value, np.random.Generator)
-            if changes_unseen or contents(value, self._algorithm) != self._initial.get(name):
+            if any(_stateful_parts(value, name)) or contents(value, self._algorithm) != self._initial.get(name):
                 packed[name] = _packed(value, tensors, f"{type(self._algorithm).__name__}.{name}")
         return packed, tensors
 
@@ -44,10 +46,19 @@ class Attributes:
     def _made(self) -> set[tuple[str, tuple[int, ...]]]:
         """The names and shapes of what a saved state is loaded into, and cannot itself make."""
         tensors = {(name, tuple(getattr(each, "shape", ()))) for name, each in self._algorithm.state_dict().items()}
-        return tensors | {(name, ()) for name, value in self._own().items() if hasattr(value, "state_dict")}
+        return tensors | {(path, ()) for name, value in self._own().items() for path in _stateful_parts(value, name)}
 
     def _own(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self._algorithm).items() if name not in _NOT_ITS_OWN}
+
+
+def _stateful_parts(value: Any, path: str) -> Iterator[str]:
+    """Where `value` has objects that change unseen, and that take their state back in place."""
+    if hasattr(value, "state_dict") or isinstance(value, _GENERATORS):
+        yield path
+    elif isinstance(value, dict | list | tuple | deque):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _stateful_parts(part, f"{path}[{key!r}]")
 
 
 def _packed(value: Any, tensors: list[Tensor], name: str) -> Any:
@@ -66,14 +77,17 @@ def _packed(value: Any, tensors: list[Tensor], name: str) -> Any:
         return ["dict", [_packed(pair, tensors, name) for pair in value.items()]]
     if isinstance(value, np.random.Generator):
         return ["generator", _packed(value.bit_generator.state, tensors, name)]
+    if isinstance(value, deque):
+        return ["deque", _packed((list(value), value.maxlen), tensors, name)]
     if hasattr(value, "state_dict"):
         return ["state", _packed(value.state_dict(), tensors, name)]
     for kind, sequence in _SEQUENCES.items():
-        if isinstance(value, sequence):
+        if isinstance(value, sequence) and not hasattr(value, "_fields"):  # A named tuple would lose its names.
             return [kind, [_packed(item, tensors, name) for item in value]]
     raise InputError(
         f"{name} holds a {type(value).__name__}, which changes and cannot be saved for resuming: give that class "
-        "state_dict() and load_state_dict(), or keep it outside the algorithm"
+        "state_dict() and load_state_dict(), or keep it outside the algorithm. For random numbers, use the global "
+        "generators or a numpy.random.Generator"
     )
 
 
@@ -89,9 +103,10 @@ def _unpacked(packed: Any, present: Any, tensors: list[Tensor], device: torch.de
             return present
         return tensor.numpy() if kind == "array" else tensor
     if kind == "generator":
-        present = np.random.default_rng() if present is None else present
         present.bit_generator.state = _unpacked(content, None, tensors, device)
         return present
+    if kind == "deque":
+        return deque(*_unpacked(content, ([*(present or ())], None), tensors, device))
     if kind == "state":
         present.load_state_dict(_unpacked(content, None, tensors, device))
         return present
@@ -105,4 +120,4 @@ def _unpacked(packed: Any, present: Any, tensors: list[Tensor], device: torch.de
         return restored
     in_place = dict(enumerate(present)) if isinstance(present, list | tuple) else {}
     items = [_unpacked(item, in_place.get(place), tensors, device) for place, item in enumerate(content)]
-    return deque(items, present.maxlen) if isinstance(present, deque) else _SEQUENCES[kind](items)
+    return _SEQUENCES[kind](items)

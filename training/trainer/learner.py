@@ -1,8 +1,9 @@
 """One update: collect rollouts, estimate their advantages, and take gradient steps."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from fogline.agents.threads import torch_threads
 from fogline.agents.torch_state import seeded
+from fogline.envs.support.errors import InputError
+from fogline.training.algorithms.base import Algorithm
 from fogline.training.learning.precision import multiplying_in
 from fogline.training.learning.schedules import shaping_at
 from fogline.training.learning.threads import ThreadPool
@@ -22,7 +25,7 @@ from fogline.training.trainer.state import TrainingState
 from fogline.training.trainer.update import update
 
 # With fewer for each thread, the threads would wait for the GIL.
-_THREAD_WORLDS = 32
+_THREAD_WORLDS = 32  # or agents, where the number of worlds is not given
 _THREAD_SAMPLES = 384  # of a minibatch
 
 
@@ -55,7 +58,8 @@ class RolloutLearner:
         workers = min(games.threads, games.worlds(1) // _THREAD_WORLDS) if games.can_be_copied() else 1
         workers = max(1, workers)
         # A GPU takes a minibatch whole, and so do layers that keep state.
-        can_be_shared = state.network.device.type == "cpu" and not state.network.keeps_state
+        has_statistics = any(hasattr(layer, "running_mean") for layer in state.algorithm.modules())
+        can_be_shared = state.network.device.type == "cpu" and not (state.network.keeps_state or has_statistics)
         self._shards = max(1, min(games.threads, settings.minibatch // _THREAD_SAMPLES)) if can_be_shared else 1
         size = max(workers, self._shards)
         cleanup.enter_context(torch_threads(games.threads // size))
@@ -74,7 +78,8 @@ class RolloutLearner:
         assignments = [assignment for own in by_worker for assignment in own]
         ticks = settings.ticks(state.progress.steps, sum(each.agents for each in assignments))
 
-        with multiplying_in(state.precision, state.network):
+        _set_mode(state.algorithm, training=False)
+        with self._seeded(), multiplying_in(state.precision, state.network):
             network, actor = state.network, state.algorithm
             # A built-in network is small, and plays faster on all cores than on a GPU that they would share.
             if settings.ray is not None or (network.device.type != "cpu" and not is_code(settings.network)):
@@ -90,16 +95,29 @@ class RolloutLearner:
 
     def learn(self) -> dict[str, float]:
         state, algorithm, rollouts = self._state, self._state.algorithm, self._collected.rollouts
-        # Seeded, for an algorithm that draws from the global generators.
-        with seeded(int(self._rng.integers(2**32)), state.network.device):
+        with self._seeded():
             for rollout in rollouts:
                 rollout.columns["advantages"][:], rollout.columns["returns"][:] = algorithm.advantages(rollout)
             algorithm.before_update(rollouts)
             samples = Samples.of(self._collected, algorithm, state.network)
+            _set_mode(algorithm, training=True)
             with multiplying_in(state.precision, state.network), state.network.learning():
-                means = update(
+                losses, logged = update(
                     algorithm, state.network, state.optimizer, samples, self._rng, self._threads, self._shards
                 )
-            found = {name: float(mean) for name, mean in means.items()}
-            algorithm.after_update(found)
+            if taken := losses.keys() & logged.keys():
+                raise InputError(f"a loss cannot be called {min(taken)!r}, which the algorithm also logs")
+            means = {name: float(mean) for name, mean in (losses | logged).items()}
+            algorithm.after_update(means)
+        found = {name: mean for name, mean in means.items() if name in losses or math.isfinite(mean)}
         return found | {"shaped_reward": float(np.mean([rollout.shaped_rewards.mean() for rollout in rollouts]))}
+
+    def _seeded(self) -> AbstractContextManager[None]:
+        """For an algorithm that draws from the global generators."""
+        return seeded(int(self._rng.integers(2**32)), self._state.network.device)
+
+
+def _set_mode(algorithm: Algorithm, training: bool) -> None:
+    """Its frozen layers stay in evaluation mode."""
+    for layer in algorithm.children():
+        layer.train(training and any(weight.requires_grad for weight in layer.parameters()))

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fogline.agents.networks.base import Network
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.base import Algorithm
 from fogline.training.rollouts.batch import Batch, Key
 from fogline.training.rollouts.collector import Collected
@@ -37,9 +38,9 @@ class Samples:
         sequences = []
         for rollout, start in zip(collected.rollouts, collected.starts, strict=True):
             rollout.columns["team"] += start  # It now points into the common columns.
-            rows = start + np.arange(len(rollout.places))
-            if not (network.spec.memory or algorithm.whole_teams):
-                rows = rows[algorithm.selected(rollout.columns["advantages"])]
+            rows = (start + np.arange(len(rollout.places)))[algorithm.selected(rollout.columns["advantages"])]
+            if len(rows) < len(rollout.places) and (network.spec.memory or algorithm.whole_teams):
+                raise InputError("with memory or whole_teams, an algorithm must select every sample")
             sequences.append(rows.reshape(len(rollout.over) if network.spec.memory else 1, -1))
         joined = np.hstack(sequences)
         starts_group = collected.columns["slots"][joined[0]] == 0 if algorithm.whole_teams else np.ones(joined.shape[1])

@@ -148,6 +148,8 @@ def _changed(folder: Path, before: Settings, changes: dict[str, Any], objects: S
         moved = name in ("network", "observation") and is_code(old) and is_code(new)  # Checked by its outputs.
         if old != new and not moved and (name, old) != ("preset", None):  # Runs before version 5 have none.
             raise _cannot_change(folder, name, old, new)
+    if bool(before.snapshots) != bool(settings.snapshots):  # The league would gain or lose its self-play.
+        raise _cannot_change(folder, "snapshots", before.snapshots, settings.snapshots)
     return settings
 
 

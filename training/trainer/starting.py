@@ -102,7 +102,9 @@ def _own_defaults(algorithm: type["Algorithm"]) -> dict[str, Any]:
     shipped = shipped_algorithm(name).Settings if (name := shipped_base(algorithm)) else Settings
     own = {name for kind in algorithm.Settings.__mro__ if kind not in shipped.__mro__ for name in vars(kind)}
     names = [field.name for field in fields(shipped) if field.name in own]
-    return {name: settled(name, getattr(algorithm.Settings, name)) for name in names}
+    implied = {"critic": algorithm.critic_input, "keep": 1.0 if algorithm.whole_teams else None}
+    defaults = {name: value for name, value in shipped.known(implied).items() if value is not None}
+    return defaults | {name: settled(name, getattr(algorithm.Settings, name)) for name in names}
 
 
 def _with_shape_of(checkpoint: Any, settings: Settings) -> Settings:

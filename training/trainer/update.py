@@ -3,8 +3,7 @@
 The threads share each minibatch's forward and backward pass. Between the two, `losses` sees the whole minibatch once.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -23,6 +22,7 @@ from fogline.training.trainer.minibatches import Minibatch, Samples
 _LOGITS, _VALUES = 0, 1  # beside the names of the network's further outputs
 
 Outputs = dict[int | str, Tensor]
+Scalars = dict[str, Tensor]
 
 
 def update(
@@ -33,27 +33,36 @@ def update(
     rng: np.random.Generator,
     threads: ThreadPool,
     shards: int,
-) -> dict[str, Tensor]:
+) -> tuple[Scalars, Scalars]:
     """Learn from the samples. Return the mean of each loss, and of all that the batches logged."""
-    settings, records = algorithm.settings, defaultdict(list)
-    parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+    settings, losses, logged = algorithm.settings, list[Scalars](), list[Scalars]()
+    parameters = _trained(network, optimizer)
     sizes = [parameter.numel() for parameter in parameters]
     for _ in range(settings.epochs):
         for minibatch in samples.minibatches(network, settings.minibatch, shards, rng):
-            gradient, scalars = _gradient(algorithm, network, parameters, minibatch, threads)
+            gradient, own_losses = _gradient(algorithm, network, parameters, minibatch, threads)
             gradient *= (settings.max_grad_norm / (gradient.norm() + 1e-6)).clamp(max=1)
+            optimizer.zero_grad()  # so that a frozen parameter takes no step
             for parameter, own in zip(parameters, gradient.split(sizes), strict=True):
                 parameter.grad = own.view_as(parameter)
             _step(optimizer, threads)
-            for name, scalar in scalars.items():
-                records[name].append(torch.as_tensor(scalar).detach().float())
-    return {name: torch.stack(each).mean() for name, each in records.items()}
+            losses.append(own_losses)
+            logged.append(_detached(minibatch.whole.logged))
+    return _means(losses, torch.mean), _means(logged, torch.nanmean)
+
+
+def _trained(network: Network, optimizer: torch.optim.Optimizer) -> list[Tensor]:
+    """The optimiser's parameters, but for those that have been frozen since."""
+    parameters = [each for group in optimizer.param_groups for each in group["params"] if each.requires_grad]
+    if not set(parameters) >= {each for each in network.parameters() if each.requires_grad}:
+        raise InputError("a layer that was made frozen cannot be trained later: freeze it in a callback instead")
+    return parameters
 
 
 def _gradient(
     algorithm: Algorithm, network: Network, parameters: list[Tensor], minibatch: Minibatch, threads: ThreadPool
-) -> tuple[Tensor, dict[str, Tensor]]:
-    """That of the summed losses, as one vector; and the scalars to record."""
+) -> tuple[Tensor, Scalars]:
+    """That of the summed losses, as one vector; and the losses."""
     outputs = threads.map(partial(_forward, algorithm, network), minibatch.shards)
     # The graph is cut here, so that the threads can each go back through their own part of it.
     cut = [{key: part.detach().requires_grad_(part.requires_grad) for key, part in own.items()} for own in outputs]
@@ -71,7 +80,7 @@ def _gradient(
     gradient = _flat([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
     for part in threads.map(partial(_backward, parameters), outputs, cut):
         gradient += part
-    return gradient, losses | batch.logged
+    return gradient, _detached(losses)
 
 
 def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
@@ -86,6 +95,15 @@ def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Tenso
         return 0
     tensors, gradients = zip(*used, strict=True)
     return _flat(torch.autograd.grad(tensors, parameters, gradients, materialize_grads=True))
+
+
+def _detached(scalars: Scalars) -> Scalars:
+    return {name: torch.as_tensor(scalar).detach().float() for name, scalar in scalars.items()}
+
+
+def _means(records: list[Scalars], mean: Callable[[Tensor], Tensor]) -> Scalars:
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: mean(torch.stack([record[name] for record in records if name in record])) for name in names}
 
 
 def _flat(gradients: Sequence[Tensor]) -> Tensor:

@@ -33,7 +33,7 @@ def recalled(state):
 @pytest.mark.parametrize(("memory", "low", "high"), [(16, 0.75, 1), (0, 0.4, 0.6)])
 def test_it_recalls_what_it_was_told_seven_ticks_ago(memory, low, high, tmp_path):
     scenario = scenario_on("1......2", kits=dict.fromkeys("ab", KITS["brawler"]), clock=TICKS)
-    task = {"observation": Glimpse(), "reward": recalled, "imitate_steps": 0}  # No teacher knows this task.
+    task = {"observation": Glimpse(), "reward": recalled}
     small = {"worlds": 128, "minibatch": 512, "hidden": 16, "steps": 150_000, "threads": 1, "evaluations": 0}
     run = train(scenario, out=tmp_path, opponent="idle", memory=memory, progress=False, **task, **small)
     arena = envs.Arena(scenario, 500, autoreset=False, reward=recalled)

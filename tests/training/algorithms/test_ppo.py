@@ -91,7 +91,7 @@ def test_the_loss_is_that_of_the_paper(tmp_path):
         assert found == pytest.approx(expected, rel=1e-3, abs=1e-5)
         return clipped, len(batch.actions) - len(terms)
 
-    teacher = {"imitate": "rush", "imitate_steps": 0, "imitate_floor": 0.5}
+    teacher = {"imitate": "rush", "imitate_steps": 0, "imitate_floor": 0.125}  # It is asked in every fourth update.
     sizes = {"worlds": 4, "horizon": 50, "memory": 4, "minibatch": 200}
     seen = watched(tmp_path, "skirmish", look=look, learning_rate=0.05, **sizes, **teacher, **weights)
     clipped, without_choice = np.sum(seen.batches, axis=0)

@@ -117,7 +117,7 @@ def test_in_a_mixture_the_truth_is_padded_with_zeros(tmp_path, network):
     ("asked", "cause"),
     [
         ({"truth": ("enemy.x",)}, r"column of the truth 'enemy\.x'.*enemies\.x"),
-        ({"critic_input": "states"}, "critic_input 'states'.*state"),
+        ({"critic_input": "states"}, "'state', not 'states'"),
     ],
 )
 def test_an_unknown_name_is_refused_before_the_run_begins(tmp_path, asked, cause):
@@ -169,6 +169,10 @@ def test_the_observations_are_those_of_the_arena(tmp_path, monkeypatch, network,
 @pytest.mark.parametrize("settings", [{}, {"memory": 8}, {"network": Plain}, {"network": Remembering}], ids=str)
 def test_a_frozen_copy_gives_the_outputs_of_the_network_as_it_was(tmp_path, settings):
     class Anchored(PPO):
+        def __init__(self, *args):
+            super().__init__(*args)
+            Anchored.before_update(self, [])
+
         def before_update(self, rollouts):
             self.anchor = copy.deepcopy(self.network).requires_grad_(False)
 

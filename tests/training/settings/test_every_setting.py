@@ -82,6 +82,7 @@ CHANGES = {
     "target_kl": [1e-12, 1e3],
     "keep": [0.321],
     "credit": [3.21],
+    "final_credit": [3.21],
     "credit_taken": [0.321],
     "critic": ["state"],
     "blind": [True],
@@ -270,9 +271,6 @@ def test_the_settings_of_the_records_change_the_records(tmp_path, context):
     run = context.run(tmp_path, **given, callback=lambda row: saved.append(load_run(row["run"].path).steps))
     assert set(saved) == {0, run.steps}
     assert (len(run.evaluations), len(list((run.path / "checkpoints").iterdir()))) == (0, 1)
-
-    with pytest.raises(envs.InputError, match="evaluation_games=2 would have no effect"):
-        context.run(tmp_path, evaluations=0, evaluation_games=2)
 
 
 @EACH_ALGORITHM

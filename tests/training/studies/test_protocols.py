@@ -7,6 +7,8 @@ from fogline.training import load_run, load_study, study
 from fogline.training.studies.plan import planned
 from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.studies.records import Findings
+from fogline.training.trainer.request import Request
+from fogline.training.trainer.starting import started
 
 # Published results rest on these.
 BEST_RESPONSE = {
@@ -15,7 +17,7 @@ BEST_RESPONSE = {
     "learning_rate": 0.01, "target_kl": 0.01, "kl_weight": 0.1, "clip": 0.2, "max_grad_norm": 1.0,
     "gamma": 0.995, "gae_lambda": 0.85, "shaping": 8.0, "final_shaping": 8.0, "value_weight": 2.0,
     "imitate": "utility-v1", "imitate_steps": 1_000_000, "imitate_floor": 0.0,
-    "entropy": 0.02, "entropy_floor": 0.005, "credit": 0.2, "credit_taken": 1.0,
+    "entropy": 0.02, "entropy_floor": 0.005, "credit": 0.2, "final_credit": 0.2, "credit_taken": 1.0,
 }  # fmt: skip
 
 
@@ -30,7 +32,7 @@ def test_the_reference_results_are_whole_and_on_the_protocols_terms(name):
     assert (runs.steps / runs.scenario.map(protocol.budgets)).between(1, 1.02).all()
 
 
-@pytest.mark.parametrize(("scenario", "moot"), [("skirmish", {}), ("duel", {"credit": 0})])
+@pytest.mark.parametrize(("scenario", "moot"), [("skirmish", {}), ("duel", {"credit": 0, "final_credit": 0})])
 def test_a_best_response_keeps_its_settings(in_process, scenario, moot):
     """A lone unit has no lead over its allies to be credited with."""
     small = {"opponent": "idle", "worlds": 2, "hidden": 8, "steps": 1, "games": 2, "points": 1, "progress": False}
@@ -40,15 +42,15 @@ def test_a_best_response_keeps_its_settings(in_process, scenario, moot):
     assert used["init"] is None
 
 
-@pytest.mark.parametrize("settings", [{"imitate": "utility"}, {"preset": "versus"}, {"preset": "self-play"}])
-def test_script_v0_refuses_a_teacher(settings):
+def test_script_v0_refuses_a_teacher():
     with pytest.raises(InputError, match="fixes imitate"):
-        planned({"mine": settings}, None, 1, PROTOCOLS["script-v0"], {}, {})
+        planned({"mine": {"imitate": "utility"}}, None, 1, PROTOCOLS["script-v0"], {}, {})
 
 
-def test_under_script_v0_a_none_does_not_bring_the_usual_teacher():
-    plan = planned({"mine": {"preset": None, "imitate": None}}, None, 1, PROTOCOLS["script-v0"], {}, {})
-    assert plan.settings("mine", "skirmish-v0")["preset"] == "cold-start"
+@pytest.mark.parametrize("settings", [{}, {"imitate": None}, {"preset": "versus"}, {"preset": "self-play"}])
+def test_under_script_v0_no_preset_brings_its_teacher(settings):
+    plan = planned({"mine": settings}, None, 1, PROTOCOLS["script-v0"], {}, {})
+    assert started(Request.of(plan.settings("mine", "skirmish-v0")), ["skirmish"]).settings.imitate is None
 
 
 def test_a_method_gets_the_protocols_budget_and_stands_beside_the_reference(tmp_path, monkeypatch):
