@@ -12,6 +12,7 @@ from fogline.training.algorithms.base import Algorithm
 from fogline.training.algorithms.ppo import ClippingSettings, clipped_objective
 from fogline.training.learning.schedules import entropy_at
 from fogline.training.rollouts.batch import Batch
+from fogline.training.settings.checks import NonNegative
 
 
 class IppoSettings(ClippingSettings):
@@ -25,9 +26,9 @@ class IppoSettings(ClippingSettings):
     learning_rate = 0.003
     max_grad_norm = 10.0
     average = 0.0
-    value_weight = 0.5
-    entropy = 0.003
-    entropy_floor = 0.003
+    value_weight: NonNegative = 0.5
+    entropy: NonNegative = 0.003
+    entropy_floor: NonNegative = 0.003
 
 
 class IPPO(Algorithm):
