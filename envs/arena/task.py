@@ -135,7 +135,10 @@ class Task:
 
     Attributes:
         due: (worlds,) bool: the worlds whose present tick a user's observation has yet to be shown.
+        final_is_read: whether anyone reads `final_observations`. The trainer does not.
     """
+
+    final_is_read = True
 
     def __init__(self, observer: Observer, reward: Reward | None, batch: Batch, threads: int) -> None:
         self.observer, self.reward, self.batch, self.threads = observer, reward, batch, threads
@@ -168,7 +171,7 @@ class Task:
             self.due[:] = False
 
     def keep_final(self, ended: Array) -> None:
-        if self.observer.is_slots or not len(ended):
+        if self.observer.is_slots or not len(ended) or (self.observer.built_in and not self.final_is_read):
             return
         if self.observer.built_in:
             last = self.observer.zeros((len(ended), self.batch.rules.num_units))

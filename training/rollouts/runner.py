@@ -49,6 +49,8 @@ class Runner:
         self.arena = arena = Arena(
             scenario, self.worlds, reward=self.reward, autoreset=settings.max_cycles is None, **games.arena_options()
         )
+        assert arena._task is not None
+        arena._task.final_is_read = False
         self.step = arena.reset(seed=seed)
 
         learners = settings.learners_in(scenario, self._self_play)
