@@ -100,7 +100,7 @@ def score(
 def respond(
     policy: str = "champion-v1",
     scenarios: tuple[str, ...] = SCENARIOS[:4],
-    seeds: tuple[int, ...] = (0, 1, 2),
+    seeds: tuple[int, ...] = (0,),
     steps: int = 20_000_000,
     threads: int | None = None,
 ) -> None:
