@@ -72,8 +72,11 @@ class Algorithm(nn.Module, ABC):
     def before_update(self, rollouts: list[Rollout]) -> None:
         """Called once their advantages are known, before the first gradient step."""
 
+    def advance_schedules(self) -> None:
+        """Called after the last gradient step. Apart from `after_update`, so that an override of that loses nothing."""
+
     def after_update(self, means: dict[str, float]) -> None:
-        """Called after the last gradient step, with the mean of each loss and of all that the batches logged."""
+        """Called next, with the mean of each loss and of all that the batches logged."""
 
     @property
     def needs_teacher(self) -> bool:

@@ -169,7 +169,7 @@ class PPO(Algorithm):
         sizes, dropped = abs(advantages), int(len(advantages) * (1 - self.settings.keep))
         return ~(sizes < np.partition(sizes, dropped)[dropped])  # NaN is kept, so that the loss shows it.
 
-    def after_update(self, means: dict[str, float]) -> None:
+    def advance_schedules(self) -> None:
         if self._kls and not self._warm_start_left:  # A warm start must move fast.
             moved = float(torch.stack(self._kls).mean() - self._kls[0])  # The first is 0, but for another `behaviour`.
             self.learning_rate_scale = adapted_to_kl(self.learning_rate_scale, moved, self.settings.target_kl)

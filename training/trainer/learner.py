@@ -108,6 +108,7 @@ class RolloutLearner:
             if taken := losses.keys() & logged.keys():
                 raise InputError(f"a loss cannot be called {min(taken)!r}, which the algorithm also logs")
             means = {name: float(mean) for name, mean in (losses | logged).items()}
+            algorithm.advance_schedules()
             algorithm.after_update(means)
         found = {name: mean for name, mean in means.items() if name in losses or math.isfinite(mean)}
         return found | {"shaped_reward": float(np.mean([rollout.shaped_rewards.mean() for rollout in rollouts]))}

@@ -73,6 +73,17 @@ def test_another_behaviour_neither_holds_the_learning_rate_back_nor_spoils_the_s
     assert same_weights(first, second)
 
 
+def test_hooks_that_do_not_call_ppos_own_leave_the_run_as_it_was(tmp_path):
+    class Hooked(PPO):
+        def before_update(self, rollouts):
+            pass
+
+        def after_update(self, means):
+            pass
+
+    assert same_weights(*(quick_run(tmp_path, algo=algo, updates=6, target_kl=1e-12) for algo in (PPO, Hooked)))
+
+
 def test_a_logged_nan_is_left_out_and_a_name_is_used_once(tmp_path):
     def logging(name, loss=None):
         class Logging(PPO):
