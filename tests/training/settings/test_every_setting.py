@@ -143,10 +143,10 @@ CONTEXTS = {
         given=NO_LEAGUE | {"opponent": "self"}, refused="baselines self_play snapshots snapshot_every seat"
     ),
     "no self-play": Context(given={"self_play": 0, "snapshots": None}, refused="snapshots snapshot_every"),
-    "duel": Context(given=without("credit"), refused="credit credit_taken allies", scenario=DUEL),
+    "duel": Context(given=without("credit"), refused="credit final_credit credit_taken allies", scenario=DUEL),
     "alone against a team": Context(
         given=NO_LEAGUE | without("credit", "map_count") | {"opponent": "rush"},
-        refused="credit credit_taken allies baselines self_play snapshots snapshot_every map_count",
+        refused="credit final_credit credit_taken allies baselines self_play snapshots snapshot_every map_count",
         scenario=ONE_AGAINST_TWO,
     ),
     "own network": Context(given={"network": Own, "hidden": None}, refused="hidden memory blind"),
