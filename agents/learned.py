@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.agents.observation import Arrays, as_rows
 from fogline.baselines.common.components import Remembers
-from fogline.envs.actions import action_label
+from fogline.envs.actions import TARGET_SLOTS, action_label
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.policies.memory import Memory
@@ -60,8 +60,10 @@ class LearnedPolicy(Remembers, ABC):
             legal = sorted(np.flatnonzero(last["masks"][world, session]), key=lambda action: -probabilities[action])
             explanations.append(
                 {
-                    "action": action_label(last["actions"][world, session], skills),
-                    "probabilities": {action_label(int(a), skills): round(float(probabilities[a]), 4) for a in legal},
+                    "action": action_label(last["actions"][world, session], skills, TARGET_SLOTS),
+                    "probabilities": {
+                        action_label(int(a), skills, TARGET_SLOTS): round(float(probabilities[a]), 4) for a in legal
+                    },
                     "value": round(float(last["values"][world, session]), 4),
                 }
             )

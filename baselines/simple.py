@@ -3,6 +3,7 @@
 import numpy as np
 
 from fogline.baselines.common.naming import StockName
+from fogline.envs.actions import CAST
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 
@@ -25,11 +26,14 @@ class Random:
         self.seed = seed
 
     def act(self, state: TeamWorldState) -> Array:
-        legal = np.ascontiguousarray(state.legal)
-        choice = (state.random(self.seed) * np.bitwise_count(legal)).astype(np.uint8)
-        # A binary search for the legal action that has `choice` legal actions before it.
-        action = np.zeros(state.shape, np.uint64)
+        plain, casts = state.legal & np.uint64((1 << CAST) - 1), np.ascontiguousarray(state.casts)
+        count = np.bitwise_count(plain)
+        choice = (state.random(self.seed) * (count + np.bitwise_count(casts))).astype(np.uint8)
+        is_cast = choice >= count
+        bits, choice = np.where(is_cast, casts, plain), choice - count * is_cast
+        # A binary search for the set bit that has `choice` set bits before it.
+        place = np.zeros(state.shape, np.uint64)
         for stride in (32, 16, 8, 4, 2, 1):
-            before = np.bitwise_count(legal << (64 - stride - action))
-            action += (before <= choice) * np.uint64(stride)
-        return action.astype(np.int64)
+            before = np.bitwise_count(bits << (64 - stride - place))
+            place += (before <= choice) * np.uint64(stride)
+        return place.astype(np.int64) + CAST * is_cast

@@ -15,7 +15,7 @@ from fogline.baselines.phantom.likeness import ghost_of, likeness, on_trail, rec
 from fogline.baselines.phantom.monitor import NO_CHOICE
 from fogline.baselines.phantom.rebuild import V0_SCENARIOS
 from fogline.baselines.phantom.standing_in import stand_in_score
-from fogline.envs.actions import action_key
+from fogline.envs.actions import TARGET_SLOTS, action_key
 from fogline.training import evaluate
 
 PLAYERS = ("goap-v0", "utility-v0", "rush-v0", "random-v0")
@@ -43,7 +43,7 @@ def choices(arena: envs.Arena, policy: str, seed: int) -> Iterator[Choice]:
                 mask = masks[who.game, arena.agents.index(who.name)]
                 if action != NO_CHOICE and source.keys[action] != second and mask[1:].any():
                     skills = arena.scenario.kits[source.kits[kit]].skills
-                    legal = frozenset(action_key(each, skills) for each in np.flatnonzero(mask).tolist())
+                    legal = frozenset(action_key(each, skills, TARGET_SLOTS) for each in np.flatnonzero(mask).tolist())
                     yield first, second, legal - {second}, source.keys[action]
                     last_two[player] = second, source.keys[action]
                 if not present:

@@ -15,16 +15,16 @@ from numba.extending import intrinsic
 
 from fogline import envs
 from fogline.envs.engine.numba import modes
+from fogline.envs.engine.numba.combat import strike
 from fogline.envs.engine.numba.judging import judge
-from fogline.envs.engine.numba.kernel import show
+from fogline.envs.engine.numba.kernel import one_world, show
 from fogline.envs.engine.numba.orders import age, command
 from fogline.envs.engine.numba.perception import perceive
-from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, strike, swing_doors
+from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, swing_doors
 from fogline.envs.knowledge.numba.folding import deliver
 from fogline.envs.knowledge.numba.slots import fill_slots
 from fogline.envs.observations.numba.slots import observe
 from fogline.envs.rewards.numba.potentials import pay
-from fogline.envs.world.records import OneWorld
 from fogline.training.speed import record_play
 
 PHASES = {
@@ -52,25 +52,25 @@ def _cycles(_: Any) -> Any:
 @numba.njit(_nrt=False, error_model="numpy")
 def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, actions: Any, spent: Any) -> None:
     for w in range(len(actions)):
-        world = OneWorld(truth.match[w], truth.units[w], truth.sides[w], truth.points[w])
+        world = one_world(truth, w)
         match, units, sides, now, roster = world.match, world.units, world.sides, known.situation[w], known.roster[w]
         t0 = _cycles()
-        age(rules, match, units)
+        age(rules, match, units, world.hits)
         command(rules, match, units, known.slots[w], actions[w])
         t1 = _cycles()
         move(rules, match, units, scratch.grid, scratch.notes)
         swing_doors(rules, match, units)
         t2 = _cycles()
-        strike(rules, match, units, scratch.notes[0])
-        resolve_deaths(rules, match, units)
-        respawn(rules, match, units)
+        strike(rules, world, scratch.notes[0])
+        resolve_deaths(rules, world)
+        respawn(rules, world)
         t3 = _cycles()
         modes.score(rules, world, scratch.notes[0])
         judge(rules, match, units, sides, rules.game[0].clock, scratch.notes[0])
         t4 = _cycles()
         perceive(rules, world, False, scratch.log, 0, scratch.ends, scratch.notes)
         t5 = _cycles()
-        deliver(rules, known.routes, scratch.log, 0, scratch.ends, now, roster, known.felt[w])
+        deliver(rules, known, w, scratch.log, 0, scratch.ends)
         for t in range(len(sides)):
             modes.appraise(rules, t, now[t])
             pay(rules.teams[t], now)

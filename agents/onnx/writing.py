@@ -18,7 +18,7 @@ from fogline.agents.observation import Arrays, as_rows
 from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
 from fogline.agents.torch_state import torch_defaults
 from fogline.envs import Arena, Scenario, Seating
-from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, action_label
+from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, TARGET_SLOTS, action_label
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.fields import CHANNELS, FIXED_ROWS, GRID_ME, ME, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.support.errors import InputError, described
@@ -74,7 +74,9 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
         "actions": NUM_ACTIONS,
         "scales": _scales(network.observation.name),
         **network.observation.header(),
-        "action_names": [action_label(n, [f"skill_{slot}" for slot in range(SKILL_SLOTS)]) for n in range(NUM_ACTIONS)],
+        "action_names": [
+            action_label(n, [f"skill_{slot}" for slot in range(SKILL_SLOTS)], TARGET_SLOTS) for n in range(NUM_ACTIONS)
+        ],
         "inputs": {name: _form(array, name in any_rows) for name, array in inputs.items()},
         "outputs": {name: _form(array, False) for name, array in outputs.items()},
     }

@@ -179,7 +179,7 @@ def _records(table: Table[Array], needed: Any) -> Array:
         return read_only(table.records)
     records = np.zeros(table._shape, table.dtype)
     for name, column in table.columns.items():
-        records[name][:, needed] = column[:, needed]
+        records[name][:, needed, *map(slice, column.shape[2:])] = column[:, needed]
     return read_only(records)
 
 

@@ -44,7 +44,10 @@ class Manner(Reading):
 
     def __init__(self, histories: Histories, labels: Sequence[str] | None, rules: Rules, keys: list[str]) -> None:
         super().__init__(histories, labels, rules, keys)
-        named = [[action_key(action, skills) for action in _FIRST_ACTIONS] for skills in rules.skill_names]
+        named = [
+            [action_key(action, skills, rules.target_slots) for action in _FIRST_ACTIONS]
+            for skills in rules.skill_names
+        ]
         self._places = np.array([[key_place(key, keys) for key in kit] for kit in named])  # (kits, kinds)
         self._bits = np.zeros((len(named), len(keys)), np.int16)  # the bit of each Action's kind, if it is one
         np.put_along_axis(self._bits, self._places, _BITS.T, axis=1)

@@ -12,7 +12,7 @@ from fogline.baselines.phantom.danger import audience, danger_around, danger_tol
 from fogline.baselines.phantom.monitor import NO_CHOICE, NO_SITE, Character, Moment, Source
 from fogline.baselines.phantom.state import key_place, location_code
 from fogline.baselines.phantom.surroundings import Surroundings
-from fogline.envs.actions import IDLE, NUM_ACTIONS, action_key
+from fogline.envs.actions import IDLE, action_key
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Events
 from fogline.envs.policies import policy_name
@@ -40,7 +40,10 @@ class _Reader:
     def __init__(self, rules: Rules, keys: list[str], kits: list[str]) -> None:
         self.rules = rules
         self.keys = np.array(
-            [[key_place(action_key(a, skills), keys) for a in range(NUM_ACTIONS)] for skills in rules.skill_names]
+            [
+                [key_place(action_key(a, skills, rules.target_slots), keys) for a in range(rules.num_actions)]
+                for skills in rules.skill_names
+            ]
         )
         kits += [name for name in rules.kit_names if name not in kits]
         self.kits = np.array([kits.index(name) for name in rules.kit_names])

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.actions import CAST
 from fogline.envs.arena.checks import (
     JIT_DISABLED,
     checked_actions,
@@ -75,11 +75,12 @@ class Arena:
         autoreset: bool = True,
         max_cycles: int | None = None,
         maps: Any = None,
+        kits: Any = None,
         vision: Any = None,
         observation: Any = "slots",
         reward: Any = None,
     ) -> None:
-        self.scenario = load_scenario(scenario, maps=maps, vision=vision)
+        self.scenario = load_scenario(scenario, maps=maps, kits=kits, vision=vision)
         packed = _chosen_backend(backend) == "numba"
         self.threads = machine_cores() if threads is None else whole_number("threads", threads, 1)
         self.autoreset = bool(autoreset)
@@ -87,11 +88,11 @@ class Arena:
         self.rules = rules_of(self.scenario)
         observer = Observer(observation, self.rules)
         paying = reward if isinstance(reward, Reward | None) else Reward(reward)
-        self.num_worlds = checked_batch_size(self.scenario, num_worlds, 0 if observer.is_slots else observer.size)
+        self.num_worlds = checked_batch_size(self.rules, num_worlds, 0 if observer.is_slots else observer.size)
         self.num_units = self.rules.num_units
         self.layout = getattr(observer.source, "layout", LAYOUT)
         self.observation_space = observer.space
-        self.action_space = spaces.Discrete(NUM_ACTIONS)
+        self.action_space = spaces.Discrete(self.rules.num_actions)
 
         self._batch = Batch(self.rules, self.num_worlds, packed)
         self._task = None if observer.is_slots and not paying else Task(observer, paying, self._batch, self.threads)
@@ -169,7 +170,7 @@ class Arena:
         with batch.lock:
             if batch.status is not _READY:
                 self._require("step", _READY)
-            checked_actions(actions, batch.actions, self.agents)
+            checked_actions(actions, batch.actions, self.agents, self.rules.num_actions)
             engine, record = self._engine, bool(batch.broker._subscriptions)
             if self._task:
                 return self._step_with(self._task, engine, record)
@@ -259,13 +260,14 @@ class Arena:
                     "the arena was changed inside the edit's block, so the edit is of a world that is gone"
                 )
             world, status, engine = edited(self.rules, batch.world, columns, restart), batch.status, self._engine
-            possible = still_possible(self.rules, batch.world, world)
+            plain, casts = still_possible(self.rules, batch.world, world)
             self._tear()
             batch.world.put(everywhere, world)
             if restart:
                 self._begin(engine, everywhere, set_up=False)
             else:
-                batch.knowledge.slots.legal &= possible
+                batch.knowledge.slots.legal &= plain | casts << CAST
+                batch.knowledge.slots.casts &= casts
                 unpack_masks(batch.knowledge)
                 batch.status = status
 

@@ -10,8 +10,7 @@ from typing import Any
 import loky
 import numpy as np
 
-from fogline.envs.actions import NUM_ACTIONS
-from fogline.envs.knowledge.records import Roster, Situation, Slots
+from fogline.envs.knowledge.records import KnownStatuses, Roster, Situation, Slots
 from fogline.envs.observations.layout import NUM_OBSERVED, Features
 from fogline.envs.scenario import Scenario
 from fogline.envs.scenario.model import find
@@ -19,13 +18,14 @@ from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.support.limits import MAX_WORLDS
-from fogline.envs.world.records import Units
+from fogline.envs.tables.rules import Rules
+from fogline.envs.world.records import HeldStatuses, Hits, Units
 
 JIT_DISABLED = "NUMBA_DISABLE_JIT is set"
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroup v2 and v1
 
 
-def checked_actions(actions: Any, out: Array, names: Sequence[str]) -> None:
+def checked_actions(actions: Any, out: Array, names: Sequence[str], num_actions: int) -> None:
     """Copy `actions` into `out`, an int64 (worlds, units) array, if all are actions. `names` names the units."""
     try:
         given = np.asarray(actions)
@@ -34,15 +34,15 @@ def checked_actions(actions: Any, out: Array, names: Sequence[str]) -> None:
     if given.shape != out.shape:
         raise InputError(f"actions must have the shape {out.shape}, one per world and unit, not {given.shape}")
     if given.dtype.kind not in "iu":
-        raise InputError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not of type {given.dtype}")
+        raise InputError(f"actions must be integers from 0 to {num_actions - 1}, not of type {given.dtype}")
     out[...] = given
     unsigned = out.view(np.uint64)  # A negative number becomes a huge one.
     worst = unsigned.argmax()
-    if unsigned.flat[worst] >= NUM_ACTIONS:
+    if unsigned.flat[worst] >= num_actions:
         world, unit = divmod(int(worst), out.shape[1])
         raise InputError(
             f"action {given[world, unit]} of {names[unit]} in world {world} is out of range: "
-            f"actions are 0 to {NUM_ACTIONS - 1}"
+            f"actions are 0 to {num_actions - 1}"
         )
 
 
@@ -75,13 +75,14 @@ def checked_world_mask(worlds: Any, count: int) -> Array:
     return mask
 
 
-def checked_batch_size(scenario: Scenario, num_worlds: Any, observed: int) -> int:
+def checked_batch_size(rules: Rules, num_worlds: Any, observed: int) -> int:
     """`observed` is the bytes of an observation other than `slots`."""
     count = whole_number("num_worlds", num_worlds, 1)
-    units = sum(team.size for team in scenario.teams)
-    knowers = units if scenario.vision == "private" else len(scenario.teams)
-    per_unit = sum(table.dtype.itemsize for table in (Units, Units, Slots, Features, *[Roster] * knowers))
-    per_unit += 2 * 4 * NUM_OBSERVED + NUM_ACTIONS + 16 + 2 * observed
+    scenario, units, knowers = rules.scenario, rules.num_units, rules.num_knowers
+    truth = [Units, *[Hits] * rules.most_hits, *[HeldStatuses] * rules.num_statuses]
+    known = [Roster, *[KnownStatuses] * rules.num_statuses]
+    per_unit = sum(table.dtype.itemsize for table in (*truth * 2, Slots, Features, *known * knowers))
+    per_unit += 2 * 4 * NUM_OBSERVED + rules.num_actions + 16 + 2 * observed
     per_world, memory = units * per_unit + knowers * Situation.dtype.itemsize, machine_memory()
     if count * per_world > memory:
         raise InputError(

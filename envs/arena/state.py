@@ -160,8 +160,13 @@ class TeamWorldState(Window):
 
     @property
     def legal(self) -> Array:
-        """(worlds, sessions) uint64: the masks again, a bit per action."""
+        """(worlds, sessions) uint64: the masks again, a bit for each of the first 64 actions."""
         return self._of_sessions(read_only(self._knowledge.slots.legal))
+
+    @property
+    def casts(self) -> Array:
+        """(worlds, sessions) uint64: a bit for each action from CAST on."""
+        return self._of_sessions(read_only(self._knowledge.slots.casts))
 
     @property
     def last_actions(self) -> Array:
@@ -179,6 +184,32 @@ class TeamWorldState(Window):
         """Every unit as last known: (worlds, units) columns, such as `x`, `kit`, `health`, `alive` and `seen`."""
         roster, knower = self._knowledge.roster, self._knower("roster")
         return _Fields(roster.columns, lambda name: read_only(roster.columns[name])[self._worlds, knower])
+
+    @property
+    def statuses(self) -> Array:
+        """(worlds, units, statuses): the ticks that each has left, going by when the unit was last seen."""
+        knowledge, at = self._knowledge, (self._worlds, self._knower("statuses"))
+        age = self.tick[:, None] - knowledge.roster.seen[at]
+        return np.maximum(knowledge.statuses.ticks[at] - age[..., None], 0) * knowledge.roster.alive[at][..., None]
+
+    @property
+    def pickups(self) -> Any:
+        """The map's pickups: (worlds, pickups) `cell`, `tile`, `seen`, `ready`, and whether it is thought `present`."""
+        boards, count = self.rules.boards, self.rules.num_pickups
+
+        def fetch(name: str) -> Array:
+            if name in ("cell", "tile"):
+                return boards.columns[f"pickup_{name}"][self.board, :count]
+            if name == "present":
+                return (fetch("ready") <= self.tick[:, None]) & (np.arange(count) < boards.pickups[self.board, None])
+            return read_only(self._knowledge.pickups.columns[name])[self._worlds, self._knower("pickups")]
+
+        return _Fields(("cell", "tile", "seen", "ready", "present"), fetch)
+
+    @property
+    def team_sizes(self) -> Array:
+        """(worlds, teams): how many units of each take part in this game. They are a team's first."""
+        return self.rules.teams.size - self._situation("absent")[:, : self.rules.num_teams]
 
     @property
     def scores(self) -> Array:

@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fogline.envs.actions import CAST, POTION, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import CAST, POTION
 from fogline.envs.arena.arena import Arena
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
 from fogline.envs.support.scores import team_scores
 from fogline.envs.tables.modes import CONTROL, RAID
-from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.world.records import DIED, RESPAWNED
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 OF_SKILLS = ("casts", "hits", "misses", "cut_short", "damage", "healing", "kills", "interrupts", "blocked", "blocks")
 OF_UNITS = (
     *("deaths", "taken", "zone_damage", "overkill", "healed", "overheal", "respawn_health", "edited", "potions"),
-    *("ticks_alive", "ticks_on_objective"),
+    *("ticks_alive", "ticks_on_objective", "hazard_damage", "tile_healing", "pickups"),
 )
 _BEFORE = ("health", "skill", "windup")
 
@@ -30,7 +29,7 @@ class Tally:
 
     def __init__(self, arena: Arena) -> None:
         self._arena, shape = arena, (arena.num_worlds, arena.num_units)
-        self._of_skills = {name: np.zeros((*shape, SKILL_SLOTS), np.int64) for name in OF_SKILLS}
+        self._of_skills = {name: np.zeros((*shape, arena.rules.skill_slots), np.int64) for name in OF_SKILLS}
         self._of_units = {name: np.zeros(shape, np.int64) for name in OF_UNITS}
         self._shield = np.zeros(shape, np.intp)  # the slot of the skill whose block each unit last raised
         self._shielder = np.zeros(shape, np.intp)  # and its caster
@@ -42,40 +41,66 @@ class Tally:
         self._look()
 
     def _look(self) -> None:
-        self._before = {name: getattr(self._arena.world.units, name).astype(np.intp) for name in _BEFORE}
+        world = self._arena.world
+        self._before = {name: getattr(world.units, name).astype(np.intp) for name in _BEFORE}
+        self._held = world.statuses.view(np.copy)
 
     def note(self, running: Array) -> None:
         """Count the step that the worlds in the bool mask `running` have just taken."""
-        units, before, skills = self._arena.world.units, self._before, self._arena.rules.skills
-        live, kit = running[:, None], units.kit.astype(np.intp)
+        rules, units, before = self._arena.rules, self._arena.world.units, self._before
+        live = running[:, None]
         casts = live & (units.action >= CAST)
-        slot = np.where(casts, (units.action - CAST) // TARGET_SLOTS, before["skill"]).clip(0)
+        slot = np.where(casts, (units.action - CAST) // rules.target_slots, before["skill"]).clip(0)
         winding = casts | (live & (before["windup"] > 0))
-        due = np.where(casts, skills.windup[kit, slot], before["windup"] - 1) == 0
-        lands, died = live & (units.struck >= 0), live & (units.fate == DIED)
+        due = np.where(casts, rules.skills.windup[units.kit, slot], before["windup"] - 1) == 0
+        hits = live & (self._arena.world.hits.target[..., 0] >= 0)
         self._add("casts", casts, slot)
-        self._add("misses", winding & due & ~lands, slot)
+        self._add("hits", hits, slot)
+        self._add("misses", winding & due & ~hits, slot)
 
-        world, caster = np.nonzero(lands)
-        target, used = units.struck[lands].astype(np.intp), slot[lands]
-        effect = skills.view(lambda column: column[kit[lands], used])
-        blocked, dealt = (units.blocked[lands] > 0) & (effect.target == AT_ENEMY), units.dealt[lands]
-        breaks = ((effect.stun > 0) | (effect.interrupt > 0)) & ~blocked & (winding & ~due)[world, target]
-        counts = {"hits": 1, "damage": dealt, "healing": effect.heal, "interrupts": breaks, "blocked": blocked}
-        for name, count in (counts | {"kills": (dealt > 0) & died[world, target]}).items():
-            self._of_skills[name][world, caster, used] += count
+        by_hits, (by_statuses, hazards, comforts) = self._count_hits(live, winding & ~due), self._count_statuses(live)
+        world, caster, used, target, damage = np.concatenate([by_hits, by_statuses], axis=1)
+        np.add.at(self._of_skills["damage"], (world, caster, used), damage)
+        # A unit has one kill for each victim. It goes to the skill that hit, before one whose status hurt.
+        fatal = np.flatnonzero((damage > 0) & (units.fate[world, target] == DIED))
+        kills = fatal[np.unique(np.array([world, caster, target])[:, fatal], axis=1, return_index=True)[1]]
+        np.add.at(self._of_skills["kills"], (world[kills], caster[kills], used[kills]), 1)
+        struck = np.zeros_like(hazards)
+        np.add.at(struck, (world, target), damage)
+        self._count_units(live, struck, hazards, comforts)
+        self._look()
+
+    def _count_hits(self, live: Array, winding: Array) -> Array:
+        """Returns each hit's world, caster, skill slot, target and damage."""
+        units, hits = self._arena.world.units, self._arena.world.hits
+        world, caster, _ = rows = np.nonzero(live[..., None] & (hits.target >= 0))
+        target, used, damage = hits.target[rows], units.landed[world, caster], hits.damage[rows].astype(np.int64)
+        effect = self._arena.rules.skills.view(lambda column: column[units.kit[world, caster], used])
+        blocked = hits.blocked[rows] & (effect.hostile > 0)
+        breaks = ((effect.stun > 0) | (effect.interrupt > 0)) & ~blocked & winding[world, target]
+        healing = hits.heal[rows] + damage * effect.leech // 100
+        for name, count in {"healing": healing, "interrupts": breaks, "blocked": blocked}.items():
+            np.add.at(self._of_skills[name], (world, caster, used), count)
         raised = world[effect.block > 0], target[effect.block > 0]
         self._shield[raised], self._shielder[raised] = used[effect.block > 0], caster[effect.block > 0]
         behind = world[blocked], target[blocked]
         np.add.at(self._of_skills["blocks"], (behind[0], self._shielder[behind], self._shield[behind]), 1)
+        return np.array([world, caster, used, target, damage])
 
-        struck = np.zeros_like(kit)
-        np.add.at(struck, (world, target), dealt)
-        self._count_units(live, died, struck)
-        self._look()
+    def _count_statuses(self, live: Array) -> tuple[Array, Array, Array]:
+        """Returns the same of the damage that enemies' statuses did; and by unit, other damage and tiles' healing."""
+        rules, held = self._arena.rules, self._held
+        health = rules.statuses.health.astype(np.int64) * (live[..., None] & (held.ticks > 0))
+        world, target, _ = at = np.nonzero(health * (held.source >= 0))
+        source, used, change = held.source[at], held.skill[at], health[at]
+        np.add.at(self._of_skills["healing"], (world, source, used), change.clip(0))
+        hostile = (change < 0) & (rules.team_of[source] != rules.team_of[target])
+        health[at] *= (change < 0) & ~hostile
+        blows = np.array([world, source, used, target, -change])[:, hostile]
+        return blows, (-health).clip(0).sum(axis=2), health.clip(0).sum(axis=2)
 
     def table(self, games: Array, players: Sequence[Any], by: str = "unit") -> "pd.DataFrame":
-        """A row per unit, or per unit and skill, of the first worlds. `players` has a name for each unit."""
+        """A row per unit that takes part, or per unit and skill, of the first worlds. `players` names each unit."""
         import pandas as pd
 
         if by not in ("unit", "skill"):
@@ -92,23 +117,36 @@ class Tally:
             "score": scores[:, rules.team_of],
         }
         columns = labels | {name: counts.sum(axis=2) for name, counts in self._of_skills.items()} | self._of_units
+        shown = world.taking_part(rules)
         if by == "skill":
+            names = [[*skills, *[None] * (rules.skill_slots - len(skills))] for skills in rules.skill_names]
+            shown = shown[..., None] & (np.arange(rules.skill_slots) < rules.kits.skills[world.units.kit, None])
             columns = {name: column[..., None] for name, column in labels.items()}
-            columns |= {"skill": np.array(rules.skill_names, object)[world.units.kit]} | self._of_skills
-        wide = np.broadcast_arrays(*columns.values())
-        return pd.DataFrame({name: column[: len(games)].ravel() for name, column in zip(columns, wide, strict=True)})
+            columns |= {"skill": np.array(names, object)[world.units.kit]} | self._of_skills
+        shown[len(games) :] = False
+        return pd.DataFrame({name: np.broadcast_to(column, shown.shape)[shown] for name, column in columns.items()})
 
     def _add(self, name: str, chosen: Array, slot: Array) -> None:
         self._of_skills[name][(*np.nonzero(chosen), slot[chosen])] += 1
 
-    def _count_units(self, live: Array, died: Array, struck: Array) -> None:
+    def _count_units(self, live: Array, struck: Array, hazards: Array, comforts: Array) -> None:
         arena, units, had = self._arena, self._arena.world.units, self._before["health"]
         reached, full = had + units.healed - units.taken, arena.rules.kits.health[units.kit]
         there = np.concatenate([team.world_state.me.on_objective for team in arena.teams], axis=1)
+        tile = arena.rules.tiles.view(lambda column: np.append(column, 0)[units.tile])  # -1 takes the 0
         counts = {
-            **{"deaths": died, "taken": units.taken, "zone_damage": units.taken - struck, "healed": units.healed},
-            **{"overkill": (-reached).clip(0), "overheal": (reached - full).clip(0), "potions": units.action == POTION},
-            **{"respawn_health": (units.fate == RESPAWNED) * (had == 0) * units.health, "ticks_alive": had > 0},
+            "deaths": units.fate == DIED,
+            "taken": units.taken,
+            "zone_damage": units.taken - struck - hazards,
+            "hazard_damage": hazards,
+            "overkill": (-reached).clip(0),
+            "healed": units.healed,
+            "tile_healing": tile.heal + comforts,
+            "overheal": (reached - full).clip(0),
+            "respawn_health": (units.fate == RESPAWNED) * (had == 0) * units.health,
+            "potions": units.action == POTION,
+            "pickups": tile.returns > 0,
+            "ticks_alive": had > 0,
             "ticks_on_objective": there * (arena.rules.game.mode in (CONTROL, RAID)),
         }
         for name, count in counts.items():

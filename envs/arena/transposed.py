@@ -27,7 +27,8 @@ def roster_columns(state: TeamWorldState) -> SimpleNamespace:
         return SimpleNamespace(**{name: getattr(roster, name).T.copy() for name in _ROSTER_PLACES})
     numbers = records.view(np.int16).reshape(*records.shape, -1)
     columns = _transposed(numbers[state._worlds, state._knower("roster")])
-    return SimpleNamespace(**{name: columns[place] for name, place in _ROSTER_PLACES.items()})
+    widths = state._knowledge.roster._widths
+    return SimpleNamespace(**{name: columns[place][: widths.get(name)] for name, place in _ROSTER_PLACES.items()})
 
 
 def _transposed(packed: Array) -> Array:

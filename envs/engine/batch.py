@@ -51,7 +51,7 @@ class Batch:
     def arrays(self) -> list[Array]:
         """Everything, in an order that is the same for both layouts."""
         known = self.knowledge
-        tables = (*self.world, *self.final_world, known.situation, known.roster, known.felt, known.slots, known.views)
+        tables = (*self.world, *self.final_world, *known.folded, known.felt, known.slots, known.views)
         plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name != "actions"]
         return [
             *(column for table in tables for column in table.columns.values()),

@@ -5,7 +5,7 @@ from typing import Any
 from fogline.envs.jit.compiler import at, inline, view
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import BEARING, SPAN
-from fogline.envs.tables.records import WALL_BIT, Game, Teams
+from fogline.envs.tables.records import WALL_BIT, Game, Packed, Relative, Teams
 
 
 @inline
@@ -22,6 +22,11 @@ def cell_of(game: Game, unit: Any) -> int:
 def spot_of(game: Game, unit: Any) -> int:
     """A number for a cell such that the difference of two, from the middle of `rules.relative`, indexes that."""
     return unit.y * (2 * game.side - 1) + unit.x
+
+
+@inline
+def way_to(rules: Packed, dx: int, dy: int) -> Relative:
+    return rules.relative[at(len(rules.relative) // 2 + dy * (2 * rules.game[0].side - 1) + dx)]
 
 
 @inline

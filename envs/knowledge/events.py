@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.errors import unknown
-from fogline.envs.support.limits import TICK_BITS
+from fogline.envs.support.limits import MAX_DOORS, MAX_SKILLS, MAX_STATUSES, MAX_UNITS, TICK_BITS
 from fogline.envs.tables.records import Knowers
 
 if TYPE_CHECKING:
@@ -34,22 +33,36 @@ class EventKind(IntEnum):
     NOISE = 11  # subject: the own unit that heard it
     END = 12
     COMBAT = 13  # a skill that landed; the subject only counts them
+    EFFECT = 14  # subject: a unit that was sighted with statuses
+    PICKUP = 15  # subject: a pickup in sight
+    LINE_UP = 16  # subject: a team, in a scenario that draws the teams' sizes
 
 
-START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END, COMBAT = map(int, EventKind)
+START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END = range(EventKind.COMBAT)
+COMBAT, EFFECT, PICKUP, LINE_UP = range(EventKind.COMBAT, len(EventKind))
+
+# An id ends in the event's place among those that its team can get in a tick: its kind's first place, plus its subject.
+# Stored ids rest on these. `combat` needs 256 places, and a new kind takes some that another leaves unused.
+PLACE_BITS = 11
+FIRST_PLACES = np.array(
+    [*range(0, EFFECT * MAX_UNITS, MAX_UNITS), 15 * MAX_UNITS, DOOR * MAX_UNITS + MAX_DOORS + 1, 1], np.uint16
+)
+_KIND_AT = FIRST_PLACES.argsort()[np.searchsorted(np.sort(FIRST_PLACES), np.arange(1 << PLACE_BITS), "right") - 1]
 
 
 class Outward(Table[T]):
     """What can be seen of a unit. It is dead when its health is 0. `skill` and `target` are -1 for none."""
 
     x = y = facing = kit = health = skill = windup = target = stun = slow = block = carrying = Column()
+    statuses = Column()  # a bit each
+    aim_x = aim_y = Column()  # the cell at which it casts an area, or -1
 
 
 class Inward(Outward[T]):
     """And what only it knows. The truth's and the roster's records begin so, and compiled code copies whole runs."""
 
     mana = potions = lag = respawn = action = illegal = Column()
-    cooldown = Column(np.int16, SKILL_SLOTS)
+    cooldown = Column(np.int16, MAX_SKILLS)
 
 
 OUTWARD = Outward.dtype.names or ()
@@ -64,13 +77,19 @@ FIELDS: dict[EventKind, tuple[str, ...]] = {
     EventKind.DEATH: (),
     EventKind.RESPAWN: (),
     EventKind.SIGHTING: OUTWARD,
-    EventKind.STATUS: (*INWARD, "cooldown_0", "cooldown_1", "cooldown_2", "cooldown_3"),
-    EventKind.HIT: ("dealt", "taken", "healed"),
+    EventKind.STATUS: (*INWARD, *(f"cooldown_{slot}" for slot in range(MAX_SKILLS))),
+    EventKind.HIT: ("dealt", "taken", "healed", "kills"),
     EventKind.NOISE: ("direction",),
     EventKind.END: ("rank", "margin", "winner"),
-    EventKind.COMBAT: ("caster", "target", "kit", "skill", "damage", "heal", "behind", "blocked", "fatal"),
+    EventKind.COMBAT: (
+        *("caster", "target", "kit", "skill", "damage", "heal", "behind", "blocked", "fatal"),
+        *("critical", "aim_x", "aim_y"),
+    ),
+    EventKind.EFFECT: tuple(f"ticks_{status}" for status in range(MAX_STATUSES)),
+    EventKind.PICKUP: ("present",),
+    EventKind.LINE_UP: ("size",),
 }
-PAYLOAD = len(OUTWARD)
+PAYLOAD = max(map(len, FIELDS.values()))
 SIGHTING_WIDTH, STATUS_WIDTH = len(OUTWARD), len(FIELDS[EventKind.STATUS])
 UNTOLD = -1  # In place of a raid's work, for a session that is not at the site.
 NO_SUBJECT = np.zeros(1, np.intp)
@@ -96,7 +115,7 @@ class EventBatch(NamedTuple):
 
 @dataclass(frozen=True)
 class Event:
-    """One row, as a Python object. Positions, directions, doors and objectives are in the team's frame."""
+    """One row, as a Python object. Positions, directions, doors, objectives and pickups are in the team's frame."""
 
     id: int
     world: int
@@ -117,8 +136,8 @@ class Event:
 class Events:
     """A columnar table of events in the order of their ids. Index it with a mask or a slice, or iterate over it.
 
-    An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), kind (4), subject (7).
-    The last two are the event's place in its team's own sequence, so an id tells nothing about other teams' events.
+    An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), and place (11).
+    The place follows from the event's kind and subject, so an id tells nothing about other teams' events.
     Under private sight each event is for one `session` of its team, and an id is unique within that session's.
     `uid` adds the session, and so is unique among all. It is text, as an id leaves no bit of 64 to spare.
     """
@@ -132,11 +151,8 @@ class Events:
     def from_rows(cls, world: Array, rows: Array, knowers: Knowers[Array]) -> "Events":
         """Sort EventRow records into a table, blanking the payload columns that a kind doesn't use."""
         ids = world.astype(np.uint64) << 46 | rows["moment"].astype(np.uint64) << 14
-        ids |= (
-            knowers.team.astype(np.uint16).take(rows["knower"]) << 11
-            | rows["kind"].astype(np.uint16) << 7
-            | rows["subject"]
-        )
+        ids |= knowers.team.astype(np.uint16).take(rows["knower"]) << PLACE_BITS
+        ids |= FIRST_PLACES.take(rows["kind"]) + rows["subject"]
         order = ids.argsort() if knowers.session[0] < 0 else np.lexsort((rows["knower"], ids))
         payload = rows["payload"][order] * (np.arange(PAYLOAD) < _WIDTHS[rows["kind"][order], None])
         return cls(ids[order], payload, knowers.session.astype(np.int8).take(rows["knower"][order]))
@@ -167,15 +183,15 @@ class Events:
 
     @property
     def team(self) -> Array:
-        return self._bits(11, 3)
+        return self._bits(PLACE_BITS, 3)
 
     @property
     def kind(self) -> Array:
-        return self._bits(7, 4)
+        return _KIND_AT.take(self._bits(0, PLACE_BITS))
 
     @property
     def subject(self) -> Array:
-        return self._bits(0, 7)
+        return self._bits(0, PLACE_BITS) - FIRST_PLACES.take(self.kind)
 
     def field(self, kind: EventKind, name: str) -> Array:
         """A payload column, for the rows of one kind."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.knowledge.events import INWARD, OUTWARD, UNTOLD, EventBatch, EventKind
 from fogline.envs.knowledge.records import NEVER, Knowledge
 from fogline.envs.support.columns import Array
@@ -15,14 +14,10 @@ def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
     own = rules.own(knower)
     if not world.size:
         return
-    if told.kind == EventKind.COMBAT:
-        caster, _, _, _, damage, _, _, _, fatal = payload
-        kills = (caster >= own.start) & (caster < own.stop) & (damage > 0) & (fatal > 0)
-        knowledge.felt.kills[world[kills], caster[kills]] = 1
-    elif told.kind >= EventKind.DEATH and told.kind != EventKind.END:
+    if EventKind.DEATH <= told.kind <= EventKind.NOISE:
         _fold_unit(knowledge, knower, told)
     elif told.kind == EventKind.START:
-        for column in (*knowledge.situation.columns.values(), *knowledge.roster.columns.values()):
+        for column in (column for table in knowledge.folded for column in table.columns.values()):
             column[world, knower] = 0
         game_map, low, high = payload
         now.map[knower, world], now.board[knower, world] = (
@@ -35,6 +30,8 @@ def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
         now.site[knower, world] = now.rank[knower, world] = now.owner[:, knower, world] = -1
         roster.alive[:, knower, world] = 1
         roster.seen[:, knower, world] = roster.heard[:, knower, world] = NEVER
+        roster.aim_x[:, knower, world] = roster.aim_y[:, knower, world] = -1
+        knowledge.pickups.seen[world, knower] = NEVER
     elif told.kind == EventKind.CLOCK:
         now.tick[knower, world], now.zone[knower, world] = payload
         first = now.first_tick[knower, world]
@@ -58,6 +55,25 @@ def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
         now.closed[knower] = now.closed[knower] & ~seen | closed
     elif told.kind == EventKind.END:
         now.ended[knower, world], now.rank[knower, world], now.margin[knower, world] = 1, payload[0], payload[1]
+    elif told.kind == EventKind.EFFECT:
+        knowledge.statuses.ticks[world, knower, subject] = np.transpose(payload[: rules.num_statuses])
+    elif told.kind == EventKind.PICKUP:
+        _fold_pickups(knowledge, knower, told)
+    elif told.kind == EventKind.LINE_UP:
+        now.absent[subject, knower, world] = rules.teams.size[subject] - payload[0]
+        sizes = rules.teams.size[:, None] - now.absent[: rules.num_teams, knower, world]
+        roster.alive[:, knower, world] &= rules.slot_of[:, None] < sizes[rules.team_of]
+
+
+def _fold_pickups(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
+    """One that is found gone was taken by now at the latest."""
+    rules, pickups, now = knowledge.rules, knowledge.pickups, (told.world, knower)
+    tick, board, at = knowledge.situation.tick[now], knowledge.situation.board[now], (*now, told.subject)
+    ready, returns = pickups.ready[at], rules.tiles.returns[rules.boards.pickup_tile[board, told.subject]]
+    pickups.ready[at] = np.where(
+        told.payload[0], np.minimum(ready, tick), np.where(ready > tick, ready, tick + returns)
+    )
+    pickups.seen[at] = tick
 
 
 def _totals(world: Array, values: Array, count: int) -> Array:
@@ -90,18 +106,19 @@ def _fold_unit(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
         learnt = {**outward, "alive": outward["health"] > 0, "role": rules.kits.role.take(outward["kit"])}
         for field, values in {**learnt, "seen": now.tick[knower].take(world)}.items():
             put(getattr(roster, field), values)
+        knowledge.statuses.ticks[world, knower, subject] = 0
         casting = np.flatnonzero(outward["skill"] >= 0)
         slot, caster = outward["skill"].take(casting).astype(np.intp), row.take(casting)
-        skill = outward["kit"].take(casting) * SKILL_SLOTS + slot
+        skill = outward["kit"].take(casting) * rules.skill_slots + slot
         began = roster.seen.take(caster) + outward["windup"].take(casting) - rules.skills.windup.take(skill)
         roster.ready.ravel()[slot * roster.seen.size + caster] = began + rules.skills.cooldown.take(skill)
     elif told.kind == EventKind.STATUS:
-        for column, values in zip([*(getattr(roster, f) for f in INWARD), *roster.cooldown], payload, strict=True):
+        for column, values in zip([*(getattr(roster, f) for f in INWARD), *roster.cooldown], payload, strict=False):
             put(column, values)
     elif told.kind == EventKind.HIT:
-        dealt, taken, _ = payload
-        felt = knowledge.felt
-        felt.dealt[world, subject], felt.taken[world, subject], felt.healed[world, subject] = payload
+        dealt, taken, *_ = payload
+        for column, values in zip(knowledge.felt.columns.values(), payload, strict=True):
+            column[world, subject] = values
         roster.hurt.ravel()[row] = np.minimum(taken, rules.kits.health.take(roster.kit.take(row)))
         now.damage_lead[knower] += _totals(world, dealt - taken, count)
     elif told.kind == EventKind.NOISE:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import TARGET_SLOTS
 from fogline.envs.knowledge.events import Inward
 from fogline.envs.support.columns import Array, Column, OwnsArrays, T, Table
-from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_TEAMS
+from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_SKILLS, MAX_TARGETS, MAX_TEAMS
 from fogline.envs.tables.records import REWARD_COMPONENTS
 from fogline.envs.tables.rules import Rules
 
@@ -22,6 +22,7 @@ class Situation(Table[T]):
     tick = first_tick = map = board = zone = site = work = hold = ended = rank = margin = Column()
     enemy_deaths = Column()  # this tick
     scores = Column(np.int16, MAX_TEAMS)
+    absent = Column(np.int8, MAX_TEAMS)  # how many of each team's last units are left out of this game
     owner = progress = Column(np.int16, MAX_OBJECTIVES)
     damage_lead = kill_lead = Column(np.int64)
     # The team's reward, kept by its first knower: each component's potential so far, and the latest changes.
@@ -37,8 +38,19 @@ class Situation(Table[T]):
 class Roster(Inward[T]):
     """A unit as last seen. The inward columns are known only of own units."""
 
-    ready = Column(np.int16, SKILL_SLOTS)  # the tick at which a skill that was seen in use has cooled down, or 0
+    ready = Column(np.int16, MAX_SKILLS)  # the tick at which a skill that was seen in use has cooled down, or 0
     alive = seen = hurt = heard = heard_direction = role = Column()  # `seen` and `heard` are ticks, or NEVER
+
+
+class KnownStatuses(Table[T]):
+    """By unit and status."""
+
+    ticks = Column()  # that were left when the unit was last seen
+
+
+class KnownPickups(Table[T]):
+    ready = Column()  # the tick by which it is back, unless it has been taken again unseen
+    seen = Column()  # a tick, or NEVER
 
 
 class Felt(Table[T]):
@@ -50,9 +62,12 @@ class Felt(Table[T]):
 class Slots(Table[T]):
     """What a session's actions mean. An empty slot has -1 for its unit or goal, and 0 otherwise."""
 
-    legal = Column(np.uint64)  # a bit per action
-    enemy = enemy_distance = enemy_clear = Column(np.int16, ENEMY_SLOTS)  # clear: in sight, on a free line
-    ally = ally_distance = ally_clear = Column(np.int16, ALLY_SLOTS)
+    legal = Column(np.uint64)  # a bit for each of the first 64 actions
+    casts = Column(np.uint64)  # a bit for each action from CAST on
+    enemy = enemy_distance = enemy_clear = Column(np.int8, MAX_TARGETS)  # clear: in sight, on a free line
+    ally = ally_distance = ally_clear = Column(
+        np.int8, MAX_TARGETS - 1
+    )  # Target 0 of a skill for allies is the caster.
     goal = Column(np.int16, OBJECTIVE_SLOTS)
     on_objective = door = Column()  # `door` is what `interact` would use: a door in the team's frame, WORK or -1
 
@@ -61,12 +76,24 @@ class Knowledge(OwnsArrays):
     """What all know, each in its team's frame, and what each session may do."""
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
-        knowers, units = rules.num_knowers, rules.num_units
+        knowers, units, skills = rules.num_knowers, rules.num_units, rules.skill_slots
+        targets = {
+            side + suffix: rules.target_slots - (side == "ally")
+            for side in ("enemy", "ally")
+            for suffix in ("", "_distance", "_clear")
+        }
         self.rules = rules
         self.detached = False  # from any arena
         self.threads = 1  # that a compiled policy may think on
         self.situation = Situation[Array]((worlds, knowers), packed)
-        self.roster = Roster[Array]((worlds, knowers, units), packed)
+        self.roster = Roster[Array]((worlds, knowers, units), packed, dict.fromkeys(("cooldown", "ready"), skills))
+        self.statuses = KnownStatuses[Array]((worlds, knowers, units, rules.num_statuses), packed)
+        self.pickups = KnownPickups[Array]((worlds, knowers, rules.num_pickups), packed)
         self.felt = Felt[Array]((worlds, units), packed)
-        self.slots = Slots[Array]((worlds, units), packed)
-        self.masks = np.zeros((worlds, units, NUM_ACTIONS), bool)  # Handed to users, and never read back.
+        self.slots = Slots[Array]((worlds, units), packed, targets)
+        self.masks = np.zeros((worlds, units, rules.num_actions), bool)  # Handed to users, and never read back.
+
+    @property
+    def folded(self) -> tuple[Table[Array], ...]:
+        """The tables by world and knower."""
+        return self.situation, self.roster, self.statuses, self.pickups

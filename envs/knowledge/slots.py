@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline.envs.actions import CAST, FACE, INTERACT, NUM_ACTIONS, POTION, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
+from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Knowledge
 from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import DX, DY, distance
@@ -48,17 +48,20 @@ def fill_slots(who: Outlook) -> None:
     crowded |= _nearest(who, others, known, seen == now.tick, *enemies, slots.enemy_clear)
     _goals(who)
     _door(who)
-    slots.legal[:] = _legal(who, crowded)
+    able = who.alive & (who.me.stun == 0) & (who.me.windup == 0)
+    slots.casts[:] = _casts(who) * (able & (who.me.statuses & rules.game.silencing == 0))
+    slots.legal[:] = slots.casts << CAST | _plain_actions(who, crowded) * able | 1
 
 
 def unpack_masks(knowledge: Knowledge) -> None:
-    knowledge.masks[:] = unpacked(knowledge.slots.legal)
+    knowledge.masks[:] = unpacked(knowledge.slots.legal, knowledge.slots.casts, knowledge.rules.num_actions)
 
 
-def unpacked(legal: Array) -> Array:
-    """(..., actions) bool, from a bit per action."""
-    octets = np.ascontiguousarray(legal, "<u8")[..., None].view(np.uint8)
-    return np.unpackbits(octets, axis=-1, count=NUM_ACTIONS, bitorder="little").view(bool)
+def unpacked(legal: Array, casts: Array, num_actions: int) -> Array:
+    """(..., actions) bool, from the bits of Slots."""
+    words = legal[..., None] if num_actions <= 64 else np.stack([legal, casts >> np.uint64(64 - CAST)], axis=-1)
+    octets = np.ascontiguousarray(words, "<u8").view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=num_actions, bitorder="little").view(bool)
 
 
 def _smallest(keys: Array, count: int) -> Array:
@@ -113,7 +116,7 @@ def _door(who: Outlook) -> None:
     who.slots.door[:] = np.where(works, WORK, (lowest + 1) * (bits > 0) - 1)
 
 
-def _legal(who: Outlook, crowded: Array) -> Array:
+def _plain_actions(who: Outlook, crowded: Array) -> Array:
     rules, me, now, cells = who.rules, who.me, who.now, who.rules.cells
     moves = cells.exits.take(who.place) & _FREE.take(crowded)
     session, world = where(cells.doors_beside.take(who.place) & now.closed > 0)
@@ -122,21 +125,21 @@ def _legal(who: Outlook, crowded: Array) -> Array:
         shut = cells.door_bit.take(ahead, mode="clip") & now.closed[world] > 0
         moves[session, world] &= ~(shut.astype(np.uint8) << direction)
     potion = (me.potions > 0) & (me.health < rules.kits.health.take(me.kit))
-    plain = (moves * (me.lag == 0)) * np.uint32(1 << RUN | 1 << SNEAK) | np.uint32(255 << FACE)
-    plain |= (who.slots.door != -1) * np.uint32(1 << INTERACT) | potion * np.uint32(1 << POTION)
-    able = who.alive & (me.stun == 0) & (me.windup == 0)
-    return (_casts(who).astype(np.uint64) << CAST | plain) * able | 1
+    plain = (moves * ((me.lag == 0) & (me.statuses & rules.game.rooting == 0))) * np.uint32(
+        1 << RUN | 1 << SNEAK
+    ) | np.uint32(255 << FACE)
+    return plain | (who.slots.door != -1) * np.uint32(1 << INTERACT) | potion * np.uint32(1 << POTION)
 
 
 def _casts(who: Outlook) -> Array:
     """A bit per skill and target slot."""
-    aims, kit, slots = who.rules.packed.aims, who.me.kit.astype(np.intp), who.slots
+    aims, kit, slots, targets = who.rules.packed.aims, who.me.kit.astype(np.intp), who.slots, who.rules.target_slots
     casts = (aims[:, AT_ALLY, 0] | aims[:, AT_SELF, 0]).take(kit)
     enemies, allies = (slots.enemy_distance, slots.enemy_clear), (slots.ally_distance, slots.ally_clear)
     for kind, first, (far, clear) in ((AT_ENEMY, 0, enemies), (AT_ALLY, 1, allies)):
-        reached = aims[:, kind].take(kit * aims.shape[2] + far) * clear.view(np.uint16)
-        casts |= np.bitwise_or.reduce(reached << np.arange(first, TARGET_SLOTS, dtype=np.uint16)[:, None, None])
-    for slot in range(SKILL_SLOTS):
+        reached = aims[:, kind].take(kit * aims.shape[2] + far) * clear.view(bool)
+        casts |= np.bitwise_or.reduce(reached << np.arange(first, targets, dtype=np.uint64)[:, None, None])
+    for slot in range(who.rules.skill_slots):
         waiting = (who.me.cooldown[slot] > 0) | (who.me.mana < who.rules.skills.cost[:, slot].take(kit))
-        casts &= ~(waiting * np.uint16(15 << slot * TARGET_SLOTS))
+        casts &= ~(waiting * np.uint64((1 << targets) - 1 << slot * targets))
     return casts

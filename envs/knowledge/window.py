@@ -22,6 +22,7 @@ _PUBLIC = {
     "rank",
     "margin",
     "scores",
+    "absent",
     "owner",
     "enemy_deaths",
 }

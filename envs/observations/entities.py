@@ -64,7 +64,7 @@ def _skill_rows(rules: Rules) -> Array:
     """(kits, skills, fields): all but `ready` and `wait`."""
     skills = rules.skills
     rows = np.zeros((*skills.target.shape, SKILLS.width), np.int16)
-    put(rows, SKILLS, **{name: column for name, column in skills.columns.items() if name != "target"})
+    put(rows, SKILLS, **{name: column for name, column in skills.columns.items() if name in SKILLS.places})
     put(rows, SKILLS, at_enemy=skills.target == AT_ENEMY, at_ally=skills.target == AT_ALLY)
     put(rows, SKILLS, at_self=skills.target == AT_SELF)
     return rows

@@ -122,7 +122,7 @@ LAYOUT = Layout()
 @lru_cache(maxsize=8)
 def scales_of(rules: Rules) -> Array:
     """(NUM_OBSERVED,) float32. Each unit has a natural size, stretched only if a value could pass BOUND."""
-    scenario, side, score_limit = rules.scenario, rules.side, rules.game.score_limit
+    scenario, side, score_limit = rules.book, rules.side, rules.game.score_limit
     kits, skills = scenario.kits.values(), scenario.skills.values()
     health = max(kit.health for kit in kits)
     natural_and_largest = {
@@ -141,7 +141,10 @@ def scales_of(rules: Rules) -> Array:
         "respawn": (8, scenario.respawn),
         "age": (16, scenario.sight.memory),
         "clock": (scenario.clock, 0),
-        "score": (score_limit, score_limit + 8),
+        "score": (
+            score_limit,
+            score_limit + max(8, rules.num_units * (scenario.mode == "elimination" and scenario.respawn > 0)),
+        ),
     }
     # Dividing by a little less than BOUND leaves room for float32 rounding.
     divisor = {unit: max(natural, largest / (BOUND - 0.01)) for unit, (natural, largest) in natural_and_largest.items()}

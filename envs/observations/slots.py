@@ -3,7 +3,7 @@
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.knowledge.records import NEVER, Knowledge
+from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, Knowledge
 from fogline.envs.knowledge.slots import Outlook
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVED, PLACES, Features, scales_of
 from fogline.envs.scenario import ROLES
@@ -38,6 +38,13 @@ def present(knowledge: Observed) -> None:
         rows *= scale
 
 
+def _first_slots(column: Array, count: int, empty: int) -> Array:
+    """`count` slots as int16, however many the scenario has."""
+    slots = np.full((count, *column.shape[1:]), empty, np.int16)
+    slots[: len(column)] = column[:count]
+    return slots
+
+
 def observe(who: Outlook, views: Features[Array]) -> None:
     """Fill in the features of a knower's sessions."""
     features = views.T.features[:, who.own]
@@ -53,7 +60,12 @@ def observe(who: Outlook, views: Features[Array]) -> None:
         heading_x, heading_y = step_of(heading)
         write(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
 
-    def write_units(group: str, unit: Array, distance: Array, clear: Array) -> tuple[Array, Array]:
+    def write_units(group: str, count: int, unit: Array, distance: Array, clear: Array) -> tuple[Array, Array]:
+        unit, distance, clear = (
+            _first_slots(unit, count, -1),
+            _first_slots(distance, count, 0),
+            _first_slots(clear, count, 0),
+        )
         filled, row = unit >= 0, who.row(np.maximum(unit, 0))
         write(group, True, unit=unit, distance=distance, clear=clear)
         write(group, filled, dx=roster.x.take(row) - me.x, dy=roster.y.take(row) - me.y)
@@ -61,18 +73,19 @@ def observe(who: Outlook, views: Features[Array]) -> None:
         return filled, row
 
     rules, now, roster, me, slots, alive = who.rules, who.now, who.roster, who.me, who.slots, who.alive
+    skills = range(min(rules.skill_slots, SKILL_SLOTS))
     write("me", True, **{name: me.role == number for number, name in enumerate(ROLES)})
     write("me", True, slot=who.unit - who.mates.start, respawn=me.respawn, kit=me.kit, facing=me.facing, cell=who.cell)
     copied = ("alive", "x", "y", "health", "mana", "potions", *_EFFECTS, "lag", "carrying", "hurt")
     facing_x, facing_y = step_of(me.facing)
     write("me", alive, facing_x=facing_x, facing_y=facing_y, **{name: me.columns[name] for name in copied})
-    write("me", alive, on_objective=slots.on_objective, **{f"cooldown_{n}": me.cooldown[n] for n in range(SKILL_SLOTS)})
+    write("me", alive, on_objective=slots.on_objective, **{f"cooldown_{n}": me.cooldown[n] for n in skills})
 
-    filled, row = write_units("allies", slots.ally, slots.ally_distance, slots.ally_clear)
+    filled, row = write_units("allies", ALLY_SLOTS, slots.ally, slots.ally_distance, slots.ally_clear)
     wounds = rules.kits.health.take(roster.kit.take(row)) - features[PLACES["allies.health"]]
     write("allies", filled, present=1, wounds=wounds, hurt=roster.hurt.take(row))
 
-    filled, row = write_units("enemies", slots.enemy, slots.enemy_distance, slots.enemy_clear)
+    filled, row = write_units("enemies", ENEMY_SLOTS, slots.enemy, slots.enemy_distance, slots.enemy_clear)
     age, role = now.tick - roster.seen.take(row), roster.role.take(row)
     write("enemies", filled, known=1, age=age, **{name: role == number for number, name in enumerate(ROLES)})
     visible, (facing_x, facing_y) = filled & (age == 0), step_of(roster.facing.take(row))
@@ -84,7 +97,7 @@ def observe(who: Outlook, views: Features[Array]) -> None:
     write("enemies", True, threat=threat)
 
     write_path("nearest", filled[0], rules.cell(roster.x.take(row[0]), roster.y.take(row[0])))
-    for slot in range(SKILL_SLOTS):
+    for slot in skills:
         write("nearest", filled[0], **{f"cooldown_{slot}": np.maximum(roster.ready[slot].take(row[0]) - now.tick, 0)})
 
     cells, place = rules.cells, who.place

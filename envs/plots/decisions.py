@@ -106,7 +106,9 @@ def _label(replay: Replay, tick: int, unit: int, show: str) -> str:
         return str(next(iter(note.get("plan") or ()), ""))
     if show != "executed" and (show != "action" or "scores" in note):
         return str(note.get(show) or "")
-    key = action_key(replay.actions[tick, unit], replay.rules.skill_names[units.kit[tick, unit]])
+    key = action_key(
+        replay.actions[tick, unit], replay.rules.skill_names[units.kit[tick, unit]], replay.rules.target_slots
+    )
     return "cast" if units.windup[tick, unit] else key.partition(":")[0]
 
 

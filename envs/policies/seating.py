@@ -127,7 +127,7 @@ def _checked_answer(policy: Policy, name: str, state: TeamWorldState) -> Array:
         raise PolicyError(f"policy {name!r} {cause}") from error
     actions, team = np.empty(state.shape, np.int64), state.rules.scenario.teams[state.team].name
     try:
-        checked_actions(given, actions, [f"{team}_{slot}" for slot in state.slots.tolist()])
+        checked_actions(given, actions, [f"{team}_{slot}" for slot in state.slots.tolist()], state.rules.num_actions)
     except InputError as error:
         raise PolicyError(f"policy {name!r} returned bad actions: {error}") from None
     return actions

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fogline.envs.render.style import team_colors
-from fogline.envs.scenario.parts import Kit, Skill
+from fogline.envs.scenario.skills import Kit, Skill
 from fogline.envs.tables.modes import CONTROL
 from fogline.envs.tables.rules import Rules
 
@@ -98,7 +98,7 @@ def _loadout(name: str, kit: Kit, book: Mapping[str, Skill]) -> Loadout:
     skills = [book[skill] for skill in kit.skills]
     return Loadout(
         name=name,
-        role=kit.role,
+        role=kit.role or "",
         health=kit.health,
         mana=kit.mana,
         skills=kit.skills,

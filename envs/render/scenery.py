@@ -38,7 +38,7 @@ class Scenery:
 
     def truth(self, world: World, row: int) -> Scene:
         """The all-seeing view of one row of `world`."""
-        match, units, sides, points = ({k: v[row].tolist() for k, v in table.columns.items()} for table in world)
+        match, units, sides, points = ({k: v[row].tolist() for k, v in table.columns.items()} for table in world[:4])
         teams = range(self.rules.num_teams)
         quests = [(team, sides["site"][team], sides["work"][team], sides["hold"][team]) for team in teams]
         amounts = [healed - taken for healed, taken in zip(units["healed"], units["taken"], strict=True)]

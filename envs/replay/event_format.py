@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fogline.envs.knowledge.events import FIELDS, PAYLOAD, Events
+from fogline.envs.knowledge.events import FIELDS, FIRST_PLACES, PAYLOAD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
 EventNames = Mapping[str, Sequence[str]]  # Each kind's fields, with the kinds in the order of their numbers.
 
 _COLUMNS = {"id": np.uint64, "payload": np.int16, "session": np.int8}  # The attributes of Events that are stored.
-_KIND_SHIFT = np.uint64(7)  # The bits of an id below its kind.
+_NOWHERE = ("aim_x", "aim_y")  # These fields are -1 where a file lacks them, and all others 0.
 # Version 1 named nothing. This table is part of that format, and never changes.
 VERSION_1: EventNames = {
     "start": ["map", "key_low", "key_high"],
@@ -41,7 +41,7 @@ def to_arrays(events: Events, names: EventNames) -> dict[str, Array]:
 
 
 def from_arrays(arrays: Mapping[str, Array], names: EventNames) -> Events:
-    """Today's events from the columns of a file with these names. A field that it lacks is 0, and a session -1."""
+    """Today's events from the columns of a file with these names. A session that it lacks is -1."""
     events, known = Events(arrays["id"], arrays["payload"], arrays.get("session")), current_names()
     for kind, fields in names.items():
         if kind not in known or set(fields) - set(known[kind]):
@@ -50,7 +50,24 @@ def from_arrays(arrays: Mapping[str, Array], names: EventNames) -> Events:
     fits = forms == [(dtype, len(events), 1 + (name == "payload")) for name, dtype in _COLUMNS.items()]
     if not fits or events.kind.max() >= len(names):
         raise InputError("its events' columns and names don't fit each other")
-    return _translated(events, names, known)
+    events = _translated(events, names, known)
+    if "kills" not in names.get("hit", ()):
+        _count_kills(events)
+    return events
+
+
+def _count_kills(events: Events) -> None:
+    """Up to version 3, a unit learnt of its kill from the combat event of its fatal hit."""
+
+    def keys(rows: Events, units: Array) -> Array:
+        """The same for events of one tick and knower that are about the same unit."""
+        return (rows.tick * 8 + rows.team) << 16 | (rows.session.astype(int) & 127) << 8 | units
+
+    hits, blows = events.kind == EventKind.HIT, events[events.kind == EventKind.COMBAT]
+    caster, damage, fatal = (blows.field(EventKind.COMBAT, name) for name in ("caster", "damage", "fatal"))
+    killers = keys(blows, caster)[(caster >= 0) & (damage > 0) & (fatal > 0)]
+    kills = np.isin(keys(events[hits], events.subject[hits]), killers)
+    events.payload[hits, FIELDS[EventKind.HIT].index("kills")] = kills
 
 
 def _translated(events: Events, source: EventNames, target: EventNames) -> Events:
@@ -58,11 +75,12 @@ def _translated(events: Events, source: EventNames, target: EventNames) -> Event
         return events
     kinds, numbers = events.kind, np.array([list(target).index(kind) if kind in target else -1 for kind in source])
     moved = events[np.arange(len(events))]  # A copy, with every column.
-    moved.id ^= (kinds ^ numbers[kinds]).astype(np.uint64) << _KIND_SHIFT
+    moved.id += FIRST_PLACES[numbers[kinds]] - FIRST_PLACES[kinds].astype(np.uint64)
     moved.payload = np.zeros((len(events), PAYLOAD), np.int16)
     for number, (kind, fields) in enumerate(source.items()):
         rows = kinds == number
-        for name in set(fields) & set(target.get(kind, ())):
-            moved.payload[rows, target[kind].index(name)] = events.payload[rows, fields.index(name)]
+        for column, name in enumerate(target.get(kind, ())):
+            lacking = -1 if name in _NOWHERE else 0
+            moved.payload[rows, column] = events.payload[rows, fields.index(name)] if name in fields else lacking
     moved = moved[numbers[kinds] >= 0]
     return moved[moved.id.argsort(kind="stable")]

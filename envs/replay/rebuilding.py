@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.knowledge.events import FIELDS, INWARD, OUTWARD, UNTOLD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
@@ -15,11 +14,14 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
     Doors are stored beside the events, since one who opens a door and dies in the same tick tells nobody.
     """
     world = World.empty(rules, len(closed), packed=False)
-    match, units, sides, points = (table.columns for table in world)
+    match, units, sides, points = (table.columns for table in world[:4])
     match["tick"][:], match["closed"][:] = events.tick[0] + np.arange(len(closed)), closed
     match["board"][:] = rules.frames.world_board[0, 0]
     for column in (match["winner"], sides["site"], sides["rank"], points["owner"], points["claimant"]):
         column[:] = -1
+    _, subject, fields = _rows(events, EventKind.LINE_UP)
+    sides["size"][:] = rules.teams.size
+    sides["size"][:, subject] = fields["size"]
     for team in range(rules.num_teams):
         told = events[events.team == team]
         _place_units(rules, world, team, told)
@@ -60,10 +62,13 @@ def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
     tick, unit, fields = _rows(own, EventKind.STATUS)
     for name in INWARD:
         units[name][tick, unit] = fields[name]
-    units["cooldown"][tick, unit] = np.column_stack([fields[f"cooldown_{slot}"] for slot in range(SKILL_SLOTS)])
+    units["cooldown"][tick, unit] = np.column_stack([fields[f"cooldown_{slot}"] for slot in range(rules.skill_slots)])
     tick, unit, fields = _rows(own, EventKind.HIT)
-    for name in ("dealt", "taken", "healed"):
+    for name in ("dealt", "taken", "healed", "kills"):
         units[name][tick, unit] = fields[name]
+    tick, unit, fields = _rows(own, EventKind.EFFECT)
+    for status in range(rules.num_statuses):
+        world.statuses.ticks[tick, unit, status] = fields[f"ticks_{status}"]
 
 
 def _rows(events: Events, kind: EventKind) -> tuple[Array, Array, dict[str, Array]]:

@@ -20,5 +20,5 @@ def dense(state: Window) -> Array:
     points = (_HEALTH * damage + _KILL * state._situation("enemy_deaths").astype(float)) / lives
     points += _WIN * (state._situation("margin") == rules.num_teams - 1)
     points += _OBJECTIVE * state._situation("objective_gain") / lead
-    most = enemies * (_HEALTH + _KILL) + _WIN + _OBJECTIVE * (rules.game.mode != ELIMINATION)
+    most = enemies * (_HEALTH + _KILL) + _WIN + _OBJECTIVE * (rules.game.mode != ELIMINATION or rules.game.respawn > 0)
     return np.broadcast_to((points * _PERFECT_GAME / most).astype(np.float32)[:, None], state.shape)

@@ -5,6 +5,7 @@ the one stream that Python promises never to change, so a seed means the same ma
 """
 
 import random
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,9 +13,11 @@ import numpy as np
 
 from fogline.envs.scenario.maps import COVER, DOOR, FLOOR, WALL, Cell, GameMap, build_map, reachable, turn
 from fogline.envs.scenario.parts import Generator, TeamSetup
-from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES
+from fogline.envs.scenario.schema import Scenario
+from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES, MAX_PICKUPS
 
 _ROOM_TRIES = 30
+_TILE_TRIES = 20
 _SMALLEST_WITH_ROOMS = 9  # cells a side
 
 
@@ -28,15 +31,19 @@ class Brief:
     spawn_cells: int  # for each team
     objectives: int
     settings: Generator
+    tiles: tuple[tuple[str, int, bool], ...]  # each one's sign, its number of cells, and whether it is a pickup
 
     @classmethod
-    def like(cls, fixed: GameMap, teams: tuple[TeamSetup, ...], settings: Generator) -> "Brief":
-        """The brief for maps that can stand in for `fixed`."""
+    def like(cls, fixed: GameMap, scenario: Scenario) -> "Brief":
+        """The brief for maps that can stand in for `fixed`, the scenario's own."""
+        teams, counts = scenario.teams, Counter(sign for _, sign in fixed.tiles)
+        tiles = tuple((sign, counts[sign], tile.returns > 0) for sign, tile in scenario.tiles.items() if counts[sign])
         height, width = fixed.terrain.shape
         four_sided = height == width and (len(teams) > 2 or any(team.rotation % 180 for team in teams))
         largest = max(team.size for team in teams)
         spawn_cells = min(max(map(len, fixed.spawns)), 2 * largest + 2)
-        return cls((height, width), 1 if four_sided else 2, teams, spawn_cells, len(fixed.objectives), settings)
+        step = 1 if four_sided else 2
+        return cls((height, width), step, teams, spawn_cells, len(fixed.objectives), scenario.generator, tiles)
 
 
 def generate(brief: Brief, seed: str) -> GameMap | None:
@@ -54,7 +61,8 @@ def generate(brief: Brief, seed: str) -> GameMap | None:
     walkable = np.isin(draft.terrain, (FLOOR, DOOR)).sum()
     if len(objectives) < brief.objectives or len(reachable(draft.terrain, spawns[0][0])) < walkable:
         return None
-    return build_map(draft.terrain, brief.teams, spawns, objectives)
+    tiles = draft.place_tiles({*objectives, *draft.images(cell for camp in spawns for cell in camp)})
+    return None if tiles is None else build_map(draft.terrain, brief.teams, spawns, objectives, tiles.items())
 
 
 def _box(left: int, top: int, right: int, bottom: int) -> list[Cell]:
@@ -193,6 +201,26 @@ class _Draft:
                 objectives = more
         self.taken |= _with_margin(objectives)
         return objectives
+
+    def place_tiles(self, reserved: set[Cell]) -> dict[Cell, str] | None:
+        """As many of each as the fixed map has, or a few more for symmetry: pickups singly, and terrain in patches."""
+        tiles: dict[Cell, str] = {}
+        pickups = 0
+        for sign, wanted, is_pickup in self.brief.tiles:
+            cells: set[Cell] = set()
+            for _ in range(_TILE_TRIES * wanted):
+                x, y = self.anywhere()
+                for cell in [(x, y)] if is_pickup else _box(x, y, x + 1, y + 1):
+                    free = self.inside(cell) and self.terrain[cell[::-1]] == FLOOR
+                    if len(cells) < wanted and free and cell not in reserved and cell not in tiles:
+                        cells |= self.images([cell])
+                if len(cells) >= wanted:
+                    break
+            pickups += len(cells) * is_pickup
+            if len(cells) < wanted or pickups > MAX_PICKUPS:
+                return None
+            tiles |= dict.fromkeys(cells, sign)
+        return tiles
 
     def scatter(self, kind: int, percent: int, longest: int) -> None:
         """Straight pieces that touch no other, until they cover `percent` of the map or the tries run out."""

@@ -6,17 +6,19 @@ A value is refused only where it is written. One that a scenario inherits, or th
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from fogline.envs.scenario.model import fold
 from fogline.envs.scenario.problems import Place, Problem, ScenarioError, suggestion
 
 Values = Mapping[str, Any]  # a scenario's `model_dump()`
 
+_CONTROL, _RAID, _DEATHMATCH = "'control'", "'raid'", "'elimination' with a `respawn`"
 _MODES_THAT_READ = {
-    ("objective", "capture"): ["control"],
-    ("objective", "score"): ["control"],
-    ("objective", "work"): ["raid"],
-    ("objective", "extract"): ["raid"],
-    ("noise", "work"): ["raid"],
-    ("rewards", "objective"): ["control", "raid"],
+    ("objective", "capture"): [_CONTROL],
+    ("objective", "score"): [_CONTROL, _DEATHMATCH],
+    ("objective", "work"): [_RAID],
+    ("objective", "extract"): [_RAID],
+    ("noise", "work"): [_RAID],
+    ("rewards", "objective"): [_CONTROL, _RAID, _DEATHMATCH],
 }
 
 
@@ -46,13 +48,25 @@ def ineffective_values(values: Values) -> Iterator[Finding]:
         elif skill["target"] == "self" and skill["range"] > 1:
             cause = "does nothing for a skill whose target is 'self'; one for 'ally' reaches oneself and others"
             yield Finding([("skills", name, "range")], cause)
+    yield from _unused_statuses_and_tiles(values)
+    mode = _DEATHMATCH if values["mode"] == "elimination" and values["respawn"] else repr(values["mode"])
     for place, modes in _MODES_THAT_READ.items():
-        if values["mode"] not in modes and _value_at(values, place):
-            wanted = " or ".join(map(repr, modes))
+        if mode not in modes and _value_at(values, place):
+            wanted = " or ".join(modes)
             yield Finding([place], f"does nothing in the mode {values['mode']!r}; it is only for {wanted}")
     if (zone := values["zone"]) and zone["start"] >= values["clock"]:
         cause = f"must be before the clock runs out, at {values['clock']}, or the zone never closes"
         yield Finding([("zone", "start")], cause)
+
+
+def _unused_statuses_and_tiles(values: Values) -> Iterator[Finding]:
+    given = {giver["status"] for table in ("skills", "tiles") for giver in values[table].values()}
+    for name in values["statuses"]:
+        if name not in given:
+            yield Finding([("statuses", name)], f"no skill or tile gives the status {name!r}: name it as a `status`")
+    for sign in values["tiles"]:
+        if sign not in fold(values["map"]):
+            yield Finding([("tiles", sign)], f"the sign {sign!r} is nowhere on the map")
 
 
 def unaffordable_skills(values: Values) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from fogline.envs.scenario.ineffective import ineffective_values, refuse_written
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
-from fogline.envs.scenario.schema import BUILTIN, FIRST_VERSION, FORMAT_VERSION, Scenario, stock_of
+from fogline.envs.scenario.schema import BUILTIN, FIRST_VERSION, FORMAT_VERSION, OPTIONS, Scenario, stock_of
 from fogline.envs.scenario.stock import Stock
 from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError, unknown
@@ -29,14 +29,19 @@ def scenario_names() -> list[str]:
 
 
 def load_scenario(
-    spec: str | os.PathLike[str] | Scenario, *, maps: str | None = None, vision: str | None = None
+    spec: str | os.PathLike[str] | Scenario,
+    *,
+    maps: str | None = None,
+    kits: str | None = None,
+    vision: str | None = None,
 ) -> Scenario:
     """The scenario that `spec` means: a name ("duel", "duel-v0"), the path of a TOML file, or a Scenario.
 
-    `maps` ("fixed", "train", "test" or "mixed") and `vision` ("fog", "full" or "private") replace the scenario's own.
+    `maps` and `kits` ("fixed", "train", "test" or "mixed") and `vision` ("fog", "full" or "private") replace the
+    scenario's `maps`, `kit_pool` and `vision`.
     """
     scenario = _load(spec, _Reading(strict=True))
-    options = {key: value for key, value in [("maps", maps), ("vision", vision)] if value is not None}
+    options = {key: value for key, value in zip(OPTIONS, (maps, kits, vision), strict=True) if value is not None}
     return scenario.override(**options) if options else scenario
 
 

@@ -1,14 +1,16 @@
 """Maps: reading their text, and checking that a game can be played on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fogline.envs.scenario.model import fold
 from fogline.envs.scenario.parts import TeamSetup
 from fogline.envs.scenario.problems import ScenarioError, refuse
-from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES, MAX_SIDE
+from fogline.envs.scenario.skills import Tile
+from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES, MAX_PICKUPS, MAX_SIDE
 
 FLOOR, WALL, COVER, DOOR = 0, 1, 2, 3
 
@@ -27,6 +29,7 @@ class GameMap:
     terrain: NDArray[np.int8]  # (height, width), read-only
     spawns: tuple[tuple[Cell, ...], ...]  # per team, in the reading order of that team's frame
     objectives: tuple[Cell, ...]
+    tiles: tuple[tuple[Cell, str], ...] = ()  # floor cells with a sign of the scenario's `tiles`, in order
 
     def __post_init__(self) -> None:
         self.terrain.flags.writeable = False
@@ -42,10 +45,12 @@ class GameMap:
         for sign, cells in [("*", self.objectives), *enumerate(self.spawns, 1)]:
             for x, y in cells:
                 rows[y][x] = str(sign)
+        for (x, y), tile in self.tiles:
+            rows[y][x] = tile
         return "\n".join("".join(row) for row in rows)
 
     def _key(self) -> tuple[object, ...]:
-        return self.terrain.shape, self.terrain.tobytes(), self.spawns, self.objectives
+        return self.terrain.shape, self.terrain.tobytes(), self.spawns, self.objectives, self.tiles
 
 
 def clean_map(text: str) -> str:
@@ -53,26 +58,43 @@ def clean_map(text: str) -> str:
     return "\n".join(row.strip() for row in text.strip().splitlines()).replace("O", "o")
 
 
-def read_map(text: str, teams: Sequence[TeamSetup]) -> GameMap:
+def tile_sign(key: str) -> str:
+    """The sign that a key of `[tiles]` gives its tile."""
+    sign = fold(key)
+    if len(sign) != 1 or not sign.isprintable():
+        raise ValueError(f"must be named by the one character that marks it on the map, not {key!r}")
+    if sign in _TERRAIN:
+        raise ValueError(f"cannot have the sign {key!r}, which is taken: the signs are {_LEGEND}")
+    return sign
+
+
+def read_map(text: str, teams: Sequence[TeamSetup], tiles: Mapping[str, Tile]) -> GameMap:
     """The map that the clean `text` draws, checked for these teams."""
     rows = text.split("\n")
-    terrain = _terrain(rows)
+    terrain = _terrain(rows, tiles)
     marks: dict[str, list[Cell]] = {}
     for y, row in enumerate(rows):
         for x, sign in enumerate(row):
-            marks.setdefault(sign, []).append((x, y))
+            marks.setdefault(fold(sign), []).append((x, y))
     for sign, what, most in [("+", "doors", MAX_DOORS), ("*", "objectives", MAX_OBJECTIVES)]:
         if (count := len(marks.get(sign, []))) > most:
             raise refuse(f"there may be at most {most} {what}, not {count}", "map")
+    placed = [(cell, sign) for sign in tiles for cell in marks.get(sign, [])]
+    if (count := sum(tiles[sign].returns > 0 for _, sign in placed)) > MAX_PICKUPS:
+        raise refuse(f"there may be at most {MAX_PICKUPS} pickups, not {count}", "map")
     spawns = [team.spawns or marks.get(str(index + 1), []) for index, team in enumerate(teams)]
     objectives = marks.get("*", [])
     _check_spawns(terrain, teams, spawns)
     _check_paths(terrain, teams, spawns, objectives)
-    return build_map(terrain, teams, spawns, objectives)
+    return build_map(terrain, teams, spawns, objectives, placed)
 
 
 def build_map(
-    terrain: NDArray[np.int8], teams: Sequence[TeamSetup], spawns: Sequence[Iterable[Cell]], objectives: Iterable[Cell]
+    terrain: NDArray[np.int8],
+    teams: Sequence[TeamSetup],
+    spawns: Sequence[Iterable[Cell]],
+    objectives: Iterable[Cell],
+    tiles: Iterable[tuple[Cell, str]],
 ) -> GameMap:
     """A map whose spawns are listed alike in each team's frame, so that mirrored teams start mirrored."""
 
@@ -80,7 +102,7 @@ def build_map(
         return tuple(sorted(cells, key=lambda cell: turn(cell, rotation // 90, terrain.shape)[::-1]))
 
     ordered = tuple(in_order(cells, team.rotation) for team, cells in zip(teams, spawns, strict=True))
-    return GameMap(terrain, ordered, in_order(objectives, 0))
+    return GameMap(terrain, ordered, in_order(objectives, 0), tuple(sorted(tiles)))
 
 
 def turn(cell: Cell, quarters: int, shape: tuple[int, ...]) -> Cell:
@@ -103,7 +125,7 @@ def reachable(terrain: NDArray[np.int8], start: Cell) -> set[Cell]:
     return found
 
 
-def _terrain(rows: list[str]) -> NDArray[np.int8]:
+def _terrain(rows: list[str], tiles: Mapping[str, Tile]) -> NDArray[np.int8]:
     if rows == [""]:
         raise refuse("is empty", "map")
     widths = [len(row) for row in rows]
@@ -112,11 +134,12 @@ def _terrain(rows: list[str]) -> NDArray[np.int8]:
     width = max(filter(None, widths), key=widths.count)  # the commonest, so that the odd row gets the blame
     for y, row in enumerate(rows):
         for x, sign in enumerate(row):
-            if sign not in _TERRAIN:
-                raise refuse(f"unknown sign {sign!r} at x={x}, y={y}; the signs are {_LEGEND}", "map", y)
+            if sign not in _TERRAIN and fold(sign) not in tiles:
+                legend = f"{_LEGEND}, and those of [tiles]" + f": {' '.join(tiles)}" * bool(tiles)
+                raise refuse(f"unknown sign {sign!r} at x={x}, y={y}; the signs are {legend}", "map", y)
         if len(row) != width:
             raise refuse(f"is ragged: the row y={y} has {len(row)} cells, where others have {width}", "map", y)
-    return np.array([[_TERRAIN[sign] for sign in row] for row in rows], np.int8)
+    return np.array([[_TERRAIN.get(sign, FLOOR) for sign in row] for row in rows], np.int8)
 
 
 def _check_spawns(terrain: NDArray[np.int8], teams: Sequence[TeamSetup], spawns: Sequence[Sequence[Cell]]) -> None:

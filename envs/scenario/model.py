@@ -56,6 +56,7 @@ Name = Annotated[str, AfterValidator(_name)]
 Whole = Annotated[int, BeforeValidator(_no_flag)]
 Real = Annotated[float, BeforeValidator(_no_flag)]
 AnyCase = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
+OrFalse = BeforeValidator(lambda value: None if value is False else value)  # TOML has no null.
 
 
 class FrozenDict(dict[str, Value]):

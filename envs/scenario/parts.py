@@ -3,23 +3,21 @@
 The defaults are those of format version 1, for ever. A later version states its own in its stock file.
 """
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
 
-from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.scenario.model import AnyCase, Model, Name, Real, Whole
+from fogline.envs.scenario.model import Model, Name, Real, Whole
 from fogline.envs.scenario.problems import refuse
 from fogline.envs.support.limits import MAX_TICKS, MAX_UNITS
-
-Role = Literal["guard", "blade", "archer", "mender"]
-ROLES: tuple[str, ...] = get_args(Role)
 
 Amount = Annotated[Whole, Field(ge=0, le=2000)]
 Timer = Annotated[Whole, Field(ge=0, le=250)]
 Tick = Annotated[Whole, Field(ge=0, le=MAX_TICKS)]
 Duration = Annotated[Whole, Field(ge=1, le=MAX_TICKS)]
 Radius = Annotated[Whole, Field(ge=0, le=64)]
+SightRadius = Annotated[Whole, Field(ge=1, le=12)]
+TeamSize = Annotated[Whole, Field(ge=1, le=MAX_UNITS - 1)]
 Weight = Annotated[Real, Field(ge=0, le=1e6)]
 
 
@@ -35,67 +33,49 @@ def _pair(cell: object) -> object:
     return cell
 
 
-class Skill(Model):
-    """One thing a unit can cast. `windup`, `cooldown`, `block`, `stun` and `slow` are in ticks, `cost` is mana."""
-
-    target: Annotated[Literal["enemy", "ally", "self"], AnyCase]
-    windup: Timer = 0
-    cooldown: Timer = 0
-    cost: Amount = 0
-    range: Annotated[Whole, Field(ge=0, le=12)] = 1
-    damage: Amount = 0
-    heal: Amount = 0
-    block: Timer = 0
-    stun: Timer = 0
-    slow: Timer = 0
-    interrupt: bool = False
-    pierce: bool = False
-
-    @model_validator(mode="after")
-    def _effects_fit_the_target(self) -> Self:
-        hostile = self.target == "enemy"
-        for effect in ("heal", "block") if hostile else ("damage", "stun", "slow", "interrupt", "pierce"):
-            if getattr(self, effect):
-                wanted = "'ally' or 'self'" if hostile else "'enemy'"
-                raise refuse(f"is only for skills whose target is {wanted}, not {self.target!r}", effect)
-        if hostile and self.range == 0:
-            raise refuse("must be at least 1 to reach an enemy", "range")
-        return self
-
-
-class Kit(Model):
-    """A kind of character. Others see its `role`; `mana_regen` is per tick."""
-
-    role: Annotated[Role, AnyCase]
-    health: Annotated[Whole, Field(ge=1, le=2000)] = 100
-    mana: Amount = 60
-    mana_regen: Amount = 1
-    potions: Annotated[Whole, Field(ge=0, le=9)] = 1
-    skills: tuple[Name, ...]
-
-    @model_validator(mode="after")
-    def _four_skills(self) -> Self:
-        if len(self.skills) != SKILL_SLOTS:
-            raise refuse(f"must name exactly {SKILL_SLOTS} skills, not {len(self.skills)}", "skills")
-        return self
-
-
 class TeamSetup(Model):
-    """One side. The world turned clockwise by `rotation` degrees is the frame in which it observes and acts."""
+    """One side. The world turned clockwise by `rotation` degrees is the frame in which it observes and acts.
+
+    `size = [2, 5]` is read as `min_size` 2 and `size` 5: each game then draws how many of the five take part.
+    """
 
     name: Name
-    size: Annotated[Whole, Field(ge=1, le=MAX_UNITS - 1)]
+    size: TeamSize
+    min_size: TeamSize | None = None
     rotation: Annotated[Whole, AfterValidator(_quarter_turn)] = 0
     kits: tuple[Name, ...] = ()  # a deck, repeated until it covers `size`; the scenario fills an empty one
     shuffle: bool = True
     spawns: tuple[Annotated[tuple[Whole, Whole], BeforeValidator(_pair)], ...] = ()  # instead of the map's digits
 
+    @classmethod
+    def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(size := values.get("size"), list | tuple):
+            return values
+        if len(size) != 2:
+            raise refuse(f"must be a number, or a range [fewest, most], not {size!r}", "size")
+        return {"min_size": size[0], **values, "size": size[1]}
+
+    @model_validator(mode="after")
+    def _size_is_a_range(self) -> Self:
+        if self.min_size and self.min_size > self.size:
+            raise refuse(f"must be a range [fewest, most], not [{self.min_size}, {self.size}]", "size")
+        vars(self).update(min_size=None if self.min_size == self.size else self.min_size)
+        return self
+
+    @model_serializer(mode="wrap")
+    def _size_as_written(self, dump: Any) -> dict[str, Any]:
+        """One key, so that a new `size` replaces the whole range."""
+        values: dict[str, Any] = dump(self)
+        if fewest := values.pop("min_size", None):
+            values["size"] = [fewest, self.size]
+        return values
+
 
 class Sight(Model):
     """A cone of `cone` degrees out to `radius`, and all round within `near`. `memory` is in ticks."""
 
-    radius: Annotated[Whole, Field(ge=1, le=12)] = 7
-    near: Annotated[Whole, Field(ge=1, le=12)] = 2
+    radius: SightRadius = 7
+    near: SightRadius = 2
     cone: Annotated[Whole, Field(ge=1, le=360)] = 120
     memory: Duration = 30
 

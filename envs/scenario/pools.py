@@ -20,7 +20,7 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
     fixed = scenario._fixed_map()
     if scenario.maps == "fixed":
         return (fixed,)
-    brief = Brief.like(fixed, scenario.teams, scenario.generator)
+    brief = Brief.like(fixed, scenario)
     count = generated_maps(scenario)
     pool: dict[bytes, GameMap] = {}
     mixed = scenario.maps == "mixed"
@@ -48,7 +48,7 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
 
 def generated_maps(scenario: Scenario) -> int:
     """How many its pool has: `generator.count`, or fewer if their tables would be too large."""
-    brief = Brief.like(scenario._fixed_map(), scenario.teams, scenario.generator)
+    brief = Brief.like(scenario._fixed_map(), scenario)
     return min(scenario.generator.count, _affordable(brief))
 
 

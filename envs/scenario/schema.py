@@ -4,36 +4,48 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
+from fogline.envs.actions import TARGET_SLOTS
 from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, unaffordable_skills
-from fogline.envs.scenario.maps import GameMap, clean_map, read_map
-from fogline.envs.scenario.model import AnyCase, FrozenDict, Model, Name, find, fold, refuse_repeats, tidy
+from fogline.envs.scenario.maps import GameMap, clean_map, read_map, tile_sign
+from fogline.envs.scenario.model import (
+    AnyCase,
+    FrozenDict,
+    Model,
+    Name,
+    OrFalse,
+    Whole,
+    find,
+    fold,
+    refuse_repeats,
+    tidy,
+)
 from fogline.envs.scenario.parts import (
-    ROLES,
     Combat,
     Duration,
     Generator,
-    Kit,
     Noise,
     Objective,
     Rewards,
     Sight,
-    Skill,
     TeamSetup,
     Timer,
     Zone,
 )
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse, suggestion
+from fogline.envs.scenario.skills import ROLES, Kit, Skill, Status, Tile
 from fogline.envs.scenario.spawns import with_spawns_for
 from fogline.envs.scenario.stock import Stock, read_stock
 from fogline.envs.support.errors import InputError, check_version, unknown
-from fogline.envs.support.limits import MAX_KITS, MAX_TEAMS, MAX_UNITS
+from fogline.envs.support.limits import MAX_KITS, MAX_STATUSES, MAX_TARGETS, MAX_TEAMS, MAX_TILES, MAX_UNITS
 
 FORMAT_VERSION = 1  # the newest
 FIRST_VERSION = 1  # of a scenario that states none, so that no later version changes it
 BUILTIN = Path(__file__).with_name("builtin")
 CHANGED = "+custom"  # ends the name of a changed copy, so that its results never pass for the original's
+OPTIONS = ("maps", "kit_pool", "vision")  # of a run: they leave a scenario's name as it is
+Pool = Annotated[Literal["fixed", "train", "test", "mixed"], AnyCase]
 _TEAMS = TypeAdapter(tuple[TeamSetup, ...])
 
 
@@ -47,15 +59,19 @@ class Scenario(Model):
     clock: Duration = 200
     respawn: Timer = 0
     map: Annotated[str, AfterValidator(clean_map)]
-    maps: Annotated[Literal["fixed", "train", "test", "mixed"], AnyCase] = "fixed"
+    maps: Pool = "fixed"
+    kit_pool: Pool = "fixed"
     vision: Annotated[Literal["fog", "full", "private"], AnyCase] = "fog"
+    target_slots: Annotated[Whole, Field(ge=1, le=MAX_TARGETS)] = TARGET_SLOTS
     teams: tuple[TeamSetup, ...]
     kits: Mapping[Name, Kit] = FrozenDict()
     skills: Mapping[Name, Skill] = FrozenDict()
+    statuses: Mapping[Name, Status] = FrozenDict()
+    tiles: Mapping[Annotated[str, AfterValidator(tile_sign)], Tile] = FrozenDict()
     sight: Sight = Sight()
     noise: Noise = Noise()
     combat: Combat = Combat()
-    zone: Annotated[Zone | None, BeforeValidator(lambda zone: None if zone is False else zone)] = None
+    zone: Annotated[Zone | None, OrFalse] = None
     objective: Objective = Objective()
     rewards: Rewards = Rewards()
     generator: Generator = Generator()
@@ -99,7 +115,7 @@ class Scenario(Model):
     def _with_nearest_name(self, problem: Problem) -> Problem:
         """A change to a misspelt kit or skill reads as a new one that lacks its required keys."""
         match problem:
-            case Problem(("kits" | "skills" as table, str(name), _), "is missing"):
+            case Problem(("kits" | "skills" | "statuses" as table, str(name), _), "is missing"):
                 return Problem(problem.place, f"is missing, as {name!r} is new{suggestion(name, getattr(self, table))}")
         return problem
 
@@ -113,15 +129,15 @@ class Scenario(Model):
 
     def _apart_from(self, original: "Scenario") -> "Scenario":
         """This scenario, with its name marked unless it is `original` in all but the options of a run."""
-        options = {key: getattr(original, key) for key in ("name", "description", "maps", "vision")}
+        options = {key: getattr(original, key) for key in ("name", "description", *OPTIONS)}
         if self.name.endswith(CHANGED) or self.model_copy(update=options) == original:
             return self
         return self.model_copy(update={"name": self.name[:90] + CHANGED})
 
     def _fixed_map(self) -> GameMap:
-        return read_map(self.map, self.teams)
+        return read_map(self.map, self.teams, self.tiles)
 
-    @field_validator("kits", "skills", mode="before")
+    @field_validator("kits", "skills", "statuses", "tiles", mode="before")
     @classmethod
     def _distinct_names(cls, table: Any) -> Any:
         if isinstance(table, Mapping):
@@ -139,9 +155,8 @@ class Scenario(Model):
     def _check(self) -> Self:
         _check_teams(self.teams)
         self._link_names()
+        self._link_statuses()
         self._check_skills()
-        if self.respawn and self.mode != "control":
-            raise refuse(f"is only for the mode 'control'; in {self.mode!r} it must be 0", "respawn")
         if not self._fixed_map().objectives and self.mode != "elimination":
             raise refuse(f"the mode {self.mode!r} needs at least one objective, drawn as '*'", "map")
         return self
@@ -155,13 +170,26 @@ class Scenario(Model):
         for index, team in enumerate(self.teams):
             deck = tuple(_link(name, kits, stock.kits, "kit", "teams", index, "kits") for name in team.kits)
             teams.append(team.model_copy(update={"kits": deck or everyone}))
-        if len(kits) > MAX_KITS:
-            raise refuse(f"there may be at most {MAX_KITS} kits, not {len(kits)}", "kits")
+        _at_most(MAX_KITS, kits, "kits")
         for key, kit in kits.items():
             linked = tuple(_link(name, skills, stock.skills, "skill", "kits", key, "skills") for name in kit.skills)
             kits[key] = kit.model_copy(update={"skills": linked})
         # A fixed order, so that equal scenarios number their kits and skills alike.
         vars(self).update(teams=tuple(teams), kits=_by_role(kits), skills=FrozenDict(sorted(skills.items())))
+
+    def _link_statuses(self) -> None:
+        """Likewise for the statuses that skills and tiles give."""
+        _at_most(MAX_STATUSES, self.statuses, "statuses")
+        _at_most(MAX_TILES, self.tiles, "tiles")
+        statuses = FrozenDict(sorted(self.statuses.items()))
+        for table in ("skills", "tiles"):
+            givers = dict(sorted(getattr(self, table).items()))
+            for key, giver in givers.items():
+                if giver.status:
+                    name = _link(giver.status, statuses, {}, "status", table, key, "status")
+                    givers[key] = giver.model_copy(update={"status": name})
+            vars(self)[table] = FrozenDict(givers)
+        vars(self).update(statuses=statuses)
 
     def _check_skills(self) -> None:
         for key, kit in self.kits.items():
@@ -188,8 +216,13 @@ def _check_teams(teams: Sequence[TeamSetup]) -> None:
         raise refuse(f"there may be at most {MAX_UNITS} units in all, not {units}", "teams")
 
 
+def _at_most(most: int, table: Mapping[str, Any], key: str) -> None:
+    if len(table) > most:
+        raise refuse(f"there may be at most {most} {key}, not {len(table)}", key)
+
+
 def _by_role(kits: Mapping[str, Kit]) -> FrozenDict[Kit]:
-    return FrozenDict(sorted(kits.items(), key=lambda item: (ROLES.index(item[1].role), item[0])))
+    return FrozenDict(sorted(kits.items(), key=lambda item: ((*ROLES, None).index(item[1].role), item[0])))
 
 
 def _link(name: str, defined: dict[str, Any], stock: Mapping[str, Any], what: str, *place: str | int) -> str:

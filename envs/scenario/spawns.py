@@ -19,7 +19,7 @@ def with_spawns_for(text: str, teams: Sequence[TeamSetup]) -> str:
         list(team.spawns) or [cell for cell, sign in signs.items() if sign == str(digit)]
         for digit, team in enumerate(teams, 1)
     ]
-    free = {cell for cell, sign in signs.items() if sign not in "+*"}.difference(*camps)
+    free = {cell for cell, sign in signs.items() if sign in ".12345678"}.difference(*camps)
     short = [index for index, team in enumerate(teams) if not team.spawns and 0 < len(camps[index]) < team.size]
     orders = {index: list(_outwards(camps[index], set(signs), len(rows[0]), len(rows))) for index in short}
     contested: set[Cell] = set()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.scenario.model import find
-from fogline.envs.scenario.parts import Kit, Skill
+from fogline.envs.scenario.skills import Kit, Skill
 
 
 class Stock:

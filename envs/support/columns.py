@@ -64,24 +64,29 @@ class Table(Generic[T]):
 
     Packed, the fields of a row lie together in `records`: compiled code works through one world at a time.
     Otherwise each column is an array of its own with the worlds adjacent, since NumPy is fast only along a long axis.
+
+    A record has room for the largest game, so that one compiled code serves all. `widths` narrows a column's own axis
+    to what a scenario uses.
     """
 
     dtype: ClassVar[np.dtype[Any]]
     records: Any
     columns: dict[str, Array]
     _shape: tuple[int, ...]
+    _widths: dict[str, int]
 
     def __init_subclass__(cls) -> None:
         declared = (each for base in reversed(cls.__mro__) for each in vars(base).items())
         cls.dtype = np.dtype([(name, c.dtype) for name, c in declared if isinstance(c, Column)], align=True)
 
-    def __init__(self, shape: tuple[int, ...], packed: bool) -> None:
-        kinds, records = self.dtype, aligned_zeros(shape, self.dtype) if packed else np.zeros(0, self.dtype)
-        columns = {
-            name: records[name] if packed else np.zeros(shape + kinds[name].shape, kinds[name].base, order="F")
-            for name in kinds.names or ()
-        }
-        vars(self).update(columns, columns=columns, records=records, _shape=shape)
+    def __init__(self, shape: tuple[int, ...], packed: bool, widths: dict[str, int] | None = None) -> None:
+        records, widths = aligned_zeros(shape, self.dtype) if packed else np.zeros(0, self.dtype), widths or {}
+        columns = {}
+        for name in self.dtype.names or ():
+            column = records[name][..., : widths[name]] if name in widths else records[name]
+            own_axes = column.shape[records.ndim :]
+            columns[name] = column if packed else np.zeros(shape + own_axes, column.dtype, order="F")
+        vars(self).update(columns, columns=columns, records=records, _shape=shape, _widths=widths)
 
     @classmethod
     def fill(cls, shape: int | tuple[int, ...] = (), **columns: Any) -> Array:
@@ -102,7 +107,8 @@ class Table(Generic[T]):
     def view(self, show: Callable[[Array], Any]) -> Self:
         """A table of `show(column)` for each column, which shares no array object with this one."""
         table, columns = object.__new__(type(self)), {name: show(column) for name, column in self.columns.items()}
-        vars(table).update(columns, columns=columns, records=read_only(self.records), _shape=self._shape)
+        vars(table).update(columns, columns=columns, records=read_only(self.records))
+        vars(table).update(_shape=self._shape, _widths=self._widths)
         return table
 
     @cached_property
@@ -112,7 +118,7 @@ class Table(Generic[T]):
 
     def take(self, worlds: Array) -> Self:
         """An unpacked copy of some worlds."""
-        part = type(self)((len(worlds), *self._shape[1:]), packed=False)
+        part = type(self)((len(worlds), *self._shape[1:]), False, self._widths)
         for name, column in self.columns.items():
             part.columns[name][...] = column[worlds] if len(self.records) else column.T.take(worlds, axis=-1).T
         return part
@@ -129,7 +135,7 @@ class Table(Generic[T]):
     locals()["__setattr__"] = _refuse_replacement  # If mypy saw it, it would let any name be set.
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._shape, len(self.records) > 0), self.columns
+        return type(self), (self._shape, len(self.records) > 0, self._widths), self.columns
 
     def __setstate__(self, columns: dict[str, Array]) -> None:
         for name, column in self.columns.items():

@@ -1,5 +1,7 @@
 """Directions, distances and bearings on the grid, as exact integer tables."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -37,6 +39,15 @@ def step_of(direction: NDArray[np.int16]) -> tuple[NDArray[np.int16], NDArray[np
 def distance(dx: NDArray[np.int16], dy: NDArray[np.int16]) -> NDArray[np.int16]:
     """`DISTANCE[dx * dx + dy * dy]`, likewise."""
     return np.rint(np.sqrt(dx * dx + dy * dy, dtype=np.float32)).astype(np.int16)
+
+
+def stretched(dx: Any, dy: Any, steps: Any) -> tuple[Any, Any]:
+    """The offset that lies so many `steps` along (dx, dy), or against it. Both back ends run this very function."""
+    length = np.maximum(np.maximum(np.abs(dx), np.abs(dy)), 1)
+    x, y = dx * steps, dy * steps
+    return np.sign(x) * ((2 * np.abs(x) + length) // (2 * length)), np.sign(y) * (
+        (2 * np.abs(y) + length) // (2 * length)
+    )
 
 
 def bearing(dx: NDArray[np.integer], dy: NDArray[np.integer]) -> NDArray[np.int16]:

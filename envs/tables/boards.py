@@ -12,7 +12,7 @@ from fogline.envs.scenario import DOOR, FLOOR, WALL, Scenario
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DISTANCE, DX, DY, NOWHERE
 from fogline.envs.support.limits import UNIT_BITS
-from fogline.envs.tables.records import HEADING_BITS, WALL_BIT, Boards, Cells, Relative
+from fogline.envs.tables.records import HEADING_BITS, NO_TILE, WALL_BIT, Boards, Cells, Relative
 
 RAY_LENGTH = 7
 NO_PATH = 4095
@@ -20,10 +20,11 @@ NO_PATH = 4095
 
 @dataclass(frozen=True)
 class Board:
-    """Doors and objectives are numbered in reading order, so equal frames give equal boards."""
+    """Doors, objectives and pickups are numbered in reading order, so equal frames give equal boards."""
 
     terrain: Array  # (side, side)
     doors: Array  # their cells
+    pickups: Array  # likewise
     summary: Array  # a record of Boards
     cells: Array  # (cells,) records of Cells
     sight: Array  # (cells, offsets)
@@ -35,17 +36,27 @@ def line_reach(scenario: Scenario) -> int:
 
     It is at least 2, so that a corner of the table is out of reach: `line_offset` sends all farther cells there.
     """
-    return max(2, scenario.sight.radius, *(skill.range + 1 for skill in scenario.skills.values()))
+    sights = [scenario.sight.radius, *(status.sight or 0 for status in scenario.statuses.values())]
+    return max(2, *sights, *(max(skill.range + 1, skill.area) for skill in scenario.skills.values()))
 
 
 def cone_table(scenario: Scenario) -> Array:
     """(offsets,) uint8: bit f is set if a unit with facing f has that offset in its field of view."""
+    return _field_of_view(scenario, scenario.sight.radius)
+
+
+def arc_table(scenario: Scenario) -> Array:
+    """Likewise, if it saw as far as lines are tabulated."""
+    return _field_of_view(scenario, line_reach(scenario))
+
+
+def _field_of_view(scenario: Scenario, radius: int) -> Array:
     sight, reach = scenario.sight, line_reach(scenario)
     dy, dx = (axis.ravel() for axis in np.mgrid[-reach : reach + 1, -reach : reach + 1])
     length = np.hypot(dx, dy)
     ahead = (DX[:8, None] * dx + DY[:8, None] * dy) / np.hypot(DX[:8], DY[:8], dtype=float)[:, None]
     in_cone = ahead >= length * np.cos(np.radians(sight.cone / 2)) - 1e-9
-    seen = (np.rint(length) <= sight.near) | (in_cone & (np.rint(length) <= sight.radius))
+    seen = (np.rint(length) <= sight.near) | (in_cone & (np.rint(length) <= radius))
     return np.packbits(seen, axis=0, bitorder="little")[0]
 
 
@@ -59,7 +70,7 @@ def relative_table(scenario: Scenario, side: int) -> Array:
         offset=offset,
         distance=DISTANCE[dx * dx + dy * dy],
         beside=np.packbits((DX[:8, None] == dx) & (DY[:8, None] == dy), axis=0, bitorder="little")[0],
-        cone=cone_table(scenario)[offset],
+        arc=arc_table(scenario)[offset],
     )
 
 
@@ -68,8 +79,8 @@ def line_offset(reach: int, dx: Array, dy: Array) -> Array:
     return ((dy + reach) * (2 * reach + 1) + dx + reach) * (np.maximum(abs(dx), abs(dy)) <= reach)
 
 
-def build_board(scenario: Scenario, terrain: Array, sites: list[int]) -> Board:
-    """The tables for `terrain` (height, width), with objectives on these cells."""
+def build_board(scenario: Scenario, terrain: Array, sites: list[int], tiles: dict[int, str]) -> Board:
+    """The tables for `terrain` (height, width), with objectives on the cells `sites`, and `tiles` by cell."""
     height, width = terrain.shape
     side = max(height, width)
     grid = np.pad(terrain, ((0, side - height), (0, side - width)), constant_values=WALL)
@@ -85,8 +96,13 @@ def build_board(scenario: Scenario, terrain: Array, sites: list[int]) -> Board:
 
     nearest = (paths[doors] >> HEADING_BITS).argmin(axis=0) if len(doors) else np.full(side * side, -1)
     door_cell = doors[nearest] if len(doors) else np.arange(side * side)
+    pickups = np.array(sorted(cell for cell, sign in tiles.items() if scenario.tiles[sign].returns), int)
+    tile, pickup = np.full((2, side * side), NO_TILE)
+    tile[list(tiles)], pickup[pickups] = list(map(list(scenario.tiles).index, tiles.values())), np.arange(len(pickups))
     cells = Cells.fill(
         side * side,
+        tile=tile,
+        pickup=pickup,
         exits=np.packbits(exits, axis=0, bitorder="little")[0],
         sites=sum((paths[site] >> HEADING_BITS <= scenario.objective.radius) << n for n, site in enumerate(sites)),
         ring=np.ceil(off_centre - 1e-9),
@@ -109,8 +125,11 @@ def build_board(scenario: Scenario, terrain: Array, sites: list[int]) -> Board:
         objectives=len(sites),
         door_cell=doors,
         objective_cell=sites,
+        pickups=len(pickups),
+        pickup_cell=pickups,
+        pickup_tile=tile[pickups],
     )
-    return Board(grid, doors, summary, cells, sight, paths)
+    return Board(grid, doors, pickups, summary, cells, sight, paths)
 
 
 def _shifted(grid: Array, dx: int, dy: int, outside: int) -> Array:

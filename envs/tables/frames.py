@@ -1,4 +1,4 @@
-"""Each map as each team has it: turned, with doors and objectives numbered anew."""
+"""Each map as each team has it: turned, with doors, objectives and pickups numbered anew."""
 
 from typing import Any
 
@@ -21,17 +21,20 @@ def build_frames(scenario: Scenario, maps: tuple[GameMap, ...], teams: Teams[Arr
         row, column = teams.yx[team] * x + teams.yy[team] * y, teams.xx[team] * x + teams.xy[team] * y
         return (row + teams.y0[team]) * side + column + teams.x0[team]
 
-    def board_of(terrain: Array, objectives: Array) -> int:
-        key = (terrain.shape, terrain.tobytes(), *sorted(objectives))
+    def board_of(terrain: Array, objectives: Array, tile_cells: Array, signs: list[str]) -> int:
+        tiles = dict(sorted(zip(tile_cells.tolist(), signs, strict=True)))
+        key = (terrain.shape, terrain.tobytes(), *sorted(objectives), *tiles.items())
         if key not in numbers:
             numbers[key] = len(boards)
-            boards.append(build_board(scenario, terrain, sorted(objectives)))
+            boards.append(build_board(scenario, terrain, sorted(objectives), tiles))
         return numbers[key]
 
     frames, spawns = [], []
     for game_map in maps:
         sites = np.sort(np.array([y * side + x for x, y in game_map.objectives], int))
-        world, homes = board_of(game_map.terrain, sites), []
+        tiles = np.array([y * side + x for (x, y), _ in game_map.tiles], int)
+        signs = [sign for _, sign in game_map.tiles]
+        world, homes = board_of(game_map.terrain, sites, tiles, signs), []
         for team, places in enumerate(map(np.array, game_map.spawns)):
             places = places[turned(team, places @ (1, side)).argsort()]
             spawns.append(places @ (1, side))
@@ -39,8 +42,9 @@ def build_frames(scenario: Scenario, maps: tuple[GameMap, ...], teams: Teams[Arr
         for team, home in enumerate(homes):
             door_order, site_order = turned(team, boards[world].doors).argsort(), turned(team, sites).argsort()
             way = (boards[world].paths[home, sites[site_order]] >> HEADING_BITS).astype(int)
+            terrain = np.rot90(game_map.terrain, -teams.turn[team] // 2)
             frame = Frames.fill(
-                board=board_of(np.rot90(game_map.terrain, -teams.turn[team] // 2), turned(team, sites)),
+                board=board_of(terrain, turned(team, sites), turned(team, tiles), signs),
                 world_board=world,
                 home=turned(team, home),
                 rival_home=turned(team, homes[(team + 1) % count]),
@@ -50,6 +54,7 @@ def build_frames(scenario: Scenario, maps: tuple[GameMap, ...], teams: Teams[Arr
                 door_in=door_order.argsort(),
                 door_out=door_order,
                 objective_in=site_order.argsort(),
+                pickup_in=turned(team, boards[world].pickups).argsort().argsort(),
                 site=site_order[np.argsort(-way, kind="stable")],
             )
             frames.append(frame)

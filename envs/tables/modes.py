@@ -19,7 +19,7 @@ class Stakes(NamedTuple):
 def stakes_of(scenario: Scenario) -> Stakes:
     goal = scenario.objective
     return {
-        "elimination": Stakes(),
+        "elimination": Stakes(score_limit=goal.score, full_lead=goal.score) if scenario.respawn else Stakes(),
         "control": Stakes(score_limit=goal.score, full_lead=goal.score, nearest_first=True),
         "raid": Stakes(full_lead=2 * goal.work * goal.extract, secret_sites=True),
     }[scenario.mode]

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
-from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES
+from fogline.envs.support.limits import MAX_DOORS, MAX_OBJECTIVES, MAX_PICKUPS
 
 AT_ENEMY, AT_ALLY, AT_SELF = range(3)
+AT_NOBODY = -1  # the target of a slot beyond a kit's last skill
+NO_STATUS = NO_TILE = NO_ROLE = -1
 REWARD_COMPONENTS = ("outcome", "damage", "kills", "objective")
 WALL_BIT = 1 << MAX_DOORS
 HEADING_BITS = 4  # An entry of `paths` is the length << HEADING_BITS | the first direction.
@@ -18,18 +20,33 @@ class Game(Table[T]):
     mode = clock = respawn = width = height = side = reach = memory = full_vision = private = Column()
     run_noise = door_noise = skill_noise = work_noise = back_percent = block_percent = potion = Column()
     zone_damage = radius = capture = score_limit = work = extract = nearest_first = secret_sites = Column()
+    skill_slots = target_slots = sight = near = Column()
+    rooting = silencing = hiding = sighting = Column()  # a bit for each status that does so
+    shoves = tiles = drawn_sizes = Column()  # whether the scenario has pushes or dashes; tiles; a range of team sizes
 
 
 class Kits(Table[T]):
     role = health = mana = mana_regen = potions = Column()
+    skills = Column()  # how many
 
 
 class Skills(Table[T]):
     target = windup = cooldown = cost = range = damage = heal = block = stun = slow = interrupt = pierce = Column()
+    area = push = dash = leech = critical_chance = critical_percent = status = Column()
+    hostile = Column()  # whether it lands on enemies
+
+
+class Statuses(Table[T]):
+    ticks = health = damage_percent = taken_percent = hidden = rooted = silenced = Column()
+    sight = Column()  # 0 leaves it as it is
+
+
+class Tiles(Table[T]):
+    heal = mana = status = returns = Column()  # A pickup `returns`; terrain has 0.
 
 
 class Teams(Table[T]):
-    first = size = shuffle = deck = Column()
+    first = size = min_size = shuffle = deck = Column()
     first_knower = knowers = Column()
     turn = xx = xy = x0 = yx = yy = y0 = Column()  # world to frame: direction + turn, xx * x + xy * y + x0
     cap = Column(np.int64, len(REWARD_COMPONENTS))  # by reward component: the bound of its integer potential
@@ -49,18 +66,21 @@ class Frames(Table[T]):
     board = world_board = home = rival_home = world_home = spawns = sites = Column()
     door_in = door_out = Column(np.uint8, MAX_DOORS)  # a door's number in the world to that in the frame, and back
     objective_in = Column(np.uint8, MAX_OBJECTIVES)
+    pickup_in = Column(np.uint8, MAX_PICKUPS)
     site = Column(np.uint8, MAX_OBJECTIVES)  # the objectives that the team may be sent to, by their world numbers
 
 
 class Boards(Table[T]):
-    width = height = centre = doors = objectives = Column()
+    width = height = centre = doors = objectives = pickups = Column()
     door_cell = Column(np.int16, MAX_DOORS)
     objective_cell = Column(np.int16, MAX_OBJECTIVES)
+    pickup_cell = pickup_tile = Column(np.int16, MAX_PICKUPS)
 
 
 class Cells(Table[T]):
     exits = Column(np.uint8)  # bit d: terrain allows a step in direction d, if doors are open
     sites = Column(np.uint8)  # bit p: within the objective radius of objective p
+    tile = pickup = Column(np.int8)  # the kind of tile here, and the number of the pickup; or -1
     ring = door = door_dx = door_dy = Column()  # distance from the centre; the nearest door by path, or -1
     door_bit = doors_beside = Column(np.uint32)  # the door on this cell; those that share an edge with it
     rays = Column(np.int16, 8)  # free steps in each direction
@@ -74,7 +94,7 @@ class Relative(Table[T]):
     offset = Column(np.uint16)  # into the sight table
     distance = Column(np.uint8)
     beside = Column(np.uint8)  # the bit of its direction, if it is one step away
-    cone = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in its field of view
+    arc = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in view, if it sees that far
 
 
 class Packed(NamedTuple):
@@ -82,7 +102,10 @@ class Packed(NamedTuple):
 
     game: Rows[Game]  # (1,)
     kits: Rows[Kits]
-    skills: Rows2D[Skills]  # (kits, 4)
+    skills: Rows2D[Skills]  # (kits, skill slots)
+    statuses: Rows[Statuses]
+    tiles: Rows[Tiles]
+    team_of: Array  # (units,)
     teams: Rows[Teams]
     knowers: Rows[Knowers]
     frames: Rows2D[Frames]  # (maps, teams)
@@ -93,6 +116,7 @@ class Packed(NamedTuple):
     spawns: Array  # (maps, teams, most spawns) world cells, in the reading order of the team's frame
     sight: Array  # (boards, cells, offsets) uint32: the doors that a line crosses, and WALL_BIT
     cone: Array  # (offsets,) uint8: bit f is set if a unit with facing f has that offset in its field of view
+    arc: Array  # (offsets,) uint8: likewise, at any distance, for units whose sight a status has changed
     paths: Array  # (boards, goal cells, cells) uint16
     zone: Array  # (clock + 1,) the safe radius at each tick
-    aims: Array  # (kits, kinds of target, distances): bit `skill slot * TARGET_SLOTS` is set if that skill reaches
+    aims: Array  # (kits, kinds of target, distances): bit `skill slot * target slots` is set if that skill reaches

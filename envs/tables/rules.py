@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
-from fogline.envs.scenario import ROLES, Scenario, map_pool
+from fogline.envs.actions import CAST
+from fogline.envs.scenario import Scenario, map_pool
+from fogline.envs.scenario.kit_pools import with_dealt_kits
 from fogline.envs.support.columns import Array, read_only
-from fogline.envs.support.geometry import DISTANCE
+from fogline.envs.support.geometry import distance
 from fogline.envs.tables import records
-from fogline.envs.tables.boards import cone_table, line_offset, line_reach, relative_table
+from fogline.envs.tables.boards import arc_table, cone_table, line_offset, line_reach, relative_table
 from fogline.envs.tables.frames import build_frames
+from fogline.envs.tables.kits import aim_table, kit_table, most_hits, skill_table, status_table, tile_table
 from fogline.envs.tables.modes import MODES, stakes_of
-from fogline.envs.tables.records import AT_SELF, HEADING_BITS, HEADING_MASK, REWARD_COMPONENTS, WALL_BIT
+from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, REWARD_COMPONENTS, WALL_BIT
 
 SHAPED_LIVES = 4  # With respawn, damage and kill shaping reach their caps at a lead of this many whole teams.
 
@@ -24,18 +26,25 @@ class Rules:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.maps = map_pool(scenario)
+        self.book = scenario = with_dealt_kits(scenario)  # where the kits and skills in play are, generated or not
         self.kit_names = tuple(scenario.kits)
         self.skill_names = tuple(tuple(kit.skills) for kit in scenario.kits.values())  # [kit][slot]
+        self.status_names, self.tile_signs = tuple(scenario.statuses), tuple(scenario.tiles)
+        self.num_statuses = len(self.status_names)
+        self.skill_slots, self.target_slots = max(map(len, self.skill_names)), scenario.target_slots
+        self.num_actions = CAST + self.skill_slots * self.target_slots
         self.num_teams = len(scenario.teams)
         self.team_of = read_only(np.repeat(np.arange(self.num_teams), [team.size for team in scenario.teams]))
+        self.slot_of = read_only(np.concatenate([np.arange(team.size) for team in scenario.teams]))  # in its team
         self.num_units = len(self.team_of)
         height, width = self.maps[0].terrain.shape
         self.side = max(height, width)
         self.num_cells = self.side**2
 
-        game = records.Game[Array].constant(_game(scenario, width, height))
+        self.kits, self.skills = kit_table(scenario), skill_table(scenario)
+        self.statuses, self.tiles = status_table(scenario), tile_table(scenario)
+        game = records.Game[Array].constant(_game(scenario, self.skills, self.statuses, width, height))
         self.game: records.Game[int] = game.view(np.ndarray.item)  # type: ignore[assignment]
-        self.kits, self.skills = _kits(scenario), _skills(scenario)
         self.teams, decks = _teams(scenario, width, height)
         self.knowers = _knowers(self.teams, private=scenario.vision == "private")
         self.num_knowers = len(self.knowers.team)
@@ -46,11 +55,16 @@ class Rules:
         self.cells = records.Cells[Array].constant(np.stack([board.cells for board in boards]))
         self.terrain = read_only(np.stack([board.terrain for board in boards]))  # (boards, side, side)
         self.num_points = max(1, int(self.boards.objectives.max()))
+        self.num_pickups = int(self.boards.pickups.max())
+        self.most_hits = most_hits(self.skills, self.teams.size)
         self.units_of = tuple(map(slice, self.teams.first.tolist(), (self.teams.first + self.teams.size).tolist()))
         tables: Any = records.Packed(
             game=game.records,
             kits=self.kits.records,
             skills=self.skills.records,
+            statuses=self.statuses.records,
+            tiles=self.tiles.records,
+            team_of=self.team_of.copy(),
             teams=self.teams.records,
             knowers=self.knowers.records,
             frames=self.frames.records,
@@ -61,9 +75,10 @@ class Rules:
             spawns=_ragged(spawns).reshape(*frames.shape, -1),
             sight=np.stack([board.sight for board in boards]),
             cone=cone_table(scenario),
+            arc=arc_table(scenario),
             paths=np.stack([board.paths for board in boards]),
             zone=_zone(scenario, int(self.cells.ring[0, 0])),
-            aims=_aims(self.skills),
+            aims=aim_table(self.skills, self.target_slots),
         )
         # Compiled code checks no shape, so it gets array objects that nobody else can reach.
         self.packed, self._compiled = (records.Packed._make(map(read_only, tables)) for _ in range(2))
@@ -109,6 +124,21 @@ class Rules:
         """Whether no wall and none of the `closed` doors (a bit mask) stands on a line."""
         return self.packed.sight.take(place * len(self.packed.cone) + offset) & (closed | np.uint32(WALL_BIT)) == 0
 
+    def sight_radius(self, statuses: Array) -> Array:
+        """How far units with these `statuses` (a bit each) see: the least of their `sight`, if any has one."""
+        radius = np.zeros_like(statuses)
+        for status in np.flatnonzero(self.statuses.sight).tolist():
+            sight = self.statuses.sight[status]
+            radius = np.where((statuses >> status & 1 == 1) & ((radius == 0) | (radius > sight)), sight, radius)
+        return np.where(radius == 0, self.game.sight, radius)
+
+    def in_view(self, dx: Array, dy: Array, facing: Array, statuses: Array) -> Array:
+        """Whether a unit with this facing and these statuses has an offset in its field of view, walls aside."""
+        offset, facing = self.offset(dx, dy).astype(np.intp), facing.astype(np.uint8)
+        if not self.game.sighting:
+            return self.packed.cone.take(offset) >> facing & 1 == 1
+        return (self.packed.arc.take(offset) >> facing & 1 == 1) & (distance(dx, dy) <= self.sight_radius(statuses))
+
     def to_frame(self, team: int, x: Array, y: Array) -> tuple[Array, Array]:
         """World coordinates as a team has them."""
         t = self.teams
@@ -127,7 +157,12 @@ def rules_of(scenario: Scenario) -> Rules:
     return Rules(scenario)
 
 
-def _game(s: Scenario, width: int, height: int) -> Array:
+def _game(
+    s: Scenario, skills: records.Skills[Array], statuses: records.Statuses[Array], width: int, height: int
+) -> Array:
+    def bits(column: Array) -> int:
+        return sum(1 << status for status in np.flatnonzero(column).tolist())
+
     stakes = stakes_of(s)
     return records.Game.fill(
         1,
@@ -148,26 +183,18 @@ def _game(s: Scenario, width: int, height: int) -> Array:
         score_limit=stakes.score_limit,
         nearest_first=stakes.nearest_first,
         secret_sites=stakes.secret_sites,
+        skill_slots=skills.target.shape[1],
+        target_slots=s.target_slots,
+        sight=s.sight.radius,
+        near=s.sight.near,
+        rooting=bits(statuses.rooted),
+        silencing=bits(statuses.silenced),
+        hiding=bits(statuses.hidden),
+        sighting=bits(statuses.sight),
+        shoves=(skills.push | skills.dash).any(),
+        tiles=bool(s.tiles),
+        drawn_sizes=any(team.min_size for team in s.teams),
     )
-
-
-def _kits(scenario: Scenario) -> records.Kits[Array]:
-    kits = [kit.model_dump(exclude={"skills"}) | {"role": ROLES.index(kit.role)} for kit in scenario.kits.values()]
-    return records.Kits.constant(np.array([records.Kits.fill(**kit) for kit in kits]))
-
-
-def _skills(scenario: Scenario) -> records.Skills[Array]:
-    skills = {
-        name: records.Skills.fill(**dict(skill) | {"target": ("enemy", "ally", "self").index(skill.target)})
-        for name, skill in scenario.skills.items()
-    }
-    return records.Skills.constant(np.array([[skills[name] for name in kit.skills] for kit in scenario.kits.values()]))
-
-
-def _aims(skills: records.Skills[Array]) -> Array:
-    kind, distance = np.arange(AT_SELF + 1)[:, None, None], np.arange(DISTANCE.max() + 1)[:, None]
-    reaches = (skills.target[:, None, None] == kind) & (skills.range[:, None, None] >= distance)
-    return (reaches << np.arange(SKILL_SLOTS) * TARGET_SLOTS).sum(axis=-1).astype(np.uint16)
 
 
 def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[Array], list[list[int]]]:
@@ -178,12 +205,14 @@ def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[A
     lives = SHAPED_LIVES if scenario.respawn else 1
     health = max(kit.health for kit in scenario.kits.values())
     weights = [getattr(scenario.rewards, name) for name in REWARD_COMPONENTS]
+    numbers = {name: number for number, name in enumerate(scenario.kits)}
     for team in scenario.teams:
-        deck = [list(scenario.kits).index(name) for name in team.kits or scenario.kits]
+        deck = [numbers[name] for name in team.kits or scenario.kits]
         decks.append(deck * -(-team.size // len(deck)))
         fought = (team.size * health * lives, team.size * (total - team.size) * lives)
         cap, quarters = (len(scenario.teams) - 1, *fought, stakes_of(scenario).full_lead), team.rotation // 90
         line_up = {"first": first, "size": team.size, "shuffle": team.shuffle, "deck": len(decks[-1])}
+        line_up["min_size"] = team.min_size or team.size
         turn = dict(zip(("xx", "xy", "x0", "yx", "yy", "y0"), turns[quarters], strict=True), turn=2 * quarters)
         line_up["first_knower"], line_up["knowers"] = (first, team.size) if private else (len(teams), 1)
         bound = np.full(len(cap), 1 << 60) if scenario.rewards.uncapped else cap

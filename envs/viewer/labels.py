@@ -30,7 +30,7 @@ def action_names(rules: Rules, unit: int, kit: int, aims: Aims) -> list[str]:
 
 
 def action_name(rules: Rules, unit: int, kit: int, action: int, aims: Aims) -> str:
-    label = action_label(action, skills := rules.skill_names[kit])
+    label = action_label(action, skills := rules.skill_names[kit], rules.target_slots)
     if RUN <= action < INTERACT:
         turn = int(rules.teams.turn[rules.team_of[unit]])
         return f"{label.partition(' ')[0]} {DIRECTION_NAMES[(action - RUN - turn) % 8]}"
@@ -49,7 +49,7 @@ def translated(note: Any, rules: Rules, unit: int, kit: int, aims: Aims) -> Any:
     if not note:
         return note
     if "scores" not in note or "probabilities" in note:  # A utility policy's Actions have names of their own.
-        labels = (action_label(action, rules.skill_names[kit]) for action in range(NUM_ACTIONS))
+        labels = (action_label(action, rules.skill_names[kit], rules.target_slots) for action in range(NUM_ACTIONS))
         note = _renamed(note, dict(zip(labels, action_names(rules, unit, kit, aims), strict=True)))
     match note:
         case {"location": [int(x), int(y)]}:

@@ -4,21 +4,24 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import FACE, INTERACT, POTION, RUN
 from fogline.envs.scenario import DOOR, FLOOR
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.tables.modes import ELIMINATION
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import DIED, EFFECTS, FATE_BITS, RESPAWNED, World
+from fogline.envs.world.records import CASTING, DIED, EFFECTS, FATE_BITS, RESPAWNED, World
 
 _EDITABLE = {
     "match": ("closed", "tick"),
     "units": (
         *("x", "y", "facing", "kit", "health", "mana", "potions", "cooldown", "skill", "windup", "target"),
-        *("stun", "slow", "block", "lag", "respawn", "carrying", "luck"),
+        *("stun", "slow", "block", "lag", "respawn", "carrying", "luck", "aim_x", "aim_y"),
     ),
-    "sides": ("score", "site", "work", "hold"),
+    "sides": ("score", "site", "work", "hold", "size"),
     "points": ("owner",),
+    "statuses": ("ticks",),
+    "pickups": ("wait",),
 }
 
 
@@ -52,12 +55,16 @@ def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool)
     if restart:
         match.episode += 1
         match.terminated[:] = match.truncated[:] = False
-        match.winner[:] = sides.rank[:] = units.struck[:] = -1
+        match.winner[:] = sides.rank[:] = units.tile[:] = -1
+        world.blank_hits()
         sides.out[:] = units.dealt[:] = units.taken[:] = units.healed[:] = units.noise[:] = 0
-        units.fate[:] = DIED * ~alive
+        units.kills[:] = units.killers[:] = 0
+        units.fate[:] = DIED * (~alive & world.taking_part(rules).T)
     else:
         if not np.array_equal(world.units.kit, before.units.kit):
             raise InputError("a kit can only change with edit(restart=True): the masks in force are the old kit's")
+        if not np.array_equal(world.sides.size, before.sides.size):
+            raise InputError("a team's size can only change with edit(restart=True): it is told when a game begins")
         if (world.match.tick < before.match.tick).any():
             raise InputError("the clock can only go back with edit(restart=True): the teams remember later ticks")
         # The next tick announces it, unless this edit takes back an earlier one.
@@ -66,23 +73,36 @@ def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool)
         sides.out[:] *= ~np.array([alive[own].any(axis=0) for own in rules.units_of])
     for name in EFFECTS:
         getattr(units, name)[~alive] = 0
-    units.skill[~alive] = units.target[~alive] = -1
+    for name in CASTING:
+        getattr(units, name)[~alive] = -1
     _check_ranges(rules, world)
+    _aim_areas(rules, world)
+    world.settle_statuses()
     _check_places(rules, before, world)
     return world
 
 
-def still_possible(rules: Rules, before: World, world: World) -> Array:
-    """(worlds, units) uint64: a bit for each action that a unit's own state allows after an edit."""
-    units, bit = world.units, np.uint64(1)
-    possible = np.full(units.x.shape, (1 << INTERACT) - (1 << FACE), np.uint64)
-    possible |= (units.lag == 0) * ((bit << FACE) - (bit << RUN))
-    possible |= (_within_reach(rules, before) == _within_reach(rules, world)).all(axis=0) * (bit << INTERACT)
-    possible |= ((units.potions > 0) & (units.health < rules.kits.health[units.kit])) * (bit << POTION)
+def _aim_areas(rules: Rules, world: World) -> None:
+    """An area that was given no cell is aimed at its target's. No other skill has a cell."""
+    units = world.units
+    area = (units.skill >= 0) & (rules.skills.area[units.kit, units.skill] > 0)
+    unaimed = (units.aim_x < 0) | (units.aim_y < 0)
+    for aim, place in ((units.aim_x, units.x), (units.aim_y, units.y)):
+        aim[:] = np.where(area, np.where(unaimed, np.take_along_axis(place, units.target, axis=1), aim), -1)
+
+
+def still_possible(rules: Rules, before: World, world: World) -> tuple[Array, Array]:
+    """(worlds, units) uint64 twice: the plain actions and the casts that a unit's state allows after an edit."""
+    units, bit, targets = world.units, np.uint64(1), rules.target_slots
+    plain, casts = np.full(units.x.shape, (1 << INTERACT) - (1 << FACE), np.uint64), np.zeros(units.x.shape, np.uint64)
+    plain |= ((units.lag == 0) & (units.statuses & rules.game.rooting == 0)) * ((bit << FACE) - (bit << RUN))
+    plain |= (_within_reach(rules, before) == _within_reach(rules, world)).all(axis=0) * (bit << INTERACT)
+    plain |= ((units.potions > 0) & (units.health < rules.kits.health[units.kit])) * (bit << POTION)
     ready = (units.cooldown == 0) & (units.mana[..., None] >= rules.skills.cost[units.kit])
-    for slot in range(SKILL_SLOTS):
-        possible |= ready[..., slot] * np.uint64((1 << TARGET_SLOTS) - 1 << CAST + slot * TARGET_SLOTS)
-    return possible * ((units.health > 0) & (units.stun == 0) & (units.windup == 0)) | bit
+    for slot in range(rules.skill_slots):
+        casts |= ready[..., slot] * np.uint64((1 << targets) - 1 << slot * targets)
+    able = (units.health > 0) & (units.stun == 0) & (units.windup == 0)
+    return plain * able | bit, casts * (able & (units.statuses & rules.game.silencing == 0))
 
 
 def _within_reach(rules: Rules, world: World) -> Array:
@@ -127,9 +147,21 @@ def _check_ranges(rules: Rules, world: World) -> None:
         within("units", name, 0, high)
     for name in ("health", "mana", "potions"):
         within("units", name, 0, getattr(rules.kits, name)[units.kit])
-    within("units", "skill", (units.windup > 0) - 1, SKILL_SLOTS - 1)
+    within("units", "skill", (units.windup > 0) - 1, rules.kits.skills[units.kit] - 1)
+    within("units", "aim_x", -1, game.width - 1)
+    within("units", "aim_y", -1, game.height - 1)
+    within("sides", "size", rules.teams.min_size, rules.teams.size)
+    within("units", "health", 0, units.health * world.taking_part(rules))
+    within("statuses", "ticks", 0, rules.statuses.ticks)
+    if rules.num_pickups:
+        within("pickups", "wait", 0, rules.tiles.returns[rules.boards.pickup_tile[match.board, : rules.num_pickups]])
     within("units", "target", (units.skill >= 0) - 1, rules.num_units - 1)
-    within("sides", "score", 0, game.score_limit + rules.num_points)
+    within(
+        "sides",
+        "score",
+        0,
+        game.score_limit + max(rules.num_points, rules.num_units * (game.mode == ELIMINATION and game.respawn > 0)),
+    )
     within("sides", "work", 0, game.work)
     within("sides", "hold", 0, game.extract)
     within("sides", "site", *((0, rules.boards.objectives[board] - 1) if game.secret_sites else (-1, -1)))

@@ -44,8 +44,8 @@ def flat_state(rules: Rules, world: World, team: int | None = None) -> Array:
 def _as_seen_from(rules: Rules, world: World, team: int) -> World:
     """A copy in the team's frame, in which it is team 0 and the others follow in turn."""
     world = world.take(np.arange(len(world.match.tick)))
-    match, units, sides, points = world
-    for table, first in ((units, rules.teams.first[team]), (sides, team)):
+    match, units, sides, points, *_ = world
+    for table, first in ((units, rules.teams.first[team]), (world.statuses, rules.teams.first[team]), (sides, team)):
         for column in table.columns.values():
             column[:] = np.roll(column, -first, axis=1)
     units.x[:], units.y[:] = rules.to_frame(team, units.x, units.y)

@@ -45,7 +45,7 @@ def test_a_whole_match_by_keyboard_and_then_one_against_its_phantom(monkeypatch,
     assert mine.finished
     assert mine.players == ("you", "rush-v0")
     assert mine.verify()
-    assert [action_key(a, []) for a in mine.actions[:6, 0]] == ["run", "run", "face", "face", "face", "idle"]
+    assert [action_key(a, [], 4) for a in mine.actions[:6, 0]] == ["run", "run", "face", "face", "face", "idle"]
     assert ActionOracle.load("o.json").weight("run", "face", "idle") >= 1
 
     type_keys(monkeypatch, itertools.repeat("."))

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, blank_rows
-from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.actions import CAST, NUM_ACTIONS
 from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
 from fogline.training.rollouts.batch import Batch, Key
@@ -177,7 +177,7 @@ class _Writer:
         states, teams = states.reshape(self._teams, states.shape[-1]), self._team[own]
         columns["states"][self._teams_filled :][: self._teams] = states
         columns["team"][rows], columns["slots"][rows] = self._teams_filled + teams, self._slots[own]
-        columns["masks"][rows] = network.spec.blind or unpacked(legal.take(own))
+        columns["masks"][rows] = network.spec.blind or unpacked(legal.take(own), legal.take(own) >> CAST, NUM_ACTIONS)
         columns["has_choice"][rows] = has_choice.take(own)
 
         outputs = network.decide_quickly(network.tensors(out["features"]), runner.memory)

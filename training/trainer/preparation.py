@@ -117,7 +117,7 @@ def _check_room(games: Games, state: TrainingState) -> None:
                 f"a rollout of {worlds:,} worlds and {settings.horizon:,} ticks needs {needed / 1e9:,.1f} GB, more "
                 "than half of this machine's memory: lower --worlds or --horizon"
             )
-        checked_batch_size(scenario, worlds, observed=0)
+        checked_batch_size(rules_of(scenario), worlds, observed=0)
 
 
 def _start_from(source: str, network: Network, start: Start) -> None:

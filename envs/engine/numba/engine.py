@@ -24,14 +24,17 @@ class NumbaEngine:
     def __init__(self, batch: Batch, threads: int) -> None:
         rules, knowledge = batch.rules, batch.knowledge
         count, teams, units = len(batch.alive), rules.num_teams, rules.num_units
-        # Per knower: announcements, doors, and a fate, a sighting and a skill per unit. Per unit: status, hit, noise.
+        # Per knower: announcements, doors and pickups, and a fate, a sighting, effects and a skill per unit.
+        # Per unit: status, hit, noise, and the sum of what came unseen.
         # Twice over for a step that restarts, and one more for a row that is written and dropped.
-        per_knower = 4 + teams + rules.num_points + int(rules.boards.doors.max()) + 3 * units
-        self.most_events, self.knowers = 2 * (rules.num_knowers * per_knower + 3 * units) + 1, rules.knowers
+        per_knower = 4 + 2 * teams + rules.num_points + int(rules.boards.doors.max()) + rules.num_pickups + 4 * units
+        self.most_events, self.knowers = 2 * (rules.num_knowers * per_knower + 4 * units) + 1, rules.knowers
         known = kernel.Known(
             routes=batch.broker._routes,
             situation=knowledge.situation.records,
             roster=knowledge.roster.records,
+            statuses=knowledge.statuses.records,
+            pickups=knowledge.pickups.records,
             felt=knowledge.felt.records,
             slots=knowledge.slots.records,
             views=knowledge.views.records,
@@ -45,7 +48,7 @@ class NumbaEngine:
         self.scratch = [
             kernel.Scratch(
                 grid=aligned_zeros(rules.num_cells, np.int32),
-                notes=aligned_zeros((5, units), np.int64),
+                notes=aligned_zeros((6, units), np.int64),
                 log=aligned_zeros(self.most_events, EventRow.dtype),
                 ends=aligned_zeros(rules.num_knowers, np.int64),
                 candidates=aligned_zeros(units, Candidate.dtype),

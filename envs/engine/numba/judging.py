@@ -28,7 +28,7 @@ def judge(rules: Packed, match: Match, units: Rows[Units], sides: Rows[Sides], m
         side, share = sides[t], 0
         for unit in members(units, rules.teams[t]):
             share += unit.health * 4096 // rules.kits[at(unit.kit)].health
-        merit[t] = (side.out if side.out else STANDING) << 32 | side.score << 16 | share // rules.teams[t].size
+        merit[t] = (side.out if side.out else STANDING) << 32 | side.score << 16 | share // side.size
     leaders = 0
     for t in range(len(sides)):
         sides[t].rank = 0

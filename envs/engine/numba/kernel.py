@@ -3,13 +3,15 @@
 from typing import Any, NamedTuple
 
 from fogline.envs.engine.numba import modes
+from fogline.envs.engine.numba.combat import shove, strike
 from fogline.envs.engine.numba.judging import judge
 from fogline.envs.engine.numba.orders import age, command
 from fogline.envs.engine.numba.perception import perceive
-from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, strike, swing_doors
+from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, swing_doors
 from fogline.envs.engine.numba.setup import start
+from fogline.envs.engine.numba.statuses import apply_statuses, renew_statuses, use_tiles
 from fogline.envs.jit.binding import bound
-from fogline.envs.jit.compiler import at, draw, inline, signed
+from fogline.envs.jit.compiler import at, draw, inline, signed, view
 from fogline.envs.jit.intrinsics import fetch_add, prefetch
 from fogline.envs.knowledge.numba.folding import deliver
 from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
@@ -32,6 +34,8 @@ class Known(NamedTuple):
     routes: Array
     situation: Array
     roster: Array
+    statuses: Array
+    pickups: Array
     felt: Array
     slots: Array
     views: Array
@@ -58,7 +62,7 @@ class Scratch(NamedTuple):
     """One thread's own."""
 
     grid: Array  # (cells,) int32, all 0 between phases
-    notes: Array  # (5, units) int64
+    notes: Array  # (6, units) int64
     log: Array  # (most events of a step,) EventRow
     ends: Array  # (knowers,) int64
     candidates: Array  # (units,) Candidate
@@ -66,16 +70,26 @@ class Scratch(NamedTuple):
     blank: Array  # (features,) int16
 
 
+@view
+def one_world(truth: Any, w: int) -> OneWorld:
+    match, units, sides, points, hits, statuses, pickups = truth
+    return OneWorld(match[w], units[w], sides[w], points[w], hits[w], statuses[w], pickups[w])
+
+
 @inline
 def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: Array, max_cycles: int) -> None:
     match, units = world.match, world.units
-    age(rules, match, units)
+    age(rules, match, units, world.hits)
     command(rules, match, units, slots, actions)
     move(rules, match, units, scratch.grid, scratch.notes)
     swing_doors(rules, match, units)
-    strike(rules, match, units, scratch.notes[0])
-    resolve_deaths(rules, match, units)
-    respawn(rules, match, units)
+    strike(rules, world, scratch.notes[0])
+    shove(rules, world, scratch.grid, scratch.notes)
+    apply_statuses(rules, world)
+    use_tiles(rules, world)
+    resolve_deaths(rules, world)
+    renew_statuses(rules, world)
+    respawn(rules, world)
     modes.score(rules, world, scratch.notes[0])
     judge(rules, match, units, world.sides, max_cycles, scratch.notes[0])
 
@@ -140,7 +154,10 @@ def keep_final(world: OneWorld, known: Known, final: Any, results: Results, w: i
     _copy(world.units, final.units[w])
     _copy(world.sides, final.sides[w])
     _copy(world.points, final.points[w])
+    _copy(world.pickups, final.pickups[w])
     for u in range(len(world.units)):
+        _copy(world.hits[u], final.hits[w, u])
+        _copy(world.statuses[u], final.statuses[w, u])
         _copy(known.observations[w, u], results.final_observations[w, u])
 
 
@@ -162,11 +179,11 @@ def inform(
     log = logs[w] if recorded else scratch.log
     while True:  # A second time round for a world that restarts.
         if fresh and job != AS_IT_STANDS:
-            start(rules, match, world.units, world.sides, world.points)
+            start(rules, world)
             modes.set_up(rules, world)
         if ran or fresh:
             told, n = n, perceive(rules, world, fresh, log, n, scratch.ends, scratch.notes)
-            deliver(rules, known.routes, log, told, scratch.ends, known.situation[w], known.roster[w], known.felt[w])
+            deliver(rules, known, w, log, told, scratch.ends)
             conclude(rules, known, scratch, w)
             for row in range(told, n * recorded):
                 log[at(row)].moment = match.episode << TICK_BITS | match.tick
@@ -197,7 +214,7 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
         while share[0] < share[1]:
             first = fetch_add(share, _CHUNK)
             for w in worlds[first : min(first + _CHUNK, share[1])]:
-                world = OneWorld(truth.match[w], truth.units[w], truth.sides[w], truth.points[w])
+                world = one_world(truth, w)
                 runs = job < SET_UP and not (world.match.terminated or world.match.truncated)
                 if runs:
                     tick(rules, world, known.slots[w], scratch, actions[w], max_cycles)

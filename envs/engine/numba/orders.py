@@ -1,13 +1,16 @@
 """The start of a tick: timers run, and each session's action becomes what its unit sets out to do."""
 
-from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
+import numpy as np
+
+from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import bearing
 from fogline.envs.jit.intrinsics import choose
 from fogline.envs.knowledge.records import WORK, Slots
-from fogline.envs.support.columns import Array, Rows
+from fogline.envs.support.columns import Array, Rows, Rows2D
+from fogline.envs.support.limits import MAX_SKILLS
 from fogline.envs.tables.records import AT_ENEMY, Packed
-from fogline.envs.world.records import FATE_BITS, Match, Units
+from fogline.envs.world.records import FATE_BITS, Hits, Match, Units
 
 
 @inline
@@ -16,19 +19,36 @@ def count_down(timer: int) -> int:
 
 
 @inline
-def age(rules: Packed, match: Match, units: Rows[Units]) -> None:
+def blank_hits(unit: Units, hits: Rows[Hits]) -> None:
+    unit.landed = unit.blast = -1
+    for hit in hits:
+        hit.target, hit.damage, hit.heal, hit.behind, hit.blocked, hit.critical = -1, 0, 0, False, False, False
+
+
+@inline
+def stop_casting(unit: Units) -> None:
+    unit.windup = 0
+    unit.skill = unit.target = unit.aim_x = unit.aim_y = -1
+
+
+@inline
+def age(rules: Packed, match: Match, units: Rows[Units], hits: Rows2D[Hits]) -> None:
     match.tick += 1
     for u in range(len(units)):
         unit = units[at(u)]
         unit.noise = unit.dealt = unit.taken = unit.healed = 0
         unit.fate >>= FATE_BITS
-        unit.struck = -1
+        unit.tile, unit.kills, unit.killers = -1, 0, 0
+        if unit.landed >= 0:
+            blank_hits(unit, hits[at(u)])
         done = -int(unit.windup == 0)
         unit.skill |= done
         unit.target |= done
+        unit.aim_x |= done
+        unit.aim_y |= done
         unit.windup, unit.stun = count_down(unit.windup), count_down(unit.stun)
         unit.lag, unit.respawn = count_down(unit.lag), count_down(unit.respawn)
-        for slot in range(SKILL_SLOTS):
+        for slot in range(MAX_SKILLS):
             unit.cooldown[slot] = count_down(unit.cooldown[slot])
         kit = rules.kits[at(unit.kit)]
         unit.mana = min(unit.mana + choose(unit.health > 0, kit.mana_regen, 0), kit.mana)
@@ -41,7 +61,7 @@ def command(rules: Packed, match: Match, units: Rows[Units], slots: Rows[Slots],
         team = rules.teams[at(t)]
         for u in range(team.first, team.first + team.size):
             unit, mine, action = units[at(u)], slots[at(u)], actions[at(u)]
-            legal = signed(mine.legal) >> action & 1
+            legal = choose(action < CAST, signed(mine.legal) >> action, signed(mine.casts) >> action - CAST) & 1
             action = choose((legal > 0) & (unit.health > 0), action, 0)
             unit.illegal, unit.action, unit.door = 1 - legal, action, -1
             direction = (action - RUN - team.turn) & 7
@@ -61,11 +81,14 @@ def command(rules: Packed, match: Match, units: Rows[Units], slots: Rows[Slots],
 
 @inline
 def _cast(rules: Packed, units: Rows[Units], u: int, slots: Slots, cast: int) -> None:
-    unit, slot, aim = units[at(u)], cast // TARGET_SLOTS, cast % TARGET_SLOTS
+    unit, targets = units[at(u)], np.uint32(rules.game[0].target_slots)
+    slot, aim = signed(np.uint32(cast) // targets), signed(np.uint32(cast) % targets)
     skill = rules.skills[at(unit.kit), at(slot)]
     friend = choose(aim > 0, slots.ally[at(max(aim - 1, 0))], u)
     target = choose(skill.target == AT_ENEMY, slots.enemy[at(aim)], friend)
     unit.skill, unit.target, unit.windup = slot, target, skill.windup
+    if skill.area:
+        unit.aim_x, unit.aim_y = units[at(target)].x, units[at(target)].y
     unit.cooldown[at(slot)] = skill.cooldown
     unit.mana -= skill.cost
     unit.noise = rules.game[0].skill_noise

@@ -4,51 +4,53 @@ import numpy as np
 
 from fogline.envs.engine.numba import modes
 from fogline.envs.engine.numba.log import Log, tell
+from fogline.envs.engine.numba.sight import SEEN, Sight, doors_seen, look, prepare, sees_cell
 from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, signed
-from fogline.envs.jit.grid import bearing, cell_of, clear_line, spot_of
+from fogline.envs.jit.grid import bearing
 from fogline.envs.jit.intrinsics import choose, copy
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import OUTWARD, SIGHTING_WIDTH, STATUS_WIDTH
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, Rows
-from fogline.envs.support.limits import UNIT_MASK
+from fogline.envs.support.limits import MAX_AMOUNT, MAX_STATUSES, UNIT_MASK
 from fogline.envs.tables.records import Knowers, Packed, Teams
-from fogline.envs.world.records import DIED, Match, OneWorld, Units
+from fogline.envs.world.records import DIED, OneWorld, Units
 
 _SILENCE = 1 << 30
-_MOST = np.iinfo(np.int16).max
-# Sight is worked out for two moments at once, a byte each: now, and as the skills landed, before anyone died of them.
-_SEEN, _WITNESSED, _SEEN_AND_WITNESSED = 255, 256, 257
-_X, _Y, _FACING, _TARGET = map(OUTWARD.index, ("x", "y", "facing", "target"))
+_X, _Y, _FACING, _TARGET, _AIM_X, _AIM_Y = map(OUTWARD.index, ("x", "y", "facing", "target", "aim_x", "aim_y"))
 
 
 @inline
 def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, ends: Array, notes: Array) -> int:
-    """`ends` (knowers,) gets the row at which each one's events end. `notes` (5, units) is scratch."""
+    """`ends` (knowers,) gets the row at which each one's events end. `notes` (6, units) is scratch."""
     match, units, sides, n, fates, casters = world.match, world.units, world.sides, first, 0, 0
-    spots, gazes, sight, loud, striking = notes[0], notes[1], notes[2], notes[3], notes[4]
+    sight, loud, striking = Sight(notes[0], notes[1], notes[2], notes[3]), notes[4], notes[5]
+    prepare(rules, world, sight)
     for u in range(len(units)):
-        unit = units[u]
-        fates |= unit.fate
-        spots[u], striking[at(casters)] = spot_of(rules.game[0], unit), u
-        gazes[u] = choose(unit.health > 0, _SEEN_AND_WITNESSED, choose(unit.fate == DIED, _WITNESSED, 0)) << unit.facing
-        casters += unit.struck >= 0
+        fates |= units[u].fate
+        striking[at(casters)] = u
+        casters += units[u].landed >= 0
     for k in range(len(rules.knowers)):
         who = rules.knowers[k]
         if fresh:
             key, payload = draw(match.seed, rng.TEAM_KEY, who.team), tell(log, n, k, events.START, 0)
             payload[0], payload[1], payload[2] = match.map, key >> np.uint64(32), key >> np.uint64(48)
             n += 1
+            for side in range(len(sides) * rules.game[0].drawn_sizes):
+                tell(log, n, k, events.LINE_UP, side)[0] = sides[side].size
+                n += 1
         payload = tell(log, n, k, events.CLOCK, 0)
         payload[0], payload[1] = match.tick, rules.zone[at(match.tick)]
         n = modes.announce(rules, world, k, log, n + 1)
-        n = _doors(rules, match, units, k, log, n)
+        n = _doors(rules, world, k, sight, log, n)
+        n = _pickups(rules, world, k, sight, log, n)
         for u in range(len(units) if fates else 0):
             tell(log, n, k, events.DEATH if units[u].fate == DIED else events.RESPAWN, u)
             n += units[u].fate > 0
-        _look(rules, match, units, who, spots, gazes, sight)
-        n = _sightings(rules, units, k, sight, log, n)
-        n = _feelings(rules, units, k, spots, sight, loud, log, n)
+        look(rules, world, who, sight)
+        n = _sightings(rules, world, k, sight, log, n)
+        n = _effects(rules, world, k, sight, log, n)
+        n = _feelings(rules, units, k, sight.spots, sight.seen, loud, log, n)
         if match.terminated:
             margin, rank = 0, sides[at(who.team)].rank
             for rival in sides:
@@ -57,18 +59,15 @@ def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, 
             payload[0], payload[1], payload[2] = rank, margin, match.winner
             n += 1
         if casters:
-            n = _combat(rules, units, k, striking[:casters], sight, log, n)
+            n = _combat(rules, world, k, striking[:casters], sight, log, n)
         ends[k] = n
     return n
 
 
 @inline
-def _doors(rules: Packed, match: Match, units: Rows[Units], k: int, log: Log, n: int) -> int:
-    game, who, cells = rules.game[0], rules.knowers[at(k)], rules.cells[at(match.board)]
-    seen = (1 << rules.boards[at(match.board)].doors) - 1 if game.full_vision else 0
-    for u in range(who.first, who.first + who.size):
-        unit = units[at(u)]
-        seen |= choose(unit.health > 0, cells[cell_of(game, unit)].doors_seen[at(unit.facing)], 0)
+def _doors(rules: Packed, world: OneWorld, k: int, sight: Sight, log: Log, n: int) -> int:
+    match, who = world.match, rules.knowers[at(k)]
+    seen = doors_seen(rules, world, who, sight)
     while seen:
         door = lowest_bit(seen)
         subject = rules.frames[at(match.map), at(who.team)].door_in[at(door)]
@@ -79,38 +78,45 @@ def _doors(rules: Packed, match: Match, units: Rows[Units], k: int, log: Log, n:
 
 
 @inline
-def _look(
-    rules: Packed, match: Match, units: Rows[Units], who: Knowers, spots: Array, gazes: Array, sight: Array
-) -> None:
-    """Fill `sight`: for each unit, bits in the low byte if it is seen, and any bits if it was witnessed."""
-    game, first, last, middle = rules.game[0], who.first + 0, who.first + who.size, len(rules.relative) // 2
-    for u in range(first, last):
-        sight[at(u)] = _SEEN_AND_WITNESSED
-    for later in range(last, first + len(units)):
-        e = at(choose(later < len(units), later, later - len(units)))
-        # A line is the same from both ends, so all watchers can use the other's row of the table, mirrored.
-        lines, seen = rules.sight[at(match.board), cell_of(game, units[e])], game.full_vision * _SEEN_AND_WITNESSED
-        for u in range(first, last):
-            way = rules.relative[at(middle + spots[e] - spots[at(u)])]
-            clear = clear_line(lines, at(len(lines) - 1 - way.offset), match.closed)
-            seen |= choose(clear, way.cone * _SEEN_AND_WITNESSED & gazes[at(u)], 0)
-        sight[e] = seen & choose(units[e].health > 0, -1, -_WITNESSED)
+def _pickups(rules: Packed, world: OneWorld, k: int, sight: Sight, log: Log, n: int) -> int:
+    match, who, board = world.match, rules.knowers[at(k)], rules.boards[at(world.match.board)]
+    for pickup in range(board.pickups):
+        subject = rules.frames[at(match.map), at(who.team)].pickup_in[pickup]
+        tell(log, n, k, events.PICKUP, subject)[0] = world.pickups[pickup].wait == 0
+        n += sees_cell(rules, world, who, sight, signed(board.pickup_cell[pickup]), signed(match.closed))
+    return n
 
 
 @inline
-def _sightings(rules: Packed, units: Rows[Units], k: int, sight: Array, log: Log, n: int) -> int:
-    who = rules.knowers[at(k)]
+def _sightings(rules: Packed, world: OneWorld, k: int, sight: Sight, log: Log, n: int) -> int:
+    who, units, seen = rules.knowers[at(k)], world.units, sight.seen
     team = rules.teams[at(who.team)]
     for u in range(who.first, who.first + who.size):
         _sighting(tell(log, n, k, events.SIGHTING, u), team, units[at(u)], units[at(u)].target)
         n += 1
     for later in range(who.first + who.size, who.first + len(units)):
         e = at(choose(later < len(units), later, later - len(units)))
-        if who.size > 1 or sight[e] & _SEEN:  # A lone session sees so few that the branch pays.
-            target = units[e].target
-            known = (sight[at(max(target, 0))] & _SEEN > 0) & (_among(signed(e), team) | _among(target, team))
-            _sighting(tell(log, n, k, events.SIGHTING, e), team, units[e], choose(known, target, -1))
-            n += sight[e] & _SEEN > 0
+        if who.size > 1 or seen[e] & SEEN:  # A lone session sees so few that the branch pays.
+            other, payload = units[e], tell(log, n, k, events.SIGHTING, e)
+            target = other.target
+            known = (seen[at(max(target, 0))] & SEEN > 0) & (_among(signed(e), team) | _among(target, team))
+            _sighting(payload, team, other, choose(known, target, -1))
+            if other.aim_x >= 0 and not known:
+                cell = other.aim_y * rules.game[0].side + other.aim_x
+                if not sees_cell(rules, world, who, sight, cell, signed(world.match.closed)):
+                    payload[_AIM_X] = payload[_AIM_Y] = -1
+            n += seen[e] & SEEN > 0
+    return n
+
+
+@inline
+def _effects(rules: Packed, world: OneWorld, k: int, sight: Sight, log: Log, n: int) -> int:
+    for u in range(len(world.units) if len(rules.statuses) else 0):
+        if world.units[u].statuses and sight.seen[u] & SEEN:
+            payload = tell(log, n, k, events.EFFECT, u)
+            for status in range(MAX_STATUSES):
+                payload[status] = world.statuses[u, status].ticks if status < len(rules.statuses) else 0
+            n += 1
     return n
 
 
@@ -126,11 +132,12 @@ def _feelings(
         n += 1
     for u in range(first, last):
         unit, payload = units[at(u)], tell(log, n, k, events.HIT, u)
-        payload[0], payload[1], payload[2] = unit.dealt, min(unit.taken, _MOST), min(unit.healed, _MOST)
+        payload[0], payload[1] = min(unit.dealt, MAX_AMOUNT), min(unit.taken, MAX_AMOUNT)
+        payload[2], payload[3] = min(unit.healed, MAX_AMOUNT), unit.kills
         n += unit.dealt | unit.taken | unit.healed > 0
     for later in range(team.first + team.size, team.first + len(units)):
         e = loud[at(sources)] = at(choose(later < len(units), later, later - len(units)))
-        sources += (units[e].health > 0) & (sight[e] & _SEEN == 0) & (units[e].noise > 0)
+        sources += (units[e].health > 0) & (sight[e] & SEEN == 0) & (units[e].noise > 0)
     for u in range(first, last if sources else first):
         unit, nearest = units[at(u)], _SILENCE
         for number in range(sources):
@@ -144,31 +151,56 @@ def _feelings(
 
 
 @inline
-def _combat(rules: Packed, units: Rows[Units], k: int, casters: Array, sight: Array, log: Log, first: int) -> int:
-    who, n, unseen = rules.knowers[at(k)], first, False
+def _combat(rules: Packed, world: OneWorld, k: int, casters: Array, sight: Sight, log: Log, first: int) -> int:
+    who, units, n, unseen = rules.knowers[at(k)], world.units, first, False
     for c in casters:
-        unit, told = units[at(c)], tell(log, n, k, events.COMBAT, n - first)
-        shown = sight[at(unit.struck)] > 0
-        told[0], told[1], told[2], told[3], told[4] = c, unit.struck, unit.kit, unit.landed, unit.dealt
-        told[5], told[6], told[7] = (
-            rules.skills[at(unit.kit), at(unit.landed)].heal,
-            unit.behind & shown,
-            unit.blocked & shown,
-        )
-        told[8] = units[at(unit.struck)].fate == DIED
-        n += (sight[at(c)] > 0) & (_among(c, who) | shown)
-        unseen |= (sight[at(c)] == 0) & _among(unit.struck, who)
+        if sight.seen[at(c)]:
+            n += _cast(rules, world, who, c, sight, tell(log, n, k, events.COMBAT, n - first))
+        else:
+            unseen |= (units[at(c)].blast >= 0) | _among(world.hits[at(c), 0].target, who)
     for u in range(who.first, who.first + who.size * unseen):
         damage = heal = 0
         for c in casters:
-            unit = units[at(c)]
-            felt = (sight[at(c)] == 0) & (unit.struck == u)
-            damage, heal = damage + unit.dealt * felt, heal + rules.skills[at(unit.kit), at(unit.landed)].heal * felt
+            for hit in world.hits[at(c)]:
+                felt = (sight.seen[at(c)] == 0) & (hit.target == u)
+                damage, heal = damage + hit.damage * felt, heal + hit.heal * felt
         told = tell(log, n, k, events.COMBAT, n - first)
-        told[0], told[1], told[2], told[3], told[4], told[5] = -1, u, -1, -1, min(damage, _MOST), min(heal, _MOST)
-        told[6], told[7], told[8] = 0, 0, units[at(u)].fate == DIED
+        told[0], told[1], told[2], told[3], told[4], told[5] = (
+            -1,
+            u,
+            -1,
+            -1,
+            min(damage, MAX_AMOUNT),
+            min(heal, MAX_AMOUNT),
+        )
+        told[6], told[7], told[8], told[9], told[10], told[11] = 0, 0, units[at(u)].fate == DIED, 0, -1, -1
         n += damage | heal > 0
     return n
+
+
+@inline
+def _cast(rules: Packed, world: OneWorld, who: Knowers, c: int, sight: Sight, told: Array) -> bool:
+    """Write the combat event of a caster that was witnessed. Returns whether it is told."""
+    unit, mine, area = world.units[at(c)], _among(c, who), world.units[at(c)].blast >= 0
+    damage = heal = 0
+    in_sight = behind = blocked = fatal = critical = False
+    for hit in world.hits[at(c)]:
+        if hit.target < 0:
+            break
+        shown = sight.seen[at(hit.target)] > 0
+        felt = shown | mine
+        damage, heal = damage + hit.damage * felt, heal + hit.heal * (shown if area else felt)
+        in_sight, behind, blocked = in_sight | shown, behind | hit.behind & shown, blocked | hit.blocked & shown
+        fatal, critical = fatal | (world.units[at(hit.target)].fate == DIED) & felt, critical | hit.critical & felt
+    told[0], told[1], told[2], told[3] = c, world.hits[at(c), 0].target, unit.kit, unit.landed
+    told[4], told[5], told[6], told[7] = min(damage, MAX_AMOUNT), min(heal, MAX_AMOUNT), behind, blocked
+    told[8], told[9], told[10], told[11] = fatal, critical, -1, -1
+    if area:
+        side = rules.game[0].side
+        told[10], told[11] = _in_frame(rules.teams[at(who.team)], unit.blast % side, unit.blast // side)
+        told[1] = -1
+        in_sight |= sees_cell(rules, world, who, sight, signed(unit.blast), signed(world.match.closed))
+    return mine | in_sight
 
 
 @inline
@@ -177,7 +209,14 @@ def _among(unit: int, group: Teams | Knowers) -> bool:
 
 
 @inline
+def _in_frame(team: Teams, x: int, y: int) -> tuple[int, int]:
+    return team.xx * x + team.xy * y + team.x0, team.yx * x + team.yy * y + team.y0
+
+
+@inline
 def _sighting(payload: Array, team: Teams, unit: Units, target: int) -> None:
-    x, y = team.xx * unit.x + team.xy * unit.y + team.x0, team.yx * unit.x + team.yy * unit.y + team.y0
+    x, y = _in_frame(team, unit.x, unit.y)
     copy(payload, 0, unit, 0, SIGHTING_WIDTH)
     payload[_X], payload[_Y], payload[_FACING], payload[_TARGET] = x, y, (unit.facing + team.turn) & 7, target
+    if unit.aim_x >= 0:
+        payload[_AIM_X], payload[_AIM_Y] = _in_frame(team, unit.aim_x, unit.aim_y)

@@ -3,13 +3,15 @@
 import numpy as np
 
 from fogline.envs.engine.batch import Batch
+from fogline.envs.engine.numpy.combat import shove, strike
 from fogline.envs.engine.numpy.concluding import appraise, look
 from fogline.envs.engine.numpy.judging import judge
 from fogline.envs.engine.numpy.modes import MODES
 from fogline.envs.engine.numpy.orders import age, command
 from fogline.envs.engine.numpy.perception import perceive
-from fogline.envs.engine.numpy.phases import move, resolve_deaths, respawn, strike, swing_doors
+from fogline.envs.engine.numpy.phases import move, resolve_deaths, respawn, swing_doors
 from fogline.envs.engine.numpy.setup import start
+from fogline.envs.engine.numpy.statuses import apply_statuses, renew_statuses, use_tiles
 from fogline.envs.knowledge.events import EventBatch, EventRow, Events
 from fogline.envs.knowledge.folding import fold
 from fogline.envs.knowledge.slots import unpack_masks
@@ -39,7 +41,11 @@ class NumpyEngine:
             move(rules, world)
             swing_doors(rules, world)
             strike(rules, world)
+            shove(rules, world)
+            apply_statuses(rules, world)
+            use_tiles(rules, world)
             resolve_deaths(rules, world)
+            renew_statuses(rules, world)
             respawn(rules, world)
             self.mode.score(rules, world)
             judge(rules, world, max_cycles)
@@ -104,6 +110,7 @@ class NumpyEngine:
         batch.final_world.put(ended, batch.world.take(ended))
         last = Observed(self.rules, len(ended), packed=False)
         last.situation, last.roster = knowledge.situation.take(ended), knowledge.roster.take(ended)
+        last.statuses, last.pickups = knowledge.statuses.take(ended), knowledge.pickups.take(ended)
         for knower in self.knowers:
             look(last, knower)
         present(last)
@@ -112,10 +119,10 @@ class NumpyEngine:
     def finish(self, worlds: Array) -> Events | None:
         knowledge, knower_of = self.batch.knowledge, self.rules.knower_of
         others = np.delete(np.arange(len(knowledge.masks)), worlds)
-        legal = knowledge.slots.legal[others]  # which an edit may have narrowed
+        legal, casts = knowledge.slots.legal[others], knowledge.slots.casts[others]  # which an edit may have narrowed
         for knower in self.knowers:
             look(knowledge, knower)
-        knowledge.slots.legal[others] = legal
+        knowledge.slots.legal[others], knowledge.slots.casts[others] = legal, casts
         unpack_masks(knowledge)
         present(knowledge)
         self.batch.alive[:] = knowledge.roster.alive[:, knower_of, np.arange(len(knower_of))]

@@ -20,6 +20,6 @@ def judge(rules: Rules, world: World, max_cycles: int) -> None:
     share = units.health[:, over].astype(np.int64) * 4096 // rules.kits.health[units.kit[:, over]]
     out = sides.out[:, over].astype(np.int64)
     merit = np.where(out == 0, STANDING, out) << 32 | sides.score[:, over].astype(np.int64) << 16
-    merit |= by_team(rules, np.add, share) // rules.teams.size[:, None]
+    merit |= by_team(rules, np.add, share) // sides.size[:, over]
     sides.rank[:, over] = rank = (merit > merit[:, None]).sum(axis=1)
     match.winner[over] = np.where((rank == 0).sum(axis=0) == 1, rank.argmin(axis=0), -1)

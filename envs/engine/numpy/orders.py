@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN
 from fogline.envs.knowledge.records import WORK, Slots
 from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import bearing
 from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import FATE_BITS, World
+from fogline.envs.world.records import CASTING, FATE_BITS, World
 
 
 def count_down(timer: Array) -> None:
@@ -21,10 +21,12 @@ def age(rules: Rules, world: World) -> None:
     world.match.T.tick += 1
     units.noise[:] = units.dealt[:] = units.taken[:] = units.healed[:] = 0
     units.fate >>= FATE_BITS
-    units.struck[:] = -1
+    units.kills[:] = units.killers[:] = 0
+    units.tile[:] = -1
+    world.blank_hits()
     done = -(units.windup == 0).astype(np.int16)  # All bits set, so that `|=` makes -1.
-    units.skill |= done
-    units.target |= done
+    for name in CASTING:
+        units.columns[name] |= done
     for timer in (units.windup, units.stun, units.lag, units.respawn, units.cooldown):
         count_down(timer)
     kit = units.kit.astype(np.intp)
@@ -35,7 +37,9 @@ def age(rules: Rules, world: World) -> None:
 def command(rules: Rules, world: World, slots: Slots[Array], worlds: Array, actions: Array) -> None:
     """Decode actions (units, worlds) by each team's own masks, slots and frame. A masked one becomes idle."""
     units = world.units.T
-    legal = (slots.legal.take(worlds, axis=1) >> actions.astype(np.uint64)) & 1 == 1
+    casts = actions >= CAST
+    bits = np.where(casts, slots.casts.take(worlds, axis=1), slots.legal.take(worlds, axis=1))
+    legal = bits >> (actions - np.int16(CAST) * casts).astype(np.uint64) & 1 == 1
     units.illegal[:] = ~legal
     units.action[:] = actions * (legal & (units.health > 0))
     action = units.action
@@ -60,11 +64,15 @@ def _interact(rules: Rules, world: World, slots: Slots[Array], worlds: Array, un
 
 def _cast(rules: Rules, world: World, slots: Slots[Array], worlds: Array, unit: Array, column: Array) -> None:
     units, skills, row = world.units.T, rules.skills, worlds[column]
-    slot, aim = np.divmod(units.action[unit, column] - CAST, TARGET_SLOTS)
-    skill = units.kit[unit, column] * SKILL_SLOTS + slot
-    friend = np.where(aim > 0, slots.ally[aim - 1, unit, row], unit)
+    slot, aim = np.divmod(units.action[unit, column] - CAST, rules.target_slots)
+    skill = units.kit[unit, column] * rules.skill_slots + slot
+    friend = unit.copy()
+    friend[aim > 0] = slots.ally[aim[aim > 0] - 1, unit[aim > 0], row[aim > 0]]
     target = np.where(skills.target.take(skill) == AT_ENEMY, slots.enemy[aim, unit, row], friend)
     units.skill[unit, column], units.target[unit, column] = slot, target
+    area = skills.area.take(skill) > 0
+    units.aim_x[unit, column] = np.where(area, units.x[target, column], -1)
+    units.aim_y[unit, column] = np.where(area, units.y[target, column], -1)
     units.windup[unit, column] = skills.windup.take(skill)
     units.cooldown[slot, unit, column] = skills.cooldown.take(skill)
     units.mana[unit, column] -= skills.cost.take(skill)

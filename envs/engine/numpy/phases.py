@@ -1,16 +1,16 @@
-"""The phases in which units move, fight, die and return. All units act at once."""
+"""The phases in which units move, die and return. All units act at once."""
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS, SNEAK
+from fogline.envs.actions import SNEAK
 from fogline.envs.engine.numpy.orders import count_down
 from fogline.envs.engine.numpy.setup import spawn
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, where
-from fogline.envs.support.geometry import distance, step_of
+from fogline.envs.support.geometry import step_of
 from fogline.envs.support.limits import UNIT_BITS
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import DIED, EFFECTS, RESPAWNED, World
+from fogline.envs.world.records import CASTING, DIED, EFFECTS, RESPAWNED, World
 
 
 def places(rules: Rules, world: World) -> Array:
@@ -30,22 +30,35 @@ def _occupied(rules: Rules, world: World) -> Array:
     return (rules.cell(units.x, units.y) + 1) * (units.health > 0) - 1
 
 
-def move(rules: Rules, world: World) -> None:
-    """Step into cells that were free when the tick began. Of those who want one cell, the luckiest gets it."""
+def step(rules: Rules, world: World, direction: Array, purpose: np.uint64) -> Array:
+    """Take a step in each unit's direction, or none for -1. Returns who did.
+
+    A unit enters only a cell that was free before. Of those who want one cell, the luckiest gets it.
+    """
     match, units = world.match.T, world.units.T
-    direction, place = units.step & 7, places(rules, world)
-    going = (units.step >= 0) & (rules.cells.exits.take(place) >> direction & 1 == 1)
-    dx, dy = (step * going for step in step_of(direction))
+    place = places(rules, world)
+    going = (direction >= 0) & (rules.cells.exits.take(place) >> (direction & 7) & 1 == 1)
+    dx, dy = (offset * going for offset in step_of(direction & 7))
     going &= rules.cells.door_bit.take(place + rules.cell(dx, dy)) & match.closed == 0
     wanted = rules.cell(units.x + dx, units.y + dy)
     going &= ~(wanted[:, None] == _occupied(rules, world)).any(axis=1)
-    luck = (rng.draw(units.luck, match.tick.astype(np.uint64)) >> 41).astype(np.int32)
-    claim = (luck << UNIT_BITS | np.arange(rules.num_units, dtype=np.int32)[:, None]) * going
+    claim = claims(rules, world, purpose) * going
     going &= ~((wanted[:, None] == wanted) & (claim[:, None] < claim)).any(axis=1)
-
-    sneaks = units.action >= SNEAK
     units.x += dx * going
     units.y += dy * going
+    return going
+
+
+def claims(rules: Rules, world: World, purpose: np.uint64) -> Array:
+    """(units, worlds): distinct random numbers, of which the greatest wins what only one unit can have."""
+    luck = (rng.draw(world.units.T.luck, world.match.T.tick.astype(np.uint64) + purpose) >> 41).astype(np.int32)
+    return luck << UNIT_BITS | np.arange(rules.num_units, dtype=np.int32)[:, None]
+
+
+def move(rules: Rules, world: World) -> None:
+    """Run or sneak."""
+    units = world.units.T
+    going, sneaks = step(rules, world, units.step, rng.MOVE), units.action >= SNEAK
     units.lag += going * (sneaks.astype(np.int16) + (units.slow > 0))
     units.noise += (going & ~sneaks) * np.int16(rules.game.run_noise)
     count_down(units.slow)
@@ -59,43 +72,6 @@ def swing_doors(rules: Rules, world: World) -> None:
     match.closed ^= pushed & ~held
 
 
-def strike(rules: Rules, world: World) -> None:
-    """Land the skills whose wind-up is over: blocks first, then all else at once."""
-    match, units, game = world.match.T, world.units.T, rules.game
-    count = len(match.tick)
-    caster = np.flatnonzero((units.skill >= 0) & (units.windup == 0) & (units.health > 0))  # flat indices
-    column = caster % count
-    target = units.target.take(caster).astype(np.intp) * count + column
-    skill = units.kit.take(caster) * SKILL_SLOTS + units.skill.take(caster)
-    x, y = units.x.take(caster), units.y.take(caster)
-    dx, dy = units.x.take(target) - x, units.y.take(target) - y
-    lands = (units.health.take(target) > 0) & (distance(dx, dy) <= rules.skills.range.take(skill) + 1)
-    place = rules.place(match.board[column], rules.cell(x, y))
-    lands &= rules.clear_line(place, rules.offset(dx, dy), match.closed[column])
-    caster, target, dx, dy = caster[lands], target[lands], dx[lands], dy[lands]
-    effect = rules.skills.view(lambda column: column.take(skill[lands]))
-
-    np.maximum.at(units.block.ravel(), target, effect.block)
-    facing_x, facing_y = step_of(units.facing.take(target))
-    behind = facing_x * dx + facing_y * dy > 0
-    blocked = (units.block.take(target) > 0) & ~behind & (effect.pierce == 0)
-    percent = np.where(behind, game.back_percent, np.where(blocked, game.block_percent, 100)).astype(np.int32)
-    damage = effect.damage * percent // 100
-    units.dealt.put(caster, damage)
-    units.struck.put(caster, units.target.take(caster))
-    units.landed.put(caster, units.skill.take(caster))
-    units.behind.put(caster, behind)
-    units.blocked.put(caster, blocked)
-    np.add.at(units.taken.ravel(), target, damage)
-    np.add.at(units.healed.ravel(), target, effect.heal.astype(np.int32))
-    np.maximum.at(units.stun.ravel(), target, effect.stun * ~blocked)
-    np.maximum.at(units.slow.ravel(), target, effect.slow * ~blocked)
-    broken = target[((effect.stun > 0) | (effect.interrupt > 0)) & ~blocked & (units.windup.take(target) > 0)]
-    for field, cleared in ((units.windup, 0), (units.skill, -1), (units.target, -1)):
-        field.put(broken, cleared)
-    count_down(units.block)
-
-
 def resolve_deaths(rules: Rules, world: World) -> None:
     """Apply the zone and the tick's net damage."""
     match, units = world.match.T, world.units.T
@@ -107,10 +83,23 @@ def resolve_deaths(rules: Rules, world: World) -> None:
     died = np.flatnonzero(alive & (units.health == 0))
     for name in EFFECTS:
         getattr(units, name).put(died, 0)
-    units.skill.put(died, -1)
-    units.target.put(died, -1)
+    for name in CASTING:
+        getattr(units, name).put(died, -1)
     units.respawn.put(died, rules.game.respawn)
     units.fate.put(died, DIED)
+    if len(died):
+        _credit_kills(rules, world, *np.divmod(died, len(match.tick)))
+
+
+def _credit_kills(rules: Rules, world: World, victim: Array, column: Array) -> None:
+    """Every enemy that damaged a unit in the tick of its death, by a skill or by a status, has the kill."""
+    units, hits, held = world.units.T, world.hits.T, world.statuses.T
+    killed = ((hits.target[..., column] == victim) & (hits.damage[..., column] > 0)).any(axis=0)  # (units, deaths)
+    for source in held.source[rules.statuses.health < 0][:, victim, column]:
+        killed |= (source == np.arange(rules.num_units)[:, None]) & (rules.team_of[source] != rules.team_of[victim])
+    killer, death = where(killed)
+    np.add.at(units.kills, (killer, column[death]), 1)
+    np.bitwise_or.at(units.killers, (victim[death], column[death]), (1 << rules.team_of[killer]).astype(np.uint8))
 
 
 def respawn(rules: Rules, world: World) -> None:
@@ -118,7 +107,7 @@ def respawn(rules: Rules, world: World) -> None:
     if not rules.game.respawn:
         return
     match, units = world.match.T, world.units.T
-    unit, column = where((units.health == 0) & (units.respawn == 0))
+    unit, column = where((units.health == 0) & (units.respawn == 0) & world.taking_part(rules).T)
     team, game_map = rules.team_of[unit], match.map[column]
     turn = (unit - rules.teams.first[team] + match.tick[column]) % rules.frames.spawns[game_map, team]
     cells = rules.packed.spawns[game_map, team, turn]

@@ -18,7 +18,9 @@ def start(rules: Rules, seed: Array, episode: Array) -> World:
     match.board[:] = rules.frames.world_board[match.map, 0]
     match.closed[:] = (1 << rules.boards.doors[match.board].astype(np.int64)) - 1
     match.winner[:] = sides.rank[:] = sides.site[:] = points.owner[:] = points.claimant[:] = -1
-    units.skill[:] = units.target[:] = units.step[:] = units.door[:] = units.struck[:] = -1
+    units.skill[:] = units.target[:] = units.step[:] = units.door[:] = units.tile[:] = -1
+    units.aim_x[:] = units.aim_y[:] = world.statuses.source[:] = world.statuses.skill[:] = -1
+    world.blank_hits()
     units.luck[:] = rng.draws(seed, rng.LUCK, np.arange(rules.num_units)[:, None])
 
     cells = np.empty_like(units.x)
@@ -30,6 +32,10 @@ def start(rules: Rules, seed: Array, episode: Array) -> World:
             cards = _deal(seed, rng.KIT, team, rules.teams.deck[team], size)
         units.kit[own] = rules.packed.decks[team, cards]
     spawn(rules, units, where(np.ones(cells.shape, bool)), cells.ravel())
+    # One draw serves all teams, so that equal ranges give equal sizes.
+    share, fewest = (rng.draws(seed, rng.SIZE) >> 48).astype(np.int64), rules.teams.min_size[:, None]
+    sides.size[:] = fewest + (share * (rules.teams.size[:, None] - fewest + 1) >> 16)
+    units.health *= world.taking_part(rules).T
     return world
 
 

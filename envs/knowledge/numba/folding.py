@@ -1,44 +1,49 @@
 """Folding events into what a team knows."""
 
-from fogline.envs.actions import SKILL_SLOTS
+from typing import Any, NamedTuple
+
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.intrinsics import choose, copy
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import SIGHTING_WIDTH, STATUS_WIDTH, EventRow
-from fogline.envs.knowledge.records import NEVER, Felt, Roster, Situation
+from fogline.envs.knowledge.records import NEVER, Felt, KnownPickups, KnownStatuses, Roster, Situation
 from fogline.envs.support.columns import Array, Rows, Rows2D
+from fogline.envs.support.limits import MAX_SKILLS
 from fogline.envs.tables.records import Knowers, Packed
 
-_CASTER, _DAMAGE, _FATAL = map(events.FIELDS[events.EventKind.COMBAT].index, ("caster", "damage", "fatal"))
+
+class Folded(NamedTuple):
+    """What one knower knows of one world."""
+
+    now: Situation
+    roster: Rows[Roster]
+    statuses: Rows2D[KnownStatuses]
+    pickups: Rows[KnownPickups]
 
 
 @inline
-def deliver(
-    rules: Packed,
-    routes: Array,
-    log: Rows[EventRow],
-    first: int,
-    ends: Array,
-    now: Rows[Situation],
-    roster: Rows2D[Roster],
-    felt: Rows[Felt],
-) -> None:
-    """The broker's filter: each knower folds the events that `routes` sends it. `ends` parts the log by addressee."""
+def deliver(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, ends: Array) -> None:
+    """The broker's filter: each knower folds the events that its routes send it. `ends` parts the log by addressee."""
+    routes, felt = known.routes, known.felt[w]
     for addressed in range(len(routes)):
         for place in range(routes.shape[1]):
             k = routes[addressed, place]
             if k < 0:
                 break
-            who, situation, known = rules.knowers[at(k)], now[at(k)], roster[at(k)]
+            who, row = rules.knowers[at(k)], (w, at(k))
+            folded = Folded(known.situation[row], known.roster[row], known.statuses[row], known.pickups[row])
             for number in range(first, ends[addressed]):
-                fold(rules, who, situation, known, felt, log[at(number)])
+                fold(rules, who, folded, felt, log[at(number)])
         first = ends[addressed]
 
 
 @inline
-def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt: Rows[Felt], event: EventRow) -> None:
+def fold(rules: Packed, who: Knowers, folded: Folded, felt: Rows[Felt], event: EventRow) -> None:
+    now, roster, statuses, pickups = folded
     kind, subject, payload, unit = event.kind, event.subject, event.payload, roster[event.subject]
     if kind == events.SIGHTING:
+        for status in range(len(rules.statuses) if unit.statuses else 0):
+            statuses[subject, status].ticks = 0
         _sighting(rules, unit, now.tick, payload)
     elif kind == events.STATUS:
         copy(unit, SIGHTING_WIDTH, payload, 0, STATUS_WIDTH)
@@ -53,7 +58,7 @@ def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt
         unit.heard, unit.heard_direction = now.tick, payload[0]
     elif kind == events.HIT:
         unit.hurt = min(payload[1], rules.kits[at(unit.kit)].health)
-        copy(felt[subject], 0, payload, 0, 3)
+        copy(felt[subject], 0, payload, 0, 4)
         now.damage_lead += payload[0] - payload[1]
     elif kind == events.CLOCK:
         now.tick, now.zone, now.doors_seen, now.enemy_deaths = payload[0], payload[1], 0, 0
@@ -61,9 +66,13 @@ def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt
         for u in range(who.first, who.first + who.size):
             mine = felt[at(u)]
             roster[at(u)].hurt = mine.dealt = mine.taken = mine.healed = mine.kills = 0
-    elif kind == events.COMBAT:
-        if (who.first <= payload[_CASTER] < who.first + who.size) & (payload[_DAMAGE] > 0) & (payload[_FATAL] > 0):
-            felt[at(payload[_CASTER])].kills = 1
+    elif kind == events.EFFECT:
+        for status in range(len(rules.statuses)):
+            statuses[subject, status].ticks = payload[status]
+    elif kind == events.PICKUP:
+        pickup, tile = pickups[subject], rules.tiles[at(rules.boards[at(now.board)].pickup_tile[subject])]
+        gone = choose(pickup.ready > now.tick, pickup.ready, now.tick + tile.returns)
+        pickup.ready, pickup.seen = choose(payload[0] > 0, min(pickup.ready, now.tick), gone), now.tick
     elif kind == events.QUEST:
         now.site, now.hold = payload[0], payload[2]
         now.work = choose(payload[1] == events.UNTOLD, now.work * (now.work < rules.game[0].work), payload[1])
@@ -75,25 +84,31 @@ def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt
         now.enemy_deaths += not ours
     elif kind == events.RESPAWN:
         unit.alive = 1
-        for slot in range(SKILL_SLOTS):
+        for slot in range(MAX_SKILLS):
             unit.ready[slot] = 0
     elif kind == events.START:
-        _start(rules, who.team, now, roster, payload)
+        _start(rules, who.team, folded, payload)
     elif kind == events.END:
         now.ended, now.rank, now.margin = 1, payload[0], payload[1]
+    elif kind == events.LINE_UP:
+        team = rules.teams[subject]
+        now.absent[subject] = team.size - payload[0]
+        for u in range(team.first + payload[0], team.first + team.size):
+            roster[at(u)].alive = 0
 
 
 @inline
 def _sighting(rules: Packed, unit: Roster, tick: int, payload: Array) -> None:
     copy(unit, 0, payload, 0, SIGHTING_WIDTH)
     unit.alive, unit.seen, unit.role = unit.health > 0, tick, rules.kits[at(unit.kit)].role
-    slot = at(unit.skill & 3)
+    slot = at(max(unit.skill, 0))
     skill = rules.skills[at(unit.kit), slot]
     unit.ready[slot] = choose(unit.skill >= 0, tick + unit.windup - skill.windup + skill.cooldown, unit.ready[slot])
 
 
 @inline
-def _start(rules: Packed, t: int, now: Situation, roster: Rows[Roster], payload: Array) -> None:
+def _start(rules: Packed, t: int, folded: Folded, payload: Array) -> None:
+    now, roster, statuses, pickups = folded
     now.map, now.board = payload[0], rules.frames[at(payload[0]), at(t)].board
     now.key = (payload[2] & 0xFFFF) << 16 | payload[1] & 0xFFFF
     now.closed = (1 << rules.boards[at(now.board)].doors) - 1
@@ -102,16 +117,21 @@ def _start(rules: Packed, t: int, now: Situation, roster: Rows[Roster], payload:
     now.site, now.rank, now.first_tick = -1, -1, NEVER
     for number in range(len(now.scores)):
         now.scores[number], now.owner[number], now.progress[number] = 0, -1, 0
-        now.goal_cell[number] = now.goal_owner[number] = now.goal_progress[number] = 0
+        now.goal_cell[number] = now.goal_owner[number] = now.goal_progress[number] = now.absent[number] = 0
     for component in range(len(now.paid)):
         now.paid[component] = 0
     for unit in roster:
         unit.x = unit.y = unit.facing = unit.kit = unit.health = unit.skill = unit.windup = unit.target = 0
         unit.stun = unit.slow = unit.block = unit.carrying = unit.mana = unit.potions = unit.lag = 0
         unit.respawn = unit.action = unit.illegal = unit.hurt = unit.heard_direction = unit.role = 0
-        unit.alive, unit.seen, unit.heard = 1, NEVER, NEVER
-        for slot in range(SKILL_SLOTS):
+        unit.alive, unit.seen, unit.heard, unit.statuses, unit.aim_x, unit.aim_y = 1, NEVER, NEVER, 0, -1, -1
+        for slot in range(MAX_SKILLS):
             unit.cooldown[slot] = unit.ready[slot] = 0
+    for u in range(len(roster)):
+        for status in range(len(rules.statuses)):
+            statuses[u, status].ticks = 0
+    for pickup in pickups:
+        pickup.ready, pickup.seen = 0, NEVER
 
 
 @inline

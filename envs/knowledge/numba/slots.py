@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fogline.envs.actions import CAST, FACE, INTERACT, NUM_ACTIONS, POTION, RUN, SKILL_SLOTS, SNEAK, TARGET_SLOTS
-from fogline.envs.jit.compiler import at, inline, lowest_bit, signed
+from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
+from fogline.envs.jit.compiler import at, inline, lowest_bit, shared, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
 from fogline.envs.jit.intrinsics import choose, copy
 from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Roster, Situation, Slots
@@ -17,7 +17,6 @@ _EMPTY = 1 << 40
 _REMEMBERED = 1 << 21
 _NO_ONE = (_EMPTY, _EMPTY, _EMPTY, _EMPTY)
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little").view(bool)
-_LAST_BYTE = NUM_ACTIONS - 8
 _DEAD = np.zeros(1, Slots.dtype)
 _DEAD["legal"], _DEAD[["enemy", "ally", "goal", "door"]] = 1, -1
 _BLANK, _WIDTH = _DEAD.view(np.int16), Slots.dtype.itemsize // 2
@@ -36,7 +35,7 @@ def fill_slots(
     rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], slots: Rows[Slots], candidates: Rows[Candidate]
 ) -> None:
     game, team, allies = rules.game[0], rules.teams[at(who.team)], 0
-    first, last = team.first + 0, team.first + team.size
+    first, last, targets = team.first + 0, team.first + team.size, signed(game.target_slots)
     for u in range(first, last):
         one = candidates[at(allies)]
         one.unit, one.spot, one.visible, one.tag = u, spot_of(game, roster[at(u)]), 255, allies
@@ -61,34 +60,61 @@ def fill_slots(
         near_allies, crowded = _nearest(rules.relative, origin, candidates, 0, allies)
         near_enemies, hemmed = _nearest(rules.relative, origin, candidates, allies, known)
         casts = signed(aims[AT_ALLY, 0] | aims[AT_SELF, 0])
-        for slot in range(TARGET_SLOTS - 1):
-            if slot + 1 < allies:  # The nearest of all is the session itself.
+        for slot in range(3):
+            if slot + 1 < min(allies, targets):  # The nearest of all is the session itself.
                 one = candidates[near_allies[slot + 1] & UNIT_MASK]
-                way = rules.relative[at(origin + one.spot)]
-                clear = clear_line(lines, way.offset, now.closed)
-                out.ally[slot], out.ally_distance[slot], out.ally_clear[slot] = one.unit, way.distance, clear
-                casts |= choose(clear, aims[AT_ALLY, way.distance], 0) << slot + 1
-        for slot in range(TARGET_SLOTS):
-            if slot < known - allies:
+                casts |= _put_ally(out, slot, one, rules.relative[at(origin + one.spot)], lines, now.closed, aims)
+        for slot in range(4):
+            if slot < min(known - allies, targets):
                 one = candidates[near_enemies[slot] & UNIT_MASK]
-                way = rules.relative[at(origin + one.spot)]
-                clear = clear_line(lines, way.offset, now.closed) & (one.visible > 0)
-                out.enemy[slot], out.enemy_distance[slot], out.enemy_clear[slot] = one.unit, way.distance, clear
-                casts |= choose(clear, aims[AT_ENEMY, way.distance], 0) << slot
+                casts |= _put_enemy(out, slot, one, rules.relative[at(origin + one.spot)], lines, now.closed, aims)
+        if targets > 4:
+            farther = _nearest_beyond(rules.relative, origin, candidates, 0, allies, near_allies[3])
+            for slot in range(4, min(allies, targets)):
+                one = candidates[farther[slot - 4] & UNIT_MASK]
+                casts |= _put_ally(out, slot - 1, one, rules.relative[at(origin + one.spot)], lines, now.closed, aims)
+            farther = _nearest_beyond(rules.relative, origin, candidates, allies, known, near_enemies[3])
+            for slot in range(4, min(known - allies, targets)):
+                one = candidates[farther[slot - 4] & UNIT_MASK]
+                casts |= _put_enemy(out, slot, one, rules.relative[at(origin + one.spot)], lines, now.closed, aims)
         _goals(rules, now, here, out)
         closed = cell.doors_beside & now.closed
         door = choose(cell.doors_beside > 0, lowest_bit(closed if closed else cell.doors_beside), -1)
         out.door = choose((out.on_objective & now.can_work > 0) & (closed == 0), WORK, door)
-        out.legal = _legal(rules, now, me, cell, crowded | hemmed, casts, out.door != -1)
+        able = me.stun | me.windup == 0
+        casts = choose(able & (me.statuses & game.silencing == 0), casts & _ready(rules, me), 0)
+        plain = choose(able, _plain_actions(rules, now, me, cell, crowded | hemmed, out.door != -1), 0)
+        out.casts, out.legal = casts, casts << CAST | plain | 1
+
+
+@inline
+def _put_ally(out: Slots, slot: int, one: Candidate, way: Relative, lines: Array, closed: int, aims: Array) -> int:
+    """Fill a slot, and return the bits of the casts that reach it."""
+    clear = clear_line(lines, way.offset, closed)
+    out.ally[at(slot)], out.ally_distance[at(slot)], out.ally_clear[at(slot)] = one.unit, way.distance, clear
+    return choose(clear, signed(aims[AT_ALLY, way.distance]), 0) << slot + 1
+
+
+@inline
+def _put_enemy(out: Slots, slot: int, one: Candidate, way: Relative, lines: Array, closed: int, aims: Array) -> int:
+    clear = clear_line(lines, way.offset, closed) & (one.visible > 0)
+    out.enemy[at(slot)], out.enemy_distance[at(slot)], out.enemy_clear[at(slot)] = one.unit, way.distance, clear
+    return choose(clear, signed(aims[AT_ENEMY, way.distance]), 0) << slot
 
 
 @inline
 def unpack_masks(slots: Rows[Slots], masks: Array) -> None:
+    """Eight actions at a time. The last eight overlap those before them."""
+    last = masks.shape[1] - 8
     for u in range(len(slots)):
-        legal, mask = signed(slots[u].legal), masks[u]
-        for byte in range(NUM_ACTIONS // 8):
-            copy(mask, 8 * byte, _BITS, 8 * (legal >> 8 * byte & 255), 8)
-        copy(mask, _LAST_BYTE, _BITS, 8 * (legal >> _LAST_BYTE & 255), 8)
+        legal, casts, mask = signed(slots[u].legal), signed(slots[u].casts), masks[u]
+        for first in range(0, 24, 8):
+            copy(mask, first, _BITS, 8 * (legal >> first & 255), 8)
+        bits = legal >> 24
+        for first in range(24, last, 8):
+            copy(mask, first, _BITS, 8 * (bits & 255), 8)
+            bits = casts >> first + 8 - CAST
+        copy(mask, last, _BITS, 8 * ((legal >> last if last < CAST else casts >> last - CAST) & 255), 8)
 
 
 @inline
@@ -110,6 +136,18 @@ def _nearest(relative: Rows[Relative], origin: int, units: Rows[Candidate], firs
     return best, beside
 
 
+@shared
+def _nearest_beyond(
+    relative: Rows[Relative], origin: int, units: Rows[Candidate], first: int, last: int, floor: int
+) -> Four:
+    """The keys of the next four."""
+    best = _NO_ONE
+    for number in range(first, last):
+        key = relative[at(origin + units[at(number)].spot)].key | units[at(number)].tag
+        best = _insert(best, choose(key > floor, key, _EMPTY))
+    return best
+
+
 @inline
 def _goals(rules: Packed, now: Situation, here: int, out: Slots) -> None:
     game, paths, best = rules.game[0], rules.paths[at(now.board)], _NO_ONE
@@ -122,15 +160,23 @@ def _goals(rules: Packed, now: Situation, here: int, out: Slots) -> None:
 
 
 @inline
-def _legal(rules: Packed, now: Situation, me: Roster, cell: Cells, crowded: int, casts: int, interacts: bool) -> int:
-    game, moves, ready = rules.game[0], signed(cell.exits) & ~crowded, 0
+def _plain_actions(rules: Packed, now: Situation, me: Roster, cell: Cells, crowded: int, interacts: bool) -> int:
+    game, moves = rules.game[0], signed(cell.exits) & ~crowded
     if cell.doors_beside & now.closed:
         for direction in range(0, 8, 2):
             there = signed(cell_of(game, me)) + (DY[direction] * game.side + DX[direction]) * (moves >> direction & 1)
             moves &= ~(int(rules.cells[at(now.board), at(there)].door_bit & now.closed > 0) << direction)
-    for slot in range(SKILL_SLOTS):
-        affordable = me.mana >= rules.skills[at(me.kit), slot].cost
-        ready |= choose((me.cooldown[slot] == 0) & affordable, 15 << slot * TARGET_SLOTS, 0)
-    legal = choose(me.lag == 0, moves * (1 << RUN | 1 << SNEAK), 0) | 255 << FACE | (casts & ready) << CAST
-    legal |= int(interacts) << INTERACT | int((me.potions > 0) & (me.health < rules.kits[at(me.kit)].health)) << POTION
-    return choose(me.stun | me.windup == 0, legal, 0) | 1
+    legal = choose(me.lag | me.statuses & game.rooting == 0, moves * (1 << RUN | 1 << SNEAK), 0) | 255 << FACE
+    drinks = (me.potions > 0) & (me.health < rules.kits[at(me.kit)].health)
+    return legal | int(interacts) << INTERACT | int(drinks) << POTION
+
+
+@inline
+def _ready(rules: Packed, me: Roster) -> int:
+    """The bits of the casts of those skills that have cooled down, and that the unit can pay for."""
+    skills, targets, ready = rules.skills[at(me.kit)], signed(rules.game[0].target_slots), 0
+    bits = (1 << targets) - 1
+    for slot in range(len(skills)):
+        ready |= choose((me.cooldown[slot] == 0) & (me.mana >= skills[slot].cost), bits, 0)
+        bits <<= targets
+    return ready

@@ -17,7 +17,7 @@ from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEA
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.tables.modes import CONTROL, RAID
-from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, Cells, Game, Knowers, Packed
+from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, NO_ROLE, Cells, Game, Knowers, Packed
 
 _ALLY_WIDTH, _ENEMY_WIDTH, _OBJECTIVE_WIDTH = ALLY.stride, ENEMY.stride, OBJECTIVE.stride
 _OBSERVED, _FEATURES = layout.NUM_OBSERVED, layout.NUM_FEATURES
@@ -62,13 +62,14 @@ def observe(
         me, mine, out = roster[at(u)], slots[at(u)], views[at(u)].features
         here = cell_of(game, me)
         copy(out, 0, blank, 0, _FEATURES)
-        out[ME.slot], out[ME.respawn], out[at(ME.guard + me.role)] = u - first, me.respawn, 1
+        out[ME.slot], out[ME.respawn], out[at(ME.guard + (me.role & 3))] = u - first, me.respawn, me.role != NO_ROLE
         out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
-        copy(out, ENEMY.unit, mine.enemy, 0, ENEMY_SLOTS)
-        copy(out, ALLY.unit, mine.ally, 0, ALLY_SLOTS)
+        for slot in range(ENEMY_SLOTS):
+            out[ENEMY.unit + slot] = mine.enemy[slot]
+        for slot in range(ALLY_SLOTS):
+            out[ALLY.unit + slot], out[ALLY.clear + slot] = mine.ally[slot], mine.ally_clear[slot]
         if not me.alive:
             continue
-        copy(out, ALLY.clear, mine.ally_clear, 0, ALLY_SLOTS)
         for slot in range(ALLY_SLOTS):
             if mine.ally[slot] >= 0:
                 card, base = cards[at(mine.ally[slot])], slot * _ALLY_WIDTH
@@ -125,7 +126,7 @@ def _enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
     card.x, card.y = enemy.x, enemy.y
     card.facing_x, card.facing_y = DX[at(enemy.facing)] & visible, DY[at(enemy.facing)] & visible
     card.target = choose((enemy.windup & visible) > 0, enemy.target, -1)
-    card.threat = rules.skills[at(enemy.kit), at(enemy.skill & 3)].damage
+    card.threat = rules.skills[at(enemy.kit), at(max(enemy.skill, 0))].damage
     slot[0], slot[ENEMY.visible - base], slot[ENEMY.age - base] = 1, visible & 1, age
     slot[ENEMY.health - base], slot[ENEMY.carrying - base] = enemy.health, enemy.carrying
     for role in range(4):

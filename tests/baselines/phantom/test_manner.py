@@ -46,7 +46,7 @@ def executed(fight, phantom, ticks):
     for _ in range(ticks):
         action = phantom.act(fight.state())[0, 0]
         assert not fight.arena.step([[action, 0]]).illegal.any()
-        keys.append(action_key(action, KITS["brawler"]["skills"]))
+        keys.append(action_key(action, KITS["brawler"]["skills"], 4))
     return keys
 
 

@@ -22,13 +22,17 @@ def score(rules: Packed, world: OneWorld, notes: Array) -> None:
         control.score(rules, world, notes)
     elif rules.game[0].mode == RAID:
         raid.score(rules, world)
+    else:
+        elimination.score(rules, world)
 
 
 @inline
 def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
     if rules.game[0].mode == CONTROL:
         return control.announce(rules, world, k, log, n)
-    return raid.announce(rules, world, k, log, n) if rules.game[0].mode == RAID else n
+    if rules.game[0].mode == RAID:
+        return raid.announce(rules, world, k, log, n)
+    return elimination.announce(rules, world, k, log, n)
 
 
 @inline

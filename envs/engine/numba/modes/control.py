@@ -14,7 +14,7 @@ from fogline.envs.world.records import OneWorld
 @inline
 def score(rules: Packed, world: OneWorld, sites: Array) -> None:
     """`sites` (teams,) is scratch."""
-    match, units, sides, points = world
+    match, units, sides, points = world.match, world.units, world.sides, world.points
     game, cells = rules.game[0], rules.cells[at(match.board)]
     playing = -int(game.respawn > 0)  # a bit per team
     for t in range(len(sides)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fogline.envs.engine.numpy.modes.elimination import Elimination
+from fogline.envs.engine.numpy.modes.elimination import Elimination, score_lead, scores
 from fogline.envs.engine.numpy.phases import by_team, places
 from fogline.envs.knowledge.events import EventBatch, EventKind
 from fogline.envs.knowledge.records import Situation
@@ -34,7 +34,7 @@ class Control(Elimination):
 
     def announce(self, rules: Rules, world: World, worlds: Array, knower: int) -> Iterator[EventBatch]:
         match, points, team = world.match.T, world.points.T, rules.knowers.team[knower]
-        yield EventBatch(EventKind.SCORE, knower, worlds, np.arange(rules.num_teams)[:, None], (world.sides.T.score,))
+        yield scores(rules, world, worlds, knower)
         exists = np.arange(rules.num_points)[:, None] < rules.boards.objectives.take(match.board)
         point, column = where(exists)
         subject = rules.frames.objective_in[match.map[column], team, point]
@@ -48,4 +48,4 @@ class Control(Elimination):
         now.goals[:], now.goal_cell[:] = rules.boards.objectives[now.board], rules.boards.objective_cell[now.board].T
         now.goal_owner[:] = 2 * (now.owner == team).astype(np.int16) - (now.owner >= 0)
         now.goal_progress[:] = now.progress * np.int32(100) // rules.game.capture
-        now.objective_lead[:] = now.scores[team] - np.delete(now.scores, team, axis=0).max(axis=0)
+        now.objective_lead[:] = score_lead(team, now)

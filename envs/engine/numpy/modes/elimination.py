@@ -1,27 +1,45 @@
-"""`elimination`: the last team standing wins, as in every mode without respawn. The other modes add to it."""
+"""`elimination`: the last team standing wins, as in every mode without respawn. With respawn, kills score."""
 
 from collections.abc import Iterator
 
-from fogline.envs.knowledge.events import EventBatch
+import numpy as np
+
+from fogline.envs.knowledge.events import EventBatch, EventKind
 from fogline.envs.knowledge.records import Situation
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import World
+from fogline.envs.world.records import DIED, World
+
+
+def scores(rules: Rules, world: World, worlds: Array, knower: int) -> EventBatch:
+    return EventBatch(EventKind.SCORE, knower, worlds, np.arange(rules.num_teams)[:, None], (world.sides.T.score,))
+
+
+def score_lead(team: int, now: Situation[Array]) -> Array:
+    return np.asarray(now.scores[team] - np.delete(now.scores, team, axis=0).max(axis=0))
 
 
 class Elimination:
+    """The other modes change what they need of it."""
+
     def set_up(self, rules: Rules, world: World) -> None:
         """Add to a new game."""
 
     def score(self, rules: Rules, world: World) -> None:
         """Advance the objectives, after the tick's fighting."""
+        if rules.game.respawn:  # A death that no enemy caused scores for all the other teams.
+            units, teams = world.units.T, np.arange(rules.num_teams)[:, None, None]
+            credited = np.where(units.killers > 0, units.killers >> teams & 1, teams != rules.team_of[:, None])
+            world.sides.T.score += (credited * (units.fate == DIED)).sum(axis=1, dtype=np.int16)
 
     def announce(self, rules: Rules, world: World, worlds: Array, knower: int) -> Iterator[EventBatch]:
         """What a knower is told of them."""
-        return iter(())
+        if rules.game.respawn:
+            yield scores(rules, world, worlds, knower)
 
     def appraise(self, rules: Rules, team: int, now: Situation[Array]) -> None:
         """Set a knower's goals, `can_work` and `objective_lead` from what it was told. It is never handed the World."""
         frames = rules.frames
         now.goals[:], now.goal_owner[1], now.goal_owner[2] = 3, -1, 1
         now.goal_cell[:3] = rules.boards.centre[now.board], frames.rival_home[now.map, team], frames.home[now.map, team]
+        now.objective_lead[:] = score_lead(team, now)

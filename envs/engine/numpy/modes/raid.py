@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fogline.envs.engine.numpy.modes.elimination import Elimination
+from fogline.envs.engine.numpy.modes.elimination import Elimination, scores
 from fogline.envs.engine.numpy.phases import by_team, places
 from fogline.envs.knowledge.events import NO_SUBJECT, UNTOLD, EventBatch, EventKind
 from fogline.envs.knowledge.records import WORK, Situation
@@ -36,7 +36,7 @@ class Raid(Elimination):
 
     def announce(self, rules: Rules, world: World, worlds: Array, knower: int) -> Iterator[EventBatch]:
         match, units, sides, team = world.match.T, world.units.T, world.sides.T, rules.knowers.team[knower]
-        yield EventBatch(EventKind.SCORE, knower, worlds, np.arange(rules.num_teams)[:, None], (sides.score,))
+        yield scores(rules, world, worlds, knower)
         site, work, hold = (
             rules.frames.objective_in[match.map, team, sides.site[team]],
             sides.work[team],
