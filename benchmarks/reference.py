@@ -10,12 +10,9 @@ from fogline.training import load_study, study
 from fogline.training.studies.protocols import PROTOCOLS
 from fogline.training.studies.records import FILE, Findings
 
-_SHAPED = {"shaping": 8.0, "final_shaping": 8.0}
 METHODS: dict[str, dict[str, dict[str, Any]]] = {
-    "script-v0": {
-        name: {"algo": name.lower(), "network": "mlp", **_SHAPED} for name in ("IPPO", "MAPPO", "VDN", "QMIX")
-    },
-    "open-v0": {"Fogline PPO": {"final_credit": 0.5, "imitate_steps": 4_000_000, **_SHAPED}},
+    "script-v0": {name: {"algo": name.lower(), "network": "mlp"} for name in ("IPPO", "MAPPO", "VDN", "QMIX")},
+    "open-v0": {"Fogline PPO": {}},
 }
 
 
