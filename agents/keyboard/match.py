@@ -8,14 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.agents.keyboard.screen import Screen
-from fogline.agents.keyboard.setup import deal, replay_path
+from fogline.agents.keyboard.setup import deal, replay_path, seat_policies
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
-from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.trained_on import scenario_for_specs
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
@@ -84,16 +81,10 @@ def play(
 
 class _Match:
     def __init__(self, arena: Arena, team: int, slot: int, opponent: Any, allies: Any, size: int) -> None:
-        self.arena, self.player = arena, KeyboardPlayer()
-        self.seating = Seating(arena)
-        mine = self.seating.seat(self.player, team, [slot])
-        if len(arena.teams[team].sessions) > 1:
-            self.seating.seat(allies, team, np.arange(len(arena.teams[team].sessions)) != slot)
-        for other in arena.teams:
-            if other.id != team:
-                self.seating.seat(opponent, other.id)
+        self.player = KeyboardPlayer()
+        self.seating = seat_policies(arena, team, slot, allies, opponent)
+        self.state = self.seating.seat(self.player, team, [slot]).state
         self.recorder = SeatedRecorder(arena, unit_players(self.seating), verifies=True)
-        self.state = mine.state
         session = slot if arena.rules.game.private else None
         self.screen = Screen(Renderer(arena, team=team, size=size, session=session), self.state, self.player)
         self.pace, self.paused, self.left = 0.0, False, False

@@ -1,8 +1,10 @@
-"""What comes before and after a match that a person plays: the deal, and the replay's file."""
+"""What comes before and after a match that a person plays: the deal, the seats, and the replay's file."""
 
 from pathlib import Path
+from typing import Any
 
 from fogline.envs.arena import Arena
+from fogline.envs.policies.seating import Seating
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
 _DEALS = 500  # seeds tried in search of a kit
@@ -20,6 +22,17 @@ def deal(arena: Arena, team: int, kit: str | None, seed: int) -> int:
         if kit is None or kit in dealt:
             return 0 if kit is None else dealt.index(kit)
     raise InputError(f"{arena.scenario.name} never deals the kit {kit!r} to this team")
+
+
+def seat_policies(arena: Arena, team: int, person: int | None, allies: Any, opponent: Any) -> Seating:
+    """`allies` play all of `team` but the slot of the `person`, if there is one. `opponent` plays the other teams."""
+    seating = Seating(arena)
+    if slots := [slot for slot in range(len(arena.teams[team].sessions)) if slot != person]:
+        seating.seat(allies, team, slots)
+    for other in arena.teams:
+        if other.id != team:
+            seating.seat(opponent, other.id)
+    return seating
 
 
 def replay_path(out: Path, scenario: str) -> Path:

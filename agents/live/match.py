@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fogline.agents.keyboard.player import KeyboardPlayer
-from fogline.agents.keyboard.setup import deal
+from fogline.agents.keyboard.setup import deal, seat_policies
 from fogline.agents.live.broadcast import Broadcast
 from fogline.baselines.phantom import MatchSource, Phantom, StateMonitor, make_oracle, phantom_of
 from fogline.envs.arena import Arena, TeamWorldState
@@ -170,21 +170,12 @@ class LiveMatch:
     def _begin(self, opponent: Any, seed: int | None) -> None:
         arena, team = self.arena, self._team
         slot = deal(arena, team.id, self._kit, secrets.randbits(48) if seed is None else seed)
-        self.person, self.mine = (
-            KeyboardPlayer() if self._player is None else None,
-            team.world_state.select(sessions=slot),
-        )
-        seating, others = Seating(arena), np.arange(len(team.sessions)) != slot
+        self.person = KeyboardPlayer() if self._player is None else None
+        self.mine = team.world_state.select(sessions=slot)
         if self.person is None:
-            seating.seat(self._player, team.id)
-        elif others.any():
-            follow = isinstance(self._allies, str) and self._allies == FOLLOW
-            if follow and arena.rules.game.private:
-                raise InputError("allies cannot follow you under private sight, as they would learn where you are")
-            seating.seat(self.phantom() if follow else self._allies, team.id, others)
-        for other in arena.teams:
-            if other is not team:
-                seating.seat(opponent, other.id)
+            seating = seat_policies(arena, team.id, None, self._player, opponent)
+        else:
+            seating = seat_policies(arena, team.id, slot, self._allies_policy(), opponent)
         self._seats, names = seating.seats, unit_players(seating, KeyboardPlayer.name)
         self.broadcast = Broadcast(arena, names, None if self.person is None else self.mine)
         self._recorder = SeatedRecorder(arena, names, verifies=False)  # It is told of every edit.
@@ -192,6 +183,13 @@ class LiveMatch:
         self.unsaved = False  # whether ticks were played since it was last saved
         arena.reset(seed=arena.world.match.seed.tolist())
         self._consult()
+
+    def _allies_policy(self) -> Any:
+        if not (isinstance(self._allies, str) and self._allies == FOLLOW and self._team.sessions[1:]):
+            return self._allies
+        if self.arena.rules.game.private:
+            raise InputError("allies cannot follow you under private sight, as they would learn where you are")
+        return self.phantom()
 
     def _play(self, actions: np.ndarray) -> None:
         for seat, told in self._notes.items():
