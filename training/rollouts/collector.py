@@ -58,7 +58,7 @@ class RolloutWorker:
         assignments, rollouts, start = orders.assignments[self._number], [], 0
         for assignment, rows in zip(assignments, orders.rows(assignments), strict=True):
             runner = self._runner(assignment)
-            runner.meet(assignment.lineup)
+            runner.league.seat(assignment.lineup)
             runner.reward.shaping = orders.shaping
             rollouts.append(
                 collect(runner, orders.network, orders.actor, orders.ticks, _from(start, columns), self._rng)

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from fogline.training.settings.schema import SELF, Settings
 
 _OFFSET = 2**0.5 - 1  # Its multiples spread evenly over [0, 1), and out of step with the choice of opponents.
 
-Thing = TypeVar("Thing")
-
 
 @dataclass(frozen=True)
 class Assignment:
@@ -28,10 +26,6 @@ class Assignment:
     lineup: Lineup
     worlds: int
     agents: int  # that learn in all those worlds
-
-    @property
-    def is_self_play(self) -> bool:
-        return self.lineup.kind == SELF
 
 
 @dataclass(frozen=True)
@@ -77,16 +71,22 @@ class Games:
 
     def apart(self) -> "Games":
         """With its own copy of all that may remember a game."""
-        opponents = {name: _copied_policy(policy) for name, policy in self.opponents.items()}
-        allies = {name: _copied_policy(policy) for name, policy in self.allies.items()}
-        teacher = None if self.teacher is None else _copied_policy(self.teacher)
         # Not the reward: each arena makes copies of it, which follow what a callback changes in the original.
-        return replace(self, opponents=opponents, allies=allies, teacher=teacher, observation=copied(self.observation))
+        return replace(
+            self,
+            opponents={name: _copied(policy) for name, policy in self.opponents.items()},
+            allies={name: _copied(policy) for name, policy in self.allies.items()},
+            teacher=_copied(self.teacher),
+            observation=_copied(self.observation),
+        )
 
     def can_be_copied(self) -> bool:
         """Whether two threads can play it at once."""
-        things = [*self.opponents.values(), *self.allies.values(), self.teacher, self.observation, self.reward]
-        return copied(things) is not things
+        try:
+            copy.deepcopy([self.opponents, self.allies, self.teacher, self.observation, self.reward])
+        except (TypeError, RuntimeError):  # It holds a lock, a file or the like.
+            return False
+        return True
 
     def arena_options(self) -> dict[str, Any]:
         return {
@@ -97,16 +97,9 @@ class Games:
         }
 
 
-def copied(thing: Thing) -> Thing:
-    try:
-        return copy.deepcopy(thing)
-    except (TypeError, RuntimeError):  # It holds a lock, a file or the like, so one must serve for all.
-        return thing
-
-
-def _copied_policy(policy: Policy) -> Policy:
+def _copied(thing: Any) -> Any:
     """The copy shares only parts such as locks with the original."""
     try:
-        return copy_policy(policy)
+        return copy_policy(thing)
     except PolicyError:  # It is a trained model or one of Fogline's own, which keep teams apart by themselves.
-        return policy
+        return thing

@@ -18,6 +18,9 @@ class ShapedReward(Reward):
     Args:
         before_paying: called in each tick, before the games that it ended start anew. It returns (worlds, teams)
             outcomes to add to those components.
+
+    Attributes:
+        scenario_rewards: (worlds, units): that sum in the latest tick.
     """
 
     def __init__(self, spec: Any, before_paying: Callable[[], Array | float] = lambda: 0.0) -> None:
@@ -25,27 +28,15 @@ class ShapedReward(Reward):
         self.shaping, self._before_paying = 1.0, before_paying
 
     def write(self, states: list[TeamWorldState], out: Array) -> None:
-        components = states[0]._knowledge.situation.reward
+        rules, components = states[0].rules, states[0]._knowledge.situation.reward
         unscaled = components.copy()
-        components[:] = self.scaled(unscaled)
         try:
-            components[:, states[0].rules.teams.first_knower, OUTCOME] += self._before_paying()
+            components[..., SHAPED] *= np.float32(self.shaping)
+            components[:, rules.teams.first_knower, OUTCOME] += self._before_paying()
+            self.scenario_rewards = components[:, rules.teams.first_knower].sum(axis=-1)[:, rules.team_of]
             super().write(states, out)
         finally:
             components[:] = unscaled
-
-    def scaled(self, components: Array) -> Array:
-        factors = np.ones(components.shape[-1], np.float32)
-        factors[SHAPED] = self.shaping
-        return components * factors
-
-
-class Unpaid(ShapedReward):
-    """Leaves out the work of paying, for a caller that sums the scenario's components itself."""
-
-    def write(self, states: list[TeamWorldState], out: Array) -> None:
-        self._before_paying()
-        out[:] = 0
 
 
 def _scenarios_own(state: TeamWorldState) -> Array:

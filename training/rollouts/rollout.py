@@ -127,7 +127,7 @@ def collect(
         team_of=runner.team_of,
         values=values,
         final_values=final_values[:-1],
-        results=runner.take_results(),
+        results=runner.league.take_results(),
         **dict(zip(Transition._fields, map(np.stack, zip(*transitions, strict=True)), strict=True)),
     )
     rollout.columns["old_values"][:] = rollout.by_sample(values)

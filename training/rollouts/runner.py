@@ -14,8 +14,8 @@ from fogline.envs.policies.seating import Seating, ask
 from fogline.envs.support.columns import Array
 from fogline.envs.support.scores import team_scores
 from fogline.training.rollouts.games import Assignment, Games
-from fogline.training.rollouts.league import League, Lineup, Results
-from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward, Unpaid
+from fogline.training.rollouts.league import League, Lineup
+from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward
 from fogline.training.settings.schema import SELF
 
 
@@ -39,13 +39,14 @@ class Runner:
     Attributes:
         states: the learners of each learning team.
         units, team_of, slots: (learners,): its number in the arena, its team among `states`, and its place there.
+        league: the opponents, and the results of the run's seat against them. In self-play it has no team to play.
         shares_rewards: whether a team's learners have so far always been paid alike.
     """
 
     def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
         settings, scenario = games.settings, games.scenarios[assignment.scenario]
-        self._games, self._self_play, self.worlds = games, assignment.is_self_play, assignment.worlds
-        self.reward = (Unpaid if games.reward is None else ShapedReward)(games.reward, self._before_paying)
+        self._games, self.worlds = games, assignment.worlds
+        self.reward = ShapedReward(games.reward, self._before_paying)
         self.arena = arena = Arena(
             scenario, self.worlds, reward=self.reward, autoreset=settings.max_cycles is None, **games.arena_options()
         )
@@ -53,7 +54,7 @@ class Runner:
         arena._task.final_is_read = False
         self.step = arena.reset(seed=seed)
 
-        learners = settings.learners_in(scenario, self._self_play)
+        learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
         self.states = [arena.teams[team].world_state.select(sessions=slice(count)) for team, count in learners.items()]
         self.teams = list(learners)
         self.units = np.concatenate([state.units for state in self.states])
@@ -65,7 +66,7 @@ class Runner:
 
         self._others = Seating(arena)
         rivals = [team.world_state for team in arena.teams if team.id not in learners]
-        self._opponents, self._allies = self._seated(games.opponents, rivals, seed), None
+        self.league, self._allies = self._seated(games.opponents, rivals, seed), None
         if games.allies:  # Past selves have them too, as they learnt to play beside them.
             teams = [team for team in arena.teams if team.id in learners or assignment.lineup.networks]
             places = [team.world_state.select(sessions=slice(settings.learners, None)) for team in teams]
@@ -75,16 +76,10 @@ class Runner:
             )
         self._teacher = None if games.teacher is None else PerKnower(games.teacher, self.states)
 
-        self._own_games = (0, 0.0)
         self._can_drop_out = len(arena.teams) > 2 and not scenario.respawn
         self._out = np.zeros((self.worlds, len(arena.teams)), bool)
-        self._early_outcomes = np.zeros(self._out.shape, np.float32)
         groups = min(scenario.clock, settings.max_cycles or scenario.clock) // settings.horizon
         self._rollouts_to_restart = np.arange(self.worlds) % max(1, groups)
-
-    def meet(self, lineup: Lineup) -> None:
-        if not self._self_play:
-            self._opponents.seat(lineup)
 
     def observations(self) -> Arrays:
         """A row for every unit of every world."""
@@ -107,11 +102,8 @@ class Runner:
         was_out = self._out[:, team_ids]
         self.step = step = self.arena.step(actions)
         over = step.terminated | step.truncated
-        components = self.reward.scaled(step.reward_components)
-        components[..., OUTCOME] += self._early_outcomes
-        rewards = scenario_rewards = components.sum(axis=-1)[:, team_ids]
+        rewards, scenario_rewards = step.rewards[:, self.units], self.reward.scenario_rewards[:, self.units]
         if self._games.reward is not None:
-            rewards = step.rewards[:, self.units]
             self.shares_rewards &= np.array_equal(rewards, rewards[:, self.firsts[self.team_of]])
             self._pays_as_the_scenario &= np.allclose(rewards, scenario_rewards)
 
@@ -141,22 +133,16 @@ class Runner:
                 self.step = self.arena.reset(worlds=due)
             self.restart(due)
 
-    def take_results(self) -> Results:
-        """Since the last call. In self-play they are those of the run's seat."""
-        own, self._own_games = self._own_games, (0, 0.0)
-        return self._opponents.take_results() | ({SELF: own} if own[0] else {})
-
     def _seated(self, policies: Mapping[str, Policy], places: Sequence[TeamWorldState], seed: int) -> League:
         league = League({name: PerKnower(policy, places) for name, policy in policies.items()}, self.worlds, seed)
         for place in places:
             self._others.seat(league, place.team, place.slots)
         return league
 
-    def _before_paying(self) -> Array:
+    def _before_paying(self) -> Array | float:
         """Within the step, as a game's last blows are gone once it has started anew."""
         self._note_damage()
-        self._early_outcomes[:] = self._drop_out() if self._can_drop_out and self._pays_as_the_scenario else 0
-        return self._early_outcomes
+        return self._drop_out() if self._can_drop_out and self._pays_as_the_scenario else 0.0
 
     def _note_damage(self) -> None:
         self._taken = self.of_learners(lambda state: state.me.taken)
@@ -166,11 +152,7 @@ class Runner:
 
     def _record(self, worlds: Array) -> None:
         step, seat = self.step, self._games.settings.seat
-        scores = np.where(step.terminated[worlds], team_scores(step.ranks[worlds])[:, seat], 0.5)
-        if self._self_play:
-            self._own_games = (self._own_games[0] + len(worlds), self._own_games[1] + float(scores.sum()))
-        else:
-            self._opponents.record(worlds, scores)
+        self.league.record(worlds, np.where(step.terminated[worlds], team_scores(step.ranks[worlds])[:, seat], 0.5))
         if self._allies is not None:
             self._allies.draw(worlds)
 
