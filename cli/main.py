@@ -1,11 +1,8 @@
 """Find the command, parse its arguments, run it, and turn bad input into exit status 2."""
 
-import contextlib
 import importlib
-import io
 import os
 import pkgutil
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -90,25 +87,16 @@ def _parsed(kind: type, name: str, words: list[str]) -> Any:
     """The command's arguments, or an exit status once the help or an error has been printed."""
     import tyro
 
-    complaint = io.StringIO()
     words = ["--help" if word == "--help-all" else word for word in words]
     try:
-        with contextlib.redirect_stderr(complaint):
-            return tyro.cli(kind, prog=f"fogline {name}", args=words, config=(tyro.conf.DisallowNone,))
+        return tyro.cli(kind, prog=f"fogline {name}", args=words, config=(tyro.conf.DisallowNone,))
     except SystemExit as stop:
-        return _refuse(_unboxed(complaint.getvalue())) if stop.code else 0
+        return BAD_INPUT if stop.code else 0
 
 
 def _refuse(cause: str) -> int:
     print(f"fogline: {cause}", file=sys.stderr)
     return BAD_INPUT
-
-
-def _unboxed(box: str) -> str:
-    """The text of tyro's error box, on one line."""
-    plain = re.sub(r"\x1b\[[0-9;]*m", "", box)
-    parts = re.split("─{2,}", re.sub("╭.*?╮|╰.*?╯|│", " ", plain))
-    return "; ".join(" ".join(part.split()) for part in parts if part.strip())
 
 
 def _command_names() -> list[str]:

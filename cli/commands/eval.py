@@ -12,7 +12,6 @@ import tyro
 from fogline.cli.options import Backend, Json, Maps, OracleFile, OwnScenario, Seat, Threads, Vision, recording_to
 
 if TYPE_CHECKING:
-    from fogline.envs import Replay
     from fogline.training import Evaluation
 
 
@@ -53,38 +52,29 @@ class Args:
 def run(args: Args) -> None:
     from rich.console import Console
 
-    from fogline.envs.policies.trained_on import scenario_for
-    from fogline.training.evaluation.allies import enter_allies, listed_allies
-    from fogline.training.evaluation.entrant import Entrant
-    from fogline.training.evaluation.match import Match
-    from fogline.training.evaluation.worst_game import WorstGame
+    from fogline.training import evaluate
 
-    first, second = Entrant.pair(args.a, args.b, args.seed)
-    allies = enter_allies(listed_allies(args.allies), args.seed)
-    tasks = [each.trained_on for each in (first, second, *allies)]
-    scenario = scenario_for(tasks, args.scenario, args.maps, args.vision)
-    worst = WorstGame()
+    options = {name: value for name, value in vars(args).items() if name not in ("a", "b", "oracle", "json")}
     with recording_to(args.oracle) as recorder:
-        terms = (args.games, args.seed, args.swap_sides, args.backend, args.threads)
-        on_arena = recorder.attach if recorder else None
-        match = Match(scenario, *terms, on_arena=on_arena, worst=worst, allies=allies, learners=args.learners)
-        result = match.seated(first, second, args.seat).play_with_bar(first, second, progress=True)
+        result = evaluate(args.a, args.b, **options, progress=True, on_arena=recorder.attach if recorder else None)
     if args.json:
         print(result.to_json())
     else:
         Console().print(result)
-        if worst.score < 0.5:
-            words = _watch_arguments(args, result, worst.number, worst.replay(result, scenario, args.backend))
+        if result.scores.min() < 0.5:
+            words = _watch_arguments(args, result)
             print(f"To watch a game that {args.a} lost: {shlex.join(['fogline', 'watch', *words])}")
 
 
-def _watch_arguments(args: Args, result: "Evaluation", game: int, replay: "Replay") -> list[str]:
+def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
     """The policies and seeds, which also show the players' reasons, if they repeat the game; else a replay file."""
     import numpy as np
 
     from fogline.envs import InputError, record
+    from fogline.training.evaluation.worst_game import worst_game
 
-    policies = [args.a if is_first else args.b for is_first in result.seats[game]]
+    replay = worst_game(result, args.backend)
+    policies = [args.a if is_first else args.b for is_first in result.seats[result.scores.argmin()]]
     with suppress(InputError):
         again = record(
             *policies, scenario=replay.scenario, seed=replay.seed, policy_seed=args.seed, backend=args.backend

@@ -143,9 +143,6 @@ def test_tournament_keeps_pairs_when_a_policy_fails_and_resumes(folder, capsys):
     ("words", "cause"),
     [
         ("evaluate", "unknown command 'evaluate'"),
-        ("eval rush", "Missing"),
-        ("eval rush idle --gams 3", "--games"),
-        ("eval rush idle --games many", "'many'"),
         ("eval rush idle --games 0", "games must be"),
         ("eval rush idle --scenario dual", "did you mean 'duel'"),
         ("eval rush idle --maps some", "train"),
@@ -160,6 +157,17 @@ def test_bad_input_exits_with_2_and_one_line(folder, capsys, words, cause):
     assert printed.out == ""
     (line,) = printed.err.splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [("eval rush", "Missing"), ("eval rush idle --gams 3", "--games"), ("eval rush idle --games many", "'many'")],
+)
+def test_arguments_that_cannot_be_parsed_exit_with_2(capsys, words, cause):
+    assert main(words.split()) == 2
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert cause in printed.err
 
 
 def test_ctrl_c_exits_quietly(folder, capsys):

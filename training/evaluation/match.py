@@ -19,7 +19,6 @@ from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.progress import GameBar
 from fogline.training.evaluation.result import Evaluation, TeamMates, game_scores, unit_players, unit_roles
 from fogline.training.evaluation.schedule import Schedule, make_schedule
-from fogline.training.evaluation.worst_game import WorstGame
 
 # The default batch. More would cost memory and gain little speed.
 UNITS_PER_BATCH = 16_384
@@ -70,8 +69,8 @@ def evaluate(
     mates = enter_allies(listed_allies(allies), seed)
     scenario = scenario_for([each.trained_on for each in (first, second, *mates)], scenario, maps, vision)
     tallies = _Tallies() if stats else None
-    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena, watcher=tallies)
-    match = replace(match, allies=mates, learners=learners)
+    terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
+    match = Match(scenario, *terms, watcher=tallies, allies=mates, learners=learners)
     result = match.seated(first, second, seat).play_with_bar(first, second, progress)
     return result if tallies is None else tallies.added_to(result, scenario)
 
@@ -123,7 +122,6 @@ class Match:
     threads: int | None = None
     num_worlds: int | None = None
     on_arena: Callable[[Arena], object] | None = None
-    worst: WorstGame | None = None
     watcher: Watcher | None = None
     task: dict[str, Any] = field(default_factory=dict)  # an Arena's observation and reward, for the watcher
     held: tuple[int, ...] | None = None  # the teams of the first policy, if they are the same in every game
@@ -198,6 +196,7 @@ class Match:
         ours, allied = unit_roles(self.scenario, seats, learners)
         ranks, illegal = np.zeros(seats.shape, np.int64), np.zeros(ours.shape, np.int64)
         ticks = np.zeros(len(seats), np.int64)
+        worst_of_batch = {}  # the actions, by game
         watched, wired = None, []
         if self.on_arena is not None:
             self.on_arena(watched := self.arena(worlds))
@@ -221,8 +220,8 @@ class Match:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule, batch, on_games, self.watcher
                 )
-                if self.worst is not None:
-                    self.worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
+                row = np.lexsort((batch, game_scores(seats[batch], ranks[batch])))[0]
+                worst_of_batch[batch[row]] = np.array([tick[row] for tick in actions])
         team_mates = None
         if learners is not None:
             by_game = tuple(allies[index].name for index in schedule.allies)
@@ -234,6 +233,7 @@ class Match:
             ranks=ranks,
             ticks=ticks,
             team_mates=team_mates,
+            _worst=(self.scenario, worst_of_batch[game_scores(seats, ranks).argmin()]),
         )
 
     def _schedule(self) -> Schedule:

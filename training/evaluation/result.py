@@ -62,6 +62,8 @@ class Evaluation:
     skill_stats: "pd.DataFrame | None" = field(default=None, compare=False)
     team_mates: TeamMates | None = None
     opponent_team_mates: TeamMates | None = None  # only in a result that was `flipped`
+    # The scenario and the actions (ticks, units) of the policy's worst game, since it may never repeat them.
+    _worst: tuple[Scenario, np.ndarray] | None = field(default=None, compare=False)
 
     @property
     def games(self) -> int:
@@ -145,6 +147,7 @@ class Evaluation:
             seats=~self.seats,
             team_mates=self.opponent_team_mates,
             opponent_team_mates=self.team_mates,
+            _worst=None,
         )
 
     def to_dict(self) -> dict[str, Any]:
