@@ -21,7 +21,7 @@ def described(error: BaseException) -> str:
     frames = [
         (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_globals.get("__name__", "").startswith(("fogline.", "importlib"))
+        if not frame.f_globals.get("__name__", "").startswith(("fogline.", "importlib", "pkgutil"))
     ]
     places = [f" ({os.path.basename(file)}, line {line})" for file, line in frames if file == frames[0][0]]
     return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
