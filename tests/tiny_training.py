@@ -1,5 +1,11 @@
 """Training runs and networks small enough for a test."""
 
+import importlib
+import subprocess
+import sys
+import time
+from pathlib import Path
+
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -8,8 +14,9 @@ from fogline.agents.checkpoint import load_checkpoint  # noqa: E402
 from fogline.agents.networks.base import NetworkSpec  # noqa: E402
 from fogline.agents.networks.making import make_network  # noqa: E402
 from fogline.agents.observation import OtherObservation, SlotsObservation  # noqa: E402
+from fogline.cli.main import main  # noqa: E402
 from fogline.envs import load_scenario  # noqa: E402
-from fogline.training import train  # noqa: E402
+from fogline.training import Run, train  # noqa: E402
 
 TINY = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "evaluations": 0}
 TINY |= {"gauntlet_games": 0, "threads": 1}
@@ -41,6 +48,34 @@ def tiny_arguments(**settings):
         for name, value in tiny_settings(**settings).items()
         for word in (f"--{name}".replace("_", "-"), str(value))
     ]
+
+
+def killed_and_resumed(words, out, steps):
+    """Kill the command after so many steps, and resume it for half as many. Returns its history before and after."""
+    words = [*words, "--out", out, "--save-seconds", "0"]
+    run, deadline = Run(Path(out)), time.monotonic() + 300
+    with subprocess.Popen([sys.executable, "-m", "fogline.cli.main", *words, "--steps", str(10**9)]) as process:
+        while run.steps < steps and process.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.kill()
+    before = run.history
+    assert main([*words, "--resume", "--steps", str(run.steps + steps // 2)]) == 0
+    assert len(run.history) > len(before) > 0
+    return before, run.history
+
+
+def module_fixture(name, source, **options):
+    """A fixture that gives a user's module of this name, which lies in the test's own working folder."""
+
+    @pytest.fixture(**options)
+    def module(tmp_path, monkeypatch):
+        (tmp_path / f"{name}.py").write_text(source)
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.syspath_prepend(tmp_path)
+        yield importlib.import_module(name)
+        sys.modules.pop(name, None)
+
+    return module
 
 
 def lively_network(observation=None, **spec):

@@ -1,10 +1,7 @@
 """`exploit` starts from a copy of a learned policy."""
 
-import importlib
-import sys
-
 import pytest
-from tiny_training import TINY, UPDATE, same_weights, tiny_run
+from tiny_training import TINY, UPDATE, module_fixture, same_weights, tiny_run
 
 from fogline.agents.champion import champion_path
 from fogline.envs import load_scenario
@@ -26,13 +23,7 @@ SMALL = {name: value for name, value in TINY.items() if name not in ("opponent",
 SMALL |= {"games": 2, "progress": False, "out": "response", "steps": UPDATE, "learning_rate": 1e-30}
 
 
-@pytest.fixture(autouse=True)
-def victim(tmp_path, monkeypatch):
-    (tmp_path / "victim.py").write_text(MODULE)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield importlib.import_module("victim")
-    sys.modules.pop("victim", None)
+victim = module_fixture("victim", MODULE, autouse=True)
 
 
 @pytest.mark.parametrize("kind", ["champion", "run", "run with own network", "victim:Net:run"])

@@ -3,20 +3,16 @@
 import copy
 import random
 import re
-import subprocess
 import sys
-import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 from doc_samples import ROOT
-from tiny_training import UPDATE, same_weights, tiny_arguments, tiny_run, torch
+from tiny_training import UPDATE, killed_and_resumed, same_weights, tiny_arguments, tiny_run, torch
 from watched_training import quick_run, watched
 
-from fogline.cli.main import main
 from fogline.envs import InputError
-from fogline.training import PPO, Run, train
+from fogline.training import PPO, train
 
 
 def test_the_docs_algorithm_is_short_and_resumes_after_a_kill(tmp_path, monkeypatch):
@@ -26,18 +22,10 @@ def test_the_docs_algorithm_is_short_and_resumes_after_a_kill(tmp_path, monkeypa
     (tmp_path / "docs_scout.py").write_text(source)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    words = ["train", "skirmish", "--algo", "docs_scout:Scout", "--out", "run"]
-    words += tiny_arguments(save_seconds=0, steps=10**9)
-    run, deadline = Run(Path("run")), time.monotonic() + 300
-    with subprocess.Popen([sys.executable, "-m", "fogline.cli.main", *words]) as process:
-        while run.steps < 12 * UPDATE and process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.05)
-        process.kill()
-    before = run.history
-    assert main([*words, "--resume", "--steps", str(run.steps + 9 * UPDATE)]) == 0
-    assert len(run.history) > len(before) > 0
-    assert run.history.position_loss[: len(before)].equals(before.position_loss)
-    assert run.history.anchor_loss.iloc[-1] > 0
+    words = ["train", "skirmish", "--algo", "docs_scout:Scout", *tiny_arguments()]
+    before, after = killed_and_resumed(words, "run", 12 * UPDATE)
+    assert after.position_loss[: len(before)].equals(before.position_loss)
+    assert after.anchor_loss.iloc[-1] > 0
 
 
 def test_a_subclass_gets_the_critic_input_and_the_teams_that_it_names(tmp_path):

@@ -1,6 +1,5 @@
 """A user's own algorithm: its settings, its hooks, its state, and its errors."""
 
-import importlib
 import json
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ray_harness import run_isolated, two_node_cluster
-from tiny_training import UPDATE, same_weights, tiny_arguments, tiny_run, torch
+from tiny_training import UPDATE, module_fixture, same_weights, tiny_arguments, tiny_run, torch
 
 from fogline.agents.checkpoint import read_tensors
 from fogline.cli.main import main
@@ -75,13 +74,7 @@ class Stateful(PPO):
 '''
 
 
-@pytest.fixture
-def mine(tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(MODULE)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield importlib.import_module("mine")
-    sys.modules.pop("mine", None)
+mine = module_fixture("mine", MODULE)
 
 
 def resume(folder, **settings):

@@ -1,21 +1,17 @@
 """A user's own network, observation, reward and callback, and several scenarios in one run."""
 
-import importlib
 import json
-import subprocess
 import sys
-import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 from gymnasium import spaces
-from tiny_training import UPDATE, tiny_arguments, tiny_run, torch
+from tiny_training import UPDATE, killed_and_resumed, module_fixture, tiny_arguments, tiny_run, torch
 
 from fogline import envs
 from fogline.agents.checkpoint import FORMAT, POLICY_FILE, VERSION, load_checkpoint, read_tensors, write_tensors
 from fogline.cli.main import main
-from fogline.training import Run, evaluate, exploit, gauntlet, load_run, tournament, train
+from fogline.training import evaluate, exploit, gauntlet, load_run, tournament, train
 
 MODULE = """
 import numpy as np
@@ -64,13 +60,7 @@ def scouting(state):
 LEAGUE = {"opponent": "league", "baselines": "rush", "snapshot_every": 2}
 
 
-@pytest.fixture
-def mynet(tmp_path, monkeypatch):
-    (tmp_path / "mynet.py").write_text(MODULE)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    yield importlib.import_module("mynet")
-    sys.modules.pop("mynet", None)
+mynet = module_fixture("mynet", MODULE)
 
 
 def returning(outputs):
@@ -323,17 +313,9 @@ def test_a_run_ends_by_printing_its_gauntlet_worst_first(tmp_path, capsys):
 
 
 def test_a_network_trains_in_the_league_resumes_after_a_kill_and_enters_a_tournament(mynet, capsys):
-    words = ["train", "duel", "--out", "runs/mine"]
-    words += tiny_arguments(network="mynet:Net", save_seconds=0, steps=10**9, **LEAGUE)
-    run, deadline = Run(Path("runs/mine")), time.monotonic() + 300
-    with subprocess.Popen([sys.executable, "-m", "fogline.cli.main", *words]) as process:
-        while run.steps < 8 * UPDATE and process.poll() is None and time.monotonic() < deadline:
-            time.sleep(0.05)
-        process.kill()
-    before = run.history
-    assert main([*words, "--resume", "--steps", str(run.steps + 4 * UPDATE)]) == 0
-    assert len(run.history) > len(before) > 0
-    assert run.history.steps[: len(before)].equals(before.steps)
+    words = ["train", "duel", *tiny_arguments(network="mynet:Net", **LEAGUE)]
+    before, after = killed_and_resumed(words, "runs/mine", 8 * UPDATE)
+    assert after.steps[: len(before)].equals(before.steps)
     capsys.readouterr()
     assert (
         main(
