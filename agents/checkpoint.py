@@ -91,22 +91,15 @@ def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> t
     return network, header.get("origin", {})
 
 
-def checkpoint_shape(path: str | os.PathLike[str]) -> tuple["NetworkSpec", str]:
-    """Its network's specification and its observation's name, for which no user's code is needed."""
+def checkpoint_summary(path: str | os.PathLike[str]) -> tuple["NetworkSpec", str, TrainedOn | None]:
+    """Its network's specification, its observation's name and its task, for which no user's code is needed."""
     header, _ = read_tensors(file := _checkpoint_file(path), FORMAT, VERSION)
 
     from fogline.agents.networks.base import NetworkSpec
 
     with blaming(file):
         spec = TypeAdapter(NetworkSpec).validate_python(header["network"])
-        return spec, str(header.get("observation", SlotsObservation.name))
-
-
-def checkpoint_task(path: str | os.PathLike[str]) -> TrainedOn | None:
-    """The task that it was trained on, for which no user's code is needed."""
-    header, _ = read_tensors(file := _checkpoint_file(path), FORMAT, VERSION)
-    with blaming(file):
-        return task_in(header.get("origin", {}), file)
+        return spec, str(header.get("observation", SlotsObservation.name)), task_in(header.get("origin", {}), file)
 
 
 def _checkpoint_file(path: str | os.PathLike[str]) -> Path:

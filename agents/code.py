@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fogline.envs.policies.wrapping import accepts
+
 _MADE_WITH_ARGUMENTS = "(...)"
 
 
@@ -33,7 +35,7 @@ def has_name(code: Any, name: str) -> bool:
 
 def network_among(code: Iterable[Any]) -> Any:
     """The first that is no observation, or None."""
-    return next((each for each in code if not hasattr(each, "space") and _takes_two(each)), None)
+    return next((each for each in code if not hasattr(each, "space") and accepts(each, None, None)), None)
 
 
 def observation_among(code: Sequence[Any], name: str) -> Any:
@@ -48,12 +50,6 @@ def found_beside(code: Iterable[Any], name: str) -> Any:
     beside = (vars(module).get(attribute) for module in modules if module and _module_name(module.__name__) == wanted)
     # Not what that module has itself imported, which could be anything.
     return next((each for each in beside if _module_name(getattr(each, "__module__", "")) == wanted), None)
-
-
-def _takes_two(code: Any) -> bool:
-    with suppress(TypeError, ValueError):
-        return bool(inspect.signature(code).bind(None, None))
-    return False
 
 
 def _as_if_new(instance: Any) -> bool:

@@ -9,8 +9,7 @@ from fogline.agents.draws import masked_log_probs, sample
 from fogline.agents.learned import LearnedPolicy
 from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, Observation
-from fogline.agents.threads import torch_threads
-from fogline.agents.torch_state import torch_defaults
+from fogline.agents.torch_state import torch_defaults, torch_threads
 
 
 class NeuralPolicy(LearnedPolicy):

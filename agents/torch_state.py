@@ -34,6 +34,17 @@ def torch_defaults() -> Iterator[None]:
 
 
 @contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Run torch on `count` threads for a while."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
 def seeded(seed: int, device: torch.device = _CPU) -> Iterator[None]:
     """Seed the global generators of Python, NumPy and torch for a while. Of the GPUs', only that of `device`."""
     with ExitStack() as stack:

@@ -3,7 +3,6 @@
 import copy
 import math
 import os
-from types import SimpleNamespace
 from typing import Any
 
 import gymnasium
@@ -67,14 +66,6 @@ class Inputs:
         self._rules: Rules | None = None
         if self.source is None:  # Any other's shapes may depend on the scenario.
             self.frames = self._fit({None: SLOTS_SPACE})
-
-    @property
-    def statistics(self) -> tuple[Any, ...] | None:
-        """A VecNormalize's moments in a row, then its epsilon and bound, to tell one normalisation from another."""
-        if (normalize := self._normalize) is None:
-            return None
-        mean, var = np.hstack([np.reshape([each.mean, each.var], (2, -1)) for each in normalize.moments.values()])
-        return SimpleNamespace(mean=mean, var=var), normalize.epsilon, normalize.bound
 
     @property
     def normalizers(self) -> list[Normalize]:

@@ -1,8 +1,8 @@
 """`make_policy`: a Policy from a registered name, a checkpoint's path, or a factory in a user's module."""
 
-import importlib
 import inspect
 import os
+import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -75,18 +75,12 @@ def _belongs_to_a_checkpoint(found: Any) -> bool:
 
 
 def _found(text: str, code: str) -> Any:
-    module, _, attribute = code.partition(":")
     try:
-        found: Any = importlib.import_module(module)
+        return pkgutil.resolve_name(code)
     except ModuleNotFoundError as error:
-        if not f"{module}.".startswith(f"{error.name}."):  # The module is there, but something that it imports is not.
+        if not f"{code.partition(':')[0]}.".startswith(f"{error.name}."):  # Something that it imports is missing.
             raise
         raise InputError(f"{unknown('policy', text, policy_names())}; and as module:factory: {error}") from error
-    for part in attribute.split("."):
-        if not hasattr(found, part):
-            raise InputError(f"policy {text!r}: module {module!r} has no {attribute!r}")
-        found = getattr(found, part)
-    return found
 
 
 def _build(text: str, factory: Callable[..., Any], arguments: list[Any], seed: int) -> Policy:

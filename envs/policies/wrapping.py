@@ -59,6 +59,6 @@ def accepts(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> b
     """Whether `function` can be called with these."""
     try:
         inspect.signature(function).bind(*arguments, **keywords)
-    except TypeError:
+    except (TypeError, ValueError):  # The second, for one that has no signature.
         return False
     return True

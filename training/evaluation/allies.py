@@ -1,13 +1,13 @@
 """Team-mates: a policy plays the first `learners` units of its team, and an ally plays the others."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.entrant import Entrant
+from fogline.training.identity.namesakes import numbered
 
 
 def checked_learners(scenario: Scenario, teams: Iterable[int], has_allies: bool, learners: int | None) -> int | None:
@@ -38,20 +38,9 @@ def listed_allies(allies: Any) -> tuple[Any, ...]:
 
 
 def enter_allies(allies: Sequence[Any], seed: int) -> tuple[Entrant, ...]:
-    """An entrant for each that is not one yet. Different allies of one name are numbered, to tell their games apart."""
-    entrants: list[Entrant] = []
-    namesakes: Counter[str] = Counter()
-    for ally in allies:
-        entrant = ally if isinstance(ally, Entrant) else Entrant(ally, seed)
-        if repeated := next((each for each in entrants if _same_policy(each.spec, entrant.spec)), None):
-            entrant = repeated
-        else:
-            namesakes[entrant.name] += 1
-            if namesakes[entrant.name] > 1:
-                entrant.name += f" #{namesakes[entrant.name]}"
-        entrants.append(entrant)
-    return tuple(entrants)
-
-
-def _same_policy(first: Any, second: Any) -> bool:
-    return first is second or (isinstance(first, str | os.PathLike) and first == second)
+    """An entrant for each. Different allies of one name are numbered, to tell their games apart."""
+    entrants = tuple(Entrant(ally, seed) for ally in allies)
+    policies = [each.spec if isinstance(each.spec, str | os.PathLike) else id(each.spec) for each in entrants]
+    for entrant, name in zip(entrants, numbered([each.name for each in entrants], policies), strict=True):
+        entrant.name = name
+    return entrants

@@ -125,7 +125,7 @@ class Match:
     watcher: Watcher | None = None
     task: dict[str, Any] = field(default_factory=dict)  # an Arena's observation and reward, for the watcher
     held: tuple[int, ...] | None = None  # the teams of the first policy, if they are the same in every game
-    allies: tuple[Any, ...] = ()  # of the first policy: entrants, or what `make_policy` takes
+    allies: tuple[Entrant, ...] = ()  # of the first policy
     learners: int | None = None  # the units that it plays in each of its teams
 
     def __post_init__(self) -> None:
@@ -173,11 +173,6 @@ class Match:
             return self
         return replace(self, held=tuple(team for team in teams if team != theirs) if ours is None else (ours,))
 
-    def between(self, policy: Any, opponent: Any, progress: bool = False) -> Evaluation:
-        """Play the match as `evaluate` does."""
-        first, second = Entrant.pair(policy, opponent, self.seed)
-        return self.seated(first, second).play_with_bar(first, second, progress)
-
     def play_with_bar(self, first: Entrant, second: Entrant, progress: bool) -> Evaluation:
         with GameBar(progress, self.total, f"{first.name} against {second.name}") as bar:
             return self.play(first, second, bar.advance)
@@ -185,7 +180,7 @@ class Match:
     def play(self, first: Entrant, second: Entrant, on_games: Callable[[int], object] | None = None) -> Evaluation:
         """Play every game to its end, so that short games count no more than long ones."""
         schedule = self._schedule()
-        seats, allies = schedule.seats, enter_allies(self.allies, self.seed)
+        seats, allies = schedule.seats, self.allies
         learners = checked_learners(self.scenario, np.flatnonzero(seats.any(axis=0)), bool(allies), self.learners)
         # A batch's games share an arrangement and an ally, so that a policy acts for a whole team in one call.
         limit = self.num_worlds or UNITS_PER_BATCH // sum(team.size for team in self.scenario.teams)

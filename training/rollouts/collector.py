@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fogline.agents.networks.base import Network
-from fogline.agents.threads import torch_threads
+from fogline.agents.torch_state import torch_threads
 from fogline.envs.support.errors import InputError
 from fogline.training.cluster import connect
 from fogline.training.learning.threads import ThreadPool

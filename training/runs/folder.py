@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path, write_atomically
+from fogline.training.identity.namesakes import numbered
 from fogline.training.runs.curves import learning_curve
 from fogline.training.settings.checks import NonNegative, Positive, validated
 from fogline.training.settings.schema import Settings
@@ -223,12 +224,7 @@ def title_of(scenarios: Sequence[Scenario]) -> str:
 
 def labels_of(scenarios: Sequence[Scenario]) -> list[str]:
     """Their names. Different scenarios of one name are numbered, to tell them apart."""
-    distinct = list(dict.fromkeys(scenarios))
-    namesakes = [[other for other in distinct if other.name == scenario.name] for scenario in scenarios]
-    return [
-        f"{scenario.name} #{alike.index(scenario) + 1}" if alike[1:] else scenario.name
-        for scenario, alike in zip(scenarios, namesakes, strict=True)
-    ]
+    return numbered((scenario.name for scenario in scenarios), scenarios)
 
 
 def stored_scenarios(config: dict[str, Any]) -> list[Scenario]:

@@ -15,6 +15,7 @@ from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
 from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import write_atomically
+from fogline.training.evaluation.allies import enter_allies
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
@@ -85,7 +86,8 @@ class Job:
         terms, seat = self.terms, self._seat(scenario)
         gauntlet = OPPONENTS[terms.opponent] if self.judge is None else ()
         opponents = {name: name for name in gauntlet} or {terms.opponent: self.judge}
-        final = replace(self._match(scenario, terms.games, seat), allies=self.allies, learners=terms.beside_learners)
+        allies = enter_allies(self.allies, _SEED)
+        final = replace(self._match(scenario, terms.games, seat), allies=allies, learners=terms.beside_learners)
         scores = {name: _score(final, run, opponent) for name, opponent in opponents.items()}
         history, curve = run.history, []
         for file in sorted(run.path.glob(f"{CHECKPOINTS}/[0-9]*.safetensors")):

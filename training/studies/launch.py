@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import chain, product
 from math import comb
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fogline.envs.arena.checks import machine_cores
 from fogline.envs.scenario.loading import load_scenario, reload_scenario
@@ -15,14 +15,13 @@ from fogline.envs.support.files import user_path
 from fogline.envs.support.signals import exit_on_sigterm
 from fogline.training.evaluation.progress import GameBar
 from fogline.training.runs.folder import locked, new_folder, refuse_occupied
+from fogline.training.studies import workers
+from fogline.training.studies.jobs import Job, Outcome
 from fogline.training.studies.plan import Plan, planned
 from fogline.training.studies.protocols import protocol_called
 from fogline.training.studies.records import FILE, TRAIN_ON, Failure, Findings, Trial
 from fogline.training.studies.results import Study
 from fogline.training.trainer.request import ScenarioSpec
-
-if TYPE_CHECKING:
-    from fogline.training.studies.jobs import Job, Outcome
 
 
 def study(
@@ -95,7 +94,7 @@ def study(
     return found
 
 
-def _runs_due(plan: Plan, findings: Findings, folder: Path) -> Iterator["Job"]:
+def _runs_due(plan: Plan, findings: Findings, folder: Path) -> Iterator[Job]:
     """A job for each run that some scenario has yet to judge."""
     judged = {(each.method, each.scenario, each.seed) for each in findings.trials}
     for method, group in plan.groups():
@@ -107,7 +106,7 @@ def _runs_due(plan: Plan, findings: Findings, folder: Path) -> Iterator["Job"]:
                 yield _job(plan, findings, folder, method, due, [seed], trained)
 
 
-def _cross_play_due(plan: Plan, findings: Findings, folder: Path) -> Iterator["Job"]:
+def _cross_play_due(plan: Plan, findings: Findings, folder: Path) -> Iterator[Job]:
     """A job for each method and scenario in which two seeds have yet to meet."""
     for name, method in product(plan.scenarios, plan.methods):
         done = sorted(each.seed for each in findings.trials if (each.method, each.scenario) == (method, name))
@@ -118,9 +117,7 @@ def _cross_play_due(plan: Plan, findings: Findings, folder: Path) -> Iterator["J
 
 def _job(
     plan: Plan, findings: Findings, folder: Path, method: str, names: list[str], seeds: list[int], trained: bool
-) -> "Job":
-    from fogline.training.studies.jobs import Job
-
+) -> Job:
     scenarios = tuple(plan.scenarios[name] for name in names)
     return Job(
         folder=folder,
@@ -137,12 +134,10 @@ def _job(
 
 
 def _work(
-    jobs: list["Job"], title: str, findings: Findings, folder: Path, processes: int, ray: str | None, progress: bool
+    jobs: list[Job], title: str, findings: Findings, folder: Path, processes: int, ray: str | None, progress: bool
 ) -> None:
-    from fogline.training.studies.workers import outcomes
-
     total = sum(len(job.scenarios) for job in jobs)
-    with GameBar(progress, total, title) as bar, closing(outcomes(jobs, processes, ray)) as finished:
+    with GameBar(progress, total, title) as bar, closing(workers.outcomes(jobs, processes, ray)) as finished:
         for number, outcome in enumerate(chain.from_iterable(finished), 1):
             line = _keep(outcome, findings)
             findings.write(folder / FILE)
@@ -150,7 +145,7 @@ def _work(
             bar.advance(1)
 
 
-def _keep(outcome: "Outcome", findings: Findings) -> str:
+def _keep(outcome: Outcome, findings: Findings) -> str:
     """Add it to the findings, and say what it is."""
     if isinstance(outcome, Failure):
         findings.failures.append(outcome)

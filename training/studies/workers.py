@@ -10,19 +10,17 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection, Pipe
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from loky import ProcessPoolExecutor
 
 from fogline.training.cluster import connect
-
-if TYPE_CHECKING:
-    from fogline.training.studies.jobs import Job
+from fogline.training.studies.jobs import Job
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
-def outcomes(jobs: Sequence["Job"], processes: int, ray: str | None) -> Generator[Any, None, None]:
+def outcomes(jobs: Sequence[Job], processes: int, ray: str | None) -> Generator[Any, None, None]:
     """What each job returns, as they finish."""
     if ray is None:
         yield from _here(deque(jobs), processes)
@@ -35,7 +33,7 @@ def outcomes(jobs: Sequence["Job"], processes: int, ray: str | None) -> Generato
                     yield jobs[index].failures(str(found)) if isinstance(found, ChildProcessError) else found
 
 
-def _here(waiting: deque["Job"], processes: int) -> Generator[Any, None, None]:
+def _here(waiting: deque[Job], processes: int) -> Generator[Any, None, None]:
     """A pool for each process, as a pool that loses a worker fails all its jobs."""
     # Between jobs, loky replaces a worker that has grown, as it does with each scenario's maps. Nothing is lost.
     warnings.filterwarnings("ignore", "A worker was restarted", UserWarning, "loky")

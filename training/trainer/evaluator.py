@@ -2,13 +2,13 @@
 
 import copy
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
-from fogline.envs import load_scenario, make_policy
+from fogline.envs import make_policy
 from fogline.envs.policies.trained_on import TrainedOn
-from fogline.training.evaluation.match import Match
+from fogline.training.evaluation.match import evaluate
 from fogline.training.evaluation.result import Evaluation
 from fogline.training.rollouts.games import Games
 from fogline.training.runs.folder import labels_of
@@ -34,13 +34,13 @@ class Evaluator:
         seed = _SEED + settings.seed
         policy = NeuralPolicy(copy.deepcopy(network).cpu(), seed)
         policy.trained_on = self._task
-        terms: dict[str, Any] = {"backend": settings.backend, "threads": games.threads, "learners": settings.learners}
-        allies = tuple(games.allies[name] for name in settings.allies)
+        options = {name: getattr(settings, name) for name in ("backend", "learners")}
+        options |= {"threads": games.threads, "allies": [games.allies[name] for name in settings.allies] or None}
         scenarios = dict(zip(labels_of(games.scenarios), games.scenarios, strict=True))
         for label, scenario in scenarios.items():
             if not settings.evaluation_games or (own_maps and scenario.maps == "fixed"):
                 continue
-            played = load_scenario(scenario, maps="fixed") if own_maps else scenario
-            match = Match(played, settings.evaluation_games, seed, allies=allies, **terms)
+            options |= {"maps": "fixed" if own_maps else None, "vision": scenario.vision}
             for name, opponent in self._opponents.items():
-                yield Score(label if len(scenarios) > 1 else None, name, match.between(policy, opponent))
+                result = evaluate(policy, opponent, scenario, settings.evaluation_games, seed, **options)
+                yield Score(label if len(scenarios) > 1 else None, name, result)

@@ -9,8 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fogline.agents.threads import torch_threads
-from fogline.agents.torch_state import seeded
+from fogline.agents.torch_state import seeded, torch_threads
 from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.base import Algorithm
 from fogline.training.learning.precision import multiplying_in

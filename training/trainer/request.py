@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fogline.envs import Scenario
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.allies import checked_learners
+from fogline.training.identity.namesakes import numbered
 from fogline.training.runs.folder import Run
 from fogline.training.runs.names import name_of
 from fogline.training.runs.opponents import Specs
@@ -89,12 +90,6 @@ def _is_object(spec: Any) -> bool:
 
 
 def _distinct_names(specs: Sequence[Any]) -> list[str]:
-    """Different objects of one name are numbered."""
-    names: list[str] = []
-    for place, spec in enumerate(specs):
-        namesakes = {id(other) for other in specs[:place] if name_of(other) == name_of(spec)}
-        if same := [name for name, other in zip(names, specs, strict=False) if other is spec]:
-            names.append(same[0])
-        else:
-            names.append(f"{name_of(spec)} #{len(namesakes) + 1}" if namesakes and _is_object(spec) else name_of(spec))
-    return names
+    """Different objects of one name are numbered. A name or a path stays as it is, since it makes the policy."""
+    labels = numbered(map(name_of, specs), (id(spec) if _is_object(spec) else None for spec in specs))
+    return [label if _is_object(spec) else name_of(spec) for label, spec in zip(labels, specs, strict=True)]

@@ -13,8 +13,7 @@ from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
 from fogline.agents.networks.base import Network
-from fogline.agents.threads import torch_threads
-from fogline.agents.torch_state import seeded
+from fogline.agents.torch_state import seeded, torch_threads
 from fogline.envs import TeamWorldState
 from fogline.envs.policies.knowers import PerKnower
 from fogline.training.algorithms.sb3 import Sb3Settings

@@ -6,7 +6,7 @@ from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from fogline.agents.champion import champion_path
-from fogline.agents.checkpoint import checkpoint_shape, checkpoint_task
+from fogline.agents.checkpoint import checkpoint_summary
 from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
@@ -22,6 +22,7 @@ from fogline.training.trainer.request import Request, ScenarioSpec, Start
 from fogline.training.trainer.teacher import earns_more_than_chance
 
 if TYPE_CHECKING:
+    from fogline.agents.networks.base import NetworkSpec
     from fogline.training.algorithms.base import Algorithm
 
 _MAP_COUNT = 256
@@ -40,9 +41,8 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
 
     inherited = None
     if settings.init is not None:
-        checkpoint = champion_path(settings.init, scenarios[0]) or settings.init
-        inherited = checkpoint_task(checkpoint)
-        settings = _with_shape_of(checkpoint, settings)
+        spec, reads, inherited = checkpoint_summary(champion_path(settings.init, scenarios[0]) or settings.init)
+        settings = _with_shape_of(spec, reads, settings)
         if settings.vision is None and not any("vision" in each.model_fields_set for each in scenarios):
             vision = scenario_for([inherited], scenarios[0]).vision
             settings = replace(settings, vision=None if vision == scenarios[0].vision else vision)
@@ -107,9 +107,8 @@ def _own_defaults(algorithm: type["Algorithm"]) -> dict[str, Any]:
     return defaults | {name: settled(name, getattr(algorithm.Settings, name)) for name in names}
 
 
-def _with_shape_of(checkpoint: Any, settings: Settings) -> Settings:
-    """With the checkpoint's network, observation, width and memory, unless they are given."""
-    spec, reads = checkpoint_shape(checkpoint)
+def _with_shape_of(spec: "NetworkSpec", reads: str, settings: Settings) -> Settings:
+    """With a checkpoint's network, observation, width and memory, unless they are given."""
     network = settings.network or spec.code or spec.kind
     observation = settings.observation or (reads if network == spec.kind or spec.code else None)
     settings = replace(settings, network=network, observation=observation)

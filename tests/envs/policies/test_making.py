@@ -58,7 +58,7 @@ def test_a_policy_can_come_from_a_users_module(arena, name, action):
         ("Turner:3", "takes nothing after the colon"),
         ("instance:x", "takes no argument"),
         ("function:x", "with the one argument"),
-        ("Turner.act.missing:x", "has no 'Turner.act.missing'"),
+        ("Turner.act.missing:x", "has no attribute 'missing'"),
         ("needy", "write my_turners:needy:ARGUMENT"),
     ],
 )
@@ -73,7 +73,7 @@ def test_a_factory_that_does_not_fit_its_argument_says_so(name, cause):
         ("rsh", r"did you mean 'rush'.*choose from: .*idle"),
         ("rush:hard", "takes nothing after the colon"),
         ("no_such_module:bot", "No module named 'no_such_module'"),
-        ("json:nothing", "has no 'nothing'"),
+        ("json:nothing", "has no attribute 'nothing'"),
         ("", "unknown policy"),
         ("x" * 300, "unknown policy"),
         ("bots/mine.py:Bot", "as in mine:Bot"),

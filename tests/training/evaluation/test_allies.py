@@ -10,7 +10,6 @@ from fogline import envs
 from fogline.cli.main import main
 from fogline.envs.actions import POTION
 from fogline.training import evaluate, gauntlet
-from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.schedule import make_schedule
 
 SKIRMISH = envs.load_scenario("skirmish")
@@ -71,7 +70,7 @@ def test_no_seed_has_the_same_row_on_both_sides():
 def test_only_the_speed_depends_on_the_batch_and_the_back_end():
     scenario, allies = SKIRMISH.override(clock=40), ("rush", "random")
     result = evaluate("random", "rush", scenario, 8, allies=allies, learners=2, backend="numpy")
-    assert result == Match(scenario, 8, 0, num_worlds=1, allies=allies, learners=2).between("random", "rush")
+    assert result == evaluate("random", "rush", scenario, 8, num_worlds=1, allies=allies, learners=2)
     assert result != evaluate("random", "rush", scenario, 8, allies=allies[::-1], learners=2, backend="numpy")
 
 

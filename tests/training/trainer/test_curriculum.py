@@ -85,6 +85,6 @@ def test_the_history_names_each_opponent(tmp_path):
 def test_variants_of_one_name_are_told_apart(tmp_path):
     variants = [envs.load_scenario("duel").override(clock=clock, zone=None) for clock in (3, 4)]
     run = tiny_run(tmp_path, variants, updates=1, evaluations=1, evaluation_games=2)
-    labels = ["duel-v0+custom #1", "duel-v0+custom #2"]
+    labels = ["duel-v0+custom", "duel-v0+custom #2"]
     assert list(run.evaluations.scenario) == labels
     assert all(f"score/rush-v0/{label}" in run.history for label in labels)
