@@ -19,7 +19,6 @@ from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.progress import GameBar
 from fogline.training.evaluation.result import Evaluation, TeamMates, game_scores, unit_players, unit_roles
 from fogline.training.evaluation.schedule import Schedule, make_schedule
-from fogline.training.evaluation.worst_game import WorstGame
 
 # The default batch. More would cost memory and gain little speed.
 UNITS_PER_BATCH = 16_384
@@ -70,8 +69,8 @@ def evaluate(
     mates = enter_allies(listed_allies(allies), seed)
     scenario = scenario_for([each.trained_on for each in (first, second, *mates)], scenario, maps, vision)
     tallies = _Tallies() if stats else None
-    match = Match(scenario, games, seed, swap_sides, backend, threads, num_worlds, on_arena, watcher=tallies)
-    match = replace(match, allies=mates, learners=learners)
+    terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
+    match = Match(scenario, *terms, watcher=tallies, allies=mates, learners=learners)
     result = match.seated(first, second, seat).play_with_bar(first, second, progress)
     return result if tallies is None else tallies.added_to(result, scenario)
 
@@ -123,11 +122,10 @@ class Match:
     threads: int | None = None
     num_worlds: int | None = None
     on_arena: Callable[[Arena], object] | None = None
-    worst: WorstGame | None = None
     watcher: Watcher | None = None
     task: dict[str, Any] = field(default_factory=dict)  # an Arena's observation and reward, for the watcher
     held: tuple[int, ...] | None = None  # the teams of the first policy, if they are the same in every game
-    allies: tuple[Any, ...] = ()  # of the first policy: entrants, or what `make_policy` takes
+    allies: tuple[Entrant, ...] = ()  # of the first policy
     learners: int | None = None  # the units that it plays in each of its teams
 
     def __post_init__(self) -> None:
@@ -175,11 +173,6 @@ class Match:
             return self
         return replace(self, held=tuple(team for team in teams if team != theirs) if ours is None else (ours,))
 
-    def between(self, policy: Any, opponent: Any, progress: bool = False) -> Evaluation:
-        """Play the match as `evaluate` does."""
-        first, second = Entrant.pair(policy, opponent, self.seed)
-        return self.seated(first, second).play_with_bar(first, second, progress)
-
     def play_with_bar(self, first: Entrant, second: Entrant, progress: bool) -> Evaluation:
         with GameBar(progress, self.total, f"{first.name} against {second.name}") as bar:
             return self.play(first, second, bar.advance)
@@ -187,7 +180,7 @@ class Match:
     def play(self, first: Entrant, second: Entrant, on_games: Callable[[int], object] | None = None) -> Evaluation:
         """Play every game to its end, so that short games count no more than long ones."""
         schedule = self._schedule()
-        seats, allies = schedule.seats, enter_allies(self.allies, self.seed)
+        seats, allies = schedule.seats, self.allies
         learners = checked_learners(self.scenario, np.flatnonzero(seats.any(axis=0)), bool(allies), self.learners)
         # A batch's games share an arrangement and an ally, so that a policy acts for a whole team in one call.
         limit = self.num_worlds or UNITS_PER_BATCH // sum(team.size for team in self.scenario.teams)
@@ -198,6 +191,7 @@ class Match:
         ours, allied = unit_roles(self.scenario, seats, learners)
         ranks, illegal = np.zeros(seats.shape, np.int64), np.zeros(ours.shape, np.int64)
         ticks = np.zeros(len(seats), np.int64)
+        worst_of_batch = {}  # the actions, by game
         watched, wired = None, []
         if self.on_arena is not None:
             self.on_arena(watched := self.arena(worlds))
@@ -221,8 +215,8 @@ class Match:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule, batch, on_games, self.watcher
                 )
-                if self.worst is not None:
-                    self.worst.consider(batch, game_scores(seats[batch], ranks[batch]), actions)
+                row = np.lexsort((batch, game_scores(seats[batch], ranks[batch])))[0]
+                worst_of_batch[batch[row]] = np.array([tick[row] for tick in actions])
         team_mates = None
         if learners is not None:
             by_game = tuple(allies[index].name for index in schedule.allies)
@@ -234,6 +228,7 @@ class Match:
             ranks=ranks,
             ticks=ticks,
             team_mates=team_mates,
+            _worst=(self.scenario, worst_of_batch[game_scores(seats, ranks).argmin()]),
         )
 
     def _schedule(self) -> Schedule:

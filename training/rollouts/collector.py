@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fogline.agents.networks.base import Network
-from fogline.agents.threads import torch_threads
+from fogline.agents.torch_state import torch_threads
 from fogline.envs.support.errors import InputError
 from fogline.training.cluster import connect
 from fogline.training.learning.threads import ThreadPool
@@ -58,7 +58,7 @@ class RolloutWorker:
         assignments, rollouts, start = orders.assignments[self._number], [], 0
         for assignment, rows in zip(assignments, orders.rows(assignments), strict=True):
             runner = self._runner(assignment)
-            runner.meet(assignment.lineup)
+            runner.league.seat(assignment.lineup)
             runner.reward.shaping = orders.shaping
             rollouts.append(
                 collect(runner, orders.network, orders.actor, orders.ticks, _from(start, columns), self._rng)
