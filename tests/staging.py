@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 
 from fogline import envs
-from fogline.envs.actions import CAST, DIRECTION_NAMES, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
+from fogline.envs.actions import CAST, DIRECTION_NAMES, FACE, IDLE, INTERACT, POTION, RUN, SNEAK
 
 BACKENDS = ("numpy", "numba")
 TEAM_NAMES = ("red", "blue", "green", "yellow")
@@ -82,7 +82,8 @@ class Fight:
             return {"run": RUN, "sneak": SNEAK, "face": FACE}[verb] + DIRECTION_NAMES.index(argument)
         if verb in ("idle", "interact", "potion"):
             return {"idle": IDLE, "interact": INTERACT, "potion": POTION}[verb]
-        return CAST + self.arena.rules.skill_names[self.kit[unit]].index(verb) * TARGET_SLOTS + int(argument or 0)
+        rules = self.arena.rules
+        return CAST + rules.skill_names[self.kit[unit]].index(verb) * rules.target_slots + int(argument or 0)
 
     def can(self, unit, text):
         return bool(self.last.masks[0, unit, self.action(unit, text)])
@@ -106,3 +107,48 @@ def seated(arena, *policies):
 def fingerprint(arena):
     """Every array that play changes."""
     return [array.tobytes() for array in arena._batch.arrays()]
+
+
+STATUSES = {
+    "poisoned": {"ticks": 3, "health": -4},
+    "mending": {"ticks": 3, "health": 5},
+    "veiled": {"ticks": 3, "hidden": True},
+    "enraged": {"ticks": 3, "damage_percent": 150},
+    "exposed": {"ticks": 3, "taken_percent": 200},
+    "warded": {"ticks": 3, "taken_percent": 25},
+    "rooted": {"ticks": 2, "rooted": True},
+    "silenced": {"ticks": 2, "silenced": True},
+    "blinded": {"ticks": 2, "sight": 1},
+    "keen": {"ticks": 2, "sight": 11},
+}
+
+
+class EffectFight(Fight):
+    """All units have one kit: the `skills` given, which aim at enemies within 7 cells unless they say otherwise."""
+
+    def __init__(self, drawing, backend, skills, **settings):
+        skills = {name: {"target": "enemy", "range": 7, **skill} for name, skill in skills.items()}
+        kits = {"hero": {"skills": list(skills), "mana_regen": 0}}
+        super().__init__(drawing, backend, **{"kits": kits, "skills": skills, "statuses": STATUSES, **settings})
+        self.heard = []
+        self.arena.broker.subscribe(self.heard.append)
+
+    @property
+    def cells(self):
+        return list(zip(self.x, self.y, strict=True))
+
+    def holds(self, unit):
+        """The ticks that each of its statuses has left."""
+        ticks = self.arena.world.statuses.ticks[0, unit].tolist()
+        return {name: left for name, left in zip(self.arena.rules.status_names, ticks, strict=True) if left}
+
+    def give(self, unit, *statuses):
+        with self.arena.edit() as world:
+            for status in statuses:
+                world.statuses.ticks[0, unit, self.arena.rules.status_names.index(status)] = STATUSES[status]["ticks"]
+
+    def told(self, team, kind):
+        """By subject, the payloads of a team's events of the last tick."""
+        return {
+            e.subject: e.payload for e in self.heard[-1] if e.team == team and e.kind == envs.EventKind[kind.upper()]
+        }

@@ -67,7 +67,7 @@ def unpacked(legal: Array, casts: Array, num_actions: int) -> Array:
 def _smallest(keys: Array, count: int) -> Array:
     """The `count` least of distinct uint32 keys (sessions, candidates, worlds), in order."""
     found = np.full((count, len(keys), keys.shape[2]), _EMPTY)
-    floor = np.zeros_like(found[0])
+    floor = np.zeros(found.shape[1:], found.dtype)
     for slot in range(min(count, keys.shape[1])):
         # Keys below the floor wrap round to the top.
         found[slot] = (keys - floor[:, None]).min(axis=1) + floor

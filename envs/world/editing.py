@@ -151,7 +151,6 @@ def _check_ranges(rules: Rules, world: World) -> None:
     within("units", "aim_x", -1, game.width - 1)
     within("units", "aim_y", -1, game.height - 1)
     within("sides", "size", rules.teams.min_size, rules.teams.size)
-    within("units", "health", 0, units.health * world.taking_part(rules))
     within("statuses", "ticks", 0, rules.statuses.ticks)
     if rules.num_pickups:
         within("pickups", "wait", 0, rules.tiles.returns[rules.boards.pickup_tile[match.board, : rules.num_pickups]])
@@ -178,6 +177,7 @@ def _check_places(rules: Rules, before: World, world: World) -> None:
     arrived = (cell != rules.cell(before.units.x, before.units.y)) | (before.units.health == 0)
     for wrong, cause in (
         ((ground != FLOOR) & (ground != DOOR), "is in a wall or in cover"),
+        (alive & ~world.taking_part(rules), "is left out of this game"),
         (alive & shut, "is in a closed door"),
         (alive & arrived & others.any(axis=2), "shares its cell with {other}"),
     ):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from staging import Fight, seated
+from random_games import eager_actions, random_scenario
+from staging import EffectFight, Fight, seated
 
 from fogline import envs
 from fogline.envs.arena.tally import Tally
@@ -62,6 +63,36 @@ def test_statistics_add_up_to_the_changes_in_the_truth(scenario, policy, seed):
     assert games.zone_damage.any() <= bool(arena.scenario.zone)
     assert games.ticks_on_objective.any() == (scenario in ("control", "raid"))
     assert games.damage.any() or policy == "random"
+
+
+@pytest.mark.parametrize("seed", [*range(12), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(12, 100))])
+def test_statistics_add_up_with_any_effects(seed):
+    generator = np.random.default_rng(seed)
+    arena = envs.Arena(random_scenario(generator), 8, autoreset=False)
+    step, units = arena.reset(seed=seed), arena.world.units
+    tally, playing, health, felt = Tally(arena), arena.world.taking_part(arena.rules), units.health.copy(), 0
+    while (running := ~step.terminated).any():
+        step = arena.step(eager_actions(generator, step.masks))
+        tally.note(running)
+        felt += np.array([units.dealt, units.kills]) * running[:, None]
+    t, by_skill = (tally.table(np.arange(8), arena.agents, by) for by in ("unit", "skill"))
+    assert (t.healed - t.overheal - t.taken + t.overkill + t.respawn_health == (units.health - health)[playing]).all()
+    assert np.array_equal([t.damage, t.kills], felt[:, playing])
+    games = t.groupby("game").sum(numeric_only=True)
+    assert (games.damage + games.zone_damage + games.hazard_damage == games.taken).all()
+    assert (games.healing + games.tile_healing + games.potions * arena.rules.game.potion == games.healed).all()
+    assert (games.blocks == games.blocked).all()
+    assert (t.zone_damage % (arena.rules.game.zone_damage or 1 << 30) == 0).all()
+    assert (by_skill.cut_short >= 0).all()
+    assert len(by_skill) == arena.rules.kits.skills[units.kit[playing]].sum()
+
+
+def test_a_status_counts_for_the_skill_that_gave_it_and_a_tile_for_nobody():
+    tiles = {"^": {"status": "poisoned"}, "h": {"heal": 9, "returns": 9}}
+    skills = {"jab": {"damage": 1}, "venom": {"status": "poisoned"}}
+    fight = EffectFight("1^h.2", "numpy", skills, tiles=tiles, units={"health": [100, 12]})
+    table = counted(fight, ["venom"], ["run E"], ["run E"], [])
+    assert table[["damage", "kills", "hazard_damage", "tile_healing", "pickups"]].values.tolist()[0] == [12, 1, 8, 9, 1]
 
 
 def test_a_unit_that_an_edit_revives_is_counted_once():

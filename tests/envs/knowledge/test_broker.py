@@ -36,7 +36,7 @@ def test_a_subscription_can_name_kinds_and_gives_event_objects():
     fight.play("jab")
     [event] = heard
     assert (event.kind, event.tick, event.team, event.subject) == (envs.EventKind.HIT, 2, 1, 1)
-    assert event.payload == {"dealt": 0, "taken": 10, "healed": 0}
+    assert event.payload == {"dealt": 0, "taken": 10, "healed": 0, "kills": 0}
 
 
 def test_subscriptions_can_be_cancelled_inside_a_callback():

@@ -7,7 +7,7 @@ from staging import BACKENDS, Fight, seated
 from fogline import envs
 
 pytestmark = pytest.mark.parametrize("backend", BACKENDS)
-PLAIN = {"heal": 0, "behind": 0, "blocked": 0, "fatal": 0}
+PLAIN = {"heal": 0, "behind": 0, "blocked": 0, "fatal": 0, "critical": 0, "aim_x": -1, "aim_y": -1}
 
 
 def told(fight, *actions, times=1):
