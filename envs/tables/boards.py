@@ -70,6 +70,7 @@ def relative_table(scenario: Scenario, side: int) -> Array:
         offset=offset,
         distance=DISTANCE[dx * dx + dy * dy],
         beside=np.packbits((DX[:8, None] == dx) & (DY[:8, None] == dy), axis=0, bitorder="little")[0],
+        cone=cone_table(scenario)[offset],
         arc=arc_table(scenario)[offset],
     )
 

@@ -94,7 +94,8 @@ class Relative(Table[T]):
     offset = Column(np.uint16)  # into the sight table
     distance = Column(np.uint8)
     beside = Column(np.uint8)  # the bit of its direction, if it is one step away
-    arc = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in view, if it sees that far
+    cone = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in its field of view
+    arc = Column(np.uint8)  # likewise, if a status let it see that far
 
 
 class Packed(NamedTuple):

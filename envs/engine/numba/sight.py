@@ -30,7 +30,8 @@ def prepare(rules: Packed, world: OneWorld, sight: Sight) -> None:
         unit = world.units[u]
         moments = choose(unit.health > 0, _SEEN_AND_WITNESSED, choose(unit.fate == DIED, _WITNESSED, 0))
         sight.spots[u], sight.gazes[u], sight.radii[u] = spot_of(game, unit), moments << unit.facing, game.sight
-        left, radius = signed(unit.statuses & game.sighting), signed(game.reach)
+    for u in range(len(world.units) if game.sighting else 0):
+        left, radius = signed(world.units[u].statuses & game.sighting), signed(game.reach)
         while left:
             sight.radii[u] = radius = min(radius, rules.statuses[at(lowest_bit(left))].sight)
             left &= left - 1
@@ -41,19 +42,21 @@ def look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight) -> None:
     """Fill `sight.seen`."""
     game, match, units, (spots, gazes, radii, out) = rules.game[0], world.match, world.units, sight
     first, last, middle = who.first + 0, who.first + who.size, len(rules.relative) // 2
+    statuses_matter = game.hiding | game.sighting > 0
     for u in range(first, last):
         out[at(u)] = _SEEN_AND_WITNESSED
     for later in range(last, first + len(units)):
         e = at(choose(later < len(units), later, later - len(units)))
-        hidden = units[e].statuses & game.hiding and rules.team_of[e] != who.team
-        within = signed(game.near if hidden else game.reach)
         # A line is the same from both ends, so all watchers can use the other's row of the table, mirrored.
         lines, seen = rules.sight[at(match.board), cell_of(game, units[e])], game.full_vision * _SEEN_AND_WITNESSED
         for u in range(first, last):
             way = rules.relative[at(middle + spots[e] - spots[at(u)])]
             clear = clear_line(lines, at(len(lines) - 1 - way.offset), match.closed)
-            clear &= way.distance <= min(within, radii[at(u)])
-            seen |= choose(clear, way.arc * _SEEN_AND_WITNESSED & gazes[at(u)], 0)
+            facings = way.cone
+            if statuses_matter:
+                hidden = (units[e].statuses & game.hiding > 0) & (rules.team_of[e] != who.team)
+                facings = way.arc * (way.distance <= min(choose(hidden, game.near, game.reach), radii[at(u)]))
+            seen |= choose(clear, facings * _SEEN_AND_WITNESSED & gazes[at(u)], 0)
         out[e] = seen & choose(units[e].health > 0, -1, -_WITNESSED)
 
 
@@ -78,6 +81,7 @@ def doors_seen(rules: Packed, world: OneWorld, who: Knowers, sight: Sight) -> in
     for u in range(who.first, who.first + who.size):
         unit = world.units[at(u)]
         seen |= choose(unit.health > 0, cells[cell_of(game, unit)].doors_seen[at(unit.facing)], 0)
+    for u in range(who.first, who.first + who.size * (game.sighting > 0)):
         usual &= sight.radii[at(u)] == game.sight
     if usual:
         return seen

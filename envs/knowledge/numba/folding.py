@@ -1,6 +1,6 @@
 """Folding events into what a team knows."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.intrinsics import choose, copy
@@ -12,38 +12,28 @@ from fogline.envs.support.limits import MAX_SKILLS
 from fogline.envs.tables.records import Knowers, Packed
 
 
-class Folded(NamedTuple):
-    """What one knower knows of one world."""
-
-    now: Situation
-    roster: Rows[Roster]
-    statuses: Rows2D[KnownStatuses]
-    pickups: Rows[KnownPickups]
-
-
 @inline
 def deliver(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, ends: Array) -> None:
     """The broker's filter: each knower folds the events that its routes send it. `ends` parts the log by addressee."""
-    routes, felt = known.routes, known.felt[w]
+    routes, now, roster, felt = known.routes, known.situation[w], known.roster[w], known.felt[w]
     for addressed in range(len(routes)):
         for place in range(routes.shape[1]):
             k = routes[addressed, place]
             if k < 0:
                 break
-            who, row = rules.knowers[at(k)], (w, at(k))
-            folded = Folded(known.situation[row], known.roster[row], known.statuses[row], known.pickups[row])
+            who, situation, units = rules.knowers[at(k)], now[at(k)], roster[at(k)]
             for number in range(first, ends[addressed]):
-                fold(rules, who, folded, felt, log[at(number)])
+                fold(rules, who, situation, units, felt, log[at(number)])
+            if len(rules.statuses) or rules.game[0].tiles:  # A pass of its own, which other scenarios are spared.
+                for number in range(first, ends[addressed]):
+                    _fold_effects(rules, situation, known.statuses[w, at(k)], known.pickups[w, at(k)], log[at(number)])
         first = ends[addressed]
 
 
 @inline
-def fold(rules: Packed, who: Knowers, folded: Folded, felt: Rows[Felt], event: EventRow) -> None:
-    now, roster, statuses, pickups = folded
+def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt: Rows[Felt], event: EventRow) -> None:
     kind, subject, payload, unit = event.kind, event.subject, event.payload, roster[event.subject]
     if kind == events.SIGHTING:
-        for status in range(len(rules.statuses) if unit.statuses else 0):
-            statuses[subject, status].ticks = 0
         _sighting(rules, unit, now.tick, payload)
     elif kind == events.STATUS:
         copy(unit, SIGHTING_WIDTH, payload, 0, STATUS_WIDTH)
@@ -66,13 +56,6 @@ def fold(rules: Packed, who: Knowers, folded: Folded, felt: Rows[Felt], event: E
         for u in range(who.first, who.first + who.size):
             mine = felt[at(u)]
             roster[at(u)].hurt = mine.dealt = mine.taken = mine.healed = mine.kills = 0
-    elif kind == events.EFFECT:
-        for status in range(len(rules.statuses)):
-            statuses[subject, status].ticks = payload[status]
-    elif kind == events.PICKUP:
-        pickup, tile = pickups[subject], rules.tiles[at(rules.boards[at(now.board)].pickup_tile[subject])]
-        gone = choose(pickup.ready > now.tick, pickup.ready, now.tick + tile.returns)
-        pickup.ready, pickup.seen = choose(payload[0] > 0, min(pickup.ready, now.tick), gone), now.tick
     elif kind == events.QUEST:
         now.site, now.hold = payload[0], payload[2]
         now.work = choose(payload[1] == events.UNTOLD, now.work * (now.work < rules.game[0].work), payload[1])
@@ -87,7 +70,7 @@ def fold(rules: Packed, who: Knowers, folded: Folded, felt: Rows[Felt], event: E
         for slot in range(MAX_SKILLS):
             unit.ready[slot] = 0
     elif kind == events.START:
-        _start(rules, who.team, folded, payload)
+        _start(rules, who.team, now, roster, payload)
     elif kind == events.END:
         now.ended, now.rank, now.margin = 1, payload[0], payload[1]
     elif kind == events.LINE_UP:
@@ -95,6 +78,26 @@ def fold(rules: Packed, who: Knowers, folded: Folded, felt: Rows[Felt], event: E
         now.absent[subject] = team.size - payload[0]
         for u in range(team.first + payload[0], team.first + team.size):
             roster[at(u)].alive = 0
+
+
+@inline
+def _fold_effects(
+    rules: Packed, now: Situation, statuses: Rows2D[KnownStatuses], pickups: Rows[KnownPickups], event: EventRow
+) -> None:
+    kind, subject, payload = event.kind, event.subject, event.payload
+    if kind == events.SIGHTING or kind == events.EFFECT:  # noqa: SIM109
+        for status in range(len(rules.statuses)):
+            statuses[subject, status].ticks = payload[status] * (kind == events.EFFECT)
+    elif kind == events.PICKUP:
+        pickup, tile = pickups[subject], rules.tiles[at(rules.boards[at(now.board)].pickup_tile[subject])]
+        gone = choose(pickup.ready > now.tick, pickup.ready, now.tick + tile.returns)
+        pickup.ready, pickup.seen = choose(payload[0] > 0, min(pickup.ready, now.tick), gone), now.tick
+    elif kind == events.START:
+        for u in range(len(statuses)):
+            for status in range(len(rules.statuses)):
+                statuses[u, status].ticks = 0
+        for pickup in pickups:
+            pickup.ready, pickup.seen = 0, NEVER
 
 
 @inline
@@ -107,8 +110,7 @@ def _sighting(rules: Packed, unit: Roster, tick: int, payload: Array) -> None:
 
 
 @inline
-def _start(rules: Packed, t: int, folded: Folded, payload: Array) -> None:
-    now, roster, statuses, pickups = folded
+def _start(rules: Packed, t: int, now: Situation, roster: Rows[Roster], payload: Array) -> None:
     now.map, now.board = payload[0], rules.frames[at(payload[0]), at(t)].board
     now.key = (payload[2] & 0xFFFF) << 16 | payload[1] & 0xFFFF
     now.closed = (1 << rules.boards[at(now.board)].doors) - 1
@@ -127,11 +129,6 @@ def _start(rules: Packed, t: int, folded: Folded, payload: Array) -> None:
         unit.alive, unit.seen, unit.heard, unit.statuses, unit.aim_x, unit.aim_y = 1, NEVER, NEVER, 0, -1, -1
         for slot in range(MAX_SKILLS):
             unit.cooldown[slot] = unit.ready[slot] = 0
-    for u in range(len(roster)):
-        for status in range(len(rules.statuses)):
-            statuses[u, status].ticks = 0
-    for pickup in pickups:
-        pickup.ready, pickup.seen = 0, NEVER
 
 
 @inline

@@ -9,7 +9,7 @@ from fogline.envs.jit.intrinsics import choose, copy
 from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Roster, Situation, Slots
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.support.limits import UNIT_BITS, UNIT_MASK
+from fogline.envs.support.limits import MAX_SKILLS, UNIT_BITS, UNIT_MASK
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF, HEADING_BITS, Cells, Knowers, Packed, Relative
 
 Four = tuple[int, int, int, int]
@@ -111,7 +111,9 @@ def unpack_masks(slots: Rows[Slots], masks: Array) -> None:
         for first in range(0, 24, 8):
             copy(mask, first, _BITS, 8 * (legal >> first & 255), 8)
         bits = legal >> 24
-        for first in range(24, last, 8):
+        for first in range(24, CAST + 64, 8):
+            if first >= last:
+                break
             copy(mask, first, _BITS, 8 * (bits & 255), 8)
             bits = casts >> first + 8 - CAST
         copy(mask, last, _BITS, 8 * ((legal >> last if last < CAST else casts >> last - CAST) & 255), 8)
@@ -176,7 +178,9 @@ def _ready(rules: Packed, me: Roster) -> int:
     """The bits of the casts of those skills that have cooled down, and that the unit can pay for."""
     skills, targets, ready = rules.skills[at(me.kit)], signed(rules.game[0].target_slots), 0
     bits = (1 << targets) - 1
-    for slot in range(len(skills)):
+    for slot in range(MAX_SKILLS):  # A loop with a constant bound is unrolled.
+        if slot == len(skills):
+            break
         ready |= choose((me.cooldown[slot] == 0) & (me.mana >= skills[slot].cost), bits, 0)
         bits <<= targets
     return ready
