@@ -29,11 +29,15 @@ class ShapedReward(Reward):
 
     def write(self, states: list[TeamWorldState], out: Array) -> None:
         rules, components = states[0].rules, states[0]._knowledge.situation.reward
-        unscaled = components.copy()
+        unscaled, factors = components.copy(), np.ones(components.shape[-1], np.float32)
+        factors[SHAPED] = self.shaping
+        scaled = unscaled * factors
+        scaled[:, rules.teams.first_knower, OUTCOME] += self._before_paying()
+        out[:] = self.scenario_rewards = scaled.sum(axis=-1)[:, rules.teams.first_knower[rules.team_of]]
+        if self.source is _scenarios_own:  # It would return just that.
+            return
         try:
-            components[..., SHAPED] *= np.float32(self.shaping)
-            components[:, rules.teams.first_knower, OUTCOME] += self._before_paying()
-            self.scenario_rewards = components[:, rules.teams.first_knower].sum(axis=-1)[:, rules.team_of]
+            components[:] = scaled
             super().write(states, out)
         finally:
             components[:] = unscaled
