@@ -17,9 +17,7 @@ def test_it_prints_what_gauntlet_gives(capsys):
     assert capsys.readouterr().out == f"{expected}\n"
 
 
-@pytest.mark.parametrize(
-    ("words", "cause"), [("", "Missing"), ("rsuh", "did you mean 'rush'"), ("rush --version 7", "gauntlet-v0")]
-)
+@pytest.mark.parametrize(("words", "cause"), [("rsuh", "did you mean 'rush'"), ("rush --version 7", "gauntlet-v0")])
 def test_bad_input_exits_with_2_and_one_line(capsys, words, cause):
     assert main(["gauntlet", *words.split()]) == 2
     (line,) = capsys.readouterr().err.splitlines()

@@ -161,7 +161,12 @@ def test_bad_input_exits_with_2_and_one_line(folder, capsys, words, cause):
 
 @pytest.mark.parametrize(
     ("words", "cause"),
-    [("eval rush", "Missing"), ("eval rush idle --gams 3", "--games"), ("eval rush idle --games many", "'many'")],
+    [
+        ("gauntlet", "Missing"),
+        ("eval rush", "Missing"),
+        ("eval rush idle --gams 3", "--games"),
+        ("eval rush idle --games many", "'many'"),
+    ],
 )
 def test_arguments_that_cannot_be_parsed_exit_with_2(capsys, words, cause):
     assert main(words.split()) == 2
