@@ -18,6 +18,7 @@ Seat = Annotated[
     arg(help="The one team that the policy plays, or all (default: a run's own where the sides differ, or else all)."),
 ]
 Maps = Annotated[str | None, arg(help="fixed (the scenario's own), train, test, or mixed: half fixed, half train.")]
+Kits = Annotated[str | None, arg(help="fixed (the scenario's own), generated ones: train or test, or mixed.")]
 Vision = Annotated[
     str | None, arg(help="fog, full (no fog) or private (each unit's own sight). A learned policy brings its own.")
 ]

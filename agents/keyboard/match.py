@@ -40,6 +40,7 @@ def play(
     seed: int | None = None,
     size: int = 680,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
     on_arena: Callable[[Arena], object] | None = None,
@@ -51,7 +52,7 @@ def play(
     """
     if isinstance(pace, bool) or not isinstance(pace, int | float) or not 0 <= pace < math.inf:
         raise InputError(f"pace must be 0 (by turns) or more ticks a second, not {pace!r}")
-    scenario = scenario_for_specs([opponent, allies], scenario, maps, vision)
+    scenario = scenario_for_specs([opponent, allies], scenario, maps, vision, kits)
     # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
     arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False)
     side = checked_team(arena.scenario, team)

@@ -23,6 +23,7 @@ def live(
     seed: int | None = None,
     out: str | os.PathLike[str] = "replays",
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
 ) -> "Live":
@@ -39,5 +40,5 @@ def live(
     from fogline.agents.live.match import LiveMatch
     from fogline.agents.live.widget import Live
 
-    scenario = scenario_for_specs([player, opponent, allies], scenario, maps, vision)
+    scenario = scenario_for_specs([player, opponent, allies], scenario, maps, vision, kits)
     return Live(LiveMatch(scenario, opponent, player, allies, team, kit, seed, backend or "numpy"), pace, out)

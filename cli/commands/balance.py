@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, Scenario, Threads, Vision
+from fogline.cli.options import Backend, Json, Kits, Maps, Scenario, Threads, Vision
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Args:
     seed: int = 0
     """Picks the games."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: Backend = None
     threads: Threads = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import tyro
 
-from fogline.cli.options import Maps, Scenario
+from fogline.cli.options import Kits, Maps, Scenario
 
 
 @dataclass
@@ -29,12 +29,13 @@ class Args:
     threads: int | None = None
     """Threads of the numba back end. By default all cores."""
     maps: Maps = None
+    kits: Kits = None
 
 
 def run(args: Args) -> None:
     from fogline.training.speed import measure_backends
 
-    options = {"threads": args.threads, "maps": args.maps}
+    options = {"threads": args.threads, "maps": args.maps, "kits": args.kits}
     speeds = measure_backends(args.scenario, args.backend, args.worlds, args.ticks, args.repeats, **options)
     for arena, speed in speeds:
         print(

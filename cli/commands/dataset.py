@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Maps, OwnScenario, Threads, Vision
+from fogline.cli.options import Backend, Kits, Maps, OwnScenario, Threads, Vision
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Args:
     reward: str | None = None
     """dense or module:name, in place of the scenario's reward."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: Backend = None
     threads: Threads = None

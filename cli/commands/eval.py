@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, OracleFile, OwnScenario, Seat, Threads, Vision, recording_to
+from fogline.cli.options import Backend, Json, Kits, Maps, OracleFile, OwnScenario, Seat, Threads, Vision, recording_to
 
 if TYPE_CHECKING:
     from fogline.training import Evaluation
@@ -42,6 +42,7 @@ class Args:
     learners: int | None = None
     """With --allies: how many units of its team the scored policy plays (default: 1)."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: Backend = None
     threads: Threads = None
@@ -80,7 +81,7 @@ def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
             *policies, scenario=replay.scenario, seed=replay.seed, policy_seed=args.seed, backend=args.backend
         )
         if not result.allies and np.array_equal(again.actions, replay.actions):
-            options = {"scenario": args.scenario, "maps": args.maps, "vision": args.vision}
+            options = {"scenario": args.scenario, "maps": args.maps, "kits": args.kits, "vision": args.vision}
             flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
             flags += ["--seed", str(replay.seed), *(["--policy-seed", str(args.seed)] if args.seed else [])]
             return policies + flags

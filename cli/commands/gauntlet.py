@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, OwnScenario, Seat, Threads, Vision
+from fogline.cli.options import Backend, Json, Kits, Maps, OwnScenario, Seat, Threads, Vision
 
 
 @dataclass
@@ -35,6 +35,7 @@ class Args:
     learners: int | None = None
     """With --allies: how many units of its team the scored policy plays (default: 1)."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: Backend = None
     threads: Threads = None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Maps, OracleFile, OwnScenario, Vision, recording_to
+from fogline.cli.options import Kits, Maps, OracleFile, OwnScenario, Vision, recording_to
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Args:
     size: int = 680
     """The map's width, in pixels."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: str | None = None
     """numba or numpy. The game is the same; it starts sooner on numpy, the default here."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Maps, OwnScenario, Threads, Vision
+from fogline.cli.options import Backend, Json, Kits, Maps, OwnScenario, Threads, Vision
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Args:
     ray: str | None = None
     """Spread the pairs over Ray workers: local, or a cluster's address."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: Backend = None
     threads: Threads = None

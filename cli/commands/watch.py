@@ -7,7 +7,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Maps, OracleFile, OwnScenario, Vision, recording_to
+from fogline.cli.options import Kits, Maps, OracleFile, OwnScenario, Vision, recording_to
 
 
 @dataclass
@@ -36,6 +36,7 @@ class Args:
     size: int = 480
     """A GIF's width, in pixels."""
     maps: Maps = None
+    kits: Kits = None
     vision: Vision = None
     backend: str | None = None
     """numba or numpy. The game is the same; one game is over sooner on numpy, the default here."""
@@ -45,7 +46,9 @@ class Args:
 def run(args: Args) -> None:
     from fogline.envs.replay.watching import watch
 
-    game = {name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "vision", "backend")}
+    game = {
+        name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "kits", "vision", "backend")
+    }
     sources = [os.path.expanduser(source) for source in args.policies]
     with recording_to(args.oracle) as recorder:
         replay = watch(sources, args.out, team=args.team, session=args.session, size=args.size, **game)

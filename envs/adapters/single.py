@@ -22,7 +22,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     """You play `agent` (by default the first), `allies` the rest of its team, and `opponent` all other teams.
 
     `policies` gives single teams or sessions another policy. A dead character's episode goes on until the game ends.
-    `options` are the Arena's, such as `max_cycles`, `maps`, `vision`, `observation`, `reward` and `backend`.
+    `options` are the Arena's, such as `max_cycles`, `maps`, `kits`, `vision`, `observation`, `reward` and `backend`.
     With `mask_in_observation` it observes a Dict of "observation" and "action_mask".
     """
 

@@ -24,6 +24,11 @@ class TrainedOn:
     seat: int | None = None  # the Team ID that it played against others; None after pure self-play
     test_maps: bool = False  # whether it has ever trained on them
 
+    @property
+    def test_kits(self) -> bool:
+        """Whether its run trained on them."""
+        return any(scenario.kit_pool == "test" for scenario in self.scenarios)
+
     def seat_in(self, scenario: Scenario) -> int | None:
         """Its own seat, if these are the teams that it learnt with and their sides differ."""
         known = any(own.teams == scenario.teams for own in self.scenarios)
@@ -40,6 +45,7 @@ def scenario_for(
     scenario: str | os.PathLike[str] | Scenario | None,
     maps: str | None = None,
     vision: str | None = None,
+    kits: str | None = None,
 ) -> Scenario:
     """The scenario to play. Where it or its vision is not named, it is the one that the policies were trained on."""
     known = [task for task in tasks if task is not None]
@@ -49,15 +55,21 @@ def scenario_for(
         if len(visions) > 1:
             raise InputError(f"the policies were trained under the visions {' and '.join(visions)}: name one")
         vision = next((each for each in visions if each != game.vision), None)
-    return load_scenario(game, maps=maps, vision=vision)
+    return load_scenario(game, maps=maps, kits=kits, vision=vision)
 
 
 def scenario_for_specs(
-    specs: Iterable[Any], scenario: str | os.PathLike[str] | Scenario | None, maps: str | None, vision: str | None
+    specs: Iterable[Any],
+    scenario: str | os.PathLike[str] | Scenario | None,
+    maps: str | None,
+    vision: str | None,
+    kits: str | None,
 ) -> Scenario:
     """The same, for policies that are yet to be made. Only those that name a file are opened."""
     known = (spec for spec in specs if not isinstance(spec, str) or PolicyName.of(spec).file)
-    return scenario_for((trained_on(make_policy(spec)) for spec in known if spec is not None), scenario, maps, vision)
+    return scenario_for(
+        (trained_on(make_policy(spec)) for spec in known if spec is not None), scenario, maps, vision, kits
+    )
 
 
 def _own_scenario(tasks: list[TrainedOn]) -> Scenario:

@@ -205,6 +205,7 @@ def record(
     explain: bool = True,
     backend: str | None = None,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     max_cycles: int | None = None,
     on_arena: Callable[[Arena], object] | None = None,
@@ -220,7 +221,7 @@ def record(
     policy_seed = whole_number("policy_seed", policy_seed, 0)
     seeds = [seed_for(policy, policy_seed) for policy in policies]
     made = list(map(make_policy, policies, seeds))
-    scenario = scenario_for(map(trained_on, made), scenario, maps, vision)
+    scenario = scenario_for(map(trained_on, made), scenario, maps, vision, kits)
     arena = Arena(scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles)
     if not 1 <= len(policies) <= len(arena.teams):
         raise InputError(f"{arena.scenario.name} takes 1 to {len(arena.teams)} policies, not {len(policies)}")

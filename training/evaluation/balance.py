@@ -58,6 +58,7 @@ def balance(
     seed: int = 0,
     *,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
     threads: int | None = None,
@@ -65,7 +66,7 @@ def balance(
 ) -> Balance:
     """Play `games` for the kits, and the same games again without each skill. The result holds for this policy."""
     entrant = Entrant(policy, seed)
-    scenario = scenario_for([entrant.trained_on], scenario, maps, vision)
+    scenario = scenario_for([entrant.trained_on], scenario, maps, vision, kits)
     # A seed of its own for each game: with the same policy on both sides, a swap would repeat the game.
     match = Match(scenario, games, seed, False, backend, threads)
     if match.games < 2:

@@ -35,6 +35,7 @@ def gauntlet(
     allies: Any = None,
     learners: int | None = None,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
     threads: int | None = None,
@@ -51,7 +52,7 @@ def gauntlet(
         raise unknown("gauntlet", str(version), OPPONENTS)
     entrant, opponents = Entrant(policy, seed), OPPONENTS[version]
     mates = enter_allies(listed_allies(allies), seed)
-    scenario = scenario_for([each.trained_on for each in (entrant, *mates)], scenario, maps, vision)
+    scenario = scenario_for([each.trained_on for each in (entrant, *mates)], scenario, maps, vision, kits)
     terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
     match = Match(scenario, *terms, allies=mates, learners=learners).seated(entrant, seat=seat)
     with GameBar(progress, match.total * len(opponents), f"{entrant.name} in {version}") as bar:

@@ -39,6 +39,7 @@ _Count = Annotated[int, Field(ge=0, lt=2**63)]
 class _Stored(BaseModel):
     scenario: str
     maps: str
+    kits: str = "fixed"
     vision: str
     seed: _Count
 
@@ -107,6 +108,7 @@ class Ledger:
         settings = {
             "scenario": scenario.name,
             "maps": scenario.maps,
+            "kits": scenario.kit_pool,
             "vision": scenario.vision,
             "games": match.total,
             "seed": match.seed,

@@ -37,6 +37,7 @@ def evaluate(
     allies: Any = None,
     learners: int | None = None,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
     threads: int | None = None,
@@ -67,7 +68,7 @@ def evaluate(
     """
     first, second = Entrant.pair(policy, opponent, seed)
     mates = enter_allies(listed_allies(allies), seed)
-    scenario = scenario_for([each.trained_on for each in (first, second, *mates)], scenario, maps, vision)
+    scenario = scenario_for([each.trained_on for each in (first, second, *mates)], scenario, maps, vision, kits)
     tallies = _Tallies() if stats else None
     terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
     match = Match(scenario, *terms, watcher=tallies, allies=mates, learners=learners)
@@ -146,13 +147,17 @@ class Match:
         """The fields of the result that are settled before any game is played."""
         scenario, schedule = self.scenario, self._schedule()
         players = (first, second, *allies)
-        trained_there = [each.name for each in players if each.trained_on and each.trained_on.test_maps]
+        tasks = [(each.name, each.trained_on) for each in players if each.trained_on]
+        know_maps = [name for name, task in tasks if task.test_maps and scenario.maps == "test"]
+        know_kits = [name for name, task in tasks if task.test_kits and scenario.kit_pool == "test"]
         return {
             "policy": first.name,
             "opponent": second.name,
-            "trained_on_test_maps": tuple(dict.fromkeys(trained_there)) if scenario.maps == "test" else (),
+            "trained_on_test_maps": tuple(dict.fromkeys(know_maps)),
+            "trained_on_test_kits": tuple(dict.fromkeys(know_kits)),
             "scenario": scenario.name,
             "maps": scenario.maps,
+            "kits": scenario.kit_pool,
             "vision": scenario.vision,
             "seed": self.seed,
             "teams": [team.name for team in scenario.teams],

@@ -55,8 +55,10 @@ class Evaluation:
     seats: np.ndarray  # (games, teams) True where the policy played
     ranks: np.ndarray  # (games, teams) 0 is first
     ticks: np.ndarray  # (games,)
-    # The players for which `test` maps are not unseen, if the games were on those.
+    kits: str = "fixed"
+    # The players for which `test` maps, or kits, are not unseen, if the games were with those.
     trained_on_test_maps: tuple[str, ...] = field(default=(), compare=False)
+    trained_on_test_kits: tuple[str, ...] = field(default=(), compare=False)
     # From `evaluate(stats=True)`: a row per game and unit, and one per game, unit and skill.
     stats: "pd.DataFrame | None" = field(default=None, compare=False)
     skill_stats: "pd.DataFrame | None" = field(default=None, compare=False)
@@ -152,10 +154,11 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as plain values."""
-        names = ["policy", "opponent", "scenario", "maps", "vision", "seed", "games", "wins", "draws", "losses"]
+        names = ["policy", "opponent", "scenario", "maps", "kits", "vision", "seed", "games", "wins", "draws", "losses"]
         names += ["score", "low", "high", "illegal", "opponent_illegal", "seat_scores", "mean_ticks"]
         summary = {name: getattr(self, name) for name in names}
         summary |= {"seat": self.seat, "trained_on_test_maps": list(self.trained_on_test_maps)}
+        summary |= {"trained_on_test_kits": list(self.trained_on_test_kits)}
         if ours := self.team_mates:
             summary |= {"allies": list(ours.names), "learners": ours.learners}
             summary |= {"ally_scores": self.ally_scores, "ally_illegal": ours.illegal}
@@ -238,10 +241,11 @@ def unit_roles(scenario: Scenario, seats: np.ndarray, learners: int | None) -> t
 
 def setting_of(*results: Evaluation) -> str:
     """The scenario that these were played in, with the options that make it another game."""
-    result = results[0]
-    trained_there = " and ".join(dict.fromkeys(name for each in results for name in each.trained_on_test_maps))
-    maps = f"{result.maps} maps, which {trained_there} trained on" if trained_there else f"{result.maps} maps"
-    options = [maps] * (result.maps != "fixed")
+    result, options = results[0], []
+    for what in ("maps", "kits"):
+        names = dict.fromkeys(name for each in results for name in getattr(each, f"trained_on_test_{what}"))
+        if (pool := getattr(result, what)) != "fixed":
+            options.append(f"{pool} {what}, which {' and '.join(names)} trained on" if names else f"{pool} {what}")
     options += {"full": ["no fog"], "private": ["private sight"]}.get(result.vision, [])
     return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
 

@@ -43,6 +43,7 @@ def tournament(
     anchor: str | None = None,
     ray: str | None = None,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
     threads: int | None = None,
@@ -67,7 +68,7 @@ def tournament(
     ledger = None if out is None else Ledger(user_path(out))
     entrants = _enter(policies, seed, ledger)
     tasks = [entrant.trained_on for entrant in entrants]
-    scenario = scenario_for(tasks, ledger.scenario(scenario) if ledger else scenario, maps, vision)
+    scenario = scenario_for(tasks, ledger.scenario(scenario) if ledger else scenario, maps, vision, kits)
     match = Match(scenario, games, seed, True, backend, threads, num_worlds)
     anchor = _choose_anchor(anchor, entrants)
     match.arena(1)  # refuses a bad back end before anything is written

@@ -91,6 +91,7 @@ class Tournament:
         return {
             "scenario": self.scenario,
             "maps": first.maps,
+            "kits": first.kits,
             "vision": first.vision,
             "games": first.games,
             "seed": first.seed,
@@ -117,7 +118,8 @@ class Tournament:
         folder = user_path(folder)
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
         pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns=["seat_scores", "seat"])
-        pairs = pairs.assign(trained_on_test_maps=pairs.trained_on_test_maps.map(" and ".join)).set_index("policy")
+        familiar = {name: pairs[name].map(" and ".join) for name in ("trained_on_test_maps", "trained_on_test_kits")}
+        pairs = pairs.assign(**familiar).set_index("policy")
         for name, table in (("ratings", self.table()), ("payoff", self.payoff), ("pairs", pairs)):
             write_csv(folder / f"{name}.csv", table)
         for name, figure in (("payoff", self.plot_payoff()), ("ratings", self.plot_ratings())):

@@ -32,6 +32,7 @@ def dataset(
     *,
     out: str | os.PathLike[str],
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     observation: Any = "slots",
     reward: Any = None,
@@ -52,7 +53,7 @@ def dataset(
 
     folder, dataset_id = folder_and_id(user_path(out))
     first, second = Entrant.pair(policy, opponent, seed)
-    scenario = scenario_for([first.trained_on, second.trained_on], scenario, maps, vision)
+    scenario = scenario_for([first.trained_on, second.trained_on], scenario, maps, vision, kits)
     with exit_on_sigterm(), atomic_folder(folder) as draft:
         task = {"observation": observation, "reward": reward}
         probe = Arena(scenario, backend=backend, threads=1, **task)

@@ -22,7 +22,7 @@ POLICY_SETTINGS = ("opponent", "baselines", "allies", "imitate")  # each names o
 # Names that match in any letter case, as in scenario files.
 _CHOICES = (
     *("preset", "algo", "network", "observation", "reward", "critic", "optimizer"),
-    *("maps", "vision", "backend", "device", "precision"),
+    *("maps", "kits", "vision", "backend", "device", "precision"),
 )
 
 
@@ -64,6 +64,8 @@ class Settings(_Fields):
     """fixed, train, test, or mixed: half fixed and half train (default: mixed, but fixed for a named opponent)."""
     map_count: Annotated[int, Field(ge=1, le=1024)] | None = None
     """Generated maps to train on (default: 256, or with --maps the scenario's own number; fewer of large maps)."""
+    kits: str | None = None
+    """fixed, generated ones: train or test, or mixed: half fixed and half train (default: the scenario's)."""
     vision: str | None = None
     """"full" lifts the fog; "private" gives each unit only its own sight (default: that of --init)."""
     max_cycles: PositiveInt | None = None

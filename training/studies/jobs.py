@@ -13,6 +13,7 @@ import numpy as np
 from fogline.agents.checkpoint import load_policy
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
 from fogline.envs.policies.trained_on import sides_differ
+from fogline.envs.scenario.schema import OPTIONS
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import write_atomically
 from fogline.training.evaluation.allies import enter_allies
@@ -109,8 +110,8 @@ class Job:
 
     def _best_response(self, run: Run, seed: int, scenario: Scenario) -> float:
         terms, kept_seat = self.terms, self._seat(scenario)
-        maps = {"maps": "train"} if terms.maps == "test" else {}
-        search = {"preset": "study-response"} | maps | {"steps": terms.best_response, "vision": terms.vision}
+        pools = {name: "train" for name in ("maps", "kits") if getattr(terms, name) == "test"}
+        search = {"preset": "study-response"} | pools | {"steps": terms.best_response, "vision": terms.vision}
         seat = 1 if kept_seat == 0 else 0
         search |= {"threads": 1, "device": (_ONE_CORE | self.settings)["device"], "seat": seat}
         place = runs_of(self.folder, self.method, scenario.name) / f"{run.path.name}-response"
@@ -140,12 +141,13 @@ class Job:
         return self.terms.seat if sides_differ(scenario) else None
 
     def _match(self, scenario: Scenario, games: int, seat: int | None) -> Match:
-        scenario = load_scenario(scenario, maps=self.terms.maps, vision=self.terms.vision)
+        scenario = load_scenario(scenario, maps=self.terms.maps, kits=self.terms.kits, vision=self.terms.vision)
         return Match(scenario, games, _SEED, threads=1, held=None if seat is None else (seat,))
 
     def _game(self, scenario: Scenario) -> dict[str, Any]:
         """The values that make it another game, which are not its name, nor those that the terms replace."""
-        replaced = {name for name in ("maps", "vision") if getattr(self.terms, name)}
+        terms = zip(OPTIONS, (self.terms.maps, self.terms.kits, self.terms.vision), strict=True)
+        replaced = {key for key, value in terms if value}
         return scenario.model_dump(exclude={"name", "description", *replaced})
 
 

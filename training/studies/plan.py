@@ -225,6 +225,7 @@ def _terms(
         "opponent": name,
         "yardstick": _YARDSTICK if is_gauntlet else name,
         "maps": None if common is not None and all(each.config.maps in (None, "fixed") for each in methods) else "test",
+        "kits": None if all(each.config.kits in (None, "fixed") for each in methods) else "test",
         "vision": visions.pop(),
         "seat": seats.pop() if len(seats) == 1 else None,
         "beside": lineup.names(),

@@ -25,6 +25,7 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     opponent: str  # a policy, or a gauntlet
     yardstick: str  # the policy against which the curves are measured, and the mixed teams
     maps: str | None = None
+    kits: str | None = None
     vision: str | None = None
     seat: NonNegativeInt | None = None  # the Team ID of every run where the sides differ; None for all of them
     beside: list[str] = []  # the allies of every run

@@ -177,6 +177,7 @@ class Study:
     def __repr__(self) -> str:
         terms = self._findings.terms
         title = f"Score against {terms.opponent}{f' on {terms.maps} maps' if terms.maps == 'test' else ''}"
+        title += " with test kits" * (terms.kits == "test")
         if terms.beside:
             title += f", with learners={terms.beside_learners} beside {' or '.join(dict.fromkeys(terms.beside))}"
         failed = map(str, self._findings.failures)

@@ -67,7 +67,7 @@ def exploit(
             settings = _own_code(policy, stored["settings"]) | settings
     else:
         task = Entrant(policy, 0).trained_on
-        scenario = scenario_for([task], scenario, vision=settings.get("vision"))
+        scenario = scenario_for([task], scenario, vision=settings.get("vision"), kits=settings.get("kits"))
         if task is not None:
             settings.setdefault("seat", 1 if task.seat_in(scenario) == 0 else 0)
             settings["vision"] = scenario.vision  # Stored, so that the same command resumes the search.

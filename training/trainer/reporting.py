@@ -32,7 +32,7 @@ def print_start(settings: Settings, folder: Path, resumed: bool) -> None:
 
 
 def print_ending(run: Run, scores: Sequence["Score"], allies: list[Policy]) -> None:
-    """Its scores by opponent, and its gauntlet in each scenario: on `test` maps, if it trained on generated ones."""
+    """Its scores by opponent, and its gauntlet in each scenario: with `test` maps or kits, if it trained on such."""
     print(f"Trained for {run.steps:,} agent-steps in {run.seconds:.0f} seconds.")
     for label, opponent, result in scores:
         where = (f" as {result.seat}" if result.seat else "") + (f" in {label}" if label else "")
@@ -44,6 +44,7 @@ def print_ending(run: Run, scores: Sequence["Score"], allies: list[Policy]) -> N
     options = {name: settings[name] for name in ("seed", "backend", "threads", "learners")}
     for scenario in dict.fromkeys(stored_scenarios(config)) if settings["gauntlet_games"] else ():
         unseen = scenario if scenario.maps == "fixed" else load_scenario(scenario, maps="test")
+        unseen = unseen if scenario.kit_pool == "fixed" else load_scenario(unseen, kits="test")
         print(f"\n{gauntlet(run, unseen, settings['gauntlet_games'], allies=allies or None, **options)}", flush=True)
 
 

@@ -168,7 +168,7 @@ def _same_scenarios(
             spec = version_among(spec, title.split(",")) or spec
         else:
             spec = reload_scenario(spec)
-        return load_scenario(spec, maps=settings.maps, vision=settings.vision)
+        return load_scenario(spec, maps=settings.maps, kits=settings.kits, vision=settings.vision)
 
     title = stored["scenario"]
     games = list(map(loaded, given))

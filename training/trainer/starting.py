@@ -33,7 +33,7 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
     given = request.given
     algorithm = request.code.algorithm(given.get("algo", Settings.algo))
     asked = algorithm.Settings.checked(given)
-    scenarios = [load_scenario(spec, maps=asked.maps) for spec in specs]
+    scenarios = [load_scenario(spec, maps=asked.maps, kits=asked.kits) for spec in specs]
     whole_number("seat", asked.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
     values = _preset_and_defaults(algorithm, request, asked, scenarios)
     settings = versioned_settings(algorithm.Settings.checked(values | given), request.objects)

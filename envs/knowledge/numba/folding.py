@@ -85,7 +85,7 @@ def _fold_effects(
     rules: Packed, now: Situation, statuses: Rows2D[KnownStatuses], pickups: Rows[KnownPickups], event: EventRow
 ) -> None:
     kind, subject, payload = event.kind, event.subject, event.payload
-    if kind == events.SIGHTING or kind == events.EFFECT:  # noqa: SIM109
+    if kind == events.SIGHTING or kind == events.EFFECT:
         for status in range(len(rules.statuses)):
             statuses[subject, status].ticks = payload[status] * (kind == events.EFFECT)
     elif kind == events.PICKUP:

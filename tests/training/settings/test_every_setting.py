@@ -44,6 +44,7 @@ CHANGES = {
     "seed": [1],
     "init": ["the unchanged run"],
     "maps": ["train"],
+    "kits": ["train"],
     "map_count": [3],
     "vision": ["private", "full"],
     "max_cycles": [3],

@@ -1,0 +1,56 @@
+"""`kits=` goes wherever `maps=` does, and results say which kits they are of."""
+
+import importlib
+import inspect
+import pkgutil
+
+import gymnasium
+import pytest
+from tiny_training import TINY
+
+from fogline import envs, training
+from fogline.agents import keyboard
+from fogline.cli import commands
+from fogline.training import evaluate, tournament, train
+
+
+def test_every_function_and_command_that_takes_maps_takes_kits():
+    modules = [
+        importlib.import_module(f"{commands.__name__}.{each.name}") for each in pkgutil.iter_modules(commands.__path__)
+    ]
+    public = [getattr(module, name) for module in (envs, training, keyboard) for name in module.__all__]
+    public += [module.Args for module in modules if hasattr(module, "Args")]
+    keywords = {
+        each: inspect.signature(each).parameters
+        for each in public
+        if inspect.isfunction(each) or hasattr(each, "__dataclass_fields__")
+    }
+    with_maps = [each for each, names in keywords.items() if "maps" in names]
+    assert len(with_maps) > 15
+    assert [each for each in with_maps if "kits" not in keywords[each]] == []
+
+
+def test_environments_and_recordings_deal_from_the_pool():
+    arenas = [
+        envs.parallel_env("duel", kits="test").unwrapped.arena,
+        gymnasium.make("fogline/Duel-v0", kits="test").unwrapped.arena,
+    ]
+    assert {arena.scenario.kit_pool for arena in arenas} == {"test"}
+    assert envs.record("random", kits="test", max_cycles=1).scenario.kit_pool == "test"
+
+
+def test_a_score_names_its_kits_and_those_who_trained_on_the_test_kits(tmp_path):
+    run = train("duel", kits="test", out=tmp_path / "run", **TINY)
+    result = evaluate(run, "random", games=2)
+    assert (result.to_dict()["kits"], result.trained_on_test_kits) == ("test", (result.policy,))
+    assert f"test kits, which {result.policy} trained on" in str(result)
+    assert "(train kits)" in str(evaluate(run, "random", games=2, kits="train"))
+
+
+def test_a_stored_tournament_keeps_its_kits(tmp_path):
+    options = {"games": 2, "out": tmp_path}
+    first = tournament(["idle", "random"], kits="test", **options)
+    assert tournament(["idle", "random"], kits="test", **options).to_dict() == first.to_dict()
+    assert first.to_dict()["kits"] == "test"
+    with pytest.raises(envs.InputError, match="kits 'test', not 'train'"):
+        tournament(["idle", "random"], kits="train", **options)
