@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 
 from fogline import envs
-from fogline.envs.actions import CAST, DIRECTION_NAMES, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
+from fogline.envs.actions import CAST, DIRECTION_NAMES, FACE, IDLE, INTERACT, POTION, RUN, SNEAK
 
 BACKENDS = ("numpy", "numba")
 TEAM_NAMES = ("red", "blue", "green", "yellow")
@@ -82,7 +82,8 @@ class Fight:
             return {"run": RUN, "sneak": SNEAK, "face": FACE}[verb] + DIRECTION_NAMES.index(argument)
         if verb in ("idle", "interact", "potion"):
             return {"idle": IDLE, "interact": INTERACT, "potion": POTION}[verb]
-        return CAST + self.arena.rules.skill_names[self.kit[unit]].index(verb) * TARGET_SLOTS + int(argument or 0)
+        rules = self.arena.rules
+        return CAST + rules.skill_names[self.kit[unit]].index(verb) * rules.target_slots + int(argument or 0)
 
     def can(self, unit, text):
         return bool(self.last.masks[0, unit, self.action(unit, text)])

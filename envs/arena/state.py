@@ -1,5 +1,7 @@
 """The TeamWorldState: all that a policy may read."""
 
+from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,14 +13,16 @@ from fogline.envs.knowledge.folding import fold
 from fogline.envs.knowledge.records import Felt
 from fogline.envs.knowledge.slots import unpack_masks
 from fogline.envs.knowledge.window import Window
-from fogline.envs.observations.layout import GROUP_PLACES
+from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.slots import Observed, present
 from fogline.envs.rewards.potentials import pay
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
-from fogline.envs.tables.rules import rules_of
+from fogline.envs.tables.rules import Rules, rules_of
+
+_WITHOUT_SLOTS = {"me", "nearest", "door", "noise", "game", "area"}
 
 
 class _Fields:
@@ -42,18 +46,36 @@ class _Group:
     """A group of features: (worlds, sessions) int16 each, with a last axis for slots where the group has them."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.places = GROUP_PLACES[name]
-        self.names = dict.fromkeys([*self.places, *(Felt.dtype.names or () if name == "me" else ())])
+        self.name = name
 
     def __get__(self, state: "TeamWorldState", owner: type) -> Any:
         if state is None:
             return self
-        features = read_only(state._knowledge.views.features)
+        places, knowledge = _places_of(state.rules)[self.name], state._knowledge
 
         def fetch(name: str) -> Array:
-            return state._of_sessions(features[..., self.places[name]]) if name in self.places else state._felt(name)
+            if (place := places[name]) is None:
+                return state._felt(name)
+            parts = [
+                state._of_sessions(read_only(features)[..., at])
+                for features, at in zip((knowledge.views.features, knowledge.appended.value), place, strict=True)
+                if at is not None
+            ]
+            values = parts[0] if len(parts) == 1 else read_only(np.concatenate(parts, axis=-1))
+            return values[..., 0] if self.name in _WITHOUT_SLOTS else values
 
-        return _Fields(self.names, fetch)
+        return _Fields(places, fetch)
+
+
+@lru_cache(maxsize=8)
+def _places_of(rules: Rules) -> dict[str, dict[str, Any]]:
+    """By group and field: its places among the fixed and the appended features, or None for one that is felt."""
+    appendix, places = appendix_of(rules), defaultdict[str, dict[str, Any]](dict)
+    for name in appendix.names:
+        group, _, field = name.partition(".")
+        places[group][field] = appendix.parts(name)
+    places["me"] |= dict.fromkeys(Felt.dtype.names or ())
+    return places
 
 
 class _Situation:
@@ -86,6 +108,9 @@ class TeamWorldState(Window):
     noise = _Group()
     objectives = _Group()
     game = _Group()
+    area = _Group()  # These three have fields only in a scenario that has such things.
+    nearest_pickups = _Group()
+    tiles = _Group()
 
     tick = _Situation()
     map = _Situation()  # indexes `rules.maps` and `rules.frames`
@@ -150,7 +175,7 @@ class TeamWorldState(Window):
 
     @property
     def features(self) -> Array:
-        """(worlds, sessions, features) int16: all the groups in one array, for policies that read most of them."""
+        """(worlds, sessions, features) int16: the fixed part of all groups in one array, which `GROUP_PLACES` names."""
         return self._of_sessions(read_only(self._knowledge.views.features))
 
     @property

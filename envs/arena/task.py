@@ -14,7 +14,9 @@ from fogline.envs.arena.copies import Copies
 from fogline.envs.arena.state import TeamWorldState
 from fogline.envs.engine.batch import Batch
 from fogline.envs.observations import OBSERVATIONS
-from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
+from fogline.envs.observations.appendix import appendix_of
+from fogline.envs.observations.builtin import BuiltIn
+from fogline.envs.observations.layout import BOUND
 from fogline.envs.rewards import REWARDS
 from fogline.envs.support.columns import Array, aligned_copy, aligned_zeros
 from fogline.envs.support.errors import InputError, described, unknown
@@ -30,13 +32,16 @@ class Observer:
         self.is_slots = self.source is None
         self.built_in = type(self.source) in OBSERVATIONS.values()  # A subclass is a user's.
         self.is_own = not (self.is_slots or self.built_in)
-        self.space: spaces.Space[Any] = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
+        self.space: spaces.Space[Any] = spaces.Box(-BOUND, BOUND, appendix_of(rules).scales.shape, np.float32)
         if not self.is_slots:
             if not callable(getattr(self.source, "space", None)):
                 raise InputError(
                     f"observation {self.name!r} needs a method space(rules), which gives one session's space"
                 )
             self.space = _called(f"space() of observation {self.name!r}", self.source.space, rules)
+        self.layout: Any = getattr(self.source, "layout", appendix_of(rules).layout)
+        if isinstance(self.source, BuiltIn):
+            self.layout = self.source.layout_in(rules)
         self.parts: dict[str | None, Any] = (
             dict(self.space.items()) if isinstance(self.space, spaces.Dict) else {None: self.space}
         )

@@ -26,6 +26,10 @@ class BuiltIn(ABC):
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         """Fill `out`: by key, aligned and contiguous arrays (worlds, units, ...) for these worlds and units."""
 
+    def layout_in(self, rules: Rules) -> Mapping[str, int | slice]:
+        """`layout` is that of the built-in scenarios. Where the fields follow the rules, this is a scenario's own."""
+        return self.layout
+
     def space(self, rules: Rules) -> spaces.Dict:
         """For one session."""
         return spaces.Dict({key: spaces.Box(-bound, +bound) for key, bound in self.bounds(rules).items()})

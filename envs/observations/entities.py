@@ -5,9 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
+from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
+from fogline.envs.observations.areas import covers
 from fogline.envs.observations.builtin import BuiltIn
-from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, ME, MOST, OBJECTIVES, SKILLS, UNITS, DictLayout
+from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS, DictLayout
 from fogline.envs.observations.layout import MAX_PATH
 from fogline.envs.observations.slots import Observed
 from fogline.envs.observations.viewpoint import Viewpoint, put, viewpoints
@@ -15,15 +16,14 @@ from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import distance, step_of
 from fogline.envs.tables.modes import CONTROL
-from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF
+from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_NOBODY, AT_SELF
 from fogline.envs.tables.rules import Rules
 
 _PARTS = {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS}
 
 
 class Entities(BuiltIn):
-    """Rows 0 to 3 of "units" are the enemy slots, 4 is the caster and 5 to 7 are the ally slots. The other enemies
-    follow, and then the other allies."""
+    """The rows of "units" are the enemy slots, the caster, the ally slots, the other enemies and the other allies."""
 
     name = "entities"
     layout = DictLayout(_PARTS)
@@ -39,11 +39,12 @@ class Entities(BuiltIn):
             write(knowledge, worlds, units, [out[key] for key in _PARTS], threads, _skill_rows(rules))
             return
         for who, sessions in viewpoints(knowledge, worlds, units):
-            cards = _cards(who)
+            cards, aimed_at = _cards(who), _aimed_at(who)
+            _add_aims(who, aimed_at, cards)
             for place, unit in sessions:
                 out["me"][:, place] = who.me(unit) * ME.scale
                 for key, rows in (
-                    ("units", _units(who, unit, cards, out["units"].shape[2])),
+                    ("units", _units(who, unit, cards, aimed_at, out["units"].shape[2])),
                     ("objectives", _objectives(who, unit, out["objectives"].shape[2])),
                     ("skills", _skills(who, unit)),
                 ):
@@ -52,58 +53,76 @@ class Entities(BuiltIn):
 
 @lru_cache(maxsize=8)
 def _bounds(rules: Rules) -> dict[str, Array]:
-    sizes = rules.teams.size.tolist()
-    further = max(max(rules.num_units - size - ENEMY_SLOTS, 0) + max(size - 1 - ALLY_SLOTS, 0) for size in sizes)
+    sizes, slots = rules.teams.size.tolist(), rules.target_slots
+    units = max(max(rules.num_units - size, slots) + max(size, slots) for size in sizes)
     goals = max(OBJECTIVE_SLOTS, rules.num_points if rules.game.mode == CONTROL else 0)
-    rows = {"me": (), "units": (FIXED_ROWS + further,), "objectives": (goals,), "skills": (SKILL_SLOTS,)}
+    rows = {"me": (), "units": (units,), "objectives": (goals,), "skills": (rules.skill_slots,)}
     return {key: np.broadcast_to(fields.bound, (*rows[key], fields.width)) for key, fields in _PARTS.items()}
 
 
 @lru_cache(maxsize=8)
 def _skill_rows(rules: Rules) -> Array:
-    """(kits, skills, fields): all but `ready` and `wait`."""
+    """(kits, skills, fields): all but `wait`. Every skill that a kit has is `ready`."""
     skills = rules.skills
     rows = np.zeros((*skills.target.shape, SKILLS.width), np.int16)
     put(rows, SKILLS, **{name: column for name, column in skills.columns.items() if name in SKILLS.places})
     put(rows, SKILLS, at_enemy=skills.target == AT_ENEMY, at_ally=skills.target == AT_ALLY)
-    put(rows, SKILLS, at_self=skills.target == AT_SELF)
+    put(rows, SKILLS, at_self=skills.target == AT_SELF, ready=skills.target != AT_NOBODY)
     return rows
 
 
 def _cards(who: Viewpoint) -> Array:
-    """(worlds, units, fields): what all of a knower's sessions see alike. `threat` is still that to any target."""
+    """(worlds, units, fields): what all of a knower's sessions see alike."""
     rules, roster, visible = who.rules, who.roster, who.visible
     cards, (facing_x, facing_y) = np.zeros((*visible.shape, UNITS.width), np.int16), step_of(roster.facing)
     put(cards, UNITS, present=1, enemy=who.enemy, visible=visible, age=who.age, facing_x=facing_x, facing_y=facing_y)
     put(cards, UNITS, health=roster.health, wounds=rules.kits.health[roster.kit] - roster.health, hurt=roster.hurt)
     put(cards, UNITS, carrying=roster.carrying, **{name: roster.role == role for role, name in enumerate(ROLES)})
     put(cards, UNITS, **{name: roster.columns[name] * visible for name in ("windup", "stun", "slow", "block")})
-    cooldowns = cards[..., UNITS.at.cooldown_0 :][..., :SKILL_SLOTS]
-    cooldowns[:] = np.maximum(roster.ready - who.now.tick[:, None, None], 0)
+    cooldowns = np.maximum(roster.ready - who.now.tick[:, None, None], 0)
     cooldowns[:, who.own] = roster.cooldown[:, who.own]
-
-    aims = visible & (roster.skill >= 0) & (roster.target >= 0) & np.take_along_axis(who.known, roster.target, axis=1)
-    caster = np.nonzero(aims)
-    target, skill = (caster[0], roster.target[caster]), (roster.kit[caster], roster.skill[caster])
-    damage = rules.skills.damage[skill] * (roster.windup[caster] > 0)
-    cards[*caster, UNITS.at.target_dx] = roster.x[target] - roster.x[caster]
-    cards[*caster, UNITS.at.target_dy] = roster.y[target] - roster.y[caster]
-    cards[*caster, UNITS.at.threat] = damage
-    attackers, incoming = np.zeros((2, *visible.shape), int)
-    np.add.at(attackers, target, rules.skills.target[skill] == AT_ENEMY)
-    np.add.at(incoming, target, damage)
-    put(cards, UNITS, attackers=attackers, incoming=np.minimum(incoming, MOST))
+    put(cards, UNITS, **{f"cooldown_{n}": cooldowns[..., n] for n in range(min(rules.skill_slots, SKILL_SLOTS))})
     return cards
 
 
-def _units(who: Viewpoint, unit: int, cards: Array, count: int) -> Array:
+def _aimed_at(who: Viewpoint) -> Array:
+    """(worlds, casters, units) bool: a visible caster's known target, or the known units that its area takes in."""
+    rules, now, roster = who.rules, who.now, who.roster
+    casting = who.visible & (roster.skill >= 0)
+    aimed_at = casting[..., None] & (roster.target[..., None] == np.arange(rules.num_units))
+    world, caster = at = np.nonzero(casting & (roster.aim_x >= 0))
+    skill, centre = (
+        (roster.kit[at][:, None], roster.skill[at][:, None]),
+        (roster.aim_x[at][:, None], roster.aim_y[at][:, None]),
+    )
+    board, closed = now.board[world, None], now.closed[world, None]
+    affected = (rules.team_of[caster, None] != rules.team_of) == (rules.skills.hostile[skill] > 0)
+    aimed_at[at] = affected & covers(
+        rules, board, closed, centre, rules.skills.area[skill], roster.x[world], roster.y[world]
+    )
+    return aimed_at & who.known[:, None]
+
+
+def _add_aims(who: Viewpoint, aimed_at: Array, cards: Array) -> None:
+    """Where each unit aims, and who aims at it. `threat` is still that to any target."""
+    skills, roster, skill = who.rules.skills, who.roster, (who.roster.kit, who.roster.skill)
+    area = who.visible & (roster.aim_x >= 0)
+    aims, damage = area | aimed_at.any(axis=2), skills.damage[skill] * (roster.windup > 0)
+    for name, aim, place in (("target_dx", roster.aim_x, roster.x), ("target_dy", roster.aim_y, roster.y)):
+        aim = np.where(area, aim, np.take_along_axis(place, roster.target, axis=1))
+        put(cards, UNITS, **{name: (aim - place) * aims})
+    attackers, incoming = ((aimed_at * values[..., None]).sum(axis=1) for values in (skills.hostile[skill], damage))
+    put(cards, UNITS, threat=damage, attackers=attackers, incoming=np.minimum(incoming, MOST))
+
+
+def _units(who: Viewpoint, unit: int, cards: Array, aimed_at: Array, count: int) -> Array:
     rules, roster, mates, cards = who.rules, who.roster, who.rules.units_of[who.team], cards.copy()
     x, y = roster.x[:, unit, None], roster.y[:, unit, None]
     dx, dy, place = roster.x - x, roster.y - y, rules.place(who.now.board[:, None], rules.cell(x, y))
     clear = rules.clear_line(place, rules.offset(dx, dy), who.now.closed[:, None])
     exposed = cards[..., UNITS.at.facing_x] * dx + cards[..., UNITS.at.facing_y] * dy > 0
     put(cards, UNITS, dx=dx, dy=dy, distance=distance(dx, dy), clear=clear & who.visible, exposed=exposed & who.visible)
-    cards[..., UNITS.at.threat] *= roster.target == unit
+    cards[..., UNITS.at.threat] *= aimed_at[..., unit]
     cards *= who.known[..., None]
 
     def ranked(units: Array) -> Array:
@@ -112,12 +131,11 @@ def _units(who: Viewpoint, unit: int, cards: Array, count: int) -> Array:
         return np.take_along_axis(cards, units[np.lexsort(keys)][..., None], axis=1)
 
     enemies, allies = ranked(rules.others(mates)), ranked(np.setdiff1d(np.arange(mates.start, mates.stop), unit))
-    further = np.concatenate([enemies[:, ENEMY_SLOTS:], allies[:, ALLY_SLOTS:]], axis=1)
+    slots = rules.target_slots
+    further = np.concatenate([enemies[:, slots:], allies[:, slots - 1 :]], axis=1)
     rows = np.zeros((len(cards), count, UNITS.width), np.int16)
-    starts = (0, CASTER_ROW, CASTER_ROW + 1, FIXED_ROWS)
-    for start, block in zip(
-        starts, (enemies[:, :ENEMY_SLOTS], cards[:, [unit]], allies[:, :ALLY_SLOTS], further), strict=True
-    ):
+    blocks = {0: enemies[:, :slots], slots: cards[:, [unit]], slots + 1: allies[:, : slots - 1]}
+    for start, block in (*blocks.items(), (2 * slots, further)):
         rows[:, start : start + block.shape[1]] = block
     return rows
 
@@ -136,5 +154,6 @@ def _objectives(who: Viewpoint, unit: int, count: int) -> Array:
 
 def _skills(who: Viewpoint, unit: int) -> Array:
     rows, wait = _skill_rows(who.rules)[who.roster.kit[:, unit]], who.roster.cooldown[:, unit]
-    put(rows, SKILLS, wait=wait, ready=(wait == 0) & (rows[..., SKILLS.at.cost] <= who.roster.mana[:, unit, None]))
+    put(rows, SKILLS, wait=wait)
+    rows[..., SKILLS.at.ready] &= (wait == 0) & (rows[..., SKILLS.at.cost] <= who.roster.mana[:, unit, None])
     return rows

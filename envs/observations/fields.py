@@ -1,19 +1,19 @@
 """The named fields of `entities` and `grid`. Each is an integer times a scale that is the same in every scenario."""
 
 from collections import namedtuple
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import TARGET_SLOTS
-from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
-from fogline.envs.observations.layout import MAX_PATH
-from fogline.envs.support.errors import unknown
+from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.knowledge.records import ENEMY_SLOTS, OBJECTIVE_SLOTS
+from fogline.envs.observations.layout import MAX_PATH, Layout
 from fogline.envs.support.limits import MAX_SIDE, MAX_TICKS, MAX_UNITS
 
 MOST = 32767  # Sums of damage stop here.
-CASTER_ROW, FIXED_ROWS = ENEMY_SLOTS, ENEMY_SLOTS + TARGET_SLOTS
+CASTER_ROW, FIXED_ROWS = ENEMY_SLOTS, ENEMY_SLOTS + TARGET_SLOTS  # in the built-in scenarios
 PATCH_RADIUS = 5
 PATCH_SIDE = 2 * PATCH_RADIUS + 1
 IN_SIGHT, FADING = 64, 32  # A unit's mark on the grid. Out of sight it is FADING less its age, and at least 1.
@@ -59,25 +59,11 @@ class Fields:
         self.at: Any = named("At", list(self.places))(*starts)  # as compiled code can read them
 
 
-class DictLayout(Mapping[str, int | slice]):
+class DictLayout(Layout):
     """Where each field lies under its key: `observations["me"][..., layout["me.health"]]`."""
 
     def __init__(self, parts: Mapping[str, Fields]) -> None:
-        self._places = {f"{key}.{name}": at for key, fields in parts.items() for name, at in fields.places.items()}
-
-    def __getitem__(self, name: str) -> int | slice:
-        if name not in self._places:
-            raise KeyError(str(unknown("observation field", name, self)))
-        return self._places[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    def __repr__(self) -> str:
-        return f"Layout({', '.join(self)})"
+        super().__init__({f"{key}.{name}": at for key, fields in parts.items() for name, at in fields.places.items()})
 
 
 _ROLES = "guard blade archer mender"
@@ -107,12 +93,25 @@ SKILLS = Fields(
 )
 CHANNELS = Fields("wall cover door sight ally:mark enemy:mark health:health objective:half zone")
 
-# What the `me` of `grid` has besides, from `slots`. group: (name here, slots, fields)
-SLOTTED = {
-    "enemies": ("enemy", ENEMY_SLOTS, "known visible clear dx:cells dy:cells"),
-    "allies": ("ally", ALLY_SLOTS, "present dx:cells dy:cells"),
-    "objectives": ("objective", OBJECTIVE_SLOTS, "present heading_x heading_y path:path owner progress:percent"),
+# What the `me` of `grid` has besides, from `slots`. group: (name here, fields)
+_SLOTTED = {
+    "enemies": ("enemy", "known visible clear dx:cells dy:cells"),
+    "allies": ("ally", "present dx:cells dy:cells"),
+    "objectives": ("objective", "present heading_x heading_y path:path owner progress:percent"),
 }
-GRID_ME = Fields(
-    " ".join([_ME, *(f"{name}_{word}*{slots}" for name, slots, text in SLOTTED.values() for word in text.split())])
-)
+
+
+@cache
+def grid_me(target_slots: int, skill_slots: int) -> tuple[Fields, list[str]]:
+    """The `me` of `grid`, and the names in `slots` of the fields that it has beyond ME."""
+    slots = {"enemies": target_slots, "allies": target_slots - 1, "objectives": OBJECTIVE_SLOTS}
+    borrowed = {
+        f"{group}.{word.partition(':')[0]}": f"{name}_{word}*{slots[group]}"
+        for group, (name, text) in _SLOTTED.items()
+        for word in text.split()
+    }
+    borrowed |= {f"me.cooldown_{slot}": f"cooldown_{slot}:cooldown" for slot in range(SKILL_SLOTS, skill_slots)}
+    return Fields(" ".join([_ME, *borrowed.values()])), list(borrowed)
+
+
+GRID_ME, _ = grid_me(TARGET_SLOTS, SKILL_SLOTS)  # in the built-in scenarios

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.builtin import BuiltIn
 from fogline.envs.observations.fields import (
     CHANNELS,
@@ -12,27 +13,19 @@ from fogline.envs.observations.fields import (
     IN_SIGHT,
     PATCH_RADIUS,
     PATCH_SIDE,
-    SLOTTED,
     DictLayout,
+    Fields,
+    grid_me,
 )
+from fogline.envs.observations.layout import NUM_FEATURES, OBJECTIVE
 from fogline.envs.observations.slots import Observed
-from fogline.envs.observations.viewpoint import Viewpoint, feature_indices, viewpoints
+from fogline.envs.observations.viewpoint import Viewpoint, viewpoints
 from fogline.envs.scenario import COVER, WALL
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 
 _AT = CHANNELS.at
-_BOUNDS = {
-    "grid": np.broadcast_to(CHANNELS.bound[:, None, None], (CHANNELS.width, PATCH_SIDE, PATCH_SIDE)),
-    "me": GRID_ME.bound,
-}
-_SLOTTED = np.concatenate(
-    [
-        feature_indices(f"{group}.{word.partition(':')[0]}")
-        for group, (*_, text) in SLOTTED.items()
-        for word in text.split()
-    ]
-)
+_PATCH_BOUND = np.broadcast_to(CHANNELS.bound[:, None, None], (CHANNELS.width, PATCH_SIDE, PATCH_SIDE))
 
 
 class Grid(BuiltIn):
@@ -41,15 +34,21 @@ class Grid(BuiltIn):
     name = "grid"
     layout = DictLayout({"grid": CHANNELS, "me": GRID_ME})
 
+    def layout_in(self, rules: Rules) -> DictLayout:
+        me, _ = _me(rules)
+        return self.layout if me is GRID_ME else DictLayout({"grid": CHANNELS, "me": me})
+
     def bounds(self, rules: Rules) -> dict[str, Array]:
-        return _BOUNDS
+        return {"grid": _PATCH_BOUND, "me": _me(rules)[0].bound}
 
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         rules = knowledge.rules
+        me, slotted = _me(rules)
         if len(knowledge.roster.records):
             from fogline.envs.observations.numba.grid import write
 
-            write(knowledge, worlds, units, [out["me"], out["grid"]], threads, _ground(rules), _cones(rules), _SLOTTED)
+            tables = _ground(rules), _cones(rules), slotted
+            write(knowledge, worlds, units, [out["me"], out["grid"]], threads, me.scale, *tables)
             return
         everywhere, corner = np.arange(len(worlds)), _margin(rules) - PATCH_RADIUS
         for who, sessions in viewpoints(knowledge, worlds, units):
@@ -57,12 +56,19 @@ class Grid(BuiltIn):
             for place, unit in sessions:
                 features, x, y = who.features(unit), who.roster.x[:, unit], who.roster.y[:, unit]
                 patch = patches[everywhere, :, y + corner, x + corner]
-                goal_y, goal_x = np.divmod(features[:, feature_indices("objectives.cell")[0]], rules.side)
+                goal_y, goal_x = np.divmod(features[:, OBJECTIVE.cell], rules.side)
                 near = (np.maximum(abs(goal_x - x), abs(goal_y - y)) <= PATCH_RADIUS) & (who.now.goals > 0)
                 patch[near, _AT.objective, (goal_y - y + PATCH_RADIUS)[near], (goal_x - x + PATCH_RADIUS)[near]] = 2
                 patch *= who.roster.alive[:, unit, None, None, None]
                 out["grid"][:, place] = patch * CHANNELS.scale[:, None, None]
-                out["me"][:, place] = np.hstack([who.me(unit), features[:, _SLOTTED]]) * GRID_ME.scale
+                out["me"][:, place] = np.hstack([who.me(unit), features[:, slotted]]) * me.scale
+
+
+@lru_cache(maxsize=8)
+def _me(rules: Rules) -> tuple[Fields, Array]:
+    """The fields of `me`, and where those beyond ME lie in `Viewpoint.features`."""
+    fields, borrowed = grid_me(rules.target_slots, rules.skill_slots)
+    return fields, np.array([index for name in borrowed for index in appendix_of(rules).indices(name, NUM_FEATURES)])
 
 
 def _margin(rules: Rules) -> int:
@@ -81,14 +87,21 @@ def _ground(rules: Rules) -> Array:
 
 @lru_cache(maxsize=8)
 def _cones(rules: Rules) -> Array:
-    """(facings, cells in view, 2): the line to each, and how far on it lies in a flat, padded map.
+    """(sight radii, facings, cells in view, 2): the line to each, and how far on it lies in a flat, padded map.
 
-    A cone with fewer cells than the others repeats some.
+    A cone with fewer cells than the others repeats some. Only the radii that a unit can have are filled in.
     """
-    reach, lines = rules.game.reach, [np.flatnonzero(rules.packed.cone >> facing & 1) for facing in range(8)]
-    line = np.array([np.resize(each, max(map(len, lines))) for each in lines])
-    y, x = np.divmod(line, 2 * reach + 1)
-    return np.stack([line, (y - reach) * (rules.side + 2 * _margin(rules)) + x - reach], axis=-1).astype(np.int32)
+    reach = rules.game.reach
+    dy, dx = (axis.ravel() for axis in np.mgrid[-reach : reach + 1, -reach : reach + 1])
+    lines = {
+        (int(rules.sight_radius(statuses)), facing): np.flatnonzero(rules.in_view(dx, dy, np.array(facing), statuses))
+        for statuses in map(np.array, (0, *(1 << np.flatnonzero(rules.statuses.sight))))
+        for facing in range(8)
+    }
+    line = np.zeros((reach + 1, 8, max(map(len, lines.values()))), np.intp)
+    for cone, each in lines.items():
+        line[cone] = np.resize(each, line.shape[2])
+    return np.stack([line, dy[line] * (rules.side + 2 * _margin(rules)) + dx[line]], axis=-1).astype(np.int32)
 
 
 def _whole_map(who: Viewpoint) -> Array:
@@ -109,8 +122,9 @@ def _whole_map(who: Viewpoint) -> Array:
     world, goal = np.nonzero(np.arange(now.goal_cell.shape[1]) < now.goals[:, None])
     flat[world, _AT.objective, padded(now.goal_cell[world, goal])] = 1
 
+    radius = rules.sight_radius(roster.statuses)
     for seer in range(who.own.start, who.own.stop):
-        lines, steps = np.moveaxis(_cones(rules)[roster.facing[:, seer]], -1, 0)
+        lines, steps = np.moveaxis(_cones(rules)[radius[:, seer], roster.facing[:, seer]], -1, 0)
         clear = rules.clear_line(rules.place(now.board, cell[:, seer])[:, None], lines, now.closed[:, None])
         world, line = np.nonzero(clear & who.visible[:, seer, None])
         flat[world, _AT.sight, padded(cell[world, seer]) + steps[world, line]] = 1

@@ -1,5 +1,6 @@
-"""The named layout of the `slots` observation. It is a session's integer features, each times a fixed scale."""
+"""The fixed part of the `slots` observation, which every scenario has: integer features, each times a scale."""
 
+import copy
 from collections import namedtuple
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -22,7 +23,7 @@ _EFFECTS = "windup:timer stun:timer slow:timer block:timer"
 _PATH = "heading_x heading_y path:path"
 
 # group: (slots, "field:unit ..."). A field without a unit is a flag or a sign.
-_GROUPS = {
+GROUPS = {
     "me": (
         1,
         f"alive slot:count x:side y:side facing_x facing_y health:health mana:mana potions:potions {_ROLES} "
@@ -46,7 +47,7 @@ _GROUPS = {
     ),
 }
 # Features that scripted policies read, but that are not part of the observation.
-_UNOBSERVED = {
+UNOBSERVED = {
     "enemies.unit": ENEMY_SLOTS,
     "allies.unit": ALLY_SLOTS,
     "allies.clear": ALLY_SLOTS,
@@ -60,13 +61,13 @@ _UNOBSERVED = {
 def _lay_out() -> tuple[dict[str, slice], list[str], int]:
     places: dict[str, slice] = {}
     units: list[str] = []
-    for group, (slots, text) in _GROUPS.items():
+    for group, (slots, text) in GROUPS.items():
         fields = [field.partition(":") for field in text.split()]
         for offset, (name, _, _) in enumerate(fields):
             places[f"{group}.{name}"] = slice(len(units) + offset, len(units) + slots * len(fields), len(fields))
         units += [unit or "flag" for _, _, unit in fields] * slots
     end = len(units)
-    for name, slots in _UNOBSERVED.items():
+    for name, slots in UNOBSERVED.items():
         places[name] = slice(end, end + slots, 1)
         end += slots
     return places, units, end
@@ -80,7 +81,7 @@ GROUP_PLACES = {  # [group][field]: an index into the features, or a slice where
         for name, at in PLACES.items()
         if name.startswith(group + ".")
     }
-    for group, (slots, _) in _GROUPS.items()
+    for group, (slots, _) in GROUPS.items()
 }
 
 
@@ -92,36 +93,46 @@ def _indices(group: str) -> Any:
     """The index of each field in the group's first slot, and `stride` from one slot to the next."""
     starts = {name.partition(".")[2]: place.start for name, place in PLACES.items() if name.startswith(group + ".")}
     named: Any = namedtuple
-    return named(group.title(), [*starts, "stride"])(*starts.values(), len(_GROUPS[group][1].split()))
+    return named(group.title(), [*starts, "stride"])(*starts.values(), len(GROUPS[group][1].split()))
 
 
-ME, ALLY, ENEMY, NEAREST, TERRAIN, DOOR_AT, NOISE_AT, OBJECTIVE, GAME = map(_indices, _GROUPS)
+ME, ALLY, ENEMY, NEAREST, TERRAIN, DOOR_AT, NOISE_AT, OBJECTIVE, GAME = map(_indices, GROUPS)
 
 
-class Layout(Mapping[str, slice]):
+class Layout(Mapping[str, Any]):
     """Where each named field lies: `observations[..., layout["enemies.health"]]` has one value per slot."""
 
-    def __getitem__(self, name: str) -> slice:
-        if name not in PLACES or name in _UNOBSERVED:
+    def __init__(self, places: Mapping[str, Any]) -> None:
+        self._places = places
+
+    def __getitem__(self, name: str) -> Any:
+        """An index, a slice or a list of indices."""
+        if name not in self._places:
             raise KeyError(str(unknown("observation field", name, self)))
-        return PLACES[name]
+        return copy.copy(self._places[name])
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in PLACES if name not in _UNOBSERVED)
+        return iter(self._places)
 
     def __len__(self) -> int:
-        return len(PLACES) - len(_UNOBSERVED)
+        return len(self._places)
 
     def __repr__(self) -> str:
         return f"Layout({', '.join(self)})"
 
 
-LAYOUT = Layout()
+LAYOUT = Layout({name: place for name, place in PLACES.items() if name not in UNOBSERVED})
 
 
 @lru_cache(maxsize=8)
 def scales_of(rules: Rules) -> Array:
-    """(NUM_OBSERVED,) float32. Each unit has a natural size, stretched only if a value could pass BOUND."""
+    """(NUM_OBSERVED,) float32."""
+    divisor = divisors_of(rules)
+    return read_only(np.array([1 / divisor[unit] for unit in _UNITS], np.float32))
+
+
+def divisors_of(rules: Rules) -> dict[str, float]:
+    """By unit, the integer that is observed as 1: a natural size, stretched only if a value could pass BOUND."""
     scenario, side, score_limit = rules.book, rules.side, rules.game.score_limit
     kits, skills = scenario.kits.values(), scenario.skills.values()
     health = max(kit.health for kit in kits)
@@ -147,5 +158,4 @@ def scales_of(rules: Rules) -> Array:
         ),
     }
     # Dividing by a little less than BOUND leaves room for float32 rounding.
-    divisor = {unit: max(natural, largest / (BOUND - 0.01)) for unit, (natural, largest) in natural_and_largest.items()}
-    return read_only(np.array([1 / divisor[unit] for unit in _UNITS], np.float32))
+    return {unit: max(natural, largest / (BOUND - 0.01)) for unit, (natural, largest) in natural_and_largest.items()}

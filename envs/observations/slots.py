@@ -1,14 +1,18 @@
 """The `slots` observation: what a session knows of itself, of those in its target slots, and of its surroundings."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, Knowledge
 from fogline.envs.knowledge.slots import Outlook
-from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVED, PLACES, Features, scales_of
+from fogline.envs.observations.appendix import TILE_FIELDS, Appended, Appendix, appendix_of
+from fogline.envs.observations.areas import covers
+from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVED, PLACES, Features
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, aligned_zeros
-from fogline.envs.support.geometry import step_of
+from fogline.envs.support.geometry import DX, DY, step_of
 from fogline.envs.tables.modes import CONTROL, RAID
 from fogline.envs.tables.rules import Rules
 
@@ -22,84 +26,195 @@ class Observed(Knowledge):
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
         super().__init__(rules, worlds, packed)
+        appendix = appendix_of(rules)
         self.views = Features[Array]((worlds, rules.num_units), packed)
-        self.observations = aligned_zeros((worlds, rules.num_units, NUM_OBSERVED), np.float32)
+        self.appended = Appended[Array]((worlds, rules.num_units, appendix.size), packed)
+        self.observations = aligned_zeros((worlds, rules.num_units, len(appendix.scales)), np.float32)
 
 
 def present(knowledge: Observed) -> None:
     """Scale the features."""
-    rules, views, observations = knowledge.rules, knowledge.views, knowledge.observations
-    scale = np.tile(scales_of(rules), rules.num_units)
+    rules, observations, appendix = knowledge.rules, knowledge.observations, appendix_of(knowledge.rules)
+    parts = knowledge.views.T.features[:NUM_OBSERVED], knowledge.appended.T.value[: appendix.observed]
+    scale = np.tile(appendix.scales, rules.num_units)
     for first in range(0, len(observations), _BLOCK):
         block = observations[first : first + _BLOCK]
         for unit in range(rules.num_units):
-            block[:, unit] = np.ascontiguousarray(views.T.features[:NUM_OBSERVED, unit, first : first + _BLOCK]).T
+            block[:, unit] = np.concatenate([part[:, unit, first : first + _BLOCK] for part in parts]).T
         rows = block.reshape(len(block), -1)
         rows *= scale
 
 
-def _first_slots(column: Array, count: int, empty: int) -> Array:
-    """`count` slots as int16, however many the scenario has."""
-    slots = np.full((count, *column.shape[1:]), empty, np.int16)
-    slots[: len(column)] = column[:count]
-    return slots
+class _Writer:
+    """Sets a knower's features (features, sessions, worlds) by name."""
 
+    def __init__(self, who: Outlook, features: Array, places: Mapping[str, slice]) -> None:
+        self.who, self.features, self.places = who, features[:, who.own], places
 
-def observe(who: Outlook, views: Features[Array]) -> None:
-    """Fill in the features of a knower's sessions."""
-    features = views.T.features[:, who.own]
-
-    def write(group: str, shown: Array | bool, **fields: Array | int) -> None:
+    def __call__(self, group: str, shown: Array | bool, /, **fields: Array | int) -> None:
         """Set fields where `shown`, and 0 elsewhere."""
         gate = np.asarray(shown).astype(np.int16)
         for name, values in fields.items():
-            np.multiply(values, gate, out=features[PLACES[f"{group}.{name}"]], casting="unsafe")
+            np.multiply(values, gate, out=self[f"{group}.{name}"], casting="unsafe")
 
-    def write_path(group: str, shown: Array, goal: Array) -> None:
-        length, heading = rules.path(now.board, who.cell, goal)
+    def __getitem__(self, name: str) -> Array:
+        return self.features[self.places[name]]
+
+    def path(self, group: str, shown: Array, goal: Array) -> None:
+        length, heading = self.who.rules.path(self.who.now.board, self.who.cell, goal)
         heading_x, heading_y = step_of(heading)
-        write(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
+        self(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
 
-    def write_units(group: str, count: int, unit: Array, distance: Array, clear: Array) -> tuple[Array, Array]:
-        unit, distance, clear = (
-            _first_slots(unit, count, -1),
-            _first_slots(distance, count, 0),
-            _first_slots(clear, count, 0),
-        )
-        filled, row = unit >= 0, who.row(np.maximum(unit, 0))
-        write(group, True, unit=unit, distance=distance, clear=clear)
-        write(group, filled, dx=roster.x.take(row) - me.x, dy=roster.y.take(row) - me.y)
-        write(group, filled, health=roster.health.take(row), carrying=roster.carrying.take(row))
-        return filled, row
 
-    rules, now, roster, me, slots, alive = who.rules, who.now, who.roster, who.me, who.slots, who.alive
-    skills = range(min(rules.skill_slots, SKILL_SLOTS))
+def observe(who: Outlook, knowledge: Observed) -> None:
+    """Fill in the features of a knower's sessions."""
+    rules, appendix = who.rules, appendix_of(who.rules)
+    write = _Writer(who, knowledge.views.T.features, PLACES)
+    _me(who, write)
+    _allies(who, write, range(ALLY_SLOTS))
+    _enemies(who, write, range(ENEMY_SLOTS))
+    nearest, row = _filled(who, who.slots.enemy[0])
+    write.path("nearest", nearest, rules.cell(who.roster.x.take(row), who.roster.y.take(row)))
+    _cooldowns(who, write, range(min(rules.skill_slots, SKILL_SLOTS)))
+    _surroundings(who, write)
+    if not appendix.size:
+        return
+    write = _Writer(who, knowledge.appended.T.value, appendix.places)
+    if rules.target_slots > ENEMY_SLOTS:
+        _allies(who, write, range(ALLY_SLOTS, rules.target_slots - 1))
+        _enemies(who, write, range(ENEMY_SLOTS, rules.target_slots))
+    _cooldowns(who, write, range(SKILL_SLOTS, rules.skill_slots))
+    _statuses(who, write, knowledge.statuses.T.ticks)
+    _kits(who, write, appendix)
+    if appendix.has_areas:
+        _areas(who, write, appendix)
+    if rules.num_pickups:
+        _pickups(who, write, appendix, knowledge.pickups.T.ready[:, who.knower])
+    if len(appendix.terrain_tiles):
+        _tiles(who, write, appendix)
+
+
+def _filled(who: Outlook, unit: Array) -> tuple[Array, Array]:
+    """Whether slots hold a unit, and its row of the roster."""
+    return unit >= 0, who.row(np.maximum(unit, 0))
+
+
+def _padded(column: Array, slots: range, empty: int) -> Array:
+    """These slots as int16, however many the scenario has."""
+    padded, present = np.full((len(slots), *column.shape[1:]), empty, np.int16), column[slots.start : slots.stop]
+    padded[: len(present)] = present
+    return padded
+
+
+def _me(who: Outlook, write: _Writer) -> None:
+    me = who.me
     write("me", True, **{name: me.role == number for number, name in enumerate(ROLES)})
     write("me", True, slot=who.unit - who.mates.start, respawn=me.respawn, kit=me.kit, facing=me.facing, cell=who.cell)
     copied = ("alive", "x", "y", "health", "mana", "potions", *_EFFECTS, "lag", "carrying", "hurt")
     facing_x, facing_y = step_of(me.facing)
-    write("me", alive, facing_x=facing_x, facing_y=facing_y, **{name: me.columns[name] for name in copied})
-    write("me", alive, on_objective=slots.on_objective, **{f"cooldown_{n}": me.cooldown[n] for n in skills})
+    write("me", who.alive, facing_x=facing_x, facing_y=facing_y, **{name: me.columns[name] for name in copied})
+    write("me", who.alive, on_objective=who.slots.on_objective)
 
-    filled, row = write_units("allies", ALLY_SLOTS, slots.ally, slots.ally_distance, slots.ally_clear)
-    wounds = rules.kits.health.take(roster.kit.take(row)) - features[PLACES["allies.health"]]
-    write("allies", filled, present=1, wounds=wounds, hurt=roster.hurt.take(row))
 
-    filled, row = write_units("enemies", ENEMY_SLOTS, slots.enemy, slots.enemy_distance, slots.enemy_clear)
-    age, role = now.tick - roster.seen.take(row), roster.role.take(row)
+def _units(who: Outlook, write: _Writer, group: str, side: str, slots: range) -> tuple[Array, Array]:
+    """What ally and enemy slots have in common."""
+    roster, columns = who.roster, who.slots.columns
+    unit = _padded(columns[side], slots, -1)
+    filled, row = _filled(who, unit)
+    write(
+        group, True, unit=unit, **{name: _padded(columns[f"{side}_{name}"], slots, 0) for name in ("distance", "clear")}
+    )
+    write(group, filled, dx=roster.x.take(row) - who.me.x, dy=roster.y.take(row) - who.me.y)
+    write(group, filled, health=roster.health.take(row), carrying=roster.carrying.take(row))
+    return filled, row
+
+
+def _allies(who: Outlook, write: _Writer, slots: range) -> None:
+    filled, row = _units(who, write, "allies", "ally", slots)
+    wounds = who.rules.kits.health.take(who.roster.kit.take(row)) - write["allies.health"]
+    write("allies", filled, present=1, wounds=wounds, hurt=who.roster.hurt.take(row))
+
+
+def _enemies(who: Outlook, write: _Writer, slots: range) -> None:
+    roster, (filled, row) = who.roster, _units(who, write, "enemies", "enemy", slots)
+    age, role = who.now.tick - roster.seen.take(row), roster.role.take(row)
     write("enemies", filled, known=1, age=age, **{name: role == number for number, name in enumerate(ROLES)})
     visible, (facing_x, facing_y) = filled & (age == 0), step_of(roster.facing.take(row))
-    exposed = facing_x * features[PLACES["enemies.dx"]] + facing_y * features[PLACES["enemies.dy"]] > 0
+    exposed = facing_x * write["enemies.dx"] + facing_y * write["enemies.dy"] > 0
     write("enemies", visible, visible=1, exposed=exposed, **{name: roster.columns[name].take(row) for name in _EFFECTS})
-    aimed = np.flatnonzero((features[PLACES["enemies.windup"]] > 0) & (roster.target.take(row) == who.unit))
+    aimed = np.flatnonzero((write["enemies.windup"] > 0) & (roster.target.take(row) == who.unit))
     caster, threat = row.take(aimed), np.zeros_like(age)
-    threat.put(aimed, rules.skills.damage[roster.kit.take(caster), roster.skill.take(caster)])
+    threat.put(aimed, who.rules.skills.damage[roster.kit.take(caster), roster.skill.take(caster)])
     write("enemies", True, threat=threat)
 
-    write_path("nearest", filled[0], rules.cell(roster.x.take(row[0]), roster.y.take(row[0])))
-    for slot in skills:
-        write("nearest", filled[0], **{f"cooldown_{slot}": np.maximum(roster.ready[slot].take(row[0]) - now.tick, 0)})
 
+def _cooldowns(who: Outlook, write: _Writer, skills: range) -> None:
+    nearest, row = _filled(who, who.slots.enemy[0])
+    for slot in skills:
+        name = f"cooldown_{slot}"
+        write("me", who.alive, **{name: who.me.cooldown[slot]})
+        write("nearest", nearest, **{name: np.maximum(who.roster.ready[slot].take(row) - who.now.tick, 0)})
+
+
+def _statuses(who: Outlook, write: _Writer, ticks: Array) -> None:
+    """Those of a remembered enemy run down."""
+    groups = {"me": np.where(who.alive, who.unit, -1)[None], "allies": who.slots.ally, "enemies": who.slots.enemy}
+    for group, unit in groups.items():
+        if len(unit):
+            filled, row = _filled(who, unit)
+            age = who.now.tick - who.roster.seen.take(row)
+            for name, left in zip(who.rules.status_names, ticks, strict=True):
+                write(group, filled, **{f"status_{name}": np.maximum(left.take(row) - age, 0)})
+
+
+def _kits(who: Outlook, write: _Writer, appendix: Appendix) -> None:
+    filled, row = _filled(who, who.slots.enemy)
+    for kit in appendix.kits:
+        name = f"kit_{who.rules.kit_names[kit]}"
+        write("me", True, **{name: who.me.kit == kit})
+        write("enemies", filled, **{name: who.roster.kit.take(row) == kit})
+
+
+def _areas(who: Outlook, write: _Writer, appendix: Appendix) -> None:
+    """Of those that cover a session, the one that lands first, and the damage of all."""
+    rules, now, me = who.rules, who.now, who.me
+    # Arrays are (enemies, sessions, worlds).
+    caster = who.roster.view(lambda column: column[..., rules.others(who.mates), who.knower, None, :])
+    skill, left = (caster.kit, caster.skill), caster.windup - (now.tick - caster.seen)
+    radius, centre = rules.skills.area[skill], (np.maximum(caster.aim_x, 0), np.maximum(caster.aim_y, 0))
+    coming = (caster.aim_x >= 0) & (left > 0) & (caster.seen != NEVER) & (rules.skills.hostile[skill] > 0)
+    covered = coming & who.alive & covers(rules, now.board, now.closed, centre, radius, me.x, me.y)
+    first = np.where(covered, left, np.iinfo(np.int16).max).argmin(axis=0, keepdims=True)
+    windup, x, y, radius = (np.take_along_axis(values, first, axis=0) for values in (left, *centre, radius))
+    write("area", covered.any(axis=0), present=1, windup=windup, dx=x - me.x, dy=y - me.y, radius=radius)
+    write("area", True, threat=np.minimum((rules.skills.damage[skill] * covered).sum(axis=0), appendix.most_threat))
+
+
+def _pickups(who: Outlook, write: _Writer, appendix: Appendix, ready: Array) -> None:
+    """The nearest of each kind that is thought to be there. `ready` is (pickups, worlds)."""
+    rules, now, boards = who.rules, who.now, who.rules.boards
+    cell, tile = (column[now.board, : len(ready)].T for column in (boards.pickup_cell, boards.pickup_tile))
+    there = (ready <= now.tick) & (np.arange(len(ready))[:, None] < boards.pickups[now.board])
+    fits = (there & (tile == appendix.pickup_tiles[:, None, None]))[:, :, None]  # (kinds, pickups, sessions, worlds)
+    length, _ = rules.path(now.board, who.cell, cell[:, None])
+    nearest = np.where(fits, np.minimum(length, MAX_PATH), MAX_PATH + 1).argmin(axis=1)
+    shown = fits.any(axis=1) & who.alive
+    write("nearest_pickups", shown, present=1)
+    write.path("nearest_pickups", shown, np.take_along_axis(cell[:, None], nearest, axis=0))
+
+
+def _tiles(who: Outlook, write: _Writer, appendix: Appendix) -> None:
+    rules = who.rules
+    for name, dx, dy in zip(TILE_FIELDS, DX, DY, strict=True):
+        x, y = who.me.x + dx, who.me.y + dy
+        inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < rules.side)
+        tile = rules.cells.tile.take(rules.place(who.now.board, rules.cell(x, y) * inside))
+        write("tiles", who.alive & inside, **{name: tile == appendix.terrain_tiles[:, None, None]})
+
+
+def _surroundings(who: Outlook, write: _Writer) -> None:
+    """The terrain, the nearest door, the last noise, the objectives and the game."""
+    rules, now, roster, me, slots, alive = who.rules, who.now, who.roster, who.me, who.slots, who.alive
     cells, place = rules.cells, who.place
     write("terrain", alive, free=np.moveaxis(cells.rays.reshape(-1, 8).take(place, axis=0), -1, 0))
     door = cells.door.take(place)
@@ -112,7 +227,7 @@ def observe(who: Outlook, views: Features[Array]) -> None:
     filled, row = slots.goal >= 0, np.maximum(slots.goal, 0).astype(np.intp) * len(now.tick) + np.arange(len(now.tick))
     goal, owner, progress = (column.take(row) for column in (now.goal_cell, now.goal_owner, now.goal_progress))
     write("objectives", filled, present=1, owner=owner, progress=progress, cell=goal)
-    write_path("objectives", filled, goal)
+    write.path("objectives", filled, goal)
 
     allies, everyone = (
         roster.alive[units, who.knower].sum(axis=0, dtype=np.int16) for units in (who.mates, slice(None))

@@ -6,7 +6,7 @@ import numpy as np
 
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.observations.fields import ME, Fields
-from fogline.envs.observations.layout import NUM_FEATURES, PLACES
+from fogline.envs.observations.layout import PLACES
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array
 
@@ -16,11 +16,6 @@ _BORROWED = np.r_[
     PLACES["terrain.free"].start : PLACES["noise.y"].start + 1,
     PLACES["game.clock"].start : PLACES["game.raid"].start + 1,
 ]
-
-
-def feature_indices(name: str) -> Array:
-    """Where a field of `slots` lies among the features, for each of its slots."""
-    return np.arange(NUM_FEATURES)[PLACES[name]]
 
 
 def put(rows: Array, fields: Fields, **values: Array | int) -> None:
@@ -44,15 +39,17 @@ class Viewpoint:
         self.visible = self.known & (self.age == 0)
 
     def features(self, unit: int) -> Array:
-        """(worlds, features): the integers of a session's `slots` observation."""
-        return self._knowledge.views.features[self._worlds, unit]
+        """(worlds, features): the integers of a session's `slots` observation, with the appended ones last."""
+        tables = self._knowledge.views.features, self._knowledge.appended.value
+        return np.hstack([table[self._worlds, unit] for table in tables])
 
     def me(self, unit: int) -> Array:
         """(worlds, fields) integers."""
         game, kits, felt, kit = self.rules.game, self.rules.kits, self._knowledge.felt, self.roster.kit[:, unit]
         me = np.zeros((len(kit), ME.width), np.int16)
         put(me, ME, max_health=kits.health[kit], max_mana=kits.mana[kit], mana_regen=kits.mana_regen[kit])
-        put(me, ME, **{name: felt.columns[name][self._worlds, unit] for name in ("dealt", "healed", "kills")})
+        put(me, ME, **{name: felt.columns[name][self._worlds, unit] for name in ("dealt", "healed")})
+        put(me, ME, kills=felt.kills[self._worlds, unit] > 0)
         me *= self.roster.alive[:, unit, None]
         me[:, : len(_BORROWED)] = self.features(unit)[:, _BORROWED]
         scores = me[:, [ME.at.score, ME.at.rival_score]].T.astype(int)

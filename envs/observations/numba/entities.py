@@ -12,25 +12,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.jit.compiler import at, inline
+from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
 from fogline.envs.jit.intrinsics import choose, copy, fetch_add
-from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, Roster, Situation, Slots
-from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, ME, MOST, OBJECTIVES, SKILLS, UNITS
+from fogline.envs.knowledge.records import Roster, Situation, Slots
+from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.observations.layout import MAX_PATH
+from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, fill_me, known, run
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Column, Rows, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_OBJECTIVES, UNIT_BITS, UNIT_MASK
-from fogline.envs.tables.records import AT_ENEMY, HEADING_BITS, HEADING_MASK, Knowers, Packed
+from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, NO_ROLE, Knowers, Packed, Skills
 
 _UNIT, _GOAL, _SKILL = UNITS.at, OBJECTIVES.at, SKILLS.at
 _UNIT_WIDTH, _GOAL_WIDTH, _SKILL_WIDTH = UNITS.width, OBJECTIVES.width, SKILLS.width
-_KIT_WIDTH = SKILL_SLOTS * _SKILL_WIDTH
 _REMEMBERED = 1 << 21  # Those in sight sort first.
 _AFTER_ALL = 1 << 30
-assert CASTER_ROW + ENEMY_SLOTS == FIXED_ROWS, "a rank beyond the slots, added to CASTER_ROW, is a further row"
 
 
 class Parts(NamedTuple):
@@ -86,17 +85,20 @@ def observe_entities(
         if first >= len(job.worlds):
             return
         for number in range(first, min(first + WORLDS_AT_ONCE, len(job.worlds))):
-            world, enemies, everyone = at(job.worlds[at(number)]), 0, 0
+            world, enemies, everyone, areas = at(job.worlds[at(number)]), 0, 0, False
             blank(rows.objectives)
             for place in range(len(job.units)):
                 unit, knower = job.units[at(place)], at(job.knowers[at(place)])
                 who, now, roster = rules.knowers[knower], job.situation[world, knower], job.roster[world, knower]
                 if place == 0 or job.knowers[at(place)] != job.knowers[at(place - 1)]:
                     enemies, everyone = _deal_cards(rules, who, now, roster, scratch)
+                    areas = _add_aims(rules, now, roster, scratch)
                 me = roster[at(unit)]
                 fill_me(rules, now, me, job.felt[world, at(unit)], job.features[world, at(unit)], rows.me)
                 blank(rows.units)
                 if scratch.card_of[at(unit)] >= 0:
+                    if areas:
+                        _aim_areas_at(rules, now, roster, unit, scratch)
                     _skills(skills, me, rows.skills)
                     _objectives(rules, now, me, scratch.keys, rows.objectives[at(place * goal_values) :])
                     _units(
@@ -126,19 +128,50 @@ def _deal_cards(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster
             cards[at(count)].tie += count
             card_of[at(u)] = count
             enemies, count = enemies + enemy, count + 1
+    return enemies, count
+
+
+@inline
+def _add_aims(rules: Packed, now: Situation, roster: Rows[Roster], scratch: Scratch) -> bool:
+    """Where each visible unit aims, and who aims at it. Returns whether any aims an area."""
+    cards, card_of, areas = scratch.cards, scratch.card_of, False
     for u in range(len(roster)):
         unit = roster[at(u)]
-        if (unit.skill >= 0) & (unit.target >= 0) & (unit.seen == now.tick) & (card_of[at(u)] >= 0):
-            if card_of[at(unit.target)] < 0:
-                continue
-            card, aim = cards[at(card_of[at(u)])], cards[at(card_of[at(unit.target)])]
-            skill = rules.skills[at(unit.kit), at(unit.skill)]
-            damage = choose(unit.windup > 0, skill.damage, 0)
-            card.target, card.row[_UNIT.threat] = unit.target, damage
-            card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = aim.x - card.x, aim.y - card.y
-            aim.row[_UNIT.attackers] += skill.target == AT_ENEMY
-            aim.row[_UNIT.incoming] = min(aim.row[_UNIT.incoming] + damage, MOST)
-    return enemies, count
+        if (unit.skill >= 0) & (unit.seen == now.tick) & (card_of[at(u)] >= 0):
+            card, skill = cards[at(card_of[at(u)])], rules.skills[at(unit.kit), at(unit.skill)]
+            card.row[_UNIT.threat] = choose(unit.windup > 0, skill.damage, 0)
+            if unit.aim_x >= 0:
+                card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = unit.aim_x - card.x, unit.aim_y - card.y
+                areas = True
+                for other in range(len(roster)):
+                    if card_of[at(other)] >= 0 and _takes_in(rules, now, roster, u, other):
+                        _aim(card, skill, cards[at(card_of[at(other)])])
+            elif unit.target >= 0 and card_of[at(unit.target)] >= 0:
+                card.target, target = unit.target, cards[at(card_of[at(unit.target)])]
+                card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = target.x - card.x, target.y - card.y
+                _aim(card, skill, target)
+    return areas
+
+
+@inline
+def _aim(caster: Card, skill: Skills, target: Card) -> None:
+    target.row[_UNIT.attackers] += skill.hostile
+    target.row[_UNIT.incoming] = min(target.row[_UNIT.incoming] + caster.row[_UNIT.threat], MOST)
+
+
+@inline
+def _takes_in(rules: Packed, now: Situation, roster: Rows[Roster], u: int, other: int) -> bool:
+    caster, enemies = roster[at(u)], rules.team_of[at(u)] != rules.team_of[at(other)]
+    hostile = rules.skills[at(caster.kit), at(caster.skill)].hostile > 0
+    return (enemies == hostile) & covers(rules, now, caster, roster[at(other)])
+
+
+@inline
+def _aim_areas_at(rules: Packed, now: Situation, roster: Rows[Roster], unit: int, scratch: Scratch) -> None:
+    """Make a session the target of the areas that take it in, until it is the next session's turn."""
+    for u in range(len(roster)):
+        if (roster[at(u)].aim_x >= 0) & (roster[at(u)].seen == now.tick) & (scratch.card_of[at(u)] >= 0):
+            scratch.cards[at(scratch.card_of[at(u)])].target = choose(_takes_in(rules, now, roster, u, unit), unit, -1)
 
 
 @inline
@@ -151,7 +184,8 @@ def _card(rules: Packed, now: Situation, unit: Roster, own: bool, card: Card) ->
     row[_UNIT.present], row[_UNIT.visible], row[_UNIT.age] = 1, visible & 1, age
     row[_UNIT.facing_x], row[_UNIT.facing_y] = DX[at(unit.facing)], DY[at(unit.facing)]
     row[_UNIT.health], row[_UNIT.wounds] = unit.health, rules.kits[at(unit.kit)].health - unit.health
-    row[_UNIT.hurt], row[_UNIT.carrying], row[at(_UNIT.guard + unit.role)] = unit.hurt, unit.carrying, 1
+    row[_UNIT.hurt], row[_UNIT.carrying] = unit.hurt, unit.carrying
+    row[at(_UNIT.guard + max(unit.role, 0))] = unit.role != NO_ROLE
     row[_UNIT.windup], row[_UNIT.stun] = unit.windup & visible, unit.stun & visible
     row[_UNIT.slow], row[_UNIT.block] = unit.slow & visible, unit.block & visible
     if own:
@@ -162,19 +196,19 @@ def _card(rules: Packed, now: Situation, unit: Roster, own: bool, card: Card) ->
 
 
 @inline
-def _slotted(unit: int, me: Roster, slots: Slots, scratch: Scratch, out: Array) -> tuple[int, int]:
+def _slotted(unit: int, me: Roster, slots: Slots, targets: int, scratch: Scratch, out: Array) -> tuple[int, int]:
     """Fill the rows of the target slots. Returns how many are of the team, and the card of the last of those."""
     cards, card_of = scratch.cards, scratch.card_of
-    for slot in range(ENEMY_SLOTS):
+    for slot in range(targets):
         if slots.enemy[slot] >= 0:
             card = cards[at(card_of[at(slots.enemy[slot])])]
             _row(unit, me, card, slots.enemy_distance[slot], slots.enemy_clear[slot], slot, out)
     count, last = 1, card_of[at(unit)]
-    _row(unit, me, cards[at(last)], 0, 1, CASTER_ROW, out)
-    for slot in range(ALLY_SLOTS):
+    _row(unit, me, cards[at(last)], 0, 1, targets, out)
+    for slot in range(targets - 1):
         if slots.ally[slot] >= 0:
             count, last = count + 1, card_of[at(slots.ally[slot])]
-            row = CASTER_ROW + 1 + slot
+            row = targets + 1 + slot
             _row(unit, me, cards[at(last)], slots.ally_distance[slot], slots.ally_clear[slot], row, out)
     return count, last
 
@@ -194,16 +228,17 @@ def _units(
 ) -> None:
     game, cards, keys = rules.game[0], scratch.cards, scratch.keys
     origin, lines = len(rules.relative) // 2 - spot_of(game, me), rules.sight[at(now.board), cell_of(game, me)]
-    further_enemies = max(len(cards) - rules.teams[at(who.team)].size - ENEMY_SLOTS, 0)
-    allies, last_ally = _slotted(unit, me, slots, scratch, out)
+    targets = signed(game.target_slots)
+    further_enemies = max(len(cards) - rules.teams[at(who.team)].size - targets, 0)
+    allies, last_ally = _slotted(unit, me, slots, targets, scratch, out)
     for ours in range(2):
         first, end = (enemies, everyone) if ours else (0, enemies)
-        done = allies if ours else ENEMY_SLOTS
+        done = allies if ours else targets
         if end - first <= done:
             continue
         for n in range(first, end):
             keys[at(n)] = rules.relative[at(origin + cards[at(n)].spot)].key + cards[at(n)].tie
-        key = keys[at(last_ally if ours else scratch.card_of[at(slots.enemy[ENEMY_SLOTS - 1])])]
+        key = keys[at(last_ally if ours else scratch.card_of[at(slots.enemy[at(targets - 1)])])]
         for rank in range(done, end - first):
             floor, key = key, _AFTER_ALL
             for n in range(first, end):
@@ -211,7 +246,7 @@ def _units(
             card = cards[at(key & UNIT_MASK)]
             relative = rules.relative[at(origin + card.spot)]
             clear = clear_line(lines, relative.offset, now.closed) & card.row[_UNIT.visible]
-            row = CASTER_ROW + rank + choose(ours & (rank > ALLY_SLOTS), further_enemies, 0)
+            row = targets + rank + choose(ours & (rank >= targets), further_enemies, 0)
             _row(unit, me, card, relative.distance, clear, row, out)
 
 
@@ -252,8 +287,8 @@ def _objectives(rules: Packed, now: Situation, me: Roster, keys: Array, out: Arr
 
 @inline
 def _skills(skills: Array, me: Roster, out: Array) -> None:
-    copy(out, 0, skills, me.kit * _KIT_WIDTH, _KIT_WIDTH)
-    for slot in range(SKILL_SLOTS):
-        wait, cost = me.cooldown[slot], skills[at(me.kit), slot, _SKILL.cost]
-        out[slot * _SKILL_WIDTH + _SKILL.wait] = wait
-        out[slot * _SKILL_WIDTH + _SKILL.ready] = (wait == 0) & (cost <= me.mana)
+    for slot in range(skills.shape[1]):
+        row, wait, base = skills[at(me.kit), at(slot)], me.cooldown[at(slot)], slot * _SKILL_WIDTH
+        copy(out, base, row, 0, _SKILL_WIDTH)
+        out[at(base + _SKILL.wait)] = wait
+        out[at(base + _SKILL.ready)] = row[_SKILL.ready] & (wait == 0) & (row[_SKILL.cost] <= me.mana)

@@ -8,8 +8,8 @@ from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line
 from fogline.envs.jit.intrinsics import choose, copy, fetch_add
 from fogline.envs.knowledge.records import Roster, Situation
-from fogline.envs.observations.fields import CHANNELS, FADING, GRID_ME, IN_SIGHT, ME, PATCH_RADIUS, PATCH_SIDE
-from fogline.envs.observations.layout import OBJECTIVE
+from fogline.envs.observations.fields import CHANNELS, FADING, IN_SIGHT, ME, PATCH_RADIUS, PATCH_SIDE
+from fogline.envs.observations.layout import NUM_FEATURES, OBJECTIVE
 from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, fill_me, known, run
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Rows, aligned_zeros
@@ -18,6 +18,7 @@ from fogline.envs.tables.records import Game, Knowers, Packed
 _AREA = PATCH_SIDE**2
 _AT = CHANNELS.at._make(channel * _AREA for channel in CHANNELS.at)  # where each channel begins in a flat patch
 _SIZE, _ME_WIDTH = CHANNELS.width * _AREA, ME.width
+_PATCH_SCALE = np.repeat(CHANNELS.scale, _AREA)
 
 
 class Parts(NamedTuple):
@@ -25,19 +26,19 @@ class Parts(NamedTuple):
     grid: Array
 
 
-_SCALES = Parts(GRID_ME.scale.copy(), np.repeat(CHANNELS.scale, _AREA))
-
-
-def write(knowledge: Observed, worlds: Array, units: Array, out: list[Array], threads: int, *tables: Array) -> None:
+def write(
+    knowledge: Observed, worlds: Array, units: Array, out: list[Array], threads: int, me_scale: Array, *tables: Array
+) -> None:
     """`out` is in the order of `Parts`, and `tables` are `ground`, `cones` and `slotted`."""
     if not out[0].size:
         return
-    targets = Parts._make(map(by_session, out))
+    targets, scales = Parts._make(map(by_session, out)), Parts(me_scale.copy(), _PATCH_SCALE)
+    appended = knowledge.appended.records.view(np.int16)
 
     def arguments() -> tuple[Any, ...]:
         # The patch has a spare channel, on which whatever lies beyond it is drawn.
-        rows = Parts(aligned_zeros(GRID_ME.width, np.int16), aligned_zeros(_SIZE + _AREA, np.int16))
-        return *tables, targets, _SCALES, rows, aligned_zeros(tables[0][0, 0].size, np.int16)
+        rows = Parts(aligned_zeros(len(me_scale), np.int16), aligned_zeros(_SIZE + _AREA, np.int16))
+        return *tables, appended, targets, scales, rows, aligned_zeros(tables[0][0, 0].size, np.int16)
 
     run(observe_grid, knowledge, worlds, units, threads, arguments)
 
@@ -48,6 +49,7 @@ def observe_grid(
     ground: Array,
     cones: Array,
     slotted: Array,
+    appended: Array,
     out: Parts,
     scales: Parts,
     rows: Parts,
@@ -67,7 +69,9 @@ def observe_grid(
                 me, features = roster[unit], job.features[world, unit]
                 fill_me(rules, now, me, job.felt[world, unit], features, rows.me)
                 for field in range(len(slotted)):
-                    rows.me[at(_ME_WIDTH + field)] = features[at(slotted[at(field)])]
+                    index, further = slotted[at(field)], slotted[at(field)] - NUM_FEATURES
+                    value = features[at(index)] if further < 0 else appended[world, unit, at(further)]
+                    rows.me[at(_ME_WIDTH + field)] = value
                 blank(rows.grid)
                 if me.alive:
                     _ground(rules.game[0], now, me, ground[at(now.board)], sight, rows.grid)
@@ -89,10 +93,22 @@ def _look(
     for u in range(who.first, who.first + who.size):
         unit, closed = roster[at(u)], now.closed
         if unit.alive and unit.seen == now.tick and not everything:
-            lines, cone = rules.sight[at(now.board), cell_of(game, unit)], cones[at(unit.facing)]
+            lines = rules.sight[at(now.board), cell_of(game, unit)]
+            cone = cones[at(_sight_radius(rules, unit)), at(unit.facing)]
             here = (unit.y + margin) * stride + unit.x + margin
             for n in range(len(cone)):
                 sight[at(here + cone[at(n), 1])] |= clear_line(lines, at(cone[at(n), 0]), closed)
+
+
+@inline
+def _sight_radius(rules: Packed, unit: Roster) -> int:
+    """As `Rules.sight_radius`."""
+    radius = 0
+    for status in range(len(rules.statuses)):
+        sight = rules.statuses[status].sight
+        if unit.statuses >> status & 1 and sight and not 0 < radius < sight:
+            radius = sight
+    return radius if radius else rules.game[0].sight
 
 
 @inline

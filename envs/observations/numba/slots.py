@@ -72,29 +72,20 @@ def observe(
             continue
         for slot in range(ALLY_SLOTS):
             if mine.ally[slot] >= 0:
-                card, base = cards[at(mine.ally[slot])], slot * _ALLY_WIDTH
-                copy(out, base + ALLY.present, card.features, 0, _ALLY_WIDTH)
-                out[base + ALLY.dx], out[base + ALLY.dy] = card.x - me.x, card.y - me.y
-                out[base + ALLY.distance] = mine.ally_distance[slot]
+                put_ally(out, ALLY.present + slot * _ALLY_WIDTH, me, mine, slot, cards)
         for slot in range(ENEMY_SLOTS):
             if mine.enemy[slot] >= 0:
-                card, base = cards[at(mine.enemy[slot])], slot * _ENEMY_WIDTH
-                dx, dy = card.x - me.x, card.y - me.y
-                copy(out, base + ENEMY.known, card.features, 0, _ENEMY_WIDTH)
-                out[base + ENEMY.dx], out[base + ENEMY.dy] = dx, dy
-                out[base + ENEMY.distance], out[base + ENEMY.clear] = mine.enemy_distance[slot], mine.enemy_clear[slot]
-                out[base + ENEMY.exposed] = card.facing_x * dx + card.facing_y * dy > 0
-                out[base + ENEMY.threat] = choose(card.target == u, card.threat, 0)
+                put_enemy(out, ENEMY.known + slot * _ENEMY_WIDTH, u, me, mine, slot, cards)
         if mine.enemy[0] >= 0:
             enemy = roster[at(mine.enemy[0])]
-            _path(out, NEAREST.heading_x, paths[cell_of(game, enemy), here])
+            put_path(out, NEAREST.heading_x, paths[cell_of(game, enemy), here])
             for slot in range(SKILL_SLOTS):
                 out[NEAREST.cooldown_0 + slot] = max(enemy.ready[slot] - now.tick, 0)
         for slot in range(OBJECTIVE_SLOTS):
             if slot < now.goals:
                 goal, base = at(mine.goal[slot]), slot * _OBJECTIVE_WIDTH
                 out[base + OBJECTIVE.present], out[OBJECTIVE.cell + slot] = 1, now.goal_cell[goal]
-                _path(out, base + OBJECTIVE.heading_x, paths[at(now.goal_cell[goal]), here])
+                put_path(out, base + OBJECTIVE.heading_x, paths[at(now.goal_cell[goal]), here])
                 out[base + OBJECTIVE.owner] = now.goal_owner[goal]
                 out[base + OBJECTIVE.progress] = now.goal_progress[goal]
         _me(out, me, mine)
@@ -105,12 +96,32 @@ def observe(
 def present(scale: Array, views: Rows[Features], observations: Array, stream: bool) -> None:
     for u in range(len(views)):
         features, observation = views[u].features, observations[u]
-        if stream:
+        if stream and len(observation) == _OBSERVED:  # Longer rows do not begin on cache lines.
             for feature in range(0, _OBSERVED, 16):
                 stream_products(observation, features, scale, feature)
         else:
             for feature in range(_OBSERVED):
                 observation[feature] = np.float32(features[feature]) * scale[feature]
+
+
+@inline
+def put_ally(out: Array, start: int, me: Roster, mine: Slots, slot: int, cards: Rows[Card]) -> None:
+    """Write a slot that is filled, from `start` on."""
+    card, base = cards[at(mine.ally[slot])], start - ALLY.present
+    copy(out, start, card.features, 0, _ALLY_WIDTH)
+    out[at(base + ALLY.dx)], out[at(base + ALLY.dy)] = card.x - me.x, card.y - me.y
+    out[at(base + ALLY.distance)] = mine.ally_distance[slot]
+
+
+@inline
+def put_enemy(out: Array, start: int, u: int, me: Roster, mine: Slots, slot: int, cards: Rows[Card]) -> None:
+    card, base = cards[at(mine.enemy[slot])], start - ENEMY.known
+    dx, dy = card.x - me.x, card.y - me.y
+    copy(out, start, card.features, 0, _ENEMY_WIDTH)
+    out[at(base + ENEMY.dx)], out[at(base + ENEMY.dy)] = dx, dy
+    out[at(base + ENEMY.distance)], out[at(base + ENEMY.clear)] = mine.enemy_distance[slot], mine.enemy_clear[slot]
+    out[at(base + ENEMY.exposed)] = card.facing_x * dx + card.facing_y * dy > 0
+    out[at(base + ENEMY.threat)] = choose(card.target == u, card.threat, 0)
 
 
 @inline
@@ -136,7 +147,7 @@ def _enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
 
 
 @inline
-def _path(out: Array, place: int, entry: int) -> None:
+def put_path(out: Array, place: int, entry: int) -> None:
     """Write heading_x, heading_y and path."""
     copy(out, place, _STEPS, 2 * (entry & HEADING_MASK), 2)
     out[place + 2] = min(entry >> HEADING_BITS, layout.MAX_PATH)

@@ -88,7 +88,7 @@ def fill_me(rules: Packed, now: Situation, me: Roster, felt: Felt, features: Arr
     out[_ME.score_share] = min(at(features[GAME.score] * 100) // at(game.score_limit), at(100))
     out[_ME.rival_share] = min(at(features[GAME.rival_score] * 100) // at(game.score_limit), at(100))
     out[_ME.max_health], out[_ME.max_mana] = kit.health * alive, kit.mana * alive
-    out[_ME.mana_regen], out[_ME.kills] = kit.mana_regen * alive, felt.kills * alive
+    out[_ME.mana_regen], out[_ME.kills] = kit.mana_regen * alive, (felt.kills > 0) * alive
     out[_ME.dealt], out[_ME.healed] = felt.dealt * alive, felt.healed * alive
 
 

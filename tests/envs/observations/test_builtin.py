@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from shapes import NARROW, WIDE
 from staging import BACKENDS, KITS, SKILLS, Fight
 
 from fogline import envs
@@ -22,7 +23,9 @@ def played(arenas, ticks, seed=0):
         yield steps
         states = [team.world_state for team in arenas[0].teams]
         way = np.hstack([state.path(state.me.cell, state.objectives.cell[..., 0])[1] for state in states])
-        wish = generator.random(steps[0].masks.shape) + 0.4 * (np.arange(43) == RUN + way[..., None])
+        wish = generator.random(steps[0].masks.shape) + 0.4 * (
+            np.arange(arenas[0].rules.num_actions) == RUN + way[..., None]
+        )
         wish[..., CAST - 2 :] += 0.3
         actions = (wish * steps[0].masks).argmax(axis=-1)
         steps = [arena.step(actions) for arena in arenas]
@@ -43,6 +46,13 @@ def check_both_back_ends(name, scenario, worlds, ticks, seed=0, **options):
 def test_the_back_ends_agree_bit_for_bit(name, scenario, vision, size):
     worlds, ticks = size
     check_both_back_ends(name, scenario, worlds, ticks // (2 if scenario == "battle" else 1), vision=vision)
+
+
+@pytest.mark.parametrize("vision", ["fog", "private"])
+@pytest.mark.parametrize("scenario", [WIDE, NARROW, WIDE.override(target_slots=2)], ids=["wide", "narrow", "two slots"])
+@pytest.mark.parametrize("name", NAMES)
+def test_the_back_ends_agree_in_other_shapes(name, scenario, vision):
+    check_both_back_ends(name, scenario, 2, 20, vision=vision)
 
 
 @pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 60))])
@@ -85,22 +95,25 @@ def test_no_scale_changes_with_an_undealt_giant_or_a_large_map(name):
 
 
 @pytest.mark.parametrize("vision", ["fog", "private"])
-@pytest.mark.parametrize("scenario", ["control", "royale"])
+@pytest.mark.parametrize("scenario", ["control", "royale", WIDE, NARROW], ids=["control", "royale", "wide", "narrow"])
 def test_the_rows_of_entities_are_the_units_and_objectives_of_the_target_slots(scenario, vision):
     arena, filled = envs.Arena(scenario, 4, observation="entities", vision=vision), 0
+    slots = arena.rules.target_slots
     for (step,) in played([arena], 40):
         for state in (part for team in arena.teams for part in team.world_state.apart()):
             rows = step.observations["units"][:, state.units]
             field = {name.partition(".")[2]: rows[..., at] for name, at in arena.layout.items() if "units." in name}
             caster = np.where(state.me.alive, state.units, -1)[..., None]
             unit = np.concatenate([state.enemies.unit, caster, state.allies.unit], axis=-1)
-            assert np.array_equal(np.dstack([field["present"][..., :4], field["visible"][..., 4:8]]), unit >= 0)
+            present = np.dstack([field["present"][..., :slots], field["visible"][..., slots : 2 * slots]])
+            assert np.array_equal(present, unit >= 0)
             world, session, row = slotted = np.nonzero(unit >= 0)
             for name, place in (("dx", "x"), ("dy", "y")):
                 offset = getattr(state.roster, place)[world, unit[slotted]] - getattr(state.me, place)[world, session]
                 assert np.array_equal(field[name][slotted] * 8, offset)
-            assert np.array_equal(field["clear"][..., :4], state.enemies.clear)
-            assert np.array_equal(field["threat"][..., :4] * 32, state.enemies.threat)
+            assert np.array_equal(field["clear"][..., :slots], state.enemies.clear)
+            if not arena.rules.skills.area.any():
+                assert np.array_equal(field["threat"][..., :slots] * 32, state.enemies.threat)
             paths = step.observations["objectives"][:, state.units, :3][..., arena.layout["objectives.path"]]
             assert np.array_equal(paths * 16, state.objectives.path)
             filled += (row == 1).sum()

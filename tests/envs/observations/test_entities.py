@@ -100,3 +100,31 @@ def test_me_has_what_a_unit_did_and_the_dead_observe_no_rows(backend):
     assert read(fight, "me", "alive guard dealt allies enemies", unit=1) == [0, 1, 0, 1, 1]
     assert not any(fight.last.observations[key][0, 1].any() for key in ("units", "objectives", "skills"))
     assert read(fight, "units", "dx present", slice(2)) == [[3, 0], [1, 0]]
+
+
+def test_the_rows_follow_the_target_slots_and_the_skills(backend):
+    kits = {"mage": {"skills": ["jab", "slam", "bash", "shield", "shot", "lance"]}, "pawn": {"skills": ["jab"]}}
+    fight = staged("111.222", backend, vision="full", target_slots=2, kits=kits, units={"kit": ["mage", "pawn"] * 3})
+    assert read(fight, "units", "dx") == [4, 5, 0, 1, 6, 2]
+    assert not np.any(read(fight, "units", "guard blade archer mender hurt"))
+    assert read(fight, "skills", "ready range") == [[1] * 6, [1, 1, 1, 0, 5, 2]]
+    assert read(fight, "skills", "ready", unit=1) == [1, 0, 0, 0, 0, 0]
+    assert not fight.last.observations["skills"][0, 1, 1:].any()
+
+
+def test_an_area_threatens_whoever_stands_in_it(backend):
+    skills = {"blast": {"target": "enemy", "range": 5, "windup": 3, "damage": 100, "area": 1}}
+    fight = staged("111..2", backend, vision="full", kits={"mage": {"skills": ["blast"]}}, skills=skills)
+    fight.play("idle", "idle", "idle", "blast")
+    assert [read(fight, "units", "threat", 0, unit) for unit in range(3)] == [0, 100, 100]
+    assert read(fight, "units", "incoming attackers", slice(4, 7)) == [[0, 100, 100], [0, 1, 1]]
+    fight.play("idle", "idle", "run E", times=2)
+    assert [read(fight, "units", "threat", 0, unit) for unit in range(3)] == [0, 100, 0]
+    assert read(fight, "units", "target_dx", 0) == -3
+
+
+def test_several_kills_at_once_stay_within_the_space(backend):
+    skills = {"nova": {"target": "self", "damage": 100, "area": 1}}
+    fight = staged("212.2", backend, kits={"mage": {"skills": ["nova"]}}, skills=skills)
+    fight.play("nova")
+    assert (fight.state().me.kills[0, 0], read(fight, "me", "kills dealt")) == (2, [1, 200])

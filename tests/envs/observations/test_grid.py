@@ -105,3 +105,21 @@ def test_an_enemy_on_the_patch_is_visible_exactly_where_the_sight_channel_is_set
         assert np.array_equal(shown, state.roster.seen[world, unit] == state.tick[world])
         outcomes.update(shown.tolist())
     assert outcomes == {0, 1}
+
+
+@pytest.mark.parametrize(("sight", "seen"), [(1, 2), (5, 6)])
+def test_a_status_changes_the_sight_channel(backend, sight, seen):
+    effects = {"statuses": {"dazed": {"ticks": 2, "sight": sight}}, "tiles": {"~": {"status": "dazed"}}}
+    fight = staged("1~.......2", backend, sight={"radius": 3}, kits={"pawn": {"skills": ["jab"]}}, **effects)
+    assert channel(fight, "sight")[MIDDLE, MIDDLE:].sum() == 4
+    fight.play("run E")
+    assert channel(fight, "sight")[MIDDLE, MIDDLE:].sum() == seen
+
+
+def test_me_has_every_target_slot_and_cooldown(backend):
+    kits = {"mage": {"skills": ["jab", "slam", "bash", "shot", "shield"]}}
+    fight = staged("1222222", backend, vision="full", target_slots=5, kits=kits)
+    me, layout = fight.play("shield").observations["me"][0, 0], fight.arena.layout
+    assert (me[layout["me.enemy_dx"]] * 8).tolist() == [1, 2, 3, 4, 5]
+    assert me[layout["me.ally_present"]].tolist() == [0] * 4
+    assert me[layout["me.cooldown_4"]] * 8 == 5

@@ -1,0 +1,188 @@
+"""What `slots` appends to its fixed values. The places are data, so no scenario compiles anything."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.jit.compiler import at, inline, signed
+from fogline.envs.jit.grid import cell_of
+from fogline.envs.knowledge.records import (
+    ALLY_SLOTS,
+    ENEMY_SLOTS,
+    NEVER,
+    KnownPickups,
+    KnownStatuses,
+    Roster,
+    Situation,
+    Slots,
+)
+from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, appendix_of
+from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED
+from fogline.envs.observations.numba.areas import covers
+from fogline.envs.observations.numba.slots import Card, put_ally, put_enemy, put_path
+from fogline.envs.observations.slots import Observed
+from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
+from fogline.envs.support.geometry import DX, DY
+from fogline.envs.support.limits import MAX_KITS, MAX_TILES
+from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed
+
+_ALLY_WIDTH, _ENEMY_WIDTH = ALLY.stride, ENEMY.stride
+_PRESENT, _WINDUP, _DX, _DY, _RADIUS, _THREAT = range(len(AREA_FIELDS.split()))
+_PICKUP_WIDTH, _TILE_WIDTH = len(PICKUP_FIELDS.split()), len(TILE_FIELDS)
+_PATH = _PICKUP_WIDTH - 1
+
+
+class Plan(Table[T]):
+    """The `starts` of an Appendix, and what else it has worked out from the rules."""
+
+    allies = enemies = my_cooldowns = nearest_cooldowns = my_statuses = ally_statuses = enemy_statuses = Column()
+    my_kit = enemy_kits = area = pickups = tiles = unobserved_allies = unobserved_enemies = Column()
+    has_areas = most_threat = kit_flags = terrain_tiles = Column()
+    flag_of_kit = Column(np.int8, MAX_KITS)  # or -1
+    slot_of_tile = Column(np.int8, MAX_TILES)  # among the pickups, or among the terrain
+
+
+class Appending(NamedTuple):
+    plan: Rows[Plan]  # (1,)
+    values: Array  # (worlds, units, features) int16
+
+
+def appending(knowledge: Observed) -> Appending:
+    appendix = appendix_of(knowledge.rules)
+    flag_of_kit, slot_of_tile = np.full(MAX_KITS, -1), np.zeros(MAX_TILES)
+    flag_of_kit[appendix.kits] = range(len(appendix.kits))
+    for tiles in (appendix.pickup_tiles, appendix.terrain_tiles):
+        slot_of_tile[tiles] = range(len(tiles))
+    plan = Plan.fill(
+        1,
+        **appendix.starts,
+        has_areas=appendix.has_areas,
+        most_threat=appendix.most_threat,
+        kit_flags=len(appendix.kits),
+        terrain_tiles=len(appendix.terrain_tiles),
+        flag_of_kit=flag_of_kit,
+        slot_of_tile=slot_of_tile,
+    )
+    return Appending(plan, knowledge.appended.records.view(np.int16))
+
+
+@inline
+def append(
+    rules: Packed,
+    plan: Plan,
+    who: Knowers,
+    now: Situation,
+    roster: Rows[Roster],
+    statuses: Rows2D[KnownStatuses],
+    pickups: Rows[KnownPickups],
+    slots: Rows[Slots],
+    cards: Rows[Card],
+    values: Array,
+) -> None:
+    """Fill in the appended features of a knower's sessions. `cards` are as `observe` has just left them."""
+    game, count = rules.game[0], len(rules.statuses)
+    for u in range(who.first, who.first + who.size):
+        me, mine, out = roster[at(u)], slots[at(u)], values[at(u)]
+        for feature in range(len(out)):
+            out[at(feature)] = 0
+        _further_slots(plan, game.target_slots, u, me, mine, cards, out)
+        _flag_kit(plan, me, plan.my_kit, out)
+        if not me.alive:
+            continue
+        for slot in range(SKILL_SLOTS, game.skill_slots):
+            out[at(plan.my_cooldowns + slot - SKILL_SLOTS)] = me.cooldown[at(slot)]
+            if mine.enemy[0] >= 0:
+                wait = roster[at(mine.enemy[0])].ready[at(slot)] - now.tick
+                out[at(plan.nearest_cooldowns + slot - SKILL_SLOTS)] = max(wait, 0)
+        _statuses(now, me, statuses[at(u)], plan.my_statuses, out)
+        for slot in range(game.target_slots - 1):
+            if mine.ally[at(slot)] >= 0:
+                ally = at(mine.ally[at(slot)])
+                _statuses(now, roster[ally], statuses[ally], plan.ally_statuses + slot * count, out)
+        for slot in range(game.target_slots):
+            if mine.enemy[at(slot)] >= 0:
+                enemy = at(mine.enemy[at(slot)])
+                _statuses(now, roster[enemy], statuses[enemy], plan.enemy_statuses + slot * count, out)
+                _flag_kit(plan, roster[enemy], plan.enemy_kits + slot * plan.kit_flags, out)
+        _pickups(rules, plan, now, me, pickups, out)
+        if plan.terrain_tiles:
+            _tiles(rules, plan, now, me, out)
+    if plan.has_areas:
+        _areas(rules, plan, who, now, roster, values)
+
+
+@inline
+def present_appended(scale: Array, values: Array, observations: Array) -> None:
+    for u in range(len(values)):
+        features, observation = values[u], observations[u]
+        for feature in range(len(observation) - NUM_OBSERVED):
+            place = at(NUM_OBSERVED + feature)
+            observation[place] = np.float32(features[at(feature)]) * scale[place]
+
+
+@inline
+def _further_slots(plan: Plan, targets: int, u: int, me: Roster, mine: Slots, cards: Rows[Card], out: Array) -> None:
+    for further in range(targets - ENEMY_SLOTS):
+        ally, enemy = at(ALLY_SLOTS + further), at(ENEMY_SLOTS + further)
+        out[at(plan.unobserved_allies + 2 * further)] = mine.ally[ally]
+        out[at(plan.unobserved_allies + 2 * further + 1)] = mine.ally_clear[ally]
+        out[at(plan.unobserved_enemies + further)] = mine.enemy[enemy]
+        if mine.ally[ally] >= 0:
+            put_ally(out, plan.allies + further * _ALLY_WIDTH, me, mine, ally, cards)
+        if mine.enemy[enemy] >= 0:
+            put_enemy(out, plan.enemies + further * _ENEMY_WIDTH, u, me, mine, enemy, cards)
+
+
+@inline
+def _flag_kit(plan: Plan, unit: Roster, start: int, out: Array) -> None:
+    flag = plan.flag_of_kit[at(unit.kit)]
+    if flag >= 0:
+        out[at(start + flag)] = 1
+
+
+@inline
+def _statuses(now: Situation, unit: Roster, held: Rows[KnownStatuses], start: int, out: Array) -> None:
+    for status in range(len(held) if unit.statuses else 0):
+        out[at(start + status)] = max(held[at(status)].ticks - (now.tick - unit.seen), 0)
+
+
+@inline
+def _areas(rules: Packed, plan: Plan, who: Knowers, now: Situation, roster: Rows[Roster], values: Array) -> None:
+    team = rules.teams[at(who.team)]
+    for later in range(team.first + team.size, team.first + len(roster)):
+        caster = roster[at(later if later < len(roster) else later - len(roster))]
+        left = caster.windup - (now.tick - caster.seen)
+        if caster.aim_x < 0 or left <= 0 or caster.seen == NEVER:
+            continue
+        skill = rules.skills[at(caster.kit), at(caster.skill)]
+        for u in range(who.first, who.first + who.size):
+            me, out = roster[at(u)], values[at(u)][at(plan.area) :]
+            if skill.hostile and me.alive and covers(rules, now, caster, me):
+                out[_THREAT] = min(out[_THREAT] + skill.damage, plan.most_threat)
+                if not out[_PRESENT] or left < out[_WINDUP]:
+                    out[_PRESENT], out[_WINDUP], out[_RADIUS] = 1, left, skill.area
+                    out[_DX], out[_DY] = caster.aim_x - me.x, caster.aim_y - me.y
+
+
+@inline
+def _pickups(rules: Packed, plan: Plan, now: Situation, me: Roster, pickups: Rows[KnownPickups], out: Array) -> None:
+    board, paths, here = rules.boards[at(now.board)], rules.paths[at(now.board)], cell_of(rules.game[0], me)
+    for pickup in range(board.pickups):
+        if pickups[at(pickup)].ready <= now.tick:
+            start = plan.pickups + plan.slot_of_tile[at(board.pickup_tile[at(pickup)])] * _PICKUP_WIDTH
+            entry = paths[at(board.pickup_cell[at(pickup)]), here]
+            if not out[at(start)] or min(signed(entry) >> HEADING_BITS, MAX_PATH) < out[at(start + _PATH)]:
+                out[at(start)] = 1
+                put_path(out, start + 1, entry)
+
+
+@inline
+def _tiles(rules: Packed, plan: Plan, now: Situation, me: Roster, out: Array) -> None:
+    side, cells = rules.game[0].side, rules.cells[at(now.board)]
+    for direction in range(_TILE_WIDTH):
+        x, y = me.x + DX[direction], me.y + DY[direction]
+        if (at(x) < at(side)) & (at(y) < at(side)):
+            cell = cells[at(y * side + x)]
+            if cell.tile >= 0 and cell.pickup < 0:
+                out[at(plan.tiles + plan.slot_of_tile[at(cell.tile)] * _TILE_WIDTH + direction)] = 1
