@@ -30,7 +30,6 @@ from fogline.envs.engine.batch import Batch, Engine, Status
 from fogline.envs.engine.numpy.engine import NumpyEngine
 from fogline.envs.knowledge.events import Events
 from fogline.envs.knowledge.slots import unpack_masks
-from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -90,7 +89,7 @@ class Arena:
         paying = reward if isinstance(reward, Reward | None) else Reward(reward)
         self.num_worlds = checked_batch_size(self.rules, num_worlds, 0 if observer.is_slots else observer.size)
         self.num_units = self.rules.num_units
-        self.layout = getattr(observer.source, "layout", LAYOUT)
+        self.layout = observer.layout
         self.observation_space = observer.space
         self.action_space = spaces.Discrete(self.rules.num_actions)
 

@@ -11,7 +11,8 @@ import loky
 import numpy as np
 
 from fogline.envs.knowledge.records import KnownStatuses, Roster, Situation, Slots
-from fogline.envs.observations.layout import NUM_OBSERVED, Features
+from fogline.envs.observations.appendix import appendix_of
+from fogline.envs.observations.layout import Features
 from fogline.envs.scenario import Scenario
 from fogline.envs.scenario.model import find
 from fogline.envs.support import rng
@@ -82,7 +83,8 @@ def checked_batch_size(rules: Rules, num_worlds: Any, observed: int) -> int:
     truth = [Units, *[Hits] * rules.most_hits, *[HeldStatuses] * rules.num_statuses]
     known = [Roster, *[KnownStatuses] * rules.num_statuses]
     per_unit = sum(table.dtype.itemsize for table in (*truth * 2, Slots, Features, *known * knowers))
-    per_unit += 2 * 4 * NUM_OBSERVED + rules.num_actions + 16 + 2 * observed
+    appendix = appendix_of(rules)
+    per_unit += 2 * appendix.scales.nbytes + 2 * appendix.size + rules.num_actions + 16 + 2 * observed
     per_world, memory = units * per_unit + knowers * Situation.dtype.itemsize, machine_memory()
     if count * per_world > memory:
         raise InputError(

@@ -8,7 +8,6 @@ import numpy as np
 
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Events
-from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import REWARD_COMPONENTS
@@ -38,7 +37,7 @@ class Batch:
         self.knowledge = Observed(rules, worlds, packed)
         # The last step's results, as they were before any restart.
         self.final_world = World.empty(rules, worlds, packed)
-        self.final_observations = np.zeros((worlds, units, NUM_OBSERVED), np.float32)
+        self.final_observations = np.zeros(self.knowledge.observations.shape, np.float32)
         self.rewards = np.zeros((worlds, units), np.float32)
         self.reward_components = np.zeros((worlds, teams, len(REWARD_COMPONENTS)), np.float32)
         self.illegal = np.zeros((worlds, units), bool)
@@ -51,7 +50,7 @@ class Batch:
     def arrays(self) -> list[Array]:
         """Everything, in an order that is the same for both layouts."""
         known = self.knowledge
-        tables = (*self.world, *self.final_world, *known.folded, known.felt, known.slots, known.views)
+        tables = (*self.world, *self.final_world, *known.folded, known.felt, known.slots, known.views, known.appended)
         plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name != "actions"]
         return [
             *(column for table in tables for column in table.columns.values()),

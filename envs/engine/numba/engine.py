@@ -10,7 +10,9 @@ from fogline.envs.jit.binding import Binder
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.events import EventRow, Events
 from fogline.envs.knowledge.numba.slots import Candidate
-from fogline.envs.observations.layout import NUM_FEATURES, scales_of
+from fogline.envs.observations.appendix import appendix_of
+from fogline.envs.observations.layout import NUM_FEATURES
+from fogline.envs.observations.numba.appendix import appending
 from fogline.envs.observations.numba.slots import Card
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.world.records import World
@@ -40,7 +42,8 @@ class NumbaEngine:
             views=knowledge.views.records,
             observations=knowledge.observations,
             masks=knowledge.masks,
-            scales=scales_of(rules).copy(),
+            scales=appendix_of(rules).scales.copy(),
+            appending=appending(knowledge),
         )
         truth, final = (World._make(table.records for table in world) for world in (batch.world, batch.final_world))
         results = kernel.Results._make(getattr(batch, name) for name in kernel.Results._fields)

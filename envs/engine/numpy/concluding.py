@@ -15,4 +15,4 @@ def look(knowledge: Observed, knower: int) -> None:
     """Its sessions' slots, and then their features."""
     outlook = Outlook(knowledge, knower)
     fill_slots(outlook)
-    observe(outlook, knowledge.views)
+    observe(outlook, knowledge)
