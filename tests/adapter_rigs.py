@@ -111,7 +111,7 @@ class Rig:
         if self.adapter == "gymnasium":
             return Result(*self.env.step(action))
         if self.adapter == "sb3":
-            observation, reward, done, info = map(first, self.env.step([action]))
+            observation, reward, done, info = map(first, self.env.step([action] * self.env.num_envs))
             truncated = info.get("TimeLimit.truncated", False)
             return Result(
                 info.get("terminal_observation", observation), reward, done and not truncated, truncated, info

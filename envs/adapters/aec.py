@@ -63,7 +63,7 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
             self._stepper.unfinished = True
             self._was_dead_step(None)
             return
-        self._chosen[agent] = checked_action(action, agent)
+        self._chosen[agent] = checked_action(action, agent, self.arena.rules.num_actions)
         if agent != self.agents[-1]:
             self._clear_rewards()
             self.agent_selection = self.agents[self.agents.index(agent) + 1]

@@ -5,24 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.support.errors import InputError
 
 
-def checked_action(action: Any, agent: str) -> int:
+def checked_action(action: Any, agent: str, num_actions: int) -> int:
     """One integer, which may have a last axis of one, as learners often leave it."""
     try:
         number = index(action if isinstance(action, int | np.integer) or np.shape(action) != (1,) else action[0])
     except (TypeError, ValueError):
         raise InputError(
-            f"the action of {agent} must be one integer from 0 to {NUM_ACTIONS - 1}, not {action!r}"
+            f"the action of {agent} must be one integer from 0 to {num_actions - 1}, not {action!r}"
         ) from None
-    if not 0 <= number < NUM_ACTIONS:
-        raise InputError(f"action {number} of {agent} is out of range: actions are 0 to {NUM_ACTIONS - 1}")
+    if not 0 <= number < num_actions:
+        raise InputError(f"action {number} of {agent} is out of range: actions are 0 to {num_actions - 1}")
     return number
 
 
-def checked_batch(actions: Any, count: int) -> np.ndarray:
+def checked_batch(actions: Any, count: int, num_actions: int) -> np.ndarray:
     """(count,) actions, one for each sub-environment. A last axis of one is dropped."""
     try:
         given = np.asarray(actions)
@@ -31,10 +30,10 @@ def checked_batch(actions: Any, count: int) -> np.ndarray:
     if given.shape not in ((count,), (count, 1)):
         raise InputError(f"actions must have the shape ({count},), one per environment, not {given.shape}")
     if given.dtype.kind not in "iu":
-        raise InputError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not of type {given.dtype}")
+        raise InputError(f"actions must be integers from 0 to {num_actions - 1}, not of type {given.dtype}")
     given = given.reshape(count)
     for extreme in (given.argmin(), given.argmax()):
-        checked_action(given[extreme], f"environment {extreme}")
+        checked_action(given[extreme], f"environment {extreme}", num_actions)
     return given
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import Arena, Step
+from fogline.envs.policies.transforms import mask_space
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
@@ -30,7 +30,7 @@ class Observations:
         if masked:
             if not self._nested and "action_mask" in parts:
                 raise InputError("this observation has an 'action_mask' of its own: leave out mask_in_observation")
-            mask = spaces.Box(0, 1, (NUM_ACTIONS,), np.int8)
+            mask = mask_space(arena.rules.num_actions)
             named: dict[Any, Any] = {"observation": space} if self._nested else parts
             space = spaces.Dict({**named, "action_mask": mask})
         self.space = space

@@ -10,7 +10,6 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
@@ -175,10 +174,10 @@ class ParallelGame(PettingZooGame, ParallelEnv):
 
     def _checked(self, actions: Mapping[str, Any]) -> list[int]:
         """The agents' actions, in order. The quick test comes first, and the search for the cause only on failure."""
-        agents = self.possible_agents
+        agents, num_actions = self.possible_agents, self.arena.rules.num_actions
         try:
             chosen = [index(actions[agent]) for agent in agents]
-            if len(actions) == len(chosen) and min(chosen) >= 0 and max(chosen) < NUM_ACTIONS:
+            if len(actions) == len(chosen) and min(chosen) >= 0 and max(chosen) < num_actions:
                 return chosen
         except (LookupError, TypeError):
             pass
@@ -188,4 +187,4 @@ class ParallelGame(PettingZooGame, ParallelEnv):
             self._known(agent)
         if missing := [agent for agent in agents if agent not in actions]:
             raise InputError(f"no action for {', '.join(missing)}: every agent needs one, and the dead take 0 (idle)")
-        return [checked_action(actions[agent], agent) for agent in agents]
+        return [checked_action(actions[agent], agent, num_actions) for agent in agents]

@@ -61,7 +61,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         before = self._stepper.ready()
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
-        self._stepper.actions[0, self._unit] = checked_action(action, self.agent)
+        self._stepper.actions[0, self._unit] = checked_action(action, self.agent, self.arena.rules.num_actions)
         step = self._stepper.step()
         observation, info = self._perceive(step)
         return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info

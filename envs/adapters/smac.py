@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.actions import IDLE, NUM_ACTIONS
+from fogline.envs.actions import IDLE
 from fogline.envs.adapters.parallel import ParallelGame, parallel_env
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, whole_number
@@ -37,7 +37,7 @@ class SmacEnv:
                 f"SMAC's interface has one team of agents, so all other teams need an opponent, but the agents are "
                 f"{', '.join(self._agents)}"
             )
-        self.n_agents, self.n_actions = len(self._agents), NUM_ACTIONS
+        self.n_agents, self.n_actions = len(self._agents), game.arena.rules.num_actions
         self.episode_limit = min(game.arena.scenario.clock, game.max_cycles or game.arena.scenario.clock)
         self._space = game.observation_space(self._agents[0])
         self._counts = dict.fromkeys(("battles_won", "battles_game", "battles_draw", "timeouts", "restarts"), 0)
@@ -82,10 +82,10 @@ class SmacEnv:
         return mask
 
     def get_total_actions(self) -> int:
-        return NUM_ACTIONS
+        return self.n_actions
 
     def get_env_info(self) -> dict[str, int]:
-        sizes = {"state_shape": self.get_state_size(), "obs_shape": self.get_obs_size(), "n_actions": NUM_ACTIONS}
+        sizes = {"state_shape": self.get_state_size(), "obs_shape": self.get_obs_size(), "n_actions": self.n_actions}
         return sizes | {"n_agents": self.n_agents, "episode_limit": self.episode_limit}
 
     def get_stats(self) -> dict[str, float]:
@@ -114,7 +114,8 @@ class SmacEnv:
         by_agent, first = dict(zip(self._agents, chosen, strict=True)), self._agents[0]
         self._observations, rewards, terminated, truncated, infos = self._game.step(by_agent)
         state = self.arena.teams[self._team].world_state.apart()[0]  # Every session knows the deaths and the clock.
-        dead, own = state.roster.alive[0] == 0, self.arena.rules.team_of == self._team
+        dead = (state.roster.alive[0] == 0) & self.arena.world.taking_part(self.arena.rules)[0]
+        own = self.arena.rules.team_of == self._team
         won, cut = bool(infos[first]["winner"] == self._team), truncated[first] and not terminated[first]
         info = {"battle_won": won, "dead_allies": int(dead[own].sum()), "dead_enemies": int(dead[~own].sum())}
         if over := terminated[first] or cut:

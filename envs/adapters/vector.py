@@ -80,7 +80,7 @@ class BatchedEnv(VectorEnv):
     @transition
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         before = self._stepper.ready()
-        chosen = checked_batch(actions, self.num_envs)
+        chosen = checked_batch(actions, self.num_envs, self.arena.rules.num_actions)
         waiting = before.terminated | before.truncated  # ended on the last step, and standing still
         if self.autoreset_mode is AutoresetMode.DISABLED and waiting.any():
             raise InputError(

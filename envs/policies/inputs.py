@@ -9,26 +9,27 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.arena import TeamWorldState
+from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer, find_observation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.envs.policies.training_env import TrainingEnv, read_gymnasium_env
 from fogline.envs.policies.transforms import (
-    MASK_SPACE,
     AddMask,
     FrameStack,
     Normalize,
     Parts,
     flattened,
     joined,
+    mask_space,
     parts_of,
 )
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import Rules
 
 _MAX_FRAMES = 1024
-SLOTS_SPACE = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
+SLOTS_SPACE = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)  # in the built-in scenarios
 
 
 class Inputs:
@@ -56,7 +57,8 @@ class Inputs:
         env.check_known()
         self.wrappers = [each for each in env.transforms if not (normalize is False and isinstance(each, Normalize))]
         self._wrapped_space = env.space
-        self._inner_shapes = _shapes(parts_of(env.arena.observation_space)) if env.arena and env.space else None
+        fixed = env.space is not None or self.source is None  # whether the shapes must be those of its environment
+        self._inner_shapes = _shapes(parts_of(env.arena.observation_space)) if env.arena and fixed else None
         self._asked = None if frame_stack is None else whole_number("frame_stack", frame_stack, 1, _MAX_FRAMES)
         self.frames = self._asked or 1
         self._normalize = _vec_normalize(normalize)
@@ -64,8 +66,8 @@ class Inputs:
         self._cohorts = Cohorts(self.source)
         self._stack = FrameStack(self.frames, axes=None)  # `_fit` sets it up.
         self._rules: Rules | None = None
-        if self.source is None:  # Any other's shapes may depend on the scenario.
-            self.frames = self._fit({None: SLOTS_SPACE})
+        if self.source is None:
+            self._fit_slots(env.arena)
 
     @property
     def normalizers(self) -> list[Normalize]:
@@ -73,10 +75,7 @@ class Inputs:
 
     def __call__(self, state: TeamWorldState) -> Any:
         """A new array (worlds, sessions, ...) or a dict of them, which the model may keep or change."""
-        if self.source is None:
-            parts = parts_of(state.observations.copy())
-        else:
-            parts = parts_of(self._observer_for(state.rules)(state, self._cohorts))
+        parts = parts_of(self._observer_for(state.rules)(state, self._cohorts))
         for transform in self._transforms:
             parts = transform(state, parts)
         return joined(parts)
@@ -103,12 +102,29 @@ class Inputs:
 
     def _observer_for(self, rules: Rules) -> Observer:
         if rules is not self._rules:
-            observer = Observer(self.source, rules)
-            self._fit(observer.parts)
+            observer = Observer("slots" if self.source is None else self.source, rules)
+            try:
+                self.frames = self._fit(observer.parts, rules.num_actions)
+            except InputError as error:
+                raise InputError(f"in {rules.scenario.name}, {error}") from None
             self._rules, self._observer = rules, observer
         return self._observer
 
-    def _fit(self, parts: Parts) -> int:
+    def _fit_slots(self, arena: Arena | None) -> None:
+        """Refuse at once what fits no scenario. The rest is checked when the scenario is known."""
+        if arena is not None:
+            self.frames = self._fit(parts_of(arena.observation_space), arena.rules.num_actions)
+            return
+        try:
+            self.frames = self._fit({None: SLOTS_SPACE}, NUM_ACTIONS)
+        except InputError:
+            moments = self._normalize.moments if self._normalize else {}
+            shapes = self._trained or {key: each.mean.shape for key, each in moments.items()}
+            vector = shapes.get(None, shapes.get("observation")) or ()
+            if math.prod(vector) <= NUM_OBSERVED:  # A longer one may be of a scenario that appends to `slots`.
+                raise
+
+    def _fit(self, parts: Parts, num_actions: int) -> int:
         """Work out how these spaces become the model's inputs, and return the number of frames."""
         trained, transforms = self._trained, list(self.wrappers)
         if self._inner_shapes not in (None, _shapes(parts)):
@@ -117,7 +133,7 @@ class Inputs:
             parts = parts_of(self._wrapped_space)
         if trained is not None and "action_mask" in trained and "action_mask" not in parts:
             transforms.append(AddMask(nested=False))
-            parts = transforms[-1].added(parts, MASK_SPACE)
+            parts = transforms[-1].added(parts, mask_space(num_actions))
         shapes = _shapes(parts)
         frames, stacked = self._fit_stack(parts)
         stacking = [self._stack] if stacked != shapes else []
@@ -170,8 +186,8 @@ class Inputs:
     def _misfit(self, trained: Any, found: Parts, frames: int) -> InputError:
         return InputError(
             f"this model was trained on observations of shape {joined(trained)}, but with frame_stack={frames} "
-            f"observation {self.name!r} has shape {joined(found)}: name the model's own with "
-            "as_policy(model, observation=...), or load it with its wrapped environment as env="
+            f"observation {self.name!r} has shape {joined(found)}: play it in its own scenario, name its own "
+            "observation with as_policy(model, observation=...), or load it with its wrapped environment as env="
         )
 
 

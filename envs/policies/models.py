@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.inputs import Inputs
 from fogline.envs.support.columns import Array
@@ -45,12 +44,13 @@ class ModelPolicy:
         predicted, rows = np.asarray(predicted), math.prod(state.shape)
         if predicted.shape in ((rows,), (rows, 1)):
             return predicted.reshape(state.shape)
-        if predicted.shape != (rows, NUM_ACTIONS):
+        scores = rows, state.rules.num_actions
+        if predicted.shape != scores:
             raise InputError(
-                f"{self.name} must predict actions of shape {(rows,)}, or scores of shape {rows, NUM_ACTIONS}, "
+                f"{self.name} must predict actions of shape {(rows,)}, or scores of shape {scores}, "
                 f"not {predicted.shape}"
             )
-        logits = np.where(state.masks, predicted.reshape(*state.shape, NUM_ACTIONS), -np.inf)
+        logits = np.where(state.masks, predicted.reshape(state.masks.shape), -np.inf)
         if np.isnan(logits).any():
             raise InputError(f"{self.name} returned logits that are NaN")
         return logits.argmax(axis=-1)
@@ -76,7 +76,7 @@ class TorchPolicy(ModelPolicy):
 
     def act(self, state: TeamWorldState) -> Array:
         output = self._forward(self.inputs.rows(state))
-        return self._actions(self._logits(output, math.prod(state.shape)), state)
+        return self._actions(self._logits(output, math.prod(state.shape), state.rules.num_actions), state)
 
     def _forward(self, observations: Any) -> Any:
         torch, module = sys.modules["torch"], self.model
@@ -99,13 +99,13 @@ class TorchPolicy(ModelPolicy):
             for part, training in modes:  # It may be in the middle of its training, with some parts frozen.
                 part.training = training
 
-    def _logits(self, output: Any, rows: int) -> Array:
+    def _logits(self, output: Any, rows: int, num_actions: int) -> Array:
         parts = [part for part in output if part is not None] if isinstance(output, tuple | list) else [output]
         shapes = [tuple(part.shape) if sys.modules["torch"].is_tensor(part) else type(part).__name__ for part in parts]
         # Anything but values after the logits may be a memory, without which the module would not play as trained.
-        if shapes[:1] != [(rows, NUM_ACTIONS)] or shapes[1:] not in ([], [(rows,)], [(rows, 1)], [()]):
+        if shapes[:1] != [(rows, num_actions)] or shapes[1:] not in ([], [(rows,)], [(rows, 1)], [()]):
             raise InputError(
-                f"{self.name} must return logits of shape {rows, NUM_ACTIONS}, or those and a value for each row, "
+                f"{self.name} must return logits of shape {rows, num_actions}, or those and a value for each row, "
                 f"not {' and '.join(map(str, shapes)) or 'nothing'}"
             )
         return parts[0].detach().cpu().double().numpy()

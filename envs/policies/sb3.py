@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.actions import NUM_ACTIONS
+from fogline.envs.actions import CAST
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.copies import copy_of
 from fogline.envs.observations import OBSERVATIONS
-from fogline.envs.observations.layout import LAYOUT
+from fogline.envs.observations.fields import ME
+from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
 from fogline.envs.policies.inputs import SLOTS_SPACE, Inputs
 from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.models import ModelPolicy
@@ -39,8 +40,9 @@ class Sb3Policy(ModelPolicy):
         if normalize is None and hasattr(model, "get_vec_normalize_env"):
             normalize = model.get_vec_normalize_env()
         super().__init__(model, Inputs(observation, frame_stack, normalize, space, env))
-        if stock and model.action_space != spaces.Discrete(NUM_ACTIONS):
-            raise InputError(f"this {self.name} was trained with the actions {model.action_space}, not Fogline's")
+        self.action_space = actions = model.action_space if stock else None
+        if stock and not (isinstance(actions, spaces.Discrete) and actions.start == 0 and actions.n > CAST):
+            raise InputError(f"this {self.name} was trained with the actions {actions}, not Fogline's")
         if stock and normalize is not False:
             _check_nothing_is_lost(model, self.inputs, has_vec_normalize=hasattr(normalize, "norm_obs"))
         self.masked = "action_masks" in inspect.signature(model.predict).parameters
@@ -50,6 +52,11 @@ class Sb3Policy(ModelPolicy):
         self._make_copyable()  # Already now, as gymnasium.make keeps the model itself in the environment's spec.
 
     def act(self, state: TeamWorldState) -> Array:
+        if self.action_space is not None and self.action_space.n != state.rules.num_actions:
+            raise InputError(
+                f"this {self.name} was trained with {self.action_space.n} actions, but {state.rules.scenario.name} "
+                f"has {state.rules.num_actions}: play it in its own scenario"
+            )
         observations = self.inputs.rows(state)
         options: dict[str, Any] = {"action_masks": np.concatenate(state.masks)} if self.masked else {}
         if self.lstm is not None:
@@ -148,8 +155,14 @@ def _saw_other_flags(model: Any, inputs: Inputs) -> bool:
     key = None if inputs.source is None else "me"
     if (vectors := last.get(key or "observation", last.get(key))) is None:  # Other keys are refused later.
         return False
-    frames = np.reshape(vectors, (-1, *_spaces_of(inputs)[key].shape))
-    return not all(np.isin(frames[:, layout[name]], (0, 1)).all() for name in _FLAGS)
+    # A frame's width depends on the scenario, so every way to cut the vectors into frames is tried.
+    size, least = vectors[0].size, NUM_OBSERVED if key is None else ME.width
+    for width in (width for width in range(least, size + 1) if size % width == 0):
+        frames = np.reshape(vectors, (len(vectors), -1, width))
+        is_padding = not frames[:, -1, :least].any(axis=1).all()  # which the latest frame never is
+        if not is_padding and all(np.isin(frames[..., layout[name]], (0, 1)).all() for name in _FLAGS):
+            return False
+    return size >= least  # One that is too short is refused for its shape.
 
 
 def _spaces_of(inputs: Inputs) -> Parts:

@@ -85,6 +85,8 @@ def sides_differ(scenario: Scenario) -> bool:
         for mark, cells in ((-1, game_map.objectives), (-2, spawns)):
             for x, y in cells:
                 picture[y, x] = mark
+        for (x, y), sign in game_map.tiles:
+            picture[y, x] = -3 - list(scenario.tiles).index(sign)
         view = np.rot90(picture, -team.rotation // 90).tolist() if scenario.maps in ("fixed", "mixed") else None
-        sides.add(repr((team.size, sorted(team.kits), view)))
+        sides.add(repr((team.min_size or team.size, team.size, sorted(team.kits), view)))
     return len(sides) > 1

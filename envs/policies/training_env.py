@@ -13,7 +13,6 @@ from gymnasium import spaces, wrappers
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector.utils import batch_space
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import Arena
 from fogline.envs.arena.copies import copy_of
 from fogline.envs.policies.transforms import AddMask, FrameStack, Normalize, RowByRow
@@ -178,7 +177,8 @@ class _RandomEnv(gymnasium.Wrapper[Any, Any, Any, Any]):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         self.latest = self._observations.sample()
         rewards = dict.fromkeys(("reward_outcome", "reward_damage", "reward_kills", "reward_objective"), 0.0)
-        info = {"action_mask": np.ones(NUM_ACTIONS, np.int8), "alive": True, "illegal": False, "winner": -1, "rank": -1}
+        mask = np.ones(spaces.flatdim(self.env.unwrapped.action_space), np.int8)
+        info = {"action_mask": mask, "alive": True, "illegal": False, "winner": -1, "rank": -1}
         return copy.deepcopy(self.latest), info | rewards
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:

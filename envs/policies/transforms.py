@@ -7,13 +7,15 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array
 
 Parts = dict[str | None, Any]  # By a Dict's keys, or under None if there is no Dict.
-MASK_SPACE = spaces.Box(0, 1, (NUM_ACTIONS,), np.int8)
+
+
+def mask_space(num_actions: int) -> spaces.Box:
+    return spaces.Box(0, 1, (num_actions,), np.int8)
 
 
 def parts_of(whole: Any) -> Parts:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from shapes import SHAPES
 from torchrl.envs import check_env_specs
 
 from fogline import envs
@@ -26,6 +27,13 @@ def test_the_environment_fits_its_specs_and_restarts_single_worlds(opponent, gro
     done, clock = steps["next", "done"][..., 0], steps["state"][..., -1]
     assert done.any(1).all()
     assert torch.equal(clock[:, 1:] == 0, done[:, :-1])
+
+
+@pytest.mark.parametrize(("shape", "actions"), [("wide", 75), ("narrow", 28)])
+def test_the_specs_follow_the_scenarios_shape(shape, actions):
+    env = TeamsEnv(SHAPES[shape], 2, None, 0, "cpu")
+    check_env_specs(env)
+    assert env.reset()["red", "action_mask"].shape[-1] == env.full_action_spec["red", "action"].n == actions
 
 
 @pytest.mark.skipif(importlib.util.find_spec("benchmarl") is not None, reason="BenchMARL is installed")

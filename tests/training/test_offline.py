@@ -7,6 +7,7 @@ import minari
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from shapes import WIDE
 from tiny_training import lively_network
 
 from fogline import envs
@@ -35,6 +36,13 @@ def assert_replays(data, **arguments):
         np.testing.assert_array_equal([first, *seen], episode.observations)
         np.testing.assert_array_equal([info["action_mask"] for info in infos], episode.infos["action_mask"][1:])
         assert (list(rewards), list(ended)) == (episode.rewards.tolist(), episode.terminations.tolist())
+
+
+def test_a_scenario_of_another_shape_has_episodes_of_those_who_take_part(tmp_path):
+    data = dataset("random", "random", WIDE.override(clock=5), games=2, out=tmp_path / "wide")
+    assert (data.action_space.n, data.total_episodes < 14) == (75, True)
+    assert all(episode.infos["alive"][0] for episode in data)
+    assert_replays(data)
 
 
 def test_the_episodes_are_the_games_of_an_evaluation(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from torchrl.data import Binary, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
 from fogline.envs import Arena, Step
-from fogline.envs.actions import IDLE, NUM_ACTIONS
+from fogline.envs.actions import IDLE
 from fogline.envs.adapters.seating import seat_opponents
 from fogline.envs.policies.transforms import parts_of
 
@@ -33,16 +33,17 @@ class TeamsEnv(EnvBase):
             return {name: Composite(specs(shape), shape=shape) for name, shape in shapes.items()}
 
         width, flag = spaces.flatdim(arena.observation_space), Binary(1, (worlds, 1), dtype=torch.bool)
+        actions = arena.rules.num_actions
         observed = by_group(
             lambda shape: {
                 "observation": Unbounded((*shape, width)),
-                "action_mask": Binary(NUM_ACTIONS, (*shape, NUM_ACTIONS), dtype=torch.bool),
+                "action_mask": Binary(actions, (*shape, actions), dtype=torch.bool),
             }
         )
         whole = {"state": Unbounded((worlds, *arena.state_space.shape)), "info": Composite(won=flag, shape=(worlds,))}
         specs = {
             "observation_spec": observed | whole,
-            "action_spec": by_group(lambda shape: {"action": Categorical(NUM_ACTIONS, shape)}),
+            "action_spec": by_group(lambda shape: {"action": Categorical(actions, shape)}),
             "reward_spec": by_group(lambda shape: {"reward": Unbounded((*shape, 1))}),
             "done_spec": {name: flag.clone() for name in ("done", "terminated", "truncated")},
         }
@@ -75,7 +76,7 @@ class TeamsEnv(EnvBase):
         seen = TensorDict({name: flag[:, None].copy() for name, flag in flags.items()}, self.batch_size, self.device)
         seen["state"] = self.arena.state(0)
         for team in self._teams:
-            masks = step.masks[:, team.units] | (np.arange(NUM_ACTIONS) == IDLE)
+            masks = step.masks[:, team.units] | (np.arange(self.arena.rules.num_actions) == IDLE)
             observations = np.concatenate([part[:, team.units] for part in parts], axis=2, dtype=np.float32)
             seen[team.name] = TensorDict({"observation": observations, "action_mask": masks}, masks.shape[:2])
         return seen

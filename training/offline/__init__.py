@@ -104,8 +104,11 @@ class _EpisodeWriter:
 
         arena, episodes = self._arena, []
         observations, infos, outcomes = _stacked(self._observations), _stacked(self._infos), _stacked(self._outcomes)
+        taking_part = arena.world.taking_part(arena.rules)
         for world, (game, length) in enumerate(zip(self._games.tolist(), ticks.tolist(), strict=True)):
             for place, unit in enumerate(self._units.tolist()):
+                if not taking_part[world, unit]:
+                    continue
                 seen = {key: part[: length + 1, world, place] for key, part in observations.items()}
                 kit = arena.rules.kit_names[arena.world.units.kit[world, unit]]
                 columns: dict[str, Any] = {

@@ -76,7 +76,7 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
         return self._perceive(self.arena.reset(None if seed is None else [seed]))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        before, action = self._begun(), checked_action(action, self.agent)
+        before, action = self._begun(), checked_action(action, self.agent, self.arena.rules.num_actions)
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
         actions = self._seating.act()

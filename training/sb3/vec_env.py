@@ -98,7 +98,8 @@ class ArenaVecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         with self._stepper.lock:
             self._stepper.ready()
-            self._stepper.actions[self._worlds, self._units] = checked_batch(actions, self.num_envs)
+            chosen = checked_batch(actions, self.num_envs, self.arena.rules.num_actions)
+            self._stepper.actions[self._worlds, self._units] = chosen
             self._has_actions = True
 
     @transition

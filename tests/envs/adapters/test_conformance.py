@@ -10,6 +10,7 @@ import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo import test as checks
+from shapes import SHAPES
 
 from fogline import envs
 
@@ -17,6 +18,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 QUICK = ("duel",)
 SCENARIOS = [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in envs.scenario_names()]
+OTHER_SHAPES = [pytest.param(scenario, id=name) for name, scenario in SHAPES.items()]
+SCENARIOS += [pytest.param(scenario, id=name, marks=pytest.mark.slow) for name, scenario in SHAPES.items()]
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +31,13 @@ def gymnasium_id(scenario):
     return f"fogline/{scenario.capitalize()}-v0"
 
 
-@pytest.mark.parametrize("scenario", envs.scenario_names())
+def gymnasium_env(scenario, **options):
+    if isinstance(scenario, str):
+        return gymnasium.make(gymnasium_id(scenario), **options).unwrapped
+    return gymnasium.make("fogline/Scenario-v0", scenario=scenario, **options).unwrapped
+
+
+@pytest.mark.parametrize("scenario", [*envs.scenario_names(), *OTHER_SHAPES])
 def test_parallel_api(scenario):
     checks.parallel_api_test(envs.parallel_env(scenario), num_cycles=400)
 
@@ -77,14 +86,14 @@ def test_a_seed_fixes_whole_games_and_the_games_after_them(scenario):
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_gymnasium_check_env(scenario):
-    check_env(gymnasium.make(gymnasium_id(scenario)).unwrapped)
+    check_env(gymnasium_env(scenario))
 
 
-@pytest.mark.parametrize("scenario", envs.scenario_names())
+@pytest.mark.parametrize("scenario", [*envs.scenario_names(), *OTHER_SHAPES])
 def test_sb3_check_env(scenario):
     from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-    sb3_check_env(gymnasium.make(gymnasium_id(scenario)).unwrapped)
+    sb3_check_env(gymnasium_env(scenario))
 
 
 @pytest.mark.parametrize("scenario", envs.scenario_names())
@@ -106,6 +115,7 @@ TASKS = {
 TEAM_SCENARIOS = [
     pytest.param(name, marks=() if name == "skirmish" else pytest.mark.slow) for name in envs.scenario_names()
 ]
+TEAM_SCENARIOS += [pytest.param(scenario, id=name, marks=pytest.mark.slow) for name, scenario in SHAPES.items()]
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -126,7 +136,7 @@ def test_other_tasks_pass_pettingzoos_checks(scenario, task):
 def test_other_tasks_pass_gymnasiums_and_sb3s_checks(scenario, task):
     from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-    env = gymnasium.make(gymnasium_id(scenario), **TASKS[task]).unwrapped
+    env = gymnasium_env(scenario, **TASKS[task])
     check_env(env, skip_render_check=True)
     if task != "all":  # SB3 takes no nested Dict.
         # It advises on tables and grids as if they were images, though its MultiInputPolicy just flattens them.

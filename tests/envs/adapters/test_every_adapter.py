@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from adapter_rigs import ADAPTERS, JAB, Rig, face_to_face
 from gymnasium.utils.env_checker import data_equivalence
+from shapes import SHAPES
 
 from fogline import envs
 from fogline.envs.actions import IDLE, RUN
@@ -109,6 +110,21 @@ def test_a_bad_action_is_refused_before_anything_happens(adapter, action, cause)
     assert not asked
     rig.step(np.int32(IDLE))
     assert asked == [1]
+
+
+@pytest.mark.parametrize("observation", ["slots", "grid"])
+@pytest.mark.parametrize(("shape", "actions"), [("wide", 75), ("narrow", 28)])
+def test_spaces_masks_and_errors_follow_the_scenarios_shape(adapter, shape, actions, observation):
+    options = {"allies": "random"} if adapter in ("gymnasium", "next_step", "same_step") else {}
+    if adapter in ("parallel", "aec"):
+        options["policies"] = {"red": "random", "red_0": None}
+    rig = Rig(adapter, SHAPES[shape], "random", observation=observation, mask_in_observation=True, **options)
+    rig.reset()
+    with pytest.raises(envs.InputError, match=f"actions are 0 to {actions - 1}"):
+        rig.step(actions)
+    result = rig.step(actions - 1)
+    assert result.observation in rig.space
+    assert result.observation["action_mask"].shape == (actions,)
 
 
 def test_an_action_may_keep_a_last_axis_of_one(adapter):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from shapes import WIDE
 
 from fogline import envs
 
@@ -66,3 +67,17 @@ def test_agents_on_the_second_team_are_told_of_their_own_team():
 def test_agents_on_two_teams_are_refused(options):
     with pytest.raises(envs.InputError, match=r"one team of agents.*blue_0"):
         envs.smac_env(**options)
+
+
+def test_sizes_follow_the_scenario_and_those_left_out_are_not_dead():
+    env = envs.epymarl_env(map_name=WIDE, opponent="idle")
+    observations, _ = env.reset(seed=1)
+    assert not env.arena.world.taking_part(env.arena.rules).all()
+    info = env.get_env_info()
+    assert (info["n_actions"], info["obs_shape"], info["state_shape"]) == (
+        75,
+        len(observations[0]),
+        len(env.get_state()),
+    )
+    assert np.shape(env.get_avail_actions()) == (7, 75)
+    assert env.step([74] * 7)[-1]["dead_allies"] == 0

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from adapter_rigs import Parts, Pictured
+from shapes import WIDE
 
 torch = pytest.importorskip("torch")
 
@@ -208,3 +209,13 @@ def test_a_module_plays_in_forked_workers_after_the_parent_has_used_threads():
 def test_wrapping_a_function_imports_no_torch():
     code = "import sys; from fogline import envs; envs.as_policy(lambda o, m: 0); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_module_takes_its_widths_from_the_scenario():
+    arena = envs.Arena(WIDE)
+    arena.reset(seed=0)
+    state, (width,) = arena.teams[0].world_state, arena.observation_space.shape
+    assert np.take_along_axis(state.masks, envs.as_policy(torch.nn.Linear(width, 75)).act(state)[..., None], -1).all()
+    for shape, cause in (((176, 75), rf"observations of shape \(7, {width}\)"), ((width, 43), r"shape \(7, 75\)")):
+        with pytest.raises(envs.InputError, match=cause):
+            envs.as_policy(torch.nn.Linear(*shape)).act(state)

@@ -11,6 +11,7 @@ pytest.importorskip("sb3_contrib")
 
 from adapter_rigs import Parts, Pictured
 from sb3_contrib import MaskablePPO, RecurrentPPO
+from shapes import WIDE
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.torch_layers import CombinedExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
@@ -37,9 +38,9 @@ class Flattening(CombinedExtractor):
         super().__init__(gymnasium.spaces.Dict(flat))
 
 
-def trained(algorithm, wrappers="bare", **options):
+def trained(algorithm, wrappers="bare", scenario="skirmish", **options):
     """A model, in games that are cut off after 5 ticks."""
-    vec = WRAPPERS[wrappers](sb3_vec_env("skirmish", 3, "idle", team=0, max_cycles=5, threads=1, **options))
+    vec = WRAPPERS[wrappers](sb3_vec_env(scenario, 3, "idle", team=0, max_cycles=5, threads=1, **options))
     shape = {"net_arch": []} | ({"lstm_hidden_size": 8, "n_lstm_layers": 2} if algorithm is RecurrentPPO else {})
     settings = {"buffer_size": 90} if algorithm is DQN else {"n_steps": 4, "batch_size": 36, "n_epochs": 1}
     kind = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
@@ -183,3 +184,31 @@ def test_a_policy_can_be_copied_after_its_model_has_trained_on(arena):
     policy = envs.as_policy(model)
     model.learn(36)
     assert copy.deepcopy(policy).act(state).tolist() == policy.act(state).tolist()
+
+
+def first_state(scenario):
+    arena = envs.Arena(scenario, 2)
+    arena.reset(seed=0)
+    return arena.teams[0].world_state
+
+
+@pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+@pytest.mark.parametrize("observation", ["slots", "grid"])
+def test_a_model_of_another_shape_plays_its_own_scenario_and_no_other(observation, tmp_path):
+    model = trained(MaskablePPO, "stacked", WIDE, observation=observation)
+    for player in (model, reloaded(model, tmp_path)):
+        policy, state = envs.as_policy(player), first_state(WIDE)
+        assert np.take_along_axis(state.masks, policy.act(state)[..., None], axis=-1).all()
+        assert policy.inputs.frames == 4
+        with pytest.raises(envs.InputError, match="trained with 75 actions, but duel-v0 has 43"):
+            policy.act(first_state("duel"))
+    with pytest.raises(envs.InputError, match="trained under a VecNormalize"):
+        envs.as_policy(reloaded(trained(PPO, "normalized", WIDE, observation=observation), tmp_path))
+
+
+def test_a_model_is_refused_where_slots_is_wider(tmp_path):
+    marsh = envs.Scenario(name="marsh", map="1~2", teams=envs.load_scenario("duel").teams, tiles={"~": {"heal": 1}})
+    model = trained(PPO)
+    for player in (model, reloaded(model, tmp_path)):
+        with pytest.raises(envs.InputError, match=r"in marsh, this model .* \(176,\).* \(185,\)"):
+            envs.as_policy(player).act(first_state(marsh))
