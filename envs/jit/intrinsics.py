@@ -44,6 +44,23 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> A
 
 
 @intrinsic
+def count_down_row(_: Any, record: Any, steps: Any) -> Any:
+    """Lower the first 32 int16 of a record by `steps`, as one vector. A value that is lowered stops at 0."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(16), 32)
+        row = builder.bitcast(arguments[0], kind.as_pointer())
+        by = builder.bitcast(context.make_array(steps)(context, builder, arguments[1]).data, kind.as_pointer())
+        lower = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind] * 2), "llvm.usub.sat.v32i16"
+        )
+        builder.store(builder.call(lower, [builder.load(row, align=2), builder.load(by, align=2)]), row, align=2)
+        return context.get_dummy_value()
+
+    return types.none(record, steps), build
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, byte: Any) -> Any:
     """Ask for the cache line at that offset into an array. Past its end, nothing happens."""
 

@@ -22,7 +22,7 @@ class Game(Table[T]):
     zone_damage = radius = capture = score_limit = work = extract = nearest_first = secret_sites = Column()
     skill_slots = target_slots = sight = near = Column()
     rooting = silencing = hiding = sighting = Column()  # a bit for each status that does so
-    shoves = tiles = drawn_sizes = Column()  # whether the scenario has pushes or dashes; tiles; a range of team sizes
+    areas = shoves = tiles = drawn_sizes = Column()  # whether the scenario has any. A shove is a push or a dash.
 
 
 class Kits(Table[T]):

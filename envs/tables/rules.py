@@ -191,6 +191,7 @@ def _game(
         silencing=bits(statuses.silenced),
         hiding=bits(statuses.hidden),
         sighting=bits(statuses.sight),
+        areas=skills.area.any(),
         shoves=(skills.push | skills.dash).any(),
         tiles=bool(s.tiles),
         drawn_sizes=any(team.min_size for team in s.teams),

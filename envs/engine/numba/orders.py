@@ -5,12 +5,16 @@ import numpy as np
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import bearing
-from fogline.envs.jit.intrinsics import choose
+from fogline.envs.jit.intrinsics import choose, copy, count_down_row
 from fogline.envs.knowledge.records import WORK, Slots
 from fogline.envs.support.columns import Array, Rows, Rows2D
-from fogline.envs.support.limits import MAX_SKILLS
 from fogline.envs.tables.records import AT_ENEMY, Packed
 from fogline.envs.world.records import FATE_BITS, Hits, Match, Units
+
+_NO_HIT, _TIMERS = np.zeros(1, Hits.dtype), np.zeros(1, Units.dtype)
+_NO_HIT["target"], _TIMERS[["windup", "stun", "lag", "respawn", "cooldown"]] = -1, 1
+_NO_HIT, _TIMERS, _HIT_WIDTH = _NO_HIT.view(np.int16), _TIMERS.view(np.int16), Hits.dtype.itemsize // 2
+assert not _TIMERS[32:].any(), "count_down_row reaches no farther"
 
 
 @inline
@@ -19,10 +23,8 @@ def count_down(timer: int) -> int:
 
 
 @inline
-def blank_hits(unit: Units, hits: Rows[Hits]) -> None:
-    unit.landed = unit.blast = -1
-    for hit in hits:
-        hit.target, hit.damage, hit.heal, hit.behind, hit.blocked, hit.critical = -1, 0, 0, False, False, False
+def blank_hit(hit: Hits) -> None:
+    copy(hit, 0, _NO_HIT, 0, _HIT_WIDTH)
 
 
 @inline
@@ -36,20 +38,19 @@ def age(rules: Packed, match: Match, units: Rows[Units], hits: Rows2D[Hits]) -> 
     match.tick += 1
     for u in range(len(units)):
         unit = units[at(u)]
-        unit.noise = unit.dealt = unit.taken = unit.healed = 0
-        unit.fate >>= FATE_BITS
-        unit.tile, unit.kills, unit.killers = -1, 0, 0
-        if unit.landed >= 0:
-            blank_hits(unit, hits[at(u)])
         done = -int(unit.windup == 0)
+        count_down_row(unit, _TIMERS)
         unit.skill |= done
         unit.target |= done
-        unit.aim_x |= done
-        unit.aim_y |= done
-        unit.windup, unit.stun = count_down(unit.windup), count_down(unit.stun)
-        unit.lag, unit.respawn = count_down(unit.lag), count_down(unit.respawn)
-        for slot in range(MAX_SKILLS):
-            unit.cooldown[slot] = count_down(unit.cooldown[slot])
+        blank_hit(hits[at(u), 0])
+        if unit.aim_x >= 0 or unit.blast >= 0:
+            unit.aim_x |= done
+            unit.aim_y |= done
+            for hit in hits[at(u)]:
+                blank_hit(hit)
+        unit.landed = unit.blast = unit.tile = -1
+        unit.noise = unit.kills = unit.killers = unit.dealt = unit.taken = unit.healed = 0
+        unit.fate >>= FATE_BITS
         kit = rules.kits[at(unit.kit)]
         unit.mana = min(unit.mana + choose(unit.health > 0, kit.mana_regen, 0), kit.mana)
 

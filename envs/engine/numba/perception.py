@@ -48,7 +48,9 @@ def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, 
             tell(log, n, k, events.DEATH if units[u].fate == DIED else events.RESPAWN, u)
             n += units[u].fate > 0
         look(rules, world, who, sight)
-        n = _sightings(rules, world, k, sight, log, n)
+        sighted, n = n, _sightings(rules, world, k, sight, log, n)
+        for row in range(sighted, n * rules.game[0].areas):
+            _aim(rules, world, who, sight, log[at(row)])
         n = _effects(rules, world, k, sight, log, n)
         n = _feelings(rules, units, k, sight.spots, sight.seen, loud, log, n)
         if match.terminated:
@@ -97,16 +99,25 @@ def _sightings(rules: Packed, world: OneWorld, k: int, sight: Sight, log: Log, n
     for later in range(who.first + who.size, who.first + len(units)):
         e = at(choose(later < len(units), later, later - len(units)))
         if who.size > 1 or seen[e] & SEEN:  # A lone session sees so few that the branch pays.
-            other, payload = units[e], tell(log, n, k, events.SIGHTING, e)
-            target = other.target
+            target = units[e].target
             known = (seen[at(max(target, 0))] & SEEN > 0) & (_among(signed(e), team) | _among(target, team))
-            _sighting(payload, team, other, choose(known, target, -1))
-            if other.aim_x >= 0 and not known:
-                cell = other.aim_y * rules.game[0].side + other.aim_x
-                if not sees_cell(rules, world, who, sight, cell, signed(world.match.closed)):
-                    payload[_AIM_X] = payload[_AIM_Y] = -1
+            _sighting(tell(log, n, k, events.SIGHTING, e), team, units[e], choose(known, target, -1))
             n += seen[e] & SEEN > 0
     return n
+
+
+@inline
+def _aim(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, sighting: events.EventRow) -> None:
+    """Put the cell of an area in the team's frame if it is known, and else take it out."""
+    payload = sighting.payload
+    x, y = signed(payload[_AIM_X]), signed(payload[_AIM_Y])
+    if x < 0:
+        return
+    cell, closed = y * rules.game[0].side + x, signed(world.match.closed)
+    if _among(sighting.subject, who) or payload[_TARGET] >= 0 or sees_cell(rules, world, who, sight, cell, closed):
+        payload[_AIM_X], payload[_AIM_Y] = _in_frame(rules.teams[at(who.team)], x, y)
+    else:
+        payload[_AIM_X] = payload[_AIM_Y] = -1
 
 
 @inline
@@ -218,5 +229,3 @@ def _sighting(payload: Array, team: Teams, unit: Units, target: int) -> None:
     x, y = _in_frame(team, unit.x, unit.y)
     copy(payload, 0, unit, 0, SIGHTING_WIDTH)
     payload[_X], payload[_Y], payload[_FACING], payload[_TARGET] = x, y, (unit.facing + team.turn) & 7, target
-    if unit.aim_x >= 0:
-        payload[_AIM_X], payload[_AIM_Y] = _in_frame(team, unit.aim_x, unit.aim_y)

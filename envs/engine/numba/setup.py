@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline.envs.engine.numba.orders import blank_hits, stop_casting
+from fogline.envs.engine.numba.orders import blank_hit, stop_casting
 from fogline.envs.jit.compiler import at, draw, inline, shared, signed
 from fogline.envs.jit.grid import bearing
 from fogline.envs.support import rng
@@ -39,8 +39,9 @@ def start(rules: Packed, world: OneWorld) -> None:
             unit.luck = draw(seed, rng.LUCK, team.first + slot)
             unit.respawn = unit.action = unit.illegal = unit.noise = unit.fate = 0
             unit.dealt = unit.taken = unit.healed = unit.statuses = unit.kills = unit.killers = 0
-            unit.step = unit.door = unit.tile = -1
-            blank_hits(unit, hits[at(team.first + slot)])
+            unit.step = unit.door = unit.tile = unit.landed = unit.blast = -1
+            for hit in hits[at(team.first + slot)]:
+                blank_hit(hit)
             for held in statuses[at(team.first + slot)]:
                 held.ticks, held.source, held.skill = 0, -1, -1
             clear_effects(unit)

@@ -6,12 +6,12 @@ import pkgutil
 
 import gymnasium
 import pytest
-from tiny_training import TINY
+from tiny_training import tiny_run
 
 from fogline import envs, training
 from fogline.agents import keyboard
 from fogline.cli import commands
-from fogline.training import evaluate, tournament, train
+from fogline.training import evaluate, tournament
 
 
 def test_every_function_and_command_that_takes_maps_takes_kits():
@@ -40,7 +40,7 @@ def test_environments_and_recordings_deal_from_the_pool():
 
 
 def test_a_score_names_its_kits_and_those_who_trained_on_the_test_kits(tmp_path):
-    run = train("duel", kits="test", out=tmp_path / "run", **TINY)
+    run = tiny_run(tmp_path / "run", kits="test")
     result = evaluate(run, "random", games=2)
     assert (result.to_dict()["kits"], result.trained_on_test_kits) == ("test", (result.policy,))
     assert f"test kits, which {result.policy} trained on" in str(result)
