@@ -1,51 +1,159 @@
-"""Drawing one kit from a seed.
+"""Drawing one kit from a seed: an attack, and further skills whose effects combine freely.
 
-All draws come from `random.Random.random`, the one stream that Python promises never to change.
+A table of the form `{value: weight}` says how often each value is drawn.
 """
 
-import random
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from fogline.envs.scenario.skills import Kit, Skill, Status
+from fogline.envs.scenario.dice import Dice
+from fogline.envs.scenario.generate_statuses import KINDS
+from fogline.envs.scenario.kit_names import skill_name
+from fogline.envs.scenario.skills import Skill, Status
 
-STATUSES = {
-    "generated poison": Status(ticks=5, health=-3),
-    "generated regeneration": Status(ticks=6, health=3),
-    "generated rage": Status(ticks=8, damage_percent=140),
-    "generated exposure": Status(ticks=6, taken_percent=130),
-    "generated root": Status(ticks=3, rooted=True),
-    "generated silence": Status(ticks=2, silenced=True),
-    "generated veil": Status(ticks=8, hidden=True, damage_percent=150),
-    "generated blindness": Status(ticks=4, sight=1),
+_REACHES = {1: 32, 2: 15, 3: 15, 4: 15, 5: 12, 6: 7, 7: 4}
+_ATTACK_EFFECTS = {"critical": 8, "leech": 5, "pierce": 3, "area": 4, "slow": 2, "dash": 1, "push": 1}
+_HARMFUL_EFFECTS = {
+    "status": 48,
+    "push": 14,
+    "dash": 10,
+    "stun": 10,
+    "slow": 9,
+    "interrupt": 9,
+    "pierce": 6,
+    "leech": 6,
+    "critical": 5,
 }
-_SPECIALS: dict[str, dict[str, Any]] = {
-    "blast": {"range": 4, "windup": 2, "damage": 20, "area": 1},
-    "nova": {"target": "self", "range": 0, "damage": 14, "area": 2},
-    "shove": {"range": 2, "damage": 8, "push": 2},
-    "charge": {"range": 4, "damage": 10, "dash": 3},
-    "drain": {"range": 2, "damage": 14, "leech": 50},
-    "gamble": {"range": 3, "damage": 14, "critical": {"chance": 30, "percent": 200}},
-    "venom": {"range": 3, "status": "generated poison"},
-    "snare": {"range": 4, "damage": 6, "status": "generated root"},
-    "rage": {"target": "self", "range": 0, "status": "generated rage"},
-    "veil": {"target": "self", "range": 0, "status": "generated veil"},
-    "mend": {"target": "ally", "range": 3, "heal": 18},
-}
+_HELPFUL_EFFECTS = {"status": 52, "heal": 30, "block": 18, "dash": 7}
+_NEED_DAMAGE = ("pierce", "leech", "critical")
 
 
-class GeneratedKit(NamedTuple):
-    kit: Kit
+class Design(NamedTuple):
+    """A kit in all but its health, which is what makes it worth as much as the others."""
+
+    mana: int
+    mana_regen: int
+    potions: int
     skills: dict[str, Skill]
 
 
-def generate_kit(seed: str) -> GeneratedKit:
-    """A free attack, and two to five other skills."""
-    uniform = random.Random(seed).random
+def generate_design(seed: str, size: int, sight: int, statuses: Mapping[str, Status]) -> Design:
+    """A kit with `size` skills, which reach no farther than `sight` and give only these `statuses`."""
+    draft = _Draft(Dice(seed), sight, statuses)
+    skills = {skill_name(attack := draft.attack()): attack}
+    while len(skills) < size:
+        skill = draft.special()
+        skills.setdefault(skill_name(skill), skill)  # Skills of the same name are too much alike.
+    potions = draft.dice.pick({0: 25, 1: 55, 2: 16, 3: 4})
+    return Design(draft.mana, draft.mana_regen, potions, dict(draft.dice.shuffled(skills.items())))
 
-    def draw(low: int, high: int) -> int:
-        return low + int(uniform() * (high - low + 1))
 
-    skills = {"attack": Skill(target="enemy", range=draw(1, 4), cooldown=3, damage=draw(10, 13))}
-    for name in sorted(_SPECIALS, key=lambda _: uniform())[: draw(2, 5)]:
-        skills[name] = Skill(**{"target": "enemy", "cooldown": draw(6, 12), "cost": draw(10, 20), **_SPECIALS[name]})
-    return GeneratedKit(Kit(health=draw(100, 135), skills=tuple(skills)), skills)
+class _Draft:
+    """What the skills of one kit have in common."""
+
+    def __init__(self, dice: Dice, sight: int, statuses: Mapping[str, Status]) -> None:
+        self.dice, self.sight, self.statuses = dice, sight, statuses
+        self.reach = min(dice.pick(_REACHES), sight)
+        self.power = dice.between(8, 19) - self.reach // 2  # the damage of an ordinary hit
+        self.mana = 0 if dice.chance(10) else 5 * dice.between(6, 24)
+        self.mana_regen = dice.pick({0: 1, 1: 9, 2: 7, 3: 3}) + self.mana // 100 if self.mana else 0
+
+    def attack(self) -> Skill:
+        """What the kit can always do: it is quick, and free or paid for by regeneration."""
+        dice = self.dice
+        windup, cooldown = dice.pick({0: 68, 1: 28, 2: 4}), dice.pick({0: 8, 2: 38, 3: 36, 4: 13, 5: 5})
+        period = max(cooldown, windup + 1)
+        values = {"target": "enemy", "range": self.reach, "windup": windup, "cooldown": cooldown}
+        values["damage"] = max(2, self.power * (period + 1) // 4)
+        if dice.chance(10):
+            values["cost"] = dice.between(0, self.mana_regen * period)
+        if dice.chance(35):
+            effect = dice.pick(_ATTACK_EFFECTS)
+            values[effect] = 1 if effect in ("area", "slow", "dash", "push") else self._amount(effect, values)
+            values["range"] = min(self.sight, max(self.reach, 2)) if effect == "dash" else self.reach
+        return Skill(**values)
+
+    def special(self) -> Skill:
+        """Any other skill. An ultimate is stronger, and seldom ready."""
+        dice = self.dice
+        target = dice.pick({"enemy": 58, "self": 25, "ally": 17})
+        values: dict[str, Any] = {"target": target, "range": self._range(target)}
+        values["windup"] = dice.pick({0: 52, 1: 24, 2: 16, 3: 7, 4: 1})
+        if dice.chance(42 if target == "self" else 22):
+            values["area"] = dice.pick({1: 10, 2: 8, 3: 2} if target == "enemy" else {1: 5, 2: 9, 3: 5, 4: 1})
+        if target == "enemy" or (target == "self" and "area" in values and dice.chance(65)):
+            self._add_harm(values)
+        else:
+            self._add_help(values)
+        ultimate = dice.chance(8)
+        for key in ("damage", "heal"):
+            if ultimate and key in values:
+                values[key] = values[key] * dice.between(150, 200) // 100
+        lasts = self.statuses[values["status"]].ticks if "status" in values else 0
+        rest = 2 * max(values.get("stun", 0), values.get("block", 0)) + values["windup"]
+        values["cooldown"] = dice.between(20, 45) if ultimate else max(lasts, rest) + dice.between(4, 11)
+        if dice.chance(88):
+            values["cost"] = self.mana * (dice.between(35, 70) if ultimate else dice.between(10, 35)) // 100
+        return Skill(**values)
+
+    def _range(self, target: str) -> int:
+        if target == "self":
+            return 0
+        near_its_own = target == "enemy" and self.dice.chance(70)
+        reach = self.reach + self.dice.pick({-1: 2, 0: 5, 1: 3}) if near_its_own else self.dice.between(2, 6)
+        return max(1, min(reach, self.sight, max(_REACHES)))
+
+    def _add_harm(self, values: dict[str, Any]) -> None:
+        dice = self.dice
+        effects = self._add_effects(values, _HARMFUL_EFFECTS, dice.pick({0: 12, 1: 54, 2: 28, 3: 6}), harmful=True)
+        only_damage = all(effect in _NEED_DAMAGE for effect in effects)
+        if only_damage or any(effect in _NEED_DAMAGE for effect in effects) or dice.chance(68):
+            percent = dice.between(120, 190) if only_damage else dice.between(35, 130)
+            values["damage"] = max(1, self.power * (percent + 40 * values["windup"]) // 100)
+        else:
+            values["windup"] = min(values["windup"], 1)
+        if values["target"] == "self":
+            values["affects"] = "enemies"
+        elif values.get("dash", 0) > 0:
+            values["range"] = min(max(values["range"], values["dash"] + 1), self.sight)
+        if values.get("push", 0) < 0 and "area" not in values:
+            values["range"] = min(max(values["range"], 1 - values["push"]), self.sight)
+        if "interrupt" in values:
+            values["windup"] = 0  # or it would come too late
+
+    def _add_help(self, values: dict[str, Any]) -> None:
+        self._add_effects(values, _HELPFUL_EFFECTS, self.dice.pick({1: 68, 2: 28, 3: 4}), harmful=False)
+        if "heal" not in values:
+            values["windup"] = 0 if "block" in values or "dash" in values else values["windup"] // 2
+        elif self.dice.chance(12):
+            values["critical"] = self._amount("critical", values)
+        if not values.keys() & {"heal", "block", "status"}:
+            values.pop("area", None)  # A dash moves only the caster.
+
+    def _add_effects(self, values: dict[str, Any], weights: dict[str, int], count: int, harmful: bool) -> list[str]:
+        statuses = {name: 1 for name in self.statuses if KINDS[name].harmful == harmful}
+        possible = {effect: weight for effect, weight in weights.items() if effect != "status" or statuses}
+        effects = self.dice.several(possible, count)
+        for effect in effects:
+            values[effect] = self.dice.pick(statuses) if effect == "status" else self._amount(effect, values)
+        return effects
+
+    def _amount(self, effect: str, values: dict[str, Any]) -> Any:
+        dice = self.dice
+        match effect:
+            case "heal":
+                return dice.between(10, 26) + 4 * values["windup"]
+            case "block" | "slow":
+                return dice.between(2, 4 if effect == "block" else 7)
+            case "stun":
+                return dice.pick({1: 4, 2: 5, 3: 2})
+            case "push":  # Those who fight up close mostly pull, and the others mostly push.
+                return dice.between(1, 4) * (-1 if dice.chance(60 if self.reach <= 2 else 20) else 1)
+            case "dash":
+                away = values["target"] != "ally" and dice.chance(15 if self.reach <= 2 else 65)
+                return dice.between(2, 4) * (-1 if away else 1)
+            case "leech":
+                return 5 * dice.between(4, 20)
+            case "critical":
+                return {"chance": 5 * dice.between(2, 10), "percent": 25 * dice.between(6, 12)}
+        return True  # a flag: interrupt or pierce

@@ -2,15 +2,30 @@
 
 import hashlib
 import itertools
+from collections.abc import Collection
 from functools import lru_cache
+from typing import NamedTuple
 
-from fogline.envs.scenario.generate_kits import STATUSES, GeneratedKit, generate_kit
-from fogline.envs.scenario.model import FrozenDict
+from fogline.envs.scenario.generate_kits import Design, generate_design
+from fogline.envs.scenario.generate_statuses import generate_statuses
+from fogline.envs.scenario.kit_names import kit_name
+from fogline.envs.scenario.kit_worth import fair_health
+from fogline.envs.scenario.model import FrozenDict, fold
 from fogline.envs.scenario.problems import refuse
 from fogline.envs.scenario.schema import Scenario
-from fogline.envs.support.limits import MAX_STATUSES
+from fogline.envs.scenario.skills import Kit, Skill, Status
+from fogline.envs.support.limits import MAX_KITS, MAX_STATUSES
 
 POOL_SIZE = 256
+_SIZES = (1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7, 8)  # The kits of a pool have so many skills, in turn.
+
+
+class KitPool(NamedTuple):
+    """The three tables of a scenario that define kits."""
+
+    kits: dict[str, Kit]
+    skills: dict[str, Skill]
+    statuses: dict[str, Status]
 
 
 @lru_cache(maxsize=16)
@@ -19,34 +34,75 @@ def with_dealt_kits(scenario: Scenario) -> Scenario:
     if scenario.kit_pool == "fixed":
         return scenario
     mixed = scenario.kit_pool == "mixed"
-    pool = kit_pool("train" if mixed else scenario.kit_pool, scenario.generator.seed)
     kits, skills = (dict(scenario.kits), dict(scenario.skills)) if mixed else ({}, {})
     given = {skill.status for skill in skills.values()} | {tile.status for tile in scenario.tiles.values()}
-    statuses = {name: status for name, status in scenario.statuses.items() if name in given}
-    if len(statuses) + len(STATUSES) > MAX_STATUSES:
-        room = MAX_STATUSES - len(STATUSES)
-        raise refuse(
-            f"generated kits leave room for {room} statuses of the scenario's own, not {len(statuses)}", "kit_pool"
-        )
-    for name, generated in pool.items():
-        own = {f"{name} {kind}": skill for kind, skill in generated.skills.items()}
-        kits[name], skills = generated.kit.model_copy(update={"skills": tuple(own)}), skills | own
+    own = KitPool(kits, skills, {name: status for name, status in scenario.statuses.items() if name in given})
+    if len(own.kits) > MAX_KITS - POOL_SIZE:
+        cause = f"'mixed' leaves room for {MAX_KITS - POOL_SIZE} kits of the scenario's own, not {len(own.kits)}"
+        raise refuse(cause, "kit_pool")
+    name, room = "train" if mixed else scenario.kit_pool, MAX_STATUSES - len(own.statuses)
+    pool = _named_apart(kit_pool(name, scenario.generator.seed, scenario.sight.radius, room), own)
     teams = []
     for team in scenario.teams:  # In a mixed deck, about half of the cards are the team's own.
-        deck = (*pool, *team.kits * max(1, POOL_SIZE // len(team.kits)) * mixed)
+        deck = (*pool.kits, *team.kits * max(1, POOL_SIZE // len(team.kits)) * mixed)
         teams.append(team.model_copy(update={"kits": deck, "shuffle": True}))
-    tables = {"kits": FrozenDict(kits), "skills": FrozenDict(skills), "statuses": FrozenDict(statuses | STATUSES)}
-    return scenario.model_copy(update={"teams": tuple(teams), **tables})
+    tables = {key: FrozenDict(getattr(own, key) | getattr(pool, key)) for key in KitPool._fields}
+    return scenario.model_copy(update={"teams": tuple(teams), "kit_pool": "fixed", **tables})
 
 
-@lru_cache(maxsize=4)
-def kit_pool(name: str, seed: int) -> dict[str, GeneratedKit]:
-    """The pool "train" or "test". A kit's own numbers decide which it can be in, so the two have none in common."""
-    pool: dict[str, GeneratedKit] = {}
+@lru_cache(maxsize=8)
+def kit_pool(name: str, seed: int, sight: int, room: int) -> KitPool:
+    """The pool "train" or "test", for a radius of `sight`, and with `room` for so many statuses."""
+    pool = KitPool({}, {}, generate_statuses(f"{name}:{seed}", sight, room))
+    seen = set()
     for attempt in itertools.count():
-        generated = generate_kit(f"{seed}:{attempt}")
-        if ("train", "test")[hashlib.sha256(repr(generated).encode()).digest()[0] % 2] == name:
-            pool[f"{name}-{len(pool)}"] = generated
-        if len(pool) == POOL_SIZE:
+        size = _SIZES[len(pool.kits) % len(_SIZES)]
+        design = generate_design(f"{name}:{seed}:{attempt}", size, sight, pool.statuses)
+        outline = _outline(design)
+        if _pool_of(outline) != name or outline in seen or not (health := fair_health(design, pool.statuses)):
+            continue
+        seen.add(outline)
+        number = len(pool.kits) + 1 + POOL_SIZE * (name == "test")  # so that a name means one kit in both pools
+        skills = {f"{key} {number}": skill for key, skill in design.skills.items()}
+        pool.skills.update(skills)
+        kit = Kit(**design._replace(skills=tuple(skills))._asdict(), health=health)
+        pool.kits[f"{kit_name(health, skills.values())} {number}"] = kit
+        if len(pool.kits) == POOL_SIZE:
             break
     return pool
+
+
+def _outline(design: Design) -> str:
+    """Numbers that two equal kits share, whatever their names and the order of their skills."""
+    skills = sorted((s.range, s.windup, s.cooldown, s.cost, s.damage, s.heal) for s in design.skills.values())
+    return repr((design.mana, design.mana_regen, skills))
+
+
+def _pool_of(outline: str) -> str:
+    """The kit itself decides, so no test kit is in any train pool, whatever the seeds or the scenarios."""
+    return "test" if hashlib.sha256(outline.encode()).digest()[0] % 2 else "train"
+
+
+def _named_apart(pool: KitPool, own: KitPool) -> KitPool:
+    """The pool, with a mark on each name that the scenario uses for something of its own."""
+    kits, skills, statuses = (_new_names(generated, taken) for generated, taken in zip(pool, own, strict=True))
+    return KitPool(
+        {
+            kits[name]: kit.model_copy(update={"skills": tuple(skills[each] for each in kit.skills)})
+            for name, kit in pool.kits.items()
+        },
+        {
+            skills[name]: skill.model_copy(update={"status": skill.status and statuses[skill.status]})
+            for name, skill in pool.skills.items()
+        },
+        {statuses[name]: status for name, status in pool.statuses.items()},
+    )
+
+
+def _new_names(names: Collection[str], taken: Collection[str]) -> dict[str, str]:
+    folded, new = set(map(fold, taken)), {}
+    for name in names:
+        new[name] = name
+        while new[name] in folded:
+            new[name] += " (generated)"
+    return new
