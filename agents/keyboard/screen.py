@@ -7,9 +7,9 @@ import numpy as np
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.render import Renderer
-from fogline.envs.render.backdrop import effects_of, terms_of
 from fogline.envs.render.pen import Pen, load_pygame
 from fogline.envs.render.style import PALETTE
+from fogline.envs.render.words import effects_of, terms_of
 
 if TYPE_CHECKING:
     from pygame import Surface

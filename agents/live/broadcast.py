@@ -1,7 +1,6 @@
 """All that a live match sends to the browser. While a person plays, that is only what their team knows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from fogline.envs.actions import IDLE
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.knowledge.events import Events
 from fogline.envs.render.scene import Scene, pooled, with_fallen
-from fogline.envs.render.scenery import Scenery, blows_in
+from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.views import View
 from fogline.envs.replay.recording import plain
 from fogline.envs.support.errors import InputError
@@ -88,10 +87,11 @@ class Broadcast:
         falls = self._scenery.falls(events).get(int(events.tick[0]), {})
         for view, scenes in self._playback.views.items():
             if view.team is None:
-                scene = replace(self._scenery.truth(self._arena.world, 0), blows=blows_in(events, unseen=False))
+                scene = self._scenery.truth(self._arena.world, 0)
             else:
                 ours, parts = events[events.team == view.team], self._states[view].apart()
                 known = [self._scenery.knowledge(one, ours[np.isin(ours.session, (-1, *one.slots))]) for one in parts]
                 known = [self._scenery.with_witnessed(each, falls) for each in known]
                 scene = pooled(known, scenes[-1] if scenes else None) if known[1:] else known[0]
-            scenes.append([*with_fallen([*scenes[-1:], scene])][-1])
+            *_, scene = with_fallen([*scenes[-1:], scene])
+            scenes.append(self._scenery.effects.added(scene, scenes[-1] if scenes else None))

@@ -1,12 +1,15 @@
 """All that stays the same through one game, as plain data to draw."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from fogline.envs.render.looks import kit_badges, kit_letters, status_icon, tile_icon
 from fogline.envs.render.style import team_colors
+from fogline.envs.render.words import effects_of, status_effects, terms_of, tile_effects
 from fogline.envs.scenario.skills import Kit, Skill
-from fogline.envs.tables.modes import CONTROL
+from fogline.envs.tables.modes import CONTROL, ELIMINATION
 from fogline.envs.tables.rules import Rules
 
 Cell = tuple[int, int]  # x, y
@@ -29,13 +32,38 @@ class Loadout:
     """A kit."""
 
     name: str
-    role: str
+    role: str  # or "" for none
+    letter: str  # its mark in text
+    badge: str  # what it has in place of an emblem, if it has no role
     health: int
     mana: int
     skills: tuple[str, ...]
     windups: tuple[int, ...]  # per skill
     effects: tuple[str, ...]  # per skill, in words
     terms: tuple[str, ...]  # per skill: its range, times and cost, in words
+
+
+@dataclass(frozen=True)
+class StatusKind:
+    name: str
+    icon: str
+    effects: str  # in words
+    hidden: bool
+    sight: int  # 0 leaves it as it is
+
+
+@dataclass(frozen=True)
+class TileKind:
+    sign: str
+    icon: str
+    effects: str  # in words
+    returns: int  # 0 for terrain
+
+
+class PlacedTile(NamedTuple):
+    x: int
+    y: int
+    kind: int
 
 
 @dataclass(frozen=True)
@@ -48,6 +76,10 @@ class Backdrop:
     teams: tuple[Side, ...]
     units: tuple[Character, ...]
     kits: tuple[Loadout, ...]
+    statuses: tuple[StatusKind, ...]
+    tile_kinds: tuple[TileKind, ...]
+    tiles: tuple[PlacedTile, ...]  # the terrain
+    pickups: tuple[PlacedTile, ...]  # by their numbers in the world
     sight_range: float
     sight_half_angle: float  # radians
     zone_damage: int  # each tick, outside the zone
@@ -62,14 +94,23 @@ class Backdrop:
         name = self.teams[team].name[:letters]
         return name if not self.private else f"all of {name} together" if session is None else f"{name}_{session}"
 
+    def sight_with(self, statuses: Iterable[int]) -> float:
+        """The sight's range of a unit that has these."""
+        sights = [self.statuses[status].sight for status in statuses]
+        return min((sight + 0.5 for sight in sights if sight), default=self.sight_range)
+
     def outside(self, zone: int | None, x: int, y: int) -> bool:
         """Whether a cell lies outside a safe zone of that radius."""
         return zone is not None and math.dist((x + 0.5, y + 0.5), (self.width / 2, self.height / 2)) > zone
 
 
 def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdrop:
-    scenario = rules.scenario
+    scenario = rules.book
     terrain, names = rules.maps[game_map].terrain, [team.name for team in scenario.teams]
+    kits, statuses = scenario.kits, scenario.statuses
+    marks = zip(kits.items(), kit_letters(kits), kit_badges(kits), strict=True)
+    in_reading_order = sorted(rules.maps[game_map].tiles, key=lambda tile: tile[0][::-1])
+    tiles = [PlacedTile(x, y, rules.tile_signs.index(sign)) for (x, y), sign in in_reading_order]
     return Backdrop(
         name=scenario.name,
         width=terrain.shape[1],
@@ -82,23 +123,35 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
             for number, team in enumerate(scenario.teams)
             for slot in range(team.size)
         ),
-        kits=tuple(_loadout(name, kit, scenario.skills) for name, kit in scenario.kits.items()),
+        kits=tuple(_loadout(name, kit, letter, badge, scenario.skills) for (name, kit), letter, badge in marks),
+        statuses=tuple(
+            StatusKind(name, status_icon(status), status_effects(status), status.hidden, status.sight or 0)
+            for name, status in statuses.items()
+        ),
+        tile_kinds=tuple(
+            TileKind(sign, tile_icon(tile, statuses), tile_effects(tile), tile.returns)
+            for sign, tile in scenario.tiles.items()
+        ),
+        tiles=tuple(tile for tile in tiles if not rules.tiles.returns[tile.kind]),
+        pickups=tuple(tile for tile in tiles if rules.tiles.returns[tile.kind]),
         sight_range=scenario.sight.radius + 0.5,
         sight_half_angle=math.radians(scenario.sight.cone / 2),
         zone_damage=int(rules.game.zone_damage),
         time_limit=scenario.clock,
         score_limit=int(rules.game.score_limit),
         respawns=bool(scenario.respawn),
-        scored=rules.game.mode == CONTROL,
+        scored=rules.game.mode == CONTROL or (rules.game.mode == ELIMINATION and scenario.respawn > 0),
         private=bool(rules.game.private),
     )
 
 
-def _loadout(name: str, kit: Kit, book: Mapping[str, Skill]) -> Loadout:
+def _loadout(name: str, kit: Kit, letter: str, badge: str, book: Mapping[str, Skill]) -> Loadout:
     skills = [book[skill] for skill in kit.skills]
     return Loadout(
         name=name,
         role=kit.role or "",
+        letter=letter,
+        badge=badge,
         health=kit.health,
         mana=kit.mana,
         skills=kit.skills,
@@ -106,25 +159,3 @@ def _loadout(name: str, kit: Kit, book: Mapping[str, Skill]) -> Loadout:
         effects=tuple(map(effects_of, skills)),
         terms=tuple(map(terms_of, skills)),
     )
-
-
-def effects_of(skill: Skill) -> str:
-    """Such as "4 damage, stuns for 2"."""
-    phrases = {
-        f"{skill.damage} damage": skill.damage,
-        f"heals {skill.heal}": skill.heal,
-        f"blocks for {skill.block}": skill.block,
-        f"stuns for {skill.stun}": skill.stun,
-        f"slows for {skill.slow}": skill.slow,
-        "interrupts": skill.interrupt,
-        "pierces blocks": skill.pierce,
-        "on oneself or an ally": skill.target == "ally",
-    }
-    return ", ".join(phrase for phrase, applies in phrases.items() if applies)
-
-
-def terms_of(skill: Skill) -> str:
-    """Such as "range 2, wind-up 2, cooldown 8, mana 18"."""
-    reach = 0 if skill.target == "self" else skill.range
-    numbers = {"range": reach, "wind-up": skill.windup, "cooldown": skill.cooldown, "mana": skill.cost}
-    return ", ".join(f"{name} {number}" for name, number in numbers.items() if number)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fogline.envs.render.backdrop import Backdrop, Cell
 from fogline.envs.render.figures import angle_of, draw_figures, middle
+from fogline.envs.render.ground import draw_area, draw_pickup, draw_terrain, open_edges
 from fogline.envs.render.pen import Pen, arc_points, lettering, load_pygame
 from fogline.envs.render.scene import Figure, Scene, Site
 from fogline.envs.render.style import FOG_OPACITY, PALETTE
@@ -56,6 +57,10 @@ class Painter:
         self._draw_cones(pen, scene)
         for site in scene.sites:
             self._draw_site(pen, site)
+        for (x, y, kind), wait in zip(self.backdrop.pickups, scene.pickups, strict=True):
+            draw_pickup(pen, self.backdrop.tile_kinds[kind], x, y, wait)
+        for skill_area in scene.areas:
+            draw_area(pen, self.backdrop, skill_area)
         self._draw_doors(pen, scene)
         pen.surface.blit(self._obstacles, (0, 0))
         if scene.zone is not None:
@@ -79,12 +84,13 @@ class Painter:
     def _paint_floor(self) -> "Surface":
         pen = self._sheet()
         pen.surface.fill(PALETTE["floor"])
-        if self.cell < GRID_FROM:
-            return pen.surface
-        for x in range(self.backdrop.width):
-            pen.box(x, 0, 1 / self.cell, self.backdrop.height, PALETTE["grid"])
-        for y in range(self.backdrop.height):
-            pen.box(0, y, self.backdrop.width, 1 / self.cell, PALETTE["grid"])
+        if self.cell >= GRID_FROM:
+            for x in range(self.backdrop.width):
+                pen.box(x, 0, 1 / self.cell, self.backdrop.height, PALETTE["grid"])
+            for y in range(self.backdrop.height):
+                pen.box(0, y, self.backdrop.width, 1 / self.cell, PALETTE["grid"])
+        for x, y, kind in self.backdrop.tiles:
+            draw_terrain(pen, self.backdrop.tile_kinds[kind], x, y)
         return pen.surface
 
     def _paint_obstacles(self) -> "Surface":
@@ -122,7 +128,8 @@ class Painter:
             pen.polygon(self._cone(figure, opaque), color, min(0.1, 0.25 / math.sqrt(len(lookers))))
 
     def _cone(self, figure: Figure, opaque: np.ndarray) -> list[tuple[float, float]]:
-        spread, reach, origin = self.backdrop.sight_half_angle, self.backdrop.sight_range, np.array(middle(figure))
+        spread, origin = self.backdrop.sight_half_angle, np.array(middle(figure))
+        reach = self.backdrop.sight_with(status for status, _ in figure.statuses)
         angles = angle_of(figure.facing) + np.linspace(-spread, spread, 61)
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=-1)  # (rays, 2)
         points = origin + rays[:, None] * np.linspace(0.4, reach, 64)[:, None]  # (rays, steps, 2)
@@ -136,10 +143,8 @@ class Painter:
         color = self.backdrop.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
         for x, y in site.cells:
             pen.shade(x, y, color, 0.22 if site.owner >= 0 else 0.08)
-            corners = [(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1), (x, y)]
-            for side, (dx, dy) in enumerate([(0, -1), (1, 0), (0, 1), (-1, 0)]):
-                if (x + dx, y + dy) not in site.cells:
-                    pen.line(corners[side], corners[side + 1], color, 0.05, 0.8 if site.owner >= 0 else 0.3)
+            for start, end in open_edges((x, y), site.cells):
+                pen.line(start, end, color, 0.05, 0.8 if site.owner >= 0 else 0.3)
         if site.progress > 0:
             claim = self.backdrop.teams[site.claimant].color
             pen.arc(center, 1.1, -math.pi / 2, math.tau * (site.progress - 0.25), claim, 0.16)

@@ -85,10 +85,22 @@ class Pen:
         sheet.fill(f"{color}{round(opacity * 255):02x}")
         self.surface.blit(sheet, (x * self.scale, y * self.scale))
 
-    def text(self, text: str, at: Point, size: float, color: str, anchor: str = "center", edge: str = "") -> float:
-        """Write `text`, outlined in `edge` if given, and return its width."""
+    def text(
+        self,
+        text: str,
+        at: Point,
+        size: float,
+        color: str,
+        anchor: str = "center",
+        edge: str = "",
+        room: float = math.inf,
+    ) -> float:
+        """Write `text`, outlined in `edge` if given and cut short where it needs more `room`, and return its width."""
         pixels = max(round(size * self.scale), 18 if edge else 1)  # outlined text must be read on any map
         image = lettering(text, pixels, color)
+        if image.get_width() > room * self.scale:
+            text = text[: max(0, int(len(text) * room * self.scale / image.get_width()) - 3)].rstrip() + "..."
+            image = lettering(text, pixels, color)
         place = image.get_rect(**{anchor: (round(at[0] * self.scale), round(at[1] * self.scale))})
         if edge:
             for offset in ((-2, -2), (2, -2), (-2, 2), (2, 2)):

@@ -49,7 +49,7 @@ def _gif_colors() -> np.ndarray:
     paints = {name: np.array(list(bytes.fromhex(code[1:])), float) for name, code in (PALETTE | TEAM_COLORS).items()}
     floor, ink = paints["floor"], paints["ink"]
     colors = list(paints.values())
-    for name in [*TEAM_COLORS, "text", "zone", "hit", "heal", "door", "wall"]:
+    for name in [*TEAM_COLORS, "text", "zone", "hit", "heal", "door", "wall", "harm", "mana", "brush"]:
         colors += [floor + (paints[name] - floor) * share for share in (0.08, 0.15, 0.22, 0.3, 0.42, 0.6, 0.8)]
         colors += [ink + (paints[name] - ink) * share for share in (0.12, 0.25, 0.45, 0.7)]
     for red, blue in itertools.product((0.08, 0.15, 0.22, 0.3), repeat=2):

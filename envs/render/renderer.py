@@ -43,6 +43,7 @@ class Renderer:
         self._scenery: Scenery | None = None
         self._painter: Painter | None = None
         self._pooled: Scene | None = None
+        self._recent: dict[tuple[int, int], Scene] = {}  # by the game's seed and the tick: the last two that were shown
         self._clock: Any = None  # while the window is open
         self._dismissed = False
 
@@ -92,6 +93,13 @@ class Renderer:
         return self._painter
 
     def _scene(self) -> Scene:
+        """Pushes and dashes are drawn if the tick before was shown too."""
+        scene, seed = self._plain_scene(), int(self.arena.world.match.seed[self.world])
+        before = self._recent.get((seed, scene.tick - 1))
+        self._recent = {(seed, each.tick): each for each in (before, scene) if each}
+        return self._current_scenery().effects.added(scene, before)
+
+    def _plain_scene(self) -> Scene:
         if self.team is None:
             return self._current_scenery().truth(self.arena.world, self.world)
         scenery, state = self._current_scenery(), self.arena.teams[self.team].world_state

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fogline.envs.render.backdrop import Cell
+from fogline.envs.render.blows import Blow, merged
 
 
 class Figure(NamedTuple):
@@ -28,6 +29,8 @@ class Figure(NamedTuple):
     stunned: bool = False
     slowed: bool = False
     carrying: bool = False
+    statuses: tuple[tuple[int, int], ...] = ()  # each one's number, and the ticks that it has left
+    aim: Cell | None = None  # the centre of the area that it casts
     # Only a unit's own team knows these, and under private sight only the unit.
     mana: int | None = None
     potions: int | None = None
@@ -35,17 +38,26 @@ class Figure(NamedTuple):
     began: int | None = None  # the skill that it began in this tick, even if that was cut short at once
 
 
-class Blow(NamedTuple):
-    """A skill that landed. With -1 for the caster, it is the sum of all that came from out of sight."""
+@dataclass(frozen=True)
+class Area:
+    """The cells that a skill takes in, round its centre."""
 
     caster: int
-    target: int
-    kit: int
-    skill: int
-    damage: int
-    heal: int
-    behind: int
-    blocked: int
+    x: int
+    y: int
+    cells: tuple[Cell, ...]
+    hostile: bool
+    progress: float  # of its wind-up; at 1 it lands
+
+
+@dataclass(frozen=True)
+class Trail:
+    """The cell from which a unit was moved in this tick."""
+
+    unit: int
+    x: int
+    y: int
+    cause: str  # "push", "pull", "dash" or "unseen"
 
 
 @dataclass(frozen=True)
@@ -69,7 +81,9 @@ class Scene:
     team: int | None
     figures: tuple[Figure, ...]
     dead: tuple[int, ...]
+    absent: tuple[int, ...]  # the units that are left out of this game
     open: tuple[bool, ...]  # per door
+    pickups: tuple[int | None, ...]  # per pickup: the most ticks until it is there, or None out of sight
     sites: tuple[Site, ...]
     scores: tuple[int, ...]  # per team
     alive: tuple[int, ...]  # per team
@@ -82,12 +96,23 @@ class Scene:
     session: int | None = None  # under private sight: whose view it is, if not all the team's
     doors_seen: tuple[bool, ...] = ()  # per door: whether it is in sight now
     blows: tuple[Blow, ...] | None = None  # None where no events tell of them
+    # `Effects` adds these.
+    areas: tuple[Area, ...] = ()
+    criticals: tuple[Cell, ...] = ()  # where they landed
+    trails: tuple[Trail, ...] = ()
+
+
+def health_changes(before: Scene, scene: Scene) -> dict[int, int]:
+    """By unit: how its health really changed, if it was in sight before and after."""
+    had = {figure.unit: figure.health for figure in before.figures if figure.alive and not figure.age}
+    amounts = {each.unit: each.health - had[each.unit] for each in scene.figures if each.unit in had and not each.age}
+    return {unit: amount for unit, amount in amounts.items() if amount}
 
 
 def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
     """What a team's sessions know together, from a scene of each. `earlier` is the last such scene."""
     figures = [figure for scene in scenes for figure in scene.figures]
-    figures.sort(key=lambda figure: (figure.unit, -figure.age, figure.mana is not None, figure.target))
+    figures.sort(key=lambda each: (each.unit, -each.age, each.mana is not None, each.target, each.aim is not None))
     changes: Counter[int] = Counter()
     for scene in scenes:
         changes.update(scene.changes)
@@ -97,16 +122,21 @@ def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
         beliefs = {s.open[door] for s in scenes if s.doors_seen[door]} or {s.open[door] for s in scenes}
         return earlier.open[door] if earlier and len(beliefs) > 1 else any(beliefs)
 
+    def wait(pickup: int) -> int | None:
+        return min((ticks for scene in scenes if (ticks := scene.pickups[pickup]) is not None), default=None)
+
+    told = [scene.blows for scene in scenes if scene.blows is not None]
     return replace(
         scenes[0],
         session=None,
         figures=tuple({figure.unit: figure for figure in figures}.values()),  # the best known of each
         open=tuple(map(is_open, range(len(scenes[0].open)))),
+        pickups=tuple(map(wait, range(len(scenes[0].pickups)))),
         doors_seen=tuple(map(any, zip(*(scene.doors_seen for scene in scenes), strict=True))),
         sites=tuple(max(same, key=lambda s: s.progress) for same in zip(*(s.sites for s in scenes), strict=True)),
         visible=np.any(np.array([scene.visible for scene in scenes]), axis=0),
         changes={unit: amount for unit, amount in changes.items() if amount},
-        blows=_distinct([blow for scene in scenes for blow in scene.blows or ()]),
+        blows=_distinct([blow for blows in told for blow in blows]) if told else None,
         noises={unit: direction for scene in scenes for unit, direction in scene.noises.items()},
     )
 
@@ -114,7 +144,7 @@ def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
 def _distinct(blows: list[Blow]) -> tuple[Blow, ...]:
     """Of several sessions. What came unseen to one, another may have seen."""
     seen = {blow.target for blow in blows if blow.caster >= 0}
-    return tuple(blow for blow in dict.fromkeys(blows) if blow.caster >= 0 or blow.target not in seen)
+    return tuple(blow for blow in merged(blows) if blow.caster >= 0 or blow.target not in seen)
 
 
 def with_fallen(scenes: Iterable[Scene]) -> Iterator[Scene]:

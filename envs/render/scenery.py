@@ -7,18 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import CAST, TARGET_SLOTS
+from fogline.envs.actions import CAST
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.knowledge.events import FIELDS, EventKind, Events
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.render.backdrop import Cell, backdrop_of
-from fogline.envs.render.scene import Blow, Figure, Scene, Site
+from fogline.envs.render.blows import blows_in, true_blows
+from fogline.envs.render.effects import Effects, closed_doors, has_indirect_effects
+from fogline.envs.render.scene import Figure, Scene, Site
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import CONTROL, RAID
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
 _SHOWN = ("x", "y", "facing", "kit", "health", "skill", "windup", "target", "block", "stun", "slow", "carrying")
+_AIM = ("aim_x", "aim_y")
 _PRIVATE = ("mana", "potions", "cooldown", "action")
 _SENSED = ("alive", "seen", "hurt", "heard", "heard_direction")
 
@@ -35,6 +38,31 @@ class Scenery:
         self._objectives = rules.boards.objective_cell[self.number, :count].tolist()
         homes = rules.frames.world_home[game_map].tolist()
         self._areas = {cell: self._area(cell) for cell in (*self._objectives, *homes)}
+        self.effects, self._indirect = Effects(rules, self.number), has_indirect_effects(rules)
+
+    def empty(self) -> Scene:
+        """The map with nobody on it, and a site for each spawn cell."""
+        rules, backdrop = self.rules, self.backdrop
+        objectives = self._sites([(-1, -1, 0)] * len(self._objectives), quests=[])
+        spawns = [
+            Site(x, y, ((x, y),), str(team + 1), owner=team)
+            for team, cells in enumerate(rules.maps[self.map].spawns)
+            for x, y in cells
+        ]
+        return Scene(
+            tick=0,
+            team=None,
+            figures=(),
+            open=(False,) * len(backdrop.doors),
+            pickups=(0,) * len(backdrop.pickups),
+            sites=(*(site for site in objectives if site.owner < 0), *spawns),
+            scores=(0,) * rules.num_teams,
+            zone=None,
+            visible=None,
+            changes={},
+            noises={},
+            **self._census([True] * rules.num_units, rules.teams.size.tolist()),
+        )
 
     def truth(self, world: World, row: int) -> Scene:
         """The all-seeing view of one row of `world`."""
@@ -42,10 +70,14 @@ class Scenery:
         teams = range(self.rules.num_teams)
         quests = [(team, sides["site"][team], sides["work"][team], sides["hold"][team]) for team in teams]
         amounts = [healed - taken for healed, taken in zip(units["healed"], units["taken"], strict=True)]
+        units["statuses"] = world.statuses.ticks[row].tolist()
+        census = self._census([health > 0 for health in units["health"]], sides["size"])
+        playing = [unit for unit in range(self.rules.num_units) if unit not in census["absent"]]
         return Scene(
             tick=match["tick"],
             team=None,
-            figures=tuple(_figure(units, unit, age=0, own=True) for unit in range(self.rules.num_units)),
+            figures=tuple(self._figure(units, unit, age=0, own=True) for unit in playing),
+            pickups=tuple(world.pickups.wait[row, : len(self.backdrop.pickups)].tolist()),
             open=tuple(not match["closed"] >> door & 1 for door in range(len(self.backdrop.doors))),
             sites=self._sites(zip(points["owner"], points["claimant"], points["progress"], strict=True), quests),
             scores=tuple(sides["score"]),
@@ -55,7 +87,8 @@ class Scenery:
             noises={},
             outcome=self.verdict(match["winner"]) if match["terminated"] else "",
             winner=match["winner"],
-            **self._census([health > 0 for health in units["health"]]),
+            blows=true_blows(self.rules, world, row),
+            **census,
         )
 
     def knowledge(self, state: TeamWorldState, events: Events | None = None) -> Scene:
@@ -63,14 +96,18 @@ class Scenery:
         rules, team, tick = self.rules, state.team, int(state.tick[0])
         session, roster = int(state.slots[0]) if rules.game.private else None, state.roster
         turn, own = int(rules.teams.turn[team]), range(rules.num_units)[rules.own(rules.knower(team, session))]
-        known = {name: getattr(roster, name)[0] for name in (*_SHOWN, *_PRIVATE, *_SENSED)}
+        known = {name: getattr(roster, name)[0] for name in (*_SHOWN, *_AIM, *_PRIVATE, *_SENSED)}
+        known["statuses"] = state.statuses[0]
         known["x"], known["y"] = rules.from_frame(team, known["x"], known["y"])
+        aims = rules.from_frame(team, known["aim_x"], known["aim_y"])
+        known["aim_x"], known["aim_y"] = np.where(known["aim_x"] >= 0, aims, -1)
         known["facing"] = (known["facing"] - turn) & 7
         units = {name: column.tolist() for name, column in known.items()}
+        census = self._census(units["alive"], state.team_sizes[0].tolist())
         figures = tuple(
-            _figure(units, unit, tick - seen, unit in own)
+            self._figure(units, unit, tick - seen, unit in own)
             for unit, seen in enumerate(units["seen"])
-            if seen != NEVER and tick - seen <= rules.game.memory
+            if seen != NEVER and tick - seen <= rules.game.memory and unit not in census["absent"]
         )
         doors = rules.frames.door_in[self.map, team, : len(self.backdrop.doors)].tolist()
         closed, doors_seen = int(state.closed[0]), int(state.doors_seen[0])
@@ -79,7 +116,7 @@ class Scenery:
         points = [(int(state.points.owner[0, at]), team, int(state.points.progress[0, at])) for at in order]
         site = order.index(state.site[0]) if rules.game.mode == RAID else -1
         hurt = {unit: -units["hurt"][unit] for unit in own}
-        amounts = hurt if events is None else _felt(events, units["target"])
+        amounts = hurt if events is None else _felt(events, None if self._indirect else units["target"])
         # A TeamWorldState keeps only its own rank; the END event names the winner.
         winner = int(events.field(EventKind.END, "winner")[0]) if events and state.ended[0] else None
         return Scene(
@@ -87,6 +124,7 @@ class Scenery:
             team=team,
             figures=figures,
             open=is_open,
+            pickups=self._known_pickups(state),
             sites=self._sites(points, [(team, site, int(state.work[0]), int(state.hold[0]))]),
             scores=tuple(state.scores[0].tolist()),
             zone=int(state.zone[0]) if rules.scenario.zone else None,
@@ -96,9 +134,9 @@ class Scenery:
             outcome="" if not state.ended[0] else "Game over" if winner is None else self.verdict(winner),
             winner=-1 if winner is None else winner,
             session=session,
-            blows=None if events is None else blows_in(events),
+            blows=None if events is None else blows_in(rules, events),
             doors_seen=tuple(bool(doors_seen >> door & 1) for door in doors),
-            **self._census(units["alive"]),
+            **census,
         )
 
     def falls(self, events: Events) -> dict[int, dict[int, Cell]]:
@@ -162,52 +200,58 @@ class Scenery:
             *(site(cell, "home", team, team, holds.get(team, 0) / game.extract) for team, cell in homes),
         )
 
-    def _census(self, alive: list[bool]) -> dict[str, Any]:
+    def _census(self, alive: list[bool], sizes: list[int]) -> dict[str, Any]:
+        rules = self.rules
+        absent = np.flatnonzero(rules.slot_of >= np.take(sizes, rules.team_of)).tolist()
         return {
-            "dead": tuple(unit for unit, lives in enumerate(alive) if not lives),
-            "alive": tuple(sum(alive[own]) for own in self.rules.units_of),
+            "dead": tuple(unit for unit, lives in enumerate(alive) if not lives and unit not in absent),
+            "absent": tuple(absent),
+            "alive": tuple(sum(alive[own]) for own in rules.units_of),
         }
+
+    def _known_pickups(self, state: TeamWorldState) -> tuple[int | None, ...]:
+        order = self.rules.frames.pickup_in[self.map, state.team, : len(self.backdrop.pickups)].tolist()
+        if not order:
+            return ()
+        tick, seen, ready = int(state.tick[0]), state.pickups.seen[0].tolist(), state.pickups.ready[0].tolist()
+        return tuple(max(0, ready[at] - tick) if seen[at] == tick else None for at in order)
 
     def _visible(self, lookers: list[Figure], is_open: tuple[bool, ...]) -> Array:
         """(height, width) bool, by the game's own sight tables and the doors as the team last saw them."""
         rules, backdrop = self.rules, self.backdrop
         if rules.game.full_vision:
             return np.ones((backdrop.height, backdrop.width), bool)
-        x, y, facing = np.array([(f.x, f.y, f.facing) for f in lookers], int).reshape(-1, 3).T[..., None, None]
+        eyes = [(each.x, each.y, each.facing, sum(1 << status for status, _ in each.statuses)) for each in lookers]
+        x, y, facing, statuses = np.array(eyes, int).reshape(-1, 4).T[..., None, None]
         rows, columns = np.ogrid[: backdrop.height, : backdrop.width]
-        offset = rules.offset(columns - x, rows - y)  # (lookers, height, width)
-        closed = np.array(sum(1 << door for door, swung in enumerate(is_open) if not swung), np.uint32)
-        clear = rules.clear_line(rules.place(np.array(self.number), rules.cell(x, y)), offset, closed)
-        return np.asarray((clear & (rules.packed.cone.take(offset) >> facing & 1 == 1)).any(axis=0))
+        dx, dy = np.broadcast_arrays(columns - x, rows - y)  # (lookers, height, width)
+        place = rules.place(np.array(self.number), rules.cell(x, y))
+        clear = rules.clear_line(place, rules.offset(dx, dy), closed_doors(is_open))
+        return np.asarray((clear & rules.in_view(dx, dy, facing, statuses)).any(axis=0))
+
+    def _figure(self, units: Mapping[str, list[Any]], unit: int, age: int, own: bool) -> Figure:
+        x, y, facing, kit, health, skill, windup, target, *states = [units[name][unit] for name in _SHOWN]
+        if age:
+            return Figure(unit, x, y, facing, kit, health, age=age)
+        block, stun, slow, carrying = map(bool, states)
+        statuses = tuple((status, ticks) for status, ticks in enumerate(units["statuses"][unit]) if ticks)
+        aim = (units["aim_x"][unit], units["aim_y"][unit]) if units["aim_x"][unit] >= 0 else None
+        shown = skill, windup, target, block, stun, slow, carrying, statuses, aim
+        figure = Figure(unit, x, y, facing, kit, health, health > 0, age, *shown)
+        if not own:
+            return figure
+        mana, potions, cooldowns, action = [units[name][unit] for name in _PRIVATE]
+        began = (action - CAST) // self.rules.target_slots if action >= CAST else None
+        cooldowns = tuple(cooldowns[: len(self.backdrop.kits[kit].skills)])
+        return figure._replace(mana=mana, potions=potions, cooldowns=cooldowns, began=began)
 
 
-def _figure(units: Mapping[str, list[Any]], unit: int, age: int, own: bool) -> Figure:
-    x, y, facing, kit, health, skill, windup, target, *states = [units[name][unit] for name in _SHOWN]
-    if age:
-        return Figure(unit, x, y, facing, kit, health, age=age)
-    block, stun, slow, carrying = map(bool, states)
-    figure = Figure(
-        unit, x, y, facing, kit, health, health > 0, age, skill, windup, target, block, stun, slow, carrying
-    )
-    if not own:
-        return figure
-    mana, potions, cooldowns, action = [units[name][unit] for name in _PRIVATE]
-    began = (action - CAST) // TARGET_SLOTS if action >= CAST else None
-    return figure._replace(mana=mana, potions=potions, cooldowns=tuple(cooldowns), began=began)
-
-
-def blows_in(events: Events, unseen: bool = True) -> tuple[Blow, ...]:
-    """Those of one tick, each once. All teams' events together have every one, so they need no `unseen` sums."""
-    rows = events.payload[events.kind == EventKind.COMBAT, : len(Blow._fields)].tolist()
-    return tuple(blow for blow in dict.fromkeys(map(Blow._make, rows)) if unseen or blow.caster >= 0)
-
-
-def _felt(events: Events, targets: list[int]) -> Counter[int]:
-    """Each unit's change of health, as far as a team's own hits tell."""
+def _felt(events: Events, targets: list[int] | None) -> Counter[int]:
+    """Each unit's change of health, as far as a team's own hits tell. With `targets`, all damage dealt went to them."""
     amounts: Counter[int] = Counter()
     hits = events[events.kind == EventKind.HIT]
     for unit, (dealt, taken, healed, *_) in zip(hits.subject.tolist(), hits.payload.tolist(), strict=True):
         amounts[unit] += healed - taken
-        if targets[unit] >= 0:
+        if targets and targets[unit] >= 0:
             amounts[targets[unit]] -= dealt
     return amounts

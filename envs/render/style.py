@@ -1,6 +1,7 @@
-"""The colours and role emblems that every picture shares."""
+"""The colours, role emblems and icons that every picture shares."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 # After Okabe and Ito's palette for colour-blind readers, lightened for a dark ground.
 TEAM_COLORS = {
@@ -30,7 +31,16 @@ PALETTE = {
     "zone": "#a78bfa",
     "hit": "#ffe08a",
     "heal": "#8ff0c4",
+    "harm": "#ff6b8b",
+    "mana": "#8aa8ff",
+    "brush": "#7cc465",
 }
+
+
+class Icon(NamedTuple):
+    color: str
+    shape: tuple[tuple[float, float], ...]  # a polygon within a disc of radius 1
+
 
 # For each role, a polygon within a disc of radius 1.
 # fmt: off
@@ -44,6 +54,27 @@ EMBLEMS = {
                (-0.04, -0.42)),
     "mender": ((-0.19, -0.6), (0.19, -0.6), (0.19, -0.19), (0.6, -0.19), (0.6, 0.19), (0.19, 0.19), (0.19, 0.6),
                (-0.19, 0.6), (-0.19, 0.19), (-0.6, 0.19), (-0.6, -0.19), (-0.19, -0.19)),
+}
+# What a status or a tile does.
+ICONS = {
+    "heal": Icon(PALETTE["heal"], ((-0.3, -0.9), (0.3, -0.9), (0.3, -0.3), (0.9, -0.3), (0.9, 0.3), (0.3, 0.3),
+                                   (0.3, 0.9), (-0.3, 0.9), (-0.3, 0.3), (-0.9, 0.3), (-0.9, -0.3), (-0.3, -0.3))),
+    "mana": Icon(PALETTE["mana"], ((0, -1), (0.7, 0), (0, 1), (-0.7, 0))),
+    "harm": Icon(PALETTE["harm"], ((0, -1), (0.6, 0), (0.68, 0.35), (0.55, 0.7), (0.2, 0.93), (-0.2, 0.93),
+                                   (-0.55, 0.7), (-0.68, 0.35), (-0.6, 0))),
+    "hidden": Icon(PALETTE["brush"], ((-0.55, 0.75), (-0.9, -0.4), (-0.3, 0.15), (0, -1), (0.3, 0.15), (0.9, -0.4),
+                                      (0.55, 0.75))),
+    "rooted": Icon(PALETTE["door"], ((-0.24, -0.9), (0.24, -0.9), (0.24, 0.2), (0.8, 0.2), (0.8, 0.68), (-0.8, 0.68),
+                                     (-0.8, 0.2), (-0.24, 0.2))),
+    "silenced": Icon(PALETTE["zone"], ((0, -0.34), (0.5, -0.84), (0.84, -0.5), (0.34, 0), (0.84, 0.5), (0.5, 0.84),
+                                       (0, 0.34), (-0.5, 0.84), (-0.84, 0.5), (-0.34, 0), (-0.84, -0.5),
+                                       (-0.5, -0.84))),
+    "stronger": Icon(PALETTE["hit"], ((0, -1), (0.85, 0.05), (0.32, 0.05), (0.32, 0.85), (-0.32, 0.85), (-0.32, 0.05),
+                                      (-0.85, 0.05))),
+    "weaker": Icon(PALETTE["zone"], ((0, 1), (0.85, -0.05), (0.32, -0.05), (0.32, -0.85), (-0.32, -0.85),
+                                     (-0.32, -0.05), (-0.85, -0.05))),
+    "sight": Icon(PALETTE["text"], ((-1, 0), (-0.5, -0.48), (0, -0.62), (0.5, -0.48), (1, 0), (0.5, 0.48), (0, 0.62),
+                                    (-0.5, 0.48))),
 }
 # fmt: on
 

@@ -2,32 +2,49 @@
 
 from fogline.envs.render.backdrop import Backdrop
 from fogline.envs.render.scene import Figure, Scene
-from fogline.envs.render.style import PALETTE
+from fogline.envs.render.style import ICONS, PALETTE
 
 ARROWS = "↑↗→↘↓↙←↖"
 
 
 def scene_text(backdrop: Backdrop, scene: Scene) -> str:
     """The score, the map at two characters a cell, and a line for each unit that the view knows of."""
-    colors = [backdrop.teams[unit.team].color for unit in backdrop.units]
-    grid = [[_ground(backdrop, scene, x, y) for x in range(backdrop.width)] for y in range(backdrop.height)]
-    for (x, y), is_open in zip(backdrop.doors, scene.open, strict=True):
-        grid[y][x] = _colored("//" if is_open else "++", PALETTE["door"])
-    for site in scene.sites:
-        color = backdrop.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
-        grid[site.y][site.x] = _colored("*" + site.label[0], color)
-    for figure in sorted(scene.figures, key=lambda figure: (figure.alive, not figure.age)):
-        initial = backdrop.kits[figure.kit].role[0]
-        mark = "x " if not figure.alive else initial.lower() + "?" if figure.age else initial.upper()
-        grid[figure.y][figure.x] = _colored(mark.ljust(2, ARROWS[figure.facing]), colors[figure.unit])
-
     counts = scene.scores if backdrop.scored else scene.alive
     heading = [f"{backdrop.name}  tick {scene.tick}/{backdrop.time_limit}"]
     heading += [_colored(f"{team.name} {n}", team.color) for team, n in zip(backdrop.teams, counts, strict=True)]
     if scene.team is not None:
         heading.append(f"seen by {backdrop.seer(scene.team, scene.session)}")
-    units = [_colored(_describe(backdrop, figure), colors[figure.unit]) for figure in scene.figures]
-    return "\n".join(["  ".join([*heading, scene.outcome]).rstrip(), *map("".join, grid), *units]) + "\n"
+    width = max([8, *(len(_kit_name(backdrop, figure)) for figure in scene.figures)])
+    units = [_colored(_describe(backdrop, scene, each, width), _color(backdrop, each.unit)) for each in scene.figures]
+    return "\n".join(["  ".join([*heading, scene.outcome]).rstrip(), *map_lines(backdrop, scene), *units]) + "\n"
+
+
+def map_lines(backdrop: Backdrop, scene: Scene) -> list[str]:
+    grid = [[_ground(backdrop, scene, x, y) for x in range(backdrop.width)] for y in range(backdrop.height)]
+    for x, y, number in backdrop.tiles:
+        kind = backdrop.tile_kinds[number]
+        grid[y][x] = _colored(kind.sign * 2, ICONS[kind.icon].color)
+    for area in scene.areas:
+        for x, y in area.cells:
+            grid[y][x] = _colored("**" if area.progress >= 1 else "::", _color(backdrop, area.caster))
+    for (x, y, number), wait in zip(backdrop.pickups, scene.pickups, strict=True):
+        kind = backdrop.tile_kinds[number]
+        grid[y][x] = _colored(kind.sign + (" " if wait is None else "_" if wait else "!"), ICONS[kind.icon].color)
+    for (x, y), is_open in zip(backdrop.doors, scene.open, strict=True):
+        grid[y][x] = _colored("//" if is_open else "++", PALETTE["door"])
+    for site in scene.sites:
+        color = backdrop.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
+        grid[site.y][site.x] = _colored(site.label + " " if site.label.isdigit() else "*" + site.label[0], color)
+    for figure in sorted(scene.figures, key=lambda figure: (figure.alive, not figure.age)):
+        letter = backdrop.kits[figure.kit].letter
+        mark = "x " if not figure.alive else letter.lower() + "?" if figure.age else letter
+        grid[figure.y][figure.x] = _colored(mark.ljust(2, ARROWS[figure.facing]), _color(backdrop, figure.unit))
+    return list(map("".join, grid))
+
+
+def tile_lines(backdrop: Backdrop) -> list[str]:
+    """What each sign of the scenario's own means."""
+    return [f"{_colored(kind.sign, ICONS[kind.icon].color)}  {kind.effects}" for kind in backdrop.tile_kinds]
 
 
 def _ground(backdrop: Backdrop, scene: Scene, x: int, y: int) -> str:
@@ -38,15 +55,31 @@ def _ground(backdrop: Backdrop, scene: Scene, x: int, y: int) -> str:
     return ". " if scene.visible is None or scene.visible[y, x] else "  "
 
 
-def _describe(backdrop: Backdrop, figure: Figure) -> str:
+def _kit_name(backdrop: Backdrop, figure: Figure) -> str:
+    kit = backdrop.kits[figure.kit]
+    return kit.name if kit.role else f"{kit.name} ({kit.letter})"
+
+
+def _describe(backdrop: Backdrop, scene: Scene, figure: Figure, width: int) -> str:
+    """`width` is that of the kits' column."""
     unit, kit = backdrop.units[figure.unit], backdrop.kits[figure.kit]
     states = [state for state in ("blocking", "stunned", "slowed", "carrying") if getattr(figure, state)]
     if figure.windup:
-        states.append(f"winding up {kit.skills[figure.skill]}")
+        states.append(
+            f"winding up {kit.skills[figure.skill]}" + (" at {}, {}".format(*figure.aim) if figure.aim else "")
+        )
+    states += [f"{backdrop.statuses[status].name} {ticks}" for status, ticks in figure.statuses]
+    states += [f"moved from {trail.x}, {trail.y}" for trail in scene.trails if trail.unit == figure.unit]
+    states += ["critical hit" for blow in scene.blows or () if blow.critical and blow.caster == figure.unit]
     if figure.age:
         states = [f"last seen {figure.age} ago"]
     health = f"{figure.health}/{kit.health}" if figure.alive else "dead"
-    return f"{unit.name:<10} {kit.name:<8} {health:>8}  {', '.join(states if figure.alive else [])}".rstrip()
+    name = _kit_name(backdrop, figure).ljust(width)
+    return f"{unit.name:<10} {name} {health:>8}  {', '.join(states if figure.alive else [])}".rstrip()
+
+
+def _color(backdrop: Backdrop, unit: int) -> str:
+    return backdrop.teams[backdrop.units[unit].team].color
 
 
 def _colored(text: str, color: str) -> str:

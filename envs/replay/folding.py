@@ -54,7 +54,7 @@ def team_views(scenery: Scenery, events: Events, team: int, session: int | None 
             for scenes in zip(*views.values(), strict=True):
                 together.append(pooled(scenes, together[-1] if together else None))
             views = {View(team): together} | views
-    return {view: list(with_fallen(scenes)) for view, scenes in views.items()}
+    return {view: scenery.effects.throughout(list(with_fallen(scenes))) for view, scenes in views.items()}
 
 
 def _scenes(

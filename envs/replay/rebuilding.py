@@ -16,6 +16,7 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
     world = World.empty(rules, len(closed), packed=False)
     match, units, sides, points = (table.columns for table in world[:4])
     match["tick"][:], match["closed"][:] = events.tick[0] + np.arange(len(closed)), closed
+    world.blank_hits()
     match["board"][:] = rules.frames.world_board[0, 0]
     for column in (match["winner"], sides["site"], sides["rank"], points["owner"], points["claimant"]):
         column[:] = -1

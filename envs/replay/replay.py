@@ -241,7 +241,7 @@ class Replay:
         from PIL import Image
 
         tick = int(np.diff(self.truth.units.health.sum(axis=1), prepend=0).argmin())
-        still = Painter(self._scenery.backdrop, 480).pixels(self._scenery.truth(self.truth, tick))
+        still = Painter(self._scenery.backdrop, 480).pixels(self._scenes(None)[tick])
         Image.fromarray(still).save(file := io.BytesIO(), "PNG")
         return file.getvalue()
 
@@ -259,15 +259,15 @@ class Replay:
         sight = {"full": ["no fog"], "private": ["private sight"]}.get(scenario.vision, [])
         options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + sight
         subtitle = " · ".join([scenario.name, *options, f"seed {self.seed}"])
-        views = {View(): true_scenes(self._scenery, self.truth, self.events, combat := "combat" in self._names)}
+        views = {View(): self._scenes(None)}
         for team in range(self.rules.num_teams):
             views |= team_views(self._scenery, self.events, team)
-        if not combat:
+        if "combat" not in self._names:
             views = {view: [replace(scene, blows=None) for scene in scenes] for view, scenes in views.items()}
         told = choices(self.rules, self.truth, self.events, self.actions, self.explanations)
         return Playback(self._scenery, subtitle, *players, views, *told, [edit[:2] for edit in self.edits])
 
     def _scenes(self, team: int | None, session: int | None = None) -> list[Scene]:
         if team is None:
-            return [self._scenery.truth(self.truth, row) for row in range(self.ticks + 1)]
+            return true_scenes(self._scenery, self.truth, self.events, "combat" in self._names)
         return next(iter(team_views(self._scenery, self.events, team, session).values()))

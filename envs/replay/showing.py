@@ -6,8 +6,9 @@ from typing import Any
 
 from fogline.envs.actions import CAST
 from fogline.envs.knowledge.events import Events
+from fogline.envs.render.blows import blows_in
 from fogline.envs.render.scene import Scene
-from fogline.envs.render.scenery import Scenery, blows_in
+from fogline.envs.render.scenery import Scenery
 from fogline.envs.replay.folding import by_tick, states_at
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
@@ -17,9 +18,11 @@ from fogline.envs.world.records import World
 
 def true_scenes(scenery: Scenery, truth: World, events: Events, combat: bool) -> list[Scene]:
     """`combat` says whether the recording has such events."""
-    scenes = (scenery.truth(truth, row) for row in range(len(truth.match.tick)))
-    pairs = zip(scenes, by_tick(events), strict=True)
-    return [replace(scene, blows=blows_in(told, unseen=False) if combat else None) for scene, told in pairs]
+    scenes = [
+        replace(scenery.truth(truth, row), blows=blows_in(scenery.rules, told, unseen=False) if combat else None)
+        for row, told in enumerate(by_tick(events))
+    ]
+    return scenery.effects.throughout(scenes)
 
 
 def choices(

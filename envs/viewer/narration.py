@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fogline.envs.render.backdrop import Backdrop
-from fogline.envs.render.scene import Blow, Figure, Scene
+from fogline.envs.render.blows import Blow
+from fogline.envs.render.scene import Figure, Scene, health_changes
 
 Line = tuple[str | int, ...]  # A number stands for that unit's name.
 
@@ -31,13 +32,6 @@ def narrate(
         ]
         log += ({"tick": tick, "parts": parts, "major": major} for major, lines in groups for parts in lines)
     return log
-
-
-def changes(before: Scene, scene: Scene) -> dict[int, int]:
-    """By unit: how its health really changed, if it was in sight before and after."""
-    had = {figure.unit: figure.health for figure in before.figures if figure.alive and not figure.age}
-    amounts = {each.unit: each.health - had[each.unit] for each in scene.figures if each.unit in had and not each.age}
-    return {unit: amount for unit, amount in amounts.items() if amount}
 
 
 def ending(backdrop: Backdrop, scene: Scene) -> str:
@@ -110,7 +104,7 @@ def _zone(backdrop: Backdrop, before: Scene, scene: Scene, edited: set[int]) -> 
 
 def _health(before: Scene, scene: Scene) -> Iterator[Line]:
     health = {figure.unit: figure.health for figure in scene.figures}
-    for unit, amount in changes(before, scene).items():
+    for unit, amount in health_changes(before, scene).items():
         yield unit, f" {'regains' if amount > 0 else 'loses'} {abs(amount)} health, and has {health[unit]}"
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.render.pictures import FPS
-from fogline.envs.render.scene import Figure, Scene
+from fogline.envs.render.scene import Figure, Scene, health_changes
 from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
 from fogline.envs.render.views import View
-from fogline.envs.viewer.narration import changes, ending, narrate
+from fogline.envs.viewer.narration import ending, narrate
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Playback:
 
         def packed(scenes: list[Scene], tick: int) -> dict[str, Any]:
             scene = scenes[tick]
-            shown = {"changes": changes(scenes[max(0, tick - 1)], scene), "ending": ending(backdrop, scene)}
+            shown = {"changes": health_changes(scenes[max(0, tick - 1)], scene), "ending": ending(backdrop, scene)}
             numbers = [figures.setdefault(figure, len(figures)) for figure in scene.figures]
             return (
                 {name: value for name, value in vars(scene).items() if name != "blows"} | shown | {"figures": numbers}
