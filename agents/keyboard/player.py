@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 
 from fogline.baselines.common.navigation import at_work, door_ahead
-from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, POTION, RUN, SNEAK, TARGET_SLOTS
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.geometry import NOWHERE, bearing
-from fogline.envs.tables.records import AT_ENEMY
+from fogline.envs.support.limits import MAX_SKILLS
+from fogline.envs.viewer.labels import aims_of, target_slots
 
 _STEPS = {"w": (0, -1), "up": (0, -1), "d": (1, 0), "right": (1, 0)}
 _STEPS |= {"s": (0, 1), "down": (0, 1), "a": (-1, 0), "left": (-1, 0)}
 _ORDERS = {"q": ("turn", -1), "e": ("turn", 1), "f": ("interact", 0), "r": ("potion", 0), ".": ("wait", 0)}
-_ORDERS |= {str(slot + 1): ("cast", slot) for slot in range(4)}
+_ORDERS |= {str(slot + 1): ("cast", slot) for slot in range(MAX_SKILLS)}
 _SHIFTS = {"left shift", "right shift"}
 _GRACE = 2  # ticks for which an order that came a little early waits to become possible
 _NOTICE_TICKS = 6  # for which a notice stays, unless there is new input
@@ -74,11 +75,9 @@ class KeyboardPlayer:
 
     def aim(self, state: TeamWorldState, skill: int) -> int | None:
         """The action that casts this skill at the target, or else at the nearest enemy or oneself; None if none can."""
-        first = CAST + skill * TARGET_SLOTS
-        hostile = state.rules.skills.target[state.me.kit[0, 0], skill] == AT_ENEMY
-        units = state.enemies.unit[0, 0] if hostile else [state.units[0], *state.allies.unit[0, 0]]
-        slots = np.flatnonzero(state.masks[0, 0, first : first + TARGET_SLOTS]).tolist()
-        return first + min(slots, key=lambda slot: units[slot] != self.target) if slots else None
+        slots, aims = state.rules.target_slots, aims_of(state)[int(state.units[0])]
+        casts = [action for action in aims if (action - CAST) // slots == skill]
+        return min(casts, key=lambda action: aims[action] != self.target, default=None)
 
     def release(self, key: str | None = None) -> None:
         """One key, or all."""
@@ -110,8 +109,8 @@ class KeyboardPlayer:
         elif key in _ORDERS:
             self._give(_ORDERS[key])
         elif key == "tab":
-            seen = state.enemies.unit[0, 0][state.enemies.visible[0, 0] > 0].tolist()
-            units = sorted(seen) + sorted(unit for unit in state.allies.unit[0, 0].tolist() if unit >= 0)
+            enemies, allies = ([unit for unit in side[0].tolist() if unit >= 0] for side in target_slots(state))
+            units = sorted(unit for unit in enemies if state.roster.seen[0, unit] == state.tick[0]) + sorted(allies)
             following = units.index(self.target) + 1 if self.target in units else 0
             self.target = units[following % len(units)] if units else None
         return key in _STEPS or key in _ORDERS
@@ -179,8 +178,12 @@ class KeyboardPlayer:
         keys, self._tapped = self._held | self._tapped, set()
         gait = SNEAK if keys & _SHIFTS else RUN
         dx, dy = np.sign(np.sum([(0, 0), *(_STEPS[key] for key in keys & _STEPS.keys())], axis=0))
+        if (dx or dy or self.destination) and _holds(state, state.rules.game.rooting):
+            self.notice, self._notice_age = "You can't step now", 0
         if dx or dy:
             return _walk(state, (int(bearing(dx, dy)) + int(state.rules.teams.turn[state.team])) % 8, gait)
+        if self.destination is not None and _holds(state, state.rules.game.rooting):
+            return IDLE  # It goes on when it is free again.
         if self.destination is not None:
             rules, here = state.rules, state.me.cell[0]
             ways, headings = _way_to(state, self.destination)
@@ -212,6 +215,22 @@ def _way_to(state: TeamWorldState, cell: tuple[int, int]) -> tuple[Array, Array]
     return state.path(state.me.cell[0], state.rules.cell(*_in_frame(state, cell)))
 
 
+def _holds(state: TeamWorldState, statuses: int) -> bool:
+    """Whether the character has any of these, which have a bit each."""
+    return bool(state.roster.statuses[0, state.units[0]] & statuses)
+
+
+def cannot_cast(state: TeamWorldState, slot: int) -> str:
+    """What keeps the character from a skill that it has, whatever its target: "silenced", "cooldown", "mana" or ""."""
+    rules, roster, me = state.rules, state.roster, (0, state.units[0])
+    causes = {
+        "silenced": _holds(state, rules.game.silencing),
+        "cooldown": roster.cooldown[me][slot],
+        "mana": roster.mana[me] < rules.skills.cost[roster.kit[me], slot],
+    }
+    return next((cause for cause, applies in causes.items() if applies), "")
+
+
 def _why_not(state: TeamWorldState, verb: str, slot: int) -> str:
     if verb == "interact":
         return "No door or site here"
@@ -219,8 +238,12 @@ def _why_not(state: TeamWorldState, verb: str, slot: int) -> str:
         return "Pick another cell to look at"
     if verb == "potion":
         return "You are unhurt" if state.me.potions[0, 0] else "No potion left"
-    rules, kit = state.rules, state.me.kit[0, 0]
-    name = rules.skill_names[kit][slot]
-    if getattr(state.me, f"cooldown_{slot}")[0, 0]:
-        return f"{name} is cooling down"
-    return f"Too little mana for {name}" if state.me.mana[0, 0] < rules.skills.cost[kit, slot] else "No target in reach"
+    skills = state.rules.skill_names[state.me.kit[0, 0]]
+    if slot >= len(skills):
+        return f"You have no skill {slot + 1}"
+    return {
+        "silenced": "You can't cast now",
+        "cooldown": f"{skills[slot]} is cooling down",
+        "mana": f"Too little mana for {skills[slot]}",
+        "": "No target in reach",
+    }[cannot_cast(state, slot)]

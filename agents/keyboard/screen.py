@@ -1,21 +1,25 @@
-"""Paints the play window: the team's view of the map, and beside it health, the skill bar and the keys."""
+"""Paints the play window: the team's view of the map, and beside it health, statuses, the skill bar and the keys."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fogline.agents.keyboard.player import KeyboardPlayer
+from fogline.agents.keyboard.player import KeyboardPlayer, cannot_cast
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.render import Renderer
+from fogline.envs.render.ground import draw_icon
+from fogline.envs.render.looks import status_icon, tile_icon
 from fogline.envs.render.pen import Pen, load_pygame
 from fogline.envs.render.style import PALETTE
-from fogline.envs.render.words import effects_of, terms_of
+from fogline.envs.render.words import effects_of, status_effects, terms_of, tile_effects
 
 if TYPE_CHECKING:
     from pygame import Surface
 
 PANEL_WIDTH, PANEL_HEIGHT = 330, 660
 _MARGIN, _INNER = 14, 302
+_COLUMN = _MARGIN + _INNER  # What a second column adds: for statuses, tiles and further skills.
+_SKILLS_IN_COLUMN, _STATUS_ROWS, _TILE_ROWS = 4, 4, 10
 _GOALS = {
     "elimination": "Be the last team standing.",
     "control": "Stand alone on a point to take it.",
@@ -23,7 +27,7 @@ _GOALS = {
 }
 KEYS = (
     ("W A S D, arrows", "run; with Shift, sneak"),
-    ("1 2 3 4", "skills"),
+    ("{skills}", "skills"),
     ("left click", "go there, or pick a target"),
     ("right click, Q, E", "look there, turn"),
     ("Tab", "next target"),
@@ -41,7 +45,13 @@ class Screen:
     def __init__(self, renderer: Renderer, state: TeamWorldState, player: KeyboardPlayer) -> None:
         self.renderer, self.state, self.player = renderer, state, player
         self.new_tick()
-        self.size = (self._map.get_width() + PANEL_WIDTH, max(self._map.get_height(), PANEL_HEIGHT))
+        rules = state.rules
+        self._skills = rules.skill_names[self._mine("kit")]
+        self._wide = bool(len(self._skills) > _SKILLS_IN_COLUMN or rules.num_statuses or rules.tile_signs)
+        self.size = (
+            self._map.get_width() + PANEL_WIDTH + _COLUMN * self._wide,
+            max(self._map.get_height(), PANEL_HEIGHT),
+        )
 
     def new_tick(self) -> None:
         """Paint the map again."""
@@ -55,15 +65,20 @@ class Screen:
             pen, middle = Pen(window, 1), self._map.get_width() / 2
             pen.box(middle - 190, 44, 380, 40, PALETTE["ink"], 8)
             pen.text(banner, (middle, 65), 18, PALETTE["hit"])
-        panel = window.subsurface((self._map.get_width(), 0, PANEL_WIDTH, self.size[1]))
+        panel = window.subsurface((self._map.get_width(), 0, self.size[0] - self._map.get_width(), self.size[1]))
         panel.fill(PALETTE["panel"])
         pen = Pen(panel, 1)
         self._body(pen)
-        for slot in range(4):
-            self._skill(pen, slot, 160 + 54 * slot)
-        pen.text(self.player.notice or self._condition(), (_MARGIN, 390), 15, PALETTE["hit"], "midleft")
+        second = Pen(panel.subsurface((_COLUMN * self._wide, 0, PANEL_WIDTH, self.size[1])), 1)
+        for slot in range(len(self._skills)):
+            self._skill(pen if slot < _SKILLS_IN_COLUMN else second, slot, 160 + 54 * (slot % _SKILLS_IN_COLUMN))
+        if self._wide:
+            self._statuses(second)
+            self._tiles(second)
+        pen.text(self.player.notice or self._condition(), (_MARGIN, 390), 15, PALETTE["hit"], "midleft", room=_INNER)
+        digits = " ".join(str(slot + 1) for slot in range(len(self._skills)))
         for line, (keys, meaning) in enumerate(KEYS):
-            pen.text(keys, (_MARGIN, 422 + 20 * line), 13, PALETTE["text"], "midleft")
+            pen.text(keys.format(skills=digits), (_MARGIN, 422 + 20 * line), 13, PALETTE["text"], "midleft")
             pen.text(meaning, (_MARGIN + 118, 422 + 20 * line), 13, PALETTE["quiet"], "midleft")
         pen.text(pace, (_MARGIN, 638), 14, PALETTE["text"], "midleft")
 
@@ -82,8 +97,10 @@ class Screen:
     def _body(self, pen: Pen) -> None:
         rules, kit = self.state.rules, self._mine("kit")
         name = f"{rules.scenario.teams[self.state.team].name}_{self.state.slots[0]}"
-        pen.text(f"You: {name}, {rules.kit_names[kit]}", (_MARGIN, 24), 20, PALETTE["text"], "midleft")
-        pen.text(_GOALS[rules.scenario.mode], (_MARGIN, 50), 13, PALETTE["quiet"], "midleft")
+        pen.text(f"You: {name}, {rules.kit_names[kit]}", (_MARGIN, 24), 20, PALETTE["text"], "midleft", room=_INNER)
+        by_kills = rules.scenario.mode == "elimination" and rules.game.respawn
+        goal = f"Be the first to {rules.game.score_limit} kills." if by_kills else _GOALS[rules.scenario.mode]
+        pen.text(goal, (_MARGIN, 50), 13, PALETTE["quiet"], "midleft")
         for top, field, color in ((68, "health", "#1f7a5c"), (98, "mana", "#3a5fb0")):
             have, full = self._mine(field), int(getattr(rules.kits, field)[kit])
             pen.box(_MARGIN, top, _INNER, 24, PALETTE["ink"], 4)
@@ -93,21 +110,44 @@ class Screen:
         pen.text(f"potions: {self._mine('potions')}", (_MARGIN, 141), 14, PALETTE["quiet"], "midleft")
 
     def _skill(self, pen: Pen, slot: int, top: int) -> None:
-        rules = self.state.rules
-        name = rules.skill_names[self._mine("kit")][slot]
-        skill, cooldown = rules.scenario.skills[name], self._mine(f"cooldown_{slot}")
-        ready = self.player.aim(self.state, slot) is not None
-        lacks = "no mana" if self._mine("mana") < skill.cost else "no target" if self._mine("alive") else ""
+        name, room = self._skills[slot], _INNER - 40
+        skill, cooldown = self.state.rules.book.skills[name], self.state.roster.cooldown[0, self.state.units[0], slot]
+        ready, cause = self.player.aim(self.state, slot) is not None, cannot_cast(self.state, slot)
+        lacks = {"mana": "no mana", "silenced": "can't cast"}.get(cause, "no target")
         status = "ready" if ready else f"{cooldown} to go" if cooldown else "busy" if self._condition() else lacks
         pen.box(_MARGIN, top, _INNER, 51, PALETTE["cover" if ready else "ink"], 6)
         if cooldown:
             pen.box(_MARGIN + 4, top + 47, (_INNER - 8) * cooldown / max(skill.cooldown, cooldown), 3, PALETTE["zone"])
         bright = PALETTE["text" if ready else "quiet"]
         pen.text(str(slot + 1), (_MARGIN + 16, top + 24), 22, PALETTE["hit"] if ready else bright)
-        pen.text(name, (_MARGIN + 34, top + 11), 15, bright, "midleft")
+        pen.text(name, (_MARGIN + 34, top + 11), 15, bright, "midleft", room=room - 70)
         pen.text(status, (_MARGIN + _INNER - 8, top + 11), 13, PALETTE["heal"] if ready else bright, "midright")
-        pen.text(effects_of(skill), (_MARGIN + 34, top + 27), 12, PALETTE["quiet"], "midleft")
-        pen.text(terms_of(skill), (_MARGIN + 34, top + 40), 12, PALETTE["quiet"], "midleft")
+        pen.text(effects_of(skill), (_MARGIN + 34, top + 27), 12, PALETTE["quiet"], "midleft", room=room)
+        pen.text(terms_of(skill), (_MARGIN + 34, top + 40), 12, PALETTE["quiet"], "midleft", room=room)
+
+    def _statuses(self, pen: Pen) -> None:
+        """The character's own, the longest first. With more than fit, each has only its name and ticks."""
+        book, left = self.state.rules.book, self.state.statuses[0, self.state.units[0]].tolist()
+        held = sorted(((ticks, name) for ticks, name in zip(left, book.statuses, strict=True) if ticks), reverse=True)
+        if book.statuses:
+            pen.text("Your statuses" if held else "No status", (_MARGIN, 24), 14, PALETTE["quiet"], "midleft")
+        roomy = len(held) <= _STATUS_ROWS
+        for place, (ticks, name) in enumerate(held):
+            status = book.statuses[name]
+            column, row = (0, place) if roomy else divmod(place, 2 * _STATUS_ROWS)
+            x, y = _MARGIN + column * _INNER / 2, 44 + row * (28 if roomy else 14)
+            draw_icon(pen, status_icon(status), (x + 7, y), 7 if roomy else 5)
+            room = _INNER / (1 if roomy else 2) - 22
+            pen.text(f"{ticks}  {name}", (x + 20, y), 14 if roomy else 12, PALETTE["text"], "midleft", room=room)
+            if roomy:
+                pen.text(status_effects(status), (x + 20, y + 13), 12, PALETTE["quiet"], "midleft", room=room)
+
+    def _tiles(self, pen: Pen) -> None:
+        book = self.state.rules.book
+        for row, tile in enumerate(list(book.tiles.values())[:_TILE_ROWS]):
+            y = 422 + 20 * row
+            draw_icon(pen, tile_icon(tile, book.statuses), (_MARGIN + 7, y), 7)
+            pen.text(tile_effects(tile), (_MARGIN + 20, y), 13, PALETTE["quiet"], "midleft", room=_INNER - 22)
 
     def _condition(self) -> str:
         if not self._mine("alive"):

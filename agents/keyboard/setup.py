@@ -7,18 +7,19 @@ from fogline.envs.arena import Arena
 from fogline.envs.policies.seating import Seating
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
-_DEALS = 500  # seeds tried in search of a kit
+_DEALS, _DEALS_PER_CARD = 500, 20  # seeds tried in search of a kit: at least, and for each card of the deck
 
 
 def deal(arena: Arena, team: int, kit: str | None, seed: int) -> int:
-    """Start the game. Returns the slot that the person takes."""
+    """Start the game. Returns the slot that the person takes, which is never one that is left out."""
     rules, first = arena.rules, whole_number("seed", seed, 0, 2**63)
-    deck = dict.fromkeys(arena.scenario.teams[team].kits or rules.kit_names)
+    deck = rules.book.teams[team].kits or rules.kit_names
     if kit is not None and kit not in deck:
-        raise unknown("kit", kit, deck)
-    for seed in range(first, first + _DEALS):
+        raise unknown("kit", kit, dict.fromkeys(deck))
+    for seed in range(first, first + max(_DEALS, _DEALS_PER_CARD * len(deck))):
         arena.reset(seed=[seed])
-        dealt = [session.kit[0] for session in arena.teams[team].sessions]
+        taking_part = arena.teams[team].sessions[: arena.world.sides.size[0, team]]
+        dealt = [session.kit[0] for session in taking_part]
         if kit is None or kit in dealt:
             return 0 if kit is None else dealt.index(kit)
     raise InputError(f"{arena.scenario.name} never deals the kit {kit!r} to this team")

@@ -35,7 +35,8 @@ def action_timeline(replay: Replay, team: int | str | None = None, show: str = "
     if show not in _SHOWN:
         raise unknown("thing to show", show, _SHOWN)
     backdrop, chosen = replay._scenery.backdrop, viewed_team(replay.scenario, team)
-    units = [number for number, unit in enumerate(backdrop.units) if chosen in (None, unit.team)]
+    playing = np.flatnonzero(replay.truth.taking_part(replay.rules)[0]).tolist()
+    units = [unit for unit in playing if chosen in (None, backdrop.units[unit].team)]
     strips = [[_label(replay, tick, unit, show) for tick in range(replay.ticks)] for unit in units]
     labels = [label for label, _ in Counter(filter(None, itertools.chain(*strips))).most_common()]
     if not labels:

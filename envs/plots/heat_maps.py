@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fogline.envs.render.backdrop import Backdrop
-from fogline.envs.render.style import PALETTE
+from fogline.envs.render.style import ICONS, PALETTE
 from fogline.envs.render.views import viewed_team
 from fogline.envs.replay import Replay
 from fogline.envs.support.columns import Array
@@ -72,7 +72,7 @@ def _on_one_map(replays: Replay | Iterable[Replay]) -> list[Replay]:
 
 
 def _draw_map(axes: "Axes", backdrop: Backdrop, objectives: Iterable[tuple[int, int]]) -> None:
-    from matplotlib.patches import Rectangle
+    from matplotlib.patches import Polygon, Rectangle
 
     for y, row in enumerate(backdrop.terrain):
         for x, sign in enumerate(row):
@@ -80,5 +80,9 @@ def _draw_map(axes: "Axes", backdrop: Backdrop, objectives: Iterable[tuple[int, 
                 side = 1 if sign == "#" else 0.7
                 look = {"facecolor": "none", "edgecolor": PALETTE["door"]} if sign == "+" else {"facecolor": "0.45"}
                 axes.add_patch(Rectangle((x - side / 2, y - side / 2), side, side)).set(**look)
+    for x, y, kind in (*backdrop.tiles, *backdrop.pickups):
+        color, shape = ICONS[backdrop.tile_kinds[kind].icon]
+        corners = [(x + 0.3 * dx, y + 0.3 * dy) for dx, dy in shape]
+        axes.add_patch(Polygon(corners, facecolor=color, edgecolor="black", linewidth=0.5))
     for x, y in objectives:
         axes.plot(x, y, "*", color="white", markeredgecolor="black", markersize=9, markeredgewidth=0.5)

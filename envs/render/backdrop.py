@@ -10,6 +10,7 @@ from fogline.envs.render.style import team_colors
 from fogline.envs.render.words import effects_of, status_effects, terms_of, tile_effects
 from fogline.envs.scenario.skills import Kit, Skill
 from fogline.envs.tables.modes import CONTROL, ELIMINATION
+from fogline.envs.tables.records import NO_ROLE
 from fogline.envs.tables.rules import Rules
 
 Cell = tuple[int, int]  # x, y
@@ -80,6 +81,7 @@ class Backdrop:
     tile_kinds: tuple[TileKind, ...]
     tiles: tuple[PlacedTile, ...]  # the terrain
     pickups: tuple[PlacedTile, ...]  # by their numbers in the world
+    marks: tuple[str, ...]  # those of the marks of effects that can appear, for a legend
     sight_range: float
     sight_half_angle: float  # radians
     zone_damage: int  # each tick, outside the zone
@@ -134,6 +136,7 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
         ),
         tiles=tuple(tile for tile in tiles if not rules.tiles.returns[tile.kind]),
         pickups=tuple(tile for tile in tiles if rules.tiles.returns[tile.kind]),
+        marks=_marks(rules),
         sight_range=scenario.sight.radius + 0.5,
         sight_half_angle=math.radians(scenario.sight.cone / 2),
         zone_damage=int(rules.game.zone_damage),
@@ -143,6 +146,20 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
         scored=rules.game.mode == CONTROL or (rules.game.mode == ELIMINATION and scenario.respawn > 0),
         private=bool(rules.game.private),
     )
+
+
+def _marks(rules: Rules) -> tuple[str, ...]:
+    possible = {
+        "badge": (rules.kits.role == NO_ROLE).any(),
+        "area": rules.skills.area.any(),
+        "trail": rules.game.shoves,
+        "critical": rules.skills.critical_chance.any(),
+        "status": rules.num_statuses,
+        "hidden": rules.game.hiding,
+        "terrain": (rules.tiles.returns == 0).any(),
+        "pickup": rules.num_pickups,
+    }
+    return tuple(mark for mark, appears in possible.items() if appears)
 
 
 def _loadout(name: str, kit: Kit, letter: str, badge: str, book: Mapping[str, Skill]) -> Loadout:

@@ -66,7 +66,7 @@ class Branch(Arena):
     def _played_out(self) -> Array:
         """(worlds, teams): the scores."""
         seated = {int(unit) for seat in self.seating.seats for unit in seat.state.units}
-        if empty := sorted(set(range(self.num_units)) - seated):
+        if empty := sorted(set(np.flatnonzero(self.world.taking_part(self.rules)[0]).tolist()) - seated):
             raise InputError(
                 f"{self.agents[empty[0]]} was played by {self._script.unit_players[empty[0]]!r}, which is no installed "
                 "policy, or not as that one plays: name a policy for each team, or None where the recorded one will do"
@@ -91,6 +91,8 @@ def what_if(
     )
     one = Arena(script.scenario, backend=backend, threads=1, autoreset=False)
     one.reset(seed=[script.seed])
+    if not one.world.taking_part(one.rules)[0, unit]:
+        raise InputError(f"{one.agents[unit]} is left out of this game, whose teams' sizes were drawn")
     for past in range(tick):
         one.step(script.cue(one, past))
     script.cue(one, tick)

@@ -8,15 +8,18 @@ from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import DIED, RESPAWNED, World
 
 
-def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
+def rebuild_truth(rules: Rules, events: Events, closed: Array, pickups: Array) -> World:
     """A World with a row per tick, on the rules' first map. `closed` (ticks + 1,) has a bit per closed door.
 
-    Doors are stored beside the events, since one who opens a door and dies in the same tick tells nobody.
+    Doors are stored beside the events, since one who opens a door and dies in the same tick tells nobody. So are
+    the `pickups`' waits, which nobody is told. Nor do events tell all the hits of an area, or who gave a status.
     """
     world = World.empty(rules, len(closed), packed=False)
     match, units, sides, points = (table.columns for table in world[:4])
     match["tick"][:], match["closed"][:] = events.tick[0] + np.arange(len(closed)), closed
+    world.pickups.wait[:] = pickups
     world.blank_hits()
+    world.statuses.source[:] = world.statuses.skill[:] = units["tile"][:] = -1
     match["board"][:] = rules.frames.world_board[0, 0]
     for column in (match["winner"], sides["site"], sides["rank"], points["owner"], points["claimant"]):
         column[:] = -1
@@ -26,6 +29,7 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array) -> World:
     for team in range(rules.num_teams):
         told = events[events.team == team]
         _place_units(rules, world, team, told)
+        _land_skills(rules, world, team, told)
         objectives = rules.frames.objective_in[0, team, : rules.boards.objectives[match["board"][0]]].argsort()
 
         tick, subject, fields = _rows(told, EventKind.SCORE)
@@ -57,6 +61,8 @@ def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
     own = told[slot == told.session if rules.game.private else (slot >= 0) & (slot < rules.teams.size[team])]
     tick, unit, fields = _rows(own, EventKind.SIGHTING)
     fields["x"], fields["y"] = rules.from_frame(team, fields["x"], fields["y"])
+    aims = rules.from_frame(team, fields["aim_x"], fields["aim_y"])
+    fields["aim_x"], fields["aim_y"] = np.where(fields["aim_x"] >= 0, aims, -1)
     fields["facing"] = (fields["facing"] - rules.teams.turn[team]) & 7
     for name in OUTWARD:
         units[name][tick, unit] = fields[name]
@@ -70,6 +76,15 @@ def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
     tick, unit, fields = _rows(own, EventKind.EFFECT)
     for status in range(rules.num_statuses):
         world.statuses.ticks[tick, unit, status] = fields[f"ticks_{status}"]
+
+
+def _land_skills(rules: Rules, world: World, team: int, told: Events) -> None:
+    tick, _, fields = _rows(told, EventKind.COMBAT)
+    known = fields["caster"] >= 0
+    at = tick[known], fields["caster"][known]
+    centre = rules.cell(*rules.from_frame(team, fields["aim_x"], fields["aim_y"]))
+    world.units.landed[at] = fields["skill"][known]
+    world.units.blast[at] = np.where(fields["aim_x"] >= 0, centre, -1)[known]
 
 
 def _rows(events: Events, kind: EventKind) -> tuple[Array, Array, dict[str, Array]]:

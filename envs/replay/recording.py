@@ -18,10 +18,13 @@ from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.policies.seating import Seat, Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.policies.trained_on import scenario_for, trained_on
+from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.replay.script import Edit, apply_edits, checked_edit
 from fogline.envs.scenario import Scenario
+from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
+from fogline.envs.world.records import World
 
 _WITHIN_EPISODE = np.uint64((1 << 26) - 1)  # The bits of an id below its world and episode.
 
@@ -30,6 +33,7 @@ _WITHIN_EPISODE = np.uint64((1 << 26) - 1)  # The bits of an id below its world 
 class _Moment:
     events: Events
     closed: int
+    pickups: Array
     explanations: dict[int, Explanation] = field(default_factory=dict)  # by unit
     edits: list[Edit] = field(default_factory=list)
 
@@ -60,7 +64,7 @@ class Recorder:
         self._verifies = True
         self._subscription = arena.broker.subscribe(self._hear)
         if arena._started and arena.world.match.tick[self.world] == 0:
-            self._note(_opening_events(arena, self.world), arena.world.match)
+            self._note(_opening_events(arena, self.world), arena.world)
 
     def explain(self, team: int | str, explanations: Sequence[Explanation], sessions: Any = None) -> None:
         """Keep a policy's `explain(...)` for the step about to be taken: a dict for each of these sessions, or all."""
@@ -87,7 +91,7 @@ class Recorder:
         """After `arena.restore` to an earlier tick of this game, forget the later ones now, not at the next step."""
         if game := self._game:
             self._cut(game, int(self.arena.world.match.tick[self.world]) + 1)
-            game.moments[-1] = _Moment(game.moments[-1].events, game.moments[-1].closed)
+            game.moments[-1] = replace(game.moments[-1], explanations={}, edits=[])
 
     def replay(self) -> Replay:
         """The game so far; or the last one, if it is over and no step of the next has been taken."""
@@ -114,12 +118,13 @@ class Recorder:
         for episode in episodes:
             # A world that restarted within the step sends two games' events, and holds the second game by now.
             source = batch.world if episode == episodes[-1] else batch.final_world
-            self._note(events[events.episode == episode], source.match)
+            self._note(events[events.episode == episode], source)
 
-    def _note(self, events: Events, match: Any) -> None:
+    def _note(self, events: Events, source: World) -> None:
+        match = source.match
         seed, tick, game = int(match.seed[self.world]), int(events.tick[0]), self._game
         events.id &= _WITHIN_EPISODE  # They are the recorder's own copy.
-        moment = _Moment(events, int(match.closed[self.world]))
+        moment = _Moment(events, int(match.closed[self.world]), source.pickups.wait[self.world].copy())
         if events.kind[0] == EventKind.START:
             self._game = _Game(seed, int(match.map[self.world]), tick, [moment])
             self._keep(game)
@@ -169,9 +174,11 @@ class Recorder:
         actions = events.field(EventKind.STATUS, "action").reshape(len(moments), arena.num_units)[1:]
         explanations = [[moment.explanations.get(unit) for unit in range(arena.num_units)] for moment in moments[:-1]]
         closed = np.array([moment.closed for moment in moments], np.uint32)
+        count = arena.rules.boards.pickups[arena.rules.frames.world_board[game.map, 0]]
+        pickups = np.array([moment.pickups[:count] for moment in moments], np.int16)
         game_map = str(arena.rules.maps[game.map])
         edits = tuple(edit for moment in moments[:-1] for edit in moment.edits)
-        played = events, actions, explanations, game_map, closed
+        played = events, actions, explanations, game_map, closed, pickups, DealtKits.of(arena.rules.book)
         return Replay(arena.scenario, game.seed, self._players, *played, edits=edits)
 
 

@@ -19,6 +19,7 @@ from fogline.envs.render.scene import Scene
 from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.views import View, checked_unit, checked_view
 from fogline.envs.replay.branching import Branch, branch, chances, what_if
+from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
 from fogline.envs.replay.folding import by_tick, team_views, world_states
 from fogline.envs.replay.rebuilding import rebuild_truth
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".fogreplay", ".html", ".gif")
-_FILE = ArchiveFormat("replay", "fogline-replay", version=3)  # Version 2 lacks the policies' seeds.
+_FILE = ArchiveFormat("replay", "fogline-replay", version=4)  # docs/replays.md says what older versions lack.
 Explanation = dict[str, Any]
 
 
@@ -67,6 +68,8 @@ class Replay:
     explanations: list[list[Explanation | None]]  # [tick][unit], of the choice made on seeing that tick
     _map: str  # the text of the map that was played, which may be a generated one
     _closed: Array  # (ticks + 1,) uint32: a bit per closed door
+    _pickups: Array  # (ticks + 1, pickups) int16: the ticks until each returns
+    _kits: DealtKits
     _names: EventNames = field(default_factory=current_names)  # the kinds and fields that were recorded
     edits: tuple[Edit, ...] = ()  # what was changed by hand, as in a live match
     policy_seeds: tuple[int | None, ...] = ()  # of each unit's policy, if that is known to have been made from its name
@@ -76,8 +79,9 @@ class Replay:
         """Open a .fogreplay file. Nothing is simulated."""
         with _FILE.read(path) as (header, arrays):
             names = VERSION_1 if header["version"] == 1 else header["events"]
+            scenario, has_effects = Scenario.from_stored(header["scenario"]), header["version"] >= 4
             replay = cls(
-                Scenario.from_stored(header["scenario"]),
+                scenario,
                 whole_number("the seed", header["seed"], 0, 2**64 - 1),
                 tuple(map(str, header["players"])),
                 from_arrays(arrays, names),
@@ -85,6 +89,8 @@ class Replay:
                 header["explanations"],
                 header["map"],
                 arrays["closed"],
+                arrays["pickups"] if has_effects else np.zeros((len(arrays["closed"]), 0), np.int16),
+                DealtKits.from_stored(header["kits"], scenario) if has_effects else DealtKits.of(scenario),
                 names,
                 tuple(checked_edit(edit, *arrays["actions"].shape) for edit in header.get("edits", ())),
                 tuple(
@@ -92,7 +98,7 @@ class Replay:
                     for seed in header.get("policy_seeds", ())
                 ),
             )
-            check_replay(replay.rules, replay.events, header, arrays)
+            check_replay(replay.rules, replay.events, replay._pickups, header, arrays)
         return replay
 
     def save(
@@ -117,10 +123,10 @@ class Replay:
         else:
             header = {"scenario": self.scenario.model_dump(mode="json"), "map": self._map, "seed": self.seed}
             header |= {"players": self.unit_players, "explanations": self.explanations, "events": self._names}
-            header |= {"policy_seeds": self.policy_seeds}
+            header |= {"policy_seeds": self.policy_seeds, "kits": self._kits.stored()}
             header |= {"edits": self.edits} if self.edits else {}
-            arrays = to_arrays(self.events, self._names) | {"actions": self.actions, "closed": self._closed}
-            _FILE.write(path, header, arrays)
+            arrays = {"actions": self.actions, "closed": self._closed, "pickups": self._pickups}
+            _FILE.write(path, header, to_arrays(self.events, self._names) | arrays)
         return path
 
     @property
@@ -145,16 +151,17 @@ class Replay:
 
     @cached_property
     def rules(self) -> Rules:
-        """The scenario's rules, with the map that was played as their only one."""
+        """The scenario's rules, with the kits that were dealt from, and the map that was played as their only one."""
         if self.scenario.maps == "fixed":
-            return rules_of(self.scenario)
+            return rules_of(self._as_played)
         teams = {team.name: {"spawns": ()} for team in self.scenario.teams}
-        return rules_of(self.scenario.override(name=self.scenario.name, maps="fixed", map=self._map, teams=teams))
+        on_its_map = self.scenario.override(name=self.scenario.name, maps="fixed", map=self._map, teams=teams)
+        return rules_of(self._kits.put_into(on_its_map))
 
     @cached_property
     def truth(self) -> World:
         """The World with a row per tick in place of a row per world: `truth.units.x` is (ticks + 1, units)."""
-        return rebuild_truth(self.rules, self.events, self._closed)
+        return rebuild_truth(self.rules, self.events, self._closed, self._pickups)
 
     def steps(self) -> Iterator[Events]:
         """The events of the start and then of each step, as a subscriber got them."""
@@ -178,16 +185,16 @@ class Replay:
 
     def verify(self, backend: str | None = "numpy") -> bool:
         """Play the actions again from the seed. True if every event is the same; else an error says where not."""
-        arena = Arena(self.scenario, backend=backend, threads=1, autoreset=False)
+        arena = Arena(self._as_played, backend=backend, threads=1, autoreset=False)
         arena.reset(seed=[self.seed])
         if self.scenario.maps != "fixed" and str(arena.rules.maps[arena.world.match.map[0]]) != self._map:
             raise InputError("the replay does not verify: its seed gives another map")
-        verify(arena, self._script, self.steps(), self._closed, self._names)
+        verify(arena, self._script, self.steps(), self._names)
         return True
 
     def stats(self, by: str = "unit") -> "pd.DataFrame":
         """Damage, healing, kills, casts and more: a row per unit, or with `by="skill"` per unit and skill."""
-        script, arena = self._script, Arena(self.scenario, backend="numpy", autoreset=False)
+        script, arena = self._script, Arena(self._as_played, backend="numpy", autoreset=False)
         arena.reset(seed=[self.seed])
         tally = Tally(arena)
         for tick in range(self.ticks):
@@ -245,10 +252,14 @@ class Replay:
         Image.fromarray(still).save(file := io.BytesIO(), "PNG")
         return file.getvalue()
 
+    @cached_property
+    def _as_played(self) -> Scenario:
+        return self._kits.put_into(self.scenario)
+
     @property
     def _script(self) -> Script:
         players = self.unit_players, dict(enumerate(self.policy_seeds))
-        return Script(self.scenario, self.seed, self.actions, self.edits, *players, self.truth)
+        return Script(self._as_played, self.seed, self.actions, self.edits, *players, self.truth)
 
     @cached_property
     def _scenery(self) -> Scenery:
@@ -257,7 +268,8 @@ class Replay:
     def _playback(self) -> Playback:
         scenario, players = self.scenario, (self.players, self.unit_players)
         sight = {"full": ["no fog"], "private": ["private sight"]}.get(scenario.vision, [])
-        options = [f"{scenario.maps} map"] * (scenario.maps != "fixed") + sight
+        pools = {"map": scenario.maps, "kits": scenario.kit_pool}
+        options = [f"{pool} {what}" for what, pool in pools.items() if pool != "fixed"] + sight
         subtitle = " · ".join([scenario.name, *options, f"seed {self.seed}"])
         views = {View(): self._scenes(None)}
         for team in range(self.rules.num_teams):

@@ -13,7 +13,11 @@ from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.world.records import World
 
 EDITABLE = ("x", "y", "health")
-_COMPARED = [*(("units", name) for name in (*EDITABLE, "kit", "mana")), ("sides", "score"), ("match", "closed")]
+_COMPARED = [
+    *(("units", name) for name in (*EDITABLE, "kit", "mana", "statuses")),
+    ("sides", "score"),
+    ("match", "closed"),
+]
 
 
 class Edit(NamedTuple):

@@ -8,12 +8,11 @@ from fogline.envs.arena import Arena
 from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.replay.event_format import EventNames, from_arrays, to_arrays
 from fogline.envs.replay.script import Script
-from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
 
-def verify(arena: Arena, script: Script, steps: Iterable[Events], closed: Array, names: EventNames) -> None:
-    """Raise at the first step whose events or closed doors differ. Only the kinds and fields in `names` count."""
+def verify(arena: Arena, script: Script, steps: Iterable[Events], names: EventNames) -> None:
+    """Raise at the first step whose events, doors or pickups differ. Only the kinds and fields in `names` count."""
     heard: list[Events] = []
     arena.broker.subscribe(lambda events: heard.append(from_arrays(to_arrays(events, names), names)))
     step = arena.reset(seed=[script.seed])
@@ -25,8 +24,11 @@ def verify(arena: Arena, script: Script, steps: Iterable[Events], closed: Array,
             step = arena.step(np.where(illegal, masked, actions))
         if difference := _difference(stored, heard.pop() if heard else stored[:0]):
             raise InputError(f"the replay does not verify at tick {tick}: {difference}")
-        if arena.world.match.closed[0] != closed[tick]:
+        if arena.world.match.closed[0] != script.truth.match.closed[tick]:
             raise InputError(f"the replay does not verify at tick {tick}: the doors differ")
+        waits = script.truth.pickups.wait[tick]
+        if not np.array_equal(arena.world.pickups.wait[0, : len(waits)], waits):
+            raise InputError(f"the replay does not verify at tick {tick}: the pickups differ")
 
 
 def _difference(stored: Events, played: Events) -> str:

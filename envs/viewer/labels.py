@@ -5,18 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from fogline.envs.actions import CAST, DIRECTION_NAMES, INTERACT, NUM_ACTIONS, RUN, TARGET_SLOTS, action_label
+from fogline.envs.actions import CAST, DIRECTION_NAMES, INTERACT, NO_SKILL, RUN, action_label
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.tables.rules import Rules
 
 Aims = Mapping[int, int]  # a cast's action -> the unit that it goes to
 
 
+def target_slots(state: TeamWorldState) -> tuple[Array, Array]:
+    """(sessions, slots) each: the enemies and the allies in the target slots of the first world, or -1."""
+    slots = state._knowledge.slots
+    return state._of_sessions(slots.enemy)[0], state._of_sessions(slots.ally)[0]
+
+
 def aims_of(state: TeamWorldState) -> dict[int, Aims]:
     """By unit, of its legal casts in the first world."""
     found: dict[int, Aims] = {}
-    kits, enemies, allies, masks = state.me.kit[0], state.enemies.unit[0], state.allies.unit[0], state.masks[0]
+    kits, masks, (enemies, allies) = state.me.kit[0], state.masks[0], target_slots(state)
     for session, unit in enumerate(state.units.tolist()):
         hostile = state.rules.skills.target[kits[session], :, None] == AT_ENEMY
         targets = np.where(hostile, enemies[session], [unit, *allies[session]]).ravel()
@@ -26,7 +33,7 @@ def aims_of(state: TeamWorldState) -> dict[int, Aims]:
 
 def action_names(rules: Rules, unit: int, kit: int, aims: Aims) -> list[str]:
     """For each action of that unit."""
-    return [action_name(rules, unit, kit, action, aims) for action in range(NUM_ACTIONS)]
+    return [action_name(rules, unit, kit, action, aims) for action in range(rules.num_actions)]
 
 
 def action_name(rules: Rules, unit: int, kit: int, action: int, aims: Aims) -> str:
@@ -34,11 +41,12 @@ def action_name(rules: Rules, unit: int, kit: int, action: int, aims: Aims) -> s
     if RUN <= action < INTERACT:
         turn = int(rules.teams.turn[rules.team_of[unit]])
         return f"{label.partition(' ')[0]} {DIRECTION_NAMES[(action - RUN - turn) % 8]}"
-    if action < CAST:
+    if action < CAST or label.startswith(NO_SKILL):
         return label
-    skill, target = skills[(action - CAST) // TARGET_SLOTS], aims.get(action, -1)
+    slot, target_slot = divmod(action - CAST, rules.target_slots)
+    skill, target = skills[slot], aims.get(action, -1)
     if target < 0:
-        return f"{skill} on target {(action - CAST) % TARGET_SLOTS}"
+        return f"{skill} on target {target_slot}"
     team = int(rules.team_of[target])
     name = f"{rules.scenario.teams[team].name}_{target - rules.units_of[team].start}"
     return f"{skill} on {'itself' if target == unit else name}"
@@ -49,7 +57,9 @@ def translated(note: Any, rules: Rules, unit: int, kit: int, aims: Aims) -> Any:
     if not note:
         return note
     if "scores" not in note or "probabilities" in note:  # A utility policy's Actions have names of their own.
-        labels = (action_label(action, rules.skill_names[kit], rules.target_slots) for action in range(NUM_ACTIONS))
+        labels = (
+            action_label(action, rules.skill_names[kit], rules.target_slots) for action in range(rules.num_actions)
+        )
         note = _renamed(note, dict(zip(labels, action_names(rules, unit, kit, aims), strict=True)))
     match note:
         case {"location": [int(x), int(y)]}:

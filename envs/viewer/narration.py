@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fogline.envs.render.backdrop import Backdrop
+from fogline.envs.render.backdrop import Backdrop, Cell
 from fogline.envs.render.blows import Blow
 from fogline.envs.render.scene import Figure, Scene, health_changes
 
 Line = tuple[str | int, ...]  # A number stands for that unit's name.
 
 _DIRECTIONS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+_MOVES = {"push": "is pushed", "pull": "is pulled", "dash": "dashes", "unseen": "is thrown"}
 
 
 def narrate(
@@ -25,6 +26,9 @@ def narrate(
             (True, [(unit, " is changed by hand") for unit in sorted(touched & in_sight)]),
             (False, _senses(before, scene)),
             (False, _fighting(backdrop, before, scene)),
+            (False, _shoves(scene, touched)),
+            (False, _pickups(backdrop, before, scene)),
+            (False, _statuses(backdrop, before, scene)),
             (False, _zone(backdrop, before, scene, touched)),
             (False, _health(before, scene)),
             (False, _doors(backdrop, before, scene)),
@@ -72,7 +76,7 @@ def _fighting(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]
         was = earlier.get(figure.unit)
         if figure.skill >= 0 and not figure.windup and figure.unit not in landed:
             skill = backdrop.kits[figure.kit].skills[figure.skill]
-            aim = () if figure.target in (-1, figure.unit) else (" on ", figure.target)
+            aim = _aim(figure.unit, figure.target, figure.aim)
             missed = scene.blows is not None and figure.cooldowns is not None  # Only its own side knows for sure.
             yield figure.unit, f" casts {skill}", *aim, *[", and misses"] * missed
         elif was and (lost := _cut_short(backdrop, was, figure)):
@@ -81,6 +85,43 @@ def _fighting(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]
             yield figure.unit, " drinks a potion"
     for blow in scene.blows or ():
         yield _blow(backdrop, blow)
+
+
+def _aim(caster: int, target: int, centre: Cell | None) -> Line:
+    if centre:
+        return (" at {}, {}".format(*centre),)
+    return () if target in (-1, caster) else (" on ", target)
+
+
+def _shoves(scene: Scene, edited: set[int]) -> Iterator[Line]:
+    figures = {figure.unit: figure for figure in scene.figures}
+    for trail in scene.trails:
+        if trail.unit not in edited:
+            yield trail.unit, f" {_MOVES[trail.cause]} to {figures[trail.unit].x}, {figures[trail.unit].y}"
+
+
+def _pickups(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
+    """Only of those that were in sight before and after."""
+    standing = {(figure.x, figure.y): figure.unit for figure in scene.figures if figure.alive and not figure.age}
+    for (x, y, kind), was, wait in zip(backdrop.pickups, before.pickups, scene.pickups, strict=True):
+        name = f"pickup {backdrop.tile_kinds[kind].sign} at {x}, {y}"
+        if was is None or wait is None:
+            continue
+        if wait and wait >= was:
+            yield (standing[x, y], f" takes the {name}") if (x, y) in standing else (f"The {name} is taken",)
+        elif was and not wait:
+            yield (f"The {name} is back",)
+
+
+def _statuses(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
+    """Only of the living that were in sight before and after."""
+    had = {figure.unit: dict(figure.statuses) for figure in before.figures if figure.alive and not figure.age}
+    for figure in scene.figures:
+        if figure.unit in had and figure.alive and not figure.age:
+            has = dict(figure.statuses)
+            for status in sorted(has.keys() ^ had[figure.unit].keys()):
+                verb = "gains" if status in has else "loses"
+                yield figure.unit, f" {verb} the status {backdrop.statuses[status].name}"
 
 
 def _cut_short(backdrop: Backdrop, was: Figure, figure: Figure) -> str:
@@ -109,12 +150,15 @@ def _health(before: Scene, scene: Scene) -> Iterator[Line]:
 
 
 def _blow(backdrop: Backdrop, blow: Blow) -> Line:
-    effects = [f"{blow.damage} damage"] * bool(blow.damage) + [f"{blow.heal} healing"] * bool(blow.heal)
+    centre = (blow.aim_x, blow.aim_y) if blow.aim_x >= 0 else None
+    amounts = {"damage": blow.damage, "healing": blow.heal}
+    effects = [f"{amount} {what}{' in all' * bool(centre)}" for what, amount in amounts.items() if amount]
+    effects += ["critical"] * bool(blow.critical)
     effects += ["from behind"] * bool(blow.behind and blow.damage) + ["blocked"] * bool(blow.blocked and blow.damage)
     detail = f": {', '.join(effects)}" if effects else ""
     if blow.caster < 0:
-        return blow.target, f" is struck from out of sight{detail}"
-    aim = () if blow.target == blow.caster else (" on ", blow.target)
+        return blow.target, f" is {'struck' if blow.damage else 'healed'} from out of sight{detail}"
+    aim = _aim(blow.caster, blow.target, centre)
     return blow.caster, f" casts {backdrop.kits[blow.kit].skills[blow.skill]}", *aim, detail
 
 

@@ -10,9 +10,11 @@ import numpy as np
 from fogline.envs.render.pictures import FPS
 from fogline.envs.render.scene import Figure, Scene, health_changes
 from fogline.envs.render.scenery import Scenery
-from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, PALETTE
+from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, ICONS, PALETTE
 from fogline.envs.render.views import View
 from fogline.envs.viewer.narration import ending, narrate
+
+_WHOLE_BOOK = 12  # With more kits than this, the viewer is told only of those that its views have seen.
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,11 @@ class Playback:
             """Under shared sight a unit's view is its team's."""
             return next((views.index(each) for each in (view, View(view.team)) if each in views), 0)
 
+        backdrop = self.scenery.backdrop
+        book = dict(enumerate(backdrop.kits)) if len(backdrop.kits) <= _WHOLE_BOOK else {}
         match = {
             "subtitle": self.subtitle,
-            "backdrop": self.scenery.backdrop,
+            "backdrop": vars(backdrop) | {"kits": book, "most_health": max(kit.health for kit in backdrop.kits)},
             "players": self.players,
             "unit_players": self.unit_players,
             "views": [{"team": v.team, "unit": None if v.session is None else units.index(v)} for v in views],
@@ -49,6 +53,7 @@ class Playback:
             "figure_fields": Figure._fields,
             "palette": PALETTE,
             "emblems": EMBLEMS,
+            "icons": {name: icon._asdict() for name, icon in ICONS.items()},
             "fog_opacity": FOG_OPACITY,
             "fps": FPS,
             "part": self._part(0),
@@ -81,7 +86,9 @@ class Playback:
             for scenes in map(self.views.__getitem__, self._views())
         ]
         choices = {"actions": self.actions[start:], "explanations": self.explanations[start:]}
-        return {"start": start, "views": views, "figures": list(figures), **choices}
+        unsent = {figure.kit for figure in figures if figure.kit >= 0} if len(backdrop.kits) > _WHOLE_BOOK else set()
+        kits = {number: backdrop.kits[number] for number in sorted(unsent)}
+        return {"start": start, "views": views, "figures": list(figures), "kits": kits, **choices}
 
 
 def _json(content: dict[str, Any]) -> str:

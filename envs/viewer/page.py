@@ -9,7 +9,17 @@ from string import Template
 from fogline.envs.render.views import View
 from fogline.envs.viewer.packing import Playback
 
-_SCRIPTS = ("match.js", "field.js", "actors.js", "panels.js", "log.js", "inspector.js", "help.js", "player.js")
+_SCRIPTS = (
+    "match.js",
+    "field.js",
+    "effects.js",
+    "actors.js",
+    "panels.js",
+    "log.js",
+    "inspector.js",
+    "help.js",
+    "player.js",
+)
 
 
 def page(game: Playback, first: View) -> str:

@@ -3,13 +3,15 @@
 const BODY = 0.39; // a unit's radius, in cells
 
 /** A figure with the place and angle at which it is drawn, part of the way from where it was. */
-function placeActor(figure, before, progress, backdrop) {
+function placeActor(figure, before, scene, progress, backdrop) {
   const walked = before?.alive && !before.age && Math.max(Math.abs(before.x - figure.x), Math.abs(before.y - figure.y)) <= 1;
-  const from = walked ? before : figure;
+  const trail = scene.trails.find(({ unit }) => unit === figure.unit);
+  const from = walked || trail ? before : figure;
   const between = (a, b) => a + (b - a) * progress;
   const turn = ((figure.facing - from.facing + 12) % 8) - 4;
   return {
     figure,
+    trail,
     unit: backdrop.units[figure.unit],
     x: between(from.x, figure.x) + 0.5,
     y: between(from.y, figure.y) + 0.5,
@@ -27,7 +29,9 @@ function drawActors(field, scene, progress, chosen, destination) {
     else if (actor.figure.age) drawGhost(field, actor);
   }
   for (const [unit, direction] of Object.entries(scene.noises)) drawNoise(field, actorOf.get(Number(unit)), direction, progress);
+  for (const actor of actors.filter(({ trail }) => trail)) drawTrail(field, actor);
   for (const actor of present) drawCast(field, actor, actorOf.get(actor.figure.target), progress);
+  for (const cell of scene.criticals) drawCritical(field, cell, progress);
   const changes = Object.entries(scene.changes)
     .filter(([unit]) => actorOf.has(Number(unit)))
     .map(([unit, amount]) => ({ ...actorOf.get(Number(unit)), amount, color: amount > 0 ? palette.heal : palette.hit }));
@@ -37,6 +41,7 @@ function drawActors(field, scene, progress, chosen, destination) {
   }
   for (const actor of present) drawBody(field, actor, progress);
   for (const actor of present) drawHealth(field, actor);
+  for (const actor of present) drawStatuses(field, actor);
   for (const { x, y, amount, color } of changes) {
     field.write(amount > 0 ? `+${amount}` : `−${-amount}`, x, y - 0.72 - 0.2 * progress, 0.38, color, true);
   }
@@ -85,9 +90,11 @@ function drawNoise({ pen, palette }, listener, direction, progress) {
   }
 }
 
-/** A dotted line to the target during the wind-up, and a bolt as the skill goes off. */
-function drawCast({ pen, palette }, from, to, progress) {
-  if (!to || to === from) return;
+/** A dotted line to the target, or to an area's centre, during the wind-up, and a bolt as the skill goes off. */
+function drawCast({ pen, palette }, from, target, progress) {
+  const { aim } = from.figure;
+  const to = aim ? { x: aim[0] + 0.5, y: aim[1] + 0.5 } : target;
+  if (!to || target === from) return;
   if (from.figure.windup) {
     pen.setLineDash([0.05, 0.2]);
     line(pen, from.x, from.y, to.x, to.y, faded(from.unit.color, 0.85), 0.07);
@@ -96,20 +103,27 @@ function drawCast({ pen, palette }, from, to, progress) {
   }
   const trail = pen.createLinearGradient(from.x, from.y, to.x, to.y);
   trail.addColorStop(0, faded(from.unit.color, 0.6));
-  trail.addColorStop(1, from.unit.team === to.unit.team ? palette.heal : palette.hit);
+  trail.addColorStop(1, from.unit.team === target?.unit.team ? palette.heal : palette.hit);
   const reach = Math.min(1, progress * 2.5);
   line(pen, from.x, from.y, from.x + (to.x - from.x) * reach, from.y + (to.y - from.y) * reach, trail, 0.13);
 }
 
-function drawBody({ pen, palette, emblems }, { x, y, angle, unit, figure }, progress) {
+/** A hidden unit is hollow. */
+function drawBody(field, { x, y, angle, unit, figure }, progress) {
+  const { pen, palette, emblems, backdrop } = field;
+  const hidden = figure.statuses.some(([status]) => backdrop.statuses[status].hidden);
+  const [edge, inside] = hidden ? [unit.color, palette.ink] : [palette.ink, unit.color];
   arc(pen, x, y, BODY, angle + 0.8, angle - 0.8);
   pen.lineTo(x + Math.cos(angle) * BODY * 1.6, y + Math.sin(angle) * BODY * 1.6);
   pen.closePath();
-  stroke(pen, palette.ink, 0.13);
-  fill(pen, unit.color);
-  pen.beginPath();
-  for (const [dx, dy] of emblems[unit.role]) pen.lineTo(x + dx * BODY, y + dy * BODY);
-  fill(pen, palette.ink);
+  stroke(pen, edge, hidden ? 0.1 : 0.13);
+  fill(pen, inside);
+  if (unit.role) {
+    polygon(pen, emblems[unit.role], x, y, BODY);
+    fill(pen, edge);
+  } else {
+    field.write(unit.badge, x, y, Math.min(0.52, 1.1 / (unit.badge.length + 0.5)), edge);
+  }
   if (figure.windup) {
     const whole = unit.windups[figure.skill] + 1;
     arc(pen, x, y, BODY + 0.12, -TURN / 4, TURN * (clamp((whole - figure.windup - 1 + progress) / whole, 0.05, 1) - 0.25));
@@ -128,9 +142,7 @@ function drawBody({ pen, palette, emblems }, { x, y, angle, unit, figure }, prog
   }
   if (figure.slowed) line(pen, x - 0.25, y + 0.55, x + 0.25, y + 0.55, palette.zone, 0.12);
   if (figure.carrying) {
-    pen.beginPath();
-    for (const [dx, dy] of SIDES) pen.lineTo(x + 0.42 + dx * 0.26, y + 0.36 + dy * 0.26);
-    pen.closePath();
+    polygon(pen, SIDES, x + 0.42, y + 0.36, 0.26);
     stroke(pen, palette.ink, 0.1);
     fill(pen, palette.hit);
   }

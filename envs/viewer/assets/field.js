@@ -5,8 +5,8 @@ const SIDES = [[0, -1], [1, 0], [0, 1], [-1, 0]];
 const angleOf = (direction) => (direction / 8 - 0.25) * TURN; // directions run clockwise from north
 
 class Field {
-  constructor(canvas, { backdrop, palette, emblems, fog_opacity: fogOpacity }) {
-    Object.assign(this, { canvas, backdrop, palette, emblems, fogOpacity });
+  constructor(canvas, { backdrop, palette, emblems, icons, fog_opacity: fogOpacity }) {
+    Object.assign(this, { canvas, backdrop, palette, emblems, icons, fogOpacity });
     this.fog = Object.assign(document.createElement("canvas"), { width: backdrop.width * 3, height: backdrop.height * 3 });
     this.walls = new Path2D();
     this.cover = [];
@@ -43,12 +43,15 @@ class Field {
     pen.scale(this.cell, this.cell);
     pen.lineCap = pen.lineJoin = "round";
 
-    this.actors = scene.figures.map((figure) => placeActor(figure, before.byUnit.get(figure.unit), progress, backdrop));
+    this.actors = scene.figures.map((figure) => placeActor(figure, before.byUnit.get(figure.unit), scene, progress, backdrop));
     pen.save();
     this.drawFloor();
+    drawTiles(this);
     if (scene.visible) this.drawFog(scene, before, progress);
     if (cones) this.drawCones(view, scene, chosen);
     for (const site of scene.sites) this.drawSite(site);
+    drawPickups(this, scene);
+    for (const area of scene.areas) drawArea(this, area, before, progress);
     this.drawTerrain(scene, before, progress);
     if (scene.zone !== null) this.drawZone(scene.zone, before.zone, progress);
     pen.restore();
@@ -91,8 +94,9 @@ class Field {
     const blocked = (x, y) => (backdrop.terrain[y]?.[x] ?? "#") === "#" || shut.has(y * backdrop.width + x);
     const lookers = this.actors.filter(({ figure, unit }) => figure.alive && knowsMind(view, unit));
     const strength = Math.min(0.16, 1.2 / lookers.length);
-    const { sight_range: range, sight_half_angle: half } = backdrop;
+    const half = backdrop.sight_half_angle;
     for (const { x, y, angle, unit, figure } of lookers) {
+      const range = sightRange(backdrop, figure);
       pen.beginPath();
       pen.moveTo(x, y);
       for (let ray = -24; ray <= 24; ray++) {
@@ -111,19 +115,10 @@ class Field {
   drawSite({ x, y, cells, label, owner, claimant, progress }) {
     const { pen, backdrop, palette } = this;
     const color = backdrop.teams[owner]?.color ?? palette.neutral;
-    const inside = new Set(cells.map(String));
     pen.beginPath();
     for (const cell of cells) pen.rect(...cell, 1, 1);
     fill(pen, faded(color, owner < 0 ? 0.07 : 0.2));
-    pen.beginPath();
-    for (const [left, top] of cells) {
-      const corners = [[left, top], [left + 1, top], [left + 1, top + 1], [left, top + 1]];
-      SIDES.forEach(([dx, dy], side) => {
-        if (inside.has(String([left + dx, top + dy]))) return;
-        pen.moveTo(...corners[side]);
-        pen.lineTo(...corners[(side + 1) % 4]);
-      });
-    }
+    outline(pen, cells);
     stroke(pen, faded(color, owner < 0 ? 0.3 : 0.8), 0.05);
     if (progress > 0) {
       arc(pen, x + 0.5, y + 0.5, 1.1, -TURN / 4, TURN * (progress - 0.25));
@@ -191,6 +186,27 @@ class Field {
 function arc(pen, x, y, radius, from = 0, to = TURN) {
   pen.beginPath();
   pen.arc(x, y, radius, from, to);
+}
+
+/** Begins a path along the edges that part these cells from all others. */
+function outline(pen, cells) {
+  const inside = new Set(cells.map(String));
+  pen.beginPath();
+  for (const [left, top] of cells) {
+    const corners = [[left, top], [left + 1, top], [left + 1, top + 1], [left, top + 1]];
+    SIDES.forEach(([dx, dy], side) => {
+      if (inside.has(String([left + dx, top + dy]))) return;
+      pen.moveTo(...corners[side]);
+      pen.lineTo(...corners[(side + 1) % 4]);
+    });
+  }
+}
+
+/** Begins a path round `shape`, whose corners lie within a disc of radius 1. */
+function polygon(pen, shape, x, y, radius) {
+  pen.beginPath();
+  for (const [dx, dy] of shape) pen.lineTo(x + dx * radius, y + dy * radius);
+  pen.closePath();
 }
 
 function fill(pen, style) {

@@ -1,15 +1,26 @@
-// What tells a newcomer what there is: the skills in the help, the note on the keys, and the marks on panels that scroll.
+// What tells a newcomer what there is: the skills, statuses and tiles in the help, the note on the keys, and the marks on panels that scroll.
 
 function describeSkill(kit, slot) {
   return [kit.effects[slot], kit.terms[slot]].filter(Boolean).join(" · ");
 }
 
-/** Lists every kit's skills in the help, the one named `first` on top. */
+/** Lists the skills of every kit that the viewer has been told of, the one named `first` on top. */
 function listSkills({ kits }, first) {
-  for (const kit of [...kits].sort((a, b) => (b.name === first) - (a.name === first))) {
+  const parts = Object.values(kits).sort((a, b) => (b.name === first) - (a.name === first)).flatMap((kit) => {
     const rows = kit.skills.flatMap((name, slot) => [element("dt", {}, name), element("dd", {}, describeSkill(kit, slot))]);
-    byId("kits").append(element("h3", {}, kit.name, element("small", {}, `health ${kit.health}, mana ${kit.mana}`)), element("dl", {}, ...rows));
-  }
+    const facts = [kit.badge && `marked ${kit.badge}`, `health ${kit.health}`, `mana ${kit.mana}`].filter(Boolean);
+    return [element("h3", {}, kit.name, element("small", {}, facts.join(", "))), element("dl", {}, ...rows)];
+  });
+  byId("kit-list").replaceChildren(...parts);
+}
+
+/** Lists the scenario's statuses and tiles, and explains only those marks that it can have. */
+function listEffects({ backdrop, icons }) {
+  const row = (name, { icon, effects }) => [element("dt", {}, iconElement(icons[icon]), name), element("dd", {}, effects)];
+  const rows = [...backdrop.statuses.flatMap((status) => row(status.name, status)), ...backdrop.tile_kinds.flatMap((tile) => row(tile.sign, tile))];
+  byId("effects").hidden = !rows.length;
+  byId("effects").querySelector("dl").append(...rows);
+  for (const line of document.querySelectorAll("[data-mark]")) line.hidden = !backdrop.marks.includes(line.dataset.mark);
 }
 
 /** In a frame, keys go to the page around it until it is clicked, and in Jupyter D D then deletes the cell. */

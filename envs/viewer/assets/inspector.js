@@ -14,7 +14,7 @@ function showInspector(match, view, tick, chosen) {
   panel.style.setProperty("--team", unit.color);
   panel.replaceChildren(
     element("h3", {}, unit.name, element("small", {}, `${kitName(view, tick, chosen, unit)} · ${unit.player}`)),
-    ...describeState(unit, scene.byUnit.get(chosen), scene.dead.includes(chosen)),
+    ...describeState(match, unit, scene.byUnit.get(chosen), scene.dead.includes(chosen)),
   );
   if (!knowsMind(view, unit)) {
     const whose = unit.team === view.team ? "An ally's" : "An enemy's";
@@ -24,7 +24,7 @@ function showInspector(match, view, tick, chosen) {
   }
 }
 
-function describeState(unit, figure, dead) {
+function describeState({ backdrop, icons }, unit, figure, dead) {
   if (dead || !figure) return [element("p", {}, dead ? "Dead." : "Whereabouts unknown.")];
   const known = figure.cooldowns !== null;
   const gauges = [{ label: "health", share: figure.health / unit.health, text: `${figure.health} / ${unit.health}`, chosen: true }];
@@ -34,11 +34,20 @@ function describeState(unit, figure, dead) {
     return element("li", { className: cooldown ? "waiting" : "", title: describeSkill(unit, slot) }, text);
   });
   const states = ["stunned", "blocking", "slowed", "carrying"].filter((state) => figure[state]);
-  if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill]}`);
+  if (figure.windup) states.unshift(`winding up ${unit.skills[figure.skill]}${figure.aim ? ` at ${figure.aim.join(", ")}` : ""}`);
   if (known) states.unshift(counted(figure.potions, "potion"));
   if (figure.age) states.push(`last seen ${counted(figure.age, "tick")} ago`);
   const status = element("small", { id: "status" }, [`At ${figure.x}, ${figure.y}`, ...states].join(" · "));
-  return [bars(gauges), element("ul", { className: "tags" }, ...tags), status];
+  const held = figure.statuses.length ? [element("ul", { className: "tags statuses" }, ...statusTags({ backdrop, icons }, figure))] : [];
+  return [bars(gauges), element("ul", { className: "tags" }, ...tags), ...held, status];
+}
+
+/** A list item for each status of a figure, with the ticks that it has left. */
+function statusTags({ backdrop, icons }, figure) {
+  return figure.statuses.map(([status, ticks]) => {
+    const { name, icon, effects } = backdrop.statuses[status];
+    return element("li", { title: effects }, iconElement(icons[icon]), `${name} ${ticks}`);
+  });
 }
 
 /** Why a unit has no choice, if it has none. */

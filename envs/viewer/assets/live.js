@@ -5,7 +5,7 @@ const PACES = [1, 2, 3, 4, 6, 8, 10, 15, 20];
 // Keys by their place on the keyboard, and what the keyboard player calls them.
 const KEYS = {
   ...Object.fromEntries([..."wasdqefr"].map((letter) => [`Key${letter.toUpperCase()}`, letter])),
-  ...Object.fromEntries([..."1234"].map((digit) => [`Digit${digit}`, digit])),
+  ...Object.fromEntries([..."12345678"].map((digit) => [`Digit${digit}`, digit])),
   ...Object.fromEntries(["Up", "Down", "Left", "Right"].map((way) => [`Arrow${way}`, way.toLowerCase()])),
   ShiftLeft: "left shift", ShiftRight: "right shift", KeyT: "tab", Period: ".",
 };
@@ -67,6 +67,8 @@ class LivePlayer extends Player {
     const unit = this.match.backdrop.units[this.me];
     byId("skills").hidden = !unit;
     byId("skills").append(...(unit?.skills ?? []).map((_, slot) => this.skillButton(unit, slot)));
+    byId("skills").classList.toggle("many", unit?.skills.length > 4);
+    if (unit) byId("last-skill").textContent = unit.skills.length;
   }
 
   skillButton(unit, slot) {
@@ -249,6 +251,8 @@ class LivePlayer extends Player {
       button.classList.toggle("waiting", cooldown > 0);
       button.querySelector("output").textContent = cooldown ? `in ${cooldown}` : "";
     });
+    const mine = scene.byUnit.get(this.me);
+    byId("my-statuses").replaceChildren(...(mine ? statusTags(this.match, mine) : []));
     for (const control of byId("tools").querySelectorAll("button, input")) control.disabled = kernel.gone;
     document.body.classList.toggle("gone", kernel.gone);
     super.show();

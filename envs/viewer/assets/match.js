@@ -42,6 +42,7 @@ function unpack({ part, ...match }) {
 /** Replaces the ticks from `part.start` on. A unit's kit is learnt from its first figure that has one. */
 function extend(match, { start, ...part }) {
   const { units, kits } = match.backdrop;
+  Object.assign(kits, part.kits);
   const figures = part.figures.map((row) => Object.fromEntries(match.figure_fields.map((name, at) => [name, row[at]])));
   for (const figure of figures.filter(({ kit }) => kit >= 0)) {
     const { name, ...kit } = kits[figure.kit];
@@ -59,6 +60,11 @@ function extend(match, { start, ...part }) {
       for (const { unit, kit } of scene.figures) if (kit >= 0 && !view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
     }
   });
+}
+
+/** The units that are not left out of this game. */
+function takingPart({ backdrop, views }) {
+  return backdrop.units.filter(({ index }) => !views[0].scenes[0].absent.includes(index));
 }
 
 /** What goes on inside a unit shows only in the truth, in its team's view and in its own. */

@@ -20,20 +20,23 @@ function makeScoreboard({ backdrop, players }) {
 }
 
 /** Builds a button for each unit, and returns the function that updates them for a scene. */
-function makeRoster({ backdrop }, choose) {
-  const squads = backdrop.teams.map((_, team) => backdrop.units.filter((unit) => unit.team === team));
+function makeRoster(match, choose) {
+  const { backdrop } = match;
+  const units = takingPart(match);
+  const squads = backdrop.teams.map((_, team) => units.filter((unit) => unit.team === team));
   const rows = backdrop.teams.map(({ name, color }, team) =>
     squads[team].length > CROWD ? element("div", { className: "squad crowd", color }, element("b", {}, `${name}_`)) : element("div", { className: "squad" }),
   );
   byId("roster").append(...rows);
-  const chips = backdrop.units.map((unit) => {
+  const chips = units.map((unit) => {
     const { team, color, name, index } = unit;
     const texts = squads[team].length > CROWD ? [squads[team].indexOf(unit)] : [element("b", {}, name), element("small")];
     return rows[team].appendChild(element("button", { color, title: name, ariaLabel: name, onclick: () => choose(index) }, ...texts));
   });
   return (view, scene, chosen) => {
-    chips.forEach((chip, index) => {
-      const unit = backdrop.units[index];
+    chips.forEach((chip, place) => {
+      const unit = units[place];
+      const { index } = unit;
       chip.querySelector("small")?.replaceChildren(kitName(view, scene.tick, index, unit));
       const figure = scene.byUnit.get(index);
       const state = scene.dead.includes(index) ? "dead" : figure && !figure.age ? "" : "unseen";
@@ -55,14 +58,13 @@ function drawChart({ backdrop }, view) {
   const pen = fitCanvas(canvas);
   // An enemy counts as unhurt until it is seen in this life, and as the sturdiest kit until its own is known.
   const lastSeen = new Map();
-  const sturdiest = Math.max(...backdrop.kits.map(({ health }) => health));
   const healthOf = (scene, unit, index) => {
-    if (scene.dead.includes(index)) {
+    if (scene.dead.includes(index) || scene.absent.includes(index)) {
       lastSeen.delete(index);
       return 0;
     }
     if (scene.byUnit.has(index)) lastSeen.set(index, scene.byUnit.get(index).health);
-    return lastSeen.get(index) ?? (view.firstSeen.get(index) <= scene.tick ? unit.health : sturdiest);
+    return lastSeen.get(index) ?? (view.firstSeen.get(index) <= scene.tick ? unit.health : backdrop.most_health);
   };
   const standing = (scene, team) =>
     backdrop.scored ? scene.scores[team] : backdrop.units.reduce((sum, unit, index) => sum + (unit.team === team ? healthOf(scene, unit, index) : 0), 0);

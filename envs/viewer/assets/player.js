@@ -7,7 +7,8 @@ class Player {
     this.match = match;
     this.position = 0; // in ticks; between two while playing
     this.playing = false;
-    this.chosen = match.first_unit;
+    this.units = takingPart(match).map(({ index }) => index);
+    this.chosen = this.units.includes(match.first_unit) ? match.first_unit : null;
     this.cones = true;
     this.hasKeys = true;
     this.field = new Field(byId("field"), match);
@@ -59,7 +60,7 @@ class Player {
   buildControls() {
     const { backdrop, views, subtitle } = this.match;
     byId("subtitle").textContent = subtitle;
-    listSkills(backdrop, backdrop.units[this.chosen]?.kit);
+    listEffects(this.match);
     byId("speed").append(...SPEEDS.map((speed) => element("option", { value: speed, selected: speed === 1 }, `${speed}×`)));
     this.buttons = views.filter(({ unit }) => unit === null).map((view, index) => {
       const { name, color } = backdrop.teams[view.team] ?? { name: "Truth" };
@@ -69,7 +70,7 @@ class Player {
     byId("views").prepend(...this.buttons);
     byId("views").hidden = views.length === 1;
     byId("eyes").hidden = views.every(({ unit }) => unit === null);
-    if (!byId("eyes").hidden) byId("eyes").append(...backdrop.units.map(({ name }, value) => element("option", { value }, name)));
+    if (!byId("eyes").hidden) byId("eyes").append(...this.units.map((value) => element("option", { value }, backdrop.units[value].name)));
   }
 
   listen() {
@@ -96,10 +97,8 @@ class Player {
     // The help's button keeps the focus for a moment after it has closed.
     if (event.key === " " && event.target.matches("button:not(.chip, #legend *)")) return;
     if (event.key === " " && event.target.matches("select")) event.target.blur(); // A menu keeps the focus after a choice.
-    const { backdrop } = this.match;
     const stride = event.shiftKey ? 10 : 1;
     const way = event.shiftKey ? -1 : 1;
-    const count = backdrop.units.length;
     const commands = {
       " ": () => event.repeat || this.play(!this.moving),
       arrowleft: () => this.seek(this.tick - stride),
@@ -111,7 +110,7 @@ class Player {
       "=": () => this.pace(1),
       v: () => this.look(((this.view.team ?? -1) + 2) % Math.max(1, this.buttons.length)),
       s: () => this.lookAs(this.nextSeer(way)),
-      u: () => this.choose(((this.chosen ?? (way > 0 ? -1 : 0)) + way + count) % count),
+      u: () => this.choose(this.chosen === null ? this.units.at(Math.min(0, way)) : this.neighbour(this.chosen, way)),
       d: () => this.seek(this.nextDeath(way)),
       escape: () => this.choose(null),
       c: () => ((this.cones = !this.cones), this.show()),
@@ -125,7 +124,9 @@ class Player {
   }
 
   help() {
+    const { backdrop, first_unit: first } = this.match;
     this.play(false);
+    listSkills(backdrop, backdrop.units[first]?.kit);
     byId("legend").showModal();
     markOverflow();
   }
@@ -173,7 +174,12 @@ class Player {
     const { views, unit_views } = this.match;
     const unit = this.chosen ?? this.view.unit ?? 0;
     const shown = views[unit_views[unit]] === this.view && (this.chosen ?? this.view.unit) !== null;
-    return shown ? (unit + step + unit_views.length) % unit_views.length : unit;
+    return shown ? this.neighbour(unit, step) : unit;
+  }
+
+  /** The next unit that takes part, or with -1 the one before. */
+  neighbour(unit, step) {
+    return this.units.at((this.units.indexOf(unit) + step) % this.units.length);
   }
 
   choose(unit) {
