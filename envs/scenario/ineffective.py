@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fogline.envs.scenario.model import fold
 from fogline.envs.scenario.problems import Place, Problem, ScenarioError, suggestion
+from fogline.envs.scenario.skills import Status
 
 Values = Mapping[str, Any]  # a scenario's `model_dump()`
 
@@ -20,6 +21,7 @@ _MODES_THAT_READ = {
     ("noise", "work"): [_RAID],
     ("rewards", "objective"): [_CONTROL, _RAID, _DEATHMATCH],
 }
+_ON_THE_TARGET = ("damage", "heal", "block", "stun", "slow", "interrupt", "push", "status")
 
 
 class Finding(NamedTuple):
@@ -48,7 +50,10 @@ def ineffective_values(values: Values) -> Iterator[Finding]:
         elif skill["target"] == "self" and skill["range"] > 1:
             cause = "does nothing for a skill whose target is 'self'; one for 'ally' reaches oneself and others"
             yield Finding([("skills", name, "range")], cause)
+        else:
+            yield from _useless_effects(values, name)
     yield from _unused_statuses_and_tiles(values)
+    yield from _useless_statuses_and_tiles(values)
     mode = _DEATHMATCH if values["mode"] == "elimination" and values["respawn"] else repr(values["mode"])
     for place, modes in _MODES_THAT_READ.items():
         if mode not in modes and _value_at(values, place):
@@ -57,6 +62,51 @@ def ineffective_values(values: Values) -> Iterator[Finding]:
     if (zone := values["zone"]) and zone["start"] >= values["clock"]:
         cause = f"must be before the clock runs out, at {values['clock']}, or the zone never closes"
         yield Finding([("zone", "start")], cause)
+
+
+def _useless_effects(values: Values, name: str) -> Iterator[Finding]:
+    """A skill that does its caster no good. An inherited one may be emptied, to see how the game plays without it."""
+    skill, place = values["skills"][name], ("skills", name)
+    effects = [effect for effect in _ON_THE_TARGET if skill[effect]]
+    if not effects and not skill["dash"]:
+        cause = f"the skill {name!r} does nothing to it: give it one of {', '.join(_ON_THE_TARGET)} or dash"
+        yield Finding([(*place, "target")], cause)
+    elif not effects:
+        for key in ("area", "pierce"):
+            if skill[key]:
+                yield Finding([(*place, key)], "does nothing for a skill that only dashes: that moves the caster alone")
+    elif effects == ["status"] and not skill["dash"] and (skill["affects"] or not skill["area"]):
+        side = skill["affects"] or ("enemies" if skill["target"] == "enemy" else "allies")
+        if Status(**values["statuses"][skill["status"]]).is_for(values["sight"]["radius"]) not in (side, None):
+            wrong = "helps the enemy that gets it" if side == "enemies" else "harms the caster or ally that gets it"
+            cause = f"all that {name!r} does is to give {skill['status']!r}, which only {wrong}"
+            yield Finding([(*place, key) for key in ("status", "affects", "target")], cause)
+
+
+def _useless_statuses_and_tiles(values: Values) -> Iterator[Finding]:
+    sight, skills = values["sight"], values["skills"]
+    for name, status in values["statuses"].items():
+        if status["hidden"] and sight["near"] == sight["radius"]:
+            cause = f"{name!r} hides a unit only beyond sight.near, which here is all of sight.radius"
+            yield Finding([("statuses", name, "hidden"), ("sight", "near"), ("sight", "radius")], cause)
+        if status["sight"] == sight["radius"]:
+            yield Finding([("statuses", name, "sight")], f"does nothing: sight.radius is {sight['radius']} too")
+        if status["damage_percent"] != 100 and not any(skills[each]["damage"] for each in _skills_under(values, name)):
+            cause = "does nothing: no kit that can get this status has a skill with `damage`"
+            yield Finding([("statuses", name, "damage_percent")], cause)
+    if values["kit_pool"] == "fixed" and not any(skill["cost"] for skill in skills.values()):
+        for sign in (sign for sign, tile in values["tiles"].items() if tile["mana"]):
+            yield Finding([("tiles", sign, "mana")], "does nothing: no skill has a `cost`")
+
+
+def _skills_under(values: Values, status: str) -> Iterator[str]:
+    """The skills of the kits that can get a status: all, unless only casts on oneself give it."""
+    givers = {name: skill for name, skill in values["skills"].items() if skill["status"] == status}
+    private = bool(givers) and all(skill["target"] == "self" and not skill["area"] for skill in givers.values())
+    private &= all(tile["status"] != status for tile in values["tiles"].values())
+    for kit in values["kits"].values():
+        if not private or givers.keys() & kit["skills"]:
+            yield from kit["skills"]
 
 
 def _unused_statuses_and_tiles(values: Values) -> Iterator[Finding]:

@@ -3,14 +3,17 @@
 import difflib
 import os
 import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, undealt_kits
+from fogline.envs.scenario.kit_pools import with_dealt_kits
 from fogline.envs.scenario.model import find, fold
 from fogline.envs.scenario.pools import map_pool
-from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
+from fogline.envs.scenario.problems import Place, Problem, ScenarioError, refuse
 from fogline.envs.scenario.schema import BUILTIN, FIRST_VERSION, FORMAT_VERSION, OPTIONS, Scenario, stock_of
 from fogline.envs.scenario.stock import Stock
 from fogline.envs.scenario.toml_file import TomlFile
@@ -91,6 +94,7 @@ def _read(path: Path, reading: _Reading) -> Scenario:
     try:
         scenario = _build(dict(file.values), path, reading)
         map_pool(scenario)  # a pool that cannot be generated is refused now, with the file's name
+        with_dealt_kits(scenario)
     except ScenarioError as error:
         raise file.blame(map(_with_advice, error.problems)) from None
     return scenario
@@ -99,7 +103,8 @@ def _read(path: Path, reading: _Reading) -> Scenario:
 def _with_advice(problem: Problem) -> Problem:
     """In TOML, a key that is added at the end of a file lands in the file's last table."""
     place, cause = problem
-    if len(place) > 1 and cause.startswith("unknown key") and find(place[-1], ["extends", *Scenario.model_fields]):
+    top_keys = {"extends", *Scenario.model_fields} - {"statuses"}  # In a skill or a tile, that is meant as `status`.
+    if len(place) > 1 and cause.startswith("unknown key") and find(place[-1], top_keys):
         return Problem(place, f"{place[-1]!r} belongs at the top of the file, above the first [table]")
     return problem
 
@@ -110,17 +115,35 @@ def _build(values: dict[str, Any], path: Path, reading: _Reading) -> Scenario:
         values["name"] = path.stem[:90]
     if key := find("extends", values):
         base = _parent(values.pop(key), stock, path, reading)
-        scenario = base._merged(values)
+        with _teams_by_name(values, [team.name for team in base.teams]):
+            scenario = base._merged(values)
     elif close := difflib.get_close_matches("extends", values, n=1, cutoff=0.7):
         raise refuse(unknown("key", close[0], ["extends", *Scenario.model_fields]), close[0])
     else:
-        scenario = Scenario.from_stored(values)
+        with _teams_by_name(values):
+            scenario = Scenario.from_stored(values)
         base = _defaults(scenario.version)
     if reading.strict:
         # A file is a whole game, so it must deal its kits too. A program may deal one later, or by `arena.edit`.
         written = scenario.model_dump()
         refuse_written([*ineffective_values(written), *undealt_kits(written)], written, inherited=base.model_dump())
     return scenario
+
+
+@contextmanager
+def _teams_by_name(values: dict[str, Any], inherited: Sequence[str] = ()) -> Iterator[None]:
+    """Where a file has `[teams.blue]` tables, a problem of `teams[1]` is told as one of `teams.blue`."""
+    try:
+        yield
+    except ScenarioError as error:
+        teams = values.get(find("teams", values) or "")
+        if not isinstance(teams, dict):
+            raise
+        places: dict[Place, Place] = {
+            ("teams", index): ("teams", name) for index, name in enumerate(inherited or teams)
+        }
+        problems = [Problem(places.get(place[:2], place[:2]) + place[2:], cause) for place, cause in error.problems]
+        raise ScenarioError(*problems) from None
 
 
 def _parent(spec: object, stock: Stock, child: Path, reading: _Reading) -> Scenario:

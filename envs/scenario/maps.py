@@ -80,12 +80,13 @@ def read_map(text: str, teams: Sequence[TeamSetup], tiles: Mapping[str, Tile]) -
         if (count := len(marks.get(sign, []))) > most:
             raise refuse(f"there may be at most {most} {what}, not {count}", "map")
     placed = [(cell, sign) for sign in tiles for cell in marks.get(sign, [])]
-    if (count := sum(tiles[sign].returns > 0 for _, sign in placed)) > MAX_PICKUPS:
-        raise refuse(f"there may be at most {MAX_PICKUPS} pickups, not {count}", "map")
+    pickups = [cell for cell, sign in placed if tiles[sign].returns]
+    if len(pickups) > MAX_PICKUPS:
+        raise refuse(f"there may be at most {MAX_PICKUPS} pickups, not {len(pickups)}", "map")
     spawns = [team.spawns or marks.get(str(index + 1), []) for index, team in enumerate(teams)]
     objectives = marks.get("*", [])
     _check_spawns(terrain, teams, spawns)
-    _check_paths(terrain, teams, spawns, objectives)
+    _check_paths(terrain, teams, spawns, objectives, pickups)
     return build_map(terrain, teams, spawns, objectives, placed)
 
 
@@ -161,7 +162,11 @@ def _check_spawns(terrain: NDArray[np.int8], teams: Sequence[TeamSetup], spawns:
 
 
 def _check_paths(
-    terrain: NDArray[np.int8], teams: Sequence[TeamSetup], spawns: Sequence[Sequence[Cell]], objectives: list[Cell]
+    terrain: NDArray[np.int8],
+    teams: Sequence[TeamSetup],
+    spawns: Sequence[Sequence[Cell]],
+    objectives: list[Cell],
+    pickups: list[Cell],
 ) -> None:
     # The area that holds most of the marks is the map proper, so that the stray one gets the blame.
     marks = [cell for cells in spawns for cell in cells] + objectives
@@ -177,9 +182,10 @@ def _check_paths(
         for cell in cells:
             if cell not in main:
                 raise _bad_spawn(team, index, cell, cause)
-    for x, y in objectives:
-        if (x, y) not in main:
-            raise refuse(f"the objective at x={x}, y={y} {cause}", "map", y)
+    for what, cells in (("objective", objectives), ("pickup", pickups)):
+        for x, y in cells:
+            if (x, y) not in main:
+                raise refuse(f"the {what} at x={x}, y={y} {cause}", "map", y)
 
 
 def _bad_spawn(team: TeamSetup, index: int, cell: Cell, cause: str) -> ScenarioError:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Annotated, Any, NoReturn, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -74,6 +75,12 @@ class FrozenDict(dict[str, Value]):
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _frozen
 
 
+@cache
+def table_keys(table: type[BaseModel]) -> tuple[str, ...]:
+    """What a user may write. A field that dumps exclude is derived from the others."""
+    return tuple(key for key, field in table.model_fields.items() if not field.exclude)
+
+
 class Model(BaseModel):
     """A frozen table of checked values. Bad ones raise `InputError`."""
 
@@ -91,7 +98,7 @@ class Model(BaseModel):
         if not isinstance(given, Mapping):
             return given
         refuse_repeats(given)
-        keys = cls.model_fields
+        keys = table_keys(cls)
         problems = [Problem((key,), str(unknown("key", key, keys))) for key in given if fold(key) not in keys]
         if problems:
             raise ScenarioError(*problems)

@@ -5,7 +5,15 @@ The defaults are those of format version 1, for ever. A later version states its
 
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from fogline.envs.scenario.model import Model, Name, Real, Whole
 from fogline.envs.scenario.problems import refuse
@@ -19,6 +27,7 @@ Radius = Annotated[Whole, Field(ge=0, le=64)]
 SightRadius = Annotated[Whole, Field(ge=1, le=12)]
 TeamSize = Annotated[Whole, Field(ge=1, le=MAX_UNITS - 1)]
 Weight = Annotated[Real, Field(ge=0, le=1e6)]
+_SIZES = TypeAdapter(tuple[TeamSize, TeamSize])
 
 
 def _quarter_turn(degrees: int) -> int:
@@ -41,7 +50,7 @@ class TeamSetup(Model):
 
     name: Name
     size: TeamSize
-    min_size: TeamSize | None = None
+    min_size: int | None = Field(None, exclude=True)
     rotation: Annotated[Whole, AfterValidator(_quarter_turn)] = 0
     kits: tuple[Name, ...] = ()  # a deck, repeated until it covers `size`; the scenario fills an empty one
     shuffle: bool = True
@@ -51,23 +60,21 @@ class TeamSetup(Model):
     def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(size := values.get("size"), list | tuple):
             return values
-        if len(size) != 2:
-            raise refuse(f"must be a number, or a range [fewest, most], not {size!r}", "size")
-        return {"min_size": size[0], **values, "size": size[1]}
-
-    @model_validator(mode="after")
-    def _size_is_a_range(self) -> Self:
-        if self.min_size and self.min_size > self.size:
-            raise refuse(f"must be a range [fewest, most], not [{self.min_size}, {self.size}]", "size")
-        vars(self).update(min_size=None if self.min_size == self.size else self.min_size)
-        return self
+        try:
+            fewest, most = _SIZES.validate_python(size)
+        except ValidationError:
+            cause = f"must be a number, or a range [fewest, most] of whole numbers from 1 to {MAX_UNITS - 1}"
+            raise refuse(f"{cause}, not {size!r:.80}", "size") from None
+        if fewest > most:
+            raise refuse(f"must be a range [fewest, most], not [{fewest}, {most}]", "size")
+        return {**values, "size": most, "min_size": fewest if fewest < most else None}
 
     @model_serializer(mode="wrap")
     def _size_as_written(self, dump: Any) -> dict[str, Any]:
         """One key, so that a new `size` replaces the whole range."""
         values: dict[str, Any] = dump(self)
-        if fewest := values.pop("min_size", None):
-            values["size"] = [fewest, self.size]
+        if self.min_size and "size" in values:
+            values["size"] = [self.min_size, self.size]
         return values
 
 

@@ -41,7 +41,7 @@ def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
     raise refuse(
         f"only {len(pool)} of {count} different {scenario.maps!r} maps could be generated for {scenario.name!r}, "
         f"whose map is {width}x{height}: draw a larger map, "
-        "or lower generator.count, generator.rooms or the teams' sizes",
+        f"or lower generator.count, generator.rooms{', the number of tiles' * bool(brief.tiles)} or the teams' sizes",
         "maps",
     )
 

@@ -117,6 +117,8 @@ class Scenario(Model):
         match problem:
             case Problem(("kits" | "skills" | "statuses" as table, str(name), _), "is missing"):
                 return Problem(problem.place, f"is missing, as {name!r} is new{suggestion(name, getattr(self, table))}")
+            case Problem(("statuses", str(name)), cause) if not find(name, self.statuses):
+                return Problem(problem.place, cause + suggestion(name, self.statuses))
         return problem
 
     def _map_for(self, unchecked_teams: Any) -> str:
@@ -136,6 +138,13 @@ class Scenario(Model):
 
     def _fixed_map(self) -> GameMap:
         return read_map(self.map, self.teams, self.tiles)
+
+    @field_validator("kits", mode="before")
+    @classmethod
+    def _not_a_pool(cls, table: Any) -> Any:
+        if isinstance(table, str):
+            raise ValueError(f"must be a table of kits, not {table!r:.80}; the key for generated kits is `kit_pool`")
+        return table
 
     @field_validator("kits", "skills", "statuses", "tiles", mode="before")
     @classmethod
@@ -187,7 +196,10 @@ class Scenario(Model):
             for key, giver in givers.items():
                 if giver.status:
                     name = _link(giver.status, statuses, {}, "status", table, key, "status")
-                    givers[key] = giver.model_copy(update={"status": name})
+                    linked: dict[str, Any] = {"status": name}
+                    if table == "skills" and giver.area:
+                        linked["status_is_for"] = statuses[name].is_for(self.sight.radius)
+                    givers[key] = giver.model_copy(update=linked)
             vars(self)[table] = FrozenDict(givers)
         vars(self).update(statuses=statuses)
 
@@ -227,7 +239,7 @@ def _by_role(kits: Mapping[str, Kit]) -> FrozenDict[Kit]:
 
 def _link(name: str, defined: dict[str, Any], stock: Mapping[str, Any], what: str, *place: str | int) -> str:
     """The key of `name` in `defined`, which gains it from `stock` if need be."""
-    if key := find(name, defined):
+    if key := name if name in defined else find(name, defined):
         return key
     if key := find(name, stock):
         defined[key] = stock[key]

@@ -3,9 +3,9 @@
 The defaults are those of format version 1, for ever. A later version states its own in its stock file.
 """
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from fogline.envs.scenario.model import AnyCase, Model, Name, OrFalse, Whole
 from fogline.envs.scenario.parts import Amount, SightRadius, Tick, Timer
@@ -20,6 +20,22 @@ Shove = Annotated[Whole, Field(ge=-MAX_SHOVE, le=MAX_SHOVE)]
 
 _HARMFUL = ("damage", "stun", "slow", "interrupt", "pierce")
 _HELPFUL = ("heal", "block")
+Side = Literal["enemies", "allies"]
+
+
+def _a_table(critical: Any) -> Any:
+    if isinstance(critical, int | float):
+        raise ValueError(f"must be a table such as {{ chance = 15, percent = 200 }}, not {str(critical).lower()}")
+    return critical
+
+
+def _a_name(status: Any) -> Any:
+    if not isinstance(status, str | None):
+        raise ValueError(f"must be the name of one status, which [statuses] defines, not {status!r:.80}")
+    return status
+
+
+StatusName = Annotated[Name | None, BeforeValidator(_a_name), OrFalse]
 
 
 class Critical(Model):
@@ -48,12 +64,13 @@ class Skill(Model):
     interrupt: bool = False
     pierce: bool = False
     area: Annotated[Whole, Field(ge=0, le=MAX_AREA)] = 0
-    affects: Annotated[Literal["enemies", "allies"] | None, AnyCase] = None
+    affects: Annotated[Side | None, AnyCase] = None
     push: Shove = 0
     dash: Shove = 0
     leech: Percent = 0
-    critical: Annotated[Critical | None, OrFalse] = None
-    status: Annotated[Name | None, OrFalse] = None
+    critical: Annotated[Critical | None, BeforeValidator(_a_table), OrFalse] = None
+    status: StatusName = None
+    status_is_for: Side | None = Field(None, exclude=True)  # set by the scenario, for an area: see `Status.is_for`
 
     @property
     def hostile(self) -> bool:
@@ -64,6 +81,8 @@ class Skill(Model):
             return True
         if self.area and any(getattr(self, effect) for effect in _HELPFUL):
             return False
+        if self.status_is_for:
+            return self.status_is_for == "enemies"
         return self.target == "enemy" or (self.target == "self" and self.area > 0 and self.push != 0)
 
     @model_validator(mode="after")
@@ -121,6 +140,13 @@ class Status(Model):
     silenced: bool = False
     sight: Annotated[SightRadius | None, OrFalse] = None
 
+    def is_for(self, usual_sight: int) -> Side | None:
+        """Enemies if it only harms, allies if it only helps, and None if it does both."""
+        sight = (self.sight or usual_sight) - usual_sight
+        gains = (self.health, self.damage_percent - 100, 100 - self.taken_percent, sight, self.hidden)
+        helps, harms = max(gains) > 0, min(gains) < 0 or self.rooted or self.silenced
+        return None if helps == harms else "allies" if helps else "enemies"
+
     @model_validator(mode="after")
     def _does_something(self) -> Self:
         if not self.model_dump(exclude={"ticks"}, exclude_defaults=True):
@@ -133,7 +159,7 @@ class Tile(Model):
 
     heal: Amount = 0
     mana: Amount = 0
-    status: Annotated[Name | None, OrFalse] = None
+    status: StatusName = None
     returns: Tick = 0
 
     @model_validator(mode="after")

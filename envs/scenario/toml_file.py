@@ -16,6 +16,7 @@ _KEY = r"""(?:"[^"]*"|'[^']*'|[\w-]+)"""
 _DOTTED = rf"{_KEY}(?:\s*\.\s*{_KEY})*"
 _HEADER = re.compile(rf"\s*(\[\[?)\s*({_DOTTED})\s*\]\]?\s*(?:#.*)?$")
 _ASSIGNMENT = re.compile(rf"\s*({_DOTTED})\s*=\s*(.*)")
+_INLINE_TABLE = re.compile(r"(?:^|[\[,])\s*\{")
 
 
 class TomlFile:
@@ -59,6 +60,11 @@ class TomlFile:
                     key, value = table + _split(assignment[1]), assignment[2]
                     if value[:3] in ('"""', "'''"):
                         quotes, row, line = value[:3], 0, value[3:]
+                    repeats[key] = len(_INLINE_TABLE.findall(value))
+                else:  # The inline tables of a list that runs over several lines.
+                    for _ in _INLINE_TABLE.findall(line):
+                        places[*key, repeats[key]] = number
+                        repeats[key] += 1
                 for end in range(1, len(key) + 1):
                     places.setdefault(key[:end], number)
             if quotes:
@@ -76,6 +82,8 @@ class TomlFile:
             return f"; use straight quotes in: {line[:80]}"
         if not line.split("=")[0].isascii():
             return f"; a key with accents needs quotes round it in: {line[:80]}"
+        if re.match(r"""[^\w\s"'\[-]\s*=""", line):
+            return f"; a tile's sign needs quotes round it in: {line[:80]}"
         return f" in: {line[:80]}" if line and line.isprintable() else ""
 
 
