@@ -1,0 +1,41 @@
+"""`fogline check`: whether a scenario file is valid, and what it says."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from fogline.cli.options import Maps, Scenario
+
+
+@dataclass
+class Args:
+    """Check a scenario file, draw its map, and list its kits.
+
+    For a bad file, this prints the line and the cause of each mistake, and the exit status is 1.
+
+    Example: fogline check examples/heroes.toml --picture heroes.png
+    """
+
+    scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="FILE")]
+    picture: Path | None = None
+    """Also save the map as a picture: .png, .jpg or .webp."""
+    maps: Maps = None
+
+
+def run(args: Args) -> None:
+    from fogline.envs import InputError, load_scenario
+    from fogline.envs.render.overview import map_picture
+    from fogline.envs.render.pictures import save_picture
+    from fogline.envs.render.summary import summary
+
+    try:
+        scenario = load_scenario(args.scenario, maps=args.maps)
+        print(summary(scenario, color=sys.stdout.isatty()))
+    except InputError as error:
+        sys.exit(str(error))
+    if args.picture:
+        save_picture(args.picture, map_picture(scenario))
+        print(f"\nwrote {args.picture}")
