@@ -10,10 +10,10 @@ from fogline.cli.options import Backend, Json, Maps, Scenario, Threads, Vision
 
 @dataclass
 class Args:
-    """Measure each kit's and each skill's effect on winning, with 95% intervals.
+    """Measure each kit's and each skill's effect on winning, and play kit against kit.
 
     One policy plays both sides. A kit's effect comes from the luck of the deal, and a skill's from playing the same
-    games again while one side may not use it.
+    games again while one side may not use it. Kit against kit, all units of a side have the same one.
 
     Example: fogline balance skirmish --policy goap
     """
@@ -21,8 +21,10 @@ class Args:
     scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")]
     policy: str = "utility"
     """A name from `fogline list`, a checkpoint, a training folder, or module:factory."""
-    games: int = 2000
-    """Games for the kits, and again for each skill."""
+    games: int | None = None
+    """Games for all kits, and again for each kit and skill in focus (default: 2,000, or 100 a kit if that is more)."""
+    focus: tuple[str, ...] | None = None
+    """Kits to play against each other, and whose skills to ban (default: the scenario's own, if at most 16)."""
     seed: int = 0
     """Picks the games."""
     maps: Maps = None

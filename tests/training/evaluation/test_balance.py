@@ -39,3 +39,57 @@ def test_a_scenario_in_which_no_skill_can_be_banned_is_refused():
     skills = {name: skill | {"cooldown": 0} for name, skill in SKILLS.items()}
     with pytest.raises(envs.InputError, match="has a cooldown"):
         balance(scenario_on("1.2", skills=skills), "rush", 4)
+
+
+def three_kits(drawing="1.2", **settings):
+    """Of one, two and three skills, and the fewer the stronger."""
+    skills = {name: SKILLS[name] | {"cooldown": 2} for name in ("jab", "shot", "kick")}
+    kits = {
+        "giant": {"health": 400, "skills": ["jab"]},
+        "human": {"health": 120, "skills": ["kick", "jab"]},
+        "dwarf": {"health": 20, "skills": ["jab", "kick", "shot"]},
+    }
+    return scenario_on(drawing, kits=kits, skills=skills, **settings)
+
+
+@pytest.mark.parametrize("drawing", ["1.2", "1.2\n...\n3.4"])
+def test_kits_of_any_size_meet_each_other(drawing):
+    found = balance(three_kits(drawing), "rush", 40, backend="numpy")
+    square = found.matchups.score.unstack()
+    assert min(square.dwarf["giant"], square.dwarf["human"], square.human["giant"]) > 0.7
+    assert square.giant["dwarf"] == pytest.approx(1 - square.dwarf["giant"])
+    assert set(found.matchups.games) == {40}
+    assert set(found.skills.index) == {"jab", "shot", "kick"}
+    assert json.loads(found.to_json())["matchups"]["giant"]["dwarf"]["score"] == pytest.approx(square.dwarf["giant"])
+    assert "against" in repr(found)
+
+
+def test_only_kits_that_the_decks_allow_meet():
+    teams = [{"name": "red", "size": 1, "kits": ["giant"]}, {"name": "blue", "size": 1, "kits": ["human", "dwarf"]}]
+    found = balance(three_kits(teams=teams), "rush", 8, backend="numpy")
+    assert {frozenset(pair) for pair in found.matchups.index} == {
+        frozenset(("giant", other)) for other in ("human", "dwarf")
+    }
+
+
+def test_one_more_unit_does_not_pass_for_a_better_kit():
+    twins = {name: {"skills": ["jab", "slam"]} for name in ("castor", "pollux")}
+    teams = [{"name": "red", "size": [1, 3]}, {"name": "blue", "size": 2}]
+    found = balance(scenario_on("1.2\n1.2\n1..", kits=twins, teams=teams), "rush", 300, backend="numpy")
+    assert (abs(found.kits.score - 0.5) < 0.07).all()
+    assert abs(found.matchups.score["castor", "pollux"] - 0.5) < 0.07
+
+
+def test_of_a_pool_only_the_kits_in_focus_are_played_out():
+    duel = envs.load_scenario("duel", kits="test")
+    found = balance(duel, "rush", 60, backend="numpy")
+    assert len(found.kits) > 50
+    assert found.skills.empty
+    assert found.matchups.empty
+    assert json.loads(found.to_json())["matchups"] == {}
+    assert len(repr(found).splitlines()) < 35
+    first, second = envs.Arena(duel, backend="numpy").rules.kit_names[:2]
+    focused = balance(duel, "rush", 4, focus=[first.upper(), second], backend="numpy")
+    assert list(focused.matchups.index) == [(first, second), (second, first)]
+    with pytest.raises(envs.InputError, match="unknown kit 'guard'"):
+        balance(duel, "rush", focus=["guard"])
