@@ -90,7 +90,7 @@ def build_board(scenario: Scenario, terrain: Array, sites: list[int], tiles: dic
     y, x = np.divmod(np.arange(side * side), side)
 
     exits = _exits(grid)
-    paths = _paths(exits, side)
+    paths = shortest_paths(exits, side)
     sight = _sight(np.where(grid == WALL, np.uint32(WALL_BIT), door_bits), line_reach(scenario))
     off_centre = np.hypot(2 * x - width + 1, 2 * y - height + 1) / 2
 
@@ -150,23 +150,24 @@ def _exits(grid: Array) -> Array:
     return np.array(exits).reshape(8, -1)
 
 
-def _neighbours(exits: Array, side: int) -> Array:
+def neighbours_of(exits: Array, side: int) -> Array:
     """(8, cells): the cell that a step leads to, which is the same cell where there is no exit."""
     return np.arange(side * side) + exits * (DY[:8, None] * side + DX[:8, None])
 
 
 def _rays(exits: Array, side: int) -> Array:
-    neighbours, rays = _neighbours(exits, side), np.zeros(exits.shape, np.uint8)
+    neighbours, rays = neighbours_of(exits, side), np.zeros(exits.shape, np.uint8)
     for _ in range(RAY_LENGTH):
         rays = exits * (np.take_along_axis(rays, neighbours, axis=1) + 1)
     return rays.T
 
 
-def _paths(exits: Array, side: int) -> Array:
+def shortest_paths(exits: Array, side: int) -> Array:
+    """(goal cells, cells), as `Board.paths`, over the `exits` (8, cells), each of which has its way back."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    count, neighbours = side * side, _neighbours(exits, side)
+    count, neighbours = side * side, neighbours_of(exits, side)
     edges = (np.nonzero(exits)[1].astype(np.int32), neighbours[exits].astype(np.int32))
     graph = csr_array((np.ones(exits.sum()), edges), shape=(count, count))
     length = np.minimum(dijkstra(graph), NO_PATH).astype(np.int16)  # symmetric
