@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll, think
-from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
+from fogline.baselines.common.agent import NO_CELL, NOBODY, Agent, next_world, perceive, roll, think
+from fogline.baselines.common.casting import candidates, if_legal, own_skill, own_traits, still_holds, struck
+from fogline.baselines.common.compiled import at, boxed, f32, inline, lowest_bit, signed
 from fogline.baselines.common.minds import CompiledBot, Stamped, outdated
 from fogline.baselines.common.naming import StockName
 from fogline.baselines.common.navigation import SWERVES
 from fogline.baselines.common.terrain import cell_at, door_ahead, ground, heading, way
-from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.layout import MAX_PATH
@@ -18,6 +19,7 @@ from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array, Column, T
 from fogline.envs.support.geometry import NOWHERE
 from fogline.envs.tables.modes import ELIMINATION, RAID
+from fogline.envs.tables.records import NO_STATUS
 
 _FAR = 1000
 _PATIENCE = 10  # Ticks for which it follows an enemy that is out of sight.
@@ -50,7 +52,7 @@ def _rush(fields: Any, searches: Array, swerves: Array, actions: Array) -> None:
             if outdated(search, agent):
                 search.cell = NO_CELL
             action = _strike(agent, _move(agent, search, swerves)) if agent.me.alive else IDLE
-            actions[agent.row, column] = action * (agent.legal >> action & 1)
+            actions[agent.row, column] = if_legal(agent, action)
 
 
 @inline
@@ -71,15 +73,26 @@ def _move(agent: Agent, search: _Search, swerves: Array) -> int:
 
 @inline
 def _strike(agent: Agent, action: int) -> int:
-    """The strongest cast at the nearest target in reach, or else `action`."""
-    strongest = 0
-    for skill in range(SKILL_SLOTS):
-        aims, damage = agent.casts >> skill * TARGET_SLOTS & 15, agent.skills[at(agent.me.kit), skill].damage
-        if aims and damage > strongest:
-            action, strongest = CAST + skill * TARGET_SLOTS, damage
-            while not aims & 1:
-                action, aims = action + 1, aims >> 1
+    """The strongest cast, at the nearest target among equals, or else `action`."""
+    casts, strongest = agent.casts & agent.styles[at(agent.me.kit)].attacks, 0
+    while casts:
+        cast, casts = lowest_bit(casts), casts & casts - 1
+        strength = _strength(agent, cast)
+        if strength > strongest:
+            action, strongest = CAST + cast, strength
     return action
+
+
+@inline
+def _strength(agent: Agent, cast: int) -> int:
+    """The damage to all whom it would hit, poison included. A new status, a pull or a dash alone counts as 1."""
+    skill, traits, total = own_skill(agent, cast), own_traits(agent, cast), 0
+    closes_in = (skill.push < 0 or skill.dash > 0) and agent.in_sight > 1
+    for turn in range(candidates(agent, skill)):
+        if (number := struck(agent, cast, turn)) != NOBODY:
+            marks = skill.status != NO_STATUS and not still_holds(agent, number, skill)
+            total += max(traits.harm - traits.poison * (not marks), signed(marks or closes_in))
+    return total
 
 
 @inline

@@ -12,22 +12,24 @@ from typing import Any, cast
 import numpy as np
 
 from fogline.baselines.common.compiled import at, f32, fetch_add, inline, prefetch, run, shared, signed
-from fogline.baselines.common.kits import FAR, Style, kit_tables
-from fogline.envs.actions import CAST, RUN
-from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, Knowledge, Roster, Situation, Slots
+from fogline.baselines.common.kits import FAR, Style, Traits, kit_tables
+from fogline.baselines.common.tiles import Footing, tile_tables
+from fogline.envs.actions import RUN
+from fogline.envs.knowledge.records import NEVER, Knowledge, KnownPickups, KnownStatuses, Roster, Situation, Slots
 from fogline.envs.knowledge.window import Window
 from fogline.envs.observations.layout import NOISE_MEMORY
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, read_only
 from fogline.envs.support.geometry import BEARING, DISTANCE, DX, DY
-from fogline.envs.support.limits import MAX_OBJECTIVES, TICK_BITS
-from fogline.envs.tables.records import Boards, Cells, Frames, Game, Kits, Skills, Teams
+from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_TARGETS, TICK_BITS
+from fogline.envs.tables.records import Boards, Cells, Frames, Game, Kits, Skills, Statuses, Teams, Tiles
 from fogline.envs.tables.rules import Rules
 
 NO_CELL = NOBODY = -1
 _CHUNK = 16  # worlds that a thread claims at a time
 _AGENTS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
-_BLANK = ENEMY_SLOTS + ALLY_SLOTS  # the record of a thread's scratch that stays empty
+# A thread's `others`: the enemies, then the allies, a record that stays empty, and one for an enemy in no slot.
+_ALLIES, _BLANK, SPARE = MAX_TARGETS, 2 * MAX_TARGETS, 2 * MAX_TARGETS + 1
 _SUMS = 32
 
 draw = inline(rng.draw)
@@ -53,17 +55,23 @@ class Order(Table[T]):
 
 
 class Agent:
-    # The rules. `cells`, `doorway`, `paths` and `sight` are flat, by place: the board's `origin` plus a cell.
+    # The rules. From `cells` to `sight` they are flat, by place: the board's `origin` plus a cell.
     game: Game
     teams: Rows[Teams]
     kits: Rows[Kits]
     styles: Rows[Style]
     skills: Rows2D[Skills]
+    traits: Rows2D[Traits]
+    statuses: Rows[Statuses]
+    status_worth: Array
+    tiles: Rows[Tiles]
     boards: Rows[Boards]
     frames: Rows2D[Frames]
     cells: Rows[Cells]
     doorway: Array
+    footing: Rows[Footing]
     paths: Array
+    safe_paths: Array
     sight: Array
     menace: Array
     zone: Array
@@ -73,10 +81,14 @@ class Agent:
     num_cells: int
     offsets: int  # lines from one cell
     sight_radius: int
+    has_areas: bool
+    has_hazards: bool
 
     # The batch
     situations: Array
     rosters: Array
+    held: Array  # KnownStatuses
+    pickups: Array  # KnownPickups
     all_slots: Array
     worlds: Array  # those to think about
     sessions: Array  # likewise
@@ -107,13 +119,14 @@ class Agent:
     me: Roster
     slots: Slots
     cell: int
-    legal: int  # a bit per action
+    legal: int  # a bit for each of the first 64 actions
     moves: int  # a bit per direction
-    casts: int  # a bit per skill and target slot
+    casts: int  # a bit for each action from CAST on
     able: bool  # alive, and neither stunned nor winding up
     reach: int  # the range of its main attack
+    role: int  # which of an Action's variants it plays by
     dice: int  # 24 random bits, fixed by the game, the tick and the session
-    others: Array  # the enemies, the allies, and a blank
+    others: Array
     enemies: Rows[Other]
     allies: Rows[Other]
     marks: Array  # (cells,) scratch, which is left all 0
@@ -122,6 +135,7 @@ class Agent:
     present: int  # and ally slots
     in_sight: int  # the distance to the nearest enemy, if it is in sight, or FAR
     threat: int  # the damage being wound up against it
+    blasts: int  # how many hostile areas are being wound up, once it has taken up its objective
     noise: int  # how fresh the last noise is, from NOISE_MEMORY down to 0
 
     # Its objective
@@ -158,11 +172,17 @@ def fields_of(state: Window, seed: int, threads: int = 1) -> list[Any]:
         "knower": knower,
         "body": knower - rules.knower(state.team),
     }
-    scratch = np.zeros((threads, 2 * _BLANK), Other.dtype)  # Half is spare, so that threads share no cache line.
+    if rules.num_statuses:
+        common["held"] = _records(known.statuses, knower)
+    if rules.num_pickups:
+        common["pickups"] = _records(known.pickups, knower)
+    scratch = np.zeros((threads, 2 * SPARE), Other.dtype)  # Half is unused, so that threads share no cache line.
     scratch["unit"] = NOBODY
     marks, sums = np.zeros((threads, rules.num_cells), np.uint8), np.empty((threads, _SUMS, MAX_OBJECTIVES), f32)
+    # With one target slot there is none for an ally, but the first is read all the same, as an empty one.
+    enemies, allies = slice(rules.target_slots), slice(_ALLIES, _ALLIES + max(rules.target_slots - 1, 1))
     return [
-        Fields(**common, others=own, enemies=own[:ENEMY_SLOTS], allies=own[ENEMY_SLOTS:_BLANK], marks=cells, sums=rows)
+        Fields(**common, others=own, enemies=own[enemies], allies=own[allies], marks=cells, sums=rows)
         for own, cells, rows in zip(scratch, marks, sums, strict=True)
     ]
 
@@ -185,15 +205,25 @@ def _records(table: Table[Array], needed: Any) -> Array:
 
 @lru_cache(maxsize=32)
 def _constants(rules: Rules, team: int) -> dict[str, Any]:
-    tables, kits = rules._compiled._asdict(), kit_tables(rules)
+    tables, kits, tiles = rules._compiled._asdict(), kit_tables(rules), tile_tables(rules)
     fields = {name: kind(0) for name, kind in Agent.__annotations__.items() if kind in (int, bool, np.uint64)}
     placeholders = {"now": Situation, "me": Roster, "slots": Slots, "board": Boards, "frame": Frames, "order": Order}
     fields |= {name: np.zeros(1, table.dtype)[0] for name, table in placeholders.items()}
-    fields |= {name: tables[name] for name in ("teams", "kits", "skills", "boards", "frames", "zone")}
+    fields |= {
+        name: tables[name] for name in ("teams", "kits", "skills", "statuses", "tiles", "boards", "frames", "zone")
+    }
     fields |= {name: tables[name].ravel() for name in ("cells", "paths", "sight")}
     return fields | {
         "game": tables["game"].copy()[0],
         "styles": read_only(kits.styles),
+        "traits": read_only(kits.traits),
+        "status_worth": kits.status_worth.astype(f32),
+        "footing": read_only(tiles.footing.ravel()),
+        "safe_paths": read_only(tiles.safe_paths.ravel()),
+        "has_areas": bool(rules.skills.area.any()),
+        "has_hazards": tiles.has_hazards,
+        "held": read_only(np.zeros((1, 1, 1, 1), KnownStatuses.dtype)),
+        "pickups": read_only(np.zeros((1, 1, 1), KnownPickups.dtype)),
         "doorway": kits.doorway.flatten(),
         "menace": kits.menace.copy(),
         "strides": rules.cell(DX, DY).astype(np.intp),
@@ -247,32 +277,41 @@ def perceive(agent: Agent, slot: int) -> None:
     agent.me = me = agent.roster[at(agent.unit)]
     agent.slots = slots = agent.all_slots[at(agent.world), at(agent.unit)]
     agent.legal = legal = signed(slots.legal)
-    agent.moves, agent.casts, agent.able = legal >> RUN & 255, legal >> CAST, legal > 1
-    agent.cell, agent.reach = me.y * agent.game.side + me.x, agent.styles[at(me.kit)].reach
+    agent.moves, agent.casts, agent.able = legal >> RUN & 255, signed(slots.casts), legal >> 1 != 0
+    style = agent.styles[at(me.kit)]
+    agent.cell, agent.reach, agent.role = me.y * agent.game.side + me.x, style.reach, style.role
     agent.dice = roll(agent, 0)
     agent.noise = max(NOISE_MEMORY - (agent.tick - me.heard), 0) if me.alive and me.heard != NEVER else 0
 
     known = present = threat = 0
-    while known < ENEMY_SLOTS and slots.enemy[known] != NOBODY:
-        enemy, unit = agent.enemies[at(known)], agent.roster[at(slots.enemy[known])]
-        _place(agent, enemy, slots.enemy[known], slots.enemy_distance[known], slots.enemy_clear[known])
-        seen = signed(enemy.age == 0)
-        enemy.exposed = seen * (DX[at(unit.facing)] * enemy.dx + DY[at(unit.facing)] * enemy.dy > 0)
-        enemy.windup, enemy.stun = seen * unit.windup, seen * unit.stun
-        enemy.slow, enemy.block = seen * unit.slow, seen * unit.block
-        aimed = (enemy.windup > 0) & (unit.target == agent.unit)
-        enemy.threat = agent.skills[at(unit.kit), at(unit.skill & 3)].damage * aimed
+    while known < len(agent.enemies) and slots.enemy[known] != NOBODY:
+        enemy = agent.enemies[at(known)]
+        regard(agent, enemy, slots.enemy[known], slots.enemy_distance[known], slots.enemy_clear[known])
         known, threat = known + 1, threat + signed(enemy.threat)
-    while present < ALLY_SLOTS and slots.ally[present] != NOBODY:
+    while present < len(agent.enemies) - 1 and slots.ally[present] != NOBODY:
         ally = agent.allies[at(present)]
         _place(agent, ally, slots.ally[present], slots.ally_distance[present], slots.ally_clear[present])
         present += 1
     for emptied in range(known, agent.known):
         agent.others[at(emptied)] = agent.others[_BLANK]
     for emptied in range(present, agent.present):
-        agent.others[at(ENEMY_SLOTS + emptied)] = agent.others[_BLANK]
+        agent.others[at(_ALLIES + emptied)] = agent.others[_BLANK]
     agent.known, agent.present, agent.threat = known, present, threat
     agent.in_sight = signed(agent.enemies[0].distance) if known and agent.enemies[0].age == 0 else FAR
+
+
+@inline
+def regard(agent: Agent, enemy: Other, number: int, distance: int, clear: int) -> None:
+    """Fill a record with what is known of an enemy."""
+    _place(agent, enemy, number, distance, clear)
+    unit, seen = agent.roster[at(number)], signed(enemy.age == 0)
+    enemy.exposed = seen * (DX[at(unit.facing)] * enemy.dx + DY[at(unit.facing)] * enemy.dy > 0)
+    enemy.windup, enemy.stun = seen * unit.windup, seen * unit.stun
+    enemy.slow, enemy.block = seen * unit.slow, seen * unit.block
+    enemy.threat = 0
+    if (enemy.windup > 0) & (unit.target == agent.unit):
+        kit, slot = at(unit.kit), at(max(unit.skill, 0))
+        enemy.threat = agent.traits[kit, slot].threat * (agent.skills[kit, slot].area == 0)  # An area hits a place.
 
 
 @inline

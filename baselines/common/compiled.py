@@ -41,6 +41,11 @@ def at(index: int) -> int:
     return int(index)
 
 
+def lowest_bit(bits: int) -> int:
+    """The place of the lowest bit that is set."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
 def fetch_add(counter: Array, amount: int) -> Any:
     """Adds to `counter[0]`, which threads share, and returns what it was."""
     counter[0] += amount
@@ -63,6 +68,7 @@ if COMPILED:
     from fogline.envs.jit.boxing import Box, address_of, boxed, call
 
     _with_twin(at, compiler.at)
+    _with_twin(lowest_bit, compiler.inline(lambda bits: compiler.lowest_bit(bits)))
     _with_twin(fetch_add, compiler.inline(lambda counter, amount: intrinsics.fetch_add(counter, amount)))
     _with_twin(prefetch, compiler.inline(lambda array, byte: intrinsics.prefetch(array, byte)))
 else:

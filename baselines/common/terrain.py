@@ -2,15 +2,23 @@
 
 from fogline.baselines.common.agent import Agent, Other
 from fogline.baselines.common.compiled import at, inline, signed
+from fogline.baselines.common.tiles import Footing
 from fogline.envs.knowledge.records import Roster
 from fogline.envs.support.geometry import SPAN
 from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, WALL_BIT, Cells
 
+_DETOUR = 10  # steps that it is worth going out of one's way to keep off hazards
+
+
+@inline
+def _entry(agent: Agent, cell: int, goal: int) -> int:
+    """A goal may come from a user, so the table's end is minded."""
+    return min(at((agent.origin + goal) * agent.num_cells + cell), at(len(agent.paths) - 1))
+
 
 @inline
 def _path(agent: Agent, cell: int, goal: int) -> int:
-    """A goal may come from a user, so the table's end is minded."""
-    return signed(agent.paths[min(at((agent.origin + goal) * agent.num_cells + cell), at(len(agent.paths) - 1))])
+    return signed(agent.paths[_entry(agent, cell, goal)])
 
 
 @inline
@@ -26,6 +34,16 @@ def heading(agent: Agent, cell: int, goal: int) -> int:
 
 
 @inline
+def safe_heading(agent: Agent, goal: int) -> int:
+    """The agent's first step toward a goal, round the hazards unless that is much farther."""
+    path = _path(agent, agent.cell, goal)
+    if agent.has_hazards:
+        safe = signed(agent.safe_paths[_entry(agent, agent.cell, goal)])
+        path = safe if safe >> HEADING_BITS <= (path >> HEADING_BITS) + _DETOUR else path
+    return path & HEADING_MASK
+
+
+@inline
 def walk(agent: Agent, cell: int, goal: int) -> int:
     """The next cell on that path, or the same one at its end."""
     return cell + agent.strides[at(heading(agent, cell, goal))]
@@ -34,6 +52,16 @@ def walk(agent: Agent, cell: int, goal: int) -> int:
 @inline
 def ground(agent: Agent, cell: int) -> Cells:
     return agent.cells[at(agent.origin + cell)]
+
+
+@inline
+def footing(agent: Agent, cell: int) -> Footing:
+    return agent.footing[at(agent.origin + cell)]
+
+
+@inline
+def is_hazard(agent: Agent, cell: int) -> bool:
+    return agent.has_hazards and footing(agent, cell).worth < 0
 
 
 @inline
@@ -62,6 +90,13 @@ def door_ahead(agent: Agent, direction: int) -> bool:
 @inline
 def distance(agent: Agent, dx: int, dy: int) -> int:
     return signed(agent.distances[at(min(dx * dx + dy * dy, len(agent.distances) - 1))])
+
+
+@inline
+def apart(agent: Agent, cell: int, other: int) -> int:
+    """The distance between two cells."""
+    side = agent.game.side
+    return distance(agent, cell % side - other % side, cell // side - other // side)
 
 
 @inline

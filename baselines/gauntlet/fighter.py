@@ -5,18 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fogline.baselines.common.kits import casts_of, kit_tables
 from fogline.baselines.common.ranking import argmax_first, argmin_first
 from fogline.baselines.gauntlet.orders import Value
 from fogline.baselines.gauntlet.view import View, choose, turned
-from fogline.envs.actions import CAST, IDLE, POTION, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import CAST, IDLE, POTION
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.tables.rules import Rules
 
-_SKILLS = np.arange(SKILL_SLOTS)
-_TARGETS = np.arange(TARGET_SLOTS, dtype=np.int32)[:, None]
 _OUT_OF_RANGE = np.array(1 << 16, np.int32)  # more than any health
-_FIRST_TARGETS = sum(1 << skill * TARGET_SLOTS for skill in range(SKILL_SLOTS))  # in a mask with a bit per cast
 
 
 class Style(NamedTuple):
@@ -30,33 +27,33 @@ class Style(NamedTuple):
 
 
 class Armoury:
-    """Each kit's skills, sorted by what they are good for."""
+    """Each kit's skills, sorted by what they are good for. Tricks use those that are aimed at whom they affect."""
 
     def __init__(self, rules: Rules) -> None:
-        skills = rules.skills
-        hostile = skills.target == AT_ENEMY
-        attacks = hostile & (skills.damage > 0)
-        staple = np.lexsort((skills.cost, ~attacks))[:, :1]  # the cheapest attack, which the kit can keep up
-        self.reach = np.take_along_axis(skills.range, staple, axis=1)[:, 0]
-        self.attacks = _casts(attacks)
-        self.worthy = _casts(attacks & (skills.damage >= np.take_along_axis(skills.damage, staple, axis=1)))
-        self.quick = _best(attacks * (skills.damage + (staple == _SKILLS) * _OUT_OF_RANGE))
-        self.heavy = _best(attacks * skills.damage)
-        self.breaker = _best(hostile * (skills.interrupt + skills.stun > 0) * (skills.windup < 2))
-        self.shield = _best(~hostile * skills.block)
-        self.cure = _best(~hostile * skills.heal)
-        self.cures, self.most_healed = _casts(~hostile & (skills.heal > 0)), skills.heal.max(axis=1)
+        kits, every_kit = kit_tables(rules), np.arange(len(rules.kit_names))
+        hostile, friendly = kits.hostile & kits.at_enemy, ~kits.hostile & ~kits.at_enemy
+        attacks, cures = hostile & (kits.harm > 0), friendly & (kits.heal > 0)
+        staple = np.lexsort((kits.cost, ~attacks), axis=0)[0]  # the cheapest attack, which the kit can keep up
+        self.reach = kits.range[staple, every_kit]
+        self.attacks, self.cures = casts_of(rules, attacks), casts_of(rules, cures)
+        self.worthy = casts_of(rules, attacks & (kits.harm >= kits.harm[staple, every_kit]))
+        self.quick = _best(rules, attacks * (kits.harm + (staple == np.arange(len(attacks))[:, None]) * _OUT_OF_RANGE))
+        self.heavy = _best(rules, attacks * kits.harm)
+        self.breaker = _best(rules, hostile & kits.breaks & (kits.windup < 2))
+        self.shield = _best(rules, friendly * kits.block)
+        self.cure, self.most_healed = _best(rules, cures * kits.heal), (cures * kits.heal).max(axis=0)
+        self.first_casts = rules.target_slots * np.arange(rules.skill_slots)  # of each skill
+        self.first_targets = int((1 << self.first_casts).sum())  # as a mask with a bit per cast
 
 
-def _casts(chosen: Array) -> Array:
-    """(kits,): the chosen skills, as a mask with a bit per cast."""
-    return (chosen * (2**TARGET_SLOTS - 1) << _SKILLS * TARGET_SLOTS).sum(axis=1).astype(np.int32)
+def _best(rules: Rules, worth: Array) -> Array:
+    """(kits, sets of skills): the worthiest skill of each set, as its cast at the first target; or idle if none is.
 
-
-def _best(worth: Array) -> Array:
-    """(kits, masks): the worthiest cast among those of a mask at its first target, or idle if none is worth it."""
-    offered = (np.arange(_FIRST_TARGETS + 1)[:, None] >> _SKILLS * TARGET_SLOTS & 1) * worth[:, None]
-    return np.where(offered.any(axis=-1), CAST + offered.argmax(axis=-1) * TARGET_SLOTS, IDLE).astype(np.int16)
+    `worth` is (skill slots, kits), and a set has a bit per skill slot.
+    """
+    sets = np.arange(1 << rules.skill_slots)[:, None] >> np.arange(rules.skill_slots) & 1
+    offered = sets * worth.T[:, None]
+    return np.where(offered.any(axis=-1), CAST + offered.argmax(axis=-1) * rules.target_slots, IDLE).astype(np.int16)
 
 
 armoury_of = lru_cache(maxsize=8)(Armoury)
@@ -65,15 +62,15 @@ armoury_of = lru_cache(maxsize=8)(Armoury)
 def fight(view: View, fires: Value, style: Style) -> Array:
     """Each session's cast or potion, or idle where it has none to use."""
     rules, actions = view.rules, np.zeros(view.cell.shape, np.int16)
-    casts = (view.legal >> np.uint64(CAST)).astype(np.int32)
+    casts = view.casts.view(np.int64)
     wounds = rules.kits.health.take(view.kit) - turned(view.state.me.health)
     # Most units see nobody, so the skills are looked up only for those who could use one.
     if np.any(style.mends):
         menders = _Casters(
-            view, casts, (casts & armoury_of(rules).cures.take(view.kit) > 0) & (style.mends > 0) & fires
+            view, casts, (casts & armoury_of(rules).cures.take(view.kit) != 0) & (style.mends > 0) & fires
         )
         actions.put(menders.rows, _mend(menders, wounds))
-    fighters = _Casters(view, casts, view.sees & fires & (casts > 0))
+    fighters = _Casters(view, casts, view.sees & fires & (casts != 0))
     blows = _strike(fighters, style)
     actions.put(fighters.rows, choose(blows != IDLE, blows, actions.take(fighters.rows)))
     return choose(view.may(POTION) & (wounds >= rules.game.potion), POTION, actions)
@@ -91,15 +88,18 @@ class _Casters:
         return value.take(self.world) if np.ndim(value) else value
 
     def by_target(self, field: Array) -> Array:
-        return turned(field[self.world, self.session])
+        return turned(field[self.world, self.session, : self.state.rules.target_slots])
 
-    def in_range(self, skills: Array) -> Array:
-        """Whether one of these skills can be cast at each target."""
-        return (self.casts & skills) >> _TARGETS & _FIRST_TARGETS > 0
+    def in_range(self, skills: Array, targets: int) -> Array:
+        """Whether one of these skills can be cast at each of the first `targets`."""
+        return (self.casts & skills) >> np.arange(targets)[:, None] & self.armoury.first_targets > 0
 
     def cast(self, table: Array, target: Array | int, skills: Array | int = -1) -> Array:
         """The best of these skills by one of the armoury's tables, or idle."""
-        action = table.take(self.kit * table.shape[1] + ((self.casts & skills) >> target & _FIRST_TARGETS))
+        casts, entry = (self.casts & skills) >> target, self.kit * table.shape[1]
+        for slot, first in enumerate(self.armoury.first_casts.tolist()):
+            entry += casts >> first - slot & 1 << slot
+        action = table.take(entry)
         return action + target * (action != IDLE)
 
 
@@ -107,7 +107,8 @@ def _strike(units: _Casters, style: Style) -> Array:
     armoury, enemies = units.armoury, units.state.enemies
     heavy, thrift, focus, parries = map(units.setting, (style.heavy, style.thrift, style.focus, style.parries))
     skills = choose(thrift > 0, armoury.worthy.take(units.kit), armoury.attacks.take(units.kit))
-    _, target = argmin_first(choose(units.in_range(skills), units.by_target(enemies.health) * focus, _OUT_OF_RANGE))
+    health = units.by_target(enemies.health)
+    _, target = argmin_first(choose(units.in_range(skills, len(health)), health * focus, _OUT_OF_RANGE))
     hard = heavy + enemies.exposed[units.world, units.session, target] > 1
     blow = choose(hard, units.cast(armoury.heavy, target, skills), units.cast(armoury.quick, target, skills))
     if not np.any(parries):
@@ -120,6 +121,8 @@ def _strike(units: _Casters, style: Style) -> Array:
 def _mend(units: _Casters, wounds: Array) -> Array:
     """A heal for whoever needs it most, if none of it is wasted."""
     armoury = units.armoury
-    needs = np.vstack([wounds.take(units.rows), units.by_target(units.state.allies.wounds)])
-    need, target = argmax_first(needs * units.in_range(armoury.cures.take(units.kit)))
+    needs = np.vstack([wounds.take(units.rows), units.by_target(units.state.allies.wounds)])[
+        : units.state.rules.target_slots
+    ]
+    need, target = argmax_first(needs * units.in_range(armoury.cures.take(units.kit), len(needs)))
     return units.cast(armoury.cure, target) * (need >= armoury.most_healed.take(units.kit))

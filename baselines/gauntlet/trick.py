@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.masks import allowed
 from fogline.baselines.gauntlet.fighter import Style, fight
 from fogline.baselines.gauntlet.mover import move
 from fogline.baselines.gauntlet.orders import Orders, Value
@@ -63,4 +64,4 @@ class Trick(ABC):
         orders = self.orders(view)
         blows = fight(view, orders.fires, Style(self.heavy, self.thrift, self.focus, self.parries, self.mends))
         actions = choose(blows != IDLE, blows, move(view, orders, self.spin, self.lead))
-        return actions * (view.legal >> actions.astype(np.uint64) & np.uint64(1) > 0)
+        return actions * allowed(actions, view.legal, view.casts)

@@ -35,7 +35,7 @@ class View:
 
         me, enemies = state.me, state.enemies
         self.cell, self.kit, self.facing = turned(me.cell), turned(me.kit).astype(np.intp), turned(me.facing)
-        self.legal = turned(state.legal)
+        self.legal, self.casts = turned(state.legal), turned(state.casts)
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per free direction
 
         # Of the nearest enemy.

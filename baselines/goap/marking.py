@@ -34,6 +34,6 @@ def _merit(agent: Agent, doctrine: Doctrine, enemy: Roster) -> float:
             unit = member(agent, slot)
             ours, cells = agent.styles[at(unit.kit)], distance(agent, enemy.x - unit.x, enemy.y - unit.y)
             fire += ours.firepower / (1 + doctrine.closing * max(cells - ours.reach, 0))
-            menaces_healer |= (ours.heals > 0) & (cells <= theirs.reach)
+            menaces_healer |= (ours.heals != 0) & (cells <= theirs.reach)
     danger = theirs.firepower * (doctrine.protect if menaces_healer else 1) * (doctrine.healer if theirs.heals else 1)
     return f32(danger * fire / (enemy.health + doctrine.focus))

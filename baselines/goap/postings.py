@@ -62,7 +62,7 @@ def _mean_way(agent: Agent, doctrine: Doctrine, squad: Report, cell: int) -> flo
         if known or not agent.game.private or not squad.strength:
             total += way(agent, cell_of(agent, unit) if known else agent.frame.home, cell) + unit.respawn
             count += 1
-    return f32(total) / f32(count)
+    return f32(total) / f32(max(count, 1))
 
 
 @inline

@@ -46,8 +46,12 @@ def reconnoitre(
                 campaign.point[number] = campaign.via[number] = NO_CELL
                 disband(plans[agent.world, agent.body, number])
         squads[0].due, campaign.planned = campaign.planned != agent.tick, agent.tick
+        taking_part = agent.team_size - agent.now.absent[agent.team]  # A squad may be left with no member.
         for number in range(len(squads)):
-            squads[number].first, squads[number].end = ends[number], ends[number + 1]
+            squads[number].first, squads[number].end = (
+                min(ends[number], taking_part),
+                min(ends[number + 1], taking_part),
+            )
             _muster(agent, doctrine, squads[number])
         _survey(agent, doctrine, campaign.search, squads[0], thorough)
         if agent.game.mode == CONTROL:
@@ -72,7 +76,7 @@ def _muster(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
         if serves(agent, doctrine, slot):
             unit = member(agent, slot)
             squad.strength, squad.health = squad.strength + 1, squad.health + unit.health
-            squad.has_healer |= agent.styles[at(unit.kit)].heals > 0
+            squad.has_healer |= agent.styles[at(unit.kit)].heals != 0
             squad.carries |= unit.carrying > 0
             full += agent.kits[at(unit.kit)].health
     squad.health_share = squad.health / max(full, 1)

@@ -63,7 +63,7 @@ class Situation:
     @property
     def can_hide(self) -> bool:
         """Whether the game is one in which to let the others fight: a closing zone, and the last to stand wins."""
-        return self.mode == ELIMINATION and self.rules.game.zone_damage > 0
+        return self.mode == ELIMINATION and self.rules.game.zone_damage > 0 and not self.rules.game.respawn
 
     def over_members(self, reduce: np.ufunc, values: Array) -> Array:
         """(squads, ...) from (members, ...)."""

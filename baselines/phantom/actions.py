@@ -1,12 +1,12 @@
 """A phantom's Actions: intents that say where they are available, and resolve into the game's actions."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 import numpy as np
 
 from fogline.baselines.common.navigation import stride
 from fogline.baselines.phantom.oracle_file import clean_key
+from fogline.baselines.phantom.state import skill_keys
 from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task, either
 from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, SNEAK
 from fogline.envs.support.columns import Array
@@ -169,33 +169,30 @@ class Cast(Action):
     radius = 0
 
     def __init__(self, skill: str, rules: Rules) -> None:
-        self.key = clean_key(f"cast:{skill}")
-        self._holders = [(kit, skills.index(skill)) for kit, skills in enumerate(rules.skill_names) if skill in skills]
+        key = f"cast:{skill}"
+        self.key = clean_key(key)
+        # (kits,): the slot in which each has the skill, or the one after the last
+        self._slots = np.array([keys.index(key) if key in keys else rules.skill_slots for keys in skill_keys(rules)])
 
     def available(self, around: Surroundings) -> Array:
-        return self._of(around, around.casts[1], False)
+        return self._of(around, around.casts[1])
 
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        return self._of(around, around.casts[0], UNAVAILABLE)
+        return self._of(around, around.casts[0])
 
     def imminent(self, around: Surroundings, task: Task) -> Array:
-        slots = {slot for _, slot in self._holders}
-        return self._of(around, {s: around.each(getattr(around.state.me, f"cooldown_{s}")) > 0 for s in slots}, False)
+        return self._of(around, around.cooling)
 
-    def _of(self, around: Surroundings, by_slot: Any, lacking: int) -> Array:
+    def _of(self, around: Surroundings, by_slot: Array) -> Array:
         """Each phantom's entry under the slot in which its kit has the skill."""
-        found: Any = lacking
-        for kit, slot in self._holders:
-            entries, holds = by_slot[slot], around.kit == kit
-            found = found | (holds & entries) if entries.dtype == bool else either(holds, entries, found)
-        return found
+        return by_slot.take((self._slots * around.count).take(around.kit) + around.everyone)
 
 
 class Repertoire:
     """The Actions that phantoms know in one scenario, idle first, with their traits as arrays."""
 
     def __init__(self, rules: Rules, own: tuple[Action, ...]) -> None:
-        skills = sorted({skill for kit in rules.skill_names for skill in kit})
+        skills = sorted({key.removeprefix("cast:") for kit in skill_keys(rules) for key in kit})
         stock = [Idle(), Run(), Sneak(), Face(), Interact(), Potion(), *(Cast(skill, rules) for skill in skills)]
         by_key = {clean_key(action.key): action for action in (*stock, *own)}
         self.keys, self.actions = list(by_key), list(by_key.values())

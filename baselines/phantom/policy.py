@@ -7,20 +7,21 @@ import numpy as np
 
 from fogline.baselines.common.bot import Bot
 from fogline.baselines.common.components import blanks, pack, unpack
+from fogline.baselines.common.masks import allowed
 from fogline.baselines.phantom.actions import Action, Repertoire
 from fogline.baselines.phantom.danger import left_behind, threatened
 from fogline.baselines.phantom.feed import Feed
 from fogline.baselines.phantom.history import Histories
 from fogline.baselines.phantom.idling import idle_move
 from fogline.baselines.phantom.improviser import IDLE_MOVE, QUEUE, SOURCES, Improviser
-from fogline.baselines.phantom.manner import KINDS, Conduct, Manner
+from fogline.baselines.phantom.manner import MOST_KINDS, Conduct, Manner
 from fogline.baselines.phantom.monitor import StateMonitor
 from fogline.baselines.phantom.oracle import ActionOracle, OracleTable
 from fogline.baselines.phantom.recall import Recall
 from fogline.baselines.phantom.sources import stored_label
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, action_of, decode, location_of, state_code
-from fogline.baselines.phantom.surroundings import UNAVAILABLE, Mind, Surroundings, Task, either
-from fogline.envs.actions import FACE, IDLE, NUM_ACTIONS
+from fogline.baselines.phantom.surroundings import Mind, Surroundings, Task, either
+from fogline.envs.actions import FACE, IDLE
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array
@@ -81,7 +82,7 @@ class Phantom(Bot):
         self._feed = None if monitor is None else Feed(monitor, player, self.seed, by_site=reactive)
         if monitor is None and player is not None:
             self.player = stored_label(player, (owner.player for owner in self.histories))
-        of_manner = {**blanks({"conduct": Conduct}), "tally": np.zeros(KINDS, np.int16)} if manner else {}
+        of_manner = {**blanks({"conduct": Conduct}), "tally": np.zeros(MOST_KINDS, np.int16)} if manner else {}
         self.memory = Memory(**blanks({"mind": Mind}), **of_manner)
         self._improvisers: dict[Rules, Improviser] = {}
 
@@ -95,7 +96,7 @@ class Phantom(Bot):
         conduct: Conduct | None = None
         if manner:
             conduct = unpack(kept, "conduct", Conduct, np.ravel)
-            conduct.tally = np.ascontiguousarray(kept.tally).reshape(-1, KINDS)
+            conduct.tally = np.ascontiguousarray(kept.tally).reshape(-1, MOST_KINDS)
         offers = repertoire.availability(around)
         self._live_and_die(around, mind)
         if self.reactive:
@@ -110,7 +111,7 @@ class Phantom(Bot):
             actions, performing, stuck = self._resolve(around, mind, repertoire, task)
             if self._feed is None:
                 break
-            free = self._passing_over(around, mind, conduct, repertoire, task, actions, stuck)
+            free = self._passing_over(around, mind, conduct, improviser, task, actions, stuck)
             if self.reactive:
                 free = np.union1d(free, self._leaving_feed(around, mind, self._feed, task))
             if not (len(free) and skips_left):
@@ -230,7 +231,7 @@ class Phantom(Bot):
         around: Surroundings,
         mind: Mind,
         conduct: Conduct | None,
-        repertoire: Repertoire,
+        improviser: Improviser,
         task: Task,
         actions: Array,
         stuck: Array,
@@ -240,12 +241,12 @@ class Phantom(Bot):
         in_vain = around.enemy_in_sight | ((task.way == 0) & ~task.journey & (conduct is not None))
         stuck = stuck & task.miming & in_vain
         if stuck.any():
-            mind.astray |= stuck & ~repertoire.ask("imminent", around, task, stuck, stuck.copy())
+            mind.astray |= stuck & ~improviser.repertoire.ask("imminent", around, task, stuck, stuck.copy())
         passing = stuck & mind.astray
-        if conduct:
+        if conduct and improviser.manner:
             conduct.strayed |= mind.astray
             busy = task.miming & (mind.state != NO_STATE) & around.able & around.may_step
-            passing |= busy & conduct.strayed & Manner.would_overdo(conduct, actions)
+            passing |= busy & conduct.strayed & improviser.manner.would_overdo(conduct, actions)
         return np.flatnonzero(passing)
 
     @staticmethod
@@ -274,7 +275,7 @@ class Phantom(Bot):
         if walking.any():
             actions = either(walking, around.step(task.cell), actions)
         actions = repertoire.ask("resolve", around, task, acting, actions)
-        possible = (actions > UNAVAILABLE) & (actions < NUM_ACTIONS) & (around.legal >> (actions & 63) & 1 == 1)
+        possible = allowed(actions, around.legal.view(np.uint64), around.aims.view(np.uint64))
         blocked = task.placed & (task.way > 0) & ((actions == IDLE) | (mind.stalled > 1)) & around.may_step
         early = task.journey & (actions == IDLE) & around.may_step  # There, ahead of its player.
         blocked |= early & (mind.astray | around.can_attack)

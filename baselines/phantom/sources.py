@@ -10,9 +10,9 @@ import numpy as np
 
 from fogline.baselines.phantom.danger import audience, danger_around, danger_told
 from fogline.baselines.phantom.monitor import NO_CHOICE, NO_SITE, Character, Moment, Source
-from fogline.baselines.phantom.state import key_place, location_code
+from fogline.baselines.phantom.state import action_places, location_code
 from fogline.baselines.phantom.surroundings import Surroundings
-from fogline.envs.actions import IDLE, action_key
+from fogline.envs.actions import IDLE
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.knowledge.events import INWARD, OUTWARD, EventKind, Events
 from fogline.envs.policies import policy_name
@@ -39,12 +39,7 @@ class _Reader:
 
     def __init__(self, rules: Rules, keys: list[str], kits: list[str]) -> None:
         self.rules = rules
-        self.keys = np.array(
-            [
-                [key_place(action_key(a, skills, rules.target_slots), keys) for a in range(rules.num_actions)]
-                for skills in rules.skill_names
-            ]
-        )
+        self.keys = action_places(rules, keys)
         kits += [name for name in rules.kit_names if name not in kits]
         self.kits = np.array([kits.index(name) for name in rules.kit_names])
 

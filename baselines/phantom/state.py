@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fogline.baselines.phantom.oracle_file import clean_key
+from fogline.envs.actions import CAST, IDLE, action_key
 from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.tables.rules import Rules
 
 # A State's code is its Location's code, then 8 bits for its Action's place in a list of keys kept beside it.
 KEY_BITS = 8
@@ -14,6 +16,7 @@ STATE_BITS = 24
 MAX_KEYS = 1 << KEY_BITS
 NO_LOCATION = 1 << 15  # in place of a Location's code
 NO_STATE = -1
+_MOST_NAMED = 64  # skills of one scenario that are told apart by their names
 
 
 class Location(NamedTuple):
@@ -79,6 +82,24 @@ def decode(code: int, keys: Sequence[str]) -> State:
     return State(place, keys[int(action_of(packed))])
 
 
+def skill_keys(rules: Rules) -> tuple[tuple[str, ...], ...]:
+    """[kit][slot]: the key of each skill. Where there are too many names, as in a pool of kits, it tells the slot."""
+    named = len({name for names in rules.skill_names for name in names}) <= _MOST_NAMED
+    return tuple(
+        tuple(f"cast:{name if named else slot}" for slot, name in enumerate(names)) for names in rules.skill_names
+    )
+
+
+def action_places(rules: Rules, keys: list[str]) -> np.ndarray:
+    """(kits, actions): the place in `keys` of each game action's key. A cast that a kit lacks has idle's."""
+    plain = [key_place(action_key(action, (), rules.target_slots), keys) for action in range(CAST)]
+    places = np.full((len(rules.kit_names), rules.num_actions), plain[IDLE])
+    for row, skills in zip(places, skill_keys(rules), strict=True):
+        casts = np.repeat([key_place(key, keys) for key in skills], rules.target_slots)
+        row[: CAST + len(casts)] = [*plain, *casts]
+    return places
+
+
 def key_place(key: str, keys: list[str]) -> int:
     """The place of `key` in `keys`, to which it is added if it is new."""
     key = clean_key(key)
@@ -97,6 +118,7 @@ def rekey(states: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def places_in(keys: Sequence[str], others: Sequence[str]) -> np.ndarray:
     """The place of each of `keys` among `others`, or -1. For `rekey`, it has an entry for every possible key."""
-    places = np.full(MAX_KEYS, -1, np.int32)
-    places[: len(keys)] = [others.index(key) if key in others else -1 for key in keys]
+    places = np.full(max(MAX_KEYS, len(keys)), -1, np.int32)
+    first = {key: place for place, key in reversed(list(enumerate(others)))}
+    places[: len(keys)] = [first.get(key, -1) for key in keys]
     return places

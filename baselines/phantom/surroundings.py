@@ -11,17 +11,17 @@ from fogline.baselines.common.kits import kit_tables
 from fogline.baselines.common.navigation import at_work, door_ahead, swerve
 from fogline.baselines.phantom.glance import glance
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, location_code, location_parts
-from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import bearing
+from fogline.envs.support.limits import MAX_TARGETS
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import CONTROL, ELIMINATION
 
 UNAVAILABLE = -1  # in place of a game action
 _WORST = np.int32(1 << 26)
-_SLOTS = np.arange(TARGET_SLOTS, dtype=np.int32)[:, None]
 _TRAIL = 6  # ticks for which an enemy out of sight is still worth following
 
 
@@ -53,8 +53,8 @@ class Surroundings:
         self.may_step = seen["me.lag"] == 0  # not in the middle of a slow step
         self.last_action = self.each(state.last_actions)  # the game action executed last tick
         self.enemy_in_sight = seen["enemies.visible"] > 0
-        self._aims = (self.legal >> CAST).astype(np.uint16)  # a bit for each cast that the mask allows
-        self.can_attack = self._aims & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
+        self.aims = self.each(state.casts).view(np.int64)  # a bit for each cast that the mask allows
+        self.can_attack = self.aims & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
         self.at_work = self.each(at_work(state))  # on a raid's site, with work left to do
         self.hurt, self.ally_hurt = seen["me.hurt"] > 0, (seen["allies.hurt"] > 0).any(axis=0)  # in the last tick
         self.wounds = self.rules.kits.health.take(self.kit) - seen["me.health"]
@@ -126,8 +126,9 @@ class Surroundings:
             chase &= (to_enemy <= np.maximum(way, 2 * rules.game.radius)) & (seen["me.carrying"] == 0)
         enemy = self.cell + rules.cell(seen["enemies.dx"], seen["enemies.dy"])
         # The reach of a kit's cheapest attack is the distance at which it can keep fighting.
-        cheapest = np.where(rules.skills.damage > 0, rules.skills.cost, np.iinfo(np.int16).max).argmin(axis=1)
-        reach = rules.skills.range[np.arange(len(cheapest)), cheapest].take(self.kit)
+        kits = kit_tables(rules)
+        cheapest = np.where(kits.harm > 0, kits.cost, np.iinfo(np.int16).max).argmin(axis=0)
+        reach = np.where(kits.hostile, kits.strike_range, kits.range)[cheapest, np.arange(len(cheapest))].take(self.kit)
         engaged = (seen["enemies.clear"] > 0) & (seen["enemies.distance"] <= reach)
         there = way <= (rules.game.radius if rules.game.mode != ELIMINATION else self.safe(self.cell))
         return either(chase, enemy, goal), (chase & engaged) | (~chase & (there | (way >= NO_PATH)))
@@ -147,28 +148,39 @@ class Surroundings:
 
     @cached_property
     def casts(self) -> tuple[Array, Array]:
-        """By skill slot, (5, n): the cast at the best target or UNAVAILABLE, and whether it would do any good.
+        """(skill slots + 1, n): the cast at the best target or UNAVAILABLE, and whether it would do any good.
 
-        The fifth row stands for a skill that the kit lacks.
+        The last row stands for a skill that the kit lacks.
         """
-        seen, kits = self.seen, kit_tables(self.rules)
-        wounds = np.vstack([self.wounds, seen["allies.wounds"]])
+        seen, kits, rules = self.seen, kit_tables(self.rules), self.rules
+        targets = min(rules.target_slots, len(seen["enemies.health"]))  # It looks no farther than the nearest four.
+        health, windup = seen["enemies.health"][:targets], seen["enemies.windup"][:targets]
+        wounds, slots = np.vstack([self.wounds, seen["allies.wounds"]])[:targets], np.arange(targets)[:, None]
         threatened = self.enemy_in_sight & (seen["enemies.distance"] <= kits.range.max())
-        actions = np.full((SKILL_SLOTS + 1, self.count), UNAVAILABLE, np.int16)
+        actions = np.full((rules.skill_slots + 1, self.count), UNAVAILABLE, np.int16)
         useful = np.zeros(actions.shape, bool)
-        for skill in range(SKILL_SLOTS):
-            aims = self._aims >> skill * TARGET_SLOTS & 15
+        for skill in range(rules.skill_slots):
+            aims = self.aims >> skill * rules.target_slots & (1 << targets) - 1
             rows = np.flatnonzero(aims != 0)
             kit = self.kit.take(rows).astype(np.intp)
-            hostile, heal, breaks = (table[skill].take(kit) for table in (kits.hostile, kits.heal, kits.breaks))
+            at_enemy, heal, breaks = (table[skill].take(kit) for table in (kits.at_enemy, kits.heal, kits.breaks))
             # The lowest rank is best: a wind-up that the skill breaks, then the weakest enemy or most wounded ally.
-            rank = either(hostile, seen["enemies.health"].take(rows, 1), -wounds.take(rows, 1)).astype(np.int32)
-            rank -= ((seen["enemies.windup"].take(rows, 1) > 0) & breaks & hostile) * np.int32(1 << 16)
-            best = (rank * TARGET_SLOTS + _SLOTS + (~aims.take(rows) >> _SLOTS & 1) * _WORST).min(axis=0)
-            actions[skill][rows] = CAST + skill * TARGET_SLOTS + (best & TARGET_SLOTS - 1)
-            mends = -(best // TARGET_SLOTS) * 2 >= heal
-            useful[skill][rows] = hostile | ((heal > 0) & mends) | ((heal <= 0) & threatened.take(rows))
+            rank = either(at_enemy, health.take(rows, 1), -wounds.take(rows, 1)).astype(np.int32)
+            rank -= ((windup.take(rows, 1) > 0) & breaks & at_enemy) * np.int32(1 << 16)
+            best = (rank * MAX_TARGETS + slots + (~aims.take(rows) >> slots & 1) * _WORST).min(axis=0)
+            actions[skill][rows] = CAST + skill * rules.target_slots + (best & MAX_TARGETS - 1)
+            mends = -(best // MAX_TARGETS) * 2 >= heal
+            useful[skill][rows] = at_enemy | ((heal > 0) & mends) | ((heal <= 0) & threatened.take(rows))
+            if (around_caster := kits.hostile[skill] & ~kits.at_enemy[skill]).any():
+                too_far = seen["enemies.distance"] > kits.strike_range[skill].take(self.kit)
+                useful[skill] &= ~(around_caster.take(self.kit) & too_far)
         return actions, useful
+
+    @cached_property
+    def cooling(self) -> Array:
+        """(skill slots + 1, n) bool, likewise: whether the skill is cooling down."""
+        cooldowns = self.state.roster.cooldown[:, self.state.units].reshape(self.count, -1)
+        return np.pad(cooldowns.T > 0, ((0, 1), (0, 0)))
 
     @cached_property
     def _zone(self) -> Array:

@@ -8,6 +8,7 @@ from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retre
 from fogline.baselines.utility.objectives import Ambition
 from fogline.baselines.utility.orchestrator import Orchestrator
 from fogline.baselines.utility.policy import ACTIONS, Handicap, UtilityPolicy
+from fogline.baselines.utility.provisioning import Bolster, FetchPickup
 from fogline.baselines.utility.questing import (
     CompleteObjective,
     EscapeZone,
@@ -30,12 +31,14 @@ __all__ = [
     "AssistAlly",
     "Attack",
     "Block",
+    "Bolster",
     "CompleteObjective",
     "Component",
     "Dodge",
     "Drink",
     "Engage",
     "EscapeZone",
+    "FetchPickup",
     "FormUp",
     "GotoObjective",
     "GotoObjectiveCareful",

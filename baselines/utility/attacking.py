@@ -5,32 +5,33 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fogline.baselines.common.agent import Agent, Other
-from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, signed
+from fogline.baselines.common.agent import NOBODY, Agent, Other
+from fogline.baselines.common.casting import candidates, own_skill, own_traits, skill_slot
+from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, lowest_bit, signed
 from fogline.baselines.common.components import Component, column
-from fogline.baselines.common.kits import kit_tables
-from fogline.baselines.common.terrain import cell_at, door_ahead, heading, way
+from fogline.baselines.common.terrain import cell_at, door_ahead, heading, is_hazard, way
 from fogline.baselines.utility.curves import Curve, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork
 from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
 from fogline.baselines.utility.sensing import (
-    CASTS,
     has_ready,
     is_marked,
     kit,
     nearest_enemy,
     odds,
-    own_skill,
     rounded,
     sway,
-    wound_up,
+    victim,
+    wound_up_traits,
 )
 from fogline.baselines.utility.steering import step_to
-from fogline.envs.actions import CAST, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.baselines.utility.worth import Valuation, damage_factor, dash_worth, exposure_price, side_effects
+from fogline.envs.actions import CAST, RUN
 from fogline.envs.support.columns import Array
-from fogline.envs.support.limits import MAX_KITS
-from fogline.envs.tables.records import Skills
+from fogline.envs.tables.records import NO_STATUS, Skills
 from fogline.envs.tables.rules import Rules
+
+_TABULATED = 256  # the slowness up to which a skill's tempo is looked up, and not computed
 
 
 class Aim(Component):
@@ -51,7 +52,7 @@ class Casting(CompiledSystem):
 class Attack(Casting):
     """Cast the skill that is worth most, at the enemy who is best removed first. Worths are in points of damage."""
 
-    _TABLES: ClassVar = {"tempo": (MAX_KITS, SKILL_SLOTS)}
+    _TABLES: ClassVar = {"tempo": (_TABULATED,)}
 
     weight: float = 1.03
     priority: int = 5
@@ -70,56 +71,97 @@ class Attack(Casting):
     pinned_price: float = 0.642  # more for each tick of winding up, with an enemy of shorter reach closing in
     healer: float = 1.02  # how much more an enemy that heals counts
     assist: float = 2.57  # and the squad's mark
+    values: Valuation = Valuation()
 
     def _tables(self, rules: Rules) -> dict[str, Array]:
-        tempo = (kit_tables(rules).slowness ** f32(-self.rhythm)).T
-        return {"tempo": np.pad(tempo, ((0, MAX_KITS - len(tempo)), (0, 0)))}
+        return {"tempo": np.arange(1, 1 + _TABULATED, dtype=f32) ** f32(-self.rhythm)}
 
     def _rate(self: Any, data: Aim, agent: Agent) -> float:
         casts, best, data.cast = agent.casts & agent.styles[at(agent.me.kit)].attacks, ZERO, 0
-        for cast in range(CASTS if casts else 0):
-            if casts >> cast & 1:
-                slot, skill, enemy = cast // TARGET_SLOTS, own_skill(agent, cast), agent.enemies[cast % TARGET_SLOTS]
-                worth = _effect(self, agent, skill, enemy) * sway(agent, self.whim, 1 + slot) - _price(
-                    self, agent, skill
-                )
-                worth = rounded(worth * self.tempo[at(agent.me.kit), slot] * _urgency(self, agent, enemy))
-                if worth > best:
-                    best, data.cast = worth, cast
+        while casts:
+            cast, casts = lowest_bit(casts), casts & casts - 1
+            skill, effect, urgency = own_skill(agent, cast), ZERO, ZERO
+            for turn in range(candidates(agent, skill)):
+                enemy = victim(agent, cast, turn)
+                if enemy.unit != NOBODY:
+                    effect += _effect(self, agent, cast, enemy)
+                    urgency = max(urgency, _urgency(self, agent, enemy))
+            if skill.dash:
+                effect += dash_worth(agent, self.values, cast)
+            worth = effect * sway(agent, self.whim, (1 + skill_slot(agent, cast)) % 6) - _price(self, agent, skill)
+            worth = rounded(worth * _tempo(self, agent, cast) * urgency)
+            if worth > best:
+                best, data.cast = worth, cast
         return best > 0
 
 
 @inline
-def _effect(attack: Attack, agent: Agent, skill: Skills, enemy: Other) -> float:
-    blocked = enemy.block * (1 - enemy.exposed) > skill.windup and not skill.pierce
-    dealt = f32(skill.damage) * (ONE + f32(enemy.exposed) * f32(agent.game.back_percent / 100 - 1))
-    dealt *= ONE - f32(blocked) * f32(1 - agent.game.block_percent / 100)
+def _tempo(attack: Any, agent: Agent, cast: int) -> float:
+    """What makes quick, frequent skills go first. For a tireless kit only the ticks that a cast takes count."""
+    if agent.styles[at(agent.me.kit)].tireless:
+        return ONE / f32(1 + own_skill(agent, cast).windup)
+    slowness = own_traits(agent, cast).slowness
+    return attack.tempo[at(slowness - 1)] if slowness <= _TABULATED else f32(slowness) ** f32(-attack.rhythm)
+
+
+@inline
+def _effect(attack: Attack, agent: Agent, cast: int, enemy: Other) -> float:
+    """What a cast is worth on one enemy that it hits."""
+    skill = own_skill(agent, cast)
+    blocked = _is_blocked(skill, enemy)
+    dealt = f32(skill.damage) * (ONE + f32(_from_behind(skill, enemy)) * f32(agent.game.back_percent / 100 - 1))
+    dealt *= (ONE - f32(blocked) * f32(1 - agent.game.block_percent / 100)) * own_traits(agent, cast).boost
+    if len(agent.statuses):
+        dealt *= damage_factor(agent, enemy)
     unlike = agent.styles[at(enemy.kit)].reach != agent.reach and enemy.slow == 0
     effects = f32(max(skill.stun - enemy.stun, 0)) * f32(attack.stun_worth)
     effects += f32(skill.slow * unlike) * f32(attack.slow_worth)
+    if skill.status != NO_STATUS or skill.push:
+        effects += side_effects(agent, attack.values, cast, signed(enemy.unit))
     worth = min(dealt, f32(enemy.health)) + effects * f32(not blocked) + f32(dealt >= enemy.health) * f32(attack.finish)
+    if skill.leech:
+        worth += min(dealt * f32(skill.leech) / f32(100), f32(kit(agent).health - agent.me.health))
     if attack.parry and skill.windup and _can_answer(agent, skill, enemy):
         worth *= ONE - f32(attack.parry)
     free_steps = skill.windup - max(enemy.windup, enemy.stun)
-    return worth * (ONE - f32(free_steps > 0 and enemy.distance + free_steps > skill.range + 1) * f32(attack.escape))
+    escapes = free_steps > (skill.area if skill.area else max(skill.range + 1 - enemy.distance, 0))
+    rooted = agent.roster[at(enemy.unit)].statuses & agent.game.rooting
+    return worth * (ONE - f32(escapes and not rooted) * f32(attack.escape))
+
+
+@inline
+def _from_behind(skill: Skills, enemy: Other) -> bool:
+    return (enemy.exposed > 0) & (skill.area == 0)
+
+
+@inline
+def _is_blocked(skill: Skills, enemy: Other) -> bool:
+    return enemy.block > skill.windup and not skill.pierce and not _from_behind(skill, enemy)
 
 
 @inline
 def _can_answer(agent: Agent, skill: Skills, enemy: Other) -> bool:
-    for slot in range(SKILL_SLOTS):
-        answer = agent.skills[at(enemy.kit), slot]
-        blocks = answer.block > 0 and not skill.pierce and not enemy.exposed
-        breaks = answer.interrupt + answer.stun > 0 and answer.range >= enemy.distance
+    for slot in range(agent.kits[at(enemy.kit)].skills):
+        answer, reach = agent.skills[at(enemy.kit), slot], agent.traits[at(enemy.kit), slot].strike_range
+        blocks = answer.block > 0 and not skill.pierce and not _from_behind(skill, enemy)
+        breaks = answer.interrupt + answer.stun > 0 and reach >= enemy.distance
         if (blocks or breaks) and has_ready(agent, enemy, slot, skill.windup - answer.windup - (not blocks)):
             return True
     return False
 
 
 @inline
-def _price(attack: Attack, agent: Agent, skill: Skills) -> float:
-    # Mana that would overflow is free.
+def mana_price(agent: Agent, skill: Skills, per_tick: float) -> float:
+    """Of the ticks that a skill's mana takes to return. Mana that would overflow is cheap."""
     scarcity = (f32(1.5) - f32(agent.me.mana) / f32(max(kit(agent).mana, 1))) / f32(max(kit(agent).mana_regen, 1))
-    price = f32(skill.cost) * (scarcity * f32(attack.mana_price)) + f32(skill.windup) * f32(attack.tick_price)
+    return f32(skill.cost) * (scarcity * f32(per_tick))
+
+
+@inline
+def _price(attack: Attack, agent: Agent, skill: Skills) -> float:
+    price = mana_price(agent, skill, attack.mana_price) + f32(skill.windup) * f32(attack.tick_price)
+    if agent.me.statuses | agent.blasts:
+        price += exposure_price(agent, attack.values, skill)
     if attack.pinned_price and agent.in_sight <= 2 and agent.styles[at(agent.enemies[0].kit)].reach < agent.reach:
         price += f32(skill.windup) * f32(attack.pinned_price)
     return price + f32(skill.interrupt > 0 or skill.stun > 0) * f32(attack.reserve)
@@ -139,7 +181,7 @@ class Interrupt(Casting):
 
     weight: float = 2.69
     priority: int = 7
-    worth: Curve = Ramp(3.15, 22.5)  # of the damage and healing that the broken skill would have done
+    worth: Curve = Ramp(3.15, 22.5)  # of the points of health that the broken skill would have been worth
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, saved, data.cast = agent.casts & agent.styles[at(agent.me.kit)].interrupts, 0, 0
@@ -148,13 +190,15 @@ class Interrupt(Casting):
             longest = max(longest, agent.enemies[slot].windup)
         if longest <= 1:
             return ZERO
-        for cast in range(CASTS):
-            skill, enemy = own_skill(agent, cast), agent.enemies[cast % TARGET_SLOTS]
-            guarded = enemy.block * (1 - enemy.exposed) > skill.windup and not skill.pierce
-            if casts >> cast & 1 and enemy.windup > skill.windup + 1 and not guarded:
-                stake = wound_up(agent, enemy).damage + wound_up(agent, enemy).heal
-                if stake > saved:
-                    saved, data.cast = stake, cast
+        while casts:
+            cast, casts = lowest_bit(casts), casts & casts - 1
+            skill, stake = own_skill(agent, cast), 0
+            for turn in range(candidates(agent, skill)):
+                enemy = victim(agent, cast, turn)
+                if enemy.unit != NOBODY and enemy.windup > skill.windup + 1 and not _is_blocked(skill, enemy):
+                    stake += wound_up_traits(agent, enemy).stake
+            if stake > saved:
+                saved, data.cast = stake, cast
         return respond(self.worth, saved)
 
 
@@ -212,7 +256,8 @@ def at_close_quarters(agent: Agent, target: Other) -> bool:
     if target.distance > agent.reach + 3 or not (target.clear or target.age == 0):
         return False
     in_range = target.clear > 0 and target.distance <= agent.reach
-    return in_range or not door_ahead(agent, heading(agent, agent.cell, cell_at(agent, target)))
+    ahead = heading(agent, agent.cell, cell_at(agent, target))
+    return in_range or not (door_ahead(agent, ahead) or is_hazard(agent, agent.cell + agent.strides[at(ahead)]))
 
 
 @dataclass(frozen=True, kw_only=True)

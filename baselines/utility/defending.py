@@ -2,24 +2,19 @@
 
 from dataclasses import dataclass
 
-from fogline.baselines.common.agent import Agent
-from fogline.baselines.common.compiled import ZERO, at, f32, inline, signed
+from fogline.baselines.common.agent import NOBODY, Agent
+from fogline.baselines.common.casting import aim_of, candidates, covers, own_skill, own_traits, struck
+from fogline.baselines.common.compiled import ZERO, at, f32, inline, lowest_bit, signed
 from fogline.baselines.common.components import Component
+from fogline.baselines.common.terrain import cell_of
 from fogline.baselines.utility.attacking import Aim, Casting
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork, incoming, is_free
 from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
-from fogline.baselines.utility.sensing import CASTS, health_share, kit, own_skill, rounded, sway, wound_up
-from fogline.envs.actions import POTION, TARGET_SLOTS
+from fogline.baselines.utility.sensing import health_share, kit, rounded, sway, wound_up, wound_up_traits
+from fogline.envs.actions import POTION
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.tables.modes import CONTROL
-
-
-@inline
-def patient(agent: Agent, cast: int) -> int:
-    """The unit that a cast of a skill for allies is meant for."""
-    slot = cast % TARGET_SLOTS
-    return signed(agent.allies[at(slot - 1)].unit) if slot else agent.unit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +31,16 @@ class Block(Casting):
         casts, met, data.cast = agent.casts & agent.styles[at(agent.me.kit)].blocks, ZERO, 0
         if not casts or not _alarmed(agent):
             return ZERO
-        for cast in range(CASTS):
-            if casts >> cast & 1 and own_skill(agent, cast).windup <= 1:
-                unit = agent.roster[at(patient(agent, cast))]
-                expected = rounded(f32(_blockable(agent, patient(agent, cast))) + f32(unit.hurt) * f32(self.rain))
-                if expected > met and unit.block == 0:
-                    met, data.cast = expected, cast
+        while casts:
+            cast, casts = lowest_bit(casts), casts & casts - 1
+            skill, expected = own_skill(agent, cast), ZERO
+            for turn in range(candidates(agent, skill) if skill.windup <= 1 else 0):
+                number = struck(agent, cast, turn)
+                if number != NOBODY and agent.roster[at(number)].block == 0:
+                    rain = f32(agent.roster[at(number)].hurt) * f32(self.rain)
+                    expected += rounded(f32(_blockable(agent, number)) + rain)
+            if expected > met:
+                met, data.cast = expected, cast
         return respond(self.worth, met * sway(agent, self.whim, 0))
 
 
@@ -62,16 +61,21 @@ def _blockable(agent: Agent, number: int) -> int:
     for slot in range(agent.known):
         enemy = agent.enemies[slot]
         caster, skill = agent.roster[at(enemy.unit)], wound_up(agent, enemy)
-        if 0 < enemy.windup <= 2 and caster.target == number and not skill.pierce:
+        if not 0 < enemy.windup <= 2 or skill.pierce:
+            continue
+        if skill.area:  # It never comes from behind.
+            meets = caster.aim_x >= 0 and covers(agent, skill, aim_of(agent, caster), cell_of(agent, victim))
+        else:
             facing = at(victim.facing)
             from_front = DX[facing] * (victim.x - caster.x) + DY[facing] * (victim.y - caster.y) <= 0
-            total += (skill.damage + 4 * skill.stun) * from_front
+            meets = caster.target == number and from_front
+        total += (wound_up_traits(agent, enemy).threat + 4 * skill.stun) * meets
     return total
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dodge(CompiledSystem):
-    """Run out of range or out of sight of a wind-up."""
+    """Run out of range or out of sight of a wind-up, or out of the area where it will land."""
 
     _WHEN = IN_A_FIGHT
 
@@ -99,7 +103,7 @@ class Dodge(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class Heal(Casting):
-    """Heal whoever in reach needs it most, unless much of it would be wasted."""
+    """Heal whoever in reach needs it most, or the neediest crowd, unless much of it would be wasted."""
 
     weight: float = 0.608
     priority: int = 5
@@ -108,13 +112,17 @@ class Heal(Casting):
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, lost, data.cast = agent.casts & agent.styles[at(agent.me.kit)].heals, ZERO, 0
-        for cast in range(CASTS if casts else 0):
-            if casts >> cast & 1:
-                unit = agent.roster[at(patient(agent, cast))]
-                full = agent.kits[at(unit.kit)].health
-                share = rounded(f32(full - unit.health) / f32(full))
-                if share > lost and 4 * (full - unit.health) >= 3 * own_skill(agent, cast).heal:
-                    lost, data.cast = share, cast
+        while casts:
+            cast, casts = lowest_bit(casts), casts & casts - 1
+            shares = ZERO
+            for turn in range(candidates(agent, own_skill(agent, cast))):
+                if (number := struck(agent, cast, turn)) != NOBODY:
+                    unit = agent.roster[at(number)]
+                    full = agent.kits[at(unit.kit)].health
+                    if 4 * (full - unit.health) >= 3 * own_traits(agent, cast).cure:
+                        shares += rounded(f32(full - unit.health) / f32(full))
+            if shares > lost:
+                lost, data.cast = shares, cast
         return respond(self.need, lost * sway(agent, self.whim, 0)) if lost else ZERO
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from fogline.baselines.common.agent import Agent, Other
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, shared, signed
-from fogline.baselines.common.terrain import bearing, cell_at, clear_line, distance, ground, offset, way
+from fogline.baselines.common.terrain import bearing, cell_at, clear_line, distance, footing, ground, offset, way
+from fogline.baselines.utility.areas import blast_after
 from fogline.baselines.utility.sensing import has_ready, health_share, until_attack, wound_up
 from fogline.baselines.utility.steering import turn_to
-from fogline.envs.actions import RUN, SKILL_SLOTS, SNEAK
+from fogline.envs.actions import RUN, SNEAK
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 
 _RECENT = 3  # ticks for which an enemy out of sight is taken to be where it was
@@ -94,8 +95,8 @@ def gap(agent: Agent, step: int, other: Other) -> int:
 
 @shared
 def incoming(agent: Agent, step: int) -> int:
-    """The damage of the wind-ups aimed at the agent that would land after a step, even if it kept going."""
-    total = 0
+    """The damage of the wind-ups that would land on the agent after a step, even if it kept going."""
+    total = blast_after(agent, step) if agent.blasts else 0
     for slot in range(agent.known):
         enemy = agent.enemies[slot]
         if enemy.threat:
@@ -121,10 +122,11 @@ def _menace(agent: Agent, step: int) -> float:
 @inline
 def _size_up(agent: Agent, enemy: Other) -> None:
     enemy.burst = 0
-    for slot in range(SKILL_SLOTS if enemy.age <= _RECENT else 0):
-        skill = agent.skills[at(enemy.kit), slot]
-        if skill.damage // (1 + skill.windup) > enemy.burst and has_ready(agent, enemy, slot, 1):
-            enemy.burst, enemy.burst_range = skill.damage // (1 + skill.windup), skill.range
+    for slot in range(agent.kits[at(enemy.kit)].skills if enemy.age <= _RECENT else 0):
+        traits = agent.traits[at(enemy.kit), slot]
+        blow = traits.harm // (1 + agent.skills[at(enemy.kit), slot].windup)
+        if blow > enemy.burst and has_ready(agent, enemy, slot, 1):
+            enemy.burst, enemy.burst_range = blow, traits.strike_range
 
 
 @inline
@@ -142,8 +144,10 @@ def _safety(agent: Agent, stance: Stance, step: int, fear: float) -> float:
     worth = _menace(agent, step) * f32(-stance.caution) * fear
     if stance.burst:
         worth -= f32(_burst(agent, step)) * f32(stance.burst) * fear
-    if agent.threat:
+    if agent.threat | agent.blasts:
         worth -= f32(incoming(agent, step)) * f32(stance.evasion)
+    if agent.game.tiles:
+        worth += footing(agent, cell).worth
     if agent.order.task and agent.way <= 4:
         worth -= f32(max(way(agent, cell, agent.order.cell) - agent.order.radius, 0)) * f32(stance.leash)
     if stance.company and agent.present:

@@ -71,7 +71,8 @@ def own_orders(fields: Any, ambitions: Array, searches: Array, orders: Array) ->
             cell = raid_goal(agent)
         elif game.mode != CONTROL:
             cell, radius, task = quarry(agent, search, next_place(agent, search)), 1, False
-            if game.zone_damage and rivals(agent) > 1:  # Teams rank by how long they stand: let the others fight.
+            # Without respawn, teams rank by how long they stand: let the others fight.
+            if game.zone_damage and not game.respawn and rivals(agent) > 1:
                 cell = lair(agent)
         for point in range(agent.board.objectives if game.mode == CONTROL else 0):
             _weigh(agent, ambitions[0], point)

@@ -8,11 +8,12 @@ import numpy as np
 
 from fogline.baselines.common.agent import Order
 from fogline.baselines.common.components import blanks, pack, unpack
+from fogline.baselines.common.masks import allowed
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.orchestrator import NO_ACTION, Choice, Orchestrator, check_finite
 from fogline.baselines.utility.routines import is_compiled
 from fogline.baselines.utility.senses import Senses
-from fogline.envs.actions import IDLE, NUM_ACTIONS
+from fogline.envs.actions import IDLE
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
@@ -57,10 +58,11 @@ class Plugins:
         choice.active[:] = self._places[senses.flat(made["before"])]
         self._orchestrator.switch(senses, data, choice, self._places[senses.flat(made["active"])])
         own = self._orchestrator.execute(senses, data, choice, senses.able)
-        for agent in np.flatnonzero((own < 0) | (own >= NUM_ACTIONS)):
+        count = senses.rules.num_actions
+        for agent in np.flatnonzero((own < 0) | (own >= count)):
             name = self.systems[choice.active[agent]].name
-            raise InputError(f"the Action {name} returned {own[agent]}, but actions are from 0 to {NUM_ACTIONS - 1}")
-        masked = senses.legal >> own.astype(np.uint64) & np.uint64(1) == 0
+            raise InputError(f"the Action {name} returned {own[agent]}, but actions are from 0 to {count - 1}")
+        masked = ~allowed(own, senses.legal, senses.casts)
         own[masked & senses.flat(overdue)] = IDLE
         actions += arranged(own) * ~made["fumbled"]
         for system, component in zip(self.systems, data, strict=True):

@@ -18,6 +18,7 @@ from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retre
 from fogline.baselines.utility.objectives import Ambition, Search, own_orders
 from fogline.baselines.utility.orchestrator import NO_ACTION, Orchestrator, Ties
 from fogline.baselines.utility.plugins import Plugins
+from fogline.baselines.utility.provisioning import Bolster, FetchPickup
 from fogline.baselines.utility.questing import (
     CompleteObjective,
     EscapeZone,
@@ -61,6 +62,8 @@ ACTIONS: tuple[System[Senses], ...] = (
     Retreat(),
     StandOff(),
     FormUp(),
+    Bolster(),
+    FetchPickup(),
 )
 _SHIPPED_NAMES = {action.name for action in ACTIONS}
 Emphasis = Mapping[str, Mapping[str, float]]  # by game mode: what multiplies the scores of the Actions named
@@ -237,9 +240,10 @@ def _program(orchestrator: Orchestrator[Senses], rules: Rules, team: int) -> tup
     """The Actions' weights by role and their own, their table of routines, and the settings that it points to."""
     size, systems = int(rules.teams.size[team]), orchestrator.systems
     rows, weights = [[0] * (SETTINGS + len(ROLES))] * len(systems), np.ones((len(ROLES) + 1, len(systems)), np.float32)
+    system: Any
     for number, system in enumerate(systems):
         weights[-1, number] = system.weight
         if is_compiled(system):
             rows[number], weights[:-1, number] = linked(system, rules, size), role_weights(system, size)
-            rows[number][RATE] = rows[number][RATE] if system.weight else 0
+            rows[number][RATE] = rows[number][RATE] if system.weight and system._has_use(rules) else 0
     return weights, routines(rows), rows

@@ -87,7 +87,7 @@ class GotoObjectiveCareful(GotoObjective):
         party = 1
         for slot in range(agent.present):
             party += agent.allies[slot].distance <= self.radius
-        affords = agent.game.mode == ELIMINATION or lead(agent) >= self.lead
+        affords = (agent.game.mode == ELIMINATION and not agent.game.respawn) or lead(agent) >= self.lead
         exposed = f32(party) * f32(self.outnumbered) <= living_foes(agent)
         return urge(agent, self.floor) if exposed and affords else ZERO
 

@@ -57,10 +57,14 @@ class CompiledSystem(System[Senses]):
         """More for the record of settings: what depends on the rules, in the shapes of the class's `_TABLES`."""
         return {}
 
+    def _has_use(self, rules: Rules) -> bool:
+        """False spares rating it, in a scenario in which it could never score."""
+        return True
+
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         rows = np.flatnonzero((senses.me.alive > 0) | (self._WHEN == ALWAYS))
         scores[rows] = self._run("_rate", senses, data, rows)
-        scores *= role_weights(self, senses.team_size).take(senses.rules.kits.role.take(senses.kit))
+        scores *= role_weights(self, senses.team_size).take(senses.kits.role.take(senses.kit))
 
     def deactivate(self, senses: Senses, data: Component, rows: Rows) -> None:
         self._run("_leave", senses, data, rows)

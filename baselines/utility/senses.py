@@ -12,7 +12,7 @@ import numpy as np
 from fogline.baselines.common.agent import Order
 from fogline.baselines.common.kits import FAR, kit_tables
 from fogline.baselines.common.navigation import door_ahead
-from fogline.envs.actions import CAST, POTION, RUN, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.actions import CAST, POTION, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.transposed import feature_columns, roster_columns
 from fogline.envs.observations.layout import GROUP_PLACES, NOISE_MEMORY
@@ -40,9 +40,9 @@ class Senses:
             SimpleNamespace(**{name: features[place] for name, place in GROUP_PLACES[group].items()})
             for group in ("me", "allies", "enemies", "door", "noise", "game")
         )
-        self.legal = self.flat(state.legal)  # a bit per action
+        self.legal = self.flat(state.legal)  # a bit for each of the first 64 actions
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per direction
-        self.casts = (self.legal >> np.uint64(CAST)).astype(np.uint16)  # a bit per skill and target slot
+        self.casts = self.flat(state.casts)  # a bit for each action from CAST on
         self.can_drink = self.legal & np.uint64(1 << POTION) > 0
         self.able = self.legal > 1  # alive, and neither stunned nor winding up
         self.roster = roster_columns(state)  # every unit as last known
@@ -90,7 +90,7 @@ class Senses:
         """(agents,) the slot of a skill, given by its name or its slot, or -1 where the agent's kit has none."""
         kits = self.rules.skill_names
         if not isinstance(skill, str):
-            slot = whole_number("a skill's slot", skill, 0, SKILL_SLOTS - 1)
+            slot = whole_number("a skill's slot", skill, 0, self.rules.skill_slots - 1)
             return np.take([slot if slot < len(names) else -1 for names in kits], self.kit)
         if not any(skill in names for names in kits):
             raise unknown("skill", skill, sorted({name for names in kits for name in names}))
@@ -98,8 +98,8 @@ class Senses:
 
     def targets(self, skill: str | int) -> Array:
         """(target slots, agents) bool: at whom each agent can cast the skill now."""
-        slot = self.skill_slot(skill)
-        casts = CAST + slot * TARGET_SLOTS + np.arange(TARGET_SLOTS)[:, None]
+        slot, targets = self.skill_slot(skill), self.rules.target_slots
+        casts = CAST + slot * targets + np.arange(targets)[:, None]
         return np.take_along_axis(self.masks, casts, axis=0) & (slot >= 0)
 
     def can_cast(self, skill: str | int) -> Array:
@@ -154,7 +154,8 @@ class Senses:
 
     def skill_of(self, unit: Array, rows: Array) -> Array:
         """The skill that each `unit` is winding up, as a flat index into `rules.skills`."""
-        return self.recall("kit", unit, rows) * SKILL_SLOTS + np.maximum(self.recall("skill", unit, rows), 0)
+        slot = np.maximum(self.recall("skill", unit, rows), 0)
+        return self.recall("kit", unit, rows) * self.rules.skill_slots + slot
 
     def door_ahead(self, rows: Array | slice, heading: Array) -> Array:
         """Whether a step in direction `heading` would meet a closed door."""

@@ -4,24 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.agent import Agent, Order, Other
-from fogline.baselines.common.compiled import ONE, at, f32, inline, signed
-from fogline.baselines.common.kits import FAR
-from fogline.baselines.common.terrain import door_ahead, heading, way
-from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
+from fogline.baselines.common.agent import SPARE, Agent, Order, Other, regard
+from fogline.baselines.common.casting import own_skill, struck, target_slot
+from fogline.baselines.common.compiled import ONE, at, f32, inline, shared, signed
+from fogline.baselines.common.kits import FAR, Traits
+from fogline.baselines.common.terrain import distance, door_ahead, safe_heading, way
+from fogline.baselines.utility.areas import mind_areas
 from fogline.envs.observations.layout import NOISE_MEMORY
 from fogline.envs.tables.records import Kits, Skills
-
-CASTS = SKILL_SLOTS * TARGET_SLOTS
 
 
 @inline
 def follow(agent: Agent, order: Order) -> None:
-    """Take up an objective."""
+    """Take up an objective, and note the areas that are about to land."""
     agent.order = order
-    agent.way, agent.heading = way(agent, agent.cell, order.cell), heading(agent, agent.cell, order.cell)
+    agent.way, agent.heading = way(agent, agent.cell, order.cell), safe_heading(agent, order.cell)
     agent.near = agent.way <= order.radius
     agent.at_door = not agent.near and door_ahead(agent, agent.heading)
+    if agent.has_areas:
+        mind_areas(agent)
 
 
 @inline
@@ -30,14 +31,31 @@ def kit(agent: Agent) -> Kits:
 
 
 @inline
-def own_skill(agent: Agent, cast: int) -> Skills:
-    return agent.skills[at(agent.me.kit), at(cast // TARGET_SLOTS)]
+def victim(agent: Agent, cast: int, turn: int) -> Other:
+    """As `struck`, for a hostile cast. The record's `unit` may be NOBODY, and it holds until the next call."""
+    if not own_skill(agent, cast).area:
+        return agent.enemies[at(target_slot(agent, cast))]
+    _regard_struck(agent, cast, turn)
+    return agent.others[SPARE]
+
+
+@shared
+def _regard_struck(agent: Agent, cast: int, turn: int) -> None:
+    number = agent.others[SPARE].unit = struck(agent, cast, turn)
+    if number >= 0:
+        unit = agent.roster[at(number)]
+        regard(agent, agent.others[SPARE], number, distance(agent, unit.x - agent.me.x, unit.y - agent.me.y), 1)
 
 
 @inline
 def wound_up(agent: Agent, other: Other) -> Skills:
     """The skill that it is winding up, if any."""
     return agent.skills[at(other.kit), at(max(agent.roster[other.unit].skill, 0))]
+
+
+@inline
+def wound_up_traits(agent: Agent, other: Other) -> Traits:
+    return agent.traits[at(other.kit), at(max(agent.roster[other.unit].skill, 0))]
 
 
 @inline
@@ -55,9 +73,9 @@ def has_ready(agent: Agent, enemy: Other, slot: int, ticks: int) -> bool:
 def until_attack(agent: Agent) -> int:
     """The ticks until the agent can strike a real blow again."""
     ticks, style = FAR, agent.styles[at(agent.me.kit)]
-    for slot in range(SKILL_SLOTS):
-        skill = agent.skills[at(agent.me.kit), slot]
-        if skill.damage >= style.firepower and skill.cost <= agent.me.mana:
+    for slot in range(kit(agent).skills):
+        skill, traits = agent.skills[at(agent.me.kit), slot], agent.traits[at(agent.me.kit), slot]
+        if traits.harm >= style.firepower and skill.cost <= agent.me.mana:
             ticks = min(ticks, signed(agent.me.cooldown[slot]))
     return ticks
 

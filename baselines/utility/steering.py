@@ -8,12 +8,13 @@ from fogline.baselines.common.agent import NO_CELL, Agent, example_fields
 from fogline.baselines.common.compiled import at, inline, routine, shared, signed
 from fogline.baselines.common.components import Component, column
 from fogline.baselines.common.roster import counts, member
-from fogline.baselines.common.terrain import bearing, cell_of, door_ahead, ground, heading, way
+from fogline.baselines.common.terrain import bearing, cell_of, door_ahead, ground, is_hazard, safe_heading, way
 from fogline.baselines.utility.action import Rows
+from fogline.baselines.utility.areas import blast_on
 from fogline.baselines.utility.records import notes_dtype
 from fogline.baselines.utility.running import run_compiled
 from fogline.baselines.utility.senses import Senses
-from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SNEAK, TARGET_SLOTS
+from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SNEAK
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
@@ -52,9 +53,10 @@ def cast(senses: Senses, rows: Rows, skill: str | int, target: Array | int | Non
     if (slot < 0).any():
         raise InputError(f"an agent was to cast {skill!r}, which its kit lacks: score by senses.can_cast({skill!r})")
     aim = np.asarray(senses.targets(skill)[:, rows].argmax(axis=0) if target is None else target)
-    if (wrong := (aim < 0) | (aim >= TARGET_SLOTS)).any():
-        raise InputError(f"a target must be a slot from 0 to {TARGET_SLOTS - 1}, not {aim[wrong][0]}")
-    return CAST + slot * TARGET_SLOTS + aim
+    slots = senses.rules.target_slots
+    if (wrong := (aim < 0) | (aim >= slots)).any():
+        raise InputError(f"a target must be a slot from 0 to {slots - 1}, not {aim[wrong][0]}")
+    return CAST + slot * slots + aim
 
 
 def check_cells(what: str, cells: Array, count: int) -> None:
@@ -69,9 +71,9 @@ def turn_to(agent: Agent, direction: int) -> int:
 
 @shared
 def step_to(agent: Agent, goal: int, gait: int) -> int:
-    direction = heading(agent, agent.cell, goal)
+    direction = safe_heading(agent, goal)
     if agent.moves >> direction & 1:
-        return gait + direction
+        return IDLE if agent.blasts and _walks_into_blast(agent, direction) else gait + direction
     if direction == NOWHERE:
         return IDLE
     if door_ahead(agent, direction):
@@ -81,11 +83,28 @@ def step_to(agent: Agent, goal: int, gait: int) -> int:
 
 
 @inline
+def _walks_into_blast(agent: Agent, direction: int) -> bool:
+    ticks = signed(2)
+    return blast_on(agent, agent.cell + agent.strides[at(direction)], ticks) > blast_on(agent, agent.cell, ticks)
+
+
+@inline
+def _harmless_moves(agent: Agent) -> int:
+    """A bit for each free direction that leads onto no hazard."""
+    moves = agent.moves
+    for direction in range(8 if agent.has_hazards else 0):
+        if moves >> direction & 1 and is_hazard(agent, agent.cell + agent.strides[direction]):
+            moves ^= 1 << direction
+    return moves
+
+
+@inline
 def _step_round(agent: Agent, goal: int) -> int:
     """As `navigation.step_round`."""
     rank, best, steps, dice = _BLOCKED, NOWHERE, way(agent, agent.cell, goal), agent.dice
+    moves = agent.moves if is_hazard(agent, agent.cell) else _harmless_moves(agent)
     for direction in range(8):
-        if agent.moves >> direction & 1:
+        if moves >> direction & 1:
             own = way(agent, agent.cell + agent.strides[direction], goal) << 3 | direction + dice & 7
             if own < rank:
                 rank, best = own, direction
@@ -110,14 +129,15 @@ def suspicion(agent: Agent) -> int:
 
 @shared
 def make_room(agent: Agent, action: int) -> int:
-    """`action`, unless the agent can clear a doorway, or move up for an ally who queues, and stay at its objective."""
+    """`action`, unless the agent can leave a doorway or a hazard, or move up for an ally, and stay at its objective."""
     # Under private sight a queue is only a guess, and not worth a tick of work.
     queuer = NO_CELL if agent.game.private and action == INTERACT else _queuer(agent)
-    if queuer == NO_CELL and not (agent.present and agent.doorway[at(agent.origin + agent.cell)]):
+    in_doorway = agent.present > 0 and agent.doorway[at(agent.origin + agent.cell)]
+    if queuer == NO_CELL and not in_doorway and not is_hazard(agent, agent.cell):
         return action
-    behind, best = agent.cell if queuer == NO_CELL else queuer, 0
+    behind, best, moves = agent.cell if queuer == NO_CELL else queuer, 0, _harmless_moves(agent)
     for direction in range(8):
-        cell = agent.cell + agent.strides[direction] * (agent.moves >> direction & 1)
+        cell = agent.cell + agent.strides[direction] * (moves >> direction & 1)
         steps, away = way(agent, cell, agent.order.cell), way(agent, cell, behind) > way(agent, agent.cell, behind)
         merit = 2 * (not agent.doorway[at(agent.origin + cell)]) + (steps < agent.way) + (queuer != NO_CELL)
         if away and steps <= max(agent.order.radius, agent.way) and merit > best:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll
+from fogline.baselines.common.casting import if_legal
 from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
@@ -78,7 +79,7 @@ def deliberate(
 
 @inline
 def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> float:
-    routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.me.role)]
+    routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.role)]
     return call(routine, settings, notes[at(action)], agent) if routine else ZERO
 
 
@@ -87,7 +88,7 @@ def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Arr
     circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
     for action in range(len(scores)):
         rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= circumstance else ZERO
-        scores[action] = rate * weights[at(agent.me.role), action] * weights[_OWN, action]
+        scores[action] = rate * weights[at(agent.role), action] * weights[_OWN, action]
 
 
 @inline
@@ -125,4 +126,4 @@ def _act(agent: Agent, how: Conduct, mind: Mind, decision: Decision, table: Arra
     decision.fumbled = aimless < INTERACT
     if decision.fumbled:
         action = signed(aimless)
-    return action * (agent.legal >> action & 1)
+    return if_legal(agent, action)
