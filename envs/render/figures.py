@@ -54,6 +54,7 @@ def draw_figures(pen: Pen, backdrop: Backdrop, scene: Scene) -> None:
         x, y = figure.x + 0.5, max(figure.y + 0.5, 0.66)  # The top row's bars must stay in the picture.
         pen.box(x - 0.38, y - 0.66, 0.76, 0.18, PALETTE["ink"])
         pen.box(x - 0.34, y - 0.62, 0.68 * figure.health / backdrop.kits[figure.kit].health, 0.1, PALETTE["text"])
+    for figure in present:
         _draw_statuses(pen, backdrop, figure)
     for (x, y), amount in changes:
         color = PALETTE["heal" if amount > 0 else "hit"]

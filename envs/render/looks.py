@@ -42,7 +42,8 @@ def status_icon(status: Status) -> str:
         "rooted": status.rooted,
         "silenced": status.silenced,
         "heal": status.health > 0,
-        "stronger": status.damage_percent > 100 or status.taken_percent < 100,
+        "stronger": status.damage_percent > 100,
+        "tougher": status.taken_percent < 100,
         "weaker": status.damage_percent < 100 or status.taken_percent > 100,
     }
     return next((icon for icon, applies in effects.items() if applies), "sight")

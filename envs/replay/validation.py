@@ -42,7 +42,7 @@ def check_replay(
         _within("an event's session", told.session, first, last)
         for session in range(first, last + 1):
             _check_told(rules, team, session, told[told.session == session], len(closed))
-    _check_skills(rules, events, actions)
+    _check_skills(rules, events)
     _check_line_ups(rules, events)
 
 
@@ -107,9 +107,12 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
         if (rows == kind).sum() != count:
             whose = f"session {session} of " * (session >= 0) + f"team {team}"
             raise InputError(f"the {kind.name.lower()} events of {whose} are not those of one whole recording")
+    skills = rules.kits.skills[told[ours].field(EventKind.SIGHTING, "kit")]
+    if (told.field(EventKind.STATUS, "action") >= CAST + skills * rules.target_slots).any():
+        raise InputError("the action of a status event casts a skill that its unit's kit lacks")
 
 
-def _check_skills(rules: Rules, events: Events, actions: Array) -> None:
+def _check_skills(rules: Rules, events: Events) -> None:
     """Each skill is one that its kit has, and only an area has a centre."""
     sightings, blows = (_fields(events, kind) for kind in (EventKind.SIGHTING, EventKind.COMBAT))
     cast = blows["caster"] >= 0
@@ -123,14 +126,6 @@ def _check_skills(rules: Rules, events: Events, actions: Array) -> None:
             raise InputError(f"a {kind} event has an aim that is not the centre of an area")
     if ((blows["target"] < 0) & ~(cast & (blows["aim_x"] >= 0))).any():
         raise InputError("a combat event has neither a target nor an aim")
-
-    kits, seen = np.zeros(rules.num_units, int), events.subject[events.kind == EventKind.SIGHTING]
-    kits[seen] = sightings["kit"]
-    if (kits[seen] != sightings["kit"]).any():
-        raise InputError("a unit's kit changes within the game")
-    widths, told = CAST + rules.kits.skills[kits] * rules.target_slots, events[events.kind == EventKind.STATUS]
-    if (actions >= widths).any() or (told.field(EventKind.STATUS, "action") >= widths[told.subject]).any():
-        raise InputError("an action casts a skill that its unit's kit lacks")
 
 
 def _check_line_ups(rules: Rules, events: Events) -> None:

@@ -37,7 +37,9 @@ function makeRoster(match, choose) {
     chips.forEach((chip, place) => {
       const unit = units[place];
       const { index } = unit;
-      chip.querySelector("small")?.replaceChildren(kitName(view, scene.tick, index, unit));
+      const kit = kitName(view, scene.tick, index, unit);
+      // A long name is cut short, so the badge that the unit wears on the map comes first.
+      chip.querySelector("small")?.replaceChildren(kit === unit.kit && unit.badge ? `${unit.badge} ${kit.replace(new RegExp(` ${unit.badge}$`), "")}` : kit);
       const figure = scene.byUnit.get(index);
       const state = scene.dead.includes(index) ? "dead" : figure && !figure.age ? "" : "unseen";
       chip.className = `chip ${state}`;

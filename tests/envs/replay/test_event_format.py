@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fogline import envs
-from fogline.envs.knowledge.events import FIELDS, PAYLOAD, EventKind
+from fogline.envs.knowledge.events import FIELDS, FIRST_PLACES, PAYLOAD, EventKind
 from fogline.envs.replay import event_format
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.fogreplay"
@@ -28,7 +28,7 @@ def stored_without(replay, folder, kind=None, field=None):
         members["payload"][rows, column:-1] = members["payload"][rows, column + 1 :]
         header["events"][kind.name.lower()].remove(field)
     else:
-        members["id"] -= (kinds > kind).astype(np.uint64) << np.uint64(7)
+        members["id"] += FIRST_PLACES[kinds - (kinds > kind)] - FIRST_PLACES[kinds].astype(np.uint64)
         members |= {name: members[name][kinds != kind] for name in event_format._COLUMNS}
         del header["events"][kind.name.lower()]
     members["payload"] = members["payload"][:, : max(map(len, header["events"].values()))]
@@ -55,6 +55,18 @@ def test_a_file_from_before_a_field_or_a_kind_opens_verifies_and_saves(duel, kin
     old.events.payload[np.flatnonzero(old.events.kind == EventKind.SIGHTING)[-1], 0] += 1
     with pytest.raises(envs.InputError, match=f"does not verify at tick {old.ticks}"):
         old.verify()
+
+
+@pytest.mark.parametrize("name", ["v2", "v2-private", "v3"])
+def test_the_kills_that_older_files_lack_are_those_of_the_rules(name):
+    replay = envs.Replay.load(SAMPLE.with_stem(f"replay-{name}"))
+    arena, kills = replay.branch(0, "idle", backend="numpy"), []
+    for actions in replay.actions:
+        arena.step(actions[None])
+        kills.append(arena.world.units.kills[0].copy())
+    assert np.any(kills)
+    np.testing.assert_array_equal(replay.truth.units.kills[1:], kills)
+    assert replay.verify()
 
 
 def test_version_1_is_read_by_name_after_fields_and_a_kind_are_added(monkeypatch):

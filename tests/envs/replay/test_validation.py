@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from own_game import Busy, own_game, recorded
 
 from fogline import envs
 from fogline.envs.knowledge.events import FIELDS, EventKind, Events
@@ -41,11 +42,52 @@ def test_missing_events_odd_actions_and_odd_notes_are_refused(raid, tmp_path):
     assert "closed doors" in refusal(raid, tmp_path, _closed=raid._closed << 1)
 
 
-@pytest.mark.parametrize("mode", ["control", "raid"])
+@pytest.mark.parametrize(
+    ("kind", "values", "cause"),
+    [
+        ("SIGHTING", {"statuses": 32}, "statuses of a sighting event is 32"),
+        ("SIGHTING", {"aim_x": 9}, "aim_x of a sighting event is 9"),
+        ("SIGHTING", {"kit": 0, "skill": 3}, "a skill that its kit lacks"),
+        ("SIGHTING", {"skill": -1, "aim_x": 1, "aim_y": 1}, "not the centre of an area"),
+        ("COMBAT", {"caster": 0, "kit": -1}, "kit or skill of a combat event is -1"),
+        ("COMBAT", {"target": -1, "aim_x": -1, "aim_y": -1}, "neither a target nor an aim"),
+        ("COMBAT", {"critical": 2}, "critical of a combat event is 2"),
+        ("STATUS", {"action": 75}, "action of a status event is 75"),
+        ("STATUS", {"action": 74}, "a skill that its unit's kit lacks"),
+        ("HIT", {"kills": -1}, "kills of a hit event is -1"),
+        ("EFFECT", {"ticks_5": 1}, "ticks_5 of a effect event is 1"),
+        ("PICKUP", {"present": 2}, "present of a pickup event is 2"),
+        ("LINE_UP", {"size": 4}, "size of a line_up event is 4"),
+    ],
+)
+def test_the_fields_of_effects_are_checked(kind, values, cause, tmp_path):
+    replay, kind = recorded(), EventKind[kind]
+    events = Events(replay.events.id, replay.events.payload.copy())
+    for field, value in values.items():
+        events.payload[events.kind == kind, FIELDS[kind].index(field)] = value
+    assert cause in refusal(replay, tmp_path, events=events)
+
+
+def test_odd_pickups_line_ups_and_kits_are_refused(tmp_path):
+    replay = recorded()
+    assert "a pickup's wait is 99" in refusal(replay, tmp_path, _pickups=replay._pickups * 0 + 99)
+    assert "don't fit" in refusal(replay, tmp_path, _pickups=replay._pickups[:, 1:])
+    assert "line_up events" in refusal(replay, tmp_path, events=replay.events[replay.events.kind != EventKind.LINE_UP])
+    for table, cause in (("skills", "names the skill"), ("statuses", "names the status"), ("decks", "0 decks")):
+        emptied = replay._kits.model_copy(update={table: () if table == "decks" else {}})
+        assert cause in refusal(replay, tmp_path, _kits=emptied)
+
+
+@pytest.mark.parametrize("mode", ["control", "raid", pytest.param("effects", marks=pytest.mark.slow)])
 def test_any_wild_value_is_refused_or_can_be_shown(mode, tmp_path):
     teams = [{"name": "red", "size": 1}, {"name": "blue", "size": 1, "rotation": 180}]
-    scenario = envs.Scenario(map="*1+.2*\n......", teams=teams, mode=mode, clock=5, zone={"start": 1, "end": 3})
-    replay, outcomes = envs.record("rush", scenario=scenario), set()
+    if mode == "effects":
+        replay = envs.record(Busy(), scenario=own_game(clock=5), backend="numpy")
+    else:
+        zone = {"start": 1, "end": 3}
+        scenario = envs.Scenario(map="*1+.2*\n......", teams=teams, mode=mode, clock=5, zone=zone)
+        replay = envs.record("rush", scenario=scenario)
+    outcomes = set()
     for kind in map(EventKind, np.unique(replay.events.kind)):
         for column in range(len(FIELDS[kind])):
             for value in (-30_000, 30_000):

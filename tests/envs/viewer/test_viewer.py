@@ -1,6 +1,7 @@
 """The HTML viewer, driven in a real browser."""
 
 import pytest
+from own_game import fight_on, recorded
 from playwright.sync_api import expect
 from staging import KITS, SKILLS, Fight
 
@@ -429,6 +430,51 @@ def test_a_teams_view_has_the_cross_where_the_unit_fell_if_it_saw_that(show, sta
     assert page.inner_text(".chip >> nth=1") == ("blue_0\nbrawler" if start <= 2 else "blue_0\n?")
     expect(page.locator("#log")).to_contain_text("red_0 is outside the zone: 5 damage")
     assert ("blue_0 is outside the zone" in page.inner_text("#log")) == seen
+
+
+def test_effects_are_drawn_told_and_explained_and_their_names_stay_text(show):
+    statuses, tiles = {HOSTILE: {"ticks": 6, "health": -4}}, {"<": {"status": HOSTILE, "returns": 9}}
+    skills = {"venom": {"target": "enemy", "range": 3, "status": HOSTILE}}
+    fight = fight_on("1.2....\n.......\n<......", statuses=statuses, tiles=tiles, skills=skills)
+    page = show(staged(fight, ("venom",), ("gust",), ("fireball",), ("idle",), ("idle",), ("run S",), ("run S",)))
+    page.keyboard.press("c")
+    page.fill("#scrub", "2")
+    assert paint(page, "blue", [3, 0]) > 0.02  # the push's trail
+    assert paint(page, "red", [5, 1]) == 0
+    page.keyboard.press("ArrowRight")
+    assert paint(page, "red", [5, 1]) > 0.02  # the area's outline
+    click_cell(page, 4, 0)
+    expect(page.locator("#inspector .statuses")).to_have_text(f"{HOSTILE} 4")
+    page.keyboard.press("End")
+    for line in (
+        f"blue_0 gains the status {HOSTILE}",
+        "blue_0 is pushed to 4, 0",
+        "red_0 casts fireball at 4, 0: 40 damage in all, critical",
+        "red_0 takes the pickup < at 0, 2",
+        f"blue_0 loses the status {HOSTILE}",
+    ):
+        expect(page.locator("#log")).to_contain_text(line)
+    page.keyboard.press("?")
+    expect(page.locator("#effects")).to_contain_text(f"<pickup: gives {HOSTILE}, returns after 9")
+    expect(page.locator("#kits")).to_contain_text("pushes 2")
+    expect(page.locator("dt[data-mark=area]")).to_be_visible()
+    assert (page.locator("script").count(), page.locator("#legend b").count()) == (2, 0)
+
+
+def test_every_view_of_a_users_game_draws_and_has_no_unit_that_is_left_out(show):
+    replay = recorded("private")
+    page, names = show(replay), ["red_0", "red_1", "blue_0", "blue_1", "blue_2"]
+    assert page.locator(".chip b").all_inner_texts() == names
+    assert page.locator("#eyes option").all_text_contents()[1:] == names
+    met = page.evaluate("""() => {
+        const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+        return [..."012sssss"].map((view) => {
+            for (const key of [view, "Home", ...Array(Number(scrub.max)).fill("ArrowRight")]) press(key);
+            return document.querySelector("#inspector h3")?.firstChild.textContent;
+        });
+    }""")
+    assert met[3:] == names
+    assert page.locator(".side output").all_inner_texts() == list(map(str, replay.truth.sides.score[-1]))
 
 
 def test_a_teams_chart_does_not_use_a_kit_before_it_is_seen(show):
