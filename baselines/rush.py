@@ -89,7 +89,8 @@ def _strength(agent: Agent, cast: int) -> int:
     skill, traits, total = own_skill(agent, cast), own_traits(agent, cast), 0
     closes_in = (skill.push < 0 or skill.dash > 0) and agent.in_sight > 1
     for turn in range(candidates(agent, skill)):
-        if (number := struck(agent, cast, turn)) != NOBODY:
+        number = struck(agent, cast, turn)
+        if number != NOBODY:
             marks = skill.status != NO_STATUS and not still_holds(agent, number, skill)
             total += max(traits.harm - traits.poison * (not marks), signed(marks or closes_in))
     return total

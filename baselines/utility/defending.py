@@ -116,7 +116,8 @@ class Heal(Casting):
             cast, casts = lowest_bit(casts), casts & casts - 1
             shares = ZERO
             for turn in range(candidates(agent, own_skill(agent, cast))):
-                if (number := struck(agent, cast, turn)) != NOBODY:
+                number = struck(agent, cast, turn)
+                if number != NOBODY:
                     unit = agent.roster[at(number)]
                     full = agent.kits[at(unit.kit)].health
                     if 4 * (full - unit.health) >= 3 * own_traits(agent, cast).cure:

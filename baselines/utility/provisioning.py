@@ -42,7 +42,8 @@ class Bolster(Casting):
             skill = own_skill(agent, cast)
             worth = dash_worth(agent, self.values, cast) if skill.dash else ZERO
             for turn in range(candidates(agent, skill)):
-                if (number := struck(agent, cast, turn)) != NOBODY:
+                number = struck(agent, cast, turn)
+                if number != NOBODY:
                     worth += side_effects(agent, self.values, cast, number)
             price = mana_price(agent, skill, self.mana_price) + f32(1 + skill.windup) * f32(self.tick_price)
             worth = rounded(worth - price - exposure_price(agent, self.values, skill))
