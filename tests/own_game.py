@@ -64,7 +64,7 @@ class Busy:
         return (state.masks * liking * (0.01 + self.generator.random(state.masks.shape))).argmax(axis=-1)
 
 
-SEED = 0  # In this game red has two of its three units.
+SEED = 10  # In this game red has two of its three units.
 
 
 @cache

@@ -83,7 +83,7 @@ class Scene:
     dead: tuple[int, ...]
     absent: tuple[int, ...]  # the units that are left out of this game
     open: tuple[bool, ...]  # per door
-    pickups: tuple[int | None, ...]  # per pickup: the most ticks until it is there, or None out of sight
+    pickups: tuple[int | None, ...]  # per pickup: the ticks until it is expected back, or None out of sight
     sites: tuple[Site, ...]
     scores: tuple[int, ...]  # per team
     alive: tuple[int, ...]  # per team

@@ -87,7 +87,8 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
     combat = {"kit": (-1, len(rules.kit_names) - 1)}
     for kind, names in FIELDS.items():
         ranges = fields | combat if kind == EventKind.COMBAT else fields
-        rows, what = told[kinds == kind], f"of a {kind.name.lower()} event"
+        article = "an" if kind.name[0] in "AEIOU" else "a"
+        rows, what = told[kinds == kind], f"of {article} {kind.name.lower()} event"
         _within(f"the subject {what}", rows.subject, *subjects.get(kind, (0, 0)))
         for name, values in zip(names, rows.payload.T, strict=False):
             if name in ranges:
@@ -109,7 +110,7 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
             raise InputError(f"the {kind.name.lower()} events of {whose} are not those of one whole recording")
     skills = rules.kits.skills[told[ours].field(EventKind.SIGHTING, "kit")]
     if (told.field(EventKind.STATUS, "action") >= CAST + skills * rules.target_slots).any():
-        raise InputError("the action of a status event casts a skill that its unit's kit lacks")
+        raise InputError("the action of a status event casts a skill that its kit lacks")
 
 
 def _check_skills(rules: Rules, events: Events) -> None:

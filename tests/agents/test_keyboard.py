@@ -1,7 +1,10 @@
 import pytest
+from own_game import fight_on, own_game
 from staging import Fight
 
+from fogline import envs
 from fogline.agents.keyboard import KeyboardPlayer
+from fogline.agents.keyboard.setup import deal
 from fogline.envs.render.pen import load_pygame
 
 pygame = load_pygame()
@@ -18,8 +21,8 @@ def display(monkeypatch):
 class Person:
     """Plays a fight's first unit of `team`."""
 
-    def __init__(self, drawing, team=0, **settings):
-        self.fight, self.player = Fight(drawing, **settings), KeyboardPlayer()
+    def __init__(self, drawing, team=0, stage=Fight, **settings):
+        self.fight, self.player = stage(drawing, **settings), KeyboardPlayer()
         self.state = self.fight.state(team).select(sessions=0)
 
     def key(self, name, kinds=(pygame.KEYDOWN, pygame.KEYUP)):
@@ -63,6 +66,43 @@ def test_a_tap_is_one_step_and_shift_sneaks():
 
 def test_a_click_walks_there_through_a_door():
     assert Person("1.+...2").click((4, 0)).wait(7).x[0] == 4
+
+
+def test_eight_skills_go_to_any_of_eight_targets():
+    person = Person("1222\n2222\n2...", stage=fight_on, target_slots=8, sight={"near": 7})
+    assert person.click((3, 1)).key("7").wait().statuses == [0] * 7 + [1, 0]
+    for _ in range(2):
+        person.key("tab")
+    assert person.key("1").wait().health == [100, 90, *[100] * 7]
+    assert person.key("8").wait().arena.world.units.action[0, 0] == 27 + 7 * 8
+
+
+def test_an_order_that_the_kit_or_a_status_rules_out_says_why():
+    person = Person("1...2\n.....", stage=fight_on, units={"kit": ["brute", "mage"]})
+    assert person.key("3").player.refuse_impossible(person.state)
+    assert person.player.notice == "You have no skill 3"
+    person.fight.play("idle", "dazzle")
+    assert person.key("1").player.refuse_impossible(person.state)
+    assert person.player.notice == "You can't cast now"
+
+
+def test_a_rooted_character_walks_on_when_it_is_free():
+    person = Person("12\n..\n..", stage=fight_on, units={"kit": "brute"})
+    person.fight.play("idle", "hook")
+    assert person.click((0, 2)).wait(2).y[0] == 0
+    assert person.player.notice == "You can't step now"
+    assert person.wait(2).y[0] == 2
+
+
+def test_a_person_never_gets_a_unit_that_is_left_out():
+    arena = envs.Arena(own_game(), backend="numpy", autoreset=False)
+    for seed in range(12):
+        slot = deal(arena, 0, "mage", seed)
+        assert arena.world.units.health[0, slot] > 0
+        assert arena.teams[0].sessions[slot].kit == ["mage"]
+    arena = envs.Arena("duel", kits="test", backend="numpy", autoreset=False)
+    deal(arena, 0, kit := arena.rules.kit_names[7], seed=0)
+    assert arena.teams[0].sessions[0].kit == [kit]
 
 
 def test_a_skill_goes_to_the_nearest_or_to_the_chosen_target():

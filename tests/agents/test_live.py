@@ -62,6 +62,14 @@ def test_the_browser_is_sent_only_what_the_players_side_knows(scenario, vision):
     assert hidden > 100
 
 
+def test_the_browser_is_sent_no_generated_kit_before_it_is_seen():
+    wire = Wire(envs.load_scenario("raid", kits="train"), "idle", allies="idle")
+    wire.tell("step")
+    replay, match = wire.widget.replay(), json.loads(wire.heard[0]["match"])
+    sent = {int(kit) for kits in (match["backdrop"], *wire.parts()) for kit in kits["kits"]}
+    assert sent == set(replay.truth.units.kit[0, replay.rules.units_of[0]].tolist())
+
+
 def test_whatever_the_fog_hides_the_messages_are_the_same():
     """The enemy stays at home in one game, and moves about there in the other."""
     wires = Wire("raid", "idle", allies="idle"), Wire("raid", "random", allies="idle")

@@ -1,6 +1,7 @@
 import itertools
 
 import pytest
+from own_game import own_game
 
 from fogline import envs
 from fogline.agents.keyboard import match
@@ -65,6 +66,14 @@ def test_by_turns_with_allies_a_chosen_kit_a_pause_and_an_early_exit(monkeypatch
     assert (replay.ticks, replay.finished) == (3, False)
     assert sorted(replay.unit_players[:3]) == ["rush-v0", "rush-v0", "you"]
     assert replay.rules.kit_names[replay.truth.units.kit[0, replay.unit_players.index("you")]] == "mender"
+
+
+def test_a_users_own_game_is_played_with_its_eight_skills(monkeypatch):
+    type_keys(monkeypatch, ["6", None, "8", None, "escape"])
+    replay, _ = match.play(own_game(), "idle", allies="idle", kit="mage", pace=0, seed=1, size=128)
+    unit, rules = replay.unit_players.index("you"), replay.rules
+    skills = rules.skill_names[replay.truth.units.kit[0, unit]]
+    assert [action_key(action, skills, 6) for action in replay.actions[:, unit]] == ["cast:veil", "cast:rally"]
 
 
 def test_by_turns_an_impossible_order_costs_no_tick_and_the_bots_are_todays(monkeypatch):

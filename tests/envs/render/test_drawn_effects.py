@@ -37,10 +37,12 @@ def test_an_area_is_shown_while_it_is_wound_up_and_as_it_lands():
     fight.play("fireball")
     fight.play(times=2)
     assert renderer._scene().criticals == ((4, 2),)
-    assert has_color(renderer, (4, 2), "harm")
+    assert has_color(renderer, (3, 2), "harm")  # a point of the star
 
 
-@pytest.mark.parametrize(("drawing", "skill", "trail"), [("12..", "gust", (1, 1, "push")), ("1.2", "pounce", (0, 0, "dash"))])
+@pytest.mark.parametrize(
+    ("drawing", "skill", "trail"), [("12..", "gust", (1, 1, "push")), ("1.2", "pounce", (0, 0, "dash"))]
+)
 def test_a_push_and_a_dash_leave_a_trail_and_a_step_does_not(drawing, skill, trail):
     fight = fight_on(drawing)
     renderer = envs.Renderer(fight.arena, team="red")
@@ -89,7 +91,7 @@ def test_a_turned_teams_view_has_only_what_is_true(vision):
         assert set(view.criticals) <= set(truth.criticals)
         for (x, y, _), known, wait in zip(replay._scenery.backdrop.pickups, view.pickups, truth.pickups, strict=True):
             assert (known is not None) == view.visible[y, x]
-            assert known is None or (known >= wait and bool(known) == bool(wait))
+            assert known is None or bool(known) == bool(wait)
         met |= {name for name in ("areas", "criticals", "trails") if getattr(view, name)}
     assert met == {"areas", "criticals", "trails"}
 

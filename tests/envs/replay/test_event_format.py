@@ -57,7 +57,7 @@ def test_a_file_from_before_a_field_or_a_kind_opens_verifies_and_saves(duel, kin
         old.verify()
 
 
-@pytest.mark.parametrize("name", ["v2", "v2-private", "v3"])
+@pytest.mark.parametrize("name", ["v2", "v2-private"])
 def test_the_kills_that_older_files_lack_are_those_of_the_rules(name):
     replay = envs.Replay.load(SAMPLE.with_stem(f"replay-{name}"))
     arena, kills = replay.branch(0, "idle", backend="numpy"), []

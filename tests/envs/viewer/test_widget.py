@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from own_game import own_game
 from playwright.sync_api import expect
 from staging import KITS, scenario_on
 
@@ -204,6 +205,19 @@ def test_a_kernel_that_does_not_answer_is_reported_until_it_does(notebook):
     notebook.press("s")
     notebook.at(1, 1)
     expect(notebook["notice"]).to_be_hidden()
+
+
+def test_eight_skills_have_keys_and_buttons_that_fit_beside_the_statuses(notebook):
+    notebook.show(widget := live(own_game(), kit="mage", allies="idle"))
+    notebook.press("6", "8")
+    notebook.at(2, 2)
+    assert widget.replay().truth.units.landed[1:, widget._match.mine.units[0]].tolist() == [5, 7]
+    assert notebook["my-statuses"].locator("li").all_inner_texts() == ["veiled 7"]
+    for width, height in [(960, 650), (360, 740), (740, 360)]:
+        notebook.page.set_viewport_size({"width": width, "height": height})
+        for name in ("field", "skills", "my-statuses", "save", "play"):
+            expect(notebook[name]).to_be_in_viewport(ratio=0.99)
+        assert notebook["field"].bounding_box()["height"] >= 150
 
 
 def test_at_any_size_the_buttons_and_keys_are_in_sight_and_the_skills_are_described(notebook):
