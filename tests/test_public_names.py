@@ -17,7 +17,7 @@ PUBLIC = {
         plots policy_name policy_names pymarl_env record scenario_names smac_env
     """,
     "envs.plots": "action_timeline chances deaths positions utility_curves what_if",
-    "envs.render": "Renderer save_picture write_gif",
+    "envs.render": "Renderer map_picture map_text save_picture write_gif",
     "envs.replay": "Recorder Replay record",
     "envs.scenario": """
         COVER DOOR FLOOR GameMap Kit ROLES Scenario Skill WALL load_scenario map_pool scenario_names

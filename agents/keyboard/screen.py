@@ -147,7 +147,7 @@ class Screen:
         for row, tile in enumerate(list(book.tiles.values())[:_TILE_ROWS]):
             y = 422 + 20 * row
             draw_icon(pen, tile_icon(tile, book.statuses), (_MARGIN + 7, y), 7)
-            pen.text(tile_effects(tile), (_MARGIN + 20, y), 13, PALETTE["quiet"], "midleft", room=_INNER - 22)
+            pen.text(tile_effects(tile), (_MARGIN + 20, y), 12, PALETTE["quiet"], "midleft", room=_INNER - 22)
 
     def _condition(self) -> str:
         if not self._mine("alive"):

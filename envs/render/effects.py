@@ -24,9 +24,12 @@ class Effects:
     def __init__(self, rules: Rules, board: int) -> None:
         self.rules, self.board = rules, board
         self._indirect = has_indirect_effects(rules)
+        self._any = bool(self._indirect or rules.game.shoves or rules.skills.critical_chance.any())
 
     def added(self, scene: Scene, before: Scene | None) -> Scene:
         """`before` is the same view's scene of the last tick, if there is one."""
+        if not self._any:
+            return scene
         casts = _casts(scene)
         areas = (*self._wound_up(scene), *(self._area(scene, cast, 1) for cast in casts if cast.aim_x >= 0))
         scene = replace(scene, areas=areas, criticals=tuple(_criticals(scene, casts)))

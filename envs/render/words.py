@@ -21,11 +21,11 @@ def effects_of(skill: Skill) -> str:
         f"dashes {'back ' * (skill.dash < 0)}{abs(skill.dash)}": skill.dash,
         f"leeches {skill.leech}%": skill.leech,
         _critical(skill): skill.critical,
-        f"to {side} within {skill.area}{' of oneself' * (skill.target == 'self')}": skill.area,
         "on oneself or an ally": skill.target == "ally" and not skill.area,
         "aimed at oneself or an ally": skill.target == "ally" and skill.area,
     }
-    return _those_that_apply(phrases)
+    area = f"{side} within {skill.area}{' of oneself' * (skill.target == 'self')}: "
+    return area * bool(skill.area) + _those_that_apply(phrases)
 
 
 def terms_of(skill: Skill) -> str:

@@ -38,8 +38,7 @@ function makeRoster(match, choose) {
       const unit = units[place];
       const { index } = unit;
       const kit = kitName(view, scene.tick, index, unit);
-      // A long name is cut short, so the badge that the unit wears on the map comes first.
-      chip.querySelector("small")?.replaceChildren(kit === unit.kit && unit.badge ? `${unit.badge} ${kit.replace(new RegExp(` ${unit.badge}$`), "")}` : kit);
+      chip.querySelector("small")?.replaceChildren(kit === unit.kit ? badgeFirst(unit) : kit);
       const figure = scene.byUnit.get(index);
       const state = scene.dead.includes(index) ? "dead" : figure && !figure.age ? "" : "unseen";
       chip.className = `chip ${state}`;
@@ -47,6 +46,12 @@ function makeRoster(match, choose) {
       chip.style.setProperty("--share", figure?.alive ? figure.health / unit.health : 0);
     });
   };
+}
+
+/** A kit's name that begins with what the unit wears on the map, since a long one is cut short. */
+function badgeFirst({ kit, badge }) {
+  if (kit.toUpperCase().startsWith(badge)) return kit;
+  return `${badge} ${kit.endsWith(` ${badge}`) ? kit.slice(0, -badge.length - 1) : kit}`;
 }
 
 /** The units that die at that tick. */

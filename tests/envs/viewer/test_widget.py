@@ -209,10 +209,10 @@ def test_a_kernel_that_does_not_answer_is_reported_until_it_does(notebook):
 
 def test_eight_skills_have_keys_and_buttons_that_fit_beside_the_statuses(notebook):
     notebook.show(widget := live(own_game(), kit="mage", allies="idle"))
-    notebook.press("6", "8")
+    notebook.press("8", "6")
     notebook.at(2, 2)
-    assert widget.replay().truth.units.landed[1:, widget._match.mine.units[0]].tolist() == [5, 7]
-    assert notebook["my-statuses"].locator("li").all_inner_texts() == ["veiled 7"]
+    assert widget.replay().truth.units.landed[1:, widget._match.mine.units[0]].tolist() == [7, 5]
+    assert notebook["my-statuses"].locator("li").all_inner_texts() == ["veiled 8"]
     for width, height in [(960, 650), (360, 740), (740, 360)]:
         notebook.page.set_viewport_size({"width": width, "height": height})
         for name in ("field", "skills", "my-statuses", "save", "play"):
