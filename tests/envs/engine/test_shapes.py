@@ -105,5 +105,5 @@ def test_an_edit_can_change_sizes_only_with_a_restart_and_cannot_revive_those_le
     assert arena.teams[1].world_state.team_sizes.tolist() == [[2, 3]]
     with pytest.raises(envs.InputError, match="size can only change"), arena.edit() as world:
         world.sides.size[0, 0] = 3
-    with pytest.raises(envs.InputError, match=r"red_2 .* is left out of this game"), arena.edit() as world:
+    with pytest.raises(envs.InputError, match="red_2 is left out of this game"), arena.edit() as world:
         world.units.health[0, 2] = 5
