@@ -43,6 +43,23 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> A
     return types.none(target, types.intp, source, types.intp, count), build
 
 
+@intrinsic(prefer_literal=True)
+def widen(_: Any, target: Any, to: Any, source: Any, count: Any) -> Any:
+    """`target[to : to + count] = source[:count]` as one vector move, from int8 to int16, for a constant `count`."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), count.literal_value) for bits in (8, 16))
+        start = builder.bitcast(context.make_array(source)(context, builder, arguments[2]).data, narrow.as_pointer())
+        end = builder.gep(context.make_array(target)(context, builder, arguments[0]).data, [arguments[1]])
+        values = builder.sext(builder.load(start, align=1), wide)
+        builder.store(values, builder.bitcast(end, wide.as_pointer()), align=2)
+        return context.get_dummy_value()
+
+    return types.none(target, types.intp, source, count), build
+
+
 @intrinsic
 def count_down_row(_: Any, record: Any, steps: Any) -> Any:
     """Lower the first 32 int16 of a record by `steps`, as one vector. A value that is lowered stops at 0."""

@@ -25,16 +25,17 @@ def claim_of(match: Match, units: Rows[Units], u: int, purpose: np.uint64) -> in
 
 @inline
 def step(rules: Packed, match: Match, units: Rows[Units], grid: Array, notes: Array, purpose: np.uint64) -> None:
-    """`notes[0]` has each unit's direction or -1, and then whether it went. `notes[1:4]` is scratch.
+    """To MOVE, units take their own `step`. For another purpose, `notes[0]` has each one's direction, or -1.
 
-    `grid` (cells,) is all 0 before and after.
+    `notes[1:4]` is scratch. `grid` (cells,) is all 0 before and after.
     """
-    game, cells = rules.game[0], rules.cells[at(match.board)]
+    game, cells, walking = rules.game[0], rules.cells[at(match.board)], purpose == rng.MOVE
     directions, origins, wishes, claims = notes[0], notes[1], notes[2], notes[3]
     for u in range(len(units)):
         unit = units[at(u)]
-        here, direction = unit.y * game.side + unit.x, at(directions[at(u)] & 7)
-        going = (directions[at(u)] >= 0) & (cells[at(here)].exits >> direction & 1 == 1)
+        way = unit.step if walking else directions[at(u)]
+        here, direction = unit.y * game.side + unit.x, at(way & 7)
+        going = (way >= 0) & (cells[at(here)].exits >> direction & 1 == 1)
         there = choose(going, here + DY[direction] * game.side + DX[direction], here)
         going &= cells[at(there)].door_bit & match.closed == 0
         claim = choose(going, claim_of(match, units, u, purpose), -1)
@@ -42,24 +43,21 @@ def step(rules: Packed, match: Match, units: Rows[Units], grid: Array, notes: Ar
         grid[at(there)] = max(grid[at(there)], claim)
         grid[at(here)] = max(grid[at(here)], choose(unit.health > 0, _OCCUPIED, 0))
     for u in range(len(units)):
-        going, direction = grid[at(wishes[at(u)])] == claims[at(u)], at(directions[at(u)] & 7)
-        units[at(u)].x += choose(going, DX[direction], 0)
-        units[at(u)].y += choose(going, DY[direction], 0)
-        directions[at(u)] = going
+        unit, going = units[at(u)], grid[at(wishes[at(u)])] == claims[at(u)]
+        direction, sneaks = at((unit.step if walking else directions[at(u)]) & 7), unit.action >= SNEAK
+        unit.x += choose(going, DX[direction], 0)
+        unit.y += choose(going, DY[direction], 0)
+        if walking:
+            unit.lag += choose(going, int(sneaks) + int(unit.slow > 0), 0)
+            unit.noise += choose(going & ~sneaks, game.run_noise, 0)
+            unit.slow = count_down(unit.slow)
     for u in range(len(units)):
         grid[at(origins[at(u)])] = grid[at(wishes[at(u)])] = 0
 
 
 @inline
 def move(rules: Packed, match: Match, units: Rows[Units], grid: Array, notes: Array) -> None:
-    for u in range(len(units)):
-        notes[0, u] = units[u].step
     step(rules, match, units, grid, notes, rng.MOVE)
-    for u in range(len(units)):
-        unit, going, sneaks = units[u], notes[0, u] > 0, units[u].action >= SNEAK
-        unit.lag += choose(going, int(sneaks) + int(unit.slow > 0), 0)
-        unit.noise += choose(going & ~sneaks, rules.game[0].run_noise, 0)
-        unit.slow = count_down(unit.slow)
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fogline.envs.jit.compiler import at, inline, lowest_bit, signed
+from fogline.envs.jit.compiler import at, flag, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of, way_to
 from fogline.envs.jit.intrinsics import choose
 from fogline.envs.support.columns import Array
@@ -39,10 +39,17 @@ def prepare(rules: Packed, world: OneWorld, sight: Sight) -> None:
 
 @inline
 def look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight) -> None:
-    """Fill `sight.seen`."""
+    """Fill `sight.seen`. Each call is compiled for its own case, so that the usual one tests for no status."""
+    if rules.game[0].hiding | rules.game[0].sighting:
+        _look(rules, world, who, sight, flag(True))
+    else:
+        _look(rules, world, who, sight, flag(False))
+
+
+@inline
+def _look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, statuses_matter: bool) -> None:
     game, match, units, (spots, gazes, radii, out) = rules.game[0], world.match, world.units, sight
     first, last, middle = who.first + 0, who.first + who.size, len(rules.relative) // 2
-    statuses_matter = game.hiding | game.sighting > 0
     for u in range(first, last):
         out[at(u)] = _SEEN_AND_WITNESSED
     for later in range(last, first + len(units)):

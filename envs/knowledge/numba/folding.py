@@ -104,7 +104,7 @@ def _fold_effects(
 def _sighting(rules: Packed, unit: Roster, tick: int, payload: Array) -> None:
     copy(unit, 0, payload, 0, SIGHTING_WIDTH)
     unit.alive, unit.seen, unit.role = unit.health > 0, tick, rules.kits[at(unit.kit)].role
-    slot = at(max(unit.skill, 0))
+    slot = at(choose(unit.skill >= 0, unit.skill, 0))
     skill = rules.skills[at(unit.kit), slot]
     unit.ready[slot] = choose(unit.skill >= 0, tick + unit.windup - skill.windup + skill.cooldown, unit.ready[slot])
 

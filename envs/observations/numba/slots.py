@@ -9,7 +9,7 @@ import numpy as np
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose, copy, stream_products
+from fogline.envs.jit.intrinsics import choose, copy, stream_products, widen
 from fogline.envs.knowledge.numba.folding import best_rival_score
 from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, OBJECTIVE_SLOTS, Roster, Situation, Slots
 from fogline.envs.observations import layout
@@ -64,10 +64,9 @@ def observe(
         copy(out, 0, blank, 0, _FEATURES)
         out[ME.slot], out[ME.respawn], out[at(ME.guard + (me.role & 3))] = u - first, me.respawn, me.role != NO_ROLE
         out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
-        for slot in range(ENEMY_SLOTS):
-            out[ENEMY.unit + slot] = mine.enemy[slot]
-        for slot in range(ALLY_SLOTS):
-            out[ALLY.unit + slot], out[ALLY.clear + slot] = mine.ally[slot], mine.ally_clear[slot]
+        widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
+        widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
+        widen(out, ALLY.clear, mine.ally_clear, ALLY_SLOTS)
         if not me.alive:
             continue
         for slot in range(ALLY_SLOTS):
@@ -137,7 +136,7 @@ def _enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
     card.x, card.y = enemy.x, enemy.y
     card.facing_x, card.facing_y = DX[at(enemy.facing)] & visible, DY[at(enemy.facing)] & visible
     card.target = choose((enemy.windup & visible) > 0, enemy.target, -1)
-    card.threat = rules.skills[at(enemy.kit), at(max(enemy.skill, 0))].damage
+    card.threat = rules.skills[at(enemy.kit), at(choose(enemy.skill >= 0, enemy.skill, 0))].damage
     slot[0], slot[ENEMY.visible - base], slot[ENEMY.age - base] = 1, visible & 1, age
     slot[ENEMY.health - base], slot[ENEMY.carrying - base] = enemy.health, enemy.carrying
     for role in range(4):
