@@ -49,6 +49,7 @@ def change_hidden_effects(arena, actions, generator, own):
     scenario = GAME.model_copy(update={"sight": GAME.sight.model_copy(update={"radius": rules.game.reach})})
     plain = [(x, y) for y, x in np.argwhere(terrain == FLOOR) if rules.cells.tile[0, rules.cell(x, y)] < 0]
     plain = [cell for cell in plain if not any(cell in camp for camp in rules.maps[0].spawns)]
+    team = np.flatnonzero(rules.team_of == rules.team_of[own[0]])
     with arena.edit() as world:
         units, ticks = world.units, world.statuses.ticks
         for w in np.flatnonzero(~units.windup.any(axis=1)):  # An area or a push could be felt by whom it meets.
@@ -59,7 +60,7 @@ def change_hidden_effects(arena, actions, generator, own):
                 return (veiled and far) or surely_unseen(scenario, terrain, watchers, x, y)
 
             for u in np.setdiff1d(np.flatnonzero(units.health[w] > 40), own):
-                veiled = (ticks[w, u, hiding] > 1).any() and rules.team_of[u] != rules.team_of[own[0]]
+                veiled = (ticks[w, u, hiding] > 1).any() and u not in team
                 x, y = plain[generator.integers(len(plain))]
                 crowded = (np.maximum(abs(units.x[w] - x), abs(units.y[w] - y)) <= 1).any()
                 here = units.x[w, u], units.y[w, u]
@@ -68,8 +69,9 @@ def change_hidden_effects(arena, actions, generator, own):
                     continue
                 changes["veiled"] += not unseen(x, y)
                 units.x[w, u], units.y[w, u] = x, y
-                # The damage of a status that one gave is felt.
-                free = ~(hiding & veiled) & ~np.isin(arena.world.statuses.source[w, u], own)
+                # The team's reward tells of the damage that its units take, and that their statuses deal.
+                rewarded = (u in team) | np.isin(arena.world.statuses.source[w, u], team)
+                free = ~(hiding & veiled) & ~(rewarded & (rules.statuses.health < 0))
                 ticks[w, u, free] = generator.integers(rules.statuses.ticks + 1)[free]
                 changes["statuses"] += 1
             for pickup, cell in enumerate(rules.boards.pickup_cell[0, : rules.num_pickups]):
@@ -101,7 +103,7 @@ def check_twin_worlds(arena, seed, team, session):
 @pytest.mark.parametrize(("vision", "team", "session"), KNOWERS)
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_twin_worlds_that_differ_only_in_hidden_effects_look_the_same(backend, vision, team, session, seed):
-    arena = envs.Arena(GAME, 32, backend=backend, vision=vision, autoreset=False, reward="dense")
+    arena = envs.Arena(GAME, 64, backend=backend, vision=vision, autoreset=False, reward="dense")
     assert set(check_twin_worlds(arena, seed, team, session)) == {"statuses", "pickups", "veiled"}
 
 
