@@ -34,7 +34,9 @@ def gymnasium_id(scenario):
 def gymnasium_env(scenario, **options):
     if isinstance(scenario, str):
         return gymnasium.make(gymnasium_id(scenario), **options).unwrapped
-    return gymnasium.make("fogline/Scenario-v0", scenario=scenario, **options).unwrapped
+    return gymnasium.make(
+        "fogline/Scenario-v0", scenario=scenario, opponent="random", allies="random", **options
+    ).unwrapped
 
 
 @pytest.mark.parametrize("scenario", [*envs.scenario_names(), *OTHER_SHAPES])
