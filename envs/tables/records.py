@@ -22,7 +22,7 @@ class Game(Table[T]):
     zone_damage = radius = capture = score_limit = work = extract = nearest_first = secret_sites = Column()
     skill_slots = target_slots = sight = near = Column()
     rooting = silencing = hiding = sighting = Column()  # a bit for each status that does so
-    shoves = tiles = drawn_sizes = Column()  # whether the scenario has pushes or dashes; tiles; a range of team sizes
+    areas = shoves = tiles = drawn_sizes = Column()  # whether the scenario has any. A shove is a push or a dash.
 
 
 class Kits(Table[T]):
@@ -94,7 +94,8 @@ class Relative(Table[T]):
     offset = Column(np.uint16)  # into the sight table
     distance = Column(np.uint8)
     beside = Column(np.uint8)  # the bit of its direction, if it is one step away
-    arc = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in view, if it sees that far
+    cone = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in its field of view
+    arc = Column(np.uint8)  # likewise, if a status let it see that far
 
 
 class Packed(NamedTuple):

@@ -170,6 +170,9 @@ def _check_ranges(rules: Rules, world: World) -> None:
 def _check_places(rules: Rules, before: World, world: World) -> None:
     """Refuse a unit where none can stand."""
     match, units, board = world.match, world.units, world.match.board[:, None]
+    names = [f"{team.name}_{slot}" for team in rules.scenario.teams for slot in range(team.size)]
+    for _, unit in np.argwhere((units.health > 0) & ~world.taking_part(rules)):
+        raise InputError(f"{names[unit]} is left out of this game by its team's size, so it cannot be alive")
     alive, cell, ground = units.health > 0, rules.cell(units.x, units.y), rules.terrain[board, units.y, units.x]
     shut = rules.cells.door_bit[board, cell] & match.closed[:, None] > 0
     others = (cell[:, :, None] == cell[:, None]) & alive[:, None] & ~np.eye(rules.num_units, dtype=bool)
@@ -177,13 +180,11 @@ def _check_places(rules: Rules, before: World, world: World) -> None:
     arrived = (cell != rules.cell(before.units.x, before.units.y)) | (before.units.health == 0)
     for wrong, cause in (
         ((ground != FLOOR) & (ground != DOOR), "is in a wall or in cover"),
-        (alive & ~world.taking_part(rules), "is left out of this game"),
         (alive & shut, "is in a closed door"),
         (alive & arrived & others.any(axis=2), "shares its cell with {other}"),
     ):
         if wrong.any():
             row, unit = np.argwhere(wrong)[0]
-            names = [f"{team.name}_{slot}" for team in rules.scenario.teams for slot in range(team.size)]
             place = f"{units.x[row, unit]}, {units.y[row, unit]}" + (f" in world {row}" if len(cell) > 1 else "")
             cause = cause.format(other=names[others[row, unit].argmax()])
             raise InputError(f"{names[unit]} cannot stand at {place}, where it {cause}")
