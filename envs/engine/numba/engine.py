@@ -10,8 +10,7 @@ from fogline.envs.jit.binding import Binder
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.events import EventRow, Events
 from fogline.envs.knowledge.numba.slots import Candidate
-from fogline.envs.observations.appendix import appendix_of
-from fogline.envs.observations.layout import NUM_FEATURES
+from fogline.envs.observations.layout import NUM_FEATURES, scales_of
 from fogline.envs.observations.numba.appendix import appending
 from fogline.envs.observations.numba.slots import Card
 from fogline.envs.support.columns import Array, aligned_zeros
@@ -42,7 +41,7 @@ class NumbaEngine:
             views=knowledge.views.records,
             observations=knowledge.observations,
             masks=knowledge.masks,
-            scales=appendix_of(rules).scales.copy(),
+            scales=scales_of(rules).copy(),
             appending=appending(knowledge),
         )
         truth, final = (World._make(table.records for table in world) for world in (batch.world, batch.final_world))
@@ -57,6 +56,7 @@ class NumbaEngine:
                 candidates=aligned_zeros(units, Candidate.dtype),
                 cards=aligned_zeros(units, Card.dtype),
                 blank=aligned_zeros(NUM_FEATURES, np.int16),
+                rows=aligned_zeros(knowledge.observations[0].size, np.int16),
             )
             for _ in range(max(1, min(threads, count, count * units // _UNITS_PER_THREAD)))
         ]

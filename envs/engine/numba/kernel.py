@@ -15,7 +15,7 @@ from fogline.envs.jit.compiler import at, draw, inline, signed, view
 from fogline.envs.jit.intrinsics import fetch_add, prefetch
 from fogline.envs.knowledge.numba.folding import deliver
 from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
-from fogline.envs.observations.numba.appendix import Appending, append, present_appended
+from fogline.envs.observations.numba.appendix import Appending, present_with_appendix
 from fogline.envs.observations.numba.slots import observe, present
 from fogline.envs.rewards.numba.potentials import pay
 from fogline.envs.support import rng
@@ -70,6 +70,7 @@ class Scratch(NamedTuple):
     candidates: Array  # (units,) Candidate
     cards: Array  # (units,) Card
     blank: Array  # (features,) int16
+    rows: Array  # (units * observed features,) int16
 
 
 @view
@@ -100,7 +101,6 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
 def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
     """Knowledge -> goals, slots and features."""
     slots, views, knowers = known.slots[w], known.views[w], len(rules.knowers)
-    plan, appended = known.appending
     _fetch_next(slots, 0, 1)
     _fetch_next(known.situation[w], 0, 1)
     for k in range(knowers):
@@ -110,9 +110,6 @@ def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
         fill_slots(rules, who, now, roster, slots, scratch.candidates)
         _fetch_next(views, k, knowers)
         observe(rules, who, now, roster, slots, views, scratch.blank, scratch.cards)
-        if appended.shape[2]:
-            statuses, pickups = known.statuses[w, k], known.pickups[w, k]
-            append(rules, plan[0], who, now, roster, statuses, pickups, slots, scratch.cards, appended[w])
 
 
 @inline
@@ -123,11 +120,13 @@ def _fetch_next(records: Any, part: int, parts: int) -> None:
 
 
 @inline
-def show(rules: Packed, known: Known, results: Results, w: int) -> None:
+def show(rules: Packed, known: Known, results: Results, scratch: Scratch, w: int) -> None:
     """What sessions are handed, of the game that goes on."""
-    present(known.scales, known.views[w], known.observations[w], known.observations.size > CACHED_FLOATS)
+    stream = known.observations.size > CACHED_FLOATS
     if known.appending.values.shape[2]:
-        present_appended(known.scales, known.appending.values[w], known.observations[w])
+        present_with_appendix(rules, known, scratch.cards, scratch.rows, w, stream)
+    else:
+        present(known.scales, known.views[w], known.observations[w], stream)
     unpack_masks(known.slots[w], known.masks[w])
     for k in range(len(rules.knowers)):
         for u in range(rules.knowers[k].first, rules.knowers[k].first + rules.knowers[k].size):
@@ -197,7 +196,7 @@ def inform(
                 log[at(row)].moment = match.episode << TICK_BITS | match.tick
         for team in rules.teams:
             pay(team, known.situation[w])
-        show(rules, known, results, w)
+        show(rules, known, results, scratch, w)
         if fresh:
             return n
         report(rules, world, known, results, w, ran)

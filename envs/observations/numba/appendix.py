@@ -1,12 +1,13 @@
 """What `slots` appends to its fixed values. The places are data, so no scenario compiles anything."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.jit.compiler import at, inline, signed
+from fogline.envs.jit.compiler import at, inline, lowest_bit, shared, signed
 from fogline.envs.jit.grid import cell_of
+from fogline.envs.jit.intrinsics import copy
 from fogline.envs.knowledge.records import (
     ALLY_SLOTS,
     ENEMY_SLOTS,
@@ -20,7 +21,8 @@ from fogline.envs.knowledge.records import (
 from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, appendix_of
 from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED
 from fogline.envs.observations.numba.areas import covers
-from fogline.envs.observations.numba.slots import Card, put_ally, put_enemy, put_path
+from fogline.envs.observations.numba.slots import Card, deal_ally_card, deal_enemy_card, put_ally, put_enemy, put_path
+from fogline.envs.observations.numba.writing import blank, emit
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
 from fogline.envs.support.geometry import DX, DY
@@ -46,6 +48,8 @@ class Plan(Table[T]):
 class Appending(NamedTuple):
     plan: Rows[Plan]  # (1,)
     values: Array  # (worlds, units, features) int16
+    scales: Array  # of the observations of one world
+    observations: Array  # (worlds, units * observed features)
 
 
 def appending(knowledge: Observed) -> Appending:
@@ -64,11 +68,36 @@ def appending(knowledge: Observed) -> Appending:
         flag_of_kit=flag_of_kit,
         slot_of_tile=slot_of_tile,
     )
-    return Appending(plan, knowledge.appended.records.view(np.int16))
+    scales, observations = np.tile(appendix.scales, knowledge.rules.num_units), knowledge.observations
+    return Appending(plan, knowledge.appended.records.view(np.int16), scales, observations.reshape(-1, len(scales)))
+
+
+@shared
+def present_with_appendix(rules: Packed, known: Any, cards: Rows[Card], rows: Array, w: int, stream: bool) -> None:
+    """Fill in a world's appended features, and scale all. `cards` and `rows` are scratch.
+
+    It is not inlined, since that would slow the step of scenarios that append nothing.
+    """
+    plan, values, scales, observations = known.appending
+    for k in range(len(rules.knowers)):
+        who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
+        statuses, pickups = known.statuses[w, k], known.pickups[w, k]
+        _append(rules, plan[0], who, now, roster, statuses, pickups, known.slots[w], cards, values[w])
+    width, out = known.observations.shape[2], observations[w]
+    for u in range(values.shape[1]):
+        copy(rows, u * width, known.views[w, u].features, 0, NUM_OBSERVED)
+        row, appended = rows[at(u * width + NUM_OBSERVED) :], values[w, u]
+        for feature in range(width - NUM_OBSERVED):
+            row[at(feature)] = appended[at(feature)]
+    if stream:
+        emit(out, rows, scales)
+    else:
+        for feature in range(len(out)):
+            out[feature] = np.float32(rows[feature]) * scales[feature]
 
 
 @inline
-def append(
+def _append(
     rules: Packed,
     plan: Plan,
     who: Knowers,
@@ -80,13 +109,12 @@ def append(
     cards: Rows[Card],
     values: Array,
 ) -> None:
-    """Fill in the appended features of a knower's sessions. `cards` are as `observe` has just left them."""
+    """Fill in the appended features of a knower's sessions."""
     game, count = rules.game[0], len(rules.statuses)
     for u in range(who.first, who.first + who.size):
         me, mine, out = roster[at(u)], slots[at(u)], values[at(u)]
-        for feature in range(len(out)):
-            out[at(feature)] = 0
-        _further_slots(plan, game.target_slots, u, me, mine, cards, out)
+        blank(out)
+        _further_slots(rules, plan, now, roster, u, mine, cards, out)
         _flag_kit(plan, me, plan.my_kit, out)
         if not me.alive:
             continue
@@ -113,24 +141,21 @@ def append(
 
 
 @inline
-def present_appended(scale: Array, values: Array, observations: Array) -> None:
-    for u in range(len(values)):
-        features, observation = values[u], observations[u]
-        for feature in range(len(observation) - NUM_OBSERVED):
-            place = at(NUM_OBSERVED + feature)
-            observation[place] = np.float32(features[at(feature)]) * scale[place]
-
-
-@inline
-def _further_slots(plan: Plan, targets: int, u: int, me: Roster, mine: Slots, cards: Rows[Card], out: Array) -> None:
-    for further in range(targets - ENEMY_SLOTS):
+def _further_slots(
+    rules: Packed, plan: Plan, now: Situation, roster: Rows[Roster], u: int, mine: Slots, cards: Rows[Card], out: Array
+) -> None:
+    me = roster[at(u)]
+    for further in range(rules.game[0].target_slots - ENEMY_SLOTS):
         ally, enemy = at(ALLY_SLOTS + further), at(ENEMY_SLOTS + further)
         out[at(plan.unobserved_allies + 2 * further)] = mine.ally[ally]
         out[at(plan.unobserved_allies + 2 * further + 1)] = mine.ally_clear[ally]
         out[at(plan.unobserved_enemies + further)] = mine.enemy[enemy]
         if mine.ally[ally] >= 0:
+            deal_ally_card(rules, roster[at(mine.ally[ally])], cards[at(mine.ally[ally])])
             put_ally(out, plan.allies + further * _ALLY_WIDTH, me, mine, ally, cards)
         if mine.enemy[enemy] >= 0:
+            unit = at(mine.enemy[enemy])
+            deal_enemy_card(rules, now.tick - roster[unit].seen, roster[unit], cards[unit])
             put_enemy(out, plan.enemies + further * _ENEMY_WIDTH, u, me, mine, enemy, cards)
 
 
@@ -143,8 +168,11 @@ def _flag_kit(plan: Plan, unit: Roster, start: int, out: Array) -> None:
 
 @inline
 def _statuses(now: Situation, unit: Roster, held: Rows[KnownStatuses], start: int, out: Array) -> None:
-    for status in range(len(held) if unit.statuses else 0):
+    bits = signed(unit.statuses)
+    while bits:
+        status = lowest_bit(bits)
         out[at(start + status)] = max(held[at(status)].ticks - (now.tick - unit.seen), 0)
+        bits &= bits - 1
 
 
 @inline

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
 from fogline.envs.jit.intrinsics import choose, copy, fetch_add
@@ -230,7 +230,10 @@ def _units(
     origin, lines = len(rules.relative) // 2 - spot_of(game, me), rules.sight[at(now.board), cell_of(game, me)]
     targets = signed(game.target_slots)
     further_enemies = max(len(cards) - rules.teams[at(who.team)].size - targets, 0)
-    allies, last_ally = _slotted(unit, me, slots, targets, scratch, out)
+    if targets == TARGET_SLOTS:  # With a constant, its loops are unrolled.
+        allies, last_ally = _slotted(unit, me, slots, signed(TARGET_SLOTS), scratch, out)
+    else:
+        allies, last_ally = _slotted(unit, me, slots, targets, scratch, out)
     for ours in range(2):
         first, end = (enemies, everyone) if ours else (0, enemies)
         done = allies if ours else targets

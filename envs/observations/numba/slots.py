@@ -46,12 +46,12 @@ def observe(
     first, last, allies, enemies = team.first + 0, team.first + team.size, 0, 0
     for u in range(first, last):
         if who.size > 1 or roster[at(u)].seen == now.tick:  # For several sessions, the branch costs more than it saves.
-            _ally_card(rules, roster[at(u)], cards[at(u)])
+            deal_ally_card(rules, roster[at(u)], cards[at(u)])
         allies += roster[at(u)].alive
     for later in range(last, first + len(roster)):
         e = at(choose(later < len(roster), later, later - len(roster)))
         if who.size > 1 or roster[e].seen != NEVER:
-            _enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
+            deal_enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
         enemies += roster[e].alive
     blank[GAME.clock], blank[GAME.zone], blank[GAME.allies] = game.clock - now.tick, now.zone, allies
     blank[GAME.enemies], blank[GAME.score] = enemies, now.scores[at(t)]
@@ -96,7 +96,7 @@ def observe(
 def present(scale: Array, views: Rows[Features], observations: Array, stream: bool) -> None:
     for u in range(len(views)):
         features, observation = views[u].features, observations[u]
-        if stream and len(observation) == _OBSERVED:  # Longer rows do not begin on cache lines.
+        if stream:
             for feature in range(0, _OBSERVED, 16):
                 stream_products(observation, features, scale, feature)
         else:
@@ -125,14 +125,14 @@ def put_enemy(out: Array, start: int, u: int, me: Roster, mine: Slots, slot: int
 
 
 @inline
-def _ally_card(rules: Packed, ally: Roster, card: Card) -> None:
+def deal_ally_card(rules: Packed, ally: Roster, card: Card) -> None:
     card.x, card.y, slot, base = ally.x, ally.y, card.features, ALLY.present
     slot[0], slot[ALLY.health - base], slot[ALLY.hurt - base] = 1, ally.health, ally.hurt
     slot[ALLY.wounds - base], slot[ALLY.carrying - base] = rules.kits[at(ally.kit)].health - ally.health, ally.carrying
 
 
 @inline
-def _enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
+def deal_enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
     slot, base, visible = card.features, ENEMY.known, choose(age == 0, -1, 0)
     card.x, card.y = enemy.x, enemy.y
     card.facing_x, card.facing_y = DX[at(enemy.facing)] & visible, DY[at(enemy.facing)] & visible
