@@ -83,7 +83,7 @@ def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, 
                 rules, rules.knowers[t], now[t], roster[t], known.slots[w], known.views[w], scratch.blank, scratch.cards
             )
         t8 = _cycles()
-        show(rules, known, results, scratch, w)
+        show(rules, known, results, w)
         stamps = (t0, t1, t2, t3, t4, t5, t6, t7, t8, _cycles())
         for phase in range(len(spent)):
             spent[phase] += stamps[phase + 1] - stamps[phase]

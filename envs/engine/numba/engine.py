@@ -42,7 +42,6 @@ class NumbaEngine:
             observations=knowledge.observations,
             masks=knowledge.masks,
             scales=scales_of(rules).copy(),
-            appending=appending(knowledge),
         )
         truth, final = (World._make(table.records for table in world) for world in (batch.world, batch.final_world))
         results = kernel.Results._make(getattr(batch, name) for name in kernel.Results._fields)
@@ -56,7 +55,6 @@ class NumbaEngine:
                 candidates=aligned_zeros(units, Candidate.dtype),
                 cards=aligned_zeros(units, Card.dtype),
                 blank=aligned_zeros(NUM_FEATURES, np.int16),
-                rows=aligned_zeros(knowledge.observations[0].size, np.int16),
             )
             for _ in range(max(1, min(threads, count, count * units // _UNITS_PER_THREAD)))
         ]
@@ -67,7 +65,10 @@ class NumbaEngine:
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
         self.offers: list[Offer] = []
-        per_thread = [(*self.arrays, self.shares, self.lengths, own, thread) for thread, own in enumerate(self.scratch)]
+        per_thread = [
+            (*self.arrays, self.shares, self.lengths, own, thread, appending(knowledge))
+            for thread, own in enumerate(self.scratch)
+        ]
         with _compiling:
             if not _binder:
                 _binder.append(

@@ -11,11 +11,12 @@ from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, swin
 from fogline.envs.engine.numba.setup import start
 from fogline.envs.engine.numba.statuses import apply_statuses, renew_statuses, use_tiles
 from fogline.envs.jit.binding import bound
-from fogline.envs.jit.compiler import at, draw, inline, signed, view
+from fogline.envs.jit.compiler import at, draw, inline, shared, signed, view
 from fogline.envs.jit.intrinsics import fetch_add, prefetch
 from fogline.envs.knowledge.numba.folding import deliver
 from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
-from fogline.envs.observations.numba.appendix import Appending, present_with_appendix
+from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.observations.numba.appendix import present_with_appendix
 from fogline.envs.observations.numba.slots import observe, present
 from fogline.envs.rewards.numba.potentials import pay
 from fogline.envs.support import rng
@@ -43,7 +44,6 @@ class Known(NamedTuple):
     observations: Array
     masks: Array
     scales: Array
-    appending: Appending
 
 
 class Results(NamedTuple):
@@ -70,7 +70,6 @@ class Scratch(NamedTuple):
     candidates: Array  # (units,) Candidate
     cards: Array  # (units,) Card
     blank: Array  # (features,) int16
-    rows: Array  # (units * observed features,) int16
 
 
 @view
@@ -120,17 +119,21 @@ def _fetch_next(records: Any, part: int, parts: int) -> None:
 
 
 @inline
-def show(rules: Packed, known: Known, results: Results, scratch: Scratch, w: int) -> None:
+def show(rules: Packed, known: Known, results: Results, w: int) -> None:
     """What sessions are handed, of the game that goes on."""
-    stream = known.observations.size > CACHED_FLOATS
-    if known.appending.values.shape[2]:
-        present_with_appendix(rules, known, scratch.cards, scratch.rows, w, stream)
-    else:
-        present(known.scales, known.views[w], known.observations[w], stream)
+    if known.observations.shape[2] == NUM_OBSERVED:  # Else `show_appendix` writes them.
+        present(known.scales, known.views[w], known.observations[w], known.observations.size > CACHED_FLOATS)
     unpack_masks(known.slots[w], known.masks[w])
     for k in range(len(rules.knowers)):
         for u in range(rules.knowers[k].first, rules.knowers[k].first + rules.knowers[k].size):
             results.alive[w, at(u)] = known.roster[w, k, at(u)].alive
+
+
+@shared
+def show_appendix(kind: Any, buffer: Array, w: int) -> None:
+    """It fetches its own arrays: handed on through the step, they would slow scenarios that append nothing."""
+    rules, _, _, known, _, _, _, scratch, _, appending = bound(kind, buffer)
+    present_with_appendix(rules, known, appending, scratch.cards, w, known.observations.size > CACHED_FLOATS)
 
 
 @inline
@@ -170,6 +173,8 @@ def keep_final(world: OneWorld, known: Known, final: Any, results: Results, w: i
 
 @inline
 def inform(
+    kind: Any,
+    buffer: Array,
     rules: Packed,
     world: OneWorld,
     final: Any,
@@ -196,7 +201,9 @@ def inform(
                 log[at(row)].moment = match.episode << TICK_BITS | match.tick
         for team in rules.teams:
             pay(team, known.situation[w])
-        show(rules, known, results, scratch, w)
+        show(rules, known, results, w)
+        if known.observations.shape[2] > NUM_OBSERVED:
+            show_appendix(kind, buffer, w)
         if fresh:
             return n
         report(rules, world, known, results, w, ran)
@@ -215,7 +222,7 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
     `truth` and `final` are Worlds of records. `logs` (worlds, most events) keeps the events for subscribers, and
     `lengths` their numbers. With no rows, they stay in the scratch.
     """
-    rules, truth, final, known, results, shares, lengths, scratch, thread = bound(kind, buffer)
+    rules, truth, final, known, results, shares, lengths, scratch, thread, _ = bound(kind, buffer)
     for turn in range(len(shares)):
         share = shares[(thread + turn) % len(shares)]
         while share[0] < share[1]:
@@ -226,4 +233,4 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
                 if runs:
                     tick(rules, world, known.slots[w], scratch, actions[w], max_cycles)
                     _fetch_next(world.units, 0, 1)
-                lengths[w] = inform(rules, world, final, known, results, scratch, w, job, runs, logs)
+                lengths[w] = inform(kind, buffer, rules, world, final, known, results, scratch, w, job, runs, logs)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.jit.compiler import at, inline, lowest_bit, shared, signed
+from fogline.envs.jit.compiler import at, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of
 from fogline.envs.jit.intrinsics import copy
 from fogline.envs.knowledge.records import (
@@ -24,7 +24,7 @@ from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.slots import Card, deal_ally_card, deal_enemy_card, put_ally, put_enemy, put_path
 from fogline.envs.observations.numba.writing import blank, emit
 from fogline.envs.observations.slots import Observed
-from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
+from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_KITS, MAX_TILES
 from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed
@@ -50,6 +50,7 @@ class Appending(NamedTuple):
     values: Array  # (worlds, units, features) int16
     scales: Array  # of the observations of one world
     observations: Array  # (worlds, units * observed features)
+    rows: Array  # one thread's own: the integers of one world's observations
 
 
 def appending(knowledge: Observed) -> Appending:
@@ -69,16 +70,14 @@ def appending(knowledge: Observed) -> Appending:
         slot_of_tile=slot_of_tile,
     )
     scales, observations = np.tile(appendix.scales, knowledge.rules.num_units), knowledge.observations
-    return Appending(plan, knowledge.appended.records.view(np.int16), scales, observations.reshape(-1, len(scales)))
+    values, rows = knowledge.appended.records.view(np.int16), aligned_zeros(len(scales), np.int16)
+    return Appending(plan, values, scales, observations.reshape(-1, len(scales)), rows)
 
 
-@shared
-def present_with_appendix(rules: Packed, known: Any, cards: Rows[Card], rows: Array, w: int, stream: bool) -> None:
-    """Fill in a world's appended features, and scale all. `cards` and `rows` are scratch.
-
-    It is not inlined, since that would slow the step of scenarios that append nothing.
-    """
-    plan, values, scales, observations = known.appending
+@inline
+def present_with_appendix(rules: Packed, known: Any, own: Appending, cards: Rows[Card], w: int, stream: bool) -> None:
+    """Fill in a world's appended features, and scale all. `cards` are scratch."""
+    plan, values, scales, observations, rows = own
     for k in range(len(rules.knowers)):
         who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
         statuses, pickups = known.statuses[w, k], known.pickups[w, k]
