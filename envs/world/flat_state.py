@@ -74,14 +74,13 @@ def _kit_features(rules: Rules) -> Array:
         return (flagged[:, None] == np.arange(len(kits.role))).astype(np.float32)
     of_skills = [column for name, column in skills.columns.items() if name not in ("target", "status")]
     of_skills += [skills.target == target for target in (AT_ENEMY, AT_ALLY, AT_SELF)]
-    features = np.vstack(
+    return np.vstack(
         [
             *(_share(column, column.max()) for column in (kits.health, kits.mana, kits.mana_regen, kits.potions)),
             *(_share(column, abs(column).max()).T for column in of_skills),
             *((skills.status == status).any(axis=1) for status in range(rules.num_statuses)),
         ]
     )
-    return features[np.ptp(features, axis=1) > 0]
 
 
 def _as_seen_from(rules: Rules, world: World, team: int) -> World:
