@@ -107,7 +107,8 @@ class _Draft:
         dice = self.dice
         effects = self._add_effects(values, _HARMFUL_EFFECTS, dice.pick({0: 12, 1: 54, 2: 28, 3: 6}), harmful=True)
         only_damage = all(effect in _NEED_DAMAGE for effect in effects)
-        if only_damage or any(effect in _NEED_DAMAGE for effect in effects) or dice.chance(68):
+        needs_damage = any(effect in _NEED_DAMAGE for effect in effects) or (effects == ["dash"] and "area" in values)
+        if only_damage or needs_damage or dice.chance(68):
             percent = dice.between(120, 190) if only_damage else dice.between(35, 130)
             values["damage"] = max(1, self.power * (percent + 40 * values["windup"]) // 100)
         else:

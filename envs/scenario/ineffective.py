@@ -70,7 +70,8 @@ def _useless_effects(values: Values, name: str) -> Iterator[Finding]:
     effects = [effect for effect in _ON_THE_TARGET if skill[effect]]
     if not effects and not skill["dash"]:
         cause = f"the skill {name!r} does nothing to it: give it one of {', '.join(_ON_THE_TARGET)} or dash"
-        yield Finding([(*place, "target")], cause)
+        if skill["windup"] or skill["cooldown"] or skill["cost"] or skill["range"] > 1:  # else it only fills a slot
+            yield Finding([(*place, "target")], cause)
     elif not effects:
         for key in ("area", "pierce"):
             if skill[key]:

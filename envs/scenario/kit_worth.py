@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).with_name("builtin") / "kit-worth.toml"
 ONE = 100  # Features are in hundredths,
 WEIGHT_ONE = 10_000  # and weights in ten-thousandths.
 HEALTHS = range(60, 221)
+POTION = 20  # the health that one is worth: it restores 30, but takes a tick and may go unused
 _FIGHT = 14  # ticks
 
 
@@ -25,7 +26,7 @@ def fair_health(design: Design, statuses: Mapping[str, Status]) -> int | None:
     """None if the kit is so strong or so weak that none of `HEALTHS` makes up for it."""
     weights = _weights()
     wanted = sum(weights.get(name, 0) * value for name, value in features(design, statuses).items()) // WEIGHT_ONE
-    place = bisect_left(HEALTHS, wanted, key=log2)
+    place = bisect_left(HEALTHS, wanted, key=lambda health: log2(health + POTION * design.potions))
     return HEALTHS[place] if 0 < place < len(HEALTHS) else None
 
 

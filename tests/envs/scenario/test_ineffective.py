@@ -26,7 +26,7 @@ def from_file(folder, *lines):
         ('skills.firebal = { target = "enemy", damage = 9 }', "skills.firebal: no kit has the skill 'firebal'; add"),
         ('skills.Smit = { target = "enemy", damage = 9 }', "no kit has the skill 'Smit' (did you mean 'smite'?)"),
         ("skills.smit.damage = 9", "skills.smit.target: is missing, as 'smit' is new (did you mean 'smite'?)"),
-        ("kits.gaurd.health = 9", "kits.gaurd.role: is missing, as 'gaurd' is new (did you mean 'guard'?)"),
+        ("kits.gaurd.health = 9", "kits.gaurd.skills: is missing, as 'gaurd' is new (did you mean 'guard'?)"),
         (MAGE, "kits.mage: no team is dealt the kit 'mage'"),
         ("skills.block.range = 3", "skills.block.range: does nothing for a skill whose target is 'self'"),
         ("objective.score = 9", "objective.score: does nothing in the mode 'elimination'; it is only for 'control'"),

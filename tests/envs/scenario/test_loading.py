@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from fogline.envs.scenario import Scenario, load_scenario, map_pool, scenario_names
-from fogline.envs.scenario.model import Model
+from fogline.envs.scenario.model import Model, table_keys
 from fogline.envs.scenario.schema import BUILTIN
 from fogline.envs.support.errors import InputError
 
@@ -168,7 +168,7 @@ def test_a_file_is_read_again_after_an_edit(tmp_path):
 def test_the_reference_has_every_key_and_its_examples_load(tmp_path):
     page = (Path(__file__).parents[3] / "docs" / "scenario-files.md").read_text(encoding="utf-8")
     for table in (Scenario, *Model.__subclasses__()):
-        for key in table.model_fields:
+        for key in table_keys(table):
             assert re.search(rf"`\[*{key}\b", page), key
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     assert [load_scenario(write(tmp_path / "example.toml", text)).clock for text in examples] == [80, 120]

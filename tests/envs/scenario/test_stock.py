@@ -91,9 +91,18 @@ def test_a_new_version_has_its_own_kits_defaults_and_names(release_version_2, tm
     assert Scenario(version=2, **TINY).zone is None
 
 
+def without_later_keys(values):
+    """Keys that were added to version 1 after its release, each with the default that changes nothing."""
+    later = {"kit_pool": "fixed", "target_slots": 4, "statuses": {}, "tiles": {}}
+    later |= dict.fromkeys(("area", "push", "dash", "leech"), 0) | dict.fromkeys(("affects", "critical", "status"))
+    if not isinstance(values, dict):
+        return values
+    return {key: without_later_keys(value) for key, value in values.items() if (key, value) not in later.items()}
+
+
 def test_the_stock_and_the_defaults_of_version_1_are_as_released():
     made = Scenario(**TINY), Scenario(**OWN), Kit(role="guard", skills=["a"] * 4), Skill(target="self")
-    text = json.dumps([each.model_dump() for each in made])
+    text = json.dumps([without_later_keys(each.model_dump()) for each in made])
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == "7802a8dfa0e4a899"
     names = tomllib.loads((schema.BUILTIN / "stock-1.toml").read_text())["scenarios"]
     assert names == {name: f"{name}-v0" for name in ("duel", "skirmish", "control", "raid", "royale", "battle")}
