@@ -34,21 +34,23 @@ def played(seed: int, games: int) -> tuple[envs.Scenario, pd.Series]:
     return book, balance(book, "goap", games, seed, focus=[], threads=1).kits.score
 
 
-def described(book: envs.Scenario, scores: pd.Series) -> pd.DataFrame:
-    """A row for each kit: its features, `health` and `score`."""
-    rows = []
+def features(book: envs.Scenario) -> pd.DataFrame:
+    """A row for each kit."""
+    rows = {}
     for name, kit in book.kits.items():
         design = Design(kit.mana, kit.mana_regen, kit.potions, {each: book.skills[each] for each in kit.skills})
-        health = kit_worth.log2(kit.health + kit_worth.POTION * kit.potions)
-        rows.append(kit_worth.features(design, book.statuses) | {"health": health, "score": scores[name]})
-    return pd.DataFrame(rows)
+        rows[name] = kit_worth.skill_features(design, book.statuses) | kit_worth.health_features(design, kit.health)
+    return pd.DataFrame.from_dict(rows, orient="index").fillna(0)
 
 
-def fitted(kits: pd.DataFrame) -> pd.Series:
-    """The score as a linear function, solved for the health at which it is a half."""
-    features = kits.drop(columns="score")
-    slopes = pd.Series(np.linalg.lstsq(features, kits.score - 0.5)[0], features.columns)
-    return (-slopes.drop("health") / slopes.health * kit_worth.WEIGHT_ONE).round().astype(int)
+def fitted(pools: list[tuple[envs.Scenario, pd.Series]]) -> pd.Series:
+    """Least squares within the pools, in millionths of the score. The stock kits are worth 0 on average."""
+    tables = [features(book).assign(score=scores).drop(columns="constant") for book, scores in pools]
+    kits = pd.concat(table - table.mean() for table in tables).fillna(0)
+    scores = kits.pop("score")
+    weights = pd.Series(np.linalg.lstsq(kits, scores)[0] * kit_worth.ONE * 1e6, kits.columns)
+    weights["constant"] = -(features(envs.load_scenario("skirmish")).mean() * weights).sum() / kit_worth.ONE
+    return weights.round().astype(int)
 
 
 if __name__ == "__main__":
@@ -56,6 +58,6 @@ if __name__ == "__main__":
     parser.add_argument("--pools", type=int, default=16, help="each of 256 kits, with statuses of its own")
     parser.add_argument("--games", type=int, default=12_000, help="for each pool")
     args = parser.parse_args()
-    weights = fitted(pd.concat(described(*played(seed, args.games)) for seed in range(1, args.pools + 1)))
+    weights = fitted([played(seed, args.games) for seed in range(1, args.pools + 1)])
     write_atomically(kit_worth.WEIGHTS, HEADER + "".join(f"{name} = {weight}\n" for name, weight in weights.items()))
     print(weights.to_string())

@@ -39,7 +39,7 @@ class Design(NamedTuple):
 
 def generate_design(seed: str, size: int, sight: int, statuses: Mapping[str, Status]) -> Design:
     """A kit with `size` skills, which reach no farther than `sight` and give only these `statuses`."""
-    draft = _Draft(Dice(seed), sight, statuses)
+    draft = _Draft(Dice(seed), size, sight, statuses)
     skills = {skill_name(attack := draft.attack()): attack}
     while len(skills) < size:
         skill = draft.special()
@@ -51,20 +51,21 @@ def generate_design(seed: str, size: int, sight: int, statuses: Mapping[str, Sta
 class _Draft:
     """What the skills of one kit have in common."""
 
-    def __init__(self, dice: Dice, sight: int, statuses: Mapping[str, Status]) -> None:
-        self.dice, self.sight, self.statuses = dice, sight, statuses
+    def __init__(self, dice: Dice, size: int, sight: int, statuses: Mapping[str, Status]) -> None:
+        self.dice, self.size, self.sight, self.statuses = dice, size, sight, statuses
         self.reach = min(dice.pick(_REACHES), sight)
-        self.power = dice.between(8, 19) - self.reach // 2  # the damage of an ordinary hit
+        # The damage of an ordinary hit. It is less with more reach and skills, so that few kits are beyond evening out.
+        self.power = dice.between(300, 600) // (14 + 3 * self.reach + 4 * size)
         self.mana = 0 if dice.chance(10) else 5 * dice.between(6, 24)
         self.mana_regen = dice.pick({0: 1, 1: 9, 2: 7, 3: 3}) + self.mana // 100 if self.mana else 0
 
     def attack(self) -> Skill:
         """What the kit can always do: it is quick, and free or paid for by regeneration."""
         dice = self.dice
-        windup, cooldown = dice.pick({0: 68, 1: 28, 2: 4}), dice.pick({0: 8, 2: 38, 3: 36, 4: 13, 5: 5})
-        period = max(cooldown, windup + 1)
+        windup, cooldown = dice.pick({0: 68, 1: 28, 2: 4}), dice.pick({0: 10, 1: 12, 2: 32, 3: 30, 4: 16})
+        period = max(cooldown, windup) + 1
         values = {"target": "enemy", "range": self.reach, "windup": windup, "cooldown": cooldown}
-        values["damage"] = max(2, self.power * (period + 1) // 4)
+        values["damage"] = max(2, self.power * (2 * period + 1) // 9)
         if dice.chance(10):
             values["cost"] = dice.between(0, self.mana_regen * period)
         if dice.chance(35):
@@ -91,7 +92,7 @@ class _Draft:
                 values[key] = values[key] * dice.between(150, 200) // 100
         lasts = self.statuses[values["status"]].ticks if "status" in values else 0
         rest = 2 * max(values.get("stun", 0), values.get("block", 0)) + values["windup"]
-        values["cooldown"] = dice.between(20, 45) if ultimate else max(lasts, rest) + dice.between(4, 11)
+        values["cooldown"] = dice.between(20, 45) if ultimate else max(lasts, rest) + dice.between(5, 9 + self.size)
         if dice.chance(88):
             values["cost"] = self.mana * (dice.between(35, 70) if ultimate else dice.between(10, 35)) // 100
         return Skill(**values)
@@ -113,6 +114,10 @@ class _Draft:
             values["damage"] = max(1, self.power * (percent + 40 * values["windup"]) // 100)
         else:
             values["windup"] = min(values["windup"], 1)
+            # With no damage to make up for it, a push or a dash must suit the kit's reach.
+            for effect, closes_in in (("push", -1), ("dash", 1)):
+                if effect in values:
+                    values[effect] = abs(values[effect]) * (closes_in if self.reach <= 2 else -closes_in)
         if values["target"] == "self":
             values["affects"] = "enemies"
         elif values.get("dash", 0) > 0:

@@ -1,7 +1,8 @@
-"""How much health makes a generated kit worth as much as the others.
+"""How much health makes a generated kit worth as much as the stock kits.
 
-The model is linear: the logarithm of that health is a weighted sum of what the kit does in one fight. Its weights are
-fitted to `goap`'s play by benchmarks/kit_worth.py. All is in whole numbers, so every machine gets the same health.
+A kit's worth is the score that it adds to its side: a weighted sum of what it does in one fight, and of the logarithm
+of its health. benchmarks/kit_worth.py fits the weights to `goap`'s play. All is in whole numbers, so that every machine
+gets the same kits.
 """
 
 import tomllib
@@ -15,50 +16,56 @@ from fogline.envs.scenario.generate_kits import Design
 from fogline.envs.scenario.skills import Skill, Status
 
 WEIGHTS = Path(__file__).with_name("builtin") / "kit-worth.toml"
-ONE = 100  # Features are in hundredths,
-WEIGHT_ONE = 10_000  # and weights in ten-thousandths.
-HEALTHS = range(60, 221)
-POTION = 20  # the health that one is worth: it restores 30, but takes a tick and may go unused
-_FIGHT = 14  # ticks
+ONE = 100  # Features are in hundredths.
+HEALTHS = range(60, 202)
+_POTION = 25  # the health that one is worth: it restores 30, but takes a tick
+_FIGHT = 24  # ticks
+_FAR = 5  # Beyond so many cells, a further one adds less.
 
 
 def fair_health(design: Design, statuses: Mapping[str, Status]) -> int | None:
     """None if the kit is so strong or so weak that none of `HEALTHS` makes up for it."""
+    of_skills = worth(skill_features(design, statuses))
+    place = bisect_left(HEALTHS, -of_skills, key=lambda health: worth(health_features(design, health)))
+    return HEALTHS[place] if 0 < place < len(HEALTHS) - 1 else None
+
+
+def worth(features: Mapping[str, int]) -> int:
     weights = _weights()
-    wanted = sum(weights.get(name, 0) * value for name, value in features(design, statuses).items()) // WEIGHT_ONE
-    place = bisect_left(HEALTHS, wanted, key=lambda health: log2(health + POTION * design.potions))
-    return HEALTHS[place] if 0 < place < len(HEALTHS) else None
+    return sum(weights[name] * value for name, value in features.items())
 
 
+def health_features(design: Design, health: int) -> dict[str, int]:
+    """Health counts for less in a kit that fights from afar."""
+    toughness = log2(health + _POTION * design.potions) - 7 * ONE
+    return {"health": toughness, "health_by_reach": toughness * _reach(design)}
+
+
+def skill_features(design: Design, statuses: Mapping[str, Status]) -> dict[str, int]:
+    """What a kit does in one fight."""
+    totals, reach = Counter[str](), _reach(design)
+    for skill, casts in _casts(design):
+        status = statuses[skill.status] if skill.status else None
+        for name, value in (_damage(skill, status, reach) | _effects(skill, status)).items():
+            totals[name] += casts * value // ONE
+    whole_kit = {"constant": ONE, "skills": ONE * len(design.skills), "reach": ONE * reach}
+    return whole_kit | {"log_damage": log2(max(1, totals["damage"] // ONE))} | totals
+
+
+@cache
 def log2(number: int) -> int:
     """In hundredths, and exact where `math.log2` may differ between machines."""
     return (number**ONE).bit_length() - 1
 
 
-def features(design: Design, statuses: Mapping[str, Status]) -> dict[str, int]:
-    """What a kit does in one fight."""
-    totals, shares, damage = Counter[str](), Counter[str](), 1
-    for skill, casts in _casts(design):
-        status = statuses[skill.status] if skill.status else None
-        dealt = casts * _damage(skill, status)
-        damage += dealt
-        for name, value in _manner(skill).items():
-            shares[name] += dealt * value
-        for name, value in _side_effects(skill, status).items():
-            totals[name] += casts * value
-    return {
-        "constant": ONE,
-        "potions": ONE * design.potions,
-        "damage": log2(damage) - log2(100 * ONE),
-        **{name: ONE * total // damage for name, total in shares.items()},
-        **totals,
-    }
+def _reach(design: Design) -> int:
+    return min(min(design.skills.values(), key=lambda skill: skill.cooldown).range, _FAR)
 
 
 def _casts(design: Design) -> Iterator[tuple[Skill, int]]:
     """How often each skill is cast, as far as mana and time go. The quickest skill gets the time that is left."""
     skills = sorted(design.skills.values(), key=lambda skill: -skill.cooldown)
-    ready = [ONE // 2 + ONE * _FIGHT // max(skill.cooldown, skill.windup + 1) for skill in skills]
+    ready = [ONE // 2 + ONE * _FIGHT // (max(skill.cooldown, skill.windup) + 1) for skill in skills]
     demand = sum(skill.cost * casts for skill, casts in zip(skills, ready, strict=True))
     mana, time = ONE * (design.mana + design.mana_regen * _FIGHT), ONE * _FIGHT
     for skill, casts in zip(skills, ready, strict=True):
@@ -69,20 +76,60 @@ def _casts(design: Design) -> Iterator[tuple[Skill, int]]:
         yield skill, casts
 
 
-def _damage(skill: Skill, status: Status | None) -> int:
-    critical = skill.critical.chance * (skill.critical.percent - 100) if skill.critical else 0
-    over_time = -status.health * status.ticks if status and skill.hostile else 0
-    return skill.damage * (10_000 + critical) // 10_000 + over_time
+def _damage(skill: Skill, status: Status | None, kit_reach: int) -> dict[str, int]:
+    """The damage of one cast, and that again for each thing that makes it easier or harder to deal."""
+    at_once = skill.damage * _critical_factor(skill)
+    over_time = -ONE * status.health * status.ticks if status and skill.hostile else 0
+    at_once, over_time = (3 * amount // (3 + skill.windup) for amount in (at_once, over_time))  # Wind-ups miss.
+    damage, reach = at_once + over_time, skill.range or skill.area
+    return {
+        "damage": damage,
+        "damage_over_time": over_time,
+        "damage_by_range": damage * min(reach, _FAR),
+        "damage_by_long_range": damage * max(reach - _FAR, 0),
+        "damage_by_shortfall": damage * max(kit_reach - reach, 0),
+        "damage_by_windup": damage * skill.windup,
+        "damage_by_area": damage * skill.area,
+        "damage_by_late_area": damage * skill.windup * (skill.area > 0),
+        "damage_around_oneself": damage * (skill.target == "self"),
+        "damage_without_cooldown": damage * (skill.cooldown == 0),
+        "leech": at_once * skill.leech // 100,
+    }
 
 
-def _manner(skill: Skill) -> dict[str, int]:
-    """How a skill's damage is dealt. A kit has the mean, weighted by damage."""
-    return {"range": skill.range, "melee": skill.range <= 1, "windup": skill.windup, "area": skill.area}
+def _effects(skill: Skill, status: Status | None) -> dict[str, int]:
+    """What else one cast does, to as many units as it is likely to reach."""
+    effects = {
+        "heal": skill.heal * _critical_factor(skill),
+        "block": ONE * skill.block,
+        "stun": ONE * skill.stun,
+        "slow": ONE * skill.slow,
+        "interrupt": ONE * skill.interrupt,
+        "push": ONE * abs(skill.push),
+        "dash": ONE * abs(skill.dash),
+    }
+    if status and skill.hostile:
+        effects |= {
+            "weakness": status.ticks * (100 - status.damage_percent),
+            "exposure": status.ticks * (status.taken_percent - 100),
+            "root": status.ticks * ONE * status.rooted,
+            "silence": status.ticks * ONE * status.silenced,
+            "blindness": status.ticks * ONE * bool(status.sight),
+        }
+    elif status:
+        effects |= {
+            "regeneration": status.ticks * ONE * status.health,
+            "rage": status.ticks * (status.damage_percent - 100),
+            "armour": status.ticks * (100 - status.taken_percent),
+            "own_root": status.ticks * ONE * status.rooted,
+            "stealth": status.ticks * ONE * status.hidden,
+        }
+    crowd = 80 if skill.target == "self" and not skill.area else 100 + 25 * skill.area  # percent
+    return {"casts": ONE} | {name: value * crowd // 100 for name, value in effects.items()}
 
 
-def _side_effects(skill: Skill, status: Status | None) -> dict[str, int]:
-    """What one cast does besides damage. A kit has the sum."""
-    return {"heal": skill.heal, "block": skill.block, "stun": skill.stun}
+def _critical_factor(skill: Skill) -> int:
+    return ONE + (skill.critical.chance * (skill.critical.percent - 100) // 100 if skill.critical else 0)
 
 
 @cache
