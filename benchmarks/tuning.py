@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 
 from fogline import envs
+from fogline.baselines.common.kits import ARCHETYPES, kit_tables
 from fogline.baselines.goap import v1 as goap
 from fogline.baselines.utility import UtilityPolicy
 from fogline.baselines.utility import v1 as utility
 from fogline.baselines.utility.versions import actions_with, stock_policy
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.files import write_atomically
 
@@ -32,7 +32,7 @@ FILES = {
     for name, family in (("utility", utility), ("goap", goap))
 }
 FIXED = ("patrols", "runners", "lead")
-SHARES = ("whim", "floor", "escape", "parry", "quorum", "healthy")
+SHARES = ("whim", "floor", "escape", "parry", "quorum", "healthy", "desperate", "regret")
 Place = tuple[str, ...]
 
 
@@ -66,7 +66,7 @@ def candidate(family: str, numbers: dict[str, Any], seed: int) -> UtilityPolicy:
 
 
 def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against: Array, seed: int) -> Array:
-    """(candidates, games, 3): reward, outcome and first role. All play the same games, each `against` an opponent."""
+    """(candidates, games, 3): reward, outcome and first archetype. All play the same games, `against` opponents."""
     seating, worlds = envs.Seating(arena), np.arange(arena.num_worlds).reshape(len(against), len(candidates))
     teams = range(len(arena.teams))
     for team in teams:
@@ -78,7 +78,7 @@ def play(arena: envs.Arena, candidates: list[Any], opponents: list[Any], against
                 seating.seat(opponents[number], team, worlds=worlds[against == number].ravel())
     step = arena.reset(seed=np.repeat(seed * len(against) + np.arange(len(against)), len(candidates)))
     total = np.zeros((arena.num_worlds, 3))
-    total[:, 2] = arena.rules.kits.role[arena.world.units.kit[:, 0]]
+    total[:, 2] = kit_tables(arena.rules).archetype[arena.world.units.kit[:, 0]]
     while not step.terminated.all():
         playing = ~step.terminated
         step = arena.step(seating.act(worlds=playing))
@@ -93,6 +93,7 @@ def main() -> None:
     parser.add_argument("pattern")
     parser.add_argument("--scenarios", nargs="+", required=True, help="each as NAME or NAME:GAMES")
     parser.add_argument("--opponents", nargs="+", default=["goap-v0", "tricks-v0"])
+    parser.add_argument("--kits", choices=["fixed", "train"], default="fixed")
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--population", type=int, default=24)
     parser.add_argument("--spread", type=float, default=0.4)
@@ -111,11 +112,12 @@ def main() -> None:
     spread = args.spread * np.array(
         [0.25 if place[-1] == "weight" else 0.6 if place[-1][0].isupper() else 1 for place in places]
     )
-    # What holds for one role in a duel is judged by that role's games alone.
-    judge = [next((n for n, role in enumerate(ROLES) if f"alone {role}" in place), -1) for place in places]
+    # What holds for one archetype in a duel is judged by that one's games alone.
+    judge = [next((n for n, each in enumerate(ARCHETYPES) if f"alone {each}" in place), -1) for place in places]
     games = {name: int(count or 48) for name, _, count in (each.partition(":") for each in args.scenarios)}
     options = {"maps": "mixed", "autoreset": False, "threads": 1}
-    arenas = {name: envs.Arena(name, count * args.population, **options) for name, count in games.items()}
+    scenarios = {name: envs.load_scenario(name, kits=args.kits) for name in games}
+    arenas = {name: envs.Arena(scenarios[name], count * args.population, **options) for name, count in games.items()}
     opponents = [envs.make_policy(name) for name in args.opponents]
     scores = {name: np.full(len(opponents), 0.5) for name in arenas}
     start, first, commander = time.monotonic(), mean.copy(), None
@@ -127,13 +129,15 @@ def main() -> None:
             commander = commander or vars(candidates[0])["commander"]
             for policy in candidates:
                 vars(policy)["commander"] = commander
-        fitness = np.zeros((len(ROLES) + 1, args.population))  # by role, and in all
+        fitness = np.zeros((len(ARCHETYPES) + 1, args.population))  # by archetype, and in all
         for name, arena in arenas.items():
             hardship = 1.05 - scores[name]  # The opponents that hurt most get the most games.
             against = np.sort(rng.choice(len(opponents), games[name], p=hardship / hardship.sum()))
             results = play(arena, candidates, opponents, against, seed)
             fitness[-1] += results[..., 0].mean(axis=1)
-            fitness[:-1] += (results[..., 0] * (results[..., 2] == np.arange(len(ROLES))[:, None, None])).mean(axis=2)
+            fitness[:-1] += (results[..., 0] * (results[..., 2] == np.arange(len(ARCHETYPES))[:, None, None])).mean(
+                axis=2
+            )
             for number in np.unique(against):
                 scores[name][number] += 0.3 * (results[:, against == number, 1].mean() / 2 + 0.5 - scores[name][number])
         ranks = fitness.argsort().argsort() / (args.population - 1) - 0.5

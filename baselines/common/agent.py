@@ -124,7 +124,7 @@ class Agent:
     casts: int  # a bit for each action from CAST on
     able: bool  # alive, and neither stunned nor winding up
     reach: int  # the range of its main attack
-    role: int  # which of an Action's variants it plays by
+    archetype: int  # which of an Action's variants it plays by
     dice: int  # 24 random bits, fixed by the game, the tick and the session
     others: Array
     enemies: Rows[Other]
@@ -279,7 +279,7 @@ def perceive(agent: Agent, slot: int) -> None:
     agent.legal = legal = signed(slots.legal)
     agent.moves, agent.casts, agent.able = legal >> RUN & 255, signed(slots.casts), legal >> 1 != 0
     style = agent.styles[at(me.kit)]
-    agent.cell, agent.reach, agent.role = me.y * agent.game.side + me.x, style.reach, style.role
+    agent.cell, agent.reach, agent.archetype = me.y * agent.game.side + me.x, style.reach, style.archetype
     agent.dice = roll(agent, 0)
     agent.noise = max(NOISE_MEMORY - (agent.tick - me.heard), 0) if me.alive and me.heard != NEVER else 0
 

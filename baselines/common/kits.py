@@ -16,13 +16,17 @@ _FADE = np.array([1.0, 0.6, 0.3, 0.0])  # how much a skill matters from 0, 1, 2 
 _MOST = 4000  # points of health. So much from each target slot still fits 16 bits.
 _FIGHT = 25  # ticks over which a kit spends the mana that it starts with
 _LEAST_FIREPOWER = 0.5  # Even a kit that does no damage is worth attacking.
-_RANGED = 3  # the reach from which a kit fights as an archer does
+_RANGED = 3  # the reach from which a kit is "ranged"
+
+# Whose numbers a kit is played by. A plain kit has a role and four skills, none with an area, a push, a dash, leech,
+# criticals or a status: the bots have numbers for each role. All other kits are told apart by their reach.
+ARCHETYPES = (*ROLES, "melee", "ranged")
 
 
 class Style(Table[T]):
     """A kit's row of the KitTables, for compiled thinking."""
 
-    reach = role = tireless = Column()
+    reach = archetype = tireless = Column()
     attacks = interrupts = heals = blocks = bolsters = Column(np.int64)
     firepower = Column(np.float32)
 
@@ -61,7 +65,6 @@ class KitTables:
         self.heals, self.blocks = casts_of(rules, self.heal > 0), casts_of(rules, self.block > 0)
         self.interrupts, self.bolsters = casts_of(rules, self.breaks), casts_of(rules, moves_or_marks & ~self.hostile)
 
-        # The versioned bots were tuned on plain kits, and play them by the numbers of their roles.
         effects = moves_or_marks | (skills.area + skills.leech + skills.critical_chance > 0)
         plain = (rules.kits.skills == SKILL_SLOTS) & (rules.kits.role != NO_ROLE) & ~effects.any(axis=0)
         period = np.maximum(skills.cooldown, skills.windup) + 1.0
@@ -77,7 +80,7 @@ class KitTables:
         rate = self.harm / np.where(plain | (self.cost == 0), pace, pace * overdrawn)
         self.firepower = np.maximum(rate.sum(axis=0), _LEAST_FIREPOWER * ~plain).astype(np.float32)  # (kits,)
         self.reach = np.maximum(self.strike_range[rate.argmax(axis=0), np.arange(len(plain))], 1)  # of the main attack
-        self.role = np.where(plain, rules.kits.role, self._likest_role())
+        self.archetype = np.where(plain, rules.kits.role, ARCHETYPES.index("melee") + (self.reach >= _RANGED))
         self.menace = _menace(rules, rate, self.strike_range)
 
         self.status_worth = _status_worth(rules, float(self.firepower.mean()))
@@ -90,12 +93,6 @@ class KitTables:
         self.styles = Style.fill(len(plain), **{name: getattr(self, name) for name in Style.dtype.names or ()})
         traits = {name: getattr(self, name).T for name in Traits.dtype.names or ()}
         self.traits = Traits.fill(rules.skills.target.shape, **traits)
-
-    def _likest_role(self) -> Array:
-        """(kits,): the role whose way of fighting suits each kit's numbers."""
-        ranged = self.reach >= _RANGED
-        cases = {"mender": ranged & (self.heals != 0), "archer": ranged, "guard": self.blocks != 0}
-        return np.select(list(cases.values()), [ROLES.index(role) for role in cases], ROLES.index("blade"))
 
 
 def casts_of(rules: Rules, chosen: Array) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 
 from fogline.baselines.common.agent import Order, think
 from fogline.baselines.common.compiled import routines
+from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.minds import CompiledBot
 from fogline.baselines.utility.action import System, shipped_base
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
@@ -28,7 +29,7 @@ from fogline.baselines.utility.questing import (
     Wait,
 )
 from fogline.baselines.utility.records import NOTES, record_of
-from fogline.baselines.utility.routines import NEWEST, RATE, SETTINGS, is_compiled, linked, role_weights
+from fogline.baselines.utility.routines import NEWEST, RATE, SETTINGS, archetype_weights, is_compiled, linked
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
@@ -36,7 +37,6 @@ from fogline.baselines.utility.timing import FormUp, StandOff
 from fogline.envs.actions import INTERACT
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.tables.rules import Rules
@@ -237,13 +237,16 @@ def merged(present: Sequence[Any], added: Iterable[Any], kind: Any) -> tuple[Any
 
 @lru_cache(maxsize=64)
 def _program(orchestrator: Orchestrator[Senses], rules: Rules, team: int) -> tuple[Array, Array, Any]:
-    """The Actions' weights by role and their own, their table of routines, and the settings that it points to."""
+    """The Actions' weights by archetype and their own, their table of routines, and the settings that it points to."""
     size, systems = int(rules.teams.size[team]), orchestrator.systems
-    rows, weights = [[0] * (SETTINGS + len(ROLES))] * len(systems), np.ones((len(ROLES) + 1, len(systems)), np.float32)
+    rows, weights = (
+        [[0] * (SETTINGS + len(ARCHETYPES))] * len(systems),
+        np.ones((len(ARCHETYPES) + 1, len(systems)), np.float32),
+    )
     system: Any
     for number, system in enumerate(systems):
         weights[-1, number] = system.weight
         if is_compiled(system):
-            rows[number], weights[:-1, number] = linked(system, rules, size), role_weights(system, size)
+            rows[number], weights[:-1, number] = linked(system, rules, size), archetype_weights(system, size)
             rows[number][RATE] = rows[number][RATE] if system.weight and system._has_use(rules) else 0
     return weights, routines(rows), rows

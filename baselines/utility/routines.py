@@ -9,6 +9,7 @@ import numpy as np
 from fogline.baselines.common.agent import example_fields
 from fogline.baselines.common.compiled import routine
 from fogline.baselines.common.components import Component
+from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.tuning import Numbers, shipped
 from fogline.baselines.utility.action import Rows, System, shipped_base
 from fogline.baselines.utility.curves import Scores
@@ -16,7 +17,6 @@ from fogline.baselines.utility.records import notes_dtype, settings_dtype, setti
 from fogline.baselines.utility.running import run_compiled, run_override
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.variants import Variants, varied
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules
@@ -36,8 +36,9 @@ class CompiledSystem(System[Senses]):
     read with `respond`. A subclass can override them, or the methods of a System, which run them for a batch.
 
     Attributes:
-        variants: other numbers for some agents, by line-up ("alone", "crowd"), role, or both, as in "alone archer".
-            By default, those of the bare `utility`. A setting that is changed without them holds for every agent.
+        variants: other numbers for some agents, by line-up ("alone", "team", "crowd"), archetype, or both, as in
+            "alone archer". By default, those of the bare `utility`. A setting that is changed without them holds
+            for every agent.
     """
 
     _WHEN: ClassVar[int] = ALIVE
@@ -64,7 +65,7 @@ class CompiledSystem(System[Senses]):
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
         rows = np.flatnonzero((senses.me.alive > 0) | (self._WHEN == ALWAYS))
         scores[rows] = self._run("_rate", senses, data, rows)
-        scores *= role_weights(self, senses.team_size).take(senses.kits.role.take(senses.kit))
+        scores *= archetype_weights(self, senses.team_size).take(senses.kits.archetype.take(senses.kit))
 
     def deactivate(self, senses: Senses, data: Component, rows: Rows) -> None:
         self._run("_leave", senses, data, rows)
@@ -80,7 +81,7 @@ class CompiledSystem(System[Senses]):
         base = shipped_base(type(self))
         inherited = function is getattr(base, name, None)
         kind: Any = base if inherited else type(self)
-        variants = [varied(self, senses.team_size, role) for role in ROLES]
+        variants = [varied(self, senses.team_size, each) for each in ARCHETYPES]
         settings = _settings(variants, kind, senses.rules)
         notes = np.zeros(len(rows), notes_dtype(kind.component))
         for column in kind.component.columns:
@@ -104,14 +105,15 @@ def is_compiled(system: System[Any]) -> bool:
 
 
 def linked(system: Any, rules: Rules, team_size: int) -> list[Any]:
-    """Its row of a table of `routines`, which ends in the settings for each role."""
-    kind, variants = shipped_base(type(system)), [varied(system, team_size, role) for role in ROLES]
+    """Its row of a table of `routines`, which ends in the settings for each archetype."""
+    kind, variants = shipped_base(type(system)), [varied(system, team_size, each) for each in ARCHETYPES]
     return [*(_routine(kind, name, rules) for name in _ROUTINES), system._WHEN, *_settings(variants, kind, rules)]
 
 
-def role_weights(system: Any, team_size: int) -> Array:
-    """(roles,): the weight of each role's variant, over the Action's own."""
-    return np.array([varied(system, team_size, role).weight / (system.weight or 1) for role in ROLES], np.float32)
+def archetype_weights(system: Any, team_size: int) -> Array:
+    """(archetypes,): the weight of each archetype's variant, over the Action's own."""
+    weights = [varied(system, team_size, each).weight for each in ARCHETYPES]
+    return np.array([weight / (system.weight or 1) for weight in weights], np.float32)
 
 
 def _routine(kind: type, name: str, rules: Rules) -> Any:
@@ -124,7 +126,7 @@ def _routine(kind: type, name: str, rules: Rules) -> Any:
 
 
 def _settings(variants: list[Any], kind: type, rules: Rules) -> list[Array]:
-    """A record for each. Roles that have the same variant share one."""
+    """A record for each. Archetypes that have the same variant share one."""
     distinct = {id(each): each for each in variants}
     records = {key: settings_of(each, kind, each._tables(rules)) for key, each in distinct.items()}
     return [records[id(each)] for each in variants]

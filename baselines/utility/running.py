@@ -35,7 +35,7 @@ def run_compiled(senses: Senses, rows: Rows, routine: Any, settings: list[Array]
     """The results of a compiled routine for the agents `rows`.
 
     Args:
-        settings: a record for each role.
+        settings: a record for each archetype.
         notes: a record for each of the rows, which the routine may change.
     """
     results, table = np.zeros(len(notes), np.float32), routines([[routine, *settings]])
@@ -111,7 +111,7 @@ def _agents(senses: Senses, rows: Rows) -> tuple[Any, Array, Array]:
 def _each(fields: Any, orders: Array, progress: Array, table: Array, notes: Array, results: Array) -> None:
     agent: Agent = boxed(fields)
     while _next_agent(agent, orders, progress):
-        results[agent.row] = call(table[0, 0], table[0, 1 + agent.role], notes[agent.row], agent)
+        results[agent.row] = call(table[0, 0], table[0, 1 + agent.archetype], notes[agent.row], agent)
 
 
 def _each_in_python(
@@ -119,7 +119,7 @@ def _each_in_python(
 ) -> None:
     agent: Agent = namespace(fields)
     while _next_agent(agent, orders, progress):
-        results[agent.row] = function(selves[agent.role], notes[agent.row], agent)
+        results[agent.row] = function(selves[agent.archetype], notes[agent.row], agent)
 
 
 @inline

@@ -7,6 +7,7 @@ import numpy as np
 from fogline.baselines.common.agent import NO_CELL, Agent, example_fields
 from fogline.baselines.common.compiled import at, inline, routine, shared, signed
 from fogline.baselines.common.components import Component, column
+from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.roster import counts, member
 from fogline.baselines.common.terrain import bearing, cell_of, door_ahead, ground, is_hazard, safe_heading, way
 from fogline.baselines.utility.action import Rows
@@ -15,7 +16,6 @@ from fogline.baselines.utility.records import notes_dtype
 from fogline.baselines.utility.running import run_compiled
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN, SNEAK
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.geometry import NOWHERE
@@ -35,7 +35,7 @@ def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
     notes = np.zeros(len(senses.kit[rows]), notes_dtype(_Trip))
     notes["goal"], notes["gait"] = goal, gait
     function = routine(_go, _NO_SETTINGS.dtype, notes.dtype, example_fields(senses.rules))
-    return run_compiled(senses, rows, function, [_NO_SETTINGS] * len(ROLES), notes).astype(np.int16)
+    return run_compiled(senses, rows, function, [_NO_SETTINGS] * len(ARCHETYPES), notes).astype(np.int16)
 
 
 def _go(_: Any, data: Any, agent: Agent) -> int:

@@ -7,17 +7,17 @@ import numpy as np
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll
 from fogline.baselines.common.casting import if_legal
 from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
+from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
 from fogline.baselines.utility.records import NOTES
 from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS, WHEN
 from fogline.baselines.utility.sensing import follow
 from fogline.envs.actions import IDLE, INTERACT
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, Column, T, Table
 
 SCORING, ACTING = 1, 2  # The stages. Actions in NumPy take their turn between them.
-_OWN = len(ROLES)
+_OWN = len(ARCHETYPES)
 
 
 class Mind(Stamped[T]):
@@ -52,7 +52,7 @@ def deliberate(
     decisions: Array,
     actions: Array,
 ) -> None:
-    """The rows of `weights` are each role's, the Actions' own, and the weightings. `order_of` is by session."""
+    """The rows of `weights` are each archetype's, the Actions' own, and the weightings. `order_of` is by session."""
     agent, how = boxed(fields), conduct[0]
     while next_world(agent):
         for column in range(len(agent.sessions)):
@@ -79,7 +79,7 @@ def deliberate(
 
 @inline
 def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> float:
-    routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.role)]
+    routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.archetype)]
     return call(routine, settings, notes[at(action)], agent) if routine else ZERO
 
 
@@ -88,7 +88,7 @@ def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Arr
     circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
     for action in range(len(scores)):
         rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= circumstance else ZERO
-        scores[action] = rate * weights[at(agent.role), action] * weights[_OWN, action]
+        scores[action] = rate * weights[at(agent.archetype), action] * weights[_OWN, action]
 
 
 @inline

@@ -1,16 +1,17 @@
-"""A compiled Action's other numbers for some agents: by the size of their team, by their role, or by both."""
+"""A compiled Action's other numbers for some agents: by the size of their team, by their archetype, or by both."""
 
 import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from typing import Any
 
+from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.tuning import Numbers, new_values
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.errors import unknown
 
 _CROWD = 10  # the size from which a team is one
-_CASES = {f"{lineup} {role}".strip() for lineup in ("", "alone", "team", "crowd") for role in ("", *ROLES)} - {""}
+_LINEUPS = ("alone", "team", "crowd")
+_CASES = {*_LINEUPS, *ARCHETYPES, *(f"{lineup} {archetype}" for lineup in _LINEUPS for archetype in ARCHETYPES)}
 _SAME_FOR_ALL = {"margin", "decay", "priority", "variants"}
 
 
@@ -51,10 +52,10 @@ class Variants(Mapping[str, Numbers]):
         return Variants(cases, action)
 
 
-def varied(action: Any, team_size: int, role: str) -> Any:
-    """The Action as it is for an agent of that role, in a team of that size."""
+def varied(action: Any, team_size: int, archetype: str) -> Any:
+    """The Action as it is for an agent of that archetype, in a team of that size."""
     lineup = "alone" if team_size == 1 else "crowd" if team_size >= _CROWD else "team"
-    for case in (lineup, role, f"{lineup} {role}"):
+    for case in (lineup, archetype, f"{lineup} {archetype}"):
         if case in (action.variants or ()):
             action = copy.copy(action)
             vars(action).update(new_values(action, action.variants[case]))

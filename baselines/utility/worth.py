@@ -29,6 +29,7 @@ class Valuation:
         stealth: of a tick in hiding while a unit comes into reach, or flees.
         distance: of a tick that a push or a dash saves a unit on its way into reach, or costs its rival.
         regret: how much of that counts where a push or a dash does the opposite.
+        upset: points of health for each enemy that is moved, which spoils its footwork or its claim.
         desperate: below this share of its health a unit wants only to get away from a healthier rival.
         travel: points of health for each step that a dash saves on the way to the objective.
     """
@@ -41,6 +42,7 @@ class Valuation:
     stealth: float = 0.3
     distance: float = 0.6
     regret: float = 0.25
+    upset: float = 3.0
     desperate: float = 0.35
     travel: float = 1.5
 
@@ -58,6 +60,7 @@ def side_effects(agent: Agent, values: Valuation, cast: int, number: int) -> flo
         after = apart(agent, cell, cell_of(agent, agent.roster[at(rival)]))
         if skill.hostile:
             worth += _spacing(agent, values, rival, number, after) - footing(agent, cell).worth
+            worth += f32(cell != cell_of(agent, agent.roster[at(number)])) * f32(values.upset)
         else:
             worth += _spacing(agent, values, number, rival, after) + footing(agent, cell).worth
     return worth

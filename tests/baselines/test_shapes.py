@@ -139,6 +139,9 @@ def digests():
 def test_as_python_where_indices_are_checked_the_bots_play_the_same():
     program = "from test_shapes import digests; print(digests())"
     folder = Path(__file__).parent
-    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": os.pathsep.join(map(str, [folder, folder.parent]))}
+    environment = os.environ | {
+        "NUMBA_DISABLE_JIT": "1",
+        "PYTHONPATH": os.pathsep.join(map(str, [folder, folder.parent])),
+    }
     told = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=False)
     assert told.stdout.strip() == str(digests()), told.stderr
