@@ -40,14 +40,27 @@ def blast_on(agent: Agent, cell: int, ticks: int) -> int:
 
 
 @shared
-def blast_after(agent: Agent, step: int) -> int:
-    """The harm of those that would catch the agent after a step, even if it kept going."""
+def forfeited_by(agent: Agent, ticks: int) -> int:
+    """The harm that the agent could still run from, and no longer can if it first stands for so many ticks."""
+    least = standing = blast_after(agent, signed(NOWHERE), ticks)
+    for step in range(NOWHERE if standing else 0):
+        if agent.moves >> step & 1:
+            least = min(least, blast_after(agent, step, ticks))
+    return standing - least
+
+
+@shared
+def blast_after(agent: Agent, step: int, ticks: int) -> int:
+    """The harm of those that would catch the agent after a step, even if it kept going.
+
+    If the step is NOWHERE, it stands for so many `ticks` before it sets out.
+    """
     total = 0
     for turn in range(foes(agent)):
         enemy = foe(agent, turn)
         if _fuse(agent, enemy):
             skill, centre = agent.skills[at(enemy.kit), at(enemy.skill)], aim_of(agent, enemy)
-            later_steps = (_fuse(agent, enemy) - 1) >> signed(agent.me.slow > 0)
+            later_steps = max(_fuse(agent, enemy) - (ticks if step == NOWHERE else 1), 0) >> signed(agent.me.slow > 0)
             if step == NOWHERE:
                 too_deep = apart(agent, centre, agent.cell) + later_steps <= skill.area
                 caught = too_deep and covers(agent, skill, centre, agent.cell)

@@ -82,14 +82,15 @@ class Dodge(CompiledSystem):
     weight: float = 1.61
     priority: int = 5
     worth: Curve = Ramp(1.49, 10.2)  # of the damage that the best step would avoid
-    post: int = 0  # within this many steps of a control point it takes the blow instead
+    post: int = 0  # within this many steps of a control point it takes the blow instead, unless it is an area
     stance: Stance = Stance(pursuit=0.231, caution=0.233, hurry=True)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         if not agent.threat or not agent.moves or agent.me.block >= 2:
             return ZERO
         # A step back from a control point is time given to the enemy.
-        if agent.game.mode == CONTROL and agent.order.task and agent.way <= agent.order.radius + self.post:
+        at_post = agent.game.mode == CONTROL and agent.order.task > 0 and agent.way <= agent.order.radius + self.post
+        if at_post and not agent.blasts:
             return ZERO
         least = standing = incoming(agent, signed(NOWHERE))
         for step in range(NOWHERE):

@@ -77,7 +77,8 @@ def footwork(agent: Agent, stance: Stance, target: Other) -> int:
         return turn_to(agent, toward)
     # Running turns the back, so near an enemy only steps toward it are run.
     far = (agent.in_sight > agent.reach + 2 and stance.pursuit > 0) or agent.in_sight >= stance.dash
-    return chosen + (RUN if stance.hurry or (chosen - toward + 1) & 7 <= 2 or far else SNEAK)
+    hurries = stance.hurry or (agent.blasts > 0 and agent.threat > 0)  # Sneaking costs the next step too.
+    return chosen + (RUN if hurries or (chosen - toward + 1) & 7 <= 2 or far else SNEAK)
 
 
 @inline
@@ -96,7 +97,7 @@ def gap(agent: Agent, step: int, other: Other) -> int:
 @shared
 def incoming(agent: Agent, step: int) -> int:
     """The damage of the wind-ups that would land on the agent after a step, even if it kept going."""
-    total = blast_after(agent, step) if agent.blasts else 0
+    total = blast_after(agent, step, signed(1)) if agent.blasts else 0
     for slot in range(agent.known):
         enemy = agent.enemies[slot]
         if enemy.threat:

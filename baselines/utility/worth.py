@@ -7,7 +7,7 @@ from fogline.baselines.common.casting import aimed_at, own_skill, still_holds
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, shared, signed
 from fogline.baselines.common.kits import FAR
 from fogline.baselines.common.terrain import apart, bearing, cell_of, distance, footing, ground, way
-from fogline.baselines.utility.areas import blast_on
+from fogline.baselines.utility.areas import blast_on, forfeited_by
 from fogline.baselines.utility.sensing import wound_up
 from fogline.envs.knowledge.records import Roster
 from fogline.envs.tables.records import AT_ENEMY, NO_STATUS, Skills, Statuses
@@ -92,8 +92,8 @@ def exposure_price(agent: Agent, values: Valuation, skill: Skills) -> float:
     price = ZERO
     if agent.me.statuses & agent.game.hiding and max(agent.reach, agent.game.near) < agent.in_sight < FAR:
         price += agent.styles[at(agent.me.kit)].firepower * f32(values.stealth) * f32(_BLOW)
-    if agent.blasts and skill.windup:
-        price += f32(blast_on(agent, agent.cell, skill.windup + 1))
+    if agent.blasts:
+        price += f32(forfeited_by(agent, skill.windup + 1))
     return price
 
 
