@@ -88,11 +88,12 @@ class _Casters:
         return value.take(self.world) if np.ndim(value) else value
 
     def by_target(self, field: Array) -> Array:
-        return turned(field[self.world, self.session, : self.state.rules.target_slots])
+        return turned(field[self.world, self.session])
 
-    def in_range(self, skills: Array, targets: int) -> Array:
-        """Whether one of these skills can be cast at each of the first `targets`."""
-        return (self.casts & skills) >> np.arange(targets)[:, None] & self.armoury.first_targets > 0
+    def in_range(self, skills: Array) -> Array:
+        """Whether one of these skills can be cast at each target."""
+        targets = np.arange(self.state.rules.target_slots)[:, None]
+        return (self.casts & skills) >> targets & self.armoury.first_targets > 0
 
     def cast(self, table: Array, target: Array | int, skills: Array | int = -1) -> Array:
         """The best of these skills by one of the armoury's tables, or idle."""
@@ -107,8 +108,7 @@ def _strike(units: _Casters, style: Style) -> Array:
     armoury, enemies = units.armoury, units.state.enemies
     heavy, thrift, focus, parries = map(units.setting, (style.heavy, style.thrift, style.focus, style.parries))
     skills = choose(thrift > 0, armoury.worthy.take(units.kit), armoury.attacks.take(units.kit))
-    health = units.by_target(enemies.health)
-    _, target = argmin_first(choose(units.in_range(skills, len(health)), health * focus, _OUT_OF_RANGE))
+    _, target = argmin_first(choose(units.in_range(skills), units.by_target(enemies.health) * focus, _OUT_OF_RANGE))
     hard = heavy + enemies.exposed[units.world, units.session, target] > 1
     blow = choose(hard, units.cast(armoury.heavy, target, skills), units.cast(armoury.quick, target, skills))
     if not np.any(parries):
@@ -121,8 +121,6 @@ def _strike(units: _Casters, style: Style) -> Array:
 def _mend(units: _Casters, wounds: Array) -> Array:
     """A heal for whoever needs it most, if none of it is wasted."""
     armoury = units.armoury
-    needs = np.vstack([wounds.take(units.rows), units.by_target(units.state.allies.wounds)])[
-        : units.state.rules.target_slots
-    ]
-    need, target = argmax_first(needs * units.in_range(armoury.cures.take(units.kit), len(needs)))
+    needs = np.vstack([wounds.take(units.rows), units.by_target(units.state.allies.wounds)])
+    need, target = argmax_first(needs * units.in_range(armoury.cures.take(units.kit)))
     return units.cast(armoury.cure, target) * (need >= armoury.most_healed.take(units.kit))

@@ -1,11 +1,15 @@
 """The features that the stock Actions read, copied out of the team's knowledge in one pass."""
 
+from operator import attrgetter
+
 import numpy as np
 
+from fogline.envs.actions import TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.observations.layout import PLACES
 from fogline.envs.support.columns import Array
 
+_BY_TARGET = ("enemies.health", "enemies.windup", "allies.wounds", "allies.hurt")
 _SLOTS_READ = {
     **dict.fromkeys(["me.alive", "me.cell", "me.x", "me.y", "me.facing", "me.kit"], 1),
     **dict.fromkeys(["me.health", "me.lag", "me.carrying", "me.hurt", "nearest.path"], 1),
@@ -37,4 +41,8 @@ def glance(state: TeamWorldState) -> dict[str, Array]:
             picked = chunk.transpose(2, 0, 1)[_FEATURES]
         columns[:, first : first + step] = picked
     rows = columns.reshape(len(_FEATURES), -1)
-    return {name: rows[place] for name, place in _ROWS.items()}
+    seen = {name: rows[place] for name, place in _ROWS.items()}
+    for name in _BY_TARGET if state.rules.target_slots != TARGET_SLOTS else ():  # The features hold only that many.
+        values = attrgetter(name)(state)
+        seen[name] = values.reshape(worlds * sessions, values.shape[-1]).T.copy()
+    return seen

@@ -153,14 +153,13 @@ class Surroundings:
         The last row stands for a skill that the kit lacks.
         """
         seen, kits, rules = self.seen, kit_tables(self.rules), self.rules
-        targets = min(rules.target_slots, len(seen["enemies.health"]))  # It looks no farther than the nearest four.
-        health, windup = seen["enemies.health"][:targets], seen["enemies.windup"][:targets]
-        wounds, slots = np.vstack([self.wounds, seen["allies.wounds"]])[:targets], np.arange(targets)[:, None]
+        health, windup, slots = seen["enemies.health"], seen["enemies.windup"], np.arange(rules.target_slots)[:, None]
+        wounds = np.vstack([self.wounds, seen["allies.wounds"]])
         threatened = self.enemy_in_sight & (seen["enemies.distance"] <= kits.range.max())
         actions = np.full((rules.skill_slots + 1, self.count), UNAVAILABLE, np.int16)
         useful = np.zeros(actions.shape, bool)
         for skill in range(rules.skill_slots):
-            aims = self.aims >> skill * rules.target_slots & (1 << targets) - 1
+            aims = self.aims >> skill * rules.target_slots & (1 << rules.target_slots) - 1
             rows = np.flatnonzero(aims != 0)
             kit = self.kit.take(rows).astype(np.intp)
             at_enemy, heal, breaks = (table[skill].take(kit) for table in (kits.at_enemy, kits.heal, kits.breaks))

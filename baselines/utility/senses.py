@@ -12,9 +12,10 @@ import numpy as np
 from fogline.baselines.common.agent import Order
 from fogline.baselines.common.kits import FAR, kit_tables
 from fogline.baselines.common.navigation import door_ahead
-from fogline.envs.actions import CAST, POTION, RUN
+from fogline.envs.actions import CAST, POTION, RUN, TARGET_SLOTS
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.transposed import feature_columns, roster_columns
+from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.layout import GROUP_PLACES, NOISE_MEMORY
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown, whole_number
@@ -37,8 +38,7 @@ class Senses:
         self.agents = self.worlds * self.sessions
         features = feature_columns(state).reshape(-1, self.agents)
         self.me, self.allies, self.enemies, self.door, self.noise, self.game = (
-            SimpleNamespace(**{name: features[place] for name, place in GROUP_PLACES[group].items()})
-            for group in ("me", "allies", "enemies", "door", "noise", "game")
+            self._group(group, features) for group in ("me", "allies", "enemies", "door", "noise", "game")
         )
         self.legal = self.flat(state.legal)  # a bit for each of the first 64 actions
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per direction
@@ -59,6 +59,13 @@ class Senses:
         self.in_sight = FAR - (FAR - self.enemies.distance[0]) * self.enemies.visible[0]  # the nearest enemy, or FAR
         # The agents at whom a damaging wind-up is aimed, and that are able to answer it
         self.threatened = ((self.enemies.threat.max(axis=0) > 0) & self.able).nonzero()[0]
+
+    def _group(self, group: str, features: Array) -> SimpleNamespace:
+        """The `features` are all that a scenario of the built-in shape has. Another has more fields, or other slots."""
+        if not appendix_of(self.rules).size and self.rules.target_slots == TARGET_SLOTS:
+            return SimpleNamespace(**{name: features[place] for name, place in GROUP_PLACES[group].items()})
+        fields = getattr(self.state, group)
+        return SimpleNamespace(**{name: self.flat(getattr(fields, name)).copy() for name in dir(fields)})
 
     def flat(self, values: Array) -> Array:
         """(agents,) from the state's (worlds, sessions), and (slots, agents) from (worlds, sessions, slots)."""

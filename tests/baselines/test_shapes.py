@@ -115,7 +115,7 @@ def test_actions_beyond_the_first_64_are_used(policy):
 def test_an_own_action_casts_the_last_skill_at_the_last_target():
     class Farthest(System):
         def update_utility(self, senses, data, scores):
-            scores[:] = 9 * senses.targets("spark")[-1]
+            scores[:] = 9 * senses.targets("spark")[7] * senses.enemies.visible[7]
 
         def execute(self, senses, data, rows):
             return cast(senses, rows, "spark", 7)
