@@ -7,7 +7,7 @@ from fogline.baselines.common.casting import aimed_at, own_skill, still_holds
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, shared, signed
 from fogline.baselines.common.kits import FAR
 from fogline.baselines.common.terrain import apart, bearing, cell_of, distance, footing, ground, way
-from fogline.baselines.utility.areas import blast_on
+from fogline.baselines.utility.areas import blast_on, forfeited_by
 from fogline.baselines.utility.sensing import wound_up
 from fogline.envs.knowledge.records import Roster
 from fogline.envs.tables.records import AT_ENEMY, NO_STATUS, Skills, Statuses
@@ -29,6 +29,7 @@ class Valuation:
         stealth: of a tick in hiding while a unit comes into reach, or flees.
         distance: of a tick that a push or a dash saves a unit on its way into reach, or costs its rival.
         regret: how much of that counts where a push or a dash does the opposite.
+        upset: points of health for each enemy that is moved, which spoils its footwork or its claim.
         desperate: below this share of its health a unit wants only to get away from a healthier rival.
         travel: points of health for each step that a dash saves on the way to the objective.
     """
@@ -41,6 +42,7 @@ class Valuation:
     stealth: float = 0.3
     distance: float = 0.6
     regret: float = 0.25
+    upset: float = 3.0
     desperate: float = 0.35
     travel: float = 1.5
 
@@ -58,6 +60,7 @@ def side_effects(agent: Agent, values: Valuation, cast: int, number: int) -> flo
         after = apart(agent, cell, cell_of(agent, agent.roster[at(rival)]))
         if skill.hostile:
             worth += _spacing(agent, values, rival, number, after) - footing(agent, cell).worth
+            worth += f32(cell != cell_of(agent, agent.roster[at(number)])) * f32(values.upset)
         else:
             worth += _spacing(agent, values, number, rival, after) + footing(agent, cell).worth
     return worth
@@ -89,8 +92,8 @@ def exposure_price(agent: Agent, values: Valuation, skill: Skills) -> float:
     price = ZERO
     if agent.me.statuses & agent.game.hiding and max(agent.reach, agent.game.near) < agent.in_sight < FAR:
         price += agent.styles[at(agent.me.kit)].firepower * f32(values.stealth) * f32(_BLOW)
-    if agent.blasts and skill.windup:
-        price += f32(blast_on(agent, agent.cell, skill.windup + 1))
+    if agent.blasts:
+        price += f32(forfeited_by(agent, skill.windup + 1))
     return price
 
 
