@@ -39,7 +39,8 @@ def features(book: envs.Scenario) -> pd.DataFrame:
     rows = {}
     for name, kit in book.kits.items():
         design = Design(kit.mana, kit.mana_regen, kit.potions, {each: book.skills[each] for each in kit.skills})
-        rows[name] = kit_worth.skill_features(design, book.statuses) | kit_worth.health_features(design, kit.health)
+        skills = kit_worth.skill_features(design, book.statuses)
+        rows[name] = skills | kit_worth.health_features(design, skills, kit.health)
     return pd.DataFrame.from_dict(rows, orient="index").fillna(0)
 
 

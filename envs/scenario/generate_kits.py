@@ -55,7 +55,7 @@ class _Draft:
         self.dice, self.size, self.sight, self.statuses = dice, size, sight, statuses
         self.reach = min(dice.pick(_REACHES), sight)
         # The damage of an ordinary hit. It is less with more reach and skills, so that few kits are beyond evening out.
-        self.power = dice.between(300, 600) // (14 + 3 * self.reach + 4 * size)
+        self.power = max(8, dice.between(300, 600) // (14 + 3 * self.reach + 4 * size))
         self.mana = 0 if dice.chance(10) else 5 * dice.between(6, 24)
         self.mana_regen = dice.pick({0: 1, 1: 9, 2: 7, 3: 3}) + self.mana // 100 if self.mana else 0
 

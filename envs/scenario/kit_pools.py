@@ -4,7 +4,7 @@ import hashlib
 import itertools
 from collections.abc import Collection
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fogline.envs.scenario.generate_kits import Design, generate_design
 from fogline.envs.scenario.generate_statuses import generate_statuses
@@ -18,6 +18,8 @@ from fogline.envs.support.limits import MAX_KITS, MAX_STATUSES
 
 POOL_SIZE = 256
 _SIZES = (1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 6, 6, 7, 8)  # The kits of a pool have so many skills, in turn.
+_USUAL_HEALTH = 113  # the mean of the stock kits
+_LARGEST_SCALE = 10  # Health is at most 2,000.
 
 
 class KitPool(NamedTuple):
@@ -41,7 +43,8 @@ def with_dealt_kits(scenario: Scenario) -> Scenario:
         cause = f"'mixed' leaves room for {MAX_KITS - POOL_SIZE} kits of the scenario's own, not {len(own.kits)}"
         raise refuse(cause, "kit_pool")
     name, room = "train" if mixed else scenario.kit_pool, MAX_STATUSES - len(own.statuses)
-    pool = _named_apart(kit_pool(name, scenario.generator.seed, scenario.sight.radius, room), own)
+    pool = kit_pool(name, scenario.generator.seed, scenario.sight.radius, room)
+    pool = _named_apart(_scaled(pool, like=scenario.kits.values()), own)
     teams = []
     for team in scenario.teams:  # In a mixed deck, about half of the cards are the team's own.
         deck = (*pool.kits, *team.kits * max(1, POOL_SIZE // len(team.kits)) * mixed)
@@ -81,6 +84,20 @@ def _outline(design: Design) -> str:
 def _pool_of(outline: str) -> str:
     """The kit itself decides, so no test kit is in any train pool, whatever the seeds or the scenarios."""
     return "test" if hashlib.sha256(outline.encode()).digest()[0] % 2 else "train"
+
+
+def _scaled(pool: KitPool, like: Collection[Kit]) -> KitPool:
+    """Health, damage and healing times a whole number, for a scenario whose kits have several times the usual health."""
+    mean = sum(kit.health for kit in like) // len(like)
+    scale = max(1, min((mean + _USUAL_HEALTH // 2) // _USUAL_HEALTH, _LARGEST_SCALE))
+
+    def scaled(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+        return {
+            name: each.model_copy(update={key: scale * getattr(each, key) for key in keys})
+            for name, each in table.items()
+        }
+
+    return KitPool(scaled(pool.kits, "health"), scaled(pool.skills, "damage", "heal"), scaled(pool.statuses, "health"))
 
 
 def _named_apart(pool: KitPool, own: KitPool) -> KitPool:

@@ -25,8 +25,8 @@ _FAR = 5  # Beyond so many cells, a further one adds less.
 
 def fair_health(design: Design, statuses: Mapping[str, Status]) -> int | None:
     """None if the kit is so strong or so weak that none of `HEALTHS` makes up for it."""
-    of_skills = worth(skill_features(design, statuses))
-    place = bisect_left(HEALTHS, -of_skills, key=lambda health: worth(health_features(design, health)))
+    skills = skill_features(design, statuses)
+    place = bisect_left(HEALTHS, -worth(skills), key=lambda health: worth(health_features(design, skills, health)))
     return HEALTHS[place] if 0 < place < len(HEALTHS) - 1 else None
 
 
@@ -35,21 +35,33 @@ def worth(features: Mapping[str, int]) -> int:
     return sum(weights[name] * value for name, value in features.items())
 
 
-def health_features(design: Design, health: int) -> dict[str, int]:
-    """Health counts for less in a kit that fights from afar."""
+def health_features(design: Design, skills: Mapping[str, int], health: int) -> dict[str, int]:
+    """What health is worth depends on the features of the `skills`: less with more reach, and more with more damage."""
     toughness = log2(health + _POTION * design.potions) - 7 * ONE
-    return {"health": toughness, "health_by_reach": toughness * _reach(design)}
+    return {
+        "health": toughness,
+        "health_by_reach": toughness * skills["reach"] // ONE,
+        "health_by_damage": toughness * skills["log_damage"] // ONE,
+    }
 
 
 def skill_features(design: Design, statuses: Mapping[str, Status]) -> dict[str, int]:
     """What a kit does in one fight."""
-    totals, reach = Counter[str](), _reach(design)
+    attack = min(design.skills.values(), key=lambda skill: skill.cooldown)
+    totals, reach = Counter[str](), min(attack.range, _FAR)
     for skill, casts in _casts(design):
         status = statuses[skill.status] if skill.status else None
         for name, value in (_damage(skill, status, reach) | _effects(skill, status)).items():
             totals[name] += casts * value // ONE
-    whole_kit = {"constant": ONE, "skills": ONE * len(design.skills), "reach": ONE * reach}
-    return whole_kit | {"log_damage": log2(max(1, totals["damage"] // ONE))} | totals
+    return {
+        "constant": ONE,
+        "skills": ONE * len(design.skills),
+        "reach": ONE * reach,
+        "reach_squared": ONE * reach**2,
+        "log_attack": log2(attack.damage) - log2(_period(attack)),
+        "log_damage": log2(max(1, totals["damage"] // ONE)),
+        **totals,
+    }
 
 
 @cache
@@ -58,14 +70,14 @@ def log2(number: int) -> int:
     return (number**ONE).bit_length() - 1
 
 
-def _reach(design: Design) -> int:
-    return min(min(design.skills.values(), key=lambda skill: skill.cooldown).range, _FAR)
+def _period(skill: Skill) -> int:
+    return max(skill.cooldown, skill.windup) + 1
 
 
 def _casts(design: Design) -> Iterator[tuple[Skill, int]]:
     """How often each skill is cast, as far as mana and time go. The quickest skill gets the time that is left."""
     skills = sorted(design.skills.values(), key=lambda skill: -skill.cooldown)
-    ready = [ONE // 2 + ONE * _FIGHT // (max(skill.cooldown, skill.windup) + 1) for skill in skills]
+    ready = [ONE // 2 + ONE * _FIGHT // _period(skill) for skill in skills]
     demand = sum(skill.cost * casts for skill, casts in zip(skills, ready, strict=True))
     mana, time = ONE * (design.mana + design.mana_regen * _FIGHT), ONE * _FIGHT
     for skill, casts in zip(skills, ready, strict=True):
@@ -101,6 +113,8 @@ def _effects(skill: Skill, status: Status | None) -> dict[str, int]:
     """What else one cast does, to as many units as it is likely to reach."""
     effects = {
         "heal": skill.heal * _critical_factor(skill),
+        "heal_by_windup": skill.heal * ONE * skill.windup,
+        "heal_by_range": skill.heal * ONE * skill.range,
         "block": ONE * skill.block,
         "stun": ONE * skill.stun,
         "slow": ONE * skill.slow,
@@ -117,12 +131,13 @@ def _effects(skill: Skill, status: Status | None) -> dict[str, int]:
             "blindness": status.ticks * ONE * bool(status.sight),
         }
     elif status:
+        ticks = 2 if status.hidden else status.ticks  # The next cast ends it.
         effects |= {
-            "regeneration": status.ticks * ONE * status.health,
-            "rage": status.ticks * (status.damage_percent - 100),
-            "armour": status.ticks * (100 - status.taken_percent),
-            "own_root": status.ticks * ONE * status.rooted,
-            "stealth": status.ticks * ONE * status.hidden,
+            "regeneration": ticks * ONE * status.health,
+            "rage": ticks * (status.damage_percent - 100),
+            "armour": ticks * (100 - status.taken_percent),
+            "own_root": ticks * ONE * status.rooted,
+            "stealth": ticks * ONE * status.hidden,
         }
     crowd = 80 if skill.target == "self" and not skill.area else 100 + 25 * skill.area  # percent
     return {"casts": ONE} | {name: value * crowd // 100 for name, value in effects.items()}

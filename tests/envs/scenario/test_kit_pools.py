@@ -77,6 +77,15 @@ def test_no_skill_reaches_farther_than_a_short_sight():
     assert book.statuses["blinded"].sight == 1
 
 
+def test_kits_follow_a_scenario_of_a_larger_scale():
+    usual = book_of("test")
+    large = book_of("test", kits={name: {"health": 2000} for name in load_scenario("skirmish").kits})
+    assert [kit.health for kit in large.kits.values()] == [10 * kit.health for kit in usual.kits.values()]
+    assert [skill.damage for skill in large.skills.values()] == [10 * skill.damage for skill in usual.skills.values()]
+    assert large.statuses["poisoned"].health == 10 * usual.statuses["poisoned"].health
+    assert Scenario(**large.model_dump()) == large
+
+
 def test_half_of_a_mixed_deal_is_the_scenarios_own():
     arena = envs.Arena(load_scenario("skirmish", kits="mixed"), 200, backend="numpy")
     arena.reset(seed=0)
