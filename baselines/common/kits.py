@@ -70,7 +70,7 @@ class KitTables:
         period = np.maximum(skills.cooldown, skills.windup) + 1.0
         self.slowness = (self.windup + 1) * period  # least for a quick, frequent skill
         # A tireless kit has an attack that is always ready, so it has no idle ticks for its other skills to fill.
-        self.tireless = ~plain & ((self.harm > 0) & (self.cost == 0) & (skills.cooldown <= self.windup + 1)).any(axis=0)
+        self.tireless = ~plain & ((self.harm > 0) & (self.cost == 0) & (skills.cooldown <= self.windup)).any(axis=0)
 
         # Damage per tick, where a skill that costs mana is cast no faster than the mana returns.
         regen = np.maximum(rules.kits.mana_regen, 0.5)
