@@ -97,6 +97,7 @@ def balance(
     *,
     focus: Sequence[str] | None = None,
     maps: str | None = None,
+    kits: str | None = None,
     vision: str | None = None,
     backend: str | None = None,
     threads: int | None = None,
@@ -111,7 +112,7 @@ def balance(
             at most 16: never generated ones.
     """
     entrant = Entrant(policy, seed)
-    scenario = scenario_for([entrant.trained_on], scenario, maps, vision)
+    scenario = scenario_for([entrant.trained_on], scenario, maps, vision, kits)
     rules = rules_of(scenario)
     dealt = _dealt(rules.book.teams)
     games = max(_FEWEST_GAMES, _GAMES_PER_KIT * len(dealt)) if games is None else games
