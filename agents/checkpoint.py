@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any, cast
 from pydantic import TypeAdapter
 
 from fogline.agents.headers import blaming, observation_in
-from fogline.agents.observation import SlotsObservation
+from fogline.agents.observation import ANY_ROWS, SlotsObservation
 from fogline.agents.origin import task_in
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.errors import InputError, check_version, require_extra
 from fogline.envs.support.files import user_path, write_atomically
@@ -52,7 +51,7 @@ def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[A
 
 def save_checkpoint(path: str | os.PathLike[str], network: "Network", origin: Mapping[str, Any]) -> None:
     """Write `network`, the observation that it reads, and `origin`: how it was made."""
-    header = {"network": asdict(network.spec), "actions": NUM_ACTIONS, "origin": dict(origin)}
+    header = {"network": asdict(network.spec), "actions": network.observation.num_actions, "origin": dict(origin)}
     header |= network.observation.header()
     if network.spec.kind == "own":
         header["network_sample"] = cast("OwnNetwork", network).sample()
@@ -71,7 +70,7 @@ def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> t
 
     with blaming(file):
         spec = NetworkSpec(**header["network"])
-        observation, factory = observation_in(header, path, spec.code, code, any_rows=spec.kind == "team")
+        observation, factory = observation_in(header, path, spec.code, code, any_rows=spec.kind in ANY_ROWS)
         if spec.kind != "own":  # Checked first, so that a damaged header cannot ask for any amount of memory.
             widths = tensors["second.weight"].shape[0], tensors["recall.weight"].shape[1] if spec.memory else 0
             if (spec.hidden, spec.memory) != widths:

@@ -4,8 +4,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fogline.envs.actions import NUM_ACTIONS
-
 _ILLEGAL = 1e9  # Finite, so that 0 * log(0) in the entropy is 0.
 
 
@@ -19,4 +17,4 @@ def sample(probabilities: Tensor, uniform: np.ndarray) -> np.ndarray:
     cumulative = probabilities.cumsum(dim=1)
     # Stay strictly below the total, which rounding may have left short of 1.
     marks = torch.from_numpy(uniform).float()[:, None] * (cumulative[:, -1:] * (1 - 1e-6))
-    return torch.searchsorted(cumulative, marks, right=True).squeeze(1).clamp_(max=NUM_ACTIONS - 1).numpy()
+    return torch.searchsorted(cumulative, marks, right=True).squeeze(1).clamp_(max=cumulative.shape[1] - 1).numpy()

@@ -7,7 +7,6 @@ from typing import Any
 from fogline.agents.code import network_among, observation_among
 from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
 from fogline.agents.observation_sample import check_observation
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.support.errors import InputError, unknown
 
@@ -21,7 +20,10 @@ def observation_in(
 ) -> tuple[Observation, Any]:
     """The observation, and from `code` the class of the user's own `network`, if that names one."""
     factory, source = _own_code(path, network, header.get("observation", SlotsObservation.name), code)
-    return _observation(header, source, any_rows), factory
+    observation = _observation(header, source, any_rows)
+    if header.get("actions") != observation.num_actions:
+        raise InputError(f"it has {header.get('actions')} actions, not {observation.num_actions}")
+    return observation, factory
 
 
 def _own_code(path: object, network: str | None, observation: str, code: Sequence[Any]) -> tuple[Any, Any]:
@@ -41,8 +43,6 @@ def _own_code(path: object, network: str | None, observation: str, code: Sequenc
 
 
 def _observation(header: dict[str, Any], own: Any, any_rows: bool) -> Observation:
-    if header.get("actions") != NUM_ACTIONS:
-        raise InputError(f"it has {header.get('actions')} actions, not {NUM_ACTIONS}")
     if (name := header.get("observation", SlotsObservation.name)) == SlotsObservation.name:
         return SlotsObservation.from_header(header)
     if own is None and name not in OBSERVATIONS:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.agents.observation import Arrays, as_rows
 from fogline.baselines.common.components import Remembers
-from fogline.envs.actions import TARGET_SLOTS, action_label
+from fogline.envs.actions import action_label
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.policies.memory import Memory
@@ -38,7 +38,7 @@ class LearnedPolicy(Remembers, ABC):
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
         kept = self.memory.load(state) if self._remembers else None
         recalled, uniform = kept and kept.recalled.reshape(len(masks), -1), state.random(self.seed, _PURPOSE).ravel()
-        observations = as_rows(self.observation(state, self._cohorts))
+        observations = as_rows(self.observation(state, self._cohorts)) | self.observation.book_for(state.rules)
         actions, probabilities, values, memory = self.decide(observations, masks, recalled, uniform)
         if kept is not None:
             kept.recalled = memory.reshape(worlds, sessions, -1)
@@ -55,14 +55,14 @@ class LearnedPolicy(Remembers, ABC):
         world = whole_number("world", world, 0, len(last["actions"]) - 1)
         explanations = []
         for session, kit in enumerate(last["kits"][world]):
-            skills = last["rules"].scenario.kits[last["rules"].kit_names[kit]].skills
+            skills, targets = last["rules"].skill_names[kit], last["rules"].target_slots
             probabilities = last["probabilities"][world, session]
             legal = sorted(np.flatnonzero(last["masks"][world, session]), key=lambda action: -probabilities[action])
             explanations.append(
                 {
-                    "action": action_label(last["actions"][world, session], skills, TARGET_SLOTS),
+                    "action": action_label(last["actions"][world, session], skills, targets),
                     "probabilities": {
-                        action_label(int(a), skills, TARGET_SLOTS): round(float(probabilities[a]), 4) for a in legal
+                        action_label(int(a), skills, targets): round(float(probabilities[a]), 4) for a in legal
                     },
                     "value": round(float(last["values"][world, session]), 4),
                 }

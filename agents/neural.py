@@ -28,7 +28,7 @@ class NeuralPolicy(LearnedPolicy):
         # One thread: no contest with the world step's, and the same arithmetic whatever the number of cores.
         with torch_defaults(), torch.inference_mode(), torch_threads(1):
             logits, values, kept = self.network.act(observations, None if memory is None else torch.from_numpy(memory))
-            legal = torch.from_numpy(masks)
+            logits, legal = logits[:, : masks.shape[1]], torch.from_numpy(masks)
             if self.network.spec.q_values:
                 values, best = logits.masked_fill(~legal, -torch.inf).max(1)
                 legal = torch.zeros_like(legal).scatter_(1, best[:, None], True)

@@ -8,11 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
+from fogline.agents.books import Books, renumbered
 from fogline.agents.observation_sample import Sample, sample_of
+from fogline.agents.shape import ActionShape
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer
-from fogline.envs.observations.entities import Entities
+from fogline.envs.observations import Entities, EntitiesV1
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
 from fogline.envs.policies.transforms import flattened, parts_of
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
@@ -21,6 +23,8 @@ from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules, rules_of
 
 Arrays = dict[Any, Array]  # An observation by its space's keys, or under None if that is no Dict.
+ANY_ROWS = ("skill", "team")  # the networks that take any number of rows
+BOOK = "book"  # The key of `entities-v1`'s book of kits, beside the observation's own. It has no row per session.
 # Shares of the map's side, the clock and the winning score. "Half way" means the same only by the game's own limits.
 _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.score", "game.rival_score")]
 
@@ -29,12 +33,15 @@ _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.s
 class SlotsObservation:
     """The `slots` observation by the scales of the scenario that a network learnt in, whichever one it plays.
 
-    Without `scales`, it takes those of the scenario at hand, which must be the one called `trained_on`.
+    It is the fixed part, without what a scenario may append. Without `scales`, it takes those of the scenario
+    at hand, which must be the one called `trained_on`.
     """
 
     name: ClassVar[str] = "slots"
     source: ClassVar[str] = "slots"
     space: ClassVar[spaces.Box] = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
+    book: ClassVar[None] = None
+    shape = ActionShape()
     scales: Array | None = None  # (features,) float32
     trained_on: str | None = None
 
@@ -62,8 +69,20 @@ class SlotsObservation:
         scales = None if self.scales is None else self.scales.tolist()
         return {"observation": self.name, "layout": _places(LAYOUT), "scales": scales}
 
+    @property
+    def num_actions(self) -> int:
+        return self.shape.num_actions
+
+    def check(self, rules: Rules) -> None:
+        """Refuse a scenario that a network which reads this cannot play."""
+        self.shape.check(rules)
+
+    def book_for(self, rules: Rules) -> Arrays:
+        return {}
+
     def __call__(self, state: TeamWorldState, cohorts: Cohorts | None = None) -> Array:
         """A new array (worlds, sessions, features)."""
+        self.check(state.rules)
         scales = self._scales_in(scales_of(state.rules))
         if self.scales is None and self.trained_on not in (None, state.rules.scenario.name):
             raise InputError(
@@ -72,13 +91,15 @@ class SlotsObservation:
                 "from it with --init in its own scenario, to save it with them"
             )
         if np.array_equal(scales, scales_of(state.rules)):
-            return np.array(state.observations, order="C")
+            return np.array(state.observations[..., :NUM_OBSERVED], order="C")
         observations = np.multiply(state.features[..., :NUM_OBSERVED], scales, order="C")
         return observations.clip(-BOUND, BOUND, out=observations)  # No network has learnt from more.
 
     def adapted(self, observed: Array, rules: Rules) -> Array:
         """The same, from what an arena with these rules hands out."""
-        theirs = scales_of(rules)
+        return self._rescaled(observed[..., :NUM_OBSERVED], scales_of(rules))
+
+    def _rescaled(self, observed: Array, theirs: Array) -> Array:
         scales = self._scales_in(theirs)
         return observed if np.array_equal(scales, theirs) else (observed * (scales / theirs)).clip(-BOUND, BOUND)
 
@@ -95,11 +116,13 @@ class SlotsObservation:
 
 
 class OtherObservation:
-    """`entities`, `grid` or a user's own, in the one space that serves all of `scenarios`.
+    """Any observation but `slots`, in the one space that serves all of `scenarios`.
 
-    Only `entities` may differ between scenarios: its rows are padded or cut to that space, unless a network takes
-    `any_rows`.
+    Only the two kinds of `entities` may differ between scenarios. Their rows are padded or cut to that space, unless a
+    network takes `any_rows`. The `skill` network does, but its features have as many rows, so for it they are padded.
     """
+
+    _not_in_fingerprint = ("_books",)
 
     def __init__(self, name: str, source: Any, scenarios: Sequence[Scenario], any_rows: bool = False) -> None:
         self.name, self.any_rows = name, any_rows
@@ -107,23 +130,24 @@ class OtherObservation:
         self.source = (first := Observer(source, rules_of(self.scenarios[0]))).source
         self.built_in, self.space = first.built_in, first.space
         self._observer: tuple[Rules, Observer] | None = None
-        if type(self.source) is Entities:
+        if self._has_rows:
             found: list[Any] = [self.source.space(rules_of(scenario)) for scenario in self.scenarios]
             self.space = spaces.Dict({key: max((each[key] for each in found), key=_shape) for key in found[0]})
         for scenario in self.scenarios:
-            self._observer_for(rules_of(scenario))
+            self.check(rules_of(scenario))
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any], source: Any, any_rows: bool) -> "OtherObservation":
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
-        scenarios = [load_scenario("duel-v0")] if any_rows else list(map(Scenario.from_stored, header["scenarios"]))
+        is_team = any_rows and header["observation"] == Entities.name
+        scenarios = [load_scenario("duel-v0")] if is_team else list(map(Scenario.from_stored, header["scenarios"]))
         observation = cls(header["observation"], source, scenarios, any_rows)
         if observation.built_in:
             _check_layout(header, observation.source.layout)
         return observation
 
     def header(self) -> dict[str, Any]:
-        scenarios = [] if self.any_rows else [scenario.model_dump(mode="json") for scenario in self.scenarios]
+        scenarios = [] if self._is_for_team else [scenario.model_dump(mode="json") for scenario in self.scenarios]
         layout = _places(self.source.layout) if self.built_in else None
         return {"observation": self.name, "layout": layout, "scenarios": scenarios, "sample": self.sample}
 
@@ -132,18 +156,61 @@ class OtherObservation:
         """What a user's own is recognised by."""
         return None if self.built_in else sample_of(self.source, self.scenarios[0])
 
+    @property
+    def shape(self) -> ActionShape | None:
+        """None for the `skill` network, which plays any."""
+        if self.any_rows:
+            return ActionShape() if self._is_for_team else None
+        return ActionShape.of(rules_of(self.scenarios[0]))
+
+    @property
+    def num_actions(self) -> int:
+        """The most in any of its scenarios."""
+        return self.shape.num_actions if self.shape else self._books.num_actions
+
+    @property
+    def book(self) -> Array | None:
+        """The kits of all its scenarios, if the observation has a book. `adapted` numbers kits by this one."""
+        return self._books.whole if type(self.source) is EntitiesV1 else None
+
+    def book_for(self, rules: Rules) -> Arrays:
+        """What a network must be given beside the observations, to play by these rules."""
+        return {} if self.book is None else {BOOK: self._books.find(rules)[0]}
+
+    def check(self, rules: Rules) -> None:
+        """Refuse a scenario that a network which reads this cannot play."""
+        self._observer_for(rules)
+
     def __call__(self, state: TeamWorldState, cohorts: Cohorts | None = None) -> Any:
         """A new array (worlds, sessions, ...), or a dict of them. `cohorts` has what it remembers for one policy."""
         return self.adapted(self._observer_for(state.rules)(state, cohorts), state.rules)
 
     def adapted(self, observed: Any, rules: Rules) -> Any:
         """The same, from what an arena with these rules hands out."""
-        if self.any_rows or type(self.source) is not Entities:
+        if self._is_for_team or not self._has_rows:
             return observed
-        return {key: _resized(observed[key], _shape(part)) for key, part in parts_of(self.space).items()}
+        shapes = shapes_of(self.space)
+        if self.any_rows:
+            shapes = {key: max(shape, observed[key].shape[2:]) for key, shape in shapes.items()}
+        observed = {key: _resized(observed[key], shape) for key, shape in shapes.items()}
+        return observed if self.book is None else renumbered(observed, self._books.find(rules)[1])
+
+    @property
+    def _has_rows(self) -> bool:
+        return type(self.source) in (Entities, EntitiesV1)
+
+    @property
+    def _is_for_team(self) -> bool:
+        return self.any_rows and type(self.source) is Entities
+
+    @cached_property
+    def _books(self) -> Books:
+        return Books([rules_of(scenario) for scenario in self.scenarios])
 
     def _observer_for(self, rules: Rules) -> Observer:
         if (known := self._observer) is None or known[0] is not rules:
+            if self.shape:
+                self.shape.check(rules)
             observer = Observer(self.source, rules)
             if not self.built_in and (found := shapes_of(observer.space)) != (needed := shapes_of(self.space)):
                 raise InputError(

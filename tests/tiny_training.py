@@ -33,7 +33,7 @@ SIX_AGAINST_ONE = load_scenario("skirmish").override(
 def tiny_settings(**settings):
     """Without those that would have no effect."""
     tiny = TINY | ({"map_count": 4} if settings.get("opponent") in ("league", "self") or settings.get("maps") else {})
-    if settings.get("network") not in (None, "team", "entity", "mlp"):
+    if settings.get("network") not in (None, "skill", "team", "entity", "mlp"):
         del tiny["hidden"]
     return tiny | settings
 
@@ -81,10 +81,9 @@ def module_fixture(name, source, **options):
 def lively_network(observation=None, **spec):
     """With random weights everywhere, as a new network's outputs are all 0."""
     torch.manual_seed(0)
-    team = (
-        OtherObservation("entities", "entities", [load_scenario("duel")], True) if spec.get("kind") == "team" else None
-    )
-    network = make_network(NetworkSpec(**{"hidden": 16, **spec}), observation or team or SlotsObservation())
+    if not observation and (name := {"team": "entities", "skill": "entities-v1"}.get(spec.get("kind"))):
+        observation = OtherObservation(name, name, [load_scenario("duel")], True)
+    network = make_network(NetworkSpec(**{"hidden": 16, **spec}), observation or SlotsObservation())
     for weight in network.parameters():
         torch.nn.init.normal_(weight, std=0.2)
     return network

@@ -1,7 +1,7 @@
 """What the trainer and a policy ask of a network, and the trunk that the built-in ones have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from fogline.agents.networks.definition import is_plain_linear
-from fogline.agents.observation import Arrays, Observation, blank_rows
+from fogline.agents.observation import BOOK, Arrays, Observation, blank_rows
 from fogline.envs.support.errors import InputError
 
 LEAK = 0.1
@@ -38,7 +38,7 @@ class NetworkSpec:
     takes the best, and a built-in network normalises its layers.
     """
 
-    kind: Literal["team", "entity", "mlp", "own"] = "entity"
+    kind: Literal["skill", "team", "entity", "mlp", "own"] = "entity"
     hidden: int = 128
     memory: int = 0
     blind: bool = False
@@ -57,6 +57,9 @@ class Network(nn.Module, ABC):
     It works in two steps. The first, `features`, has no weights, so the trainer takes it once for a row and keeps the
     result. The second is `decide`. These two define a network. `write_features` and `decide_quickly` give the same
     results to within rounding, by a faster way where there is one.
+
+    If its observation has a book of kits, it holds that of its own scenarios. To play any other, it is given that
+    one's among the observations, under BOOK.
     """
 
     _not_in_fingerprint: tuple[str, ...] = ("_blank_features",)
@@ -65,6 +68,8 @@ class Network(nn.Module, ABC):
         super().__init__()
         self.spec, self.observation = spec, observation
         self.precision = torch.float32  # of the trunk's products. The weights and the outputs are always float32.
+        if observation.book is not None:
+            self.register_buffer(BOOK, torch.tensor(observation.book), persistent=False)
 
     def forward(
         self, observations: Tensor | Tensors, memory: Tensor | None = None
@@ -74,6 +79,9 @@ class Network(nn.Module, ABC):
 
     def features(self, observations: Tensors) -> Tensors:
         return observations
+
+    def book_in(self, given: Mapping[Any, Any]) -> Tensor:
+        return given[BOOK] if BOOK in given else self.get_buffer(BOOK)
 
     @property
     def features_are_observations(self) -> bool:

@@ -25,8 +25,8 @@ class EntityNetwork(Layered):
         nn.init.zeros_(self.targets.score.weight)
 
     def features(self, observations: Tensors) -> Tensors:
-        seen = observations[None] * self.shown if self.spec.blind else observations[None]
-        inputs, vectors = self.fixed(seen)
+        seen = observations[None][:, :NUM_OBSERVED]  # SB3 hands over what a scenario appends too.
+        inputs, vectors = self.fixed(seen * self.shown if self.spec.blind else seen)
         return {"inputs": inputs, "vectors": vectors}
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:

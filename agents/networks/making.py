@@ -7,6 +7,7 @@ from fogline.agents.networks.base import Network, NetworkSpec
 from fogline.agents.networks.entity import EntityNetwork
 from fogline.agents.networks.own import OwnNetwork
 from fogline.agents.networks.plain import PlainNetwork
+from fogline.agents.networks.skill import SkillNetwork
 from fogline.agents.networks.team import TeamNetwork
 from fogline.agents.observation import Observation, SlotsObservation
 from fogline.agents.torch_state import torch_defaults
@@ -18,6 +19,8 @@ def make_network(spec: NetworkSpec, observation: Observation, factory: Callable[
     slots = isinstance(observation, SlotsObservation)
     if spec.kind == "own" and factory is not None:
         return OwnNetwork(spec, observation, factory)
+    if spec.kind == "skill" and observation.book is not None and not spec.blind:
+        return SkillNetwork(spec, observation)
     if spec.kind == "team" and observation.name == "entities" and not spec.blind:
         return TeamNetwork(spec, observation)
     if spec.kind == "entity" and isinstance(observation, SlotsObservation):

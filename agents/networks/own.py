@@ -21,8 +21,7 @@ from fogline.agents.networks.buffers import (
     resize_buffers,
 )
 from fogline.agents.networks.wrappers import matched_names, plain_name, unwrapped
-from fogline.agents.observation import Arrays, Observation, blank_rows, shapes_of
-from fogline.envs.actions import NUM_ACTIONS
+from fogline.agents.observation import BOOK, Arrays, Observation, blank_rows, shapes_of
 from fogline.envs.policies.transforms import parts_of
 from fogline.envs.support.errors import InputError, described, whole_number
 
@@ -49,7 +48,7 @@ class OwnNetwork(Network):
     def __init__(self, spec: NetworkSpec, observation: Observation, factory: Callable[..., Any]) -> None:
         super().__init__(spec, observation)
         try:
-            self.module = factory(observation.space, spaces.Discrete(NUM_ACTIONS))
+            self.module = factory(observation.space, spaces.Discrete(observation.num_actions))
         except Exception as error:
             raise InputError(
                 f"network {spec.code!r} cannot be made from (observation_space, action_space), where observation "
@@ -144,6 +143,8 @@ class OwnNetwork(Network):
         return Outputs(logits, values, memory, further)
 
     def _tick(self, features: Tensors, memory: Tensor | None) -> Outputs:
+        if self.observation.book is not None:
+            features = features | {BOOK: self.book_in(features)}
         given = {key: part.clone() for key, part in features.items()}  # The module may change them in place.
         rows = next(iter(given.values())).shape[0]
         arguments: list[Any] = [given.get(None, given)]
@@ -197,7 +198,8 @@ class OwnNetwork(Network):
             recurrent = (layer for layer in self.modules() if isinstance(layer, nn.RNNBase | nn.RNNCellBase))
             found += [weight for layer in recurrent for weight in layer.parameters() if weight.ndim == 2]
         weights = {id(weight): weight for weight in found if isinstance(weight, nn.Parameter)}.values()
-        return [w for w in weights if min(w.shape) >= _NARROWEST_HIDDEN and len(w) - NUM_ACTIONS not in (0, 1)]
+        heads = self.observation.num_actions, self.observation.num_actions + 1
+        return [weight for weight in weights if min(weight.shape) >= _NARROWEST_HIDDEN and len(weight) not in heads]
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
         """Torch calls this before it loads `module`, with a copy of what was stored."""
@@ -237,7 +239,7 @@ class OwnNetwork(Network):
         return rows
 
     def _output_shapes(self, rows: int) -> tuple[tuple[int, ...], ...]:
-        shapes = (rows, NUM_ACTIONS), (rows,)
+        shapes = (rows, self.observation.num_actions), (rows,)
         return (*shapes, (rows, self.spec.memory)) if self.spec.memory else shapes
 
     def _misfit(self, rows: int, problem: str) -> InputError:

@@ -7,7 +7,6 @@ from torch import Tensor
 from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.networks.slot_parts import blind_mask, rescale
 from fogline.agents.observation import Observation, SlotsObservation
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.policies.transforms import parts_of
 
 
@@ -18,12 +17,12 @@ class PlainNetwork(Layered):
         super().__init__(spec, observation)
         self.register_buffer("shown", blind_mask(), persistent=False)
         self._keys = list(parts := parts_of(observation.space))
-        self.add_trunk(sum(math.prod(part.shape) for part in parts.values()), NUM_ACTIONS + 1)
+        self.add_trunk(sum(math.prod(part.shape) for part in parts.values()), observation.num_actions + 1)
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         parts = [features[key].reshape(features[key].shape[0], -1).float() for key in self._keys]
         outputs, hidden, memory = self.trunk([parts[0] * self.shown] if self.spec.blind else parts, memory, ended)
-        logits, values = outputs.split([NUM_ACTIONS, 1], dim=1)
+        logits, values = outputs.split([self.observation.num_actions, 1], dim=1)
         return Outputs(logits, values.squeeze(1), memory, {"hidden": hidden})
 
     def start_from(self, other: Network) -> None:

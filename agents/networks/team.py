@@ -1,4 +1,4 @@
-"""The `team` network, over `entities`. One set of weights plays any scenario and any size of team."""
+"""The `team` network, over `entities`. One set of weights plays any size of team, with four skills and targets."""
 
 import sys
 
@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import LEAK, Layered, Network, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.base import LEAK, Network, NetworkSpec, Outputs, Tensors, activated
 from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import TEAM_DIGEST
+from fogline.agents.networks.ramps import Constants
 from fogline.agents.networks.steering import GAITS
 from fogline.agents.networks.team_features import (
     BEARINGS_AT,
@@ -20,13 +21,14 @@ from fogline.agents.networks.team_features import (
     team_constants,
     team_features,
 )
+from fogline.agents.networks.twinned import Twinned
 from fogline.agents.observation import Arrays, Observation
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN, SKILL_SLOTS
 from fogline.envs.arena.checks import numba_compiles
 from fogline.envs.observations.fields import CASTER_ROW
 
 
-class TeamNetwork(Layered):
+class TeamNetwork(Twinned):
     """Each unit in a target slot is embedded with the same weights.
 
     The trunk reads the nearest enemy's embedding, the enemies' sum and the allies' sum. It answers with a context, in
@@ -74,16 +76,8 @@ class TeamNetwork(Layered):
         return in_frame.gather(1, self.constants["actions_in_frame"][frame]), values.squeeze(1)
 
     def uses_twin(self) -> bool:
-        """Whether the compiled code may stand in for the methods above."""
         plain_layers = is_plain_linear(self.embed, bias=False) and is_plain_linear(self.score, bias=False)
         return numba_compiles() and plain_layers and DEFINITION.describes(self)
-
-    def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        (self.compiled_features if self.uses_twin() else super().write_features)(observations, rows, out)
-
-    def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        compiled = features["own"].is_cpu and self.uses_twin()
-        return (self.compiled_decide if compiled else self.decide)(features, memory, ended)
 
     def compiled_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
         from fogline.agents.networks.numba.team_features import write_team_features
@@ -100,22 +94,17 @@ class TeamNetwork(Layered):
         )
         return Outputs(logits, values, memory, {"hidden": hidden})
 
-    def act(self, observations: Arrays, memory: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
-        if not self.uses_twin():
-            return super().act(observations, memory)
-        features = self.empty_features(rows := len(observations["me"]))
-        self.write_features(observations, np.arange(rows), features)
-        return self.decide_quickly(self.tensors(features), memory)[:3]
-
     def hidden_matrices(self) -> list[Tensor]:
         return [*super().hidden_matrices(), self.embed.weight]
 
 
-_HERE, _FEATURES, _BASE = (sys.modules[each.__module__] for each in (TeamNetwork, team_features, Network))
+_HERE, _FEATURES, _RAMPS, _BASE = (
+    sys.modules[each.__module__] for each in (TeamNetwork, team_features, Constants, Network)
+)
 DEFINITION = Definition(
     TeamNetwork,
     methods=("forward", "features", "decide", "pooled", "logits"),
-    modules=(_HERE, _FEATURES, _BASE),
-    sources=(_HERE, _FEATURES, activated, Network.forward),
+    modules=(_HERE, _FEATURES, _RAMPS, _BASE),
+    sources=(_HERE, _FEATURES, _RAMPS, activated, Network.forward),
     digest=TEAM_DIGEST,
 )

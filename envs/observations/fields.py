@@ -10,9 +10,10 @@ from fogline.envs.actions import TARGET_SLOTS
 from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
 from fogline.envs.observations.layout import MAX_PATH
 from fogline.envs.support.errors import unknown
-from fogline.envs.support.limits import MAX_SIDE, MAX_TICKS, MAX_UNITS
+from fogline.envs.support.limits import MAX_KITS, MAX_SIDE, MAX_TICKS, MAX_UNITS
 
 MOST = 32767  # Sums of damage stop here.
+SHARE = 1024  # the integer of an amount that equals the typical kit's
 CASTER_ROW, FIXED_ROWS = ENEMY_SLOTS, ENEMY_SLOTS + TARGET_SLOTS
 PATCH_RADIUS = 5
 PATCH_SIDE = 2 * PATCH_RADIUS + 1
@@ -36,6 +37,9 @@ _UNITS = {
     "wait": (16, MAX_TICKS),
     "clock": (256, MAX_TICKS),
     "score": (256, MOST),
+    "share": (SHARE, MOST),
+    "factor": (100, MOST),
+    "kit": (MAX_KITS, MAX_KITS),
 }
 
 

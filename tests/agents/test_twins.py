@@ -10,7 +10,7 @@ from fogline import envs
 from fogline.agents.networks import base, team, team_features
 from fogline.agents.networks.definition import Definition
 from fogline.agents.networks.numba import TEAM_DIGEST
-from fogline.agents.networks.team_features import ACTIONS_IN_FRAME, FRAMES
+from fogline.agents.networks.ramps import ACTIONS_IN_FRAME, FRAMES
 from fogline.agents.observation import as_rows
 from fogline.envs.actions import RUN
 from fogline.envs.observations.entities import Entities

@@ -67,7 +67,7 @@ class TrainConfig(ClippingSettings):
     credit_taken: Share | None = None
     """The weight in that lead of the damage that it takes (default: 1, and less in teams of more than 6)."""
     critic: Literal["observation", "tallies", "state"] | None = None
-    """What else the critic sees: every team's "tallies" (default for team and entity), or the "state"."""
+    """What else the critic sees: every team's "tallies" (default for skill, team and entity), or the "state"."""
     blind: bool = False
     """An ablation: see only the clock and one's own identity, without masks."""
     imitate: str | None = None
@@ -82,7 +82,7 @@ class TrainConfig(ClippingSettings):
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
         largest = max(scenario.teams[self.seat].size for scenario in scenarios)
         in_teams = self._learns_in_teams(scenarios)
-        has_tallies = self.network in ("team", "entity") and not self.blind
+        has_tallies = self.network in ("skill", "team", "entity") and not self.blind
         return replace(
             super().completed(scenarios),
             critic=self.critic or ("tallies" if has_tallies else "observation"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from torch import Tensor
 from fogline.agents.draws import masked_log_probs, sample
 from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, blank_rows
-from fogline.envs.actions import CAST, NUM_ACTIONS
 from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
 from fogline.training.rollouts.batch import Batch, Key
@@ -69,9 +68,10 @@ class Rollout:
 
 def empty_columns(network: Network, actor: Actor, rows: int, keep_observations: bool) -> Columns:
     """Room for so many samples."""
+    actions = network.observation.num_actions  # In a mixture the most of any scenario. Those to spare are masked.
     blank: Columns = {
-        "masks": np.zeros((1, NUM_ACTIONS), bool),
-        "old_log_probs": np.zeros((1, NUM_ACTIONS), np.float32),
+        "masks": np.zeros((1, actions), bool),
+        "old_log_probs": np.zeros((1, actions), np.float32),
         # A row per team and tick, to which the column "team" points.
         "states": np.zeros((1, actor.sizes.of_critic_input(actor.critic_input)), np.float32),
         "memory": np.zeros((1, network.spec.memory), np.float32),  # only of a rollout's first tick
@@ -101,8 +101,8 @@ def collect(
     places, transitions = [], list[Transition]()
 
     for tick in range(ticks):
-        legal = runner.of_learners(lambda state: state.legal)
-        own, batch, values[tick], runner.memory = writer.evaluate(legal, has_choice=legal > 1)
+        legal = _Legal.of(runner)
+        own, batch, values[tick], runner.memory = writer.evaluate(legal, legal.has_choice)
         rows = writer.keep(own)
         log_probs = masked_log_probs(actor.behaviour(batch), batch.masks).cpu()
         columns["actions"][rows] = sample(log_probs.softmax(1), rng.random(len(own), np.float32))
@@ -118,8 +118,8 @@ def collect(
             final_values[tick] = truncated * writer.evaluate(legal, has_choice=_able(runner))[2]
         runner.restart(transitions[-1].over)
 
-    legal = runner.of_learners(lambda state: state.legal)
-    values[-1] = writer.evaluate(legal, has_choice=legal > 1)[2]
+    legal = _Legal.of(runner)
+    values[-1] = writer.evaluate(legal, legal.has_choice)[2]
     runner.stagger()
     rollout = Rollout(
         columns={key: column[: writer.filled] for key, column in columns.items()},
@@ -133,6 +133,24 @@ def collect(
     rollout.columns["old_values"][:] = rollout.by_sample(values)
     rollout.columns["over"][:] = rollout.over.take(rollout.places // shape[1])
     return rollout
+
+
+class _Legal(NamedTuple):
+    """The learners' masks as bits, (worlds, learners) each: of the first 64 actions, and of all casts."""
+
+    first: Array
+    casts: Array
+
+    @classmethod
+    def of(cls, runner: Runner) -> "_Legal":
+        return cls(runner.of_learners(lambda state: state.legal), runner.of_learners(lambda state: state.casts))
+
+    @property
+    def has_choice(self) -> Array:
+        return self.first > 1
+
+    def masks(self, places: Array, actions: int) -> Array:
+        return unpacked(self.first.take(places), self.casts.take(places), actions)
 
 
 class _Writer:
@@ -150,7 +168,7 @@ class _Writer:
         self._teams = runner.worlds * len(runner.teams)
         self._averages = runner.shares_rewards and not actor.whole_teams
 
-    def evaluate(self, legal: Array, has_choice: Array) -> tuple[Array, Batch, Array, Tensor | None]:
+    def evaluate(self, legal: _Legal, has_choice: Array) -> tuple[Array, Batch, Array, Tensor | None]:
         """The places in (worlds, learners) that get a sample, their batch, every unit's value, and the next memory."""
         runner, network, actor, columns = self._runner, self._network, self._actor, self._columns
         own = self._places(has_choice)
@@ -177,7 +195,7 @@ class _Writer:
         states, teams = states.reshape(self._teams, states.shape[-1]), self._team[own]
         columns["states"][self._teams_filled :][: self._teams] = states
         columns["team"][rows], columns["slots"][rows] = self._teams_filled + teams, self._slots[own]
-        columns["masks"][rows] = network.spec.blind or unpacked(legal.take(own), legal.take(own) >> CAST, NUM_ACTIONS)
+        columns["masks"][rows] = network.spec.blind or legal.masks(own, columns["masks"].shape[1])
         columns["has_choice"][rows] = has_choice.take(own)
 
         outputs = network.decide_quickly(network.tensors(out["features"]), runner.memory)
@@ -187,7 +205,7 @@ class _Writer:
         values = _as_array(actor.values(batch))
         if self._averages:
             values = (np.bincount(teams, values) / np.bincount(teams))[self._team]
-        return own, batch, values.reshape(legal.shape), outputs.memory
+        return own, batch, values.reshape(has_choice.shape), outputs.memory
 
     def keep(self, own: Array) -> slice:
         """The rows of the samples that were written last."""

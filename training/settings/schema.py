@@ -16,7 +16,7 @@ DEFAULT_MINUTES = 3.0
 HIDDEN = 128
 _FEWEST_UPDATES = 40  # in a budget of steps, unless the number of worlds is given
 LEAGUE, SELF = "league", "self"
-NETWORKS = ("team", "entity", "mlp")
+NETWORKS = ("skill", "team", "entity", "mlp")
 POLICY_SETTINGS = ("opponent", "baselines", "allies", "imitate")  # each names one policy or several
 
 # Names that match in any letter case, as in scenario files.
@@ -75,7 +75,7 @@ class Settings(_Fields):
     learners: PositiveInt | None = None
     """How many of a team's units learn beside the allies (default: 1)."""
     observation: str | None = None
-    """slots, entities, grid or module:name (default: entities for the team network, and else slots)."""
+    """slots, entities, entities-v1, grid or module:name (default: the network's own, or else slots)."""
     reward: str | None = None
     """dense or module:name, in place of the scenario's reward."""
     shaping: NonNegative = 1.0
@@ -84,7 +84,7 @@ class Settings(_Fields):
     """The same in the last fifth of the budget (default: 1, or as at the start if that is less)."""
 
     network: str | None = None
-    """team, entity, mlp or module:Class (default: that of --init, or else team where the other settings allow)."""
+    """skill, team, entity, mlp or module:Class (default: that of --init, or skill if the other settings allow)."""
     hidden: Annotated[int, Field(ge=8, le=8192)] | None = None
     """Width of the two hidden layers (default: that of --init, or else 128)."""
     memory: Annotated[int, Field(ge=0, le=8192)] | None = None

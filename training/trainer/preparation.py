@@ -10,7 +10,7 @@ from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.networks.base import Network, NetworkSpec
 from fogline.agents.networks.making import make_network
-from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
+from fogline.agents.observation import ANY_ROWS, Observation, OtherObservation, SlotsObservation
 from fogline.agents.torch_state import seeded
 from fogline.envs import Arena, Policy, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
@@ -36,6 +36,8 @@ def prepare(start: Start) -> tuple[Games, TrainingState]:
     }
     scenarios = tuple(with_map_count(scenario, settings.map_count) for scenario in start.scenarios)
     observation = _observation(scenarios, start)
+    for scenario in scenarios:
+        observation.check(rules_of(scenario))
     reward = settings.reward if code.reward is None else code.reward
     options: dict[str, Any] = {"backend": settings.backend, "max_cycles": settings.max_cycles, "reward": reward}
     sizes = Sizes.of([Arena(scenario, threads=1, **options) for scenario in scenarios])
@@ -84,7 +86,7 @@ def _observation(scenarios: tuple[Scenario, ...], start: Start) -> Observation:
     if name == SlotsObservation.name:
         return SlotsObservation.of(rules_of(scenarios[0]))
     source = name if start.code.observation is None else start.code.observation
-    return OtherObservation(name, source, scenarios, any_rows=start.settings.network == "team")
+    return OtherObservation(name, source, scenarios, any_rows=start.settings.network in ANY_ROWS)
 
 
 def _spec(start: Start) -> NetworkSpec:

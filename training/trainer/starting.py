@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import checkpoint_summary
+from fogline.agents.shape import ActionShape
 from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.problems import ScenarioError
 from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.tables.rules import rules_of
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
 from fogline.training.settings.presets import preset_for, preset_values
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
     from fogline.training.algorithms.base import Algorithm
 
 _MAP_COUNT = 256
-_READS = {"team": "entities", "entity": "slots"}
+_READS = {"skill": "entities-v1", "team": "entities", "entity": "slots"}
 
 
 def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
@@ -46,7 +48,7 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
         if settings.vision is None and not any("vision" in each.model_fields_set for each in scenarios):
             vision = scenario_for([inherited], scenarios[0]).vision
             settings = replace(settings, vision=None if vision == scenarios[0].vision else vision)
-    settings = _with_maps(_with_network(settings), scenarios)
+    settings = _with_maps(_with_network(settings, scenarios), scenarios)
     scenarios = [load_scenario(each, maps=settings.maps, vision=settings.vision) for each in scenarios]
     settings = with_maps_in_use(settings, scenarios, asked="map_count" in given)
     return Start(
@@ -121,13 +123,16 @@ def _with_shape_of(spec: "NetworkSpec", reads: str, settings: Settings) -> Setti
     )
 
 
-def _with_network(settings: Settings) -> Settings:
-    """With the best network and observation that the other settings allow, unless they are given."""
+def _with_network(settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
+    """With the best network and observation that the other settings and the scenarios allow, unless they are given."""
     network, observation, blind = settings.network, settings.observation, getattr(settings, "blind", False)
     only_slots = settings.algo == "sb3" or blind
     if network is None:
-        fitting = (kind for kind, reads in _READS.items() if observation in (reads, None))
-        network = next((kind for kind in fitting if not (only_slots and kind == "team")), "mlp")
+        wanted = "slots" if only_slots else observation
+        is_stock_shape = all(ActionShape.of(rules_of(each)) == ActionShape() for each in scenarios)
+        fitting = (kind for kind, reads in _READS.items() if wanted in (reads, None))
+        network = next((kind for kind in fitting if is_stock_shape or kind == "skill"), "mlp")
+        network = network if observation in (wanted, None) else "mlp"
     observation = observation or _READS.get(network, "slots")
 
     if _READS.get(network, observation) != observation:

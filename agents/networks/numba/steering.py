@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fogline.agents.networks.ramps import ACTIONS_IN_FRAME
 from fogline.agents.networks.steering import COMPASS, GAITS
-from fogline.agents.networks.team_features import ACTIONS_IN_FRAME
-from fogline.envs.actions import NUM_ACTIONS, RUN
+from fogline.envs.actions import RUN
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.support.columns import Array
 
@@ -30,8 +30,11 @@ def pull_gradients(logits_gradient: Array, gait: int, frame: int) -> tuple[np.fl
 
 @inline
 def begin_logits(outputs: Array, pulls: Array, frame: int, features: Array, pointers: Array, logits: Array) -> None:
-    """`pointers` (axis, pointer) are the places in `features` of the vectors that `pulls` (gait, pointer) weigh."""
-    for action in range(NUM_ACTIONS):
+    """Fill `logits`, which are the first of a row's.
+
+    `pointers` (axis, pointer) are the places in `features` of the vectors that `pulls` (gait, pointer) weigh.
+    """
+    for action in range(len(logits)):
         logits[action] = outputs[at(ACTIONS_IN_FRAME[frame, action])]
     count = pointers.shape[1]
     for gait in range(GAITS):
@@ -47,7 +50,7 @@ def begin_gradients(
     logits_gradient: Array, frame: int, features: Array, pointers: Array, outputs_gradient: Array, pulls_gradient: Array
 ) -> None:
     """The gradient of `begin_logits`."""
-    for action in range(NUM_ACTIONS):
+    for action in range(len(logits_gradient)):
         outputs_gradient[at(ACTIONS_IN_FRAME[frame, action])] = logits_gradient[action]
     count = pointers.shape[1]
     for gait in range(GAITS):

@@ -2,18 +2,23 @@
 
 import numpy as np
 
+from fogline.agents.networks.numba.ramps import (
+    facing_in,
+    frame_toward,
+    turned,
+    unit_vector,
+    write_bearings,
+    write_ramps,
+)
 from fogline.agents.networks.team_features import (
     BEARINGS_AT,
     CLOSE_CELLS,
     CONTEST,
     CROWD,
     CROWD_AT,
-    FRAMES,
-    OFFSET_CELLS,
     REACHES,
     SOFTNESS,
     TABLES,
-    RampTable,
 )
 from fogline.envs.jit.compiler import at, inline, kernel
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
@@ -21,7 +26,7 @@ from fogline.envs.observations.fields import CASTER_ROW, FIXED_ROWS, OBJECTIVES,
 from fogline.envs.support.columns import Array
 
 _UNIT, _GOAL, _CELLS = UNITS.at, OBJECTIVES.at, np.float32(1 / UNITS.scale[UNITS.at.dx])
-_ZERO, _ONE, _TINY, _SOFTNESS, _PER_CELL = np.array([0, 1, 1e-8, SOFTNESS, 1 / OFFSET_CELLS], np.float32)
+_ZERO, _ONE, _SOFTNESS = np.array([0, 1, SOFTNESS], np.float32)
 _FADING, _HALF, _CLOSE_FADING = 1 / REACHES, np.float32(0.5), np.float32(1 / CLOSE_CELLS)
 _GOAL_WIDTH = OBJECTIVES.width
 _ME, _OBJECTIVES, _SKILLS, _UNITS = (TABLES[key] for key in ("me", "objectives", "skills", "units"))
@@ -42,11 +47,10 @@ def _write(
         x, y = goals[row, _GOAL.dx], goals[row, _GOAL.dy]
         if units[row, 0, _UNIT.present]:
             x, y = units[row, 0, _UNIT.dx], units[row, 0, _UNIT.dy]
-        frames[number] = (x < 0) + 2 * (y < 0) + 4 * (abs(y) > abs(x))
-        frame = at(frames[number])
-        _ramps(_ME, frame, me[row], out)
-        _ramps(_OBJECTIVES, frame, goals[row], out[_OBJECTIVES_AT:])
-        _ramps(_SKILLS, frame, skills[row], out[_SKILLS_AT:])
+        frames[number] = frame = frame_toward(x, y)
+        write_ramps(_ME, frame, me[row], out)
+        write_ramps(_OBJECTIVES, frame, goals[row], out[_OBJECTIVES_AT:])
+        write_ramps(_SKILLS, frame, skills[row], out[_SKILLS_AT:])
         _units(frame, units[row], unit_features[number], out[CROWD_AT:])
         _contest(units[row], goals[row], out[CROWD_AT + CROWD :])
         for feature in range(CROWD_AT, CROWD_AT + CROWD + CONTEST):
@@ -54,35 +58,8 @@ def _write(
 
 
 @inline
-def _ramps(table: RampTable, frame: int, row: Array, out: Array) -> None:
-    for feature in range(len(table.least)):
-        out[feature] = row[at(table.columns[frame, feature])]
-    for feature in range(len(table.least)):
-        out[feature] = min(
-            max(out[feature] * table.gains[frame, feature] + table.offsets[feature], table.least[feature]), _ONE
-        )
-
-
-@inline
-def _turned(frame: int, x: float, y: float) -> tuple[float, float]:
-    return FRAMES[frame, 0, 0] * x + FRAMES[frame, 0, 1] * y, FRAMES[frame, 1, 0] * x + FRAMES[frame, 1, 1] * y
-
-
-@inline
-def _unit_vector(x: float, y: float) -> tuple[float, float]:
-    scale = _ONE / np.sqrt(x * x + y * y + _TINY)
-    return x * scale, y * scale
-
-
-@inline
-def _facing(frame: int, unit: Array) -> tuple[float, float]:
-    x, y = _turned(frame, unit[_UNIT.facing_x], unit[_UNIT.facing_y])
-    return _unit_vector(x, y)
-
-
-@inline
 def _units(frame: int, units: Array, unit_features: Array, crowd: Array) -> None:
-    own_x, own_y = _facing(frame, units[CASTER_ROW])
+    own = facing_in(frame, units[CASTER_ROW], _UNIT.facing_x)
     for feature in range(CROWD):
         crowd[feature] = 0
     for place in range(len(units)):
@@ -91,8 +68,8 @@ def _units(frame: int, units: Array, unit_features: Array, crowd: Array) -> None
             for feature in range(unit_features.shape[1] if place < FIXED_ROWS else 0):
                 unit_features[place, feature] = 0
             continue
-        dx, dy = _turned(frame, unit[_UNIT.dx] * _CELLS, unit[_UNIT.dy] * _CELLS)
-        x, y = _unit_vector(dx, dy)
+        dx, dy = turned(frame, unit[_UNIT.dx] * _CELLS, unit[_UNIT.dy] * _CELLS)
+        x, y = unit_vector(dx, dy)
         distance = unit[_UNIT.distance] * _CELLS
         for reach in range(len(_FADING) if distance else 0):
             mass = unit[_UNIT.health] * max(_ONE - distance * _FADING[reach], _ZERO)
@@ -101,11 +78,9 @@ def _units(frame: int, units: Array, unit_features: Array, crowd: Array) -> None
             crowd[at(start + 1)] += mass * x
             crowd[at(start + 2)] += mass * y
         if place < FIXED_ROWS:
-            _ramps(_UNITS, frame, unit, unit_features[place])
-            out, (face_x, face_y) = unit_features[place, BEARINGS_AT:], _facing(frame, unit)
-            out[0], out[1] = x, y
-            out[2], out[3] = min(max(dx * _PER_CELL, -_ONE), _ONE), min(max(dy * _PER_CELL, -_ONE), _ONE)
-            out[4], out[5], out[6] = -(face_x * x + face_y * y), face_x * y - face_y * x, own_x * x + own_y * y
+            write_ramps(_UNITS, frame, unit, unit_features[place])
+            facing = facing_in(frame, unit, _UNIT.facing_x)
+            write_bearings(dx, dy, facing, own, unit_features[place, BEARINGS_AT:])
 
 
 @inline

@@ -1,0 +1,39 @@
+"""A network that has a compiled twin, which stands in for it wherever it may."""
+
+from abc import abstractmethod
+
+import numpy as np
+from torch import Tensor
+
+from fogline.agents.networks.base import Layered, Outputs, Tensors
+from fogline.agents.observation import Arrays
+
+
+class Twinned(Layered):
+    @abstractmethod
+    def uses_twin(self) -> bool:
+        """Whether the compiled code may stand in for `features` and `decide`."""
+
+    @abstractmethod
+    def compiled_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None: ...
+
+    @abstractmethod
+    def compiled_decide(self, features: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs: ...
+
+    def room_for(self, observations: Arrays) -> Arrays:
+        """For the features of all these observations, which may be of a scenario that it never met."""
+        return self.empty_features(len(observations["me"]))
+
+    def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
+        (self.compiled_features if self.uses_twin() else super().write_features)(observations, rows, out)
+
+    def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
+        compiled = features["own"].is_cpu and self.uses_twin()
+        return (self.compiled_decide if compiled else self.decide)(features, memory, ended)
+
+    def act(self, observations: Arrays, memory: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
+        if not self.uses_twin():
+            return super().act(observations, memory)
+        features = self.room_for(observations)
+        self.compiled_features(observations, np.arange(len(observations["me"])), features)
+        return self.decide_quickly(self.tensors(features), memory)[:3]
