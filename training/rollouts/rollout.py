@@ -8,18 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fogline.agents.draws import masked_log_probs, sample
 from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, blank_rows
 from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
 from fogline.training.rollouts.batch import Batch, Key
-from fogline.training.rollouts.kernels import sample
 from fogline.training.rollouts.league import Results
 from fogline.training.rollouts.runner import Runner, Transition
 from fogline.training.rollouts.truth import Sizes, critic_input, truth_column
 
-_EVERY_ACTION = np.uint64(2**NUM_ACTIONS - 1)
 _KNOWN_LATER = {"actions", "old_log_probs", "teacher_actions", "old_values", "advantages", "returns"}
 
 Columns = dict[Key, Array]
@@ -104,9 +103,10 @@ def collect(
     for tick in range(ticks):
         legal = runner.of_learners(lambda state: state.legal)
         own, batch, values[tick], runner.memory = writer.evaluate(legal, has_choice=legal > 1)
-        rows, logits = writer.keep(own), _as_array(actor.behaviour(batch))
-        bits = np.full(len(own), _EVERY_ACTION) if network.spec.blind else legal.take(own)
-        sample(logits, bits, rng.random(len(own), np.float32), columns["actions"][rows], columns["old_log_probs"][rows])
+        rows = writer.keep(own)
+        log_probs = masked_log_probs(actor.behaviour(batch), batch.masks).cpu()
+        columns["actions"][rows] = sample(log_probs.softmax(1), rng.random(len(own), np.float32))
+        columns["old_log_probs"][rows] = _as_array(log_probs)
         columns["teacher_actions"][rows] = runner.teacher_actions().take(own) if actor.needs_teacher else -1
         places.append(tick * agents + own)
 

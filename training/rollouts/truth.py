@@ -8,12 +8,18 @@ import numpy as np
 from fogline.envs import Arena, TeamWorldState
 from fogline.envs.actions import INTERACT, RUN
 from fogline.envs.knowledge.events import Inward
+from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
-from fogline.training.rollouts.kernels import add_readings
-from fogline.training.rollouts.tallies import COLUMNS
 
-TALLIES = 2 * len(COLUMNS)
+_ME = "alive health mana potions guard blade archer mender windup stun slow block respawn carrying on_objective"
+_TALLIED = [
+    *(f"me.{name}" for name in (*_ME.split(), *(f"cooldown_{slot}" for slot in range(4)))),
+    *("nearest.path", "objectives.path", "objectives.owner", "objectives.progress"),
+    *(f"game.{name}" for name in ("clock", "zone_margin", "score", "allies", "control", "raid")),
+]
+_COLUMNS = np.concatenate([np.r_[LAYOUT[name]] for name in _TALLIED])
+TALLIES = 2 * len(_COLUMNS)
 _FIELDS = (*(name for name in Inward.dtype.names or () if name not in ("target", "cooldown")), "alive", "visible")
 TRUTH = tuple(f"{group}.{field}" for group in ("me", "team", "enemies") for field in _FIELDS)
 
@@ -63,13 +69,13 @@ def tallies(arena: Arena, teams: Sequence[int]) -> Array:
 
     Unlike `arena.state()`, they mean the same in every scenario, on every map and in any order of units.
     """
-    rules = arena.rules
-    rival = 1 / (rules.num_teams - 1)
-    out = np.zeros((arena.num_worlds, 2 * len(teams), len(COLUMNS)), np.float32)
-    for team, size in zip(arena.teams, rules.teams.size.tolist(), strict=True):
-        factors = np.array([(1, 1) if told == team.id else (-rival, rival) for told in teams], np.float32) / size
-        add_readings(team.world_state.observations, factors.ravel(), out)
-    return out.reshape(-1, len(teams), TALLIES)
+    readings = [team.world_state.observations.take(_COLUMNS, axis=2) for team in arena.teams]
+    means = [np.einsum("wuc->wc", each) / each.shape[1] for each in readings]  # Several times as fast as `mean`.
+    parts = []
+    for team in teams:
+        rivals = (sum(means) - means[team]) / (len(means) - 1)
+        parts += [means[team] - rivals, means[team] + rivals]
+    return np.hstack(parts).reshape(-1, len(teams), TALLIES)
 
 
 def truth_column(arena: Arena, learners: TeamWorldState, name: str, sizes: Sizes) -> Array:

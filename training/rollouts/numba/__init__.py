@@ -1,1 +1,0 @@
-"""Compiled twins of the modules beside this folder, under the same names."""
