@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fogline.agents.code import network_among, observation_among
-from fogline.agents.observation import Observation, OtherObservation, SlotsObservation
+from fogline.agents.observation import Observation, OtherObservation, SlotsObservation, WholeSlotsObservation
 from fogline.agents.observation_sample import check_observation
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.support.errors import InputError, unknown
@@ -44,7 +44,7 @@ def _own_code(path: object, network: str | None, observation: str, code: Sequenc
 
 def _observation(header: dict[str, Any], own: Any, any_rows: bool) -> Observation:
     if (name := header.get("observation", SlotsObservation.name)) == SlotsObservation.name:
-        return SlotsObservation.from_header(header)
+        return WholeSlotsObservation.from_header(header)
     if own is None and name not in OBSERVATIONS:
         raise unknown("observation", name, [SlotsObservation.name, *OBSERVATIONS])
     observation = OtherObservation.from_header(header, name if own is None else own, any_rows)

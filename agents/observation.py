@@ -1,5 +1,6 @@
 """What a network reads, and how a checkpoint records that."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,16 +11,18 @@ from gymnasium import spaces
 
 from fogline.agents.books import Books, renumbered
 from fogline.agents.observation_sample import Sample, sample_of
-from fogline.agents.shape import ActionShape
+from fogline.agents.shape import ActionShape, is_like_built_in
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer
 from fogline.envs.observations import Entities, EntitiesV1
+from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
 from fogline.envs.policies.transforms import flattened, parts_of
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
+from fogline.envs.support.limits import MAX_SKILLS, MAX_TARGETS
 from fogline.envs.tables.rules import Rules, rules_of
 
 Arrays = dict[Any, Array]  # An observation by its space's keys, or under None if that is no Dict.
@@ -39,7 +42,6 @@ class SlotsObservation:
 
     name: ClassVar[str] = "slots"
     source: ClassVar[str] = "slots"
-    space: ClassVar[spaces.Box] = spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
     book: ClassVar[None] = None
     shape = ActionShape()
     scales: Array | None = None  # (features,) float32
@@ -55,10 +57,7 @@ class SlotsObservation:
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
         _check_layout(header, LAYOUT)
         if header.get("scales") is not None:
-            scales = np.array(header["scales"], np.float32)
-            if scales.shape != (NUM_OBSERVED,) or not ((scales > 1e-9) & (scales < 1e9)).all():
-                raise ValueError(f"its scales are not {NUM_OBSERVED} positive numbers")
-            return cls(scales)
+            return cls(_scales(header, NUM_OBSERVED))
         # Format 1 has only the scenario's name, which is enough for a built-in one: all were at v0, and stay so.
         scenario = dict(header.get("origin", {})).get("scenario")
         if scenario in [f"{name}-v0" for name in scenario_names()]:
@@ -68,6 +67,10 @@ class SlotsObservation:
     def header(self) -> dict[str, Any]:
         scales = None if self.scales is None else self.scales.tolist()
         return {"observation": self.name, "layout": _places(LAYOUT), "scales": scales}
+
+    @property
+    def space(self) -> spaces.Box:
+        return spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
 
     @property
     def num_actions(self) -> int:
@@ -115,6 +118,54 @@ class SlotsObservation:
         return scales
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class WholeSlotsObservation(SlotsObservation):
+    """`slots` with what a scenario appends. That names its kits and statuses, so only its like has the same fields."""
+
+    scales: Array
+    shape: ActionShape
+    places: dict[str, Any]  # its layout
+
+    @classmethod
+    def of(cls, rules: Rules) -> SlotsObservation:
+        """Or the plain one, where that will do."""
+        if is_like_built_in(rules):
+            return SlotsObservation.of(rules)
+        appendix, shape = appendix_of(rules), ActionShape.of(rules)
+        return cls(scales=np.array(appendix.scales), shape=shape, places=_places(appendix.layout))
+
+    @classmethod
+    def from_header(cls, header: Mapping[str, Any]) -> SlotsObservation:
+        if "shape" not in header:
+            return SlotsObservation.from_header(header)
+        shape, places = ActionShape(*map(operator.index, header["shape"])), dict(header["layout"])
+        if not (0 < shape.skill_slots <= MAX_SKILLS and 0 < shape.target_slots <= MAX_TARGETS):
+            raise ValueError(f"no game has the shape {header['shape']}")
+        return cls(scales=_scales(header, max(NUM_OBSERVED, len(header["scales"]))), shape=shape, places=places)
+
+    def header(self) -> dict[str, Any]:
+        return super().header() | {"layout": self.places, "shape": self.shape}
+
+    @property
+    def space(self) -> spaces.Box:
+        return spaces.Box(-BOUND, BOUND, self.scales.shape, np.float32)
+
+    def check(self, rules: Rules) -> None:
+        self.shape.check(rules)
+        if differing := _differences(self.places, _places(appendix_of(rules).layout)):
+            raise InputError(
+                f"this network reads other fields of `slots` than {rules.scenario.name} has, such as {differing}: "
+                "only the skill network plays any kits, statuses and tiles"
+            )
+
+    def __call__(self, state: TeamWorldState, cohorts: Cohorts | None = None) -> Array:
+        self.check(state.rules)
+        return self.adapted(np.array(state.observations, order="C"), state.rules)
+
+    def adapted(self, observed: Array, rules: Rules) -> Array:
+        return self._rescaled(observed, appendix_of(rules).scales)
+
+
 class OtherObservation:
     """Any observation but `slots`, in the one space that serves all of `scenarios`.
 
@@ -143,12 +194,12 @@ class OtherObservation:
         scenarios = [load_scenario("duel-v0")] if is_team else list(map(Scenario.from_stored, header["scenarios"]))
         observation = cls(header["observation"], source, scenarios, any_rows)
         if observation.built_in:
-            _check_layout(header, observation.source.layout)
+            _check_layout(header, observation._layout)
         return observation
 
     def header(self) -> dict[str, Any]:
         scenarios = [] if self._is_for_team else [scenario.model_dump(mode="json") for scenario in self.scenarios]
-        layout = _places(self.source.layout) if self.built_in else None
+        layout = _places(self._layout) if self.built_in else None
         return {"observation": self.name, "layout": layout, "scenarios": scenarios, "sample": self.sample}
 
     @cached_property
@@ -194,6 +245,10 @@ class OtherObservation:
             shapes = {key: max(shape, observed[key].shape[2:]) for key, shape in shapes.items()}
         observed = {key: _resized(observed[key], shape) for key, shape in shapes.items()}
         return observed if self.book is None else renumbered(observed, self._books.find(rules)[1])
+
+    @property
+    def _layout(self) -> Mapping[str, Any]:
+        return self.source.layout_in(rules_of(self.scenarios[0]))
 
     @property
     def _has_rows(self) -> bool:
@@ -259,14 +314,32 @@ def _resized(array: Array, shape: tuple[int, ...]) -> Array:
     return resized
 
 
-def _places(layout: Mapping[str, int | slice]) -> dict[str, Any]:
-    return {name: [at.start, at.stop, at.step] if isinstance(at, slice) else at for name, at in layout.items()}
+def _places(layout: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON: an index, [start, stop, step] for a slice, or {"indices": [...]}."""
+
+    def written(at: Any) -> Any:
+        if isinstance(at, slice):
+            return [at.start, at.stop, at.step]
+        return {"indices": at} if isinstance(at, list) else at
+
+    return {name: written(at) for name, at in layout.items()}
+
+
+def _scales(header: Mapping[str, Any], count: int) -> Array:
+    scales = np.array(header["scales"], np.float32)
+    if scales.shape != (count,) or not ((scales > 1e-9) & (scales < 1e9)).all():
+        raise ValueError(f"its scales are not {count} positive numbers")
+    return scales
 
 
 def _check_layout(header: Mapping[str, Any], layout: Mapping[str, int | slice]) -> None:
-    theirs, ours = header.get("layout"), _places(layout)
-    if not isinstance(theirs, dict):
+    if not isinstance(theirs := header.get("layout"), dict):
         raise ValueError("it has no observation layout")
-    if differing := [name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name)]:
-        more = f" and {len(differing) - 3} more" if len(differing) > 3 else ""
-        raise InputError(f"its observation layout differs in {', '.join(differing[:3])}{more}")
+    if differing := _differences(theirs, _places(layout)):
+        raise InputError(f"its observation layout differs in {differing}")
+
+
+def _differences(theirs: Mapping[str, Any], ours: Mapping[str, Any]) -> str:
+    """The first fields in which two layouts differ, or nothing."""
+    differing = [name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name)]
+    return ", ".join(differing[:3]) + (f" and {len(differing) - 3} more" if len(differing) > 3 else "")

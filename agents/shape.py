@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fogline.envs.actions import CAST, SKILL_SLOTS, TARGET_SLOTS
+from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules
 
@@ -29,3 +30,8 @@ class ActionShape(NamedTuple):
                 f"{rules.scenario.name} has {rules.skill_slots} and {rules.target_slots}: only the skill network plays "
                 "games of any shape"
             )
+
+
+def is_like_built_in(rules: Rules) -> bool:
+    """Whether a game has the built-in shape, and nothing that `slots` must append, such as statuses or tiles."""
+    return ActionShape.of(rules) == ActionShape() and not appendix_of(rules).observed

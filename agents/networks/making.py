@@ -23,7 +23,7 @@ def make_network(spec: NetworkSpec, observation: Observation, factory: Callable[
         return SkillNetwork(spec, observation)
     if spec.kind == "team" and observation.name == "entities" and not spec.blind:
         return TeamNetwork(spec, observation)
-    if spec.kind == "entity" and isinstance(observation, SlotsObservation):
+    if spec.kind == "entity" and type(observation) is SlotsObservation:
         return EntityNetwork(spec, observation)
     if spec.kind == "mlp" and (slots or not spec.blind):
         return PlainNetwork(spec, observation)

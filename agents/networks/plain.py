@@ -15,9 +15,11 @@ class PlainNetwork(Layered):
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__(spec, observation)
-        self.register_buffer("shown", blind_mask(), persistent=False)
-        self._keys = list(parts := parts_of(observation.space))
-        self.add_trunk(sum(math.prod(part.shape) for part in parts.values()), observation.num_actions + 1)
+        parts = parts_of(observation.space)
+        features = sum(math.prod(part.shape) for part in parts.values())
+        self.register_buffer("shown", blind_mask(features) if spec.blind else blind_mask(), persistent=False)
+        self._keys = list(parts)
+        self.add_trunk(features, observation.num_actions + 1)
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         parts = [features[key].reshape(features[key].shape[0], -1).float() for key in self._keys]

@@ -40,9 +40,9 @@ def columns(name: str) -> list[int]:
     return list(range(NUM_OBSERVED)[LAYOUT[name]])
 
 
-def blind_mask() -> Tensor:
+def blind_mask(features: int = NUM_OBSERVED) -> Tensor:
     """(features,): 1 for what a blind network still sees."""
-    shown = torch.zeros(NUM_OBSERVED)
+    shown = torch.zeros(features)
     shown[[column for name in _BLIND_FIELDS for column in columns(name)]] = 1
     return shown
 

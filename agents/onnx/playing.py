@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from fogline.agents.headers import blaming, observation_in
 from fogline.agents.learned import LearnedPolicy
-from fogline.agents.observation import Arrays
+from fogline.agents.observation import ANY_ROWS, Arrays
 from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
 from fogline.envs.support.errors import InputError, check_version, require_extra
 from fogline.envs.support.files import user_path
@@ -37,7 +37,7 @@ class OnnxPolicy(LearnedPolicy):
             raise InputError(f"{path} is a {found} file, not a {FORMAT} file")
         check_version(path, version, VERSION)
         with blaming(path):
-            self.observation, _ = observation_in(header, path, None, code, any_rows=header["network"] == "team")
+            self.observation, _ = observation_in(header, path, None, code, any_rows=header["network"] in ANY_ROWS)
             self.origin: dict[str, Any] = dict(header["origin"])
             self._greedy, widths = bool(header["greedy"]), {i.name: i.shape[-1] for i in self._session.get_inputs()}
             super().__init__(widths.get(MEMORY, 0), seed, os.fspath(path))

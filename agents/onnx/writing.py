@@ -14,25 +14,37 @@ from torch import Tensor, nn
 
 from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
-from fogline.agents.observation import Arrays, as_rows
+from fogline.agents.observation import BOOK, Arrays, as_rows
 from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
 from fogline.agents.torch_state import torch_defaults
 from fogline.envs import Arena, Scenario, Seating
-from fogline.envs.actions import NUM_ACTIONS, SKILL_SLOTS, TARGET_SLOTS, action_label
+from fogline.envs.actions import action_label
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
-from fogline.envs.observations.fields import CHANNELS, FIXED_ROWS, GRID_ME, ME, OBJECTIVES, SKILLS, UNITS
+from fogline.envs.observations.entities_v1.fields import PARTS
+from fogline.envs.observations.fields import CHANNELS, FIXED_ROWS, ME, OBJECTIVES, SKILLS, UNITS, grid_me
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import atomic_file, write_atomically, written_together
+from fogline.envs.support.limits import MAX_SKILLS, MAX_TARGETS
+from fogline.envs.tables.rules import Rules, rules_of
 
 TOLERANCE = 1e-4
 _ILLEGAL = -1e9
 _WORLDS, _TICKS, _EVERY = 4, 40, 8  # The test vectors are every eighth tick of the start of four games.
-# The parts of `entities` of which the team network takes any number of rows, and how many of those it indexes.
-_INDEXED_ROWS = {"units": FIXED_ROWS, "objectives": OBJECTIVE_SLOTS}
-_FIELDS = {
-    "entities": {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS},
-    "grid": {"grid": CHANNELS, "me": GRID_ME},
+# By network: the parts of the observation of which it takes any number of rows, and how many of those it indexes.
+_INDEXED_ROWS = {
+    "team": {"units": FIXED_ROWS, "objectives": OBJECTIVE_SLOTS},
+    "skill": {
+        "enemies": MAX_TARGETS,
+        "allies": MAX_TARGETS,
+        "skills": MAX_SKILLS,
+        "goals": OBJECTIVE_SLOTS,
+        "places": 1,
+        BOOK: MAX_SKILLS,
+    },
 }
+_ENTITIES = {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS}
+
+Axes = dict[str, dict[int, str]]  # by input: the axes that may have any length, and what they count
 
 
 class _Graph(nn.Module):
@@ -41,15 +53,17 @@ class _Graph(nn.Module):
     def __init__(self, network: Network, keys: list[Any]) -> None:
         super().__init__()
         self.network, self.keys = network, keys
-        self.indexed_rows = _INDEXED_ROWS if network.spec.kind == "team" else {}
+        self.indexed_rows = _INDEXED_ROWS.get(network.spec.kind, {})
 
     def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
         spec, count = self.network.spec, len(self.keys)
         observations, (masks, *memory) = dict(zip(self.keys, inputs[:count], strict=True)), inputs[count:]
         for key, rows in self.indexed_rows.items():  # A row of zeros is an empty slot, so these change no output.
             observations[key] = nn.functional.pad(observations[key], (0, 0, 0, rows))
+        if BOOK in self.indexed_rows:
+            observations[BOOK] = observations[BOOK][:, :MAX_SKILLS]
         logits, values, next_memory = self.network(observations, *memory)
-        logits = logits.masked_fill(~(masks | spec.blind), _ILLEGAL)
+        logits = logits[:, : masks.shape[1]].masked_fill(~(masks | spec.blind), _ILLEGAL)
         return logits, logits.amax(1) if spec.q_values else values, *([next_memory] if spec.memory else [])
 
 
@@ -63,22 +77,20 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
     graph, names = _Graph(network, list(observations)).eval(), ["logits", "value", "next_memory"][: len(others) + 1]
     with torch.no_grad():
         outputs = dict(zip(names, map(np.asarray, graph(list(map(torch.from_numpy, inputs.values())))), strict=True))
-    any_rows = [input_name(key) for key in graph.indexed_rows]
-    model = _traced(graph, inputs, names, any_rows)
+    axes, rules = _free_axes(graph, [*inputs, *outputs]), rules_of(scenario)
+    model, skills = _traced(graph, inputs, names, axes), [f"skill_{slot}" for slot in range(rules.skill_slots)]
     description = {
         "format": FORMAT,
         "version": VERSION,
         "origin": dict(origin),
         "greedy": network.spec.q_values,
         "network": network.spec.kind,
-        "actions": NUM_ACTIONS,
-        "scales": _scales(network.observation.name),
+        "actions": network.observation.num_actions,
+        "scales": _scales(network.observation.name, rules),
         **network.observation.header(),
-        "action_names": [
-            action_label(n, [f"skill_{slot}" for slot in range(SKILL_SLOTS)], TARGET_SLOTS) for n in range(NUM_ACTIONS)
-        ],
-        "inputs": {name: _form(array, name in any_rows) for name, array in inputs.items()},
-        "outputs": {name: _form(array, False) for name, array in outputs.items()},
+        "action_names": [action_label(action, skills, rules.target_slots) for action in range(rules.num_actions)],
+        "inputs": {name: _form(array, axes[name]) for name, array in inputs.items()},
+        "outputs": {name: _form(array, axes[name]) for name, array in outputs.items()},
     }
     model.metadata_props.add(key=HEADER, value=json.dumps(description))
     for node in model.graph.node:  # They hold the paths of this machine's source files.
@@ -97,9 +109,20 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
         write_atomically(path, content)
 
 
-def _scales(observation: str) -> dict[str, list[float]] | None:
-    """Of `entities` and `grid`, by key. Those of `slots` differ between networks, and come from its own header."""
-    return {key: fields.scale.tolist() for key, fields in _FIELDS.get(observation, {}).items()} or None
+def _scales(observation: str, rules: Rules) -> dict[str, list[float]] | None:
+    """Of a built-in `Dict`, by key. Those of `slots` differ between networks, and come from its own header."""
+    grid = {"grid": CHANNELS, "me": grid_me(rules.target_slots, rules.skill_slots)[0]}
+    parts = {"entities": _ENTITIES, "entities-v1": PARTS, "grid": grid}.get(observation, {})
+    return {key: fields.scale.tolist() for key, fields in parts.items()} or None
+
+
+def _free_axes(graph: _Graph, names: list[str]) -> Axes:
+    axes = {name: {0: "kits" if name == input_name(BOOK) else "batch"} for name in names}
+    for key in graph.indexed_rows:
+        axes[input_name(key)][1] = "rows"
+    if graph.network.observation.shape is None:
+        axes[MASK][1] = axes["logits"][1] = "actions"
+    return axes
 
 
 def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:
@@ -116,13 +139,16 @@ def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:
             others.append(as_rows({MASK: np.array(state.masks), **memory}))
         arena.step(seating.act())
     observations, rest = ({key: np.concatenate([t[key] for t in each]) for key in each[0]} for each in (seen, others))
-    return observations, rest
+    return observations | network.observation.book_for(arena.rules), rest
 
 
-def _traced(graph: _Graph, inputs: Arrays, outputs: list[str], any_rows: list[str]) -> Any:
-    batch = torch.export.Dim("batch")
-    shapes = [{0: batch, 1: torch.export.Dim.AUTO} if name in any_rows else {0: batch} for name in inputs]
-    example = list(map(torch.from_numpy, inputs.values()))
+def _traced(graph: _Graph, inputs: Arrays, outputs: list[str], axes: Axes) -> Any:
+    batch, shapes, example = torch.export.Dim("batch"), [], []
+    for name, array in inputs.items():
+        shapes.append({axis: batch if what == "batch" else torch.export.Dim.AUTO for axis, what in axes[name].items()})
+        # The tracer takes a length of 1 for a constant.
+        room = [(0, int(length == 1 and axis in axes[name])) for axis, length in enumerate(array.shape)]
+        example.append(torch.from_numpy(np.pad(array, room)))
     with warnings.catch_warnings(action="ignore"), ExitStack() as cleanup:
         cleanup.callback(logging.disable, logging.root.manager.disable)
         logging.disable(logging.WARNING)
@@ -142,5 +168,5 @@ def _traced(graph: _Graph, inputs: Arrays, outputs: list[str], any_rows: list[st
     return model
 
 
-def _form(array: np.ndarray, any_rows: bool) -> dict[str, Any]:
-    return {"type": array.dtype.name, "shape": ["batch", *(["rows", array.shape[2]] if any_rows else array.shape[1:])]}
+def _form(array: np.ndarray, axes: dict[int, str]) -> dict[str, Any]:
+    return {"type": array.dtype.name, "shape": [axes.get(axis, length) for axis, length in enumerate(array.shape)]}

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
-from tiny_training import lively_network
+from shapes import SHAPES, WIDE
+from tiny_training import lively_network, tiny_run
 
 from fogline import envs
 from fogline.agents.checkpoint import save_checkpoint
@@ -77,6 +78,27 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
 def test_memory_and_greed_are_exported(spec, tmp_path):
     save_checkpoint(saved := tmp_path / "policy.safetensors", lively_network(**spec), {})
     assert_plays_alike(export(saved, tmp_path / "policy.onnx"), saved, "skirmish")
+
+
+@pytest.mark.slow
+def test_the_skill_network_is_exported_for_games_of_any_shape(tmp_path):
+    save_checkpoint(saved := tmp_path / "policy.safetensors", lively_network(kind="skill"), {})
+    exported = export(saved, tmp_path / "policy.onnx")
+    for scenario in ("duel", *SHAPES.values()):
+        assert_plays_alike(exported, saved, scenario)
+    description = json.loads((tmp_path / "policy.onnx.json").read_text())
+    assert description["inputs"]["observation.book"]["shape"] == ["kits", "rows", 32]
+    book = np.load(tmp_path / "policy.vectors.npz")["observation.book"]
+    assert np.array_equal(book, envs.observations.EntitiesV1.book(envs.Arena("duel").rules))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("observation", ["slots", "grid", "entities-v1"])
+def test_another_network_is_exported_for_its_own_shape(observation, tmp_path):
+    run = tiny_run(tmp_path / "run", WIDE, network="mlp", observation=observation, opponent="random")
+    assert_plays_alike(exported := export(run, tmp_path / "policy.onnx"), run, WIDE)
+    with pytest.raises(envs.InputError, match="for 8 skills a kit and 6 target slots, but duel-v0 has 4 and 4"):
+        evaluate(exported, "rush", "duel", games=2)
 
 
 def test_an_export_over_another_on_a_full_disk_leaves_the_old_one_whole(tmp_path, monkeypatch):

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from fogline.agents.checkpoint import load_policy
+from fogline.agents.shape import is_like_built_in
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
 from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import write_atomically
+from fogline.envs.tables.rules import rules_of
 from fogline.training.evaluation.allies import enter_allies
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
@@ -111,6 +113,8 @@ class Job:
         terms, kept_seat = self.terms, self._seat(scenario)
         maps = {"maps": "train"} if terms.maps == "test" else {}
         search = {"preset": "study-response"} | maps | {"steps": terms.best_response, "vision": terms.vision}
+        if not is_like_built_in(rules_of(scenario)):  # The preset's network would be blind to some of the game.
+            search["network"] = "skill"
         seat = 1 if kept_seat == 0 else 0
         search |= {"threads": 1, "device": (_ONE_CORE | self.settings)["device"], "seat": seat}
         place = runs_of(self.folder, self.method, scenario.name) / f"{run.path.name}-response"

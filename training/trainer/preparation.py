@@ -10,7 +10,7 @@ from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.networks.base import Network, NetworkSpec
 from fogline.agents.networks.making import make_network
-from fogline.agents.observation import ANY_ROWS, Observation, OtherObservation, SlotsObservation
+from fogline.agents.observation import ANY_ROWS, Observation, OtherObservation, SlotsObservation, WholeSlotsObservation
 from fogline.agents.torch_state import seeded
 from fogline.envs import Arena, Policy, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
@@ -84,7 +84,8 @@ def _made(spec: Any, seed: int) -> Policy:
 def _observation(scenarios: tuple[Scenario, ...], start: Start) -> Observation:
     name = str(start.settings.observation)
     if name == SlotsObservation.name:
-        return SlotsObservation.of(rules_of(scenarios[0]))
+        kind = SlotsObservation if start.settings.network == "entity" else WholeSlotsObservation
+        return kind.of(rules_of(scenarios[0]))
     source = name if start.code.observation is None else start.code.observation
     return OtherObservation(name, source, scenarios, any_rows=start.settings.network in ANY_ROWS)
 

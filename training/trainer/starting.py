@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import checkpoint_summary
-from fogline.agents.shape import ActionShape
+from fogline.agents.shape import is_like_built_in
 from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
@@ -128,11 +128,10 @@ def _with_network(settings: Settings, scenarios: Sequence[Scenario]) -> Settings
     network, observation, blind = settings.network, settings.observation, getattr(settings, "blind", False)
     only_slots = settings.algo == "sb3" or blind
     if network is None:
-        wanted = "slots" if only_slots else observation
-        is_stock_shape = all(ActionShape.of(rules_of(each)) == ActionShape() for each in scenarios)
+        wanted = observation or ("slots" if only_slots else None)
+        like_built_in = all(is_like_built_in(rules_of(each)) for each in scenarios)
         fitting = (kind for kind, reads in _READS.items() if wanted in (reads, None))
-        network = next((kind for kind in fitting if is_stock_shape or kind == "skill"), "mlp")
-        network = network if observation in (wanted, None) else "mlp"
+        network = next((kind for kind in fitting if like_built_in or kind == "skill"), "mlp")
     observation = observation or _READS.get(network, "slots")
 
     if _READS.get(network, observation) != observation:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from fogline.envs.knowledge.records import NEVER
+from fogline.envs.observations.areas import covers
 from fogline.envs.observations.builtin import BuiltIn
 from fogline.envs.observations.entities_v1.constants import Constants, constants_of, row_counts, share, status_fields
 from fogline.envs.observations.entities_v1.fields import GOALS, ME, PARTS, PLACES, SKILLS, STATUS, UNITS
@@ -196,8 +197,10 @@ def _areas(who: Viewpoint, unit: int, constants: Constants) -> Array:
     rules, roster, wait = who.rules, who.roster, who.roster.windup - who.age
     coming = who.known & (roster.aim_x >= 0) & (wait > 0)
     rows = constants.areas[roster.kit, roster.skill]
-    far, _ = _locate(who, unit, rows, PLACES, rules.cell(roster.aim_x, roster.aim_y) * coming)
-    put(rows, PLACES, wait=wait, age=who.age, inside=far <= rows[..., PLACES.at.radius])
+    centre, me = (roster.aim_x * coming, roster.aim_y * coming), (roster.x[:, [unit]], roster.y[:, [unit]])
+    far, _ = _locate(who, unit, rows, PLACES, rules.cell(*centre))
+    inside = covers(rules, who.now.board[:, None], who.now.closed[:, None], centre, rows[..., PLACES.at.radius], *me)
+    put(rows, PLACES, wait=wait, age=who.age, inside=inside)
     put(rows, PLACES, affects_me=who.enemy == (rules.skills.hostile[roster.kit, roster.skill] > 0))
     mates = rules.units_of[who.team]
     casters = np.r_[rules.others(mates), mates]

@@ -19,7 +19,17 @@ from fogline.envs.knowledge.records import Roster, Situation, Slots
 from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.observations.layout import MAX_PATH
 from fogline.envs.observations.numba.areas import covers
-from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, fill_me, known, run
+from fogline.envs.observations.numba.writing import (
+    WORLDS_AT_ONCE,
+    Job,
+    blank,
+    by_session,
+    emit,
+    fill_me,
+    known,
+    rank_of,
+    run,
+)
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Column, Rows, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
@@ -261,15 +271,6 @@ def _row(unit: int, me: Roster, card: Card, distance: int, clear: int, row: int,
 
 
 @inline
-def _rank(keys: Array, first: int, last: int, n: int) -> int:
-    """How many of some distinct keys are less than the nth. Counting never branches, so for so few it beats a sort."""
-    rank = 0
-    for other in range(first, last):
-        rank += keys[at(other)] < keys[at(n)]
-    return rank
-
-
-@inline
 def _objectives(rules: Packed, now: Situation, me: Roster, keys: Array, out: Array) -> None:
     game, paths, here = rules.game[0], rules.paths[at(now.board)], cell_of(rules.game[0], me)
     for goal in range(now.goals):
@@ -277,7 +278,7 @@ def _objectives(rules: Packed, now: Situation, me: Roster, keys: Array, out: Arr
             paths[at(now.goal_cell[at(goal)]), here] >> HEADING_BITS << UNIT_BITS
         ) * game.nearest_first + goal
     for goal in range(now.goals):
-        cell, row = now.goal_cell[at(goal)], out[at(_rank(keys, 0, now.goals, goal) * _GOAL_WIDTH) :]
+        cell, row = now.goal_cell[at(goal)], out[at(rank_of(keys, 0, now.goals, goal) * _GOAL_WIDTH) :]
         entry, y = paths[at(cell), here], np.uint32(cell) // np.uint32(game.side)
         row[_GOAL.present], row[_GOAL.dx], row[_GOAL.dy] = 1, cell - np.int32(y) * game.side - me.x, np.int32(y) - me.y
         row[_GOAL.heading_x], row[_GOAL.heading_y] = DX[at(entry & HEADING_MASK)], DY[at(entry & HEADING_MASK)]

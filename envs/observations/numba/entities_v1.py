@@ -20,7 +20,7 @@ from fogline.envs.observations.entities_v1.constants import Constants
 from fogline.envs.observations.entities_v1.fields import GOALS, ME, PARTS, PLACES, SKILLS, UNITS
 from fogline.envs.observations.fields import MOST
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY
-from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, known, run
+from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, known, rank_of, run
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Column, Rows, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
@@ -280,15 +280,6 @@ def _count_company(cards: Rows[Card], first: int, end: int) -> None:
 
 
 @inline
-def _rank(keys: Array, first: int, end: int, n: int) -> int:
-    """How many of some distinct keys are less than the nth. Counting never branches, so for so few it beats a sort."""
-    rank = 0
-    for other in range(first, end):
-        rank += keys[at(other)] < keys[at(n)]
-    return rank
-
-
-@inline
 def _units(
     rules: Packed, now: Situation, unit: int, me: Roster, first: int, end: int, scratch: Scratch, out: Array
 ) -> None:
@@ -300,7 +291,7 @@ def _units(
             ((dx * dx + dy * dy) << UNIT_BITS) + n + choose(cards[at(n)].row[_UNIT.visible] > 0, 0, _REMEMBERED)
         )
     for n in range(first, end):
-        card, row = cards[at(n)], out[at(_rank(keys, first, end, n) * _UNIT_WIDTH) :]
+        card, row = cards[at(n)], out[at(rank_of(keys, first, end, n) * _UNIT_WIDTH) :]
         dx, dy, visible = card.x - me.x, card.y - me.y, card.row[_UNIT.visible]
         way = way_to(rules, dx, dy)
         copy(row, 0, card.row, 0, _UNIT_WIDTH)
@@ -353,7 +344,7 @@ def _goals(rules: Packed, now: Situation, me: Roster, scratch: Scratch, out: Arr
         length = rules.paths[at(now.board), at(now.goal_cell[at(goal)]), here] >> HEADING_BITS
         keys[at(goal)] = (length << UNIT_BITS) * game.nearest_first + goal
     for goal in range(now.goals):
-        row = out[at(_rank(keys, 0, now.goals, goal) * _GOAL_WIDTH) :]
+        row = out[at(rank_of(keys, 0, now.goals, goal) * _GOAL_WIDTH) :]
         copy(row, 0, scratch.goals, goal * _GOAL_WIDTH, _GOAL_WIDTH)
         far, length = _locate(rules, now, me, now.goal_cell[at(goal)], _GOAL, row)
         row[_GOAL.distance], row[_GOAL.inside] = far, length <= game.radius
@@ -378,14 +369,16 @@ def _areas(
             far = way_to(rules, caster.aim_x - me.x, caster.aim_y - me.y).distance
             keys[at(count)], count = (np.int64(far) << UNIT_BITS) + number, count + 1
     for n in range(count):
-        rank, number = _rank(keys, 0, count, n), keys[at(n)] % (1 << UNIT_BITS)
+        rank, number = rank_of(keys, 0, count, n), keys[at(n)] % (1 << UNIT_BITS)
         if rank >= constants.area_rows:
             continue
         caster, row = roster[at(scratch.cards[at(number)].unit)], out[at(rank * _PLACE_WIDTH) :]
         skill, age = rules.skills[at(caster.kit), at(caster.skill)], now.tick - caster.seen
         copy(row, 0, constants.areas, (caster.kit * game.skill_slots + caster.skill) * _PLACE_WIDTH, _PLACE_WIDTH)
-        far, _ = _locate(rules, now, me, caster.aim_y * game.side + caster.aim_x, _PLACE, row)
-        row[_PLACE.wait], row[_PLACE.age], row[_PLACE.inside] = caster.windup - age, age, far <= skill.area
+        centre, way = caster.aim_y * game.side + caster.aim_x, way_to(rules, me.x - caster.aim_x, me.y - caster.aim_y)
+        far, _ = _locate(rules, now, me, centre, _PLACE, row)
+        inside = (far <= skill.area) & clear_line(rules.sight[at(now.board), at(centre)], way.offset, now.closed)
+        row[_PLACE.wait], row[_PLACE.age], row[_PLACE.inside] = caster.windup - age, age, inside
         row[_PLACE.affects_me] = (number < enemies) == (skill.hostile > 0)
 
 

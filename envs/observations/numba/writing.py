@@ -109,3 +109,12 @@ def emit(target: Array, integers: Array, scale: Array) -> None:
 def blank(values: Array) -> None:
     for value in range(len(values)):
         values[at(value)] = 0
+
+
+@inline
+def rank_of(keys: Array, first: int, last: int, n: int) -> int:
+    """How many of some distinct keys are less than the nth. Counting never branches, so for so few it beats a sort."""
+    rank = 0
+    for other in range(first, last):
+        rank += keys[at(other)] < keys[at(n)]
+    return rank
