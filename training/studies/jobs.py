@@ -114,8 +114,8 @@ class Job:
         terms, kept_seat = self.terms, self._seat(scenario)
         pools = {name: "train" for name in ("maps", "kits") if getattr(terms, name) == "test"}
         search = {"preset": "study-response"} | pools | {"steps": terms.best_response, "vision": terms.vision}
-        if not is_like_built_in(rules_of(load_scenario(scenario, kits=terms.kits))):  # The preset's network would be blind to some of the game.
-            search["network"] = "skill"
+        if not is_like_built_in(rules_of(load_scenario(scenario, kits=terms.kits))):
+            search["network"] = "skill"  # The preset's would be blind to some of the game.
         seat = 1 if kept_seat == 0 else 0
         search |= {"threads": 1, "device": (_ONE_CORE | self.settings)["device"], "seat": seat}
         place = runs_of(self.folder, self.method, scenario.name) / f"{run.path.name}-response"
