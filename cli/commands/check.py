@@ -7,7 +7,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Maps, Scenario
+from fogline.cli.options import Kits, Maps, Scenario
 
 
 @dataclass
@@ -23,6 +23,7 @@ class Args:
     picture: Path | None = None
     """Also save the map as a picture: .png, .jpg or .webp."""
     maps: Maps = None
+    kits: Kits = None
 
 
 def run(args: Args) -> None:
@@ -32,7 +33,7 @@ def run(args: Args) -> None:
     from fogline.envs.render.summary import summary
 
     try:
-        scenario = load_scenario(args.scenario, maps=args.maps)
+        scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits)
         print(summary(scenario, color=sys.stdout.isatty()))
     except InputError as error:
         sys.exit(str(error))

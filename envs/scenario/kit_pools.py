@@ -87,7 +87,7 @@ def _pool_of(outline: str) -> str:
 
 
 def _scaled(pool: KitPool, like: Collection[Kit]) -> KitPool:
-    """Health, damage and healing times a whole number, for a scenario whose kits have several times the usual health."""
+    """Health, damage and healing times a whole number, for a scenario whose kits have a multiple of the usual."""
     mean = sum(kit.health for kit in like) // len(like)
     scale = max(1, min((mean + _USUAL_HEALTH // 2) // _USUAL_HEALTH, _LARGEST_SCALE))
 
