@@ -1,6 +1,7 @@
 """Find the command, parse its arguments, run it, and turn bad input into exit status 2."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -27,6 +28,8 @@ commands:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `fogline` command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        sys.stdout.reconfigure(errors="backslashreplace")  # A user's names may have letters that the terminal lacks.
     try:
         status = _dispatch(words)
         sys.stdout.flush()

@@ -1,5 +1,6 @@
 """`fogline check`."""
 
+import io
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,13 @@ def test_drawn_sizes_and_a_pool_are_told_in_short(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "red 2 to 5, blue 3" in printed
     assert "and 253 more generated kits" in printed
+
+
+def test_names_that_the_terminal_cannot_show_are_escaped(tmp_path, monkeypatch):
+    (tmp_path / "mine.toml").write_text('extends = "duel"\nname = "Zoë"', encoding="utf-8")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["check", str(tmp_path / "mine.toml")]) == 0
+    assert terminal.buffer.getvalue().startswith(rb"Zo\xeb")
 
 
 def test_a_bad_file_ends_with_its_line_and_cause(tmp_path, capsys):
