@@ -1,9 +1,9 @@
 """Fits the weights that even out generated kits to `goap`'s play, and writes envs/scenario/builtin/kit-worth.toml.
 
-python benchmarks/kit_worth.py [--pools 16] [--games 12000]
+python benchmarks/kit_worth.py [--pools 16] [--games 10000]
 
-Only `train` kits play, in `skirmish`. New weights make new pools, on which stored games no longer replay: those of a
-released format version never change.
+Only `train` kits play, in `skirmish`. New weights make new pools, and results on those cannot be compared with earlier
+ones: the weights of a released format version never change.
 """
 
 import argparse
@@ -57,7 +57,7 @@ def fitted(pools: list[tuple[envs.Scenario, pd.Series]]) -> pd.Series:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pools", type=int, default=16, help="each of 256 kits, with statuses of its own")
-    parser.add_argument("--games", type=int, default=12_000, help="for each pool")
+    parser.add_argument("--games", type=int, default=10_000, help="for each pool")
     args = parser.parse_args()
     weights = fitted([played(seed, args.games) for seed in range(1, args.pools + 1)])
     write_atomically(kit_worth.WEIGHTS, HEADER + "".join(f"{name} = {weight}\n" for name, weight in weights.items()))

@@ -55,7 +55,7 @@ class _Draft:
         self.dice, self.size, self.sight, self.statuses = dice, size, sight, statuses
         self.reach = min(dice.pick(_REACHES), sight)
         # The damage of an ordinary hit. It is less with more reach and skills, so that few kits are beyond evening out.
-        self.power = max(8, dice.between(300, 600) // (14 + 3 * self.reach + 4 * size))
+        self.power = max(9, dice.between(300, 600) // (14 + 3 * self.reach + 3 * size))
         self.mana = 0 if dice.chance(10) else 5 * dice.between(6, 24)
         self.mana_regen = dice.pick({0: 1, 1: 9, 2: 7, 3: 3}) + self.mana // 100 if self.mana else 0
 
@@ -64,7 +64,7 @@ class _Draft:
         dice = self.dice
         windup, cooldown = dice.pick({0: 68, 1: 28, 2: 4}), dice.pick({0: 10, 1: 12, 2: 32, 3: 30, 4: 16})
         period = max(cooldown, windup) + 1
-        values = {"target": "enemy", "range": self.reach, "windup": windup, "cooldown": cooldown}
+        values: dict[str, Any] = {"target": "enemy", "range": self.reach, "windup": windup, "cooldown": cooldown}
         values["damage"] = max(2, self.power * (2 * period + 1) // 9)
         if dice.chance(10):
             values["cost"] = dice.between(0, self.mana_regen * period)
@@ -92,7 +92,8 @@ class _Draft:
                 values[key] = values[key] * dice.between(150, 200) // 100
         lasts = self.statuses[values["status"]].ticks if "status" in values else 0
         rest = 2 * max(values.get("stun", 0), values.get("block", 0)) + values["windup"]
-        values["cooldown"] = dice.between(20, 45) if ultimate else max(lasts, rest) + dice.between(5, 9 + self.size)
+        pause = dice.between(max(5, self.size), 7 + 2 * self.size)  # The more skills, the less often each is cast.
+        values["cooldown"] = dice.between(20, 45) if ultimate else max(lasts, rest) + pause
         if dice.chance(88):
             values["cost"] = self.mana * (dice.between(35, 70) if ultimate else dice.between(10, 35)) // 100
         return Skill(**values)

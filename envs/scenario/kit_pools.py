@@ -68,7 +68,7 @@ def kit_pool(name: str, seed: int, sight: int, room: int) -> KitPool:
         number = len(pool.kits) + 1 + POOL_SIZE * (name == "test")  # so that a name means one kit in both pools
         skills = {f"{key} {number}": skill for key, skill in design.skills.items()}
         pool.skills.update(skills)
-        kit = Kit(**design._replace(skills=tuple(skills))._asdict(), health=health)
+        kit = Kit(**design._asdict() | {"skills": tuple(skills), "health": health})
         pool.kits[f"{kit_name(health, skills.values())} {number}"] = kit
         if len(pool.kits) == POOL_SIZE:
             break
@@ -102,7 +102,8 @@ def _scaled(pool: KitPool, like: Collection[Kit]) -> KitPool:
 
 def _named_apart(pool: KitPool, own: KitPool) -> KitPool:
     """The pool, with a mark on each name that the scenario uses for something of its own."""
-    kits, skills, statuses = (_new_names(generated, taken) for generated, taken in zip(pool, own, strict=True))
+    kits, skills = _new_names(pool.kits, own.kits), _new_names(pool.skills, own.skills)
+    statuses = _new_names(pool.statuses, own.statuses)
     return KitPool(
         {
             kits[name]: kit.model_copy(update={"skills": tuple(skills[each] for each in kit.skills)})

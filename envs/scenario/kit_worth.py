@@ -55,6 +55,8 @@ def skill_features(design: Design, statuses: Mapping[str, Status]) -> dict[str, 
             totals[name] += casts * value // ONE
     return {
         "constant": ONE,
+        "mana_regen": ONE * min(design.mana_regen, 2),
+        "uses_mana": ONE * (design.mana > 0),
         "skills": ONE * len(design.skills),
         "reach": ONE * reach,
         "reach_squared": ONE * reach**2,
@@ -77,7 +79,7 @@ def _period(skill: Skill) -> int:
 def _casts(design: Design) -> Iterator[tuple[Skill, int]]:
     """How often each skill is cast, as far as mana and time go. The quickest skill gets the time that is left."""
     skills = sorted(design.skills.values(), key=lambda skill: -skill.cooldown)
-    ready = [ONE // 2 + ONE * _FIGHT // _period(skill) for skill in skills]
+    ready = [ONE // 5 + ONE * _FIGHT // _period(skill) for skill in skills]
     demand = sum(skill.cost * casts for skill, casts in zip(skills, ready, strict=True))
     mana, time = ONE * (design.mana + design.mana_regen * _FIGHT), ONE * _FIGHT
     for skill, casts in zip(skills, ready, strict=True):
@@ -113,7 +115,6 @@ def _effects(skill: Skill, status: Status | None) -> dict[str, int]:
     """What else one cast does, to as many units as it is likely to reach."""
     effects = {
         "heal": skill.heal * _critical_factor(skill),
-        "heal_by_windup": skill.heal * ONE * skill.windup,
         "heal_by_range": skill.heal * ONE * skill.range,
         "block": ONE * skill.block,
         "stun": ONE * skill.stun,
@@ -140,7 +141,8 @@ def _effects(skill: Skill, status: Status | None) -> dict[str, int]:
             "stealth": ticks * ONE * status.hidden,
         }
     crowd = 80 if skill.target == "self" and not skill.area else 100 + 25 * skill.area  # percent
-    return {"casts": ONE} | {name: value * crowd // 100 for name, value in effects.items()}
+    landed = 3 * crowd // (3 + skill.windup)
+    return {"casts": ONE} | {name: value * landed // 100 for name, value in effects.items()}
 
 
 def _critical_factor(skill: Skill) -> int:

@@ -103,7 +103,11 @@ class Scenario(Model):
 
     def _merged(self, changes: Mapping[str, Any]) -> "Scenario":
         unstated = {"vision"} - self.model_fields_set  # A learned policy then brings its own.
-        values = _merge(self.model_dump(exclude=unstated), changes, ())
+        inherited = self.model_dump(exclude=unstated)
+        for name, skill in self.skills.items():
+            if "affects" not in skill.model_fields_set:  # It may follow from a status that is about to change.
+                del inherited["skills"][name]["affects"]
+        values = _merge(inherited, changes, ())
         if find("teams", changes) and not find("map", changes):
             values["map"] = self._map_for(values["teams"])
         try:
@@ -196,10 +200,9 @@ class Scenario(Model):
             for key, giver in givers.items():
                 if giver.status:
                     name = _link(giver.status, statuses, {}, "status", table, key, "status")
-                    linked: dict[str, Any] = {"status": name}
-                    if table == "skills" and giver.area:
-                        linked["status_is_for"] = statuses[name].is_for(self.sight.radius)
-                    givers[key] = giver.model_copy(update=linked)
+                    if isinstance(giver, Skill):
+                        giver = giver._affecting(statuses[name].is_for(self.sight.radius))
+                    givers[key] = giver.model_copy(update={"status": name})
             vars(self)[table] = FrozenDict(givers)
         vars(self).update(statuses=statuses)
 

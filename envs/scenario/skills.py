@@ -70,7 +70,6 @@ class Skill(Model):
     leech: Percent = 0
     critical: Annotated[Critical | None, BeforeValidator(_a_table), OrFalse] = None
     status: StatusName = None
-    status_is_for: Side | None = Field(None, exclude=True)  # set by the scenario, for an area: see `Status.is_for`
 
     @property
     def hostile(self) -> bool:
@@ -81,9 +80,19 @@ class Skill(Model):
             return True
         if self.area and any(getattr(self, effect) for effect in _HELPFUL):
             return False
-        if self.status_is_for:
-            return self.status_is_for == "enemies"
         return self.target == "enemy" or (self.target == "self" and self.area > 0 and self.push != 0)
+
+    def _affecting(self, side: Side | None) -> Self:
+        """For the `side` that its status is for, if it is an area whose side nothing else decides.
+
+        That is not among the fields that were set, so a changed copy of the scenario works it out again.
+        """
+        decided = self.affects or any(getattr(self, effect) for effect in (*_HARMFUL, *_HELPFUL))
+        if not self.area or decided or side is None or self.hostile == (side == "enemies"):
+            return self
+        skill = self.model_copy(update={"affects": side})
+        skill.model_fields_set.discard("affects")
+        return skill
 
     @model_validator(mode="after")
     def _effects_fit_the_target(self) -> Self:

@@ -61,7 +61,6 @@ def extended(folder, *lines):
         ("damage = 9", "damage = 9, area = 1, heal = 1", "one area cannot both harm and help"),
         ("damage = 9", 'damage = 9, affects = "enemies"', "skills.bolt.affects: needs an `area`"),
         ("range = 3", "leech = 50", "skills.venom.leech: needs `damage`"),
-        ("range = 3", 'status_is_for = "allies"', "unknown key 'status_is_for'"),
         ('"poisoned" }', '"poisond" }', "unknown status 'poisond' (did you mean 'poisoned'?)"),
         ('"poisoned" }', "{ ticks = 2 } }", "skills.venom.status: must be the name of one status"),
         ('status = "poisoned"', 'statuses = "poisoned"', "(did you mean 'status'?)"),
@@ -151,7 +150,7 @@ def test_an_area_lands_on_the_side_that_its_effects_are_for(skill, hostile, tmp_
         skills={"cloud": skill | {"area": 2}}, kits={"mage": {"skills": ["cloud"]}}
     )
     assert scenario.skills["cloud"].hostile == hostile
-    assert Scenario.from_stored(scenario.model_dump()).skills["cloud"].hostile == hostile
+    assert Skill(**scenario.skills["cloud"].model_dump()).hostile == hostile  # as a replay keeps it
 
 
 def test_an_areas_side_follows_a_changed_status(tmp_path):

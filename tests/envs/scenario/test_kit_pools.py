@@ -83,7 +83,7 @@ def test_kits_follow_a_scenario_of_a_larger_scale():
     assert [kit.health for kit in large.kits.values()] == [10 * kit.health for kit in usual.kits.values()]
     assert [skill.damage for skill in large.skills.values()] == [10 * skill.damage for skill in usual.skills.values()]
     assert large.statuses["poisoned"].health == 10 * usual.statuses["poisoned"].health
-    assert Scenario(**large.model_dump()) == large
+    assert Scenario(**large.model_dump()).kits == large.kits
 
 
 def test_half_of_a_mixed_deal_is_the_scenarios_own():

@@ -167,7 +167,7 @@ def test_a_file_is_read_again_after_an_edit(tmp_path):
 
 def test_the_reference_has_every_key_and_its_examples_load(tmp_path):
     page = (Path(__file__).parents[3] / "docs" / "scenario-files.md").read_text(encoding="utf-8")
-    for table in (Scenario, *Model.__subclasses__()):
+    for table in (each for each in Model.__subclasses__() if ".scenario." in each.__module__):
         for key in table_keys(table):
             assert re.search(rf"`\[*{key}\b", page), key
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
