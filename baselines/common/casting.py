@@ -1,5 +1,7 @@
 """Casts, for compiled thinking: whom each would hit. A cast is an action less CAST, and a bit of `agent.casts`."""
 
+import numpy as np
+
 from fogline.baselines.common.agent import NOBODY, Agent
 from fogline.baselines.common.compiled import at, inline, shared, signed
 from fogline.baselines.common.kits import Traits
@@ -7,17 +9,21 @@ from fogline.baselines.common.roster import counts, foe_number, foes
 from fogline.baselines.common.terrain import cell_of, clear_line, distance, offset
 from fogline.envs.actions import CAST
 from fogline.envs.knowledge.records import Roster
+from fogline.envs.support.limits import MAX_SKILLS, MAX_TARGETS
 from fogline.envs.tables.records import AT_ENEMY, Skills
+
+# By the number of target slots and the cast. A look-up is quicker than a division.
+_SKILL_SLOT = (np.arange(MAX_SKILLS * MAX_TARGETS) // np.arange(MAX_TARGETS + 1).clip(1)[:, None]).astype(np.uint8)
 
 
 @inline
 def skill_slot(agent: Agent, cast: int) -> int:
-    return signed(at(cast) // at(agent.game.target_slots))
+    return signed(_SKILL_SLOT[at(agent.game.target_slots), at(cast)])
 
 
 @inline
 def target_slot(agent: Agent, cast: int) -> int:
-    return signed(at(cast) % at(agent.game.target_slots))
+    return cast - skill_slot(agent, cast) * agent.game.target_slots
 
 
 @inline

@@ -26,9 +26,9 @@ ARCHETYPES = (*ROLES, "melee", "ranged")
 class Style(Table[T]):
     """A kit's row of the KitTables, for compiled thinking."""
 
-    reach = archetype = tireless = Column()
+    reach = plain = archetype = tireless = Column()
     attacks = interrupts = heals = blocks = bolsters = Column(np.int64)
-    firepower = Column(np.float32)
+    firepower = mana_need = Column(np.float32)
 
 
 class Traits(Table[T]):
@@ -66,7 +66,7 @@ class KitTables:
         self.interrupts, self.bolsters = casts_of(rules, self.breaks), casts_of(rules, moves_or_marks & ~self.hostile)
 
         effects = moves_or_marks | (skills.area + skills.leech + skills.critical_chance > 0)
-        plain = (rules.kits.skills == SKILL_SLOTS) & (rules.kits.role != NO_ROLE) & ~effects.any(axis=0)
+        self.plain = plain = (rules.kits.skills == SKILL_SLOTS) & (rules.kits.role != NO_ROLE) & ~effects.any(axis=0)
         period = np.maximum(skills.cooldown, skills.windup) + 1.0
         self.slowness = (self.windup + 1) * period  # least for a quick, frequent skill
         # A tireless kit has an attack that is always ready, so it has no idle ticks for its other skills to fill.
@@ -75,8 +75,10 @@ class KitTables:
         # Damage per tick, where a skill that costs mana is cast no faster than the mana returns.
         regen = np.maximum(rules.kits.mana_regen, 0.5)
         pace = np.maximum(np.maximum(period, self.cost / regen), status_ticks * (self.poison > 0))
-        spending = (self.cost * (self.harm > 0) / pace).sum(axis=0)
-        overdrawn = np.maximum(spending / (regen + rules.kits.mana / _FIGHT), 1)  # by all its attacks together
+        income = regen + rules.kits.mana / _FIGHT
+        overdrawn = np.maximum((self.cost * (self.harm > 0) / pace).sum(axis=0) / income, 1)  # by its attacks together
+        # (kits,): how much of its mana a kit has use for, at most 1. The rest is free to spend.
+        self.mana_need = np.where(plain, 1, np.minimum((self.cost / period).sum(axis=0) / income, 1) ** 2)
         rate = self.harm / np.where(plain | (self.cost == 0), pace, pace * overdrawn)
         self.firepower = np.maximum(rate.sum(axis=0), _LEAST_FIREPOWER * ~plain).astype(np.float32)  # (kits,)
         self.reach = np.maximum(self.strike_range[rate.argmax(axis=0), np.arange(len(plain))], 1)  # of the main attack

@@ -42,17 +42,22 @@ class Armoury:
         self.breaker = _best(rules, hostile & kits.breaks & (kits.windup < 2))
         self.shield = _best(rules, friendly * kits.block)
         self.cure, self.most_healed = _best(rules, cures * kits.heal), (cures * kits.heal).max(axis=0)
-        self.first_casts = rules.target_slots * np.arange(rules.skill_slots)  # of each skill
-        self.first_targets = int((1 << self.first_casts).sum())  # as a mask with a bit per cast
+        # Each set of skills, in the order of `_best`, as the mask of their casts at the first target
+        self.skill_sets = (_sets(rules) << rules.target_slots * np.arange(rules.skill_slots)).sum(axis=1)
+        self.first_targets = int(self.skill_sets[-1])
+
+
+def _sets(rules: Rules) -> Array:
+    """(sets of skills, skill slots): whether each is in the set."""
+    return np.arange(1 << rules.skill_slots)[:, None] >> np.arange(rules.skill_slots) & 1
 
 
 def _best(rules: Rules, worth: Array) -> Array:
     """(kits, sets of skills): the worthiest skill of each set, as its cast at the first target; or idle if none is.
 
-    `worth` is (skill slots, kits), and a set has a bit per skill slot.
+    `worth` is (skill slots, kits).
     """
-    sets = np.arange(1 << rules.skill_slots)[:, None] >> np.arange(rules.skill_slots) & 1
-    offered = sets * worth.T[:, None]
+    offered = _sets(rules) * worth.T[:, None]
     return np.where(offered.any(axis=-1), CAST + offered.argmax(axis=-1) * rules.target_slots, IDLE).astype(np.int16)
 
 
@@ -97,10 +102,8 @@ class _Casters:
 
     def cast(self, table: Array, target: Array | int, skills: Array | int = -1) -> Array:
         """The best of these skills by one of the armoury's tables, or idle."""
-        casts, entry = (self.casts & skills) >> target, self.kit * table.shape[1]
-        for slot, first in enumerate(self.armoury.first_casts.tolist()):
-            entry += casts >> first - slot & 1 << slot
-        action = table.take(entry)
+        offered = (self.casts & skills) >> target & self.armoury.first_targets
+        action = table.take(self.kit * table.shape[1] + self.armoury.skill_sets.searchsorted(offered))
         return action + target * (action != IDLE)
 
 

@@ -29,7 +29,7 @@ class Doctrine:
     courage: float = 0.439  # and a runner joins a fight in which our health is this many times the enemy's
     patience: float = 22.0  # until this tick a team of several lies in wait on its own side, and not in the middle
     forward: float = 0.2  # this share of the way from home to there
-    forward_alone: float = 0.5  # and this share for a lone unit, unless its kit is a plain one, which goes on
+    forward_alone: float = 0.65  # and this share for a lone unit, unless its kit is a plain one, which goes on
     # How squads share out control points, each in steps of the way that it is worth:
     prize: float = 78.4  # a point to be won
     theirs: float = 5.48  # and more if the enemy owns it

@@ -24,12 +24,10 @@ from fogline.baselines.goap.squads import disband
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
 from fogline.baselines.utility.timing import PARTY_BITS
 from fogline.envs.knowledge.records import NEVER
-from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, Rows
 from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
 
 _ABSENT = 8000  # added to the way of a member that does not count
-_PLAIN_ARCHETYPES = len(ROLES)
 
 
 def reconnoitre(
@@ -97,7 +95,7 @@ def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report, thor
     place = _raiders_place(agent, doctrine, search) if agent.game.mode == RAID else next_place(agent, search)
     team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
     team.lair = lair(agent) if team.rivals > 1 else agent.board.centre
-    alone, plain = agent.team_size == 1, agent.styles[at(member(agent, 0).kit)].archetype < _PLAIN_ARCHETYPES
+    alone, plain = agent.team_size == 1, agent.styles[at(member(agent, 0).kit)].plain > 0
     if team.rivals <= 1 and agent.tick < doctrine.patience and not (alone and plain):
         team.lair, forward = lair(agent), doctrine.forward_alone if alone else doctrine.forward
         for _ in range(signed(forward * way(agent, team.lair, agent.board.centre))):

@@ -59,7 +59,7 @@ class Attack(Casting):
     mana_price: float = 0.414  # of each tick that the mana takes to return
     tick_price: float = 1.78  # of each tick spent winding up
     stun_worth: float = 19.6  # per tick
-    slow_worth: float = 0.576  # per tick, on an enemy whose reach differs from one's own
+    slow_worth: float = 0.576  # per tick
     reserve: float = 1.86  # of keeping an interrupt for a wind-up
     escape: float = 0.324  # the chance that a target which is free to step out of range does
     finish: float = 4.99  # of a killing blow
@@ -88,11 +88,17 @@ class Attack(Casting):
                     urgency = max(urgency, _urgency(self, agent, enemy))
             if skill.dash:
                 effect += dash_worth(agent, self.values, cast)
-            worth = effect * sway(agent, self.whim, (1 + skill_slot(agent, cast)) % 6) - _price(self, agent, skill)
+            worth = effect * sway(agent, self.whim, _draw(skill_slot(agent, cast))) - _price(self, agent, skill)
             worth = rounded(worth * _tempo(self, agent, cast) * urgency)
             if worth > best:
                 best, data.cast = worth, cast
         return best > 0
+
+
+@inline
+def _draw(slot: int) -> int:
+    """Which of the six draws of `sway` a skill has."""
+    return 1 + slot if slot < 5 else slot - 5
 
 
 @inline
@@ -113,9 +119,10 @@ def _effect(attack: Attack, agent: Agent, cast: int, enemy: Other) -> float:
     dealt *= (ONE - f32(blocked) * f32(1 - agent.game.block_percent / 100)) * own_traits(agent, cast).boost
     if len(agent.statuses):
         dealt *= damage_factor(agent, enemy)
-    unlike = agent.styles[at(enemy.kit)].reach != agent.reach and enemy.slow == 0
+    # Between kits of equal reach a slow decides no race, but it still hinders a dodge. Plain kits ignore that.
+    matters = agent.styles[at(enemy.kit)].reach != agent.reach or not agent.styles[at(agent.me.kit)].plain
     effects = f32(max(skill.stun - enemy.stun, 0)) * f32(attack.stun_worth)
-    effects += f32(skill.slow * unlike) * f32(attack.slow_worth)
+    effects += f32(skill.slow * (matters and enemy.slow == 0)) * f32(attack.slow_worth)
     if skill.status != NO_STATUS or skill.push:
         effects += side_effects(agent, attack.values, cast, signed(enemy.unit))
     worth = min(dealt, f32(enemy.health)) + effects * f32(not blocked) + f32(dealt >= enemy.health) * f32(attack.finish)
@@ -154,7 +161,7 @@ def _can_answer(agent: Agent, skill: Skills, enemy: Other) -> bool:
 def mana_price(agent: Agent, skill: Skills, per_tick: float) -> float:
     """Of the ticks that a skill's mana takes to return. Mana that would overflow is cheap."""
     scarcity = (f32(1.5) - f32(agent.me.mana) / f32(max(kit(agent).mana, 1))) / f32(max(kit(agent).mana_regen, 1))
-    return f32(skill.cost) * (scarcity * f32(per_tick))
+    return f32(skill.cost) * (scarcity * f32(per_tick)) * agent.styles[at(agent.me.kit)].mana_need
 
 
 @inline

@@ -125,6 +125,8 @@ def _size_up(agent: Agent, enemy: Other) -> None:
     enemy.burst = 0
     for slot in range(agent.kits[at(enemy.kit)].skills if enemy.age <= _RECENT else 0):
         traits = agent.traits[at(enemy.kit), slot]
+        if traits.harm <= enemy.burst:
+            continue
         blow = traits.harm // (1 + agent.skills[at(enemy.kit), slot].windup)
         if blow > enemy.burst and has_ready(agent, enemy, slot, 1):
             enemy.burst, enemy.burst_range = blow, traits.strike_range

@@ -18,7 +18,7 @@ from fogline.envs.tables.records import Kits, Skills
 def follow(agent: Agent, order: Order) -> None:
     """Take up an objective, and note the areas that are about to land."""
     agent.order = order
-    agent.way, agent.heading = way(agent, agent.cell, order.cell), safe_heading(agent, order.cell)
+    agent.way, agent.heading = way(agent, agent.cell, order.cell), safe_heading(agent, signed(order.cell))
     agent.near = agent.way <= order.radius
     agent.at_door = not agent.near and door_ahead(agent, agent.heading)
     if agent.has_areas:

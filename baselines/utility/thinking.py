@@ -86,9 +86,10 @@ def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> 
 @inline
 def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Array) -> None:
     circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
+    archetype = at(agent.archetype)
     for action in range(len(scores)):
         rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= circumstance else ZERO
-        scores[action] = rate * weights[at(agent.archetype), action] * weights[_OWN, action]
+        scores[action] = rate * weights[archetype, action] * weights[_OWN, action]
 
 
 @inline
