@@ -87,6 +87,18 @@ def one_skill(scenario: str, games: int, seed: int) -> Findings:
         yield f"only skill {slot} v utility-v0", _scored(policy, "utility-v0", scenario, games, seed)
 
 
+def effects(scenario: str, games: int, seed: int) -> Findings:
+    """A built-in scenario is played with `test` kits, and a file with its own."""
+    options = {"kits": "test"} if scenario in envs.scenario_names() else {}
+    result = evaluate("goap-v1", "rush-v0", scenario, games, seed, threads=1, stats=True, **options)
+    yield "goap-v1 v rush-v0", _interval(result.score, result.low, result.high)
+    casts = result.skill_stats.query("player == 'goap-v1'").groupby(["kit", "skill"], observed=True).casts.sum()
+    yield "skills that goap-v1 cast", f"{(casts > 0).sum()} of {len(casts)}"
+    yield from _pairings(scenario, games, seed, "utility-v1 v rush-v0", "goap-v1 v goap-v0", **options)
+    seats = evaluate("goap-v1", "goap-v1", scenario, games, seed, swap_sides=False, threads=1, **options).seat_scores
+    yield "goap-v1 in both seats", ", ".join(f"{name} {score:.3f}" for name, score in seats.items())
+
+
 def self_play(scenario: str, games: int, seed: int, **options: Any) -> tuple[envs.Arena, Array, UtilityPolicy]:
     """One game of `utility-v0` a world. Returns the ended arena, the ranks, and the first team's policy."""
     arena = envs.Arena(scenario, num_worlds=games, autoreset=False, threads=1)
@@ -125,7 +137,7 @@ def hysteresis(scenario: str, games: int, seed: int) -> Findings:
 
 PARTS: dict[str, Callable[[str, int, int], Findings]] = {
     part.__name__: part
-    for part in (ladder, gauntlets, held_out, care, private, released, one_skill, mirror, hysteresis)
+    for part in (ladder, gauntlets, held_out, care, private, released, effects, one_skill, mirror, hysteresis)
 }
 
 
@@ -133,7 +145,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=2026)
-    parser.add_argument("--scenarios", nargs="+", default=envs.scenario_names(), choices=envs.scenario_names())
+    parser.add_argument("--scenarios", nargs="+", default=envs.scenario_names(), help="names or files")
     parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=list(PARTS))
     args = parser.parse_args()
     for part in args.parts:

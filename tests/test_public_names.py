@@ -28,6 +28,7 @@ PUBLIC = {
         face go make
         Ambition AssistAlly Attack Block CompleteObjective Dodge Drink Engage EscapeZone FormUp GotoObjective
         GotoObjectiveCareful Heal Interrupt InvestigateNoise Kite OpenDoor Regroup Retreat StandOff Wait cast
+        Bolster FetchPickup Valuation
     """,
     "baselines.goap": "Doctrine FACTS GOALS Goal GoapPolicy Operator Planner STRATEGIES Situation Strategy make",
     "baselines.gauntlet": "Ambusher Camper Kiter Latecomer Runner Sentry",

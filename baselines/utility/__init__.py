@@ -23,6 +23,7 @@ from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, R
 from fogline.baselines.utility.timing import FormUp, StandOff
 from fogline.baselines.utility.v1 import ACTIONS as ACTIONS_V1
 from fogline.baselines.utility.v1 import make
+from fogline.baselines.utility.worth import Valuation
 
 __all__ = [
     "ACTIONS",
@@ -58,6 +59,7 @@ __all__ = [
     "StandOff",
     "System",
     "UtilityPolicy",
+    "Valuation",
     "Wait",
     "cast",
     "column",

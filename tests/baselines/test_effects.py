@@ -1,11 +1,15 @@
 """The bots use any skill and tile by its numbers, in staged situations. The first unit is the one that is watched."""
 
+from pathlib import Path
+
 import pytest
 from staging import Fight, seated
 
 from fogline import envs
 from fogline.envs.actions import CAST, action_label
+from fogline.training import evaluate
 
+EXAMPLE = Path(__file__).parents[2] / "examples" / "heroes.toml"
 STATUSES = {
     "poisoned": {"ticks": 6, "health": -4},
     "mending": {"ticks": 6, "health": 4},
@@ -254,3 +258,21 @@ def test_with_respawn_nobody_lies_low_while_the_others_fight():
         return count
 
     assert blows(respawn=5) > 5 * blows(respawn=0)
+
+
+def test_in_the_example_goap_beats_rush_and_casts_every_skill():
+    result = evaluate("goap", "rush", EXAMPLE, games=24, stats=True)
+    casts = result.skill_stats.query("player == 'goap-v1'").groupby("skill", observed=True).casts.sum()
+    assert result.score >= 0.85
+    assert set(casts.index[casts > 0]) == set(envs.load_scenario(EXAMPLE).skills)
+
+
+def test_goap_beats_rush_with_generated_kits():
+    assert evaluate("goap", "rush", "skirmish", games=100, kits="test").score >= 0.85
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scenario", "kits"), [(EXAMPLE, None), ("skirmish", "test")])
+def test_with_effects_goap_favours_no_seat(scenario, kits):
+    scores = evaluate("goap", "goap", scenario, games=2000, kits=kits, swap_sides=False).seat_scores
+    assert all(abs(score - 0.5) <= 0.04 for score in scores.values())
