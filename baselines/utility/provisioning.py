@@ -86,7 +86,8 @@ class FetchPickup(CompiledSystem):
             steps = way(agent, agent.cell, cell)
             if pickup >= 0 and agent.pickups[at(agent.world), at(agent.knower), pickup].ready > agent.tick + steps:
                 continue
-            worth = _gift(self, agent, agent.tiles[at(ground(agent, cell).tile)], fighting) - f32(steps) * step_price
+            tile = agent.tiles[at(ground(agent, cell).tile)]
+            worth = _gift(self, agent, tile, steps, fighting) - f32(steps) * step_price
             if worth > best and _is_for_me(agent, cell, steps):
                 best, data.cell = worth, cell
         return respond(self.worth, best) if best else ZERO
@@ -98,7 +99,7 @@ class FetchPickup(CompiledSystem):
 
 
 @inline
-def _gift(settings: FetchPickup, agent: Agent, tile: Tiles, fighting: bool) -> float:
+def _gift(settings: FetchPickup, agent: Agent, tile: Tiles, steps: int, fighting: bool) -> float:
     """The points of health that a tile is worth to the agent. A pickup is left alone while most would be wasted."""
     times, wounds = 1 if tile.returns else signed(settings.stay), kit(agent).health - agent.me.health
     heal, worth = tile.heal * times, ZERO
@@ -106,7 +107,10 @@ def _gift(settings: FetchPickup, agent: Agent, tile: Tiles, fighting: bool) -> f
         status = agent.statuses[at(tile.status)]
         heal += status.health * status.ticks
         edge = agent.status_worth[at(tile.status)] - f32(status.health * status.ticks)
-        worth += edge * f32(1 if fighting or edge < 0 else settings.idle_status)
+        if edge < 0 or (tile.returns and fighting):
+            worth += edge
+        elif tile.returns and 2 * steps <= status.ticks:  # From farther it would turn back each time that it ran out.
+            worth += edge * f32(settings.idle_status)
     if not tile.returns or 2 * wounds >= min(heal, kit(agent).health):
         worth += f32(min(heal, wounds))
     return worth + f32(min(tile.mana * times, kit(agent).mana - agent.me.mana)) * f32(settings.mana_worth)

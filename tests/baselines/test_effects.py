@@ -21,7 +21,7 @@ STATUSES = {
     "blinded": {"ticks": 5, "sight": 1},
 }
 TILES = {"h": {"heal": 40, "returns": 30}, "e": {"status": "enraged", "returns": 30}, "s": {"heal": 4}}
-TILES |= {"^": {"status": "poisoned"}}
+TILES |= {"^": {"status": "poisoned"}, "q": {"status": "enraged", "returns": 1}}
 SWORD = {"range": 1, "damage": 12, "cooldown": 2}
 BOW = {"range": 5, "damage": 12, "cooldown": 2}
 ON_SELF = {"target": "self", "range": 0}
@@ -149,6 +149,19 @@ def test_harmful_terrain_is_walked_round_unless_there_is_no_other_way(bot):
     walk(fight, bot, 12)
     assert (fight.health[0], fight.x[0] > 4) == (100, True)
     assert walk(staged("1..^......2", vision="full"), bot, 8)[-1][0] > 4
+
+
+@thinkers
+def test_an_enemy_just_across_harmful_terrain_is_reached_the_long_way(bot):
+    fight = staged("1^.2\n.^..\n.^..\n.^..\n....", vision="full")
+    walk(fight, bot, 12)
+    assert fight.health[0] == 100 > fight.health[1]
+
+
+@thinkers
+def test_a_pickup_that_is_soon_back_keeps_nobody_from_the_enemy(bot):
+    fight = staged("1q" + "." * 30 + "+2")
+    assert max(walk(fight, bot, 70))[0] > 25
 
 
 @steady_bots
