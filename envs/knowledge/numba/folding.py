@@ -32,11 +32,11 @@ def deliver(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, 
 
 @inline
 def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt: Rows[Felt], event: EventRow) -> None:
-    kind, subject, payload, unit = event.kind, event.subject, event.payload, roster[event.subject]
+    kind, subject, payload = event.kind, event.subject, event.payload
     if kind == events.SIGHTING:
-        _sighting(rules, unit, now.tick, payload)
+        _sighting(rules, roster[subject], now.tick, payload)
     elif kind == events.STATUS:
-        copy(unit, SIGHTING_WIDTH, payload, 0, STATUS_WIDTH)
+        copy(roster[subject], SIGHTING_WIDTH, payload, 0, STATUS_WIDTH)
     elif kind == events.DOOR:
         now.doors_seen |= 1 << subject
         now.closed = now.closed & ~(1 << subject) | payload[0] << subject
@@ -45,9 +45,9 @@ def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt
     elif kind == events.POINT:
         now.owner[subject], now.progress[subject] = payload[0], payload[1]
     elif kind == events.NOISE:
-        unit.heard, unit.heard_direction = now.tick, payload[0]
+        roster[subject].heard, roster[subject].heard_direction = now.tick, payload[0]
     elif kind == events.HIT:
-        unit.hurt = min(payload[1], rules.kits[at(unit.kit)].health)
+        roster[subject].hurt = min(payload[1], rules.kits[at(roster[subject].kit)].health)
         copy(felt[subject], 0, payload, 0, 4)
         now.damage_lead += payload[0] - payload[1]
     elif kind == events.CLOCK:
@@ -60,15 +60,15 @@ def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt
         now.site, now.hold = payload[0], payload[2]
         now.work = choose(payload[1] == events.UNTOLD, now.work * (now.work < rules.game[0].work), payload[1])
     elif kind == events.DEATH:
-        unit.alive, unit.health, unit.seen = 0, 0, NEVER
+        roster[subject].alive, roster[subject].health, roster[subject].seen = 0, 0, NEVER
         team = rules.teams[at(who.team)]
         ours = team.first <= subject < team.first + team.size
         now.kill_lead += team.size - len(roster) * ours
         now.enemy_deaths += not ours
     elif kind == events.RESPAWN:
-        unit.alive = 1
+        roster[subject].alive = 1
         for slot in range(MAX_SKILLS):
-            unit.ready[slot] = 0
+            roster[subject].ready[slot] = 0
     elif kind == events.START:
         _start(rules, who.team, now, roster, payload)
     elif kind == events.END:
