@@ -34,25 +34,24 @@ def heading(agent: Agent, cell: int, goal: int) -> int:
 
 
 @inline
-def _safe_path(agent: Agent, goal: int) -> int:
-    """The agent's path to a goal: round the hazards, unless that is much farther."""
-    path = _path(agent, agent.cell, goal)
+def _safe_path(agent: Agent, cell: int, goal: int) -> int:
+    path = _path(agent, cell, goal)
     if agent.has_hazards:
-        safe = signed(agent.safe_paths[_entry(agent, agent.cell, goal)])
+        safe = signed(agent.safe_paths[_entry(agent, cell, goal)])
         path = safe if safe >> HEADING_BITS <= (path >> HEADING_BITS) + _DETOUR else path
     return path
 
 
 @inline
-def safe_heading(agent: Agent, goal: int) -> int:
-    """The first step of that path."""
-    return _safe_path(agent, goal) & HEADING_MASK
+def safe_way(agent: Agent, cell: int, goal: int) -> int:
+    """As `way`, but round the hazards, unless that is much farther."""
+    return _safe_path(agent, cell, goal) >> HEADING_BITS
 
 
 @inline
-def goes_round(agent: Agent, goal: int) -> bool:
-    """Whether hazards make that path longer than the shortest, or begin it otherwise."""
-    return _safe_path(agent, goal) != _path(agent, agent.cell, goal)
+def safe_heading(agent: Agent, goal: int) -> int:
+    """The agent's first step on such a path."""
+    return _safe_path(agent, agent.cell, goal) & HEADING_MASK
 
 
 @inline

@@ -9,7 +9,7 @@ from fogline.baselines.common.agent import NOBODY, Agent, Other
 from fogline.baselines.common.casting import candidates, own_skill, own_traits, skill_slot
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, lowest_bit, signed
 from fogline.baselines.common.components import Component, column
-from fogline.baselines.common.terrain import cell_at, door_ahead, goes_round, heading, way
+from fogline.baselines.common.terrain import cell_at, door_ahead, is_hazard, safe_heading, way
 from fogline.baselines.utility.curves import Curve, Ramp, respond
 from fogline.baselines.utility.footwork import Stance, footwork
 from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
@@ -263,9 +263,8 @@ def at_close_quarters(agent: Agent, target: Other) -> bool:
     if target.distance > agent.reach + 3 or not (target.clear or target.age == 0):
         return False
     in_range = target.clear > 0 and target.distance <= agent.reach
-    goal = cell_at(agent, target)
-    ahead = heading(agent, agent.cell, goal)
-    return in_range or not (door_ahead(agent, ahead) or goes_round(agent, goal))
+    ahead = safe_heading(agent, cell_at(agent, target))
+    return in_range or not (door_ahead(agent, ahead) or is_hazard(agent, agent.cell + agent.strides[at(ahead)]))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 
 from fogline.baselines.common.agent import Agent, Other
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, shared, signed
-from fogline.baselines.common.terrain import bearing, cell_at, clear_line, distance, footing, ground, offset, way
+from fogline.baselines.common.terrain import (
+    bearing,
+    cell_at,
+    clear_line,
+    distance,
+    footing,
+    ground,
+    offset,
+    safe_way,
+    way,
+)
 from fogline.baselines.utility.areas import blast_after
 from fogline.baselines.utility.sensing import has_ready, health_share, until_attack, wound_up
 from fogline.baselines.utility.steering import turn_to
@@ -169,7 +179,7 @@ def _offence(agent: Agent, stance: Stance, step: int, target: Other) -> float:
         facing = at(agent.roster[target.unit].facing)
         behind = DX[facing] * (target.dx - DX[at(step)]) + DY[facing] * (target.dy - DY[at(step)]) > 0
         return f32(behind) * f32(stance.flank)
-    steps = way(agent, agent.cell + agent.strides[at(step)], cell_at(agent, target))
+    steps = safe_way(agent, agent.cell + agent.strides[at(step)], cell_at(agent, target))
     short = f32(max(steps - agent.reach, 0)) + f32(0.7) + f32(min(steps, 12)) * f32(0.1)
     if step == NOWHERE:  # Out of range, a step round whoever is in the way beats queueing.
         short += f32(0.5)

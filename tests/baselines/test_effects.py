@@ -154,7 +154,7 @@ def test_harmful_terrain_is_walked_round_unless_there_is_no_other_way(bot):
 @thinkers
 def test_an_enemy_just_across_harmful_terrain_is_reached_the_long_way(bot):
     fight = staged("1^.2\n.^..\n.^..\n.^..\n....", vision="full")
-    walk(fight, bot, 12)
+    walk(fight, bot, 14)
     assert fight.health[0] == 100 > fight.health[1]
 
 
