@@ -42,22 +42,20 @@ class Armoury:
         self.breaker = _best(rules, hostile & kits.breaks & (kits.windup < 2))
         self.shield = _best(rules, friendly * kits.block)
         self.cure, self.most_healed = _best(rules, cures * kits.heal), (cures * kits.heal).max(axis=0)
-        # Each set of skills, in the order of `_best`, as the mask of their casts at the first target
-        self.skill_sets = (_sets(rules) << rules.target_slots * np.arange(rules.skill_slots)).sum(axis=1)
-        self.first_targets = int(self.skill_sets[-1])
-
-
-def _sets(rules: Rules) -> Array:
-    """(sets of skills, skill slots): whether each is in the set."""
-    return np.arange(1 << rules.skill_slots)[:, None] >> np.arange(rules.skill_slots) & 1
+        first_casts = rules.target_slots * np.arange(rules.skill_slots)  # of each skill
+        self.first_targets = int((1 << first_casts).sum())  # as a mask with a bit per cast
+        # For each 16 bits of such a mask, by their value: the set of the skills that they stand for
+        values = np.arange(1 << 16)[:, None] << np.arange(0, first_casts[-1] + 1, 16)[:, None, None]
+        self.skill_sets = np.packbits(values >> first_casts & 1, axis=-1, bitorder="little")[..., 0]
 
 
 def _best(rules: Rules, worth: Array) -> Array:
     """(kits, sets of skills): the worthiest skill of each set, as its cast at the first target; or idle if none is.
 
-    `worth` is (skill slots, kits).
+    `worth` is (skill slots, kits), and a set has a bit per skill slot.
     """
-    offered = _sets(rules) * worth.T[:, None]
+    sets = np.arange(1 << rules.skill_slots)[:, None] >> np.arange(rules.skill_slots) & 1
+    offered = sets * worth.T[:, None]
     return np.where(offered.any(axis=-1), CAST + offered.argmax(axis=-1) * rules.target_slots, IDLE).astype(np.int16)
 
 
@@ -102,8 +100,11 @@ class _Casters:
 
     def cast(self, table: Array, target: Array | int, skills: Array | int = -1) -> Array:
         """The best of these skills by one of the armoury's tables, or idle."""
-        offered = (self.casts & skills) >> target & self.armoury.first_targets
-        action = table.take(self.kit * table.shape[1] + self.armoury.skill_sets.searchsorted(offered))
+        offered, entry = (self.casts & skills) >> target, self.kit * table.shape[1]
+        for sets in self.armoury.skill_sets:
+            entry += sets.take(offered.astype(np.uint16))
+            offered >>= 16
+        action = table.take(entry)
         return action + target * (action != IDLE)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from fogline.baselines.gauntlet.places import places_of
-from fogline.envs.actions import RUN
+from fogline.envs.actions import CAST, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import CONTROL, RAID
@@ -35,7 +35,8 @@ class View:
 
         me, enemies = state.me, state.enemies
         self.cell, self.kit, self.facing = turned(me.cell), turned(me.kit).astype(np.intp), turned(me.facing)
-        self.legal, self.casts = turned(state.legal), turned(state.casts)
+        self.legal = turned(state.legal)
+        self.casts = self.legal >> np.uint64(CAST) if state.rules.num_actions <= 64 else turned(state.casts)
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per free direction
 
         # Of the nearest enemy.
