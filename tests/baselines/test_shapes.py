@@ -10,7 +10,7 @@ import pytest
 from staging import seated
 
 from fogline import envs
-from fogline.baselines.utility import System, cast
+from fogline.baselines.utility import Attack, System, cast
 from fogline.envs.actions import CAST
 
 MAP = """
@@ -107,7 +107,7 @@ def test_every_policy_plays_legally(name):
 
 @pytest.mark.parametrize("policy", ["rush", "utility", "goap", "oracle", "kiter"])
 def test_actions_beyond_the_first_64_are_used(policy):
-    kits = {"mage": {"skills": ["heal"] * 1 + ["ward", "block", "veil", "rally", "gust", "kick", "spark"]}}
+    kits = {"mage": {"skills": ["heal", "ward", "block", "veil", "rally", "gust", "kick", "spark"]}}
     actions = play(shape("elimination", kits, target_slots=8), policy, "rush")
     assert (actions[..., :5] >= CAST + 7 * 8).any()
 
@@ -122,6 +122,18 @@ def test_an_own_action_casts_the_last_skill_at_the_last_target():
 
     kits = {"mage": {"health": 2000, "skills": ["heal", "ward", "block", "veil", "rally", "halo", "kick", "spark"]}}
     policy = envs.make_policy("goap").extended(actions=[Farthest()])
+    assert (play(shape("elimination", kits, (9, 9), target_slots=8), policy, "rush") == 90).any()
+
+
+class LastCast(Attack):
+    def _rate(self, data, agent):
+        data.cast = 63
+        return 9 * (agent.casts >> 63 & 1) * (agent.enemies[7].unit >= 0)
+
+
+def test_an_own_routine_casts_the_last_skill_at_the_last_target():
+    kits = {"mage": {"health": 2000, "skills": ["heal", "ward", "block", "veil", "rally", "halo", "kick", "spark"]}}
+    policy = envs.make_policy("utility").extended(actions=[LastCast(), Attack(weight=0)])
     assert (play(shape("elimination", kits, (9, 9), target_slots=8), policy, "rush") == 90).any()
 
 
