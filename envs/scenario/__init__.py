@@ -4,7 +4,7 @@ from fogline.envs.scenario.loading import load_scenario, scenario_names
 from fogline.envs.scenario.maps import COVER, DOOR, FLOOR, WALL, GameMap
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.schema import Scenario
-from fogline.envs.scenario.skills import ROLES, Kit, Skill, Status, Tile
+from fogline.envs.scenario.skills import ROLES, Kit, Skill
 
 __all__ = [
     "COVER",
@@ -16,8 +16,6 @@ __all__ = [
     "Kit",
     "Scenario",
     "Skill",
-    "Status",
-    "Tile",
     "load_scenario",
     "map_pool",
     "scenario_names",
