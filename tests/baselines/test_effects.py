@@ -1,11 +1,15 @@
 """The bots use any skill and tile by its numbers, in staged situations. The first unit is the one that is watched."""
 
+from pathlib import Path
+
 import pytest
 from staging import Fight, seated
 
 from fogline import envs
 from fogline.envs.actions import CAST, action_label
+from fogline.training import evaluate
 
+EXAMPLE = Path(__file__).parents[2] / "examples" / "heroes.toml"
 STATUSES = {
     "poisoned": {"ticks": 6, "health": -4},
     "mending": {"ticks": 6, "health": 4},
@@ -17,7 +21,7 @@ STATUSES = {
     "blinded": {"ticks": 5, "sight": 1},
 }
 TILES = {"h": {"heal": 40, "returns": 30}, "e": {"status": "enraged", "returns": 30}, "s": {"heal": 4}}
-TILES |= {"^": {"status": "poisoned"}}
+TILES |= {"^": {"status": "poisoned"}, "q": {"status": "enraged", "returns": 1}}
 SWORD = {"range": 1, "damage": 12, "cooldown": 2}
 BOW = {"range": 5, "damage": 12, "cooldown": 2}
 ON_SELF = {"target": "self", "range": 0}
@@ -147,6 +151,19 @@ def test_harmful_terrain_is_walked_round_unless_there_is_no_other_way(bot):
     assert walk(staged("1..^......2", vision="full"), bot, 8)[-1][0] > 4
 
 
+@thinkers
+def test_an_enemy_just_across_harmful_terrain_is_reached_the_long_way(bot):
+    fight = staged("1^.2\n.^..\n.^..\n.^..\n....", vision="full")
+    walk(fight, bot, 12)
+    assert fight.health[0] == 100 > fight.health[1]
+
+
+@thinkers
+def test_a_pickup_that_is_soon_back_keeps_nobody_from_the_enemy(bot):
+    fight = staged("1q" + "." * 30 + "+2")
+    assert max(walk(fight, bot, 70))[0] > 25
+
+
 @steady_bots
 @pytest.mark.parametrize("effect", [{"status": "poisoned"}, {"critical": {"chance": 50, "percent": 400}}])
 def test_poison_and_criticals_count_as_damage(bot, effect):
@@ -254,3 +271,21 @@ def test_with_respawn_nobody_lies_low_while_the_others_fight():
         return count
 
     assert blows(respawn=5) > 5 * blows(respawn=0)
+
+
+def test_in_the_example_goap_beats_rush_and_casts_every_skill():
+    result = evaluate("goap", "rush", EXAMPLE, games=24, stats=True)
+    casts = result.skill_stats.query("player == 'goap-v1'").groupby("skill", observed=True).casts.sum()
+    assert result.score >= 0.85
+    assert set(casts.index[casts > 0]) == set(envs.load_scenario(EXAMPLE).skills)
+
+
+def test_goap_beats_rush_with_generated_kits():
+    assert evaluate("goap", "rush", "skirmish", games=100, kits="test").score >= 0.85
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("scenario", "kits"), [(EXAMPLE, None), ("skirmish", "test")])
+def test_with_effects_goap_favours_no_seat(scenario, kits):
+    scores = evaluate("goap", "goap", scenario, games=2000, kits=kits, swap_sides=False).seat_scores
+    assert all(abs(score - 0.5) <= 0.04 for score in scores.values())
