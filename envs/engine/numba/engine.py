@@ -10,8 +10,7 @@ from fogline.envs.jit.binding import Binder
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.events import EventRow, Events
 from fogline.envs.knowledge.numba.slots import Candidate
-from fogline.envs.observations.appendix import appendix_of
-from fogline.envs.observations.layout import NUM_FEATURES
+from fogline.envs.observations.layout import NUM_FEATURES, scales_of
 from fogline.envs.observations.numba.appendix import appending
 from fogline.envs.observations.numba.slots import Card
 from fogline.envs.support.columns import Array, aligned_zeros
@@ -42,8 +41,7 @@ class NumbaEngine:
             views=knowledge.views.records,
             observations=knowledge.observations,
             masks=knowledge.masks,
-            scales=appendix_of(rules).scales.copy(),
-            appending=appending(knowledge),
+            scales=scales_of(rules).copy(),
         )
         truth, final = (World._make(table.records for table in world) for world in (batch.world, batch.final_world))
         results = kernel.Results._make(getattr(batch, name) for name in kernel.Results._fields)
@@ -67,7 +65,10 @@ class NumbaEngine:
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
         self.offers: list[Offer] = []
-        per_thread = [(*self.arrays, self.shares, self.lengths, own, thread) for thread, own in enumerate(self.scratch)]
+        per_thread = [
+            (*self.arrays, self.shares, self.lengths, own, thread, appending(knowledge))
+            for thread, own in enumerate(self.scratch)
+        ]
         with _compiling:
             if not _binder:
                 _binder.append(

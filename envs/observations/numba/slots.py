@@ -9,7 +9,7 @@ import numpy as np
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose, copy, stream_products
+from fogline.envs.jit.intrinsics import choose, copy, stream_products, widen
 from fogline.envs.knowledge.numba.folding import best_rival_score
 from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, OBJECTIVE_SLOTS, Roster, Situation, Slots
 from fogline.envs.observations import layout
@@ -46,12 +46,12 @@ def observe(
     first, last, allies, enemies = team.first + 0, team.first + team.size, 0, 0
     for u in range(first, last):
         if who.size > 1 or roster[at(u)].seen == now.tick:  # For several sessions, the branch costs more than it saves.
-            _ally_card(rules, roster[at(u)], cards[at(u)])
+            deal_ally_card(rules, roster[at(u)], cards[at(u)])
         allies += roster[at(u)].alive
     for later in range(last, first + len(roster)):
         e = at(choose(later < len(roster), later, later - len(roster)))
         if who.size > 1 or roster[e].seen != NEVER:
-            _enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
+            deal_enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
         enemies += roster[e].alive
     blank[GAME.clock], blank[GAME.zone], blank[GAME.allies] = game.clock - now.tick, now.zone, allies
     blank[GAME.enemies], blank[GAME.score] = enemies, now.scores[at(t)]
@@ -64,10 +64,9 @@ def observe(
         copy(out, 0, blank, 0, _FEATURES)
         out[ME.slot], out[ME.respawn], out[at(ME.guard + (me.role & 3))] = u - first, me.respawn, me.role != NO_ROLE
         out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
-        for slot in range(ENEMY_SLOTS):
-            out[ENEMY.unit + slot] = mine.enemy[slot]
-        for slot in range(ALLY_SLOTS):
-            out[ALLY.unit + slot], out[ALLY.clear + slot] = mine.ally[slot], mine.ally_clear[slot]
+        widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
+        widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
+        widen(out, ALLY.clear, mine.ally_clear, ALLY_SLOTS)
         if not me.alive:
             continue
         for slot in range(ALLY_SLOTS):
@@ -96,7 +95,7 @@ def observe(
 def present(scale: Array, views: Rows[Features], observations: Array, stream: bool) -> None:
     for u in range(len(views)):
         features, observation = views[u].features, observations[u]
-        if stream and len(observation) == _OBSERVED:  # Longer rows do not begin on cache lines.
+        if stream:
             for feature in range(0, _OBSERVED, 16):
                 stream_products(observation, features, scale, feature)
         else:
@@ -125,19 +124,19 @@ def put_enemy(out: Array, start: int, u: int, me: Roster, mine: Slots, slot: int
 
 
 @inline
-def _ally_card(rules: Packed, ally: Roster, card: Card) -> None:
+def deal_ally_card(rules: Packed, ally: Roster, card: Card) -> None:
     card.x, card.y, slot, base = ally.x, ally.y, card.features, ALLY.present
     slot[0], slot[ALLY.health - base], slot[ALLY.hurt - base] = 1, ally.health, ally.hurt
     slot[ALLY.wounds - base], slot[ALLY.carrying - base] = rules.kits[at(ally.kit)].health - ally.health, ally.carrying
 
 
 @inline
-def _enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
+def deal_enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
     slot, base, visible = card.features, ENEMY.known, choose(age == 0, -1, 0)
     card.x, card.y = enemy.x, enemy.y
     card.facing_x, card.facing_y = DX[at(enemy.facing)] & visible, DY[at(enemy.facing)] & visible
     card.target = choose((enemy.windup & visible) > 0, enemy.target, -1)
-    card.threat = rules.skills[at(enemy.kit), at(max(enemy.skill, 0))].damage
+    card.threat = rules.skills[at(enemy.kit), at(choose(enemy.skill >= 0, enemy.skill, 0))].damage
     slot[0], slot[ENEMY.visible - base], slot[ENEMY.age - base] = 1, visible & 1, age
     slot[ENEMY.health - base], slot[ENEMY.carrying - base] = enemy.health, enemy.carrying
     for role in range(4):
