@@ -1,5 +1,7 @@
 """Generated kits: varied, apart from each other and from a scenario's own, and the same for ever."""
 
+import hashlib
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -58,6 +60,12 @@ def test_kits_vary_in_size_health_and_the_place_of_their_attack(pool):
     assert {len(kit.skills) for kit in kits} == set(range(1, 9))
     assert max(kit.health for kit in kits) > 3 * min(kit.health for kit in kits)
     assert {np.argmin([book.skills[name].cooldown for name in kit.skills]) for kit in kits} >= set(range(7))
+
+
+@pytest.mark.parametrize(("pool", "golden"), [("train", "b64cf8c718921133"), ("test", "0e9f314381939221")])
+def test_the_pools_are_the_same_on_every_machine_and_in_every_release(pool, golden):
+    tables = book_of(pool).model_dump(include={"kits", "skills", "statuses"}, exclude_defaults=True)
+    assert hashlib.sha256(json.dumps(tables).encode()).hexdigest()[:16] == golden
 
 
 def test_no_test_kit_is_in_a_train_pool_of_any_seed():
