@@ -68,7 +68,9 @@ def kit_pool(name: str, seed: int, sight: int, room: int) -> KitPool:
         number = len(pool.kits) + 1 + POOL_SIZE * (name == "test")  # so that a name means one kit in both pools
         skills = {f"{key} {number}": skill for key, skill in design.skills.items()}
         pool.skills.update(skills)
-        kit = Kit(**design._asdict() | {"skills": tuple(skills), "health": health})
+        kit = Kit(
+            health=health, mana=design.mana, mana_regen=design.mana_regen, potions=design.potions, skills=tuple(skills)
+        )
         pool.kits[f"{kit_name(health, skills.values())} {number}"] = kit
         if len(pool.kits) == POOL_SIZE:
             break

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fogline.envs.scenario import Scenario, load_scenario, map_pool, scenario_names
+from fogline.envs.scenario import load_scenario, map_pool, scenario_names
 from fogline.envs.scenario.model import Model, table_keys
 from fogline.envs.scenario.schema import BUILTIN
 from fogline.envs.support.errors import InputError
