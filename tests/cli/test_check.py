@@ -36,11 +36,12 @@ def test_drawn_sizes_and_a_pool_are_told_in_short(tmp_path, capsys):
     assert "and 253 more generated kits" in printed
 
 
-def test_names_that_the_terminal_cannot_show_are_escaped(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("encoding", "shown"), [("ascii", "Zoë".encode()), ("cp1251", rb"Zo\xeb")])
+def test_names_that_the_terminal_cannot_show_cause_no_crash(encoding, shown, tmp_path, monkeypatch):
     (tmp_path / "mine.toml").write_text('extends = "duel"\nname = "Zoë"', encoding="utf-8")
-    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding))
     assert main(["check", str(tmp_path / "mine.toml")]) == 0
-    assert terminal.buffer.getvalue().startswith(rb"Zo\xeb")
+    assert terminal.buffer.getvalue().startswith(shown)
 
 
 def test_a_bad_file_ends_with_its_line_and_cause(tmp_path, capsys):
