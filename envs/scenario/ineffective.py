@@ -65,17 +65,11 @@ def ineffective_values(values: Values) -> Iterator[Finding]:
 
 
 def _useless_effects(values: Values, name: str) -> Iterator[Finding]:
-    """A skill that does its caster no good. An inherited one may be emptied, to see how the game plays without it."""
+    """Effects that do the caster no good. A skill with none at all is accepted: it may be a feint, or fill a slot."""
     skill, place = values["skills"][name], ("skills", name)
     effects = [effect for effect in _ON_THE_TARGET if skill[effect]]
-    if not effects and not skill["dash"]:
-        cause = f"the skill {name!r} does nothing to it: give it one of {', '.join(_ON_THE_TARGET)} or dash"
-        if skill["windup"] or skill["cooldown"] or skill["cost"] or skill["range"] > 1:  # else it only fills a slot
-            yield Finding([(*place, "target")], cause)
-    elif not effects:
-        for key in ("area", "pierce"):
-            if skill[key]:
-                yield Finding([(*place, key)], "does nothing for a skill that only dashes: that moves the caster alone")
+    if not effects and skill["area"]:
+        yield Finding([(*place, "area")], f"does nothing without one of {', '.join(_ON_THE_TARGET)}")
     elif effects == ["status"] and not skill["dash"] and (skill["affects"] or not skill["area"]):
         side = skill["affects"] or ("enemies" if skill["target"] == "enemy" else "allies")
         if Status(**values["statuses"][skill["status"]]).is_for(values["sight"]["radius"]) not in (side, None):

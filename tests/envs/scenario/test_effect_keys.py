@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from fogline.envs.scenario import FLOOR, Scenario, Skill, Status, load_scenario, map_pool
+from fogline.envs.scenario import FLOOR, Scenario, Skill, load_scenario, map_pool
 from fogline.envs.scenario.maps import turn
 from fogline.envs.scenario.model import table_keys
+from fogline.envs.scenario.skills import Status
 from fogline.envs.support.errors import InputError
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "heroes.toml"
@@ -64,8 +65,7 @@ def extended(folder, *lines):
         ('"poisoned" }', '"poisond" }', "unknown status 'poisond' (did you mean 'poisoned'?)"),
         ('"poisoned" }', "{ ticks = 2 } }", "skills.venom.status: must be the name of one status"),
         ('status = "poisoned"', 'statuses = "poisoned"', "(did you mean 'status'?)"),
-        ('status = "poisoned"', "cooldown = 3", "the skill 'venom' does nothing"),
-        ('status = "poisoned"', "dash = 2, area = 1", "skills.venom.area: does nothing for a skill that only dashes"),
+        ('status = "poisoned"', "dash = 2, area = 1", "skills.venom.area: does nothing without one of"),
         ('status = "poisoned"', 'status = "veiled"', "only helps the enemy that gets it"),
         ('"enemy", range = 3', '"ally", range = 3', "only harms the caster or ally that gets it"),
         ('"self"', '"self", push = 1', "skills.veil.push: needs a target other than 'self'"),
