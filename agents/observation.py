@@ -173,7 +173,7 @@ class OtherObservation:
     network takes `any_rows`. The `skill` network does, but its features have as many rows, so for it they are padded.
     """
 
-    _not_in_fingerprint = ("_books",)
+    _not_in_fingerprint = ("shape", "_books")
 
     def __init__(self, name: str, source: Any, scenarios: Sequence[Scenario], any_rows: bool = False) -> None:
         self.name, self.any_rows = name, any_rows
@@ -207,7 +207,7 @@ class OtherObservation:
         """What a user's own is recognised by."""
         return None if self.built_in else sample_of(self.source, self.scenarios[0])
 
-    @property
+    @cached_property
     def shape(self) -> ActionShape | None:
         """None for the `skill` network, which plays any."""
         if self.any_rows:

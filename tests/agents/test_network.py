@@ -95,7 +95,7 @@ class OnOneDevice(torch.overrides.TorchFunctionMode):
 
 
 @pytest.mark.parametrize("memory", [0, 4])
-@pytest.mark.parametrize("kind", ["team", "entity", "mlp"])
+@pytest.mark.parametrize("kind", ["skill", "team", "entity", "mlp"])
 def test_a_network_takes_nothing_to_or_from_the_cpu(kind, memory):
     network = lively_network(kind=kind, memory=memory).to("meta")  # Reading a value there raises.
     observations = network.tensors(blank_rows(network.observation.space, 6))

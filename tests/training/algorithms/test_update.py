@@ -47,6 +47,7 @@ class WithOwnLayer(PPO):
         {"network": "entity"},
         {"network": "mlp"},
         {"network": "team", "memory": 8},
+        {"network": "skill", "memory": 8},
         {"network": "entity", "memory": 8},
         {"network": Guessing},
         {"blind": True},

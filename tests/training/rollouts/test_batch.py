@@ -129,7 +129,10 @@ def test_an_unknown_name_is_refused_before_the_run_begins(tmp_path, asked, cause
 @pytest.mark.parametrize("scenario", ["skirmish", "duel,battle,control"])
 @pytest.mark.parametrize(
     "settings",
-    [{"network": "team"}, {"network": "entity"}, {"network": "mlp", "observation": "entities"}, {"network": Plain}],
+    [
+        *({"network": name} for name in ("skill", "team", "entity", Plain)),
+        {"network": "mlp", "observation": "entities"},
+    ],
     ids=str,
 )
 def test_the_network_gives_the_batchs_logits_for_its_observations(tmp_path, scenario, settings):

@@ -40,7 +40,7 @@ def test_the_winning_blow_counts_for_credit(tmp_path, settings):
     assert (rollout.taken[lost] > 0).all()
 
 
-@pytest.mark.parametrize("network", ["entity", "team"])
+@pytest.mark.parametrize("network", ["entity", "team", "skill"])
 def test_a_truncated_game_is_valued_by_its_last_observation_not_by_the_next_game(tmp_path, network):
     cut, uncut = (rollout_of(tmp_path, network=network, horizon=3, max_cycles=most) for most in (3, None))
     assert cut.over.tolist() == [[False] * 6, [False] * 6, [True] * 6]
