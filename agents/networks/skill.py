@@ -1,7 +1,7 @@
 """The `skill` network, over `entities-v1`. It knows a skill only by its numbers, so the same weights play any kit."""
 
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -145,7 +145,9 @@ class SkillNetwork(Twinned):
     def compiled_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
         from fogline.agents.networks.numba.skill_features import write_skill_features
 
-        write_skill_features(observations, observations.get(BOOK, self.observation.book), rows, out)
+        book = observations.get(BOOK, self.observation.book)
+        assert book is not None
+        write_skill_features(observations, book, rows, out)
 
     def compiled_decide(self, features: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
         from fogline.agents.networks.numba.skill import Logits, Pooled
@@ -161,7 +163,7 @@ class SkillNetwork(Twinned):
         return Outputs(logits, values, memory, {"hidden": hidden})
 
     def hidden_matrices(self) -> list[Tensor]:
-        layers = [self.read_skill, self.enemy_skills, self.ally_skills, *self.embed.values()]
+        layers: list[Any] = [self.read_skill, self.enemy_skills, self.ally_skills, *self.embed.values()]
         return [*super().hidden_matrices(), *(layer.weight for layer in layers)]
 
 

@@ -2,4 +2,4 @@
 
 # Of the source of the networks that these twins agree with. With any other, they are not used.
 TEAM_DIGEST = "babb58743a046540"
-SKILL_DIGEST = "b6f5ed350810f5cb"
+SKILL_DIGEST = "bde621d1941edd31"

@@ -3,6 +3,7 @@
 A tuple of three has the enemies', the allies' and the places'.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -24,6 +25,10 @@ _PULLS_AT = CAST + 1
 _CONTEXT_AT = _PULLS_AT + GAITS * POINTERS.shape[1]
 
 
+def _tuple(tensors: Sequence[Tensor]) -> Arrays:
+    return tuple(arrays(*tensors))
+
+
 class Pooled(torch.autograd.Function):
     """Absent rows of the embeddings, and of their gradient, are never written or read."""
 
@@ -34,7 +39,7 @@ class Pooled(torch.autograd.Function):
         width = weights[0].shape[1]
         embeddings = [each.new_empty(*each.shape[:2], width) for each in rows]
         pools = rows[0].new_empty(len(rows[0]), _POOLS * width)
-        _pool(*(tuple(arrays(*each)) for each in (rows, weights, tables, embeddings)), *arrays(pools))
+        _pool(_tuple(rows), _tuple(weights), _tuple(tables), _tuple(embeddings), *arrays(pools))
         context.save_for_backward(*rows, *embeddings)
         context.shapes = [each.shape for each in (*weights, *tables)]
         return pools, *embeddings
@@ -43,7 +48,7 @@ class Pooled(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         saved, results = context.saved_tensors, [gradients[0].new_zeros(shape) for shape in context.shapes]
         groups = saved[:3], saved[3:], gradients[1:], results[:3], results[3:]
-        _pool_gradients(*arrays(gradients[0]), *(tuple(arrays(*each)) for each in groups))
+        _pool_gradients(next(arrays(gradients[0])), *map(_tuple, groups))
         return *(each.T for each in results[:3]), *results[3:], None, None, None
 
 
@@ -52,7 +57,7 @@ class Logits(torch.autograd.Function):
     def forward(context: Any, count: int, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         """So many logits, from the six inputs that have a gradient and the seven that `_logits` names after them."""
         logits = inputs[0].new_zeros(len(inputs[0]), count)
-        _logits(tuple(arrays(*inputs)), *arrays(logits))
+        _logits(_tuple(inputs), *arrays(logits))
         context.save_for_backward(*inputs)
         return logits, inputs[0][:, CAST].clone()
 
@@ -60,7 +65,7 @@ class Logits(torch.autograd.Function):
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         outputs, keys, attraction, *others = inputs = context.saved_tensors
         results = [*map(torch.zeros_like, (outputs, keys, attraction)), *map(torch.empty_like, others[:3])]
-        _logit_gradients(tuple(arrays(*inputs)), *arrays(*gradients), tuple(arrays(*results)))
+        _logit_gradients(_tuple(inputs), _tuple(results), *arrays(*gradients))
         return None, *results, *[None] * (len(inputs) - len(results))
 
 
@@ -178,7 +183,7 @@ def _logits(inputs: Arrays, logits: Array) -> None:
 
 
 @kernel
-def _logit_gradients(inputs: Arrays, logits_gradient: Array, values_gradient: Array, results: Arrays) -> None:
+def _logit_gradients(inputs: Arrays, results: Arrays, logits_gradient: Array, values_gradient: Array) -> None:
     outputs, keys, attraction, embeddings, rows = inputs[0], inputs[1], inputs[2], inputs[3:6], inputs[6:9]
     own, frames, target_slots, for_allies = inputs[9:]
     outputs_gradient, keys_gradient, attraction_gradient = results[:3]

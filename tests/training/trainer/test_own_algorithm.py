@@ -104,7 +104,7 @@ def test_a_further_loss_is_learnt_from_and_is_a_column(mine):
 def test_an_algorithm_from_the_base_class_needs_only_its_losses(tmp_path):
     class Reinforce(Algorithm):
         def losses(self, batch):
-            assert len(batch.observations["units"]) == len(batch.masks) == len(batch.returns)
+            assert len(batch.observations["allies"]) == len(batch.masks) == len(batch.returns)
             taken = batch.log_probs.gather(1, batch.actions[:, None])[:, 0]
             return {"policy_loss": -batch.mean(taken * batch.advantages)}
 
