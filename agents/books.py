@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fogline.envs.observations import EntitiesV1
-from fogline.envs.observations.entities_v1.fields import UNITS
+from fogline.envs.observations.entities_v1_fields import UNITS
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 

@@ -30,7 +30,7 @@ from fogline.agents.networks.twinned import Twinned
 from fogline.agents.observation import BOOK, Arrays, Observation
 from fogline.envs.actions import CAST, INTERACT, RUN
 from fogline.envs.arena.checks import numba_compiles
-from fogline.envs.observations.entities_v1.fields import SKILLS
+from fogline.envs.observations.entities_v1_fields import SKILLS
 from fogline.envs.support.limits import MAX_SKILLS, MAX_TARGETS
 
 SETS = {

@@ -26,7 +26,7 @@ from fogline.agents.networks.ramps import (
 from fogline.agents.networks.steering import COMPASS
 from fogline.envs.actions import CAST
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
-from fogline.envs.observations.entities_v1.fields import GOALS, ME, PLACES, SKILLS, UNITS
+from fogline.envs.observations.entities_v1_fields import GOALS, ME, PLACES, SKILLS, UNITS
 from fogline.envs.observations.fields import SHARE, Fields
 from fogline.envs.support.limits import MAX_TARGETS
 

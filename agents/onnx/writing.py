@@ -20,7 +20,7 @@ from fogline.agents.torch_state import torch_defaults
 from fogline.envs import Arena, Scenario, Seating
 from fogline.envs.actions import action_label
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
-from fogline.envs.observations.entities_v1.fields import PARTS
+from fogline.envs.observations.entities_v1_fields import PARTS
 from fogline.envs.observations.fields import CHANNELS, FIXED_ROWS, ME, OBJECTIVES, SKILLS, UNITS, grid_me
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import atomic_file, write_atomically, written_together

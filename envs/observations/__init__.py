@@ -3,7 +3,7 @@
 # Relative, because the world step's cache follows absolute imports, and would be renewed with every change to these.
 from .builtin import BuiltIn
 from .entities import Entities
-from .entities_v1.observation import EntitiesV1
+from .entities_v1 import EntitiesV1
 from .grid import Grid
 
 OBSERVATIONS: dict[str, type[BuiltIn]] = {"entities": Entities, "entities-v1": EntitiesV1, "grid": Grid}

@@ -2,4 +2,4 @@
 
 # Of the source of the networks that these twins agree with. With any other, they are not used.
 TEAM_DIGEST = "babb58743a046540"
-SKILL_DIGEST = "bde621d1941edd31"
+SKILL_DIGEST = "77b55c2eae224f48"

@@ -30,7 +30,7 @@ from fogline.agents.networks.skill_features import (
 )
 from fogline.envs.jit.compiler import at, inline, kernel
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
-from fogline.envs.observations.entities_v1.fields import GOALS, ME, PLACES, SKILLS, UNITS
+from fogline.envs.observations.entities_v1_fields import GOALS, ME, PLACES, SKILLS, UNITS
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.limits import MAX_TARGETS
 

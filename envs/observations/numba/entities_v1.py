@@ -15,9 +15,8 @@ from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.grid import cell_of, clear_line, way_to
 from fogline.envs.jit.intrinsics import choose, copy, fetch_add
 from fogline.envs.knowledge.records import NEVER, Felt, KnownPickups, KnownStatuses, Roster, Situation
-from fogline.envs.observations.entities_v1 import constants as defined
-from fogline.envs.observations.entities_v1.constants import Constants
-from fogline.envs.observations.entities_v1.fields import GOALS, ME, PARTS, PLACES, SKILLS, UNITS
+from fogline.envs.observations.entities_v1_constants import Constants, share
+from fogline.envs.observations.entities_v1_fields import GOALS, ME, PARTS, PLACES, SKILLS, UNITS
 from fogline.envs.observations.fields import MOST
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY
 from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, known, rank_of, run
@@ -31,7 +30,7 @@ _ME, _UNIT, _SKILL, _GOAL, _PLACE = ME.at, UNITS.at, SKILLS.at, GOALS.at, PLACES
 _ME_WIDTH, _UNIT_WIDTH, _SKILL_WIDTH = ME.width, UNITS.width, SKILLS.width
 _GOAL_WIDTH, _PLACE_WIDTH = GOALS.width, PLACES.width
 _REMEMBERED = 1 << 21  # Those in sight sort first.
-_share = inline(defined.share)
+_share = inline(share)
 
 
 class Parts(NamedTuple):

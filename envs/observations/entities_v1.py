@@ -1,4 +1,4 @@
-"""`entities-v1` in NumPy, which defines it.
+"""The `entities-v1` observation: units, skills, statuses, goals and places, each described by its numbers.
 
 A knower's sessions share a card for each known unit, with all that doesn't depend on where the observer stands.
 """
@@ -10,8 +10,8 @@ import numpy as np
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.observations.areas import covers
 from fogline.envs.observations.builtin import BuiltIn
-from fogline.envs.observations.entities_v1.constants import Constants, constants_of, row_counts, share, status_fields
-from fogline.envs.observations.entities_v1.fields import GOALS, ME, PARTS, PLACES, SKILLS, STATUS, UNITS
+from fogline.envs.observations.entities_v1_constants import Constants, constants_of, row_counts, share, status_fields
+from fogline.envs.observations.entities_v1_fields import GOALS, ME, PARTS, PLACES, SKILLS, STATUS, UNITS
 from fogline.envs.observations.fields import DictLayout, Fields
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY
 from fogline.envs.observations.slots import Observed

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
-from fogline.envs.observations.entities_v1.fields import ME, PLACES, SKILLS, STATUS, UNITS
+from fogline.envs.observations.entities_v1_fields import ME, PLACES, SKILLS, STATUS, UNITS
 from fogline.envs.observations.fields import MOST, SHARE, Fields
 from fogline.envs.observations.viewpoint import put
 from fogline.envs.support.columns import Array
