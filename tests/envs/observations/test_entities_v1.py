@@ -131,3 +131,22 @@ def test_a_taken_pickup_tells_when_it_returns_and_a_rare_tile_is_not_crowded_out
 def test_a_goal_says_what_to_do_there(scenario, task):
     goal = envs.Arena(scenario, observation=NAME).reset(seed=0).observations["goals"][0, 0, 0]
     assert [goal[LAYOUT[f"goals.{name}"]] for name in ("stand", "work", "carry")] == task
+
+
+def test_it_is_rebuilt_from_a_teams_own_events():
+    arena, heard = envs.Arena(rich_scenario(), 3, observation=NAME), []
+    arena.broker.subscribe(heard.append, team=1)
+    state = envs.TeamWorldState.blank(arena.scenario, 1, num_worlds=3)
+    for (step,) in brawl([arena], 20):
+        state.fold(heard.pop())
+        for key, values in EntitiesV1()(state).items():
+            np.testing.assert_array_equal(values, step.observations[key][:, state.units], key)
+
+
+def test_threads_and_selections_change_nothing():
+    arenas = [envs.Arena(rich_scenario(), 130, observation=NAME, threads=threads) for threads in (1, 3)]
+    *_, (one, three) = brawl(arenas, 12)
+    state = arenas[0].teams[1].world_state.select([3, 0, 3], [4, 1, 2])
+    for key, values in EntitiesV1()(state).items():
+        assert np.array_equal(one.observations[key], three.observations[key])
+        assert np.array_equal(values, one.observations[key][np.ix_(state.worlds, state.units)])

@@ -1,10 +1,14 @@
 """Training and playing games of other shapes than the built-in one."""
 
+import numpy as np
 import pytest
+from rich_games import brawl
 from shapes import NARROW, WIDE
-from tiny_training import tiny_run, torch
+from tiny_training import lively_network, tiny_run, torch
 
 from fogline import envs
+from fogline.agents.neural import NeuralPolicy
+from fogline.envs.actions import CAST
 from fogline.envs.observations import EntitiesV1
 from fogline.training import PPO, evaluate
 
@@ -61,12 +65,18 @@ def test_one_network_learns_a_mixture_of_shapes_resumes_and_plays_a_stranger(tmp
     assert plays_legally(run, envs.load_scenario("control", kits="test"))
 
 
-def test_an_explanation_names_generated_skills_and_an_eighth(tmp_path):
-    policy = tiny_run(tmp_path).policy()
-    for scenario, wanted in ((WIDE, "cast:rally"), (GENERATED, "cast:train-")):
-        replay = envs.record(policy, "random", scenario=scenario, max_cycles=40)
-        labels = {label for tick in replay.explanations for unit in tick if unit for label in unit["probabilities"]}
-        assert any(label.startswith(wanted) for label in labels)
+@pytest.mark.parametrize("scenario", [WIDE, GENERATED], ids=["wide", "generated"])
+def test_an_explanation_names_each_legal_action(scenario):
+    arena, policy, casts = envs.Arena(scenario, 4), NeuralPolicy(lively_network(kind="skill")), 0
+    rules, state = arena.rules, arena.teams[0].world_state
+    for _ in brawl([arena], 20):
+        policy.act(state)
+        for kit, mask, told in zip(state.me.kit[0], state.masks[0], policy.explain(0), strict=True):
+            skills, targets = np.divmod(np.flatnonzero(mask[CAST:]), rules.target_slots)
+            wanted = {f"cast:{rules.skill_names[kit][n]} {t}" for n, t in zip(skills, targets, strict=True)}
+            assert {label for label in told["probabilities"] if label.startswith("cast")} == wanted
+            casts += len(wanted)
+    assert casts
 
 
 class Reader(torch.nn.Module):
