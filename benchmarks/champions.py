@@ -28,7 +28,7 @@ _FROM_SKIRMISH = f"{_START} {_WARM_START} --gae-lambda 0.85 --entropy 0.03 {_TUN
 # network -> its stages, each from the policy of the one before.
 RECIPES = {
     "skirmish": [
-        f"skirmish {_SELF_PLAY} {_WARM_START} --final-credit 0.5 --minutes 15 --seed 11",
+        f"skirmish --network team {_SELF_PLAY} {_WARM_START} --final-credit 0.5 --minutes 15 --seed 11",
         f"skirmish --preset self-play {_NO_TEACHER} --self-play 0.9 --baselines tricks-v0 utility-v1 "
         "--snapshot-every 200 --average 0.15 --entropy 0.03 --entropy-floor 0.025 --shaping 6 --final-shaping 2 "
         f"--learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 --final-credit 0.3 {_QUIET} --steps 130000000",
