@@ -20,6 +20,18 @@ def choose(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     return types.int64(types.boolean, types.int64, types.int64), build
 
 
+@intrinsic
+def rarely(_: Any, condition: Any) -> Any:
+    """The condition, with a hint that it is false: what it guards then takes no registers from the code around it."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), build
+
+
 @intrinsic(prefer_literal=True)
 def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
     """`target[to : to + count] = source[start : start + count]` as a few vector moves, for a constant `count`.

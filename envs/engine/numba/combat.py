@@ -6,7 +6,7 @@ from fogline.envs.engine.numba.orders import count_down, stop_casting
 from fogline.envs.engine.numba.phases import step
 from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, signed
 from fogline.envs.jit.grid import bearing, cell_of, clear_line, way_to
-from fogline.envs.jit.intrinsics import choose
+from fogline.envs.jit.intrinsics import choose, rarely
 from fogline.envs.support import geometry, rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
@@ -47,7 +47,7 @@ def _land(rules: Packed, world: OneWorld, u: int) -> None:
     way = way_to(rules, x - unit.x, y - unit.y)
     lands = way.distance <= skill.range + 1
     lands &= clear_line(rules.sight[at(match.board), cell_of(game, unit)], way.offset, match.closed)
-    if not area:
+    if not rarely(area):
         lands &= target.health > 0
         unit.landed, world.hits[at(u), 0].target = choose(lands, unit.skill, -1), choose(lands, unit.target, -1)
         target.block = max(target.block, skill.block * lands)
@@ -70,7 +70,7 @@ def _hit(rules: Packed, world: OneWorld, unit: Units, skill: Skills, hit: Hits) 
     behind &= skill.area == 0
     blocked = (target.block > 0) & ~behind & (skill.pierce == 0)
     critical = False
-    if skill.critical_chance:
+    if rarely(skill.critical_chance):
         critical = signed(draw(unit.luck, rng.CRITICAL, world.match.tick) % np.uint64(100)) < skill.critical_chance
     boost = choose(critical, skill.critical_percent, 100)
     damage = skill.damage * boost * choose(behind, game.back_percent, choose(blocked, game.block_percent, 100))
@@ -90,7 +90,7 @@ def _hit(rules: Packed, world: OneWorld, unit: Units, skill: Skills, hit: Hits) 
 @inline
 def _factor(rules: Packed, statuses: int, taken: bool) -> int:
     factor, left = WHOLE, signed(statuses)
-    while left:
+    while rarely(left):
         status = rules.statuses[at(lowest_bit(left))]
         factor = min(factor * (status.taken_percent if taken else status.damage_percent) // 100, MAX_FACTOR)
         left &= left - 1
@@ -100,8 +100,6 @@ def _factor(rules: Packed, statuses: int, taken: bool) -> int:
 @inline
 def shove(rules: Packed, world: OneWorld, grid: Array, notes: Array) -> None:
     """`grid` and `notes` (6, units) are scratch, as for `step`."""
-    if not rules.game[0].shoves:
-        return
     units, xs, ys, longest = world.units, notes[4], notes[5], 0
     for u in range(len(units)):
         xs[u] = ys[u] = 0

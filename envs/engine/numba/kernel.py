@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fogline.envs.engine.numba import modes
 from fogline.envs.engine.numba.combat import shove, strike
 from fogline.envs.engine.numba.judging import judge
@@ -12,7 +14,7 @@ from fogline.envs.engine.numba.setup import start
 from fogline.envs.engine.numba.statuses import apply_statuses, renew_statuses, use_tiles
 from fogline.envs.jit.binding import bound
 from fogline.envs.jit.compiler import at, draw, inline, shared, signed, view
-from fogline.envs.jit.intrinsics import fetch_add, prefetch
+from fogline.envs.jit.intrinsics import fetch_add, prefetch, rarely
 from fogline.envs.knowledge.numba.folding import deliver
 from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
 from fogline.envs.observations.layout import NUM_OBSERVED
@@ -80,17 +82,21 @@ def one_world(truth: Any, w: int) -> OneWorld:
 
 @inline
 def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: Array, max_cycles: int) -> None:
-    match, units = world.match, world.units
+    game, match, units = rules.game[0], world.match, world.units
     age(rules, match, units, world.hits)
     command(rules, match, units, slots, actions)
     move(rules, match, units, scratch.grid, scratch.notes)
     swing_doors(rules, match, units)
     strike(rules, world, scratch.notes[0])
-    shove(rules, world, scratch.grid, scratch.notes)
-    apply_statuses(rules, world)
-    use_tiles(rules, world)
+    if rarely(game.shoves):
+        shove(rules, world, scratch.grid, scratch.notes)
+    if rarely(len(rules.statuses)):
+        apply_statuses(rules, world)
+    if rarely(game.tiles):
+        use_tiles(rules, world)
     resolve_deaths(rules, world)
-    renew_statuses(rules, world)
+    if rarely(len(rules.statuses)):
+        renew_statuses(rules, world)
     respawn(rules, world)
     modes.score(rules, world, scratch.notes[0])
     judge(rules, match, units, world.sides, max_cycles, scratch.notes[0])
@@ -114,7 +120,8 @@ def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
 @inline
 def _fetch_next(records: Any, part: int, parts: int) -> None:
     """Begin to load a part of the next world's `records`, which lie right after these."""
-    for byte in range(records.nbytes * part // parts, records.nbytes * (part + 1) // parts, 64):
+    size = signed(np.uint32(records.nbytes) // np.uint32(parts))
+    for byte in range(size * part, size * (part + 1), 64):
         prefetch(records, records.nbytes + byte)
 
 
@@ -190,7 +197,7 @@ def inform(
     match, fresh, n, recorded = world.match, job >= SET_UP, signed(0), len(logs) > 0
     log = logs[w] if recorded else scratch.log
     while True:  # A second time round for a world that restarts.
-        if fresh and job != AS_IT_STANDS:
+        if rarely(fresh and job != AS_IT_STANDS):
             start(rules, world)
             modes.set_up(rules, world)
         if ran or fresh:
@@ -202,12 +209,12 @@ def inform(
         for team in rules.teams:
             pay(team, known.situation[w])
         show(rules, known, results, w)
-        if known.observations.shape[2] > NUM_OBSERVED:
+        if rarely(known.observations.shape[2] > NUM_OBSERVED):
             show_appendix(kind, buffer, w)
-        if fresh:
+        if rarely(fresh):
             return n
         report(rules, world, known, results, w, ran)
-        if not (ran and (match.terminated or match.truncated)):
+        if not rarely(ran and (match.terminated or match.truncated)):
             return n
         keep_final(world, known, final, results, w)
         if job != STEP_AND_RESTART:

@@ -5,7 +5,7 @@ import numpy as np
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import bearing
-from fogline.envs.jit.intrinsics import choose, copy, count_down_row
+from fogline.envs.jit.intrinsics import choose, copy, count_down_row, rarely
 from fogline.envs.knowledge.records import WORK, Slots
 from fogline.envs.support.columns import Array, Rows, Rows2D
 from fogline.envs.tables.records import AT_ENEMY, Packed
@@ -43,7 +43,7 @@ def age(rules: Packed, match: Match, units: Rows[Units], hits: Rows2D[Hits]) -> 
         unit.skill |= done
         unit.target |= done
         blank_hit(hits[at(u), 0])
-        if unit.aim_x >= 0 or unit.blast >= 0:
+        if rarely(unit.aim_x & unit.blast >= 0):  # unless both are -1
             unit.aim_x |= done
             unit.aim_y |= done
             for hit in hits[at(u)]:

@@ -7,7 +7,7 @@ from fogline.envs.engine.numba.log import Log, tell
 from fogline.envs.engine.numba.sight import SEEN, Sight, doors_seen, look, prepare, sees_cell
 from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, signed
 from fogline.envs.jit.grid import bearing
-from fogline.envs.jit.intrinsics import choose, copy
+from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import OUTWARD, SIGHTING_WIDTH, STATUS_WIDTH
 from fogline.envs.support import rng
@@ -32,7 +32,7 @@ def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, 
         casters += units[u].landed >= 0
     for k in range(len(rules.knowers)):
         who = rules.knowers[k]
-        if fresh:
+        if rarely(fresh):
             key, payload = draw(match.seed, rng.TEAM_KEY, who.team), tell(log, n, k, events.START, 0)
             payload[0], payload[1], payload[2] = match.map, key >> np.uint64(32), key >> np.uint64(48)
             n += 1
@@ -43,17 +43,19 @@ def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, 
         payload[0], payload[1] = match.tick, rules.zone[at(match.tick)]
         n = modes.announce(rules, world, k, log, n + 1)
         n = _doors(rules, world, k, sight, log, n)
-        n = _pickups(rules, world, k, sight, log, n)
+        if rarely(rules.game[0].tiles):
+            n = _pickups(rules, world, k, sight, log, n)
         for u in range(len(units) if fates else 0):
             tell(log, n, k, events.DEATH if units[u].fate == DIED else events.RESPAWN, u)
             n += units[u].fate > 0
         look(rules, world, who, sight)
         sighted, n = n, _sightings(rules, world, k, sight, log, n)
-        for row in range(sighted, n * rules.game[0].areas):
+        for row in range(sighted, n if rarely(rules.game[0].areas) else sighted):
             _aim(rules, world, who, sight, log[at(row)])
-        n = _effects(rules, world, k, sight, log, n)
+        if rarely(len(rules.statuses)):
+            n = _effects(rules, world, k, sight, log, n)
         n = _feelings(rules, units, k, sight.spots, sight.seen, loud, log, n)
-        if match.terminated:
+        if rarely(match.terminated):
             margin, rank = 0, sides[at(who.team)].rank
             for rival in sides:
                 margin += np.sign(rival.rank - rank)
@@ -122,7 +124,7 @@ def _aim(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, sighting: e
 
 @inline
 def _effects(rules: Packed, world: OneWorld, k: int, sight: Sight, log: Log, n: int) -> int:
-    for u in range(len(world.units) if len(rules.statuses) else 0):
+    for u in range(len(world.units)):
         if world.units[u].statuses and sight.seen[u] & SEEN:
             payload = tell(log, n, k, events.EFFECT, u)
             for status in range(MAX_STATUSES):
@@ -206,7 +208,7 @@ def _cast(rules: Packed, world: OneWorld, who: Knowers, c: int, sight: Sight, to
     told[0], told[1], told[2], told[3] = c, world.hits[at(c), 0].target, unit.kit, unit.landed
     told[4], told[5], told[6], told[7] = min(damage, MAX_AMOUNT), min(heal, MAX_AMOUNT), behind, blocked
     told[8], told[9], told[10], told[11] = fatal, critical, -1, -1
-    if area:
+    if rarely(area):
         side = rules.game[0].side
         told[10], told[11] = _in_frame(rules.teams[at(who.team)], unit.blast % side, unit.blast // side)
         told[1] = -1

@@ -7,7 +7,7 @@ from fogline.envs.engine.numba.orders import count_down
 from fogline.envs.engine.numba.setup import clear_effects, spawn
 from fogline.envs.jit.compiler import at, draw, inline, signed
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose
+from fogline.envs.jit.intrinsics import choose, rarely
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, Rows
 from fogline.envs.support.geometry import DX, DY
@@ -80,7 +80,7 @@ def resolve_deaths(rules: Packed, world: OneWorld) -> None:
         if game.zone_damage:
             unit.taken += game.zone_damage * (alive & (rules.cells[at(match.board), cell_of(game, unit)].ring > zone))
         unit.health = min(max(unit.health + unit.healed - unit.taken, 0), rules.kits[at(unit.kit)].health)
-        if alive & (unit.health == 0):
+        if rarely(alive & (unit.health == 0)):
             clear_effects(unit)
             unit.respawn, unit.fate = game.respawn, DIED
             _credit_kill(rules, world, u)

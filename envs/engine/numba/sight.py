@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fogline.envs.jit.compiler import at, flag, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of, way_to
-from fogline.envs.jit.intrinsics import choose
+from fogline.envs.jit.intrinsics import choose, rarely
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import Knowers, Packed
 from fogline.envs.world.records import DIED, OneWorld
@@ -30,7 +30,7 @@ def prepare(rules: Packed, world: OneWorld, sight: Sight) -> None:
         unit = world.units[u]
         moments = choose(unit.health > 0, _SEEN_AND_WITNESSED, choose(unit.fate == DIED, _WITNESSED, 0))
         sight.spots[u], sight.gazes[u], sight.radii[u] = spot_of(game, unit), moments << unit.facing, game.sight
-    for u in range(len(world.units) if game.sighting else 0):
+    for u in range(len(world.units) if rarely(game.sighting) else 0):
         left, radius = signed(world.units[u].statuses & game.sighting), signed(game.reach)
         while left:
             sight.radii[u] = radius = min(radius, rules.statuses[at(lowest_bit(left))].sight)
@@ -40,7 +40,7 @@ def prepare(rules: Packed, world: OneWorld, sight: Sight) -> None:
 @inline
 def look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight) -> None:
     """Fill `sight.seen`. Each call is compiled for its own case, so that the usual one tests for no status."""
-    if rules.game[0].hiding | rules.game[0].sighting:
+    if rarely(rules.game[0].hiding | rules.game[0].sighting):
         _look(rules, world, who, sight, flag(True))
     else:
         _look(rules, world, who, sight, flag(False))
@@ -88,7 +88,9 @@ def doors_seen(rules: Packed, world: OneWorld, who: Knowers, sight: Sight) -> in
     for u in range(who.first, who.first + who.size):
         unit = world.units[at(u)]
         seen |= choose(unit.health > 0, cells[cell_of(game, unit)].doors_seen[at(unit.facing)], 0)
-    for u in range(who.first, who.first + who.size * (game.sighting > 0)):
+    if not rarely(game.sighting):
+        return seen
+    for u in range(who.first, who.first + who.size):
         usual &= sight.radii[at(u)] == game.sight
     if usual:
         return seen

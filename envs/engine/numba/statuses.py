@@ -12,7 +12,7 @@ from fogline.envs.world.records import OneWorld
 
 @inline
 def apply_statuses(rules: Packed, world: OneWorld) -> None:
-    for u in range(len(world.units) if len(rules.statuses) else 0):
+    for u in range(len(world.units)):
         unit, left = world.units[u], signed(world.units[u].statuses)
         while left:
             status = at(lowest_bit(left))
@@ -27,8 +27,6 @@ def apply_statuses(rules: Packed, world: OneWorld) -> None:
 @inline
 def use_tiles(rules: Packed, world: OneWorld) -> None:
     game = rules.game[0]
-    if not game.tiles:
-        return
     for pickup in world.pickups:
         pickup.wait = count_down(pickup.wait)
     for unit in world.units:
@@ -45,8 +43,6 @@ def use_tiles(rules: Packed, world: OneWorld) -> None:
 
 @inline
 def renew_statuses(rules: Packed, world: OneWorld) -> None:
-    if not len(rules.statuses):
-        return
     units = world.units
     for u in range(len(units)):
         unit = units[u]

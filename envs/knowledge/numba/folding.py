@@ -3,7 +3,7 @@
 from typing import Any
 
 from fogline.envs.jit.compiler import at, inline
-from fogline.envs.jit.intrinsics import choose, copy
+from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import SIGHTING_WIDTH, STATUS_WIDTH, EventRow
 from fogline.envs.knowledge.records import NEVER, Felt, KnownPickups, KnownStatuses, Roster, Situation
@@ -24,7 +24,7 @@ def deliver(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, 
             who, situation, units = rules.knowers[at(k)], now[at(k)], roster[at(k)]
             for number in range(first, ends[addressed]):
                 fold(rules, who, situation, units, felt, log[at(number)])
-            if len(rules.statuses) or rules.game[0].tiles:  # A pass of its own, which other scenarios are spared.
+            if rarely(len(rules.statuses) | rules.game[0].tiles):  # A pass that other scenarios are spared.
                 for number in range(first, ends[addressed]):
                     _fold_effects(rules, situation, known.statuses[w, at(k)], known.pickups[w, at(k)], log[at(number)])
         first = ends[addressed]

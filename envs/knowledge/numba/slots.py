@@ -5,7 +5,7 @@ import numpy as np
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.jit.compiler import at, inline, lowest_bit, shared, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
-from fogline.envs.jit.intrinsics import choose, copy
+from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Roster, Situation, Slots
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY
@@ -68,7 +68,7 @@ def fill_slots(
             if slot < min(known - allies, targets):
                 one = candidates[near_enemies[slot] & UNIT_MASK]
                 casts |= _put_enemy(out, slot, one, rules.relative[at(origin + one.spot)], lines, now.closed, aims)
-        if targets > 4:
+        if rarely(targets > 4):
             farther = _nearest_beyond(rules.relative, origin, candidates, 0, allies, near_allies[3])
             for slot in range(4, min(allies, targets)):
                 one = candidates[farther[slot - 4] & UNIT_MASK]
