@@ -16,6 +16,7 @@ PUBLIC = {
         Seating Session Step Team TeamWorldState as_policy env epymarl_env live load_scenario make_policy parallel_env
         plots policy_name policy_names pymarl_env record scenario_names smac_env
     """,
+    "envs.observations": "EntitiesV1",
     "envs.plots": "action_timeline chances deaths positions utility_curves what_if",
     "envs.render": "Renderer map_picture map_text save_picture write_gif",
     "envs.replay": "Recorder Replay record",

@@ -6,4 +6,6 @@ from .entities import Entities
 from .entities_v1 import EntitiesV1
 from .grid import Grid
 
+__all__ = ["EntitiesV1"]
+
 OBSERVATIONS: dict[str, type[BuiltIn]] = {"entities": Entities, "entities-v1": EntitiesV1, "grid": Grid}
