@@ -28,9 +28,8 @@ commands:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the `fogline` command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
-        # A user's names may have letters that the terminal lacks. ASCII nearly always means that no locale is set.
-        sys.stdout.reconfigure(encoding="utf-8" if sys.stdout.encoding == "ascii" else None, errors="backslashreplace")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A user's names may have letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _dispatch(words)
         sys.stdout.flush()

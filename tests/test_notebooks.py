@@ -27,8 +27,15 @@ def test_there_are_eight():
     assert len(NOTEBOOKS) == 8
 
 
-@each_notebook
-@pytest.mark.parametrize("quick", ["1", pytest.param("", marks=pytest.mark.slow)], ids=["quick", "full"])
+def runs():
+    """All in full, for the long checks. The quick tests run the first three, and the last, which also trains."""
+    for path in NOTEBOOKS:
+        yield pytest.param(path, "", id=f"full-{path.stem}", marks=pytest.mark.slow)
+        marks = pytest.mark.slow if path in NOTEBOOKS[3:-1] else ()
+        yield pytest.param(path, "1", id=f"quick-{path.stem}", marks=marks)
+
+
+@pytest.mark.parametrize(("path", "quick"), list(runs()))
 def test_it_runs(path, quick, monkeypatch):
     monkeypatch.setenv("FOGLINE_QUICK", quick)
     monkeypatch.delenv("MPLBACKEND", raising=False)

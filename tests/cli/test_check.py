@@ -36,7 +36,7 @@ def test_drawn_sizes_and_a_pool_are_told_in_short(tmp_path, capsys):
     assert "and 253 more generated kits" in printed
 
 
-@pytest.mark.parametrize(("encoding", "shown"), [("ascii", "Zoë".encode()), ("cp1251", rb"Zo\xeb")])
+@pytest.mark.parametrize(("encoding", "shown"), [("utf-8", "Zoë".encode()), ("ascii", rb"Zo\xeb")])
 def test_names_that_the_terminal_cannot_show_cause_no_crash(encoding, shown, tmp_path, monkeypatch):
     (tmp_path / "mine.toml").write_text('extends = "duel"\nname = "Zoë"', encoding="utf-8")
     monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding))

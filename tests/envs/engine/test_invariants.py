@@ -62,7 +62,7 @@ def check_random_play(scenario, generator, worlds, ticks):
     return endings
 
 
-@pytest.mark.parametrize("seed", [*range(12), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(12, 200))])
+@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 200))])
 def test_random_play_keeps_the_invariants_on_both_back_ends(seed):
     generator = np.random.default_rng(seed)
     scenario = random_scenario(generator)
