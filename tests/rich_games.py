@@ -1,20 +1,9 @@
 """A scenario with every effect and more than 64 actions, and versions of it that are the same game."""
 
 import numpy as np
+from shapes import MAP
 
 from fogline import envs
-
-_MAP = """
-.........22222
-.~~..#...22222
-.~~..+..h.....
-.....#....^...
-..e..o..o..e..
-...^....#.....
-.....h..+..~~.
-11111...#..~~.
-11111.........
-"""
 
 
 def rich_scenario(scale=1, backwards=False, **changes):
@@ -69,7 +58,7 @@ def rich_scenario(scale=1, backwards=False, **changes):
     }
     deck = [named("mage"), named("brute")]
     settings = {
-        "map": _MAP.strip(),
+        "map": MAP.strip(),
         "clock": 60,
         "respawn": 6,
         "target_slots": 6,

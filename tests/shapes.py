@@ -2,7 +2,7 @@
 
 from fogline import envs
 
-_MAP = """
+MAP = """
 .........22222
 .~~..#...22222
 .~~..+..h.....
@@ -28,7 +28,7 @@ _SKILLS = {
 # 8 skills and 6 target slots make 75 actions. It has statuses, tiles, kits with and without a role, and drawn sizes.
 WIDE = envs.Scenario(
     name="wide",
-    map=_MAP,
+    map=MAP,
     clock=60,
     respawn=6,
     target_slots=6,
