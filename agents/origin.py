@@ -15,10 +15,13 @@ class _Task(BaseModel):
     scenarios: list[dict[str, Any]]
     seat: NonNegativeInt | None
     test_maps: bool
+    test_kits: bool = False
 
 
-def task_of_run(scenarios: Sequence[Scenario], settings: Mapping[str, Any], test_maps: bool = False) -> TrainedOn:
-    """That of a run with these scenarios and settings. `test_maps` is whether its weights have met them before."""
+def task_of_run(
+    scenarios: Sequence[Scenario], settings: Mapping[str, Any], test_maps: bool = False, test_kits: bool = False
+) -> TrainedOn:
+    """That of a run with these scenarios and settings. The flags say whether its weights have met those before."""
     # The setting `maps` is a way to train, and no part of the game.
     games = [each.model_copy(update={"maps": "fixed"}) if settings.get("maps") else each for each in scenarios]
     return TrainedOn(
@@ -26,13 +29,15 @@ def task_of_run(scenarios: Sequence[Scenario], settings: Mapping[str, Any], test
         scenarios=tuple(games),
         seat=None if settings.get("opponent") == "self" else settings.get("seat", 0),
         test_maps=test_maps or any(each.maps == "test" for each in scenarios),
+        test_kits=test_kits or any(each.kit_pool == "test" for each in scenarios),
     )
 
 
 def origin_of(task: TrainedOn) -> dict[str, Any]:
     """The entries of an origin that `task_in` reads."""
     scenarios = [scenario.model_dump(mode="json") for scenario in task.scenarios]
-    return {"scenario": task.title, "task": {"scenarios": scenarios, "seat": task.seat, "test_maps": task.test_maps}}
+    stored = _Task(scenarios=scenarios, seat=task.seat, test_maps=task.test_maps, test_kits=task.test_kits)
+    return {"scenario": task.title, "task": stored.model_dump()}
 
 
 def task_in(origin: Mapping[str, Any], file: Path) -> TrainedOn | None:
@@ -41,7 +46,8 @@ def task_in(origin: Mapping[str, Any], file: Path) -> TrainedOn | None:
         return None
     if "task" in origin:
         task = _Task.model_validate(origin["task"])
-        return TrainedOn(title, tuple(map(Scenario.from_stored, task.scenarios)), task.seat, task.test_maps)
+        games = tuple(map(Scenario.from_stored, task.scenarios))
+        return TrainedOn(title, games, task.seat, task.test_maps, task.test_kits)
     # Checkpoints before version 4 have only the scenarios' names. The rest is in their run folder, if they are in it.
     run = _run_around(file, origin)
     settings = run.get("settings", {})

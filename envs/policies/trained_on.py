@@ -23,11 +23,7 @@ class TrainedOn:
     scenarios: tuple[Scenario, ...] = ()  # empty if a file has only the name of a user's scenario
     seat: int | None = None  # the Team ID that it played against others; None after pure self-play
     test_maps: bool = False  # whether it has ever trained on them
-
-    @property
-    def test_kits(self) -> bool:
-        """Whether its run trained on them."""
-        return any(scenario.kit_pool == "test" for scenario in self.scenarios)
+    test_kits: bool = False
 
     def seat_in(self, scenario: Scenario) -> int | None:
         """Its own seat, if these are the teams that it learnt with and their sides differ."""

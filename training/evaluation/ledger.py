@@ -139,7 +139,8 @@ class Ledger:
         if not path.exists():
             return None
         expected = match.fixture(first, second)
-        result = replace(read_pair(path), trained_on_test_maps=expected["trained_on_test_maps"])
+        familiar = {name: expected[name] for name in ("trained_on_test_maps", "trained_on_test_kits")}
+        result = replace(read_pair(path), **familiar)
         wrong = [name for name, value in expected.items() if not np.array_equal(getattr(result, name), value)]
         wrong += ["ticks"] * bool(result.ticks.max(initial=0) > match.scenario.clock)
         if wrong:

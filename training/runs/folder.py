@@ -69,6 +69,7 @@ class _Config(BaseModel):
     observation_sample: list[float | None] | None = None  # of a user's own
     map_counts: dict[str, PositiveInt] = {}  # how many generated maps each scenario has
     test_maps: bool = False  # whether its weights have ever trained on them
+    test_kits: bool = False
 
 
 class UpdateRow(BaseModel, extra="allow"):  # The losses differ by algorithm.

@@ -104,6 +104,7 @@ class Job:
             scores=scores,
             seat=None if seat is None else scenario.teams[seat].name,
             trained_on_test_maps=run.config["test_maps"],
+            trained_on_test_kits=run.config.get("test_kits", False),
             held_out=self._game(scenario) not in map(self._game, self.train_on),
             settings=run.config["settings"],
             best_response=self._best_response(run, seed, scenario) if terms.best_response else None,

@@ -51,6 +51,7 @@ class Trial(BaseModel):
     scores: dict[str, Share] = Field(min_length=1)  # by opponent
     seat: str | None = None  # the team that it played, if it kept to one
     trained_on_test_maps: bool = False
+    trained_on_test_kits: bool = False
     held_out: bool = False  # whether the run never trained in this scenario
     settings: dict[str, Any] = {}  # those that the run had in force
     best_response: Share | None = None

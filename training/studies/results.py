@@ -192,9 +192,14 @@ class Study:
         cells = tables.cells(
             self.table(metric), failed, [*self._findings.methods], [*self._findings.scenarios, self._all]
         )
-        judged_there = self._findings.terms.maps == "test"
-        familiar = {each.method for each in self._each_trial() if judged_there and each.trained_on_test_maps}
-        return cells.rename(index={method: f"{method} (trained on the test maps)" for method in familiar})
+        return cells.rename(index=self._with_caveat)
+
+    def _with_caveat(self, method: str) -> str:
+        """Its name, and whether it has trained on what it is judged on."""
+        terms, trials = self._findings.terms, [each for each in self._each_trial() if each.method == method]
+        familiar = ["maps"] * (terms.maps == "test" and any(each.trained_on_test_maps for each in trials))
+        familiar += ["kits"] * (terms.kits == "test" and any(each.trained_on_test_kits for each in trials))
+        return f"{method} (trained on the test {' and '.join(familiar)})" if familiar else method
 
     def _seed_count(self, method: str) -> int:
         """How many seeds its study has tried. The reference results are a study of their own."""

@@ -87,7 +87,7 @@ def train(
             require_extra("train", "sb3_contrib")
         games, state = prepare(start)
         start, scenarios = replace(start, settings=games.settings), start.scenarios
-        task = task_of_run(scenarios, start.settings.as_json(), start.test_maps)
+        task = task_of_run(scenarios, start.settings.as_json(), start.test_maps, start.test_kits)
 
         folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
@@ -99,7 +99,8 @@ def train(
         run, report = Run(folder, start.code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "test_maps": task.test_maps}
+            known_by: dict[str, Any] = {"objects": object_digests(request.objects)}
+            known_by |= {"test_maps": task.test_maps, "test_kits": task.test_kits}
             known_by["observation_sample"] = games.observation.header().get("sample")
             labelled = zip(labels_of(games.scenarios), games.scenarios, strict=True)
             known_by["map_counts"] = {label: generated_maps(each) for label, each in labelled if each.maps != "fixed"}

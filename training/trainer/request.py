@@ -56,6 +56,7 @@ class Start:
     specs: Specs
     code: OwnCode
     test_maps: bool  # whether its weights have trained on them before
+    test_kits: bool
     saved: "SavedState | None" = None
 
     def completed(self, **changes: Any) -> "Start":

@@ -59,6 +59,7 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
         policy_specs(settings, request.objects),
         request.code.completed(asdict(settings)),
         test_maps=bool(inherited and inherited.test_maps),
+        test_kits=bool(inherited and inherited.test_kits),
     ).completed()
 
 

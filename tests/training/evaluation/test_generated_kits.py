@@ -6,12 +6,12 @@ import pkgutil
 
 import gymnasium
 import pytest
-from tiny_training import tiny_run
+from tiny_training import UPDATE, tiny_run
 
 from fogline import envs, training
 from fogline.agents import keyboard
 from fogline.cli import commands
-from fogline.training import evaluate, tournament
+from fogline.training import evaluate, tournament, train
 
 
 def test_every_function_and_command_that_takes_maps_takes_kits():
@@ -45,6 +45,18 @@ def test_a_score_names_its_kits_and_those_who_trained_on_the_test_kits(tmp_path)
     assert (result.to_dict()["kits"], result.trained_on_test_kits) == ("test", (result.policy,))
     assert f"test kits, which {result.policy} trained on" in str(result)
     assert "(train kits)" in str(evaluate(run, "random", games=2, kits="train"))
+
+
+def test_weights_that_have_ever_trained_on_the_test_kits_are_named(tmp_path):
+    scenario = envs.load_scenario("duel").override(clock=4)
+    run = tiny_run(tmp_path / "run", scenario, updates=1, kits="test")
+    train(scenario, out=run, resume=True, progress=False, kits="train", steps=2 * UPDATE)
+    heir = tiny_run(tmp_path / "heir", scenario, updates=1, init=run)
+    for each in (run, heir):
+        assert f"test kits, which {each.path} trained on" in repr(evaluate(each, "idle", games=2, kits="test"))
+    for _ in ("played", "resumed"):
+        found = tournament({"idle": "idle", "mine": run}, games=2, kits="test", out=tmp_path / "cup")
+        assert "which mine trained on" in repr(found)
 
 
 def test_a_stored_tournament_keeps_its_kits(tmp_path):

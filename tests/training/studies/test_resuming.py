@@ -98,12 +98,14 @@ def test_names_are_settled_before_they_are_compared():
     assert planned({"a": spelt}, None, 1, PROTOCOLS["script-v0"], {}, {}).methods["a"].config.algo == "ippo"
 
 
-def test_a_method_that_trained_on_the_maps_that_judge_it_is_marked(small):
+def test_a_method_that_trained_on_the_maps_or_kits_that_judge_it_is_marked(small):
     scenario = envs.load_scenario("duel").override(name="brief", clock=4, generator={"count": 2})
-    found = study({"fair": {"maps": "train"}, "keen": {"maps": "test"}}, [scenario], 1, out="paper", **SMALL)
+    methods = {"fair": {"maps": "train", "kits": "train"}, "keen": {"maps": "test"}, "sly": {"kits": "test"}}
+    found = study(methods, [scenario], 1, out="paper", **SMALL)
     assert [row.split("|")[1].strip() for row in found.to_markdown().splitlines()[2:]] == [
         "fair",
         "keen (trained on the test maps)",
+        "sly (trained on the test kits)",
     ]
 
 
