@@ -1,9 +1,12 @@
 """`balance`: what each kit and each skill is worth to a side, in one policy's games against itself."""
 
 import json
+import math
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +22,7 @@ from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.progress import GameBar
 from fogline.training.evaluation.referees import NOBODY, Ban, Deal, Pairing
-from fogline.training.evaluation.result import Evaluation, game_scores, setting_of
+from fogline.training.evaluation.result import Evaluation, setting_of
 
 FORMAT_VERSION = 1
 MOST_IN_FOCUS = 16  # kits, unless they are named: the games grow with their number, and the table with its square
@@ -38,7 +41,7 @@ class Balance:
         kits: the `score` of a side that was dealt one more of a kit than its rivals. Kits are dealt at random, so this
             is the kit's effect, in place of an average other one.
         skills: the `worth` of a skill: how much less a side that has it scores in the same games if it may not use it.
-        matchups: the `score` of a side whose units all have one `kit`, `against` a side whose units all have another.
+        matchups: the `score` of a side whose units all have one `kit`, `against` rivals whose units all have another.
     """
 
     policy: str
@@ -68,6 +71,8 @@ class Balance:
         if len(self.skills):
             skills = self.skills.to_string(float_format="{:.3f}".format)
             parts.append(f"What a skill is worth: how much less a side scores when it may not use it.\n{skills}")
+        elif len(self.matchups):
+            parts.append("No skill was measured, as a ban needs a game with cooldowns.")
         else:
             parts.append("To measure skills, and kit against kit, name some kits as the `focus`.")
         return "\n\n".join(parts)
@@ -86,7 +91,7 @@ class Balance:
         square = square.reindex(index=(order := self.matchups.index.unique("kit")), columns=order.rename("against"))
         margin = (self.matchups.high - self.matchups.low).max() / 2
         table = square.to_string(float_format="{:.2f}".format, na_rep="-")
-        return f"The score of a side all of one kit, against one all of another, to within {margin:.2f}:\n{table}"
+        return f"The score of a side all of one kit, against rivals all of another, to within {margin:.2f}:\n{table}"
 
 
 def balance(
@@ -122,11 +127,11 @@ def balance(
         raise InputError("balance needs two games or more")
     chosen = _in_focus(scenario, dealt, focus)
     skills = list(dict.fromkeys(skill for kit in chosen for skill in rules.book.kits[kit].skills))
-    if skills and not rules.skills.cooldown.any():
-        raise InputError(f"balance bans a skill by keeping it cooling down, but none of {scenario.name} has a cooldown")
-    pairs = _pairs(rules, chosen)
-    games_per_pair = -(-match.games // max(1, len(chosen) - 1))
-    total = match.games * (1 + len(skills)) + games_per_pair * len(pairs)
+    if not rules.skills.cooldown.any():  # A skill is banned by keeping it cooling down.
+        skills = []
+    line_ups = _line_ups(rules, chosen)
+    repeats = math.ceil(2 * match.games / (rules.num_teams * max(1, len(chosen) - 1)))
+    total = match.games * (1 + len(skills)) + repeats * len(line_ups)
     with GameBar(progress, total, f"balance of {scenario.name}") as bar:
 
         def play(terms: Match) -> Evaluation:
@@ -134,7 +139,7 @@ def balance(
 
         plain = play(replace(match, watcher=(deal := Deal(match.games, rules))))
         worths = _skill_worths(play, match, plain, deal.kits, skills)
-        matchups = _matchups(play, match, np.tile(pairs, (games_per_pair, 1))) if len(pairs) else {}
+        matchups = _matchups(play, match, np.tile(line_ups, (repeats, 1))) if len(line_ups) else {}
     return Balance(
         plain.policy,
         setting_of(plain),
@@ -162,38 +167,44 @@ def _in_focus(scenario: Scenario, dealt: list[str], focus: Sequence[str] | None)
     return list(dict.fromkeys(chosen))
 
 
-def _pairs(rules: Rules, chosen: list[str]) -> np.ndarray:
-    """(pairs, 2): a kit for the teams in even seats, and another for those in odd ones, as far as their decks allow."""
-    even, odd = (
-        [rules.kit_names.index(kit) for kit in chosen if kit in _dealt(rules.book.teams[seat::2])] for seat in (0, 1)
-    )
-    return np.array([(first, second) for first in even for second in odd if first != second])
+def _line_ups(rules: Rules, chosen: list[str]) -> np.ndarray:
+    """(line-ups, teams): one kit for one team, and another for all its rivals, as far as their decks allow."""
+    decks = [{rules.kit_names.index(kit) for kit in _dealt([team]) if kit in chosen} for team in rules.book.teams]
+    line_ups = set()
+    for seat, deck in enumerate(decks):
+        for kit, other in product(deck, set.intersection(*decks[:seat], *decks[seat + 1 :])):
+            if kit != other:
+                line_ups.add(tuple(kit if team == seat else other for team in range(len(decks))))
+    return np.array(sorted(line_ups))
 
 
-def _matchups(play: Play, match: Match, pairs: np.ndarray) -> dict[Any, Row]:
-    """A game for each row of `pairs`. It counts for both of its kits."""
-    rules = rules_of(match.scenario)
-    result = play(replace(match, games=len(pairs), watcher=Pairing(pairs[:, rules.team_of % 2])))
-    even = game_scores(np.broadcast_to(np.arange(rules.num_teams) % 2 == 0, result.ranks.shape), result.ranks)
-    sides, scores = np.concatenate([pairs, pairs[:, ::-1]]), np.concatenate([even, 1 - even])
+def _matchups(play: Play, match: Match, line_ups: np.ndarray) -> dict[Any, Row]:
+    """A game for each row of `line_ups`. It counts for each team whose rivals all have one other kit."""
+    rules, found = rules_of(match.scenario), defaultdict(list)
+    result = play(replace(match, games=len(line_ups), watcher=Pairing(line_ups[:, rules.team_of])))
+    for kits, scores in zip(line_ups.tolist(), team_scores(result.ranks), strict=True):
+        for kit, score in zip(kits, scores, strict=True):
+            if kits.count(kit) == 1:
+                found[kit, next(other for other in kits if other != kit)].append(score)
     rows = {}
-    for pair in np.unique(sides, axis=0):
-        points = scores[(sides == pair).all(axis=1)]
-        low, high = score_interval(points, np.ones(len(points)))
-        rows[tuple(rules.kit_names[kit] for kit in pair)] = float(points.mean()), low, high, len(points)
+    for (kit, other), points in sorted(found.items()):
+        low, high = score_interval(np.array(points), np.ones(len(points)))
+        rows[rules.kit_names[kit], rules.kit_names[other]] = float(np.mean(points)), low, high, len(points)
     return rows
 
 
 def _skill_worths(play: Play, match: Match, plain: Evaluation, kits: np.ndarray, skills: list[str]) -> dict[str, Row]:
-    """Each skill is banned for the first team that has it in two games or more."""
-    rules, rows = rules_of(match.scenario), {}
+    """In each game a skill is banned for one of the teams that have it, which take turns."""
+    rules, games, rows = rules_of(match.scenario), np.arange(len(kits)), {}
     for skill in skills:
         holders = [kit for kit, names in enumerate(rules.skill_names) if skill in names]
         held = _per_team(rules, np.isin(kits, holders)) > 0
-        for team in np.flatnonzero(held.sum(axis=0) > 1)[:1].tolist():
-            without = play(replace(match, watcher=Ban(rules, skill, team)))
-            losses = (team_scores(plain.ranks) - team_scores(without.ranks))[held[:, team], team]
-            rows[skill] = _row(losses.mean(), losses.std(ddof=1) / len(losses) ** 0.5, len(losses))
+        if (counts := held.sum(axis=1)).astype(bool).sum() > 1:
+            banned = (held.cumsum(axis=1) > (games % counts.clip(1))[:, None]).argmax(axis=1)
+            without = play(replace(match, watcher=Ban(rules, skill, banned)))
+            losses = (team_scores(plain.ranks) - team_scores(without.ranks))[games, banned][counts > 0]
+            error = _root_sum_of_squares(losses - losses.mean()) / len(losses)
+            rows[skill] = _row(losses.mean(), error, len(losses), least=-1)
     return rows
 
 
@@ -214,8 +225,8 @@ def _kit_scores(rules: Rules, result: Evaluation, kits: np.ndarray) -> dict[str,
         lead = centred(counts - (counts.sum(axis=1, keepdims=True) - counts) / (rules.num_teams - 1))
         if (spread := np.square(lead).sum()) > 1e-9:
             slope = (lead * scores).sum() / spread
-            error = np.linalg.norm((lead * (scores - slope * lead)).sum(axis=1)) / spread  # A game is one observation.
-            rows[name] = _row(0.5 + slope, error, int(counts.any(axis=1).sum()))
+            error = _root_sum_of_squares((lead * (scores - slope * lead)).sum(axis=1)) / spread  # by game
+            rows[name] = _row(0.5 + slope, error, int(counts.any(axis=1).sum()), least=0)
     return rows
 
 
@@ -224,8 +235,14 @@ def _per_team(rules: Rules, flags: np.ndarray) -> np.ndarray:
     return np.add.reduceat(flags, rules.teams.first, axis=1, dtype=np.int64)
 
 
-def _row(estimate: Any, error: Any, games: int) -> Row:
-    return float(estimate), float(estimate - Z * error), float(estimate + Z * error), games
+def _root_sum_of_squares(residuals: np.ndarray) -> float:
+    """With one more of size 1, so that an interval keeps a width when a few games all end alike."""
+    return float(np.sqrt(np.square(residuals).sum() + 1))
+
+
+def _row(estimate: Any, error: Any, games: int, least: float) -> Row:
+    estimate = np.clip(estimate, least, 1)
+    return float(estimate), float(max(estimate - Z * error, least)), float(min(estimate + Z * error, 1)), games
 
 
 def _table(rows: dict[Any, Row], estimate: str, *keys: str) -> pd.DataFrame:

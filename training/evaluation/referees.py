@@ -41,16 +41,17 @@ class Pairing(_Referee):
 
 
 class Ban(_Referee):
-    """Keeps a skill of one team cooling down."""
+    """Keeps a skill cooling down, in each game for one of the `teams` (games,)."""
 
-    def __init__(self, rules: Rules, skill: str, team: int) -> None:
+    def __init__(self, rules: Rules, skill: str, teams: np.ndarray) -> None:
         self._slots = np.zeros(rules.skills.cooldown.shape, bool)  # (kits, skill slots)
         for row, names in zip(self._slots, rules.skill_names, strict=True):
             row[: len(names)] = [name == skill for name in names]
-        self._in_team = rules.team_of == team
+        self._in_team = rules.team_of == teams[:, None]
 
     def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
-        self._arena, self._barred = arena, self._slots[arena.world.units.kit] & self._in_team[:, None]
+        in_team = self._in_team[np.resize(games, arena.num_worlds)]
+        self._arena, self._barred = arena, self._slots[arena.world.units.kit] & in_team[..., None]
         self.note(step, ~step.terminated)
 
     def note(self, step: Step, running: np.ndarray) -> None:

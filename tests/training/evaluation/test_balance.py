@@ -35,10 +35,25 @@ def test_skills_that_only_the_second_team_has_are_measured():
     assert "No kits vary" in repr(found)
 
 
-def test_a_scenario_in_which_no_skill_can_be_banned_is_refused():
-    skills = {name: skill | {"cooldown": 0} for name, skill in SKILLS.items()}
-    with pytest.raises(envs.InputError, match="has a cooldown"):
-        balance(scenario_on("1.2", skills=skills), "rush", 4)
+def test_a_game_without_cooldowns_has_all_but_the_skills_measured():
+    twins = {name: {"skills": ["jab"]} for name in ("castor", "pollux")}
+    found = balance(scenario_on("1.2", kits=twins, skills={"jab": SKILLS["jab"] | {"cooldown": 0}}), "rush", 20)
+    assert (len(found.kits), len(found.matchups), len(found.skills)) == (2, 2, 0)
+    assert "needs a game with cooldowns" in repr(found)
+
+
+@pytest.mark.parametrize("order", [("giant", "dwarf"), ("dwarf", "giant")])
+def test_a_skills_worth_is_over_all_sides_that_have_it(order):
+    kits = {"giant": {"health": 400, "skills": ["jab"]}, "dwarf": {"health": 20, "skills": ["jab"]}}
+    teams = [{"name": name, "size": 1, "kits": [kit]} for name, kit in zip(("red", "blue"), order, strict=True)]
+    game = scenario_on("1.2", kits=kits, teams=teams, skills={"jab": SKILLS["jab"] | {"cooldown": 2}})
+    assert balance(game, "rush", 20).skills.worth["jab"] == pytest.approx(0.5)
+
+
+def test_few_games_give_possible_scores_and_wide_intervals():
+    kits = balance(three_kits(), "rush", 6, focus=[]).kits
+    assert ((kits.low >= 0) & (kits.low <= kits.score) & (kits.score <= kits.high) & (kits.high <= 1)).all()
+    assert (kits.high - kits.low > 0.15).all()
 
 
 def three_kits(drawing="1.2", **settings):
@@ -57,7 +72,7 @@ def test_kits_of_any_size_meet_each_other(drawing):
     found = balance(three_kits(drawing), "rush", 40)
     square = found.matchups.score.unstack()
     assert min(square.dwarf["giant"], square.dwarf["human"], square.human["giant"]) > 0.6
-    assert square.giant["dwarf"] == pytest.approx(1 - square.dwarf["giant"])
+    assert square.giant["dwarf"] < 0.4
     assert set(found.matchups.games) == {40}
     assert set(found.skills.index) == {"jab", "shot", "kick"}
     assert json.loads(found.to_json())["matchups"]["giant"]["dwarf"]["score"] == pytest.approx(square.dwarf["giant"])
@@ -70,6 +85,13 @@ def test_only_kits_that_the_decks_allow_meet():
     assert {frozenset(pair) for pair in found.matchups.index} == {
         frozenset(("giant", other)) for other in ("human", "dwarf")
     }
+
+
+def test_among_three_teams_a_kit_meets_only_what_all_its_rivals_can_be_dealt():
+    decks = {"red": ["giant", "dwarf"], "blue": ["human"], "green": ["human", "dwarf"]}
+    teams = [{"name": name, "size": 1, "kits": deck} for name, deck in decks.items()]
+    found = balance(three_kits("1.2\n.3.", teams=teams), "rush", 8)
+    assert set(found.matchups.index) == {("giant", "human"), ("dwarf", "human"), ("human", "dwarf")}
 
 
 def test_one_more_unit_does_not_pass_for_a_better_kit():
