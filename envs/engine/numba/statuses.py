@@ -7,7 +7,7 @@ from fogline.envs.jit.compiler import at, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of
 from fogline.envs.support import rng
 from fogline.envs.tables.records import Packed
-from fogline.envs.world.records import OneWorld
+from fogline.envs.world.records import OneWorld, Units
 
 
 @inline
@@ -34,7 +34,8 @@ def use_tiles(rules: Packed, world: OneWorld) -> None:
         if cell.tile < 0 or unit.health == 0 or (cell.pickup >= 0 and world.pickups[at(cell.pickup)].wait):
             continue
         tile, hurt, spent = rules.tiles[at(cell.tile)], unit.health - unit.taken < kit.health, unit.mana < kit.mana
-        if ((tile.heal > 0) & hurt) | ((tile.mana > 0) & spent) | (tile.status >= 0):
+        gives_status = tile.status >= 0 and not (rules.statuses[at(tile.status)].hidden and _casting(unit))
+        if ((tile.heal > 0) & hurt) | ((tile.mana > 0) & spent) | gives_status:
             unit.tile, unit.mana = cell.tile, min(unit.mana + tile.mana, kit.mana)
             unit.healed += tile.heal
             if cell.pickup >= 0:
@@ -50,7 +51,7 @@ def renew_statuses(rules: Packed, world: OneWorld) -> None:
             # One tick more, as it is counted down with the others.
             status = signed(rules.tiles[at(unit.tile)].status)
             _give(world, u, status, rules.statuses[at(status)].ticks + 1, signed(-1), signed(-1))
-        casting, left = (unit.skill >= 0) | (unit.action >= CAST), signed(unit.statuses)
+        casting, left = _casting(unit), signed(unit.statuses)
         while left:
             status = lowest_bit(left)
             held = world.statuses[u, at(status)]
@@ -62,6 +63,11 @@ def renew_statuses(rules: Packed, world: OneWorld) -> None:
     for u in range(len(units)):
         if units[u].landed >= 0:
             _give_by_skill(rules, world, u)
+
+
+@inline
+def _casting(unit: Units) -> bool:
+    return (unit.skill >= 0) | (unit.action >= CAST)
 
 
 @inline

@@ -7,9 +7,9 @@ from fogline.envs.engine.numpy.combat import hit_rows, skills_that_landed
 from fogline.envs.engine.numpy.orders import count_down
 from fogline.envs.engine.numpy.phases import claims, places
 from fogline.envs.support import rng
-from fogline.envs.support.columns import where
+from fogline.envs.support.columns import Array, where
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import World
+from fogline.envs.world.records import Units, World
 
 
 def apply_statuses(rules: Rules, world: World) -> None:
@@ -33,7 +33,9 @@ def use_tiles(rules: Rules, world: World) -> None:
     kind, pickup, kit = rules.cells.tile.take(place[at]), rules.cells.pickup.take(place[at]), units.kit[at]
     tile = rules.tiles.view(lambda values: values.take(kind))
     hurt, spent = units.health[at] - units.taken[at] < rules.kits.health[kit], units.mana[at] < rules.kits.mana[kit]
-    used = ((tile.heal > 0) & hurt) | ((tile.mana > 0) & spent) | (tile.status >= 0)
+    hides = np.isin(tile.status, np.flatnonzero(rules.statuses.hidden))
+    gives_status = (tile.status >= 0) & ~(hides & _casting(units)[at])
+    used = ((tile.heal > 0) & hurt) | ((tile.mana > 0) & spent) | gives_status
     used[pickup >= 0] &= wait[pickup[pickup >= 0], column[pickup >= 0]] == 0
     taken = used & (pickup >= 0)
     wait[pickup[taken], column[taken]] = tile.returns[taken]
@@ -49,10 +51,13 @@ def renew_statuses(rules: Rules, world: World) -> None:
     units, held = world.units.T, world.statuses.T
     count_down(held.ticks)
     _give_by_tiles(rules, world)
-    casting = (units.skill >= 0) | (units.action >= CAST)
-    held.ticks[rules.statuses.hidden > 0] *= ~casting
+    held.ticks[rules.statuses.hidden > 0] *= ~_casting(units)
     _give_by_skills(rules, world)
     world.settle_statuses()
+
+
+def _casting(units: Units[Array]) -> Array:
+    return (units.skill >= 0) | (units.action >= CAST)
 
 
 def _give_by_tiles(rules: Rules, world: World) -> None:

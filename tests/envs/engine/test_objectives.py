@@ -1,7 +1,7 @@
 """Control points, respawn and raids."""
 
 import pytest
-from staging import BACKENDS, Fight
+from staging import BACKENDS, EffectFight, Fight
 
 pytestmark = pytest.mark.parametrize("backend", BACKENDS)
 CONTROL = {"mode": "control", "objective": {"radius": 1, "capture": 3, "score": 5}}
@@ -65,6 +65,14 @@ def test_a_hit_spoils_a_tick_of_work_and_the_last_carriers_death_all_of_it(backe
     assert fight.state().work[0] == 3
     fight.play("idle", "idle", "jab", times=2)
     assert (fight.state().work[0], fight.state().scores.tolist()) == (0, [[0, 0]])
+
+
+def test_a_push_off_the_site_spoils_only_that_tick_of_work(backend):
+    fight = EffectFight("1....*...2", backend, {"gust": {"push": 3}}, **RAID)
+    fight.play("run E", times=4)
+    fight.play("interact", times=2)
+    fight.play("interact", "gust")
+    assert (fight.x[0], fight.state().work[0], fight.carrying) == (1, 2, [0, 0])
 
 
 def test_a_team_that_is_out_scores_nothing(backend):

@@ -173,6 +173,15 @@ def test_brush_hides_all_but_a_caster(staged):
     assert sightings == [False, True, True, False]
 
 
+def test_a_pickup_that_hides_is_left_until_the_cast_is_over(staged):
+    leap = {"leap": {"target": "self", "range": 0, "dash": 1}}
+    fight = staged("1c...2", leap, tiles={"c": {"status": "veiled", "returns": 9}})
+    fight.play("leap")
+    assert (fight.x[0], fight.holds(0), fight.arena.world.pickups.wait.tolist()) == (1, {}, [[0]])
+    fight.play()
+    assert (fight.holds(0), fight.arena.world.pickups.wait.tolist()) == ({"veiled": 3}, [[9]])
+
+
 def test_a_pickup_is_taken_and_returns(staged):
     fight = staged("1h..2", VEIL, tiles=PACK, units={"health": 10})
     fight.play("run E")

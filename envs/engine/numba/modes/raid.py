@@ -28,7 +28,8 @@ def score(rules: Packed, world: OneWorld) -> None:
         side, squad, home = world.sides[t], members(world.units, rules.teams[t]), rules.frames[match.map, t].world_home
         works = carries = holds = False
         for unit in squad:
-            works |= (unit.door == WORK) & (unit.taken == 0)
+            if (unit.door == WORK) & (unit.taken == 0):
+                works |= rules.cells[at(match.board), cell_of(game, unit)].sites >> side.site & 1 == 1
         side.work += works
         for unit in squad:
             cell = cell_of(game, unit)

@@ -23,9 +23,9 @@ class Raid(Elimination):
 
     def score(self, rules: Rules, world: World) -> None:
         match, units, sides, game = world.match.T, world.units.T, world.sides.T, rules.game
-        works = by_team(rules, np.logical_or, (units.door == WORK) & (units.taken == 0))
-        sides.work += works
         on_site = rules.cells.sites.take(places(rules, world)) >> sides.site[rules.team_of] & 1 == 1
+        works = by_team(rules, np.logical_or, (units.door == WORK) & (units.taken == 0) & on_site)
+        sides.work += works
         units.carrying |= (works & (sides.work >= game.work))[rules.team_of] & on_site & (units.health > 0)
         carries = by_team(rules, np.logical_or, units.carrying)
         sides.work *= carries | (sides.work < game.work)
