@@ -46,6 +46,8 @@ def scenario_for(
     """The scenario to play. Where it or its vision is not named, it is the one that the policies were trained on."""
     known = [task for task in tasks if task is not None]
     game = _own_scenario(known) if scenario is None else load_scenario(scenario)
+    if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in known})) > 1:
+        raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
     if vision is None and (scenario is None or "vision" not in game.model_fields_set):
         visions = sorted({task.scenarios[0].vision for task in known if task.scenarios})
         if len(visions) > 1:
@@ -82,7 +84,7 @@ def _own_scenario(tasks: list[TrainedOn]) -> Scenario:
 
 
 def _game(scenario: Scenario) -> dict[str, Any]:
-    return scenario.model_dump(exclude={"description", "maps", "vision"})
+    return scenario.model_dump(exclude={"description", "maps", "kit_pool", "vision"})
 
 
 def sides_differ(scenario: Scenario) -> bool:
@@ -96,5 +98,6 @@ def sides_differ(scenario: Scenario) -> bool:
         for (x, y), sign in game_map.tiles:
             picture[y, x] = -3 - list(scenario.tiles).index(sign)
         view = np.rot90(picture, -team.rotation // 90).tolist() if scenario.maps in ("fixed", "mixed") else None
-        sides.add(repr((team.min_size or team.size, team.size, sorted(team.kits), view)))
+        deck = sorted(team.kits) if scenario.kit_pool in ("fixed", "mixed") else None
+        sides.add(repr((team.min_size or team.size, team.size, deck, view)))
     return len(sides) > 1

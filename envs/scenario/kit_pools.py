@@ -44,7 +44,8 @@ def with_dealt_kits(scenario: Scenario) -> Scenario:
         raise refuse(cause, "kit_pool")
     name, room = "train" if mixed else scenario.kit_pool, MAX_STATUSES - len(own.statuses)
     pool = kit_pool(name, scenario.generator.seed, scenario.sight.radius, room)
-    pool = _named_apart(_scaled(pool, like=scenario.kits.values()), own)
+    in_decks = [scenario.kits[name] for name in {name for team in scenario.teams for name in team.kits}]
+    pool = _named_apart(_scaled(pool, like=in_decks), own)
     teams = []
     for team in scenario.teams:  # In a mixed deck, about half of the cards are the team's own.
         deck = (*pool.kits, *team.kits * max(1, POOL_SIZE // len(team.kits)) * mixed)

@@ -24,7 +24,7 @@ from fogline.training.rollouts.truth import Sizes
 from fogline.training.settings.schema import SELF, is_code
 from fogline.training.trainer.request import Start
 from fogline.training.trainer.starting import with_map_count
-from fogline.training.trainer.state import TrainingState
+from fogline.training.trainer.state import SavedState, TrainingState
 
 
 def prepare(start: Start) -> tuple[Games, TrainingState]:
@@ -56,7 +56,7 @@ def prepare(start: Start) -> tuple[Games, TrainingState]:
     opponents = policies["opponent"] | policies["baselines"]
     state = TrainingState(network, algorithm, list(opponents))
     if start.saved is not None:
-        state.restore(start.saved)
+        _restore(state, start.saved, start)
 
     games = Games(
         scenarios,
@@ -73,6 +73,19 @@ def prepare(start: Start) -> tuple[Games, TrainingState]:
     )
     _check_room(games, state)
     return games, state
+
+
+def _restore(state: TrainingState, saved: SavedState, start: Start) -> None:
+    try:
+        state.restore(saved)
+    except InputError as error:
+        kits = start.settings.kits
+        if start.otherwise.get("kits", kits) == kits:
+            raise
+        raise InputError(
+            f"kits={kits!r} changes the sizes of the networks in {saved.path.parent}, so it cannot be resumed with "
+            "them; start a new run from it with --init"
+        ) from error
 
 
 def _made(spec: Any, seed: int) -> Policy:

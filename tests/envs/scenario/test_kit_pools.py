@@ -94,6 +94,12 @@ def test_kits_follow_a_scenario_of_a_larger_scale():
     assert Scenario(**large.model_dump()).kits == large.kits
 
 
+def test_kits_that_are_in_no_deck_do_not_set_the_scale():
+    decks = {team: {"kits": ["guard"]} for team in ("red", "blue")}
+    usual, large = book_of("test"), book_of("test", kits={"guard": {"health": 1130}}, teams=decks)
+    assert [kit.health for kit in large.kits.values()] == [10 * kit.health for kit in usual.kits.values()]
+
+
 def test_half_of_a_mixed_deal_is_the_scenarios_own():
     arena = envs.Arena(load_scenario("skirmish", kits="mixed"), 200, backend="numpy")
     arena.reset(seed=0)

@@ -59,6 +59,22 @@ def test_weights_that_have_ever_trained_on_the_test_kits_are_named(tmp_path):
         assert "which mine trained on" in repr(found)
 
 
+def test_runs_that_differ_only_in_their_kits_meet_once_those_are_named(tmp_path):
+    uneven = envs.load_scenario("duel").override(clock=4, teams={"blue": {"kits": ["guard"]}})
+    runs = [tiny_run(tmp_path / kits, uneven, updates=1, kits=kits) for kits in ("fixed", "train")]
+    with pytest.raises(envs.InputError, match="with the kits fixed and train: name the kits"):
+        evaluate(*runs, games=2)
+    assert evaluate(*runs, games=2, kits="test").kits == "test"
+    assert [evaluate(run, "idle", games=2).seat for run in runs] == ["red", None]  # A pool is the same for both sides.
+
+
+def test_other_kits_are_refused_on_resuming_if_they_change_a_networks_size(tmp_path):
+    scenario = envs.load_scenario("duel").override(clock=4)
+    run = tiny_run(tmp_path / "run", scenario, updates=1, critic="state")
+    with pytest.raises(envs.InputError, match=r"kits='train' changes the sizes .* --init"):
+        train(scenario, out=run, resume=True, progress=False, kits="train", steps=2 * UPDATE)
+
+
 def test_a_stored_tournament_keeps_its_kits(tmp_path):
     options = {"games": 2, "out": tmp_path}
     first = tournament(["idle", "random"], kits="test", **options)
