@@ -97,7 +97,9 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
         del node.metadata_props[:]
 
     content = model.SerializeToString()
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3  # Only errors: it would warn of each constant that it cannot fold.
+    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     found = session.run(names, {each.name: inputs[each.name] for each in session.get_inputs()})
     error = max(float(abs(ours - theirs).max()) for ours, theirs in zip(outputs.values(), found, strict=True))
     if not error <= TOLERANCE * max(1, abs(outputs["logits"][inputs[MASK]]).max()):
