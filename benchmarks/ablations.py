@@ -30,6 +30,7 @@ COMMON: dict[str, Any] = {
     "entropy_floor": 0.002,
     "final_shaping": 8.0,
     "final_credit": 0.5,
+    "credit_taken": 1.0,
     "keep": 1.0,  # Memory needs every sample, so all get every sample.
     "points": 2,
 }

@@ -21,17 +21,19 @@ _START = f"--init {RUNS}/skirmish-1"
 _NO_TEACHER = "--imitate-steps 0"
 _TUNING = (
     f"{_SELF_PLAY} --maps train --map-count 512 --gamma 0.995 --credit 0.2 --final-credit 0.2 --entropy-floor 0.012 "
-    f"--self-play 0.65 --baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
+    f"--credit-taken 1 --self-play 0.65 --baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
 )
 _WARM_START = "--imitate utility-v1 --imitate-steps 4000000"
 _FROM_SKIRMISH = f"{_START} {_WARM_START} --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
 # network -> its stages, each from the policy of the one before.
 RECIPES = {
     "skirmish": [
-        f"skirmish --network team {_SELF_PLAY} {_WARM_START} --final-credit 0.5 --minutes 15 --seed 11",
+        f"skirmish --network team {_SELF_PLAY} {_WARM_START} --final-credit 0.5 --credit-taken 1 "
+        "--minutes 15 --seed 11",
         f"skirmish --preset self-play {_NO_TEACHER} --self-play 0.9 --baselines tricks-v0 utility-v1 "
         "--snapshot-every 200 --average 0.15 --entropy 0.03 --entropy-floor 0.025 --shaping 6 --final-shaping 2 "
-        f"--learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 --final-credit 0.3 {_QUIET} --steps 130000000",
+        f"--learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 --final-credit 0.3 --credit-taken 1 {_QUIET} "
+        "--steps 130000000",
     ],
     # A duel is a guessing game, so a policy with little entropy is easy to read.
     "duel": [
@@ -49,18 +51,18 @@ RECIPES = {
         # With more shaping it wins fights, and loses the race.
         f"raid --preset self-play {_NO_TEACHER} --shaping 3 --self-play 0.5 "
         "--baselines utility-v1 utility-v0 champion-v0 tricks-v0 --maps train --map-count 512 --learning-rate 0.005 "
-        "--gae-lambda 0.92 --credit 0.1 --final-credit 0.1 --entropy 0.012 --entropy-floor 0.008 "
+        "--gae-lambda 0.92 --credit 0.1 --final-credit 0.1 --credit-taken 1 --entropy 0.012 --entropy-floor 0.008 "
         f"{_QUIET} --steps 150000000",
     ],
     # Among four teams, self-play learns to hide, and forgets how to fight.
     "royale": [
         f"royale {_START} {_SELF_PLAY} {_NO_TEACHER} --self-play 0.25 --baselines tricks-v0 --maps train "
         "--map-count 512 --learning-rate 0.007 --gae-lambda 0.85 --credit 0.3 --final-credit 0.3 --entropy 0.015 "
-        f"--entropy-floor 0.01 {_QUIET} --steps 100000000"
+        f"--entropy-floor 0.01 --credit-taken 1 {_QUIET} --steps 100000000"
     ],
     "battle": [
         f"battle {_START} {_SELF_PLAY} {_WARM_START} --credit 1 --final-credit 1 --maps train --map-count 64 "
-        f"--entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
+        f"--credit-taken 0.3 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
     ],
 }
 TRICKS = OPPONENTS["gauntlet-v0"][4:]

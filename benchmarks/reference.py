@@ -15,7 +15,7 @@ METHODS: dict[str, dict[str, dict[str, Any]]] = {
     "script-v0": {
         name: {"algo": name.lower(), "network": "mlp", **_SHAPED} for name in ("IPPO", "MAPPO", "VDN", "QMIX")
     },
-    "open-v0": {"Fogline PPO": {"network": "team"}},
+    "open-v0": {"Fogline PPO": {"network": "team", "credit_taken": 1.0}},
 }
 
 

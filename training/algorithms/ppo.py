@@ -26,7 +26,6 @@ from fogline.training.settings.schema import HIDDEN, Settings
 
 _FIRST_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
 _TEACHER_EVERY = 4  # updates after the warm start, and then with so many times the weight, as asking it is slow
-_SMALL_TEAM = 6  # In a larger one, units that pay in full for damage taken learn to hide behind each other.
 _TALLIES_HIDDEN = 64
 
 
@@ -64,8 +63,8 @@ class TrainConfig(ClippingSettings):
     """How much a unit's own lead in damage over its allies adds to its advantage, at the start."""
     final_credit: NonNegative = 0.0
     """The same in the last fifth of the budget. Credit speeds up early learning, but it biases a strong policy."""
-    credit_taken: Share | None = None
-    """The weight in that lead of the damage that it takes (default: 1, and less in teams of more than 6)."""
+    credit_taken: Share = 0.0
+    """How much the damage that it takes counts against that lead. Units that pay for it learn to avoid fights."""
     critic: Literal["observation", "tallies", "state"] | None = None
     """What else the critic sees: every team's "tallies" (default for skill, team and entity), or the "state"."""
     blind: bool = False
@@ -80,7 +79,6 @@ class TrainConfig(ClippingSettings):
     """What its weight fades to. It keeps the learner on course where no action has a clear advantage."""
 
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
-        largest = max(scenario.teams[self.seat].size for scenario in scenarios)
         in_teams = self._learns_in_teams(scenarios)
         has_tallies = self.network in ("skill", "team", "entity") and not self.blind
         return replace(
@@ -89,7 +87,6 @@ class TrainConfig(ClippingSettings):
             keep=1.0 if self.memory else self.keep,
             credit=self.credit if in_teams else 0.0,
             final_credit=self.final_credit if in_teams else 0.0,
-            credit_taken=min(1.0, _SMALL_TEAM / largest) if self.credit_taken is None else self.credit_taken,
         )
 
     def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
@@ -205,7 +202,7 @@ class PPO(Algorithm):
         return began, max(latest, self.spent)
 
     def _leads(self, rollout: Rollout) -> Array:
-        """Each unit's damage dealt less taken over the next ticks, less the mean of its team's."""
+        """Each unit's damage over the next ticks, less the mean of its team's."""
         settings = self.settings
         balance = rollout.dealt - np.float32(settings.credit_taken) * rollout.taken
         leads = discounted_sums(balance, settings.gamma * settings.gae_lambda, rollout.over[..., None])

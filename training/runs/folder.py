@@ -247,6 +247,7 @@ def stored_settings(config: dict[str, Any], kind: type[Kind]) -> Kind:
             "agents": 6144 if values.get("algo") in ("ppo", "sb3") else 512,
             "final_shaping": values.get("shaping"),
             "final_credit": values.get("credit"),
+            "credit_taken": 1.0,
             "self_play": 1 / (len(baselines) + 1) if "self_play" in values else None,  # The selves counted as one.
         }
         values = implied | {name: value for name, value in values.items() if value is not None}

@@ -56,14 +56,6 @@ def test_credit_is_a_units_lead_over_its_own_team_within_one_game(credit_taken, 
     np.testing.assert_allclose(advantages, standardised(leads) / 2**0.5, atol=1e-6)
 
 
-def test_damage_taken_counts_for_less_in_a_large_team(tmp_path):
-    def stored(scenario, **settings):
-        return quick_run(tmp_path, scenario, steps=1, worlds=1, **settings).config["settings"]["credit_taken"]
-
-    assert 0 < stored("battle") < stored("control") == stored("skirmish") == 1
-    assert stored("battle", credit_taken=0.9) == 0.9
-
-
 def test_the_loss_is_that_of_the_paper(tmp_path):
     weights = {"clip": 0.1, "value_weight": 0.7, "entropy": 0.3, "entropy_floor": 0.3, "kl_weight": 0.4}
 
