@@ -6,15 +6,18 @@ PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n logical --maxprocesses 4 --dist worksteal
 PACKAGES := envs baselines agents training cli
 
-.PHONY: demo test lint verify bench notebooks
+.PHONY: demo test compile lint verify bench notebooks
 
 demo: $(VENV)/.extras-train  ## Train a duel agent for three minutes, score it and film a match.
 	$(BIN)/python -m fogline.training.demo
 
-test: lint $(VENV)/.supersuit  ## Lint, type-check and run the quick tests.
-	@# Compile once, not in every worker.
-	$(BIN)/python -c "from fogline import envs; envs.record('goap', 'rush', max_cycles=1); envs.record('utility', max_cycles=1)"
+test: $(VENV)/.supersuit  ## Lint, type-check and run the quick tests.
+	$(MAKE) --no-print-directory -j 2 lint compile
 	$(PYTEST)
+
+# Once, and not in every worker of the tests.
+compile: $(VENV)/.extras-dev
+	$(BIN)/python -c "from fogline import envs; envs.record('goap', 'rush', max_cycles=1); envs.record('utility', max_cycles=1)"
 
 lint: $(VENV)/.extras-dev
 	$(BIN)/ruff check .

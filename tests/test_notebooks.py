@@ -28,10 +28,10 @@ def test_there_are_eight():
 
 
 def runs():
-    """All in full, for the long checks. The quick tests run the first three, and the last, which also trains."""
+    """All in full, for the long checks. The quick tests run the first three, which don't train."""
     for path in NOTEBOOKS:
         yield pytest.param(path, "", id=f"full-{path.stem}", marks=pytest.mark.slow)
-        marks = pytest.mark.slow if path in NOTEBOOKS[3:-1] else ()
+        marks = pytest.mark.slow if path in NOTEBOOKS[3:] else ()
         yield pytest.param(path, "1", id=f"quick-{path.stem}", marks=marks)
 
 

@@ -80,6 +80,7 @@ def test_the_bots_play_as_usual_where_numpy_raises(bot):
     assert np.array_equal(strict.actions, envs.record(bot, "rush", max_cycles=10).actions)
 
 
+@pytest.mark.slow
 def test_an_export_is_in_float32_whatever_is_set(usual, tmp_path):
     with SETTINGS["float64"](), SETTINGS["another device"](), SETTINGS["autocast"]():
         path = export(usual.run, tmp_path / "policy.onnx")

@@ -55,7 +55,7 @@ def test_the_back_ends_agree_in_other_shapes(name, scenario, vision):
     check_both_back_ends(name, scenario, 2, 20, vision=vision)
 
 
-@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 60))])
+@pytest.mark.parametrize("seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 60))])
 @pytest.mark.parametrize("name", NAMES)
 def test_random_scenarios_stay_within_the_space_on_both_back_ends(name, seed):
     scenario = random_scenario(np.random.default_rng(seed))
