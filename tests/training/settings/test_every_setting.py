@@ -10,7 +10,6 @@ from tiny_training import torch
 from watched_training import ALGORITHMS, quick_run
 
 from fogline import envs
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.training import load_run
 from fogline.training.trainer.own_code import ALGORITHMS as SHIPPED
 from fogline.training.trainer.own_code import shipped_algorithm
@@ -104,7 +103,7 @@ TESTED_ELSEWHERE = {"device", "ray", "gauntlet_games"}
 class Own(torch.nn.Module):
     def __init__(self, observation_space, action_space):
         super().__init__()
-        self.first, self.head = torch.nn.LazyLinear(8), torch.nn.Linear(8, NUM_ACTIONS + 1)
+        self.first, self.head = torch.nn.LazyLinear(8), torch.nn.Linear(8, action_space.n + 1)
 
     def forward(self, observations):
         outputs = self.head(self.first(observations["me"] if isinstance(observations, dict) else observations).tanh())
