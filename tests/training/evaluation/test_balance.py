@@ -73,6 +73,8 @@ def test_kits_of_any_size_meet_each_other(drawing):
     square = found.matchups.score.unstack()
     assert min(square.dwarf["giant"], square.dwarf["human"], square.human["giant"]) > 0.6
     assert square.giant["dwarf"] < 0.4
+    if drawing == "1.2":  # Between two teams, both rows rest on the same games.
+        assert square.giant["dwarf"] == pytest.approx(1 - square.dwarf["giant"])
     assert set(found.matchups.games) == {40}
     assert set(found.skills.index) == {"jab", "shot", "kick"}
     assert json.loads(found.to_json())["matchups"]["giant"]["dwarf"]["score"] == pytest.approx(square.dwarf["giant"])
