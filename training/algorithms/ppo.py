@@ -143,6 +143,8 @@ class PPO(Algorithm):
             "entropy_loss": -entropy_at(settings.entropy, settings.entropy_floor, self.spent) * entropy,
             "kl_loss": settings.kl_weight * kl,
         }
+        if self.critic is not None:  # The network learns the whole return, so that its value means that in play too.
+            losses["own_value_loss"] = settings.value_weight * (batch.own_values - batch.returns).square().mean()
         if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
             labels = batch.teacher_actions[:, None]
             cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]
@@ -160,7 +162,9 @@ class PPO(Algorithm):
         return advantages, returns
 
     def values(self, batch: Batch) -> Tensor:
-        return batch.values if self.critic is None else batch.values + batch.by_sample(self.critic(batch.states))
+        if self.critic is None:
+            return batch.own_values
+        return batch.own_values.detach() + batch.by_sample(self.critic(batch.states))  # The critic learns what is left.
 
     def selected(self, advantages: Array) -> Array:
         sizes, dropped = abs(advantages), int(len(advantages) * (1 - self.settings.keep))

@@ -29,7 +29,8 @@ class Batch:
 
     Attributes:
         logits: (samples, actions), before masking. They, `values` and `outputs` carry gradients.
-        values: the estimates of the return.
+        values: the estimates of the return, from `Algorithm.values`.
+        own_values: the network's own estimates, without a critic's help.
         masks: (samples, actions) bool: the legal actions.
         has_choice: false for a unit that is dead, stunned or winding up.
         actions: those that were taken.
@@ -41,6 +42,7 @@ class Batch:
 
     logits: Tensor
     values: Tensor
+    own_values: Tensor
     masks = _Column()
     has_choice = _Column()
     actions = _Column()
@@ -129,7 +131,7 @@ class Batch:
         return network.decide_quickly(features, memory, self._gather("over").view_as(self._rows))
 
     def set_outputs(self, logits: Tensor, values: Tensor, further: Callable[[], dict[str, Tensor]]) -> None:
-        self.logits, self.values, self._further = logits, values, further
+        self.logits, self.values, self.own_values, self._further = logits, values, values, further
 
     @cached_property
     def _choice_weights(self) -> Tensor:

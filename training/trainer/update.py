@@ -19,7 +19,7 @@ from fogline.training.learning.threads import ThreadPool
 from fogline.training.rollouts.batch import Batch
 from fogline.training.trainer.minibatches import Minibatch, Samples
 
-_LOGITS, _VALUES = 0, 1  # beside the names of the network's further outputs
+_LOGITS, _VALUES, _OWN_VALUES = range(3)  # beside the names of the network's further outputs
 
 Outputs = dict[int | str, Tensor]
 Scalars = dict[str, Tensor]
@@ -71,7 +71,8 @@ def _gradient(
         return torch.cat([own[key].unflatten(0, (minibatch.ticks, -1)) for own in cut], dim=1).flatten(0, 1)
 
     batch, further = minibatch.whole, [key for key in cut[0] if isinstance(key, str)]
-    batch.set_outputs(joined(_LOGITS), joined(_VALUES), lambda: {name: joined(name) for name in further})
+    batch.set_outputs(joined(_LOGITS), joined(_OWN_VALUES), lambda: {name: joined(name) for name in further})
+    batch.values = joined(_VALUES)
     losses = _checked(algorithm, algorithm.losses(batch))
     for parameter in parameters:
         parameter.grad = None
@@ -86,7 +87,8 @@ def _gradient(
 def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
     outputs = shard.outputs_of(network)
     shard.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
-    return dict([(_LOGITS, outputs.logits), (_VALUES, algorithm.values(shard)), *outputs.further.items()])
+    fixed = [(_LOGITS, outputs.logits), (_VALUES, algorithm.values(shard)), (_OWN_VALUES, outputs.values)]
+    return dict([*fixed, *outputs.further.items()])
 
 
 def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Tensor | int:
