@@ -10,6 +10,7 @@ from fogline.envs.adapters.registry import register_ids as _register_ids
 from fogline.envs.adapters.smac import smac_env
 from fogline.envs.arena import Arena, Step, TeamWorldState
 from fogline.envs.arena.teams import Session, Team
+from fogline.envs.engine.modding.mod_world import ModWorld
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Event, EventKind, Events
 from fogline.envs.policies import Policy, as_policy, make_policy, policy_name, policy_names
@@ -18,7 +19,9 @@ from fogline.envs.policies.seating import Seating
 from fogline.envs.render import Renderer
 from fogline.envs.replay import Recorder, Replay, record
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
+from fogline.envs.scenario.mods import Mod
 from fogline.envs.support.errors import InputError
+from fogline.envs.tables.modes import GoalKind
 
 if TYPE_CHECKING:
     from fogline.agents.live import live
@@ -29,8 +32,11 @@ __all__ = [
     "EventBroker",
     "EventKind",
     "Events",
+    "GoalKind",
     "InputError",
     "Memory",
+    "Mod",
+    "ModWorld",
     "Policy",
     "Recorder",
     "Renderer",

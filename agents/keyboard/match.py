@@ -86,7 +86,7 @@ class _Match:
         self.seating = seat_policies(arena, team, slot, allies, opponent)
         self.state = self.seating.seat(self.player, team, [slot]).state
         self.recorder = SeatedRecorder(arena, unit_players(self.seating), verifies=True)
-        session = slot if arena.rules.game.private else None
+        session = slot if arena.rules.teams.private[team] else None
         self.screen = Screen(Renderer(arena, team=team, size=size, session=session), self.state, self.player)
         self.pace, self.paused, self.left = 0.0, False, False
         self.next_tick = math.inf

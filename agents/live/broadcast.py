@@ -25,7 +25,7 @@ class Broadcast:
         self._scenery = Scenery(rules, int(arena.world.match.map[0]))
         if person is None:
             self._states = {View(team.id): team.world_state for team in arena.teams}
-        elif rules.game.private:
+        elif person.private:
             self._states = {View(person.team, int(person.slots[0])): person}
         else:
             self._states = {View(person.team): arena.teams[person.team].world_state}

@@ -187,7 +187,7 @@ class LiveMatch:
     def _allies_policy(self) -> Any:
         if not (isinstance(self._allies, str) and self._allies == FOLLOW and self._team.sessions[1:]):
             return self._allies
-        if self.arena.rules.game.private:
+        if self._team.world_state.private:
             raise InputError("allies cannot follow you under private sight, as they would learn where you are")
         return self.phantom()
 

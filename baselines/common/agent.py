@@ -97,6 +97,8 @@ class Agent:
     seed: np.uint64
     team: int
     team_size: int
+    private: bool  # whether each of its sessions has knowledge of its own
+    full_vision: bool
     first: int  # the team's first unit
     knower: int
     body: int  # of knowledge within the team: 0, or under private sight the session
@@ -234,6 +236,8 @@ def _constants(rules: Rules, team: int) -> dict[str, Any]:
         "sight_radius": rules.scenario.sight.radius,
         "team": team,
         "team_size": int(rules.teams.size[team]),
+        "private": bool(rules.teams.private[team]),
+        "full_vision": bool(rules.teams.full_vision[team]),
         "first": int(rules.teams.first[team]),
         "row": -1,
         "progress": f32(0),

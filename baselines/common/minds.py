@@ -46,7 +46,7 @@ class CompiledBot(Bot):
 
     def _mind(self, state: Window, name: Any, dtype: Any, *shape: int, shared: bool = False) -> Array:
         """(worlds of the arena, sessions, *shape). If `shared`, sessions that know the same have one row."""
-        private, size = state.rules.game.private, int(state.rules.teams.size[state.team])
+        private, size = state.private, int(state.rules.teams.size[state.team])
         key = (name, state.team, private, state.batch_size, 1 if shared and not private else size, *shape)
         found = self.minds.get(key)
         if found is None or (found.shape, found.dtype) != (key[3:], dtype) or not found.flags.carray:

@@ -13,7 +13,7 @@ def member(agent: Agent, slot: int) -> Roster:
 @inline
 def counts(agent: Agent, unit: Roster, age: int) -> bool:
     """Whether a member of the team lives, and under private sight was seen within `age` ticks."""
-    return (unit.alive > 0) & ((agent.game.private == 0) | (unit.seen >= max(agent.tick - age, 0)))
+    return (unit.alive > 0) & ((not agent.private) | (unit.seen >= max(agent.tick - age, 0)))
 
 
 @inline

@@ -59,7 +59,7 @@ def _mean_way(agent: Agent, doctrine: Doctrine, squad: Report, cell: int) -> flo
     total = count = 0
     for slot in range(squad.first, squad.end):
         unit, known = member(agent, slot), serves(agent, doctrine, slot)
-        if known or not agent.game.private or not squad.strength:
+        if known or not agent.private or not squad.strength:
             total += way(agent, cell_of(agent, unit) if known else agent.frame.home, cell) + unit.respawn
             count += 1
     return f32(total) / f32(max(count, 1))

@@ -114,7 +114,7 @@ class Feed:
         team_kits = state.roster.kit[world][:, around.rules.units_of[state.team]]
         alike = (members >= 0) & (queues.kit[members] == kits[:, None])
         # Under private sight the allies' kits are unknown, so the team is taken to be dealt as the squad was.
-        peers = alike if around.rules.game.private else team_kits == around.kit[rows, None]
+        peers = alike if around.state.private else team_kits == around.kit[rows, None]
         rank = (peers & (np.arange(peers.shape[1]) < slot[:, None])).sum(axis=1)
         matched = alike.any(axis=1)
         choices = np.where(matched[:, None], alike, members >= 0)
@@ -130,7 +130,7 @@ class Feed:
         seat = state.worlds[world] * team_kits.shape[1] + slot
         itself = self.own_match & (members == seat[:, None]).any(axis=1)
         player = np.where(itself, seat, player)
-        if self.own_match and around.rules.game.private:
+        if self.own_match and around.state.private:
             self._refuse_allies(seat, itself)
         joins_late = (mind.player[rows] < 0) & (state.tick[world] > 0) & (not self.recorded)
         mind.player[rows], mind.game[rows] = player, queues.games[player]

@@ -54,8 +54,8 @@ class _Reader:
         rules, kind, team, unit = self.rules, events.kind, events.team, events.subject
         status = kind == EventKind.STATUS
         sighting = (kind == EventKind.SIGHTING) & (rules.team_of.take(unit, mode="clip") == team)
-        if rules.game.private:  # Allies who see a unit are told of it too.
-            sighting &= unit == rules.teams.first_knower[team] + events.session
+        # Under private sight, allies who see a unit are told of it too.
+        sighting &= (events.session < 0) | (unit == rules.teams.first[team] + events.session)
         seen = dict(zip(OUTWARD, events.payload[sighting].T, strict=False))
         felt = dict(zip(INWARD, events.payload[status].T, strict=False))
         rows = events[status]

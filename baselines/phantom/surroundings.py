@@ -109,7 +109,7 @@ class Surroundings:
     def in_fight(self) -> Array:
         """Whether it or an ally has just been hurt, or an enemy is in sight: under full vision, one that is near."""
         enemy = self.enemy_in_sight
-        if self.rules.game.full_vision:
+        if self.state.full_vision:
             enemy = enemy & (self.seen["enemies.distance"] <= self.rules.scenario.sight.radius)
         return enemy | self.hurt | self.ally_hurt
 

@@ -130,7 +130,7 @@ class Senses:
     def members(self, age: int = 0) -> Array:
         """(members, worlds) bool: the team's living units seen within `age` ticks: under shared sight, all of them."""
         alive = self.roster.alive[self.own] > 0
-        if not self.rules.game.private:
+        if not self.state.private:
             return alive
         return alive & (self.roster.seen[self.own] >= np.maximum(self.state.tick - age, 0))
 

@@ -131,7 +131,7 @@ def suspicion(agent: Agent) -> int:
 def make_room(agent: Agent, action: int) -> int:
     """`action`, unless the agent can leave a doorway or a hazard, or move up for an ally, and stay at its objective."""
     # Under private sight a queue is only a guess, and not worth a tick of work.
-    queuer = NO_CELL if agent.game.private and action == INTERACT else _queuer(agent)
+    queuer = NO_CELL if agent.private and action == INTERACT else _queuer(agent)
     in_doorway = agent.present > 0 and agent.doorway[at(agent.origin + agent.cell)]
     if queuer == NO_CELL and not in_doorway and not is_hazard(agent, agent.cell):
         return action

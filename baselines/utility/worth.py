@@ -162,7 +162,7 @@ def _status_gain(agent: Agent, values: Valuation, status: Statuses, number: int,
         stranded = max(status.sight, agent.game.near) < min(cells, own.reach)
         shares -= f32(status.ticks) * f32(values.sight) + f32(striking * stranded) * f32(values.stranded)
     gain += shares * own.firepower
-    if status.hidden and not agent.game.full_vision:
+    if status.hidden and not agent.full_vision:
         fleeing, unseen = _is_desperate(agent, values, unit, rival), cells > agent.game.near
         ticks = signed(status.ticks) if fleeing else min(signed(status.ticks), cells) * (unseen and cells > own.reach)
         gain += theirs.firepower * f32(ticks) * f32(values.stealth)

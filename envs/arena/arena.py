@@ -18,6 +18,7 @@ from fogline.envs.arena.checks import (
     checked_actions,
     checked_batch_size,
     checked_seeds,
+    checked_speech,
     checked_team,
     checked_world_mask,
     machine_cores,
@@ -26,7 +27,9 @@ from fogline.envs.arena.checks import (
 from fogline.envs.arena.results import Snapshot, Step
 from fogline.envs.arena.task import Observer, Reward, Task
 from fogline.envs.arena.teams import Team
-from fogline.envs.engine.batch import Batch, Engine, Status
+from fogline.envs.engine.batch import BackEnd, Batch, Engine, Status, restarted
+from fogline.envs.engine.modding.engine import ModdedEngine
+from fogline.envs.engine.modding.mod_world import own_columns
 from fogline.envs.engine.numpy.engine import NumpyEngine
 from fogline.envs.knowledge.events import Events
 from fogline.envs.knowledge.slots import unpack_masks
@@ -58,7 +61,7 @@ class Arena:
 
     `observation` is "slots", "entities", "grid", or an object with `space(rules)` and `__call__(state)`. `reward`
     replaces the scenario's: "dense", or a function from a team's state to (worlds, sessions). Either may be named as
-    "module:name".
+    "module:name". `maps`, `kits`, `vision`, `radio` and `mods` are those of `load_scenario`.
 
     Calls from several threads take turns. After one that was cut short, as by Ctrl-C, the arena stands at a whole tick
     or asks for a reset.
@@ -76,10 +79,13 @@ class Arena:
         maps: Any = None,
         kits: Any = None,
         vision: Any = None,
+        radio: Any = None,
+        mods: Any = None,
         observation: Any = "slots",
         reward: Any = None,
     ) -> None:
-        self.scenario = load_scenario(scenario, maps=maps, kits=kits, vision=vision)
+        self.scenario = load_scenario(scenario, maps=maps, kits=kits, vision=vision, radio=radio, mods=mods)
+        self._mods = [mod.code for mod in self.scenario.mods]
         packed = _chosen_backend(backend) == "numba"
         self.threads = machine_cores() if threads is None else whole_number("threads", threads, 1)
         self.autoreset = bool(autoreset)
@@ -109,6 +115,13 @@ class Arena:
         """The truth, live and read-only."""
         return self._batch.world.read_only()
 
+    def own_columns(self, mod: int = 0) -> SimpleNamespace:
+        """The `own_columns` of one of the scenario's mods, live and read-only."""
+        if not self._mods:
+            raise InputError(f"{self.scenario.name} has no mod")
+        number = whole_number("mod", mod, 0, len(self._mods) - 1)
+        return SimpleNamespace(**own_columns(self.rules, self.world, number))
+
     @property
     def _started(self) -> bool:
         return self._batch.status is not Status.UNSTARTED
@@ -129,6 +142,11 @@ class Arena:
 
     @cached_property
     def _engine(self) -> Engine:
+        plain = not (self._mods or self.rules.has_radio)
+        return self._back_end if plain else ModdedEngine(self._back_end, self._batch, self._mods)
+
+    @cached_property
+    def _back_end(self) -> BackEnd:
         if not self._batch.packed:
             return NumpyEngine(self._batch)
         if reason := why_numba_is_off():
@@ -163,13 +181,23 @@ class Arena:
                 match.episode[:] = 0
             return self._begin(engine, chosen, set_up=True)
 
-    def step(self, actions: Any) -> Step:
-        """Play one tick. `actions` is ints (worlds, units). One that is masked becomes idle, and shows in `illegal`."""
+    def step(self, actions: Any, messages: Any = None) -> Step:
+        """Play one tick. `actions` is ints (worlds, units). One that is masked becomes idle, and shows in `illegal`.
+
+        With a radio, `messages` (worlds, units) has each one's symbol, or 0 for silence. A policy gives both in one
+        number, `action + rules.num_actions * symbol`, which `actions` may hold too.
+        """
         batch = self._batch
         with batch.lock:
             if batch.status is not _READY:
                 self._require("step", _READY)
-            checked_actions(actions, batch.actions, self.agents, self.rules.num_actions)
+            if messages is None and not self.rules.has_radio:
+                checked_actions(actions, batch.actions, self.agents, self.rules.num_actions)
+            else:
+                batch.actions[:], symbols = checked_speech(
+                    self.rules, actions, messages, batch.actions.shape, self.agents
+                )
+                batch.messages[:] = symbols[:, : batch.messages.shape[1]]
             engine, record = self._engine, bool(batch.broker._subscriptions)
             if self._task:
                 return self._step_with(self._task, engine, record)
@@ -192,13 +220,9 @@ class Arena:
         ended = np.flatnonzero(ran & (match.terminated | match.truncated))
         task.due |= ran
         failures = [self._consult(task.pay, ran), self._consult(task.keep_final, ended)]
-        if self.autoreset and len(ended):
-            match.seed[ended] = rng.draws(match.seed[ended], rng.NEXT_GAME)
-            match.episode[ended] += 1
+        if self.autoreset:
             task.due[ended] = True
-            if (starts := engine.begin(ended, True, record)) and events:
-                events = Events.concatenate([events, starts])
-                events = events[events.id.argsort(kind="stable")]
+            events = restarted(engine, batch, ended, events, record)
         return self._deliver(events, *failures)
 
     def _consult(self, job: Callable[..., None], *arguments: Any) -> InputError | None:
@@ -273,7 +297,7 @@ class Arena:
     def _tear(self) -> None:
         """Begin a change that `_deliver` ends."""
         self._batch.changes += 1
-        self._batch.status = Status.TORN
+        self._batch.status, self._batch.failure = Status.TORN, None
         if "_engine" in vars(self):
             self._engine.settle()  # A second Ctrl-C may have cut short the wait for its threads.
 
@@ -285,6 +309,8 @@ class Arena:
 
     def _deliver(self, events: Events | None, *failures: BaseException | None) -> Step:
         batch = self._batch
+        if batch.failure:
+            failures, batch.failure = (batch.failure, *failures), None
         if self._task:
             failures += (self._consult(self._task.observe),)
         try:
@@ -308,7 +334,7 @@ class Arena:
             raise InputError(f"cannot {wish} {_REFUSALS[self._batch.status]}")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name not in ("_engine", "world")}
+        return {name: value for name, value in self.__dict__.items() if name not in ("_engine", "_back_end", "world")}
 
     def __repr__(self) -> str:
         return f"<Arena of {self.num_worlds} worlds of {self.scenario.name}, on {self.backend}>"

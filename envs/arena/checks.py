@@ -20,7 +20,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.support.limits import MAX_WORLDS
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import HeldStatuses, Hits, Units
+from fogline.envs.world.records import HeldStatuses, Hits, Units, World
 
 JIT_DISABLED = "NUMBA_DISABLE_JIT is set"
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")  # cgroup v2 and v1
@@ -45,6 +45,32 @@ def checked_actions(actions: Any, out: Array, names: Sequence[str], num_actions:
             f"action {given[world, unit]} of {names[unit]} in world {world} is out of range: "
             f"actions are 0 to {num_actions - 1}"
         )
+
+
+def checked_speech(
+    rules: Rules, actions: Any, messages: Any, shape: tuple[int, ...], names: Sequence[str]
+) -> tuple[Array, Array]:
+    """Each unit's action and symbol, from the two, or from choices that hold both."""
+    chosen, symbols = np.empty(shape, np.int64), rules.teams.symbols[rules.team_of]
+    if messages is None:
+        checked_actions(actions, chosen, names, max(map(rules.num_choices, range(rules.num_teams))))
+        said = chosen // rules.num_actions
+        chosen -= said * rules.num_actions
+    else:
+        checked_actions(actions, chosen, names, rules.num_actions)
+        try:
+            said = np.asarray(messages)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"messages must be integers of shape {shape}: {error}") from None
+        if said.shape != shape or said.dtype.kind not in "iu":
+            raise InputError(f"messages must be integers of shape {shape}, not {said.dtype} of shape {said.shape}")
+    if (wrong := (said < 0) | (said > symbols)).any():
+        world, unit = np.argwhere(wrong)[0]
+        cause = f"symbols are 1 to {symbols[unit]}" if symbols[unit] else "its team has no radio"
+        raise InputError(
+            f"message {said[world, unit]} of {names[unit]} in world {world} is out of range: {cause}, and 0 is silence"
+        )
+    return chosen, said
 
 
 def checked_seeds(seed: Any, count: int) -> Array:
@@ -85,7 +111,8 @@ def checked_batch_size(rules: Rules, num_worlds: Any, observed: int) -> int:
     per_unit = sum(table.dtype.itemsize for table in (*truth * 2, Slots, Features, *known * knowers))
     appendix = appendix_of(rules)
     per_unit += 2 * appendix.scales.nbytes + 2 * appendix.size + rules.num_actions + 16 + 2 * observed
-    per_world, memory = units * per_unit + knowers * Situation.dtype.itemsize, machine_memory()
+    additions = sum(table.records.nbytes for table in World.empty(rules, 1, packed=True).additions)
+    per_world, memory = units * per_unit + knowers * Situation.dtype.itemsize + 3 * additions, machine_memory()
     if count * per_world > memory:
         raise InputError(
             f"{count:,} worlds of {scenario.name} need {count * per_world / 1e9:,.1f} GB of memory, but there is "

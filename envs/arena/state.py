@@ -147,7 +147,7 @@ class TeamWorldState(Window):
         rules = self.rules
         knowers = np.unique(rules.knower_of[self.units]).tolist()
         if not np.isin(events.session, rules.knowers.session[knowers]).all():
-            shown = f"sessions {self.slots.tolist()}" if rules.game.private else "a team that shares its sight"
+            shown = f"sessions {self.slots.tolist()}" if self.private else "a team that shares its sight"
             raise InputError(f"some of these events are not for {shown}: subscribe with the same session and vision")
         events = events[np.argsort(events.world, kind="stable")]
         world, kind, subject = events.world, events.kind, events.subject
@@ -230,6 +230,51 @@ class TeamWorldState(Window):
             return read_only(self._knowledge.pickups.columns[name])[self._worlds, self._knower("pickups")]
 
         return _Fields(("cell", "tile", "seen", "ready", "present"), fetch)
+
+    @property
+    def goals(self) -> Any:
+        """Where to go, in any mode: (worlds, goals) columns, of which those that are `present` come first.
+
+        They are `cell`, `radius` in steps, `kind` (a `GoalKind`), `owner` (a Team ID or -1), `progress` in percent, and
+        in a mod's mode the `number` of its name in `rules.goal_names`.
+        """
+
+        def fetch(name: str) -> Array:
+            present = np.arange(self.rules.most_goals) < self._situation("goals")[:, None]
+            if name == "present":
+                return present
+            values = self._situation("goal_team" if name == "owner" else f"goal_{name}")[:, : self.rules.most_goals]
+            return np.where(present, values, -(name == "owner")).astype(np.int16)
+
+        return _Fields(("present", "cell", "radius", "kind", "owner", "progress", "number"), fetch)
+
+    @property
+    def messages(self) -> Array:
+        """(worlds, sessions, team size): the symbol that each heard from each ally in the latest tick, or 0."""
+        return self._radio() * (self.slots[:, None] != np.arange(self.rules.teams.size[self.team]))
+
+    @property
+    def said(self) -> Array:
+        """(worlds, sessions): the symbol that each said in the latest tick, or 0."""
+        return self._radio()[:, np.arange(len(self.slots)), self.slots]
+
+    def _radio(self) -> Array:
+        size = int(self.rules.teams.size[self.team])
+        if not self.rules.has_radio:
+            return np.zeros((*self.shape, size), np.int16)
+        return self._of_sessions(self._knowledge.heard.symbol)[..., :size]
+
+    def latest(self, event: str) -> Any:
+        """The last such event that a mod sent in this game: its `tick`, or -1, and its fields, each (worlds,)."""
+        fields = self.rules.event_fields
+        if event not in fields:
+            raise unknown("event of a mod", event, fields)
+        known, at = self._knowledge.events, (self._worlds, self._knower("events"), list(fields).index(event))
+
+        def fetch(name: str) -> Array:
+            return read_only(known.tick if name == "tick" else known.values[..., fields[event].index(name)])[at]
+
+        return _Fields(("tick", *fields[event]), fetch)
 
     @property
     def team_sizes(self) -> Array:

@@ -9,10 +9,13 @@ import numpy as np
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Events
 from fogline.envs.observations.slots import Observed
+from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import REWARD_COMPONENTS
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
+
+_INPUTS = ("actions", "messages")
 
 
 class Status(Enum):
@@ -32,6 +35,8 @@ class Batch:
         self.status = Status.UNSTARTED
         self.changes = 0  # counts resets, steps, restores and edits
         self.actions = np.zeros((worlds, units), np.int64)
+        self.messages = np.zeros((worlds, units * rules.has_radio), np.int64)
+        self.failure: Exception | None = None  # of a mod, to be raised once the tick is whole
         self.broker = EventBroker(rules)
         self.world = World.empty(rules, worlds, packed)
         self.knowledge = Observed(rules, worlds, packed)
@@ -51,7 +56,8 @@ class Batch:
         """Everything, in an order that is the same for both layouts."""
         known = self.knowledge
         tables = (*self.world, *self.final_world, *known.folded, known.felt, known.slots, known.views, known.appended)
-        plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name != "actions"]
+        tables += (known.heard,)
+        plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name not in _INPUTS]
         return [
             *(column for table in tables for column in table.columns.values()),
             *plain,
@@ -94,3 +100,29 @@ class Engine(Protocol):
 
     def settle(self) -> bool:
         """After a call was cut short, wait until nothing writes. True if it was done in all worlds or in none."""
+
+
+class BackEnd(Engine, Protocol):
+    """An engine that can also stop halfway, where mods run."""
+
+    def play(self, actions: Array) -> None:
+        """The first half of `step`: the phases, up to the mode's scoring."""
+
+    def conclude(self, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
+        """The second half: judge the games, and tell the teams."""
+
+    def deal(self, worlds: Array) -> None:
+        """The first half of `begin`: set up a new game from each one's seed, and tell nobody."""
+
+
+def restarted(engine: Engine, batch: Batch, ended: Array, events: Events | None, record: bool) -> Events | None:
+    """Begin the next game in the worlds that have `ended`. Returns the step's `events` with those of the starts."""
+    if not len(ended):
+        return events
+    match = batch.world.match
+    match.seed[ended] = rng.draws(match.seed[ended], rng.NEXT_GAME)
+    match.episode[ended] += 1
+    if (starts := engine.begin(ended, True, record)) and events:
+        events = Events.concatenate([events, starts])
+        events = events[events.id.argsort(kind="stable")]
+    return events

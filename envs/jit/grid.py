@@ -38,3 +38,9 @@ def clear_line(lines: Array, offset: int, closed: int) -> bool:
 @view
 def members(units: Any, team: Teams) -> Any:
     return units[at(team.first) : at(team.first + team.size)]
+
+
+@inline
+def in_frame(team: Teams, x: int, y: int) -> tuple[int, int]:
+    """World coordinates as a team has them."""
+    return team.xx * x + team.xy * y + team.x0, team.yx * x + team.yy * y + team.y0

@@ -9,7 +9,15 @@ import numpy as np
 
 from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.errors import unknown
-from fogline.envs.support.limits import MAX_DOORS, MAX_SKILLS, MAX_STATUSES, MAX_UNITS, TICK_BITS
+from fogline.envs.support.limits import (
+    MAX_DOORS,
+    MAX_EVENT_FIELDS,
+    MAX_OBJECTIVES,
+    MAX_SKILLS,
+    MAX_STATUSES,
+    MAX_UNITS,
+    TICK_BITS,
+)
 from fogline.envs.tables.records import Knowers
 
 if TYPE_CHECKING:
@@ -36,17 +44,30 @@ class EventKind(IntEnum):
     EFFECT = 14  # subject: a unit that was sighted with statuses
     PICKUP = 15  # subject: a pickup in sight
     LINE_UP = 16  # subject: a team, in a scenario that draws the teams' sizes
+    SPEECH = 17  # subject: the place in the team of an own unit that spoke
+    MESSAGE = 18  # subject: the place in the team of an ally that was heard
+    GOAL = 19  # one that a mod has set; the subject only counts them
+    MOD = 20  # one that a mod has published; the subject only counts them
 
 
 START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END = range(EventKind.COMBAT)
-COMBAT, EFFECT, PICKUP, LINE_UP = range(EventKind.COMBAT, len(EventKind))
+COMBAT, EFFECT, PICKUP, LINE_UP, SPEECH, MESSAGE, GOAL, MOD = range(EventKind.COMBAT, len(EventKind))
 
 # An id ends in the event's place among those that its team can get in a tick: its kind's first place, plus its subject.
 # Stored ids rest on these. `combat` needs 256 places, and a new kind takes some that another leaves unused.
 PLACE_BITS = 11
-FIRST_PLACES = np.array(
-    [*range(0, EFFECT * MAX_UNITS, MAX_UNITS), 15 * MAX_UNITS, DOOR * MAX_UNITS + MAX_DOORS + 1, 1], np.uint16
-)
+_LATER_PLACES = {
+    EFFECT: 15 * MAX_UNITS,
+    PICKUP: DOOR * MAX_UNITS + MAX_DOORS + 1,
+    LINE_UP: START * MAX_UNITS + 1,
+    SPEECH: CLOCK * MAX_UNITS + 1,
+    MESSAGE: QUEST * MAX_UNITS + 1,
+    GOAL: POINT * MAX_UNITS + MAX_OBJECTIVES,
+    MOD: END * MAX_UNITS + 1,
+}
+FIRST_PLACES = np.array([_LATER_PLACES.get(kind, kind * MAX_UNITS) for kind in EventKind], np.uint16)
+MOST_PUBLISHED = MAX_UNITS - 1  # events of mods, for one knower in one tick
+LISTENER_BITS = 16  # A message has a bit for each session that heard it, in fields of so many.
 _KIND_AT = FIRST_PLACES.argsort()[np.searchsorted(np.sort(FIRST_PLACES), np.arange(1 << PLACE_BITS), "right") - 1]
 
 
@@ -88,6 +109,10 @@ FIELDS: dict[EventKind, tuple[str, ...]] = {
     EventKind.EFFECT: tuple(f"ticks_{status}" for status in range(MAX_STATUSES)),
     EventKind.PICKUP: ("present",),
     EventKind.LINE_UP: ("size",),
+    EventKind.SPEECH: ("symbol",),
+    EventKind.MESSAGE: ("symbol", *(f"listeners_{part}" for part in range(MAX_UNITS // LISTENER_BITS))),
+    EventKind.GOAL: ("number", "x", "y", "radius", "goal_kind", "owner", "progress"),
+    EventKind.MOD: ("event", *(f"value_{field}" for field in range(MAX_EVENT_FIELDS))),
 }
 PAYLOAD = max(map(len, FIELDS.values()))
 SIGHTING_WIDTH, STATUS_WIDTH = len(OUTWARD), len(FIELDS[EventKind.STATUS])
@@ -153,7 +178,7 @@ class Events:
         ids = world.astype(np.uint64) << 46 | rows["moment"].astype(np.uint64) << 14
         ids |= knowers.team.astype(np.uint16).take(rows["knower"]) << PLACE_BITS
         ids |= FIRST_PLACES.take(rows["kind"]) + rows["subject"]
-        order = ids.argsort() if knowers.session[0] < 0 else np.lexsort((rows["knower"], ids))
+        order = ids.argsort() if knowers.session.max() < 0 else np.lexsort((rows["knower"], ids))
         payload = rows["payload"][order] * (np.arange(PAYLOAD) < _WIDTHS[rows["kind"][order], None])
         return cls(ids[order], payload, knowers.session.astype(np.int8).take(rows["knower"][order]))
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from fogline.envs.knowledge.events import INWARD, OUTWARD, UNTOLD, EventBatch, EventKind
+from fogline.envs.knowledge.events import INWARD, LISTENER_BITS, OUTWARD, UNTOLD, EventBatch, EventKind
 from fogline.envs.knowledge.records import NEVER, Knowledge
 from fogline.envs.support.columns import Array
+from fogline.envs.tables.modes import MODDED
 
 
 def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
@@ -31,7 +32,8 @@ def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
         roster.alive[:, knower, world] = 1
         roster.seen[:, knower, world] = roster.heard[:, knower, world] = NEVER
         roster.aim_x[:, knower, world] = roster.aim_y[:, knower, world] = -1
-        knowledge.pickups.seen[world, knower] = NEVER
+        knowledge.pickups.seen[world, knower] = knowledge.events.tick[world, knower] = NEVER
+        now.goal_radius[:, knower, world], now.goal_team[:, knower, world] = rules.game.radius, -1
     elif told.kind == EventKind.CLOCK:
         now.tick[knower, world], now.zone[knower, world] = payload
         first = now.first_tick[knower, world]
@@ -39,6 +41,8 @@ def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
         now.doors_seen[knower, world] = now.enemy_deaths[knower, world] = roster.hurt[own, knower, world] = 0
         for column in knowledge.felt.T.columns.values():
             column[own, world] = 0
+        now.scores[:, knower, world] = knowledge.heard.symbol[world, own] = 0
+        now.goals[knower, world] *= rules.game.mode != MODDED
     elif told.kind == EventKind.SCORE:
         now.scores[subject, knower, world] = payload[0]
     elif told.kind == EventKind.POINT:
@@ -63,6 +67,33 @@ def fold(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
         now.absent[subject, knower, world] = rules.teams.size[subject] - payload[0]
         sizes = rules.teams.size[:, None] - now.absent[: rules.num_teams, knower, world]
         roster.alive[:, knower, world] &= rules.slot_of[:, None] < sizes[rules.team_of]
+    elif told.kind >= EventKind.SPEECH:
+        _fold_bulletins(knowledge, knower, told)
+
+
+def _fold_bulletins(knowledge: Knowledge, knower: int, told: EventBatch) -> None:
+    """What the radio and the mods tell."""
+    rules, now, world, subject, payload = knowledge.rules, knowledge.situation, told.world, told.subject, told.payload
+    team = rules.knowers.team[knower]
+    if told.kind == EventKind.SPEECH:
+        knowledge.heard.symbol[world, rules.teams.first[team] + subject, subject] = payload[0]
+    elif told.kind == EventKind.MESSAGE:
+        for unit in range(rules.num_units)[rules.own(knower)]:
+            part, bit = divmod(int(rules.slot_of[unit]), LISTENER_BITS)
+            heard = payload[1 + part] >> bit & 1 == 1
+            knowledge.heard.symbol[world[heard], unit, subject[heard]] = payload[0][heard]
+    elif told.kind == EventKind.GOAL:
+        (number, x, y, radius, kind, owner, progress), at = payload, (world, knower, subject)
+        now.goal_number[at], now.goal_cell[at], now.goal_radius[at] = number, rules.cell(x, y), radius
+        now.goal_kind[at], now.goal_team[at], now.goal_progress[at] = kind, owner, progress
+        now.goal_owner[at] = 2 * (owner == team) - (owner >= 0)
+        np.maximum.at(now.goals[:, knower], world, subject + 1)
+    else:
+        # Of several of one kind, the last counts.
+        last = len(world) - 1 - np.unique((world * len(rules.event_fields) + payload[0])[::-1], return_index=True)[1]
+        at = (world[last], knower, payload[0][last])
+        knowledge.events.tick[at] = now.tick[world[last], knower]
+        knowledge.events.values[at] = np.transpose(payload[1:])[last]
 
 
 def _fold_pickups(knowledge: Knowledge, knower: int, told: EventBatch) -> None:

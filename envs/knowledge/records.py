@@ -5,12 +5,12 @@ import numpy as np
 from fogline.envs.actions import TARGET_SLOTS
 from fogline.envs.knowledge.events import Inward
 from fogline.envs.support.columns import Array, Column, OwnsArrays, T, Table
-from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_SKILLS, MAX_TARGETS, MAX_TEAMS
+from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_OBJECTIVES, MAX_SKILLS, MAX_TARGETS, MAX_TEAMS
 from fogline.envs.tables.records import REWARD_COMPONENTS
 from fogline.envs.tables.rules import Rules
 
 NEVER = -1
-WORK = -2  # In place of a door: the unit works at its first goal.
+WORK = -2  # In place of a door: the unit works at a goal.
 ENEMY_SLOTS = TARGET_SLOTS
 ALLY_SLOTS = TARGET_SLOTS - 1  # Target slot 0 of a skill for allies is the caster.
 OBJECTIVE_SLOTS = 3
@@ -31,8 +31,10 @@ class Situation(Table[T]):
     reward = Column(np.float32, len(REWARD_COMPONENTS))
     # What the mode makes of the above, so that nothing downstream needs to know the mode.
     objective_lead = Column(np.int64)
-    goals = can_work = Column()  # how many places matter, and whether there is work to do at the first
+    goals = Column()  # how many places matter
     goal_cell = goal_owner = goal_progress = Column(np.int16, MAX_OBJECTIVES)  # owner: 1 ours, -1 theirs; percent
+    goal_radius = goal_kind = goal_team = Column(np.int8, MAX_OBJECTIVES)  # a GoalKind; the owner's Team ID, or -1
+    goal_number = Column(np.int8, MAX_OBJECTIVES)  # which of a mod's `goal_names` it is
 
 
 class Roster(Inward[T]):
@@ -51,6 +53,19 @@ class KnownStatuses(Table[T]):
 class KnownPickups(Table[T]):
     ready = Column()  # the tick by which it is back, unless it has been taken again unseen
     seen = Column()  # a tick, or NEVER
+
+
+class KnownEvents(Table[T]):
+    """By kind of a mod's event: the latest."""
+
+    tick = Column()  # or NEVER
+    values = Column(np.int16, MAX_EVENT_FIELDS)
+
+
+class Heard(Table[T]):
+    """By session and place in its team: what it heard from that ally this tick. At its own place, what it said."""
+
+    symbol = Column()
 
 
 class Felt(Table[T]):
@@ -89,6 +104,8 @@ class Knowledge(OwnsArrays):
         self.roster = Roster[Array]((worlds, knowers, units), packed, dict.fromkeys(("cooldown", "ready"), skills))
         self.statuses = KnownStatuses[Array]((worlds, knowers, units, rules.num_statuses), packed)
         self.pickups = KnownPickups[Array]((worlds, knowers, rules.num_pickups), packed)
+        self.events = KnownEvents[Array]((worlds, knowers, len(rules.event_fields)), packed)
+        self.heard = Heard[Array]((worlds, units, int(rules.teams.size.max()) * rules.has_radio), packed)
         self.felt = Felt[Array]((worlds, units), packed)
         self.slots = Slots[Array]((worlds, units), packed, targets)
         self.masks = np.zeros((worlds, units, rules.num_actions), bool)  # Handed to users, and never read back.
@@ -96,4 +113,4 @@ class Knowledge(OwnsArrays):
     @property
     def folded(self) -> tuple[Table[Array], ...]:
         """The tables by world and knower."""
-        return self.situation, self.roster, self.statuses, self.pickups
+        return self.situation, self.roster, self.statuses, self.pickups, self.events

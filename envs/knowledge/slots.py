@@ -7,6 +7,7 @@ from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Knowled
 from fogline.envs.support.columns import Array, where
 from fogline.envs.support.geometry import DX, DY, distance
 from fogline.envs.support.limits import UNIT_BITS, UNIT_MASK
+from fogline.envs.tables.modes import TO_WORK
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF
 
 _EMPTY = np.uint32(1 << 30)  # Sort keys at or above this fill no slot.
@@ -46,8 +47,7 @@ def fill_slots(who: Outlook) -> None:
     seen = who.roster.seen[others, who.knower]
     known = (seen != NEVER) & (now.tick - seen <= rules.game.memory)
     crowded |= _nearest(who, others, known, seen == now.tick, *enemies, slots.enemy_clear)
-    _goals(who)
-    _door(who)
+    _door(who, at_work=_goals(who))
     able = who.alive & (who.me.stun == 0) & (who.me.windup == 0)
     slots.casts[:] = _casts(who) * (able & (who.me.statuses & rules.game.silencing == 0))
     slots.legal[:] = slots.casts << CAST | _plain_actions(who, crowded) * able | 1
@@ -94,7 +94,8 @@ def _nearest(who: Outlook, units: Array, known: Array, visible: Array, unit: Arr
     return crowded
 
 
-def _goals(who: Outlook) -> None:
+def _goals(who: Outlook) -> Array:
+    """Returns who stands where there is work to do."""
     rules, now, number = who.rules, who.now, np.arange(max(who.now.goals.max(), 1), dtype=np.uint32)[:, None]
     length, _ = rules.path(
         now.board, who.cell[:, None], now.goal_cell[: len(number) if rules.game.nearest_first else 1]
@@ -103,16 +104,18 @@ def _goals(who: Outlook) -> None:
         length.astype(np.uint32) << UNIT_BITS | (number | _EMPTY * (number >= now.goals)), OBJECTIVE_SLOTS
     )
     who.slots.goal[:] = ((found & UNIT_MASK).astype(np.int16) + 1) * ((found < _EMPTY) & who.alive) - 1
-    who.slots.on_objective[:] = (found[0] >> UNIT_BITS <= rules.game.radius) & who.alive
+    inside = (length <= now.goal_radius[: len(number)]) & (number < now.goals) & who.alive[:, None]
+    who.slots.on_objective[:] = inside.any(axis=1)
+    return np.asarray((inside & (now.goal_kind[: len(number)] == TO_WORK)).any(axis=1))
 
 
-def _door(who: Outlook) -> None:
+def _door(who: Outlook, at_work: Array) -> None:
     """`interact` opens a closed door beside the unit, or else works, or else closes a door."""
     beside = who.rules.cells.doors_beside.take(who.place) * who.alive
     closed = beside & who.now.closed
     bits = closed | beside * (closed == 0)
     lowest = np.bitwise_count(~bits & (bits - np.uint32(1))).astype(np.int16)
-    works = (who.slots.on_objective & who.now.can_work > 0) & (closed == 0)
+    works = at_work & (closed == 0)
     who.slots.door[:] = np.where(works, WORK, (lowest + 1) * (bits > 0) - 1)
 
 

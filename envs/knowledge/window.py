@@ -31,6 +31,8 @@ _REWARD = {"reward", "objective_gain"}
 
 class Window:
     team: int
+    private: bool  # whether each of the team's sessions has knowledge of its own
+    full_vision: bool
     rules: Rules
     batch_size: int  # of the whole arena
     worlds: Array  # the arena's numbers of those shown
@@ -46,6 +48,7 @@ class Window:
         worlds, units = slice(None) if worlds is None else worlds, rules.units_of[team] if units is None else units
         shown, sessions = np.arange(len(knowledge.masks))[worlds], np.arange(rules.num_units)[units]
         vars(self).update(_knowledge=knowledge, _worlds=worlds, _units=units, team=team, rules=rules)
+        vars(self).update(private=bool(rules.teams.private[team]), full_vision=bool(rules.teams.full_vision[team]))
         vars(self).update(batch_size=len(knowledge.masks), worlds=read_only(shown), units=read_only(sessions))
         vars(self).update(slots=read_only(sessions - rules.units_of[team].start), shape=(len(shown), len(sessions)))
 
@@ -62,7 +65,7 @@ class Window:
 
     def apart(self) -> list[Self]:
         """Windows that each show one body of knowledge: under private sight one per session, and else just this."""
-        if not self.rules.game.private or len(self.units) == 1:
+        if not self.private or len(self.units) == 1:
             return [self]
         return [self.select(sessions=session) for session in range(len(self.units))]
 
@@ -78,15 +81,15 @@ class Window:
     def _knower(self, wish: str) -> int:
         """Whose knowledge holds `wish`, which has no sessions axis."""
         rules = self.rules
-        if not rules.game.private:
-            return self.team
+        if not self.private:
+            return rules.knower(self.team)
         if wish in _REWARD:
             if len(self.units) < rules.teams.size[self.team]:
                 raise InputError("under private sight the team's reward tells of allies, so only the whole team has it")
             return rules.knower(self.team)
         if len(self.units) != 1 and wish not in _PUBLIC:
             raise InputError(f"under private sight each session has its own {wish}: read it from each of state.apart()")
-        return int(self.units[0]) if len(self.units) else rules.knower(self.team)
+        return int(rules.knower_of[self.units[0]]) if len(self.units) else rules.knower(self.team)
 
     def _situation(self, name: str) -> Array:
         return read_only(self._knowledge.situation.columns[name])[self._worlds, self._knower(name)]

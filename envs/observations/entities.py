@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
-from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.areas import covers
 from fogline.envs.observations.builtin import BuiltIn
 from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS, DictLayout
@@ -15,7 +14,6 @@ from fogline.envs.observations.viewpoint import Viewpoint, put, viewpoints
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import distance, step_of
-from fogline.envs.tables.modes import CONTROL
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_NOBODY, AT_SELF
 from fogline.envs.tables.rules import Rules
 
@@ -55,7 +53,7 @@ class Entities(BuiltIn):
 def _bounds(rules: Rules) -> dict[str, Array]:
     sizes, slots = rules.teams.size.tolist(), rules.target_slots
     units = max(max(rules.num_units - size, slots) + max(size, slots) for size in sizes)
-    goals = max(OBJECTIVE_SLOTS, rules.num_points if rules.game.mode == CONTROL else 0)
+    goals = rules.most_goals
     rows = {"me": (), "units": (units,), "objectives": (goals,), "skills": (rules.skill_slots,)}
     return {key: np.broadcast_to(fields.bound, (*rows[key], fields.width)) for key, fields in _PARTS.items()}
 

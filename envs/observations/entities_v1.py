@@ -18,6 +18,7 @@ from fogline.envs.observations.slots import Observed
 from fogline.envs.observations.viewpoint import Viewpoint, put, viewpoints
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.geometry import distance, step_of
+from fogline.envs.tables.modes import TO_CARRY, TO_STAND, TO_WORK
 from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.tables.rules import Rules
 
@@ -93,6 +94,7 @@ def _me(who: Viewpoint, unit: int, constants: Constants, felt: dict[str, Array],
     put(
         row, ME, slot=rules.slot_of[unit], respawn=me.respawn, zone=now.zone, clock=game.clock - now.tick, tick=now.tick
     )
+    put(row, ME, private=rules.teams.private[who.team])
     put(row, ME, score_share=scores[:, who.team], rival_share=np.delete(scores, who.team, axis=1).max(axis=1))
     put(row, ME, allies=who.roster.alive[:, ~who.enemy].sum(axis=1), enemies=who.roster.alive[:, who.enemy].sum(axis=1))
     return row
@@ -182,11 +184,12 @@ def _goals(who: Viewpoint, unit: int, count: int) -> Array:
     cell, present = now.goal_cell[:, :count], np.arange(count) < now.goals[:, None]
     rows = np.zeros((*cell.shape, GOALS.width), np.int16)
     far, length = _locate(who, unit, rows, GOALS, cell)
-    put(rows, GOALS, present=1, distance=far, radius=game.radius, inside=length <= game.radius)
-    put(rows, GOALS, owner=now.goal_owner[:, :count], progress=now.goal_progress[:, :count], stand=game.nearest_first)
-    put(rows[:, 0], GOALS, work=now.can_work, carry=game.secret_sites * (now.can_work == 0))
+    radius, kind = now.goal_radius[:, :count], now.goal_kind[:, :count]
+    put(rows, GOALS, present=1, distance=far, radius=radius, inside=length <= radius)
+    put(rows, GOALS, owner=now.goal_owner[:, :count], progress=now.goal_progress[:, :count])
+    put(rows, GOALS, stand=kind == TO_STAND, work=kind == TO_WORK, carry=kind == TO_CARRY)
     paths, _ = rules.path(now.board[:, None, None], rules.cell(who.roster.x, who.roster.y)[:, None], cell[..., None])
-    there = (paths <= game.radius) & who.known[:, None]
+    there = (paths <= radius[..., None]) & who.known[:, None]
     put(rows, GOALS, allies=there[..., ~who.enemy].sum(axis=2), enemies=there[..., who.enemy].sum(axis=2))
     order = np.lexsort((length * game.nearest_first, ~present))
     return np.take_along_axis(rows * present[..., None], order[..., None], axis=1)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.entities_v1_fields import ME, PLACES, SKILLS, STATUS, UNITS
 from fogline.envs.observations.fields import MOST, SHARE, Fields
 from fogline.envs.observations.viewpoint import put
@@ -79,7 +78,7 @@ def row_counts(rules: Rules) -> dict[str, tuple[int, ...]]:
         "enemies": (rules.num_units - int(sizes.min()),),
         "allies": (int(sizes.max()),),
         "skills": (rules.skill_slots,),
-        "goals": (max(OBJECTIVE_SLOTS, rules.num_points * rules.game.nearest_first),),
+        "goals": (rules.most_goals,),
         "places": (max(1, constants.area_rows + constants.nearby.shape[2]),),
     }
 
@@ -87,7 +86,7 @@ def row_counts(rules: Rules) -> dict[str, tuple[int, ...]]:
 def _me(rules: Rules, health: int) -> Array:
     game, row = rules.game, np.zeros(ME.width, np.int16)
     put(row, ME, zone_damage=share(game.zone_damage, health), potion=share(game.potion, health))
-    put(row, ME, respawn_time=game.respawn, sight=game.sight, near=game.near, private=game.private)
+    put(row, ME, respawn_time=game.respawn, sight=game.sight, near=game.near)
     put(row, ME, back_percent=game.back_percent, block_percent=game.block_percent)
     put(row, ME, target_slots=rules.target_slots, teams=rules.num_teams)
     return row

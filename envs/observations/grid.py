@@ -109,7 +109,7 @@ def _whole_map(who: Viewpoint) -> Array:
     rules, now, roster, margin = who.rules, who.now, who.roster, _margin(who.rules)
     wall, cover, ring = np.moveaxis(_ground(rules)[now.board], 1, 0)
     planes = np.zeros((len(wall), CHANNELS.width, *wall.shape[1:]), np.int16)
-    planes[:, _AT.wall], planes[:, _AT.cover], planes[:, _AT.sight] = wall, cover, rules.game.full_vision
+    planes[:, _AT.wall], planes[:, _AT.cover], planes[:, _AT.sight] = wall, cover, rules.teams.full_vision[who.team]
     planes[:, _AT.zone] = (ring > now.zone[:, None, None]) & (rules.game.zone_damage > 0)
     flat, cell = planes.reshape(*planes.shape[:2], wall.shape[1] ** 2), rules.cell(roster.x, roster.y)
 

@@ -152,10 +152,7 @@ def divisors_of(rules: Rules) -> dict[str, float]:
         "respawn": (8, scenario.respawn),
         "age": (16, scenario.sight.memory),
         "clock": (scenario.clock, 0),
-        "score": (
-            score_limit,
-            score_limit + max(8, rules.num_units * (scenario.mode == "elimination" and scenario.respawn > 0)),
-        ),
+        "score": (score_limit, rules.game.top_score),
     }
     # Dividing by a little less than BOUND leaves room for float32 rounding.
     return {unit: max(natural, largest / (BOUND - 0.01)) for unit, (natural, largest) in natural_and_largest.items()}

@@ -13,7 +13,7 @@ from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVE
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.support.geometry import DX, DY, step_of
-from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.modes import TO_STAND, TO_WORK
 from fogline.envs.tables.rules import Rules
 
 _EFFECTS = ("windup", "stun", "slow", "block")
@@ -233,6 +233,7 @@ def _surroundings(who: Outlook, write: _Writer) -> None:
         roster.alive[units, who.knower].sum(axis=0, dtype=np.int16) for units in (who.mates, slice(None))
     )
     write("game", True, clock=rules.game.clock - now.tick, zone=now.zone, allies=allies, enemies=everyone - allies)
-    write("game", True, score=now.scores[who.team], rival_score=np.delete(now.scores, who.team, axis=0).max(axis=0))
-    write("game", True, control=rules.game.mode == CONTROL, raid=rules.game.mode == RAID)
+    scores, first_kind = np.minimum(now.scores, rules.game.top_score), now.goal_kind[0] * (now.goals > 0)
+    write("game", True, score=scores[who.team], rival_score=np.delete(scores, who.team, axis=0).max(axis=0))
+    write("game", True, control=first_kind == TO_STAND, raid=first_kind >= TO_WORK)
     write("game", alive & (rules.game.zone_damage > 0), zone_margin=now.zone - cells.ring.take(place))

@@ -86,4 +86,4 @@ def _with_player(policy: Policy, player: Any) -> Policy:
 
 
 def _knower(state: TeamWorldState) -> Knower:
-    return state.team, int(state.slots[0]) if state.rules.game.private else None
+    return state.team, int(state.slots[0]) if state.private else None

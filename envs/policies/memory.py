@@ -61,7 +61,7 @@ class Memory:
 
     def _kept(self, state: TeamWorldState) -> dict[str, Array]:
         shape = (state.batch_size, int(state.rules.teams.size[state.team]))
-        private = bool(state.rules.game.private)
+        private = state.private
         key = (state.team, *shape, private)
         if key not in self._teams:
             self._teams[key] = {
@@ -72,7 +72,7 @@ class Memory:
 
     @staticmethod
     def _world_rows(state: TeamWorldState) -> Any:
-        if not state.rules.game.private:
+        if not state.private:
             return state._worlds
         return state._worlds, state._knower("per_world memory") - state.rules.knower(state.team)
 

@@ -14,4 +14,7 @@ class Policy(Protocol):
     """
 
     def act(self, state: TeamWorldState) -> Array:
-        """Integer actions (worlds, sessions) for what `state` shows."""
+        """Integer actions (worlds, sessions) for what `state` shows.
+
+        To speak on the team's radio too, add `state.rules.num_actions * symbol`.
+        """

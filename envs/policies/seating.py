@@ -52,7 +52,7 @@ class Seat:
 
     @property
     def _asked_apart(self) -> bool:
-        return bool(self.state.rules.game.private) and self.state.shape[1] > 1
+        return self.state.private and self.state.shape[1] > 1
 
     def _hear(self, world: int, session: TeamWorldState) -> None:
         """A policy explains only its last `act`, so each session's reasons are taken before the next is asked."""
@@ -127,7 +127,8 @@ def _checked_answer(policy: Policy, name: str, state: TeamWorldState) -> Array:
         raise PolicyError(f"policy {name!r} {cause}") from error
     actions, team = np.empty(state.shape, np.int64), state.rules.scenario.teams[state.team].name
     try:
-        checked_actions(given, actions, [f"{team}_{slot}" for slot in state.slots.tolist()], state.rules.num_actions)
+        names = [f"{team}_{slot}" for slot in state.slots.tolist()]
+        checked_actions(given, actions, names, state.rules.num_choices(state.team))
     except InputError as error:
         raise PolicyError(f"policy {name!r} returned bad actions: {error}") from None
     return actions

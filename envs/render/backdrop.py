@@ -144,7 +144,7 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
         score_limit=int(rules.game.score_limit),
         respawns=bool(scenario.respawn),
         scored=rules.game.mode == CONTROL or (rules.game.mode == ELIMINATION and scenario.respawn > 0),
-        private=bool(rules.game.private),
+        private=bool(rules.teams.private.any()),
     )
 
 

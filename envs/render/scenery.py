@@ -94,7 +94,7 @@ class Scenery:
     def knowledge(self, state: TeamWorldState, events: Events | None = None) -> Scene:
         """What one of `state.apart()` knows in its first world. Its `events` of this tick add detail to hits."""
         rules, team, tick = self.rules, state.team, int(state.tick[0])
-        session, roster = int(state.slots[0]) if rules.game.private else None, state.roster
+        session, roster = int(state.slots[0]) if state.private else None, state.roster
         turn, own = int(rules.teams.turn[team]), range(rules.num_units)[rules.own(rules.knower(team, session))]
         known = {name: getattr(roster, name)[0] for name in (*_SHOWN, *_AIM, *_PRIVATE, *_SENSED)}
         known["statuses"] = state.statuses[0]
@@ -128,7 +128,7 @@ class Scenery:
             sites=self._sites(points, [(team, site, int(state.work[0]), int(state.hold[0]))]),
             scores=tuple(state.scores[0].tolist()),
             zone=int(state.zone[0]) if rules.scenario.zone else None,
-            visible=self._visible([figure for figure in figures if figure.unit in own and figure.alive], is_open),
+            visible=self._visible(team, [figure for figure in figures if figure.unit in own and figure.alive], is_open),
             changes={unit: amount for unit, amount in amounts.items() if amount},
             noises={u: (units["heard_direction"][u] - turn) & 7 for u in own if units["heard"][u] == tick},
             outcome="" if not state.ended[0] else "Game over" if winner is None else self.verdict(winner),
@@ -162,7 +162,7 @@ class Scenery:
         own = {figure.unit: figure for figure in scene.figures if figure.mana is not None}
         witnesses = [figure for unit, figure in own.items() if figure.alive or unit in falls]
         surely_open = tuple(is_open and seen for is_open, seen in zip(scene.open, scene.doors_seen, strict=True))
-        visible = self._visible(witnesses, surely_open)
+        visible = self._visible(scene.team or 0, witnesses, surely_open)
         marks = [
             Figure(unit, x, y, facing=0, kit=-1, health=0, alive=False)
             for unit, (x, y) in falls.items()
@@ -216,10 +216,10 @@ class Scenery:
         tick, seen, ready = int(state.tick[0]), state.pickups.seen[0].tolist(), state.pickups.ready[0].tolist()
         return tuple(max(0, ready[at] - tick) if seen[at] == tick else None for at in order)
 
-    def _visible(self, lookers: list[Figure], is_open: tuple[bool, ...]) -> Array:
+    def _visible(self, team: int, lookers: list[Figure], is_open: tuple[bool, ...]) -> Array:
         """(height, width) bool, by the game's own sight tables and the doors as the team last saw them."""
         rules, backdrop = self.rules, self.backdrop
-        if rules.game.full_vision:
+        if rules.teams.full_vision[team]:
             return np.ones((backdrop.height, backdrop.width), bool)
         eyes = [(each.x, each.y, each.facing, sum(1 << status for status, _ in each.statuses)) for each in lookers]
         x, y, facing, statuses = np.array(eyes, int).reshape(-1, 4).T[..., None, None]

@@ -43,7 +43,7 @@ def states_at(rules: Rules, events: Events, team: int, ticks: Iterable[int]) -> 
 def team_views(scenery: Scenery, events: Events, team: int, session: int | None = None) -> dict[View, list[Scene]]:
     """The scenes of a team, and under private sight those of each session too. With `session`, only its view."""
     rules, falls = scenery.rules, scenery.falls(events)
-    if not rules.game.private:
+    if not rules.teams.private[team]:
         views = {View(team): _scenes(scenery, events, team, None, falls)}
     else:
         ours = events[events.team == team]
@@ -77,7 +77,7 @@ def _scenes(
 def _told(rules: Rules, events: Events, team: int, session: int | None) -> Events:
     """A copy of the events of a team or session, on the map of `rules`, which is their only one."""
     theirs = events.team == team
-    if rules.game.private and session is not None:
+    if rules.teams.private[team] and session is not None:
         theirs &= events.session == session
     told: Events = events[theirs]
     told.payload[told.kind == EventKind.START, FIELDS[EventKind.START].index("map")] = 0

@@ -58,7 +58,7 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array, pickups: Array) -
 
 def _place_units(rules: Rules, world: World, team: int, told: Events) -> None:
     units, slot = world.units.columns, told.subject - rules.units_of[team].start
-    own = told[slot == told.session if rules.game.private else (slot >= 0) & (slot < rules.teams.size[team])]
+    own = told[slot == told.session if rules.teams.private[team] else (slot >= 0) & (slot < rules.teams.size[team])]
     tick, unit, fields = _rows(own, EventKind.SIGHTING)
     fields["x"], fields["y"] = rules.from_frame(team, fields["x"], fields["y"])
     aims = rules.from_frame(team, fields["aim_x"], fields["aim_y"])

@@ -275,7 +275,7 @@ def _opening_events(arena: Arena, world: int) -> Events:
     twin._batch.world.put(slice(None), arena.world.take(np.array([world])))
     heard: list[Events] = []
     twin.broker.subscribe(heard.append)
-    twin._begin(twin._engine, np.arange(1), set_up=False)
+    twin._begin(twin._back_end, np.arange(1), set_up=False)  # The mods have done their part.
     return heard[0]
 
 

@@ -38,7 +38,7 @@ def check_replay(
     _within("an event's tick", events.tick, 0, min(events.tick[0] + len(actions), rules.game.clock))
     _within("an event's team", events.team, 0, rules.num_teams - 1)
     for team, size in enumerate(rules.teams.size.tolist()):
-        told, (first, last) = events[events.team == team], (0, size - 1) if rules.game.private else (-1, -1)
+        told, (first, last) = events[events.team == team], (0, size - 1) if rules.teams.private[team] else (-1, -1)
         _within("an event's session", told.session, first, last)
         for session in range(first, last + 1):
             _check_told(rules, team, session, told[told.session == session], len(closed))
@@ -63,7 +63,7 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
         "zone": (0, rules.packed.zone.max()),
         **dict.fromkeys(("windup", "stun", "slow", "block"), (0, MAX_TICKS)),
         "progress": (0, rules.game.capture),
-        "work": (UNTOLD if rules.game.private else 0, rules.game.work + rules.game.clock),
+        "work": (UNTOLD if rules.teams.private[team] else 0, rules.game.work + rules.game.clock),
         "hold": (0, rules.game.extract + 1),
         "x": (0, rules.boards.width[board] - 1),
         "y": (0, rules.boards.height[board] - 1),

@@ -56,7 +56,7 @@ def ineffective_values(values: Values) -> Iterator[Finding]:
     yield from _useless_statuses_and_tiles(values)
     mode = _DEATHMATCH if values["mode"] == "elimination" and values["respawn"] else repr(values["mode"])
     for place, modes in _MODES_THAT_READ.items():
-        if mode not in modes and _value_at(values, place):
+        if mode not in modes and _value_at(values, place) and not values["mods"]:  # A mod may read any of them.
             wanted = " or ".join(modes)
             yield Finding([place], f"does nothing in the mode {values['mode']!r}; it is only for {wanted}")
     if (zone := values["zone"]) and zone["start"] >= values["clock"]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, undealt_kits
 from fogline.envs.scenario.kit_pools import with_dealt_kits
 from fogline.envs.scenario.model import find, fold
+from fogline.envs.scenario.mods import with_mods
 from fogline.envs.scenario.pools import map_pool
 from fogline.envs.scenario.problems import Place, Problem, ScenarioError, refuse
 from fogline.envs.scenario.schema import BUILTIN, FIRST_VERSION, FORMAT_VERSION, OPTIONS, Scenario, stock_of
@@ -28,7 +29,7 @@ class _Reading(NamedTuple):
 
 def scenario_names() -> list[str]:
     """The names of the built-in scenarios."""
-    return list(stock_of(FORMAT_VERSION).scenarios)
+    return list(_bare_names(stock_of(FORMAT_VERSION)))
 
 
 def load_scenario(
@@ -36,15 +37,23 @@ def load_scenario(
     *,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
 ) -> Scenario:
     """The scenario that `spec` means: a name ("duel", "duel-v0"), the path of a TOML file, or a Scenario.
 
-    `maps` and `kits` ("fixed", "train", "test" or "mixed") and `vision` ("fog", "full" or "private") replace the
-    scenario's `maps`, `kit_pool` and `vision`.
+    Args:
+        maps, kits: "fixed", "train", "test" or "mixed", in place of the scenario's `maps` and `kit_pool`.
+        vision: "fog", "full" or "private".
+        radio: a table such as `{"symbols": 8}`, False for none, or True for the scenario's own. It and `vision` may
+            also be a table by team, or a pair: for the first team, and for all others.
+        mods: objects, classes or "module:Class". They are the code of those that the scenario names, or are added.
     """
     scenario = _load(spec, _Reading(strict=True))
-    options = {key: value for key, value in zip(OPTIONS, (maps, kits, vision), strict=True) if value is not None}
+    options = {key: value for key, value in zip(OPTIONS, (maps, kits, vision, radio), strict=True) if value is not None}
+    if mods is not None:
+        options["mods"] = with_mods(scenario.mods, mods)
     return scenario.override(**options) if options else scenario
 
 
@@ -61,9 +70,15 @@ def _load(spec: object, reading: _Reading) -> Scenario:
     return _find(spec, stock_of(FORMAT_VERSION), Path(), reading)
 
 
+def _bare_names(stock: Stock) -> dict[str, str]:
+    """What each means in a format version. A scenario that was added after it means its first version."""
+    later = {path.stem.removesuffix("-v0"): path.stem for path in sorted(BUILTIN.glob("*-v0.toml"))}
+    return stock.scenarios | later | stock.scenarios
+
+
 def _versioned(name: str, stock: Stock) -> str | None:
     """The versioned name of the built-in scenario that `name` means in a format version, if any."""
-    return stock.scenarios.get(fold(name)) or find(name, (path.stem for path in BUILTIN.glob("*-v*.toml")))
+    return _bare_names(stock).get(fold(name)) or find(name, (path.stem for path in BUILTIN.glob("*-v*.toml")))
 
 
 @cache
@@ -80,7 +95,7 @@ def _find(spec: str | os.PathLike[str], stock: Stock, folder: Path, reading: _Re
     if is_bare_word and not os.path.isfile(path):
         if os.path.isfile(f"{path}.toml"):
             raise InputError(f"{spec!r} is not a built-in scenario; for the file, write {spec}.toml")
-        raise InputError(f"{unknown('scenario', spec, stock.scenarios)}, or give the path of a TOML file")
+        raise InputError(f"{unknown('scenario', spec, _bare_names(stock))}, or give the path of a TOML file")
     scenario = _read(path, reading)
     # An edited copy of a built-in file still has the built-in's name in it.
     name = _versioned(scenario.name, stock_of(scenario.version))

@@ -4,9 +4,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SkipValidation,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from fogline.envs.actions import TARGET_SLOTS
+from fogline.envs.scenario.by_team import Change, Radio, of_teams, settled_radio, settled_vision
 from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, unaffordable_skills
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map, tile_sign
 from fogline.envs.scenario.model import (
@@ -21,6 +30,7 @@ from fogline.envs.scenario.model import (
     refuse_repeats,
     tidy,
 )
+from fogline.envs.scenario.mods import ModEntry, ModSpec
 from fogline.envs.scenario.parts import (
     Combat,
     Duration,
@@ -38,13 +48,21 @@ from fogline.envs.scenario.skills import ROLES, Kit, Skill, Status, Tile
 from fogline.envs.scenario.spawns import with_spawns_for
 from fogline.envs.scenario.stock import Stock, read_stock
 from fogline.envs.support.errors import InputError, check_version, unknown
-from fogline.envs.support.limits import MAX_KITS, MAX_STATUSES, MAX_TARGETS, MAX_TEAMS, MAX_TILES, MAX_UNITS
+from fogline.envs.support.limits import (
+    MAX_KITS,
+    MAX_MOD_EVENTS,
+    MAX_STATUSES,
+    MAX_TARGETS,
+    MAX_TEAMS,
+    MAX_TILES,
+    MAX_UNITS,
+)
 
 FORMAT_VERSION = 1  # the newest
 FIRST_VERSION = 1  # of a scenario that states none, so that no later version changes it
 BUILTIN = Path(__file__).with_name("builtin")
 CHANGED = "+custom"  # ends the name of a changed copy, so that its results never pass for the original's
-OPTIONS = ("maps", "kit_pool", "vision")  # of a run: they leave a scenario's name as it is
+OPTIONS = ("maps", "kit_pool", "vision", "radio")  # of a run: they leave a scenario's name as it is
 Pool = Annotated[Literal["fixed", "train", "test", "mixed"], AnyCase]
 _TEAMS = TypeAdapter(tuple[TeamSetup, ...])
 
@@ -61,7 +79,9 @@ class Scenario(Model):
     map: Annotated[str, AfterValidator(clean_map)]
     maps: Pool = "fixed"
     kit_pool: Pool = "fixed"
-    vision: Annotated[Literal["fog", "full", "private"], AnyCase] = "fog"
+    vision: SkipValidation[str | Mapping[str, str]] = "fog"  # A table only if the teams differ: see `visions`.
+    radio: SkipValidation[Radio | Mapping[str, Radio | None] | None] = None  # likewise
+    mods: tuple[ModEntry, ...] = ()
     target_slots: Annotated[Whole, Field(ge=1, le=MAX_TARGETS)] = TARGET_SLOTS
     teams: tuple[TeamSetup, ...]
     kits: Mapping[Name, Kit] = FrozenDict()
@@ -89,6 +109,34 @@ class Scenario(Model):
         Model.__init__(scenario, **values)
         return scenario
 
+    @property
+    def visions(self) -> tuple[str, ...]:
+        """Each team's."""
+        return of_teams(self.vision, [team.name for team in self.teams])
+
+    @property
+    def radios(self) -> tuple[Radio | None, ...]:
+        """Each team's."""
+        return of_teams(self.radio, [team.name for team in self.teams])
+
+    @property
+    def mode_mod(self) -> ModSpec | None:
+        """The mod that sets the goals and the score in place of `mode`, if there is one."""
+        return next((mod for mod in self.mods if mod.goal_names), None)
+
+    @property
+    def mode_name(self) -> str:
+        """The name of that mod, or else `mode`."""
+        return self.mode_mod.name if self.mode_mod else self.mode
+
+    def without_code(self) -> "Scenario":
+        """An equal scenario that holds no mod's object, as if it had been stored."""
+        if not self.mods:
+            return self
+        copy = self.model_copy()
+        vars(copy).update(mods=tuple(mod.without_code() for mod in self.mods))
+        return copy
+
     def override(self, /, **changes: Any) -> "Scenario":
         """A checked copy with some values changed, as in `override(clock=50, kits={"guard": {"health": 200}})`.
 
@@ -102,12 +150,16 @@ class Scenario(Model):
         return changed
 
     def _merged(self, changes: Mapping[str, Any]) -> "Scenario":
-        unstated = {"vision"} - self.model_fields_set  # A learned policy then brings its own.
+        unstated = {"vision", "radio"} - self.model_fields_set  # A learned policy then brings its own.
         inherited = self.model_dump(exclude=unstated)
+        inherited["mods"] = self.mods  # A dump would lose their code.
         for name, skill in self.skills.items():
             if "affects" not in skill.model_fields_set:  # It may follow from a status that is about to change.
                 del inherited["skills"][name]["affects"]
         values = _merge(inherited, changes, ())
+        for key in ("vision", "radio"):
+            if given := find(key, changes):
+                values[find(key, values) or key] = Change(getattr(self, key), changes[given])
         if find("teams", changes) and not find("map", changes):
             values["map"] = self._map_for(values["teams"])
         try:
@@ -167,12 +219,23 @@ class Scenario(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         _check_teams(self.teams)
+        names = [team.name for team in self.teams]
+        vars(self).update(vision=settled_vision(self.vision, names), radio=settled_radio(self.radio, names))
+        self._check_mods()
         self._link_names()
         self._link_statuses()
         self._check_skills()
-        if not self._fixed_map().objectives and self.mode != "elimination":
+        if not self._fixed_map().objectives and self.mode != "elimination" and not self.mode_mod:
             raise refuse(f"the mode {self.mode!r} needs at least one objective, drawn as '*'", "map")
         return self
+
+    def _check_mods(self) -> None:
+        if len(modes := [mod.name for mod in self.mods if mod.goal_names]) > 1:
+            raise refuse(f"only one mod can set the goals, but {' and '.join(modes)} do", "mods")
+        events = [name for mod in self.mods for name in mod.event_fields]
+        refuse_repeats(events, "mods")
+        if len(events) > MAX_MOD_EVENTS:
+            raise refuse(f"there may be at most {MAX_MOD_EVENTS} kinds of events, not {len(events)}", "mods")
 
     def _link_names(self) -> None:
         """Spell each name as its definition does, and take from the stock what is named but not defined."""

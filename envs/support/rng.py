@@ -10,7 +10,7 @@ import numpy as np
 # Purposes, spaced so that adding an index never reaches the next.
 NEXT_GAME, FIRST_GAME, MAP, SPAWN, KIT, LUCK, SITE, TEAM_KEY = (np.uint64(n << 32) for n in range(1, 9))
 MOVE = np.uint64(0)
-SIZE, CRITICAL, SHOVE, CREDIT = (np.uint64(n << 32) for n in range(9, 13))
+SIZE, CRITICAL, SHOVE, CREDIT, RADIO, MOD = (np.uint64(n << 32) for n in range(9, 15))
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _A, _B = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)

@@ -1,12 +1,26 @@
 """Each mode's numbers. Its rules are in `engine/numpy/modes` and `engine/numba/modes`."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 from fogline.envs.scenario import Scenario
 
 MODES = ("elimination", "control", "raid")
-ELIMINATION, CONTROL, RAID = range(len(MODES))
+ELIMINATION, CONTROL, RAID, MODDED = range(len(MODES) + 1)  # In the last, a mod sets the goals and the score.
 WORK_DONE, EXTRACTED = 1, 2  # A team's score in a raid.
+FULL_PROGRESS = 100  # of a goal
+
+
+class GoalKind(IntEnum):
+    """What there is to do at a goal."""
+
+    LANDMARK = 0  # nothing: it only helps to find the way
+    STAND = 1
+    WORK = 2  # by `interact`
+    CARRY = 3  # A unit that is `carrying` must get there.
+
+
+LANDMARK, TO_STAND, TO_WORK, TO_CARRY = range(len(GoalKind))  # for compiled code
 
 
 class Stakes(NamedTuple):
@@ -16,10 +30,15 @@ class Stakes(NamedTuple):
     secret_sites: bool = False  # Each team is sent to a site.
 
 
+def mode_of(scenario: Scenario) -> int:
+    return MODDED if scenario.mode_mod else MODES.index(scenario.mode)
+
+
 def stakes_of(scenario: Scenario) -> Stakes:
     goal = scenario.objective
     return {
-        "elimination": Stakes(score_limit=goal.score, full_lead=goal.score) if scenario.respawn else Stakes(),
-        "control": Stakes(score_limit=goal.score, full_lead=goal.score, nearest_first=True),
-        "raid": Stakes(full_lead=2 * goal.work * goal.extract, secret_sites=True),
-    }[scenario.mode]
+        ELIMINATION: Stakes(goal.score, full_lead=goal.score) if scenario.respawn or scenario.mods else Stakes(),
+        CONTROL: Stakes(goal.score, full_lead=goal.score, nearest_first=True),
+        RAID: Stakes(full_lead=2 * goal.work * goal.extract, secret_sites=True),
+        MODDED: Stakes(goal.score, full_lead=goal.score * FULL_PROGRESS, nearest_first=True),
+    }[mode_of(scenario)]

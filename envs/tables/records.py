@@ -17,12 +17,14 @@ HEADING_MASK = (1 << HEADING_BITS) - 1
 
 
 class Game(Table[T]):
-    mode = clock = respawn = width = height = side = reach = memory = full_vision = private = Column()
+    mode = clock = respawn = width = height = side = reach = memory = Column()
     run_noise = door_noise = skill_noise = work_noise = back_percent = block_percent = potion = Column()
     zone_damage = radius = capture = score_limit = work = extract = nearest_first = secret_sites = Column()
     skill_slots = target_slots = sight = near = Column()
     rooting = silencing = hiding = sighting = Column()  # a bit for each status that does so
     areas = shoves = tiles = drawn_sizes = Column()  # whether the scenario has any. A shove is a push or a dash.
+    top_score = Column()  # the most that the mode's own rules can reach. A higher score is observed as this.
+    bulletins = Column()  # whether there is a radio, or a mod's goals or events
 
 
 class Kits(Table[T]):
@@ -47,7 +49,8 @@ class Tiles(Table[T]):
 
 class Teams(Table[T]):
     first = size = min_size = shuffle = deck = Column()
-    first_knower = knowers = Column()
+    first_knower = knowers = private = full_vision = Column()
+    symbols = Column()  # of its radio, or 0
     turn = xx = xy = x0 = yx = yy = y0 = Column()  # world to frame: direction + turn, xx * x + xy * y + x0
     cap = Column(np.int64, len(REWARD_COMPONENTS))  # by reward component: the bound of its integer potential
     pay = Column(np.float32, len(REWARD_COMPONENTS))  # and the reward per unit of it
@@ -58,6 +61,7 @@ class Knowers(Table[T]):
 
     team = session = Column()  # `session` is its place in the team, or -1 for the whole team
     first = size = Column()  # its own units
+    full_vision = Column()
 
 
 class Frames(Table[T]):

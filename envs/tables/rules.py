@@ -8,15 +8,18 @@ import numpy as np
 from fogline.envs.actions import CAST
 from fogline.envs.scenario import Scenario, map_pool
 from fogline.envs.scenario.kit_pools import with_dealt_kits
+from fogline.envs.scenario.model import FrozenDict
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.geometry import distance
+from fogline.envs.support.limits import MAX_OBJECTIVES
 from fogline.envs.tables import records
 from fogline.envs.tables.boards import arc_table, cone_table, line_offset, line_reach, relative_table
 from fogline.envs.tables.frames import build_frames
 from fogline.envs.tables.kits import aim_table, kit_table, most_hits, skill_table, status_table, tile_table
-from fogline.envs.tables.modes import MODES, stakes_of
+from fogline.envs.tables.modes import ELIMINATION, mode_of, stakes_of
 from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, REWARD_COMPONENTS, WALL_BIT
 
+FEWEST_GOALS = 3  # Observations have room for so many in any mode.
 SHAPED_LIVES = 4  # With respawn, damage and kill shaping reach their caps at a lead of this many whole teams.
 
 
@@ -24,9 +27,9 @@ class Rules:
     """The static knowledge that every team shares. Tables are by column, as in `rules.skills.damage[kit, slot]`."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
+        self.scenario = scenario.without_code()  # Policies read the rules, and a mod's object may hold secrets.
         self.maps = map_pool(scenario)
-        self.book = scenario = with_dealt_kits(scenario)  # where the kits and skills in play are, generated or not
+        self.book = scenario = with_dealt_kits(scenario).without_code()  # with the kits in play, generated or not
         self.kit_names = tuple(scenario.kits)
         self.skill_names = tuple(tuple(kit.skills) for kit in scenario.kits.values())  # [kit][slot]
         self.status_names, self.tile_signs = tuple(scenario.statuses), tuple(scenario.tiles)
@@ -37,6 +40,9 @@ class Rules:
         self.team_of = read_only(np.repeat(np.arange(self.num_teams), [team.size for team in scenario.teams]))
         self.slot_of = read_only(np.concatenate([np.arange(team.size) for team in scenario.teams]))  # in its team
         self.num_units = len(self.team_of)
+        self.goal_names = scenario.mode_mod.goal_names if scenario.mode_mod else ()
+        self.event_fields = FrozenDict(item for mod in scenario.mods for item in mod.event_fields.items())  # of mods
+        self.has_radio = any(scenario.radios)
         height, width = self.maps[0].terrain.shape
         self.side = max(height, width)
         self.num_cells = self.side**2
@@ -46,7 +52,7 @@ class Rules:
         game = records.Game[Array].constant(_game(scenario, self.skills, self.statuses, width, height))
         self.game: records.Game[int] = game.view(np.ndarray.item)  # type: ignore[assignment]
         self.teams, decks = _teams(scenario, width, height)
-        self.knowers = _knowers(self.teams, private=scenario.vision == "private")
+        self.knowers = _knowers(self.teams)
         self.num_knowers = len(self.knowers.team)
         self.knower_of = read_only(np.repeat(np.arange(self.num_knowers), self.knowers.size))  # by unit
         boards, frames, spawns = build_frames(scenario, self.maps, self.teams)
@@ -55,6 +61,8 @@ class Rules:
         self.cells = records.Cells[Array].constant(np.stack([board.cells for board in boards]))
         self.terrain = read_only(np.stack([board.terrain for board in boards]))  # (boards, side, side)
         self.num_points = max(1, int(self.boards.objectives.max()))
+        listed = len(self.goal_names) or self.num_points * self.game.nearest_first
+        self.most_goals = max(FEWEST_GOALS, listed)  # that a team can have at once
         self.num_pickups = int(self.boards.pickups.max())
         self.most_hits = most_hits(self.skills, self.teams.size)
         self.units_of = tuple(map(slice, self.teams.first.tolist(), (self.teams.first + self.teams.size).tolist()))
@@ -90,6 +98,10 @@ class Rules:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return rules_of, (self.scenario,)
+
+    def num_choices(self, team: int) -> int:
+        """How many numbers a session can choose from: `action + num_actions * symbol`, where 0 is silence."""
+        return self.num_actions * (int(self.teams.symbols[team]) + 1)
 
     def own(self, knower: int) -> slice:
         """The units whose senses a knower has."""
@@ -139,7 +151,7 @@ class Rules:
             return self.packed.cone.take(offset) >> facing & 1 == 1
         return (self.packed.arc.take(offset) >> facing & 1 == 1) & (distance(dx, dy) <= self.sight_radius(statuses))
 
-    def to_frame(self, team: int, x: Array, y: Array) -> tuple[Array, Array]:
+    def to_frame(self, team: int | Array, x: Array, y: Array) -> tuple[Array, Array]:
         """World coordinates as a team has them."""
         t = self.teams
         return t.xx[team] * x + t.xy[team] * y + t.x0[team], t.yx[team] * x + t.yy[team] * y + t.y0[team]
@@ -163,13 +175,14 @@ def _game(
     def bits(column: Array) -> int:
         return sum(1 << status for status in np.flatnonzero(column).tolist())
 
-    stakes = stakes_of(s)
+    stakes, mode = stakes_of(s), mode_of(s)
+    most_kills = sum(team.size for team in s.teams) * (mode == ELIMINATION and s.respawn > 0)
     return records.Game.fill(
         1,
         **{f"{name}_noise": radius for name, radius in s.noise},
         **dict(s.combat),
         **s.objective.model_dump(exclude={"score"}),
-        mode=MODES.index(s.mode),
+        mode=mode,
         clock=s.clock,
         respawn=s.respawn,
         width=width,
@@ -177,10 +190,9 @@ def _game(
         side=max(width, height),
         reach=line_reach(s),
         memory=s.sight.memory,
-        full_vision=s.vision == "full",
-        private=s.vision == "private",
         zone_damage=s.zone.damage if s.zone else 0,
         score_limit=stakes.score_limit,
+        top_score=stakes.score_limit + max(MAX_OBJECTIVES, most_kills),
         nearest_first=stakes.nearest_first,
         secret_sites=stakes.secret_sites,
         skill_slots=skills.target.shape[1],
@@ -195,19 +207,20 @@ def _game(
         shoves=(skills.push | skills.dash).any(),
         tiles=bool(s.tiles),
         drawn_sizes=any(team.min_size for team in s.teams),
+        bulletins=any(s.radios) or any(mod.goal_names or mod.event_fields for mod in s.mods),
     )
 
 
 def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[Array], list[list[int]]]:
     teams: list[Array] = []
-    total, first, decks = sum(team.size for team in scenario.teams), 0, []
-    right, bottom, private = width - 1, height - 1, scenario.vision == "private"
+    total, first, first_knower, decks = sum(team.size for team in scenario.teams), 0, 0, []
+    right, bottom = width - 1, height - 1
     turns = [(1, 0, 0, 0, 1, 0), (0, -1, bottom, 1, 0, 0), (-1, 0, right, 0, -1, bottom), (0, 1, 0, -1, 0, right)]
     lives = SHAPED_LIVES if scenario.respawn else 1
     health = max(kit.health for kit in scenario.kits.values())
     weights = [getattr(scenario.rewards, name) for name in REWARD_COMPONENTS]
     numbers = {name: number for number, name in enumerate(scenario.kits)}
-    for team in scenario.teams:
+    for team, vision, radio in zip(scenario.teams, scenario.visions, scenario.radios, strict=True):
         deck = [numbers[name] for name in team.kits or scenario.kits]
         decks.append(deck * -(-team.size // len(deck)))
         fought = (team.size * health * lives, team.size * (total - team.size) * lives)
@@ -215,18 +228,30 @@ def _teams(scenario: Scenario, width: int, height: int) -> tuple[records.Teams[A
         line_up = {"first": first, "size": team.size, "shuffle": team.shuffle, "deck": len(decks[-1])}
         line_up["min_size"] = team.min_size or team.size
         turn = dict(zip(("xx", "xy", "x0", "yx", "yy", "y0"), turns[quarters], strict=True), turn=2 * quarters)
-        line_up["first_knower"], line_up["knowers"] = (first, team.size) if private else (len(teams), 1)
+        senses = {
+            "private": vision == "private",
+            "full_vision": vision == "full",
+            "symbols": radio.symbols if radio else 0,
+        }
+        senses |= {"first_knower": first_knower, "knowers": team.size if vision == "private" else 1}
         bound = np.full(len(cap), 1 << 60) if scenario.rewards.uncapped else cap
-        teams.append(records.Teams.fill((), **line_up, **turn, cap=bound, pay=np.divide(weights, cap)))
-        first += team.size
+        teams.append(records.Teams.fill((), **line_up, **senses, **turn, cap=bound, pay=np.divide(weights, cap)))
+        first, first_knower = first + team.size, first_knower + senses["knowers"]
     return records.Teams.constant(np.array(teams)), decks
 
 
-def _knowers(teams: records.Teams[Array], private: bool) -> records.Knowers[Array]:
+def _knowers(teams: records.Teams[Array]) -> records.Knowers[Array]:
     team = np.repeat(np.arange(len(teams.size)), teams.knowers)
-    place, size = np.arange(len(team)) - teams.first_knower[team], 1 if private else teams.size
-    session, first = place if private else -1, teams.first[team] + place
-    return records.Knowers.constant(records.Knowers.fill(len(team), team=team, session=session, first=first, size=size))
+    place, private = np.arange(len(team)) - teams.first_knower[team], teams.private[team] > 0
+    knowers = records.Knowers.fill(
+        len(team),
+        team=team,
+        session=np.where(private, place, -1),
+        first=teams.first[team] + place,
+        size=np.where(private, 1, teams.size[team]),
+        full_vision=teams.full_vision[team],
+    )
+    return records.Knowers.constant(knowers)
 
 
 def _ragged(rows: list[Any]) -> Array:

@@ -5,49 +5,36 @@ from types import SimpleNamespace
 import numpy as np
 
 from fogline.envs.actions import FACE, INTERACT, POTION, RUN
-from fogline.envs.scenario import DOOR, FLOOR
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown
-from fogline.envs.tables.modes import ELIMINATION
 from fogline.envs.tables.rules import Rules
-from fogline.envs.world.records import CASTING, DIED, EFFECTS, FATE_BITS, RESPAWNED, World
-
-_EDITABLE = {
-    "match": ("closed", "tick"),
-    "units": (
-        *("x", "y", "facing", "kit", "health", "mana", "potions", "cooldown", "skill", "windup", "target"),
-        *("stun", "slow", "block", "lag", "respawn", "carrying", "luck", "aim_x", "aim_y"),
-    ),
-    "sides": ("score", "site", "work", "hold", "size"),
-    "points": ("owner",),
-    "statuses": ("ticks",),
-    "pickups": ("wait",),
-}
+from fogline.envs.world.checks import EDITABLE, check_places, check_ranges
+from fogline.envs.world.records import CASTING, DIED, EFFECTS, FATE_BITS, GOES_ON, RESPAWNED, World
 
 
 def editable(world: World) -> SimpleNamespace:
     """Copies of the columns that may be edited, in 64 bits so that no value wraps round before it is checked."""
 
     def wide(table: str) -> SimpleNamespace:
-        columns = {name: getattr(getattr(world, table), name) for name in _EDITABLE[table]}
+        columns = {name: getattr(getattr(world, table), name) for name in EDITABLE[table]}
         return SimpleNamespace(
             **{name: c.astype(c.dtype if c.itemsize == 8 else np.int64) for name, c in columns.items()}
         )
 
-    return SimpleNamespace(**{table: wide(table) for table in _EDITABLE})
+    return SimpleNamespace(**{table: wide(table) for table in EDITABLE})
 
 
 def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool) -> World:
     """A copy of `before` with what `editable` gave and the user changed, if the rules could hold that world."""
-    world = before.take(np.arange(len(before.match.tick)))
+    world = before.take(ids := np.arange(len(before.match.tick)))
     for table, fields in vars(columns).items():
-        if table not in _EDITABLE:
-            raise unknown("editable table", table, _EDITABLE)
+        if table not in EDITABLE:
+            raise unknown("editable table", table, EDITABLE)
         if not isinstance(fields, SimpleNamespace):
             raise InputError(f"{table} cannot be replaced: change its columns")
         for name, values in vars(fields).items():
-            if name not in _EDITABLE[table]:
-                raise unknown(f"editable column of {table}", name, _EDITABLE[table])
+            if name not in EDITABLE[table]:
+                raise unknown(f"editable column of {table}", name, EDITABLE[table])
             _assign(f"{table}.{name}", getattr(world, table).columns[name], values)
     match, units, sides = world.match.T, world.units.T, world.sides.T
     alive = units.health > 0
@@ -55,6 +42,7 @@ def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool)
     if restart:
         match.episode += 1
         match.terminated[:] = match.truncated[:] = False
+        match.verdict[:] = GOES_ON
         match.winner[:] = sides.rank[:] = units.tile[:] = -1
         world.blank_hits()
         sides.out[:] = units.dealt[:] = units.taken[:] = units.healed[:] = units.noise[:] = 0
@@ -71,18 +59,23 @@ def edited(rules: Rules, before: World, columns: SimpleNamespace, restart: bool)
         news = np.where(alive, RESPAWNED, DIED) * (units.fate >> FATE_BITS == 0)
         units.fate[changed] = (units.fate % (1 << FATE_BITS) | news << FATE_BITS)[changed]
         sides.out[:] *= ~np.array([alive[own].any(axis=0) for own in rules.units_of])
-    for name in EFFECTS:
-        getattr(units, name)[~alive] = 0
-    for name in CASTING:
-        getattr(units, name)[~alive] = -1
-    _check_ranges(rules, world)
-    _aim_areas(rules, world)
+    end_effects_of_the_dead(world)
+    check_ranges(rules, world, ((table, name) for table, names in EDITABLE.items() for name in names), ids)
+    aim_areas(rules, world)
     world.settle_statuses()
-    _check_places(rules, before, world)
+    check_places(rules, before, world, ids)
     return world
 
 
-def _aim_areas(rules: Rules, world: World) -> None:
+def end_effects_of_the_dead(world: World) -> None:
+    dead = world.units.health <= 0
+    for name in EFFECTS:
+        world.units.columns[name][dead] = 0
+    for name in CASTING:
+        world.units.columns[name][dead] = -1
+
+
+def aim_areas(rules: Rules, world: World) -> None:
     """An area that was given no cell is aimed at its target's. No other skill has a cell."""
     units = world.units
     area = (units.skill >= 0) & (rules.skills.area[units.kit, units.skill] > 0)
@@ -124,67 +117,3 @@ def _assign(name: str, column: Array, values: object) -> None:
         at = np.argwhere(~fits)[0]
         raise InputError(f"{name}{at.tolist()} is {given[tuple(at)]}, which is far out of range")
     column[...] = given
-
-
-def _check_ranges(rules: Rules, world: World) -> None:
-    """Refuse a world that the rules could not hold. Compiled code indexes tables with these values."""
-    match, units = world.match, world.units
-    game, skills, board = rules.game, rules.skills, match.board[:, None]
-
-    def within(table: str, name: str, low: Array | int, high: Array | int) -> None:
-        values = getattr(getattr(world, table), name)
-        wrong = (values < low) | (values > high)
-        if wrong.any():
-            at = tuple(int(index) for index in np.argwhere(wrong)[0])
-            bounds = [int(np.broadcast_to(bound, values.shape)[at]) for bound in (low, high)]
-            raise InputError(f"{table}.{name}{list(at)} is {values[at]}, but must be from {bounds[0]} to {bounds[1]}")
-
-    within("match", "tick", 0, game.clock - ~match.terminated)
-    within("match", "closed", 0, (1 << rules.boards.doors[match.board].astype(np.int64)) - 1)
-    limits = {"x": game.width - 1, "y": game.height - 1, "facing": 7, "kit": len(rules.kit_names) - 1, "carrying": 1}
-    limits |= {name: getattr(skills, name).max() for name in ("windup", "cooldown", "stun", "slow", "block")}
-    for name, high in {**limits, "lag": 2, "respawn": game.respawn}.items():
-        within("units", name, 0, high)
-    for name in ("health", "mana", "potions"):
-        within("units", name, 0, getattr(rules.kits, name)[units.kit])
-    within("units", "skill", (units.windup > 0) - 1, rules.kits.skills[units.kit] - 1)
-    within("units", "aim_x", -1, game.width - 1)
-    within("units", "aim_y", -1, game.height - 1)
-    within("sides", "size", rules.teams.min_size, rules.teams.size)
-    within("statuses", "ticks", 0, rules.statuses.ticks)
-    if rules.num_pickups:
-        within("pickups", "wait", 0, rules.tiles.returns[rules.boards.pickup_tile[match.board, : rules.num_pickups]])
-    within("units", "target", (units.skill >= 0) - 1, rules.num_units - 1)
-    within(
-        "sides",
-        "score",
-        0,
-        game.score_limit + max(rules.num_points, rules.num_units * (game.mode == ELIMINATION and game.respawn > 0)),
-    )
-    within("sides", "work", 0, game.work)
-    within("sides", "hold", 0, game.extract)
-    within("sides", "site", *((0, rules.boards.objectives[board] - 1) if game.secret_sites else (-1, -1)))
-    within("points", "owner", -1, rules.num_teams - 1)
-
-
-def _check_places(rules: Rules, before: World, world: World) -> None:
-    """Refuse a unit where none can stand."""
-    match, units, board = world.match, world.units, world.match.board[:, None]
-    names = [f"{team.name}_{slot}" for team in rules.scenario.teams for slot in range(team.size)]
-    for _, unit in np.argwhere((units.health > 0) & ~world.taking_part(rules)):
-        raise InputError(f"{names[unit]} is left out of this game by its team's size, so it cannot be alive")
-    alive, cell, ground = units.health > 0, rules.cell(units.x, units.y), rules.terrain[board, units.y, units.x]
-    shut = rules.cells.door_bit[board, cell] & match.closed[:, None] > 0
-    others = (cell[:, :, None] == cell[:, None]) & alive[:, None] & ~np.eye(rules.num_units, dtype=bool)
-    # Of two on one cell, the one that was moved or revived is to blame.
-    arrived = (cell != rules.cell(before.units.x, before.units.y)) | (before.units.health == 0)
-    for wrong, cause in (
-        ((ground != FLOOR) & (ground != DOOR), "is in a wall or in cover"),
-        (alive & shut, "is in a closed door"),
-        (alive & arrived & others.any(axis=2), "shares its cell with {other}"),
-    ):
-        if wrong.any():
-            row, unit = np.argwhere(wrong)[0]
-            place = f"{units.x[row, unit]}, {units.y[row, unit]}" + (f" in world {row}" if len(cell) > 1 else "")
-            cause = cause.format(other=names[others[row, unit].argmax()])
-            raise InputError(f"{names[unit]} cannot stand at {place}, where it {cause}")

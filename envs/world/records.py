@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fogline.envs.knowledge.events import Inward
+from fogline.envs.knowledge.events import MOST_PUBLISHED, Inward
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, read_only
+from fogline.envs.support.limits import MAX_EVENT_FIELDS
+from fogline.envs.tables.modes import TO_STAND
 from fogline.envs.tables.rules import Rules
 
 NOTHING, DIED, RESPAWNED = range(3)  # A unit's fate this tick.
@@ -13,12 +15,14 @@ FATE_BITS = 2  # Above these, `fate` holds one that an edit has left for the nex
 EFFECTS = ("windup", "stun", "slow", "block", "lag", "carrying")  # which end with a unit's life
 CASTING = ("skill", "target", "aim_x", "aim_y")  # which are -1 while it casts nothing
 STANDING = 4095  # In place of the tick of a wipe, for ranking: later than any.
+GOES_ON, RANKED, DRAWN, WON = range(4)  # A mod's verdict on a game. WON has the winner's Team ID added.
+FEWEST_PUBLISHED = 16  # There is room for so many events of mods, or for one per unit.
 
 
 class Match(Table[T]):
     seed = Column(np.uint64)
     episode = closed = Column(np.uint32)  # `closed` has a bit per door
-    tick = map = board = winner = Column()
+    tick = map = board = winner = verdict = Column()
     terminated = truncated = Column(np.bool_)
 
 
@@ -61,6 +65,32 @@ class Points(Table[T]):
     owner = claimant = progress = Column()
 
 
+class Goals(Table[T]):
+    """By team and name of a mod's goal."""
+
+    cell = Column()  # or -1 while the team has no such goal
+    radius = kind = owner = progress = Column()  # steps; a GoalKind; a Team ID or -1; percent
+
+
+class Own(Table[T]):
+    """The mods' own columns, side by side."""
+
+    value = Column(np.int64)
+
+
+class Outboxes(Table[T]):
+    count = Column()  # of the events that the mods have published for a knower this tick
+
+
+class Published(Table[T]):
+    event = Column()  # its place in `rules.event_fields`
+    values = Column(np.int16, MAX_EVENT_FIELDS)
+
+
+class Symbols(Table[T]):
+    symbol = Column()  # 0 is silence
+
+
 class OneWorld(NamedTuple):
     """The records of one world, as compiled code takes them."""
 
@@ -83,9 +113,19 @@ class World(NamedTuple):
     hits: Hits[Array]  # (worlds, units, rules.most_hits)
     statuses: HeldStatuses[Array]  # (worlds, units, statuses)
     pickups: Pickups[Array]  # (worlds, pickups)
+    # The rest is empty in a game with no mod and no radio. Compiled code only reads it.
+    goals: Goals[Array]  # (worlds, teams, goals)
+    own: Own[Array]  # (worlds, values)
+    outboxes: Outboxes[Array]  # (worlds, knowers)
+    published: Published[Array]  # (worlds, knowers, events)
+    speech: Symbols[Array]  # (worlds, units): what each said this tick
+    messages: Symbols[Array]  # (worlds, ticks until they arrive, listeners, the speakers' places in the team)
 
     @classmethod
     def empty(cls, rules: Rules, worlds: int, packed: bool) -> "World":
+        told, speakers = rules.num_knowers * bool(rules.event_fields), rules.num_units * rules.has_radio
+        waits = max((radio.delay + 1 for radio in rules.scenario.radios if radio), default=0)
+        own = sum(own_width(rules, per) for mod in rules.scenario.mods for per in mod.own_columns.values())
         return cls(
             Match((worlds,), packed),
             Units((worlds, rules.num_units), packed, {"cooldown": rules.skill_slots}),
@@ -94,7 +134,25 @@ class World(NamedTuple):
             Hits((worlds, rules.num_units, rules.most_hits), packed),
             HeldStatuses((worlds, rules.num_units, rules.num_statuses), packed),
             Pickups((worlds, rules.num_pickups), packed),
+            Goals((worlds, rules.num_teams, len(rules.goal_names)), packed),
+            Own((worlds, own), packed),
+            Outboxes((worlds, told), packed),
+            Published((worlds, told, min(max(FEWEST_PUBLISHED, rules.num_units), MOST_PUBLISHED)), packed),
+            Symbols((worlds, speakers), packed),
+            Symbols((worlds, waits, speakers, int(rules.teams.size.max())), packed),
         )
+
+    @property
+    def additions(self) -> tuple[Table[Array], ...]:
+        """The tables of the mods and the radio."""
+        return self[len(OneWorld._fields) :]
+
+    def blank_additions(self, rules: Rules, worlds: Array | slice) -> None:
+        blank = {"cell": -1, "radius": rules.game.radius, "kind": TO_STAND, "owner": -1}
+        for table in self.additions:
+            for name, column in table.columns.items():
+                if column.size:
+                    column[worlds] = blank.get(name, 0)
 
     def taking_part(self, rules: Rules) -> Array:
         """(worlds, units) bool: not left out by the draw of the teams' sizes."""
@@ -125,3 +183,8 @@ class World(NamedTuple):
         """Overwrite some worlds."""
         for table, source in zip(self, part, strict=True):
             table.put(worlds, source)
+
+
+def own_width(rules: Rules, per: str | int) -> int:
+    """How many values a mod's own column has in each world."""
+    return per if isinstance(per, int) else {"world": 1, "team": rules.num_teams, "unit": rules.num_units}[per]

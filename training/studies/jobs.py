@@ -151,7 +151,7 @@ class Job:
 
     def _game(self, scenario: Scenario) -> dict[str, Any]:
         """The values that make it another game, which are not its name, nor those that the terms replace."""
-        terms = zip(OPTIONS, (self.terms.maps, self.terms.kits, self.terms.vision), strict=True)
+        terms = zip(OPTIONS, (self.terms.maps, self.terms.kits, self.terms.vision, None), strict=True)
         replaced = {key for key, value in terms if value}
         return scenario.model_dump(exclude={"name", "description", *replaced})
 

@@ -29,6 +29,9 @@ class NumbaEngine:
         # Per unit: status, hit, noise, and the sum of what came unseen.
         # Twice over for a step that restarts, and one more for a row that is written and dropped.
         per_knower = 4 + 2 * teams + rules.num_points + int(rules.boards.doors.max()) + rules.num_pickups + 4 * units
+        # And per knower: what was said and what was heard, the goals, and the events of mods.
+        per_knower += 2 * units * rules.has_radio + len(rules.goal_names)
+        per_knower += batch.world.published.event.shape[2] * bool(rules.event_fields)
         self.most_events, self.knowers = 2 * (rules.num_knowers * per_knower + 4 * units) + 1, rules.knowers
         known = kernel.Known(
             routes=batch.broker._routes,
@@ -36,6 +39,8 @@ class NumbaEngine:
             roster=knowledge.roster.records,
             statuses=knowledge.statuses.records,
             pickups=knowledge.pickups.records,
+            events=knowledge.events.records,
+            heard=knowledge.heard.records,
             felt=knowledge.felt.records,
             slots=knowledge.slots.records,
             views=knowledge.views.records,
@@ -86,21 +91,32 @@ class NumbaEngine:
 
     def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
         self.shares[...] = self.even_shares
+        job = kernel.PLAY | kernel.CONCLUDE | kernel.RESTART * autoreset
+        return self.run(self.everywhere, actions, job, max_cycles, record)
+
+    def play(self, actions: Array) -> None:
+        self.shares[...] = self.even_shares
+        self.run(self.everywhere, actions, kernel.PLAY, 0, False)
+
+    def conclude(self, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
+        self.shares[...] = self.even_shares
         return self.run(
-            self.everywhere, actions, kernel.STEP_AND_RESTART if autoreset else kernel.STEP, max_cycles, record
+            self.everywhere, self.no_actions, kernel.CONCLUDE | kernel.RESTART * autoreset, max_cycles, record
         )
+
+    def deal(self, worlds: Array) -> None:
+        self.shares[...] = self.shares_of(len(worlds))
+        self.run(worlds.astype(np.uintp), self.no_actions, kernel.DEAL, 0, False)
 
     def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
         self.shares[...], self.lengths[:] = self.shares_of(len(worlds)), 0
-        return self.run(
-            worlds.astype(np.uintp), self.no_actions, kernel.SET_UP if set_up else kernel.AS_IT_STANDS, 0, record
-        )
+        return self.run(worlds.astype(np.uintp), self.no_actions, kernel.BEGIN | kernel.DEAL * set_up, 0, record)
 
     def run(self, worlds: Array, actions: Array, job: int, max_cycles: int, record: bool) -> Events | None:
         if record and not len(self.logs):
             self.logs = np.zeros((len(self.lengths), self.most_events), EventRow.dtype)
         rest = (worlds, actions, job, max_cycles, self.logs if record else self.no_logs)
-        if self.others and len(worlds) > len(self.others):
+        if self.others and len(worlds) * self.no_actions.shape[1] >= 2 * _UNITS_PER_THREAD:
             self.offers = [Offer(self.advance, (*other, *rest)) for other in self.others]
             post(self.offers)
         self.advance(*self.mine, *rest)

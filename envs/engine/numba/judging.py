@@ -4,7 +4,7 @@ from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.grid import members
 from fogline.envs.support.columns import Array, Rows
 from fogline.envs.tables.records import Packed
-from fogline.envs.world.records import STANDING, Match, Sides, Units
+from fogline.envs.world.records import DRAWN, GOES_ON, STANDING, WON, Match, Sides, Units
 
 
 @inline
@@ -20,7 +20,7 @@ def judge(rules: Packed, match: Match, units: Rows[Units], sides: Rows[Sides], m
             side.out = 0 if health else match.tick
         standing += side.out == 0
         won |= side.score >= game.score_limit
-    match.terminated = (standing <= 1) | won | (match.tick >= game.clock)
+    match.terminated = (standing <= 1) | won | (match.tick >= game.clock) | (match.verdict != GOES_ON)
     match.truncated = not match.terminated and match.tick >= max_cycles
     if not match.terminated:
         return
@@ -29,6 +29,7 @@ def judge(rules: Packed, match: Match, units: Rows[Units], sides: Rows[Sides], m
         for unit in members(units, rules.teams[t]):
             share += unit.health * 4096 // rules.kits[at(unit.kit)].health
         merit[t] = (side.out if side.out else STANDING) << 32 | side.score << 16 | share // side.size
+        merit[t] = (merit[t] | int(match.verdict == WON + t) << 48) * (match.verdict != DRAWN)  # a mod's
     leaders = 0
     for t in range(len(sides)):
         sides[t].rank = 0

@@ -15,7 +15,7 @@ from fogline.envs.engine.numba.statuses import apply_statuses, renew_statuses, u
 from fogline.envs.jit.binding import bound
 from fogline.envs.jit.compiler import at, draw, inline, shared, signed, view
 from fogline.envs.jit.intrinsics import fetch_add, prefetch, rarely
-from fogline.envs.knowledge.numba.folding import deliver
+from fogline.envs.knowledge.numba.folding import deliver, deliver_bulletins
 from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
 from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.envs.observations.numba.appendix import present_with_appendix
@@ -27,7 +27,9 @@ from fogline.envs.support.limits import TICK_BITS
 from fogline.envs.tables.records import Packed
 from fogline.envs.world.records import OneWorld
 
-STEP, STEP_AND_RESTART, SET_UP, AS_IT_STANDS = range(4)
+# What a call does in each world, a bit each: the tick's phases; judging and telling; the next game after one that ends;
+# setting up a new game; telling of its start.
+PLAY, CONCLUDE, RESTART, DEAL, BEGIN = (1 << bit for bit in range(5))
 CACHED_FLOATS = 1 << 22  # More observations than this would not stay in the cache, so they bypass it.
 _CHUNK = 8  # Worlds that a thread takes at a time.
 
@@ -40,6 +42,8 @@ class Known(NamedTuple):
     roster: Array
     statuses: Array
     pickups: Array
+    events: Array
+    heard: Array
     felt: Array
     slots: Array
     views: Array
@@ -76,12 +80,12 @@ class Scratch(NamedTuple):
 
 @view
 def one_world(truth: Any, w: int) -> OneWorld:
-    match, units, sides, points, hits, statuses, pickups = truth
+    match, units, sides, points, hits, statuses, pickups, _, _, _, _, _, _ = truth
     return OneWorld(match[w], units[w], sides[w], points[w], hits[w], statuses[w], pickups[w])
 
 
 @inline
-def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: Array, max_cycles: int) -> None:
+def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: Array) -> None:
     game, match, units = rules.game[0], world.match, world.units
     age(rules, match, units, world.hits)
     command(rules, match, units, slots, actions)
@@ -99,7 +103,6 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
         renew_statuses(rules, world)
     respawn(rules, world)
     modes.score(rules, world, scratch.notes[0])
-    judge(rules, match, units, world.sides, max_cycles, scratch.notes[0])
 
 
 @inline
@@ -143,6 +146,13 @@ def show_appendix(kind: Any, buffer: Array, w: int) -> None:
     present_with_appendix(rules, known, appending, scratch.cards, w, known.observations.size > CACHED_FLOATS)
 
 
+@shared
+def learn_bulletins(kind: Any, buffer: Array, w: int, log: Array, first: int) -> None:
+    """Likewise."""
+    rules, _, _, known, _, _, _, scratch, _, _ = bound(kind, buffer)
+    deliver_bulletins(rules, known, w, log, first, scratch.ends)
+
+
 @inline
 def report(rules: Packed, world: OneWorld, known: Known, results: Results, w: int, ran: bool) -> None:
     """The results of the tick, before any restart."""
@@ -153,7 +163,7 @@ def report(rules: Packed, world: OneWorld, known: Known, results: Results, w: in
             results.reward_components[w, t, component] = reward[component]
         for u in range(team.first, team.first + team.size):
             results.rewards[w, at(u)] = reward[0] + reward[1] + reward[2] + reward[3]
-            knower = team.first_knower + (u - team.first) * rules.game[0].private
+            knower = team.first_knower + (u - team.first) * team.private
             results.illegal[w, at(u)] = known.roster[w, at(knower), at(u)].illegal * ran
         results.ranks[w, t] = world.sides[t].rank
     results.terminated[w], results.truncated[w], results.winner[w] = match.terminated, match.truncated, match.winner
@@ -194,15 +204,19 @@ def inform(
     logs: Array,
 ) -> int:
     """World -> events -> broker -> knowledge -> what sessions are handed. Returns the number of events."""
-    match, fresh, n, recorded = world.match, job >= SET_UP, signed(0), len(logs) > 0
+    match, fresh, n, recorded = world.match, job >= DEAL, signed(0), len(logs) > 0
     log = logs[w] if recorded else scratch.log
     while True:  # A second time round for a world that restarts.
-        if rarely(fresh and job != AS_IT_STANDS):
+        if rarely(fresh and job != BEGIN):
             start(rules, world)
             modes.set_up(rules, world)
+            if job == DEAL:
+                return n
         if ran or fresh:
-            told, n = n, perceive(rules, world, fresh, log, n, scratch.ends, scratch.notes)
+            told, n = n, perceive(rules, world, fresh, log, n, scratch.ends, scratch.notes, kind, buffer, w)
             deliver(rules, known, w, log, told, scratch.ends)
+            if rarely(rules.game[0].bulletins):
+                learn_bulletins(kind, buffer, w, log, told)
             conclude(rules, known, scratch, w)
             for row in range(told, n * recorded):
                 log[at(row)].moment = match.episode << TICK_BITS | match.tick
@@ -217,7 +231,7 @@ def inform(
         if not rarely(ran and (match.terminated or match.truncated)):
             return n
         keep_final(world, known, final, results, w)
-        if job != STEP_AND_RESTART:
+        if not job & RESTART:
             return n
         match.seed, fresh = draw(match.seed, rng.NEXT_GAME, 0), True
         match.episode += 1
@@ -236,8 +250,12 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
             first = fetch_add(share, _CHUNK)
             for w in worlds[first : min(first + _CHUNK, share[1])]:
                 world = one_world(truth, w)
-                runs = job < SET_UP and not (world.match.terminated or world.match.truncated)
+                runs = job < DEAL and not (world.match.terminated or world.match.truncated)
+                if runs and job & PLAY:
+                    tick(rules, world, known.slots[w], scratch, actions[w])
+                _fetch_next(world.units, 0, 1)
+                if job == PLAY:
+                    continue
                 if runs:
-                    tick(rules, world, known.slots[w], scratch, actions[w], max_cycles)
-                    _fetch_next(world.units, 0, 1)
+                    judge(rules, world.match, world.units, world.sides, max_cycles, scratch.notes[0])
                 lengths[w] = inform(kind, buffer, rules, world, final, known, results, scratch, w, job, runs, logs)

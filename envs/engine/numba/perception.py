@@ -1,12 +1,16 @@
 """The last phase of a tick: the truth becomes events, each with only what one team or session could know."""
 
+from typing import Any
+
 import numpy as np
 
 from fogline.envs.engine.numba import modes
+from fogline.envs.engine.numba.bulletins import tell_bulletins
 from fogline.envs.engine.numba.log import Log, tell
 from fogline.envs.engine.numba.sight import SEEN, Sight, doors_seen, look, prepare, sees_cell
-from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, signed
-from fogline.envs.jit.grid import bearing
+from fogline.envs.jit.binding import bound
+from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, shared, signed
+from fogline.envs.jit.grid import bearing, in_frame
 from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import OUTWARD, SIGHTING_WIDTH, STATUS_WIDTH
@@ -21,8 +25,22 @@ _X, _Y, _FACING, _TARGET, _AIM_X, _AIM_Y = map(OUTWARD.index, ("x", "y", "facing
 
 
 @inline
-def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, ends: Array, notes: Array) -> int:
-    """`ends` (knowers,) gets the row at which each one's events end. `notes` (6, units) is scratch."""
+def perceive(
+    rules: Packed,
+    world: OneWorld,
+    fresh: bool,
+    log: Log,
+    first: int,
+    ends: Array,
+    notes: Array,
+    kind: Any,
+    buffer: Array,
+    w: int,
+) -> int:
+    """`ends` (knowers,) gets the row at which each one's events end. `notes` (6, units) is scratch.
+
+    `kind` and `buffer` lead to the bound arrays, in which this is world `w`.
+    """
     match, units, sides, n, fates, casters = world.match, world.units, world.sides, first, 0, 0
     sight, loud, striking = Sight(notes[0], notes[1], notes[2], notes[3]), notes[4], notes[5]
     prepare(rules, world, sight)
@@ -64,8 +82,17 @@ def perceive(rules: Packed, world: OneWorld, fresh: bool, log: Log, first: int, 
             n += 1
         if casters:
             n = _combat(rules, world, k, striking[:casters], sight, log, n)
+        if rarely(rules.game[0].bulletins):
+            n = _bulletins(kind, buffer, w, k, log, n)
         ends[k] = n
     return n
+
+
+@shared
+def _bulletins(kind: Any, buffer: Array, w: int, k: int, log: Log, n: int) -> int:
+    """It fetches its own arrays: handed on through the step, they would slow the scenarios that have none."""
+    arrays = bound(kind, buffer)
+    return tell_bulletins(arrays[0], arrays[1], w, k, log, n)
 
 
 @inline
@@ -117,7 +144,7 @@ def _aim(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, sighting: e
         return
     cell, closed = y * rules.game[0].side + x, signed(world.match.closed)
     if _among(sighting.subject, who) or payload[_TARGET] >= 0 or sees_cell(rules, world, who, sight, cell, closed):
-        payload[_AIM_X], payload[_AIM_Y] = _in_frame(rules.teams[at(who.team)], x, y)
+        payload[_AIM_X], payload[_AIM_Y] = in_frame(rules.teams[at(who.team)], x, y)
     else:
         payload[_AIM_X] = payload[_AIM_Y] = -1
 
@@ -210,7 +237,7 @@ def _cast(rules: Packed, world: OneWorld, who: Knowers, c: int, sight: Sight, to
     told[8], told[9], told[10], told[11] = fatal, critical, -1, -1
     if rarely(area):
         side = rules.game[0].side
-        told[10], told[11] = _in_frame(rules.teams[at(who.team)], unit.blast % side, unit.blast // side)
+        told[10], told[11] = in_frame(rules.teams[at(who.team)], unit.blast % side, unit.blast // side)
         told[1] = -1
         in_sight |= sees_cell(rules, world, who, sight, signed(unit.blast), signed(world.match.closed))
     return mine | in_sight
@@ -222,12 +249,7 @@ def _among(unit: int, group: Teams | Knowers) -> bool:
 
 
 @inline
-def _in_frame(team: Teams, x: int, y: int) -> tuple[int, int]:
-    return team.xx * x + team.xy * y + team.x0, team.yx * x + team.yy * y + team.y0
-
-
-@inline
 def _sighting(payload: Array, team: Teams, unit: Units, target: int) -> None:
-    x, y = _in_frame(team, unit.x, unit.y)
+    x, y = in_frame(team, unit.x, unit.y)
     copy(payload, 0, unit, 0, SIGHTING_WIDTH)
     payload[_X], payload[_Y], payload[_FACING], payload[_TARGET] = x, y, (unit.facing + team.turn) & 7, target

@@ -9,7 +9,7 @@ from fogline.envs.support import rng
 from fogline.envs.support.columns import Rows
 from fogline.envs.support.limits import MAX_SKILLS
 from fogline.envs.tables.records import Game, Kits, Packed
-from fogline.envs.world.records import OneWorld, Units
+from fogline.envs.world.records import GOES_ON, OneWorld, Units
 
 
 @shared
@@ -20,6 +20,7 @@ def start(rules: Packed, world: OneWorld) -> None:
     match.board = rules.frames[at(match.map), 0].world_board
     match.closed = (1 << rules.boards[at(match.board)].doors) - 1
     match.tick, match.winner, match.terminated, match.truncated = 0, -1, False, False
+    match.verdict = GOES_ON
     for point in points:
         point.owner, point.claimant, point.progress = -1, -1, 0
     for pickup in pickups:

@@ -55,7 +55,7 @@ def _look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, statuses_m
     for later in range(last, first + len(units)):
         e = at(choose(later < len(units), later, later - len(units)))
         # A line is the same from both ends, so all watchers can use the other's row of the table, mirrored.
-        lines, seen = rules.sight[at(match.board), cell_of(game, units[e])], game.full_vision * _SEEN_AND_WITNESSED
+        lines, seen = rules.sight[at(match.board), cell_of(game, units[e])], who.full_vision * _SEEN_AND_WITNESSED
         for u in range(first, last):
             way = rules.relative[at(middle + spots[e] - spots[at(u)])]
             clear = clear_line(lines, at(len(lines) - 1 - way.offset), match.closed)
@@ -70,7 +70,7 @@ def _look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, statuses_m
 @inline
 def sees_cell(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, cell: int, closed: int) -> bool:
     """Through none of the `closed` doors."""
-    game, seen = rules.game[0], rules.game[0].full_vision > 0
+    game, seen = rules.game[0], who.full_vision > 0
     x, y = cell % game.side, cell // game.side
     for u in range(who.first, who.first + who.size):
         unit = world.units[at(u)]
@@ -84,7 +84,7 @@ def sees_cell(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, cell: 
 def doors_seen(rules: Packed, world: OneWorld, who: Knowers, sight: Sight) -> int:
     """A bit each."""
     game, board, cells = rules.game[0], rules.boards[at(world.match.board)], rules.cells[at(world.match.board)]
-    seen, usual = (1 << board.doors) - 1 if game.full_vision else 0, True
+    seen, usual = (1 << board.doors) - 1 if who.full_vision else 0, True
     for u in range(who.first, who.first + who.size):
         unit = world.units[at(u)]
         seen |= choose(unit.health > 0, cells[cell_of(game, unit)].doors_seen[at(unit.facing)], 0)

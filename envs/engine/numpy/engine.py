@@ -30,27 +30,36 @@ class NumpyEngine:
         self.log: list[tuple[Array, Array]] | None = None  # (worlds, rows) of each told, while recording
 
     def step(self, actions: Array, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
-        batch, rules = self.batch, self.rules
+        self.play(actions)
+        return self.conclude(max_cycles, autoreset, record)
+
+    def play(self, actions: Array) -> None:
+        batch, rules, (running, world) = self.batch, self.rules, self.running()
+        if not len(running):
+            return
+        age(rules, world)
+        command(rules, world, batch.knowledge.slots.T, running, actions[running].T.astype(np.int16, order="C"))
+        move(rules, world)
+        swing_doors(rules, world)
+        strike(rules, world)
+        shove(rules, world)
+        apply_statuses(rules, world)
+        use_tiles(rules, world)
+        resolve_deaths(rules, world)
+        renew_statuses(rules, world)
+        respawn(rules, world)
+        self.mode.score(rules, world)
+        if world is not batch.world:
+            batch.world.put(running, world)
+
+    def conclude(self, max_cycles: int, autoreset: bool, record: bool) -> Events | None:
+        batch, match, (running, world) = self.batch, self.batch.world.match, self.running()
         self.log = [] if record else None
-        match = batch.world.match
-        running = np.flatnonzero(~(match.terminated | match.truncated))
-        world = batch.world if len(running) == len(actions) else batch.world.take(running)
         if len(running):
-            age(rules, world)
-            command(rules, world, batch.knowledge.slots.T, running, actions[running].T.astype(np.int16, order="C"))
-            move(rules, world)
-            swing_doors(rules, world)
-            strike(rules, world)
-            shove(rules, world)
-            apply_statuses(rules, world)
-            use_tiles(rules, world)
-            resolve_deaths(rules, world)
-            renew_statuses(rules, world)
-            respawn(rules, world)
-            self.mode.score(rules, world)
-            judge(rules, world, max_cycles)
+            judge(self.rules, world, max_cycles)
             if world is not batch.world:
-                batch.world.put(running, world)
+                batch.world.match.put(running, world.match)
+                batch.world.sides.put(running, world.sides)
         self.inform(world, running, fresh=False)
         self.report(running)
 
@@ -60,21 +69,29 @@ class NumpyEngine:
             if autoreset:
                 batch.world.match.T.seed[ended] = rng.draws(match.seed[ended], rng.NEXT_GAME)
                 batch.world.match.T.episode[ended] += 1
-                self.set_up(ended)
+                self.deal(ended)
                 self.inform(batch.world.take(ended), ended, fresh=True)
         return self.finish(running)
 
     def begin(self, worlds: Array, set_up: bool, record: bool) -> Events | None:
         self.log = [] if record else None
-        if set_up and len(worlds):
-            self.set_up(worlds)
+        if set_up:
+            self.deal(worlds)
         self.inform(self.batch.world.take(worlds), worlds, fresh=True)
         return self.finish(worlds)
 
     def settle(self) -> bool:
         return False
 
-    def set_up(self, worlds: Array) -> None:
+    def running(self) -> tuple[Array, World]:
+        """The worlds that have not ended: their numbers, and the batch's own tables or a copy of that part."""
+        world = self.batch.world
+        numbers = np.flatnonzero(~(world.match.terminated | world.match.truncated))
+        return numbers, world if len(numbers) == len(world.match.tick) else world.take(numbers)
+
+    def deal(self, worlds: Array) -> None:
+        if not len(worlds):
+            return
         match = self.batch.world.match
         fresh = start(self.rules, match.seed[worlds], match.episode[worlds])
         self.mode.set_up(self.rules, fresh)
@@ -111,6 +128,7 @@ class NumpyEngine:
         last = Observed(self.rules, len(ended), packed=False)
         last.situation, last.roster = knowledge.situation.take(ended), knowledge.roster.take(ended)
         last.statuses, last.pickups = knowledge.statuses.take(ended), knowledge.pickups.take(ended)
+        last.events, last.heard = knowledge.events.take(ended), knowledge.heard.take(ended)
         for knower in self.knowers:
             look(last, knower)
         present(last)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fogline.envs.engine.numpy.bulletins import bulletins
 from fogline.envs.engine.numpy.modes import MODES
 from fogline.envs.engine.numpy.phases import places
 from fogline.envs.engine.numpy.sight import Sight
@@ -42,6 +43,7 @@ def perceive(rules: Rules, world: World, worlds: Array, fresh: bool) -> Iterator
         yield from _feelings(rules, world, worlds, knower, sight.seen)
         yield _ending(world, worlds, knower, team)
         yield _combat(rules, world, worlds, knower, sight)
+        yield from bulletins(rules, world, worlds, knower)
 
 
 def _doors(rules: Rules, world: World, worlds: Array, knower: int, sight: Sight) -> EventBatch:

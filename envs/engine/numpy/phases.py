@@ -88,13 +88,14 @@ def resolve_deaths(rules: Rules, world: World) -> None:
     units.respawn.put(died, rules.game.respawn)
     units.fate.put(died, DIED)
     if len(died):
-        _credit_kills(rules, world, *np.divmod(died, len(match.tick)))
+        credit_kills(rules, world, *np.divmod(died, len(match.tick)))
 
 
-def _credit_kills(rules: Rules, world: World, victim: Array, column: Array) -> None:
-    """Every enemy that damaged a unit in the tick of its death, by a skill or by a status, has the kill."""
+def credit_kills(rules: Rules, world: World, victim: Array, column: Array, by_mods: Array | bool = False) -> None:
+    """Every enemy that damaged a unit in the tick of its death, by a skill, a status or a mod, has the kill."""
     units, hits, held = world.units.T, world.hits.T, world.statuses.T
     killed = ((hits.target[..., column] == victim) & (hits.damage[..., column] > 0)).any(axis=0)  # (units, deaths)
+    killed |= by_mods
     for source in held.source[rules.statuses.health < 0][:, victim, column]:
         killed |= (source == np.arange(rules.num_units)[:, None]) & (rules.team_of[source] != rules.team_of[victim])
     killer, death = where(killed)

@@ -21,6 +21,7 @@ def start(rules: Rules, seed: Array, episode: Array) -> World:
     units.skill[:] = units.target[:] = units.step[:] = units.door[:] = units.tile[:] = -1
     units.aim_x[:] = units.aim_y[:] = world.statuses.source[:] = world.statuses.skill[:] = -1
     world.blank_hits()
+    world.blank_additions(rules, slice(None))
     units.luck[:] = rng.draws(seed, rng.LUCK, np.arange(rules.num_units)[:, None])
 
     cells = np.empty_like(units.x)

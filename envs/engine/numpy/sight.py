@@ -13,10 +13,11 @@ class Sight:
 
     def __init__(self, rules: Rules, world: World, own: slice, place: Array) -> None:
         self.rules, self.match, self.units, self.own, self.place = rules, world.match.T, world.units.T, own, place
+        self.full_vision = bool(rules.teams.full_vision[rules.team_of[own.start]])
         self.alive = self.units.health > 0
         # Who is seen now, and who was seen as the skills landed, before anyone died of them.
         self.seen, self.witnessed = self.alive.copy(), np.ones_like(self.alive)
-        if not rules.game.full_vision:
+        if not self.full_vision:
             self._look_at_units()
         self.seen[own] = True
 
@@ -35,7 +36,7 @@ class Sight:
     def cells(self, x: Array, y: Array, closed: Array | None = None) -> Array:
         """Whether each cell is seen, through none of the `closed` doors: by default, those that are."""
         units, own = self.units, self.own
-        if self.rules.game.full_vision:
+        if self.full_vision:
             return np.ones(x.shape, bool)
         closed = self.match.closed if closed is None else closed
         in_view = self._in_view(x - units.x[own, None], y - units.y[own, None], closed)
@@ -45,7 +46,7 @@ class Sight:
         """A door is seen only along a line that crosses no other."""
         rules, board, own = self.rules, self.match.board, self.own
         number = np.arange(rules.boards.doors.max(), dtype=np.uint32)[:, None]
-        if rules.game.full_vision or rules.game.sighting:
+        if self.full_vision or rules.game.sighting:
             y, x = np.divmod(rules.boards.door_cell[board, : len(number)].T, rules.side)
             return self.cells(x, y, closed=np.array(-1).astype(np.uint32)) & (number < rules.boards.doors[board])
         bits = rules.cells.doors_seen.take(self.place[own] * 8 + self.units.facing[own]) * self.alive[own]

@@ -5,10 +5,20 @@ from typing import Any
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
-from fogline.envs.knowledge.events import SIGHTING_WIDTH, STATUS_WIDTH, EventRow
-from fogline.envs.knowledge.records import NEVER, Felt, KnownPickups, KnownStatuses, Roster, Situation
+from fogline.envs.knowledge.events import LISTENER_BITS, SIGHTING_WIDTH, STATUS_WIDTH, EventRow
+from fogline.envs.knowledge.records import (
+    NEVER,
+    Felt,
+    Heard,
+    KnownEvents,
+    KnownPickups,
+    KnownStatuses,
+    Roster,
+    Situation,
+)
 from fogline.envs.support.columns import Array, Rows, Rows2D
-from fogline.envs.support.limits import MAX_SKILLS
+from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_SKILLS, MAX_TEAMS
+from fogline.envs.tables.modes import MODDED
 from fogline.envs.tables.records import Knowers, Packed
 
 
@@ -28,6 +38,53 @@ def deliver(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, 
                 for number in range(first, ends[addressed]):
                     _fold_effects(rules, situation, known.statuses[w, at(k)], known.pickups[w, at(k)], log[at(number)])
         first = ends[addressed]
+
+
+@inline
+def deliver_bulletins(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, ends: Array) -> None:
+    """Likewise, a later pass for what the radio and the mods tell."""
+    for addressed in range(len(known.routes)):
+        for k in known.routes[addressed]:
+            if k < 0:
+                break
+            who, now = rules.knowers[at(k)], known.situation[w, at(k)]
+            for number in range(first, ends[addressed]):
+                event = log[at(number)]
+                if event.kind <= events.CLOCK or event.kind >= events.SPEECH:
+                    _fold_bulletin(rules, who, now, known.heard[w], known.events[w, at(k)], event)
+        first = ends[addressed]
+
+
+@inline
+def _fold_bulletin(
+    rules: Packed, who: Knowers, now: Situation, heard: Rows2D[Heard], latest: Rows[KnownEvents], event: EventRow
+) -> None:
+    kind, subject, payload, first = event.kind, event.subject, event.payload, rules.teams[at(who.team)].first
+    if kind == events.CLOCK:
+        now.goals *= rules.game[0].mode != MODDED
+        for u in range(who.first, who.first + who.size):
+            for each in heard[at(u)]:
+                each.symbol = 0
+    elif kind == events.GOAL:
+        now.goal_number[subject], now.goal_cell[subject] = payload[0], payload[2] * rules.game[0].side + payload[1]
+        now.goal_radius[subject], now.goal_kind[subject] = payload[3], payload[4]
+        now.goal_team[subject], now.goal_progress[subject] = payload[5], payload[6]
+        now.goal_owner[subject] = 2 * (payload[5] == who.team) - (payload[5] >= 0)
+        now.goals = max(now.goals, subject + 1)
+    elif kind == events.SPEECH:
+        heard[at(first + subject), subject].symbol = payload[0]
+    elif kind == events.MESSAGE:
+        for slot in range(who.first - first, who.first - first + who.size):
+            if payload[1 + slot // LISTENER_BITS] >> slot % LISTENER_BITS & 1:
+                heard[at(first + slot), subject].symbol = payload[0]
+    elif kind == events.MOD:
+        latest[at(payload[0])].tick = now.tick
+        copy(latest[at(payload[0])], 1, payload, 1, MAX_EVENT_FIELDS)
+    else:  # A game starts.
+        for known in latest:
+            known.tick = NEVER
+            for field in range(MAX_EVENT_FIELDS):
+                known.values[field] = 0
 
 
 @inline
@@ -53,6 +110,8 @@ def fold(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], felt
     elif kind == events.CLOCK:
         now.tick, now.zone, now.doors_seen, now.enemy_deaths = payload[0], payload[1], 0, 0
         now.first_tick = choose(now.first_tick == NEVER, now.tick, now.first_tick)
+        for side in range(MAX_TEAMS):
+            now.scores[side] = 0
         for u in range(who.first, who.first + who.size):
             mine = felt[at(u)]
             roster[at(u)].hurt = mine.dealt = mine.taken = mine.healed = mine.kills = 0
@@ -115,11 +174,13 @@ def _start(rules: Packed, t: int, now: Situation, roster: Rows[Roster], payload:
     now.key = (payload[2] & 0xFFFF) << 16 | payload[1] & 0xFFFF
     now.closed = (1 << rules.boards[at(now.board)].doors) - 1
     now.work = now.hold = now.ended = now.margin = now.damage_lead = now.kill_lead = 0
-    now.can_work = now.objective_lead = now.objective_gain = 0
+    now.goals = now.objective_lead = now.objective_gain = 0
     now.site, now.rank, now.first_tick = -1, -1, NEVER
     for number in range(len(now.scores)):
         now.scores[number], now.owner[number], now.progress[number] = 0, -1, 0
         now.goal_cell[number] = now.goal_owner[number] = now.goal_progress[number] = now.absent[number] = 0
+        now.goal_kind[number] = now.goal_number[number] = 0
+        now.goal_radius[number], now.goal_team[number] = rules.game[0].radius, -1
     for component in range(len(now.paid)):
         now.paid[component] = 0
     for unit in roster:

@@ -10,6 +10,7 @@ from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, WORK, Roster,
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_SKILLS, UNIT_BITS, UNIT_MASK
+from fogline.envs.tables.modes import TO_WORK
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF, HEADING_BITS, Cells, Knowers, Packed, Relative
 
 Four = tuple[int, int, int, int]
@@ -77,10 +78,10 @@ def fill_slots(
             for slot in range(4, min(known - allies, targets)):
                 one = candidates[farther[slot - 4] & UNIT_MASK]
                 casts |= _put_enemy(out, slot, one, rules.relative[at(origin + one.spot)], lines, now.closed, aims)
-        _goals(rules, now, here, out)
+        at_work = _goals(rules, now, here, out)
         closed = cell.doors_beside & now.closed
         door = choose(cell.doors_beside > 0, lowest_bit(closed if closed else cell.doors_beside), -1)
-        out.door = choose((out.on_objective & now.can_work > 0) & (closed == 0), WORK, door)
+        out.door = choose(at_work & (closed == 0), WORK, door)
         able = me.stun | me.windup == 0
         casts = choose(able & (me.statuses & game.silencing == 0), casts & _ready(rules, me), 0)
         plain = choose(able, _plain_actions(rules, now, me, cell, crowded | hemmed, out.door != -1), 0)
@@ -151,14 +152,17 @@ def _nearest_beyond(
 
 
 @inline
-def _goals(rules: Packed, now: Situation, here: int, out: Slots) -> None:
-    game, paths, best = rules.game[0], rules.paths[at(now.board)], _NO_ONE
+def _goals(rules: Packed, now: Situation, here: int, out: Slots) -> bool:
+    """Returns whether there is work to do here."""
+    game, paths, best, kinds = rules.game[0], rules.paths[at(now.board)], _NO_ONE, 0
     for number in range(now.goals):
         length = signed(paths[at(now.goal_cell[at(number * game.nearest_first)]), here]) >> HEADING_BITS
         best = _insert(best, length << UNIT_BITS | number)
+        kinds |= int(length <= now.goal_radius[at(number)]) << (now.goal_kind[at(number)] & 3)
     for slot in range(OBJECTIVE_SLOTS):
         out.goal[slot] = choose(slot < now.goals, best[slot] & UNIT_MASK, -1)
-    out.on_objective = best[0] >> UNIT_BITS <= game.radius
+    out.on_objective = kinds > 0
+    return kinds >> TO_WORK & 1 == 1
 
 
 @inline

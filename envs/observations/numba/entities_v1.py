@@ -24,6 +24,7 @@ from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, Column, Rows, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_SKILLS, UNIT_BITS
+from fogline.envs.tables.modes import TO_CARRY, TO_STAND, TO_WORK
 from fogline.envs.tables.records import AT_ENEMY, HEADING_BITS, HEADING_MASK, Knowers, Packed
 
 _ME, _UNIT, _SKILL, _GOAL, _PLACE = ME.at, UNITS.at, SKILLS.at, GOALS.at, PLACES.at
@@ -146,6 +147,7 @@ def _game(
     game, team, rival = rules.game[0], rules.teams[at(who.team)], 0
     copy(out, 0, constants.me, 0, _ME_WIDTH)
     out[_ME.slot], out[_ME.respawn] = unit - team.first, roster[at(unit)].respawn
+    out[_ME.private] = team.private
     out[_ME.zone], out[_ME.clock], out[_ME.tick] = now.zone, game.clock - now.tick, now.tick
     for other in range(len(rules.teams)):
         rival = max(rival, choose(other == who.team, 0, now.scores[other]))
@@ -326,14 +328,14 @@ def _describe_goals(rules: Packed, now: Situation, enemies: int, everyone: int, 
     game = rules.game[0]
     for goal in range(now.goals):
         row, paths = scratch.goals[at(goal)], rules.paths[at(now.board), at(now.goal_cell[at(goal)])]
+        radius, kind = now.goal_radius[at(goal)], now.goal_kind[at(goal)]
         ours = theirs = 0
         for number in range(everyone):
-            there = paths[cell_of(game, scratch.cards[at(number)])] >> HEADING_BITS <= game.radius
+            there = paths[cell_of(game, scratch.cards[at(number)])] >> HEADING_BITS <= radius
             ours, theirs = ours + (there & (number >= enemies)), theirs + (there & (number < enemies))
-        row[_GOAL.present], row[_GOAL.radius], row[_GOAL.allies], row[_GOAL.enemies] = 1, game.radius, ours, theirs
+        row[_GOAL.present], row[_GOAL.radius], row[_GOAL.allies], row[_GOAL.enemies] = 1, radius, ours, theirs
         row[_GOAL.owner], row[_GOAL.progress] = now.goal_owner[at(goal)], now.goal_progress[at(goal)]
-        row[_GOAL.stand], row[_GOAL.work] = game.nearest_first, now.can_work * (goal == 0)
-        row[_GOAL.carry] = game.secret_sites * ((now.can_work == 0) & (goal == 0))
+        row[_GOAL.stand], row[_GOAL.work], row[_GOAL.carry] = kind == TO_STAND, kind == TO_WORK, kind == TO_CARRY
 
 
 @inline
@@ -346,7 +348,7 @@ def _goals(rules: Packed, now: Situation, me: Roster, scratch: Scratch, out: Arr
         row = out[at(rank_of(keys, 0, now.goals, goal) * _GOAL_WIDTH) :]
         copy(row, 0, scratch.goals, goal * _GOAL_WIDTH, _GOAL_WIDTH)
         far, length = _locate(rules, now, me, now.goal_cell[at(goal)], _GOAL, row)
-        row[_GOAL.distance], row[_GOAL.inside] = far, length <= game.radius
+        row[_GOAL.distance], row[_GOAL.inside] = far, length <= now.goal_radius[at(goal)]
 
 
 @inline

@@ -87,7 +87,7 @@ def _look(
     rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], cones: Array, stride: int, sight: Array
 ) -> None:
     game = rules.game[0]
-    margin, everything = (stride - game.side) // 2, game.full_vision
+    margin, everything = (stride - game.side) // 2, who.full_vision
     for cell in range(len(sight)):
         sight[at(cell)] = everything
     for u in range(who.first, who.first + who.size):

@@ -16,7 +16,7 @@ from fogline.envs.observations import layout
 from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEAREST, NOISE_AT, OBJECTIVE, Features
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY, NOWHERE
-from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.modes import TO_STAND, TO_WORK
 from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, NO_ROLE, Cells, Game, Knowers, Packed
 
 _ALLY_WIDTH, _ENEMY_WIDTH, _OBJECTIVE_WIDTH = ALLY.stride, ENEMY.stride, OBJECTIVE.stride
@@ -54,9 +54,10 @@ def observe(
             deal_enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
         enemies += roster[e].alive
     blank[GAME.clock], blank[GAME.zone], blank[GAME.allies] = game.clock - now.tick, now.zone, allies
-    blank[GAME.enemies], blank[GAME.score] = enemies, now.scores[at(t)]
-    blank[GAME.rival_score] = best_rival_score(now.scores, t, len(rules.teams))
-    blank[GAME.control], blank[GAME.raid] = game.mode == CONTROL, game.mode == RAID
+    blank[GAME.enemies], blank[GAME.score] = enemies, min(now.scores[at(t)], game.top_score)
+    blank[GAME.rival_score] = min(best_rival_score(now.scores, t, len(rules.teams)), game.top_score)
+    first_kind = now.goal_kind[0] * (now.goals > 0)
+    blank[GAME.control], blank[GAME.raid] = first_kind == TO_STAND, first_kind >= TO_WORK
 
     for u in range(who.first, who.first + who.size):
         me, mine, out = roster[at(u)], slots[at(u)], views[at(u)].features

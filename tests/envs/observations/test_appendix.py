@@ -77,7 +77,7 @@ def test_the_groups_of_the_state_are_the_observation_unscaled(scenario):
 @in_every_shape
 def test_observations_are_rebuilt_from_a_subscription_alone(scenario):
     arena = envs.Arena(scenario, 2, max_cycles=20)
-    session = 1 if arena.rules.game.private else None
+    session = 1 if arena.rules.teams.private.all() else None
     rebuilt = envs.TeamWorldState.blank(scenario, 1, 2, session)
     arena.broker.subscribe(rebuilt.fold, team=1, session=session)
     for (step,) in played([arena], 25):

@@ -93,7 +93,7 @@ def test_a_new_version_has_its_own_kits_defaults_and_names(release_version_2, tm
 
 def without_later_keys(values):
     """Keys that were added to version 1 after its release, each with the default that changes nothing."""
-    later = {"kit_pool": "fixed", "target_slots": 4, "statuses": {}, "tiles": {}}
+    later = {"kit_pool": "fixed", "target_slots": 4, "statuses": {}, "tiles": {}, "radio": None, "mods": ()}
     later |= dict.fromkeys(("area", "push", "dash", "leech"), 0) | dict.fromkeys(("affects", "critical", "status"))
     if not isinstance(values, dict):
         return values

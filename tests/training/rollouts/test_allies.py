@@ -18,7 +18,7 @@ class Turning:
         self.action = FACE + direction
 
     def act(self, state):
-        assert state.shape[1] == 1 or not state.rules.game.private
+        assert state.shape[1] == 1 or not state.private
         return np.full(state.shape, self.action)
 
 

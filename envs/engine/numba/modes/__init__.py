@@ -1,11 +1,11 @@
 """Each mode's rules, in a file of its own. Compiled code has no methods, so these functions pick the mode's."""
 
-from fogline.envs.engine.numba.log import Log
-from fogline.envs.engine.numba.modes import control, elimination, raid
+from fogline.envs.engine.numba.log import Log, tell_scores
+from fogline.envs.engine.numba.modes import control, elimination, modded, raid
 from fogline.envs.jit.compiler import inline
 from fogline.envs.knowledge.records import Situation
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, MODDED, RAID
 from fogline.envs.tables.records import Packed
 from fogline.envs.world.records import OneWorld
 
@@ -22,7 +22,7 @@ def score(rules: Packed, world: OneWorld, notes: Array) -> None:
         control.score(rules, world, notes)
     elif rules.game[0].mode == RAID:
         raid.score(rules, world)
-    else:
+    elif rules.game[0].mode == ELIMINATION:
         elimination.score(rules, world)
 
 
@@ -32,6 +32,8 @@ def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
         return control.announce(rules, world, k, log, n)
     if rules.game[0].mode == RAID:
         return raid.announce(rules, world, k, log, n)
+    if rules.game[0].mode == MODDED:
+        return tell_scores(world.sides, k, log, n)
     return elimination.announce(rules, world, k, log, n)
 
 
@@ -41,5 +43,7 @@ def appraise(rules: Packed, t: int, now: Situation) -> None:
         control.appraise(rules, t, now)
     elif rules.game[0].mode == RAID:
         raid.appraise(rules, t, now)
+    elif rules.game[0].mode == MODDED:
+        modded.appraise(rules, t, now)
     else:
         elimination.appraise(rules, t, now)

@@ -7,6 +7,7 @@ from fogline.envs.knowledge import events
 from fogline.envs.knowledge.numba.folding import best_rival_score
 from fogline.envs.knowledge.records import Situation
 from fogline.envs.support.columns import Array
+from fogline.envs.tables.modes import TO_STAND
 from fogline.envs.tables.records import Packed
 from fogline.envs.world.records import OneWorld
 
@@ -41,12 +42,11 @@ def score(rules: Packed, world: OneWorld, sites: Array) -> None:
 
 @inline
 def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
-    game, match, t, felt = rules.game[0], world.match, rules.knowers[at(k)].team, -1
+    game, match, who, felt = rules.game[0], world.match, rules.knowers[at(k)], -1
+    t, unit = who.team, world.units[at(who.first)]
     frame, n = rules.frames[at(match.map), at(t)], tell_scores(world.sides, k, log, n)
-    if game.private:
-        felt = rules.cells[at(match.board), cell_of(game, world.units[at(k)])].sites * int(
-            world.units[at(k)].health > 0
-        )
+    if who.session >= 0:
+        felt = rules.cells[at(match.board), cell_of(game, unit)].sites * int(unit.health > 0)
     for p in range(rules.boards[at(match.board)].objectives):
         point, payload = world.points[p], tell(log, n, k, events.POINT, frame.objective_in[p])
         payload[0], payload[1] = point.owner, point.progress * ((point.claimant == t) & (felt >> p))
@@ -60,5 +60,6 @@ def appraise(rules: Packed, t: int, now: Situation) -> None:
     now.goals = board.objectives
     for p in range(board.objectives):
         now.goal_cell[p], now.goal_owner[p] = board.objective_cell[p], 2 * (now.owner[p] == t) - (now.owner[p] >= 0)
+        now.goal_team[p], now.goal_kind[p] = now.owner[p], TO_STAND
         now.goal_progress[p] = at(now.progress[p] * 100) // at(rules.game[0].capture)
     now.objective_lead = now.scores[at(t)] - best_rival_score(now.scores, t, len(rules.teams))

@@ -9,7 +9,7 @@ from fogline.envs.jit.grid import cell_of, members
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.records import WORK, Situation
 from fogline.envs.support import rng
-from fogline.envs.tables.modes import EXTRACTED, WORK_DONE
+from fogline.envs.tables.modes import EXTRACTED, TO_CARRY, TO_WORK, WORK_DONE
 from fogline.envs.tables.records import HEADING_BITS, Packed
 from fogline.envs.world.records import OneWorld
 
@@ -49,8 +49,9 @@ def announce(rules: Packed, world: OneWorld, k: int, log: Log, n: int) -> int:
     side, frame, n = world.sides[t], rules.frames[at(match.map), t], tell_scores(world.sides, k, log, n)
     payload = tell(log, n, k, events.QUEST, 0)
     payload[0], payload[1], payload[2] = frame.objective_in[at(side.site)], side.work, side.hold
-    if game.private:
-        cell, alive = cell_of(game, world.units[at(k)]), world.units[at(k)].health > 0
+    if rules.knowers[at(k)].session >= 0:
+        unit = world.units[at(rules.knowers[at(k)].first)]
+        cell, alive = cell_of(game, unit), unit.health > 0
         if side.work < game.work and not (alive and rules.cells[at(match.board), cell].sites >> side.site & 1):
             payload[1] = events.UNTOLD
         payload[2] *= alive & (rules.paths[at(match.board), at(frame.world_home), cell] >> HEADING_BITS <= game.radius)
@@ -62,7 +63,7 @@ def appraise(rules: Packed, t: int, now: Situation) -> None:
     elimination.appraise(rules, t, now)
     game = rules.game[0]
     done = now.work >= game.work
-    now.can_work, now.goal_owner[0] = not done, done
+    now.goal_kind[0], now.goal_owner[0], now.goal_team[0] = TO_CARRY if done else TO_WORK, done, t if done else -1
     now.goal_cell[0] = now.goal_cell[2] if done else rules.boards[at(now.board)].objective_cell[at(now.site)]
     now.goal_progress[0] = now.hold * 100 // game.extract if done else now.work * 100 // game.work
     now.objective_lead = now.work * game.extract + now.hold * game.work

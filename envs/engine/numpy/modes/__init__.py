@@ -2,6 +2,7 @@
 
 from fogline.envs.engine.numpy.modes.control import Control
 from fogline.envs.engine.numpy.modes.elimination import Elimination
+from fogline.envs.engine.numpy.modes.modded import Modded
 from fogline.envs.engine.numpy.modes.raid import Raid
 
-MODES = (Elimination(), Control(), Raid())  # by `rules.game.mode`
+MODES = (Elimination(), Control(), Raid(), Modded())  # by `rules.game.mode`

@@ -9,6 +9,7 @@ from fogline.envs.engine.numpy.phases import by_team, places
 from fogline.envs.knowledge.events import EventBatch, EventKind
 from fogline.envs.knowledge.records import Situation
 from fogline.envs.support.columns import Array, where
+from fogline.envs.tables.modes import TO_STAND
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
@@ -39,13 +40,17 @@ class Control(Elimination):
         point, column = where(exists)
         subject = rules.frames.objective_in[match.map[column], team, point]
         progress = points.progress * (points.claimant == team)
-        if rules.game.private:  # A claim is felt only on the point. Anywhere else it would tell where an ally stands.
-            on_points = rules.cells.sites.take(places(rules, world)[knower]) * (world.units.T.health[knower] > 0)
+        if rules.teams.private[
+            team
+        ]:  # A claim is felt only on the point. Anywhere else it would tell where an ally stands.
+            unit = rules.knowers.first[knower]
+            on_points = rules.cells.sites.take(places(rules, world)[unit]) * (world.units.T.health[unit] > 0)
             progress = progress * (on_points >> np.arange(rules.num_points, dtype=np.uint8)[:, None] & 1)
         yield EventBatch(EventKind.POINT, knower, worlds[column], subject, (points.owner[exists], progress[exists]))
 
     def appraise(self, rules: Rules, team: int, now: Situation[Array]) -> None:
         now.goals[:], now.goal_cell[:] = rules.boards.objectives[now.board], rules.boards.objective_cell[now.board].T
         now.goal_owner[:] = 2 * (now.owner == team).astype(np.int16) - (now.owner >= 0)
+        now.goal_team[:], now.goal_kind[:] = now.owner, TO_STAND * (np.arange(len(now.owner))[:, None] < now.goals)
         now.goal_progress[:] = now.progress * np.int32(100) // rules.game.capture
         now.objective_lead[:] = score_lead(team, now)

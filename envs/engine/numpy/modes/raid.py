@@ -10,7 +10,7 @@ from fogline.envs.knowledge.events import NO_SUBJECT, UNTOLD, EventBatch, EventK
 from fogline.envs.knowledge.records import WORK, Situation
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import EXTRACTED, WORK_DONE
+from fogline.envs.tables.modes import EXTRACTED, TO_CARRY, TO_WORK, WORK_DONE
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
@@ -42,8 +42,9 @@ class Raid(Elimination):
             sides.work[team],
             sides.hold[team],
         )
-        if rules.game.private:  # Progress is felt only where it is made. That the work is done, the score tells all.
-            cell, alive = rules.cell(units.x[knower], units.y[knower]), units.health[knower] > 0
+        if rules.teams.private[team]:  # Progress is felt only where it is made. That the work is done, the score tells.
+            unit = rules.knowers.first[knower]
+            cell, alive = rules.cell(units.x[unit], units.y[unit]), units.health[unit] > 0
             on_site = alive & (rules.cells.sites[match.board, cell] >> sides.site[team] & 1 == 1)
             work = np.where(on_site | (work >= rules.game.work), work, UNTOLD)
             way, _ = rules.path(match.board, cell, rules.frames.world_home[match.map, team])
@@ -54,7 +55,8 @@ class Raid(Elimination):
         super().appraise(rules, team, now)
         game, work, hold = rules.game, now.work.astype(np.int64), now.hold.astype(np.int64)
         done = work >= game.work
-        now.can_work[:], now.goal_owner[0] = ~done, done
+        now.goal_kind[0], now.goal_owner[0] = np.where(done, TO_CARRY, TO_WORK), done
+        now.goal_team[0] = np.where(done, team, -1)
         now.goal_cell[0] = np.where(done, now.goal_cell[2], rules.boards.objective_cell[now.board, now.site])
         now.goal_progress[0] = np.where(done, hold * 100 // game.extract, work * 100 // game.work)
         now.objective_lead[:] = work * game.extract + hold * game.work

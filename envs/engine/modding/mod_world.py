@@ -1,0 +1,291 @@
+"""The world as a mod sees it."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fogline.envs.knowledge.records import WORK
+from fogline.envs.scenario.mods import ModSpec, is_cell
+from fogline.envs.support import rng
+from fogline.envs.support.columns import Array, read_only
+from fogline.envs.support.errors import InputError, unknown
+from fogline.envs.support.limits import MAX_AMOUNT, TICK_BITS
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.records import HEADING_BITS
+from fogline.envs.tables.rules import Rules
+from fogline.envs.world.checks import EDITABLE, GOAL_COLUMNS, check_within
+from fogline.envs.world.records import DIED, DRAWN, RANKED, RESPAWNED, WON, World, own_width
+
+_FELT = ("action", "dealt", "taken", "healed", "kills")
+
+
+class Columns:
+    """A table whose columns are copied when they are first read: in 64 bits, so that no value wraps round unchecked."""
+
+    def __init__(
+        self,
+        title: str,
+        writable: Mapping[str, Array],
+        rows: Array | slice,
+        derived: Mapping[str, Callable[[], Array]] | None = None,
+    ) -> None:
+        vars(self).update(_title=title, _writable=writable, _rows=rows, _derived=derived or {}, _copies={})
+
+    def __getattr__(self, name: str) -> Array:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in self._derived:
+            return read_only(self._derived[name]())
+        if name not in self._writable:
+            raise AttributeError(str(unknown(f"column of {self._title}", name, dir(self))))
+        if name not in self._copies:
+            # With the worlds adjacent, NumPy's loops are long, whichever other axis a mod sums over.
+            before = np.array(self._writable[name][self._rows], order="F")
+            self._copies[name] = before, before.astype(before.dtype if before.itemsize == 8 else np.int64)
+        return self._copies[name][1].view()
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        getattr(self, name)[...] = values
+
+    def __dir__(self) -> list[str]:
+        return [*self._writable, *self._derived]
+
+    _title: str
+    _writable: Mapping[str, Array]
+    _derived: Mapping[str, Callable[[], Array]]
+    _copies: dict[str, tuple[Array, Array]]  # by name: as it was, and as the mod has it
+
+
+class Blows(NamedTuple):
+    """One for each unit that a call of `damage` hurt."""
+
+    row: Array
+    victim: Array
+    source: Array  # an enemy of the victim, or -1
+    amount: Array
+
+
+class Publication(NamedTuple):
+    """One for each knower that gets an event."""
+
+    row: Array
+    knower: Array
+    event: Array
+    values: Array  # (events, fields)
+
+
+class ModWorld:
+    """What a mod reads and changes. Each array has a row per world, in the map's own frame; a cell is `y * side + x`.
+
+    The tables `match`, `units`, `sides`, `points`, `statuses` and `pickups` have the columns of `arena.edit()`.
+    `goals` has (worlds, teams, goals) columns, and `own` the mod's `own_columns`.
+
+    Attributes:
+        ids: (worlds,) the arena's number of each.
+        rules: the scenario's constant tables.
+    """
+
+    def __init__(self, rules: Rules, truth: World, mod: int, ids: Array, rows: Array | slice) -> None:
+        self.rules, self.ids = rules, ids
+        self._truth, self._mod, self._rows = truth, mod, rows
+        self._tables: dict[str, Columns] = {}
+        self._blows: list[Blows] = []
+        self._publications: list[Publication] = []
+        self._verdicts: list[tuple[Array, Array]] = []
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in (*EDITABLE, "goals", "own"):
+            raise AttributeError(
+                str(unknown("part of the world", name, (each for each in dir(self) if each[0] != "_")))
+            )
+        vars(self)[name] = self._tables[name] = self._table(name)
+        return self._tables[name]
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *EDITABLE, "goals", "own"})
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def homes(self) -> Array:
+        """(worlds, teams): the cell in the middle of each team's spawn cells."""
+        return read_only(self.rules.frames.world_home[self.match.map].astype(np.int64))
+
+    @cached_property
+    def objectives(self) -> Array:
+        """(worlds, objectives): the cells that the map marks with *, or -1 where it has fewer than another map."""
+        boards, board = self.rules.boards, self.match.board
+        cells = boards.objective_cell[board, : boards.objectives.max()].astype(np.int64)
+        return read_only(np.where(np.arange(cells.shape[1]) < boards.objectives[board, None], cells, -1))
+
+    def steps(self, start: Any, end: Any) -> Array:
+        """The lengths of the shortest paths between cells, through doors open or closed. With no path, 4095."""
+        cells, start, end = self.rules.num_cells, np.asarray(start), np.asarray(end)
+        for each in (start, end):
+            if each.dtype.kind not in "iu" or each.min(initial=0) < 0 or each.max(initial=0) >= cells:
+                raise InputError(f"steps() takes cells: whole numbers from 0 to {cells - 1}")
+        board = self._first_paths.reshape(-1, *[1] * (max(start.ndim, end.ndim) - 1))
+        index = board + end.astype(np.intp, copy=False) * cells + start.astype(np.intp, copy=False)
+        return (self.rules.packed.paths.take(index.T).T >> HEADING_BITS).view(np.int16)
+
+    def by_team(self, values: Array) -> Array:
+        """(worlds, teams, ...): the sum of `values` (worlds, units, ...) over each team's units."""
+        return np.stack([values[:, own].sum(axis=1).T for own in self.rules.units_of], axis=-2).T
+
+    def random(self, purpose: str, *shape: int) -> Array:
+        """(worlds, *shape) floats in [0, 1), fixed by the game's seed, the tick, the mod and `purpose`."""
+        name = np.uint64(zlib.crc32(str(purpose).encode()) << TICK_BITS)
+        stream = rng.draws(self._column("match", "seed"), rng.MOD, self._mod)
+        stream = rng.draw(stream, name | self._column("match", "tick").astype(np.uint64))
+        draws = rng.draw(stream[:, None], np.arange(np.prod(shape, dtype=int), dtype=np.uint64))
+        return np.asarray((draws >> 11) * 2.0**-53).reshape(len(self), *shape)
+
+    def random_cell(self, purpose: str, *shape: int) -> Array:
+        """(worlds, *shape) cells, each drawn evenly from those that can be reached from the map's centre."""
+        boards, which = np.unique(self.match.board, return_inverse=True)
+        reachable = self.rules.packed.paths[boards, self.rules.boards.centre[boards]] >> HEADING_BITS < NO_PATH
+        counts, which = reachable.sum(axis=1), which.reshape(-1, *[1] * len(shape))
+        number = (self.random(purpose, *shape) * counts[which]).astype(np.intp)
+        return np.asarray(np.nonzero(reachable)[1][(counts.cumsum() - counts)[which] + number])
+
+    def damage(self, amounts: Any, by: Any = -1) -> None:
+        """Take `amounts` (worlds, units) of health from the living, who feel it as a hit.
+
+        `by` is the unit that deals each, or -1. An enemy of the victim is credited with the damage and the kill.
+        """
+        health, team_of = self.units.health, self.rules.team_of
+        amounts = self._whole("the amounts of damage()", amounts, health.shape, 0, MAX_AMOUNT)
+        by = self._whole("`by` of damage()", by, health.shape, -1, self.rules.num_units - 1)
+        row, victim = at = np.nonzero((amounts > 0) & (health > 0))
+        health[at] = np.maximum(health[at] - amounts[at], 0)
+        source = np.where(team_of[by[at]] == team_of[victim], -1, by[at])
+        self._blows.append(Blows(row, victim, source, amounts[at]))
+
+    def end(self, where: Any, winner: Any = None) -> None:
+        """End the games of the mask `where` (worlds,).
+
+        `winner` is a Team ID, or -1 for a draw. Without one, the teams rank as they do when the clock runs out.
+        """
+        where, verdict = self._mask("end()", where, axes=1), np.full(len(self), RANKED)
+        if winner is not None:
+            winner = self._whole("the winner of end()", winner, where.shape, -1, self.rules.num_teams - 1, where)
+            verdict = np.where(winner < 0, DRAWN, WON + winner)
+        self._verdicts.append((np.flatnonzero(where), verdict[where]))
+
+    def publish(self, name: str, where: Any = True, team: Any = None, session: Any = None, **fields: Any) -> None:
+        """Send an event for each true entry of the mask `where` (worlds, ...). All other arguments broadcast to it.
+
+        Args:
+            name, fields: as the mod's `event_fields` declare them. A field named "cell", or "..._cell", is turned into
+                the frame of the team that gets it, unless it is -1.
+            team: the Team ID that gets it. By default, all teams do.
+            session: a place in that team. Under private sight only that session is told, and else the team is.
+        """
+        rules, declared = self.rules, self._spec.event_fields
+        if name not in declared:
+            raise unknown("event in event_fields", name, declared)
+        if set(fields) != set(declared[name]):
+            raise InputError(f"the event {name!r} has the fields {list(declared[name])}, not {list(fields)}")
+        if team is None and session is not None:
+            raise InputError("a session is a place in a team: give team= too")
+        where = self._mask("publish()", where)
+        at = np.unravel_index(np.flatnonzero(where), where.shape)
+        if not len(at[0]):
+            return
+
+        def entries(what: str, values: Any, low: int, high: int | Array) -> Array:
+            return np.asarray(self._whole(f"{what} of the event {name!r}", values, where.shape, low, high, where)[at])
+
+        told = np.ones((len(at[0]), rules.num_knowers), bool)
+        if team is not None:
+            told &= (teams := entries("the team", team, 0, rules.num_teams - 1))[:, None] == rules.knowers.team
+        if session is not None:
+            places = entries("the session", session, 0, rules.teams.size.take(np.asarray(team, int), mode="clip") - 1)
+            told &= rules.knower_of[rules.teams.first[teams] + places, None] == np.arange(rules.num_knowers)
+        event, knower = np.nonzero(told)
+        values = np.zeros((len(event), len(fields)), np.int16)
+        for column, field in enumerate(declared[name]):
+            if is_cell(field):
+                y, x = np.divmod(cells := entries(field, fields[field], -1, rules.num_cells - 1)[event], rules.side)
+                values[:, column] = np.where(
+                    cells < 0, -1, rules.cell(*rules.to_frame(rules.knowers.team[knower], x, y))
+                )
+            else:
+                values[:, column] = entries(field, fields[field], -MAX_AMOUNT, MAX_AMOUNT)[event]
+        number = np.full(len(event), list(rules.event_fields).index(name))
+        self._publications.append(Publication(at[0][event], knower, number, values))
+
+    @property
+    def _spec(self) -> ModSpec:
+        return self.rules.scenario.mods[self._mod]
+
+    @cached_property
+    def _first_paths(self) -> Array:
+        """Where each world's board begins in the flat table of paths."""
+        return self._column("match", "board").astype(np.intp) * self.rules.num_cells**2
+
+    def _column(self, table: str, name: str) -> Array:
+        return np.array(getattr(self._truth, table).columns[name][self._rows], order="F")
+
+    def _table(self, name: str) -> Columns:
+        if name == "own":
+            return Columns(name, own_columns(self.rules, self._truth, self._mod), self._rows)
+        columns = getattr(self._truth, name).columns
+        writable = {column: columns[column] for column in (GOAL_COLUMNS if name == "goals" else EDITABLE[name])}
+        return Columns(name, writable, self._rows, self._derived(name))
+
+    def _derived(self, table: str) -> dict[str, Callable[[], Array]]:
+        """The columns that can only be read."""
+
+        def copied(*names: str) -> dict[str, Callable[[], Array]]:
+            return {name: lambda name=name: self._column(table, name) for name in names}  # type: ignore[misc]
+
+        if table == "match":
+            return copied("map", "board")
+        if table == "points":
+            return copied("claimant", "progress")
+        if table != "units":
+            return {}
+        return copied(*_FELT) | {
+            "team": lambda: self.rules.team_of,
+            "alive": lambda: self.units.health > 0,
+            "cell": lambda: self.units.y * self.rules.side + self.units.x,
+            "died": lambda: self._column("units", "fate") == DIED,
+            "respawned": lambda: self._column("units", "fate") == RESPAWNED,
+            "worked": lambda: self._column("units", "door") == WORK,
+        }
+
+    def _mask(self, call: str, where: Any, axes: int | None = None) -> Array:
+        mask = np.asarray(where)
+        mask = np.broadcast_to(mask, len(self)) if mask.ndim == 0 else mask
+        if mask.dtype != bool or len(mask) != len(self) or axes not in (None, mask.ndim):
+            shape = f"({len(self)},{'' if axes else ' ...'})"
+            raise InputError(f"{call} needs a bool mask of shape {shape}, not {mask.dtype} of shape {mask.shape}")
+        return mask
+
+    def _whole(
+        self, what: str, given: Any, shape: tuple[int, ...], low: int, high: int | Array, where: Array | None = None
+    ) -> Array:
+        """Whole numbers of that shape, which are within the bounds `where` they count."""
+        values = np.asarray(given)
+        try:
+            values = np.broadcast_to(values, shape).astype(np.int64, casting="same_kind")
+        except (ValueError, TypeError):
+            found = f"{values.dtype} of shape {values.shape}"
+            raise InputError(f"{what} must be whole numbers of shape {shape}, not {found}") from None
+        check_within(what, values if where is None else np.where(where, values, low), low, high, self.ids)
+        return values
+
+
+def own_columns(rules: Rules, world: World, mod: int) -> dict[str, Array]:
+    """Views of the `own_columns` of one of the scenario's mods."""
+    mods, columns = rules.scenario.mods, {}
+    first = sum(own_width(rules, per) for earlier in mods[:mod] for per in earlier.own_columns.values())
+    for name, per in mods[mod].own_columns.items():
+        columns[name] = world.own.value[:, first if per == "world" else slice(first, first + own_width(rules, per))]
+        first += own_width(rules, per)
+    return columns
