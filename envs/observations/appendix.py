@@ -1,4 +1,4 @@
-"""What `slots` appends to its fixed values, for a scenario with more slots or skills, or with effects or tiles."""
+"""What `slots` appends to its fixed values, for a scenario with more slots or skills, effects, tiles or bulletins."""
 
 from functools import lru_cache
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from fogline.envs.actions import DIRECTION_NAMES, SKILL_SLOTS
 from fogline.envs.knowledge.records import ENEMY_SLOTS
+from fogline.envs.observations.bulletins import HEADER, field_features, message_shape, symbol_features
 from fogline.envs.observations.layout import (
     GROUPS,
     NUM_OBSERVED,
@@ -32,7 +33,7 @@ class Appended(Table[T]):
 
 
 class Appendix:
-    """Where the appended features lie. It is empty for a scenario of the built-in shape with no effects or tiles.
+    """Where the appended features lie. It is empty for a scenario that has nothing beyond `control`'s shape.
 
     Attributes:
         places: by "group.field", a slice with a value per slot. Of a field in `PLACES`, only the further slots.
@@ -62,6 +63,7 @@ class Appendix:
         cooldowns = {f"cooldown_{slot}": divisor["cooldown"] for slot in range(SKILL_SLOTS, rules.skill_slots)}
         statuses = {f"status_{name}": status.ticks for name, status in rules.book.statuses.items()}
         kits = {f"kit_{rules.kit_names[kit]}": 1 for kit in self.kits}
+        published = {name: one for event in rules.event_fields for name, one in field_features(rules, event).items()}
         self._add("allies", "allies", further, fields(GROUPS["allies"][1]))
         self._add("enemies", "enemies", further, fields(GROUPS["enemies"][1]))
         self._add("my_cooldowns", "me", 1, cooldowns)
@@ -74,6 +76,9 @@ class Appendix:
         self._add("area", "area", self.has_areas, fields(AREA_FIELDS))
         self._add("pickups", "nearest_pickups", len(self.pickup_tiles), fields(PICKUP_FIELDS))
         self._add("tiles", "tiles", len(self.terrain_tiles), dict.fromkeys(TILE_FIELDS, 1))
+        self._add("events", "events", len(rules.event_fields), HEADER)
+        self._add("event_fields", "events", 1, published)
+        self._add("messages", "messages", message_shape(rules)[0], symbol_features(rules))
         self.observed = self.size
         self.scales = read_only(np.concatenate([scales_of(rules), 1 / np.array(self._divisors)], dtype=np.float32))
         self._add("unobserved_allies", "allies", further, {"unit": 1, "clear": 1})

@@ -2,33 +2,62 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 from gymnasium import spaces
 
 from fogline.envs.knowledge.window import Window
+from fogline.envs.observations.appendix import appendix_of
+from fogline.envs.observations.bulletins import EVENT_WIDTH, HEADER, field_features, message_shape, symbol_features
+from fogline.envs.observations.layout import BOUND, NUM_OBSERVED, Layout
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.tables.rules import Rules
 
 
 class BuiltIn(ABC):
-    """An observation like a user's, which is also trusted to write straight into an arena's arrays."""
+    """An observation like a user's, which is also trusted to write straight into an arena's arrays.
+
+    To a subclass's own keys it adds "messages" in a scenario with a radio, and "events" in one whose mods have some.
+    """
 
     name: str
-    layout: Mapping[str, int | slice]
+    layout: Mapping[str, int | slice]  # in the built-in scenarios, of its own keys
 
     @abstractmethod
+    def own_bounds(self, rules: Rules) -> dict[str, Array]:
+        """`bounds`, of its own keys."""
+
+    @abstractmethod
+    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+        """`write`, for its own keys."""
+
+    def own_layout(self, rules: Rules) -> Mapping[str, int | slice]:
+        """Where the fields follow the rules, this is a scenario's own."""
+        return self.layout
+
     def bounds(self, rules: Rules) -> dict[str, Array]:
         """By key, in the shape that one session observes: how far each value can lie from 0."""
+        bounds = dict(self.own_bounds(rules))
+        if rules.has_radio:
+            bounds["messages"] = np.ones(message_shape(rules), np.float32)
+        if rules.event_fields:
+            bounds["events"] = np.full((len(rules.event_fields), EVENT_WIDTH), BOUND, np.float32)
+        return bounds
 
-    @abstractmethod
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         """Fill `out`: by key, aligned and contiguous arrays (worlds, units, ...) for these worlds and units."""
+        self.write_own(knowledge, worlds, units, out, threads)
+        if knowledge.rules.has_radio or knowledge.rules.event_fields:
+            _write_bulletins(knowledge, worlds, units, out)
 
     def layout_in(self, rules: Rules) -> Mapping[str, int | slice]:
-        """`layout` is that of the built-in scenarios. Where the fields follow the rules, this is a scenario's own."""
-        return self.layout
+        """Where each field lies in this scenario."""
+        places = {f"messages.{name}": place for place, name in enumerate(symbol_features(rules))}
+        for event in rules.event_fields:
+            places |= {f"events.{name}": place for place, name in enumerate(HEADER | field_features(rules, event))}
+        return Layout({**self.own_layout(rules), **places}) if places else self.own_layout(rules)
 
     def space(self, rules: Rules) -> spaces.Dict:
         """For one session."""
@@ -40,3 +69,28 @@ class BuiltIn(ABC):
         assert isinstance(state._knowledge, Observed)
         self.write(state._knowledge, state.worlds, state.units, out, threads=1)
         return out
+
+
+def _write_bulletins(knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
+    rules, appendix = knowledge.rules, appendix_of(knowledge.rules)
+
+    def features(first: int, last: int) -> Array:
+        return knowledge.appended.value[..., first:last][worlds[:, None], units]
+
+    events, messages = appendix.starts["events"], appendix.starts["messages"]
+    if rules.has_radio:
+        out["messages"][...] = features(messages, appendix.observed).reshape(out["messages"].shape)
+    if rules.event_fields:
+        rows, columns = _event_places(rules)
+        scales = appendix.scales[NUM_OBSERVED + events : NUM_OBSERVED + messages]
+        out["events"].fill(0)
+        out["events"][..., rows, columns] = features(events, messages) * scales
+
+
+@lru_cache(maxsize=8)
+def _event_places(rules: Rules) -> Array:
+    """(2, features): the row and the column in "events" of each of the appendix's features of events."""
+    counts = [len(field_features(rules, event)) for event in rules.event_fields]
+    headers = [(row, column) for row in range(len(counts)) for column in range(len(HEADER))]
+    fields = [(row, len(HEADER) + column) for row, count in enumerate(counts) for column in range(count)]
+    return np.transpose(headers + fields)

@@ -26,10 +26,10 @@ class Entities(BuiltIn):
     name = "entities"
     layout = DictLayout(_PARTS)
 
-    def bounds(self, rules: Rules) -> dict[str, Array]:
+    def own_bounds(self, rules: Rules) -> dict[str, Array]:
         return _bounds(rules)
 
-    def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         rules = knowledge.rules
         if len(knowledge.roster.records):
             from fogline.envs.observations.numba.entities import write

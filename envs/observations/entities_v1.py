@@ -29,7 +29,7 @@ class EntitiesV1(BuiltIn):
     name = "entities-v1"
     layout = DictLayout(PARTS)
 
-    def bounds(self, rules: Rules) -> dict[str, Array]:
+    def own_bounds(self, rules: Rules) -> dict[str, Array]:
         counts = row_counts(rules)
         return {key: np.broadcast_to(fields.bound, (*counts[key], fields.width)) for key, fields in PARTS.items()}
 
@@ -39,7 +39,7 @@ class EntitiesV1(BuiltIn):
         """(kits, skill slots, fields of "skills") float32: every kit's skills. A unit's `kit` is its place here."""
         return read_only(constants_of(rules).skills * SKILLS.scale)
 
-    def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         constants = constants_of(knowledge.rules)
         if len(knowledge.roster.records):
             from fogline.envs.observations.numba.entities_v1 import write

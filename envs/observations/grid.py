@@ -34,14 +34,14 @@ class Grid(BuiltIn):
     name = "grid"
     layout = DictLayout({"grid": CHANNELS, "me": GRID_ME})
 
-    def layout_in(self, rules: Rules) -> DictLayout:
+    def own_layout(self, rules: Rules) -> DictLayout:
         me, _ = _me(rules)
         return self.layout if me is GRID_ME else DictLayout({"grid": CHANNELS, "me": me})
 
-    def bounds(self, rules: Rules) -> dict[str, Array]:
+    def own_bounds(self, rules: Rules) -> dict[str, Array]:
         return {"grid": _PATCH_BOUND, "me": _me(rules)[0].bound}
 
-    def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         rules = knowledge.rules
         me, slotted = _me(rules)
         if len(knowledge.roster.records):

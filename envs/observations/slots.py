@@ -9,8 +9,10 @@ from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, Knowl
 from fogline.envs.knowledge.slots import Outlook
 from fogline.envs.observations.appendix import TILE_FIELDS, Appended, Appendix, appendix_of
 from fogline.envs.observations.areas import covers
+from fogline.envs.observations.bulletins import EVENT_MEMORY, MOST_COARSE, MOST_FINE, message_shape
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVED, PLACES, Features
 from fogline.envs.scenario import ROLES
+from fogline.envs.scenario.mods import is_cell
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.support.geometry import DX, DY, step_of
 from fogline.envs.tables.modes import TO_STAND, TO_WORK
@@ -92,6 +94,10 @@ def observe(who: Outlook, knowledge: Observed) -> None:
         _pickups(who, write, appendix, knowledge.pickups.T.ready[:, who.knower])
     if len(appendix.terrain_tiles):
         _tiles(who, write, appendix)
+    if rules.event_fields:
+        _events(who, write, knowledge)
+    if rules.has_radio:
+        _messages(who, write, appendix, knowledge.heard.T.symbol[:, who.own])
 
 
 def _filled(who: Outlook, unit: Array) -> tuple[Array, Array]:
@@ -210,6 +216,29 @@ def _tiles(who: Outlook, write: _Writer, appendix: Appendix) -> None:
         inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < rules.side)
         tile = rules.cells.tile.take(rules.place(who.now.board, rules.cell(x, y) * inside))
         write("tiles", who.alive & inside, **{name: tile == appendix.terrain_tiles[:, None, None]})
+
+
+def _events(who: Outlook, write: _Writer, knowledge: Observed) -> None:
+    """The latest of each kind that the mods have sent."""
+    rules, known = who.rules, knowledge.events.T.view(lambda column: column[..., who.knower, None, :])
+    shown = who.alive & (known.tick != NEVER)  # (kinds, sessions, worlds)
+    write("events", shown, happened=1, fresh=np.maximum(EVENT_MEMORY - (who.now.tick - known.tick), 0))
+    for kind, (event, fields) in enumerate(rules.event_fields.items()):
+        for field, value in zip(fields, known.values[:, kind], strict=False):
+            if is_cell(field):
+                dx, dy = value % rules.side - who.me.x, value // rules.side - who.me.y
+                write(f"events.{event}.{field}", shown[kind] & (value >= 0), present=1, dx=dx, dy=dy)
+            else:
+                write(f"events.{event}", shown[kind], **{field: np.clip(value, -MOST_FINE, MOST_FINE)})
+                write(f"events.{event}.{field}", shown[kind], coarse=np.clip(value, -MOST_COARSE, MOST_COARSE))
+
+
+def _messages(who: Outlook, write: _Writer, appendix: Appendix, heard: Array) -> None:
+    """`heard` is (speakers, sessions, worlds)."""
+    flags = write.features[appendix.starts["messages"] : appendix.observed]
+    flags[...] = 0
+    speaker, session, world = at = np.nonzero(heard)
+    flags[speaker * message_shape(who.rules)[1] + heard[at] - 1, session, world] = 1
 
 
 def _surroundings(who: Outlook, write: _Writer) -> None:

@@ -12,6 +12,7 @@ from fogline.envs.knowledge.records import (
     ALLY_SLOTS,
     ENEMY_SLOTS,
     NEVER,
+    KnownEvents,
     KnownPickups,
     KnownStatuses,
     Roster,
@@ -19,28 +20,43 @@ from fogline.envs.knowledge.records import (
     Slots,
 )
 from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, appendix_of
+from fogline.envs.observations.bulletins import (
+    CELL_PARTS,
+    EVENT_MEMORY,
+    HEADER,
+    MOST_COARSE,
+    MOST_FINE,
+    NUMBER_PARTS,
+    field_features,
+    message_shape,
+)
 from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED
 from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.slots import Card, deal_ally_card, deal_enemy_card, put_ally, put_enemy, put_path
 from fogline.envs.observations.numba.writing import blank, emit
 from fogline.envs.observations.slots import Observed
+from fogline.envs.scenario.mods import is_cell
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.support.limits import MAX_KITS, MAX_TILES
+from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES
 from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed
 
 _ALLY_WIDTH, _ENEMY_WIDTH = ALLY.stride, ENEMY.stride
 _PRESENT, _WINDUP, _DX, _DY, _RADIUS, _THREAT = range(len(AREA_FIELDS.split()))
 _PICKUP_WIDTH, _TILE_WIDTH = len(PICKUP_FIELDS.split()), len(TILE_FIELDS)
 _PATH = _PICKUP_WIDTH - 1
+_HEADER_WIDTH, _CELL_WIDTH, _NUMBER_WIDTH = len(HEADER), len(CELL_PARTS), len(NUMBER_PARTS)
 
 
 class Plan(Table[T]):
     """The `starts` of an Appendix, and what else it has worked out from the rules."""
 
     allies = enemies = my_cooldowns = nearest_cooldowns = my_statuses = ally_statuses = enemy_statuses = Column()
-    my_kit = enemy_kits = area = pickups = tiles = unobserved_allies = unobserved_enemies = Column()
-    has_areas = most_threat = kit_flags = terrain_tiles = Column()
+    my_kit = enemy_kits = area = pickups = tiles = events = event_fields = messages = Column()
+    unobserved_allies = unobserved_enemies = Column(np.int32)  # Many messages can lie before them.
+    has_areas = most_threat = kit_flags = terrain_tiles = symbols = Column()
+    # By kind of event: how many fields it has, a bit for each that is a cell, and how many features they make.
+    fields_of_event = cells_of_event = width_of_event = Column(np.int16, MAX_MOD_EVENTS)
     flag_of_kit = Column(np.int8, MAX_KITS)  # or -1
     slot_of_tile = Column(np.int8, MAX_TILES)  # among the pickups, or among the terrain
 
@@ -54,11 +70,12 @@ class Appending(NamedTuple):
 
 
 def appending(knowledge: Observed) -> Appending:
-    appendix = appendix_of(knowledge.rules)
+    rules, appendix = knowledge.rules, appendix_of(knowledge.rules)
     flag_of_kit, slot_of_tile = np.full(MAX_KITS, -1), np.zeros(MAX_TILES)
     flag_of_kit[appendix.kits] = range(len(appendix.kits))
     for tiles in (appendix.pickup_tiles, appendix.terrain_tiles):
         slot_of_tile[tiles] = range(len(tiles))
+    declared = rules.event_fields.values()
     plan = Plan.fill(
         1,
         **appendix.starts,
@@ -66,10 +83,14 @@ def appending(knowledge: Observed) -> Appending:
         most_threat=appendix.most_threat,
         kit_flags=len(appendix.kits),
         terrain_tiles=len(appendix.terrain_tiles),
+        symbols=message_shape(rules)[1],
+        fields_of_event=[len(fields) for fields in declared],
+        cells_of_event=[sum(is_cell(field) << bit for bit, field in enumerate(fields)) for fields in declared],
+        width_of_event=[len(field_features(rules, event)) for event in rules.event_fields],
         flag_of_kit=flag_of_kit,
         slot_of_tile=slot_of_tile,
     )
-    scales, observations = np.tile(appendix.scales, knowledge.rules.num_units), knowledge.observations
+    scales, observations = np.tile(appendix.scales, rules.num_units), knowledge.observations
     values, rows = knowledge.appended.records.view(np.int16), aligned_zeros(len(scales), np.int16)
     return Appending(plan, values, scales, observations.reshape(-1, len(scales)), rows)
 
@@ -82,6 +103,8 @@ def present_with_appendix(rules: Packed, known: Any, own: Appending, cards: Rows
         who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
         statuses, pickups = known.statuses[w, k], known.pickups[w, k]
         _append(rules, plan[0], who, now, roster, statuses, pickups, known.slots[w], cards, values[w])
+        _events(rules, plan[0], who, now, roster, known.events[w, k], values[w])
+    _messages(plan[0], known.heard[w], values[w])
     width, out = known.observations.shape[2], observations[w]
     for u in range(values.shape[1]):
         copy(rows, u * width, known.views[w, u].features, 0, NUM_OBSERVED)
@@ -213,3 +236,48 @@ def _tiles(rules: Packed, plan: Plan, now: Situation, me: Roster, out: Array) ->
             cell = cells[at(y * side + x)]
             if cell.tile >= 0 and cell.pickup < 0:
                 out[at(plan.tiles + plan.slot_of_tile[at(cell.tile)] * _TILE_WIDTH + direction)] = 1
+
+
+@inline
+def _events(
+    rules: Packed,
+    plan: Plan,
+    who: Knowers,
+    now: Situation,
+    roster: Rows[Roster],
+    events: Rows[KnownEvents],
+    values: Array,
+) -> None:
+    side, end = rules.game[0].side, signed(plan.event_fields)
+    for kind in range(len(events)):
+        event, header = events[at(kind)], plan.events + kind * _HEADER_WIDTH
+        fields, cells = plan.fields_of_event[at(kind)], plan.cells_of_event[at(kind)]
+        start, end = end, end + plan.width_of_event[at(kind)]
+        if event.tick == NEVER:
+            continue
+        for u in range(who.first, who.first + who.size):
+            me, out, place = roster[at(u)], values[at(u)], start
+            if not me.alive:
+                continue
+            out[at(header)], out[at(header + 1)] = 1, max(EVENT_MEMORY - (now.tick - event.tick), 0)
+            for field in range(fields):
+                value = event.values[at(field)]
+                if cells >> field & 1:
+                    if value >= 0:
+                        y = signed(np.uint32(value) // np.uint32(side))
+                        out[at(place)], out[at(place + 1)], out[at(place + 2)] = 1, value - y * side - me.x, y - me.y
+                    place += _CELL_WIDTH
+                else:
+                    out[at(place)] = max(min(value, MOST_FINE), -MOST_FINE)
+                    out[at(place + 1)] = max(min(value, MOST_COARSE), -MOST_COARSE)
+                    place += _NUMBER_WIDTH
+
+
+@inline
+def _messages(plan: Plan, heard: Any, values: Array) -> None:
+    """`heard` is (units, speakers), with no speakers in a game without a radio."""
+    for speaker in range(heard.shape[1]):
+        for u in range(len(heard)):
+            symbol = heard[at(u), at(speaker)].symbol
+            if symbol:
+                values[at(u), at(plan.messages + speaker * plan.symbols + symbol - 1)] = 1

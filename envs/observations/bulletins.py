@@ -1,0 +1,39 @@
+"""How radio messages and the events of mods are observed.
+
+They are features of the appendix of `slots`, from which the other built-in observations copy them.
+"""
+
+from fogline.envs.observations.layout import BOUND
+from fogline.envs.scenario.mods import is_cell
+from fogline.envs.support.limits import MAX_EVENT_FIELDS
+from fogline.envs.tables.rules import Rules
+
+EVENT_MEMORY = 16  # the ticks over which `fresh` fades
+FINE, COARSE = 4, 128  # A number is observed twice, divided by each of these.
+MOST_FINE, MOST_COARSE = BOUND * FINE, BOUND * COARSE
+
+# By name, the integer that is observed as 1.
+HEADER = {"happened": 1, "fresh": EVENT_MEMORY}
+CELL_PARTS = {".present": 1, ".dx": 8, ".dy": 8}
+NUMBER_PARTS = {"": FINE, ".coarse": COARSE}
+
+EVENT_WIDTH = len(HEADER) + MAX_EVENT_FIELDS * max(len(CELL_PARTS), len(NUMBER_PARTS))
+
+
+def message_shape(rules: Rules) -> tuple[int, int]:
+    """The largest team's size, and the most symbols that a team has."""
+    return int(rules.teams.size.max()), int(rules.teams.symbols.max())
+
+
+def symbol_features(rules: Rules) -> dict[str, int]:
+    """The features of one speaker, with their divisors."""
+    return {f"symbol_{symbol + 1}": 1 for symbol in range(message_shape(rules)[1])}
+
+
+def field_features(rules: Rules, event: str) -> dict[str, int]:
+    """The features of an event's fields, with their divisors."""
+    return {
+        f"{event}.{field}{part}": divisor
+        for field in rules.event_fields[event]
+        for part, divisor in (CELL_PARTS if is_cell(field) else NUMBER_PARTS).items()
+    }
