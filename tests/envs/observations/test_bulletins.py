@@ -88,7 +88,8 @@ def test_a_session_observes_what_it_said_and_what_it_heard_itself(observation):
     red = arena.teams[0].world_state
     assert 0 < (red.messages[:, 1, 0] == 3).sum() < 8
     assert np.array_equal(flags[:, :3] @ [1, 2, 3], red.messages + np.diag([3, 0, 1]))
-    assert flags.shape == (8, 6, 3, 3) and not flags[:, 3:].any()
+    assert flags.shape == (8, 6, 3, 3)
+    assert not flags[:, 3:].any()
 
 
 @in_every_observation
@@ -110,7 +111,8 @@ def test_an_event_is_observed_by_those_who_were_told(observation, vision, told):
     for name, value in expected.items():
         assert read(name) == (np.array(told) * value).tolist(), name
     if observation != "slots":
-        assert seen["events"].shape == (1, 6, 2, 26) and not seen["events"][:, :, 0].any()
+        assert seen["events"].shape == (1, 6, 2, 26)
+        assert not seen["events"][:, :, 0].any()
 
 
 @pytest.mark.parametrize("name", OBSERVATIONS)
@@ -130,4 +132,5 @@ def test_a_window_on_some_worlds_and_sessions_is_observed_as_in_the_step(name):
     step = arena.step(np.zeros((3, 6), int), np.arange(18).reshape(3, 6) % 9)
     shown = OBSERVATIONS[name]()(arena.teams[0].world_state.select(worlds=[2, 0], sessions=[2, 0]))
     for key in ("messages", "events"):
-        assert shown[key].any() and np.array_equal(shown[key], step.observations[key][[2, 0]][:, [2, 0]])
+        assert shown[key].any()
+        assert np.array_equal(shown[key], step.observations[key][[2, 0]][:, [2, 0]])
