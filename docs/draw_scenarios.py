@@ -32,7 +32,7 @@ def table_row(name: str) -> str:
     cells = [
         f"[`{scenario.name}`](#{name})",
         sides,
-        scenario.mode,
+        "a mod" if scenario.mode_mod else scenario.mode,
         size,
         (terrain == DOOR).sum(),
         scenario.clock,

@@ -97,8 +97,8 @@ def credit_kills(rules: Rules, world: World, victim: Array, column: Array, by_mo
     killed = ((hits.target[..., column] == victim) & (hits.damage[..., column] > 0)).any(axis=0)  # (units, deaths)
     killed |= by_mods
     for source in held.source[rules.statuses.health < 0][:, victim, column]:
-        killed |= (source == np.arange(rules.num_units)[:, None]) & (rules.team_of[source] != rules.team_of[victim])
-    killer, death = where(killed)
+        killed |= source == np.arange(rules.num_units)[:, None]
+    killer, death = where(killed & (rules.team_of[:, None] != rules.team_of[victim]))
     np.add.at(units.kills, (killer, column[death]), 1)
     np.bitwise_or.at(units.killers, (victim[death], column[death]), (1 << rules.team_of[killer]).astype(np.uint8))
 

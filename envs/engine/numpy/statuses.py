@@ -33,7 +33,7 @@ def use_tiles(rules: Rules, world: World) -> None:
     kind, pickup, kit = rules.cells.tile.take(place[at]), rules.cells.pickup.take(place[at]), units.kit[at]
     tile = rules.tiles.view(lambda values: values.take(kind))
     hurt, spent = units.health[at] - units.taken[at] < rules.kits.health[kit], units.mana[at] < rules.kits.mana[kit]
-    hides = np.isin(tile.status, np.flatnonzero(rules.statuses.hidden))
+    hides = rules.game.hiding >> np.maximum(tile.status, 0) & 1 == 1
     gives_status = (tile.status >= 0) & ~(hides & _casting(units)[at])
     used = ((tile.heal > 0) & hurt) | ((tile.mana > 0) & spent) | gives_status
     used[pickup >= 0] &= wait[pickup[pickup >= 0], column[pickup >= 0]] == 0

@@ -83,6 +83,7 @@ def change_the_hidden(arena, actions, generator, own):
             watchers = [(after.x[w, u], after.y[w, u], after.facing[w, u]) for u in own if after.health[w, u]]
             # Standing on a point, on a spawn cell or in somebody's way can be felt without being seen.
             felt = [*game_map.objectives] * (scenario.mode == "control")
+            felt += [divmod(cell, rules.side)[::-1] for cell in arena.world.goals.cell[w].ravel() if cell >= 0]
             spawns = {cell for cells in game_map.spawns for cell in cells} if scenario.respawn else set()
 
             def hidden(x, y, unit, w=w, game_map=game_map, watchers=watchers, felt=felt, spawns=spawns):

@@ -1,0 +1,101 @@
+"""A scenario names its mods, and only a program gives their code."""
+
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from fogline import envs
+from fogline.envs import InputError, Scenario
+from fogline.envs.mods.ctf import CaptureTheFlag
+
+SOURCE = """
+from fogline import envs
+
+class Rain(envs.Mod):
+    def __init__(self, drops=1):
+        self.drops = drops
+
+    def tick(self, world):
+        world.damage(self.drops)
+"""
+
+
+@dataclass
+class Wind(envs.Mod):
+    force: int = 1
+
+
+@pytest.fixture
+def weather(tmp_path, monkeypatch):
+    (tmp_path / "weather.py").write_text(SOURCE)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    sys.modules.pop("weather", None)
+
+
+@pytest.mark.usefixtures("weather")
+def test_a_file_names_a_mod_and_its_settings_but_never_imports_it(tmp_path):
+    path = tmp_path / "wet.toml"
+    path.write_text('extends = "duel"\nmods = [{ name = "weather:Rain", settings = { drops = 7 } }]')
+    with pytest.raises(InputError, match=r"has the mod 'Rain'.*--mod MODULE:Rain"):
+        envs.Arena(path)
+    assert "weather" not in sys.modules
+    arena = envs.Arena(path, mods=["weather:Rain"])
+    arena.reset(seed=0)
+    arena.step([[0, 0]])
+    assert (arena.scenario.name, arena.world.units.taken.tolist()) == ("wet", [[7, 7]])
+
+
+def test_a_modded_scenario_is_another_and_its_dump_has_all_but_the_code():
+    windy = envs.load_scenario("duel", mods=[Wind(3)])
+    stored = Scenario.from_stored(windy.model_dump(mode="json"))
+    assert (windy.name, stored, hash(stored)) == ("duel-v0+custom", windy, hash(windy))
+    assert windy != envs.load_scenario("duel", mods=Wind(4))
+    assert not stored.mods[0].has_code
+    assert envs.load_scenario(stored, mods=Wind).mods[0].code == Wind(3)
+
+
+def test_the_code_stays_through_overrides_but_never_reaches_the_rules():
+    wind = Wind()
+    arena = envs.Arena(envs.load_scenario("duel", mods=[wind]).override(clock=90), maps="train", mods=[])
+    assert arena.scenario.mods[0].code is wind
+    assert not any(scenario.mods[0].has_code for scenario in (arena.rules.scenario, arena.rules.book))
+
+
+def test_giving_the_same_mods_again_adds_none():
+    mods = [Wind(1), Wind(2)]
+    once = envs.load_scenario("ctf", mods=mods)
+    assert [spec.name for spec in once.mods] == ["ctf-v0", "Wind", "Wind"]
+    assert envs.load_scenario(once, mods=mods) == once
+
+
+def test_the_shipped_mod_needs_no_code_and_can_be_changed():
+    ctf = envs.load_scenario("ctf")
+    assert envs.load_scenario(ctf, mods=[CaptureTheFlag()]).name == "ctf-v0"
+    quick = envs.load_scenario(ctf, mods=[CaptureTheFlag(returns=5)])
+    assert quick.name == "ctf-v0+custom"
+    assert Scenario.from_stored(quick.model_dump(mode="json")).mods[0].code.returns == 5
+
+
+def declaring(**declared):
+    return type("Odd", (envs.Mod,), declared)
+
+
+@pytest.mark.parametrize(
+    ("mods", "cause"),
+    [
+        ([print], "must be a subclass of envs.Mod"),
+        (["Wind"], "unknown mod 'Wind': write module:Class"),
+        (["no_such_module:Wind"], "importing mod 'no_such_module:Wind' raised ModuleNotFoundError"),
+        ([declaring(__init__=lambda self, needed: None)], "making mod 'Odd' raised TypeError"),
+        ([declaring(own_columns={"a": "player"})], "mod 'Odd' is not declared well: own_columns.a"),
+        ([declaring(event_fields={"hit": ("team",)})], "event_fields.hit: must be different names"),
+        ([declaring(goal_names="hill")], "goal_names: must be a list"),
+        ([declaring(goal_names=["hill"]), CaptureTheFlag], "only one mod can set the goals"),
+        ([declaring(event_fields={"taken": ()}), CaptureTheFlag], "'taken' is given twice"),
+    ],
+)
+def test_bad_mods_are_refused(mods, cause):
+    with pytest.raises(InputError, match=cause):
+        envs.Arena("duel", mods=mods)
