@@ -1,12 +1,14 @@
 """The world as a mod sees it."""
 
+import weakref
 import zlib
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from fogline.envs.engine.modding.drafts import DraftTable
 from fogline.envs.knowledge.records import WORK
 from fogline.envs.scenario.mods import ModSpec, is_cell
 from fogline.envs.support import rng
@@ -19,44 +21,19 @@ from fogline.envs.tables.rules import Rules
 from fogline.envs.world.checks import EDITABLE, GOAL_COLUMNS, check_within
 from fogline.envs.world.records import DIED, DRAWN, RANKED, RESPAWNED, WON, World, own_width
 
-_FELT = ("action", "dealt", "taken", "healed", "kills")
-
-
-class Columns:
-    """A table whose columns are copied when they are first read: in 64 bits, so that no value wraps round unchecked."""
-
-    def __init__(
-        self,
-        title: str,
-        writable: Mapping[str, Array],
-        rows: Array | slice,
-        derived: Mapping[str, Callable[[], Array]] | None = None,
-    ) -> None:
-        vars(self).update(_title=title, _writable=writable, _rows=rows, _derived=derived or {}, _copies={})
-
-    def __getattr__(self, name: str) -> Array:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name in self._derived:
-            return read_only(self._derived[name]())
-        if name not in self._writable:
-            raise AttributeError(str(unknown(f"column of {self._title}", name, dir(self))))
-        if name not in self._copies:
-            # With the worlds adjacent, NumPy's loops are long, whichever other axis a mod sums over.
-            before = np.array(self._writable[name][self._rows], order="F")
-            self._copies[name] = before, before.astype(before.dtype if before.itemsize == 8 else np.int64)
-        return self._copies[name][1].view()
-
-    def __setattr__(self, name: str, values: Any) -> None:
-        getattr(self, name)[...] = values
-
-    def __dir__(self) -> list[str]:
-        return [*self._writable, *self._derived]
-
-    _title: str
-    _writable: Mapping[str, Array]
-    _derived: Mapping[str, Callable[[], Array]]
-    _copies: dict[str, tuple[Array, Array]]  # by name: as it was, and as the mod has it
+_READ_ONLY = {
+    "match": ("map", "board"),
+    "units": ("action", "dealt", "taken", "healed", "kills"),
+    "points": ("claimant", "progress"),
+}
+_OF_UNITS: dict[str, Callable[["ModWorld"], Array]] = {
+    "team": lambda world: world.rules.team_of,
+    "alive": lambda world: world.units.health > 0,
+    "cell": lambda world: world.units.y * world.rules.side + world.units.x,
+    "died": lambda world: world._column("units", "fate") == DIED,
+    "respawned": lambda world: world._column("units", "fate") == RESPAWNED,
+    "worked": lambda world: world._column("units", "door") == WORK,
+}
 
 
 class Blows(NamedTuple):
@@ -91,7 +68,7 @@ class ModWorld:
     def __init__(self, rules: Rules, truth: World, mod: int, ids: Array, rows: Array | slice) -> None:
         self.rules, self.ids = rules, ids
         self._truth, self._mod, self._rows = truth, mod, rows
-        self._tables: dict[str, Columns] = {}
+        self._tables: dict[str, DraftTable] = {}
         self._blows: list[Blows] = []
         self._publications: list[Publication] = []
         self._verdicts: list[tuple[Array, Array]] = []
@@ -231,33 +208,16 @@ class ModWorld:
     def _column(self, table: str, name: str) -> Array:
         return np.array(getattr(self._truth, table).columns[name][self._rows], order="F")
 
-    def _table(self, name: str) -> Columns:
+    def _table(self, name: str) -> DraftTable:
         if name == "own":
-            return Columns(name, own_columns(self.rules, self._truth, self._mod), self._rows)
+            return DraftTable(name, own_columns(self.rules, self._truth, self._mod), self._rows, {})
         columns = getattr(self._truth, name).columns
         writable = {column: columns[column] for column in (GOAL_COLUMNS if name == "goals" else EDITABLE[name])}
-        return Columns(name, writable, self._rows, self._derived(name))
-
-    def _derived(self, table: str) -> dict[str, Callable[[], Array]]:
-        """The columns that can only be read."""
-
-        def copied(*names: str) -> dict[str, Callable[[], Array]]:
-            return {name: lambda name=name: self._column(table, name) for name in names}  # type: ignore[misc]
-
-        if table == "match":
-            return copied("map", "board")
-        if table == "points":
-            return copied("claimant", "progress")
-        if table != "units":
-            return {}
-        return copied(*_FELT) | {
-            "team": lambda: self.rules.team_of,
-            "alive": lambda: self.units.health > 0,
-            "cell": lambda: self.units.y * self.rules.side + self.units.x,
-            "died": lambda: self._column("units", "fate") == DIED,
-            "respawned": lambda: self._column("units", "fate") == RESPAWNED,
-            "worked": lambda: self._column("units", "door") == WORK,
-        }
+        world = weakref.proxy(self)  # Without a circle of references, the copies are freed at once.
+        derived = {column: partial(ModWorld._column, world, name, column) for column in _READ_ONLY.get(name, ())}
+        if name == "units":
+            derived |= {column: partial(read, world) for column, read in _OF_UNITS.items()}
+        return DraftTable(name, writable, self._rows, derived)
 
     def _mask(self, call: str, where: Any, axes: int | None = None) -> Array:
         mask = np.asarray(where)

@@ -1,0 +1,48 @@
+"""A table as a mod gets it: copies that it may change at will, and that are checked before they count."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fogline.envs.support.columns import Array, read_only
+from fogline.envs.support.errors import unknown
+
+
+class Copy(NamedTuple):
+    before: Array
+    after: Array  # in 64 bits, so that no value wraps round unchecked
+
+
+class DraftTable:
+    """A `writable` column's `rows` are copied when it is first read. A `derived` one is worked out at each read."""
+
+    _title: str
+    _writable: Mapping[str, Array]
+    _rows: Array | slice
+    _derived: Mapping[str, Callable[[], Array]]
+    _copies: dict[str, Copy]
+
+    def __init__(
+        self, title: str, writable: Mapping[str, Array], rows: Array | slice, derived: Mapping[str, Callable[[], Array]]
+    ) -> None:
+        vars(self).update(_title=title, _writable=writable, _rows=rows, _derived=derived, _copies={})
+
+    def __getattr__(self, name: str) -> Array:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in self._derived:
+            return read_only(self._derived[name]())
+        if name not in self._writable:
+            raise AttributeError(str(unknown(f"column of {self._title}", name, dir(self))))
+        if name not in self._copies:
+            # With the worlds adjacent, NumPy's loops are long, whichever other axis a mod sums over.
+            before = np.array(self._writable[name][self._rows], order="F")
+            self._copies[name] = Copy(before, before.astype(before.dtype if before.itemsize == 8 else np.int64))
+        return self._copies[name].after.view()
+
+    def __setattr__(self, name: str, values: Any) -> None:
+        getattr(self, name)[...] = values
+
+    def __dir__(self) -> list[str]:
+        return [*self._writable, *self._derived]
