@@ -8,6 +8,7 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from fogline.envs.adapters.arguments import checked_action, game_over
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.parallel import ParallelGame, PettingZooGame, parallel_env
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO
 from fogline.envs.adapters.stepper import transition
@@ -63,7 +64,7 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
             self._stepper.unfinished = True
             self._was_dead_step(None)
             return
-        self._chosen[agent] = checked_action(action, agent, self.arena.rules.num_actions)
+        self._chosen[agent] = checked_action(action, agent, int(self.action_spaces[agent].n))
         if agent != self.agents[-1]:
             self._clear_rewards()
             self.agent_selection = self.agents[self.agents.index(agent) + 1]
@@ -85,8 +86,9 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         with self._stepper.lock:
             step, agent = self._stepper.latest("observe"), self.agent_selection
-            if not self.env._observations.masked:
-                mask = step.masks[0, self.arena.agents.index(agent)]
+            if not self.env._masked:
+                unit, choices = self.arena.agents.index(agent), int(self.action_spaces[agent].n)
+                mask = agent_masks(step, lambda array: array[0, unit], choices)
                 # A fresh mask each time, yet the very info that is in `infos`, as PettingZoo's checks demand.
                 self.infos[agent] = self.infos[agent] | {"action_mask": mask.astype(np.int8)}
             return super().last(observe)

@@ -1,17 +1,27 @@
 """The infos of the adapters. They have the same numeric keys at every step, and hold only what the team knows."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.arena import Step
 
 REWARD_KEYS = ("reward_outcome", "reward_damage", "reward_kills", "reward_objective")
 
 
-def session_infos(step: Step, sessions: list[tuple[int, int]], world: int = 0) -> list[dict[str, Any]]:
-    """An info for each (unit, team) of one world."""
-    masks = step.masks[world].astype(np.int8)
+def session_infos(
+    step: Step, sessions: list[tuple[int, int]], world: int = 0, choices: int | None = None
+) -> list[dict[str, Any]]:
+    """An info for each (unit, team) of one world. Its mask has so many `choices`, or by default its team's."""
+    rules = step._batch.rules
+    masks: Any = step.masks[world].astype(np.int8)
+    if rules.has_radio:
+        masks = {
+            unit: agent_masks(step, itemgetter((world, unit)), choices or rules.num_choices(team)).astype(np.int8)
+            for unit, team in sessions
+        }
     alive, illegal, ranks = step.alive[world].tolist(), step.illegal[world].tolist(), step.ranks[world].tolist()
     winner, paid = step.winner.item(world), step.reward_components[world].tolist()
     # Written out, since this is a good part of a step's time.
@@ -33,8 +43,9 @@ def session_infos(step: Step, sessions: list[tuple[int, int]], world: int = 0) -
 
 def batched_info(step: Step, unit: int, team: int, present: np.ndarray) -> dict[str, Any]:
     """The same for one unit in all worlds, as Gymnasium batches it: `_key` tells in which worlds `key` counts."""
+    masks = agent_masks(step, lambda array: array[:, unit], step._batch.rules.num_choices(team))
     columns = {
-        "action_mask": step.masks[:, unit].astype(np.int8),
+        "action_mask": masks.astype(np.int8),
         "alive": step.alive[:, unit].copy(),
         "illegal": step.illegal[:, unit].copy(),
         "winner": step.winner.astype(np.int64),

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Mapping
-from operator import index
+from operator import index, lt
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,9 @@ def parallel_env(
     render_team: int | str | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     observation: Any = "slots",
     reward: Any = None,
     mask_in_observation: bool = False,
@@ -48,7 +50,8 @@ def parallel_env(
         policies: policies by team ("blue") or by session ("red_1"). A session's entry beats its team's, which beats
             `opponent`; None leaves it to you.
         render_team: draw only what this team knows.
-        observation, reward: as for an `Arena`.
+        maps, kits, vision, mods, observation, reward: as for an `Arena`.
+        radio: likewise. An agent whose team has one chooses `action + rules.num_actions * symbol`.
         mask_in_observation: observe a Dict of "observation" and "action_mask", which then leaves the infos.
     """
     arena = Arena(
@@ -60,6 +63,8 @@ def parallel_env(
         maps=maps,
         kits=kits,
         vision=vision,
+        radio=radio,
+        mods=mods,
         observation=observation,
         reward=reward,
     )
@@ -119,17 +124,21 @@ class ParallelGame(PettingZooGame, ParallelEnv):
         self.arena, self.layout, self.render_mode = arena, arena.layout, render_mode
         self.metadata = copy.deepcopy(METADATA) | {"name": arena.scenario.name, "is_parallelizable": True}
         self._stepper = Stepper(arena, seating)
-        self._observations = Observations(arena, mask_in_observation)
         self._display = Display(arena, render_mode, render_team)
         seated = [unit for seat in seating.seats for unit in seat.state.units]
         self._units = np.setdiff1d(range(arena.num_units), seated)
         self._sessions = [(unit, int(arena.rules.team_of[unit])) for unit in self._units.tolist()]
+        self._choices = [arena.rules.num_choices(team) for _, team in self._sessions]
+        self._masked = bool(mask_in_observation)
+        by_choices = {count: Observations(arena, self._masked, choices=count) for count in set(self._choices)}
+        self._observations = [by_choices[count] for count in self._choices]
         self.np_random = np.random.default_rng()  # For wrappers. The game draws nothing from it.
         self.possible_agents = [arena.agents[unit] for unit in self._units]
         self.agents: list[str] = []
         # A space each, so that seeding one agent's sampling leaves the others alone.
-        self.observation_spaces = {agent: copy.deepcopy(self._observations.space) for agent in self.possible_agents}
-        self.action_spaces = {agent: copy.copy(arena.action_space) for agent in self.possible_agents}
+        by_agent = dict(zip(self.possible_agents, self._observations, strict=True))
+        self.observation_spaces = {agent: copy.deepcopy(own.space) for agent, own in by_agent.items()}
+        self.action_spaces = {agent: spaces.Discrete(own.choices) for agent, own in by_agent.items()}
         self.state_space = arena.state_space
 
     @transition
@@ -166,20 +175,20 @@ class ParallelGame(PettingZooGame, ParallelEnv):
     def _perceive(self, step: Step) -> tuple[PerAgent, PerAgent]:
         self._display.refresh()
         agents, infos = self.possible_agents, session_infos(step, self._sessions)
-        if self._observations.masked:  # TorchRL fails on a mask that is in both.
+        if self._masked:  # TorchRL fails on a mask that is in both.
             for info in infos:
                 del info["action_mask"]
         return (
-            dict(zip(agents, self._observations.each(step, self._units), strict=False)),
+            dict(zip(agents, Observations.each(step, self._units, self._observations), strict=False)),
             dict(zip(agents, infos, strict=False)),
         )
 
     def _checked(self, actions: Mapping[str, Any]) -> list[int]:
         """The agents' actions, in order. The quick test comes first, and the search for the cause only on failure."""
-        agents, num_actions = self.possible_agents, self.arena.rules.num_actions
+        agents, choices = self.possible_agents, self._choices
         try:
             chosen = [index(actions[agent]) for agent in agents]
-            if len(actions) == len(chosen) and min(chosen) >= 0 and max(chosen) < num_actions:
+            if len(actions) == len(chosen) and min(chosen) >= 0 and all(map(lt, chosen, choices)):
                 return chosen
         except (LookupError, TypeError):
             pass
@@ -189,4 +198,4 @@ class ParallelGame(PettingZooGame, ParallelEnv):
             self._known(agent)
         if missing := [agent for agent in agents if agent not in actions]:
             raise InputError(f"no action for {', '.join(missing)}: every agent needs one, and the dead take 0 (idle)")
-        return [checked_action(actions[agent], agent, num_actions) for agent in agents]
+        return [checked_action(actions[agent], agent, count) for agent, count in zip(agents, choices, strict=True)]

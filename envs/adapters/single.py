@@ -6,10 +6,12 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
@@ -22,8 +24,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     """You play `agent` (by default the first), `allies` the rest of its team, and `opponent` all other teams.
 
     `policies` gives single teams or sessions another policy. A dead character's episode goes on until the game ends.
-    `options` are the Arena's, such as `max_cycles`, `maps`, `kits`, `vision`, `observation`, `reward` and `backend`.
-    With `mask_in_observation` it observes a Dict of "observation" and "action_mask".
+    `options` are the Arena's, such as `max_cycles`, `maps`, `kits`, `vision`, `radio`, `mods`, `observation`, `reward`
+    and `backend`. With `mask_in_observation` it observes a Dict of "observation" and "action_mask".
     """
 
     metadata = METADATA
@@ -44,11 +46,12 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **options)
         seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
-        self._observations = Observations(arena, mask_in_observation)
+        self._choices = arena.rules.num_choices(self._team)
+        self._observations = Observations(arena, mask_in_observation, choices=self._choices)
         self._display = Display(arena, render_mode, render_team)
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
         self.metadata = dict(METADATA)  # Gymnasium's vectorisers write into it
-        self.observation_space, self.action_space = self._observations.space, arena.action_space
+        self.observation_space, self.action_space = self._observations.space, Discrete(self._choices)
 
     @transition
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
@@ -61,7 +64,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         before = self._stepper.ready()
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
-        self._stepper.actions[0, self._unit] = checked_action(action, self.agent, self.arena.rules.num_actions)
+        self._stepper.actions[0, self._unit] = checked_action(action, self.agent, self._choices)
         step = self._stepper.step()
         observation, info = self._perceive(step)
         return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
@@ -69,7 +72,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
     def action_masks(self) -> np.ndarray:
         """(actions,) bool, where MaskablePPO looks for it."""
         with self._stepper.lock:
-            return self._stepper.latest("read the masks").masks[0, self._unit].copy()
+            step = self._stepper.latest("read the masks")
+            return agent_masks(step, lambda array: array[0, self._unit].copy(), self._choices)
 
     def render(self) -> Any:
         return self._display.render()

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from fogline.envs.actions import IDLE
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.parallel import ParallelGame, parallel_env
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, whole_number
@@ -17,7 +18,7 @@ def smac_env(
     *,
     opponent: Any = "rush",
     seed: int | None = None,
-    vision: str | None = "private",
+    vision: Any = "private",
     reward: Any = "dense",
     **options: Any,
 ) -> "SmacEnv":
@@ -37,7 +38,7 @@ class SmacEnv:
                 f"SMAC's interface has one team of agents, so all other teams need an opponent, but the agents are "
                 f"{', '.join(self._agents)}"
             )
-        self.n_agents, self.n_actions = len(self._agents), game.arena.rules.num_actions
+        self.n_agents, self.n_actions = len(self._agents), game.arena.rules.num_choices(self._team)
         self.episode_limit = min(game.arena.scenario.clock, game.max_cycles or game.arena.scenario.clock)
         self._space = game.observation_space(self._agents[0])
         self._counts = dict.fromkeys(("battles_won", "battles_game", "battles_draw", "timeouts", "restarts"), 0)
@@ -76,8 +77,8 @@ class SmacEnv:
         return [self.get_avail_agent_actions(agent) for agent in range(self.n_agents)]
 
     def get_avail_agent_actions(self, agent_id: int) -> list[int]:
-        step = self._game._stepper.latest("read the masks")
-        mask = step.masks[0, self._units[self._checked(agent_id)]].astype(int).tolist()
+        step, unit = self._game._stepper.latest("read the masks"), self._units[self._checked(agent_id)]
+        mask = agent_masks(step, lambda array: array[0, unit], self.n_actions).astype(int).tolist()
         mask[IDLE] = 1
         return mask
 

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from fogline.envs.adapters.arguments import checked_batch
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import batched_info
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
@@ -53,14 +55,15 @@ class BatchedEnv(VectorEnv):
         self.arena = arena = Arena(scenario, num_envs, autoreset=False, max_cycles=limit, **options)
         seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
-        self._observations = Observations(arena, mask_in_observation)
+        self._choices = arena.rules.num_choices(self._team)
+        self._observations = Observations(arena, mask_in_observation, choices=self._choices)
         drawn = 1 if render_mode in (None, "human") else num_envs  # there is one window
         self._displays = [Display(arena, render_mode, render_team, world) for world in range(drawn)]
         self.agent, self.layout, self.render_mode = arena.agents[self._unit], arena.layout, render_mode
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space, self.single_action_space = self._observations.space, arena.action_space
+        self.single_observation_space, self.single_action_space = self._observations.space, Discrete(self._choices)
         self.observation_space = batch_space(self._observations.space, num_envs)
-        self.action_space = batch_space(arena.action_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
 
     @transition
     def reset(
@@ -80,7 +83,7 @@ class BatchedEnv(VectorEnv):
     @transition
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         before = self._stepper.ready()
-        chosen = checked_batch(actions, self.num_envs, self.arena.rules.num_actions)
+        chosen = checked_batch(actions, self.num_envs, self._choices)
         waiting = before.terminated | before.truncated  # ended on the last step, and standing still
         if self.autoreset_mode is AutoresetMode.DISABLED and waiting.any():
             raise InputError(
@@ -102,7 +105,8 @@ class BatchedEnv(VectorEnv):
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions) bool."""
         with self._stepper.lock:
-            return self._stepper.latest("read the masks").masks[:, self._unit].copy()
+            step = self._stepper.latest("read the masks")
+            return agent_masks(step, lambda array: array[:, self._unit].copy(), self._choices)
 
     def render(self) -> Any:
         """A frame per environment. A window shows only the first."""

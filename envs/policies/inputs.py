@@ -9,11 +9,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from fogline.envs.actions import NUM_ACTIONS
 from fogline.envs.arena import Arena, TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer, find_observation
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
+from fogline.envs.policies.omissions import Omit, checked_omissions, omissions
 from fogline.envs.policies.training_env import TrainingEnv, read_gymnasium_env
 from fogline.envs.policies.transforms import (
     AddMask,
@@ -38,6 +38,7 @@ class Inputs:
     Args:
         trained: the model's own space, if it has one. It tells the frames, their axis, and whether masks are inside.
         env: the model's own environment, if it has one. A Gymnasium environment given as `normalize` replaces it.
+        choices: the size of the model's own action space, if it has one.
     """
 
     def __init__(
@@ -45,9 +46,12 @@ class Inputs:
         observation: Any,
         frame_stack: int | None,
         normalize: Any,
+        without: Any = None,
         trained: Any = None,
         env: TrainingEnv | None = None,
+        choices: int = 0,
     ) -> None:
+        self.without, self._choices = checked_omissions(without), choices
         if isinstance(normalize, gymnasium.Env):
             env, normalize = _normalizing_env(normalize), None
         env = env or TrainingEnv()
@@ -104,19 +108,35 @@ class Inputs:
         if rules is not self._rules:
             observer = Observer("slots" if self.source is None else self.source, rules)
             try:
-                self.frames = self._fit(observer.parts, rules.num_actions)
+                self.frames = self._fit_game(observer, rules)
             except InputError as error:
                 raise InputError(f"in {rules.scenario.name}, {error}") from None
             self._rules, self._observer = rules, observer
         return self._observer
 
+    def _fit_game(self, observer: Observer, rules: Rules) -> int:
+        """As `_fit`. A model that has no room for a built-in observation's messages or events is not shown them."""
+        if observer.is_own:
+            return self._fit(observer.parts)
+        refusals = []
+        for without in omissions(rules, self.without, self._choices):
+            omit = Omit.of(rules, without)
+            try:
+                frames = self._fit(omit.spaces(observer.parts))
+            except InputError as error:
+                refusals.append(error)
+            else:
+                self._transforms[:0] = [omit] if without else []
+                return frames
+        raise refusals[0]
+
     def _fit_slots(self, arena: Arena | None) -> None:
         """Refuse at once what fits no scenario. The rest is checked when the scenario is known."""
         if arena is not None:
-            self.frames = self._fit(parts_of(arena.observation_space), arena.rules.num_actions)
+            self.frames = self._fit(parts_of(arena.observation_space))
             return
         try:
-            self.frames = self._fit({None: SLOTS_SPACE}, NUM_ACTIONS)
+            self.frames = self._fit({None: SLOTS_SPACE})
         except InputError:
             moments = self._normalize.moments if self._normalize else {}
             shapes = self._trained or {key: each.mean.shape for key, each in moments.items()}
@@ -124,7 +144,7 @@ class Inputs:
             if math.prod(vector) <= NUM_OBSERVED:  # A longer one may be of a scenario that appends to `slots`.
                 raise
 
-    def _fit(self, parts: Parts, num_actions: int) -> int:
+    def _fit(self, parts: Parts) -> int:
         """Work out how these spaces become the model's inputs, and return the number of frames."""
         trained, transforms = self._trained, list(self.wrappers)
         if self._inner_shapes not in (None, _shapes(parts)):
@@ -132,8 +152,8 @@ class Inputs:
         if self._wrapped_space is not None:
             parts = parts_of(self._wrapped_space)
         if trained is not None and "action_mask" in trained and "action_mask" not in parts:
-            transforms.append(AddMask(nested=False))
-            parts = transforms[-1].added(parts, mask_space(num_actions))
+            transforms.append(AddMask(nested=False, choices=self._choices))
+            parts = transforms[-1].added(parts, mask_space(self._choices))
         shapes = _shapes(parts)
         frames, stacked = self._fit_stack(parts)
         stacking = [self._stack] if stacked != shapes else []

@@ -12,15 +12,17 @@ from fogline.envs.arena.copies import copy_of
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.observations.fields import ME
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED
+from fogline.envs.policies.choices import choice_counts, masks_of
 from fogline.envs.policies.inputs import SLOTS_SPACE, Inputs
 from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.models import ModelPolicy
+from fogline.envs.policies.omissions import KEYS
 from fogline.envs.policies.training_env import TrainingEnv, read_vec_env
 from fogline.envs.policies.transforms import Parts, parts_of
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
-from fogline.envs.tables.rules import rules_of
+from fogline.envs.tables.rules import Rules, rules_of
 
 _FLAGS = ("me.alive", "me.guard", "me.blade", "me.archer", "me.mender")  # 0 or 1 in every built-in observation
 
@@ -28,7 +30,7 @@ _FLAGS = ("me.alive", "me.guard", "me.blade", "me.archer", "me.mender")  # 0 or 
 class Sb3Policy(ModelPolicy):
     """A Stable-Baselines3 model, or anything with its `predict`. It plays its likeliest action."""
 
-    def __init__(self, model: Any, observation: Any, frame_stack: int | None, normalize: Any) -> None:
+    def __init__(self, model: Any, observation: Any, frame_stack: int | None, normalize: Any, without: Any) -> None:
         # A `predict` of the user's own may prepare the observations in any way.
         stock = str(getattr(model.predict, "__module__", "")).startswith(("stable_baselines3.", "sb3_contrib."))
         space, env = None, TrainingEnv()
@@ -39,10 +41,11 @@ class Sb3Policy(ModelPolicy):
                 observation = _built_in_with_keys_of(space)
         if normalize is None and hasattr(model, "get_vec_normalize_env"):
             normalize = model.get_vec_normalize_env()
-        super().__init__(model, Inputs(observation, frame_stack, normalize, space, env))
         self.action_space = actions = model.action_space if stock else None
         if stock and not (isinstance(actions, spaces.Discrete) and actions.start == 0 and actions.n > CAST):
-            raise InputError(f"this {self.name} was trained with the actions {actions}, not Fogline's")
+            raise InputError(f"this {type(model).__name__} was trained with the actions {actions}, not Fogline's")
+        choices = 0 if actions is None else int(actions.n)
+        super().__init__(model, Inputs(observation, frame_stack, normalize, without, space, env, choices))
         if stock and normalize is not False:
             _check_nothing_is_lost(model, self.inputs, has_vec_normalize=hasattr(normalize, "norm_obs"))
         self.masked = "action_masks" in inspect.signature(model.predict).parameters
@@ -52,13 +55,11 @@ class Sb3Policy(ModelPolicy):
         self._make_copyable()  # Already now, as gymnasium.make keeps the model itself in the environment's spec.
 
     def act(self, state: TeamWorldState) -> Array:
-        if self.action_space is not None and self.action_space.n != state.rules.num_actions:
-            raise InputError(
-                f"this {self.name} was trained with {self.action_space.n} actions, but {state.rules.scenario.name} "
-                f"has {state.rules.num_actions}: play it in its own scenario"
-            )
+        choices = self._choices(state) if self.action_space is None else int(self.action_space.n)
+        if choices not in choice_counts(state.rules):
+            raise InputError(f"this {self.name} was trained with {_difference(choices, state.rules)}")
         observations = self.inputs.rows(state)
-        options: dict[str, Any] = {"action_masks": np.concatenate(state.masks)} if self.masked else {}
+        options: dict[str, Any] = {"action_masks": np.concatenate(masks_of(state, choices))} if self.masked else {}
         if self.lstm is not None:
             kept = self.lstm.load(state)
             options["state"] = tuple(np.moveaxis(np.concatenate(kept.lstm), 0, 2).copy())  # each (layers, rows, width)
@@ -83,10 +84,22 @@ class Sb3Policy(ModelPolicy):
         return self.model.policy if hasattr(getattr(self.model, "policy", None), "predict") else self.model
 
 
+def _difference(choices: int, rules: Rules) -> str:
+    """Between a model's action space and a game's."""
+    name, (blocks, rest) = rules.scenario.name, divmod(choices, rules.num_actions)
+    if rest:
+        return f"{choices} actions, but {name} has {rules.num_actions}: play it in its own scenario"
+    symbols = " and ".join(map(str, sorted(set(rules.teams.symbols.tolist()) - {0}))) or "none"
+    return (
+        f"a radio of {blocks - 1} symbols, but {name} has {symbols}: play it with radio={{'symbols': {blocks - 1}}}, "
+        "and add 'loss': 1 if nobody is to hear it"
+    )
+
+
 def _built_in_with_keys_of(space: spaces.Space[Any]) -> str | None:
-    if not (keys := parts_of(space).keys() - {None, "observation", "action_mask"}):
+    if not (keys := parts_of(space).keys() - {None, "observation", "action_mask", *KEYS.values()}):
         return None
-    rules = rules_of(load_scenario("duel-v0"))  # The keys are the same in every scenario.
+    rules = rules_of(load_scenario("duel-v0"))  # The other keys are the same in every scenario.
     return next((name for name, kind in OBSERVATIONS.items() if set(kind().space(rules)) == keys), None)
 
 

@@ -79,7 +79,7 @@ def read_gymnasium_env(env: gymnasium.Env[Any, Any]) -> TrainingEnv:
         elif _changes_play(wrapper):
             read.unknown.append(type(wrapper).__name__)
     if read.arena and read.transforms and env.observation_space != read.arena.observation_space:
-        read.transforms.insert(0, AddMask(nested=True))
+        read.transforms.insert(0, AddMask(nested=True, choices=spaces.flatdim(env.action_space)))
     return read
 
 

@@ -8,6 +8,7 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
 
 from fogline.envs.arena import TeamWorldState
+from fogline.envs.policies.choices import masks_of
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array
 
@@ -42,9 +43,10 @@ class AddMask:
     """As `mask_in_observation` does. Unless it is `nested`, a Dict gets the mask beside its own keys."""
 
     nested: bool
+    choices: int
 
     def __call__(self, state: TeamWorldState, parts: Parts) -> Parts:
-        return self.added(parts, state.masks.astype(np.int8))
+        return self.added(parts, masks_of(state, self.choices).astype(np.int8))
 
     def added(self, parts: Parts, mask: Array | spaces.Box) -> Parts:
         return {**({"observation": joined(parts)} if self.nested or None in parts else parts), "action_mask": mask}

@@ -36,6 +36,16 @@ def test_the_specs_follow_the_scenarios_shape(shape, actions):
     assert env.reset()["red", "action_mask"].shape[-1] == env.full_action_spec["red", "action"].n == actions
 
 
+def test_each_group_has_the_choices_of_its_own_radio():
+    env = TeamsEnv("ctf", 2, None, 0, "cpu", radio=({"symbols": 2}, False), vision=("private", "fog"))
+    check_env_specs(env)
+    seen = env.reset()
+    assert [seen[team, "action_mask"].shape[-1] for team in ("red", "blue")] == [129, 43]
+    seen["red", "action"], seen["blue", "action"] = torch.full((2, 4), 86), torch.zeros((2, 4), dtype=int)
+    env.step(seen)
+    assert (env.arena.teams[0].world_state.said == 2).all()
+
+
 @pytest.mark.skipif(importlib.util.find_spec("benchmarl") is not None, reason="BenchMARL is installed")
 def test_without_benchmarl_the_error_names_the_extra():
     with pytest.raises(envs.InputError, match=r"\[benchmarl\]"):

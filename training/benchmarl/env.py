@@ -1,5 +1,6 @@
 """An arena as one batched TorchRL environment."""
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from torchrl.envs import EnvBase
 
 from fogline.envs import Arena, Step
 from fogline.envs.actions import IDLE
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.seating import seat_opponents
 from fogline.envs.policies.transforms import parts_of
 
@@ -29,13 +31,15 @@ class TeamsEnv(EnvBase):
         self.max_steps = min(arena.scenario.clock, arena.max_cycles or arena.scenario.clock)
 
         def by_group(specs: Any) -> dict[str, Composite]:
-            shapes = {name: (worlds, len(agents)) for name, agents in self.group_map.items()}
-            return {name: Composite(specs(shape), shape=shape) for name, shape in shapes.items()}
+            shapes = {team: (worlds, len(team.sessions)) for team in self._teams}
+            return {
+                team.name: Composite(specs(shape, arena.rules.num_choices(team.id)), shape=shape)
+                for team, shape in shapes.items()
+            }
 
         width, flag = spaces.flatdim(arena.observation_space), Binary(1, (worlds, 1), dtype=torch.bool)
-        actions = arena.rules.num_actions
         observed = by_group(
-            lambda shape: {
+            lambda shape, actions: {
                 "observation": Unbounded((*shape, width)),
                 "action_mask": Binary(actions, (*shape, actions), dtype=torch.bool),
             }
@@ -43,8 +47,8 @@ class TeamsEnv(EnvBase):
         whole = {"state": Unbounded((worlds, *arena.state_space.shape)), "info": Composite(won=flag, shape=(worlds,))}
         specs = {
             "observation_spec": observed | whole,
-            "action_spec": by_group(lambda shape: {"action": Categorical(actions, shape)}),
-            "reward_spec": by_group(lambda shape: {"reward": Unbounded((*shape, 1))}),
+            "action_spec": by_group(lambda shape, actions: {"action": Categorical(actions, shape)}),
+            "reward_spec": by_group(lambda shape, _: {"reward": Unbounded((*shape, 1))}),
             "done_spec": {name: flag.clone() for name in ("done", "terminated", "truncated")},
         }
         for name, parts in specs.items():
@@ -76,7 +80,8 @@ class TeamsEnv(EnvBase):
         seen = TensorDict({name: flag[:, None].copy() for name, flag in flags.items()}, self.batch_size, self.device)
         seen["state"] = self.arena.state(0)
         for team in self._teams:
-            masks = step.masks[:, team.units] | (np.arange(self.arena.rules.num_actions) == IDLE)
+            choices = self.arena.rules.num_choices(team.id)
+            masks = agent_masks(step, itemgetter(np.s_[:, team.units]), choices) | (np.arange(choices) == IDLE)
             observations = np.concatenate([part[:, team.units] for part in parts], axis=2, dtype=np.float32)
             seen[team.name] = TensorDict({"observation": observations, "action_mask": masks}, masks.shape[:2])
         return seen

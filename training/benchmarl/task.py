@@ -68,6 +68,7 @@ class FoglineTask(Task):
     RAID = None
     ROYALE = None
     BATTLE = None
+    CTF = None
 
     @staticmethod
     def associated_class() -> type[FoglineClass]:

@@ -27,7 +27,9 @@ def sb3_vec_env(
     max_cycles: int | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     observation: Any = "slots",
     reward: Any = None,
     mask_in_observation: bool = False,
@@ -38,10 +40,12 @@ def sb3_vec_env(
 
     Args:
         opponent: the policy of all other teams. With None the learner plays every team.
-        team: the learner's team, by name or Team ID. By default each team has an equal share of the worlds.
+        team: the learner's team, by name or Team ID. By default each team has an equal share of the worlds,
+            but where `vision` or `radio` is a pair, the learner is the first team, which gets the first value.
         seed: of the first reset. A model's own `seed=` replaces it.
         on_result: called with the worlds that have just ended, and the score of the learner's team in each.
-        observation, reward: as for an `Arena`.
+        maps, kits, vision, mods, observation, reward: as for an `Arena`.
+        radio: likewise. All slots have the choices of the learner's largest radio, and those that one lacks are masked.
         mask_in_observation: observe a Dict of "observation" and "action_mask". SB3 takes no nested Dict, so an
             observation that is a Dict gets "action_mask" beside its own keys.
     """
@@ -57,8 +61,12 @@ def sb3_vec_env(
         maps=maps,
         kits=kits,
         vision=vision,
+        radio=radio,
+        mods=mods,
         observation=observation,
         reward=reward,
         autoreset=not mask_in_observation,  # A restart would overwrite the masks of a final observation.
     )
+    if team is None and opponent is not None and any(isinstance(each, tuple | list) for each in (vision, radio)):
+        team = 0
     return ArenaVecEnv(arena, opponent, team, seed, on_result, render_mode, mask_in_observation)

@@ -7,17 +7,20 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fogline.envs.adapters.arguments import checked_batch
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_seeds, checked_team
 from fogline.envs.policies import make_policy, policy_name
+from fogline.envs.policies.choices import silenced
 from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.columns import read_only
@@ -46,6 +49,8 @@ class ArenaVecEnv(VecEnv):
         self._teams = in_turn if team is None else np.full_like(worlds, checked_team(arena.scenario, team))
         learns = (arena.rules.team_of == self._teams[:, None]) | (opponent is None)
         self._worlds, self._units = np.nonzero(learns)
+        self._slot_teams = arena.rules.team_of[self._units]
+        self._choices = max(map(arena.rules.num_choices, np.unique(self._slot_teams).tolist()))
 
         seating = Seating(arena)
         if opponent is not None:
@@ -53,14 +58,14 @@ class ArenaVecEnv(VecEnv):
             for each in arena.teams:
                 seating.seat(policy, each.id, worlds=self._teams != each.id, name=policy_name(opponent))
         self._stepper = Stepper(arena, seating)
-        self._observations = Observations(arena, mask_in_observation, flat=True)
+        self._observations = Observations(arena, mask_in_observation, flat=True, choices=self._choices)
         self._displays = {0: Display(arena, render_mode)}
         self._has_actions = False
         self._slot_attributes: dict[str, dict[int, Any]] = {}
         self._returns = np.zeros(len(self._worlds))
         self._lengths = np.zeros(arena.num_worlds, np.int64)
         self._began = time.time()
-        super().__init__(len(self._worlds), self._observations.space, arena.action_space)
+        super().__init__(len(self._worlds), self._observations.space, Discrete(self._choices))
         self.metadata["render_fps"] = METADATA["render_fps"]
         if seed is not None:
             self.seed(seed)
@@ -98,7 +103,9 @@ class ArenaVecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         with self._stepper.lock:
             self._stepper.ready()
-            chosen = checked_batch(actions, self.num_envs, self.arena.rules.num_actions)
+            chosen = checked_batch(actions, self.num_envs, self._choices)
+            if self.arena.rules.has_radio:
+                chosen = silenced(self.arena.rules, chosen.astype(np.int64), self._slot_teams)
             self._stepper.actions[self._worlds, self._units] = chosen
             self._has_actions = True
 
@@ -124,7 +131,7 @@ class ArenaVecEnv(VecEnv):
     def action_masks(self) -> np.ndarray:
         """(num_envs, actions) bool."""
         with self._stepper.lock:
-            return self._of_slots(self._step.masks)
+            return agent_masks(self._step, self._of_slots, self._choices)
 
     def render(self, mode: str | None = None) -> Any:
         """The first world."""
@@ -189,7 +196,10 @@ class ArenaVecEnv(VecEnv):
         game_seeds = None if seed is None else checked_seeds(seed, 1).repeat(len(worlds))
         step, team_of = self._restart(game_seeds, worlds), self.arena.rules.team_of
         return [
-            (self._observations.one(step, world, unit), *session_infos(step, [(unit, team_of[unit])], world))
+            (
+                self._observations.one(step, world, unit),
+                *session_infos(step, [(unit, team_of[unit])], world, self._choices),
+            )
             for world, unit in zip(self._worlds[slots], self._units[slots], strict=True)
         ]
 
