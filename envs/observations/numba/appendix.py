@@ -64,6 +64,7 @@ class Plan(Table[T]):
 class Appending(NamedTuple):
     plan: Rows[Plan]  # (1,)
     values: Array  # (worlds, units, features) int16
+    flat_values: Array  # the same, (worlds, units * features)
     scales: Array  # of the observations of one world
     observations: Array  # (worlds, units * observed features)
     rows: Array  # one thread's own: the integers of one world's observations
@@ -92,17 +93,19 @@ def appending(knowledge: Observed) -> Appending:
     )
     scales, observations = np.tile(appendix.scales, rules.num_units), knowledge.observations
     values, rows = knowledge.appended.records.view(np.int16), aligned_zeros(len(scales), np.int16)
-    return Appending(plan, values, scales, observations.reshape(-1, len(scales)), rows)
+    return Appending(plan, values, values.reshape(len(values), -1), scales, observations.reshape(-1, len(scales)), rows)
 
 
 @inline
 def present_with_appendix(rules: Packed, known: Any, own: Appending, cards: Rows[Card], w: int, stream: bool) -> None:
     """Fill in a world's appended features, and scale all. `cards` are scratch."""
-    plan, values, scales, observations, rows = own
+    plan, values, flat_values, scales, observations, rows = own
+    blank(flat_values[w])
     for k in range(len(rules.knowers)):
         who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
-        statuses, pickups = known.statuses[w, k], known.pickups[w, k]
-        _append(rules, plan[0], who, now, roster, statuses, pickups, known.slots[w], cards, values[w])
+        if plan[0].events:  # Else nothing lies before the bulletins.
+            statuses, pickups = known.statuses[w, k], known.pickups[w, k]
+            _append(rules, plan[0], who, now, roster, statuses, pickups, known.slots[w], cards, values[w])
         _events(rules, plan[0], who, now, roster, known.events[w, k], values[w])
     _messages(plan[0], known.heard[w], values[w])
     width, out = known.observations.shape[2], observations[w]
@@ -135,7 +138,6 @@ def _append(
     game, count = rules.game[0], len(rules.statuses)
     for u in range(who.first, who.first + who.size):
         me, mine, out = roster[at(u)], slots[at(u)], values[at(u)]
-        blank(out)
         _further_slots(rules, plan, now, roster, u, mine, cards, out)
         _flag_kit(plan, me, plan.my_kit, out)
         if not me.alive:
