@@ -42,10 +42,10 @@ class Sb3Policy(ModelPolicy):
         if normalize is None and hasattr(model, "get_vec_normalize_env"):
             normalize = model.get_vec_normalize_env()
         self.action_space = actions = model.action_space if stock else None
-        if stock and not (isinstance(actions, spaces.Discrete) and actions.start == 0 and actions.n > CAST):
-            raise InputError(f"this {type(model).__name__} was trained with the actions {actions}, not Fogline's")
-        choices = 0 if actions is None else int(actions.n)
+        choices = int(actions.n) if isinstance(actions, spaces.Discrete) and actions.start == 0 else 0
         super().__init__(model, Inputs(observation, frame_stack, normalize, without, space, env, choices))
+        if stock and choices <= CAST:
+            raise InputError(f"this {self.name} was trained with the actions {actions}, not Fogline's")
         if stock and normalize is not False:
             _check_nothing_is_lost(model, self.inputs, has_vec_normalize=hasattr(normalize, "norm_obs"))
         self.masked = "action_masks" in inspect.signature(model.predict).parameters
