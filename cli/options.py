@@ -1,13 +1,29 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from tyro.conf import FlagCreatePairsOff, arg
+from tyro.conf import FlagCreatePairsOff, UseAppendAction, arg
+from tyro.constructors import PrimitiveConstructorSpec
+
+from fogline.cli.by_team import parse_radio, parse_vision
 
 if TYPE_CHECKING:
     from fogline.baselines.phantom import OracleRecorder
+
+
+def _read_by(parse: Callable[[str], Any], metavar: str) -> PrimitiveConstructorSpec[Any]:
+    """For an option of one word, which the command gets as `parse` reads it."""
+    return PrimitiveConstructorSpec(
+        nargs=1,
+        metavar=metavar,
+        instance_from_str=lambda words: parse(words[0]),
+        is_instance=lambda _: True,
+        str_from_instance=lambda value: [str(value)],
+    )
+
 
 Scenario = Annotated[str, arg(help="A name from `fogline list`, or a TOML file.")]
 OwnScenario = Annotated[
@@ -20,7 +36,25 @@ Seat = Annotated[
 Maps = Annotated[str | None, arg(help="fixed (the scenario's own), train, test, or mixed: half fixed, half train.")]
 Kits = Annotated[str | None, arg(help="fixed (the scenario's own), generated ones: train or test, or mixed.")]
 Vision = Annotated[
-    str | None, arg(help="fog, full (no fog) or private (each unit's own sight). A learned policy brings its own.")
+    Any,
+    _read_by(parse_vision, "VISION"),
+    arg(
+        help="fog, full (no fog) or private (each unit's own sight); a pair, as in fog,private; or by team, as in "
+        "red=private. A learned policy brings its own."
+    ),
+]
+Radio = Annotated[
+    Any,
+    _read_by(parse_radio, "RADIO"),
+    arg(
+        help="on, off or a number of symbols, then any of range=, delay= and loss=, as in 8,delay=2; a pair, as in "
+        "on,off; or by team, as in red=8,blue=off. A learned policy brings its own."
+    ),
+]
+Mods = Annotated[  # Its default is ().
+    tuple[str, ...],
+    UseAppendAction,
+    arg(name="mod", metavar="MODULE:CLASS", help="A mod to add, or the code of one that the game names."),
 ]
 Backend = Annotated[str | None, arg(help="numba (the default) or numpy. The result is the same.")]
 Threads = Annotated[int | None, arg(help="Threads of the numba back end.")]

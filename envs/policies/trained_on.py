@@ -1,8 +1,8 @@
 """The task that a learned policy was trained on, which is the one that it plays unless the user names another."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from fogline.envs.policies.making import make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.scenario.by_team import Radio
+from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError
 
 DEFAULT_SCENARIO = "duel-v0"
@@ -36,38 +38,146 @@ def trained_on(policy: Any) -> TrainedOn | None:
     return found if isinstance(found, TrainedOn) else None
 
 
+@dataclass(frozen=True)
+class Sides:
+    """A game of one policy against another, in which each may keep a vision and a radio of its own in every seat."""
+
+    scenario: Scenario  # Where there is a pair, all teams have the first policy's value here.
+    pairs: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)  # by option: the first policy's, the other's
+
+    def seated(self, teams: Container[int]) -> Scenario:
+        """The scenario in which the first policy plays these teams."""
+        order = [0 if team in teams else 1 for team in range(len(self.scenario.teams))]
+        by_team = {option: [pair[side] for side in order] for option, pair in self.pairs.items()}
+        return load_scenario(self.scenario, **by_team)
+
+
 def scenario_for(
     tasks: Iterable[TrainedOn | None],
     scenario: str | os.PathLike[str] | Scenario | None,
     maps: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
     kits: str | None = None,
+    *,
+    radio: Any = None,
+    mods: Any = None,
 ) -> Scenario:
-    """The scenario to play. Where it or its vision is not named, it is the one that the policies were trained on."""
+    """The scenario to play. Where it, its vision or its radio is not named, it is what the policies were trained on.
+
+    The options are `load_scenario`'s. A policy that was trained with a pair brings its own value, for all teams.
+    """
     known = [task for task in tasks if task is not None]
-    game = _own_scenario(known) if scenario is None else load_scenario(scenario)
-    if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in known})) > 1:
-        raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
-    if vision is None and (scenario is None or "vision" not in game.model_fields_set):
-        visions = sorted({task.scenarios[0].vision for task in known if task.scenarios})
-        if len(visions) > 1:
-            raise InputError(f"the policies were trained under the visions {' and '.join(visions)}: name one")
-        vision = next((each for each in visions if each != game.vision), None)
-    return load_scenario(game, maps=maps, kits=kits, vision=vision)
+    game = _game_for(known, scenario, maps, kits, mods)
+    for option, given in (("vision", vision), ("radio", radio)):
+        if scenario is None or option not in game.model_fields_set:
+            game = _with_own(game, option, known, given)
+        game = load_scenario(game, **{option: given})
+    return game
 
 
 def scenario_for_specs(
     specs: Iterable[Any],
     scenario: str | os.PathLike[str] | Scenario | None,
     maps: str | None,
-    vision: str | None,
+    vision: Any,
     kits: str | None,
+    *,
+    radio: Any = None,
+    mods: Any = None,
 ) -> Scenario:
-    """The same, for policies that are yet to be made. Only those that name a file are opened."""
+    """The same, for policies that are yet to be made."""
+    return scenario_for(tasks_of_specs(specs), scenario, maps, vision, kits, radio=radio, mods=mods)
+
+
+def tasks_of_specs(specs: Iterable[Any]) -> list[TrainedOn | None]:
+    """The tasks of policies that are yet to be made. Only those that name a file are opened."""
     known = (spec for spec in specs if not isinstance(spec, str) or PolicyName.of(spec).file)
-    return scenario_for(
-        (trained_on(make_policy(spec)) for spec in known if spec is not None), scenario, maps, vision, kits
-    )
+    return [trained_on(make_policy(spec)) for spec in known if spec is not None]
+
+
+def sides_for(
+    ours: Iterable[TrainedOn | None],
+    theirs: Iterable[TrainedOn | None],
+    scenario: str | os.PathLike[str] | Scenario | None,
+    maps: str | None = None,
+    vision: Any = None,
+    kits: str | None = None,
+    *,
+    radio: Any = None,
+    mods: Any = None,
+) -> Sides:
+    """As `scenario_for`, for two sides. A pair is (ours, theirs), and a learned policy brings its own pair."""
+    first, second = ([task for task in side if task is not None] for side in (ours, theirs))
+    game, pairs = _game_for(first + second, scenario, maps, kits, mods), {}
+    for option, given in (("vision", vision), ("radio", radio)):
+        if scenario is None or option not in game.model_fields_set:
+            given = _own_pair(option, first, second) if given is None else given
+            game = _with_own(game, option, first + second, given)
+        if is_pair(given):
+            if len(given) != 2:
+                raise InputError(f"{option} must be one value, a table by team or a pair, not {len(given)} values")
+            pair = _of_teams(load_scenario(game, **{option: given}), option)[:2]
+            given = pair[0] or False
+            if pair[0] != pair[1]:
+                pairs[option] = pair
+        game = load_scenario(game, **{option: given})
+    return Sides(game, pairs)
+
+
+def is_pair(given: Any) -> bool:
+    return isinstance(given, list | tuple)
+
+
+def _game_for(
+    tasks: list[TrainedOn],
+    scenario: str | os.PathLike[str] | Scenario | None,
+    maps: str | None,
+    kits: str | None,
+    mods: Any,
+) -> Scenario:
+    game = _own_scenario(tasks) if scenario is None else load_scenario(scenario)
+    if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in tasks})) > 1:
+        raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
+    return load_scenario(game, maps=maps, kits=kits, mods=mods)
+
+
+def _of_teams(scenario: Scenario, option: str) -> tuple[Any, ...]:
+    return scenario.visions if option == "vision" else scenario.radios
+
+
+def _trained_pair(task: TrainedOn, option: str) -> tuple[Any, Any]:
+    """Its own vision or radio, and its opponents'. Both are the table by team, if no pair says the same."""
+    values = list(_of_teams(task.scenarios[0], option))
+    if task.seat is not None:
+        own = values.pop(task.seat)
+        if len(set(values)) == 1:
+            return own, values[0]
+    table = getattr(task.scenarios[0], option)
+    return table, table
+
+
+def _own_pair(option: str, ours: list[TrainedOn], theirs: list[TrainedOn]) -> tuple[Any, Any] | None:
+    """A pair that one of the policies was trained with, if it gives every policy its own value."""
+    first = [_trained_pair(task, option) for task in ours if task.scenarios]
+    second = [_trained_pair(task, option)[::-1] for task in theirs if task.scenarios]
+    for pair in first + second:
+        suits_all = all(each[0] == pair[0] for each in first) and all(each[1] == pair[1] for each in second)
+        if pair[0] != pair[1] and suits_all:
+            return pair
+    return None
+
+
+def _with_own(game: Scenario, option: str, tasks: list[TrainedOn], given: Any) -> Scenario:
+    """With the policies' own vision or radio. What is `given` then changes that: True is their radio, for example."""
+    values = list(dict.fromkeys(_trained_pair(task, option)[0] for task in tasks if task.scenarios))
+    if given is not None:
+        values = [each for each in values if isinstance(each, Radio)][:1]
+    if len(values) > 1:
+        told = " and ".join(sorted(map(option_text, values)))
+        raise InputError(f"the policies were trained under the {option}s {told}: name one")
+    if not values or values[0] == getattr(game, option):
+        return game
+    return load_scenario(game, **{option: values[0] or False})
 
 
 def _own_scenario(tasks: list[TrainedOn]) -> Scenario:
@@ -84,11 +194,13 @@ def _own_scenario(tasks: list[TrainedOn]) -> Scenario:
 
 
 def _game(scenario: Scenario) -> dict[str, Any]:
-    return scenario.model_dump(exclude={"description", "maps", "kit_pool", "vision"})
+    return scenario.model_dump(exclude={"description", "maps", "kit_pool", "vision", "radio"})
 
 
 def sides_differ(scenario: Scenario) -> bool:
-    """Whether the teams differ in size or kits, or in how the scenario's own map looks from their side."""
+    """Whether the teams differ in size, kits, vision or radio, or in how the fixed map looks from their side."""
+    if isinstance(scenario.vision, Mapping) or isinstance(scenario.radio, Mapping):
+        return True
     game_map, sides = scenario._fixed_map(), set()
     for team, spawns in zip(scenario.teams, game_map.spawns, strict=True):
         picture = game_map.terrain.astype(int)
