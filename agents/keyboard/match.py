@@ -10,10 +10,9 @@ from typing import Any
 
 from fogline.agents.keyboard.player import KeyboardPlayer
 from fogline.agents.keyboard.screen import Screen
-from fogline.agents.keyboard.setup import deal, replay_path, seat_policies
+from fogline.agents.keyboard.setup import deal, game_for, replay_path, seat_policies
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
-from fogline.envs.policies.trained_on import scenario_for_specs
 from fogline.envs.render import Renderer
 from fogline.envs.render.pen import load_pygame
 from fogline.envs.replay import Replay
@@ -41,7 +40,9 @@ def play(
     size: int = 680,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     backend: str | None = None,
     on_arena: Callable[[Arena], object] | None = None,
 ) -> tuple[Replay, Path] | None:
@@ -49,10 +50,11 @@ def play(
 
     `out` is a .fogreplay file, or a folder to add one to. `pace` is in ticks a second, and 0 plays by turns.
     With `kit`, the game is the first from `seed` on that deals it to the team.
+    A pair for `vision` or `radio` is your team's, and the others'.
     """
     if isinstance(pace, bool) or not isinstance(pace, int | float) or not 0 <= pace < math.inf:
         raise InputError(f"pace must be 0 (by turns) or more ticks a second, not {pace!r}")
-    scenario = scenario_for_specs([opponent, allies], scenario, maps, vision, kits)
+    scenario = game_for([allies], opponent, team, scenario, maps=maps, kits=kits, vision=vision, radio=radio, mods=mods)
     # One world is quick on NumPy, and nobody should have to wait for a compiler to start a game.
     arena = Arena(scenario, backend=backend or "numpy", threads=1, autoreset=False)
     side = checked_team(arena.scenario, team)

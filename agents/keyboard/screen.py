@@ -12,6 +12,8 @@ from fogline.envs.render.looks import status_icon, tile_icon
 from fogline.envs.render.pen import Pen, load_pygame
 from fogline.envs.render.style import PALETTE
 from fogline.envs.render.words import effects_of, status_effects, terms_of, tile_effects
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, MODDED, RAID
+from fogline.envs.tables.rules import Rules
 
 if TYPE_CHECKING:
     from pygame import Surface
@@ -21,9 +23,9 @@ _MARGIN, _INNER = 14, 302
 _COLUMN = _MARGIN + _INNER  # What a second column adds: for statuses, tiles and further skills.
 _SKILLS_IN_COLUMN, _STATUS_ROWS, _TILE_ROWS = 4, 4, 10
 _GOALS = {
-    "elimination": "Be the last team standing.",
-    "control": "Stand alone on a point to take it.",
-    "raid": "Work your site (F), then carry it home.",
+    ELIMINATION: "Be the last team standing.",
+    CONTROL: "Stand alone on a point to take it.",
+    RAID: "Work your site (F), then carry it home.",
 }
 KEYS = (
     ("W A S D, arrows", "run; with Shift, sneak"),
@@ -37,6 +39,14 @@ KEYS = (
     ("Space, full stop", "pause, wait a tick"),
     ("Esc", "save and leave"),
 )
+
+
+def _aim_of(rules: Rules) -> str:
+    if rules.game.mode == MODDED:
+        return f"First to {rules.game.score_limit}. Goals: {', '.join(dict.fromkeys(rules.goal_names))}."
+    if rules.game.mode == ELIMINATION and rules.game.respawn:
+        return f"Be the first to {rules.game.score_limit} {'points' if rules.scenario.mods else 'kills'}."
+    return _GOALS[rules.game.mode]
 
 
 class Screen:
@@ -98,9 +108,7 @@ class Screen:
         rules, kit = self.state.rules, self._mine("kit")
         name = f"{rules.scenario.teams[self.state.team].name}_{self.state.slots[0]}"
         pen.text(f"You: {name}, {rules.kit_names[kit]}", (_MARGIN, 24), 20, PALETTE["text"], "midleft", room=_INNER)
-        by_kills = rules.scenario.mode == "elimination" and rules.game.respawn
-        goal = f"Be the first to {rules.game.score_limit} kills." if by_kills else _GOALS[rules.scenario.mode]
-        pen.text(goal, (_MARGIN, 50), 13, PALETTE["quiet"], "midleft")
+        pen.text(_aim_of(rules), (_MARGIN, 50), 13, PALETTE["quiet"], "midleft", room=_INNER)
         for top, field, color in ((68, "health", "#1f7a5c"), (98, "mana", "#3a5fb0")):
             have, full = self._mine(field), int(getattr(rules.kits, field)[kit])
             pen.box(_MARGIN, top, _INNER, 24, PALETTE["ink"], 4)

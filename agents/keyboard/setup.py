@@ -1,13 +1,22 @@
-"""What comes before and after a match that a person plays: the deal, the seats, and the replay's file."""
+"""What comes before and after a match that a person plays: the scenario, the deal, the seats, and the replay's file."""
 
 from pathlib import Path
 from typing import Any
 
 from fogline.envs.arena import Arena
+from fogline.envs.arena.checks import checked_team
 from fogline.envs.policies.seating import Seating
+from fogline.envs.policies.trained_on import sides_for, tasks_of_specs
+from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, unknown, whole_number
 
 _DEALS, _DEALS_PER_CARD = 500, 20  # seeds tried in search of a kit: at least, and for each card of the deck
+
+
+def game_for(ours: list[Any], opponent: Any, team: int | str, scenario: Any, **options: Any) -> Scenario:
+    """The scenario in which the policies `ours` play `team`. A pair among the options is (that team's, the others')."""
+    sides = sides_for(tasks_of_specs(ours), tasks_of_specs([opponent]), scenario, **options)
+    return sides.seated([checked_team(sides.scenario, team)])
 
 
 def deal(arena: Arena, team: int, kit: str | None, seed: int) -> int:

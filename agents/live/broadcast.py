@@ -11,6 +11,7 @@ from fogline.envs.knowledge.events import Events
 from fogline.envs.render.scene import Scene, pooled, with_fallen
 from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.views import View
+from fogline.envs.render.words import captions
 from fogline.envs.replay.recording import plain
 from fogline.envs.support.errors import InputError
 from fogline.envs.viewer.labels import action_name, aims_of, team_players, translated
@@ -31,7 +32,7 @@ class Broadcast:
             self._states = {View(person.team): arena.teams[person.team].world_state}
         views: dict[View, list[Scene]] = {view: [] for view in [*[View()] * (person is None), *self._states]}
         players = team_players(rules, unit_players)
-        subtitle = f"{arena.scenario.name} · live"
+        subtitle = " · ".join([arena.scenario.name, *captions(arena.scenario), "live"])
         self._playback = Playback(self._scenery, subtitle, players, tuple(unit_players), views, [], [], [])
         self._unsent = 0  # the first tick that the browser lacks
         self._subscription = arena.broker.subscribe(self._hear)
@@ -51,7 +52,7 @@ class Broadcast:
             sessions = zip(aims_of(state).items(), state.me.kit[0].tolist(), state.masks[0], strict=True)
             for (unit, aims), kit, legal in sessions:
                 if person_too or self._person is None or unit not in self._person.units:
-                    action = int(actions[unit])
+                    action = int(actions[unit]) % rules.num_actions
                     names[unit] = action_name(rules, unit, kit, action if legal[action] else IDLE, aims)
                     told[unit] = translated(plain(notes.get(unit)), rules, unit, kit, aims)
         self._playback.actions[self._last :], self._playback.explanations[self._last :] = [names], [told]
@@ -87,7 +88,7 @@ class Broadcast:
         falls = self._scenery.falls(events).get(int(events.tick[0]), {})
         for view, scenes in self._playback.views.items():
             if view.team is None:
-                scene = self._scenery.truth(self._arena.world, 0)
+                scene = self._scenery.truth(self._arena.world, 0, events)
             else:
                 ours, parts = events[events.team == view.team], self._states[view].apart()
                 known = [self._scenery.knowledge(one, ours[np.isin(ours.session, (-1, *one.slots))]) for one in parts]

@@ -195,9 +195,13 @@ class LiveMatch:
         for seat, told in self._notes.items():
             self._recorder.explain(self._seats[seat].state.team, told, self._seats[seat].state.slots)
         self.broadcast.note_choices(actions[0], self._by_unit(), person_too=True)
-        self.arena.step(actions)
-        self.unsaved = True
-        self._consult()
+        before = self.tick
+        try:
+            self.arena.step(actions)
+        finally:
+            if self.tick > before:  # A mod's error comes with its tick played.
+                self.unsaved = True
+                self._consult()
 
     def _consult(self) -> None:
         policies = {id(seat.policy): seat.policy for seat in self._seats}.values()

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Kits, Maps, Scenario
+from fogline.cli.options import Kits, Maps, Mods, Scenario
 
 
 @dataclass
 class Args:
-    """Check a scenario file, draw its map, and list its kits.
+    """Check a scenario file, draw its map, and list its mods and kits.
 
     For a bad file, this prints the line and the cause of each mistake, and the exit status is 1.
 
@@ -24,6 +24,7 @@ class Args:
     """Also save the map as a picture: .png, .jpg or .webp."""
     maps: Maps = None
     kits: Kits = None
+    mods: Mods = ()
 
 
 def run(args: Args) -> None:
@@ -33,7 +34,7 @@ def run(args: Args) -> None:
     from fogline.envs.render.summary import summary
 
     try:
-        scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits)
+        scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits, mods=args.mods or None)
         print(summary(scenario, color=sys.stdout.isatty()))
     except InputError as error:
         sys.exit(str(error))

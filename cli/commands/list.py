@@ -23,13 +23,14 @@ def run(args: Args) -> None:
     for name in scenario_names():
         scenario = load_scenario(name)
         sides = "v".join(str(team.size) for team in scenario.teams)
-        scenarios.add_row(name, scenario.name, sides, scenario.mode, Text(scenario.description))
+        scenarios.add_row(name, scenario.name, sides, scenario.mode_name, Text(scenario.description))
     policies = Table("policy", "version", "description", box=None, pad_edge=False)
     for name in policy_names():
         policies.add_row(Text(name), Text(policy_name(name)), DESCRIPTIONS.get(name, "From another package."))
 
+    options = "In any of them, --vision and --radio can differ by team, and --mod MODULE:CLASS adds your own rules.\n"
     console = Console()
-    console.print(scenarios, "A scenario may also be a TOML file.\n", policies, sep="\n")
+    console.print(scenarios, "A scenario may also be a TOML file.", options, policies, sep="\n")
     console.print("A policy may also be a checkpoint, a training folder, or module:factory.")
 
 

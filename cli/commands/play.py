@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Kits, Maps, OracleFile, OwnScenario, Vision, recording_to
+from fogline.cli.options import Kits, Maps, Mods, OracleFile, OwnScenario, Radio, Vision, recording_to
 
 
 @dataclass
@@ -39,6 +39,8 @@ class Args:
     maps: Maps = None
     kits: Kits = None
     vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     backend: str | None = None
     """numba or numpy. The game is the same; it starts sooner on numpy, the default here."""
 
@@ -47,6 +49,7 @@ def run(args: Args) -> None:
     import shlex
 
     from fogline.agents.keyboard import play
+    from fogline.envs.scenario.schema import CHANGED
 
     options = {name: value for name, value in vars(args).items() if name != "oracle" and value is not None}
     with recording_to(args.oracle) as recorder:
@@ -55,5 +58,6 @@ def run(args: Args) -> None:
         print("nothing was played, so nothing was saved")
         return
     replay, path = played
-    rematch = shlex.join(["fogline", "play", args.scenario or replay.scenario.name, "--opponent", f"phantom:{path}"])
+    game = [args.scenario or replay.scenario.name.removesuffix(CHANGED), *(f"--mod={mod}" for mod in args.mods)]
+    rematch = shlex.join(["fogline", "play", *game, "--opponent", f"phantom:{path}"])
     print(f"{replay}\nwrote {path}\nto meet your phantom: {rematch}")

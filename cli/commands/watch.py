@@ -7,7 +7,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Kits, Maps, OracleFile, OwnScenario, Vision, recording_to
+from fogline.cli.options import Kits, Maps, Mods, OracleFile, OwnScenario, Radio, Vision, recording_to
 
 
 @dataclass
@@ -38,6 +38,8 @@ class Args:
     maps: Maps = None
     kits: Kits = None
     vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     backend: str | None = None
     """numba or numpy. The game is the same; one game is over sooner on numpy, the default here."""
     oracle: OracleFile = None
@@ -46,9 +48,8 @@ class Args:
 def run(args: Args) -> None:
     from fogline.envs.replay.watching import watch
 
-    game = {
-        name: getattr(args, name) for name in ("scenario", "seed", "policy_seed", "maps", "kits", "vision", "backend")
-    }
+    options = ("scenario", "seed", "policy_seed", "maps", "kits", "vision", "radio", "backend")
+    game = {name: getattr(args, name) for name in options} | {"mods": args.mods or None}
     sources = [os.path.expanduser(source) for source in args.policies]
     with recording_to(args.oracle) as recorder:
         replay = watch(sources, args.out, team=args.team, session=args.session, size=args.size, **game)

@@ -10,7 +10,7 @@ from fogline.envs.arena.arena import Arena
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
 from fogline.envs.support.scores import team_scores
-from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.modes import ELIMINATION
 from fogline.envs.world.records import DIED, RESPAWNED
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ OF_UNITS = (
     *("deaths", "taken", "zone_damage", "overkill", "healed", "overheal", "respawn_health", "edited", "potions"),
     *("ticks_alive", "ticks_on_objective", "hazard_damage", "tile_healing", "pickups"),
 )
+OF_MODS = ("mod_damage", "mod_health")  # only in a scenario that has any
 _BEFORE = ("health", "skill", "windup")
 
 
@@ -30,7 +31,8 @@ class Tally:
     def __init__(self, arena: Arena) -> None:
         self._arena, shape = arena, (arena.num_worlds, arena.num_units)
         self._of_skills = {name: np.zeros((*shape, arena.rules.skill_slots), np.int64) for name in OF_SKILLS}
-        self._of_units = {name: np.zeros(shape, np.int64) for name in OF_UNITS}
+        of_units = ("damage", "kills", *OF_UNITS, *(OF_MODS if arena.scenario.mods else ()))
+        self._of_units = {name: np.zeros(shape, np.int64) for name in of_units}
         self._shield = np.zeros(shape, np.intp)  # the slot of the skill whose block each unit last raised
         self._shielder = np.zeros(shape, np.intp)  # and its caster
         self._look()
@@ -135,6 +137,8 @@ class Tally:
         there = np.concatenate([team.world_state.me.on_objective for team in arena.teams], axis=1)
         tile = arena.rules.tiles.view(lambda column: np.append(column, 0)[units.tile])  # -1 takes the 0
         counts = {
+            "damage": units.dealt,  # also what a mod credits it with, which is of no skill
+            "kills": units.kills,
             "deaths": units.fate == DIED,
             "taken": units.taken,
             "zone_damage": units.taken - struck - hazards,
@@ -147,7 +151,22 @@ class Tally:
             "potions": units.action == POTION,
             "pickups": tile.returns > 0,
             "ticks_alive": had > 0,
-            "ticks_on_objective": there * (arena.rules.game.mode in (CONTROL, RAID)),
+            "ticks_on_objective": there * (arena.rules.game.mode != ELIMINATION),
         }
+        if arena.scenario.mods:
+            counts |= self._counts_of_mods(counts)
         for name, count in counts.items():
             self._of_units[name] += count * live
+
+    def _counts_of_mods(self, counts: dict[str, Array]) -> dict[str, Array]:
+        """What the rules don't account for is the mods' doing."""
+        rules, world, had = self._arena.rules, self._arena.world, self._before["health"]
+        ring = rules.cells.ring[world.match.board[:, None], rules.cell(world.units.x, world.units.y)]
+        outside = (had > 0) & (ring > rules.packed.zone[world.match.tick, None])
+        zone = np.minimum(counts["zone_damage"], outside * rules.game.zone_damage)
+        gained = counts["healed"] - counts["overheal"] + counts["respawn_health"]
+        return {
+            "zone_damage": zone,
+            "mod_damage": counts["zone_damage"] - zone,
+            "mod_health": world.units.health - (had + gained - counts["taken"] + counts["overkill"]),
+        }

@@ -55,6 +55,7 @@ def _heat_maps(
         axes = figure.add_subplot(rows, columns, panel, facecolor=PALETTE["ink"], xticks=[], yticks=[])
         image = axes.imshow(np.ma.masked_equal(counts[number], 0), cmap="viridis", norm=norm)
         _draw_map(axes, backdrop, games[0].rules.maps[0].objectives)
+        _draw_goals(axes, games, number)
         players = ", ".join(dict.fromkeys(game.players[number] for game in games))
         axes.set_title(literal(f"{backdrop.teams[number].name}: {players}"), fontsize="medium")
     figure.colorbar(image, ax=figure.axes, label=what, shrink=0.85, ticks=MaxNLocator(5, integer=True))
@@ -69,6 +70,15 @@ def _on_one_map(replays: Replay | Iterable[Replay]) -> list[Replay]:
     if len({(game._map, game.rules.num_teams) for game in games}) > 1:
         raise InputError("a heat map needs games on one map, but these were played on several")
     return games
+
+
+def _draw_goals(axes: "Axes", games: list[Replay], team: int) -> None:
+    """A ring on each cell where a mod set a goal for the team: the longer it stood there, the larger."""
+    cells = np.concatenate([game.truth.goals.cell[:, team].ravel() for game in games])
+    cells, ticks = np.unique(cells[cells >= 0], return_counts=True)
+    if len(cells):
+        y, x = np.divmod(cells, games[0].rules.side)
+        axes.scatter(x, y, s=15 + 135 * ticks / ticks.max(), facecolors="none", edgecolors="white", linewidths=1)
 
 
 def _draw_map(axes: "Axes", backdrop: Backdrop, objectives: Iterable[tuple[int, int]]) -> None:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fogline.envs.render.looks import kit_badges, kit_letters, status_icon, tile_icon
-from fogline.envs.render.style import team_colors
+from fogline.envs.render.style import PALETTE, team_colors
 from fogline.envs.render.words import effects_of, status_effects, terms_of, tile_effects
 from fogline.envs.scenario.skills import Kit, Skill
-from fogline.envs.tables.modes import CONTROL, ELIMINATION
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, MODDED, RAID
 from fogline.envs.tables.records import NO_ROLE
 from fogline.envs.tables.rules import Rules
 
 Cell = tuple[int, int]  # x, y
+FLAG = "flag"  # A goal of this name is drawn as one, and so is the load in its game.
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,22 @@ class Backdrop:
     score_limit: int
     respawns: bool
     scored: bool  # whether the score, or else the number alive, tells who leads
-    private: bool  # whether each session has a view of its own
+    raid: bool  # whether the score counts the stages of a raid
+    modded: bool  # If so, a mod may score, end the game and change health, in any mode.
+    goal_names: tuple[str, ...]  # of the mod that is the mode, if there is one
+    load: str  # the icon of what a unit carries
+    private: tuple[bool, ...]  # per team: whether each session has a view of its own
 
     def seer(self, team: int, session: int | None, letters: int | None = None) -> str:
         """Whose view it is, with at most so many letters of the team's name."""
         name = self.teams[team].name[:letters]
-        return name if not self.private else f"all of {name} together" if session is None else f"{name}_{session}"
+        if not self.private[team]:
+            return name
+        return f"all of {name} together" if session is None else f"{name}_{session}"
+
+    def load_color(self, team: int) -> str:
+        """Of what that team carries. Between two teams, a flag is the other's."""
+        return self.teams[1 - team].color if self.load == FLAG and len(self.teams) == 2 else PALETTE["hit"]
 
     def sight_with(self, statuses: Iterable[int]) -> float:
         """The sight's range of a unit that has these."""
@@ -143,8 +154,12 @@ def backdrop_of(rules: Rules, game_map: int, doors: tuple[Cell, ...]) -> Backdro
         time_limit=scenario.clock,
         score_limit=int(rules.game.score_limit),
         respawns=bool(scenario.respawn),
-        scored=rules.game.mode == CONTROL or (rules.game.mode == ELIMINATION and scenario.respawn > 0),
-        private=bool(rules.teams.private.any()),
+        scored=rules.game.mode in (CONTROL, MODDED) or (rules.game.mode == ELIMINATION and scenario.respawn > 0),
+        raid=rules.game.mode == RAID,
+        modded=bool(scenario.mods),
+        goal_names=tuple(rules.goal_names),
+        load=FLAG if FLAG in rules.goal_names else "load",
+        private=tuple(map(bool, rules.teams.private)),
     )
 
 
@@ -158,6 +173,9 @@ def _marks(rules: Rules) -> tuple[str, ...]:
         "hidden": rules.game.hiding,
         "terrain": (rules.tiles.returns == 0).any(),
         "pickup": rules.num_pickups,
+        "goal": bool(rules.goal_names),
+        "flag": FLAG in rules.goal_names,
+        "bubble": rules.has_radio,
     }
     return tuple(mark for mark, appears in possible.items() if appears)
 

@@ -15,7 +15,8 @@ from fogline.envs.tables.rules import Rules
 
 def has_indirect_effects(rules: Rules) -> bool:
     """Whether a unit's health can change by anything but a skill that is aimed at it, a potion or the zone."""
-    return bool(rules.skills.area.any() or rules.skills.leech.any() or rules.num_statuses or rules.game.tiles)
+    of_skills = rules.skills.area.any() or rules.skills.leech.any()
+    return bool(of_skills or rules.num_statuses or rules.game.tiles or rules.scenario.mods)
 
 
 class Effects:

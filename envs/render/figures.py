@@ -1,11 +1,11 @@
-"""Paints the units of a scene, and what passes between them: wind-ups, hits, pushes and noises."""
+"""Paints the units of a scene, and what passes between them: wind-ups, hits, pushes, noises and speech."""
 
 import math
 
-from fogline.envs.render.backdrop import Backdrop, Cell, Loadout
-from fogline.envs.render.ground import draw_icon
-from fogline.envs.render.pen import Pen, Point, arc_points, around
-from fogline.envs.render.scene import Figure, Scene
+from fogline.envs.render.backdrop import FLAG, Backdrop, Cell, Loadout
+from fogline.envs.render.ground import draw_icon, draw_shape
+from fogline.envs.render.pen import Pen, Point, arc_points, around, lettering
+from fogline.envs.render.scene import Figure, Scene, bubbles
 from fogline.envs.render.style import EMBLEMS, PALETTE
 
 BODY = 0.39  # a unit's radius, in cells
@@ -56,9 +56,15 @@ def draw_figures(pen: Pen, backdrop: Backdrop, scene: Scene) -> None:
         pen.box(x - 0.34, y - 0.62, 0.68 * figure.health / backdrop.kits[figure.kit].health, 0.1, PALETTE["text"])
     for figure in present:
         _draw_statuses(pen, backdrop, figure)
+        if figure.carrying:
+            x, y = middle(figure)
+            place, radius = ((x + 0.6, y - 0.25), 0.56) if backdrop.load == FLAG else ((x + 0.42, y + 0.36), 0.42)
+            draw_shape(pen, backdrop.load, place, radius, backdrop.load_color(backdrop.units[figure.unit].team))
     for (x, y), amount in changes:
         color = PALETTE["heal" if amount > 0 else "hit"]
         pen.text(f"{amount:+}", (x, y - 0.9 if y > 1 else y + 0.8), 0.38, color, edge=PALETTE["ink"])
+    for unit, words in bubbles(backdrop, scene).items():
+        _draw_bubble(pen, backdrop, places[unit], words, colors[unit])
 
 
 def _draw_fallen(pen: Pen, figure: Figure, color: str) -> None:
@@ -133,6 +139,18 @@ def _draw_states(pen: Pen, figure: Figure, kit: Loadout) -> None:
             pen.disc(around((x, y), 0.55, math.tau * star / 3), 0.11, PALETTE["hit"])
     if figure.slowed:
         pen.line((x - 0.3, y + 0.55), (x + 0.3, y + 0.55), PALETTE["zone"], 0.12)
-    if figure.carrying:
-        for radius, paint in ((0.33, PALETTE["ink"]), (0.26, PALETTE["hit"])):
-            pen.polygon([around((x + 0.42, y + 0.36), radius, corner * math.pi / 2) for corner in range(4)], paint)
+
+
+def _draw_bubble(pen: Pen, backdrop: Backdrop, speaker: Point, words: str, color: str) -> None:
+    """Above the unit and to its right, but within the picture."""
+    size = max(0.44, 16 / pen.scale)
+    width = max(lettering(words, round(size * pen.scale), PALETTE["ink"]).get_width() / pen.scale, size * 0.6) + 0.3
+    height = size + 0.18
+    left = max(0, min(speaker[0] + 0.35, backdrop.width - width))
+    top = speaker[1] - 0.7 - height if speaker[1] > 0.7 + height else speaker[1] + 0.6
+    root = min(max(speaker[0], left + 0.1), left + width - 0.4), top + height / 2
+    tip = around(speaker, BODY, math.atan2(root[1] - speaker[1], root[0] + 0.15 - speaker[0]))
+    pen.box(left - 0.05, top - 0.05, width + 0.1, height + 0.1, color, 0.24)
+    pen.polygon([root, (root[0] + 0.35, root[1]), tip], PALETTE["text"])
+    pen.box(left, top, width, height, PALETTE["text"], 0.2)
+    pen.text(words, (left + width / 2, top + height / 2 + 0.02), size, PALETTE["ink"])

@@ -1,14 +1,15 @@
-"""Paints what lies on the floor: terrain, pickups and the areas of skills."""
+"""Paints what lies on the floor: terrain, goals, pickups and the areas of skills."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
-from fogline.envs.render.backdrop import Backdrop, Cell, TileKind
+from fogline.envs.render.backdrop import FLAG, Backdrop, Cell, TileKind
 from fogline.envs.render.pen import Pen, Point
-from fogline.envs.render.scene import Area
-from fogline.envs.render.style import ICONS, PALETTE
+from fogline.envs.render.scene import Area, Site, label_drops
+from fogline.envs.render.style import GOAL_SHAPES, ICONS, PALETTE
 
 TOKEN = 0.34  # a pickup's radius, in cells
+LABEL_ROOM = 6  # the most cells across that a goal's name takes
 
 
 def open_edges(cell: Cell, cells: Collection[Cell]) -> Iterator[tuple[Point, Point]]:
@@ -23,6 +24,41 @@ def open_edges(cell: Cell, cells: Collection[Cell]) -> Iterator[tuple[Point, Poi
 def draw_icon(pen: Pen, icon: str, center: Point, radius: float, opacity: float = 1) -> None:
     color, shape = ICONS[icon]
     pen.polygon([(center[0] + dx * radius, center[1] + dy * radius) for dx, dy in shape], color, opacity)
+
+
+def draw_shape(pen: Pen, shape: str, center: Point, radius: float, color: str) -> None:
+    """One of GOAL_SHAPES, with a dark edge."""
+    points = [(center[0] + dx * radius, center[1] + dy * radius) for dx, dy in GOAL_SHAPES[shape]]
+    for start, end in zip(points, [*points[1:], points[0]], strict=True):
+        pen.line(start, end, PALETTE["ink"], 0.1)
+    pen.polygon(points, color)
+
+
+def draw_sites(pen: Pen, backdrop: Backdrop, sites: Sequence[Site]) -> None:
+    colors = [*(team.color for team in backdrop.teams), PALETTE["neutral"]]  # -1 takes the last
+    for site in sites:
+        center, color, cells = (site.x + 0.5, site.y + 0.5), colors[site.owner], set(site.cells)
+        for x, y in site.cells:
+            pen.shade(x, y, color, 0.22 if site.owner >= 0 else 0.08)
+            for start, end in open_edges((x, y), cells):
+                pen.line(start, end, color, 0.05, 0.8 if site.owner >= 0 else 0.3)
+        if not cells:
+            pen.dashed_ring(center, 0.42, color, 0.06, 0.7)
+        if site.progress > 0:
+            pen.arc(center, 1.1, -math.pi / 2, math.tau * (site.progress - 0.25), colors[site.claimant], 0.16)
+    for site in sorted(sites, key=lambda site: site.icon == FLAG):
+        if site.icon:
+            draw_shape(
+                pen, site.icon, (site.x + 0.5, site.y + 0.5), 0.62 if site.icon == FLAG else 0.42, colors[site.owner]
+            )
+
+
+def draw_site_labels(pen: Pen, backdrop: Backdrop, sites: Sequence[Site]) -> None:
+    colors = [*(team.color for team in backdrop.teams), PALETTE["neutral"]]
+    for site, drop in zip(sites, label_drops(backdrop, sites), strict=True):
+        if drop is not None:
+            size = 0.4 if len(site.label) > 1 or drop else 0.8
+            pen.text(site.label, (site.x + 0.5, site.y + 0.5 + drop), size, colors[site.owner], room=LABEL_ROOM)
 
 
 def draw_terrain(pen: Pen, kind: TileKind, x: int, y: int) -> None:

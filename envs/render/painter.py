@@ -7,9 +7,9 @@ import numpy as np
 
 from fogline.envs.render.backdrop import Backdrop, Cell
 from fogline.envs.render.figures import angle_of, draw_figures, middle
-from fogline.envs.render.ground import draw_area, draw_pickup, draw_terrain, open_edges
+from fogline.envs.render.ground import draw_area, draw_pickup, draw_site_labels, draw_sites, draw_terrain
 from fogline.envs.render.pen import Pen, arc_points, lettering, load_pygame
-from fogline.envs.render.scene import Figure, Scene, Site
+from fogline.envs.render.scene import Figure, Scene, standings
 from fogline.envs.render.style import FOG_OPACITY, PALETTE
 from fogline.envs.support.errors import whole_number
 
@@ -55,14 +55,14 @@ class Painter:
         if scene.visible is not None:
             self._draw_fog(pen, scene.visible)
         self._draw_cones(pen, scene)
-        for site in scene.sites:
-            self._draw_site(pen, site)
+        draw_sites(pen, self.backdrop, scene.sites)
         for (x, y, kind), wait in zip(self.backdrop.pickups, scene.pickups, strict=True):
             draw_pickup(pen, self.backdrop.tile_kinds[kind], x, y, wait)
         for skill_area in scene.areas:
             draw_area(pen, self.backdrop, skill_area)
         self._draw_doors(pen, scene)
         pen.surface.blit(self._obstacles, (0, 0))
+        draw_site_labels(pen, self.backdrop, scene.sites)
         if scene.zone is not None:
             self._draw_zone(pen, scene.zone)
         draw_figures(pen, self.backdrop, scene)
@@ -138,18 +138,6 @@ class Painter:
         stopped[:, -1] = True
         return [middle(figure), *points[np.arange(len(rays)), stopped.argmax(axis=1)].tolist()]
 
-    def _draw_site(self, pen: Pen, site: Site) -> None:
-        center = (site.x + 0.5, site.y + 0.5)
-        color = self.backdrop.teams[site.owner].color if site.owner >= 0 else PALETTE["neutral"]
-        for x, y in site.cells:
-            pen.shade(x, y, color, 0.22 if site.owner >= 0 else 0.08)
-            for start, end in open_edges((x, y), site.cells):
-                pen.line(start, end, color, 0.05, 0.8 if site.owner >= 0 else 0.3)
-        if site.progress > 0:
-            claim = self.backdrop.teams[site.claimant].color
-            pen.arc(center, 1.1, -math.pi / 2, math.tau * (site.progress - 0.25), claim, 0.16)
-        pen.text(site.label, center, 0.4 if len(site.label) > 1 else 0.8, color)
-
     def _draw_doors(self, pen: Pen, scene: Scene) -> None:
         for (x, y), is_open in zip(self.backdrop.doors, scene.open, strict=True):
             leaf = 0.16 if is_open else 0.55
@@ -172,7 +160,7 @@ class Painter:
         pen.box(0, 0, width, BAR, PALETTE["panel"])
         clock = f"{scene.tick} / {self.backdrop.time_limit}"
         room = width - 30 - pen.text(clock, (width - 10, BAR / 2), 13, PALETTE["quiet"], "midright")
-        counts = scene.scores if self.backdrop.scored else scene.alive
+        counts = standings(self.backdrop, scene)
         words = [(f"{team.name[:12]}  {count}", team.color) for team, count in zip(teams, counts, strict=True)]
         if scene.team is not None:
             words.append((f"seen by {self.backdrop.seer(scene.team, scene.session, 12)}", PALETTE["quiet"]))

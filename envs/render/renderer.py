@@ -104,7 +104,7 @@ class Renderer:
             return self._current_scenery().truth(self.arena.world, self.world)
         scenery, state = self._current_scenery(), self.arena.teams[self.team].world_state
         scenes = [scenery.knowledge(each) for each in state.select(self.world, self.session).apart()]
-        if self.session is not None or not scenery.backdrop.private:
+        if self.session is not None or not scenery.backdrop.private[self.team]:
             return scenes[0]
         self._pooled = pooled(scenes, self._pooled)
         return self._pooled

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fogline.envs.render.backdrop import Cell
+from fogline.envs.render.backdrop import FLAG, Backdrop, Cell
 from fogline.envs.render.blows import Blow, merged
+from fogline.envs.render.bulletins import Hearing, Notice, together
+
+_MOST_IN_BUBBLE = 3
 
 
 class Figure(NamedTuple):
@@ -62,15 +65,18 @@ class Trail:
 
 @dataclass(frozen=True)
 class Site:
-    """A control point, a raid's site or a home."""
+    """A control point, a raid's site, a home, or a goal of a mod."""
 
     x: int
     y: int
-    cells: tuple[Cell, ...]
+    cells: tuple[Cell, ...]  # none for a landmark
     label: str
     owner: int = -1
-    claimant: int = -1
+    claimant: int = -1  # whose the progress is, if anyone's
     progress: float = 0.0
+    radius: int = 0  # in steps
+    kind: str = "stand"  # a GoalKind's name
+    icon: str = ""  # one of GOAL_SHAPES
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,9 @@ class Scene:
     session: int | None = None  # under private sight: whose view it is, if not all the team's
     doors_seen: tuple[bool, ...] = ()  # per door: whether it is in sight now
     blows: tuple[Blow, ...] | None = None  # None where no events tell of them
+    said: dict[int, int] = field(default_factory=dict)  # by own unit: its symbol
+    heard: tuple[Hearing, ...] = ()  # by own units
+    notices: tuple[Notice, ...] = ()  # only where events tell of them
     # `Effects` adds these.
     areas: tuple[Area, ...] = ()
     criticals: tuple[Cell, ...] = ()  # where they landed
@@ -107,6 +116,49 @@ def health_changes(before: Scene, scene: Scene) -> dict[int, int]:
     had = {figure.unit: figure.health for figure in before.figures if figure.alive and not figure.age}
     amounts = {each.unit: each.health - had[each.unit] for each in scene.figures if each.unit in had and not each.age}
     return {unit: amount for unit, amount in amounts.items() if amount}
+
+
+def label_drops(backdrop: Backdrop, sites: Sequence[Site]) -> list[float | None]:
+    """How many cells below its middle each site's name is written, clear of icons and other names. A flag has none."""
+    marked = {(site.x, site.y) for site in sites if site.icon or not site.cells}
+    lines: Counter[Cell] = Counter()
+    drops: list[float | None] = []
+    for site in sites:
+        cell, way = (site.x, site.y), 1 if site.y < backdrop.height - 1 else -1
+        named = site.label not in ("", FLAG)
+        drops.append(way * (0.82 * (cell in marked) + 0.45 * lines[cell]) if named else None)
+        lines[cell] += named
+    return drops
+
+
+def standings(backdrop: Backdrop, scene: Scene) -> list[str]:
+    """For each team: its score, or else how many are alive, and with them any score that a mod has given."""
+    if backdrop.scored:
+        return list(map(str, scene.scores))
+    if has_extra_score(backdrop, scene):
+        return [f"{alive} alive, score {score}" for alive, score in zip(scene.alive, scene.scores, strict=True)]
+    return list(map(str, scene.alive))
+
+
+def has_extra_score(backdrop: Backdrop, scene: Scene) -> bool:
+    """Whether a mod has scored in a mode that has no score of its own."""
+    return not (backdrop.scored or backdrop.raid) and any(scene.scores)
+
+
+def bubbles(backdrop: Backdrop, scene: Scene) -> dict[int, str]:
+    """By unit in sight: the symbol that it says. A listener has those of the speakers that the view can't see."""
+    in_sight = {figure.unit for figure in scene.figures if not figure.age}
+    words = {unit: [str(symbol)] for unit, symbol in scene.said.items()}
+    for listener, speaker, symbol in scene.heard if scene.session is not None else ():
+        if speaker in in_sight:
+            words[speaker] = [str(symbol)]
+        else:
+            words.setdefault(listener, []).append(f"{backdrop.units[speaker].name}: {symbol}")
+    return {
+        unit: ", ".join(each[:_MOST_IN_BUBBLE] + ["..."] * (len(each) > _MOST_IN_BUBBLE))
+        for unit, each in words.items()
+        if unit in in_sight
+    }
 
 
 def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
@@ -138,6 +190,9 @@ def pooled(scenes: Sequence[Scene], earlier: Scene | None) -> Scene:
         changes={unit: amount for unit, amount in changes.items() if amount},
         blows=_distinct([blow for blows in told for blow in blows]) if told else None,
         noises={unit: direction for scene in scenes for unit, direction in scene.noises.items()},
+        said={unit: symbol for scene in scenes for unit, symbol in scene.said.items()},
+        heard=tuple(hearing for scene in scenes for hearing in scene.heard),
+        notices=together(scene.notices for scene in scenes),
     )
 
 

@@ -1,7 +1,7 @@
 """Turns the truth, or what one team or session knows, into a Scene."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,10 +13,11 @@ from fogline.envs.knowledge.events import FIELDS, EventKind, Events
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.render.backdrop import Cell, backdrop_of
 from fogline.envs.render.blows import blows_in, true_blows
+from fogline.envs.render.bulletins import hearings, notices_in, symbols_said
 from fogline.envs.render.effects import Effects, closed_doors, has_indirect_effects
 from fogline.envs.render.scene import Figure, Scene, Site
+from fogline.envs.render.sites import Sites
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import CONTROL, RAID
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
 
@@ -34,16 +35,13 @@ class Scenery:
         self.number = int(rules.frames.world_board[game_map, 0])  # of the map's tables, in the world's frame
         doors = rules.boards.door_cell[self.number, : rules.boards.doors[self.number]]
         self.backdrop = backdrop_of(rules, game_map, tuple(map(self._xy, doors)))
-        count = int(rules.boards.objectives[self.number])
-        self._objectives = rules.boards.objective_cell[self.number, :count].tolist()
-        homes = rules.frames.world_home[game_map].tolist()
-        self._areas = {cell: self._area(cell) for cell in (*self._objectives, *homes)}
+        self._sites = Sites(rules, game_map)
         self.effects, self._indirect = Effects(rules, self.number), has_indirect_effects(rules)
 
     def empty(self) -> Scene:
         """The map with nobody on it, and a site for each spawn cell."""
         rules, backdrop = self.rules, self.backdrop
-        objectives = self._sites([(-1, -1, 0)] * len(self._objectives), quests=[])
+        objectives = self._sites.before_a_game()
         spawns = [
             Site(x, y, ((x, y),), str(team + 1), owner=team)
             for team, cells in enumerate(rules.maps[self.map].spawns)
@@ -64,11 +62,10 @@ class Scenery:
             **self._census([True] * rules.num_units, rules.teams.size.tolist()),
         )
 
-    def truth(self, world: World, row: int) -> Scene:
-        """The all-seeing view of one row of `world`."""
-        match, units, sides, points = ({k: v[row].tolist() for k, v in table.columns.items()} for table in world[:4])
-        teams = range(self.rules.num_teams)
-        quests = [(team, sides["site"][team], sides["work"][team], sides["hold"][team]) for team in teams]
+    def truth(self, world: World, row: int, events: Events | None = None) -> Scene:
+        """The all-seeing view of one row of `world`. All teams' `events` of this tick add those of mods."""
+        match, units, sides = ({k: v[row].tolist() for k, v in table.columns.items()} for table in world[:3])
+        speakers = np.arange(world.speech.symbol.shape[1])
         amounts = [healed - taken for healed, taken in zip(units["healed"], units["taken"], strict=True)]
         units["statuses"] = world.statuses.ticks[row].tolist()
         census = self._census([health > 0 for health in units["health"]], sides["size"])
@@ -79,7 +76,7 @@ class Scenery:
             figures=tuple(self._figure(units, unit, age=0, own=True) for unit in playing),
             pickups=tuple(world.pickups.wait[row, : len(self.backdrop.pickups)].tolist()),
             open=tuple(not match["closed"] >> door & 1 for door in range(len(self.backdrop.doors))),
-            sites=self._sites(zip(points["owner"], points["claimant"], points["progress"], strict=True), quests),
+            sites=self._sites.truth(world, row),
             scores=tuple(sides["score"]),
             zone=int(self.rules.packed.zone[match["tick"]]) if self.rules.scenario.zone else None,
             visible=None,
@@ -88,6 +85,9 @@ class Scenery:
             outcome=self.verdict(match["winner"]) if match["terminated"] else "",
             winner=match["winner"],
             blows=true_blows(self.rules, world, row),
+            said=symbols_said(speakers, world.speech.symbol[row]),
+            heard=hearings(self.rules, speakers, world.messages.symbol[row, 0]) if self.rules.has_radio else (),
+            notices=() if events is None else notices_in(self.rules, events, all_seeing=True),
             **census,
         )
 
@@ -112,9 +112,6 @@ class Scenery:
         doors = rules.frames.door_in[self.map, team, : len(self.backdrop.doors)].tolist()
         closed, doors_seen = int(state.closed[0]), int(state.doors_seen[0])
         is_open = tuple(not closed >> door & 1 for door in doors)
-        order = rules.frames.objective_in[self.map, team, : len(self._objectives)].tolist()
-        points = [(int(state.points.owner[0, at]), team, int(state.points.progress[0, at])) for at in order]
-        site = order.index(state.site[0]) if rules.game.mode == RAID else -1
         hurt = {unit: -units["hurt"][unit] for unit in own}
         amounts = hurt if events is None else _felt(events, None if self._indirect else units["target"])
         # A TeamWorldState keeps only its own rank; the END event names the winner.
@@ -125,7 +122,7 @@ class Scenery:
             figures=figures,
             open=is_open,
             pickups=self._known_pickups(state),
-            sites=self._sites(points, [(team, site, int(state.work[0]), int(state.hold[0]))]),
+            sites=self._sites.knowledge(state),
             scores=tuple(state.scores[0].tolist()),
             zone=int(state.zone[0]) if rules.scenario.zone else None,
             visible=self._visible(team, [figure for figure in figures if figure.unit in own and figure.alive], is_open),
@@ -136,6 +133,9 @@ class Scenery:
             session=session,
             blows=None if events is None else blows_in(rules, events),
             doors_seen=tuple(bool(doors_seen >> door & 1) for door in doors),
+            said=symbols_said(state.units, state.said[0]),
+            heard=hearings(rules, state.units, state.messages[0]),
+            notices=() if events is None else notices_in(rules, events),
             **census,
         )
 
@@ -175,30 +175,6 @@ class Scenery:
 
     def _xy(self, cell: int) -> tuple[int, int]:
         return int(cell) % self.rules.side, int(cell) // self.rules.side
-
-    def _area(self, goal: int) -> tuple[tuple[int, int], ...]:
-        steps, _ = self.rules.path(np.array(self.number), np.arange(self.rules.num_cells), np.array(goal))
-        return tuple(map(self._xy, np.flatnonzero(steps <= self.rules.game.radius).tolist()))
-
-    def _sites(self, points: Iterable[tuple[int, ...]], quests: list[tuple[int, int, int, int]]) -> tuple[Site, ...]:
-        """`points` has each objective's (owner, claimant, progress); `quests` each known (team, site, work, hold)."""
-        game = self.rules.game
-
-        def site(cell: int, label: str, owner: int = -1, claimant: int = -1, progress: float = 0) -> Site:
-            return Site(*self._xy(cell), self._areas[cell], label, owner, claimant, round(progress, 3))
-
-        if game.mode == CONTROL:
-            rows = zip(self._objectives, "ABCDEFGH", points, strict=False)
-            return tuple(site(cell, name, owner, by, ticks / game.capture) for cell, name, (owner, by, ticks) in rows)
-        if game.mode != RAID:
-            return ()
-        chosen, holds = {quest[1] for quest in quests}, {team: hold for team, _, _, hold in quests}
-        homes = enumerate(self.rules.frames.world_home[self.map].tolist())
-        return (
-            *(site(cell, "?") for number, cell in enumerate(self._objectives) if number not in chosen),
-            *(site(self._objectives[at], "site", team, team, work / game.work) for team, at, work, _ in quests),
-            *(site(cell, "home", team, team, holds.get(team, 0) / game.extract) for team, cell in homes),
-        )
 
     def _census(self, alive: list[bool], sizes: list[int]) -> dict[str, Any]:
         rules = self.rules

@@ -1,7 +1,10 @@
-"""What skills, statuses and tiles do, in a few words each."""
+"""What skills, statuses, tiles, radios and mods do, in a few words each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.by_team import Radio
+from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.scenario.skills import Skill, Status, Tile
 
 
@@ -58,6 +61,47 @@ def tile_effects(tile: Tile) -> str:
         f"returns after {tile.returns}": tile.returns,
     }
     return f"{'pickup' if tile.returns else 'terrain'}: {_those_that_apply(phrases)}"
+
+
+def radio_terms(radio: Radio | None) -> str:
+    """Such as "8 symbols, range 5, loss 10%"."""
+    if radio is None:
+        return "none"
+    phrases = {
+        f"{radio.symbols} symbol{'s' * (radio.symbols > 1)}": True,
+        f"range {radio.range}": radio.range is not None,
+        f"delay {radio.delay}": radio.delay,
+        f"loss {100 * radio.loss:g}%": radio.loss,
+    }
+    return _those_that_apply(phrases)
+
+
+def mod_terms(mod: ModSpec) -> str:
+    """What is known of it. Of one that a file only names, that is nothing."""
+    settings = ", ".join(f"{name} = {value!r}" for name, value in mod.settings.items())
+    phrases = {
+        settings: settings,
+        f"goals: {', '.join(dict.fromkeys(mod.goal_names))}": mod.goal_names,
+        f"events: {', '.join(mod.event_fields)}": mod.event_fields,
+        f"its code is not loaded, and may set the mode: give --mod MODULE:{mod.name}": not mod.has_code,
+    }
+    return "; ".join(phrase for phrase, applies in phrases.items() if applies)
+
+
+def for_teams(scenario: Scenario, words: Sequence[str]) -> str:
+    """Words for each team: once if they are the same, and else as in "fog for red; private for blue"."""
+    if len(set(words)) == 1:
+        return words[0]
+    return "; ".join(f"{each} for {team.name}" for team, each in zip(scenario.teams, words, strict=True))
+
+
+def captions(scenario: Scenario) -> list[str]:
+    """What sets a game's sight, radio and mods apart from the usual."""
+    sights = [{"fog": "fog", "full": "no fog", "private": "private sight"}[vision] for vision in scenario.visions]
+    radios = ["radio" if radio else "no radio" for radio in scenario.radios]
+    words = [for_teams(scenario, sights), for_teams(scenario, radios)]
+    mods = [f"mod {mod.name}" for mod in scenario.mods if mod.name != scenario.name]
+    return [each for each in words if each not in ("fog", "no radio")] + mods
 
 
 def _critical(skill: Skill) -> str:

@@ -45,11 +45,11 @@ class Branch(Arena):
         keys[:] = self._varied(keys)
 
     def _follow(self, tick: int) -> None:
-        """Play the recorded actions up to `tick`, while the policies look on."""
+        """Play the recorded actions and messages up to `tick`, while the policies look on."""
         for past in range(self._tick, tick):
             self._script.check(self, past)
             self.seating.act()
-            self.step(self._script.cue(self, past))
+            self.step(*self._script.cue(self, past))
         self._script.check(self, tick)
         self._tick = tick
 
@@ -57,6 +57,9 @@ class Branch(Arena):
         if self.num_worlds > 1:
             with self.edit() as world:
                 world.units.luck = self._varied(world.units.luck)
+            if self.scenario.mods or self.rules.has_radio:  # These draw from the game's seed at every tick.
+                seeds = self._batch.world.match.seed
+                seeds[:] = self._varied(seeds[:, None])[:, 0]
         return self
 
     def _varied(self, draws: Array) -> Array:
@@ -94,7 +97,7 @@ def what_if(
     if not one.world.taking_part(one.rules)[0, unit]:
         raise InputError(f"{one.agents[unit]} is left out of this game, whose teams' sizes were drawn")
     for past in range(tick):
-        one.step(script.cue(one, past))
+        one.step(*script.cue(one, past))
     script.cue(one, tick)
     team = int(one.rules.team_of[unit])
     state = one.teams[team].world_state.select(sessions=unit - one.teams[team].units.start)
@@ -108,9 +111,9 @@ def what_if(
     start._follow(tick)
     start._diverge().seating.act()
     for actions in rounds:
-        chosen = script.cue(arena := copy.deepcopy(start), tick)
+        chosen, messages = script.cue(arena := copy.deepcopy(start), tick)
         chosen[:, unit] = np.resize(actions, len(rounds[0])).repeat(count)
-        arena.step(chosen)
+        arena.step(chosen, messages)
         scores = arena._played_out()[:, team].reshape(-1, count)
         for action, own in zip(actions.tolist(), scores, strict=False):
             rows.append((names[action], *_estimate(own), action == script.actions[tick, unit], action))

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fogline.envs.knowledge.events import FIELDS, FIRST_PLACES, PAYLOAD, EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, PAYLOAD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 
-EventNames = Mapping[str, Sequence[str]]  # Each kind's fields, with the kinds in the order of their numbers.
+# Each kind's fields, with the kinds in the order of their numbers. Ids rest on those, so a new kind comes last.
+EventNames = Mapping[str, Sequence[str]]
 
 _COLUMNS = {"id": np.uint64, "payload": np.int16, "session": np.int8}  # The attributes of Events that are stored.
 _NOWHERE = ("aim_x", "aim_y")  # These fields are -1 where a file lacks them, and all others 0.
@@ -48,7 +49,7 @@ def from_arrays(arrays: Mapping[str, Array], names: EventNames) -> Events:
             raise InputError(f"its {kind} events, with the fields {fields}, are unknown here: upgrade Fogline")
     forms = [(column.dtype, len(column), column.ndim) for column in (getattr(events, name) for name in _COLUMNS)]
     fits = forms == [(dtype, len(events), 1 + (name == "payload")) for name, dtype in _COLUMNS.items()]
-    if not fits or events.kind.max() >= len(names):
+    if not fits or list(names) != list(known)[: len(names)] or events.kind.max() >= len(names):
         raise InputError("its events' columns and names don't fit each other")
     events = _translated(events, names, known)
     if "kills" not in names.get("hit", ()):
@@ -73,14 +74,12 @@ def _count_kills(events: Events) -> None:
 def _translated(events: Events, source: EventNames, target: EventNames) -> Events:
     if list(source.items()) == list(target.items()) and events.payload.shape[1] == PAYLOAD:
         return events
-    kinds, numbers = events.kind, np.array([list(target).index(kind) if kind in target else -1 for kind in source])
-    moved = events[np.arange(len(events))]  # A copy, with every column.
-    moved.id += FIRST_PLACES[numbers[kinds]] - FIRST_PLACES[kinds].astype(np.uint64)
-    moved.payload = np.zeros((len(events), PAYLOAD), np.int16)
+    moved = events[events.kind < len(target)]  # a copy
+    kinds, given = moved.kind, moved.payload
+    moved.payload = np.zeros((len(moved), PAYLOAD), np.int16)
     for number, (kind, fields) in enumerate(source.items()):
         rows = kinds == number
         for column, name in enumerate(target.get(kind, ())):
             lacking = -1 if name in _NOWHERE else 0
-            moved.payload[rows, column] = events.payload[rows, fields.index(name)] if name in fields else lacking
-    moved = moved[numbers[kinds] >= 0]
+            moved.payload[rows, column] = given[rows, fields.index(name)] if name in fields else lacking
     return moved[moved.id.argsort(kind="stable")]

@@ -49,7 +49,7 @@ def _is_installed(name: str) -> bool:
 
 
 def _playing_otherwise(script: Script, players: list[Player], backend: str | None) -> set[Player]:
-    """Those that choose another action than the recorded one, at any tick to which the game can be played again."""
+    """Those that do or say something else than was recorded, at any tick to which the game can be played again."""
     arena = Arena(script.scenario, backend=backend, threads=1, autoreset=False)
     seating, strangers = Seating(arena), set()
     seats = {player: player.take_seat(seating) for player in players}
@@ -59,10 +59,10 @@ def _playing_otherwise(script: Script, players: list[Player], backend: str | Non
             script.check(arena, tick)
         except InputError:
             break
-        chosen = seating.act()[0]
+        symbols, chosen = np.divmod(seating.act()[0], arena.rules.num_actions)
         executed = np.where(step.masks[0, np.arange(len(chosen)), chosen], chosen, 0)
         if tick not in edited:  # In a live match, nobody acts in such a tick.
-            differs = executed != script.actions[tick]
+            differs = (executed != script.actions[tick]) | (symbols * step.alive[0] != script.messages[tick])
             strangers |= {player for player, seat in seats.items() if differs[seat.state.units].any()}
-        step = arena.step(script.cue(arena, tick))
+        step = arena.step(*script.cue(arena, tick))
     return strangers

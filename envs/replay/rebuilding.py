@@ -12,7 +12,8 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array, pickups: Array) -
     """A World with a row per tick, on the rules' first map. `closed` (ticks + 1,) has a bit per closed door.
 
     Doors are stored beside the events, since one who opens a door and dies in the same tick tells nobody. So are
-    the `pickups`' waits, which nobody is told. Nor do events tell all the hits of an area, or who gave a status.
+    the `pickups`' waits, which nobody is told. Nor do events tell all the hits of an area, who gave a status, a mod's
+    own columns, or the messages that are still under way.
     """
     world = World.empty(rules, len(closed), packed=False)
     match, units, sides, points = (table.columns for table in world[:4])
@@ -23,6 +24,7 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array, pickups: Array) -
     match["board"][:] = rules.frames.world_board[0, 0]
     for column in (match["winner"], sides["site"], sides["rank"], points["owner"], points["claimant"]):
         column[:] = -1
+    world.goals.cell[:] = world.goals.owner[:] = -1
     _, subject, fields = _rows(events, EventKind.LINE_UP)
     sides["size"][:] = rules.teams.size
     sides["size"][:, subject] = fields["size"]
@@ -30,6 +32,9 @@ def rebuild_truth(rules: Rules, events: Events, closed: Array, pickups: Array) -
         told = events[events.team == team]
         _place_units(rules, world, team, told)
         _land_skills(rules, world, team, told)
+        _set_goals(rules, world, team, told)
+        if rules.teams.symbols[team]:
+            _speak(rules, world, team, told)
         objectives = rules.frames.objective_in[0, team, : rules.boards.objectives[match["board"][0]]].argsort()
 
         tick, subject, fields = _rows(told, EventKind.SCORE)
@@ -85,6 +90,29 @@ def _land_skills(rules: Rules, world: World, team: int, told: Events) -> None:
     centre = rules.cell(*rules.from_frame(team, fields["aim_x"], fields["aim_y"]))
     world.units.landed[at] = fields["skill"][known]
     world.units.blast[at] = np.where(fields["aim_x"] >= 0, centre, -1)[known]
+
+
+def _set_goals(rules: Rules, world: World, team: int, told: Events) -> None:
+    tick, _, fields = _rows(told, EventKind.GOAL)
+    goals, at = world.goals, (tick, team, fields["number"])
+    goals.cell[at] = rules.cell(*rules.from_frame(team, fields["x"], fields["y"]))
+    goals.radius[at], goals.kind[at] = fields["radius"], fields["goal_kind"]
+    goals.owner[at], goals.progress[at] = fields["owner"], fields["progress"]
+
+
+def _speak(rules: Rules, world: World, team: int, told: Events) -> None:
+    first = rules.units_of[team].start
+    tick, speaker, fields = _rows(told, EventKind.SPEECH)
+    world.speech.symbol[tick, first + speaker] = fields["symbol"]
+    tick, speaker, fields = _rows(told, EventKind.MESSAGE)
+    row, listener = np.nonzero(listeners_of(told))
+    world.messages.symbol[tick[row], 0, first + listener, speaker[row]] = fields["symbol"][row]
+
+
+def listeners_of(events: Events) -> Array:
+    """(message events, MAX_UNITS) bool: the places in the team that heard each."""
+    parts = events.payload[events.kind == EventKind.MESSAGE, 1 : len(FIELDS[EventKind.MESSAGE])]
+    return np.unpackbits(np.ascontiguousarray(parts, "<i2").view(np.uint8), axis=1, bitorder="little").astype(bool)
 
 
 def _rows(events: Events, kind: EventKind) -> tuple[Array, Array, dict[str, Array]]:

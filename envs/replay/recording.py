@@ -17,7 +17,7 @@ from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.policies.seating import Seat, Seating
 from fogline.envs.policies.seeds import seed_for
-from fogline.envs.policies.trained_on import scenario_for, trained_on
+from fogline.envs.policies.trained_on import scenario_for, sides_for, trained_on
 from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.replay.script import Edit, apply_edits, checked_edit
@@ -213,14 +213,17 @@ def record(
     backend: str | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     max_cycles: int | None = None,
     on_arena: Callable[[Arena], object] | None = None,
 ) -> Replay:
     """Play one game and return its replay, as in `record("goap", "utility", scenario="control")`.
 
     The policies, of any kind that `make_policy` takes, get the teams in order and repeat if there are more teams.
-    `scenario` and `vision` are by default those that a learned policy was trained on, or else the duel's.
+    `scenario`, `vision` and `radio` are by default those that a learned policy was trained on, or else the duel's.
+    A pair for `vision` or `radio` is the first policy's, and the others'. With one policy, it is the first team's.
     `seed` is the game's own, which policies must not learn, so they are made with `policy_seed`.
     `on_arena` is called with the arena before its reset, for instance to subscribe to its broker.
     """
@@ -228,7 +231,12 @@ def record(
     policy_seed = whole_number("policy_seed", policy_seed, 0)
     seeds = [seed_for(policy, policy_seed) for policy in policies]
     made = list(map(make_policy, policies, seeds))
-    scenario = scenario_for(map(trained_on, made), scenario, maps, vision, kits)
+    tasks = list(map(trained_on, made))
+    if len(tasks) > 1:
+        sides = sides_for(tasks[:1], tasks[1:], scenario, maps, vision, kits, radio=radio, mods=mods)
+        scenario = sides.seated(range(0, len(sides.scenario.teams), len(tasks)))
+    else:
+        scenario = scenario_for(tasks, scenario, maps, vision, kits, radio=radio, mods=mods)
     arena = Arena(scenario, backend=backend, threads=1, autoreset=False, max_cycles=max_cycles)
     if not 1 <= len(policies) <= len(arena.teams):
         raise InputError(f"{arena.scenario.name} takes 1 to {len(arena.teams)} policies, not {len(policies)}")

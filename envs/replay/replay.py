@@ -18,10 +18,12 @@ from fogline.envs.render.pictures import FPS, write_gif
 from fogline.envs.render.scene import Scene
 from fogline.envs.render.scenery import Scenery
 from fogline.envs.render.views import View, checked_unit, checked_view
+from fogline.envs.render.words import captions
 from fogline.envs.replay.branching import Branch, branch, chances, what_if
 from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
 from fogline.envs.replay.folding import by_tick, team_views, world_states
+from fogline.envs.replay.mod_code import require_code, with_code
 from fogline.envs.replay.rebuilding import rebuild_truth
 from fogline.envs.replay.script import Edit, Script, checked_edit
 from fogline.envs.replay.showing import choices, true_scenes
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".fogreplay", ".html", ".gif")
-_FILE = ArchiveFormat("replay", "fogline-replay", version=4)  # docs/replays.md says what older versions lack.
+_FILE = ArchiveFormat("replay", "fogline-replay", version=5)  # docs/replays.md says what older versions lack.
 Explanation = dict[str, Any]
 
 
@@ -75,8 +77,11 @@ class Replay:
     policy_seeds: tuple[int | None, ...] = ()  # of each unit's policy, if that is known to have been made from its name
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Replay":
-        """Open a .fogreplay file. Nothing is simulated."""
+    def load(cls, path: str | os.PathLike[str], mods: Any = None) -> "Replay":
+        """Open a .fogreplay file. Nothing is simulated, and nothing that the file names is imported.
+
+        `mods` gives the code of its mods, which only what plays the game again needs. A class gets the stored settings.
+        """
         with _FILE.read(path) as (header, arrays):
             names = VERSION_1 if header["version"] == 1 else header["events"]
             scenario, has_effects = Scenario.from_stored(header["scenario"]), header["version"] >= 4
@@ -99,7 +104,7 @@ class Replay:
                 ),
             )
             check_replay(replay.rules, replay.events, replay._pickups, header, arrays)
-        return replay
+        return replay if mods is None else replace(replay, scenario=with_code(scenario, mods))
 
     def save(
         self,
@@ -133,6 +138,11 @@ class Replay:
     def ticks(self) -> int:
         """How many steps were played."""
         return len(self.actions)
+
+    @property
+    def messages(self) -> Array:
+        """(ticks, units): the symbol that each said with its action. 0 is silence, as of the dead."""
+        return self.truth.speech.symbol[1:] if self.rules.has_radio else np.zeros_like(self.actions)
 
     @property
     def finished(self) -> bool:
@@ -184,12 +194,13 @@ class Replay:
         return map(painter.pixels, self._scenes(*checked_view(self.scenario, team, session)))
 
     def verify(self, backend: str | None = "numpy") -> bool:
-        """Play the actions again from the seed. True if every event is the same; else an error says where not."""
-        arena = Arena(self._as_played, backend=backend, threads=1, autoreset=False)
+        """Play the game again from the seed. True if every event is the same; else an error says where not."""
+        script = self._script
+        arena = Arena(script.scenario, backend=backend, threads=1, autoreset=False)
         arena.reset(seed=[self.seed])
         if self.scenario.maps != "fixed" and str(arena.rules.maps[arena.world.match.map[0]]) != self._map:
             raise InputError("the replay does not verify: its seed gives another map")
-        verify(arena, self._script, self.steps(), self._names)
+        verify(arena, script, self.steps(), self._names)
         return True
 
     def stats(self, by: str = "unit") -> "pd.DataFrame":
@@ -198,9 +209,9 @@ class Replay:
         arena.reset(seed=[self.seed])
         tally = Tally(arena)
         for tick in range(self.ticks):
-            actions = script.cue(arena, tick)
+            actions, messages = script.cue(arena, tick)
             tally.note_edits()
-            arena.step(actions)
+            arena.step(actions, messages)
             script.check(arena, tick + 1)
             tally.note(np.ones(1, bool))
         return tally.table(np.zeros(1, int), self.unit_players, by)
@@ -258,8 +269,9 @@ class Replay:
 
     @property
     def _script(self) -> Script:
+        require_code(self.scenario)
         players = self.unit_players, dict(enumerate(self.policy_seeds))
-        return Script(self._as_played, self.seed, self.actions, self.edits, *players, self.truth)
+        return Script(self._as_played, self.seed, self.actions, self.messages, self.edits, *players, self.truth)
 
     @cached_property
     def _scenery(self) -> Scenery:
@@ -267,9 +279,8 @@ class Replay:
 
     def _playback(self) -> Playback:
         scenario, players = self.scenario, (self.players, self.unit_players)
-        sight = {"full": ["no fog"], "private": ["private sight"]}.get(scenario.vision, [])
         pools = {"map": scenario.maps, "kits": scenario.kit_pool}
-        options = [f"{pool} {what}" for what, pool in pools.items() if pool != "fixed"] + sight
+        options = [f"{pool} {what}" for what, pool in pools.items() if pool != "fixed"] + captions(scenario)
         subtitle = " · ".join([scenario.name, *options, f"seed {self.seed}"])
         views = {View(): self._scenes(None)}
         for team in range(self.rules.num_teams):

@@ -1,4 +1,4 @@
-"""What it takes to play a recorded game again: its seed, its actions, and what was changed by hand."""
+"""What it takes to play a recorded game again: its seed, its actions and messages, and what was changed by hand."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ _COMPARED = [
     *(("units", name) for name in (*EDITABLE, "kit", "mana", "statuses")),
     ("sides", "score"),
     ("match", "closed"),
+    ("goals", "cell"),
 ]
 
 
@@ -49,6 +50,7 @@ class Script:
     scenario: Scenario
     seed: int
     actions: Array  # (ticks, units)
+    messages: Array  # likewise
     edits: tuple[Edit, ...]
     unit_players: tuple[str, ...]
     policy_seeds: Mapping[int, int | None]  # by unit, where its policy was made from its name
@@ -61,10 +63,11 @@ class Script:
             if not np.array_equal(ours[0], theirs[tick]):
                 raise InputError(
                     f"played again, this game differs from its replay at tick {tick}, in {table}.{column}: "
-                    "it was staged or edited, or a rule has been corrected since"
+                    "it was staged or edited, or a rule or a mod has changed since"
                 )
 
-    def cue(self, arena: Arena, tick: int) -> Array:
-        """Make that tick's edits in every world, and return its actions (worlds, units)."""
+    def cue(self, arena: Arena, tick: int) -> tuple[Array, Array]:
+        """Make that tick's edits in every world, and return its actions and messages, each (worlds, units)."""
         apply_edits(arena, (edit for edit in self.edits if edit.tick == tick))
-        return np.tile(self.actions[tick].astype(np.int64), (arena.num_worlds, 1))
+        each = (arena.num_worlds, 1)
+        return np.tile(self.actions[tick].astype(np.int64), each), np.tile(self.messages[tick], each)

@@ -19,7 +19,7 @@ from fogline.envs.world.records import World
 def true_scenes(scenery: Scenery, truth: World, events: Events, combat: bool) -> list[Scene]:
     """`combat` says whether the recording has such events."""
     scenes = [
-        replace(scenery.truth(truth, row), blows=blows_in(scenery.rules, told, unseen=False) if combat else None)
+        replace(scenery.truth(truth, row, told), blows=blows_in(scenery.rules, told, unseen=False) if combat else None)
         for row, told in enumerate(by_tick(events))
     ]
     return scenery.effects.throughout(scenes)

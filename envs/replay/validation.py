@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 
 from fogline.envs.actions import CAST
-from fogline.envs.knowledge.events import FIELDS, UNTOLD, EventKind, Events
+from fogline.envs.knowledge.events import FIELDS, MOST_PUBLISHED, UNTOLD, EventKind, Events
+from fogline.envs.replay.rebuilding import listeners_of
+from fogline.envs.scenario.mods import is_cell
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
-from fogline.envs.support.limits import MAX_KITS, MAX_STATUSES, MAX_TICKS
+from fogline.envs.support.limits import MAX_AMOUNT, MAX_KITS, MAX_SCORE, MAX_SIDE, MAX_STATUSES, MAX_TICKS
+from fogline.envs.tables.modes import FULL_PROGRESS, GoalKind
 from fogline.envs.tables.rules import Rules
 
 
@@ -44,11 +47,15 @@ def check_replay(
             _check_told(rules, team, session, told[told.session == session], len(closed))
     _check_skills(rules, events)
     _check_line_ups(rules, events)
+    _check_published(rules, events)
 
 
 def _check_told(rules: Rules, team: int, session: int, told: Events, moments: int) -> None:
     own, board, kinds = rules.own(rules.knower(team, max(session, 0))), rules.frames.board[0, team], told.kind
     points, last_unit, last_team = rules.boards.objectives[board], rules.num_units - 1, rules.num_teams - 1
+    slots = rules.slot_of[own]
+    # A mod can set the score, and so can keep a game going that the mode would have ended.
+    modded, most_at_once = bool(rules.scenario.mods), max(rules.num_points, rules.num_units)
     subjects = {
         **dict.fromkeys((EventKind.SCORE, EventKind.LINE_UP), (0, last_team)),
         EventKind.POINT: (0, points - 1),
@@ -57,6 +64,10 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
         **dict.fromkeys((EventKind.DEATH, EventKind.RESPAWN, EventKind.SIGHTING, EventKind.EFFECT), (0, last_unit)),
         **dict.fromkeys((EventKind.STATUS, EventKind.HIT, EventKind.NOISE), (own.start, own.stop - 1)),
         EventKind.COMBAT: (0, 2 * rules.num_units - 1),  # At most a skill by each unit, and a sum for each.
+        EventKind.SPEECH: (slots[0], slots[-1]),
+        EventKind.MESSAGE: (0, rules.teams.size[team] - 1),
+        EventKind.GOAL: (0, len(rules.goal_names) - 1),
+        EventKind.MOD: (0, MOST_PUBLISHED - 1),
     }
     fields = {
         "time": (0, rules.game.clock),
@@ -64,7 +75,8 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
         **dict.fromkeys(("windup", "stun", "slow", "block"), (0, MAX_TICKS)),
         "progress": (0, rules.game.capture),
         "work": (UNTOLD if rules.teams.private[team] else 0, rules.game.work + rules.game.clock),
-        "hold": (0, rules.game.extract + 1),
+        "hold": (0, rules.game.extract + (rules.game.clock if modded else 1)),
+        "score": (0, max(rules.game.score_limit, MAX_SCORE * modded) + 2 * most_at_once),
         "x": (0, rules.boards.width[board] - 1),
         "y": (0, rules.boards.height[board] - 1),
         "aim_x": (-1, rules.boards.width[board] - 1),
@@ -83,16 +95,28 @@ def _check_told(rules: Rules, team: int, session: int, told: Events, moments: in
         **dict.fromkeys(("facing", "direction"), (0, 7)),
         **dict.fromkeys(("closed", "carrying", "illegal", "behind", "blocked", "fatal"), (0, 1)),
         **dict.fromkeys(("critical", "present"), (0, 1)),
+        "symbol": (1, rules.teams.symbols[team]),
+        "number": (0, len(rules.goal_names) - 1),
+        "radius": (0, MAX_SIDE),
+        "goal_kind": (0, max(GoalKind)),
+        "event": (0, len(rules.event_fields) - 1),
     }
-    combat = {"kit": (-1, len(rules.kit_names) - 1)}
+    exceptions = {
+        EventKind.COMBAT: {"kit": (-1, len(rules.kit_names) - 1)},
+        EventKind.GOAL: {"progress": (0, FULL_PROGRESS)},
+    }
     for kind, names in FIELDS.items():
-        ranges = fields | combat if kind == EventKind.COMBAT else fields
+        ranges = fields | exceptions.get(kind, {})
         article = "an" if kind.name[0] in "AEIOU" else "a"
         rows, what = told[kinds == kind], f"of {article} {kind.name.lower()} event"
         _within(f"the subject {what}", rows.subject, *subjects.get(kind, (0, 0)))
         for name, values in zip(names, rows.payload.T, strict=False):
             if name in ranges:
                 _within(f"the {name} {what}", values, *ranges[name])
+    _within("a listener of a message event", np.nonzero(listeners_of(told))[1], slots[0], slots[-1])
+    goals = told[kinds == EventKind.GOAL]
+    if (goals.subject != np.arange(len(goals)) - np.searchsorted(goals.tick, goals.tick)).any():
+        raise InputError("the goal events of a tick are not numbered from 0 on")
     # A knower's ids don't repeat, so the right count means one at each tick.
     ours, each = (told.subject >= own.start) & (told.subject < own.stop), moments * (own.stop - own.start)
     line_ups = rules.num_teams * rules.game.drawn_sizes
@@ -138,10 +162,19 @@ def _check_line_ups(rules: Rules, events: Events) -> None:
             raise InputError(f"its line_up events disagree on the size of team {team}")
 
 
+def _check_published(rules: Rules, events: Events) -> None:
+    published = events.payload[events.kind == EventKind.MOD]
+    for number, (event, fields) in enumerate(rules.event_fields.items()):
+        for name, values in zip(fields, published[published[:, 0] == number, 1:].T, strict=False):
+            bounds = (-1, rules.num_cells - 1) if is_cell(name) else (-MAX_AMOUNT, MAX_AMOUNT)
+            _within(f"the {name} of the mod's event {event!r}", values, *bounds)
+
+
 def _fields(events: Events, kind: EventKind) -> dict[str, Array]:
     return dict(zip(FIELDS[kind], events.payload[events.kind == kind].T, strict=False))
 
 
 def _within(what: str, values: Array, low: int, high: int) -> None:
     if (wrong := values[(values < low) | (values > high)]).size:
-        raise InputError(f"{what} is {wrong[0]}, but in its scenario must be from {low} to {high}")
+        allowed = f"in its scenario must be from {low} to {high}" if low <= high else "its scenario has no such thing"
+        raise InputError(f"{what} is {wrong[0]}, but {allowed}")

@@ -19,9 +19,9 @@ def verify(arena: Arena, script: Script, steps: Iterable[Events], names: EventNa
     for tick, stored in enumerate(steps):
         if tick:
             # A masked action was stored as idle and flagged. Any masked one has the same effect.
-            actions = script.cue(arena, tick - 1)
+            actions, messages = script.cue(arena, tick - 1)
             illegal, masked = stored.field(EventKind.STATUS, "illegal"), step.masks[0].argmin(axis=-1)
-            step = arena.step(np.where(illegal, masked, actions))
+            step = arena.step(np.where(illegal, masked, actions), messages)
         if difference := _difference(stored, heard.pop() if heard else stored[:0]):
             raise InputError(f"the replay does not verify at tick {tick}: {difference}")
         if arena.world.match.closed[0] != script.truth.match.closed[tick]:

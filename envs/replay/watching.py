@@ -27,9 +27,10 @@ def watch(
     if not sources:
         raise InputError("name the policies, as in `fogline watch goap utility`, or a replay file")
     if len(sources) == 1 and (sources[0].lower().endswith(".fogreplay") or zipfile.is_zipfile(user_path(sources[0]))):
+        mods = options.pop("mods", None)
         if options:
             raise InputError(f"{sources[0]} has been played already, so it takes no {' or '.join(options)}")
-        replay = Replay.load(sources[0])
+        replay = Replay.load(sources[0], mods)
     else:
         # Loading compiled code takes longer than NumPy takes to play one game.
         replay = record(*sources, **{"backend": "numpy", **options})

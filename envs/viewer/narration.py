@@ -1,29 +1,37 @@
 """A view's event log, in words. It is told from that view's scenes alone, so it knows no more than they do."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fogline.envs.render.backdrop import Backdrop, Cell
 from fogline.envs.render.blows import Blow
-from fogline.envs.render.scene import Figure, Scene, health_changes
+from fogline.envs.render.bulletins import Notice
+from fogline.envs.render.scene import Figure, Scene, has_extra_score, health_changes
 
 Line = tuple[str | int, ...]  # A number stands for that unit's name.
 
 _DIRECTIONS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 _MOVES = {"push": "is pushed", "pull": "is pulled", "dash": "dashes", "unseen": "is thrown"}
+_FEW_POINTS = 20  # If no more than so many win a modded game, each is worth a line.
 
 
 def narrate(
     backdrop: Backdrop, scenes: Sequence[Scene], start: int = 0, edited: Sequence[tuple[int, int]] = ()
 ) -> list[dict[str, Any]]:
     """Entries of `tick` (the scene's number), `parts` and `major`, from the tick `start` on."""
-    log: list[dict[str, Any]] = [] if start else [{"tick": 0, "parts": ("The game begins",), "major": False}]
+    opening = (
+        [] if start else [("The game begins",), *(_notice(each) for scene in scenes[:1] for each in scene.notices)]
+    )
+    log: list[dict[str, Any]] = [{"tick": 0, "parts": parts, "major": False} for parts in opening]
     for tick in range(max(1, start), len(scenes)):
         before, scene = scenes[tick - 1 : tick + 1]
         touched = {unit for at, unit in edited if at == tick - 1}
         in_sight = _present(before) | _present(scene)
+        routine = {notice.name for notice in before.notices}
         groups = [
             (True, [(unit, " is changed by hand") for unit in sorted(touched & in_sight)]),
+            (False, _radio(backdrop, before, scene)),
             (False, _senses(before, scene)),
             (False, _fighting(backdrop, before, scene)),
             (False, _shoves(scene, touched)),
@@ -32,6 +40,7 @@ def narrate(
             (False, _zone(backdrop, before, scene, touched)),
             (False, _health(before, scene)),
             (False, _doors(backdrop, before, scene)),
+            *((notice.name not in routine, [_notice(notice)]) for notice in scene.notices),
             (True, _turning_points(backdrop, before, scene)),
         ]
         log += ({"tick": tick, "parts": parts, "major": major} for major, lines in groups for parts in lines)
@@ -45,7 +54,9 @@ def ending(backdrop: Backdrop, scene: Scene) -> str:
     if not backdrop.respawns and sum(map(bool, scene.alive)) <= 1:
         return "the last team standing" if any(scene.alive) else "nobody is left standing"
     if 0 < backdrop.score_limit <= max(scene.scores):
-        return f"the score reached {backdrop.score_limit}" if backdrop.scored else "the load was carried home"
+        return "the load was carried home" if backdrop.raid else f"the score reached {backdrop.score_limit}"
+    if backdrop.modded:  # A mod can name the winner, also at the last tick.
+        return "a mod ended the game" if scene.tick < backdrop.time_limit else "the clock ran out"
     if scene.winner < 0:
         return "the clock ran out with no side ahead"
     level = (
@@ -68,6 +79,28 @@ def _senses(before: Scene, scene: Scene) -> Iterator[Line]:
         yield unit, " is out of sight"
     for unit, direction in sorted(scene.noises.items() - before.noises.items()):
         yield unit, f" hears something to the {_DIRECTIONS[direction]}"
+
+
+def _radio(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
+    """What goes on from the last tick is not told again. Nor is who heard a symbol, if all allies did at once."""
+    said = scene.said.items() - before.said.items()
+    for unit, symbol in sorted(said):
+        yield unit, f" says {symbol}"
+    listeners = defaultdict[tuple[int, int], list[int]](list)
+    for listener, speaker, symbol in sorted(set(scene.heard) - set(before.heard)):
+        listeners[speaker, symbol].append(listener)
+    for (speaker, symbol), units in sorted(listeners.items()):
+        team = {unit for unit, each in enumerate(backdrop.units) if each.team == backdrop.units[speaker].team}
+        allies = team - {speaker, *before.dead, *before.absent}
+        if (speaker, symbol) not in said or set(units) != allies:
+            names = [part for unit in units for part in (", ", unit)][1:]
+            yield *names, f" hear{'s' * (len(units) == 1)} {symbol} from ", speaker
+
+
+def _notice(notice: Notice) -> Line:
+    fields = ", ".join(f"{name} {value}" for name, value in notice.fields)
+    audience = f" (told to {', '.join(notice.audience)})" if notice.audience else ""
+    return (f"{notice.name}{': ' * bool(fields)}{fields}{audience}",)
 
 
 def _fighting(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
@@ -171,12 +204,17 @@ def _doors(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
 def _turning_points(backdrop: Backdrop, before: Scene, scene: Scene) -> Iterator[Line]:
     for unit in sorted(set(before.dead) ^ set(scene.dead)):
         yield unit, " dies" if unit in scene.dead else " is back"
-    for was, site in zip(before.sites, scene.sites, strict=True):
-        if site.owner not in (was.owner, -1):
-            yield (f"{backdrop.teams[site.owner].name} takes point {site.label}",)
-    if not backdrop.scored:
-        for team, old, new in zip(backdrop.teams, before.scores, scene.scores, strict=True):
-            if new != old:
-                yield (f"{team.name} {('loses its work', 'has done its work', 'gets home')[new]}",)
+    places = {(site.label, site.x, site.y) for site in before.sites}
+    owned = {(site.label, site.x, site.y, site.owner) for site in before.sites}
+    for site in scene.sites:
+        place = site.label, site.x, site.y
+        if site.owner >= 0 and place in places and (*place, site.owner) not in owned:
+            yield (f"{backdrop.teams[site.owner].name} takes {'point ' * (not backdrop.goal_names)}{site.label}",)
+    by_a_mod = bool(backdrop.goal_names) or has_extra_score(backdrop, scene)
+    for team, old, new in zip(backdrop.teams, before.scores, scene.scores, strict=True):
+        if new != old and backdrop.raid:
+            yield (f"{team.name} {('loses its work', 'has done its work', 'gets home')[min(new, 2)]}",)
+        elif new > old and by_a_mod and backdrop.score_limit <= _FEW_POINTS:
+            yield (f"{team.name} scores, and has {new}",)
     if scene.outcome:
         yield (f"{scene.outcome}: {ending(backdrop, scene)}",)

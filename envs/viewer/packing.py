@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from fogline.envs.render.backdrop import Cell
 from fogline.envs.render.pictures import FPS
-from fogline.envs.render.scene import Figure, Scene, health_changes
+from fogline.envs.render.scene import Figure, Scene, bubbles, has_extra_score, health_changes, label_drops
 from fogline.envs.render.scenery import Scenery
-from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, ICONS, PALETTE
+from fogline.envs.render.style import EMBLEMS, FOG_OPACITY, GOAL_SHAPES, ICONS, PALETTE
 from fogline.envs.render.views import View
 from fogline.envs.viewer.narration import ending, narrate
 
 _WHOLE_BOOK = 12  # With more kits than this, the viewer is told only of those that its views have seen.
+_IN_WORDS = ("blows", "said", "heard", "notices")  # These parts of a scene go only as the log and the bubbles.
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Playback:
             "figure_fields": Figure._fields,
             "palette": PALETTE,
             "emblems": EMBLEMS,
+            "goal_shapes": GOAL_SHAPES,
+            "load_colors": list(map(backdrop.load_color, range(rules.num_teams))),
             "icons": {name: icon._asdict() for name, icon in ICONS.items()},
             "fog_opacity": FOG_OPACITY,
             "fps": FPS,
@@ -68,15 +72,25 @@ class Playback:
         return sorted(self.views, key=lambda view: view.session is not None)
 
     def _part(self, start: int) -> dict[str, Any]:
-        backdrop, figures = self.scenery.backdrop, dict[Figure, int]()  # Views share most figures, so each goes once.
+        backdrop = self.scenery.backdrop
+        # Views share most figures and the cells of most sites, so each goes once.
+        figures: dict[Figure, int] = {}
+        areas: dict[tuple[Cell, ...], int] = {}
 
         def packed(scenes: list[Scene], tick: int) -> dict[str, Any]:
             scene = scenes[tick]
-            shown = {"changes": health_changes(scenes[max(0, tick - 1)], scene), "ending": ending(backdrop, scene)}
-            numbers = [figures.setdefault(figure, len(figures)) for figure in scene.figures]
-            return (
-                {name: value for name, value in vars(scene).items() if name != "blows"} | shown | {"figures": numbers}
-            )
+            sites = zip(scene.sites, label_drops(backdrop, scene.sites), strict=True)
+            return {name: value for name, value in vars(scene).items() if name not in _IN_WORDS} | {
+                "changes": health_changes(scenes[max(0, tick - 1)], scene),
+                "ending": ending(backdrop, scene),
+                "extra_score": has_extra_score(backdrop, scene),
+                "bubbles": bubbles(backdrop, scene),
+                "figures": [figures.setdefault(figure, len(figures)) for figure in scene.figures],
+                "sites": [
+                    vars(site) | {"cells": areas.setdefault(site.cells, len(areas)), "drop": drop}
+                    for site, drop in sites
+                ],
+            }
 
         views = [
             {
@@ -88,7 +102,7 @@ class Playback:
         choices = {"actions": self.actions[start:], "explanations": self.explanations[start:]}
         unsent = {figure.kit for figure in figures if figure.kit >= 0} if len(backdrop.kits) > _WHOLE_BOOK else set()
         kits = {number: backdrop.kits[number] for number in sorted(unsent)}
-        return {"start": start, "views": views, "figures": list(figures), "kits": kits, **choices}
+        return {"start": start, "views": views, "figures": list(figures), "areas": list(areas), "kits": kits, **choices}
 
 
 def _json(content: dict[str, Any]) -> str:

@@ -211,6 +211,8 @@ class ModWorld:
         for column, field in enumerate(declared[name]):
             if is_cell(field):
                 y, x = np.divmod(cells := entries(field, fields[field], -1, rules.num_cells - 1)[event], rules.side)
+                if (off := (cells >= 0) & ((x >= rules.game.width) | (y >= rules.game.height))).any():
+                    raise InputError(f"{field} of the event {name!r} is {cells[off][0]}, which is off the map")
                 values[:, column] = np.where(
                     cells < 0, -1, rules.cell(*rules.to_frame(rules.knowers.team[knower], x, y))
                 )

@@ -1,4 +1,4 @@
-// Draws the units of one scene, and what passes between them: wind-ups, hits and noises.
+// Draws the units of one scene, and what passes between them: wind-ups, hits, noises and speech.
 
 const BODY = 0.39; // a unit's radius, in cells
 
@@ -42,9 +42,11 @@ function drawActors(field, scene, progress, chosen, destination) {
   for (const actor of present) drawBody(field, actor, progress);
   for (const actor of present) drawHealth(field, actor);
   for (const actor of present) drawStatuses(field, actor);
+  for (const actor of present.filter(({ figure }) => figure.carrying)) drawLoad(field, actor);
   for (const { x, y, amount, color } of changes) {
     field.write(amount > 0 ? `+${amount}` : `−${-amount}`, x, y - 0.72 - 0.2 * progress, 0.38, color, true);
   }
+  for (const [unit, words] of Object.entries(scene.bubbles)) drawBubble(field, actorOf.get(Number(unit)), words);
   const picked = actorOf.get(chosen);
   if (picked) {
     if (destination) drawDestination(field, picked, destination);
@@ -141,11 +143,31 @@ function drawBody(field, { x, y, angle, unit, figure }, progress) {
     }
   }
   if (figure.slowed) line(pen, x - 0.25, y + 0.55, x + 0.25, y + 0.55, palette.zone, 0.12);
-  if (figure.carrying) {
-    polygon(pen, SIDES, x + 0.42, y + 0.36, 0.26);
-    stroke(pen, palette.ink, 0.1);
-    fill(pen, palette.hit);
-  }
+}
+
+function drawLoad(field, { x, y, unit }) {
+  const { load } = field.backdrop;
+  const [dx, dy, radius] = load === "flag" ? [0.6, -0.25, 0.56] : [0.42, 0.36, 0.42];
+  field.drawShape(load, x + dx, y + dy, radius, field.loadColors[unit.team]);
+}
+
+/** Above the unit and to its right, but within the map. */
+function drawBubble(field, { x, y, unit }, words) {
+  const { pen, palette, backdrop, cell } = field;
+  const size = Math.max(0.42, 10 / cell);
+  pen.font = "700 100px system-ui, sans-serif";
+  const [width, height] = [Math.max(0.6, pen.measureText(words).width / 100) * size + 0.3, size + 0.2];
+  const left = Math.max(0, Math.min(x + 0.35, backdrop.width - width));
+  const top = y > 0.7 + height ? y - 0.7 - height : y + 0.6;
+  const [rootX, rootY] = [clamp(x, left + 0.1, left + width - 0.4), top + height / 2];
+  const angle = Math.atan2(rootY - y, rootX + 0.15 - x);
+  pen.beginPath();
+  pen.roundRect(left, top, width, height, 0.2);
+  stroke(pen, unit.color, 0.1);
+  fill(pen, palette.text);
+  polygon(pen, [[rootX, rootY], [rootX + 0.35, rootY], [x + Math.cos(angle) * BODY, y + Math.sin(angle) * BODY]], 0, 0, 1);
+  fill(pen, palette.text);
+  field.write(words, left + width / 2, rootY, size, palette.ink);
 }
 
 function drawHealth({ pen, palette }, { x, y, unit, health }) {

@@ -5,8 +5,8 @@ const SIDES = [[0, -1], [1, 0], [0, 1], [-1, 0]];
 const angleOf = (direction) => (direction / 8 - 0.25) * TURN; // directions run clockwise from north
 
 class Field {
-  constructor(canvas, { backdrop, palette, emblems, icons, fog_opacity: fogOpacity }) {
-    Object.assign(this, { canvas, backdrop, palette, emblems, icons, fogOpacity });
+  constructor(canvas, { backdrop, palette, emblems, icons, goal_shapes: goalShapes, load_colors: loadColors, fog_opacity: fogOpacity }) {
+    Object.assign(this, { canvas, backdrop, palette, emblems, icons, goalShapes, loadColors, fogOpacity });
     this.fog = Object.assign(document.createElement("canvas"), { width: backdrop.width * 3, height: backdrop.height * 3 });
     this.walls = new Path2D();
     this.cover = [];
@@ -50,9 +50,12 @@ class Field {
     if (scene.visible) this.drawFog(scene, before, progress);
     if (cones) this.drawCones(view, scene, chosen);
     for (const site of scene.sites) this.drawSite(site);
+    for (const site of scene.sites.filter(({ icon }) => icon && icon !== "flag")) this.drawGoalIcon(site, 0.42);
+    for (const site of scene.sites.filter(({ icon }) => icon === "flag")) this.drawGoalIcon(site, 0.62);
     drawPickups(this, scene);
     for (const area of scene.areas) drawArea(this, area, before, progress);
     this.drawTerrain(scene, before, progress);
+    for (const site of scene.sites.filter(({ drop }) => drop !== null)) this.drawLabel(site);
     if (scene.zone !== null) this.drawZone(scene.zone, before.zone, progress);
     pen.restore();
     drawActors(this, scene, progress, chosen, destination);
@@ -112,19 +115,43 @@ class Field {
     }
   }
 
-  drawSite({ x, y, cells, label, owner, claimant, progress }) {
-    const { pen, backdrop, palette } = this;
-    const color = backdrop.teams[owner]?.color ?? palette.neutral;
+  drawSite({ x, y, cells, owner, claimant, progress }) {
+    const { pen } = this;
+    const color = this.colorOf(owner);
     pen.beginPath();
     for (const cell of cells) pen.rect(...cell, 1, 1);
     fill(pen, faded(color, owner < 0 ? 0.07 : 0.2));
     outline(pen, cells);
     stroke(pen, faded(color, owner < 0 ? 0.3 : 0.8), 0.05);
+    if (!cells.length) {
+      arc(pen, x + 0.5, y + 0.5, 0.42);
+      pen.setLineDash([0.14, 0.19]);
+      stroke(pen, faded(color, 0.7), 0.06);
+      pen.setLineDash([]);
+    }
     if (progress > 0) {
       arc(pen, x + 0.5, y + 0.5, 1.1, -TURN / 4, TURN * (progress - 0.25));
-      stroke(pen, backdrop.teams[claimant].color, 0.16);
+      stroke(pen, this.colorOf(claimant), 0.16);
     }
-    this.write(label, x + 0.5, y + 0.5, label.length > 1 ? 0.42 : 0.9, faded(color, owner < 0 ? 0.6 : 0.9));
+  }
+
+  colorOf(team) {
+    return this.backdrop.teams[team]?.color ?? this.palette.neutral;
+  }
+
+  drawGoalIcon({ x, y, icon, owner }, radius) {
+    this.drawShape(icon, x + 0.5, y + 0.5, radius, this.colorOf(owner));
+  }
+
+  drawShape(shape, x, y, radius, color) {
+    polygon(this.pen, this.goalShapes[shape], x, y, radius);
+    stroke(this.pen, this.palette.ink, 0.1);
+    fill(this.pen, color);
+  }
+
+  drawLabel({ x, y, label, owner, drop }) {
+    const shown = label.length > 28 ? `${label.slice(0, 27)}…` : label;
+    this.write(shown, x + 0.5, y + 0.5 + drop, label.length > 1 || drop ? 0.42 : 0.9, faded(this.colorOf(owner), owner < 0 ? 0.6 : 0.9));
   }
 
   drawTerrain(scene, before, progress) {

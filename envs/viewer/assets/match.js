@@ -56,6 +56,7 @@ function extend(match, { start, ...part }) {
     for (const scene of part.views[index].scenes) {
       scene.tick = view.scenes.push(scene) - 1; // a staged game may begin later than at 0
       scene.figures = scene.figures.map((number) => figures[number]);
+      for (const site of scene.sites) site.cells = part.areas[site.cells];
       scene.byUnit = new Map(scene.figures.map((figure) => [figure.unit, figure]));
       for (const { unit, kit } of scene.figures) if (kit >= 0 && !view.firstSeen.has(unit)) view.firstSeen.set(unit, scene.tick);
     }
@@ -76,7 +77,7 @@ function knowsMind(view, unit) {
 function seer(backdrop, view) {
   if (view.unit !== null) return backdrop.units[view.unit].name;
   const { name } = backdrop.teams[view.team];
-  return backdrop.private ? `all of ${name} together` : name;
+  return backdrop.private[view.team] ? `all of ${name} together` : name;
 }
 
 /** A view learns another's kit when it first sees it. */

@@ -5,13 +5,16 @@ const CROWD = 10; // A larger team is shown by its numbers alone.
 /** Builds the scoreboard, and returns the function that fills it for a scene. */
 function makeScoreboard({ backdrop, players }) {
   const scores = backdrop.teams.map(({ name, color }, team) => {
-    const score = element("output");
+    const [score, unit] = [element("output"), element("small")];
     const names = element("div", {}, element("b", {}, name), element("small", { title: players[team] }, players[team]));
-    byId("scoreboard").append(element("div", { className: "side", color }, names, element("p", {}, score, element("small", {}, backdrop.scored ? "score" : "alive"))));
-    return score;
+    byId("scoreboard").append(element("div", { className: "side", color }, names, element("p", {}, score, unit)));
+    return { score, unit };
   });
   return (scene, unfinished) => {
-    scores.forEach((score, team) => (score.textContent = (backdrop.scored ? scene.scores : scene.alive)[team]));
+    scores.forEach(({ score, unit }, team) => {
+      score.textContent = (backdrop.scored ? scene.scores : scene.alive)[team];
+      unit.textContent = backdrop.scored ? "score" : scene.extra_score ? `alive, score ${scene.scores[team]}` : "alive";
+    });
     byId("verdict").hidden = !scene.outcome && !unfinished;
     byId("banner").textContent = scene.outcome || "No result";
     byId("ending").textContent = scene.ending || "the game was cut short, or its recording stopped";

@@ -155,7 +155,7 @@ class Player {
     this.buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
     byId("eyes").value = unit ?? "";
     byId("eyes").classList.toggle("on", unit !== null);
-    byId("seer").hidden = team === null || !backdrop.private;
+    byId("seer").hidden = team === null || !backdrop.private[team];
     if (team !== null) {
       byId("seer").textContent = `Seen by ${seer(backdrop, this.view)}`;
       for (const id of ["eyes", "seer"]) byId(id).style.setProperty("--team", backdrop.teams[team].color);

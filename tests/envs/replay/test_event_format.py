@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fogline import envs
-from fogline.envs.knowledge.events import FIELDS, FIRST_PLACES, PAYLOAD, EventKind
+from fogline.envs.knowledge.events import FIELDS, PAYLOAD, EventKind, Events
 from fogline.envs.replay import event_format
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "replay-v1.fogreplay"
@@ -20,7 +20,7 @@ def duel():
 
 
 def stored_without(replay, folder, kind=None, field=None):
-    """The file of a Fogline that had no such kind, or no such field of it, yet."""
+    """The file of a Fogline that had no such field yet, or else neither that kind nor any later one."""
     members = dict(np.load(replay.save(folder / "new.fogreplay")))
     header, kinds = json.loads(members["header"].tobytes()), replay.events.kind
     if field:
@@ -28,9 +28,8 @@ def stored_without(replay, folder, kind=None, field=None):
         members["payload"][rows, column:-1] = members["payload"][rows, column + 1 :]
         header["events"][kind.name.lower()].remove(field)
     else:
-        members["id"] += FIRST_PLACES[kinds - (kinds > kind)] - FIRST_PLACES[kinds].astype(np.uint64)
-        members |= {name: members[name][kinds != kind] for name in event_format._COLUMNS}
-        del header["events"][kind.name.lower()]
+        members |= {name: members[name][kinds < kind] for name in event_format._COLUMNS}
+        header["events"] = dict(list(header["events"].items())[:kind])
     members["payload"] = members["payload"][:, : max(map(len, header["events"].values()))]
     np.savez(folder / "old.npz", **members | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
     return folder / "old.npz"
@@ -46,7 +45,7 @@ def test_a_file_from_before_a_field_or_a_kind_opens_verifies_and_saves(duel, kin
         expected.payload[expected.kind == kind, FIELDS[kind].index(field)] = 0
     else:
         assert (expected.kind == kind).any()
-        expected = expected[expected.kind != kind]
+        expected = expected[expected.kind < kind]
     old = envs.Replay.load(stored_without(duel, tmp_path, kind, field))
     for replay in (old, envs.Replay.load(old.save(tmp_path / "again.fogreplay"))):
         assert list(replay.events) == list(expected)
@@ -55,6 +54,20 @@ def test_a_file_from_before_a_field_or_a_kind_opens_verifies_and_saves(duel, kin
     old.events.payload[np.flatnonzero(old.events.kind == EventKind.SIGHTING)[-1], 0] += 1
     with pytest.raises(envs.InputError, match=f"does not verify at tick {old.ticks}"):
         old.verify()
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLE.parent.glob("*.fogreplay")), ids=lambda path: path.stem)
+def test_every_stored_file_numbers_its_kinds_as_today_and_has_no_id_of_a_later_kind(path):
+    members = np.load(path)
+    names = json.loads(members["header"].tobytes()).get("events", event_format.VERSION_1)
+    assert list(names) == list(event_format.current_names())[: len(names)]
+    assert Events(members["id"], members["payload"]).kind.max() < len(names)
+
+
+def test_a_file_that_numbers_its_kinds_otherwise_is_refused():
+    names = event_format.current_names()
+    with pytest.raises(envs.InputError, match="don't fit each other"):
+        event_format.from_arrays(dict(np.load(SAMPLE)), {kind: names[kind] for kind in names if kind != "hit"})
 
 
 @pytest.mark.parametrize("name", ["v2", "v2-private"])
