@@ -26,8 +26,8 @@ class Hill(envs.Mod):
 
     every: int = 3
 
-    own_columns = {"moves": "world"}  # noqa: RUF012
-    event_fields = {"moved": ("cell", "count"), "whisper": ()}  # noqa: RUF012
+    own_columns = {"moves": "world"}
+    event_fields = {"moved": ("cell", "count"), "whisper": ()}
     goal_names = ("hill", "well")
 
     def start(self, world):

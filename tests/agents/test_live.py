@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from modded_games import YARD, Hill, Talker
 from staging import scenario_on
 
 from fogline import envs
@@ -214,3 +215,31 @@ def test_the_bots_of_a_game_that_was_edited_and_taken_back_play_on_in_a_branch()
     live.take_back(3)
     live.step(8)
     assert [seat.name for seat in live.replay().branch(5).seating.seats] == list(live.replay().players)
+
+
+def test_a_match_with_a_mod_and_a_radio_sends_only_the_players_own_and_verifies():
+    options = {"mods": [Hill], "vision": ("private", "fog"), "radio": True}
+    wire = Wire(YARD, Talker(), allies=Talker(), team="blue", kit="archer", seed=0, **options)
+    wire.widget.step(7)
+    wire.widget.take_back(2)
+    wire.widget.edit("blue_1", health=5)
+    replay, sent = wire.widget.replay(), json.dumps(wire.parts())
+    assert replay.scenario.visions == ("fog", "private")
+    assert replay.messages[:, 2].tolist() == [1, 1, 2, 2, 3, 0]
+    assert replay.verify()
+    assert all(word in sent for word in ("hill", "whisper", "hears 2 from"))
+    assert not any(word in sent for word in ("well", "moved", "says"))
+
+
+class Faulty(envs.Mod):
+    def tick(self, world):
+        world.units.facing[world.match.tick == 2] = 9
+
+
+def test_a_watched_match_goes_on_after_the_error_of_a_mod():
+    wire = Wire(YARD, Talker(), player=Talker(), mods=[Faulty], radio=True)
+    with pytest.raises(envs.InputError, match="mod 'Faulty'"):
+        wire.widget.step(2)
+    wire.widget.step(2)
+    wire.widget.take_back(1)
+    assert wire.widget.replay().messages[:, 0].tolist() == [1, 1, 2]

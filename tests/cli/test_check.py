@@ -50,3 +50,16 @@ def test_a_bad_file_ends_with_its_line_and_cause(tmp_path, capsys):
         main(["check", str(tmp_path / "mine.toml")])
     assert isinstance(stop.value.code, str)  # which Python prints, and turns into the status 1
     assert capsys.readouterr().out == ""
+
+
+def test_mods_radios_and_sights_are_described_with_and_without_the_code(tmp_path, capsys):
+    path = tmp_path / "hill.toml"
+    tables = '[vision]\nblue = "private"\n[radio.red]\nsymbols = 4\nloss = 0.1\n'
+    path.write_text(f'extends = "duel"\nmods = ["modded_games:Hill"]\n{tables}')
+    assert main(["check", str(path)]) == 0
+    printed = capsys.readouterr().out
+    assert "vision fog for red; private for blue" in printed
+    assert "4 symbols, loss 10% for red; none for blue" in printed
+    assert "give --mod MODULE:Hill" in printed
+    assert main(["check", str(path), "--mod", "modded_games:Hill"]) == 0
+    assert "Hill  every = 3; goals: hill, well; events: moved, whisper\n" in capsys.readouterr().out

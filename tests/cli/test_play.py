@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import pytest
 from own_game import own_game
@@ -114,3 +115,14 @@ def test_under_private_sight_the_window_shows_the_characters_own_view(monkeypatc
     assert screens[0].renderer.session == screens[0].state.slots.item()
     told = envs.Replay.load("replays/skirmish-v0-001.fogreplay").explanations[0]
     assert sum(bool(each) for each in told) == 5
+
+
+def test_a_match_with_a_mod_a_radio_and_a_sight_of_ones_own(monkeypatch, capsys):
+    type_keys(monkeypatch, [".", ".", "escape"])
+    Path("a.toml").write_text('extends = "duel"\n[teams.blue]\nsize = 2\n')
+    game = ["--mod", "modded_games:Hill", "--vision", "private,fog", "--radio", "on,off", "--team", "blue"]
+    assert main(["play", "a.toml", "--opponent", "idle", "--allies", "idle", *game, *QUICK]) == 0
+    assert "fogline play a.toml --mod=modded_games:Hill --opponent phantom:" in capsys.readouterr().out
+    replay = envs.Replay.load("replays/a-custom-001.fogreplay", mods=["modded_games:Hill"])
+    assert (replay.scenario.visions, replay.scenario.radios[0]) == (("fog", "private"), None)
+    assert replay.verify()

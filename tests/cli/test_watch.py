@@ -50,3 +50,12 @@ def test_one_units_view_is_named_by_its_session_or_its_name(tmp_path):
         assert main(["watch", "a.fogreplay", "--size", "128", "--out", f"{name}.gif", "--team", *view]) == 0
     session, unit, team = ((tmp_path / f"{name}.gif").read_bytes() for name in range(3))
     assert session == unit != team
+
+
+def test_a_game_with_a_mod_is_shown_later_without_it(tmp_path):
+    (tmp_path / "duel.toml").write_text('extends = "duel"\nclock = 4\n[teams.blue]\nsize = 2\n')
+    game = ["--scenario", "duel.toml", "--mod", "modded_games:Hill", "--radio", "blue=4", "--vision", "full,private"]
+    assert main(["watch", "idle", *game, "--out", "a.fogreplay"]) == 0
+    played = envs.Replay.load("a.fogreplay").scenario
+    assert (played.mode_name, played.visions, played.radios[1].symbols) == ("Hill", ("full", "private"), 4)
+    assert main(["watch", "a.fogreplay", "--team", "blue_0"]) == 0

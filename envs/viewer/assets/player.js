@@ -69,8 +69,9 @@ class Player {
     });
     byId("views").prepend(...this.buttons);
     byId("views").hidden = views.length === 1;
-    byId("eyes").hidden = views.every(({ unit }) => unit === null);
-    if (!byId("eyes").hidden) byId("eyes").append(...this.units.map((value) => element("option", { value }, backdrop.units[value].name)));
+    const seers = this.units.filter((index) => views.some(({ unit }) => unit === index));
+    byId("eyes").hidden = !seers.length;
+    byId("eyes").append(...seers.map((value) => element("option", { value }, backdrop.units[value].name)));
   }
 
   listen() {

@@ -161,7 +161,7 @@ def rewritten(folder, header=None, **arrays):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"header": {"version": 5}}, "format version 5, newer than this Fogline reads"),
+        ({"header": {"version": 6}}, "format version 6, newer than this Fogline reads"),
         ({"header": {"format": "other"}}, "is not a Fogline replay"),
         ({"header": {"scenario": {"map": "1.2"}}}, "cannot be opened"),
         ({"header": {"players": ["one"]}}, "don't fit each other"),

@@ -1,6 +1,7 @@
 """The HTML viewer, driven in a real browser."""
 
 import pytest
+from modded_games import Hill, hill_game
 from own_game import fight_on, recorded
 from playwright.sync_api import expect
 from staging import KITS, SKILLS, Fight
@@ -231,6 +232,26 @@ def test_names_from_files_stay_text(show):
     expect(page.locator("#banner")).to_have_text(f"{HOSTILE} wins")
     assert page.title().startswith("</title>" + HOSTILE)
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+
+
+def test_a_mods_goals_and_events_and_the_radio_are_shown_to_those_that_know_them(show):
+    page = show(hill_game(mods=[type(HOSTILE, (Hill,), {"goal_names": (HOSTILE, "flag")})]))
+    page.fill("#scrub", "7")
+    expect(page.locator("#subtitle")).to_contain_text(f"fog for red; private sight for blue · radio · mod {HOSTILE}")
+    expect(page.locator("#scoreboard output")).to_have_text(["0", "4"])
+    expect(page.locator("#eyes option[value='0']")).to_have_count(0)
+    for line in (f"blue takes {HOSTILE}", "red_0 says 3", "moved: cell (3, 4), count 2 (told to red)"):
+        expect(page.locator("#log")).to_contain_text(line)
+    assert page.locator("script").count() == 2
+    flag, bubble = ([0xB4, 0xBF, 0xD3], (7, 1)), ([0xE8, 0xED, 0xF6], (2, 1))
+    page.keyboard.press("1")
+    expect(page.locator("#seer")).to_be_hidden()
+    assert min(page.evaluate(COUNT_PIXELS, each) for each in (flag, bubble)) > 0.1
+    page.keyboard.press("2")
+    expect(page.locator("#seer")).to_have_text("Seen by all of blue together")
+    assert max(page.evaluate(COUNT_PIXELS, each) for each in (flag, bubble)) == 0
+    for line in ("moved", "red_0 says"):
+        expect(page.locator("#log")).not_to_contain_text(line)
 
 
 def test_several_viewers_share_a_notebook(show):
