@@ -7,6 +7,7 @@ import numpy as np
 from fogline.baselines.common.agent import NO_CELL, NOBODY, Agent, next_world, perceive, roll, think
 from fogline.baselines.common.casting import candidates, if_legal, own_skill, own_traits, still_holds, struck
 from fogline.baselines.common.compiled import at, boxed, f32, inline, lowest_bit, signed
+from fogline.baselines.common.goals import NO_GOAL, at_work, delivery, is_for_all, is_held
 from fogline.baselines.common.minds import CompiledBot, Stamped, outdated
 from fogline.baselines.common.naming import StockName
 from fogline.baselines.common.navigation import SWERVES
@@ -18,7 +19,8 @@ from fogline.envs.observations.layout import MAX_PATH
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array, Column, T
 from fogline.envs.support.geometry import NOWHERE
-from fogline.envs.tables.modes import ELIMINATION, RAID
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.modes import LANDMARK
 from fogline.envs.tables.records import NO_STATUS
 
 _FAR = 1000
@@ -26,7 +28,7 @@ _PATIENCE = 10  # Ticks for which it follows an enemy that is out of sight.
 
 
 class _Search(Stamped[T]):
-    cell = Column()  # With no one in sight in an elimination game: where to look.
+    cell = Column()  # With no one in sight and no goal: where to look.
 
 
 class Rush(CompiledBot):
@@ -57,14 +59,14 @@ def _rush(fields: Any, searches: Array, swerves: Array, actions: Array) -> None:
 
 @inline
 def _move(agent: Agent, search: _Search, swerves: Array) -> int:
-    goal, far = (_look(agent, search), _FAR) if agent.game.mode == ELIMINATION else _objective(agent)
+    goal, far = _objective(agent)
+    goal = _look(agent, search) if goal == NO_CELL else goal
     enemy = agent.enemies[0]
     to_enemy = min(way(agent, agent.cell, cell_at(agent, enemy)), MAX_PATH)
     # A trail ends where the enemy was last seen.
     chase = agent.known > 0 and (enemy.age == 0 or (enemy.age < _PATIENCE and to_enemy > 1)) and to_enemy <= far
     direction = heading(agent, agent.cell, cell_at(agent, enemy) if chase else goal)
-    works = agent.game.mode == RAID and agent.slots.on_objective > 0 and agent.now.work < agent.game.work
-    if door_ahead(agent, direction) or (works and not chase):
+    if door_ahead(agent, direction) or (not chase and at_work(agent)):
         return INTERACT
     if chase and to_enemy <= 1:
         return FACE + direction if to_enemy == 1 and enemy.age == 0 else IDLE
@@ -98,13 +100,32 @@ def _strength(agent: Agent, cast: int) -> int:
 
 @inline
 def _objective(agent: Agent) -> tuple[int, int]:
-    """The nearest goal that the team lacks, and the way there: an enemy must be as near to come first."""
+    """The cell of its goal or NO_CELL, and how near an enemy must be to come first."""
+    if agent.goal_kinds <= 1 << LANDMARK:
+        return NO_CELL, _FAR
+    goal = delivery(agent, agent.cell) if agent.me.carrying else NO_GOAL
+    if goal != NO_GOAL:
+        return signed(agent.now.goal_cell[goal]), 0
+    goal = _nearest_goal(agent)
+    if goal == NO_GOAL:
+        return NO_CELL, _FAR
+    cell = signed(agent.now.goal_cell[goal])
+    return cell, _FAR if is_held(agent, goal) else min(way(agent, agent.cell, cell), MAX_PATH)
+
+
+@inline
+def _nearest_goal(agent: Agent) -> int:
+    """The first in its slots that the team lacks, or else the nearest of all."""
     for slot in range(OBJECTIVE_SLOTS):
-        goal = agent.slots.goal[slot]
-        if goal >= 0 and (agent.game.mode == RAID or agent.now.goal_owner[goal] < 1):
-            cell = signed(agent.now.goal_cell[goal])
-            return cell, min(way(agent, agent.cell, cell), MAX_PATH)
-    return signed(agent.now.goal_cell[agent.slots.goal[0]]), _FAR
+        goal = signed(agent.slots.goal[slot])
+        if goal != NO_GOAL and is_for_all(agent, goal) and not is_held(agent, goal):
+            return goal
+    best, least = NO_GOAL, NO_PATH + 1
+    for goal in range(agent.now.goals):
+        steps = way(agent, agent.cell, agent.now.goal_cell[goal])
+        if is_for_all(agent, goal) and steps < least:
+            best, least = goal, steps
+    return best
 
 
 @inline

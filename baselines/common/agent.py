@@ -31,6 +31,8 @@ _AGENTS_PER_THREAD = 512  # With less work than this, waking a thread costs more
 # A thread's `others`: the enemies, then the allies, a record that stays empty, and one for an enemy in no slot.
 _ALLIES, _BLANK, SPARE = MAX_TARGETS, 2 * MAX_TARGETS, 2 * MAX_TARGETS + 1
 _SUMS = 32
+# The posts: one for each goal, and two that move with an enemy's carrier and with the team's own.
+PURSUIT, ESCORT, POSTS = range(MAX_OBJECTIVES, MAX_OBJECTIVES + 3)
 
 draw = inline(rng.draw)
 
@@ -52,6 +54,13 @@ class Order(Table[T]):
     weighting = Column()  # which set of weights multiplies its scores
     party = Column(np.int64)  # a bit for each member of the team that goes there with it, or 0 without a squad
     mark = Column()  # with a party: the enemy on which to focus fire, or NOBODY
+
+
+class Post(Table[T]):
+    """A place that is worth sending units to."""
+
+    cell = radius = Column()
+    owner = Column()  # the Team ID that holds it, or NOBODY
 
 
 class Agent:
@@ -114,6 +123,10 @@ class Agent:
     tick: int
     closed: int
     stream: np.uint64
+    goal_kinds: int  # a bit for each GoalKind among the team's goals
+    posts: Rows[Post]  # once `list_posts` has filled them
+    open_posts: int  # a bit for each of them that there is now
+    last_post: int  # the highest of those
 
     # The agent
     slot: int
@@ -132,7 +145,7 @@ class Agent:
     enemies: Rows[Other]
     allies: Rows[Other]
     marks: Array  # (cells,) scratch, which is left all 0
-    sums: Array  # (any, objectives) float32 scratch
+    sums: Array  # (any, posts) float32 scratch
     known: int  # how many enemy slots are filled
     present: int  # and ally slots
     in_sight: int  # the distance to the nearest enemy, if it is in sight, or FAR
@@ -179,13 +192,14 @@ def fields_of(state: Window, seed: int, threads: int = 1) -> list[Any]:
     if rules.num_pickups:
         common["pickups"] = _records(known.pickups, knower)
     scratch = np.zeros((threads, 2 * SPARE), Other.dtype)  # Half is unused, so that threads share no cache line.
+    posts = np.zeros((threads, 3 * POSTS), Post.dtype)  # likewise
     scratch["unit"] = NOBODY
-    marks, sums = np.zeros((threads, rules.num_cells), np.uint8), np.empty((threads, _SUMS, MAX_OBJECTIVES), f32)
+    marks, sums = np.zeros((threads, rules.num_cells), np.uint8), np.empty((threads, _SUMS, POSTS), f32)
     # With one target slot there is none for an ally, but the first is read all the same, as an empty one.
     enemies, allies = slice(rules.target_slots), slice(_ALLIES, _ALLIES + max(rules.target_slots - 1, 1))
     return [
-        Fields(**common, others=own, enemies=own[enemies], allies=own[allies], marks=cells, sums=rows)
-        for own, cells, rows in zip(scratch, marks, sums, strict=True)
+        Fields(**common, others=own, enemies=own[enemies], allies=own[allies], marks=cells, sums=rows, posts=places)
+        for own, cells, rows, places in zip(scratch, marks, sums, posts, strict=True)
     ]
 
 
@@ -260,6 +274,9 @@ def next_world(agent: Agent) -> bool:
     agent.board, agent.frame = agent.boards[at(now.board)], agent.frames[at(now.map), at(agent.team)]
     agent.origin, agent.tick, agent.closed = now.board * agent.num_cells, now.tick, now.closed
     agent.stream = draw(np.uint64(signed(now.key) << TICK_BITS | now.tick), agent.seed)
+    agent.goal_kinds = 0
+    for goal in range(now.goals):
+        agent.goal_kinds |= 1 << signed(now.goal_kind[goal])
     _fetch(agent.situations, world + 1, agent.knower, agent.situations.itemsize)
     _fetch(agent.rosters, world + 1, agent.knower, agent.rosters.strides[1])
     _fetch(agent.all_slots, world + 1, agent.first, agent.team_size * agent.all_slots.itemsize)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from fogline.baselines.common.aims import Aims
 from fogline.baselines.common.ranking import argmin_first
 from fogline.envs.actions import IDLE, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY, NOWHERE
-from fogline.envs.tables.modes import RAID
 from fogline.envs.tables.rules import Rules
 
 DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
@@ -54,7 +54,5 @@ def step_round(rules: Rules, board: Array, cell: Array, goal: Array, way: Array,
 
 
 def at_work(state: TeamWorldState) -> Array:
-    """(worlds, sessions) bool: on a raid's site, with work left to do."""
-    if state.rules.game.mode != RAID:
-        return np.zeros(state.shape, bool)
-    return (state.me.on_objective > 0) & (state.work < state.rules.game.work)[:, None]
+    """(worlds, sessions) bool: on a goal where there is work to do."""
+    return Aims(state, state.me.cell.T).at_work.T

@@ -5,21 +5,22 @@ import numpy as np
 from fogline.baselines.common.navigation import door_ahead, step_round, swerve
 from fogline.baselines.gauntlet.fighter import armoury_of
 from fogline.baselines.gauntlet.orders import Orders, Value
-from fogline.baselines.gauntlet.view import View, choose, turned
+from fogline.baselines.gauntlet.view import View, choose
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import NOWHERE, bearing
-from fogline.envs.tables.modes import RAID
 
 
 def move(view: View, orders: Orders, spin: Value, lead: Value) -> Array:
     """Each session's step, door, work or turn. It may be one that the unit can't take now."""
-    rules, state = view.rules, view.state
+    rules = view.rules
     reach = armoury_of(rules).reach.take(view.kit)
     in_range = view.clear & (view.distance <= reach)
     chases = view.tracks & (view.distance <= orders.leash)
     goal = choose(chases, view.cell + rules.cell(view.dx, view.dy) * ~in_range, orders.goal)
     backs_off = view.clear & (view.distance < orders.spacing)
+    if (delivers := view.aims.delivers).any():
+        goal, backs_off = choose(delivers, view.objective, goal), backs_off & ~delivers
     if rules.game.zone_damage:
         zone = rules.packed.zone.take(view.tick + lead, mode="clip")
         outside = rules.cells.ring.take(rules.place(view.board, goal)) > zone
@@ -31,9 +32,8 @@ def move(view: View, orders: Orders, spin: Value, lead: Value) -> Array:
     if backs_off.any():
         actions = choose(backs_off, swerve(view.dice.astype(np.int16) & 1, toward + 4 & 7, view.moves), actions)
     actions = actions + (SNEAK - RUN) * (orders.sneaks & (actions >= RUN) & (actions < SNEAK))
-    if rules.game.mode == RAID:
-        works = (turned(state.me.on_objective) > 0) & (state.work < rules.game.work) & (actions == IDLE)
-        actions = choose(works, INTERACT, actions)
+    if (at_work := view.aims.at_work).any():
+        actions = choose(at_work & (actions == IDLE), INTERACT, actions)
     return choose(actions == IDLE, FACE + choose(view.sees, toward, _look(view, orders.watches, spin)), actions)
 
 

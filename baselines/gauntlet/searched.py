@@ -41,7 +41,9 @@ def searched() -> dict[str, dict[str, dict[str, dict[str, int]]]]:
 
 
 def likeness(scenario: Scenario) -> str:
-    """The built-in scenario of the same mode, and in `elimination` of the nearest line-up."""
+    """The built-in scenario of the same mode, and in `elimination` of the nearest line-up. For a mod's, `control`."""
+    if scenario.mode_mod:
+        return "control-v0"
     if scenario.mode != "elimination":
         return f"{scenario.mode}-v0"
     if len(scenario.teams) > 2:

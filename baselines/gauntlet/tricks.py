@@ -10,7 +10,7 @@ from fogline.baselines.gauntlet.places import LAIRS, NOOKS, SHYNESS, STOPS
 from fogline.baselines.gauntlet.trick import Trick, parameter
 from fogline.baselines.gauntlet.view import View, choose, turned
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import CONTROL
+from fogline.envs.tables.modes import CONTROL, MODDED
 
 _LEASH = 10  # how far an ambusher goes to join a fight
 _NEVER = 100  # ticks of silence, more than any pursuit
@@ -40,7 +40,10 @@ class Sentry(Trick):
     def orders(self, view: View) -> Orders:
         posts = np.minimum(self.posts, view.places.posts.shape[1])
         post, rank = (view.slot + self.first) % posts, view.slot // posts
-        return Orders(view.place(view.places.posts, post, self.nook, rank), self.leash)
+        cell = view.place(view.places.posts, post, self.nook, rank)
+        if view.rules.game.mode == MODDED:  # Its goals need not lie on the map's objectives.
+            cell = view.aims.dealt(view.slot + self.first, self.posts, otherwise=cell)
+        return Orders(cell, self.leash)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
+from fogline.baselines.common.aims import Aims
 from fogline.baselines.gauntlet.places import places_of
 from fogline.envs.actions import CAST, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.modes import ELIMINATION, MODDED
 
 _TRAIL = 4  # ticks for which an enemy who slips out of sight is still followed
 
@@ -38,6 +39,7 @@ class View:
         self.legal = turned(state.legal)
         self.casts = self.legal >> np.uint64(CAST) if state.rules.num_actions <= 64 else turned(state.casts)
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per free direction
+        self.aims = Aims(state, self.cell)
 
         # Of the nearest enemy.
         self.sees = turned(enemies.visible[..., 0]) > 0
@@ -64,13 +66,13 @@ class View:
 
     @cached_property
     def objective(self) -> Array:
-        """A cell at the centre, on the raid's site and then at home, or on the nearest point that the team lacks."""
-        mode, objectives = self.rules.game.mode, self.state.objectives
-        if mode not in (CONTROL, RAID):
+        """A cell at each unit's goal or, if it has none, at the centre."""
+        aims = self.aims
+        if self.rules.game.mode == ELIMINATION:
             return self.place(self.places.centre, self.slot)
-        cell = turned(objectives.cell[..., 0])
-        if mode == CONTROL:
-            cells, lacked = turned(objectives.cell), turned(objectives.present) > turned(objectives.owner).clip(0)
-            for slot in reversed(range(len(cells))):
-                cell = choose(lacked[slot], cells[slot], cell)
-        return self.place(self.places.around, cell, self.slot)
+        cell = self.place(self.places.around, aims.cell, self.slot)
+        if self.rules.game.mode != MODDED:
+            return cell
+        # The places were surveyed for the scenario's radius, and a mod's goal has its own.
+        cell = choose(self.rules.path(self.board, cell, aims.cell)[0] > aims.radius, aims.cell, cell)
+        return choose(aims.found, cell, self.place(self.places.centre, self.slot))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.envs.tables.modes import CONTROL, RAID
+from fogline.envs.tables.modes import ELIMINATION, RAID
 
 MOST_SQUADS = 6
 _MOST_COLUMNS = 4  # squads in one fight
@@ -30,7 +30,7 @@ class Doctrine:
     patience: float = 22.0  # until this tick a team of several lies in wait on its own side, and not in the middle
     forward: float = 0.2  # this share of the way from home to there
     forward_alone: float = 0.65  # and this share for a lone unit, unless its kit is a plain one, which goes on
-    # How squads share out control points, each in steps of the way that it is worth:
+    # How squads share out their goals, each in steps of the way that it is worth:
     prize: float = 78.4  # a point to be won
     theirs: float = 5.48  # and more if the enemy owns it
     guard: float = 94.0  # each enemy near a point of ours, up to two
@@ -45,8 +45,10 @@ class Doctrine:
     horizon: float = 23.2  # the steps from which a member counts half
     lurking: float = 0.603  # how much an enemy that is not known counts at each point of theirs
     prowling: float = 0.167  # and at each of ours
+    pursuit: float = 80  # what it is worth to go after an enemy's carrier
+    escort: float = 40  # and to go with one's own
     # How a team splits:
-    patrols: int = 5  # into this many squads for control points
+    patrols: int = 5  # into this many squads where there are goals to share out
     runners: float = 0.25  # and this share of it runs a raid's errand
     # How a squad picks its mark, if `focus` is above 0:
     focus: float = 34.0  # added to an enemy's health: the smaller, the more the weakest is preferred
@@ -61,9 +63,9 @@ class Doctrine:
 
 
 def squad_sizes(mode: int, size: int, doctrine: Doctrine) -> tuple[int, ...]:
-    """How a team splits: to cover several points, into a screen and a runner, or into squads of five or so."""
+    """How a team splits: to cover several goals, into a screen and a runner, or into squads of five or so."""
     if mode == RAID:
         runners = int(size * doctrine.runners)
         return (size - runners, runners) if runners else (size,)
-    count = min(size, doctrine.patrols) if mode == CONTROL else min(max(size // 5, 1), _MOST_COLUMNS)
+    count = min(max(size // 5, 1), _MOST_COLUMNS) if mode == ELIMINATION else min(size, doctrine.patrols)
     return tuple(size // count + (squad < size % count) for squad in range(count))

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fogline.baselines.common.tuning import Numbers, shipped
 from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import ELIMINATION, RAID
 
 NEWEST = shipped(__file__, "v1")  # the numbers of the bare `goap`
 Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
@@ -32,7 +33,7 @@ class Strategy(Operator):
 
     Attributes:
         destination: the cell to go to.
-        radius: how many steps from there count as near; by default the scenario's objective radius.
+        radius: how many steps from there count as near; by default the radius of the squad's goal.
         task: whether there is something to complete there, by working or by standing.
         weights: multiply the scores of the Actions that they name.
         timeout: after this many ticks the step is given up, and its goal is put aside for as long.
@@ -87,7 +88,8 @@ def _way_open(s: Situation) -> ArrayLike:
 
 
 def _raiding(s: Situation) -> ArrayLike:
-    return s.mode == RAID
+    """It has an errand to run or to screen."""
+    return s.mode == RAID or (s.has_errands and s.runs_errand)
 
 
 def _target_held(s: Situation) -> ArrayLike:
@@ -131,12 +133,12 @@ _UNWEIGHTED = (
         timeout=40,
     ),
     Strategy("lie low", {}, {"outlasted": True}, 1, attrgetter("lair"), radius=1),
-    # Control points
+    # Posts
     Strategy("advance", {"raiding": False, "target_held": False}, {"near_target": True}, 2, task=True),
     Strategy("breach", {"near_target": True, "way_open": False}, {"way_open": True}, 1, task=True),
     Strategy("capture", _AT_TARGET | {"raiding": False}, {"target_won": True}, 2, task=True),
     Strategy("defend", {"near_target": True, "target_won": True}, {"secure": True}, 2, task=True),
-    # Raids
+    # Errands
     Strategy("infiltrate", {"raiding": True}, {"near_target": True}, 2, attrgetter("way_round")),
     Strategy("complete the objective", _AT_TARGET | {"raiding": True}, {"target_won": True}, 3, task=True),
     Strategy(
@@ -172,19 +174,19 @@ STRATEGIES = strategies_with(NEWEST)
 
 
 def _fight(s: Situation) -> ArrayLike:
-    return 0.4 * (s.mode != CONTROL)
+    return 0.4 * np.logical_not(s.posted)
 
 
 def _take(s: Situation) -> ArrayLike:
-    return 0.6 * (s.mode == CONTROL)
+    return 0.6 * s.posted
 
 
 def _hold(s: Situation) -> ArrayLike:
-    return s.mode == CONTROL and 0.5 * s.target_won
+    return s.posted is not False and 0.5 * (s.posted & s.target_won)
 
 
 def _raid(s: Situation) -> ArrayLike:
-    return s.mode == RAID and 0.6 * s.runs_errand
+    return s.has_errands and 0.6 * s.runs_errand
 
 
 def _outlast(s: Situation) -> ArrayLike:

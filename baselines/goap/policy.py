@@ -21,7 +21,7 @@ from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import check_cells
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import RAID
+from fogline.envs.tables.modes import MODDED, RAID
 
 
 class GoapPolicy(UtilityPolicy):
@@ -133,6 +133,9 @@ class GoapPolicy(UtilityPolicy):
         orders["task"] = [*(each.task for each in self.strategies), False]
         orders["weighting"] = range(len(orders))
         orders = orders.take(step.T)
+        if state.rules.game.mode == MODDED:  # Each goal has a radius of its own.
+            of_goal = np.array([*(each.radius is None for each in self.strategies), False])
+            np.copyto(orders["radius"], situation.radius.T, where=of_goal.take(step.T))
         orders["cell"], orders["party"], orders["mark"] = cells.T, situation.party.T, situation.mark.T
         return orders, situation.squad_of[state.slots], self._weights
 
@@ -140,8 +143,9 @@ class GoapPolicy(UtilityPolicy):
         rules, sizes = state.rules, self._sizes(state)
         campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
-        # Outside a raid, only a user's playbook needs the whole of the reconnaissance.
-        options = waypoints(rules) if rules.game.mode == RAID or self._own_playbook else waypoints(rules)[:, :0].copy()
+        # Where there are no errands, only a user's playbook needs the whole of the reconnaissance.
+        thorough = rules.game.mode in (RAID, MODDED) or self._own_playbook
+        options = waypoints(rules) if thorough else waypoints(rules)[:, :0].copy()
         think(
             reconnoitre, state, self.seed, record_of(self.doctrine, Doctrine), ends, options, campaigns, squads, reports
         )

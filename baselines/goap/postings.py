@@ -1,9 +1,10 @@
-"""How squads share out the control points."""
+"""How squads share out the posts: control points, a mod's goals, and carriers to chase or escort."""
 
 import numpy as np
 
-from fogline.baselines.common.agent import NO_CELL, Agent
+from fogline.baselines.common.agent import ESCORT, NO_CELL, PURSUIT, Agent
 from fogline.baselines.common.compiled import ZERO, at, f32, inline, shared, signed
+from fogline.baselines.common.goals import is_open
 from fogline.baselines.common.roster import enemies_near, foe, foes, is_known, member
 from fogline.baselines.common.terrain import cell_of, way
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
@@ -17,9 +18,11 @@ _STAKE, _NEEDED, _SENT, _FORCE, _COST = 0, 1, 2, 3, 3 + MOST_SQUADS
 
 @inline
 def post(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report]) -> None:
+    """There must be an open post."""
+    changed, campaign.open_posts = campaign.open_posts != agent.open_posts, agent.open_posts
     if doctrine.superiority <= 0:
         _post_in_turn(agent, doctrine, campaign, squads)
-    elif campaign.point[0] == NO_CELL or (agent.tick % _RETHINK == 0 and campaign.posted != agent.tick):
+    elif changed or (agent.tick % _RETHINK == 0 and campaign.posted != agent.tick):
         campaign.posted = agent.tick
         _post_jointly(agent, doctrine, campaign, squads)
     for number in range(len(squads)):
@@ -31,8 +34,10 @@ def _post_in_turn(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: 
     """Each knows where those before it have gone."""
     for number in range(len(squads)):
         squad, best = squads[number], -(1 << 40)
-        for point in range(agent.board.objectives):
-            cell, sent = signed(agent.board.objective_cell[point]), 0
+        for point in range(agent.last_post + 1):
+            if not is_open(agent, point):
+                continue
+            cell, sent = signed(agent.posts[point].cell), 0
             for earlier in range(number):
                 sent += (squads[earlier].end - squads[earlier].first) * (squads[earlier].point == point)
             near = enemies_near(agent, cell, doctrine.vicinity, doctrine.memory)
@@ -47,7 +52,7 @@ def _post_in_turn(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: 
 
 @inline
 def _worth(agent: Agent, doctrine: Doctrine, point: int, near: int) -> float:
-    owner, from_home = agent.now.owner[point], way(agent, agent.frame.home, agent.board.objective_cell[point])
+    owner, from_home = agent.posts[point].owner, way(agent, agent.frame.home, agent.posts[point].cell)
     ours = owner == agent.team
     worth = f32(not ours) * f32(doctrine.prize) + f32(not ours and owner >= 0) * f32(doctrine.theirs)
     return worth + (f32(ours * min(near, 2)) * f32(doctrine.guard) - f32(from_home) * f32(doctrine.central))
@@ -68,10 +73,15 @@ def _mean_way(agent: Agent, doctrine: Doctrine, squad: Report, cell: int) -> flo
 @inline
 def _post_jointly(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report]) -> None:
     """Squads move one at a time while that helps. Since it may take all of them to win a point, that is tried too."""
-    points, best = agent.board.objectives, -np.inf
-    for point in range(points):
-        _appraise(agent, doctrine, campaign, squads, point)
-    for start in range(-1 if campaign.point[0] != NO_CELL else 0, points):
+    best, can_stay = -np.inf, True
+    for point in range(agent.last_post + 1):
+        if is_open(agent, point):
+            _appraise(agent, doctrine, campaign, squads, point)
+    for number in range(len(squads)):
+        can_stay &= campaign.point[number] != NO_CELL and is_open(agent, signed(campaign.point[number]))
+    for start in range(-1 if can_stay else 0, agent.last_post + 1):
+        if start >= 0 and not is_open(agent, start):
+            continue
         for number in range(len(squads)):
             squads[number].point = campaign.point[number] if start < 0 else start
         value = _improve(agent, squads)
@@ -83,7 +93,7 @@ def _post_jointly(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: 
 
 @inline
 def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report], point: int) -> None:
-    cell, owner, sums, defence = signed(agent.board.objective_cell[point]), agent.now.owner[point], agent.sums, 0.0
+    cell, owner, sums, defence = signed(agent.posts[point].cell), agent.posts[point].owner, agent.sums, 0.0
     for turn in range(foes(agent)):
         enemy = foe(agent, turn)
         if is_known(agent, enemy, doctrine.memory):
@@ -92,11 +102,13 @@ def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows
         elif enemy.alive and owner >= 0:
             defence += doctrine.prowling if owner == agent.team else doctrine.lurking
     stake = doctrine.guard * min(defence, 1) if owner == agent.team else doctrine.prize + doctrine.theirs * (owner >= 0)
+    stake = doctrine.pursuit if point == PURSUIT else doctrine.escort if point == ESCORT else stake
     sums[_STAKE, point] = stake * max(1 - doctrine.central * way(agent, agent.frame.home, cell), 0.1)
     sums[_NEEDED, point] = (doctrine.superiority * defence + doctrine.vacancy) ** 2 + 1e-6
     for number in range(len(squads)):
         squad = squads[number]
         steps, size = _mean_way(agent, doctrine, squad, cell), squad.end - squad.first
+        size *= not squad.runs_errand
         vigour = (1 + squad.health_share) / 2 if squad.strength else 1
         sums[_FORCE + number, point] = size * vigour / (1 + steps / doctrine.horizon)
         sums[_COST + number, point] = size * (steps - doctrine.loyalty * (point == campaign.point[number]))
@@ -110,7 +122,7 @@ def _gain(sums: Array, point: int, force: float) -> float:
 @inline
 def _improve(agent: Agent, squads: Rows[Report]) -> float:
     """Let each squad move to where it adds most. Returns what all postings are then worth."""
-    sums, points, value = agent.sums, agent.board.objectives, ZERO
+    sums, points, value = agent.sums, agent.last_post + 1, ZERO
     for point in range(points):
         sums[_SENT, point] = 0
     for number in range(len(squads)):
@@ -119,6 +131,8 @@ def _improve(agent: Agent, squads: Rows[Report]) -> float:
         squad, most = squads[number], f32(-np.inf)
         sums[_SENT, squad.point] -= sums[_FORCE + number, squad.point]
         for point in range(points):
+            if not is_open(agent, point):
+                continue
             sent = sums[_SENT, point]
             adds = _gain(sums, point, sent + sums[_FORCE + number, point]) - _gain(sums, point, sent)
             if adds - sums[_COST + number, point] > most:
@@ -126,5 +140,6 @@ def _improve(agent: Agent, squads: Rows[Report]) -> float:
         sums[_SENT, squad.point] += sums[_FORCE + number, squad.point]
         value -= sums[_COST + number, squad.point]
     for point in range(points):
-        value += _gain(sums, point, sums[_SENT, point])
+        if is_open(agent, point):
+            value += _gain(sums, point, sums[_SENT, point])
     return value

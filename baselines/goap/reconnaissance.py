@@ -4,6 +4,7 @@ from typing import Any
 
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world
 from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
+from fogline.baselines.common.goals import NO_GOAL, delivery, list_posts
 from fogline.baselines.common.roster import (
     enemies_near,
     foe,
@@ -21,11 +22,11 @@ from fogline.baselines.goap.postings import post
 from fogline.baselines.goap.reports import Report, meets, serves
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.goap.squads import disband
-from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, raid_goal, resumed
+from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, resumed
 from fogline.baselines.utility.timing import PARTY_BITS
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Rows
-from fogline.envs.tables.modes import CONTROL, ELIMINATION, RAID
+from fogline.envs.tables.modes import ELIMINATION, MODDED, RAID, TO_CARRY
 
 _ABSENT = 8000  # added to the way of a member that does not count
 
@@ -35,13 +36,13 @@ def reconnoitre(
 ) -> None:
     """`reports` start as zeros. A squad's members are the slots between two `ends`.
 
-    Without `waypoints`, what the shipped playbooks read only in a raid, or never in control, is left out.
+    Without `waypoints`, what the shipped playbooks read only on an errand, or never at a post, is left out.
     """
     agent, doctrine, thorough = boxed(fields), doctrines[0], waypoints.size > 0
     while next_world(agent):
         campaign, squads = campaigns[agent.world, agent.body], reports[agent.row]
         if not resumed(campaign.search, agent):
-            campaign.planned = NEVER
+            campaign.planned, campaign.open_posts = NEVER, 0
             for number in range(len(squads)):
                 campaign.point[number] = campaign.via[number] = NO_CELL
                 disband(plans[agent.world, agent.body, number])
@@ -53,20 +54,27 @@ def reconnoitre(
                 min(ends[number + 1], taking_part),
             )
             _muster(agent, doctrine, squads[number])
-        _survey(agent, doctrine, campaign.search, squads[0], thorough)
-        if agent.game.mode == CONTROL:
+            _deliver(agent, doctrine, squads[number])
+        list_posts(agent)
+        # A raid's one goal is not shared out: a runner goes there, and the rest screen it.
+        posted = agent.open_posts != 0 and agent.game.mode != RAID
+        _survey(agent, doctrine, campaign.search, squads[0], thorough or not posted)
+        if posted:
             post(agent, doctrine, campaign, squads)
         for number in range(len(squads)):
-            _aim(agent, squads[number], squads[0].trail)
+            if not squads[number].runs_errand:
+                _aim(agent, squads[number], posted, squads[0].trail)
             _march(agent, doctrine, squads[number], number)
         mark(agent, doctrine, squads)
-        for number in range(len(squads) if thorough or agent.game.mode != CONTROL else 0):
+        for number in range(len(squads) if thorough or not posted else 0):
             _cooperate(agent, doctrine, squads, number)
         for number in range(len(squads)):
             _join(agent, doctrine, squads, number)
         for number in range(len(squads) if thorough else 0):
             via = _detour(agent, doctrine, squads[number], campaign.via[number], waypoints[agent.now.board])
             campaign.via[number], squads[number].way_round = via, squads[number].target if via == NO_CELL else via
+            if via != NO_CELL and squads[number].runs_errand:
+                squads[number].radius = min(squads[number].radius, 1)
 
 
 @inline
@@ -90,7 +98,7 @@ def _muster(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
 def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report, thorough: bool) -> None:
     """What concerns the whole team goes into its first squad's report."""
     team.enemy_known = is_known(agent, agent.roster[at(freshest(agent))], doctrine.memory)
-    if agent.game.mode == CONTROL and not thorough:
+    if not thorough:
         return
     place = _raiders_place(agent, doctrine, search) if agent.game.mode == RAID else next_place(agent, search)
     team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
@@ -114,14 +122,24 @@ def _raiders_place(agent: Agent, doctrine: Doctrine, search: Search) -> int:
 
 
 @inline
-def _aim(agent: Agent, squad: Report, trail: int) -> None:
-    if agent.game.mode == CONTROL:
-        squad.target = agent.board.objective_cell[squad.point]
-        squad.target_won = agent.now.owner[squad.point] == agent.team
-    elif agent.game.mode == RAID:
-        squad.target, squad.target_won = raid_goal(agent), agent.now.work >= agent.game.work
-    else:
-        squad.target = trail
+def _deliver(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
+    """A squad with a carrier has its target, whatever the posts are."""
+    for slot in range(squad.first, squad.end if squad.carries else 0):
+        unit = member(agent, slot)
+        goal = delivery(agent, cell_of(agent, unit)) if unit.carrying and serves(agent, doctrine, slot) else NO_GOAL
+        if goal != NO_GOAL:
+            squad.target, squad.radius = agent.now.goal_cell[goal], agent.now.goal_radius[goal]
+            squad.runs_errand = squad.target_won = True
+
+
+@inline
+def _aim(agent: Agent, squad: Report, posted: bool, trail: int) -> None:
+    squad.posted, squad.target, squad.radius = posted, trail, agent.game.radius
+    if posted:
+        place = agent.posts[at(squad.point)]
+        squad.target, squad.radius, squad.target_won = place.cell, place.radius, place.owner == agent.team
+    elif agent.open_posts:
+        squad.target, squad.target_won = agent.now.goal_cell[0], agent.now.goal_kind[0] == TO_CARRY
 
 
 @inline
@@ -156,7 +174,8 @@ def _cooperate(agent: Agent, doctrine: Doctrine, squads: Rows[Report], number: i
     for slot in range(last.first, last.end):
         fallen &= member(agent, slot).alive == 0  # Deaths are public: out of sight is not dead.
     chosen = number == len(squads) - 1 or fallen or living_foes(agent) <= doctrine.remnant
-    squad.runs_errand = (squad.carries if loaded else chosen) and squad.strength > 0
+    if agent.game.mode != MODDED:
+        squad.runs_errand = (squad.carries if loaded else chosen) and squad.strength > 0
 
 
 @inline

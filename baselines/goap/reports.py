@@ -21,8 +21,10 @@ class Report(Table[T]):
     has_healer = carries = contact = Column(np.bool_)
     outmatched = Column(np.bool_)  # In elimination, all squads in contact count, since they likely share a fight.
 
-    point = Column()  # its control point
-    target = Column()  # the cell that its mission is about: that point, the raid's site and then home, or the enemy
+    posted = Column(np.bool_)  # It is one of those that share out the team's goals,
+    point = Column()  # and this is its post.
+    target = Column()  # the cell that its mission is about: that post, where it must work or deliver, or the enemy
+    radius = Column()  # how many steps from there count as being there
     target_won = Column(np.bool_)
     leader = to_target = Column()  # the cell of the member that is nearest to the target, and its way there
     spread = Column()  # the steps from the leader to the farthest living member
@@ -30,7 +32,8 @@ class Report(Table[T]):
     flank = Column()  # a cell to one side of the target: odd squads go left, and even ones right
     has_support = Column(np.bool_)  # It has another squad to fall back on.
     refuge = Column()  # that other squad, or else the lair
-    runs_errand = Column(np.bool_)  # In a raid the last squad goes for the site. If it falls, its screen takes over.
+    # It has something to deliver. In a raid the last squad also goes for the site, and if it falls, its screen does.
+    runs_errand = Column(np.bool_)
     way_round = Column()  # the target, or a waypoint on a way there that keeps clear of the enemy
     party = Column(np.int64)  # a bit for each member of the squads that share its mission
     mark = Column()  # the enemy on which it focuses fire, or NOBODY
@@ -45,7 +48,8 @@ class Report(Table[T]):
 
 class Campaign(Table[T]):
     search = Column(Search.dtype)
-    point = via = Column(np.int16, MOST_SQUADS)  # each squad's control point, and the waypoint of its way round
+    point = via = Column(np.int16, MOST_SQUADS)  # each squad's post, and the waypoint of its way round
+    open_posts = Column()  # a bit for each that there was to choose from
     posted = Column()  # the tick at which they last chose points jointly
     planned = Column()  # and at which they last planned
 

@@ -10,7 +10,7 @@ from fogline.baselines.goap.doctrine import Doctrine, squad_sizes
 from fogline.baselines.utility.senses import Senses
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.modes import ELIMINATION
+from fogline.envs.tables.modes import CONTROL, ELIMINATION, MODDED, RAID
 
 _OF_THE_TEAM = {"enemy_known", "trail", "rivals", "lair", "due"}
 
@@ -28,6 +28,9 @@ class Situation:
         self.number = np.arange(len(self.sizes))[:, None]
         self.squad_of = self.number.repeat(self.sizes)  # (members,)
         self.tick = state.tick.copy()  # (worlds,)
+        self.has_errands = self.mode in (RAID, MODDED)  # There may be something to deliver.
+        if self.mode != MODDED:  # Only a mod's goals come and go. Elsewhere a plain bool saves the arithmetic.
+            self.posted: Any = bool(self.mode == CONTROL)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in (self._reports.dtype.names or ()):

@@ -7,7 +7,7 @@ import numpy as np
 from fogline.baselines.common.navigation import stride
 from fogline.baselines.phantom.oracle_file import clean_key
 from fogline.baselines.phantom.state import skill_keys
-from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task, either
+from fogline.baselines.phantom.surroundings import UNAVAILABLE, Surroundings, Task, either, flat
 from fogline.envs.actions import FACE, IDLE, INTERACT, POTION, SNEAK
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.boards import NO_PATH
@@ -122,7 +122,7 @@ class Face(Action):
 
 
 class Interact(Action):
-    """Works at a raid's site, or opens a door, going there if it is within the radius."""
+    """Works at a goal, or opens a door, going there if it is within the radius."""
 
     key, looping, radius = "interact", True, 2
 
@@ -140,13 +140,13 @@ class Interact(Action):
         return (task.attempts > 0) & (around.last_action == INTERACT) & (task.miming | ~around.at_work)
 
     def _target(self, around: Surroundings) -> tuple[Array, Array]:
-        state, rules, each = around.state, around.rules, around.each
+        rules, aims = around.rules, around.goal
         cell = around.cell + rules.cell(around.seen["door.dx"], around.seen["door.dy"])
         found = (around.seen["door.closed"] > 0) & (around.way(cell) <= self.radius)
-        if rules.scenario.mode == "raid":
-            near = each(state.objectives.path[..., 0]) <= rules.game.radius + self.radius
-            site = near & each(state.work < rules.game.work)
-            cell, found = np.where(site, each(state.objectives.cell[..., 0]), cell), found | site
+        if aims.has_work:
+            goal, radius, is_work = map(flat, (aims.cell, aims.radius, aims.is_work))
+            site = is_work & (around.way(goal) <= radius + self.radius)
+            cell, found = np.where(site, goal, cell), found | site
         return cell, found
 
 

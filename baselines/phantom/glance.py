@@ -19,7 +19,6 @@ _SLOTS_READ = {
     **dict.fromkeys(["noise.fresh", "noise.x", "noise.y", "door.closed", "door.dx", "door.dy"], 1),
     **dict.fromkeys(["enemies.health", "enemies.windup"], 4),
     **dict.fromkeys(["allies.wounds", "allies.hurt"], 3),
-    **dict.fromkeys(["objectives.present", "objectives.owner", "objectives.cell"], 3),
 }
 _FEATURES = np.array([PLACES[name].start + s * PLACES[name].step for name, n in _SLOTS_READ.items() for s in range(n)])
 _ENDS = np.cumsum(list(_SLOTS_READ.values())).tolist()

@@ -4,10 +4,9 @@ import numpy as np
 
 from fogline.baselines.phantom.oracle import pick
 from fogline.baselines.phantom.state import NO_STATE, location_code, location_parts, state_code
-from fogline.baselines.phantom.surroundings import Surroundings
+from fogline.baselines.phantom.surroundings import Surroundings, flat
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.tables.modes import ELIMINATION
 
 
 def idle_move(around: Surroundings, rows: Array, wander: int, keys: list[str]) -> Array:
@@ -31,8 +30,8 @@ def _walk(around: Surroundings, rows: Array, wander: int, draws: Array) -> Array
     cell, way = around.cell_at(location, agent)
     fine = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < rules.side) & (way == steps)
     fine &= (around.free_steps[agent] >> heading & 1 == 1) & around.safe(cell, agent)
-    if rules.game.mode != ELIMINATION:
-        leash = np.maximum(around.to_quarry[agent], rules.game.radius)
-        fine &= rules.path(around.board[agent], cell, around.quarry[0][agent])[0] <= leash
+    if (has_goal := around.has_goal[agent]).any():
+        leash = np.maximum(around.to_quarry[agent], flat(around.goal.radius)[agent])
+        fine &= ~has_goal | (rules.path(around.board[agent], cell, around.quarry[0][agent])[0] <= leash)
     chosen = pick(fine, draws)
     return np.where(chosen < 0, NO_STATE, location[np.arange(len(rows)), chosen])

@@ -30,7 +30,8 @@ Replays = Replay | str | os.PathLike[str] | Iterable[Replay | str | os.PathLike[
 def fingerprints(rules: Rules) -> np.ndarray:
     """(boards,): a number for each map as some team has it, which is the same wherever its Locations mean the same."""
     parts = zip(rules.terrain.astype(np.uint8), rules.boards.objective_cell.astype("<i2"), strict=True)
-    texts = [rules.scenario.mode.encode() + terrain.tobytes() + objectives.tobytes() for terrain, objectives in parts]
+    mode = rules.scenario.mode_name.encode()
+    texts = [mode + terrain.tobytes() + objectives.tobytes() for terrain, objectives in parts]
     return np.array([int.from_bytes(hashlib.sha256(text).digest()[:6]) for text in texts], np.int64)
 
 

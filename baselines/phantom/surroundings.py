@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from fogline.baselines.common.aims import Aims
 from fogline.baselines.common.components import Component, column
 from fogline.baselines.common.kits import kit_tables
-from fogline.baselines.common.navigation import at_work, door_ahead, swerve
+from fogline.baselines.common.navigation import door_ahead, swerve
 from fogline.baselines.phantom.glance import glance
 from fogline.baselines.phantom.state import NO_LOCATION, NO_STATE, location_code, location_parts
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT, RUN
@@ -18,7 +19,6 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import bearing
 from fogline.envs.support.limits import MAX_TARGETS
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.modes import CONTROL, ELIMINATION
 
 UNAVAILABLE = -1  # in place of a game action
 _WORST = np.int32(1 << 26)
@@ -28,6 +28,11 @@ _TRAIL = 6  # ticks for which an enemy out of sight is still worth following
 def either(which: Array, chosen: Any, otherwise: Any) -> Array:
     """`np.where` for whole numbers. It has no branch to mispredict, which makes it several times quicker."""
     return otherwise + (chosen - otherwise) * which
+
+
+def flat(values: Array) -> Array:
+    """(n,) from (sessions, worlds)."""
+    return values.T.ravel()
 
 
 @lru_cache(maxsize=8)
@@ -55,7 +60,8 @@ class Surroundings:
         self.enemy_in_sight = seen["enemies.visible"] > 0
         self.aims = self.each(state.casts).view(np.int64)  # a bit for each cast that the mask allows
         self.can_attack = self.aims & kit_tables(self.rules).blows.take(self.kit) != 0  # ready, and in reach
-        self.at_work = self.each(at_work(state))  # on a raid's site, with work left to do
+        self.goal = Aims(state, self.cell.reshape(state.shape).T)
+        self.has_goal, self.at_work = flat(self.goal.found), flat(self.goal.at_work)
         self.hurt, self.ally_hurt = seen["me.hurt"] > 0, (seen["allies.hurt"] > 0).any(axis=0)  # in the last tick
         self.wounds = self.rules.kits.health.take(self.kit) - seen["me.health"]
         self.everyone = np.arange(self.count)
@@ -117,21 +123,17 @@ class Surroundings:
     def quarry(self) -> tuple[Array, Array]:
         """The cell of the nearest known enemy or current objective, and whether the phantom is near enough."""
         seen, rules = self.seen, self.rules
-        goal = self._objective()
-        way, to_enemy, age = self.way(goal), seen["nearest.path"], seen["enemies.age"]
-        chase = self.enemy_in_sight | ((age > 0) & (age < _TRAIL) & (to_enemy > 1))
-        if rules.game.mode == ELIMINATION:
-            chase &= self.safe(self.cell)
-        else:
-            chase &= (to_enemy <= np.maximum(way, 2 * rules.game.radius)) & (seen["me.carrying"] == 0)
+        age, to_enemy = seen["enemies.age"], seen["nearest.path"]
+        goal, radius, keen = self._objective()
+        way = self.way(goal)
+        chase = keen & (self.enemy_in_sight | ((age > 0) & (age < _TRAIL) & (to_enemy > 1)))
         enemy = self.cell + rules.cell(seen["enemies.dx"], seen["enemies.dy"])
         # The reach of a kit's cheapest attack is the distance at which it can keep fighting.
         kits = kit_tables(rules)
         cheapest = np.where(kits.harm > 0, kits.cost, np.iinfo(np.int16).max).argmin(axis=0)
         reach = np.where(kits.hostile, kits.strike_range, kits.range)[cheapest, np.arange(len(cheapest))].take(self.kit)
         engaged = (seen["enemies.clear"] > 0) & (seen["enemies.distance"] <= reach)
-        there = way <= (rules.game.radius if rules.game.mode != ELIMINATION else self.safe(self.cell))
-        return either(chase, enemy, goal), (chase & engaged) | (~chase & (there | (way >= NO_PATH)))
+        return either(chase, enemy, goal), (chase & engaged) | (~chase & ((way <= radius) | (way >= NO_PATH)))
 
     @cached_property
     def to_quarry(self) -> Array:
@@ -185,21 +187,26 @@ class Surroundings:
     def _zone(self) -> Array:
         return self.each(self.state.zone)
 
-    def _objective(self) -> Array:
-        state, rules, cells = self.state, self.rules, self.seen["objectives.cell"]
-        goal = cells[0]
-        if rules.game.mode == CONTROL:  # The nearest point that the team lacks.
-            wanted = (self.seen["objectives.present"] > 0) & (self.seen["objectives.owner"] < 1)
-            for slot in (2, 1, 0):
-                goal = either(wanted[slot], cells[slot], goal)
-        if rules.game.mode == ELIMINATION:
-            # The team searches together: the centre, the rival's home, then by turns anywhere and there again.
-            turn = state.tick // rules.side
-            anywhere = (rng.draws(state.key, self._seed % 2**32 << 16, turn) % rules.num_cells).astype(np.int16)
-            search = np.where(self.each(turn % 2 == 1), cells[1], self.each(anywhere))
-            searching = self.each(turn > 0) & (self.way(search) < NO_PATH) & self.safe(search) & self.safe(self.cell)
-            goal = np.where(searching, search, goal)
-        return goal
+    def _objective(self) -> tuple[Array, Array, Array]:
+        """Its cell, its radius, and whether the nearest enemy is worth leaving it for."""
+        if not self.has_goal.any():
+            return self._search()
+        cell, radius = flat(self.goal.cell), flat(self.goal.radius)
+        keen = (self.seen["nearest.path"] <= np.maximum(self.way(cell), 2 * radius)) & (self.seen["me.carrying"] == 0)
+        if self.has_goal.all():
+            return cell, radius, keen
+        search, near, safe = self._search()
+        has_goal = self.has_goal
+        return either(has_goal, cell, search), either(has_goal, radius, near), np.where(has_goal, keen, safe)
+
+    def _search(self) -> tuple[Array, Array, Array]:
+        """With no goal the team searches together: the centre, the rival's home, then by turns anywhere and there."""
+        state, rules, safe = self.state, self.rules, self.safe(self.cell)
+        turn = state.tick // rules.side
+        anywhere = (rng.draws(state.key, self._seed % 2**32 << 16, turn) % rules.num_cells).astype(np.int16)
+        search = self.each(np.where(turn % 2 == 1, rules.frames.rival_home[state.map, state.team], anywhere))
+        searching = self.each(turn > 0) & (self.way(search) < NO_PATH) & self.safe(search) & safe
+        return np.where(searching, search, rules.boards.centre.take(self.board)), safe.astype(np.int16), safe
 
 
 class Mind(Component):

@@ -64,7 +64,7 @@ class Attack(Casting):
     escape: float = 0.324  # the chance that a target which is free to step out of range does
     finish: float = 4.99  # of a killing blow
     focus: float = 26.0  # the smaller, the more the weakest target is preferred
-    carrier: float = 1.89  # how much more a raid's carrier counts
+    carrier: float = 1.89  # how much more a carrier counts
     rhythm: float = 1.98  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
     whim: float = 0.23  # how far chance sways each skill's worth
     parry: float = 0.449  # the chance that a target which has a block or an interrupt ready answers a wind-up

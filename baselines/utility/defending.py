@@ -6,6 +6,7 @@ from fogline.baselines.common.agent import NOBODY, Agent
 from fogline.baselines.common.casting import aim_of, candidates, covers, own_skill, own_traits, struck
 from fogline.baselines.common.compiled import ZERO, at, f32, inline, lowest_bit, signed
 from fogline.baselines.common.components import Component
+from fogline.baselines.common.goals import has_goal
 from fogline.baselines.common.terrain import cell_of
 from fogline.baselines.utility.attacking import Aim, Casting
 from fogline.baselines.utility.curves import Curve, HalfLife, Ramp, respond
@@ -14,7 +15,7 @@ from fogline.baselines.utility.routines import IN_A_FIGHT, CompiledSystem
 from fogline.baselines.utility.sensing import health_share, kit, rounded, sway, wound_up, wound_up_traits
 from fogline.envs.actions import POTION
 from fogline.envs.support.geometry import DX, DY, NOWHERE
-from fogline.envs.tables.modes import CONTROL
+from fogline.envs.tables.modes import TO_STAND
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,15 +83,15 @@ class Dodge(CompiledSystem):
     weight: float = 1.61
     priority: int = 5
     worth: Curve = Ramp(1.49, 10.2)  # of the damage that the best step would avoid
-    post: int = 0  # within this many steps of a control point it takes the blow instead, unless it is an area
+    post: int = 0  # within this many steps of ground to be won it takes the blow instead, unless it is an area
     stance: Stance = Stance(pursuit=0.231, caution=0.233, hurry=True)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         if not agent.threat or not agent.moves or agent.me.block >= 2:
             return ZERO
-        # A step back from a control point is time given to the enemy.
-        at_post = agent.game.mode == CONTROL and agent.order.task > 0 and agent.way <= agent.order.radius + self.post
-        if at_post and not agent.blasts:
+        # A step back from there is time given to the enemy.
+        at_post = agent.order.task > 0 and agent.way <= agent.order.radius + self.post
+        if at_post and has_goal(agent, signed(TO_STAND)) and not agent.blasts:
             return ZERO
         least = standing = incoming(agent, signed(NOWHERE))
         for step in range(NOWHERE):

@@ -7,13 +7,13 @@ import numpy as np
 
 from fogline.baselines.common.agent import NO_CELL, Agent, draw, next_world
 from fogline.baselines.common.compiled import at, boxed, inline, shared, signed
+from fogline.baselines.common.goals import NO_GOAL, delivery, is_open, list_posts
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.common.roster import counts, enemies_near, freshest, member, rivals
 from fogline.baselines.common.terrain import cell_of, ground, walk, way, zone_ahead
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Column, T
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.modes import CONTROL, RAID
 
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
 _LEG = 40  # the most ticks spent on reaching one place of a search
@@ -23,7 +23,7 @@ _EXTRA, _NEEDED = range(2)  # rows of the agent's `sums`
 
 @dataclass(frozen=True, kw_only=True)
 class Ambition:
-    """How an agent picks its control point: the nearest, after these many steps are added to the way there."""
+    """How an agent picks among several goals: the nearest, after these many steps are added to the way there."""
 
     owned: float = 4.96  # for a point that the team has already, unless an enemy is near it
     contested: float = 1.4  # and if one is
@@ -61,32 +61,40 @@ def leg(search: Search, agent: Agent) -> int:
 
 
 def own_orders(fields: Any, ambitions: Array, searches: Array, orders: Array) -> None:
-    """Control: a point, by Ambition. Raid: the site, then home. Elimination: find the enemy."""
+    """A carrier delivers, and the others each pick a post, by Ambition. With none, they find the enemy."""
     agent = boxed(fields)
     while next_world(agent):
-        game, search = agent.game, searches[agent.world, agent.body]
+        search = searches[agent.world, agent.body]
         resumed(search, agent)
-        cell, radius, task = NO_CELL, game.radius, True
-        if game.mode == RAID:
-            cell = raid_goal(agent)
-        elif game.mode != CONTROL:
-            cell, radius, task = quarry(agent, search, next_place(agent, search)), 1, False
-            # Without respawn, teams rank by how long they stand: let the others fight.
-            if game.zone_damage and not game.respawn and rivals(agent) > 1:
-                cell = lair(agent)
-        for point in range(agent.board.objectives if game.mode == CONTROL else 0):
-            _weigh(agent, ambitions[0], point)
+        list_posts(agent)
+        hunt = NO_CELL if agent.open_posts else _hunt(agent, search)
+        several = agent.open_posts & agent.open_posts - 1 != 0
+        for point in range(agent.last_post + 1 if several else 0):
+            if is_open(agent, point):
+                _weigh(agent, ambitions[0], point)
         for column in range(len(agent.sessions)):
-            if game.mode == CONTROL:
-                point = _best_point(agent, ambitions[0], agent.sessions[column])
-                cell, task = signed(agent.board.objective_cell[point]), agent.now.owner[point] != agent.team
-            order = orders[agent.row, column]
-            order.cell, order.radius, order.task = cell, radius, task
+            order, slot = orders[agent.row, column], agent.sessions[column]
+            unit = member(agent, slot)
+            goal = delivery(agent, cell_of(agent, unit)) if unit.carrying else NO_GOAL
+            if goal != NO_GOAL:
+                order.cell, order.radius, order.task = agent.now.goal_cell[goal], agent.now.goal_radius[goal], True
+            elif agent.open_posts:
+                post = agent.posts[_best_point(agent, ambitions[0], slot) if several else agent.last_post]
+                order.cell, order.radius, order.task = post.cell, post.radius, post.owner != agent.team
+            else:
+                order.cell, order.radius, order.task = hunt, 1, False
+
+
+@inline
+def _hunt(agent: Agent, search: Search) -> int:
+    cell = quarry(agent, search, next_place(agent, search))
+    # Without respawn, teams rank by how long they stand: let the others fight.
+    return lair(agent) if agent.game.zone_damage and not agent.game.respawn and rivals(agent) > 1 else cell
 
 
 @inline
 def _weigh(agent: Agent, ambition: Ambition, point: int) -> None:
-    cell, owner = signed(agent.board.objective_cell[point]), agent.now.owner[point]
+    cell, owner = signed(agent.posts[point].cell), agent.posts[point].owner
     near, ours = enemies_near(agent, cell, ambition.vicinity, ambition.memory), owner == agent.team
     held = (ambition.contested if near else ambition.owned) * ours
     needed = ambition.garrison if ours else ambition.attackers if owner >= 0 else ambition.claimants
@@ -97,8 +105,10 @@ def _weigh(agent: Agent, ambition: Ambition, point: int) -> None:
 @inline
 def _best_point(agent: Agent, ambition: Ambition, slot: int) -> int:
     best, least = 0, np.inf
-    for point in range(agent.board.objectives):
-        cell, nearer = agent.board.objective_cell[point], 0
+    for point in range(agent.last_post + 1):
+        if not is_open(agent, point):
+            continue
+        cell, nearer = signed(agent.posts[point].cell), 0
         steps = way(agent, cell_of(agent, member(agent, slot)), cell)
         for other in range(agent.team_size if ambition.crowding else 0):
             theirs = way(agent, cell_of(agent, member(agent, other)), cell)
@@ -118,13 +128,6 @@ def lair(agent: Agent) -> int:
             return cell
         cell = walk(agent, cell, centre)
     return centre
-
-
-@inline
-def raid_goal(agent: Agent) -> int:
-    """The site while there is work to do, and then home."""
-    done = agent.now.work >= agent.game.work
-    return signed(agent.frame.home if done else agent.board.objective_cell[agent.now.site])
 
 
 @shared

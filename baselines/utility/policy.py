@@ -39,6 +39,7 @@ from fogline.envs.arena import TeamWorldState
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.tables.modes import MODDED
 from fogline.envs.tables.rules import Rules
 
 ACTIONS: tuple[System[Senses], ...] = (
@@ -88,8 +89,9 @@ class UtilityPolicy(CompiledBot):
     Args:
         ties: "priority" or "undecided".
         hysteresis: False ignores every Action's margin.
-        emphasis: for each game mode, what multiplies the scores of the Actions that it names.
-        ambition: how an agent picks its control point.
+        emphasis: for each game mode, what multiplies the scores of the Actions that it names. A mod's mode goes by
+            `scenario.mode_name`, and without an entry it has that of "control".
+        ambition: how an agent picks among several goals.
     """
 
     emphasis: Emphasis = NEWEST["emphasis"]
@@ -166,7 +168,7 @@ class UtilityPolicy(CompiledBot):
     def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
         plugins, count = self._plugins, len(self.orchestrator.systems)
         orders, order_of, weightings = self._orders(state)
-        emphasis = self._weighting(self.emphasis.get(state.rules.scenario.mode, {}), "the emphasis")
+        emphasis = self._weighting(self._emphasis_in(state.rules), "the emphasis")
         own_weights, table, _ = _program(self.orchestrator, state.rules, state.team)
         weights = np.concatenate([own_weights, weightings * emphasis], dtype=np.float32)
         minds, notes = self._mind(state, "mind", Mind.dtype), self._mind(state, "notes", np.int16, count, NOTES)
@@ -191,6 +193,10 @@ class UtilityPolicy(CompiledBot):
         else:
             run(SCORING | ACTING)
         return actions, SimpleNamespace(scores=scores, made=made, state=state)
+
+    def _emphasis_in(self, rules: Rules) -> Mapping[str, float]:
+        usual = self.emphasis.get("control", {}) if rules.game.mode == MODDED else {}
+        return self.emphasis.get(rules.scenario.mode_name, usual)
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
         names = self.orchestrator.names

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fogline.baselines.common.agent import Agent
 from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, signed
 from fogline.baselines.common.components import Component
+from fogline.baselines.common.goals import at_work
 from fogline.baselines.common.roster import freshest, lead, living_foes
 from fogline.baselines.common.terrain import ground, zone_ahead
 from fogline.baselines.utility.curves import quest, wait
@@ -13,7 +14,7 @@ from fogline.baselines.utility.routines import CompiledSystem
 from fogline.baselines.utility.sensing import heard, nearest_enemy
 from fogline.baselines.utility.steering import make_room, step_to, suspicion, turn_to
 from fogline.envs.actions import INTERACT, RUN, SNEAK
-from fogline.envs.tables.modes import ELIMINATION, RAID
+from fogline.envs.tables.modes import LANDMARK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +88,7 @@ class GotoObjectiveCareful(GotoObjective):
         party = 1
         for slot in range(agent.present):
             party += agent.allies[slot].distance <= self.radius
-        affords = (agent.game.mode == ELIMINATION and not agent.game.respawn) or lead(agent) >= self.lead
+        affords = (agent.goal_kinds <= 1 << LANDMARK and not agent.game.respawn) or lead(agent) >= self.lead
         exposed = f32(party) * f32(self.outnumbered) <= living_foes(agent)
         return urge(agent, self.floor) if exposed and affords else ZERO
 
@@ -114,7 +115,7 @@ class OpenDoor(_Quest):
 
 @dataclass(frozen=True, kw_only=True)
 class CompleteObjective(CompiledSystem):
-    """Takes over where the quest curve drops to 0: work at a raid's site, or hold the ground until it counts."""
+    """Takes over where the quest curve drops to 0: work at the goal, or hold the ground until it counts."""
 
     weight: float = 0.55
     margin: float = 0.03
@@ -124,8 +125,7 @@ class CompleteObjective(CompiledSystem):
         return agent.near and agent.order.task > 0
 
     def _perform(self, data: Component, agent: Agent) -> int:
-        works = agent.game.mode == RAID and agent.now.work < agent.game.work and agent.slots.on_objective > 0
-        return make_room(agent, INTERACT if works else turn_to(agent, suspicion(agent)))
+        return make_room(agent, INTERACT if at_work(agent) else turn_to(agent, suspicion(agent)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,100 @@
+"""The goal that each session goes for, in NumPy. It is the choice that `rush` makes in compiled code."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fogline.envs.arena import TeamWorldState
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.modes import LANDMARK, MODDED, TO_CARRY, TO_STAND, TO_WORK
+
+
+class Aims:
+    """For sessions that know the same and stand on `here`. Arrays are (sessions, worlds).
+
+    A carrier delivers. Any other unit takes the first goal in its slots that the team lacks, or else the nearest.
+    """
+
+    def __init__(self, state: TeamWorldState, here: Array) -> None:
+        self._state, self._here, self._worlds = state, here, np.arange(state.shape[0])
+        kinds = self._column("kind") * (np.arange(state.rules.most_goals)[:, None] < state._situation("goals"))
+        # (goals, worlds). A raid's whole team goes home with its carriers.
+        self._to_deliver = (kinds == TO_CARRY) & (state.rules.game.mode == MODDED)
+        self._for_all, self._to_work, self._kinds = (kinds != LANDMARK) & ~self._to_deliver, kinds == TO_WORK, kinds
+        self.has_work = bool(self._to_work.any())
+
+    @cached_property
+    def delivers(self) -> Array:
+        """Whether it carries something, and has somewhere to take it."""
+        if not self._to_deliver.any():
+            return np.zeros(self._here.shape, bool)
+        return (self._state.me.carrying.T > 0) & self._to_deliver.any(axis=0)
+
+    @cached_property
+    def found(self) -> Array:
+        """Whether it has a goal. If not, `cell` and `radius` mean nothing."""
+        return self.delivers | self._for_all.any(axis=0)
+
+    @cached_property
+    def cell(self) -> Array:
+        return self._cells.take(self._chosen)
+
+    @cached_property
+    def radius(self) -> Array:
+        return self._column("radius").take(self._chosen)
+
+    @cached_property
+    def is_work(self) -> Array:
+        """Whether there is work to do at its goal."""
+        return self._to_work.take(self._chosen)
+
+    @cached_property
+    def at_work(self) -> Array:
+        """Whether it stands where there is work to do."""
+        inside = np.zeros(self._here.shape, bool)
+        if self.has_work:
+            radii = self._column("radius")
+            for goal in np.flatnonzero(self._to_work.any(axis=1)):
+                steps, _ = self._state.rules.path(self._state.board, self._here, self._cells[goal])
+                inside |= (steps <= radii[goal]) & self._to_work[goal]
+            inside &= self._state.me.alive.T > 0
+        return inside
+
+    def dealt(self, turn: Array, most: Array | int, otherwise: Array) -> Array:
+        """The cell that falls to each `turn`, when the `most` goals nearest to home are dealt out in a round."""
+        state, rules = self._state, self._state.rules
+        steps, _ = rules.path(state.board, rules.frames.home[state.map, state.team], self._cells)
+        order = np.where(self._for_all, steps, NO_PATH + 1).argsort(axis=0, kind="stable")
+        count = np.minimum(self._for_all.sum(axis=0), most)
+        goal = order[turn % np.maximum(count, 1), self._worlds]
+        return np.where(count > 0, self._cells[goal, self._worlds], otherwise)
+
+    @cached_property
+    def _cells(self) -> Array:
+        return self._column("cell")
+
+    @cached_property
+    def _chosen(self) -> Array:
+        """A flat index into (goals, worlds)."""
+        state, count = self._state, len(self._worlds)
+        if not (self._kinds[1:] != LANDMARK).any():
+            return np.broadcast_to(self._worlds, self._here.shape)
+        held = (self._kinds == TO_STAND) & (self._column("owner") > 0)
+        lacked = np.vstack([self._for_all & ~held, np.zeros(count, bool)])  # An empty slot reads the last row.
+        slots = np.array(state._of_sessions(state._knowledge.slots.goal).T, np.intp, order="C") * count + self._worlds
+        chosen = slots[0]
+        for slot in slots[::-1]:
+            chosen = chosen + (slot - chosen) * lacked.take(slot)
+        unsuited = ~self._for_all.take(chosen) & (chosen >= 0)
+        if len((rest := np.nonzero(unsuited | self.delivers))[0]):
+            world = rest[1]
+            steps, _ = state.rules.path(state.board[world], self._here[rest], self._cells[:, world])
+            suits = np.where(self.delivers[rest], self._to_deliver[:, world], self._for_all[:, world])
+            chosen[rest] = np.where(suits, steps, NO_PATH + 1).argmin(axis=0) * count + world
+        return np.where(chosen < 0, self._worlds, chosen)
+
+    def _column(self, name: str) -> Array:
+        """(goals, worlds)"""
+        values = self._state._situation(f"goal_{name}")[:, : self._state.rules.most_goals]
+        return np.array(values.T, np.int16, order="C")

@@ -1,0 +1,88 @@
+"""The team's goals as compiled thinking reads them, and the posts that units are shared out to."""
+
+from fogline.baselines.common.agent import ESCORT, NOBODY, PURSUIT, Agent
+from fogline.baselines.common.compiled import at, inline, shared, signed
+from fogline.baselines.common.roster import counts, foe, foes, is_known, member
+from fogline.baselines.common.terrain import cell_of, way
+from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.modes import LANDMARK, MODDED, TO_CARRY, TO_STAND, TO_WORK
+
+NO_GOAL = -1
+_TRAIL = 3  # ticks for which a carrier out of sight is still followed
+
+
+@inline
+def has_goal(agent: Agent, kind: int) -> bool:
+    return agent.goal_kinds >> kind & 1 == 1
+
+
+@inline
+def at_work(agent: Agent) -> bool:
+    """Whether the agent stands where there is work to do."""
+    found = False
+    for goal in range(agent.now.goals if has_goal(agent, signed(TO_WORK)) and agent.slots.on_objective else 0):
+        if agent.now.goal_kind[goal] == TO_WORK:
+            found |= way(agent, agent.cell, agent.now.goal_cell[goal]) <= agent.now.goal_radius[goal]
+    return found
+
+
+@inline
+def is_for_all(agent: Agent, goal: int) -> bool:
+    """Whether a goal is one for a unit that carries nothing. A raid's whole team goes home with its carriers."""
+    kind = agent.now.goal_kind[at(goal)]
+    return kind != LANDMARK and (kind != TO_CARRY or agent.game.mode != MODDED)
+
+
+@inline
+def is_held(agent: Agent, goal: int) -> bool:
+    """Whether it is ground that the team owns, so that there is only guarding to do."""
+    return agent.now.goal_kind[at(goal)] == TO_STAND and agent.now.goal_owner[at(goal)] > 0
+
+
+@shared
+def delivery(agent: Agent, cell: int) -> int:
+    """The nearest goal of a carrier on that cell, if it is not the whole team's, or NO_GOAL."""
+    best, least = NO_GOAL, NO_PATH + 1
+    for goal in range(agent.now.goals):
+        steps = way(agent, cell, agent.now.goal_cell[goal])
+        if agent.now.goal_kind[goal] == TO_CARRY and not is_for_all(agent, goal) and steps < least:
+            best, least = goal, steps
+    return best
+
+
+@inline
+def is_open(agent: Agent, post: int) -> bool:
+    return agent.open_posts >> post & 1 == 1
+
+
+@shared
+def list_posts(agent: Agent) -> None:
+    """Fill the agent's `posts`. A goal keeps its post, even while others come and go."""
+    now, modded = agent.now, agent.game.mode == MODDED
+    agent.open_posts = agent.last_post = 0
+    for goal in range(now.goals):
+        if is_for_all(agent, goal):
+            owner = signed(now.goal_team[goal] if now.goal_kind[goal] == TO_STAND else NOBODY)
+            post = signed(now.goal_number[goal]) if modded else goal
+            _open(agent, post, signed(now.goal_cell[goal]), signed(now.goal_radius[goal]), owner)
+    if modded:
+        _follow_carriers(agent)
+
+
+@inline
+def _follow_carriers(agent: Agent) -> None:
+    for turn in range(foes(agent)):
+        enemy = foe(agent, turn)
+        if enemy.carrying and is_known(agent, enemy, _TRAIL) and not is_open(agent, signed(PURSUIT)):
+            _open(agent, signed(PURSUIT), cell_of(agent, enemy), signed(1), signed(NOBODY))
+    for slot in range(agent.team_size if has_goal(agent, signed(TO_CARRY)) else 0):
+        ally = member(agent, slot)
+        if ally.carrying and counts(agent, ally, _TRAIL) and not is_open(agent, signed(ESCORT)):
+            _open(agent, signed(ESCORT), cell_of(agent, ally), signed(2), agent.team)
+
+
+@inline
+def _open(agent: Agent, number: int, cell: int, radius: int, owner: int) -> None:
+    post = agent.posts[at(number)]
+    post.cell, post.radius, post.owner = cell, radius, owner
+    agent.open_posts, agent.last_post = agent.open_posts | 1 << number, max(agent.last_post, number)
