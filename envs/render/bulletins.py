@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fogline.envs.knowledge.events import EventKind, Events
-from fogline.envs.render.backdrop import Cell
+from fogline.envs.render.backdrop import FLAG, Cell
 from fogline.envs.scenario.mods import is_cell
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
@@ -23,7 +23,7 @@ class Notice(NamedTuple):
     """An event of a mod."""
 
     name: str
-    fields: tuple[tuple[str, int | Cell], ...]  # A cell is in the map's frame.
+    fields: tuple[tuple[str, int | str | Cell], ...]  # A cell is in the map's frame, and a team has its name.
     audience: tuple[str, ...] = ()  # In the all-seeing view: the teams and units that got it, unless all did.
 
 
@@ -62,7 +62,10 @@ def together(each_got: Iterable[Iterable[Notice]]) -> tuple[Notice, ...]:
     return tuple(counts.elements())
 
 
-def _value(rules: Rules, team: int, field: str, value: int) -> int | Cell:
+def _value(rules: Rules, team: int, field: str, value: int) -> int | str | Cell:
+    is_team = field == "owner" or field.endswith("_team") or (field == FLAG and FLAG in rules.goal_names)
+    if is_team and 0 <= value < rules.num_teams:
+        return rules.scenario.teams[value].name
     if not is_cell(field) or value < 0:
         return value
     x, y = rules.from_frame(team, np.array(value % rules.side), np.array(value // rules.side))

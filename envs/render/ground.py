@@ -46,7 +46,7 @@ def draw_sites(pen: Pen, backdrop: Backdrop, sites: Sequence[Site]) -> None:
             pen.dashed_ring(center, 0.42, color, 0.06, 0.7)
         if site.progress > 0:
             pen.arc(center, 1.1, -math.pi / 2, math.tau * (site.progress - 0.25), colors[site.claimant], 0.16)
-    for site in sorted(sites, key=lambda site: site.icon == FLAG):
+    for site in sites:
         if site.icon:
             draw_shape(
                 pen, site.icon, (site.x + 0.5, site.y + 0.5), 0.62 if site.icon == FLAG else 0.42, colors[site.owner]

@@ -126,7 +126,7 @@ def label_drops(backdrop: Backdrop, sites: Sequence[Site]) -> list[float | None]
     for site in sites:
         cell, way = (site.x, site.y), 1 if site.y < backdrop.height - 1 else -1
         named = site.label not in ("", FLAG)
-        drops.append(way * (0.82 * (cell in marked) + 0.45 * lines[cell]) if named else None)
+        drops.append(way * (0.9 * (cell in marked) + 0.45 * lines[cell]) if named else None)
         lines[cell] += named
     return drops
 

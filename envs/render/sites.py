@@ -1,6 +1,7 @@
 """The places that matter in a scene: a built-in mode's objectives, or the goals that a mod has set."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -105,7 +106,9 @@ class Sites:
                 group.append(goal)
         bare = [cell for cell in self._objectives if all(goal.cell != cell for goal in goals)]
         marks = [Goal(-1, "", cell, 0, GoalKind.LANDMARK, -1, 0) for cell in bare]
-        return tuple(map(self._site, [*marks, *(self._merged(group, teams) for group in groups)]))
+        sites = list(map(self._site, [*marks, *(self._merged(group, teams) for group in groups)]))
+        flags = {(site.x, site.y) for site in sites if site.icon == FLAG}  # Each hides any other icon on its cell.
+        return tuple(replace(s, icon="") if s.icon != FLAG and (s.x, s.y) in flags else s for s in sites)
 
     def _merged(self, group: list[Goal], teams: int) -> Goal:
         """It has the progress of the team that leads, and names the teams if it is neither all's nor its owner's."""

@@ -56,7 +56,9 @@ def ending(backdrop: Backdrop, scene: Scene) -> str:
     if 0 < backdrop.score_limit <= max(scene.scores):
         return "the load was carried home" if backdrop.raid else f"the score reached {backdrop.score_limit}"
     if backdrop.modded:  # A mod can name the winner, also at the last tick.
-        return "a mod ended the game" if scene.tick < backdrop.time_limit else "the clock ran out"
+        if scene.tick < backdrop.time_limit:
+            return "a mod ended the game"
+        return "the clock ran out" + " with the scores level" * (backdrop.scored and len(set(scene.scores)) == 1)
     if scene.winner < 0:
         return "the clock ran out with no side ahead"
     level = (

@@ -50,8 +50,7 @@ class Field {
     if (scene.visible) this.drawFog(scene, before, progress);
     if (cones) this.drawCones(view, scene, chosen);
     for (const site of scene.sites) this.drawSite(site);
-    for (const site of scene.sites.filter(({ icon }) => icon && icon !== "flag")) this.drawGoalIcon(site, 0.42);
-    for (const site of scene.sites.filter(({ icon }) => icon === "flag")) this.drawGoalIcon(site, 0.62);
+    for (const site of scene.sites.filter(({ icon }) => icon)) this.drawGoalIcon(site);
     drawPickups(this, scene);
     for (const area of scene.areas) drawArea(this, area, before, progress);
     this.drawTerrain(scene, before, progress);
@@ -139,8 +138,8 @@ class Field {
     return this.backdrop.teams[team]?.color ?? this.palette.neutral;
   }
 
-  drawGoalIcon({ x, y, icon, owner }, radius) {
-    this.drawShape(icon, x + 0.5, y + 0.5, radius, this.colorOf(owner));
+  drawGoalIcon({ x, y, icon, owner }) {
+    this.drawShape(icon, x + 0.5, y + 0.5, icon === "flag" ? 0.62 : 0.42, this.colorOf(owner));
   }
 
   drawShape(shape, x, y, radius, color) {
