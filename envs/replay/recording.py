@@ -164,6 +164,7 @@ class Recorder:
                 replay.verify(self.arena.backend)
             except InputError as error:
                 cause = f"world {self.world} was edited or restored in the game of seed {replay.seed}"
+                cause += ", or a mod keeps state outside its own_columns" * bool(replay.scenario.mods)
                 warnings.warn(f"{cause}, so it can be shown, but {error}", stacklevel=3)
         return replay
 
