@@ -69,8 +69,9 @@ class Player {
     });
     byId("views").prepend(...this.buttons);
     byId("views").hidden = views.length === 1;
-    byId("eyes").hidden = views.every(({ unit }) => unit === null);
-    if (!byId("eyes").hidden) byId("eyes").append(...this.units.map((value) => element("option", { value }, backdrop.units[value].name)));
+    const seers = this.units.filter((index) => views.some(({ unit }) => unit === index));
+    byId("eyes").hidden = !seers.length;
+    byId("eyes").append(...seers.map((value) => element("option", { value }, backdrop.units[value].name)));
   }
 
   listen() {
@@ -155,7 +156,7 @@ class Player {
     this.buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === index));
     byId("eyes").value = unit ?? "";
     byId("eyes").classList.toggle("on", unit !== null);
-    byId("seer").hidden = team === null || !backdrop.private;
+    byId("seer").hidden = team === null || !backdrop.private[team];
     if (team !== null) {
       byId("seer").textContent = `Seen by ${seer(backdrop, this.view)}`;
       for (const id of ["eyes", "seer"]) byId(id).style.setProperty("--team", backdrop.teams[team].color);
