@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.observations.appendix import appendix_of
-from fogline.envs.observations.layout import NUM_OBSERVED
+from fogline.envs.observations.layout import BOUND, NUM_OBSERVED
 from fogline.envs.policies.transforms import Parts
 from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.tables.rules import Rules
@@ -37,9 +37,7 @@ class Omit:
 
     def spaces(self, parts: Parts) -> Parts:
         if None in parts:
-            return {
-                None: spaces.Box(*(np.delete(bound, self.columns) for bound in (parts[None].low, parts[None].high)))
-            }
+            return {None: spaces.Box(-BOUND, BOUND, (parts[None].shape[0] - len(self.columns),), np.float32)}
         return {key: part for key, part in parts.items() if key not in self.keys}
 
 
