@@ -24,7 +24,7 @@ class CaptureTheFlag(Mod):
 
     # Each is (worlds, teams), by the team that owns the flag. `flag` and `base` are cells.
     own_columns = {"base": "team", "flag": "team", "carrier": "team", "lain": "team"}
-    event_fields = {"taken": ("flag",), "dropped": ("flag", "cell"), "returned": ("flag",), "captured": ("flag",)}
+    event_fields = {"taken": ("owner",), "dropped": ("owner", "cell"), "returned": ("owner",), "captured": ("owner",)}
     goal_names = ("flag", "base", "flag", "base")
 
     def start(self, world: ModWorld) -> None:
@@ -68,10 +68,10 @@ class CaptureTheFlag(Mod):
         own.carrier[row, flag] = (at_theirs[row] & (units.team != flag[:, None])).argmax(axis=1)
         units.carrying[:] = own.carrier[:, RIVALS[units.team]] == np.arange(world.rules.num_units)
 
-        world.publish("taken", taken, flag=TEAMS)
-        world.publish("dropped", dropped, flag=TEAMS, cell=own.flag)
-        world.publish("returned", returned, flag=TEAMS)
-        world.publish("captured", captured, flag=TEAMS)
+        world.publish("taken", taken, owner=TEAMS)
+        world.publish("dropped", dropped, owner=TEAMS, cell=own.flag)
+        world.publish("returned", returned, owner=TEAMS)
+        world.publish("captured", captured, owner=TEAMS)
         self.set_goals(world)
 
     def set_goals(self, world: ModWorld) -> None:

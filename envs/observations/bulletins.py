@@ -4,7 +4,7 @@ They are features of the appendix of `slots`, from which the other built-in obse
 """
 
 from fogline.envs.observations.layout import BOUND
-from fogline.envs.scenario.mods import is_cell
+from fogline.envs.scenario.mods import is_cell, is_team
 from fogline.envs.support.limits import MAX_EVENT_FIELDS
 from fogline.envs.tables.rules import Rules
 
@@ -15,6 +15,7 @@ MOST_FINE, MOST_COARSE = BOUND * FINE, BOUND * COARSE
 # By name, the integer that is observed as 1.
 HEADER = {"happened": 1, "fresh": EVENT_MEMORY}
 CELL_PARTS = {".present": 1, ".dx": 8, ".dy": 8}
+TEAM_PARTS = {"": 1}  # 1 for the own team, -1 for another, and 0 for none
 NUMBER_PARTS = {"": FINE, ".coarse": COARSE}
 
 EVENT_WIDTH = len(HEADER) + MAX_EVENT_FIELDS * max(len(CELL_PARTS), len(NUMBER_PARTS))
@@ -35,5 +36,5 @@ def field_features(rules: Rules, event: str) -> dict[str, int]:
     return {
         f"{event}.{field}{part}": divisor
         for field in rules.event_fields[event]
-        for part, divisor in (CELL_PARTS if is_cell(field) else NUMBER_PARTS).items()
+        for part, divisor in (CELL_PARTS if is_cell(field) else TEAM_PARTS if is_team(field) else NUMBER_PARTS).items()
     }

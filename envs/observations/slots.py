@@ -12,7 +12,7 @@ from fogline.envs.observations.areas import covers
 from fogline.envs.observations.bulletins import EVENT_MEMORY, MOST_COARSE, MOST_FINE, message_shape
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVED, PLACES, Features
 from fogline.envs.scenario import ROLES
-from fogline.envs.scenario.mods import is_cell
+from fogline.envs.scenario.mods import is_cell, is_team
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.support.geometry import DX, DY, step_of
 from fogline.envs.tables.modes import TO_STAND, TO_WORK
@@ -228,6 +228,8 @@ def _events(who: Outlook, write: _Writer, knowledge: Observed) -> None:
             if is_cell(field):
                 dx, dy = value % rules.side - who.me.x, value // rules.side - who.me.y
                 write(f"events.{event}.{field}", shown[kind] & (value >= 0), present=1, dx=dx, dy=dy)
+            elif is_team(field):
+                write(f"events.{event}", shown[kind], **{field: 2 * (value == who.team) - (value >= 0)})
             else:
                 write(f"events.{event}", shown[kind], **{field: np.clip(value, -MOST_FINE, MOST_FINE)})
                 write(f"events.{event}.{field}", shown[kind], coarse=np.clip(value, -MOST_COARSE, MOST_COARSE))

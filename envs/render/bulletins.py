@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fogline.envs.knowledge.events import EventKind, Events
-from fogline.envs.render.backdrop import FLAG, Cell
-from fogline.envs.scenario.mods import is_cell
+from fogline.envs.render.backdrop import Cell
+from fogline.envs.scenario.mods import is_cell, is_team
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 
@@ -63,8 +63,7 @@ def together(each_got: Iterable[Iterable[Notice]]) -> tuple[Notice, ...]:
 
 
 def _value(rules: Rules, team: int, field: str, value: int) -> int | str | Cell:
-    is_team = field == "owner" or field.endswith("_team") or (field == FLAG and FLAG in rules.goal_names)
-    if is_team and 0 <= value < rules.num_teams:
+    if is_team(field) and 0 <= value < rules.num_teams:
         return rules.scenario.teams[value].name
     if not is_cell(field) or value < 0:
         return value

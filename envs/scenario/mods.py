@@ -47,6 +47,11 @@ def is_cell(field: str) -> bool:
     return field == "cell" or field.endswith("_cell")
 
 
+def is_team(field: str) -> bool:
+    """Whether it holds a Team ID, which observations show as ours or theirs."""
+    return field == "owner" or field.endswith("_team")
+
+
 def _identifier(name: str) -> str:
     if not name.isidentifier() or name.startswith("_"):
         raise ValueError(f"must be a Python name that does not begin with _, not {name!r}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from fogline.envs.engine.modding.drafts import DraftTable
 from fogline.envs.knowledge.records import WORK
-from fogline.envs.scenario.mods import ModSpec, is_cell
+from fogline.envs.scenario.mods import ModSpec, is_cell, is_team
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown
@@ -158,7 +158,7 @@ class ModWorld:
 
         Args:
             name, fields: as the mod's `event_fields` declare them. A field named "cell", or "..._cell", is turned into
-                the frame of the team that gets it, unless it is -1.
+                the frame of the team that gets it. One named "owner", or "..._team", is a Team ID. Either may be -1.
             team: the Team ID that gets it. By default, all teams do.
             session: a place in that team. Under private sight only that session is told, and else the team is.
         """
@@ -194,7 +194,8 @@ class ModWorld:
                     cells < 0, -1, rules.cell(*rules.to_frame(rules.knowers.team[knower], x, y))
                 )
             else:
-                values[:, column] = entries(field, fields[field], -MAX_AMOUNT, MAX_AMOUNT)[event]
+                low, high = (-1, rules.num_teams - 1) if is_team(field) else (-MAX_AMOUNT, MAX_AMOUNT)
+                values[:, column] = entries(field, fields[field], low, high)[event]
         number = np.full(len(event), list(rules.event_fields).index(name))
         self._publications.append(Publication(at[0][event], knower, number, values))
 

@@ -35,7 +35,7 @@ from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.slots import Card, deal_ally_card, deal_enemy_card, put_ally, put_enemy, put_path
 from fogline.envs.observations.numba.writing import blank, emit
 from fogline.envs.observations.slots import Observed
-from fogline.envs.scenario.mods import is_cell
+from fogline.envs.scenario.mods import is_cell, is_team
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, aligned_zeros
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES
@@ -55,8 +55,8 @@ class Plan(Table[T]):
     my_kit = enemy_kits = area = pickups = tiles = events = event_fields = messages = Column()
     unobserved_allies = unobserved_enemies = Column(np.int32)  # Many messages can lie before them.
     has_areas = most_threat = kit_flags = terrain_tiles = symbols = Column()
-    # By kind of event: how many fields it has, a bit for each that is a cell, and how many features they make.
-    fields_of_event = cells_of_event = width_of_event = Column(np.int16, MAX_MOD_EVENTS)
+    # By kind of event: how many fields it has, a bit for each that is a cell or a team, and their features' count.
+    fields_of_event = cells_of_event = teams_of_event = width_of_event = Column(np.int16, MAX_MOD_EVENTS)
     flag_of_kit = Column(np.int8, MAX_KITS)  # or -1
     slot_of_tile = Column(np.int8, MAX_TILES)  # among the pickups, or among the terrain
 
@@ -87,6 +87,7 @@ def appending(knowledge: Observed) -> Appending:
         symbols=message_shape(rules)[1],
         fields_of_event=[len(fields) for fields in declared],
         cells_of_event=[sum(is_cell(field) << bit for bit, field in enumerate(fields)) for fields in declared],
+        teams_of_event=[sum(is_team(field) << bit for bit, field in enumerate(fields)) for fields in declared],
         width_of_event=[len(field_features(rules, event)) for event in rules.event_fields],
         flag_of_kit=flag_of_kit,
         slot_of_tile=slot_of_tile,
@@ -269,6 +270,9 @@ def _events(
                         y = signed(np.uint32(value) // np.uint32(side))
                         out[at(place)], out[at(place + 1)], out[at(place + 2)] = 1, value - y * side - me.x, y - me.y
                     place += _CELL_WIDTH
+                elif plan.teams_of_event[at(kind)] >> field & 1:
+                    out[at(place)] = 2 * (value == who.team) - (value >= 0)
+                    place += 1
                 else:
                     out[at(place)] = max(min(value, MOST_FINE), -MOST_FINE)
                     out[at(place + 1)] = max(min(value, MOST_COARSE), -MOST_COARSE)

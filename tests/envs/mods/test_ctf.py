@@ -39,7 +39,8 @@ def test_a_flag_is_taken_carried_home_and_scores(game):
     assert fight.state().scores.tolist() == [[0, 0]]
     fight.play("run W")
     assert (fight.state().scores.tolist(), fight.carrying) == ([[1, 0]], [0] * 4)
-    assert fight.state(1).latest("captured").flag[0] == 1
+    assert fight.state(1).latest("captured").owner[0] == 1
+    assert fight.last.observations[0, :, fight.arena.layout["events.captured.owner"]].ravel().tolist() == [-1, -1, 1, 1]
     fight.play("run E", times=6)
     assert fight.play("run W", times=6).winner[0] == 0
 

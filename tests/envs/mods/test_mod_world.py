@@ -313,6 +313,11 @@ def test_a_fault_is_named_and_the_tick_is_played_without_the_mod(backend, change
     arena.step(np.zeros((3, 2), int))
 
 
+def test_an_events_cell_must_be_on_the_map(fight):
+    with pytest.raises(InputError, match="cell of the event 'here' is 3, which is off the map"):
+        fight("1.2", Does(at_start=lambda world: world.publish("here", cell=3), event_fields={"here": ("cell",)}))
+
+
 def test_a_goal_in_a_wall_is_refused(fight):
     with pytest.raises(InputError, match=r"goals.cell\[0, 0, 0\] is 1, but 1, 0 is in a wall"):
         fight("1#2\n...", Does(at_start=setting("goals", "cell", 1), goal_names=("hill",)))

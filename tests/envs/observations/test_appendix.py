@@ -37,7 +37,7 @@ def read(fight, name, unit=0):
 def test_nothing_but_the_events_of_ctf_is_appended_in_the_built_in_scenarios(name):
     arena = envs.Arena(name, backend="numpy")
     places = {field: place for field, place in arena.layout.items() if not field.startswith("events.")}
-    assert (arena.observation_space.shape, places) == ((195 if name.startswith("ctf") else 176,), dict(LAYOUT))
+    assert (arena.observation_space.shape, places) == ((191 if name.startswith("ctf") else 176,), dict(LAYOUT))
 
 
 @in_every_shape

@@ -70,11 +70,11 @@ def test_only_what_a_model_has_no_room_for_is_left_out():
     arena = envs.Arena("ctf", radio=RADIO)
     arena.reset(seed=0)
     whole = arena.step(np.full((1, 8), ACTIONS)).observations[:, :4]
-    for vec, kept in ((vec_of("ctf"), np.r_[:195]), (vec_of("ctf", radio=RADIO), np.r_[:203])):
+    for vec, kept in ((vec_of("ctf"), np.r_[:191]), (vec_of("ctf", radio=RADIO), np.r_[:199])):
         assert np.array_equal(envs.as_policy(model_of(vec)).inputs(arena.teams[0].world_state), whole[..., kept])
     shown = envs.as_policy(lambda *_: 0, without="events").inputs(arena.teams[0].world_state)
-    assert np.array_equal(shown, whole[..., np.r_[:176, 195:203]])
-    with pytest.raises(envs.InputError, match=r"observations of shape \(195,\)"):
+    assert np.array_equal(shown, whole[..., np.r_[:176, 191:199]])
+    with pytest.raises(envs.InputError, match=r"observations of shape \(191,\)"):
         chosen(model_of(vec_of("ctf")))
 
 

@@ -110,7 +110,7 @@ def test_a_flag_is_drawn_where_it_lies_and_with_its_carrier():
     assert paint(replay, 0, (0,), (8, 1), TEAM_COLORS["blue"]) > 0.1
     assert paint(replay, tick, (0,), (8, 1), TEAM_COLORS["blue"]) < 0.02
     assert paint(replay, tick, (0,), beside, TEAM_COLORS["blue"]) > 0.02
-    ending = ["captured: flag blue", "red scores, and has 1", "red wins: the score reached 1"]
+    ending = ["captured: owner blue", "red scores, and has 1", "red wins: the score reached 1"]
     assert [line for _, line in log_of(replay, 1)[-3:]] == ending
 
 
