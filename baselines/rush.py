@@ -53,8 +53,23 @@ def _rush(fields: Any, searches: Array, swerves: Array, actions: Array) -> None:
             search = searches[agent.world, agent.slot]
             if outdated(search, agent):
                 search.cell = NO_CELL
-            action = _strike(agent, _move(agent, search, swerves)) if agent.me.alive else IDLE
+            action = _choose(agent, search, swerves) if agent.me.alive else IDLE
             actions[agent.row, column] = if_legal(agent, action)
+
+
+@inline
+def _choose(agent: Agent, search: _Search, swerves: Array) -> int:
+    goal = delivery(agent, agent.cell) if agent.me.carrying else NO_GOAL
+    if goal != NO_GOAL:  # A carrier fights only when it can go no farther.
+        direction = heading(agent, agent.cell, agent.now.goal_cell[goal])
+        step = INTERACT if door_ahead(agent, direction) else _step(agent, direction, swerves)
+        return _strike(agent, step) if step == IDLE else step
+    return _strike(agent, _move(agent, search, swerves))
+
+
+@inline
+def _step(agent: Agent, direction: int, swerves: Array) -> int:
+    return signed(swerves[signed(agent.dice < 1 << 23), direction, agent.moves])
 
 
 @inline
@@ -70,7 +85,7 @@ def _move(agent: Agent, search: _Search, swerves: Array) -> int:
         return INTERACT
     if chase and to_enemy <= 1:
         return FACE + direction if to_enemy == 1 and enemy.age == 0 else IDLE
-    return signed(swerves[signed(agent.dice < 1 << 23), direction, agent.moves])
+    return _step(agent, direction, swerves)
 
 
 @inline
@@ -101,12 +116,7 @@ def _strength(agent: Agent, cast: int) -> int:
 @inline
 def _objective(agent: Agent) -> tuple[int, int]:
     """The cell of its goal or NO_CELL, and how near an enemy must be to come first."""
-    if agent.goal_kinds <= 1 << LANDMARK:
-        return NO_CELL, _FAR
-    goal = delivery(agent, agent.cell) if agent.me.carrying else NO_GOAL
-    if goal != NO_GOAL:
-        return signed(agent.now.goal_cell[goal]), 0
-    goal = _nearest_goal(agent)
+    goal = _nearest_goal(agent) if agent.goal_kinds > 1 << LANDMARK else NO_GOAL
     if goal == NO_GOAL:
         return NO_CELL, _FAR
     cell = signed(agent.now.goal_cell[goal])

@@ -47,6 +47,9 @@ class Doctrine:
     prowling: float = 0.167  # and at each of ours
     pursuit: float = 80  # what it is worth to go after an enemy's carrier
     escort: float = 40  # and to go with one's own
+    # A mod's goal need not score while it is held, so there these multiply:
+    daring: float = 3  # the worth of one to be won,
+    keeping: float = 1  # and that of one to be kept
     # How a team splits:
     patrols: int = 5  # into this many squads where there are goals to share out
     runners: float = 0.25  # and this share of it runs a raid's errand
@@ -55,6 +58,16 @@ class Doctrine:
     closing: float = 0.423  # how much less a member counts for each cell that it is out of reach
     protect: float = 1.43  # how much more an enemy counts that has a healer of ours in reach
     healer: float = 1.3  # and one that heals
+    # How they use a radio, under private sight:
+    talks: bool = True
+    reported: float = 6  # an enemy is reported within this many cells of a post,
+    fresh: float = 4  # if it was seen within this many ticks
+    arrived: float = 3  # a member is at its post within this many steps of its radius
+    recall: float = 4  # a report counts for this many ticks after it could have been repeated
+    under_way: float = 8  # the steps that a squad on its way is taken to have left
+    trust: float = 10  # more `loyalty` for the post that another squad has named
+    several: float = 2.5  # how many enemies "several" are taken to be
+    cleared: float = 0.3  # how much the enemies that it expects still count at a post that is reported clear
 
     def __post_init__(self) -> None:
         whole_number("patrols", self.patrols, 1, MOST_SQUADS)

@@ -14,6 +14,7 @@ from fogline.baselines.goap.reports import Campaign, Report
 from fogline.baselines.goap.routes import waypoints
 from fogline.baselines.goap.situation import Situation
 from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
+from fogline.baselines.goap.vocabulary import NO_WORD, meaning, vocabulary_of
 from fogline.baselines.utility.action import System
 from fogline.baselines.utility.policy import ACTIONS, UtilityPolicy, merged
 from fogline.baselines.utility.records import record_of
@@ -22,6 +23,8 @@ from fogline.baselines.utility.steering import check_cells
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import MODDED, RAID
+
+_SILENCE = np.zeros((0, 0), np.int16)
 
 
 class GoapPolicy(UtilityPolicy):
@@ -98,8 +101,25 @@ class GoapPolicy(UtilityPolicy):
     def _settings(self) -> tuple[Any, ...]:
         return *super()._settings(), self._strategies, self._goals, self._facts, self.doctrine
 
+    def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
+        actions, reasons = super()._decide(state)
+        reasons.words = None
+        if self._talks(state):
+            reasons.words = words = self._campaigns(state)["news"]["word"][state.worlds, state.slots[0]]
+            reasons.symbols = (words.astype(np.int64) % state.rules.teams.symbols[state.team] + 1) * (words != NO_WORD)
+            actions += state.rules.num_actions * reasons.symbols[:, None]
+        return actions, reasons
+
+    def _talks(self, state: TeamWorldState) -> bool:
+        """Allies who share their sight have nothing to tell each other."""
+        team = state.rules.teams
+        return bool(state.private and self.doctrine.talks and team.symbols[state.team] and team.size[state.team] > 1)
+
+    def _campaigns(self, state: TeamWorldState) -> Array:
+        return self._mind(state, "campaign", Campaign.dtype, shared=True)
+
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
-        """What `UtilityPolicy` tells, and each session's squad, its goal, and the steps of its plan still to take."""
+        """What `UtilityPolicy` tells, and each session's squad, its goal, the rest of its plan, and what it says."""
         told = super()._explain(reasons, world)
         state = reasons.state
         sizes, (squads, rows) = self._sizes(state), self._squads(state)
@@ -109,6 +129,10 @@ class GoapPolicy(UtilityPolicy):
             each["goal"] = self.goals[squad["goal"]].name if squad["goal"] != NONE else "no plan"
             each["plan"] = [self.strategies[step].name for step in steps_of(squad["plan"])]
             each["plans_made"] = int(squad["plans_made"])
+            if reasons.words is not None:
+                word = int(reasons.words[world])
+                each["says"] = int(reasons.symbols[world])
+                each["means"] = "nothing" if word == NO_WORD else meaning(state.rules, state.team, word)
         return told
 
     def _sizes(self, state: TeamWorldState) -> tuple[int, ...]:
@@ -141,14 +165,13 @@ class GoapPolicy(UtilityPolicy):
 
     def _read(self, state: TeamWorldState, squads: Array) -> Situation:
         rules, sizes = state.rules, self._sizes(state)
-        campaigns = self._mind(state, "campaign", Campaign.dtype, shared=True)
         reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Where there are no errands, only a user's playbook needs the whole of the reconnaissance.
         thorough = rules.game.mode in (RAID, MODDED) or self._own_playbook
         options = waypoints(rules) if thorough else waypoints(rules)[:, :0].copy()
-        think(
-            reconnoitre, state, self.seed, record_of(self.doctrine, Doctrine), ends, options, campaigns, squads, reports
-        )
+        heard = np.array(state.messages[:, 0], np.int16, order="C") if self._talks(state) else _SILENCE
+        given = record_of(self.doctrine, Doctrine), ends, options, vocabulary_of(rules, state.team), heard
+        think(reconnoitre, state, self.seed, *given, self._campaigns(state), squads, reports)
         return Situation(state, self.seed, self.doctrine, reports)
 
     def _plan(self, situation: Situation, squads: Array, rows: Array) -> Array:

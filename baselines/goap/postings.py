@@ -8,8 +8,10 @@ from fogline.baselines.common.goals import is_open
 from fogline.baselines.common.roster import enemies_near, foe, foes, is_known, member
 from fogline.baselines.common.terrain import cell_of, way
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
-from fogline.baselines.goap.reports import Campaign, Report, serves
+from fogline.baselines.goap.reports import Campaign, News, Report, serves
+from fogline.baselines.goap.vocabulary import COMING
 from fogline.envs.support.columns import Array, Rows
+from fogline.envs.tables.modes import MODDED
 
 _RETHINK = 3  # ticks between two joint choices
 # Rows of the agent's `sums`, by point. The last two go on for each squad.
@@ -20,6 +22,9 @@ _STAKE, _NEEDED, _SENT, _FORCE, _COST = 0, 1, 2, 3, 3 + MOST_SQUADS
 def post(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Report]) -> None:
     """There must be an open post."""
     changed, campaign.open_posts = campaign.open_posts != agent.open_posts, agent.open_posts
+    for number in range(len(squads) if agent.private else 0):
+        if _is_heard_of(agent, campaign.news, squads[number], number):
+            campaign.point[number] = campaign.news.post[number]
     if doctrine.superiority <= 0:
         _post_in_turn(agent, doctrine, campaign, squads)
     elif changed or (agent.tick % _RETHINK == 0 and campaign.posted != agent.tick):
@@ -27,6 +32,17 @@ def post(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows[Repo
         _post_jointly(agent, doctrine, campaign, squads)
     for number in range(len(squads)):
         squads[number].point = campaign.point[number]
+
+
+@shared
+def _is_heard_of(agent: Agent, news: News, squad: Report, number: int) -> bool:
+    """Whether the squad has lately named its post by radio, and has not fallen since."""
+    if news.bound_until[number] < agent.tick or not is_open(agent, signed(news.post[number])):
+        return False
+    alive = False
+    for slot in range(squad.first, squad.end):
+        alive |= member(agent, slot).alive > 0
+    return alive
 
 
 @inline
@@ -101,17 +117,28 @@ def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows
             defence += (1 + enemy.health / agent.kits[at(enemy.kit)].health) / 2 / (1 + far * far * far)
         elif enemy.alive and owner >= 0:
             defence += doctrine.prowling if owner == agent.team else doctrine.lurking
+    news = campaign.news
+    if news.enemies_until[point] >= agent.tick:
+        count = doctrine.several if news.enemies[point] > 1 else news.enemies[point]
+        defence = max(defence, count) if count else defence * doctrine.cleared
     stake = doctrine.guard * min(defence, 1) if owner == agent.team else doctrine.prize + doctrine.theirs * (owner >= 0)
+    if agent.game.mode == MODDED:
+        stake *= doctrine.keeping if owner == agent.team else doctrine.daring
     stake = doctrine.pursuit if point == PURSUIT else doctrine.escort if point == ESCORT else stake
     sums[_STAKE, point] = stake * max(1 - doctrine.central * way(agent, agent.frame.home, cell), 0.1)
     sums[_NEEDED, point] = (doctrine.superiority * defence + doctrine.vacancy) ** 2 + 1e-6
     for number in range(len(squads)):
         squad = squads[number]
         steps, size = _mean_way(agent, doctrine, squad, cell), squad.end - squad.first
-        size *= not squad.runs_errand
+        size, loyalty = size * (not squad.runs_errand), doctrine.loyalty
+        if agent.private and _is_heard_of(agent, news, squad, number):
+            loyalty += doctrine.trust
+            if not squad.strength:
+                left = doctrine.under_way * (news.bound[number] == COMING)
+                steps = f32(max(left, way(agent, agent.posts[at(news.post[number])].cell, cell)))
         vigour = (1 + squad.health_share) / 2 if squad.strength else 1
         sums[_FORCE + number, point] = size * vigour / (1 + steps / doctrine.horizon)
-        sums[_COST + number, point] = size * (steps - doctrine.loyalty * (point == campaign.point[number]))
+        sums[_COST + number, point] = size * (steps - loyalty * (point == campaign.point[number]))
 
 
 @inline

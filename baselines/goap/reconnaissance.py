@@ -19,7 +19,8 @@ from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
 from fogline.baselines.goap.doctrine import Doctrine
 from fogline.baselines.goap.marking import mark
 from fogline.baselines.goap.postings import post
-from fogline.baselines.goap.reports import Report, meets, serves
+from fogline.baselines.goap.radio import forget, listen, speak
+from fogline.baselines.goap.reports import Campaign, Report, meets, serves
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.goap.squads import disband
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, resumed
@@ -32,17 +33,27 @@ _ABSENT = 8000  # added to the way of a member that does not count
 
 
 def reconnoitre(
-    fields: Any, doctrines: Array, ends: Array, waypoints: Array, campaigns: Array, plans: Array, reports: Array
+    fields: Any,
+    doctrines: Array,
+    ends: Array,
+    waypoints: Array,
+    vocabularies: Array,
+    heard: Array,
+    campaigns: Array,
+    plans: Array,
+    reports: Array,
 ) -> None:
     """`reports` start as zeros. A squad's members are the slots between two `ends`.
 
     Without `waypoints`, what the shipped playbooks read only on an errand, or never at a post, is left out.
+    `heard` is (worlds, team size) for a session that uses its radio, and else empty.
     """
     agent, doctrine, thorough = boxed(fields), doctrines[0], waypoints.size > 0
     while next_world(agent):
         campaign, squads = campaigns[agent.world, agent.body], reports[agent.row]
         if not resumed(campaign.search, agent):
             campaign.planned, campaign.open_posts = NEVER, 0
+            forget(campaign.news)
             for number in range(len(squads)):
                 campaign.point[number] = campaign.via[number] = NO_CELL
                 disband(plans[agent.world, agent.body, number])
@@ -56,9 +67,11 @@ def reconnoitre(
             _muster(agent, doctrine, squads[number])
             _deliver(agent, doctrine, squads[number])
         list_posts(agent)
+        if len(heard):
+            listen(agent, doctrine, vocabularies[0], heard[agent.row], squads, campaign.news)
         # A raid's one goal is not shared out: a runner goes there, and the rest screen it.
         posted = agent.open_posts != 0 and agent.game.mode != RAID
-        _survey(agent, doctrine, campaign.search, squads[0], thorough or not posted)
+        _survey(agent, doctrine, campaign, squads[0], thorough or not posted)
         if posted:
             post(agent, doctrine, campaign, squads)
         for number in range(len(squads)):
@@ -66,6 +79,8 @@ def reconnoitre(
                 _aim(agent, squads[number], posted, squads[0].trail)
             _march(agent, doctrine, squads[number], number)
         mark(agent, doctrine, squads)
+        if len(heard):
+            campaign.news.word = speak(agent, doctrine, vocabularies[0], squads)
         for number in range(len(squads) if thorough or not posted else 0):
             _cooperate(agent, doctrine, squads, number)
         for number in range(len(squads)):
@@ -95,12 +110,15 @@ def _muster(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
 
 
 @inline
-def _survey(agent: Agent, doctrine: Doctrine, search: Search, team: Report, thorough: bool) -> None:
+def _survey(agent: Agent, doctrine: Doctrine, campaign: Campaign, team: Report, thorough: bool) -> None:
     """What concerns the whole team goes into its first squad's report."""
     team.enemy_known = is_known(agent, agent.roster[at(freshest(agent))], doctrine.memory)
     if not thorough:
         return
+    search, news = campaign.search, campaign.news
     place = _raiders_place(agent, doctrine, search) if agent.game.mode == RAID else next_place(agent, search)
+    if news.sighted_until >= agent.tick:
+        place, team.enemy_known = signed(news.sighted), True
     team.trail, team.rivals = quarry(agent, search, place), rivals(agent)
     team.lair = lair(agent) if team.rivals > 1 else agent.board.centre
     alone, plain = agent.team_size == 1, agent.styles[at(member(agent, 0).kit)].plain > 0

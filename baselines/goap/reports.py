@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.agent import POSTS, Agent
 from fogline.baselines.common.compiled import inline, signed
 from fogline.baselines.common.roster import counts, member, within
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
@@ -46,8 +46,18 @@ class Report(Table[T]):
     due = Column(np.bool_)  # Sessions may be asked for one after another, but the squads move on only once a tick.
 
 
+class News(Table[T]):
+    """What a session has heard by radio. Each report counts until a tick, which is NEVER if there has been none."""
+
+    post = bound = bound_until = Column(np.int16, MOST_SQUADS)  # where each other squad is: COMING to a post, or THERE
+    enemies = enemies_until = Column(np.int16, POSTS)  # how many are near each post
+    sighted = sighted_until = Column()  # a cell near which an enemy was seen
+    word = Column()  # what it says itself this tick
+
+
 class Campaign(Table[T]):
     search = Column(Search.dtype)
+    news = Column(News.dtype)
     point = via = Column(np.int16, MOST_SQUADS)  # each squad's post, and the waypoint of its way round
     open_posts = Column()  # a bit for each that there was to choose from
     posted = Column()  # the tick at which they last chose points jointly

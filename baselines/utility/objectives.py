@@ -78,6 +78,7 @@ def own_orders(fields: Any, ambitions: Array, searches: Array, orders: Array) ->
             goal = delivery(agent, cell_of(agent, unit)) if unit.carrying else NO_GOAL
             if goal != NO_GOAL:
                 order.cell, order.radius, order.task = agent.now.goal_cell[goal], agent.now.goal_radius[goal], True
+                order.weighting = 1
             elif agent.open_posts:
                 post = agent.posts[_best_point(agent, ambitions[0], slot) if several else agent.last_post]
                 order.cell, order.radius, order.task = post.cell, post.radius, post.owner != agent.team

@@ -67,6 +67,7 @@ ACTIONS: tuple[System[Senses], ...] = (
     FetchPickup(),
 )
 _SHIPPED_NAMES = {action.name for action in ACTIONS}
+_DELIVERING = {"GotoObjective": 2.0, "OpenDoor": 2.0}  # so that a carrier does not stop to fight
 Emphasis = Mapping[str, Mapping[str, float]]  # by game mode: what multiplies the scores of the Actions named
 
 
@@ -90,7 +91,7 @@ class UtilityPolicy(CompiledBot):
         ties: "priority" or "undecided".
         hysteresis: False ignores every Action's margin.
         emphasis: for each game mode, what multiplies the scores of the Actions that it names. A mod's mode goes by
-            `scenario.mode_name`, and without an entry it has that of "control".
+            `scenario.mode_name`, and without an entry it has that of "modded", or else of "control".
         ambition: how an agent picks among several goals.
     """
 
@@ -154,6 +155,7 @@ class UtilityPolicy(CompiledBot):
         self.orchestrator = Orchestrator(actions, ties, hysteresis)
         self._plugins = Plugins(actions)
         self._templates = [shipped_base(type(system)).__name__ for system in self.orchestrator.systems]
+        self._postures = np.array([self._weighting(each, "a posture") for each in ({}, _DELIVERING)])
         self.memory, self.minds, self._reasons = Memory(**self._plugins.blanks), {}, ()
 
     def _named_as_stock(self, name: str) -> Self:
@@ -195,7 +197,7 @@ class UtilityPolicy(CompiledBot):
         return actions, SimpleNamespace(scores=scores, made=made, state=state)
 
     def _emphasis_in(self, rules: Rules) -> Mapping[str, float]:
-        usual = self.emphasis.get("control", {}) if rules.game.mode == MODDED else {}
+        usual = self.emphasis.get("modded", self.emphasis.get("control", {})) if rules.game.mode == MODDED else {}
         return self.emphasis.get(rules.scenario.mode_name, usual)
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
@@ -214,7 +216,7 @@ class UtilityPolicy(CompiledBot):
         orders = np.zeros(state.shape, Order.dtype)
         searches = self._mind(state, "search", Search.dtype, shared=True)
         think(own_orders, state, self.seed, record_of(self.ambition, Ambition), searches, orders)
-        return orders, np.arange(state.shape[1]), np.ones((1, 1), np.float32)
+        return orders, np.arange(state.shape[1]), self._postures
 
     def _weighting(self, weights: Mapping[str, float], where: str) -> Array:
         """(actions,) from weights by name. A subclass of a shipped Action has its base's, unless it is named itself."""
