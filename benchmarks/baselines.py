@@ -72,6 +72,22 @@ def private(scenario: str, games: int, seed: int) -> Findings:
     yield from _pairings(scenario, games // 5, seed, "utility-v1 v rush-v0", "goap-v1 v utility-v1", vision="private")
 
 
+def flags(scenario: str, games: int, seed: int) -> Findings:
+    pairs = ("goap-v1 v rush-v0", "utility-v1 v rush-v0", "goap-v1 v utility-v1", "goap-v1 v runner-v0")
+    for maps in ("fixed", "test") if envs.load_scenario(scenario).mode_mod else ():
+        yield from _pairings(scenario, games // 2, seed, *pairs, maps=maps)
+
+
+def radio(scenario: str, games: int, seed: int) -> Findings:
+    """Under private sight, against a team that has none."""
+    cases: list[tuple[str, Any]] = [("fixed", True)]
+    if scenario == "control":
+        cases += [("test", True), ("fixed", {"delay": 2, "loss": 0.2}), ("fixed", {"symbols": 2})]
+    for maps, given in cases:
+        options = {"maps": maps, "vision": "private", "radio": (given, False)}
+        yield f"goap-v1 radio={given} {maps}", _scored("goap-v1", "goap-v1", scenario, games, seed, **options)
+
+
 def care(scenario: str, games: int, seed: int) -> Findings:
     careful: Any = envs.make_policy("utility-v1")
     careless = careful.extended(actions=[GotoObjectiveCareful(weight=0)])
@@ -137,7 +153,20 @@ def hysteresis(scenario: str, games: int, seed: int) -> Findings:
 
 PARTS: dict[str, Callable[[str, int, int], Findings]] = {
     part.__name__: part
-    for part in (ladder, gauntlets, held_out, care, private, released, effects, one_skill, mirror, hysteresis)
+    for part in (
+        ladder,
+        gauntlets,
+        held_out,
+        care,
+        private,
+        radio,
+        flags,
+        released,
+        effects,
+        one_skill,
+        mirror,
+        hysteresis,
+    )
 }
 
 

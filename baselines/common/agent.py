@@ -59,7 +59,7 @@ class Order(Table[T]):
 class Post(Table[T]):
     """A place that is worth sending units to."""
 
-    cell = radius = Column()
+    cell = radius = kind = Column()
     owner = Column()  # the Team ID that holds it, or NOBODY
 
 

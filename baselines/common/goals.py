@@ -1,6 +1,6 @@
 """The team's goals as compiled thinking reads them, and the posts that units are shared out to."""
 
-from fogline.baselines.common.agent import ESCORT, NOBODY, PURSUIT, Agent
+from fogline.baselines.common.agent import ESCORT, NOBODY, PURSUIT, Agent, Post
 from fogline.baselines.common.compiled import at, inline, shared, signed
 from fogline.baselines.common.roster import counts, foe, foes, is_known, member
 from fogline.baselines.common.terrain import cell_of, way
@@ -62,9 +62,9 @@ def list_posts(agent: Agent) -> None:
     agent.open_posts = agent.last_post = 0
     for goal in range(now.goals):
         if is_for_all(agent, goal):
-            owner = signed(now.goal_team[goal] if now.goal_kind[goal] == TO_STAND else NOBODY)
-            post = signed(now.goal_number[goal]) if modded else goal
-            _open(agent, post, signed(now.goal_cell[goal]), signed(now.goal_radius[goal]), owner)
+            post = _opened(agent, signed(now.goal_number[goal]) if modded else goal)
+            post.cell, post.radius, post.kind = now.goal_cell[goal], now.goal_radius[goal], now.goal_kind[goal]
+            post.owner = now.goal_team[goal] if post.kind == TO_STAND else NOBODY
     if modded:
         _follow_carriers(agent)
 
@@ -74,15 +74,16 @@ def _follow_carriers(agent: Agent) -> None:
     for turn in range(foes(agent)):
         enemy = foe(agent, turn)
         if enemy.carrying and is_known(agent, enemy, _TRAIL) and not is_open(agent, signed(PURSUIT)):
-            _open(agent, signed(PURSUIT), cell_of(agent, enemy), signed(1), signed(NOBODY))
+            post = _opened(agent, signed(PURSUIT))
+            post.cell, post.radius, post.kind, post.owner = cell_of(agent, enemy), 1, TO_STAND, NOBODY
     for slot in range(agent.team_size if has_goal(agent, signed(TO_CARRY)) else 0):
         ally = member(agent, slot)
         if ally.carrying and counts(agent, ally, _TRAIL) and not is_open(agent, signed(ESCORT)):
-            _open(agent, signed(ESCORT), cell_of(agent, ally), signed(2), agent.team)
+            post = _opened(agent, signed(ESCORT))
+            post.cell, post.radius, post.kind, post.owner = cell_of(agent, ally), 2, TO_STAND, agent.team
 
 
 @inline
-def _open(agent: Agent, number: int, cell: int, radius: int, owner: int) -> None:
-    post = agent.posts[at(number)]
-    post.cell, post.radius, post.owner = cell, radius, owner
+def _opened(agent: Agent, number: int) -> Post:
     agent.open_posts, agent.last_post = agent.open_posts | 1 << number, max(agent.last_post, number)
+    return agent.posts[at(number)]

@@ -45,11 +45,11 @@ class Doctrine:
     horizon: float = 23.2  # the steps from which a member counts half
     lurking: float = 0.603  # how much an enemy that is not known counts at each point of theirs
     prowling: float = 0.167  # and at each of ours
-    pursuit: float = 80  # what it is worth to go after an enemy's carrier
-    escort: float = 40  # and to go with one's own
+    pursuit: float = 500  # what it is worth to go after an enemy's carrier
+    escort: float = 250  # and to go with one's own
     # A mod's goal need not score while it is held, so there these multiply:
-    daring: float = 3  # the worth of one to be won,
-    keeping: float = 1  # and that of one to be kept
+    daring: float = 8  # the worth of one to be won,
+    keeping: float = 2  # and that of one to be kept
     # How a team splits:
     patrols: int = 5  # into this many squads where there are goals to share out
     runners: float = 0.25  # and this share of it runs a raid's errand
@@ -65,7 +65,6 @@ class Doctrine:
     arrived: float = 3  # a member is at its post within this many steps of its radius
     recall: float = 4  # a report counts for this many ticks after it could have been repeated
     under_way: float = 8  # the steps that a squad on its way is taken to have left
-    trust: float = 10  # more `loyalty` for the post that another squad has named
     several: float = 2.5  # how many enemies "several" are taken to be
     cleared: float = 0.3  # how much the enemies that it expects still count at a post that is reported clear
 

@@ -88,7 +88,7 @@ def _way_open(s: Situation) -> ArrayLike:
 
 
 def _raiding(s: Situation) -> ArrayLike:
-    """It has an errand to run or to screen."""
+    """It has work or a delivery to do, or to screen."""
     return s.mode == RAID or (s.has_errands and s.runs_errand)
 
 

@@ -130,15 +130,13 @@ def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows
     for number in range(len(squads)):
         squad = squads[number]
         steps, size = _mean_way(agent, doctrine, squad, cell), squad.end - squad.first
-        size, loyalty = size * (not squad.runs_errand), doctrine.loyalty
-        if agent.private and _is_heard_of(agent, news, squad, number):
-            loyalty += doctrine.trust
-            if not squad.strength:
-                left = doctrine.under_way * (news.bound[number] == COMING)
-                steps = f32(max(left, way(agent, agent.posts[at(news.post[number])].cell, cell)))
+        size *= not squad.runs_errand
+        if agent.private and not squad.strength and _is_heard_of(agent, news, squad, number):
+            left = doctrine.under_way * (news.bound[number] == COMING)
+            steps = f32(max(left, way(agent, agent.posts[at(news.post[number])].cell, cell)))
         vigour = (1 + squad.health_share) / 2 if squad.strength else 1
         sums[_FORCE + number, point] = size * vigour / (1 + steps / doctrine.horizon)
-        sums[_COST + number, point] = size * (steps - loyalty * (point == campaign.point[number]))
+        sums[_COST + number, point] = size * (steps - doctrine.loyalty * (point == campaign.point[number]))
 
 
 @inline

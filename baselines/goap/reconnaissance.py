@@ -27,7 +27,7 @@ from fogline.baselines.utility.objectives import Search, lair, leg, next_place, 
 from fogline.baselines.utility.timing import PARTY_BITS
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Rows
-from fogline.envs.tables.modes import ELIMINATION, MODDED, RAID, TO_CARRY
+from fogline.envs.tables.modes import ELIMINATION, MODDED, RAID, TO_CARRY, TO_WORK
 
 _ABSENT = 8000  # added to the way of a member that does not count
 
@@ -78,6 +78,8 @@ def reconnoitre(
             if not squads[number].runs_errand:
                 _aim(agent, squads[number], posted, squads[0].trail)
             _march(agent, doctrine, squads[number], number)
+            if squads[number].posted and agent.posts[at(squads[number].point)].kind == TO_WORK:
+                squads[number].runs_errand = squads[number].to_target <= squads[number].radius
         mark(agent, doctrine, squads)
         if len(heard):
             campaign.news.word = speak(agent, doctrine, vocabularies[0], squads)

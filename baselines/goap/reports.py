@@ -32,7 +32,7 @@ class Report(Table[T]):
     flank = Column()  # a cell to one side of the target: odd squads go left, and even ones right
     has_support = Column(np.bool_)  # It has another squad to fall back on.
     refuge = Column()  # that other squad, or else the lair
-    # It has something to deliver. In a raid the last squad also goes for the site, and if it falls, its screen does.
+    # It delivers, or works at its post. In a raid the last squad goes for the site, and if it falls, its screen does.
     runs_errand = Column(np.bool_)
     way_round = Column()  # the target, or a waypoint on a way there that keeps clear of the enemy
     party = Column(np.int64)  # a bit for each member of the squads that share its mission

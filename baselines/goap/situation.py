@@ -28,7 +28,7 @@ class Situation:
         self.number = np.arange(len(self.sizes))[:, None]
         self.squad_of = self.number.repeat(self.sizes)  # (members,)
         self.tick = state.tick.copy()  # (worlds,)
-        self.has_errands = self.mode in (RAID, MODDED)  # There may be something to deliver.
+        self.has_errands = self.mode in (RAID, MODDED)  # There may be work to do, or something to deliver.
         if self.mode != MODDED:  # Only a mod's goals come and go. Elsewhere a plain bool saves the arithmetic.
             self.posted: Any = bool(self.mode == CONTROL)
 
