@@ -11,7 +11,7 @@ from fogline.baselines.common.tuning import Numbers, shipped
 from fogline.baselines.goap.planner import Conditions, Operator
 from fogline.baselines.goap.situation import Situation
 from fogline.envs.support.errors import InputError, whole_number
-from fogline.envs.tables.modes import ELIMINATION, RAID
+from fogline.envs.tables.modes import ELIMINATION, MODDED, RAID
 
 NEWEST = shipped(__file__, "v1")  # the numbers of the bare `goap`
 Reading = Callable[[Situation], ArrayLike]  # gives whatever broadcasts to (squads, worlds)
@@ -80,7 +80,8 @@ def _can_wait(s: Situation) -> ArrayLike:
 
 
 def _near_target(s: Situation) -> ArrayLike:
-    return s.to_target <= s.doctrine.approach
+    """A mod's goal may be wider than the approach."""
+    return s.to_target <= (np.maximum(s.radius, s.doctrine.approach) if s.mode == MODDED else s.doctrine.approach)
 
 
 def _way_open(s: Situation) -> ArrayLike:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.agent import NO_CELL, Agent, draw, next_world
+from fogline.baselines.common.agent import ESCORT, NO_CELL, Agent, draw, next_world
 from fogline.baselines.common.compiled import at, boxed, inline, shared, signed
 from fogline.baselines.common.goals import NO_GOAL, delivery, is_open, list_posts
 from fogline.baselines.common.minds import Stamped, outdated
@@ -14,6 +14,7 @@ from fogline.baselines.common.terrain import cell_of, ground, walk, way, zone_ah
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Column, T
 from fogline.envs.tables.boards import NO_PATH
+from fogline.envs.tables.modes import MODDED
 
 _TRAIL = 12  # ticks for which an enemy's last known place is worth a visit
 _LEG = 40  # the most ticks spent on reaching one place of a search
@@ -35,6 +36,7 @@ class Ambition:
     per_enemy: float = 0.102  # and more for each enemy near it
     vicinity: float = 6.46  # how near that is
     memory: float = 5.74  # and how lately it was seen
+    restless: float = 6  # A mod's goal need not score while it is held, so this multiplies the crowding at one of ours.
 
 
 class Search(Stamped[T]):
@@ -114,7 +116,9 @@ def _best_point(agent: Agent, ambition: Ambition, slot: int) -> int:
         for other in range(agent.team_size if ambition.crowding else 0):
             theirs = way(agent, cell_of(agent, member(agent, other)), cell)
             nearer += counts(agent, member(agent, other), 4) and theirs - (other < slot) < steps
-        cost = steps + agent.sums[_EXTRA, point] + ambition.crowding * max(nearer + 1 - agent.sums[_NEEDED, point], 0)
+        kept = agent.game.mode == MODDED and agent.posts[point].owner == agent.team and point != ESCORT
+        crowding = ambition.crowding * (ambition.restless if kept else 1)
+        cost = steps + agent.sums[_EXTRA, point] + crowding * max(nearer + 1 - agent.sums[_NEEDED, point], 0)
         if cost < least:
             best, least = point, cost
     return best

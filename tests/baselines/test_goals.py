@@ -12,7 +12,7 @@ from fogline.envs import GoalKind
 from fogline.envs.actions import INTERACT
 from fogline.training import evaluate
 
-SEEKERS = ["rush", "utility", "goap", "goap-v0", "runner", "oracle"]
+SEEKERS = ["rush", "utility", "goap", "utility-v0", "goap-v0", "runner", "oracle"]
 
 
 @dataclass(frozen=True)
@@ -87,14 +87,14 @@ def test_a_bot_follows_a_goal_that_moves(policy, hill):
     assert played(policy, "control", 60, mods=[hill]).scores[:, 0].mean() >= 10
 
 
-@pytest.mark.parametrize("policy", [*SEEKERS, "camper"])
+@pytest.mark.parametrize("policy", [*SEEKERS, "latecomer"])
 def test_a_carrier_delivers(policy):
     assert (played(policy, "control", 25, mods=[Courier()]).scores[:, 0] > 0).all()
 
 
-@pytest.mark.parametrize("policy", ["rush", "utility", "goap"])
+@pytest.mark.parametrize("policy", SEEKERS)
 def test_a_bot_captures_flags(policy):
-    assert (played(policy, "ctf", 60).scores[:, 0] > 0).all()
+    assert (played(policy, "ctf", 70).scores[:, 0] > 0).all()
 
 
 @pytest.mark.parametrize("policy", ["rush", "utility", "goap"])

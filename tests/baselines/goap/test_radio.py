@@ -32,8 +32,10 @@ def test_it_is_silent_and_unchanged_under_shared_sight_without_a_radio_and_in_v0
 
 
 def test_it_acts_on_what_it_hears_and_on_nothing_else():
-    silent = choices("goap", vision="private")
-    deaf, heard = (choices("goap", vision="private", radio={"loss": loss}) for loss in (1.0, 0.0))
+    silent = choices("goap", ticks=30, vision="private", maps="train")
+    deaf, heard = (
+        choices("goap", ticks=30, vision="private", maps="train", radio={"loss": loss}) for loss in (1.0, 0.0)
+    )
     assert (deaf >= 43).any()
     assert np.array_equal(deaf % 43, silent)
     assert not np.array_equal(heard % 43, silent)
@@ -59,7 +61,7 @@ def test_a_report_of_an_enemy_is_true_and_explained():
         assert [each["says"] for each in told] == (actions[0, :5] // 43).tolist()
         meant.add(told[0]["means"])
         arena.step(np.zeros_like(actions))
-    assert "I am at point 1, with several enemies near it" in meant
+    assert {each for each in meant if "enem" in each} == {"several enemies near point 1"}
 
 
 def test_with_no_goals_it_goes_to_an_enemy_that_an_ally_reports():

@@ -37,7 +37,7 @@ def test_each_team_is_recorded_as_under_its_own_sight_and_speech_is_no_action(vi
 
 
 def test_a_replay_of_mixed_sight_and_speech_teaches_an_oracle_and_is_mimed():
-    options = {"scenario": "control", "vision": ("private", "fog"), "radio": True, "max_cycles": 25}
+    options = {"scenario": envs.load_scenario("control", vision=("private", "fog"), radio=True), "max_cycles": 25}
     replay, oracle = envs.record("goap", "goap", **options), ActionOracle()
     recorder = OracleRecorder(oracle)
     recorder.learn(replay)
