@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Kits, Maps, Scenario, Threads, Vision
+from fogline.cli.options import Backend, Json, Kits, Maps, Mods, Radio, Scenario, Threads, Vision
 
 
 @dataclass
@@ -30,6 +30,8 @@ class Args:
     maps: Maps = None
     kits: Kits = None
     vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     backend: Backend = None
     threads: Threads = None
     json: Json = False

@@ -9,7 +9,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Kits, Maps, OracleFile, OwnScenario, Seat, Threads, Vision, recording_to
+from fogline.cli.by_team import parse_radio, parse_vision
+from fogline.cli.options import (
+    Backend,
+    Json,
+    Kits,
+    Maps,
+    Mods,
+    OracleFile,
+    OwnScenario,
+    Radio,
+    Seat,
+    Threads,
+    Vision,
+    recording_to,
+)
 
 if TYPE_CHECKING:
     from fogline.training import Evaluation
@@ -44,6 +58,8 @@ class Args:
     maps: Maps = None
     kits: Kits = None
     vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     backend: Backend = None
     threads: Threads = None
     oracle: OracleFile = None
@@ -72,17 +88,24 @@ def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
     import numpy as np
 
     from fogline.envs import InputError, record
+    from fogline.envs.policies.trained_on import is_pair, scenario_for_specs
+    from fogline.envs.scenario.option_text import option_text
     from fogline.training.evaluation.worst_game import worst_game
 
     replay = worst_game(result, args.backend)
     policies = [args.a if is_first else args.b for is_first in result.seats[result.scores.argmin()]]
-    with suppress(InputError):
-        again = record(
-            *policies, scenario=replay.scenario, seed=replay.seed, policy_seed=args.seed, backend=args.backend
-        )
-        if not result.allies and np.array_equal(again.actions, replay.actions):
-            options = {"scenario": args.scenario, "maps": args.maps, "kits": args.kits, "vision": args.vision}
+    options = {"scenario": args.scenario, "maps": args.maps, "kits": args.kits}
+    for name in ("vision", "radio"):  # A pair becomes the table of this game's seats.
+        if getattr(args, name) is not None or is_pair(getattr(result, name)):
+            options[name] = option_text(getattr(replay.scenario, name))
+    with suppress(InputError, ValueError):
+        vision = parse_vision(text) if (text := options.get("vision")) else None
+        radio = parse_radio(text) if (text := options.get("radio")) else None
+        game = scenario_for_specs(policies, args.scenario, args.maps, vision, args.kits, radio=radio, mods=args.mods)
+        again = record(*policies, scenario=game, seed=replay.seed, policy_seed=args.seed, backend=args.backend)
+        if not result.allies and game == replay.scenario and np.array_equal(again.actions, replay.actions):
             flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
+            flags += [word for mod in args.mods for word in ("--mod", mod)]
             flags += ["--seed", str(replay.seed), *(["--policy-seed", str(args.seed)] if args.seed else [])]
             return policies + flags
     path = Path(tempfile.mkdtemp(prefix="fogline-")) / "lost.fogreplay"

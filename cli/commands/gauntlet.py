@@ -5,7 +5,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Kits, Maps, OwnScenario, Seat, Threads, Vision
+from fogline.cli.options import Backend, Json, Kits, Maps, Mods, OwnScenario, Radio, Seat, Threads, Vision
 
 
 @dataclass
@@ -37,6 +37,8 @@ class Args:
     maps: Maps = None
     kits: Kits = None
     vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     backend: Backend = None
     threads: Threads = None
     json: Json = False

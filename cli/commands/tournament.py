@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Backend, Json, Kits, Maps, OwnScenario, Threads, Vision
+from fogline.cli.options import Backend, Json, Kits, Maps, Mods, OwnScenario, Radio, Threads, Vision
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Args:
     maps: Maps = None
     kits: Kits = None
     vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     backend: Backend = None
     threads: Threads = None
     json: Json = False

@@ -10,7 +10,7 @@ import numpy as np
 from fogline.envs.policies.making import make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
-from fogline.envs.scenario.by_team import Radio
+from fogline.envs.scenario.by_team import Radio, is_radio_by_team
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError
 
@@ -138,7 +138,7 @@ def _game_for(
     game = _own_scenario(tasks) if scenario is None else load_scenario(scenario)
     if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in tasks})) > 1:
         raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
-    return load_scenario(game, maps=maps, kits=kits, mods=mods)
+    return load_scenario(game, maps=maps, kits=kits, mods=mods or None)
 
 
 def _of_teams(scenario: Scenario, option: str) -> tuple[Any, ...]:
@@ -168,10 +168,10 @@ def _own_pair(option: str, ours: list[TrainedOn], theirs: list[TrainedOn]) -> tu
 
 
 def _with_own(game: Scenario, option: str, tasks: list[TrainedOn], given: Any) -> Scenario:
-    """With the policies' own vision or radio. What is `given` then changes that: True is their radio, for example."""
+    """With the policies' own vision or radio. A radio that is `given`, such as True, builds on theirs, unless by team."""
     values = list(dict.fromkeys(_trained_pair(task, option)[0] for task in tasks if task.scenarios))
     if given is not None:
-        values = [each for each in values if isinstance(each, Radio)][:1]
+        values = [] if is_radio_by_team(given) else [each for each in values if isinstance(each, Radio)][:1]
     if len(values) > 1:
         told = " and ".join(sorted(map(option_text, values)))
         raise InputError(f"the policies were trained under the {option}s {told}: name one")

@@ -18,6 +18,7 @@ from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.support.scores import Z, score_interval, team_scores
 from fogline.envs.tables.rules import Rules, rules_of
+from fogline.training.evaluation.conditions import refuse_pairs
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.progress import GameBar
@@ -103,7 +104,9 @@ def balance(
     focus: Sequence[str] | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     backend: str | None = None,
     threads: int | None = None,
     progress: bool = False,
@@ -116,8 +119,9 @@ def balance(
         focus: the kits to play against each other, and whose skills to ban. By default the scenario's own, if it deals
             at most 16: never generated ones.
     """
+    refuse_pairs("here one policy plays all sides", vision=vision, radio=radio)
     entrant = Entrant(policy, seed)
-    scenario = scenario_for([entrant.trained_on], scenario, maps, vision, kits)
+    scenario = scenario_for([entrant.trained_on], scenario, maps, vision, kits, radio=radio, mods=mods)
     rules = rules_of(scenario)
     dealt = _dealt(rules.book.teams)
     games = max(_FEWEST_GAMES, _GAMES_PER_KIT * len(dealt)) if games is None else games

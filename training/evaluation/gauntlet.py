@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fogline.envs.arena import Arena
-from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.policies.trained_on import sides_for
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import unknown
 from fogline.training.evaluation.allies import enter_allies, listed_allies
@@ -36,7 +36,9 @@ def gauntlet(
     learners: int | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     backend: str | None = None,
     threads: int | None = None,
     num_worlds: int | None = None,
@@ -52,9 +54,10 @@ def gauntlet(
         raise unknown("gauntlet", str(version), OPPONENTS)
     entrant, opponents = Entrant(policy, seed), OPPONENTS[version]
     mates = enter_allies(listed_allies(allies), seed)
-    scenario = scenario_for([each.trained_on for each in (entrant, *mates)], scenario, maps, vision, kits)
+    ours = [each.trained_on for each in (entrant, *mates)]
+    sides = sides_for(ours, [], scenario, maps, vision, kits, radio=radio, mods=mods)
     terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
-    match = Match(scenario, *terms, allies=mates, learners=learners).seated(entrant, seat=seat)
+    match = Match(sides.scenario, *terms, allies=mates, learners=learners, pairs=sides.pairs).seated(entrant, seat=seat)
     with GameBar(progress, match.total * len(opponents), f"{entrant.name} in {version}") as bar:
         played = {name: match.play(entrant, Entrant(name, match.seed), bar.advance) for name in opponents}
     return Gauntlet(version, dict(sorted(played.items(), key=lambda item: item[1].score)))

@@ -78,8 +78,8 @@ class Gauntlet:
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as plain values."""
-        shared = ["policy", "scenario", "maps", "kits", "vision", "seed", "games", "seat", "allies", "learners"]
-        shared += ["trained_on_test_maps", "trained_on_test_kits"]
+        shared = ["policy", "scenario", "maps", "kits", "vision", "radio", "mods", "seed", "games", "seat"]
+        shared += ["allies", "learners", "trained_on_test_maps", "trained_on_test_kits"]
         terms = {name: value for name, value in self._any.to_dict().items() if name in shared}
         figures = ("worst", "worst_interval", "worst_opponent", "mean", "mean_interval", "scores")
         summary = {name: getattr(self, name) for name in figures}

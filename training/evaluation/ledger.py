@@ -13,13 +13,15 @@ from pydantic import BaseModel, Field
 from fogline.envs.policies import policy_name
 from fogline.envs.scenario import scenario_names
 from fogline.envs.scenario.loading import reload_scenario
+from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import write_atomically
+from fogline.training.evaluation.conditions import mod_text
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.ledger_migration import version_2_player, version_2_rules
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation
-from fogline.training.identity.digests import scenario_digest
+from fogline.training.identity.digests import mods_digest, scenario_digest
 from fogline.training.runs.folder import json_object, reading
 from fogline.training.runs.names import version_among
 from fogline.training.settings.checks import Kind, validated
@@ -40,12 +42,14 @@ class _Stored(BaseModel):
     scenario: str
     maps: str
     kits: str = "fixed"
-    vision: str
+    vision: str | dict[str, str]
     seed: _Count
 
 
 class _Settings(_Stored):
     version: int
+    radio: str = "off"
+    mods: list[str] = []
     games: _Count
     rules: str
     versions: dict[str, Annotated[str, Field(pattern=r"^[^:]+-v\d+$")]] = _FIRST_VERSIONS  # never a module:factory
@@ -69,6 +73,7 @@ _PAIR_FIELDS = [field.name for field in fields(Evaluation) if field.name in _Pai
 class Ledger:
     """settings.json, and one file in pairs/ for each pair, named after the two players' names and fingerprints.
 
+    The fingerprint of a user's mods is in those names too, so all pairs are played again once their code has changed.
     In a folder that holds pairs, a bare name goes on meaning the version that it meant when they were played.
     """
 
@@ -84,6 +89,7 @@ class Ledger:
         self._versions = dict(self._saved.versions) if self._saved else {}
         self._players: dict[str, tuple[str, str | None]] = {}
         self._version_2_players: dict[str, str | None] = {}
+        self._mods: str | None = ""
 
     def scenario(self, spec: Any) -> Any:
         """`spec`, with a bare name replaced by its version in this folder."""
@@ -106,10 +112,12 @@ class Ledger:
         """Store all that decides a pair's result besides its players, or refuse if the folder has other settings."""
         scenario = match.scenario
         settings = {
+            "mods": list(map(mod_text, scenario.mods)),
             "scenario": scenario.name,
             "maps": scenario.maps,
             "kits": scenario.kit_pool,
             "vision": scenario.vision,
+            "radio": option_text(scenario.radio),
             "games": match.total,
             "seed": match.seed,
             "rules": scenario_digest(scenario),
@@ -126,21 +134,22 @@ class Ledger:
             write_atomically(self._settings, json.dumps(record, indent=2) + "\n")
         # Taken before any game, as playing may change a policy object.
         self._players = {entrant.name: (entrant.name, entrant.fingerprint()) for entrant in entrants}
+        self._mods = mods_digest(scenario)
         if self._saved:
             self._version_2_players = {entrant.name: version_2_player(entrant) for entrant in entrants}
 
     def load(self, match: Match, first: Entrant, second: Entrant) -> Evaluation | None:
-        """The pair's result, or None if it is to be played. So is any pair of a policy that has no fingerprint."""
+        """The pair's result, or None if it is to be played. So is any pair whose policy or mod has no fingerprint."""
         players = [self._players[entrant.name] for entrant in (first, second)]
-        if any(fingerprint is None for _, fingerprint in players):
+        if self._mods is None or any(fingerprint is None for _, fingerprint in players):
             return None
         if not (path := self._path(players)).exists():
             path = self._path([self._version_2_players.get(entrant.name) for entrant in (first, second)])
         if not path.exists():
             return None
         expected = match.fixture(first, second)
-        familiar = {name: expected[name] for name in ("trained_on_test_maps", "trained_on_test_kits")}
-        result = replace(read_pair(path), **familiar)
+        unstored = {name: value for name, value in expected.items() if name not in _PAIR_FIELDS}
+        result = replace(read_pair(path), **unstored)
         wrong = [name for name, value in expected.items() if not np.array_equal(getattr(result, name), value)]
         wrong += ["ticks"] * bool(result.ticks.max(initial=0) > match.scenario.clock)
         if wrong:
@@ -154,7 +163,8 @@ class Ledger:
         write_atomically(path, json.dumps({"version": FORMAT_VERSION} | record) + "\n")
 
     def _path(self, players: Sequence[object]) -> Path:
-        return self._pairs / f"{hashlib.sha256(json.dumps(players).encode()).hexdigest()[:_DIGITS]}.json"
+        identity = [*players, self._mods] if self._mods else players
+        return self._pairs / f"{hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:_DIGITS]}.json"
 
 
 def read_pair(path: Path) -> Evaluation:

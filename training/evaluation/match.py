@@ -1,7 +1,7 @@
 """Play one policy against another, in batches, from every side."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -11,7 +11,7 @@ from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_team
 from fogline.envs.arena.tally import Tally
 from fogline.envs.policies.seating import Seating
-from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.policies.trained_on import Sides, sides_for
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import whole_number
 from fogline.training.evaluation.allies import checked_learners, enter_allies, listed_allies
@@ -38,7 +38,9 @@ def evaluate(
     learners: int | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     backend: str | None = None,
     threads: int | None = None,
     num_worlds: int | None = None,
@@ -51,7 +53,7 @@ def evaluate(
     No object plays two teams or both sides of a game. One that is given plays the last side, and copies play the rest.
 
     Args:
-        scenario: by default the one that a learned policy was trained on, or else the duel. Likewise its `vision`.
+        scenario: by default the one that a learned policy was trained on, or else the duel.
         games: how many to play. With `swap_sides`, an odd number is rounded up.
         seed: picks the games, and seeds the policies.
         swap_sides: play each seed from both sides; with more teams, in every arrangement of half the seats each.
@@ -61,19 +63,24 @@ def evaluate(
         allies: a policy that plays beside `policy` in each of its teams, or a list whose members take the seeds in
             turn. Only copies of an object play.
         learners: with `allies`, how many units of a team `policy` plays, from the first on. By default 1.
+        vision, radio: as `load_scenario` takes them, but a pair is (`policy`, `opponent`): each keeps its value in
+            every seat. By default a learned policy's own, or the pair that it was trained with.
+        mods: added to the scenario, or the code of those that it names.
         num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
         progress: show a bar on standard error, if that is a terminal or a notebook.
-        on_arena: called with the arena before its first reset, to subscribe to its events.
+        on_arena: called with the arena before its first reset, to subscribe to its events. With a pair, there is one
+            arena for each arrangement.
         stats: also count what every unit does, for the result's `stats` and `skill_stats`.
     """
     first, second = Entrant.pair(policy, opponent, seed)
     mates = enter_allies(listed_allies(allies), seed)
-    scenario = scenario_for([each.trained_on for each in (first, second, *mates)], scenario, maps, vision, kits)
+    ours = [each.trained_on for each in (first, *mates)]
+    sides = sides_for(ours, [second.trained_on], scenario, maps, vision, kits, radio=radio, mods=mods)
     tallies = _Tallies() if stats else None
     terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
-    match = Match(scenario, *terms, watcher=tallies, allies=mates, learners=learners)
+    match = Match(sides.scenario, *terms, watcher=tallies, allies=mates, learners=learners, pairs=sides.pairs)
     result = match.seated(first, second, seat).play_with_bar(first, second, progress)
-    return result if tallies is None else tallies.added_to(result, scenario)
+    return result if tallies is None else tallies.added_to(result, sides.scenario)
 
 
 class Watcher(Protocol):
@@ -128,6 +135,7 @@ class Match:
     held: tuple[int, ...] | None = None  # the teams of the first policy, if they are the same in every game
     allies: tuple[Entrant, ...] = ()  # of the first policy
     learners: int | None = None  # the units that it plays in each of its teams
+    pairs: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)  # those of `Sides`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "games", whole_number("games", self.games, 1, 10**8))
@@ -140,8 +148,12 @@ class Match:
         """The games that will really be played."""
         return len(self._schedule().seeds)
 
-    def arena(self, worlds: int) -> Arena:
-        return Arena(self.scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
+    def scenario_of(self, seats: np.ndarray) -> Scenario:
+        """That of a game in which the first policy plays where `seats` (teams,) is True."""
+        return Sides(self.scenario, self.pairs).seated(np.flatnonzero(seats).tolist())
+
+    def arena(self, scenario: Scenario, worlds: int) -> Arena:
+        return Arena(scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
 
     def fixture(self, first: Entrant, second: Entrant, *allies: Entrant) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""
@@ -158,7 +170,9 @@ class Match:
             "scenario": scenario.name,
             "maps": scenario.maps,
             "kits": scenario.kit_pool,
-            "vision": scenario.vision,
+            "vision": self.pairs.get("vision", scenario.vision),
+            "radio": self.pairs.get("radio", scenario.radio),
+            "mods": scenario.without_code().mods,
             "seed": self.seed,
             "teams": [team.name for team in scenario.teams],
             "game_seeds": schedule.seeds,
@@ -197,18 +211,17 @@ class Match:
         ranks, illegal = np.zeros(seats.shape, np.int64), np.zeros(ours.shape, np.int64)
         ticks = np.zeros(len(seats), np.int64)
         worst_of_batch = {}  # the actions, by game
-        watched, wired = None, []
-        if self.on_arena is not None:
-            self.on_arena(watched := self.arena(worlds))
-            # A copy of the arena would never be stepped, and a copy of a subscriber never called.
-            wired = [
-                watched,
-                *(getattr(each.callback, "__self__", each.callback) for each in watched.broker._subscriptions),
-            ]
+        watched: dict[Scenario, Arena] = {}
+        wired: list[object] = []
         for batches in rounds:
-            # A new arena, since a state that a policy has kept would go on showing that team, now its enemy.
-            seating = Seating(self.arena(worlds) if watched is None else watched)
             game = batches[0][0]
+            scenario = self.scenario_of(seats[game])
+            if self.on_arena is not None and scenario not in watched:
+                watched[scenario] = self.arena(scenario, worlds)
+                self.on_arena(watched[scenario])
+                wired += _wired_to(watched[scenario])
+            # A new arena, since a state that a policy has kept would go on showing that team, now its enemy.
+            seating = Seating(watched[scenario] if watched else self.arena(scenario, worlds))
             for team, is_first in enumerate(seats[game]):
                 players: list[tuple[Entrant, slice | None]] = [(first if is_first else second, None)]
                 if is_first and allies:
@@ -222,7 +235,7 @@ class Match:
                 )
                 row = np.lexsort((batch, game_scores(seats[batch], ranks[batch])))[0]
                 worst_of_batch[batch[row]] = np.array([tick[row] for tick in actions])
-        team_mates = None
+        worst, team_mates = game_scores(seats, ranks).argmin(), None
         if learners is not None:
             by_game = tuple(allies[index].name for index in schedule.allies)
             team_mates = TeamMates(learners, by_game, int(illegal[allied].sum()))
@@ -233,12 +246,17 @@ class Match:
             ranks=ranks,
             ticks=ticks,
             team_mates=team_mates,
-            _worst=(self.scenario, worst_of_batch[game_scores(seats, ranks).argmin()]),
+            _worst=(self.scenario_of(seats[worst]), worst_of_batch[worst]),
         )
 
     def _schedule(self) -> Schedule:
         teams = len(self.scenario.teams)
         return make_schedule(teams, self.games, self.seed, self.swap_sides, self.held, len(self.allies))
+
+
+def _wired_to(arena: Arena) -> list[object]:
+    """What copies of a policy share: a copy of the arena would never be stepped, and one of a subscriber not called."""
+    return [arena, *(getattr(each.callback, "__self__", each.callback) for each in arena.broker._subscriptions)]
 
 
 def _play_batch(
@@ -258,10 +276,11 @@ def _play_batch(
     illegal = np.zeros(step.rewards.shape, np.int64)
     ranks = np.zeros(step.ranks.shape, np.int64)
     ticks = np.zeros(arena.num_worlds, np.int64)
+    compact = np.min_scalar_type(max(map(arena.rules.num_choices, range(arena.rules.num_teams))))
     while running.any():
         seating.act(actions, worlds=running)
         step = arena.step(actions)
-        played.append(actions.astype(np.uint8))
+        played.append(actions.astype(compact))
         if watcher is not None:
             watcher.note(step, running)
         illegal += step.illegal * running[:, None]

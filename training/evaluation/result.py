@@ -9,8 +9,11 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from fogline.envs.policies.trained_on import is_pair
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.support.scores import leads, score_interval, team_scores
+from fogline.training.evaluation.conditions import in_words, mod_text, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +49,7 @@ class Evaluation:
     opponent: str
     scenario: str
     maps: str
-    vision: str
+    vision: Any  # one value, a table by team, or a pair: the policy's and the opponent's
     seed: int
     teams: list[str]
     illegal: int  # masked actions that the policy chose
@@ -56,6 +59,8 @@ class Evaluation:
     ranks: np.ndarray  # (games, teams) 0 is first
     ticks: np.ndarray  # (games,)
     kits: str = "fixed"
+    radio: Any = None  # like `vision`
+    mods: tuple[ModSpec, ...] = ()  # without their code
     # The players for which `test` maps, or kits, are not unseen, if the games were with those.
     trained_on_test_maps: tuple[str, ...] = field(default=(), compare=False)
     trained_on_test_kits: tuple[str, ...] = field(default=(), compare=False)
@@ -142,6 +147,8 @@ class Evaluation:
         """The same games, as the opponent's result."""
         return replace(
             self,
+            vision=self.vision[::-1] if is_pair(self.vision) else self.vision,
+            radio=self.radio[::-1] if is_pair(self.radio) else self.radio,
             policy=self.opponent,
             opponent=self.policy,
             illegal=self.opponent_illegal,
@@ -154,9 +161,10 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         """The summary, as plain values."""
-        names = ["policy", "opponent", "scenario", "maps", "kits", "vision", "seed", "games", "wins", "draws", "losses"]
-        names += ["score", "low", "high", "illegal", "opponent_illegal", "seat_scores", "mean_ticks"]
-        summary = {name: getattr(self, name) for name in names}
+        summary = {name: getattr(self, name) for name in ("policy", "opponent", "scenario", "maps", "kits")}
+        summary |= {"vision": plain(self.vision), "radio": plain(self.radio), "mods": list(map(mod_text, self.mods))}
+        names = ["seed", "games", "wins", "draws", "losses", "score", "low", "high", "illegal", "opponent_illegal"]
+        summary |= {name: getattr(self, name) for name in (*names, "seat_scores", "mean_ticks")}
         summary |= {"seat": self.seat, "trained_on_test_maps": list(self.trained_on_test_maps)}
         summary |= {"trained_on_test_kits": list(self.trained_on_test_kits)}
         if ours := self.team_mates:
@@ -246,7 +254,8 @@ def setting_of(*results: Evaluation) -> str:
         names = dict.fromkeys(name for each in results for name in getattr(each, f"trained_on_test_{what}"))
         if (pool := getattr(result, what)) != "fixed":
             options.append(f"{pool} {what}, which {' and '.join(names)} trained on" if names else f"{pool} {what}")
-    options += {"full": ["no fog"], "private": ["private sight"]}.get(result.vision, [])
+    options += in_words(result.vision, result.radio)
+    options += [f"mod {mod_text(mod)}" for mod in result.mods if mod.name != result.scenario]
     return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
 
 

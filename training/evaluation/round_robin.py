@@ -13,6 +13,7 @@ from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, PolicyError, require_extra, unknown
 from fogline.envs.support.files import user_path
 from fogline.training.cluster import connect
+from fogline.training.evaluation.conditions import refuse_pairs
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.ledger import Ledger
 from fogline.training.evaluation.match import Match
@@ -44,7 +45,9 @@ def tournament(
     ray: str | None = None,
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     backend: str | None = None,
     threads: int | None = None,
     num_worlds: int | None = None,
@@ -54,7 +57,8 @@ def tournament(
 
     Args:
         policies: anything that `envs.make_policy` takes, as a list or as a mapping from names.
-        scenario: by default the one that the learned policies were trained on, or else the duel. Likewise `vision`.
+        scenario: by default the one that the learned policies were trained on, or else the duel.
+        vision, radio: one value or a table by team. By default the learned policies' own.
         games: per pair.
         out: a folder for the tables, the plots and each finished pair. Pairs that it already holds are not replayed,
             and bare names keep the versions that played them.
@@ -65,13 +69,15 @@ def tournament(
     Raises:
         TournamentError: once the other pairs have been played, if a policy raised or gave bad actions.
     """
+    refuse_pairs("in a tournament each policy is both", vision=vision, radio=radio)
     ledger = None if out is None else Ledger(user_path(out))
     entrants = _enter(policies, seed, ledger)
     tasks = [entrant.trained_on for entrant in entrants]
-    scenario = scenario_for(tasks, ledger.scenario(scenario) if ledger else scenario, maps, vision, kits)
+    named = ledger.scenario(scenario) if ledger else scenario
+    scenario = scenario_for(tasks, named, maps, vision, kits, radio=radio, mods=mods)
     match = Match(scenario, games, seed, True, backend, threads, num_worlds)
     anchor = _choose_anchor(anchor, entrants)
-    match.arena(1)  # refuses a bad back end before anything is written
+    match.arena(scenario, 1)  # refuses a bad back end, or a mod without its code, before anything is written
     if ray is not None:
         require_extra("ray", "ray")
     if ledger:

@@ -12,6 +12,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import unknown
 from fogline.envs.support.files import atomic_file, user_path, write_atomically, written_together
 from fogline.training.evaluation.nash import nash_mixture
@@ -87,14 +88,9 @@ class Tournament:
         return pd.DataFrame(self._rows()).set_index("policy")
 
     def to_dict(self) -> dict[str, Any]:
-        first = self.pairs[0]
+        first = self.pairs[0].to_dict()
         return {
-            "scenario": self.scenario,
-            "maps": first.maps,
-            "kits": first.kits,
-            "vision": first.vision,
-            "games": first.games,
-            "seed": first.seed,
+            **{name: first[name] for name in ("scenario", "maps", "kits", "vision", "radio", "mods", "games", "seed")},
             "anchor": self.anchor,
             "policies": self._rows(),
             "payoff": self._payoff.tolist(),
@@ -118,8 +114,10 @@ class Tournament:
         folder = user_path(folder)
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
         pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns=["seat_scores", "seat"])
-        familiar = {name: pairs[name].map(" and ".join) for name in ("trained_on_test_maps", "trained_on_test_kits")}
-        pairs = pairs.assign(**familiar).set_index("policy")
+        lists = ("mods", "trained_on_test_maps", "trained_on_test_kits")
+        texts = {name: pairs[name].map(" and ".join) for name in lists}
+        options = {name: option_text(getattr(self.pairs[0], name)) for name in ("vision", "radio")}
+        pairs = pairs.assign(**texts, **options).set_index("policy")
         for name, table in (("ratings", self.table()), ("payoff", self.payoff), ("pairs", pairs)):
             write_csv(folder / f"{name}.csv", table)
         for name, figure in (("payoff", self.plot_payoff()), ("ratings", self.plot_ratings())):

@@ -10,6 +10,7 @@ from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs.policies import Policy, make_policy, policy_name
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.mods import SHIPPED
 from fogline.envs.support.files import files_under, user_path
 from fogline.training.identity.fingerprint import file_digest, fingerprint
 
@@ -60,6 +61,15 @@ def with_file(spec: str | os.PathLike[str], replacement: str) -> str:
 def scenario_digest(scenario: Scenario) -> str:
     """Values that have their defaults are left out, so that a new field changes no digest."""
     return hashlib.sha256(scenario.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+
+def mods_digest(*scenarios: Scenario) -> str | None:
+    """Of the code and the state of the user's mods, which `scenario_digest` lacks. Empty without any; None if unknown.
+
+    A shipped mod is its versioned name and its settings.
+    """
+    own = [mod.code for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
+    return fingerprint(*own, files=True) if own else ""
 
 
 def _digest(*parts: str | None) -> str:

@@ -14,7 +14,8 @@ from fogline.cli import commands
 from fogline.training import evaluate, tournament, train
 
 
-def test_every_function_and_command_that_takes_maps_takes_kits():
+@pytest.mark.parametrize("option", ["kits", "radio", "mods"])
+def test_every_function_and_command_that_takes_maps_takes(option):
     modules = [
         importlib.import_module(f"{commands.__name__}.{each.name}") for each in pkgutil.iter_modules(commands.__path__)
     ]
@@ -27,7 +28,7 @@ def test_every_function_and_command_that_takes_maps_takes_kits():
     }
     with_maps = [each for each, names in keywords.items() if "maps" in names]
     assert len(with_maps) > 15
-    assert [each for each in with_maps if "kits" not in keywords[each]] == []
+    assert [each for each in with_maps if option not in keywords[each]] == []
 
 
 def test_environments_and_recordings_deal_from_the_pool():
