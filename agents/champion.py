@@ -81,6 +81,8 @@ def champion_path(spec: str, scenario: Scenario) -> Path | None:
 
 
 def _kind_of(scenario: Scenario) -> str:
+    if scenario.mode_mod:  # Of the networks that go for goals, this one knows several, and respawning.
+        return "control"
     if scenario.mode != "elimination":
         return scenario.mode
     if (largest := max(team.size for team in scenario.teams)) == 1:

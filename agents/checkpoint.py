@@ -31,13 +31,13 @@ _HEADER = "fogline"
 
 
 def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[Any] = ()) -> Any:
-    """The policy in a checkpoint or an ONNX file, or a run's latest. `code` is its own network and observation."""
+    """The policy in a checkpoint or an ONNX file, or a run's latest. `code` is its network, observation and mods."""
     if Path(path).suffix.lower() == ".onnx" and not user_path(path).is_dir():
         from fogline.agents.onnx.playing import OnnxPolicy
 
         exported = OnnxPolicy(path, seed, code)
         with blaming(path):
-            exported.trained_on = task_in(exported.origin, user_path(path))
+            exported.trained_on = task_in(exported.origin, user_path(path), code)
         return exported
     network, origin = load_checkpoint(path, code)
 
@@ -45,7 +45,7 @@ def load_policy(path: str | os.PathLike[str], seed: int = 0, *, code: Sequence[A
 
     policy = NeuralPolicy(network, seed=seed, name=os.fspath(path))
     with blaming(file := _checkpoint_file(path)):
-        policy.trained_on = task_in(origin, file)
+        policy.trained_on = task_in(origin, file, code)
     return policy
 
 

@@ -177,7 +177,7 @@ class OtherObservation:
 
     def __init__(self, name: str, source: Any, scenarios: Sequence[Scenario], any_rows: bool = False) -> None:
         self.name, self.any_rows = name, any_rows
-        self.scenarios = [load_scenario(scenario, maps="fixed") for scenario in scenarios]
+        self.scenarios = [load_scenario(scenario, maps="fixed").without_code() for scenario in scenarios]
         self.source = (first := Observer(source, rules_of(self.scenarios[0]))).source
         self.built_in, self.space = first.built_in, first.space
         self._observer: tuple[Rules, Observer] | None = None

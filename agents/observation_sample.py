@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fogline.agents.code import code_name, has_name
+from fogline.agents.stand_ins import with_idle_mods
 from fogline.envs import Arena, Scenario, Seating, TeamWorldState, load_scenario
 from fogline.envs.arena.copies import copy_of
 from fogline.envs.arena.task import Observer, find_observation
@@ -53,7 +54,7 @@ def _prepared(observation: Any, scenario: Scenario) -> Any:
 @lru_cache(maxsize=8)
 def _states(scenario: Scenario) -> list[TeamWorldState]:
     """What the first team, or its first session, knows at each tick of the fixed games."""
-    arena = Arena(load_scenario(scenario, maps="fixed"), _WORLDS, backend="numpy")
+    arena = Arena(with_idle_mods(load_scenario(scenario, maps="fixed")), _WORLDS, backend="numpy")
     seating, states = Seating(arena), []
     for team in arena.teams:
         seating.seat(_PLAYER, team.id)

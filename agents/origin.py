@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
+from fogline.agents.code import with_code
 from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 
@@ -40,13 +41,13 @@ def origin_of(task: TrainedOn) -> dict[str, Any]:
     return {"scenario": task.title, "task": stored.model_dump()}
 
 
-def task_in(origin: Mapping[str, Any], file: Path) -> TrainedOn | None:
-    """The task of the policy in `file`. A ValueError or a TypeError means that its origin is damaged."""
+def task_in(origin: Mapping[str, Any], file: Path, code: Sequence[Any] = ()) -> TrainedOn | None:
+    """The task of the policy in `file`, with its mods among `code`. A ValueError or a TypeError means damage."""
     if not isinstance(title := origin.get("scenario"), str):
         return None
     if "task" in origin:
         task = _Task.model_validate(origin["task"])
-        games = tuple(map(Scenario.from_stored, task.scenarios))
+        games = tuple(with_code(Scenario.from_stored(values), code) for values in task.scenarios)
         return TrainedOn(title, games, task.seat, task.test_maps, task.test_kits)
     # Checkpoints before version 4 have only the scenarios' names. The rest is in their run folder, if they are in it.
     run = _run_around(file, origin)

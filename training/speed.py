@@ -33,7 +33,7 @@ def record_play(scenario: Any, worlds: int, ticks: int, opponent: Any = "rush", 
     for team in arena.teams:
         seating.seat(opponent if team.id else "rush", team.id)
     arena.reset(seed=0)
-    play = np.empty((ticks, worlds, arena.num_units), np.int8)
+    play = np.empty((ticks, worlds, arena.num_units), np.int32 if arena.rules.has_radio else np.int8)
     for actions in play:
         actions[:] = seating.act()
         arena.step(actions)

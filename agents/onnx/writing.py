@@ -16,6 +16,7 @@ from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.agents.observation import BOOK, Arrays, as_rows
 from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
+from fogline.agents.stand_ins import with_idle_mods
 from fogline.agents.torch_state import torch_defaults
 from fogline.envs import Arena, Scenario, Seating
 from fogline.envs.actions import action_label
@@ -129,6 +130,8 @@ def _free_axes(graph: _Graph, names: list[str]) -> Axes:
 
 def _played(network: Network, scenario: Scenario) -> tuple[Arrays, Arrays]:
     """Rows of observations, and of the other inputs, from the policy's own games."""
+    if not all(mod.has_code for mod in scenario.mods):
+        scenario = with_idle_mods(scenario)
     arena, policy = Arena(scenario, _WORLDS, threads=1, backend="numpy"), NeuralPolicy(network)
     seating, state, seen, others = Seating(arena), arena.teams[0].world_state.apart()[0], [], []
     for team in arena.teams:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import tyro
 
-from fogline.cli.options import Kits, Maps, Scenario
+from fogline.cli.options import Kits, Maps, Mods, Radio, Scenario, Vision
 
 
 @dataclass
@@ -30,12 +30,15 @@ class Args:
     """Threads of the numba back end. By default all cores."""
     maps: Maps = None
     kits: Kits = None
+    vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
 
 
 def run(args: Args) -> None:
     from fogline.training.speed import measure_backends
 
-    options = {"threads": args.threads, "maps": args.maps, "kits": args.kits}
+    options = {name: getattr(args, name) for name in ("threads", "maps", "kits", "vision", "radio", "mods")}
     speeds = measure_backends(args.scenario, args.backend, args.worlds, args.ticks, args.repeats, **options)
     for arena, speed in speeds:
         print(

@@ -8,6 +8,8 @@ from typing import Annotated, Any, get_type_hints
 
 import tyro
 
+from fogline.cli.options import Mods, Radio, Vision
+
 _NO_SETTINGS = ("scenario", "out", "resume", "policy", "games", "json")
 
 
@@ -16,6 +18,7 @@ class Args:
     """Train a policy. The run's folder is itself a policy, as in `fogline eval DIR utility`.
 
     Ctrl-C saves, and --resume goes on with the run's own settings.
+    A pair for --vision or --radio is (learner, opponent).
     These are the settings that most runs need. --help-all lists all those of an --algo.
 
     Example: fogline train skirmish --minutes 15 --out runs/first
@@ -40,9 +43,12 @@ class Args:
     algo: str | None = None
     """ppo (the default), ippo, mappo, vdn, qmix, sb3, or module:Class."""
     network: str | None = None
-    """team (the default), entity, mlp, or module:Class."""
+    """skill (the default), team, entity, mlp, or module:Class."""
     allies: tuple[str, ...] | None = None
     """Policies that play the rest of the learner's team."""
+    vision: Vision = None
+    radio: Radio = None
+    mods: Mods = ()
     seed: int | None = None
     """Seeds the weights, the games and every draw."""
     device: str | None = None

@@ -45,6 +45,8 @@ class Runner:
 
     def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
         settings, scenario = games.settings, games.scenarios[assignment.scenario]
+        if assignment.lineup.networks:
+            scenario = settings.among_selves(scenario)
         self._games, self.worlds = games, assignment.worlds
         self.reward = ShapedReward(games.reward, self._before_paying)
         self.arena = arena = Arena(

@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from filelock import AcquireReturnProxy, FileLock, Timeout
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from fogline.envs.scenario import Scenario
+from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path, write_atomically
 from fogline.training.identity.namesakes import numbered
 from fogline.training.runs.curves import learning_curve
+from fogline.training.runs.mods import own_mods
 from fogline.training.settings.checks import NonNegative, Positive, validated
 from fogline.training.settings.schema import Settings
 
@@ -67,6 +68,8 @@ class _Config(BaseModel):
     files: dict[str, PolicyFile] = {}  # by the policy's name
     objects: dict[str, str | None] = {}  # a digest of each setting that was given as a policy object
     observation_sample: list[float | None] | None = None  # of a user's own
+    mod_digests: list[str | None] = []  # of the code of each mod that is not shipped
+    versions: dict[str, str] = {}
     map_counts: dict[str, PositiveInt] = {}  # how many generated maps each scenario has
     test_maps: bool = False  # whether its weights have ever trained on them
     test_kits: bool = False
@@ -127,7 +130,7 @@ class Record(BaseModel):
 class Run:
     """A run folder. It is a path, so it can stand wherever a policy is named.
 
-    `code` is the user's own network and observation, which the folder only names.
+    `code` is the user's own network, observation and mods, which the folder only names.
     """
 
     path: Path
@@ -198,13 +201,22 @@ class Run:
             return validated(Record, json_object(path), strict=True)
 
 
-def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: Any = None) -> Run:
-    """The run in this folder. To play, one with a user's own `network` or `observation` must be given them."""
+def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: Any = None, mods: Any = None) -> Run:
+    """The run in this folder.
+
+    To play, one with a user's own `network` or `observation` must be given them. To play its own scenario, it must also
+    be given that scenario's `mods`.
+    """
     run = Run(user_path(path), tuple(code for code in (network, observation) if code is not None))
     if not (run.path / CONFIG).is_file():
         raise InputError(f"there is no training run in {run.path}: it has no {CONFIG}")
-    _ = run.config
-    return run
+    stored = stored_scenarios(run.config)
+    if mods is None:
+        return run
+    given = own_mods([load_scenario(scenario, mods=mods) for scenario in stored])
+    if foreign := [mod.name for mod in given if mod not in own_mods(stored)]:
+        raise InputError(f"{run.path} was not trained with the mod {foreign[0]!r}, or with other settings of it")
+    return Run(run.path, (*run.code, *(mod for mod in given if mod.has_code)))
 
 
 def write_config(folder: Path, scenarios: Sequence[Scenario], settings: Settings, more: Mapping[str, Any]) -> None:

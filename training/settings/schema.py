@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, Positiv
 
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, unknown
+from fogline.training.settings import by_side
 from fogline.training.settings.checks import NonNegative, Positive, Share, validated
 
 DEFAULT_MINUTES = 3.0
@@ -22,7 +23,7 @@ POLICY_SETTINGS = ("opponent", "baselines", "allies", "imitate")  # each names o
 # Names that match in any letter case, as in scenario files.
 _CHOICES = (
     *("preset", "algo", "network", "observation", "reward", "critic", "optimizer"),
-    *("maps", "kits", "vision", "backend", "device", "precision"),
+    *("maps", "kits", "backend", "device", "precision"),
 )
 
 
@@ -66,8 +67,12 @@ class Settings(_Fields):
     """Generated maps to train on (default: 256, or with --maps the scenario's own number; fewer of large maps)."""
     kits: str | None = None
     """fixed, generated ones: train or test, or mixed: half fixed and half train (default: the scenario's)."""
-    vision: str | None = None
-    """"full" lifts the fog; "private" gives each unit only its own sight (default: that of --init)."""
+    vision: Any = None
+    """fog, full or private; a table by team; or a pair, (learner, opponent) (default: that of --init)."""
+    radio: Any = None
+    """True, False or a radio's settings; a table by team; or a pair, (learner, opponent) (default: that of --init)."""
+    mods: tuple[str, ...] = ()
+    """Mods to add, or the code of those that the scenario names. The run keeps only their names."""
     max_cycles: PositiveInt | None = None
     """Truncate training games after this many ticks."""
     seat: NonNegativeInt = 0
@@ -156,13 +161,17 @@ class Settings(_Fields):
                     for close in difflib.get_close_matches(name, defaults, n=1, cutoff=0.75)
                 ]
                 raise InputError(f"{values.get('algo', cls.algo)} has no setting {name!r}{''.join(hints)}")
-            if isinstance(value, bool) and not isinstance(defaults[name], bool):  # pydantic would take it for 0 or 1.
+            takes_flags = isinstance(defaults[name], bool) or name == "radio"
+            if isinstance(value, bool) and not takes_flags:  # pydantic would take it for 0 or 1.
                 raise InputError(f"{name} cannot be {value}")
         settings = validated(cls, values)
         if settings.minutes is not None and settings.steps is not None:
             raise InputError("give a budget in minutes or in steps, not both")
         if settings.opponent == LEAGUE and not (settings.baselines or settings.snapshots):
             raise InputError("a league needs members: give it baselines, or snapshots above 0")
+        for option, pair in by_side.pairs_among(settings._by_side).items():
+            if settings.opponent == SELF and pair[0] != pair[1]:
+                raise InputError(f"{option}={pair!r} is (learner, opponent): it needs an opponent other than 'self'")
         if settings.network is not None and not is_code(settings.network) and settings.network not in NETWORKS:
             raise InputError(f"{unknown('network', settings.network, NETWORKS)}, or module:Class")
         return settings
@@ -242,6 +251,18 @@ class Settings(_Fields):
         teams = [team for team in range(len(scenario.teams)) if self_play or team == self.seat]
         return {team: self.learners or scenario.teams[team].size for team in teams}
 
+    def seated_in(self, scenario: Scenario) -> Scenario:
+        """The scenario with the run's `vision` and `radio`."""
+        return by_side.seated(scenario, self.seat, self._by_side)
+
+    def among_selves(self, scenario: Scenario) -> Scenario:
+        """Such a scenario as the learner plays it against itself and its past selves."""
+        return by_side.all_as_the_learner(scenario, self.seat, self._by_side)
+
+    @property
+    def _by_side(self) -> dict[str, Any]:
+        return {option: getattr(self, option) for option in by_side.OPTIONS}
+
     def ticks(self, steps_taken: int, agents: int) -> int:
         """The length of the next rollout of so many agents. The last one ends with a budget in steps."""
         return self.horizon if self.steps is None else min(self.horizon, math.ceil((self.steps - steps_taken) / agents))
@@ -257,6 +278,8 @@ def is_code(name: str | None) -> bool:
 
 def settled(setting: str, value: Any) -> Any:
     """A setting's value, in lower case if it is one of Fogline's own words, and no path or name of code."""
+    if setting in by_side.OPTIONS:
+        return by_side.plain(setting, value)
     if not isinstance(value, str):
         return value
     word = value.strip().lower()

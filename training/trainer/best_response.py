@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from fogline.agents.champion import champion_path
-from fogline.agents.code import network_among, observation_among
+from fogline.agents.code import network_among, observation_among, with_code
 from fogline.envs import Scenario, make_policy
 from fogline.envs.policies.names import PolicyName
-from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, scenario_for
+from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, sides_for
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate
 from fogline.training.runs.folder import Run, load_run, stored_scenarios
 from fogline.training.runs.opponents import original_spec
+from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.schema import LEAGUE, SELF, is_code, settled
 from fogline.training.trainer.launch import train
 
@@ -52,8 +53,8 @@ def exploit(
     The search starts from a copy of a learned policy, by the preset `best-response`, unless `settings` ask for another
     network or start. Against a script it is an ordinary run.
 
-    By default it meets a learned policy in that policy's own scenario and under its vision. Where the sides differ,
-    it takes the other seat.
+    By default it meets a learned policy in that policy's own scenario and under its vision and radio. A pair of
+    those is (best response, policy). Where the sides differ, it takes the other seat.
     """
     require_extra("train", "torch")
     whole_number("games", games, 1)
@@ -62,15 +63,18 @@ def exploit(
         raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
     if settings.get("resume") and settings.get("out"):
         stored = load_run(settings["out"]).config
-        scenario = scenario or next(iter(stored_scenarios(stored)), DEFAULT_SCENARIO)
+        own = (with_code(each, policy.code if isinstance(policy, Run) else ()) for each in stored_scenarios(stored))
+        scenario = scenario or next(own, DEFAULT_SCENARIO)
         if stored["settings"].get("init"):
             settings = _own_code(policy, stored["settings"]) | settings
     else:
         task = Entrant(policy, 0).trained_on
-        scenario = scenario_for([task], scenario, vision=settings.get("vision"), kits=settings.get("kits"))
+        sides = sides_for([], [task], scenario, **{name: settings.get(name) for name in (*OPTIONS, "kits", "mods")})
+        scenario = sides.scenario
         if task is not None:
             settings.setdefault("seat", 1 if task.seat_in(scenario) == 0 else 0)
-            settings["vision"] = scenario.vision  # Stored, so that the same command resumes the search.
+            # Stored, so that the same command resumes the search.
+            settings |= {option: sides.pairs.get(option, getattr(scenario, option) or False) for option in OPTIONS}
         settings = _recipe(policy, scenario, settings) | settings
     with redirect_stdout(sys.stderr):  # Its result is the score below, which a command may print as JSON.
         run = train(scenario, opponent=policy, progress=progress, **{"gauntlet_games": 0, **settings})
@@ -80,7 +84,7 @@ def exploit(
     frozen = original_spec(run, used["opponent"], used["opponent"] if isinstance(policy, str) else policy)
     options = {name: used[name] for name in ("seed", "backend", "threads")}
     options |= {"allies": settings.get("allies") or used["allies"] or None, "learners": used["learners"]}
-    result = evaluate(run, frozen, scenario=stored_scenarios(config)[0], games=games, **options)
+    result = evaluate(run, frozen, scenario=with_code(stored_scenarios(config)[0], run.code), games=games, **options)
     return Exploitation(run, result.games, result.score, result.low, result.high)
 
 

@@ -12,6 +12,7 @@ from fogline.training.evaluation.match import evaluate
 from fogline.training.evaluation.result import Evaluation
 from fogline.training.rollouts.games import Games
 from fogline.training.runs.folder import labels_of
+from fogline.training.settings.by_side import stated
 
 _SEED = 900_000_007  # Far from the seeds that people pick for their own evaluations.
 _YARDSTICKS = ("random-v0", "utility-v1")  # for pure self-play, which has no opponent to measure itself by
@@ -36,11 +37,11 @@ class Evaluator:
         policy.trained_on = self._task
         options = {name: getattr(settings, name) for name in ("backend", "learners")}
         options |= {"threads": games.threads, "allies": [games.allies[name] for name in settings.allies] or None}
-        scenarios = dict(zip(labels_of(games.scenarios), games.scenarios, strict=True))
+        scenarios = dict(zip(labels_of(games.scenarios), map(stated, games.scenarios), strict=True))
         for label, scenario in scenarios.items():
             if not settings.evaluation_games or (own_maps and scenario.maps == "fixed"):
                 continue
-            options |= {"maps": "fixed" if own_maps else None, "vision": scenario.vision}
+            options["maps"] = "fixed" if own_maps else None
             for name, opponent in self._opponents.items():
                 result = evaluate(policy, opponent, scenario, settings.evaluation_games, seed, **options)
                 yield Score(label if len(scenarios) > 1 else None, name, result)

@@ -33,6 +33,7 @@ from fogline.training.runs.folder import (
     title_of,
     write_config,
 )
+from fogline.training.runs.mods import mod_digests, own_mods
 from fogline.training.runs.opponents import keep_files, object_digests
 from fogline.training.trainer.reporting import print_ending, print_start, progress_bar
 from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios
@@ -58,8 +59,8 @@ def train(
             "scenario_weights", which it may change. What it adds to the row, or returns as a dict, is logged. If it
             returns False, the run saves and stops.
         settings: the fields of the algorithm's `Settings`, which for the default one are `TrainConfig`: `opponent`,
-            `minutes`, `seed` and so on. Policies may also be objects, and `algo`, `network`, `observation` and
-            `reward` a user's own code.
+            `minutes`, `seed` and so on. Policies may also be objects, and `algo`, `network`, `observation`,
+            `reward` and `mods` a user's own code.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
     if callback is not None and not callable(callback):
@@ -85,6 +86,7 @@ def train(
             start = started(request, specs)
         if start.settings.algo == "sb3":
             require_extra("train", "sb3_contrib")
+        digests = mod_digests(start.scenarios)  # Before a game, in which a mod might fill a cache.
         games, state = prepare(start)
         start, scenarios = replace(start, settings=games.settings), start.scenarios
         task = task_of_run(scenarios, start.settings.as_json(), start.test_maps, start.test_kits)
@@ -96,10 +98,11 @@ def train(
             _refuse_occupied(folder)
         if progress:
             print_start(start.settings, folder, resume)
-        run, report = Run(folder, start.code.to_play), stack.enter_context(progress_bar(title_of(scenarios), progress))
+        run = Run(folder, (*start.code.to_play, *own_mods(scenarios)))
+        report = stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": object_digests(request.objects)}
+            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mod_digests": digests}
             known_by |= {"test_maps": task.test_maps, "test_kits": task.test_kits}
             known_by["observation_sample"] = games.observation.header().get("sample")
             labelled = zip(labels_of(games.scenarios), games.scenarios, strict=True)
@@ -116,7 +119,7 @@ def train(
                 _clear(folder)
             raise
     if progress:
-        print_ending(run, trainer.final_scores(), [games.allies[name] for name in start.settings.allies])
+        print_ending(run, scenarios, trainer.final_scores(), [games.allies[name] for name in start.settings.allies])
     return run
 
 

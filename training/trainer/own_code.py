@@ -1,16 +1,17 @@
-"""The algorithm, network, observation and reward that a user brings to a run. The run's files hold only their names."""
+"""The algorithm, network, observation, reward and mods that a user brings. A run's files hold only their names."""
 
 import inspect
 import pkgutil
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from fogline.agents.code import code_name, found_beside
 from fogline.envs.arena.task import Reward, find_observation
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.rewards import REWARDS
+from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.support.errors import InputError, described, unknown
 from fogline.training.settings.schema import is_code
 
@@ -31,11 +32,13 @@ class OwnCode:
     network: Any = None
     observation: Any = None
     reward: Any = None
+    mods: tuple[Any, ...] | None = None  # as `load_scenario` takes them
 
     @classmethod
-    def given(cls, settings: dict[str, Any]) -> tuple["OwnCode", dict[str, str]]:
+    def given(cls, settings: dict[str, Any]) -> tuple["OwnCode", dict[str, Any]]:
         """The code in a user's settings, imported where it is named, and what the run calls it."""
-        found, names = {}, {}
+        found: dict[str, Any] = {}
+        names: dict[str, Any] = {}
         for setting in SETTINGS:
             if (spec := settings.get(setting)) is None:
                 continue
@@ -51,6 +54,9 @@ class OwnCode:
             find_observation(found["observation"])
         if "reward" in found:
             Reward(found["reward"])
+        if (mods := settings.get("mods")) is not None:
+            listed = tuple(mods) if isinstance(mods, Iterable) and not isinstance(mods, str | ModSpec) else (mods,)
+            found["mods"], names["mods"] = listed or None, tuple(map(_mod_name, listed)) or None
         return cls(**found), names
 
     @property
@@ -84,7 +90,7 @@ class OwnCode:
                 "this run needs its own code, and a file never causes an import. "
                 f"If you trust that code, name it: {' '.join(missing)}"
             )
-        return OwnCode(**found)
+        return replace(self, **found)
 
 
 def shipped_algorithm(name: str) -> type["Algorithm"]:
@@ -104,6 +110,12 @@ def _built_in_name(spec: Any) -> str | None:
     if isinstance(spec, type) and spec.__module__ == f"{_ALGORITHMS_PACKAGE}.{spec.__name__.lower()}":
         return spec.__name__.lower()
     return next((name for name, code in _BUILT_IN.items() if spec is code or type(spec) is code), None)
+
+
+def _mod_name(mod: Any) -> str:
+    if isinstance(mod, ModSpec):
+        return mod.name
+    return mod if isinstance(mod, str) else code_name(mod)
 
 
 def _imported(setting: str, name: str) -> Any:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from fogline.envs import Policy, load_scenario
+from fogline.envs import Policy, Scenario, load_scenario
 from fogline.training.evaluation.gauntlet import gauntlet
-from fogline.training.runs.folder import Run, stored_scenarios
+from fogline.training.runs.folder import Run
+from fogline.training.settings.by_side import stated
 from fogline.training.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def print_start(settings: Settings, folder: Path, resumed: bool) -> None:
     print(f"{'Resuming' if resumed else 'Training'} {settings.algo} in {folder} by {preset}{teacher}.", flush=True)
 
 
-def print_ending(run: Run, scores: Sequence["Score"], allies: list[Policy]) -> None:
+def print_ending(run: Run, scenarios: Sequence[Scenario], scores: Sequence["Score"], allies: list[Policy]) -> None:
     """Its scores by opponent, and its gauntlet in each scenario: with `test` maps or kits, if it trained on such."""
     print(f"Trained for {run.steps:,} agent-steps in {run.seconds:.0f} seconds.")
     for label, opponent, result in scores:
@@ -39,10 +40,9 @@ def print_ending(run: Run, scores: Sequence["Score"], allies: list[Policy]) -> N
         figure = f"{result.score:.3f} (95%: {result.low:.3f} to {result.high:.3f})"
         print(f"Score against {opponent}{where}: {figure} on {_MAPS[result.maps]}")
     print(f"The policy is {run.path}", flush=True)
-    config = run.config
-    settings = config["settings"]
+    settings = run.config["settings"]
     options = {name: settings[name] for name in ("seed", "backend", "threads", "learners")}
-    for scenario in dict.fromkeys(stored_scenarios(config)) if settings["gauntlet_games"] else ():
+    for scenario in dict.fromkeys(map(stated, scenarios)) if settings["gauntlet_games"] else ():
         unseen = scenario if scenario.maps == "fixed" else load_scenario(scenario, maps="test")
         unseen = unseen if scenario.kit_pool == "fixed" else load_scenario(unseen, kits="test")
         print(f"\n{gauntlet(run, unseen, settings['gauntlet_games'], allies=allies or None, **options)}", flush=True)

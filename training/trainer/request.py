@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from fogline.envs import Scenario
+from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.allies import checked_learners
 from fogline.training.identity.namesakes import numbered
@@ -42,7 +43,8 @@ class Request:
             if own := {name: spec for name, spec in zip(called, specs, strict=True) if _is_object(spec)}:
                 objects[setting] = own
         paths = {name: name_of(value) for name, value in given.items() if isinstance(value, os.PathLike)}
-        return cls(given | paths | names, objects, code)
+        named = {name: value for name, value in (given | paths | names).items() if value is not None}
+        return cls(named, objects, code)
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,9 @@ def listed_scenarios(scenario: Any) -> list[ScenarioSpec]:
 
 
 def _is_object(spec: Any) -> bool:
-    return not isinstance(spec, str | os.PathLike) or (isinstance(spec, Run) and bool(spec.code))
+    if isinstance(spec, Run):  # It plays another run's games without its own mods.
+        return not all(isinstance(code, ModSpec) for code in spec.code)
+    return not isinstance(spec, str | os.PathLike)
 
 
 def _distinct_names(specs: Sequence[Any]) -> list[str]:

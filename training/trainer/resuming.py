@@ -29,6 +29,7 @@ from fogline.training.runs.folder import (
     stored_settings,
     title_of,
 )
+from fogline.training.runs.mods import own_mods, refuse_other_mods
 from fogline.training.runs.names import first_version, renamed, version_among, versioned_settings
 from fogline.training.runs.opponents import Specs, has_only_moved, object_digests, original_spec, policy_specs
 from fogline.training.settings.schema import POLICY_SETTINGS, Settings, is_code
@@ -63,7 +64,8 @@ def resumed(run: Run, request: Request, scenarios: Sequence[ScenarioSpec]) -> St
     _refuse_imports(settings, changes)
     _refuse_other_objects(run, settings, changes, objects)
     _refuse_other_code(run, code)
-    games = _same_scenarios(run.path, stored, scenarios, settings)
+    games = _same_scenarios(run.path, stored, scenarios, settings, code.mods)
+    refuse_other_mods(run.path, stored, games)
     settings = with_maps_in_use(settings, games, asked=settings.map_count != before.map_count)
     specs = {
         setting: {
@@ -162,17 +164,18 @@ def _cannot_change(folder: Path, name: str, old: Any, new: Any) -> InputError:
 
 
 def _same_scenarios(
-    folder: Path, stored: dict[str, Any], given: Sequence[ScenarioSpec], settings: Settings
+    folder: Path, stored: dict[str, Any], given: Sequence[ScenarioSpec], settings: Settings, mods: Any
 ) -> list[Scenario]:
     def loaded(spec: Any) -> Scenario:
         if isinstance(spec, str) and spec.lower() in scenario_names():
             spec = version_among(spec, title.split(",")) or spec
         else:
             spec = reload_scenario(spec)
-        return load_scenario(spec, maps=settings.maps, kits=settings.kits, vision=settings.vision)
+        scenario = load_scenario(spec, maps=settings.maps, kits=settings.kits)
+        return settings.seated_in(scenario) if settings.seat < len(scenario.teams) else scenario
 
     title = stored["scenario"]
-    games = list(map(loaded, given))
+    games = _with_mods(list(map(loaded, given)), stored, mods)
     causes = [f"is a run of {title}, not {title_of(games)}"] if title_of(games) != title else []
     for before, game in zip(map(loaded, stored_scenarios(stored)), games, strict=False):
         old, new = (each.model_dump(exclude={"name", "description"}) for each in (before, game))
@@ -182,6 +185,21 @@ def _same_scenarios(
             break
     if causes:
         raise InputError(f"{folder} {', and '.join(causes)}; to carry its policy over, use --init {folder}")
+    return games
+
+
+def _with_mods(games: list[Scenario], stored: dict[str, Any], given: Any) -> list[Scenario]:
+    """With the mods that the run's setting added, and with the code that is `given` again."""
+    named = stored["settings"].get("mods") or ()
+    for place, (game, before) in enumerate(zip(games, stored_scenarios(stored) if named else (), strict=False)):
+        if added := before.mods[len(game.mods) :]:
+            games[place] = game.override(mods=(*game.mods, *added))
+    games = [load_scenario(game, mods=given) for game in games]
+    if missing := [mod.name for mod in own_mods(games) if not mod.has_code]:
+        words = " ".join(f"--mod {name}" for name in named or (f"MODULE:{name}" for name in dict.fromkeys(missing)))
+        raise InputError(
+            f"this run needs the code of its mods, and a file never causes an import. If you trust it, name it: {words}"
+        )
     return games
 
 

@@ -9,7 +9,7 @@ from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import checkpoint_summary
 from fogline.agents.shape import is_like_built_in
 from fogline.envs import Scenario
-from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.policies.trained_on import TrainedOn, scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.problems import ScenarioError
@@ -17,6 +17,7 @@ from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import rules_of
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
+from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.presets import preset_for, preset_values
 from fogline.training.settings.schema import HIDDEN, LEAGUE, SELF, Settings, is_code, settled
 from fogline.training.trainer.own_code import shipped_algorithm, shipped_base
@@ -35,8 +36,10 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
     given = request.given
     algorithm = request.code.algorithm(given.get("algo", Settings.algo))
     asked = algorithm.Settings.checked(given)
-    scenarios = [load_scenario(spec, maps=asked.maps, kits=asked.kits) for spec in specs]
+    mods = request.code.mods or asked.mods or None
+    scenarios = [load_scenario(spec, maps=asked.maps, kits=asked.kits, mods=mods) for spec in specs]
     whole_number("seat", asked.seat, 0, min(len(scenario.teams) for scenario in scenarios) - 1)
+    scenarios = list(map(asked.seated_in, scenarios))
     values = _preset_and_defaults(algorithm, request, asked, scenarios)
     settings = versioned_settings(algorithm.Settings.checked(values | given), request.objects)
     otherwise = asdict(versioned_settings(algorithm.Settings.checked({"memory": 0} | values)))
@@ -44,12 +47,10 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
     inherited = None
     if settings.init is not None:
         spec, reads, inherited = checkpoint_summary(champion_path(settings.init, scenarios[0]) or settings.init)
-        settings = _with_shape_of(spec, reads, settings)
-        if settings.vision is None and not any("vision" in each.model_fields_set for each in scenarios):
-            vision = scenario_for([inherited], scenarios[0]).vision
-            settings = replace(settings, vision=None if vision == scenarios[0].vision else vision)
+        settings = _with_senses_of(inherited, _with_shape_of(spec, reads, settings), scenarios)
+        scenarios = list(map(settings.seated_in, scenarios))
     settings = _with_maps(_with_network(settings, scenarios), scenarios)
-    scenarios = [load_scenario(each, maps=settings.maps, vision=settings.vision) for each in scenarios]
+    scenarios = [load_scenario(each, maps=settings.maps) for each in scenarios]
     settings = with_maps_in_use(settings, scenarios, asked="map_count" in given)
     return Start(
         scenarios,
@@ -122,6 +123,16 @@ def _with_shape_of(spec: "NetworkSpec", reads: str, settings: Settings) -> Setti
         hidden=settings.hidden or spec.hidden,
         memory=spec.memory if settings.memory is None else settings.memory,
     )
+
+
+def _with_senses_of(task: TrainedOn | None, settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
+    """With a checkpoint's vision and radio, unless the settings or the scenarios state their own."""
+    game = scenario_for([task], scenarios[0])
+    for option in OPTIONS:
+        is_stated = any(option in each.model_fields_set for each in scenarios)
+        if not is_stated and (own := getattr(game, option)) != getattr(scenarios[0], option):
+            settings = replace(settings, **{option: settled(option, own)})
+    return settings
 
 
 def _with_network(settings: Settings, scenarios: Sequence[Scenario]) -> Settings:

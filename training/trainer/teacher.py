@@ -20,11 +20,7 @@ def earns_more_than_chance(teacher: str, reward: Any, scenario: Scenario, settin
 
 def _returns(policy: str, reward: Any, scenario: Scenario, settings: Settings) -> Array:
     """Of the learner's team in each game, against random play."""
-    options: dict[str, Any] = {
-        "backend": settings.backend,
-        "max_cycles": settings.max_cycles,
-        "vision": settings.vision,
-    }
+    options: dict[str, Any] = {"backend": settings.backend, "max_cycles": settings.max_cycles}
     arena = Arena(scenario, _GAMES, threads=1, autoreset=False, reward=reward, **options)
     seating, returns = Seating(arena), np.zeros(_GAMES)
     for team in arena.teams:

@@ -33,6 +33,12 @@ LEAGUE = {"opponent": "league", "baselines": ("rush",), "self_play": 0.7, "snaps
 SMALL = {"steps": 280, "worlds": 3, "horizon": 2, "minibatch": 12, "hidden": 8}
 TEACHER = {"imitate": "rush", "imitate_share": 0.3, "imitate_floor": 0.1, "credit": 0.3}
 
+
+class Wounding(envs.Mod):
+    def tick(self, world):
+        world.damage(5)
+
+
 # Values to try. Where there are two, the default may be one of them, or act like it in so short a run.
 CHANGES = {
     "preset": ["cold-start"],
@@ -46,6 +52,8 @@ CHANGES = {
     "kits": ["train"],
     "map_count": [3],
     "vision": ["private", "full"],
+    "radio": [True],
+    "mods": [[Wounding]],
     "max_cycles": [3],
     "seat": [1],
     "allies": ["rush"],

@@ -1,0 +1,129 @@
+"""A run with mods, and with a vision or a radio for each side."""
+
+import json
+import pickle
+from unittest import mock
+
+import numpy as np
+import pytest
+from tiny_training import module_fixture, tiny_arguments
+from watched_training import quick_run
+
+from fogline import envs
+from fogline.agents.champion import champion_path
+from fogline.cli.main import main
+from fogline.training import evaluate, exploit, load_run
+from fogline.training.rollouts.truth import tallies
+
+SOURCE = """
+from dataclasses import dataclass
+
+import numpy as np
+from gymnasium import spaces
+
+from fogline import envs
+
+
+@dataclass(frozen=True)
+class Sudden(envs.Mod):
+    winner: int = 0
+
+    def tick(self, world):
+        world.end(world.match.tick >= 3, self.winner)
+
+
+class Hill(envs.Mod):
+    goal_names = ("hill",)
+
+    def start(self, world):
+        world.goals.cell[:] = world.homes[:, :1, None]
+
+
+class Health:
+    def space(self, rules):
+        return spaces.Box(0, 1000, (1,), np.float32)
+
+    def __call__(self, state):
+        return state.me.health[..., None].astype(np.float32)
+"""
+rules = module_fixture("rules", SOURCE)
+LEAGUE = {"opponent": "league", "baselines": ("rush",), "maps": "fixed", "map_count": None}
+
+
+def test_a_run_plays_its_mods_at_once_and_its_folder_only_names_them(tmp_path, rules, capsys):
+    given = {"evaluations": 1, "evaluation_games": 4, "opponent": "rush"}
+    run = quick_run(tmp_path, ["duel", "skirmish"], mods=[rules.Sudden(winner=1)], **given)
+    assert set(run.history.score) == {0} and len(run.evaluations) == 2
+    assert run.config["scenario_values"]["mods"][0]["settings"] == {"winner": 1}
+    for each in (run, pickle.loads(pickle.dumps(run)), load_run(run.path, mods=[rules.Sudden])):
+        assert evaluate(each, "rush", games=4, seat="blue").score == 1
+    with pytest.raises(envs.InputError, match="--mod MODULE:Sudden"):
+        evaluate(run.path, "rush", games=4)
+    with pytest.raises(envs.InputError, match="not trained with the mod 'Hill'"):
+        load_run(run.path, mods=[rules.Hill])
+    assert evaluate(run.path, "rush", "duel", games=2).games == 2
+    assert quick_run(tmp_path, init=run.path).config["scenario"] == "duel-v0"
+
+
+def test_resuming_needs_the_same_mod_again(tmp_path, rules, capsys):
+    words = ["train", "duel", "--out", "run", *tiny_arguments()]
+    with mock.patch("fogline.training.Run.plot"):
+        assert main([*words, "--steps", "100", "--mod", "rules:Sudden", "--gauntlet-games", "2"]) == 0
+        assert main([*words, "--steps", "200", "--resume"]) == 2
+        assert "name it: --mod rules:Sudden" in capsys.readouterr().err
+        assert main([*words, "--steps", "200", "--resume", "--mod", "rules:Sudden"]) == 0
+    again = {"out": "run", "resume": True, "steps": 300}
+    with pytest.raises(envs.InputError, match="winner was 0 and is 1"):
+        quick_run(tmp_path, mods=[rules.Sudden(1)], **again)
+    with mock.patch.object(rules.Sudden, "tick", lambda self, world: None):
+        with pytest.raises(envs.InputError, match="other code or attributes of the mod 'Sudden'"):
+            quick_run(tmp_path, mods=[rules.Sudden], **again)
+    assert 200 <= load_run("run").steps < 300
+
+
+def test_a_best_response_meets_the_policy_in_its_modded_game(tmp_path, rules):
+    run = quick_run(tmp_path, mods=rules.Sudden, vision=("full", "fog"))
+    with mock.patch("fogline.training.Run.plot"):
+        found = exploit(run, games=4, steps=100, worlds=8, evaluations=0, threads=1, progress=False, out="response")
+    assert found.run.config["scenario"] == "duel-v0+custom"
+    assert found.run.config["settings"]["vision"] == ["fog", "full"]
+
+
+def test_an_own_observation_is_recognised_without_the_mods_code(tmp_path, rules):
+    run = quick_run(tmp_path, mods=[rules.Hill], observation=rules.Health(), updates=1)
+    with mock.patch.object(rules.Hill, "start", side_effect=AssertionError):
+        assert evaluate(load_run(run.path, observation=rules.Health()), "idle", "duel", games=2).games == 2
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_learner_only_learns_under_the_first_of_a_pair(tmp_path, seat):
+    pairs = {"vision": ("private", "full"), "radio": (False, {"symbols": 3})}
+    with mock.patch.object(envs.Arena, "step", autospec=True, side_effect=envs.Arena.step) as step:
+        run = quick_run(tmp_path, "skirmish", seat=seat, steps=2000, worlds=4, snapshot_every=1, **LEAGUE, **pairs)
+    met = {(arena.scenario.visions, tuple(arena.rules.teams.symbols)) for (arena, _), _ in step.call_args_list}
+    order = slice(None, None, -1 if seat else 1)
+    assert met == {(("private", "private"), (0, 0)), (("private", "full")[order], (0, 3)[order])}
+    assert json.loads(json.dumps(pairs)).items() <= run.config["settings"].items()
+    assert quick_run(tmp_path, "skirmish", out=run.path, resume=True, steps=2100, **LEAGUE).steps >= 2100
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"vision": ("fog", "full"), "opponent": "self"}, "needs an opponent other than 'self'"),
+        ({"vision": ("fog", "full", "fog")}, "not 3 values"),
+        ({"radio": "loud"}, "radio"),
+        ({"mods": [3]}, "a mod must be"),
+    ],
+)
+def test_bad_options_are_refused(tmp_path, given, cause):
+    with pytest.raises(envs.InputError, match=cause):
+        quick_run(tmp_path, **given)
+
+
+def test_a_mods_goals_reach_the_critic_and_pick_the_champion(rules):
+    scenario = envs.load_scenario("duel", mods=[rules.Hill])
+    assert champion_path("champion", scenario).stem == "control-v1"
+    plain, modded = envs.Arena("duel", 2), envs.Arena(scenario, 2)
+    plain.reset(seed=0), modded.reset(seed=0)
+    assert not np.array_equal(tallies(plain, [0]), tallies(modded, [0]))

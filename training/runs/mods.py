@@ -1,0 +1,43 @@
+"""A run's mods. Its files only name them, with a digest of their code, so that it resumes with the same ones."""
+
+import logging
+import platform
+from collections.abc import Sequence
+from typing import Any
+
+from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.mods import SHIPPED, ModSpec
+from fogline.envs.support.errors import InputError
+from fogline.training.identity.fingerprint import fingerprint
+
+
+def own_mods(scenarios: Sequence[Scenario]) -> list[ModSpec]:
+    """Those that are not shipped."""
+    return [mod for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
+
+
+def mod_digests(scenarios: Sequence[Scenario]) -> list[str | None]:
+    """One for each of `own_mods`."""
+    return [fingerprint(mod.code) for mod in own_mods(scenarios)]
+
+
+def refuse_other_mods(folder: object, config: dict[str, Any], scenarios: Sequence[Scenario]) -> None:
+    """Unless their code and attributes are those that the run's configuration records."""
+    if not (mods := own_mods(scenarios)):
+        return
+    if _minor(trained_in := str(config.get("versions", {}).get("python"))) != _minor(platform.python_version()):
+        logging.getLogger(__name__).warning(
+            "%s began in Python %s, so a change to its mods' code would go unnoticed", folder, trained_in
+        )
+        return
+    for mod, stored, found in zip(mods, config.get("mod_digests", ()), mod_digests(scenarios), strict=False):
+        if stored is not None and found != stored:
+            raise InputError(
+                f"{folder} was trained with other code or attributes of the mod {mod.name!r}: give it as it then was, "
+                f"or to carry the policy over, use --init {folder}"
+            )
+
+
+def _minor(version: str) -> str:
+    """Digests are of bytecode, which changes with Python's minor version."""
+    return version.rpartition(".")[0]
