@@ -168,7 +168,7 @@ def _own_pair(option: str, ours: list[TrainedOn], theirs: list[TrainedOn]) -> tu
 
 
 def _with_own(game: Scenario, option: str, tasks: list[TrainedOn], given: Any) -> Scenario:
-    """With the policies' own vision or radio. A radio that is `given`, such as True, builds on theirs, unless by team."""
+    """With the policies' own vision or radio. One radio that is `given`, such as True, builds on theirs."""
     values = list(dict.fromkeys(_trained_pair(task, option)[0] for task in tasks if task.scenarios))
     if given is not None:
         values = [] if is_radio_by_team(given) else [each for each in values if isinstance(each, Radio)][:1]

@@ -3,7 +3,7 @@
 A vision or a radio is one value for all, a table by team, or a pair: the policy's and its opponent's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fogline.envs.policies.trained_on import is_pair
@@ -23,9 +23,10 @@ def refuse_pairs(why: str, **options: Any) -> None:
             )
 
 
-def in_words(vision: Any, radio: Any) -> list[str]:
-    """Nothing for fog without a radio."""
-    return [_phrase(value) for value in (vision, radio) if value not in ("fog", None)]
+def in_words(scenario: str, vision: Any, radio: Any, mods: Iterable[ModSpec]) -> list[str]:
+    """Nothing for fog, for no radio, and for the mod after which the scenario is named."""
+    phrases = [_phrase(value) for value in (vision, radio) if value not in ("fog", None)]
+    return phrases + [f"mod {mod_text(mod)}" for mod in mods if mod.name != scenario]
 
 
 def mod_text(mod: ModSpec) -> str:

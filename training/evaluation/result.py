@@ -254,8 +254,7 @@ def setting_of(*results: Evaluation) -> str:
         names = dict.fromkeys(name for each in results for name in getattr(each, f"trained_on_test_{what}"))
         if (pool := getattr(result, what)) != "fixed":
             options.append(f"{pool} {what}, which {' and '.join(names)} trained on" if names else f"{pool} {what}")
-    options += in_words(result.vision, result.radio)
-    options += [f"mod {mod_text(mod)}" for mod in result.mods if mod.name != result.scenario]
+    options += in_words(result.scenario, result.vision, result.radio, result.mods)
     return f"{result.scenario} ({', '.join(options)})" if options else result.scenario
 
 

@@ -13,12 +13,13 @@ import numpy as np
 from fogline.agents.checkpoint import load_policy
 from fogline.agents.shape import is_like_built_in
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
-from fogline.envs.policies.trained_on import sides_differ
-from fogline.envs.scenario.schema import OPTIONS
+from fogline.envs.policies.trained_on import is_pair, sides_differ, sides_for
+from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import write_atomically
 from fogline.envs.tables.rules import rules_of
 from fogline.training.evaluation.allies import enter_allies
+from fogline.training.evaluation.conditions import in_words, mod_text
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
@@ -41,6 +42,7 @@ class Job:
     folder: Path
     method: str
     settings: dict[str, Any]
+    options: dict[str, Any]  # the method's vision and radio, in which a pair is (the run's, its opponent's)
     train_on: tuple[Scenario, ...]
     scenarios: tuple[Scenario, ...]  # those to judge in
     seeds: tuple[int, ...]
@@ -97,16 +99,22 @@ class Job:
             policy, steps = load_policy(file, _SEED, code=run.code), int(file.stem)
             score = _score(replace(final, games=terms.curve_games), policy, self._yardstick)
             curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
+        game = final.scenario  # in which all have the run's vision and radio
+        vision, radio = (final.pairs.get(option, getattr(game, option)) for option in ("vision", "radio"))
+        trained_with = dict.fromkeys(mod_text(mod) for each in self.train_on for mod in each.mods)
         return Trial(
             method=self.method,
             scenario=scenario.name,
             seed=seed,
             scores=scores,
             seat=None if seat is None else scenario.teams[seat].name,
+            vision=option_text(game.vision),
+            radio=option_text(game.radio),
+            conditions=in_words(game.name, vision, radio, game.mods),
             trained_on_test_maps=run.config["test_maps"],
             trained_on_test_kits=run.config.get("test_kits", False),
             held_out=self._game(scenario) not in map(self._game, self.train_on),
-            settings=run.config["settings"],
+            settings=run.config["settings"] | {"mods": list(trained_with)},
             best_response=self._best_response(run, seed, scenario) if terms.best_response else None,
             curve=curve,
         )
@@ -114,19 +122,21 @@ class Job:
     def _best_response(self, run: Run, seed: int, scenario: Scenario) -> float:
         terms, kept_seat = self.terms, self._seat(scenario)
         pools = {name: "train" for name in ("maps", "kits") if getattr(terms, name) == "test"}
-        search = {"preset": "study-response"} | pools | {"steps": terms.best_response, "vision": terms.vision}
-        if not is_like_built_in(rules_of(load_scenario(scenario, kits=terms.kits))):
+        flipped = {option: value[::-1] if is_pair(value) else value for option, value in self.options.items()}
+        search = {"preset": "study-response", "steps": terms.best_response} | pools | flipped
+        if not is_like_built_in(rules_of(load_scenario(scenario, kits=terms.kits, **flipped))):
             search["network"] = "skill"  # The preset's would be blind to some of the game.
         seat = 1 if kept_seat == 0 else 0
         search |= {"threads": 1, "device": (_ONE_CORE | self.settings)["device"], "seat": seat}
         place = runs_of(self.folder, self.method, scenario.name) / f"{run.path.name}-response"
         response = _finished([scenario], place, opponent=run, seed=seed, evaluations=0, **search)
         games = max(terms.games, 2 * terms.curve_games)
-        return _score(self._match(scenario, games, None if kept_seat is None else seat), response, run)
+        match = replace(self, options=flipped)._match(scenario, games, None if kept_seat is None else seat)
+        return _score(match, response, run)
 
     def _cross_play(self, runs: dict[int, Run], scenario: Scenario) -> list[Pairing]:
         in_teams = all(team.size > 1 for team in scenario.teams)
-        all_seats = self._match(scenario, self.terms.curve_games, None)
+        all_seats = replace(self._match(scenario, self.terms.curve_games, None), pairs={})  # Both are learners.
         own_seat = self._match(scenario, self.terms.curve_games, self._seat(scenario))
         pairings = []
         for seed, other in combinations(self.seeds, 2):
@@ -143,16 +153,17 @@ class Job:
 
     def _seat(self, scenario: Scenario) -> int | None:
         """The one in which every run is judged, or None for all."""
-        return self.terms.seat if sides_differ(scenario) else None
+        return self.terms.seat if sides_differ(sides_for([], [], scenario, **self.options).scenario) else None
 
     def _match(self, scenario: Scenario, games: int, seat: int | None) -> Match:
-        scenario = load_scenario(scenario, maps=self.terms.maps, kits=self.terms.kits, vision=self.terms.vision)
-        return Match(scenario, games, _SEED, threads=1, held=None if seat is None else (seat,))
+        sides = sides_for([], [], scenario, maps=self.terms.maps, kits=self.terms.kits, **self.options)
+        held = None if seat is None else (seat,)
+        return Match(sides.scenario, games, _SEED, threads=1, held=held, pairs=sides.pairs)
 
     def _game(self, scenario: Scenario) -> dict[str, Any]:
         """The values that make it another game, which are not its name, nor those that the terms replace."""
-        terms = zip(OPTIONS, (self.terms.maps, self.terms.kits, self.terms.vision, None), strict=True)
-        replaced = {key for key, value in terms if value}
+        terms = {"maps": self.terms.maps, "kit_pool": self.terms.kits, **self.options}
+        replaced = {key for key, value in terms.items() if value is not None}
         return scenario.model_dump(exclude={"name", "description", *replaced})
 
 

@@ -67,6 +67,8 @@ def study(
         processes: runs at once, each on one core (default: all cores).
         ray: "local" or a cluster's address, in place of processes. All its workers must see `out`.
         settings: those of `train` that all methods share, such as `steps`. Runs use the CPU unless `device` is given.
+            `mods` become part of every scenario. A pair for `vision` or `radio` is (learner, opponent), and methods
+            may differ in the learner's.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
     if ray is not None:
@@ -123,6 +125,7 @@ def _job(
         folder=folder,
         method=method,
         settings=plan.settings(method, names[0]),
+        options=plan.methods[method].options,
         train_on=plan.methods[method].train_on or scenarios,
         scenarios=scenarios,
         seeds=tuple(seeds),

@@ -2,24 +2,27 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fogline.agents.code import code_name
 from fogline.envs import Scenario, load_scenario, make_policy, policy_name
-from fogline.envs.policies.trained_on import sides_differ
+from fogline.envs.policies.trained_on import sides_differ, sides_for
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.allies import checked_learners
+from fogline.training.evaluation.conditions import mod_text
 from fogline.training.evaluation.gauntlet import OPPONENTS
-from fogline.training.identity.digests import policy_digest, scenario_digest
+from fogline.training.identity.digests import mods_digest, policy_digest, scenario_digest
 from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import CONFIG
+from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.checks import validated
 from fogline.training.settings.schema import SELF, Settings, settled
+from fogline.training.studies.opposition import common_opposition, refuse_other_opposition
 from fogline.training.studies.protocols import Protocol
-from fogline.training.studies.records import TRAIN_ON, VERSION, Findings, Terms, runs_of
+from fogline.training.studies.records import TRAIN_ON, VERSION, Findings, Terms, Trial, runs_of
 from fogline.training.studies.team_mates import Lineup, judged_lineup, policies_digest
 from fogline.training.trainer.own_code import SETTINGS
 from fogline.training.trainer.request import Request, listed_scenarios
@@ -33,7 +36,7 @@ _ADVICE = "choose another --out, or give a changed method another name"
 @dataclass(frozen=True)
 class Method:
     settings: dict[str, Any]  # those of `train`, as given
-    config: Settings  # the same, checked, and with the vision in force
+    config: Settings  # the same, checked, and with the vision and the radio in force
     opponent: Any  # what its one opponent is made from; None for a league or self-play
     fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code, and of `train_on`
     lineup: Lineup  # in training
@@ -53,7 +56,8 @@ class Method:
         request = Request.of({**(defaults or {}), **settings, "callback": None})
         starts = [started(request, group) for group in ([train_on] if train_on else zip(scenarios))]
         start = starts[0]
-        config = replace(start.algorithm.Settings.checked(request.given), vision=start.settings.vision)
+        in_force = {option: getattr(start.settings, option) for option in OPTIONS}
+        config = replace(start.algorithm.Settings.checked(request.given), **in_force)
         specs = {
             setting: [own[name] for name in start.settings.policies()[setting]] for setting, own in start.specs.items()
         }
@@ -68,16 +72,28 @@ class Method:
         }
         if train_on:
             fingerprints[TRAIN_ON] = ",".join(map(scenario_digest, train_on))
+        if (of_mods := mods_digest(*train_on)) != "":
+            fingerprints["mods"] = of_mods
         lineup = Lineup(tuple(specs["allies"]), start.settings.learners)
         unused = set.intersection(*(set(each.settings.unused(each.scenarios)) for each in starts))
         effective = frozenset({*config.as_json(), "callback", TRAIN_ON} - unused)
         return cls(settings, config, next(iter(specs["opponent"]), None), fingerprints, lineup, train_on, effective)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The `vision` and the `radio` with which it is judged."""
+        return {option: getattr(self.config, option) for option in OPTIONS}
+
+    def sides_differ_in(self, scenario: Scenario) -> bool:
+        return sides_differ(sides_for([], [], scenario, **self.options).scenario)
 
     def described(self) -> dict[str, Any]:
         """The settings that shape its result, as JSON holds them."""
         values = {name: value for name, value in self.config.as_json().items() if name in self.settings}
         values |= {"callback": code_name(self.settings["callback"])} if self.settings.get("callback") else {}
         values |= {TRAIN_ON: [each.name for each in self.train_on]} if self.train_on else {}
+        if mods := [mod_text(mod) for each in self.train_on for mod in each.mods]:
+            values["mods"] = list(dict.fromkeys(mods))
         return json.loads(json.dumps(values))
 
 
@@ -90,6 +106,7 @@ class Plan:
     judge: Any = None  # what the one judging policy is made from; None for a gauntlet
     protocol: Protocol | None = None
     allies: tuple[Any, ...] = ()  # what each of `terms.beside` is made from
+    mod_fingerprints: dict[str, str | None] = field(default_factory=dict)  # as in `Findings`
 
     def groups(self) -> Iterator[tuple[str, list[str]]]:
         """Each method, with each group of scenarios that judge the same runs of it."""
@@ -114,11 +131,13 @@ class Plan:
             judge_fingerprint=None if self.judge is None else policy_digest(self.judge),
             beside_fingerprint=policies_digest(self.allies) if self.allies else None,
             fingerprints={name: method.fingerprints for name, method in self.methods.items()},
+            mod_fingerprints=self.mod_fingerprints,
         )
         if stored is None:
             return wanted
 
         _refuse_change(f"the study in {place} judges with", _judging(stored), _judging(wanted), assume_unchanged)
+        refuse_other_opposition(place, stored.terms, self.terms, self.scenarios.values())
         if None not in (stored.terms.seat, self.terms.seat) and stored.terms.seat != self.terms.seat:
             raise InputError(f"the study in {place} judges in seat {stored.terms.seat}: choose another --out")
         judged = {trial.method for trial in stored.trials}
@@ -133,9 +152,20 @@ class Plan:
         for name, digest in wanted.scenarios.items():
             if stored.scenarios.get(name, digest) != digest:
                 raise InputError(f"the study in {place} has a {name} with other values: rename it, or change --out")
-        grown = {key: getattr(stored, key) | getattr(wanted, key) for key in ("methods", "scenarios", "fingerprints")}
+        if not assume_unchanged:
+            _refuse_other_mods(place, stored, wanted)
+        growing = ("methods", "scenarios", "fingerprints", "mod_fingerprints")
+        grown = {key: getattr(stored, key) | getattr(wanted, key) for key in growing}
         renewed = {key: getattr(wanted, key) for key in ("judge_fingerprint", "beside_fingerprint")}
-        return stored.model_copy(update=grown | renewed | {"version": VERSION})
+        return stored.model_copy(update=grown | renewed | {"version": VERSION, "trials": self._with_visions(stored)})
+
+    def _with_visions(self, stored: Findings) -> list[Trial]:
+        """Its trials. One from before version 3 lacks its vision, which was that of the terms."""
+        visions = {name: stored.terms.vision or scenario.vision for name, scenario in self.scenarios.items()}
+        return [
+            trial if trial.vision else trial.model_copy(update={"vision": visions.get(trial.scenario)})
+            for trial in stored.trials
+        ]
 
 
 def planned(
@@ -152,12 +182,19 @@ def planned(
         raise InputError('methods must map names to settings, as in {"ippo": {"algo": "ippo"}}')
     if scenarios is None and protocol is None:
         raise InputError("a study needs scenarios, or a protocol")
-    loaded = [load(each) for each in listed_scenarios(scenarios or (protocol and list(protocol.budgets)))]
+    if protocol is not None and shared.get("mods"):
+        raise InputError("the protocol fixes the rules, so give no mods")
+    loaded = _loaded(scenarios or (protocol and list(protocol.budgets)), shared.get("mods"), load)
     if len(by_name := {each.name: each for each in loaded}) < len(loaded):
         raise InputError("two of the scenarios have the same name")
     checked = {}
     for name, settings in methods.items():
         try:
+            if "mods" in settings and (shared | dict(settings)).get(TRAIN_ON) is None:
+                raise InputError(
+                    "all methods are judged in the same games, so give mods to the whole study; "
+                    f"or, to only train with these, give the method a {TRAIN_ON} too"
+                )
             checked[str(name)] = _method(shared | dict(settings), loaded, protocol, load)
         except InputError as error:
             raise InputError(f"method {str(name)!r}: {error}") from error
@@ -166,8 +203,10 @@ def planned(
         lineup = judged_lineup(trained, judging.get("beside"), judging.get("beside_learners"))
         terms, judge = _terms(list(checked.values()), loaded, judging, lineup)
         for scenario in loaded:
-            _check_teams(scenario, terms)
-        return Plan(checked, by_name, _seeds(5 if seeds is None else seeds), terms, judge, allies=lineup.allies)
+            _check_teams(scenario, terms, any(method.sides_differ_in(scenario) for method in checked.values()))
+        of_mods = {name: digest for name, each in by_name.items() if (digest := mods_digest(each)) != ""}
+        chosen = _seeds(5 if seeds is None else seeds)
+        return Plan(checked, by_name, chosen, terms, judge, allies=lineup.allies, mod_fingerprints=of_mods)
     if judging:
         raise InputError(f"the protocol {protocol.terms.protocol} fixes {', '.join(judging)}")
     if strangers := [name for name in by_name if name not in protocol.budgets or by_name[name] != load_scenario(name)]:
@@ -177,14 +216,19 @@ def planned(
     return Plan(checked, by_name, chosen, protocol.terms, judge, protocol)
 
 
+def _loaded(specs: Any, mods: Any, load: Callable[[Any], Scenario]) -> list[Scenario]:
+    """The scenarios carry the mods and their code, so `train` is not given those again."""
+    return [load_scenario(load(each), mods=mods or None) for each in listed_scenarios(specs)]
+
+
 def _method(
     settings: dict[str, Any], scenarios: list[Scenario], protocol: Protocol | None, load: Callable[[Any], Scenario]
 ) -> Method:
     if own := [name for name in _OWN_SETTINGS if name in settings]:
         raise InputError(f"a study sets {own[0]} itself")
-    train_on = settings.pop(TRAIN_ON, None)
+    train_on, mods = settings.pop(TRAIN_ON, None), settings.pop("mods", None)
     if protocol is None:
-        return Method.of(settings, scenarios, () if train_on is None else tuple(map(load, listed_scenarios(train_on))))
+        return Method.of(settings, scenarios, () if train_on is None else tuple(_loaded(train_on, mods, load)))
     if train_on is not None:
         raise InputError(f"under a protocol, a run trains in the scenario that judges it, so give no {TRAIN_ON}")
     if budget := [name for name in ("steps", "minutes") if name in settings]:
@@ -196,6 +240,8 @@ def _method(
     for name, value in protocol.settings.items():
         if name in request.objects or getattr(config, name, None) != value:
             raise InputError(f"the protocol fixes {name} at {value!r}")
+    if config.radio not in (None, False):
+        raise InputError("the protocol fixes the rules, so give no radio")
     if config.allies:
         raise InputError("under a protocol, a method plays its whole team, so give no allies")
     if config.maps == "test":
@@ -207,13 +253,9 @@ def _terms(
     methods: list[Method], scenarios: list[Scenario], judging: dict[str, Any], lineup: Lineup
 ) -> tuple[Terms, Any]:
     """Methods that all train against one opponent are judged by it. Others face the gauntlet on unseen maps."""
-    if len(visions := {method.config.vision for method in methods}) > 1:
-        raise InputError(
-            "all methods are judged under one vision, which an `init` may bring: name it, or to compare visions, "
-            "list a scenario for each"
-        )
+    opposition = common_opposition((method.options for method in methods), scenarios)
     seats = {method.config.seat for method in methods if method.config.opponent != SELF}
-    if len(seats) > 1 and any(map(sides_differ, scenarios)):
+    if len(seats) > 1 and any(method.sides_differ_in(each) for method in methods for each in scenarios):
         raise InputError("where the sides differ, all methods are judged in one seat: make a study for each")
     common = _common_opponent(methods)
     judge = judging.get("against", list(OPPONENTS)[-1] if common is None else common)
@@ -226,7 +268,7 @@ def _terms(
         "yardstick": _YARDSTICK if is_gauntlet else name,
         "maps": None if common is not None and all(each.config.maps in (None, "fixed") for each in methods) else "test",
         "kits": None if all(each.config.kits in (None, "fixed") for each in methods) else "test",
-        "vision": visions.pop(),
+        **opposition,
         "seat": seats.pop() if len(seats) == 1 else None,
         "beside": lineup.names(),
         "beside_learners": lineup.learners,
@@ -238,10 +280,10 @@ def _terms(
     return validated(Terms, terms), None if is_gauntlet else judge
 
 
-def _check_teams(scenario: Scenario, terms: Terms) -> None:
+def _check_teams(scenario: Scenario, terms: Terms, in_one_seat: bool) -> None:
     """Refuse a scenario that lacks the seat to judge in, or a unit for the allies."""
     teams = list(range(len(scenario.teams)))
-    if terms.seat is not None and sides_differ(scenario):
+    if terms.seat is not None and in_one_seat:
         teams = [whole_number(f"the seat in {scenario.name}", terms.seat, 0, teams[-1])]
     checked_learners(scenario, teams, bool(terms.beside), terms.beside_learners)
 
@@ -269,7 +311,17 @@ def _judging(findings: Findings) -> _Settings:
     judges = ("opponent", "yardstick") if has_fingerprint else ()
     fingerprints = dict.fromkeys(judges, findings.judge_fingerprint)
     fingerprints |= {"beside": findings.beside_fingerprint} if findings.terms.beside else {}
-    return _Settings(findings.terms.model_dump(exclude={"seat"}), fingerprints)
+    return _Settings(findings.terms.model_dump(exclude={"seat", *OPTIONS}), fingerprints)
+
+
+def _refuse_other_mods(place: Path, stored: Findings, wanted: Findings) -> None:
+    for name, digest in wanted.mod_fingerprints.items():
+        if name in stored.scenarios and (digest is None or digest != stored.mod_fingerprints.get(name)):
+            cause = "state cannot be read" if digest is None else "files, state or code have changed since"
+            raise InputError(
+                f"the study in {place} plays {name} with mods whose {cause}: choose another --out. If you know that "
+                "they do what they did, add --assume-unchanged"
+            )
 
 
 def _refuse_other_scenarios(start: str, old: _Settings, new: _Settings) -> None:
@@ -282,7 +334,7 @@ def _refuse_other_scenarios(start: str, old: _Settings, new: _Settings) -> None:
 def _refuse_change(start: str, old: _Settings, new: _Settings, assume_unchanged: bool) -> None:
     """A setting with a fingerprint on both sides is compared by that, so its files may move. Others go by value."""
     for name in {**old.values, **new.values}:
-        before, now = settled(name, old.values.get(name)), new.values.get(name)
+        before, now = (settled(name, each.values.get(name)) for each in (old, new))
         both = [each.fingerprints[name] for each in (old, new) if name in each.fingerprints]
         if len(both) == 2 and both[0] is not None and both[0] == both[1]:
             continue

@@ -13,7 +13,7 @@ from fogline.training.runs.folder import json_object, reading
 from fogline.training.settings.checks import NonNegative, Share, validated
 
 FORMAT = "fogline-study"
-VERSION = 2  # 1 has no fingerprints and no seat.
+VERSION = 3  # 1 has no fingerprints and no seat. In 1 and 2, every run has its opponents' vision.
 FILE = "study.json"
 TRAIN_ON = "train_on"  # the one setting of a method that `train` takes as its scenario
 
@@ -26,7 +26,8 @@ class Terms(BaseModel, frozen=True, extra="forbid"):
     yardstick: str  # the policy against which the curves are measured, and the mixed teams
     maps: str | None = None
     kits: str | None = None
-    vision: str | None = None
+    vision: str | dict[str, str] | None = None  # the opponents'. A run has that of its method.
+    radio: bool | dict[str, Any] | None = None  # likewise
     seat: NonNegativeInt | None = None  # the Team ID of every run where the sides differ; None for all of them
     beside: list[str] = []  # the allies of every run
     beside_learners: PositiveInt | None = None  # the units of its team that a run then plays
@@ -50,6 +51,9 @@ class Trial(BaseModel):
     seed: NonNegativeInt
     scores: dict[str, Share] = Field(min_length=1)  # by opponent
     seat: str | None = None  # the team that it played, if it kept to one
+    vision: str | None = None  # its own when it was judged, as text; None before version 3
+    radio: str = "off"  # likewise
+    conditions: list[str] = []  # both sides' vision and radio, and the mods, in words
     trained_on_test_maps: bool = False
     trained_on_test_kits: bool = False
     held_out: bool = False  # whether the run never trained in this scenario
@@ -91,6 +95,7 @@ class Findings(BaseModel):
     judge_fingerprint: str | None = None
     beside_fingerprint: str | None = None
     fingerprints: dict[str, dict[str, str | None]] = {}
+    mod_fingerprints: dict[str, str | None] = {}  # by scenario, of those with a user's mods
     trials: list[Trial] = []
     pairings: list[Pairing] = []
     failures: list[Failure] = []

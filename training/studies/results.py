@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
@@ -185,7 +185,16 @@ class Study:
         table = self._cells("score").to_string() if self._trials else "No run has finished."
         seats = {f"In {each.scenario}, every run plays {each.seat}." for each in self._each_trial() if each.seat}
         unseen = {f"{each.method} never trained in {each.scenario}." for each in self._each_trial() if each.held_out}
-        return "\n".join([heading, table, *sorted(seats), *sorted(unseen), *failed])
+        return "\n".join([heading, table, *sorted(seats), *self._conditions(), *sorted(unseen), *failed])
+
+    def _conditions(self) -> Iterator[str]:
+        """The vision, the radio and the mods of each scenario, by method where those differ."""
+        for scenario in self._scenarios:
+            trials = [each for each in self._each_trial() if each.scenario == scenario and each.vision]
+            told = {each.method: ", ".join(each.conditions) for each in trials}
+            if len(set(told.values())) == 1:
+                told = {"every run": told[trials[0].method]}
+            yield from (f"In {scenario}, {who} plays with {words}." for who, words in told.items() if words)
 
     def _cells(self, metric: str) -> pd.DataFrame:
         failed = {(each.method, each.scenario) for each in self._failed}

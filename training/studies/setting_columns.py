@@ -8,18 +8,23 @@ from typing import Any
 
 from fogline.envs.support.errors import InputError
 from fogline.training.runs.folder import load_run
+from fogline.training.settings.by_side import OPTIONS
 from fogline.training.studies.records import TRAIN_ON, Findings, Trial, run_folder
 
 _PREFIX = "setting_"
 
 
 class SettingColumns:
-    """A setting whose name is `taken` by another column gets a prefix, as in "setting_steps"."""
+    """A setting whose name is `taken` by another column gets a prefix, as in "setting_steps".
+
+    `vision` and `radio` are the run's own when it was judged, and not its opponent's.
+    """
 
     def __init__(self, findings: Findings, folder: Path | None, taken: Collection[str]) -> None:
         self._findings, self._folder = findings, folder
         given = dict.fromkeys(setting for settings in findings.methods.values() for setting in settings)
-        self._settings = [setting for setting in given if self._varies(setting)]
+        self._settings = [setting for setting in given if setting not in OPTIONS and self._varies(setting)]
+        self._settings += [option for option in OPTIONS if self._judged_differently(option)]
         self.headings = [_PREFIX + setting if setting in taken else setting for setting in self._settings]
         self._in_force = {_key(trial): self._settings_of(trial) for trial in findings.trials if self._settings}
 
@@ -34,6 +39,11 @@ class SettingColumns:
         first, *others = (given.get(setting) for given in self._findings.methods.values())
         return len(fingerprints - {None}) > 1 or (None in fingerprints and any(each != first for each in others))
 
+    def _judged_differently(self, option: str) -> bool:
+        """Whether two runs had different values of it in one scenario."""
+        values = {(trial.scenario, getattr(trial, option)) for trial in self._findings.trials if getattr(trial, option)}
+        return len(values) > len(dict(values))
+
     def _fingerprint(self, method: str, setting: str) -> str | None:
         return self._findings.fingerprints.get(method, {}).get(setting)
 
@@ -44,7 +54,8 @@ class SettingColumns:
             with suppress(InputError):
                 run = load_run(run_folder(self._folder, trial.method, trial.scenario, trial.seed))
                 in_force = run.config["settings"]
-        return {TRAIN_ON: trial.scenario} | self._findings.methods[trial.method] | in_force
+        judged = {option: getattr(trial, option) for option in OPTIONS}
+        return {TRAIN_ON: trial.scenario} | self._findings.methods[trial.method] | in_force | judged
 
     def _cell(self, trial: Trial, setting: str) -> Any:
         """Different functions, policies or scenarios of one name are numbered, so that they are not grouped."""

@@ -12,6 +12,7 @@ from fogline.training.settings.schema import POLICY_SETTINGS
 from fogline.training.trainer.own_code import SETTINGS
 
 _OF_THE_COMMAND = ("out", "assume_unchanged", "processes", "ray", "progress")
+_CODE = (*SETTINGS, "mods")
 _POLICIES = (*POLICY_SETTINGS, "against", "beside")
 
 
@@ -47,8 +48,8 @@ def _in_lower_case(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
 
 
 def _modules(table: Mapping[str, Any]) -> Iterator[str]:
-    for setting in (*SETTINGS, *_POLICIES):
+    for setting in (*_CODE, *_POLICIES):
         values = table.get(setting)
         for text in values if isinstance(values, list | dict) else [values]:
             if isinstance(text, str) and ":" in text:
-                yield from text.split(":")[:1] if setting in SETTINGS else PolicyName.of(text).modules
+                yield from text.split(":")[:1] if setting in _CODE else PolicyName.of(text).modules

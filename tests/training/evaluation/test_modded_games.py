@@ -49,9 +49,9 @@ def test_a_policy_that_learnt_with_a_mod_needs_its_code_or_a_named_game():
 def test_balance_and_the_commands_take_mods(capsys):
     found = balance(envs.load_scenario("ctf").override(clock=3), "idle", games=2, focus=["guard", "blade"], radio=True)
     assert (len(found.matchups), "radio 8" in found.setting) == (2, True)
-    assert main("eval idle idle --games 2 --mod sample_mods:Doom".split()) == 0
+    assert main(["eval", "idle", "idle", "--games", "2", "--mod", "sample_mods:Doom"]) == 0
     assert "watch idle idle --mod sample_mods:Doom --seed" in capsys.readouterr().out
-    assert main("eval idle idle --mod sample_mods:Nothing".split()) == 2
+    assert main(["eval", "idle", "idle", "--mod", "sample_mods:Nothing"]) == 2
     assert "importing mod 'sample_mods:Nothing'" in capsys.readouterr().err
 
 
