@@ -7,6 +7,7 @@ import minari
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from sample_mods import Doom, Talker
 from shapes import WIDE
 from tiny_training import lively_network
 
@@ -90,6 +91,7 @@ def test_a_failure_leaves_nothing_and_a_full_folder_is_refused(tmp_path):
     [
         ("goap", "random", "skirmish", {"games": 2, "maps": "test", "reward": "dense"}),
         ("random", "rush", "royale", {"games": 4, "vision": "private"}),
+        ("random", "rush", "ctf", {"games": 2, "vision": ("private", "full")}),
     ],
 )
 def test_the_recovered_environment_plays_every_episode_again(policy, opponent, scenario, options, tmp_path):
@@ -97,6 +99,27 @@ def test_the_recovered_environment_plays_every_episode_again(policy, opponent, s
     dataset(policy, opponent, scenario, seed=7, out=tmp_path / "data", **options)
     assert_replays(data := minari.MinariDataset(tmp_path / "data/data"))
     check_env(data.recover_environment().unwrapped, skip_render_check=True)
+
+
+@pytest.mark.parametrize(
+    ("radio", "symbols"), [(({"symbols": 4}, False), [4, 4]), ((False, True), [0, 0]), ({"blue": True}, [0, 8])]
+)
+def test_actions_hold_what_was_said(radio, symbols, tmp_path):
+    scenario = envs.load_scenario("skirmish").override(clock=3, zone=None)
+    data = dataset(Talker(), Talker(), scenario, 2, out=tmp_path / "data", radio=radio, vision="private")
+    assert data.action_space.n == 43 * (1 + max(symbols))
+    assert [set(episode.actions) for episode in data] == [{43 * each} for each in np.repeat(symbols, 3)]
+    assert all(episode.infos["action_mask"][range(3), episode.actions].all() for episode in data)
+    assert_replays(data, allies=Talker(), opponent=Talker())
+
+
+def test_a_users_mod_is_handed_back_and_never_imported(tmp_path):
+    data = dataset("idle", "idle", SHORT, 2, out=tmp_path / "data", mods="sample_mods:Doom")
+    assert data.storage.metadata["fogline"]["mods"] == ["Doom(team=1)"]
+    assert data.total_steps < 2 * SHORT.clock
+    with pytest.raises(envs.InputError, match=r"never imports code: give it as mods=\[Doom\]"):
+        data.recover_environment()
+    assert_replays(data, mods=[Doom])
 
 
 def test_code_is_handed_back_to_the_environment_and_never_imported(tmp_path):

@@ -5,22 +5,24 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from fogline.envs import Arena, Scenario, Step
-from fogline.envs.policies.trained_on import scenario_for
+from fogline.envs.adapters.masks import agent_masks
+from fogline.envs.policies.trained_on import sides_for
 from fogline.envs.support.errors import require_extra
 from fogline.envs.support.files import atomic_folder, user_path
 from fogline.envs.support.signals import exit_on_sigterm
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import Match
-from fogline.training.offline.environment import environment_spec
+from fogline.training.offline.environment import environment_spec, recorded_choices
 from fogline.training.offline.storage import append_episodes, folder_and_id, new_storage
 
 if TYPE_CHECKING:
     from minari import MinariDataset
 
 VERSION = 2  # Version 1 has no environment to recover, and no "teams" among an episode's options.
-_BATCH_BYTES = 2**27  # of observations, at most
+_BATCH_BYTES = 2**27  # of observations and masks, at most
 
 
 def dataset(
@@ -33,7 +35,9 @@ def dataset(
     out: str | os.PathLike[str],
     maps: str | None = None,
     kits: str | None = None,
-    vision: str | None = None,
+    vision: Any = None,
+    radio: Any = None,
+    mods: Any = None,
     observation: Any = "slots",
     reward: Any = None,
     backend: str | None = None,
@@ -45,6 +49,7 @@ def dataset(
     An episode's infos have the "action_mask" and "alive" of each observation. Its seed is the game's, and its options
     name its "game", "agent" and "kit", and the "teams" that `policy` played. With those two, the environment from
     `recover_environment()` plays it again. `minari.MinariDataset(f"{out}/data")` opens the data set.
+    If `policy` has a radio, an action is `action + num_actions * symbol`, and a mask covers all of those.
 
     Under Minari's root, where a folder is an id, "-v0" is added to an `out` that has no version.
     """
@@ -53,17 +58,20 @@ def dataset(
 
     folder, dataset_id = folder_and_id(user_path(out))
     first, second = Entrant.pair(policy, opponent, seed)
-    scenario = scenario_for([first.trained_on, second.trained_on], scenario, maps, vision, kits)
+    sides = sides_for([first.trained_on], [second.trained_on], scenario, maps, vision, kits, radio=radio, mods=mods)
+    scenario, choices = sides.seated([0]), recorded_choices(sides)
     with exit_on_sigterm(), atomic_folder(folder) as draft:
         task = {"observation": observation, "reward": reward}
         probe = Arena(scenario, backend=backend, threads=1, **task)
         observed = probe.reset(seed=0).observations
         size = sum(part.nbytes for part in (observed.values() if isinstance(observed, dict) else [observed]))
+        size += choices * probe.num_units  # With many symbols, the masks are the larger part.
         worlds = max(1, _BATCH_BYTES // (size * scenario.clock))
 
-        storage = new_storage(draft / "data", probe.observation_space, probe.action_space)
-        match = Match(scenario, games, seed, True, backend, threads, worlds, watcher=_EpisodeWriter(storage), task=task)
-        spec = environment_spec(scenario, policy, opponent, match.seed, **task)
+        storage = new_storage(draft / "data", probe.observation_space, Discrete(choices))
+        terms = (games, seed, True, backend, threads, worlds)
+        match = Match(sides.scenario, *terms, watcher=_EpisodeWriter(storage, choices), task=task, pairs=sides.pairs)
+        spec = environment_spec(sides, policy, opponent, match.seed, **task)
         result = match.seated(first, second).play_with_bar(first, second, progress)
         origin = {"version": VERSION, "fogline": metadata.version("fogline"), **result.to_dict()}
         storage.update_metadata(
@@ -83,8 +91,8 @@ def dataset(
 class _EpisodeWriter:
     """Keeps one batch of games, and then hands its episodes to the storage."""
 
-    def __init__(self, storage: Any) -> None:
-        self._storage = storage
+    def __init__(self, storage: Any, choices: int) -> None:
+        self._storage, self._choices = storage, choices
 
     def begin(self, arena: Arena, step: Step, games: np.ndarray, seats: np.ndarray) -> None:
         self._arena, self._games, self._teams = arena, games, np.flatnonzero(seats)
@@ -96,7 +104,10 @@ class _EpisodeWriter:
         self._observe(step)
 
     def note(self, step: Step, running: np.ndarray) -> None:
-        actions = self._arena.world.units.action.astype(np.int64)
+        world, rules = self._arena.world, self._arena.rules
+        actions = world.units.action.astype(np.int64)
+        if rules.has_radio:
+            actions += rules.num_actions * world.speech.symbol.astype(np.int64)
         self._append(self._outcomes, {"actions": actions, "rewards": step.rewards})
         self._observe(step)
 
@@ -127,7 +138,8 @@ class _EpisodeWriter:
     def _observe(self, step: Step) -> None:
         parts = step.observations if isinstance(step.observations, dict) else {None: step.observations}
         self._append(self._observations, parts)
-        self._append(self._infos, {"action_mask": step.masks.view(np.int8), "alive": step.alive})
+        masks = agent_masks(step, np.asarray, self._choices)
+        self._append(self._infos, {"action_mask": masks.view(np.int8), "alive": step.alive})
 
     def _append(self, columns: dict[Any, list[np.ndarray]], tick: dict[Any, np.ndarray]) -> None:
         for key, array in tick.items():

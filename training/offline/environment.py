@@ -1,23 +1,29 @@
 """The Gymnasium environment of a data set, which Minari's `recover_environment()` makes."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from gymnasium.spaces import Discrete
 
 from fogline.envs import Arena, Scenario, Seating, Step, policy_name
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
+from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.arena.checks import checked_team
+from fogline.envs.policies.choices import choice_counts, silenced
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.registry import registered
+from fogline.envs.policies.trained_on import Sides, sides_for
 from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown, whole_number
+from fogline.envs.tables.rules import rules_of
+from fogline.training.evaluation.conditions import plain
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.schedule import arrangements
 from fogline.training.identity.digests import policy_digest
@@ -28,7 +34,8 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
 
     `reset` takes the options "agent", and "teams": those that `allies` plays, while `opponent` plays the others.
     As in the recording, `allies` decides for the agent's whole team, and then your action replaces the agent's.
-    So an episode's seed, options and actions play that episode again. `options` are the Arena's.
+    So an episode's seed, options and actions play that episode again. `options` are the Arena's, but a pair for
+    `vision` or `radio` is (`allies`, `opponent`). Then each arrangement has an `arena` of its own.
     """
 
     metadata = METADATA
@@ -50,16 +57,21 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         scenario = Scenario.from_stored(scenario) if isinstance(scenario, Mapping) else scenario
         task = {"observation": _recovered("observation", observation), "reward": _recovered("reward", reward)}
-        self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **task, **options)
+        game = {name: options.pop(name, None) for name in ("maps", "kits", "vision", "radio", "mods")}
+        self._sides = sides_for([], [], scenario, **game)
+        self._arenas: dict[Scenario, Arena] = {}
+        self._arena_options = task | options
         self._policies, self._policy_seed = {"allies": allies, "opponent": opponent}, policy_seed
         self._seatings: dict[tuple[int, frozenset[int]], Seating] = {}
+        self.arena = arena = self._arena_for({0})
         self._default_unit = self._unit = 0 if agent is None else self._unit_of(agent)
         self._latest: Step | None = None
-        self._observations = Observations(arena, mask_in_observation)
-        self._display = Display(arena, render_mode, render_team)
+        self._choices = recorded_choices(self._sides)
+        self._observations = Observations(arena, mask_in_observation, choices=self._choices)
+        self._display, self._render_team = Display(arena, render_mode, render_team), render_team
         self.layout, self.render_mode = arena.layout, render_mode
         self.metadata = dict(METADATA)  # Gymnasium's vectorisers write into it
-        self.observation_space, self.action_space = self._observations.space, arena.action_space
+        self.observation_space, self.action_space = self._observations.space, Discrete(self._choices)
 
     @property
     def agent(self) -> str:
@@ -73,20 +85,25 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
         self._seating = self._seating_for(int(self.arena.rules.team_of[unit]), options.get("teams"))
         self._unit = unit
         super().reset(seed=seed)
+        if self._seating.arena is not self.arena:
+            self.arena = self._seating.arena
+            self._display.close()
+            self._display = Display(self.arena, self.render_mode, self._render_team)
+            seed = int(self.np_random.integers(2**63)) if seed is None else seed  # The last seed went to another arena.
         return self._perceive(self.arena.reset(None if seed is None else [seed]))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        before, action = self._begun(), checked_action(action, self.agent, self.arena.rules.num_actions)
+        before, action = self._begun(), checked_action(action, self.agent, self._choices)
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
         actions = self._seating.act()
-        actions[0, self._unit] = action
+        actions[0, self._unit] = silenced(self.arena.rules, np.asarray(action), self.arena.rules.team_of[self._unit])
         observation, info = self._perceive(step := self.arena.step(actions))
         return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
 
     def action_masks(self) -> np.ndarray:
         """(actions,) bool, where MaskablePPO looks for it."""
-        return self._begun().masks[0, self._unit].copy()
+        return agent_masks(self._begun(), lambda array: array[0, self._unit].copy(), self._choices)
 
     def render(self) -> Any:
         return self._display.render()
@@ -99,6 +116,11 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
             raise unknown("agent", agent, self.arena.agents)
         return self.arena.agents.index(name)
 
+    def _arena_for(self, allied: Container[int]) -> Arena:
+        if (scenario := self._sides.seated(allied)) not in self._arenas:
+            self._arenas[scenario] = Arena(scenario, 1, threads=1, autoreset=False, **self._arena_options)
+        return self._arenas[scenario]
+
     def _seating_for(self, own: int, teams: Any) -> Seating:
         """Each has policies of its own, so that no object plays two teams."""
         arena = self.arena
@@ -106,8 +128,8 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
             teams = next(np.flatnonzero(seats) for seats in arrangements(len(arena.teams)) if seats[own])
         allied = frozenset({own, *(checked_team(arena.scenario, team) for team in teams)})
         if (own, allied) not in self._seatings:
-            seating = Seating(arena)
-            for team in arena.teams:
+            seating = Seating(self._arena_for(allied))
+            for team in seating.arena.teams:
                 if team.id != own or len(team.sessions) > 1:
                     role = "allies" if team.id in allied else "opponent"
                     entrant = _entrant(role, self._policies[role], self._policy_seed)
@@ -124,15 +146,19 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
         self._latest = step
         self._display.refresh()
         session = self._unit, int(self.arena.rules.team_of[self._unit])
-        return self._observations.one(step, 0, self._unit), session_infos(step, [session])[0]
+        return self._observations.one(step, 0, self._unit), session_infos(step, [session], choices=self._choices)[0]
 
 
-def environment_spec(
-    scenario: Scenario, policy: Any, opponent: Any, seed: int, observation: Any, reward: Any
-) -> EnvSpec:
+def recorded_choices(sides: Sides) -> int:
+    """The size of the action space: the most that the recorded policy has in any seat."""
+    return choice_counts(rules_of(sides.scenario))[-1]
+
+
+def environment_spec(sides: Sides, policy: Any, opponent: Any, seed: int, observation: Any, reward: Any) -> EnvSpec:
     """What a data set stores of its DatasetEnv. Policies and code become dicts, unlike any that a user passes."""
     arguments = {
-        "scenario": scenario.model_dump(mode="json"),
+        "scenario": sides.seated([0]).model_dump(mode="json"),
+        **plain(sides.pairs),
         "allies": _stored_policy(policy),
         "opponent": _stored_policy(opponent),
         "policy_seed": seed,
