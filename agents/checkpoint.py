@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 FORMAT = "fogline-checkpoint"
 # Version 1 has neither the observation's name nor its scales, and 2 only `entity` and `mlp` over `slots`.
-# Version 3 lacks the task in its origin, and the samples of a user's observation and network.
-VERSION = 4
+# Version 3 lacks the task in its origin, and the samples of a user's observation and network. 4 has no signals.
+VERSION = 5
 POLICY_FILE = "policy.safetensors"  # A run folder's latest checkpoint.
 _HEADER = "fogline"
 
@@ -72,6 +72,9 @@ def load_checkpoint(path: str | os.PathLike[str], code: Sequence[Any] = ()) -> t
         spec = NetworkSpec(**header["network"])
         observation, factory = observation_in(header, path, spec.code, code, any_rows=spec.kind in ANY_ROWS)
         if spec.kind != "own":  # Checked first, so that a damaged header cannot ask for any amount of memory.
+            signals, listened = observation.signals, tensors.get("listen.weight", torch.empty(0, 0)).shape[1]
+            if signals.width > listened:
+                raise ValueError(f"its weights are not those of {signals}")
             widths = tensors["second.weight"].shape[0], tensors["recall.weight"].shape[1] if spec.memory else 0
             if (spec.hidden, spec.memory) != widths:
                 raise ValueError(f"its weights are not those of {spec}")

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from fogline.agents.observation import Arrays, as_rows
 from fogline.baselines.common.components import Remembers
@@ -16,6 +17,25 @@ from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.errors import InputError, whole_number
 
 _PURPOSE = 77  # Keeps these draws apart from those of other policies with the same seed.
+_SPEECH_PURPOSE = 78
+
+
+class Decision(NamedTuple):
+    """A row for each observation."""
+
+    actions: np.ndarray
+    probabilities: np.ndarray
+    values: np.ndarray
+    memory: Any  # the next one, or None
+    speech: Any  # the logits of silence and of each symbol, or None
+
+
+def drawn(logits: np.ndarray, greedy: bool, uniform: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A choice for each row, from one number in [0, 1) each; and the probabilities."""
+    best = np.arange(logits.shape[1]) == logits.argmax(axis=1)[:, None]
+    probabilities = best.astype(np.float32) if greedy else softmax(logits, axis=1)
+    cumulative = probabilities.cumsum(axis=1)
+    return (cumulative <= uniform[:, None] * (cumulative[:, -1:] * (1 - 1e-6))).sum(axis=1), probabilities
 
 
 class LearnedPolicy(Remembers, ABC):
@@ -29,27 +49,42 @@ class LearnedPolicy(Remembers, ABC):
         self.memory = Memory(recalled=np.zeros(memory, np.float32))
         self._last: dict[str, Any] | None = None
 
+    @property
     @abstractmethod
-    def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> tuple[Any, ...]:
-        """Each row's action, probabilities, value and next memory, from one number in [0, 1) each."""
+    def is_greedy(self) -> bool:
+        """Whether it takes the best valued choice, and draws none."""
+
+    @abstractmethod
+    def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> Decision:
+        """The actions are drawn by one number in [0, 1) each."""
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         worlds, sessions = state.shape
+        speaks = self.observation.signals.speaks_in(state.rules, state.team)
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
         kept = self.memory.load(state) if self._remembers else None
         recalled, uniform = kept and kept.recalled.reshape(len(masks), -1), state.random(self.seed, _PURPOSE).ravel()
         observations = as_rows(self.observation(state, self._cohorts)) | self.observation.book_for(state.rules)
-        actions, probabilities, values, memory = self.decide(observations, masks, recalled, uniform)
+        actions, probabilities, values, memory, speech = self.decide(observations, masks, recalled, uniform)
         if kept is not None:
             kept.recalled = memory.reshape(worlds, sessions, -1)
             self.memory.store(state, kept)
         columns = {"actions": actions.copy(), "masks": masks, "probabilities": probabilities, "values": values}
+        if speaks:
+            speech = np.array(speech)
+            speech[state.me.alive.ravel() == 0, 1:] = -np.inf
+            symbols, shares = drawn(speech, self.is_greedy, state.random(self.seed, _SPEECH_PURPOSE).ravel())
+            columns |= {"symbols": symbols, "symbol_probabilities": shares}
+            actions = actions + state.rules.num_actions * symbols
         self._last = {name: column.reshape(worlds, sessions, *column.shape[1:]) for name, column in columns.items()}
         self._last |= {"rules": state.rules, "kits": state.me.kit.copy()}
         return actions.reshape(worlds, sessions)
 
     def explain(self, world: int) -> list[dict[str, Any]]:
-        """For each session in the last `act`: the action, the probabilities of the legal ones, and the value."""
+        """For each session in the last `act`: the action, the probabilities of the legal ones, and the value.
+
+        On a radio, also the symbol, and the probabilities of silence and of each symbol.
+        """
         if (last := self._last) is None:
             raise InputError("there is nothing to explain before the first act()")
         world = whole_number("world", world, 0, len(last["actions"]) - 1)
@@ -67,6 +102,9 @@ class LearnedPolicy(Remembers, ABC):
                     "value": round(float(last["values"][world, session]), 4),
                 }
             )
+            if "symbols" in last:
+                shares = [round(float(each), 4) for each in last["symbol_probabilities"][world, session]]
+                explanations[-1] |= {"symbol": int(last["symbols"][world, session]), "symbol_probabilities": shares}
         return explanations
 
     def snapshot(self) -> Any:

@@ -12,11 +12,13 @@ from gymnasium import spaces
 from fogline.agents.books import Books, renumbered
 from fogline.agents.observation_sample import Sample, sample_of
 from fogline.agents.shape import ActionShape, is_like_built_in
+from fogline.agents.signals import KEYS, Signals
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer
 from fogline.envs.observations import Entities, EntitiesV1
 from fogline.envs.observations.appendix import appendix_of
+from fogline.envs.observations.fields import ME
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
 from fogline.envs.policies.transforms import flattened, parts_of
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
@@ -30,34 +32,37 @@ ANY_ROWS = ("skill", "team")  # the networks that take any number of rows
 BOOK = "book"  # The key of `entities-v1`'s book of kits, beside the observation's own. It has no row per session.
 # Shares of the map's side, the clock and the winning score. "Half way" means the same only by the game's own limits.
 _SHARES = [LAYOUT[name].start for name in ("me.x", "me.y", "game.clock", "game.score", "game.rival_score")]
+_NO_SIGNALS = Signals()
 
 
 @dataclass(frozen=True, eq=False)
 class SlotsObservation:
     """The `slots` observation by the scales of the scenario that a network learnt in, whichever one it plays.
 
-    It is the fixed part, without what a scenario may append. Without `scales`, it takes those of the scenario
-    at hand, which must be the one called `trained_on`.
+    It is the fixed part and its `signals`, without what else a scenario may append. Without `scales`, it takes those
+    of the scenario at hand, which must be the one called `trained_on`.
     """
 
+    _not_in_fingerprint = ("signals",)  # The weights' shapes tell.
     name: ClassVar[str] = "slots"
     source: ClassVar[str] = "slots"
     book: ClassVar[None] = None
     shape = ActionShape()
     scales: Array | None = None  # (features,) float32
     trained_on: str | None = None
+    signals: Signals = _NO_SIGNALS
 
     @classmethod
-    def of(cls, rules: Rules) -> "SlotsObservation":
+    def of(cls, rules: Rules, signals: Signals = _NO_SIGNALS) -> "SlotsObservation":
         """What an arena with these rules gives as its observations."""
-        return cls(np.array(scales_of(rules)))
+        return cls(np.array(scales_of(rules)), signals=signals)
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "SlotsObservation":
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
         _check_layout(header, LAYOUT)
         if header.get("scales") is not None:
-            return cls(_scales(header, NUM_OBSERVED))
+            return cls(_scales(header, NUM_OBSERVED), signals=Signals.from_header(header))
         # Format 1 has only the scenario's name, which is enough for a built-in one: all were at v0, and stay so.
         scenario = dict(header.get("origin", {})).get("scenario")
         if scenario in [f"{name}-v0" for name in scenario_names()]:
@@ -66,11 +71,17 @@ class SlotsObservation:
 
     def header(self) -> dict[str, Any]:
         scales = None if self.scales is None else self.scales.tolist()
-        return {"observation": self.name, "layout": _places(LAYOUT), "scales": scales}
+        return {"observation": self.name, "layout": _places(LAYOUT), "scales": scales} | self.signals.header()
 
     @property
     def space(self) -> spaces.Box:
-        return spaces.Box(-BOUND, BOUND, (NUM_OBSERVED,), np.float32)
+        return spaces.Box(-BOUND, BOUND, (NUM_OBSERVED + self.signals.width,), np.float32)
+
+    @property
+    def slot_field(self) -> tuple[int, float]:
+        """Where a unit's place in its team lies, and its scale."""
+        assert self.scales is not None
+        return LAYOUT["me.slot"].start, float(self.scales[LAYOUT["me.slot"].start])
 
     @property
     def num_actions(self) -> int:
@@ -94,13 +105,15 @@ class SlotsObservation:
                 "from it with --init in its own scenario, to save it with them"
             )
         if np.array_equal(scales, scales_of(state.rules)):
-            return np.array(state.observations[..., :NUM_OBSERVED], order="C")
-        observations = np.multiply(state.features[..., :NUM_OBSERVED], scales, order="C")
-        return observations.clip(-BOUND, BOUND, out=observations)  # No network has learnt from more.
+            fixed = np.array(state.observations[..., :NUM_OBSERVED], order="C")
+        else:
+            fixed = np.multiply(state.features[..., :NUM_OBSERVED], scales, order="C")
+            fixed.clip(-BOUND, BOUND, out=fixed)  # No network has learnt from more.
+        return self.signals.appended(fixed, state.observations, state.rules) if self.signals.listens else fixed
 
     def adapted(self, observed: Array, rules: Rules) -> Array:
         """The same, from what an arena with these rules hands out."""
-        return self._rescaled(observed[..., :NUM_OBSERVED], scales_of(rules))
+        return self.signals.appended(self._rescaled(observed[..., :NUM_OBSERVED], scales_of(rules)), observed, rules)
 
     def _rescaled(self, observed: Array, theirs: Array) -> Array:
         scales = self._scales_in(theirs)
@@ -127,12 +140,12 @@ class WholeSlotsObservation(SlotsObservation):
     places: dict[str, Any]  # its layout
 
     @classmethod
-    def of(cls, rules: Rules) -> SlotsObservation:
+    def of(cls, rules: Rules, signals: Signals = _NO_SIGNALS) -> SlotsObservation:
         """Or the plain one, where that will do."""
         if is_like_built_in(rules):
-            return SlotsObservation.of(rules)
-        appendix, shape = appendix_of(rules), ActionShape.of(rules)
-        return cls(scales=np.array(appendix.scales), shape=shape, places=_places(appendix.layout))
+            return SlotsObservation.of(rules, signals)
+        scales, shape = np.array(_scales_before_signals(rules)), ActionShape.of(rules)
+        return cls(scales=scales, shape=shape, places=_places(appendix_of(rules).layout), signals=signals)
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> SlotsObservation:
@@ -141,14 +154,15 @@ class WholeSlotsObservation(SlotsObservation):
         shape, places = ActionShape(*map(operator.index, header["shape"])), dict(header["layout"])
         if not (0 < shape.skill_slots <= MAX_SKILLS and 0 < shape.target_slots <= MAX_TARGETS):
             raise ValueError(f"no game has the shape {header['shape']}")
-        return cls(scales=_scales(header, max(NUM_OBSERVED, len(header["scales"]))), shape=shape, places=places)
+        scales = _scales(header, max(NUM_OBSERVED, len(header["scales"])))
+        return cls(scales=scales, shape=shape, places=places, signals=Signals.from_header(header))
 
     def header(self) -> dict[str, Any]:
         return super().header() | {"layout": self.places, "shape": self.shape}
 
     @property
     def space(self) -> spaces.Box:
-        return spaces.Box(-BOUND, BOUND, self.scales.shape, np.float32)
+        return spaces.Box(-BOUND, BOUND, (len(self.scales) + self.signals.width,), np.float32)
 
     def check(self, rules: Rules) -> None:
         self.shape.check(rules)
@@ -163,7 +177,8 @@ class WholeSlotsObservation(SlotsObservation):
         return self.adapted(np.array(state.observations, order="C"), state.rules)
 
     def adapted(self, observed: Array, rules: Rules) -> Array:
-        return self._rescaled(observed, appendix_of(rules).scales)
+        rescaled = self._rescaled(observed[..., : len(self.scales)], _scales_before_signals(rules))
+        return self.signals.appended(rescaled, observed, rules)
 
 
 class OtherObservation:
@@ -173,17 +188,28 @@ class OtherObservation:
     network takes `any_rows`. The `skill` network does, but its features have as many rows, so for it they are padded.
     """
 
-    _not_in_fingerprint = ("shape", "_books")
+    _not_in_fingerprint = ("shape", "_books", "signals")
+    slot_field = ME.at.slot, float(ME.scale[ME.at.slot])  # in the "me" of every built-in one
 
-    def __init__(self, name: str, source: Any, scenarios: Sequence[Scenario], any_rows: bool = False) -> None:
-        self.name, self.any_rows = name, any_rows
+    def __init__(
+        self,
+        name: str,
+        source: Any,
+        scenarios: Sequence[Scenario],
+        any_rows: bool = False,
+        signals: Signals = _NO_SIGNALS,
+    ) -> None:
+        self.name, self.any_rows, self.signals = name, any_rows, signals
         self.scenarios = [load_scenario(scenario, maps="fixed").without_code() for scenario in scenarios]
         self.source = (first := Observer(source, rules_of(self.scenarios[0]))).source
         self.built_in, self.space = first.built_in, first.space
         self._observer: tuple[Rules, Observer] | None = None
         if self._has_rows:
             found: list[Any] = [self.source.space(rules_of(scenario)) for scenario in self.scenarios]
-            self.space = spaces.Dict({key: max((each[key] for each in found), key=_shape) for key in found[0]})
+            keys = _without_signals(found[0])
+            self.space = spaces.Dict({key: max((each[key] for each in found), key=_shape) for key in keys})
+        if self.built_in:
+            self.space = spaces.Dict(_without_signals(self.space) | signals.spaces)
         for scenario in self.scenarios:
             self.check(rules_of(scenario))
 
@@ -192,7 +218,7 @@ class OtherObservation:
         """What a checkpoint records. A ValueError or TypeError means that it is damaged."""
         is_team = any_rows and header["observation"] == Entities.name
         scenarios = [load_scenario("duel-v0")] if is_team else list(map(Scenario.from_stored, header["scenarios"]))
-        observation = cls(header["observation"], source, scenarios, any_rows)
+        observation = cls(header["observation"], source, scenarios, any_rows, Signals.from_header(header))
         if observation.built_in:
             _check_layout(header, observation._layout)
         return observation
@@ -200,7 +226,8 @@ class OtherObservation:
     def header(self) -> dict[str, Any]:
         scenarios = [] if self._is_for_team else [scenario.model_dump(mode="json") for scenario in self.scenarios]
         layout = _places(self._layout) if self.built_in else None
-        return {"observation": self.name, "layout": layout, "scenarios": scenarios, "sample": self.sample}
+        header = {"observation": self.name, "layout": layout, "scenarios": scenarios, "sample": self.sample}
+        return header | self.signals.header()
 
     @cached_property
     def sample(self) -> Sample | None:
@@ -238,9 +265,15 @@ class OtherObservation:
 
     def adapted(self, observed: Any, rules: Rules) -> Any:
         """The same, from what an arena with these rules hands out."""
+        if not self.built_in:
+            return observed
+        signals = self.signals.fitted(observed, rules, any_speakers=self.any_rows)
+        return self._with_own_rows(_without_signals(observed), rules) | signals
+
+    def _with_own_rows(self, observed: dict[str, Array], rules: Rules) -> dict[str, Array]:
         if self._is_for_team or not self._has_rows:
             return observed
-        shapes = shapes_of(self.space)
+        shapes = _without_signals(shapes_of(self.space))
         if self.any_rows:
             shapes = {key: max(shape, observed[key].shape[2:]) for key, shape in shapes.items()}
         observed = {key: _resized(observed[key], shape) for key, shape in shapes.items()}
@@ -302,6 +335,16 @@ def shapes_of(space: spaces.Space[Any], *leading: Any) -> Any:
     return shapes.get(None, shapes)
 
 
+def _without_signals(parts: Any) -> dict[str, Any]:
+    """Of a built-in `Dict` observation, or of its space."""
+    return {key: part for key, part in parts.items() if key not in KEYS}
+
+
+def _scales_before_signals(rules: Rules) -> Array:
+    appendix = appendix_of(rules)
+    return appendix.scales[: NUM_OBSERVED + appendix.starts["events"]]
+
+
 def _shape(space: Any) -> tuple[int, ...]:
     return space.shape
 
@@ -315,14 +358,14 @@ def _resized(array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _places(layout: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON: an index, [start, stop, step] for a slice, or {"indices": [...]}."""
+    """As JSON: an index, [start, stop, step] for a slice, or {"indices": [...]}. `Signals` describe the rest."""
 
     def written(at: Any) -> Any:
         if isinstance(at, slice):
             return [at.start, at.stop, at.step]
         return {"indices": at} if isinstance(at, list) else at
 
-    return {name: written(at) for name, at in layout.items()}
+    return {name: written(at) for name, at in layout.items() if name.partition(".")[0] not in KEYS}
 
 
 def _scales(header: Mapping[str, Any], count: int) -> Array:

@@ -33,5 +33,5 @@ class ActionShape(NamedTuple):
 
 
 def is_like_built_in(rules: Rules) -> bool:
-    """Whether a game has the built-in shape, and nothing that `slots` must append, such as statuses or tiles."""
-    return ActionShape.of(rules) == ActionShape() and not appendix_of(rules).observed
+    """Whether a game has the built-in shape, and `slots` appends nothing but signals: no statuses or tiles."""
+    return ActionShape.of(rules) == ActionShape() and not appendix_of(rules).starts["events"]

@@ -12,10 +12,12 @@ import torch
 from torch import Tensor, nn
 
 from fogline.agents.networks.definition import is_plain_linear
+from fogline.agents.networks.listening import Listening
 from fogline.agents.observation import BOOK, Arrays, Observation, blank_rows
 from fogline.envs.support.errors import InputError
 
 LEAK = 0.1
+HEARD = "heard"  # the key of the features from `Listening`
 _ROWS = 64  # oneDNN compiles its products anew for each shape, so their rows come in multiples of this.
 
 Tensors = dict[Any, Tensor]
@@ -28,6 +30,12 @@ class Outputs(NamedTuple):
     values: Tensor  # (rows,)
     memory: Tensor | None  # (sequences, memory), after the last tick
     further: dict[str, Tensor]  # (rows, ...) each. A built-in network gives its last hidden layer, as "hidden".
+    speech: Tensor | None = None  # (rows, 1 + symbols): the logits of silence and of each symbol
+
+    def joined(self) -> tuple[Tensor, Tensor, Tensor | None]:
+        """As a network's call returns them."""
+        logits = self.logits if self.speech is None else torch.cat([self.logits, self.speech], dim=1)
+        return logits, self.values, self.memory
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,8 @@ class Network(nn.Module, ABC):
     result. The second is `decide`. These two define a network. `write_features` and `decide_quickly` give the same
     results to within rounding, by a faster way where there is one.
 
+    If its observation's `signals` have symbols, the logits end with one for silence and one for each of them.
+
     If its observation has a book of kits, it holds that of its own scenarios. To play any other, it is given that
     one's among the observations, under BOOK.
     """
@@ -75,7 +85,7 @@ class Network(nn.Module, ABC):
         self, observations: Tensor | Tensors, memory: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         parts = observations if isinstance(observations, dict) else {None: observations}
-        return self.decide(self.features(parts), memory)[:3]
+        return self.decide(self.features(parts), memory).joined()
 
     def features(self, observations: Tensors) -> Tensors:
         return observations
@@ -159,13 +169,16 @@ class Network(nn.Module, ABC):
 
     def start_from(self, other: "Network") -> None:
         """Take the weights of a network of this shape, so that both play alike."""
-        self.load_state_dict(other.state_dict(), strict=False)  # Only a new memory's weights can be missing.
+        self.load_state_dict(other.state_dict(), strict=False)
 
 
 class Layered(Network):
-    """Two hidden layers, an optional GRU between them, and one head, as a wide product beats several narrow ones."""
+    """Two hidden layers, an optional GRU between them, and one head, as a wide product beats several narrow ones.
 
-    def add_trunk(self, features: int, outputs: int) -> None:
+    With signals, `listen` adds what is heard to the first layer, and `speak` is a second head. Both begin at 0.
+    """
+
+    def add_trunk(self, features: int, outputs: int, turns: bool = False) -> None:
         hidden, memory = self.spec.hidden, self.spec.memory
         self.first, self.second = nn.Linear(features, hidden), nn.Linear(hidden, hidden)
         self.head = nn.Linear(hidden, outputs)
@@ -178,9 +191,36 @@ class Layered(Network):
             nn.init.zeros_(layer.bias)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
+        if self.observation.signals.listens:
+            self.listening = Listening(self.observation, turns)
+            self.listen = nn.Linear(len(self.listening.names), hidden, bias=False)
+            nn.init.zeros_(self.listen.weight)
+        if count := self.observation.signals.speech_logits:
+            self.speak = nn.Linear(hidden, count)
+            nn.init.zeros_(self.speak.weight)
+            nn.init.zeros_(self.speak.bias)
+
+    def heard(self, observations: Tensors, frame: Tensor | None = None) -> Tensors:
+        """The features of its signals, if it has any."""
+        return {HEARD: self.listening(observations, frame)} if self.observation.signals.listens else {}
+
+    def outputs(self, logits: Tensor, values: Tensor, memory: Tensor | None, hidden: Tensor) -> Outputs:
+        speech = self.speak(hidden.float()) if self.observation.signals.symbols else None
+        return Outputs(logits, values, memory, {"hidden": hidden}, speech)
+
+    def start_from(self, other: Network) -> None:
+        """It keeps what the other has learnt of the signals that both know."""
+        weights = other.state_dict()
+        theirs = weights.pop("listen.weight", None)
+        self.load_state_dict(weights, strict=False)  # Only the weights of a new memory or radio can be missing.
+        if theirs is not None and self.observation.signals.listens:
+            assert isinstance(other, Layered)
+            columns = dict(zip(other.listening.names, theirs.T, strict=True))
+            for name, ours in zip(self.listening.names, self.listen.weight.detach().T, strict=True):
+                ours.copy_(columns.get(name, ours))
 
     def trunk(
-        self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None
+        self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None, heard: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         """The head's outputs, the last hidden layer and the next memory.
 
@@ -189,9 +229,9 @@ class Layered(Network):
         # The faster ways use the layers' weights. A layer that was hooked or replaced must be called instead.
         plain = all(is_plain_linear(layer, bias=True) for layer in (self.first, self.second, self.head))
         if plain and self.precision != torch.float32 and not self.spec.memory:
-            return *self._rounded_trunk(parts), None
+            return *self._rounded_trunk(parts, heard), None
         sums = self._first_in_parts(parts) if plain else self.first(torch.cat(list(parts), dim=1))
-        hidden = self._activated(sums, in_place=plain)
+        hidden = self._activated(sums if heard is None else sums + self.listen(heard), in_place=plain)
         if not self.spec.memory:
             hidden = self._activated(self.second(hidden), in_place=plain)
             return self.head(hidden), hidden, None
@@ -215,13 +255,16 @@ class Layered(Network):
             sums.addmm_(part, weight.T)
         return sums
 
-    def _rounded_trunk(self, parts: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    def _rounded_trunk(self, parts: Sequence[Tensor], heard: Tensor | None) -> tuple[Tensor, Tensor]:
         def through(layer: nn.Linear, inputs: Tensor) -> Tensor:
             return nn.functional.linear(inputs, layer.weight.to(self.precision), layer.bias.to(self.precision))
 
         features, rows = torch.cat([part.to(self.precision) for part in parts], dim=1), len(parts[0])
-        hidden = self._activated(through(self.first, nn.functional.pad(features, (0, 0, 0, -rows % _ROWS))))
-        hidden = self._activated(through(self.second, hidden))
+        padding = (0, 0, 0, -rows % _ROWS)
+        sums = through(self.first, nn.functional.pad(features, padding))
+        if heard is not None:
+            sums = sums + self.listen(nn.functional.pad(heard, padding)).to(self.precision)
+        hidden = self._activated(through(self.second, self._activated(sums)))
         return through(self.head, hidden)[:rows].float(), hidden[:rows]
 
     def _activated(self, sums: Tensor, in_place: bool = True) -> Tensor:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs, Tensors
+from fogline.agents.networks.base import HEARD, Layered, Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.networks.slot_parts import FixedFeatures, Steering, TargetScorer, blind_mask, rescale
 from fogline.agents.observation import SlotsObservation
 from fogline.envs.actions import CAST, INTERACT, NUM_ACTIONS, RUN
@@ -27,15 +27,15 @@ class EntityNetwork(Layered):
     def features(self, observations: Tensors) -> Tensors:
         seen = observations[None][:, :NUM_OBSERVED]  # SB3 hands over what a scenario appends too.
         inputs, vectors = self.fixed(seen * self.shown if self.spec.blind else seen)
-        return {"inputs": inputs, "vectors": vectors}
+        return {"inputs": inputs, "vectors": vectors} | self.heard(observations)
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        outputs, hidden, memory = self.trunk([features["inputs"]], memory, ended)
+        outputs, hidden, memory = self.trunk([features["inputs"]], memory, ended, features.get(HEARD))
         sizes = [*_KINDS, 1, self.steering.width, self.targets.width]
         idle, moves, uses, casts, values, pulls, context = outputs.split(sizes, dim=1)
         moves = moves + self.steering(pulls, features["vectors"])
         casts = casts + self.targets(context, features["inputs"])
-        return Outputs(torch.cat([idle, moves, uses, casts], dim=1), values.squeeze(1), memory, {"hidden": hidden})
+        return self.outputs(torch.cat([idle, moves, uses, casts], dim=1), values.squeeze(1), memory, hidden)
 
     def start_from(self, other: Network) -> None:
         """Its other features are directions and thresholds, which have no scale."""

@@ -41,6 +41,8 @@ class OtherNetworkError(InputError):
 class OwnNetwork(Network):
     """The module maps observations to (logits, values), and may return a dict of further outputs as a last item.
 
+    With a radio, its action space and its logits go on with silence and each symbol.
+
     One with a `memory_size` also takes a memory, and returns the next one after the values. Its buffers change only
     within `learning()`. Its tensors are saved and loaded under the names that they have without torch's wrappers.
     """
@@ -48,7 +50,7 @@ class OwnNetwork(Network):
     def __init__(self, spec: NetworkSpec, observation: Observation, factory: Callable[..., Any]) -> None:
         super().__init__(spec, observation)
         try:
-            self.module = factory(observation.space, spaces.Discrete(observation.num_actions))
+            self.module = factory(observation.space, spaces.Discrete(self._num_logits))
         except Exception as error:
             raise InputError(
                 f"network {spec.code!r} cannot be made from (observation_space, action_space), where observation "
@@ -72,6 +74,10 @@ class OwnNetwork(Network):
                 with buffers_kept(self.module):
                     self._tick(features, None)
             self._always_writes = changes_buffers(self.module, lambda: self._tick(trials[0], None))
+
+    @property
+    def _num_logits(self) -> int:
+        return self.observation.num_actions + self.observation.signals.speech_logits
 
     @property
     def torch_module(self) -> nn.Module:
@@ -140,7 +146,8 @@ class OwnNetwork(Network):
         if any(each.further.keys() != ticks[0].further.keys() for each in ticks):
             raise InputError(f"network {self.spec.code!r} must name the same further outputs at every tick")
         further = {name: torch.cat([each.further[name] for each in ticks]) for name in ticks[0].further}
-        return Outputs(logits, values, memory, further)
+        spoken = [each.speech for each in ticks if each.speech is not None]
+        return Outputs(logits, values, memory, further, torch.cat(spoken) if spoken else None)
 
     def _tick(self, features: Tensors, memory: Tensor | None) -> Outputs:
         if self.observation.book is not None:
@@ -167,9 +174,8 @@ class OwnNetwork(Network):
                     f"network {self.spec.code!r} does not fit: each further output must be a tensor with one row per "
                     f"observation, named by a string, but given {rows} rows, its {name!r} is {_shapes(output)}"
                 )
-        return Outputs(
-            outputs[0].float(), outputs[1].float(), outputs[2].float() if self.spec.memory else None, further
-        )
+        logits, speech = self.observation.signals.split(outputs[0].float())
+        return Outputs(logits, outputs[1].float(), outputs[2].float() if self.spec.memory else None, further, speech)
 
     @torch.no_grad()
     def sample(self) -> list[float] | None:
@@ -198,7 +204,7 @@ class OwnNetwork(Network):
             recurrent = (layer for layer in self.modules() if isinstance(layer, nn.RNNBase | nn.RNNCellBase))
             found += [weight for layer in recurrent for weight in layer.parameters() if weight.ndim == 2]
         weights = {id(weight): weight for weight in found if isinstance(weight, nn.Parameter)}.values()
-        heads = self.observation.num_actions, self.observation.num_actions + 1
+        heads = self._num_logits, self._num_logits + 1
         return [weight for weight in weights if min(weight.shape) >= _NARROWEST_HIDDEN and len(weight) not in heads]
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
@@ -239,7 +245,7 @@ class OwnNetwork(Network):
         return rows
 
     def _output_shapes(self, rows: int) -> tuple[tuple[int, ...], ...]:
-        shapes = (rows, self.observation.num_actions), (rows,)
+        shapes = (rows, self._num_logits), (rows,)
         return (*shapes, (rows, self.spec.memory)) if self.spec.memory else shapes
 
     def _misfit(self, rows: int, problem: str) -> InputError:

@@ -4,7 +4,7 @@ import math
 
 from torch import Tensor
 
-from fogline.agents.networks.base import Layered, Network, NetworkSpec, Outputs, Tensors
+from fogline.agents.networks.base import HEARD, Layered, Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.networks.slot_parts import blind_mask, rescale
 from fogline.agents.observation import Observation, SlotsObservation
 from fogline.envs.policies.transforms import parts_of
@@ -15,17 +15,22 @@ class PlainNetwork(Layered):
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__(spec, observation)
-        parts = parts_of(observation.space)
-        features = sum(math.prod(part.shape) for part in parts.values())
+        signals = observation.signals
+        parts = {key: part for key, part in parts_of(observation.space).items() if key not in signals.spaces}
+        features = sum(math.prod(part.shape) for part in parts.values()) - (signals.width if None in parts else 0)
         self.register_buffer("shown", blind_mask(features) if spec.blind else blind_mask(), persistent=False)
         self._keys = list(parts)
         self.add_trunk(features, observation.num_actions + 1)
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         parts = [features[key].reshape(features[key].shape[0], -1).float() for key in self._keys]
-        outputs, hidden, memory = self.trunk([parts[0] * self.shown] if self.spec.blind else parts, memory, ended)
+        heard = self.heard(features).get(HEARD)
+        if heard is not None and None in features:  # `slots` ends with the signals.
+            parts = [parts[0][:, : self.first.in_features]]
+        parts = [parts[0] * self.shown] if self.spec.blind else parts
+        outputs, hidden, memory = self.trunk(parts, memory, ended, heard)
         logits, values = outputs.split([self.observation.num_actions, 1], dim=1)
-        return Outputs(logits, values.squeeze(1), memory, {"hidden": hidden})
+        return self.outputs(logits, values.squeeze(1), memory, hidden)
 
     def start_from(self, other: Network) -> None:
         super().start_from(other)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import LEAK, Network, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.base import HEARD, LEAK, Network, NetworkSpec, Outputs, Tensors, activated
 from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import SKILL_DIGEST
 from fogline.agents.networks.ramps import Constants, pair
@@ -69,18 +69,19 @@ class SkillNetwork(Twinned):
         nn.init.zeros_(self.keys.weight[:width])  # So all casts are equally likely at first, as the query is 0 too.
         self.embed = nn.ModuleDict({key: _linear(inputs, width, variance=4 / inputs) for key, inputs in SETS.items()})
         self.attraction = _linear(width, GAITS, variance=0)
-        self.add_trunk(OWN_WIDTH + _POOLS * width, CAST + 1 + GAITS * POINTERS.shape[1] + 2 * width)
+        self.add_trunk(OWN_WIDTH + _POOLS * width, CAST + 1 + GAITS * POINTERS.shape[1] + 2 * width, turns=True)
 
     def features(self, observations: Tensors) -> Tensors:
         given = {BOOK: observations[BOOK]} if BOOK in observations else {}
-        return skill_features(observations, self.book_in(observations), self.constants) | given
+        features = skill_features(observations, self.book_in(observations), self.constants)
+        return features | self.heard(observations, features["frame"]) | given
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         kits = self.kits(self.book_in(features))
         embeddings, pools = self.pooled(features, kits)
-        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended)
+        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended, features.get(HEARD))
         logits, values = self.logits(outputs, embeddings, features, kits)
-        return Outputs(logits, values, memory, {"hidden": hidden})
+        return self.outputs(logits, values, memory, hidden)
 
     def kits(self, book: Tensor) -> Kits:
         numbers = self.constants.ramps("skills", book, book.new_zeros(book.shape[0], dtype=torch.long))
@@ -155,12 +156,12 @@ class SkillNetwork(Twinned):
         kits, rows = self.kits(self.book_in(features)), [features[key] for key in SETS]
         weights = [self.embed[key].weight for key in SETS]
         pools, *embeddings = Pooled.apply(*weights, kits.enemies, kits.allies, *rows)
-        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended)
+        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended, features.get(HEARD))
         given = [*rows, features["own"], features["frame"], features["target_slots"], kits.for_allies]
         logits, values = Logits.apply(
             self.num_logits(features), outputs, kits.keys, self.attraction.weight, *embeddings, *given
         )
-        return Outputs(logits, values, memory, {"hidden": hidden})
+        return self.outputs(logits, values, memory, hidden)
 
     def hidden_matrices(self) -> list[Tensor]:
         layers: list[Any] = [self.read_skill, self.enemy_skills, self.ally_skills, *self.embed.values()]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import LEAK, Network, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.base import HEARD, LEAK, Network, NetworkSpec, Outputs, Tensors, activated
 from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import TEAM_DIGEST
 from fogline.agents.networks.ramps import Constants
@@ -43,16 +43,18 @@ class TeamNetwork(Twinned):
         self.score = nn.Linear(self.width, SKILL_SLOTS + GAITS, bias=False)
         nn.init.normal_(self.embed.weight, std=(4 / UNIT_WIDTH) ** 0.5)
         nn.init.zeros_(self.score.weight)
-        self.add_trunk(OWN_WIDTH + POOLS * self.width, NUM_ACTIONS + 1 + GAITS * POINTERS.shape[1] + self.width)
+        outputs = NUM_ACTIONS + 1 + GAITS * POINTERS.shape[1] + self.width
+        self.add_trunk(OWN_WIDTH + POOLS * self.width, outputs, turns=True)
 
     def features(self, observations: Tensors) -> Tensors:
-        return team_features(observations, self.constants)
+        features = team_features(observations, self.constants)
+        return features | self.heard(observations, features["frame"])
 
     def decide(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         embeddings, pools = self.pooled(features["units"])
-        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended)
+        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended, features.get(HEARD))
         logits, values = self.logits(outputs, embeddings, features["own"], features["units"], features["frame"])
-        return Outputs(logits, values, memory, {"hidden": hidden})
+        return self.outputs(logits, values, memory, hidden)
 
     def pooled(self, units: Tensor) -> tuple[Tensor, Tensor]:
         embeddings = self.embed(units)
@@ -88,11 +90,11 @@ class TeamNetwork(Twinned):
         from fogline.agents.networks.numba.team import Logits, Pooled
 
         embeddings, pools = Pooled.apply(features["units"], self.embed.weight)
-        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended)
+        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended, features.get(HEARD))
         logits, values = Logits.apply(
             outputs, embeddings, self.score.weight, features["own"], features["units"], features["frame"]
         )
-        return Outputs(logits, values, memory, {"hidden": hidden})
+        return self.outputs(logits, values, memory, hidden)
 
     def hidden_matrices(self) -> list[Tensor]:
         return [*super().hidden_matrices(), self.embed.weight]

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from torch import Tensor
 
-from fogline.agents.networks.base import Layered, Outputs, Tensors
+from fogline.agents.networks.base import HEARD, Layered, Outputs, Tensors
 from fogline.agents.observation import Arrays
 
 
@@ -25,7 +25,14 @@ class Twinned(Layered):
         return self.empty_features(len(observations["me"]))
 
     def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        (self.compiled_features if self.uses_twin() else super().write_features)(observations, rows, out)
+        if not self.uses_twin():
+            super().write_features(observations, rows, out)
+            return
+        self.compiled_features(observations, rows, out)
+        if HEARD in out:
+            keys = ("me", *self.observation.signals.spaces)
+            chosen = self.tensors({key: observations[key].take(rows, axis=0) for key in keys} | {"frame": out["frame"]})
+            out[HEARD][:] = self.listening(chosen, chosen["frame"]).cpu().numpy()
 
     def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
         compiled = features["own"].is_cpu and self.uses_twin()
@@ -35,5 +42,5 @@ class Twinned(Layered):
         if not self.uses_twin():
             return super().act(observations, memory)
         features = self.room_for(observations)
-        self.compiled_features(observations, np.arange(len(observations["me"])), features)
-        return self.decide_quickly(self.tensors(features), memory)[:3]
+        self.write_features(observations, np.arange(len(observations["me"])), features)
+        return self.decide_quickly(self.tensors(features), memory).joined()

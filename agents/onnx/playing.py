@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from fogline.agents.headers import blaming, observation_in
-from fogline.agents.learned import LearnedPolicy
+from fogline.agents.learned import Decision, LearnedPolicy, drawn
 from fogline.agents.observation import ANY_ROWS, Arrays
-from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
+from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, NEXT_MEMORY, SPEECH, VERSION, input_name
 from fogline.envs.support.errors import InputError, check_version, require_extra
 from fogline.envs.support.files import user_path
 
@@ -42,14 +41,15 @@ class OnnxPolicy(LearnedPolicy):
             self._greedy, widths = bool(header["greedy"]), {i.name: i.shape[-1] for i in self._session.get_inputs()}
             super().__init__(widths.get(MEMORY, 0), seed, os.fspath(path))
 
-    def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> tuple[Any, ...]:
+    @property
+    def is_greedy(self) -> bool:
+        return self._greedy
+
+    def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> Decision:
         given = {input_name(key): part for key, part in observations.items()} | {MASK: masks, MEMORY: memory}
-        logits, values, *kept = self._session.run(None, {i.name: given[i.name] for i in self._session.get_inputs()})
-        best = np.arange(logits.shape[1]) == logits.argmax(axis=1)[:, None]
-        probabilities = best.astype(np.float32) if self._greedy else softmax(logits, axis=1)
-        cumulative = probabilities.cumsum(axis=1)
-        actions = (cumulative <= uniform[:, None] * (cumulative[:, -1:] * (1 - 1e-6))).sum(axis=1)
-        return actions, probabilities, values, kept[0] if kept else None
+        logits, values, *rest = self._session.run(None, {i.name: given[i.name] for i in self._session.get_inputs()})
+        further = dict(zip((each.name for each in self._session.get_outputs()[2:]), rest, strict=True))
+        return Decision(*drawn(logits, self._greedy, uniform), values, further.get(NEXT_MEMORY), further.get(SPEECH))
 
     def _open(self) -> None:
         import onnxruntime

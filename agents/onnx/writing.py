@@ -15,7 +15,8 @@ from torch import Tensor, nn
 from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.agents.observation import BOOK, Arrays, as_rows
-from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, VERSION, input_name
+from fogline.agents.onnx import FORMAT, HEADER, MASK, MEMORY, NEXT_MEMORY, SPEECH, VERSION, input_name
+from fogline.agents.signals import MESSAGES
 from fogline.agents.stand_ins import with_idle_mods
 from fogline.agents.torch_state import torch_defaults
 from fogline.envs import Arena, Scenario, Seating
@@ -55,6 +56,8 @@ class _Graph(nn.Module):
         super().__init__()
         self.network, self.keys = network, keys
         self.indexed_rows = _INDEXED_ROWS.get(network.spec.kind, {})
+        if self.indexed_rows and (speakers := network.observation.signals.speakers):
+            self.indexed_rows = self.indexed_rows | {MESSAGES: speakers}
 
     def forward(self, inputs: list[Tensor]) -> tuple[Tensor, ...]:
         spec, count = self.network.spec, len(self.keys)
@@ -64,8 +67,10 @@ class _Graph(nn.Module):
         if BOOK in self.indexed_rows:
             observations[BOOK] = observations[BOOK][:, :MAX_SKILLS]
         logits, values, next_memory = self.network(observations, *memory)
+        logits, speech = self.network.observation.signals.split(logits)
         logits = logits[:, : masks.shape[1]].masked_fill(~(masks | spec.blind), _ILLEGAL)
-        return logits, logits.amax(1) if spec.q_values else values, *([next_memory] if spec.memory else [])
+        further = (each for each in (next_memory, speech) if each is not None)
+        return logits, logits.amax(1) if spec.q_values else values, *further
 
 
 @torch_defaults()
@@ -75,7 +80,8 @@ def write_onnx(path: Path, network: Network, scenario: Scenario, origin: Mapping
 
     observations, others = _played(network, scenario)
     inputs = {input_name(key): part for key, part in observations.items()} | others
-    graph, names = _Graph(network, list(observations)).eval(), ["logits", "value", "next_memory"][: len(others) + 1]
+    graph, names = _Graph(network, list(observations)).eval(), ["logits", "value"]
+    names += [NEXT_MEMORY] * bool(network.spec.memory) + [SPEECH] * bool(network.observation.signals.symbols)
     with torch.no_grad():
         outputs = dict(zip(names, map(np.asarray, graph(list(map(torch.from_numpy, inputs.values())))), strict=True))
     axes, rules = _free_axes(graph, [*inputs, *outputs]), rules_of(scenario)

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from fogline.envs.support.columns import Array
-from fogline.training.rollouts.batch import Batch
+from fogline.training.rollouts.batch import Batch, Speech
 from fogline.training.rollouts.rollout import Rollout
 from fogline.training.rollouts.truth import Sizes
 from fogline.training.settings import schema
@@ -64,6 +64,10 @@ class Algorithm(nn.Module, ABC):
     def behaviour(self, batch: Batch) -> Tensor:
         """The logits from which the training games draw their legal actions."""
         return batch.logits
+
+    def speech_behaviour(self, speech: Speech) -> Tensor:
+        """The same for what the units say, given `batch.speech`."""
+        return speech.logits
 
     def selected(self, advantages: Array) -> Array:
         """Which samples are worth a gradient. With memory or `whole_teams`, it must be all."""

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fogline.training.algorithms.base import Algorithm
-from fogline.training.algorithms.ppo import ClippingSettings, clipped_objective
+from fogline.training.algorithms.ppo import ClippingSettings, clipped_objective, speech_losses
 from fogline.training.learning.schedules import entropy_at
 from fogline.training.rollouts.batch import Batch
 from fogline.training.settings.checks import NonNegative
@@ -44,6 +44,7 @@ class IPPO(Algorithm):
             "policy_loss": -clipped_objective(batch, settings.clip),
             "value_loss": settings.value_weight * self.value_loss(batch.values, batch.old_values, batch.returns),
             "entropy_loss": -entropy_at(settings.entropy, settings.entropy_floor, self.spent) * entropy,
+            **speech_losses(batch, settings.clip, 0.02),
         }
 
     def value_loss(self, values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.base import Algorithm, discounted_sums, standardised
 from fogline.training.learning.critics import Critic
 from fogline.training.learning.schedules import adapted_to_kl, annealed, entropy_at
-from fogline.training.rollouts.batch import Batch
+from fogline.training.rollouts.batch import Batch, Choices
 from fogline.training.rollouts.rollout import Rollout
 from fogline.training.rollouts.truth import Sizes
 from fogline.training.settings.checks import NonNegative, Positive, PositiveShare, Share
@@ -53,6 +53,8 @@ class TrainConfig(ClippingSettings):
 
     shaping = 8.0  # so that a learner that always loses still has a signal
 
+    signalling: NonNegative = 0.02
+    """Weight of a bonus for symbols that depend on what the speaker knows, which starts talk on a radio."""
     kl_weight: NonNegative = 0.1
     """Weight of the KL divergence from the policy that played the rollout."""
     target_kl: Positive = 0.01
@@ -93,6 +95,8 @@ class TrainConfig(ClippingSettings):
         needs = super().unused(scenarios)
         if self.critic == "state":  # Its critic has that width too.
             needs.pop("hidden", None)
+        if not any(scenario.radio for scenario in scenarios):
+            needs["signalling"] = "a radio"
         if self.memory:
             needs["keep"] = "a network without memory, as memory learns from whole sequences"
         if not (self.credit or self.final_credit):
@@ -145,6 +149,7 @@ class PPO(Algorithm):
         }
         if self.critic is not None:  # The network learns the whole return, so that its value means that in play too.
             losses["own_value_loss"] = settings.value_weight * (batch.own_values - batch.returns).square().mean()
+        losses |= speech_losses(batch, settings.clip, settings.signalling)
         if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
             labels = batch.teacher_actions[:, None]
             cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]
@@ -214,11 +219,25 @@ class PPO(Algorithm):
         return leads - np.einsum("twl,lk->twk", leads, (together / together.sum(axis=0)).astype(np.float32))
 
 
-def clipped_objective(batch: Batch, clip: float) -> Tensor:
+def clipped_objective(batch: Choices, clip: float) -> Tensor:
     """The clipped surrogate objective, which the policy maximises."""
     taken = batch.actions[:, None]
     ratio = (batch.log_probs.gather(1, taken) - batch.old_log_probs.gather(1, taken))[:, 0].exp()
     return batch.mean(torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages))
+
+
+def speech_losses(batch: Batch, clip: float, signalling: float) -> dict[str, Tensor]:
+    """The clipped objective of what the units say, with a bonus for positive signalling (Eccles et al., 2019).
+
+    An entropy bonus would fill the channel with noise. This one is the mutual information of observation and symbol.
+    """
+    if (speech := batch.speech) is None:
+        return {}
+    entropy = -speech.mean((speech.probabilities * speech.log_probs).sum(1))
+    usage = speech.mean(speech.probabilities.T)
+    information = -(usage * (usage + 1e-8).log()).sum() - entropy
+    batch.log(speech_entropy=entropy, speech_information=information)
+    return {"speech_loss": -clipped_objective(speech, clip), "signalling_loss": -signalling * information}
 
 
 def _similarity(first: Array, second: Array) -> float:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fogline.training.algorithms.base import Algorithm
 from fogline.training.learning.schedules import linear
-from fogline.training.rollouts.batch import Batch
+from fogline.training.rollouts.batch import Batch, Choices, Speech
 from fogline.training.settings.checks import PositiveShare, Share
 from fogline.training.settings.schema import Settings
 
@@ -38,7 +38,10 @@ class VDN(Algorithm):
     q_values = True
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        q_total = self._team_values(batch, batch.logits.gather(1, batch.actions[:, None])[:, 0])
+        q_values = _of_taken(batch)
+        if batch.speech is not None:  # As in a dueling network, a symbol adds its advantage over the best one.
+            q_values = q_values + _of_taken(batch.speech) - _of_legal(batch.speech).amax(1)
+        q_total = self._team_values(batch, q_values)
         units = batch.by_team(torch.ones_like(batch.returns), self.sizes.team).sum(1)
         targets = batch.by_team(batch.returns, self.sizes.team).sum(1) / units
         batch.log(value=q_total.mean())
@@ -50,14 +53,27 @@ class VDN(Algorithm):
 
     def values(self, batch: Batch) -> Tensor:
         """The team's, if every unit is greedy."""
-        return batch.by_sample(self._team_values(batch, batch.logits.masked_fill(~batch.masks, -torch.inf).amax(1)))
+        return batch.by_sample(self._team_values(batch, _of_legal(batch).amax(1)))
 
     def behaviour(self, batch: Batch) -> Tensor:
-        """Epsilon-greedy among the legal actions."""
+        return self._epsilon_greedy(batch)
+
+    def speech_behaviour(self, speech: Speech) -> Tensor:
+        return self._epsilon_greedy(speech)
+
+    def _epsilon_greedy(self, choices: Choices) -> Tensor:
         epsilon = linear(1, self.settings.final_epsilon, self.spent / self.settings.exploration)
-        greedy = batch.logits.masked_fill(~batch.masks, -torch.inf).argmax(1, keepdim=True)
-        random = (epsilon / batch.masks.sum(1, keepdim=True)).expand_as(batch.logits)
+        greedy = _of_legal(choices).argmax(1, keepdim=True)
+        random = (epsilon / choices.masks.sum(1, keepdim=True)).expand_as(choices.logits)
         return random.scatter(1, greedy, random[:, :1] + 1 - epsilon).clamp(min=1e-30).log()
 
     def _team_values(self, batch: Batch, q_values: Tensor) -> Tensor:
         return self.mixed(batch.by_team(q_values, self.sizes.team), batch.states)
+
+
+def _of_taken(choices: Choices) -> Tensor:
+    return choices.logits.gather(1, choices.actions[:, None])[:, 0]
+
+
+def _of_legal(choices: Choices) -> Tensor:
+    return choices.logits.masked_fill(~choices.masks, -torch.inf)

@@ -1,5 +1,7 @@
 """What an algorithm sees of some samples. A sample is one unit at one tick."""
 
+import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
@@ -20,11 +22,52 @@ class _Column:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, batch: "Batch", owner: type) -> Tensor:
+    def __get__(self, batch: "Choices", owner: type) -> Tensor:
         return self if batch is None else vars(batch).setdefault(self._name, batch._gather(self._name))
 
 
-class Batch:
+class Choices(ABC):
+    """One factor of the policy: what the units do, or what they say. `Batch` says what each attribute is."""
+
+    logits: Tensor
+    masks = _Column()
+    has_choice = _Column()
+    actions = _Column()
+    old_log_probs = _Column()
+    advantages = _Column()
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """(samples, actions): the policy's log-probabilities, with the illegal actions masked."""
+        return masked_log_probs(self.logits, self.masks)
+
+    @cached_property
+    def probabilities(self) -> Tensor:
+        return self.log_probs.softmax(1)  # `exp` takes several times as long on the masked ones.
+
+    def mean(self, values: Tensor) -> Tensor:
+        """The mean of one value per sample, over the samples that had a choice."""
+        return values.float() @ self._choice_weights
+
+    @cached_property
+    def _choice_weights(self) -> Tensor:
+        return self.has_choice / self.has_choice.sum().clamp(min=1)
+
+    @abstractmethod
+    def _gather(self, key: Key) -> Tensor: ...
+
+
+class Speech(Choices):
+    """Its actions are 0 for silence, or a symbol. A unit has a choice if it is alive, and its team has a radio."""
+
+    def __init__(self, batch: "Batch", logits: Tensor) -> None:
+        self._batch, self.logits = copy.copy(batch), logits  # A cycle would keep the tensors until a full collection.
+
+    def _gather(self, key: Key) -> Tensor:
+        return self._batch.advantages if key == "advantages" else self._batch._gather(f"speech.{key}")
+
+
+class Batch(Choices):
     """Tensors on the network's device, each with a row per sample.
 
     Attributes:
@@ -38,17 +81,13 @@ class Batch:
         old_values: the estimates when it played, as `Rollout.values` has them.
         advantages, returns: from `Algorithm.advantages`.
         teacher_actions: what the teacher would have done, or -1.
+        speech: what the units say, under the same names as what they do. None without a radio.
     """
 
-    logits: Tensor
     values: Tensor
     own_values: Tensor
-    masks = _Column()
-    has_choice = _Column()
-    actions = _Column()
-    old_log_probs = _Column()
+    speech: Speech | None = None
     old_values = _Column()
-    advantages = _Column()
     returns = _Column()
     teacher_actions = _Column()
 
@@ -60,15 +99,6 @@ class Batch:
         self._device = network.device
         self._further: Callable[[], dict[str, Tensor]] = dict
         self.logged: dict[str, Tensor] = {}
-
-    @cached_property
-    def log_probs(self) -> Tensor:
-        """(samples, actions): the policy's log-probabilities, with the illegal actions masked."""
-        return masked_log_probs(self.logits, self.masks)
-
-    @cached_property
-    def probabilities(self) -> Tensor:
-        return self.log_probs.softmax(1)  # `exp` takes several times as long on the masked ones.
 
     @cached_property
     def outputs(self) -> dict[str, Tensor]:
@@ -96,10 +126,6 @@ class Batch:
             places = places[torch.searchsorted(self.team_of, torch.arange(self._teams, device=self._device))]
         return self._columns["states"].index_select(0, places)
 
-    def mean(self, values: Tensor) -> Tensor:
-        """The mean of one value per sample, over the samples that had a choice."""
-        return values.float() @ self._choice_weights
-
     def by_team(self, values: Tensor, size: int) -> Tensor:
         """(teams, size, ...) from (samples, ...), padded with zeros. It needs an algorithm with `whole_teams`."""
         if self._teams is None:
@@ -121,7 +147,7 @@ class Batch:
         self.logged |= scalars
 
     def outputs_of(self, network: nn.Module) -> Outputs:
-        """The `logits` and `values` of a copy of the network. A memory starts as that of the policy that played."""
+        """The `logits`, `values` and `speech` of a copy of the network. A memory starts as that which played."""
         network, features = self._network.with_module(network), self._group("features")
         if not network.spec.memory:
             return network.decide_quickly(features)
@@ -130,12 +156,11 @@ class Batch:
         memory = self._columns["memory"].index_select(0, self._rows[0])
         return network.decide_quickly(features, memory, self._gather("over").view_as(self._rows))
 
-    def set_outputs(self, logits: Tensor, values: Tensor, further: Callable[[], dict[str, Tensor]]) -> None:
+    def set_outputs(
+        self, logits: Tensor, values: Tensor, further: Callable[[], dict[str, Tensor]], speech: Tensor | None = None
+    ) -> None:
         self.logits, self.values, self.own_values, self._further = logits, values, values, further
-
-    @cached_property
-    def _choice_weights(self) -> Tensor:
-        return self.has_choice / self.has_choice.sum().clamp(min=1)
+        self.speech = None if speech is None else Speech(self, speech)
 
     @cached_property
     def team_of(self) -> Tensor:

@@ -13,12 +13,13 @@ from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, blank_rows
 from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
-from fogline.training.rollouts.batch import Batch, Key
+from fogline.training.rollouts.batch import Batch, Key, Speech
 from fogline.training.rollouts.league import Results
 from fogline.training.rollouts.runner import Runner, Transition
 from fogline.training.rollouts.truth import Sizes, critic_input, truth_column
 
 _KNOWN_LATER = {"actions", "old_log_probs", "teacher_actions", "old_values", "advantages", "returns"}
+_KNOWN_LATER |= {"speech.actions", "speech.old_log_probs"}
 
 Columns = dict[Key, Array]
 
@@ -38,13 +39,15 @@ class Actor(Protocol):
 
     def behaviour(self, batch: Batch) -> Tensor: ...
 
+    def speech_behaviour(self, speech: Speech) -> Tensor: ...
+
 
 @dataclass
 class Rollout:
     """What the learners did in one assignment. Its arrays are (ticks, worlds, learners) unless they say otherwise.
 
-    Not every unit has a sample at every tick. One with no choice gets none, unless its team needs it for a value, or
-    the algorithm or the network's memory needs them all.
+    Not every unit has a sample at every tick. One that can neither act nor speak gets none, unless its team needs it
+    for a value, or the algorithm or the network's memory needs them all.
     """
 
     columns: Columns  # a row per sample, which a `Batch` reads
@@ -79,6 +82,10 @@ def empty_columns(network: Network, actor: Actor, rows: int, keep_observations: 
     blank |= dict.fromkeys(("has_choice", "over"), np.zeros(1, bool))
     blank |= dict.fromkeys(("actions", "teacher_actions", "team", "slots"), np.zeros(1, np.int64))
     blank |= dict.fromkeys(("old_values", "advantages", "returns"), np.zeros(1, np.float32))
+    if choices := network.observation.signals.speech_logits:
+        blank["speech.masks"] = np.zeros((1, choices), bool)
+        blank["speech.old_log_probs"] = np.zeros((1, choices), np.float32)
+        blank |= {f"speech.{name}": blank[name] for name in ("has_choice", "actions")}
     blank |= {("features", key): part for key, part in network.empty_features(1).items()}
     blank |= {("truth", name): np.zeros((1, *actor.sizes.of_truth(name)), np.float32) for name in actor.truth}
     if keep_observations and not network.features_are_observations:
@@ -104,14 +111,17 @@ def collect(
         legal = _Legal.of(runner)
         own, batch, values[tick], runner.memory = writer.evaluate(legal, legal.has_choice)
         rows = writer.keep(own)
-        log_probs = masked_log_probs(actor.behaviour(batch), batch.masks).cpu()
-        columns["actions"][rows] = sample(log_probs.softmax(1), rng.random(len(own), np.float32))
-        columns["old_log_probs"][rows] = _as_array(log_probs)
+        choices, columns["old_log_probs"][rows] = _drawn(actor.behaviour(batch), batch.masks, rng)
+        columns["actions"][rows] = choices
+        if (speech := batch.speech) is not None:
+            symbols, columns["speech.old_log_probs"][rows] = _drawn(actor.speech_behaviour(speech), speech.masks, rng)
+            columns["speech.actions"][rows] = symbols
+            choices = choices + runner.arena.rules.num_actions * symbols
         columns["teacher_actions"][rows] = runner.teacher_actions().take(own) if actor.needs_teacher else -1
         places.append(tick * agents + own)
 
         actions = np.zeros((runner.worlds, runner.arena.num_units), np.int64)
-        actions.put(writer.in_arena[own], columns["actions"][rows])
+        actions.put(writer.in_arena[own], choices)
         transitions.append(runner.play(actions))
         if (truncated := (runner.step.truncated & ~runner.step.terminated)[:, None]).any():
             # A game's last tick has no masks, so it is valued by those of the tick before.
@@ -133,6 +143,12 @@ def collect(
     rollout.columns["old_values"][:] = rollout.by_sample(values)
     rollout.columns["over"][:] = rollout.over.take(rollout.places // shape[1])
     return rollout
+
+
+def _drawn(logits: Tensor, masks: Tensor, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A legal choice for each row, and the log-probabilities."""
+    log_probs = masked_log_probs(logits, masks).cpu()
+    return sample(log_probs.softmax(1), rng.random(len(logits), np.float32)), _as_array(log_probs)
 
 
 class _Legal(NamedTuple):
@@ -171,7 +187,8 @@ class _Writer:
     def evaluate(self, legal: _Legal, has_choice: Array) -> tuple[Array, Batch, Array, Tensor | None]:
         """The places in (worlds, learners) that get a sample, their batch, every unit's value, and the next memory."""
         runner, network, actor, columns = self._runner, self._network, self._actor, self._columns
-        own = self._places(has_choice)
+        can_speak = runner.can_speak() if network.observation.signals.symbols else None
+        own = self._places(has_choice if can_speak is None else has_choice | can_speak)
         rows, observations, units = (
             slice(self.filled, self.filled + len(own)),
             runner.observations(),
@@ -197,10 +214,13 @@ class _Writer:
         columns["team"][rows], columns["slots"][rows] = self._teams_filled + teams, self._slots[own]
         columns["masks"][rows] = network.spec.blind or legal.masks(own, columns["masks"].shape[1])
         columns["has_choice"][rows] = has_choice.take(own)
+        if can_speak is not None:
+            columns["speech.has_choice"][rows] = speaks = can_speak.take(own)
+            columns["speech.masks"][rows, 0], columns["speech.masks"][rows, 1:] = True, speaks[:, None]
 
         outputs = network.decide_quickly(network.tensors(out["features"]), runner.memory)
         batch = Batch(self._tensors, rows, network, self._teams)
-        batch.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
+        batch.set_outputs(outputs.logits, outputs.values, lambda: outputs.further, outputs.speech)
         batch.states, batch.team_of = network.tensors({"states": states, "teams": teams}).values()
         values = _as_array(actor.values(batch))
         if self._averages:

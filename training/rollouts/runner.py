@@ -91,10 +91,21 @@ class Runner:
         """A copy of what `read` gives for each team's learners."""
         return np.concatenate([read(state) for state in self.states], axis=1)
 
+    def can_speak(self) -> Array:
+        symbols = self.arena.rules.teams.symbols
+        return self.of_learners(lambda state: (state.me.alive > 0) & (symbols[state.team] > 0))
+
     def teacher_actions(self) -> Array:
+        """The teacher neither speaks nor listens, as the learners' symbols do not mean what its own do."""
         teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        return self.of_learners(lambda state: ask(teacher, name, state))
+        heard = self.states[0]._knowledge.heard.symbol
+        kept = heard.copy()
+        try:
+            heard[...] = 0
+            return self.of_learners(lambda state: ask(teacher, name, state)) % self.arena.rules.num_actions
+        finally:
+            heard[...] = kept
 
     def play(self, actions: Array) -> Transition:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""

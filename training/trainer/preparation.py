@@ -11,9 +11,11 @@ from fogline.agents.checkpoint import load_checkpoint
 from fogline.agents.networks.base import Network, NetworkSpec
 from fogline.agents.networks.making import make_network
 from fogline.agents.observation import ANY_ROWS, Observation, OtherObservation, SlotsObservation, WholeSlotsObservation
+from fogline.agents.signals import Signals
 from fogline.agents.torch_state import seeded
 from fogline.envs import Arena, Policy, Scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
+from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.policies.knowers import copy_policy
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.support.errors import InputError
@@ -79,13 +81,13 @@ def _restore(state: TrainingState, saved: SavedState, start: Start) -> None:
     try:
         state.restore(saved)
     except InputError as error:
-        kits = start.settings.kits
-        if start.otherwise.get("kits", kits) == kits:
-            raise
-        raise InputError(
-            f"kits={kits!r} changes the sizes of the networks in {saved.path.parent}, so it cannot be resumed with "
-            "them; start a new run from it with --init"
-        ) from error
+        for name in ("kits", "radio"):
+            if start.otherwise.get(name, value := getattr(start.settings, name)) != value:
+                raise InputError(
+                    f"{name}={value!r} changes the sizes of the networks in {saved.path.parent}, so it cannot be "
+                    "resumed with that; start a new run from it with --init"
+                ) from error
+        raise
 
 
 def _made(spec: Any, seed: int) -> Policy:
@@ -95,12 +97,22 @@ def _made(spec: Any, seed: int) -> Policy:
 
 
 def _observation(scenarios: tuple[Scenario, ...], start: Start) -> Observation:
-    name = str(start.settings.observation)
+    name, signals = str(start.settings.observation), _signals(scenarios, start)
     if name == SlotsObservation.name:
         kind = SlotsObservation if start.settings.network == "entity" else WholeSlotsObservation
-        return kind.of(rules_of(scenarios[0]))
+        return kind.of(rules_of(scenarios[0]), signals)
     source = name if start.code.observation is None else start.code.observation
-    return OtherObservation(name, source, scenarios, any_rows=start.settings.network in ANY_ROWS)
+    return OtherObservation(name, source, scenarios, start.settings.network in ANY_ROWS, signals)
+
+
+def _signals(scenarios: tuple[Scenario, ...], start: Start) -> Signals:
+    """Those of the teams that the network plays. A user's own observation has what it needs of them."""
+    settings = start.settings
+    learners = [(rules_of(scenario), [settings.seat]) for scenario in scenarios]
+    for scenario in scenarios if settings.plays_itself else ():
+        learners.append((rules_of(settings.among_selves(scenario)), list(range(len(scenario.teams)))))
+    is_built_in = settings.observation in (SlotsObservation.name, *OBSERVATIONS)
+    return Signals.for_training(learners, listens=is_built_in and not getattr(settings, "blind", False))
 
 
 def _spec(start: Start) -> NetworkSpec:
@@ -142,6 +154,9 @@ def _start_from(source: str, network: Network, start: Start) -> None:
     if theirs.q_values != ours.q_values:
         found, needed = ("action values" if spec.q_values else "probabilities" for spec in (theirs, ours))
         raise InputError(f"the checkpoint {source} gives {found}, but this run's algorithm learns {needed}")
+    symbols = trained.observation.signals.symbols, network.observation.signals.symbols
+    if all(symbols) and symbols[0] != symbols[1]:
+        raise InputError(f"the checkpoint {source} speaks {symbols[0]} symbols, but this run's radio has {symbols[1]}")
     own = theirs.kind == ours.kind == "own"
     fits = own or ((theirs.kind, theirs.hidden) == (ours.kind, ours.hidden) and theirs.memory in (0, ours.memory))
     if not fits or type(trained.observation.source) is not type(network.observation.source):

@@ -16,6 +16,7 @@ from fogline.agents.networks.base import Network
 from fogline.agents.torch_state import seeded, torch_threads
 from fogline.envs import TeamWorldState
 from fogline.envs.policies.knowers import PerKnower
+from fogline.envs.tables.rules import Rules, rules_of
 from fogline.training.algorithms.sb3 import Sb3Settings
 from fogline.training.learning.schedules import adapted_to_kl, entropy_at, shaping_at
 from fogline.training.rollouts.games import Games
@@ -29,12 +30,19 @@ from fogline.training.trainer.state import TrainingState
 class _Extractor(nn.Module):
     """The whole network in the place of SB3's MlpExtractor: its "latents" are the logits and the value."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, rules: Rules, speaks: bool) -> None:
         super().__init__()
-        self.network = network
+        self.network, self._rules, self._speaks = network, rules, speaks
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        observation = self.network.observation
+        if self._rules.has_radio or self._rules.event_fields:
+            adapted = observation.adapted(observations.cpu().numpy()[None], self._rules)[0]
+            observations = torch.from_numpy(adapted).to(observations.device)
         logits, values, _ = self.network(observations)
+        logits, speech = observation.signals.split(logits)
+        if self._speaks:  # SB3 draws one number for both.
+            logits = (speech[:, :, None] + logits[:, None]).flatten(1)
         return logits, values[:, None]
 
     def train(self, mode: bool = True) -> "_Extractor":
@@ -48,9 +56,9 @@ class _Extractor(nn.Module):
 
 
 class _Policy(MaskableActorCriticPolicy):
-    def __init__(self, *args: Any, network: Network, optimizer: torch.optim.Optimizer, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, extractor: _Extractor, optimizer: torch.optim.Optimizer, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.mlp_extractor = _Extractor(network)  # type: ignore[assignment]
+        self.mlp_extractor = extractor  # type: ignore[assignment]
         self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
         self.optimizer = optimizer
 
@@ -83,6 +91,8 @@ class Sb3Learner:
             reward=self._reward,
             **games.arena_options(),
         )
+        rules = rules_of(scenario)
+        extractor = _Extractor(network, rules, network.observation.signals.speaks_in(rules, settings.seat))
         with self._own_generators():
             self._model = MaskablePPO(
                 _Policy,
@@ -96,7 +106,7 @@ class Sb3Learner:
                 clip_range=settings.clip,
                 vf_coef=settings.value_weight,
                 max_grad_norm=settings.max_grad_norm,
-                policy_kwargs={"network": network, "optimizer": optimizer, "net_arch": [], "ortho_init": False},
+                policy_kwargs={"extractor": extractor, "optimizer": optimizer, "net_arch": [], "ortho_init": False},
                 device=network.device,
             )
         self._model.set_logger(Logger(None, []))

@@ -19,7 +19,7 @@ from fogline.training.learning.threads import ThreadPool
 from fogline.training.rollouts.batch import Batch
 from fogline.training.trainer.minibatches import Minibatch, Samples
 
-_LOGITS, _VALUES, _OWN_VALUES = range(3)  # beside the names of the network's further outputs
+_LOGITS, _VALUES, _OWN_VALUES, _SPEECH = range(4)  # beside the names of the network's further outputs
 
 Outputs = dict[int | str, Tensor]
 Scalars = dict[str, Tensor]
@@ -71,12 +71,19 @@ def _gradient(
         return torch.cat([own[key].unflatten(0, (minibatch.ticks, -1)) for own in cut], dim=1).flatten(0, 1)
 
     batch, further = minibatch.whole, [key for key in cut[0] if isinstance(key, str)]
-    batch.set_outputs(joined(_LOGITS), joined(_OWN_VALUES), lambda: {name: joined(name) for name in further})
+    speech = joined(_SPEECH) if _SPEECH in cut[0] else None
+    batch.set_outputs(joined(_LOGITS), joined(_OWN_VALUES), lambda: {name: joined(name) for name in further}, speech)
     batch.values = joined(_VALUES)
     losses = _checked(algorithm, algorithm.losses(batch))
     for parameter in parameters:
         parameter.grad = None
     torch.stack(list(losses.values())).sum().backward()
+    untrained = {key for key, part in cut[0].items() if part.requires_grad and part.grad is None}
+    if _SPEECH in untrained and _LOGITS not in untrained:
+        raise InputError(
+            f"{type(algorithm).__name__}.losses trains what units do, but not what they say on the radio: "
+            "add a loss on batch.speech, or train with radio=False"
+        )
 
     gradient = _flat([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
     for part in threads.map(partial(_backward, parameters), outputs, cut):
@@ -86,9 +93,10 @@ def _gradient(
 
 def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
     outputs = shard.outputs_of(network)
-    shard.set_outputs(outputs.logits, outputs.values, lambda: outputs.further)
+    shard.set_outputs(outputs.logits, outputs.values, lambda: outputs.further, outputs.speech)
     fixed = [(_LOGITS, outputs.logits), (_VALUES, algorithm.values(shard)), (_OWN_VALUES, outputs.values)]
-    return dict([*fixed, *outputs.further.items()])
+    speech = [] if outputs.speech is None else [(_SPEECH, outputs.speech)]
+    return dict([*fixed, *speech, *outputs.further.items()])
 
 
 def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Tensor | int:

@@ -53,7 +53,8 @@ LEAGUE = {"opponent": "league", "baselines": ("rush",), "maps": "fixed", "map_co
 def test_a_run_plays_its_mods_at_once_and_its_folder_only_names_them(tmp_path, rules, capsys):
     given = {"evaluations": 1, "evaluation_games": 4, "opponent": "rush"}
     run = quick_run(tmp_path, ["duel", "skirmish"], mods=[rules.Sudden(winner=1)], **given)
-    assert set(run.history.score) == {0} and len(run.evaluations) == 2
+    assert set(run.history.score) == {0}
+    assert len(run.evaluations) == 2
     assert run.config["scenario_values"]["mods"][0]["settings"] == {"winner": 1}
     for each in (run, pickle.loads(pickle.dumps(run)), load_run(run.path, mods=[rules.Sudden])):
         assert evaluate(each, "rush", games=4, seat="blue").score == 1
@@ -75,9 +76,9 @@ def test_resuming_needs_the_same_mod_again(tmp_path, rules, capsys):
     again = {"out": "run", "resume": True, "steps": 300}
     with pytest.raises(envs.InputError, match="winner was 0 and is 1"):
         quick_run(tmp_path, mods=[rules.Sudden(1)], **again)
-    with mock.patch.object(rules.Sudden, "tick", lambda self, world: None):
-        with pytest.raises(envs.InputError, match="other code or attributes of the mod 'Sudden'"):
-            quick_run(tmp_path, mods=[rules.Sudden], **again)
+    rules.Sudden.tick = rules.Hill.start
+    with pytest.raises(envs.InputError, match="other code or attributes of the mod 'Sudden'"):
+        quick_run(tmp_path, mods=[rules.Sudden], **again)
     assert 200 <= load_run("run").steps < 300
 
 

@@ -1,0 +1,181 @@
+"""Every algorithm and network carries the radio and the events of mods."""
+
+import numpy as np
+import pytest
+from talk_game import TALK_GAME, Hint
+from tiny_training import torch
+from watched_training import ALGORITHMS, quick_run, watched
+
+from fogline import envs
+from fogline.agents.checkpoint import load_checkpoint
+from fogline.training import PPO, Algorithm, evaluate, train
+
+THREE = {"symbols": 3}
+SMALL = {"opponent": "idle", "radio": THREE, "worlds": 4, "steps": 128}
+
+
+class Own(torch.nn.Module):
+    def __init__(self, observation_space, action_space):
+        super().__init__()
+        self.layer = torch.nn.Linear(observation_space.shape[0], action_space.n + 1)
+
+    def forward(self, observations):
+        outputs = self.layer(observations)
+        return outputs[:, :-1], outputs[:, -1]
+
+
+def played(policy, scenario, ticks=3, **options):
+    """(ticks, worlds, sessions): the choices of the first team, and the arena."""
+    arena = envs.Arena(scenario, 8, **options)
+    seating, choices = envs.Seating(arena), []
+    seating.seat(policy, 0)
+    arena.reset(seed=0)
+    for _ in range(ticks):
+        choices.append(actions := seating.act())
+        arena.step(actions)
+    return np.array(choices)[..., arena.teams[0].units], arena
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_every_algorithm_trains_speaking_and_listening(tmp_path, algo):
+    network, _ = load_checkpoint(quick_run(tmp_path, TALK_GAME, algo=algo, **SMALL))
+    assert network.speak.weight.shape[0] == 4
+    assert network.speak.weight.any()
+    heard = dict(zip(network.listening.names, network.listen.weight.T, strict=True))
+    assert heard["hint", "east", ""].any()
+    assert any(heard[0, symbol].any() for symbol in range(3))
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {},
+        {"network": "entity"},
+        {"network": Own},
+        pytest.param({"network": "team", "memory": 4}, marks=pytest.mark.slow),
+        pytest.param({"network": "mlp"}, marks=pytest.mark.slow),
+        pytest.param({"network": "mlp", "observation": "grid"}, marks=pytest.mark.slow),
+    ],
+    ids=str,
+)
+def test_a_talker_is_silent_without_a_radio_and_refuses_other_symbols(tmp_path, given):
+    policy = quick_run(tmp_path, TALK_GAME, **SMALL, **given).policy()
+    choices, arena = played(policy, TALK_GAME, radio=THREE)
+    assert set((choices // arena.rules.num_actions).flat) == {0, 1, 2, 3}
+    assert len(policy.explain(0)[0]["symbol_probabilities"]) == 4
+    assert played(policy, "skirmish", radio=THREE)[0].max() >= 43
+    for radio in (False, (False, {"symbols": 9})):
+        assert played(policy, "ctf", radio=radio)[0].max() < 43
+        assert "symbol" not in policy.explain(0)[0]
+    with pytest.raises(envs.InputError, match="radio of 3 symbols, but its team's in skirmish-v0 has 8"):
+        played(policy, "skirmish", radio=True)
+
+
+@pytest.mark.parametrize("policy", ["champion-v1:skirmish", "champion-v0:skirmish"])
+def test_a_network_without_signals_plays_as_if_there_were_none(policy):
+    class Noisy(envs.Mod):
+        event_fields = {"noise": ("cell",)}
+
+        def tick(self, world):
+            world.publish("noise", cell=3)
+
+    assert np.array_equal(played(policy, "skirmish")[0], played(policy, "skirmish", radio=True, mods=[Noisy])[0])
+
+
+@pytest.mark.parametrize("network", ["skill", "mlp"])
+def test_init_adds_a_radio_that_has_no_effect_at_first_and_keeps_what_was_heard(tmp_path, network):
+    deaf = watched(tmp_path, TALK_GAME, network=network, opponent="idle").run
+    talker = quick_run(tmp_path, TALK_GAME, init=deaf, learning_rate=1e-30, **SMALL)
+    before, (after, arena) = played(deaf, TALK_GAME)[0], played(talker, TALK_GAME, radio=THREE)
+    assert after.max() >= arena.rules.num_actions
+    assert np.array_equal(before, after % arena.rules.num_actions)
+    assert quick_run(tmp_path, "duel", init=talker, updates=1).config["settings"]["radio"]["symbols"] == 3
+    with pytest.raises(envs.InputError, match="speaks 3 symbols, but this run's radio has 8"):
+        quick_run(tmp_path, "duel", init=talker, radio=True)
+
+
+@pytest.mark.parametrize("network", ["skill", "entity"])
+def test_the_trainer_and_the_policy_hear_the_same(tmp_path, network):
+    """By the compiled twin, by the definition, and in a larger team than it learnt in."""
+    run = watched(tmp_path, TALK_GAME, network=network, opponent="idle", radio=THREE).run
+    made, _ = load_checkpoint(run)
+    arena = envs.Arena("skirmish", 1, radio=THREE)
+    arena.reset(seed=0)
+    arena.step(np.zeros((1, 6), int), np.array([[1, 3, 0, 2, 2, 2]]))
+    observed = made.observation(arena.teams[0].world_state)
+    rows = {key: part[0] for key, part in (observed if isinstance(observed, dict) else {None: observed}).items()}
+    rows |= made.observation.book_for(arena.rules)
+    heard = made.features(made.tensors(rows))["heard"][1]
+    symbols = {name for name, value in zip(made.listening.names, heard, strict=True) if value and len(name) == 2}
+    assert symbols == {("me", 2), ("any", 0), (0, 0)}
+    assert torch.allclose(made.act(rows, None)[0], made(made.tensors(rows))[0], atol=1e-3, rtol=1e-4)
+    assert network != "skill" or made.uses_twin()
+
+
+def test_the_cells_of_events_are_turned_with_the_view(tmp_path):
+    from fogline.agents.networks.ramps import FRAMES
+
+    listening = load_checkpoint(quick_run(tmp_path, "ctf", worlds=1, steps=8, opponent="idle"))[0].listening
+    at = listening.names.index(("dropped", "cell", ".dx"))
+    events = torch.zeros(8, *listening.signals.spaces["events"].shape)
+    events.view(8, -1)[:, listening.event_places[at : at + 2]] = torch.tensor([1.0, 2.0])
+    heard = listening({"me": torch.zeros(8, 2), "events": events}, torch.arange(8))
+    assert np.array_equal(heard[:, at : at + 2], FRAMES @ [1, 2])
+
+
+def test_a_stunned_unit_speaks_and_a_team_without_a_radio_does_not(tmp_path):
+    def look(_, batch):
+        return batch.has_choice, batch.speech.has_choice, batch.speech.actions, batch.actions.max()
+
+    given = {"opponent": "idle", "look": look, "keep": 1.0, "lively": False}
+    mixture = [envs.load_scenario(TALK_GAME, radio=THREE), "duel"]
+    acts, speaks, symbols, most = zip(*watched(tmp_path, mixture, **given).batches, strict=True)
+    acts, speaks, symbols = map(torch.cat, (acts, speaks, symbols))
+    assert symbols[~acts & speaks].any()
+    assert (acts & ~speaks).any()
+    assert not symbols[~speaks].any()
+    assert max(most) < 43
+
+
+def test_the_teacher_neither_speaks_nor_listens(tmp_path):
+    class Chatty:
+        def act(self, state):
+            assert not state.messages.any()
+            return np.full(state.shape, 1 + 2 * state.rules.num_actions)
+
+    seen = watched(tmp_path, TALK_GAME, look=lambda _, batch: batch.teacher_actions, imitate=Chatty(), **SMALL)
+    assert set(torch.cat(seen.batches).tolist()) == {1}
+
+
+def test_what_cannot_be_learnt_is_refused(tmp_path):
+    class Mute(Algorithm):
+        def losses(self, batch):
+            return {"loss": -batch.mean(batch.log_probs.gather(1, batch.actions[:, None])[:, 0] * batch.advantages)}
+
+    with pytest.raises(envs.InputError, match=r"add a loss on batch\.speech"):
+        quick_run(tmp_path, TALK_GAME, algo=Mute, **SMALL)
+    with pytest.raises(envs.InputError, match="radios have 3 and 8"):
+        quick_run(tmp_path, opponent="self", radio={"red": THREE, "blue": True})
+    run = quick_run(tmp_path, TALK_GAME, algo=PPO, **SMALL)
+    with pytest.raises(envs.InputError, match="radio=False changes the sizes"):
+        quick_run(tmp_path, TALK_GAME, out=run.path, resume=True, **SMALL | {"radio": False})
+
+    class Other(Hint):
+        event_fields = {"hint": ("west",)}
+
+        def start(self, world):
+            pass
+
+    with pytest.raises(envs.InputError, match=r"event 'hint' with the fields \['east'\]"):
+        played(run, "skirmish", mods=[Other])
+
+
+@pytest.mark.slow
+def test_a_team_learns_to_talk(tmp_path):
+    def score(radio):
+        given = {"steps": 200_000, "threads": 1, "evaluations": 0, "progress": False}
+        run = train(TALK_GAME, opponent="idle", radio=radio, out=tmp_path / str(radio), **given)
+        return evaluate(run, "idle", games=400).score
+
+    assert score(True) > 0.85
+    assert score(False) < 0.6
