@@ -23,7 +23,7 @@ def parse_radio(text: str) -> Any:
             radios.append((name, _radio(word)))
             continue
         team, radio = radios.pop() if radios else ("", True)
-        settings = {} if radio is True else radio
+        settings: Any = {} if radio is True else radio
         if radio is False or setting in settings:
             raise ValueError(f"{name}={word} belongs to no radio: begin another with on or a number of symbols")
         radios.append((team, settings | {setting: _number(setting, word)}))

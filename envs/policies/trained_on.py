@@ -48,7 +48,7 @@ class Sides:
     def seated(self, teams: Container[int]) -> Scenario:
         """The scenario in which the first policy plays these teams."""
         order = [0 if team in teams else 1 for team in range(len(self.scenario.teams))]
-        by_team = {option: [pair[side] for side in order] for option, pair in self.pairs.items()}
+        by_team: dict[str, Any] = {option: [pair[side] for side in order] for option, pair in self.pairs.items()}
         return load_scenario(self.scenario, **by_team)
 
 
@@ -177,7 +177,8 @@ def _with_own(game: Scenario, option: str, tasks: list[TrainedOn], given: Any) -
         raise InputError(f"the policies were trained under the {option}s {told}: name one")
     if not values or values[0] == getattr(game, option):
         return game
-    return load_scenario(game, **{option: values[0] or False})
+    own: dict[str, Any] = {option: values[0] or False}
+    return load_scenario(game, **own)
 
 
 def _own_scenario(tasks: list[TrainedOn]) -> Scenario:

@@ -1,4 +1,4 @@
-"""`kits=` goes wherever `maps=` does, and results say which kits they are of."""
+"""`kits=` and `mods=` go wherever `maps=` does, `radio=` wherever `vision=` does, and results say which kits they are of."""
 
 import importlib
 import inspect
@@ -14,8 +14,8 @@ from fogline.cli import commands
 from fogline.training import evaluate, tournament, train
 
 
-@pytest.mark.parametrize("option", ["kits", "radio", "mods"])
-def test_every_function_and_command_that_takes_maps_takes(option):
+@pytest.mark.parametrize(("one", "other"), [("maps", "kits"), ("maps", "mods"), ("vision", "radio")])
+def test_every_function_and_command_that_takes_one_option_takes_the_other(one, other):
     modules = [
         importlib.import_module(f"{commands.__name__}.{each.name}") for each in pkgutil.iter_modules(commands.__path__)
     ]
@@ -26,9 +26,9 @@ def test_every_function_and_command_that_takes_maps_takes(option):
         for each in public
         if inspect.isfunction(each) or hasattr(each, "__dataclass_fields__")
     }
-    with_maps = [each for each, names in keywords.items() if "maps" in names]
-    assert len(with_maps) > 15
-    assert [each for each in with_maps if option not in keywords[each]] == []
+    with_one = [each for each, names in keywords.items() if one in names]
+    assert len(with_one) > 15
+    assert [each for each in with_one if not {other, "options"} & keywords[each].keys()] == []
 
 
 def test_environments_and_recordings_deal_from_the_pool():

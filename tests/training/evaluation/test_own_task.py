@@ -37,6 +37,15 @@ def test_every_way_to_play_a_run_takes_its_scenario_and_its_vision(private_run, 
     assert json.loads(capsys.readouterr().out)["scenario"] == "short"
 
 
+def test_a_run_with_a_pair_is_judged_under_it_from_both_sides(tmp_path):
+    run = tiny_run(tmp_path, SHORT, updates=1, vision=("private", "fog"), radio=(False, True))
+    result = evaluate(run.path, "idle", games=2)
+    assert "(private sight against shared sight, no radio against radio 8)" in repr(result)
+    assert result.seat is None
+    assert evaluate("idle", run.path, games=2).vision == ("fog", "private")
+    assert task_of(tournament([run, "idle"], games=2).pairs[0]) == ("short", "private")
+
+
 def test_what_is_named_is_played(private_run):
     def played(scenario=None, **options):
         return task_of(evaluate(private_run, "idle", scenario, games=2, **options))
