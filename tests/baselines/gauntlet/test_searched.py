@@ -20,9 +20,10 @@ SEARCH = Path(__file__).parents[3] / "benchmarks" / "gauntlet.py"
 @pytest.mark.parametrize("name", envs.scenario_names())
 def test_every_parameter_was_searched_and_never_on_the_test_maps(name):
     scenario = envs.load_scenario(name)
-    assert likeness(scenario) == scenario.name
-    assert list(searched()[scenario.name]) == ["fixed", "train"]
-    for found in searched()[scenario.name].values():
+    like = "control-v0" if scenario.mode_mod else scenario.name
+    assert likeness(scenario) == like
+    assert list(searched()[like]) == ["fixed", "train"]
+    for found in searched()[like].values():
         assert {trick: list(found[trick]) for trick in found} == {t: list(parameters(TRICKS[t])) for t in TRICKS}
 
 
