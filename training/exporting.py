@@ -8,7 +8,7 @@ from typing import Any
 from fogline.agents.champion import champion_path
 from fogline.agents.origin import origin_of
 from fogline.envs import Scenario, make_policy, policy_name
-from fogline.envs.policies.trained_on import TrainedOn, scenario_for, trained_on
+from fogline.envs.policies.trained_on import TrainedOn, sides_for, trained_on
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
 
@@ -28,7 +28,7 @@ def export(policy: Any, out: str | os.PathLike[str], scenario: str | os.PathLike
         raise InputError(f"an ONNX file's name must end in .onnx, unlike {out}")
     learned = make_policy(policy)
     task = trained_on(learned)
-    game = scenario_for([task], scenario)
+    game = sides_for([task], [], scenario).seated([task.seat or 0] if task else [0])
     if isinstance(policy, str) and (shipped := champion_path(policy, game)):
         learned = make_policy(shipped)
     if not isinstance(learned, NeuralPolicy):

@@ -148,7 +148,7 @@ def _of_teams(scenario: Scenario, option: str) -> tuple[Any, ...]:
 def _trained_pair(task: TrainedOn, option: str) -> tuple[Any, Any]:
     """Its own vision or radio, and its opponents'. Both are the table by team, if no pair says the same."""
     values = list(_of_teams(task.scenarios[0], option))
-    if task.seat is not None:
+    if task.seat is not None and task.seat < len(values):  # An export may be for a scenario with fewer teams.
         own = values.pop(task.seat)
         if len(set(values)) == 1:
             return own, values[0]

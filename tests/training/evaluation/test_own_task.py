@@ -46,6 +46,14 @@ def test_a_run_with_a_pair_is_judged_under_it_from_both_sides(tmp_path):
     assert task_of(tournament([run, "idle"], games=2).pairs[0]) == ("short", "private")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("radio", [(True, False), (False, True)])
+def test_an_export_keeps_the_pair(tmp_path, radio):
+    run = tiny_run(tmp_path / "run", SHORT, updates=1, seat=1, vision=("private", "fog"), radio=radio)
+    exported, original = (evaluate(each, "idle", games=2) for each in (export(run, out=tmp_path / "a.onnx"), run))
+    assert (exported.vision, exported.radio) == (("private", "fog"), original.radio)
+
+
 def test_what_is_named_is_played(private_run):
     def played(scenario=None, **options):
         return task_of(evaluate(private_run, "idle", scenario, games=2, **options))

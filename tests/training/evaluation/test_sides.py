@@ -118,6 +118,7 @@ def test_two_learned_policies_meet_under_a_pair_only_if_one_was_trained_with_it(
 def test_under_a_table_a_learned_policy_keeps_its_seat():
     table = {"blue": "private"}
     assert evaluate(witness(set(), learnt(1, vision=table)), "idle", games=2, vision=table).seat == "blue"
+    assert scenario_for([learnt(3, vision="full")], None).vision == "full"  # as after an export from `royale`
     assert scenario_for([learnt(None, vision=table)], None).visions == ("fog", "private")
 
 
