@@ -1,4 +1,4 @@
-"""`kits=` and `mods=` go wherever `maps=` does, `radio=` wherever `vision=` does, and results say which kits they are of."""
+"""`kits=`, `mods=` and `radio=` go wherever their like do, and results say which kits they are of."""
 
 import importlib
 import inspect
