@@ -27,7 +27,8 @@ class Hint(envs.Mod):
         world.units.stun[:, 0] = 2  # so that it cannot signal by noise
         way = world.units.x[:, 1] - 3
         is_right = way == np.where(world.own.east, 2, -2)
-        world.end((abs(way) == 2) | (world.match.tick >= 10), winner=np.where(is_right, 0, 1))
+        world.end(abs(way) == 2, winner=np.where(is_right, 0, 1))
+        world.end((abs(way) < 2) & (world.match.tick >= 10), winner=-1)
 
 
 TALK_GAME = envs.load_scenario(scenario_on(MAP, clock=12, vision="private"), mods=[Hint])

@@ -18,6 +18,7 @@ from fogline.envs.support.errors import InputError
 
 LEAK = 0.1
 HEARD = "heard"  # the key of the features from `Listening`
+_HEARD_SPREAD = 0.3  # of new weights. With both ends of the radio at 0, neither would have a gradient.
 _ROWS = 64  # oneDNN compiles its products anew for each shape, so their rows come in multiples of this.
 
 Tensors = dict[Any, Tensor]
@@ -175,7 +176,7 @@ class Network(nn.Module, ABC):
 class Layered(Network):
     """Two hidden layers, an optional GRU between them, and one head, as a wide product beats several narrow ones.
 
-    With signals, `listen` adds what is heard to the first layer, and `speak` is a second head. Both begin at 0.
+    With signals, `listen` adds what is heard to the first layer, and `speak` is a second head.
     """
 
     def add_trunk(self, features: int, outputs: int, turns: bool = False) -> None:
@@ -194,10 +195,10 @@ class Layered(Network):
         if self.observation.signals.listens:
             self.listening = Listening(self.observation, turns)
             self.listen = nn.Linear(len(self.listening.names), hidden, bias=False)
-            nn.init.zeros_(self.listen.weight)
+            nn.init.normal_(self.listen.weight, std=_HEARD_SPREAD / max(2, self.observation.signals.speakers) ** 0.5)
         if count := self.observation.signals.speech_logits:
             self.speak = nn.Linear(hidden, count)
-            nn.init.zeros_(self.speak.weight)
+            nn.init.normal_(self.speak.weight, std=hidden**-0.5)
             nn.init.zeros_(self.speak.bias)
 
     def heard(self, observations: Tensors, frame: Tensor | None = None) -> Tensors:
@@ -209,15 +210,15 @@ class Layered(Network):
         return Outputs(logits, values, memory, {"hidden": hidden}, speech)
 
     def start_from(self, other: Network) -> None:
-        """It keeps what the other has learnt of the signals that both know."""
+        """It keeps what the other has learnt of the signals that both know, and at first ignores the rest."""
         weights = other.state_dict()
         theirs = weights.pop("listen.weight", None)
         self.load_state_dict(weights, strict=False)  # Only the weights of a new memory or radio can be missing.
-        if theirs is not None and self.observation.signals.listens:
+        if self.observation.signals.listens:
             assert isinstance(other, Layered)
-            columns = dict(zip(other.listening.names, theirs.T, strict=True))
+            columns = {} if theirs is None else dict(zip(other.listening.names, theirs.T, strict=True))
             for name, ours in zip(self.listening.names, self.listen.weight.detach().T, strict=True):
-                ours.copy_(columns.get(name, ours))
+                ours[:] = columns.get(name, 0)
 
     def trunk(
         self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None, heard: Tensor | None = None
@@ -274,4 +275,5 @@ class Layered(Network):
 
     def hidden_matrices(self) -> list[Tensor]:
         recurrent = [self.gru.weight_ih, self.gru.weight_hh, self.recall.weight] if self.spec.memory else []
-        return [self.first.weight, self.second.weight, *recurrent]
+        listening = [self.listen.weight] if self.observation.signals.listens else []
+        return [self.first.weight, self.second.weight, *recurrent, *listening]

@@ -5,8 +5,10 @@ from torch import Tensor, nn
 
 from fogline.agents.observation import Observation
 from fogline.agents.signals import EVENTS, MESSAGES
+from fogline.envs.observations.bulletins import FINE
 
 _FRAMES = 8
+_LEVELS = 4  # A small number is often a name, so each of the first few makes a whole step of difference.
 
 
 class Listening(nn.Module):
@@ -22,6 +24,7 @@ class Listening(nn.Module):
 
     event_places: Tensor
     offsets: Tensor
+    numbers: Tensor
 
     def __init__(self, observation: Observation, turns: bool) -> None:
         super().__init__()
@@ -29,10 +32,13 @@ class Listening(nn.Module):
         self._slot_at, self._slot_scale = observation.slot_field
         features, symbols = signals.event_features, range(signals.symbols if signals.speakers else 0)
         self.names: list[tuple[object, ...]] = [*features]
+        numbers = [at for at, (_, field, part) in enumerate(features) if field and not part]
+        self.names += [(*features[at], level) for at in numbers for level in range(_LEVELS)]
         self.names += [(speaker, symbol) for speaker in ("me", "any", *range(signals.speakers)) for symbol in symbols]
         self.names += [(frame,) for frame in range(_FRAMES if turns else 0)]
         offsets = [[at, at + 1] for at, (_, _, part) in enumerate(features) if part == ".dx"]
         self.register_buffer("event_places", torch.from_numpy(signals.event_places), persistent=False)
+        self.register_buffer("numbers", torch.tensor(numbers, dtype=torch.long), persistent=False)
         self.register_buffer("offsets", torch.tensor(offsets, dtype=torch.long).view(-1, 2), persistent=False)
 
     def forward(self, observations: dict[str | None, Tensor], frame: Tensor | None = None) -> Tensor:
@@ -46,6 +52,9 @@ class Listening(nn.Module):
             events = observations[EVENTS].flatten(1)[:, self.event_places] if count else me[:, :0]
         if count:
             parts.append(events if frame is None or not len(self.offsets) else self._turned(events, frame))
+        if len(self.numbers):
+            levels = torch.arange(_LEVELS, device=me.device)
+            parts.append((events[:, self.numbers, None] * FINE - levels).clamp(0, 1).flatten(1))
         if signals.speakers:
             messages = messages.reshape(me.shape[0], -1, signals.symbols)
             slot = (me[:, self._slot_at, None] / self._slot_scale).round()

@@ -40,11 +40,12 @@ class IPPO(Algorithm):
         settings = self.settings
         entropy = -batch.mean((batch.probabilities * batch.log_probs).sum(1))
         batch.log(entropy=entropy)
+        exploration = entropy_at(settings.entropy, settings.entropy_floor, self.spent)
         return {
             "policy_loss": -clipped_objective(batch, settings.clip),
             "value_loss": settings.value_weight * self.value_loss(batch.values, batch.old_values, batch.returns),
-            "entropy_loss": -entropy_at(settings.entropy, settings.entropy_floor, self.spent) * entropy,
-            **speech_losses(batch, settings.clip, 0.02),
+            "entropy_loss": -exploration * entropy,
+            **speech_losses(batch, settings.clip, exploration, self.sizes.team),
         }
 
     def value_loss(self, values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:

@@ -53,8 +53,6 @@ class TrainConfig(ClippingSettings):
 
     shaping = 8.0  # so that a learner that always loses still has a signal
 
-    signalling: NonNegative = 0.02
-    """Weight of a bonus for symbols that depend on what the speaker knows, which starts talk on a radio."""
     kl_weight: NonNegative = 0.1
     """Weight of the KL divergence from the policy that played the rollout."""
     target_kl: Positive = 0.01
@@ -95,8 +93,6 @@ class TrainConfig(ClippingSettings):
         needs = super().unused(scenarios)
         if self.critic == "state":  # Its critic has that width too.
             needs.pop("hidden", None)
-        if not any(scenario.radio for scenario in scenarios):
-            needs["signalling"] = "a radio"
         if self.memory:
             needs["keep"] = "a network without memory, as memory learns from whole sequences"
         if not (self.credit or self.final_credit):
@@ -141,15 +137,16 @@ class PPO(Algorithm):
         kl = -batch.mean((probabilities * batch.old_log_probs).sum(1)) - entropy
         batch.log(entropy=entropy, kl=kl)
         self._kls.append(kl.detach())
+        exploration = entropy_at(settings.entropy, settings.entropy_floor, self.spent)
         losses = {
             "policy_loss": -clipped_objective(batch, settings.clip),
             "value_loss": settings.value_weight * (batch.values - batch.returns).square().mean(),
-            "entropy_loss": -entropy_at(settings.entropy, settings.entropy_floor, self.spent) * entropy,
+            "entropy_loss": -exploration * entropy,
             "kl_loss": settings.kl_weight * kl,
         }
         if self.critic is not None:  # The network learns the whole return, so that its value means that in play too.
             losses["own_value_loss"] = settings.value_weight * (batch.own_values - batch.returns).square().mean()
-        losses |= speech_losses(batch, settings.clip, settings.signalling)
+        losses |= speech_losses(batch, settings.clip, exploration, self.sizes.team)
         if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
             labels = batch.teacher_actions[:, None]
             cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]
@@ -226,7 +223,7 @@ def clipped_objective(batch: Choices, clip: float) -> Tensor:
     return batch.mean(torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages))
 
 
-def speech_losses(batch: Batch, clip: float, signalling: float) -> dict[str, Tensor]:
+def speech_losses(batch: Batch, clip: float, exploration: float, team_size: int) -> dict[str, Tensor]:
     """The clipped objective of what the units say, with a bonus for positive signalling (Eccles et al., 2019).
 
     An entropy bonus would fill the channel with noise. This one is the mutual information of observation and symbol.
@@ -234,10 +231,12 @@ def speech_losses(batch: Batch, clip: float, signalling: float) -> dict[str, Ten
     if (speech := batch.speech) is None:
         return {}
     entropy = -speech.mean((speech.probabilities * speech.log_probs).sum(1))
-    usage = speech.mean(speech.probabilities.T)
-    information = -(usage * (usage + 1e-8).log()).sum() - entropy
+    # By place in the team, since a listener knows who speaks, and a symbol that says only that tells it nothing.
+    places = (batch.slots == torch.arange(team_size, device=batch.slots.device)[:, None]) * speech.has_choice
+    usage = places.float() @ speech.probabilities / speech.has_choice.sum().clamp(min=1)
+    information = -(usage * ((usage + 1e-8) / (usage.sum(1, keepdim=True) + 1e-8)).log()).sum() - entropy
     batch.log(speech_entropy=entropy, speech_information=information)
-    return {"speech_loss": -clipped_objective(speech, clip), "signalling_loss": -signalling * information}
+    return {"speech_loss": -clipped_objective(speech, clip), "signalling_loss": -exploration * information}
 
 
 def _similarity(first: Array, second: Array) -> float:

@@ -1,4 +1,4 @@
-"""Whether a preset's teacher suits a reward of the user's own."""
+"""Whether a preset's teacher suits a reward or a mod of the user's own."""
 
 from typing import Any
 

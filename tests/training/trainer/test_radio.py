@@ -39,9 +39,10 @@ def played(policy, scenario, ticks=3, **options):
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_every_algorithm_trains_speaking_and_listening(tmp_path, algo):
     network, _ = load_checkpoint(quick_run(tmp_path, TALK_GAME, algo=algo, **SMALL))
-    assert network.speak.weight.shape[0] == 4
-    assert network.speak.weight.any()
-    heard = dict(zip(network.listening.names, network.listen.weight.T, strict=True))
+    start, _ = load_checkpoint(quick_run(tmp_path, TALK_GAME, algo=algo, learning_rate=1e-30, **SMALL))
+    assert network.speak.bias.shape == (4,)
+    assert network.speak.bias.abs().max() > 1e-6
+    heard = dict(zip(network.listening.names, (network.listen.weight != start.listen.weight).T, strict=True))
     assert heard["hint", "east", ""].any()
     assert any(heard[0, symbol].any() for symbol in range(3))
 
@@ -173,9 +174,9 @@ def test_what_cannot_be_learnt_is_refused(tmp_path):
 @pytest.mark.slow
 def test_a_team_learns_to_talk(tmp_path):
     def score(radio):
-        given = {"steps": 200_000, "threads": 1, "evaluations": 0, "progress": False}
+        given = {"steps": 800_000, "threads": 1, "evaluations": 0, "progress": False}
         run = train(TALK_GAME, opponent="idle", radio=radio, out=tmp_path / str(radio), **given)
         return evaluate(run, "idle", games=400).score
 
-    assert score(True) > 0.85
+    assert score(True) > 0.9
     assert score(False) < 0.6
