@@ -116,3 +116,10 @@ def test_a_checkpoint_of_version_4_knows_its_task_and_its_observation():
     assert policy.trained_on.scenarios == (envs.load_scenario("skirmish", vision="private"),)
     with pytest.raises(InputError, match="gives other values"):
         load_policy(SAMPLES / "checkpoint-v4.safetensors", code=[Vitals(99)])
+
+
+def test_a_checkpoint_of_version_5_still_hears_and_says_the_same():
+    path = SAMPLES / "checkpoint-v5.safetensors"
+    notes = envs.record(path, "rush-v0", max_cycles=40).explanations
+    found = [row[0]["symbol_probabilities"] for row in notes]
+    np.testing.assert_allclose(found, load_checkpoint(path)[1]["symbol_probabilities"], atol=2e-3)

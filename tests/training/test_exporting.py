@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 import pytest
 from shapes import SHAPES, WIDE
+from talk_game import Hint
 from tiny_training import lively_network, tiny_run
 
 from fogline import envs
@@ -117,6 +118,26 @@ def test_an_export_over_another_on_a_full_disk_leaves_the_old_one_whole(tmp_path
     with pytest.raises(OSError, match=r"No space left: '.*/policy\.onnx'"):
         export(saved, folder / "policy.onnx")
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == dict.fromkeys(names, b"old")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("given", [{"memory": 4}, {"network": "entity", "algo": "vdn"}], ids=str)
+def test_a_talker_is_exported_without_its_mods_code(given, tmp_path):
+    run = tiny_run(tmp_path / "run", "ctf", mods=[Hint], radio={"symbols": 3}, opponent="random", updates=1, **given)
+    exported = export(run.path, tmp_path / "policy.onnx")
+    for name in ("ctf", "battle"):
+        assert_plays_alike(exported, run, envs.load_scenario(name, radio={"symbols": 3}))
+    assert "speech_logits" in np.load(tmp_path / "policy.vectors.npz")
+
+
+def test_a_model_of_version_2_says_what_its_checkpoint_does():
+    samples = Path(__file__).parents[1] / "samples"
+    ours, theirs = (
+        envs.record(samples / name, "rush", max_cycles=5).explanations[-1][0]
+        for name in ("policy-v2.onnx", "checkpoint-v5.safetensors")
+    )
+    assert ours["symbol"] == theirs["symbol"]
+    assert ours["symbol_probabilities"] == pytest.approx(theirs["symbol_probabilities"], abs=2e-4)
 
 
 def test_a_model_of_version_1_plays():

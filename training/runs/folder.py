@@ -68,7 +68,7 @@ class _Config(BaseModel):
     files: dict[str, PolicyFile] = {}  # by the policy's name
     objects: dict[str, str | None] = {}  # a digest of each setting that was given as a policy object
     observation_sample: list[float | None] | None = None  # of a user's own
-    mod_digests: list[str | None] = []  # of the code of each mod that is not shipped
+    mods_digest: str | None = None
     versions: dict[str, str] = {}
     map_counts: dict[str, PositiveInt] = {}  # how many generated maps each scenario has
     test_maps: bool = False  # whether its weights have ever trained on them

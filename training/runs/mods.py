@@ -8,17 +8,12 @@ from typing import Any
 from fogline.envs.scenario import Scenario
 from fogline.envs.scenario.mods import SHIPPED, ModSpec
 from fogline.envs.support.errors import InputError
-from fogline.training.identity.fingerprint import fingerprint
+from fogline.training.identity.digests import mods_digest
 
 
 def own_mods(scenarios: Sequence[Scenario]) -> list[ModSpec]:
     """Those that are not shipped."""
     return [mod for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
-
-
-def mod_digests(scenarios: Sequence[Scenario]) -> list[str | None]:
-    """One for each of `own_mods`."""
-    return [fingerprint(mod.code) for mod in own_mods(scenarios)]
 
 
 def refuse_other_mods(folder: object, config: dict[str, Any], scenarios: Sequence[Scenario]) -> None:
@@ -30,12 +25,12 @@ def refuse_other_mods(folder: object, config: dict[str, Any], scenarios: Sequenc
             "%s began in Python %s, so a change to its mods' code would go unnoticed", folder, trained_in
         )
         return
-    for mod, stored, found in zip(mods, config.get("mod_digests", ()), mod_digests(scenarios), strict=False):
-        if stored is not None and found != stored:
-            raise InputError(
-                f"{folder} was trained with other code or attributes of the mod {mod.name!r}: give it as it then was, "
-                f"or to carry the policy over, use --init {folder}"
-            )
+    if config.get("mods_digest") not in (None, mods_digest(*scenarios)):
+        names = " or ".join(dict.fromkeys(repr(mod.name) for mod in mods))
+        raise InputError(
+            f"{folder} was trained with other code or attributes of the mod {names}: give it as it then was, "
+            f"or to carry the policy over, use --init {folder}"
+        )
 
 
 def _minor(version: str) -> str:

@@ -16,6 +16,7 @@ from fogline.agents.origin import task_of_run
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
+from fogline.training.identity.digests import mods_digest
 from fogline.training.runs.folder import (
     CONFIG,
     FULL_DISK,
@@ -33,7 +34,7 @@ from fogline.training.runs.folder import (
     title_of,
     write_config,
 )
-from fogline.training.runs.mods import mod_digests, own_mods
+from fogline.training.runs.mods import own_mods
 from fogline.training.runs.opponents import keep_files, object_digests
 from fogline.training.trainer.reporting import print_ending, print_start, progress_bar
 from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios
@@ -86,7 +87,7 @@ def train(
             start = started(request, specs)
         if start.settings.algo == "sb3":
             require_extra("train", "sb3_contrib")
-        digests = mod_digests(start.scenarios)  # Before a game, in which a mod might fill a cache.
+        digest = mods_digest(*start.scenarios)  # Before a game, in which a mod might fill a cache.
         games, state = prepare(start)
         start, scenarios = replace(start, settings=games.settings), start.scenarios
         task = task_of_run(scenarios, start.settings.as_json(), start.test_maps, start.test_kits)
@@ -102,7 +103,7 @@ def train(
         report = stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mod_digests": digests}
+            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mods_digest": digest}
             known_by |= {"test_maps": task.test_maps, "test_kits": task.test_kits}
             known_by["observation_sample"] = games.observation.header().get("sample")
             labelled = zip(labels_of(games.scenarios), games.scenarios, strict=True)

@@ -13,6 +13,7 @@ from fogline import envs
 from fogline.agents.champion import champion_path
 from fogline.cli.main import main
 from fogline.training import evaluate, exploit, load_run
+from fogline.training.rollouts.collector import RolloutWorker
 from fogline.training.rollouts.truth import tallies
 
 SOURCE = """
@@ -94,6 +95,14 @@ def test_an_own_observation_is_recognised_without_the_mods_code(tmp_path, rules)
     run = quick_run(tmp_path, mods=[rules.Hill], observation=rules.Health(), updates=1)
     with mock.patch.object(rules.Hill, "start", side_effect=AssertionError):
         assert evaluate(load_run(run.path, observation=rules.Health()), "idle", "duel", games=2).games == 2
+
+
+def test_a_worker_in_another_process_gets_the_mods_code(tmp_path, rules):
+    def through_pickle(job):
+        return RolloutWorker(pickle.loads(pickle.dumps(job)))
+
+    with mock.patch("fogline.training.rollouts.collector.RolloutWorker", through_pickle):
+        assert set(quick_run(tmp_path, mods=[rules.Sudden]).history.score) == {1}
 
 
 @pytest.mark.parametrize("seat", [0, 1])
