@@ -27,6 +27,9 @@ from fogline.training.settings.schema import HIDDEN, Settings
 _FIRST_IMITATION = 3.0  # At the start, imitation outweighs the policy gradient, whose advantages have unit spread.
 _TEACHER_EVERY = 4  # updates after the warm start, and then with so many times the weight, as asking it is slow
 _TALLIES_HIDDEN = 64
+# Only the sum of the network's value and the critic's must be right. This pulls the first to the whole return, which it
+# stands for in play. With the full weight, the sum is less exact and the policy weaker.
+_OWN_VALUE_SHARE = 0.1
 
 
 class ClippingSettings(Settings):
@@ -144,9 +147,9 @@ class PPO(Algorithm):
             "entropy_loss": -exploration * entropy,
             "kl_loss": settings.kl_weight * kl,
         }
-        if self.critic is not None:  # The network learns the whole return, so that its value means that in play too.
-            losses["own_value_loss"] = settings.value_weight * (batch.own_values - batch.returns).square().mean()
-        losses |= speech_losses(batch, settings.clip, exploration, self.sizes.team)
+        if self.critic is not None:
+            own_error = (batch.own_values - batch.returns).square().mean()
+            losses["own_value_loss"] = _OWN_VALUE_SHARE * settings.value_weight * own_error
         if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
             labels = batch.teacher_actions[:, None]
             cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]
@@ -164,9 +167,7 @@ class PPO(Algorithm):
         return advantages, returns
 
     def values(self, batch: Batch) -> Tensor:
-        if self.critic is None:
-            return batch.own_values
-        return batch.own_values.detach() + batch.by_sample(self.critic(batch.states))  # The critic learns what is left.
+        return batch.values if self.critic is None else batch.values + batch.by_sample(self.critic(batch.states))
 
     def selected(self, advantages: Array) -> Array:
         sizes, dropped = abs(advantages), int(len(advantages) * (1 - self.settings.keep))

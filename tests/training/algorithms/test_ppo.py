@@ -75,7 +75,7 @@ def test_the_loss_is_that_of_the_paper(tmp_path):
         expected = {
             "policy_loss": -objective,
             "value_loss": 0.7 * torch.nn.functional.mse_loss(batch.values, batch.returns).item(),
-            "own_value_loss": 0.7 * torch.nn.functional.mse_loss(batch.own_values, batch.returns).item(),
+            "own_value_loss": 0.07 * torch.nn.functional.mse_loss(batch.own_values, batch.returns).item(),
             "entropy_loss": -0.3 * entropy,
             "kl_loss": 0.4 * kl,
             "imitation_loss": 0.5 * cross_entropy,
