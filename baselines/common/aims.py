@@ -18,18 +18,17 @@ class Aims:
 
     def __init__(self, state: TeamWorldState, here: Array) -> None:
         self._state, self._here, self._worlds = state, here, np.arange(state.shape[0])
-        kinds = self._column("kind") * (np.arange(state.rules.most_goals)[:, None] < state._situation("goals"))
-        # (goals, worlds). A raid's whole team goes home with its carriers.
-        self._to_deliver = (kinds == TO_CARRY) & (state.rules.game.mode == MODDED)
-        self._for_all, self._to_work, self._kinds = (kinds != LANDMARK) & ~self._to_deliver, kinds == TO_WORK, kinds
+        self._modded = state.rules.game.mode == MODDED
+        self._kinds = kinds = self._column("kind")  # This and the next are (goals, worlds).
+        self._for_all, self._to_work = kinds != LANDMARK, kinds == TO_WORK
+        self.delivers = np.zeros(here.shape, bool)  # It carries something, and has somewhere to take it.
+        if self._modded:  # Only here do goals come and go, and carriers deliver alone: a raid's whole team goes home.
+            present = np.arange(len(kinds))[:, None] < state._situation("goals")
+            self._to_deliver = present & (kinds == TO_CARRY)
+            self._for_all &= present & ~self._to_deliver
+            self._to_work &= present
+            self.delivers |= (state.me.carrying.T > 0) & self._to_deliver.any(axis=0)
         self.has_work = bool(self._to_work.any())
-
-    @cached_property
-    def delivers(self) -> Array:
-        """Whether it carries something, and has somewhere to take it."""
-        if not self._to_deliver.any():
-            return np.zeros(self._here.shape, bool)
-        return (self._state.me.carrying.T > 0) & self._to_deliver.any(axis=0)
 
     @cached_property
     def found(self) -> Array:
@@ -42,6 +41,8 @@ class Aims:
 
     @cached_property
     def radius(self) -> Array:
+        if not self._modded:
+            return np.full(self._here.shape, self._state.rules.game.radius, np.int16)
         return self._column("radius").take(self._chosen)
 
     @cached_property
@@ -78,21 +79,23 @@ class Aims:
     def _chosen(self) -> Array:
         """A flat index into (goals, worlds)."""
         state, count = self._state, len(self._worlds)
-        if not (self._kinds[1:] != LANDMARK).any():
-            return np.broadcast_to(self._worlds, self._here.shape)
-        held = (self._kinds == TO_STAND) & (self._column("owner") > 0)
-        lacked = np.vstack([self._for_all & ~held, np.zeros(count, bool)])  # An empty slot reads the last row.
-        slots = np.array(state._of_sessions(state._knowledge.slots.goal).T, np.intp, order="C") * count + self._worlds
-        chosen = slots[0]
-        for slot in slots[::-1]:
-            chosen = chosen + (slot - chosen) * lacked.take(slot)
-        unsuited = ~self._for_all.take(chosen) & (chosen >= 0)
-        if len((rest := np.nonzero(unsuited | self.delivers))[0]):
+        if not self._for_all[1:].any():
+            chosen = np.tile(self._worlds, (len(self._here), 1))
+        else:
+            lacked = self._for_all & ((self._kinds != TO_STAND) | (self._column("owner") < 1))
+            slots = np.array(state._of_sessions(state._knowledge.slots.goal).T, order="C")
+            index = np.maximum(slots, 0).astype(np.intp) * count + self._worlds
+            wanted, goal = lacked.take(index) & (slots >= 0), np.maximum(slots[0], 0)
+            for slot in reversed(range(len(slots))):
+                goal += (slots[slot] - goal) * wanted[slot]
+            chosen = goal.astype(np.intp) * count + self._worlds
+        if self._modded:
+            rest = np.nonzero(~self._for_all.take(chosen) | self.delivers)
             world = rest[1]
             steps, _ = state.rules.path(state.board[world], self._here[rest], self._cells[:, world])
             suits = np.where(self.delivers[rest], self._to_deliver[:, world], self._for_all[:, world])
             chosen[rest] = np.where(suits, steps, NO_PATH + 1).argmin(axis=0) * count + world
-        return np.where(chosen < 0, self._worlds, chosen)
+        return chosen
 
     def _column(self, name: str) -> Array:
         """(goals, worlds)"""

@@ -124,9 +124,11 @@ class Surroundings:
         """The cell of the nearest known enemy or current objective, and whether the phantom is near enough."""
         seen, rules = self.seen, self.rules
         age, to_enemy = seen["enemies.age"], seen["nearest.path"]
-        goal, radius, keen = self._objective()
-        way = self.way(goal)
-        chase = keen & (self.enemy_in_sight | ((age > 0) & (age < _TRAIL) & (to_enemy > 1)))
+        goal, radius = self._objective()
+        way, has_goal = self.way(goal), self.has_goal
+        chase = self.enemy_in_sight | ((age > 0) & (age < _TRAIL) & (to_enemy > 1))
+        on_the_way = (to_enemy <= np.maximum(way, 2 * radius)) & (seen["me.carrying"] == 0)
+        chase &= (has_goal & on_the_way) | (~has_goal & self.safe(self.cell))
         enemy = self.cell + rules.cell(seen["enemies.dx"], seen["enemies.dy"])
         # The reach of a kit's cheapest attack is the distance at which it can keep fighting.
         kits = kit_tables(rules)
@@ -187,26 +189,24 @@ class Surroundings:
     def _zone(self) -> Array:
         return self.each(self.state.zone)
 
-    def _objective(self) -> tuple[Array, Array, Array]:
-        """Its cell, its radius, and whether the nearest enemy is worth leaving it for."""
+    def _objective(self) -> tuple[Array, Array]:
+        """Its cell and its radius."""
         if not self.has_goal.any():
             return self._search()
         cell, radius = flat(self.goal.cell), flat(self.goal.radius)
-        keen = (self.seen["nearest.path"] <= np.maximum(self.way(cell), 2 * radius)) & (self.seen["me.carrying"] == 0)
         if self.has_goal.all():
-            return cell, radius, keen
-        search, near, safe = self._search()
-        has_goal = self.has_goal
-        return either(has_goal, cell, search), either(has_goal, radius, near), np.where(has_goal, keen, safe)
+            return cell, radius
+        search, near = self._search()
+        return either(self.has_goal, cell, search), either(self.has_goal, radius, near)
 
-    def _search(self) -> tuple[Array, Array, Array]:
+    def _search(self) -> tuple[Array, Array]:
         """With no goal the team searches together: the centre, the rival's home, then by turns anywhere and there."""
         state, rules, safe = self.state, self.rules, self.safe(self.cell)
         turn = state.tick // rules.side
         anywhere = (rng.draws(state.key, self._seed % 2**32 << 16, turn) % rules.num_cells).astype(np.int16)
         search = self.each(np.where(turn % 2 == 1, rules.frames.rival_home[state.map, state.team], anywhere))
         searching = self.each(turn > 0) & (self.way(search) < NO_PATH) & self.safe(search) & safe
-        return np.where(searching, search, rules.boards.centre.take(self.board)), safe.astype(np.int16), safe
+        return np.where(searching, search, rules.boards.centre.take(self.board)), safe.astype(np.int16)
 
 
 class Mind(Component):
