@@ -9,7 +9,7 @@ from fogline.envs.support.errors import InputError
 from fogline.training import evaluate
 
 
-@pytest.mark.parametrize("name", envs.scenario_names())
+@pytest.mark.parametrize("name", [name for name in envs.scenario_names() if not load_scenario(name).mode_mod])
 def test_the_newest_champion_is_small_says_how_it_was_made_and_beats_rush(name):
     path = champion_path("champion", load_scenario(name))
     _, origin = load_checkpoint(path)
@@ -18,6 +18,13 @@ def test_the_newest_champion_is_small_says_how_it_was_made_and_beats_rush(name):
     assert origin["command"].startswith("fogline train ")
     result = evaluate("champion", "rush", scenario=name, games=8 if name == "battle" else 40, maps="test", threads=1)
     assert result.policy == "champion-v1"
+    assert result.score > 0.5
+    assert result.illegal == 0
+
+
+def test_a_mods_mode_has_no_champion_of_its_own_and_is_played_by_that_of_control():
+    assert champion_path("champion", load_scenario("ctf")).stem == "control-v1"
+    result = evaluate("champion", "idle", scenario="ctf", games=4, threads=1)
     assert result.score > 0.5
     assert result.illegal == 0
 

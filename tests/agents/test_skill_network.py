@@ -98,7 +98,7 @@ def test_the_twin_gives_the_same_features_outputs_and_gradients(scenario, spec):
     shapes, found = [(60, network.observation.num_actions), (60,), (60, network.spec.hidden)], []
     gradients = list(map(torch.randn, shapes))
     for decide in (network.decide, network.compiled_decide):
-        logits, values, _, further = decide(defined, network.blank_memory(len(rows)), None)
+        logits, values, _, further, _ = decide(defined, network.blank_memory(len(rows)), None)
         outputs = logits, values, further["hidden"]
         found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), gradients)])
     for defined_one, compiled_one in zip(*found, strict=True):

@@ -43,7 +43,7 @@ def test_a_twin_gives_the_same_features_outputs_and_gradients(scenario, spec):
         [],
     )
     for decide in (network.decide, network.compiled_decide):
-        logits, values, _, further = decide(defined, network.blank_memory(len(rows)), None)
+        logits, values, _, further, _ = decide(defined, network.blank_memory(len(rows)), None)
         outputs = logits, values, further["hidden"]
         found.append([*outputs, *torch.autograd.grad(outputs, list(network.parameters()), gradients)])
     torch.testing.assert_close(*found, rtol=1e-3, atol=1e-3)

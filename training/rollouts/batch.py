@@ -1,6 +1,6 @@
 """What an algorithm sees of some samples. A sample is one unit at one tick."""
 
-import copy
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -61,7 +61,7 @@ class Speech(Choices):
     """Its actions are 0 for silence, or a symbol. A unit has a choice if it is alive, and its team has a radio."""
 
     def __init__(self, batch: "Batch", logits: Tensor) -> None:
-        self._batch, self.logits = copy.copy(batch), logits  # A cycle would keep the tensors until a full collection.
+        self._batch, self.logits = weakref.proxy(batch), logits  # A cycle would keep the tensors for long.
 
     def _gather(self, key: Key) -> Tensor:
         return self._batch.advantages if key == "advantages" else self._batch._gather(f"speech.{key}")

@@ -170,7 +170,7 @@ class Settings(_Fields):
         if settings.opponent == LEAGUE and not (settings.baselines or settings.snapshots):
             raise InputError("a league needs members: give it baselines, or snapshots above 0")
         for option, pair in by_side.pairs_among(settings._by_side).items():
-            if settings.opponent == SELF and pair[0] != pair[1]:
+            if pair[0] != pair[1] and not (settings.policies()["opponent"] or settings.policies()["baselines"]):
                 raise InputError(f"{option}={pair!r} is (learner, opponent): it needs an opponent other than 'self'")
         if settings.network is not None and not is_code(settings.network) and settings.network not in NETWORKS:
             raise InputError(f"{unknown('network', settings.network, NETWORKS)}, or module:Class")

@@ -71,6 +71,7 @@ def exploit(
         task = Entrant(policy, 0).trained_on
         sides = sides_for([], [task], scenario, **{name: settings.get(name) for name in (*OPTIONS, "kits", "mods")})
         scenario = sides.scenario
+        settings |= sides.pairs
         if task is not None:
             settings.setdefault("seat", 1 if task.seat_in(scenario) == 0 else 0)
             # Stored, so that the same command resumes the search.

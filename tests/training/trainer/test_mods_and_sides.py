@@ -83,6 +83,23 @@ def test_resuming_needs_the_same_mod_again(tmp_path, rules, capsys):
     assert 200 <= load_run("run").steps < 300
 
 
+def test_the_commands_read_pairs_and_mods(rules):
+    options = ["--vision", "private,fog", "--radio", "4,delay=1,off", "--mod", "rules:Sudden"]
+    assert main(["bench", "duel", "--worlds", "2", "--ticks", "4", "--repeats", "1", *options]) == 0
+    with mock.patch("fogline.training.Run.plot"):
+        for more in (["--steps", "100"], ["--steps", "200", "--resume"]):
+            assert (
+                main(["exploit", "rush", "--out", "run", "--games", "2", *tiny_arguments()[2:], *options, *more]) == 0
+            )
+    stored = envs.Scenario.from_stored(load_run("run").config["scenario_values"])
+    assert (stored.visions, stored.radios[0].delay, stored.radios[1]) == (("private", "fog"), 1, None)
+
+
+def test_a_teacher_that_a_mod_makes_no_better_than_chance_is_left_out(tmp_path, rules):
+    assert quick_run(tmp_path, mods=[rules.Sudden], updates=1).config["settings"]["imitate"] is None
+    assert quick_run(tmp_path, mods=[envs.Mod], updates=1).config["settings"]["imitate"] == "utility-v1"
+
+
 def test_a_best_response_meets_the_policy_in_its_modded_game(tmp_path, rules):
     run = quick_run(tmp_path, mods=rules.Sudden, vision=("full", "fog"))
     with mock.patch("fogline.training.Run.plot"):

@@ -51,6 +51,7 @@ def test_every_algorithm_trains_speaking_and_listening(tmp_path, algo):
     "given",
     [
         {},
+        pytest.param({"precision": "bfloat16"}, marks=pytest.mark.slow),
         {"network": "entity"},
         {"network": Own},
         pytest.param({"network": "team", "memory": 4}, marks=pytest.mark.slow),
