@@ -39,5 +39,5 @@ class NeuralPolicy(LearnedPolicy):
                 legal = torch.zeros_like(legal).scatter_(1, best[:, None], True)
             probabilities = masked_log_probs(logits, legal).softmax(1)
             actions = sample(probabilities, uniform)
-        kept, speech = (None if each is None else each.numpy() for each in (kept, speech))
-        return Decision(actions, probabilities.numpy(), values.numpy(), kept, speech)
+        memory, speech = (None if each is None else each.numpy() for each in (kept, speech))
+        return Decision(actions, probabilities.numpy(), values.numpy(), memory, speech)

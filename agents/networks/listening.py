@@ -25,6 +25,7 @@ class Listening(nn.Module):
     event_places: Tensor
     offsets: Tensor
     numbers: Tensor
+    _slot_at: int
 
     def __init__(self, observation: Observation, turns: bool) -> None:
         super().__init__()

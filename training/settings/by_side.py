@@ -34,7 +34,7 @@ def seated(scenario: Scenario, seat: int, values: Mapping[str, Any]) -> Scenario
 
 def all_as_the_learner(scenario: Scenario, seat: int, values: Mapping[str, Any]) -> Scenario:
     """A `seated` scenario for self-play, in which every team has the first of each pair."""
-    own = {"vision": scenario.visions[seat], "radio": scenario.radios[seat] or False}
+    own: dict[str, Any] = {"vision": scenario.visions[seat], "radio": scenario.radios[seat] or False}
     return load_scenario(scenario, **{option: own[option] for option in pairs_among(values)})
 
 
