@@ -9,9 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, TypeAdapter
 
-from fogline.envs.observations.bulletins import CELL_PARTS, EVENT_WIDTH, HEADER, NUMBER_PARTS, message_shape
+from fogline.envs.observations.bulletins import EVENT_WIDTH, HEADER, message_shape, parts_of_field
 from fogline.envs.observations.layout import BOUND
-from fogline.envs.scenario.mods import is_cell
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_UNITS
@@ -100,10 +99,7 @@ class Signals:
         """The event, field and part of each feature of the events, in the order of `slots`."""
         headers = [(name, "", part) for name, _ in self.events for part in HEADER]
         return headers + [
-            (name, field, part)
-            for name, fields in self.events
-            for field in fields
-            for part in (CELL_PARTS if is_cell(field) else NUMBER_PARTS)
+            (name, field, part) for name, fields in self.events for field in fields for part in parts_of_field(field)
         ]
 
     @property

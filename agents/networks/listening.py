@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from fogline.agents.observation import Observation
 from fogline.agents.signals import EVENTS, MESSAGES
 from fogline.envs.observations.bulletins import FINE
+from fogline.envs.scenario.mods import is_team
 
 _FRAMES = 8
 _LEVELS = 4  # A small number is often a name, so each of the first few makes a whole step of difference.
@@ -33,7 +34,7 @@ class Listening(nn.Module):
         self._slot_at, self._slot_scale = observation.slot_field
         features, symbols = signals.event_features, range(signals.symbols if signals.speakers else 0)
         self.names: list[tuple[object, ...]] = [*features]
-        numbers = [at for at, (_, field, part) in enumerate(features) if field and not part]
+        numbers = [at for at, (_, field, part) in enumerate(features) if not part and not is_team(field)]
         self.names += [(*features[at], level) for at in numbers for level in range(_LEVELS)]
         self.names += [(speaker, symbol) for speaker in ("me", "any", *range(signals.speakers)) for symbol in symbols]
         self.names += [(frame,) for frame in range(_FRAMES if turns else 0)]

@@ -31,10 +31,14 @@ def symbol_features(rules: Rules) -> dict[str, int]:
     return {f"symbol_{symbol + 1}": 1 for symbol in range(message_shape(rules)[1])}
 
 
+def parts_of_field(field: str) -> dict[str, int]:
+    return CELL_PARTS if is_cell(field) else TEAM_PARTS if is_team(field) else NUMBER_PARTS
+
+
 def field_features(rules: Rules, event: str) -> dict[str, int]:
     """The features of an event's fields, with their divisors."""
     return {
         f"{event}.{field}{part}": divisor
         for field in rules.event_fields[event]
-        for part, divisor in (CELL_PARTS if is_cell(field) else TEAM_PARTS if is_team(field) else NUMBER_PARTS).items()
+        for part, divisor in parts_of_field(field).items()
     }

@@ -150,6 +150,7 @@ class PPO(Algorithm):
         if self.critic is not None:
             own_error = (batch.own_values - batch.returns).square().mean()
             losses["own_value_loss"] = _OWN_VALUE_SHARE * settings.value_weight * own_error
+        losses |= speech_losses(batch, settings.clip, exploration, self.sizes.team)
         if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
             labels = batch.teacher_actions[:, None]
             cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]

@@ -8,6 +8,8 @@ from watched_training import ALGORITHMS, quick_run, watched
 
 from fogline import envs
 from fogline.agents.checkpoint import load_checkpoint
+from fogline.agents.signals import Signals
+from fogline.envs.observations.layout import NUM_OBSERVED
 from fogline.training import PPO, Algorithm, evaluate, train
 
 THREE = {"symbols": 3}
@@ -112,6 +114,19 @@ def test_the_trainer_and_the_policy_hear_the_same(tmp_path, network):
     assert symbols == {("me", 2), ("any", 0), (0, 0)}
     assert torch.allclose(made.act(rows, None)[0], made(made.tensors(rows))[0], atol=1e-3, rtol=1e-4)
     assert network != "skill" or made.uses_twin()
+
+
+def test_a_network_reads_each_feature_of_the_events_where_the_observations_have_it():
+    arena = envs.Arena("ctf", 16, observation="entities-v1", radio=True)
+    seating, signals = envs.Seating(arena), Signals.for_training([(arena.rules, [0])], listens=True)
+    seating.seat("rush", 0)
+    arena.reset(seed=0)
+    for _ in range(60):
+        events = arena.step(seating.act()).observations["events"][:, arena.teams[0].units]
+    end = arena.teams[0].world_state.observations[..., NUM_OBSERVED:]
+    assert end.shape[-1] == signals.width
+    assert events.any()
+    assert np.array_equal(events.reshape(16, 4, -1)[..., signals.event_places], end[..., : len(signals.event_places)])
 
 
 def test_the_cells_of_events_are_turned_with_the_view(tmp_path):
