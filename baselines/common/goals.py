@@ -3,12 +3,13 @@
 from fogline.baselines.common.agent import ESCORT, NOBODY, PURSUIT, Agent, Post
 from fogline.baselines.common.compiled import at, inline, shared, signed
 from fogline.baselines.common.roster import counts, foe, foes, is_known, member
-from fogline.baselines.common.terrain import cell_of, way
+from fogline.baselines.common.terrain import cell_of, walk, way
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import LANDMARK, MODDED, TO_CARRY, TO_STAND, TO_WORK
 
 NO_GOAL = -1
 _TRAIL = 3  # ticks for which a carrier out of sight is still followed
+_VANGUARD, _ESCORT_RADIUS = 4, 2  # the steps by which an escort leads, give or take the second
 
 
 @inline
@@ -79,8 +80,18 @@ def _follow_carriers(agent: Agent) -> None:
     for slot in range(agent.team_size if has_goal(agent, signed(TO_CARRY)) else 0):
         ally = member(agent, slot)
         if ally.carrying and counts(agent, ally, _TRAIL) and not is_open(agent, signed(ESCORT)):
-            post = _opened(agent, signed(ESCORT))
-            post.cell, post.radius, post.kind, post.owner = cell_of(agent, ally), 2, TO_STAND, agent.team
+            _clear_the_way(agent, cell_of(agent, ally))
+
+
+@inline
+def _clear_the_way(agent: Agent, cell: int) -> None:
+    """Escorts keep ahead of the carrier on that cell, and leave it the last steps: beside it they would box it in."""
+    goal = agent.now.goal_cell[at(delivery(agent, cell))]
+    if _VANGUARD < way(agent, cell, goal) - _ESCORT_RADIUS:
+        for _ in range(_VANGUARD):
+            cell = walk(agent, cell, goal)
+        post = _opened(agent, signed(ESCORT))
+        post.cell, post.radius, post.kind, post.owner = cell, _ESCORT_RADIUS, TO_STAND, agent.team
 
 
 @inline

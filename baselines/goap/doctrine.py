@@ -50,6 +50,7 @@ class Doctrine:
     # A mod's goal need not score while it is held, so there these multiply:
     daring: float = 8  # the worth of one to be won,
     keeping: float = 2  # and that of one to be kept
+    remote: float = 16  # one to be won counts as at most this many steps from home, or nobody would ever set out
     # How a team splits:
     patrols: int = 5  # into this many squads where there are goals to share out
     runners: float = 0.25  # and this share of it runs a raid's errand

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fogline.baselines.common.agent import ESCORT, NO_CELL, PURSUIT, Agent
-from fogline.baselines.common.compiled import ZERO, at, f32, inline, shared, signed
+from fogline.baselines.common.compiled import ONE, ZERO, at, f32, inline, shared, signed
 from fogline.baselines.common.goals import is_open
 from fogline.baselines.common.roster import enemies_near, foe, foes, is_known, member
 from fogline.baselines.common.terrain import cell_of, way
@@ -122,8 +122,11 @@ def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows
         count = doctrine.several if news.enemies[point] > 1 else news.enemies[point]
         defence = max(defence, count) if count else defence * doctrine.cleared
     stake = doctrine.guard * min(defence, 1) if owner == agent.team else doctrine.prize + doctrine.theirs * (owner >= 0)
+    nearness = ONE
     if agent.game.mode == MODDED:
         stake *= doctrine.keeping if owner == agent.team else doctrine.daring
+        if owner != agent.team and point != PURSUIT:
+            nearness = min(f32(doctrine.remote / max(way(agent, agent.frame.home, cell), 1)), ONE)
     stake = doctrine.pursuit if point == PURSUIT else doctrine.escort if point == ESCORT else stake
     sums[_STAKE, point] = stake * max(1 - doctrine.central * way(agent, agent.frame.home, cell), 0.1)
     sums[_NEEDED, point] = (doctrine.superiority * defence + doctrine.vacancy) ** 2 + 1e-6
@@ -134,6 +137,7 @@ def _appraise(agent: Agent, doctrine: Doctrine, campaign: Campaign, squads: Rows
         if agent.private and not squad.strength and _is_heard_of(agent, news, squad, number):
             left = doctrine.under_way * (news.bound[number] == COMING)
             steps = f32(max(left, way(agent, agent.posts[at(news.post[number])].cell, cell)))
+        steps *= nearness
         vigour = (1 + squad.health_share) / 2 if squad.strength else 1
         sums[_FORCE + number, point] = size * vigour / (1 + steps / doctrine.horizon)
         sums[_COST + number, point] = size * (steps - doctrine.loyalty * (point == campaign.point[number]))

@@ -38,20 +38,20 @@ class Hill(envs.Mod):
 
 
 class Courier(envs.Mod):
-    """The first team's last unit carries from the start, and scores at the middle. Nobody else has a goal."""
+    """The first team's last unit carries from the start, and scores in a corner room. Nobody else has a goal."""
 
     goal_names = ("drop",)
 
     def start(self, world):
         world.units.carrying[:, world.rules.teams.size[0] - 1] = 1
         world.goals.cell[:, 0, 0], world.goals.kind[:], world.goals.radius[:] = (
-            world.objectives[:, 1],
+            world.objectives[:, 0],
             GoalKind.CARRY,
             0,
         )
 
     def tick(self, world):
-        there = (world.units.carrying > 0) & (world.units.cell == world.objectives[:, [1]])
+        there = (world.units.carrying > 0) & (world.units.cell == world.objectives[:, [0]])
         world.sides.score += world.by_team(there)
 
 
@@ -89,7 +89,7 @@ def test_a_bot_follows_a_goal_that_moves(policy, hill):
 
 @pytest.mark.parametrize("policy", [*SEEKERS, "latecomer"])
 def test_a_carrier_delivers(policy):
-    assert (played(policy, "control", 25, mods=[Courier()]).scores[:, 0] > 0).all()
+    assert (played(policy, "control", 35, mods=[Courier()]).scores[:, 0] > 0).all()
 
 
 @pytest.mark.parametrize("policy", SEEKERS)
@@ -105,18 +105,18 @@ def test_a_team_with_no_goal_hunts(policy):
 
 @pytest.mark.parametrize("policy", ["utility", "goap"])
 def test_a_bot_goes_after_the_enemys_carrier_and_with_its_own(policy):
-    for carrier in (4, 9):
+    for carrier, (x, y) in {4: (12, 18), 9: (0, 7)}.items():
         arena = envs.Arena("control", mods=[Courier()], vision="full")
         arena.reset(seed=0)
         with arena.edit() as world:
             world.units.carrying[:] = np.arange(10) == carrier
-            world.units.x[:, carrier], world.units.y[:, carrier] = 0, 7
+            world.units.x[:, carrier], world.units.y[:, carrier] = x, y
         bot, actions = envs.make_policy(policy), np.zeros((1, 10), int)
-        for _ in range(9):
+        for _ in range(25):
             arena.step(actions)
             actions[:, :4] = bot.act(arena.teams[0].world_state)[:, :4]
-        assert (arena.world.units.y[0, :4] <= 12).all()
-        assert (arena.world.units.x[0, :4] <= 5).all()
+        state = arena.teams[0].world_state
+        assert (state.path(state.me.cell[:, :4], np.array([[y * 19 + x]]))[0] <= 8).sum() >= 3
 
 
 @pytest.mark.parametrize("policy", ["rush", "utility", "goap", "goap-v0", "tricks", "phantom"])
