@@ -87,7 +87,7 @@ def _follow_carriers(agent: Agent) -> None:
 def _clear_the_way(agent: Agent, cell: int) -> None:
     """Escorts keep ahead of the carrier on that cell, and leave it the last steps: beside it they would box it in."""
     goal = agent.now.goal_cell[at(delivery(agent, cell))]
-    if _VANGUARD < way(agent, cell, goal) - _ESCORT_RADIUS:
+    if way(agent, cell, goal) > _VANGUARD + _ESCORT_RADIUS:
         for _ in range(_VANGUARD):
             cell = walk(agent, cell, goal)
         post = _opened(agent, signed(ESCORT))

@@ -103,20 +103,30 @@ def test_a_team_with_no_goal_hunts(policy):
     assert (state.me.carrying == 0).all()  # The carrier has died at home.
 
 
+def beside_a_carrier(policy, carrier, x, y):
+    """Four of the first team play for 25 ticks, while all others stand still."""
+    arena = envs.Arena("control", mods=[Courier()], vision="full")
+    arena.reset(seed=0)
+    with arena.edit() as world:
+        world.units.carrying[:] = np.arange(10) == carrier
+        world.units.x[:, carrier], world.units.y[:, carrier] = x, y
+    bot, actions, state = envs.make_policy(policy), np.zeros((1, 10), int), arena.teams[0].world_state
+    for _ in range(25):
+        arena.step(actions)
+        actions[:, :4] = bot.act(state)[:, :4]
+    return state
+
+
 @pytest.mark.parametrize("policy", ["utility", "goap"])
-def test_a_bot_goes_after_the_enemys_carrier_and_with_its_own(policy):
-    for carrier, (x, y) in {4: (12, 18), 9: (0, 7)}.items():
-        arena = envs.Arena("control", mods=[Courier()], vision="full")
-        arena.reset(seed=0)
-        with arena.edit() as world:
-            world.units.carrying[:] = np.arange(10) == carrier
-            world.units.x[:, carrier], world.units.y[:, carrier] = x, y
-        bot, actions = envs.make_policy(policy), np.zeros((1, 10), int)
-        for _ in range(25):
-            arena.step(actions)
-            actions[:, :4] = bot.act(arena.teams[0].world_state)[:, :4]
-        state = arena.teams[0].world_state
-        assert (state.path(state.me.cell[:, :4], np.array([[y * 19 + x]]))[0] <= 8).sum() >= 3
+def test_a_bot_kills_the_enemys_carrier(policy):
+    assert beside_a_carrier(policy, 9, 0, 7).roster.alive[0, 9] == 0
+
+
+@pytest.mark.parametrize("policy", ["utility", "goap"])
+def test_escorts_keep_near_their_carrier_and_out_of_its_way(policy):
+    state = beside_a_carrier(policy, 4, 12, 18)
+    steps, _ = state.path(state.me.cell[:, :4], state.me.cell[:, 4:])
+    assert 2 <= steps.min() <= steps.max() <= 8
 
 
 @pytest.mark.parametrize("policy", ["rush", "utility", "goap", "goap-v0", "tricks", "phantom"])
