@@ -14,7 +14,8 @@ from fogline.cli.options import Kits, Maps, Mods, Scenario
 class Args:
     """Check a scenario file, draw its map, and list its mods and kits.
 
-    For a bad file, this prints the line and the cause of each mistake, and the exit status is 1.
+    For a bad file, this prints the line and the cause of each mistake, and the exit status is 1. Mods that are given
+    with --mod play a trial game.
 
     Example: fogline check examples/heroes.toml --picture heroes.png
     """
@@ -29,6 +30,7 @@ class Args:
 
 def run(args: Args) -> None:
     from fogline.envs import InputError, load_scenario
+    from fogline.envs.arena.rehearsal import rehearse
     from fogline.envs.render.overview import map_picture
     from fogline.envs.render.pictures import save_picture
     from fogline.envs.render.summary import summary
@@ -36,6 +38,8 @@ def run(args: Args) -> None:
     try:
         scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits, mods=args.mods or None)
         print(summary(scenario, color=sys.stdout.isatty()))
+        if scenario.mods and all(mod.has_code for mod in scenario.mods):
+            rehearse(scenario)
     except InputError as error:
         sys.exit(str(error))
     if args.picture:

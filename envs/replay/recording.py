@@ -22,6 +22,7 @@ from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.replay.script import Edit, apply_edits, checked_edit
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.mods import SHIPPED
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
 from fogline.envs.world.records import World
@@ -164,7 +165,9 @@ class Recorder:
                 replay.verify(self.arena.backend)
             except InputError as error:
                 cause = f"world {self.world} was edited or restored in the game of seed {replay.seed}"
-                cause += ", or a mod keeps state outside its own_columns" * bool(replay.scenario.mods)
+                cause += ", or a mod draws its own numbers or has state outside own_columns" * bool(
+                    replay.scenario.mods
+                )
                 warnings.warn(f"{cause}, so it can be shown, but {error}", stacklevel=3)
         return replay
 
@@ -247,7 +250,8 @@ def record(
         seating.seat(made[team.id] if team.id < len(made) else spec, team.id, name=policy_name(spec), seed=own_seed)
     if on_arena:
         on_arena(arena)
-    with SeatedRecorder(arena, unit_players(seating), verifies=on_arena is not None) as recorder:
+    users_code = on_arena is not None or any(mod.name not in SHIPPED for mod in scenario.mods)
+    with SeatedRecorder(arena, unit_players(seating), verifies=users_code) as recorder:
         arena.reset(seed=[seed])
         while not recorder.replays:
             recorder.play(seating, explain)

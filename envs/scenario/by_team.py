@@ -92,12 +92,14 @@ def _vision(given: Any, _: Sequence[str]) -> str:
 
 
 def _radio(given: Any, olds: Sequence[Radio | None]) -> Radio | None:
-    """True is the scenario's own, or else the default one. A table changes that."""
+    """True is the scenario's own, or else the default one. A table or a number of symbols changes that."""
     if given is None or given is False or isinstance(given, Radio):
         return given or None
     own = next(filter(None, olds), Radio())
     if given is True:
         return own
+    if isinstance(given, int):
+        given = {"symbols": given}
     if not isinstance(given, Mapping):
-        raise refuse(f"must be true, false, or a table such as {{symbols = 8}}, not {given!r:.80}")
+        raise refuse(f"must be true, false, a number of symbols, or a table such as {{symbols = 8}}, not {given!r:.80}")
     return Radio(**{key: value for key, value in own if not find(key, given)}, **given)

@@ -5,17 +5,19 @@ import math
 import pkgutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from fogline.envs.scenario.model import FrozenDict, Model, Name, Whole
+from fogline.envs.scenario.model import FrozenDict, Model, Name
 from fogline.envs.scenario.problems import ScenarioError
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_OBJECTIVES
 
 SHIPPED = {"ctf-v0": "fogline.envs.mods.ctf:CaptureTheFlag"}  # These alone are found by the name in a file.
+_HOOKS = ("start", "tick")
+_WIDEST = 4096  # values per world, in an own column
 _RESERVED_FIELDS = ("name", "where", "team", "session", "tick")  # `publish` and `latest` use these words.
 
 
@@ -64,6 +66,12 @@ def _fields(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
+def _width(per: Any) -> Any:
+    if per not in ("world", "team", "unit") and not (type(per) is int and 1 <= per <= _WIDEST):
+        raise ValueError(f"must be 'world', 'team', 'unit', or a number from 1 to {_WIDEST}, not {per!r:.80}")
+    return per
+
+
 def _frozen(value: Any) -> Any:
     """A hashable copy of plain data, such as a file can hold."""
     if isinstance(value, np.generic):
@@ -79,7 +87,7 @@ def _frozen(value: Any) -> Any:
 
 _Identifier = Annotated[str, AfterValidator(_identifier)]
 _Fields = Annotated[tuple[_Identifier, ...], Field(max_length=MAX_EVENT_FIELDS), AfterValidator(_fields)]
-_Width = Literal["world", "team", "unit"] | Annotated[Whole, Field(ge=1, le=4096)]
+_Width = Annotated[Any, AfterValidator(_width)]
 
 
 @dataclass(frozen=True)
@@ -99,6 +107,7 @@ class ModSpec(Model):
 
     @classmethod
     def of(cls, mod: Mod) -> "ModSpec":
+        _check_hooks(mod)
         try:
             spec = cls(**_description(mod))
         except ScenarioError as error:
@@ -194,6 +203,21 @@ def _made(kind: type[Mod], settings: Mapping[str, Any]) -> Mod:
 def _name_of(kind: type) -> str:
     path = f"{kind.__module__}:{kind.__qualname__}"
     return next((name for name, shipped in SHIPPED.items() if shipped == path), kind.__name__)
+
+
+def _check_hooks(mod: Mod) -> None:
+    """Refuse a mod whose methods would never be called, as they are misspelt."""
+    missing = [hook for hook in _HOOKS if not overrides(mod, hook)]
+    methods = [name for name, _ in inspect.getmembers(type(mod), inspect.isfunction) if name[0] != "_"]
+    for name in (name for name in methods if name not in _HOOKS):
+        if len(missing) == len(_HOOKS) or sorted(name.lower()) in map(sorted, missing):
+            raise InputError(
+                f"mod {type(mod).__name__!r} has a method {name}(), but only start() and tick() are called"
+            )
+
+
+def overrides(mod: Mod, hook: str) -> bool:
+    return getattr(getattr(mod, hook), "__func__", None) is not getattr(Mod, hook)
 
 
 def _description(mod: Mod) -> dict[str, Any]:

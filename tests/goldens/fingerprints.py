@@ -304,18 +304,26 @@ def _cases(*calls):
     return {" ".join([*map(str, c.args), *(f"{k}={v}" for k, v in c.keywords.items())]): c for c in calls}
 
 
-_IDS = [*SCENARIOS, "scenario-v0"]
+_ALL = [*SCENARIOS, "ctf-v0"]
+_IDS = [*_ALL, "scenario-v0"]
 CASES = {
-    "values": _cases(*(partial(values, name) for name in SCENARIOS)),
-    "pools": _cases(*(partial(pool, name, maps) for name in SCENARIOS for maps in ("fixed", "train", "test", "mixed"))),
+    "values": _cases(*(partial(values, name) for name in _ALL)),
+    "pools": _cases(*(partial(pool, name, maps) for name in _ALL for maps in ("fixed", "train", "test", "mixed"))),
     "games": _cases(
-        *(partial(game, name) for name in SCENARIOS),
+        *(partial(game, name) for name in _ALL),
         partial(game, "skirmish-v0", vision="full"),
         partial(game, "control-v0", vision="full", max_cycles=60),
         partial(game, "duel-v0", maps="mixed"),
         partial(game, "skirmish-v0", maps="test"),
     ),
-    "bots": _cases(*(partial(bot, policy, name) for policy in BOTS for name in SCENARIOS)),
+    "bots": _cases(
+        *(partial(bot, policy, name) for policy in BOTS for name in SCENARIOS),
+        *(
+            partial(bot, policy, "ctf-v0")
+            for policy in ("rush-v0", "utility-v0", "utility-v1", "goap-v1", "phantom-v2")
+        ),
+        partial(bot, "goap-v1", "control-v0", vision="private", radio=(False, True)),
+    ),
     "ghosts": _cases(
         *(partial(ghost, policy, "skirmish-v0") for policy in ("phantom-v0", "phantom-v1", "phantom-v2")),
         *(partial(ghost, policy, "raid-v0") for policy in ("phantom-v1", "phantom-v2")),
@@ -323,6 +331,7 @@ CASES = {
     "tunings": _cases(partial(tuning, "utility-v0"), partial(tuning, "goap-v0")),
     "tricks": _cases(
         *(partial(bot, policy, name) for policy in [*TRICKS, "tricks-v0"] for name in SCENARIOS),
+        partial(bot, "tricks-v0", "ctf-v0"),
         *(partial(bot, policy, name, maps="test") for policy in TRICKS for name in ("skirmish-v0", "control-v0")),
     ),
     "searched": _cases(*(partial(searched, policy) for policy in TRICKS)),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogline.envs.support.columns import Array, read_only
-from fogline.envs.support.errors import unknown
+from fogline.envs.support.errors import InputError, unknown
 
 
 class Copy(NamedTuple):
@@ -42,7 +42,18 @@ class DraftTable:
         return self._copies[name].after.view()
 
     def __setattr__(self, name: str, values: Any) -> None:
-        getattr(self, name)[...] = values
+        """As with any attribute, the array that was read before stays as it is, so two columns can be swapped."""
+        column = getattr(self, name)
+        if name in self._derived:
+            raise InputError(f"{self._title}.{name} can only be read")
+        before, after = self._copies[name]
+        if getattr(values, "base", None) is after and (values.shape, values.strides) == (after.shape, after.strides):
+            return  # as after `+=`
+        given, fresh = np.asarray(values), np.empty_like(column)
+        if given.dtype.kind not in "biu":
+            raise InputError(f"{self._title}.{name} holds whole numbers, not {given.dtype}: round them, and use astype")
+        fresh[...] = given
+        self._copies[name] = Copy(before, fresh)
 
     def __dir__(self) -> list[str]:
         return [*self._writable, *self._derived]

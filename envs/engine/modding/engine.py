@@ -9,7 +9,7 @@ from fogline.envs.engine.modding.committing import commit
 from fogline.envs.engine.modding.mod_world import ModWorld
 from fogline.envs.engine.modding.radio import transmit
 from fogline.envs.knowledge.events import Events
-from fogline.envs.scenario.mods import Mod
+from fogline.envs.scenario.mods import Mod, overrides
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.world.checks import ImpossibleWorld
@@ -21,9 +21,7 @@ class ModdedEngine:
     def __init__(self, back_end: BackEnd, batch: Batch, mods: Sequence[Mod]) -> None:
         self.back_end, self.batch, self.rules, self.mods = back_end, batch, batch.rules, mods
         self.everywhere = read_only(np.arange(len(batch.alive)))
-        self.starters = [
-            number for number, mod in enumerate(mods) if getattr(mod.start, "__func__", 0) is not Mod.start
-        ]
+        self.starters = [number for number, mod in enumerate(mods) if overrides(mod, "start")]
         # With nothing to add to a new game, the back end can restart one while it is still in the cache.
         self.adds_to_start = bool(self.starters) or any(
             column.size for table in batch.world.additions for column in table.columns.values()

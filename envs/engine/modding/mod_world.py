@@ -26,6 +26,7 @@ _READ_ONLY = {
     "units": ("action", "dealt", "taken", "healed", "kills"),
     "points": ("claimant", "progress"),
 }
+_DECLARED_BY = {"own": "own_columns", "goals": "goal_names"}
 _OF_UNITS: dict[str, Callable[["ModWorld"], Array]] = {
     "team": lambda world: world.rules.team_of,
     "alive": lambda world: world.units.health > 0,
@@ -65,13 +66,22 @@ class ModWorld:
         rules: the scenario's constant tables.
     """
 
+    rules: Rules
+    ids: Array
+    _truth: World
+    _mod: int  # its place among the scenario's
+    _rows: Array | slice  # of the truth
+    _tables: dict[str, DraftTable]
+    _blows: list[Blows]
+    _publications: list[Publication]
+    _verdicts: list[tuple[Array, Array]]  # rows, and the verdict on each
+
     def __init__(self, rules: Rules, truth: World, mod: int, ids: Array, rows: Array | slice) -> None:
-        self.rules, self.ids = rules, ids
-        self._truth, self._mod, self._rows = truth, mod, rows
-        self._tables: dict[str, DraftTable] = {}
-        self._blows: list[Blows] = []
-        self._publications: list[Publication] = []
-        self._verdicts: list[tuple[Array, Array]] = []
+        vars(self).update(rules=rules, ids=ids, _truth=truth, _mod=mod, _rows=rows)
+        vars(self).update(_tables={}, _blows=[], _publications=[], _verdicts=[])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise InputError(f"world.{name} cannot be set: change a table's column, such as world.sides.score")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in (*EDITABLE, "goals", "own"):
@@ -100,7 +110,7 @@ class ModWorld:
         return read_only(np.where(np.arange(cells.shape[1]) < boards.objectives[board, None], cells, -1))
 
     def steps(self, start: Any, end: Any) -> Array:
-        """The lengths of the shortest paths between cells, through doors open or closed. With no path, 4095."""
+        """The lengths of the shortest paths between cells, (worlds, ...), through all doors. With no path, 4095."""
         cells, start, end = self.rules.num_cells, np.asarray(start), np.asarray(end)
         for each in (start, end):
             if each.dtype.kind not in "iu" or each.min(initial=0) < 0 or each.max(initial=0) >= cells:
@@ -111,6 +121,8 @@ class ModWorld:
 
     def by_team(self, values: Array) -> Array:
         """(worlds, teams, ...): the sum of `values` (worlds, units, ...) over each team's units."""
+        if np.shape(values)[:2] != (shape := (len(self), self.rules.num_units)):
+            raise InputError(f"by_team() needs an array (worlds, units), here {shape}, not {np.shape(values)}")
         return np.stack([values[:, own].sum(axis=1).T for own in self.rules.units_of], axis=-2).T
 
     def random(self, purpose: str, *shape: int) -> Array:
@@ -212,6 +224,8 @@ class ModWorld:
         return np.array(getattr(self._truth, table).columns[name][self._rows], order="F")
 
     def _table(self, name: str) -> DraftTable:
+        if name in _DECLARED_BY and not getattr(self._spec, _DECLARED_BY[name]):
+            raise InputError(f"world.{name} is only for a mod that declares {_DECLARED_BY[name]}")
         if name == "own":
             return DraftTable(name, own_columns(self.rules, self._truth, self._mod), self._rows, {})
         columns = getattr(self._truth, name).columns

@@ -141,6 +141,7 @@ def test_values_by_team_are_tables_pairs_or_lists_and_change_the_scenarios_own()
         Radio(symbols=3, delay=1, loss=0.5),
         None,
     )
+    assert envs.load_scenario(own, radio=5).radio == Radio(symbols=5, delay=1)
     assert envs.load_scenario(own, radio=False).radio is None
     assert (paired.name, Scenario.from_stored(paired.model_dump(mode="json"))) == ("royale-v0", paired)
 
@@ -161,7 +162,7 @@ def test_a_file_has_a_radio_for_all_or_by_team(tmp_path):
         ({"radio": {"symbol": 3}}, "did you mean 'symbols'"),
         ({"radio": {"loss": 20}}, "radio.loss: must be at most 1"),
         ({"radio": {"red": {"symbols": 0}}}, "radio.red.symbols: must be at least 1"),
-        ({"radio": 8}, "must be true, false, or a table"),
+        ({"radio": "loud"}, "must be true, false, a number of symbols, or a table"),
     ],
 )
 def test_bad_values_are_refused(settings, cause):

@@ -150,6 +150,16 @@ def test_a_mod_can_move_a_unit(fight):
     assert duel.can(0, "jab")
 
 
+def test_columns_can_be_assigned_and_swapped(fight):
+    def swap(world):
+        world.units.health, world.units.mana = world.units.mana, world.units.health
+        world.units.potions = world.units.potions[:, ::-1]
+
+    duel = fight("1.2", Does(swap), units={"health": 20, "potions": [1, 0]})
+    duel.play()
+    assert (duel.health, duel.mana, duel.potions) == ([50, 50], [20, 20], [0, 1])
+
+
 @pytest.mark.parametrize(("winner", "ranks"), [(1, [1, 0]), (-1, [0, 0]), (None, [0, 1])])
 def test_a_mod_can_end_the_game(fight, winner, ranks):
     duel = fight("1.2", Does(lambda world: world.end(world.match.tick == 2, winner)), units={"health": [90, 10]})
@@ -298,6 +308,11 @@ def heal_and(change):
         (lambda world: world.publish("other"), "unknown event"),
         (lambda world: world.publish("note", size=10**6), "size of the event 'note'"),
         (lambda world: world.publish("note", np.ones((3, 17), bool), size=1), "at most 16 events"),
+        (lambda world: setattr(world.units, "health", world.units.health * 0.9), "units.health holds whole numbers"),
+        (lambda world: setattr(world.units, "alive", False), "units.alive can only be read"),
+        (lambda world: setattr(world, "score", 5), "world.score cannot be set"),
+        (lambda world: world.own, "declares own_columns"),
+        (lambda world: world.by_team(np.arange(2)), r"by_team\(\) needs an array"),
         (lambda world: world.steps(-1, 0), "cells"),
     ],
 )

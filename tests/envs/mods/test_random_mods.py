@@ -32,8 +32,7 @@ class Vandal(envs.Mod):
         generator = self.generator
         for _ in range(generator.integers(1, 3)):
             table, name = COLUMNS[generator.integers(len(COLUMNS))]
-            column = getattr(getattr(world, table), name)
-            if column.size:
+            if (table != "goals" or self.goal_names) and (column := getattr(getattr(world, table), name)).size:
                 at, number = tuple(generator.integers(column.shape)), np.array(self.number()).astype(column.dtype)
                 column[at] = np.add(number, column[at]) if generator.random() < 0.5 else number
         some = generator.random(len(world)) < 0.5
@@ -44,7 +43,7 @@ class Vandal(envs.Mod):
                 world.end(some & (generator.random() < 0.2), self.number())
             case 2:
                 world.publish("noise", some, self.number(), self.number(), cell=self.number(), level=self.number())
-            case 3:
+            case 3 if self.goal_names:
                 world.goals.cell[:] = world.random_cell("goals", *world.goals.cell.shape[1:])
             case 4:
                 world.units.health[~world.units.alive] = 1
