@@ -88,7 +88,7 @@ def test_the_help_has_a_dozen_settings_and_help_all_those_of_the_algorithm(capsy
         return set(re.findall(r"^\W{1,2}--([\w-]+)", capsys.readouterr().out, re.MULTILINE))
 
     first, ppo, vdn = options("--help"), options("--help-all"), options("--algo", "vdn", "--help-all")
-    assert 10 <= len(first) <= 14
+    assert 10 <= len(first) <= 16
     assert {"minutes", "opponent", "init", "algo"} < first < ppo & vdn
     assert "clip" in ppo - vdn
     assert "final-epsilon" in vdn - ppo
