@@ -16,8 +16,8 @@ _WORKER = """
 import json, sys
 from fogline import training
 
-scenario, subclassed, budget = json.loads(sys.argv[1])
-settings = {"evaluations": 0, "progress": False}
+scenario, subclassed, network, budget = json.loads(sys.argv[1])
+settings = {"evaluations": 0, "progress": False} | ({"network": network} if network else {})
 if subclassed:
     class Calm(training.PPO):
         def losses(self, batch):
@@ -29,26 +29,33 @@ print(run.steps / run.seconds)
 """
 
 
-def speed(tree: Path, scenario: str, subclassed: bool, minutes: float, seed: int) -> float:
+def speed(tree: Path, scenario: str, subclassed: bool, network: str | None, minutes: float, seed: int) -> float:
     """Agent-steps a second."""
     with tempfile.TemporaryDirectory() as site:
         install(tree, Path(site))
-        job = json.dumps([scenario, subclassed, {"minutes": minutes, "seed": seed}])
+        job = json.dumps([scenario, subclassed, network, {"minutes": minutes, "seed": seed}])
         environment = os.environ | {"PYTHONPATH": site}
         return float(subprocess.check_output([sys.executable, "-c", _WORKER, job], cwd=site, env=environment))
 
 
-def main(revision: str | None = None, scenario: str = "skirmish", minutes: float = 0.5, repeats: int = 5) -> None:
+def main(
+    revision: str | None = None,
+    scenario: str = "skirmish",
+    network: str | None = None,
+    minutes: float = 0.5,
+    repeats: int = 5,
+) -> None:
     """Args:
     revision: A commit or tag whose default run the others are measured against. By default this checkout's.
     scenario: A built-in scenario.
+    network: In place of the default one.
     minutes: Of each run.
     repeats: Of each kind of run, with a seed each.
     """
     runs = {revision: (checked_out(revision), False)} if revision else {}
     runs |= {"the default run": (ROOT, False), "with one more loss term": (ROOT, True)}
     speeds = [
-        [speed(tree, scenario, subclassed, minutes, seed) for tree, subclassed in runs.values()]
+        [speed(tree, scenario, subclassed, network, minutes, seed) for tree, subclassed in runs.values()]
         for seed in range(repeats)
     ]
     print("| | thousands of agent-steps a second | ratio to the first |\n|---|---|---|")

@@ -54,8 +54,10 @@ def test_a_bad_file_ends_with_its_line_and_cause(tmp_path, capsys):
 
 def test_mods_radios_and_sights_are_described_with_and_without_the_code(tmp_path, capsys):
     path = tmp_path / "hill.toml"
-    tables = '[vision]\nblue = "private"\n[radio.red]\nsymbols = 4\nloss = 0.1\n'
-    path.write_text(f'extends = "duel"\nmods = ["modded_games:Hill"]\n{tables}')
+    field = "11.......\\n" + ".........\\n" * 4 + ".......22"
+    tables = "clock = 6\n[teams.red]\nsize = 2\n[teams.blue]\nsize = 2\n"
+    tables += '[vision]\nblue = "private"\n[radio.red]\nsymbols = 4\nloss = 0.1\n'
+    path.write_text(f'map = "{field}"\nmods = ["modded_games:Hill"]\n{tables}')
     assert main(["check", str(path)]) == 0
     printed = capsys.readouterr().out
     assert "vision fog for red; private for blue" in printed
@@ -63,3 +65,5 @@ def test_mods_radios_and_sights_are_described_with_and_without_the_code(tmp_path
     assert "give --mod MODULE:Hill" in printed
     assert main(["check", str(path), "--mod", "modded_games:Hill"]) == 0
     assert "Hill  every = 3; goals: hill, well; events: moved, whisper\n" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match=r"mod 'Hill' .* session of the event 'whisper'"):
+        main(["check", "duel", "--mod", "modded_games:Hill"])

@@ -20,7 +20,9 @@ def test_the_bots_follow_the_hill(bot):
 def test_the_viewer_and_the_pictures_show_it_move(tmp_path):
     envs.record("idle", scenario="control", mods=[Hill(period=2)], max_cycles=2).save(tmp_path / "hill.fogreplay")
     replay = envs.Replay.load(tmp_path / "hill.fogreplay")
-    hills = [[(site.label, site.y * 19 + site.x) for site in scene.sites if site.label] for scene in replay._scenes(None)]
+    hills = [
+        [(site.label, site.y * 19 + site.x) for site in scene.sites if site.label] for scene in replay._scenes(None)
+    ]
     assert hills == [[("hill", cell)] for cell in replay.truth.goals.cell[:, 0, 0]]
     first, second, moved = (frame[100:].astype(int) for frame in replay.frames())
     assert abs(moved - second).sum() > 10 * abs(second - first).sum()

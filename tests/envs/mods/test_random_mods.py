@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from doc_samples import ROOT
 from secrecy import assert_equal, check_rebuilt_from_events, observed
-from staging import BACKENDS, fingerprint
+from staging import BACKENDS, fingerprint, seated
 
 from fogline import envs
 from fogline.envs.world.checks import EDITABLE, GOAL_COLUMNS
@@ -81,6 +81,16 @@ def test_random_writes_are_refused_or_played_alike_on_both_back_ends(seed):
     causes = [cause for (cause,) in refusals if cause]
     assert 10 < len(causes) < 60
     assert all(cause.startswith("mod 'Vandal'") and " raised " not in cause for cause in causes)
+
+
+@pytest.mark.parametrize("seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))])
+def test_the_bots_play_on_in_whatever_world_a_mod_leaves(seed):
+    options = {"vision": ("private", "fog"), "radio": {"symbols": seed}, "max_cycles": 40}
+    arena = envs.Arena(SCENARIOS[seed % len(SCENARIOS)], 3, mods=[Vandal(seed, seed % 2)], **options)
+    seating = seated(arena, "goap", ("utility", "rush", "tricks", "phantom")[seed % 4])
+    attempt(arena.reset, seed)
+    played = [attempt(arena.step, seating.act()) is None for _ in range(60)]
+    assert sum(played) > 10
 
 
 class Whisperer(envs.Mod):

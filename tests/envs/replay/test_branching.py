@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from modded_games import Hill
 from staging import KITS, scenario_on
 
 from fogline import envs
@@ -27,7 +28,7 @@ def duel():
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
 def test_a_branch_that_is_given_the_recorded_actions_ends_as_the_replay_did(path):
-    replay = envs.Replay.load(path)
+    replay = envs.Replay.load(path, mods=[Hill] if envs.Replay.load(path).scenario.mods else None)
     arena = replay.branch(middle := replay.ticks // 2, "idle")
     assert isinstance(arena, envs.Arena)
     assert arena.world.match.tick[0] == middle

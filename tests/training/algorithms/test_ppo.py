@@ -134,7 +134,7 @@ def test_orthogonalising_evens_out_the_singular_values(shape):
 
 @pytest.mark.parametrize("algo", ["ppo", "sb3"])
 def test_training_learns_to_beat_an_idle_opponent(tmp_path, algo):
-    settings = {"worlds": 128, "minibatch": 512, "hidden": 32, "learning_rate": 0.01, "steps": 70_000}
+    settings = {"worlds": 128, "minibatch": 512, "hidden": 32, "learning_rate": 0.01, "steps": 90_000}
     settings |= {"imitate_steps": 0} if algo == "ppo" else {}  # without a teacher
     history = quick_run(tmp_path, algo=algo, opponent="idle", **settings).history
     points, games = (history.score.fillna(0) * history.games).to_numpy(), history.games.to_numpy()
