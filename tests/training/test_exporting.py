@@ -52,6 +52,7 @@ def check_its_description_is_true(description, session, vectors):
     assert health in [kit.health for kit in envs.load_scenario("skirmish").kits.values()]
 
 
+@pytest.mark.slow
 def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_torch(tmp_path):
     path = tmp_path / "champion.onnx"
     assert main(["export", "champion", "--out", str(path)]) == 0

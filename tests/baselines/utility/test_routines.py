@@ -119,6 +119,7 @@ for name, ticks in (("skirmish", 25), ("control", 30), ("raid", 25)):
 """
 
 
+@pytest.mark.slow
 def test_without_a_compiler_the_same_source_plays_the_same_games(capsys):
     exec(_GAMES, {})
     plain = subprocess.run(

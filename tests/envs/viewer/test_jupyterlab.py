@@ -57,6 +57,7 @@ def place_of(frame, x, y):
     return {"x": left + (x + 0.5) * size, "y": top + (y + 0.5) * size}
 
 
+@pytest.mark.slow
 def test_play_take_back_drag_save_and_restart_beside_another_widget(browser, lab, tmp_path):
     expect.set_options(timeout=120_000)
     context = browser.new_context(viewport={"width": 1300, "height": 950})

@@ -44,6 +44,7 @@ def test_a_teams_tallies_are_the_same_whichever_others_are_asked_for():
     assert abs(some).max() > 1
 
 
+@pytest.mark.slow
 def test_training_needs_no_compiler(tmp_path):
     command = [
         sys.executable,

@@ -165,6 +165,7 @@ def test_a_file_may_use_any_letter_case_but_names_and_paths_keep_theirs(tmp_path
         arguments_in(file, [])
 
 
+@pytest.mark.slow
 def test_the_command_runs_a_file_with_a_best_response(tmp_path, capsys):
     settings = {name: value for name, value in SMALL.items() if name not in ("processes", "progress")}
     lines = [f"{name} = {value!r}" for name, value in (settings | {"scenarios": ["duel"], "seeds": [7]}).items()]

@@ -184,6 +184,7 @@ def test_a_reference_algorithms_own_hook_can_be_overridden(tmp_path, base, hook)
     assert not same_weights(tiny_run(tmp_path / "a", algo=doubled), tiny_run(tmp_path / "b", algo=base))
 
 
+@pytest.mark.slow
 def test_its_whole_state_survives_a_kill(mine, monkeypatch):
     words = ["train", "duel", "--out", "run", "--algo", "mine:Stateful"]
     with monkeypatch.context() as patch:

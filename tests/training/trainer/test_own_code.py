@@ -305,6 +305,7 @@ def test_an_observation_must_have_one_shape_in_all_scenarios(tmp_path):
         tiny_run(tmp_path, ["duel", "skirmish"], observation=Everyone)
 
 
+@pytest.mark.slow
 def test_a_run_ends_by_printing_its_gauntlet_worst_first(tmp_path, capsys):
     assert (
         main(["train", "duel", f"--out={tmp_path}", *tiny_arguments(steps=1, gauntlet_games=2, opponent="self")]) == 0
