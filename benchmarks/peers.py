@@ -1,20 +1,23 @@
 """The peers, each at its best, in their own environment.
 
-Usage: peers.py smax MAP [heuristic] | peers.py magent
+Usage: peers.py smax MAP [heuristic] | peers.py magent | peers.py ippo CLONE_OF_JAXMARL EPOCHS
 
 Once compiled, it prints "ready" and its batch sizes. Then it answers each batch size on standard input with the
 world-steps per second of one run, so that the caller can alternate between it and Fogline.
 """
 
+import runpy
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 BATCH_SIZES = (4, 16, 64, 256, 1024, 4096, 16384)
 SMAX_TICKS = 32
+IPPO_WORLDS, IPPO_TICKS, IPPO_UPDATES = 128, 128, 6
 
 
 def smax(map_name: str, heuristic: bool, worlds: int) -> Callable[[], float]:
@@ -67,12 +70,37 @@ def magent(steps: int = 3000) -> Callable[[], float]:
     return run
 
 
-def main(peer: str, map_name: str = "", heuristic: str = "") -> None:
+def ippo(clone: Path, epochs: int) -> Callable[[], float]:
+    """JaxMARL's own script and settings, with its logging off and compiling left out."""
+    import jax
+    import wandb
+    import yaml
+
+    script = runpy.run_path(str(clone / "baselines/IPPO/ippo_rnn_smax.py"))
+    config = yaml.safe_load((clone / "baselines/IPPO/config/ippo_rnn_smax.yaml").read_text())
+    assert (config["NUM_ENVS"], config["NUM_STEPS"]) == (IPPO_WORLDS, IPPO_TICKS)
+    steps = IPPO_WORLDS * IPPO_TICKS * IPPO_UPDATES
+    wandb.init(mode="disabled")
+    train = jax.jit(script["make_train"](config | {"TOTAL_TIMESTEPS": steps, "UPDATE_EPOCHS": epochs}))
+    compiled = train.lower(jax.random.PRNGKey(0)).compile()
+
+    def run() -> float:
+        began = time.perf_counter()
+        jax.block_until_ready(compiled(jax.random.PRNGKey(0)))
+        return steps / (time.perf_counter() - began)
+
+    return run
+
+
+def main(peer: str, *arguments: str) -> None:
     if peer == "magent":
         runs = {1: magent()}
+    elif peer == "ippo":
+        runs = {IPPO_WORLDS: ippo(Path(arguments[0]), int(arguments[1]))}
     else:
+        map_name = arguments[0]
         sizes = BATCH_SIZES[:4] if "20_units" in map_name else BATCH_SIZES[2:]
-        runs = {worlds: smax(map_name, bool(heuristic), worlds) for worlds in sizes}
+        runs = {worlds: smax(map_name, "heuristic" in arguments, worlds) for worlds in sizes}
     print("ready", *runs, flush=True)
     for line in sys.stdin:
         print(runs[int(line)](), flush=True)

@@ -11,15 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.definition import is_plain_linear
 from fogline.agents.networks.listening import Listening
+from fogline.agents.networks.products import Products
+from fogline.agents.networks.recurrent import remembered
 from fogline.agents.observation import BOOK, Arrays, Observation, blank_rows
 from fogline.envs.support.errors import InputError
 
 LEAK = 0.1
 HEARD = "heard"  # the key of the features from `Listening`
 _HEARD_SPREAD = 0.3  # of new weights. With both ends of the radio at 0, neither would have a gradient.
-_ROWS = 64  # oneDNN compiles its products anew for each shape, so their rows come in multiples of this.
 
 Tensors = dict[Any, Tensor]
 
@@ -74,11 +74,11 @@ class Network(nn.Module, ABC):
     """
 
     _not_in_fingerprint: tuple[str, ...] = ("_blank_features",)
+    products = Products()  # The trainer lends it faster ones.
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:
         super().__init__()
         self.spec, self.observation = spec, observation
-        self.precision = torch.float32  # of the trunk's products. The weights and the outputs are always float32.
         if observation.book is not None:
             self.register_buffer(BOOK, torch.tensor(observation.book), persistent=False)
 
@@ -221,57 +221,28 @@ class Layered(Network):
                 ours[:] = columns.get(name, 0)
 
     def trunk(
-        self, parts: Sequence[Tensor], memory: Tensor | None, ended: Tensor | None, heard: Tensor | None = None
+        self,
+        parts: Sequence[Tensor],
+        memory: Tensor | None,
+        ended: Tensor | None,
+        heard: Tensor | None = None,
+        rows: int | None = None,
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """The head's outputs, the last hidden layer and the next memory.
+        """The head's outputs, the last hidden layer and the next memory. Features beyond so many `rows` are padding."""
+        through, rows = self.products, parts[0].shape[0] if rows is None else rows
+        sums = through(self.first, through.joined(parts))
+        hidden = self._activated(sums if heard is None else sums + through(self.listen, through.joined([heard])))
+        sums = through(self.second, hidden)
+        if self.spec.memory:
+            memory = self.blank_memory(rows) if memory is None else memory
+            assert memory is not None
+            recalled, memory = remembered(self.gru, hidden, memory, ended, through)
+            sums = sums + through(self.recall, through.joined([recalled]))
+        hidden = self._activated(sums)
+        return through.unpadded(through(self.head, hidden), rows).float(), through.unpadded(hidden, rows), memory
 
-        The features come in parts, since not all need a gradient.
-        """
-        # The faster ways use the layers' weights. A layer that was hooked or replaced must be called instead.
-        plain = all(is_plain_linear(layer, bias=True) for layer in (self.first, self.second, self.head))
-        if plain and self.precision != torch.float32 and not self.spec.memory:
-            return *self._rounded_trunk(parts, heard), None
-        sums = self._first_in_parts(parts) if plain else self.first(torch.cat(list(parts), dim=1))
-        hidden = self._activated(sums if heard is None else sums + self.listen(heard), in_place=plain)
-        if not self.spec.memory:
-            hidden = self._activated(self.second(hidden), in_place=plain)
-            return self.head(hidden), hidden, None
-        if ended is None:
-            recalled = memory = self.gru(hidden, memory)
-        else:
-            memories = []
-            for inputs, goes_on in zip(hidden.chunk(len(ended)), (~ended[..., None]).float(), strict=True):
-                memories.append(self.gru(inputs, memory))
-                memory = memories[-1] * goes_on
-            recalled = torch.cat(memories)
-        hidden = self._activated(self.second(hidden) + self.recall(recalled))
-        return self.head(hidden), hidden, memory
-
-    def _first_in_parts(self, parts: Sequence[Tensor]) -> Tensor:
-        weights = (
-            self.first.weight.split([part.shape[1] for part in parts], dim=1) if parts[1:] else [self.first.weight]
-        )
-        sums = nn.functional.linear(parts[0], weights[0], self.first.bias)
-        for part, weight in zip(parts[1:], weights[1:], strict=True):
-            sums.addmm_(part, weight.T)
-        return sums
-
-    def _rounded_trunk(self, parts: Sequence[Tensor], heard: Tensor | None) -> tuple[Tensor, Tensor]:
-        def through(layer: nn.Linear, inputs: Tensor) -> Tensor:
-            return nn.functional.linear(inputs, layer.weight.to(self.precision), layer.bias.to(self.precision))
-
-        features, rows = torch.cat([part.to(self.precision) for part in parts], dim=1), len(parts[0])
-        padding = (0, 0, 0, -rows % _ROWS)
-        sums = through(self.first, nn.functional.pad(features, padding))
-        if heard is not None:
-            sums = sums + self.listen(nn.functional.pad(heard, padding)).to(self.precision)
-        hidden = self._activated(through(self.second, self._activated(sums)))
-        return through(self.head, hidden)[:rows].float(), hidden[:rows]
-
-    def _activated(self, sums: Tensor, in_place: bool = True) -> Tensor:
-        if self.spec.q_values:
-            return activated(nn.functional.layer_norm(sums, sums.shape[1:]))
-        return activated(sums if in_place else sums.clone())
+    def _activated(self, sums: Tensor) -> Tensor:
+        return activated(nn.functional.layer_norm(sums, sums.shape[1:]) if self.spec.q_values else sums)
 
     def hidden_matrices(self) -> list[Tensor]:
         recurrent = [self.gru.weight_ih, self.gru.weight_hh, self.recall.weight] if self.spec.memory else []

@@ -65,11 +65,11 @@ def has_hooks(module: nn.Module) -> bool:
     )
 
 
-def is_plain_linear(layer: nn.Module, bias: bool) -> bool:
-    """Whether a product with its weights may stand in for a call of it."""
+def is_plain_linear(layer: nn.Module, bias: bool = True) -> bool:
+    """Whether a product with its weights may stand in for a call of it. Without `bias`, it must have none."""
     return (
         type(layer) is nn.Linear
-        and (layer.bias is not None) == bias
+        and (bias or layer.bias is None)
         and "forward" not in vars(layer)
         and not has_hooks(layer)
     )

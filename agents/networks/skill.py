@@ -18,6 +18,7 @@ from fogline.agents.networks.skill_features import (
     OWN_WIDTH,
     PLACE_WIDTH,
     POINTERS,
+    POOLS,
     PRESENT_AT,
     SKILL_WIDTH,
     UNIT_WIDTH,
@@ -38,7 +39,6 @@ SETS = {
     "allies": UNIT_WIDTH,
     "places": PLACE_WIDTH,
 }  # the rows that are embedded, and their widths
-_POOLS = 5  # the nearest enemy, the other enemies, the unit itself, its allies, and the places
 
 
 class Kits(NamedTuple):
@@ -69,7 +69,7 @@ class SkillNetwork(Twinned):
         nn.init.zeros_(self.keys.weight[:width])  # So all casts are equally likely at first, as the query is 0 too.
         self.embed = nn.ModuleDict({key: _linear(inputs, width, variance=4 / inputs) for key, inputs in SETS.items()})
         self.attraction = _linear(width, GAITS, variance=0)
-        self.add_trunk(OWN_WIDTH + _POOLS * width, CAST + 1 + GAITS * POINTERS.shape[1] + 2 * width, turns=True)
+        self.add_trunk(OWN_WIDTH + POOLS * width, CAST + 1 + GAITS * POINTERS.shape[1] + 2 * width, turns=True)
 
     def features(self, observations: Tensors) -> Tensors:
         given = {BOOK: observations[BOOK]} if BOOK in observations else {}
@@ -153,15 +153,18 @@ class SkillNetwork(Twinned):
     def compiled_decide(self, features: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
         from fogline.agents.networks.numba.skill import Logits, Pooled
 
-        kits, rows = self.kits(self.book_in(features)), [features[key] for key in SETS]
-        weights = [self.embed[key].weight for key in SETS]
-        pools, *embeddings = Pooled.apply(*weights, kits.enemies, kits.allies, *rows)
-        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended, features.get(HEARD))
-        given = [*rows, features["own"], features["frame"], features["target_slots"], kits.for_allies]
+        own, rows, book = features["own"], [features[key] for key in SETS], self.book_in(features)
+        kits, *weights = self.products.derived(book.data_ptr(), lambda: self._for_twin(book))
+        joined, *embeddings = Pooled.apply(self.products, own, *weights, kits.enemies, kits.allies, *rows)
+        outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), len(own))
+        given = [*rows, own, features["frame"], features["target_slots"], kits.for_allies]
         logits, values = Logits.apply(
             self.num_logits(features), outputs, kits.keys, self.attraction.weight, *embeddings, *given
         )
         return self.outputs(logits, values, memory, hidden)
+
+    def _for_twin(self, book: Tensor) -> tuple[Any, ...]:
+        return self.kits(book), *(self.embed[key].weight.T.contiguous() for key in SETS)
 
     def hidden_matrices(self) -> list[Tensor]:
         layers: list[Any] = [self.read_skill, self.enemy_skills, self.ally_skills, *self.embed.values()]

@@ -124,6 +124,7 @@ CONTEST = OBJECTIVE_SLOTS * 2
 CLOSE_CELLS = 6
 SOFTNESS = 3  # No sum over units exceeds it, however large the teams.
 
+POOLS = 5  # of embeddings: the nearest enemy, the other enemies, the unit itself, its allies, and the places
 _OWN = _ME + _BODY + OBJECTIVE_SLOTS * _GOAL
 SUMS_AT, POINTERS = len(_OWN), pointers_among(_OWN)
 OWN_WIDTH = SUMS_AT + 2 * (CROWD + CONTEST)

@@ -89,11 +89,10 @@ class TeamNetwork(Twinned):
     def compiled_decide(self, features: Tensors, memory: Tensor | None, ended: Tensor | None) -> Outputs:
         from fogline.agents.networks.numba.team import Logits, Pooled
 
-        embeddings, pools = Pooled.apply(features["units"], self.embed.weight)
-        outputs, hidden, memory = self.trunk([features["own"], pools], memory, ended, features.get(HEARD))
-        logits, values = Logits.apply(
-            outputs, embeddings, self.score.weight, features["own"], features["units"], features["frame"]
-        )
+        own, units = features["own"], features["units"]
+        joined, embeddings = Pooled.apply(self.products, own, units, self.embed.weight.T)
+        outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), len(own))
+        logits, values = Logits.apply(outputs, embeddings, self.score.weight, own, units, features["frame"])
         return self.outputs(logits, values, memory, hidden)
 
     def hidden_matrices(self) -> list[Tensor]:

@@ -25,7 +25,7 @@ class Twinned(Layered):
         return self.empty_features(len(observations["me"]))
 
     def write_features(self, observations: Arrays, rows: np.ndarray, out: Arrays) -> None:
-        if not self.uses_twin():
+        if not self._twin_stands_in():
             super().write_features(observations, rows, out)
             return
         self.compiled_features(observations, rows, out)
@@ -35,12 +35,15 @@ class Twinned(Layered):
             out[HEARD][:] = self.listening(chosen, chosen["frame"]).cpu().numpy()
 
     def decide_quickly(self, features: Tensors, memory: Tensor | None = None, ended: Tensor | None = None) -> Outputs:
-        compiled = features["own"].is_cpu and self.uses_twin()
+        compiled = features["own"].is_cpu and self._twin_stands_in()
         return (self.compiled_decide if compiled else self.decide)(features, memory, ended)
 
     def act(self, observations: Arrays, memory: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
-        if not self.uses_twin():
+        if not self._twin_stands_in():
             return super().act(observations, memory)
         features = self.room_for(observations)
         self.write_features(observations, np.arange(len(observations["me"])), features)
         return self.decide_quickly(self.tensors(features), memory).joined()
+
+    def _twin_stands_in(self) -> bool:
+        return self.products.derived("uses_twin", self.uses_twin)

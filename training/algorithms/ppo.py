@@ -168,7 +168,9 @@ class PPO(Algorithm):
         return advantages, returns
 
     def values(self, batch: Batch) -> Tensor:
-        return batch.values if self.critic is None else batch.values + batch.by_sample(self.critic(batch.states))
+        if self.critic is None:
+            return batch.values
+        return batch.values + batch.by_sample(self.critic(batch.states, batch.products))
 
     def selected(self, advantages: Array) -> Array:
         sizes, dropped = abs(advantages), int(len(advantages) * (1 - self.settings.keep))

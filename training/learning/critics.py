@@ -2,7 +2,8 @@
 
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import activated
+from fogline.agents.networks.base import Network, activated
+from fogline.agents.networks.products import Products
 
 
 class Critic(nn.Module):
@@ -14,8 +15,9 @@ class Critic(nn.Module):
         self.head = nn.Linear(hidden, 1, bias=False)
         nn.init.zeros_(self.head.weight)
 
-    def forward(self, states: Tensor) -> Tensor:
-        return self.head(activated(self.second(activated(self.first(states))))).squeeze(-1)
+    def forward(self, states: Tensor, through: Products = Network.products) -> Tensor:
+        hidden = activated(through(self.second, activated(through(self.first, through.joined([states])))))
+        return through.unpadded(through(self.head, hidden), len(states)).squeeze(-1).float()
 
     def hidden_matrices(self) -> list[Tensor]:
         return [self.first.weight, self.second.weight]

@@ -1,11 +1,12 @@
 """Products in bfloat16, which a CPU with instructions for them computes several times as fast."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 
 import torch
 
 from fogline.agents.networks.base import Network
+from fogline.agents.networks.products import FastProducts
 from fogline.envs.arena.checks import numba_compiles
 from fogline.training.settings.schema import Settings
 
@@ -27,10 +28,10 @@ def _cpu_has_bfloat16() -> bool:
 
 
 @contextmanager
-def multiplying_in(precision: torch.dtype, network: Network) -> Iterator[None]:
-    """Outside it, the network plays as its checkpoint will."""
-    network.precision = precision
-    try:
+def multiplying_fast(networks: Iterable[Network], precision: torch.dtype, fixed_weights: bool) -> Iterator[None]:
+    """Outside it, a network plays as its checkpoint will."""
+    with ExitStack() as stack:
+        for network in networks:
+            network.products = FastProducts(precision, fixed_weights)
+            stack.callback(delattr, network, "products")
         yield
-    finally:
-        network.precision = torch.float32

@@ -96,7 +96,7 @@ class Batch(Choices):
     ) -> None:
         """`rows` are (ticks, sequences), or a slice of one tick. If a team's are adjacent, `teams` counts those."""
         self._columns, self._rows, self._network, self._teams = columns, rows, network, teams
-        self._device = network.device
+        self._device, self.products = network.device, network.products
         self._further: Callable[[], dict[str, Tensor]] = dict
         self.logged: dict[str, Tensor] = {}
 

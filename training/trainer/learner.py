@@ -12,7 +12,7 @@ import numpy as np
 from fogline.agents.torch_state import seeded, torch_threads
 from fogline.envs.support.errors import InputError
 from fogline.training.algorithms.base import Algorithm
-from fogline.training.learning.precision import multiplying_in
+from fogline.training.learning.precision import multiplying_fast
 from fogline.training.learning.schedules import shaping_at
 from fogline.training.learning.threads import ThreadPool
 from fogline.training.rollouts.collector import Collected, Orders, RayCollector, ThreadCollector
@@ -71,14 +71,14 @@ class RolloutLearner:
 
     def collect(self, weights: Sequence[float]) -> list[Played]:
         state, settings = self._state, self._games.settings
-        by_worker = self._games.assignments(
-            state.progress.updates, state.pool.lineup(), weights, self._collector.workers
-        )
+        lineup = state.pool.lineup()
+        by_worker = self._games.assignments(state.progress.updates, lineup, weights, self._collector.workers)
         assignments = [assignment for own in by_worker for assignment in own]
         ticks = settings.ticks(state.progress.steps, sum(each.agents for each in assignments))
 
         _set_mode(state.algorithm, training=False)
-        with self._seeded(), multiplying_in(state.precision, state.network):
+        playing = [state.network, *lineup.networks.values()]
+        with self._seeded(), multiplying_fast(playing, state.precision, fixed_weights=True):
             network, actor = state.network, state.algorithm
             # A built-in network is small, and plays faster on all cores than on a GPU that they would share.
             if settings.ray is not None or (network.device.type != "cpu" and not is_code(settings.network)):
@@ -100,7 +100,7 @@ class RolloutLearner:
             algorithm.before_update(rollouts)
             samples = Samples.of(self._collected, algorithm, state.network)
             _set_mode(algorithm, training=True)
-            with multiplying_in(state.precision, state.network), state.network.learning():
+            with multiplying_fast([state.network], state.precision, fixed_weights=False), state.network.learning():
                 losses, logged = update(
                     algorithm, state.network, state.optimizer, samples, self._rng, self._threads, self._shards
                 )

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from fogline.agents.networks.numba.floats import store
 from fogline.agents.networks.numba.ramps import (
     facing_in,
     frame_toward,
+    ramps_of,
     turned,
     unit_vector,
     write_bearings,
-    write_ramps,
 )
 from fogline.agents.networks.skill_features import (
     CLOSE_CELLS,
@@ -40,8 +41,10 @@ _CELLS, _TICKS, _COUNT, _KITS = 1 / UNITS.scale[[_UNIT.dx, _UNIT.cooldown, _UNIT
 _ZERO, _HALF, _ONE, _SOFTNESS, _SOON, _LATE, _CLOSE = np.array(
     [0, 0.5, 1, SOFTNESS, SOON, LATE, CLOSE_CELLS], np.float32
 )
-_MES, _BODIES, _GOALS, _UNITS, _PLACES = (TABLES[key] for key in ("me", "body", "goals", "units", "places"))
-_BODY_AT, _GOALS_AT = len(_MES.least), len(_MES.least) + len(_BODIES.least)
+_me_ramps, _body_ramps, _goal_ramps = (ramps_of(TABLES[key]) for key in ("me", "body", "goals"))
+_unit_ramps, _place_ramps = (ramps_of(TABLES[key]) for key in ("units", "places"))
+_BODY_AT = len(TABLES["me"].least)
+_GOALS_AT = _BODY_AT + len(TABLES["body"].least)
 
 
 def write_skill_features(observations: dict[str, Array], book: Array, rows: Array, out: dict[str, Array]) -> None:
@@ -62,9 +65,9 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
             x, y = enemies[row, 0, _UNIT.dx], enemies[row, 0, _UNIT.dy]
         frames[number] = frame = frame_toward(x, y)
         target_slots[number] = min(max(int(me[row, _ME.target_slots] * _COUNT), 1), MAX_TARGETS)
-        write_ramps(_MES, frame, me[row], own[number])
-        write_ramps(_BODIES, frame, allies[row, 0], own[number, _BODY_AT:])
-        write_ramps(_GOALS, frame, goals[row], own[number, _GOALS_AT:])
+        store(own[number], 0, _me_ramps(frame, me[row]))
+        store(own[number], _BODY_AT, _body_ramps(frame, allies[row, 0]))
+        store(own[number], _GOALS_AT, _goal_ramps(frame, goals[row]))
 
         own_facing, sums = facing_in(frame, allies[row, 0], _UNIT.facing_x), own[number, SUMS_AT:]
         _blank(sums)
@@ -86,7 +89,7 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
 
         for place in range(place_rows.shape[1]):
             if places[row, place, _PLACE.present]:
-                write_ramps(_PLACES, frame, places[row, place], place_rows[number, place])
+                store(place_rows[number, place], 0, _place_ramps(frame, places[row, place]))
             else:
                 _blank(place_rows[number, place])
 
@@ -102,7 +105,7 @@ def _unit(frame: int, unit: Array, own_facing: tuple[float, float], first: bool,
     dx, dy = turned(frame, unit[_UNIT.dx] * _CELLS, unit[_UNIT.dy] * _CELLS)
     out[PRESENT_AT], out[FIRST_AT], out[KIT_AT] = 1, first, min(max(int(unit[_UNIT.kit] * _KITS), 0), kits - 1)
     write_bearings(dx, dy, facing_in(frame, unit, _UNIT.facing_x), own_facing, out[WAY_AT:])
-    write_ramps(_UNITS, frame, unit, out[FIRST_AT + 1 :])
+    store(out, FIRST_AT + 1, _unit_ramps(frame, unit))
 
 
 @inline

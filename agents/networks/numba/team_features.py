@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from fogline.agents.networks.numba.floats import store
 from fogline.agents.networks.numba.ramps import (
     facing_in,
     frame_toward,
+    ramps_of,
     turned,
     unit_vector,
     write_bearings,
-    write_ramps,
 )
 from fogline.agents.networks.team_features import (
     BEARINGS_AT,
@@ -29,8 +30,10 @@ _UNIT, _GOAL, _CELLS = UNITS.at, OBJECTIVES.at, np.float32(1 / UNITS.scale[UNITS
 _ZERO, _ONE, _SOFTNESS = np.array([0, 1, SOFTNESS], np.float32)
 _FADING, _HALF, _CLOSE_FADING = 1 / REACHES, np.float32(0.5), np.float32(1 / CLOSE_CELLS)
 _GOAL_WIDTH = OBJECTIVES.width
-_ME, _OBJECTIVES, _SKILLS, _UNITS = (TABLES[key] for key in ("me", "objectives", "skills", "units"))
-_OBJECTIVES_AT, _SKILLS_AT = len(_ME.least), len(_ME.least) + len(_OBJECTIVES.least)
+_me_ramps, _objective_ramps = (ramps_of(TABLES[key]) for key in ("me", "objectives"))
+_skill_ramps, _unit_ramps = (ramps_of(TABLES[key]) for key in ("skills", "units"))
+_OBJECTIVES_AT = len(TABLES["me"].least)
+_SKILLS_AT = _OBJECTIVES_AT + len(TABLES["objectives"].least)
 
 
 def write_team_features(observations: dict[str, Array], rows: Array, out: dict[str, Array]) -> None:
@@ -48,9 +51,9 @@ def _write(
         if units[row, 0, _UNIT.present]:
             x, y = units[row, 0, _UNIT.dx], units[row, 0, _UNIT.dy]
         frames[number] = frame = frame_toward(x, y)
-        write_ramps(_ME, frame, me[row], out)
-        write_ramps(_OBJECTIVES, frame, goals[row], out[_OBJECTIVES_AT:])
-        write_ramps(_SKILLS, frame, skills[row], out[_SKILLS_AT:])
+        store(out, 0, _me_ramps(frame, me[row]))
+        store(out, _OBJECTIVES_AT, _objective_ramps(frame, goals[row]))
+        store(out, _SKILLS_AT, _skill_ramps(frame, skills[row]))
         _units(frame, units[row], unit_features[number], out[CROWD_AT:])
         _contest(units[row], goals[row], out[CROWD_AT + CROWD :])
         for feature in range(CROWD_AT, CROWD_AT + CROWD + CONTEST):
@@ -78,7 +81,7 @@ def _units(frame: int, units: Array, unit_features: Array, crowd: Array) -> None
             crowd[at(start + 1)] += mass * x
             crowd[at(start + 2)] += mass * y
         if place < FIXED_ROWS:
-            write_ramps(_UNITS, frame, unit, unit_features[place])
+            store(unit_features[place], 0, _unit_ramps(frame, unit))
             facing = facing_in(frame, unit, _UNIT.facing_x)
             write_bearings(dx, dy, facing, own, unit_features[place, BEARINGS_AT:])
 
