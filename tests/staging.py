@@ -104,9 +104,14 @@ def seated(arena, *policies):
     return seating
 
 
-def fingerprint(arena):
+def all_arrays(arena):
     """Every array that play changes."""
-    return [array.tobytes() for array in arena._batch.arrays()]
+    known = arena._batch.knowledge
+    return [*arena._batch.arrays(), known.views.features, known.appended.value, known.observations]
+
+
+def fingerprint(arena):
+    return [array.tobytes() for array in all_arrays(arena)]
 
 
 STATUSES = {

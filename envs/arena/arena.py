@@ -101,10 +101,21 @@ class Arena:
 
         self._batch = Batch(self.rules, self.num_worlds, packed)
         self._task = None if observer.is_slots and not paying else Task(observer, paying, self._batch, self.threads)
-        self._batch.knowledge.threads = self.threads
+        self._batch.knowledge.threads, self._batch.shows_slots = self.threads, observer.is_slots
         self.broker = self._batch.broker
         self.teams = [Team(self._batch.knowledge, self.broker, team) for team in range(self.rules.num_teams)]
         self.agents = [session.name for team in self.teams for session in team.sessions]
+
+    def _observe_on_demand(self) -> "Arena":
+        """For callers that may never read the observations. Call it before the first reset.
+
+        Built-in observations are then written only when `step.observations` or a state's are read, and so compiled
+        only then. `final_observations` are not kept.
+        """
+        self._batch.shows_slots = False
+        if self._task:
+            self._task.final_is_read, self._task.on_demand = False, True
+        return self
 
     @property
     def backend(self) -> str:
@@ -153,7 +164,10 @@ class Arena:
             raise InputError(f"this arena was made for the 'numba' back end, but {reason}")
         from fogline.envs.engine.numba.engine import NumbaEngine
 
-        return NumbaEngine(self._batch, self.threads)
+        batch, knowledge = self._batch, self._batch.knowledge
+        if batch.shows_slots:
+            return NumbaEngine(batch, self.threads, knowledge.writers(), knowledge.writers(batch.final_observations))
+        return NumbaEngine(batch, self.threads, (), ())
 
     def reset(self, seed: Any = None, worlds: Any = None) -> Step:
         """Start new games: in all worlds, or in those of the bool mask `worlds`.
@@ -311,6 +325,8 @@ class Arena:
         batch = self._batch
         if batch.failure:
             failures, batch.failure = (batch.failure, *failures), None
+        if batch.shows_slots:
+            batch.knowledge.update()
         if self._task:
             failures += (self._consult(self._task.observe),)
         try:

@@ -30,6 +30,7 @@ class _Observations:
     def __get__(self, step: "Step", owner: type) -> Any:
         if step is None or step._task is None or step._task.observer.is_slots:
             return self.slots.__get__(step, owner)
+        step._task.update()
         views = {key: array.view() for key, array in getattr(step._task, self.name).items()}
         return views.get(None, views)
 

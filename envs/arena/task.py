@@ -141,9 +141,11 @@ class Task:
     Attributes:
         due: (worlds,) bool: the worlds whose present tick a user's observation has yet to be shown.
         final_is_read: whether anyone reads `final_observations`. The trainer does not.
+        on_demand: whether a built-in observation waits for `update`.
     """
 
-    final_is_read = True
+    final_is_read, on_demand = True, False
+    _is_written = True
 
     def __init__(self, observer: Observer, reward: Reward | None, batch: Batch, threads: int) -> None:
         self.observer, self.reward, self.batch, self.threads = observer, reward, batch, threads
@@ -166,14 +168,23 @@ class Task:
 
     def observe(self) -> None:
         if self.observer.built_in:
-            worlds, units = map(np.arange, self.batch.alive.shape)
-            self.observer.source.write(self.batch.knowledge, worlds, units, self.observations, self.threads)
+            self._is_written = False
+            if not self.on_demand:
+                self.update()
         elif self.observer.is_own and self.due.any():
             states, rows = self.states, slice(None) if self.due.all() else self.due
             if rows is self.due:
                 states = [state.select(rows) for state in states]
             self.observer.write(states, self.observations, rows, self.observer.cohorts)
             self.due[:] = False
+
+    def update(self) -> None:
+        """Write a built-in observation, unless it shows the present tick."""
+        if not self._is_written:
+            with self.batch.knowledge.lock:
+                worlds, units = map(np.arange, self.batch.alive.shape)
+                self.observer.source.write(self.batch.knowledge, worlds, units, self.observations, self.threads)
+                self._is_written = True
 
     def keep_final(self, ended: Array) -> None:
         if self.observer.is_slots or not len(ended) or (self.observer.built_in and not self.final_is_read):

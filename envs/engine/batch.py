@@ -10,7 +10,7 @@ from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Events
 from fogline.envs.observations.slots import Observed
 from fogline.envs.support import rng
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.tables.records import REWARD_COMPONENTS
 from fogline.envs.tables.rules import Rules
 from fogline.envs.world.records import World
@@ -40,9 +40,10 @@ class Batch:
         self.broker = EventBroker(rules)
         self.world = World.empty(rules, worlds, packed)
         self.knowledge = Observed(rules, worlds, packed)
+        self.shows_slots = True  # whether each call writes that observation, or leaves it until it is read
         # The last step's results, as they were before any restart.
         self.final_world = World.empty(rules, worlds, packed)
-        self.final_observations = np.zeros(self.knowledge.observations.shape, np.float32)
+        self.final_observations = aligned_zeros(self.knowledge.observations.shape, np.float32)  # of `slots`
         self.rewards = np.zeros((worlds, units), np.float32)
         self.reward_components = np.zeros((worlds, teams, len(REWARD_COMPONENTS)), np.float32)
         self.illegal = np.zeros((worlds, units), bool)
@@ -53,34 +54,31 @@ class Batch:
         self.alive = np.zeros((worlds, units), bool)  # after any restart, like the observations
 
     def arrays(self) -> list[Array]:
-        """Everything, in an order that is the same for both layouts."""
+        """All but the observations, which follow from the rest, in an order that is the same for both layouts."""
         known = self.knowledge
-        tables = (*self.world, *self.final_world, *known.folded, known.felt, known.slots, known.views, known.appended)
-        tables += (known.heard,)
+        tables = (*self.world, *self.final_world, *known.folded, known.felt, known.slots, known.heard)
         plain = [array for name, array in vars(self).items() if isinstance(array, np.ndarray) and name not in _INPUTS]
-        return [
-            *(column for table in tables for column in table.columns.values()),
-            *plain,
-            known.observations,
-            known.masks,
-        ]
+        return [*(column for table in tables for column in table.columns.values()), *plain, known.masks]
 
     def copy_out(self) -> list[Array]:
         return [array.copy(order="K") for array in self.arrays()]
 
     def copy_in(self, arrays: list[Array]) -> None:
-        for array, kept in zip(self.arrays(), arrays, strict=True):
-            array[...] = kept
+        with self.knowledge.lock:
+            for array, kept in zip(self.arrays(), arrays, strict=True):
+                array[...] = kept
+            if self.status is not Status.UNSTARTED:
+                self.knowledge.outdate()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The arrays are copied here, since another thread may step while `pickle` is at work.
         with self.lock:
             status = Status.READY if self.status is Status.TELLING else self.status
-            state = (status, self.broker, self.knowledge, self.copy_out())
+            state = (status, self.shows_slots, self.broker, self.knowledge, self.copy_out())
         return Batch, (self.rules, len(self.alive), self.packed), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.status, self.broker, self.knowledge, arrays = state
+        self.status, self.shows_slots, self.broker, self.knowledge, arrays = state
         self.copy_in(arrays)
 
     def clear_results(self, worlds: Array) -> None:

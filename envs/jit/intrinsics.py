@@ -72,6 +72,28 @@ def widen(_: Any, target: Any, to: Any, source: Any, count: Any) -> Any:
     return types.none(target, types.intp, source, count), build
 
 
+@intrinsic(prefer_literal=True)
+def on_stack(_: Any, dtype: Any, count: Any) -> Any:
+    """An array of a constant `count`, with any values, that lasts until the calling function returns.
+
+    No other thread shares it, and the compiler knows that no other array overlaps it.
+    """
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item, array = context.get_data_type(kind.dtype), context.make_array(kind)(context, builder)
+        with builder.goto_entry_block():
+            data = builder.alloca(item, cgutils.intp_t(count.literal_value))
+        data.align, size = 64, cgutils.intp_t(context.get_abi_sizeof(item))
+        shape = [cgutils.intp_t(count.literal_value)]
+        context.populate_array(array, data=data, shape=shape, strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return kind(dtype, count), build
+
+
 @intrinsic
 def count_down_row(_: Any, record: Any, steps: Any) -> Any:
     """Lower the first 32 int16 of a record by `steps`, as one vector. A value that is lowered stops at 0."""

@@ -1,6 +1,8 @@
 """The `slots` observation: what a session knows of itself, of those in its target slots, and of its surroundings."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,26 +20,86 @@ from fogline.envs.support.geometry import DX, DY, step_of
 from fogline.envs.tables.modes import TO_STAND, TO_WORK
 from fogline.envs.tables.rules import Rules
 
+if TYPE_CHECKING:
+    from fogline.envs.jit.binding import Call
+
 _EFFECTS = ("windup", "stun", "slow", "block")
 # Worlds transposed at a time. Few enough to stay in the cache, and not a power of two, whose rows would collide there.
 _BLOCK = 352
 
 
 class Observed(Knowledge):
-    """Knowledge with this view of it, which every TeamWorldState offers. The rules never read it."""
+    """Knowledge with this view of it, which every TeamWorldState offers. The rules never read it.
+
+    Unless the step has written it, the view is written when it is first read after a change.
+    """
 
     def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
         super().__init__(rules, worlds, packed)
         appendix = appendix_of(rules)
-        self.views = Features[Array]((worlds, rules.num_units), packed)
-        self.appended = Appended[Array]((worlds, rules.num_units, appendix.size), packed)
-        self.observations = aligned_zeros((worlds, rules.num_units, len(appendix.scales)), np.float32)
+        self.lock = threading.RLock()  # Compiled code that changes the knowledge holds it.
+        self._views = Features[Array]((worlds, rules.num_units), packed)
+        self._appended = Appended[Array]((worlds, rules.num_units, appendix.size), packed)
+        self._observations = aligned_zeros((worlds, rules.num_units, len(appendix.scales)), np.float32)
+        self._is_written = True
+
+    @property
+    def views(self) -> Features[Array]:
+        self.update()
+        return self._views
+
+    @property
+    def appended(self) -> Appended[Array]:
+        self.update()
+        return self._appended
+
+    @property
+    def observations(self) -> Array:
+        self.update()
+        return self._observations
+
+    def outdate(self, rewritten: bool = False) -> None:
+        """Note that the knowledge changes. The view is `rewritten` if `writers` run in each world that does."""
+        self._is_written &= rewritten
+
+    def update(self) -> None:
+        if self._is_written:
+            return
+        with self.lock:
+            if self._is_written:
+                return
+            if len(self._views.records):
+                from fogline.envs.observations.numba.writing import write_worlds
+
+                write_worlds(self.writers(), np.arange(len(self.masks)), self.rules.num_units, self.threads)
+            else:
+                self.write_in_numpy(range(self.rules.num_knowers))
+            self._is_written = True
+
+    def writers(self, out: Array | None = None) -> "list[Call]":
+        """The compiled calls that write one world's view. With `out`, its observations go there."""
+        from fogline.envs.observations.numba import appendix, slots
+
+        out = self._observations if out is None else out
+        calls = [slots.writer(self, self._views, out)]
+        return [*calls, appendix.writer(self, self._views, self._appended, out)] if self._appended.value.size else calls
+
+    def write_in_numpy(self, knowers: Iterable[int]) -> None:
+        for knower in knowers:
+            _observe(Outlook(self, knower), self)
+        _present(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"lock": threading.RLock()})
 
 
-def present(knowledge: Observed) -> None:
+def _present(knowledge: Observed) -> None:
     """Scale the features."""
-    rules, observations, appendix = knowledge.rules, knowledge.observations, appendix_of(knowledge.rules)
-    parts = knowledge.views.T.features[:NUM_OBSERVED], knowledge.appended.T.value[: appendix.observed]
+    rules, observations, appendix = knowledge.rules, knowledge._observations, appendix_of(knowledge.rules)
+    parts = knowledge._views.T.features[:NUM_OBSERVED], knowledge._appended.T.value[: appendix.observed]
     scale = np.tile(appendix.scales, rules.num_units)
     for first in range(0, len(observations), _BLOCK):
         block = observations[first : first + _BLOCK]
@@ -68,10 +130,10 @@ class _Writer:
         self(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
 
 
-def observe(who: Outlook, knowledge: Observed) -> None:
+def _observe(who: Outlook, knowledge: Observed) -> None:
     """Fill in the features of a knower's sessions."""
     rules, appendix = who.rules, appendix_of(who.rules)
-    write = _Writer(who, knowledge.views.T.features, PLACES)
+    write = _Writer(who, knowledge._views.T.features, PLACES)
     _me(who, write)
     _allies(who, write, range(ALLY_SLOTS))
     _enemies(who, write, range(ENEMY_SLOTS))
@@ -81,7 +143,7 @@ def observe(who: Outlook, knowledge: Observed) -> None:
     _surroundings(who, write)
     if not appendix.size:
         return
-    write = _Writer(who, knowledge.appended.T.value, appendix.places)
+    write = _Writer(who, knowledge._appended.T.value, appendix.places)
     if rules.target_slots > ENEMY_SLOTS:
         _allies(who, write, range(ALLY_SLOTS, rules.target_slots - 1))
         _enemies(who, write, range(ENEMY_SLOTS, rules.target_slots))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fogline.envs.engine.numba.log import Log, tell
-from fogline.envs.jit.compiler import at, inline, signed
+from fogline.envs.jit.compiler import at, inline, shared, signed
 from fogline.envs.jit.grid import in_frame
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import LISTENER_BITS
@@ -11,7 +11,7 @@ from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_UNITS
 from fogline.envs.tables.records import Packed
 
 
-@inline
+@shared
 def tell_bulletins(rules: Packed, truth: Any, w: int, k: int, log: Log, n: int) -> int:
     """`truth` is a World of records."""
     if rules.teams[at(rules.knowers[at(k)].team)].symbols:

@@ -1,28 +1,27 @@
 """Runs the kernel over a batch."""
 
-import threading
+from collections.abc import Sequence
 
 import numpy as np
 
 from fogline.envs.engine.batch import Batch
 from fogline.envs.engine.numba import kernel
-from fogline.envs.jit.binding import Binder
+from fogline.envs.jit.binding import Binding, Call, compiled, table_of
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.events import EventRow, Events
 from fogline.envs.knowledge.numba.slots import Candidate
-from fogline.envs.observations.layout import NUM_FEATURES, scales_of
-from fogline.envs.observations.numba.appendix import appending
-from fogline.envs.observations.numba.slots import Card
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.world.records import World
 
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
-_binder: list[Binder] = []
-_compiling = threading.Lock()
 
 
 class NumbaEngine:
-    def __init__(self, batch: Batch, threads: int) -> None:
+    """While a world is in the cache, `writers` write its observations, and `final_writers` those of a game's end."""
+
+    def __init__(self, batch: Batch, threads: int, writers: Sequence[Call], final_writers: Sequence[Call]) -> None:
+        self.knowledge, self.calls = batch.knowledge, (writers, final_writers)
+        self.presents = batch.shows_slots
         rules, knowledge = batch.rules, batch.knowledge
         count, teams, units = len(batch.alive), rules.num_teams, rules.num_units
         # Per knower: announcements, doors and pickups, and a fate, a sighting, effects and a skill per unit.
@@ -43,14 +42,10 @@ class NumbaEngine:
             heard=knowledge.heard.records,
             felt=knowledge.felt.records,
             slots=knowledge.slots.records,
-            views=knowledge.views.records,
-            observations=knowledge.observations,
             masks=knowledge.masks,
-            scales=scales_of(rules).copy(),
         )
         truth, final = (World._make(table.records for table in world) for world in (batch.world, batch.final_world))
         results = kernel.Results._make(getattr(batch, name) for name in kernel.Results._fields)
-        self.arrays = (rules._compiled, truth, final, known, results)
         self.scratch = [
             kernel.Scratch(
                 grid=aligned_zeros(rules.num_cells, np.int32),
@@ -58,8 +53,6 @@ class NumbaEngine:
                 log=aligned_zeros(self.most_events, EventRow.dtype),
                 ends=aligned_zeros(rules.num_knowers, np.int64),
                 candidates=aligned_zeros(units, Candidate.dtype),
-                cards=aligned_zeros(units, Card.dtype),
-                blank=aligned_zeros(NUM_FEATURES, np.int16),
             )
             for _ in range(max(1, min(threads, count, count * units // _UNITS_PER_THREAD)))
         ]
@@ -70,17 +63,9 @@ class NumbaEngine:
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
         self.offers: list[Offer] = []
-        per_thread = [
-            (*self.arrays, self.shares, self.lengths, own, thread, appending(knowledge))
-            for thread, own in enumerate(self.scratch)
-        ]
-        with _compiling:
-            if not _binder:
-                _binder.append(
-                    Binder(kernel.advance, per_thread[0], (self.everywhere, self.no_actions, 0, 0, self.logs))
-                )
-        self.advance = _binder[0].call
-        self.mine, *self.others = map(_binder[0].bind, per_thread)
+        common = (rules._compiled, truth, final, known, results, *map(table_of, self.calls), self.shares, self.lengths)
+        self.mine, *self.others = (Binding(kernel.Arrays(*common, own, n)) for n, own in enumerate(self.scratch))
+        self.advance = compiled(kernel.advance, (self.mine, self.everywhere, self.no_actions, 0, 0, self.logs))
 
     def shares_of(self, count: int) -> Array:
         """(threads, 8): where each thread starts and ends, padded to a cache line."""
@@ -116,12 +101,14 @@ class NumbaEngine:
         if record and not len(self.logs):
             self.logs = np.zeros((len(self.lengths), self.most_events), EventRow.dtype)
         rest = (worlds, actions, job, max_cycles, self.logs if record else self.no_logs)
-        if self.others and len(worlds) * self.no_actions.shape[1] >= 2 * _UNITS_PER_THREAD:
-            self.offers = [Offer(self.advance, (*other, *rest)) for other in self.others]
-            post(self.offers)
-        self.advance(*self.mine, *rest)
-        if self.offers:
-            self.settle()
+        with self.knowledge.lock:
+            self.knowledge.outdate(self.presents)
+            if self.others and len(worlds) * self.no_actions.shape[1] >= 2 * _UNITS_PER_THREAD:
+                self.offers = [Offer(self.advance, (other, *rest)) for other in self.others]
+                post(self.offers)
+            self.advance(self.mine, *rest)
+            if self.offers:
+                self.settle()
         if not record:
             return None
         world = np.repeat(np.arange(len(self.lengths)), self.lengths)

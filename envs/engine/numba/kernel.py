@@ -12,14 +12,11 @@ from fogline.envs.engine.numba.perception import perceive
 from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, swing_doors
 from fogline.envs.engine.numba.setup import start
 from fogline.envs.engine.numba.statuses import apply_statuses, renew_statuses, use_tiles
-from fogline.envs.jit.binding import bound
-from fogline.envs.jit.compiler import at, draw, inline, shared, signed, view
+from fogline.envs.jit.binding import call_each
+from fogline.envs.jit.compiler import at, draw, inline, signed, view
 from fogline.envs.jit.intrinsics import fetch_add, prefetch, rarely
 from fogline.envs.knowledge.numba.folding import deliver, deliver_bulletins
 from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
-from fogline.envs.observations.layout import NUM_OBSERVED
-from fogline.envs.observations.numba.appendix import present_with_appendix
-from fogline.envs.observations.numba.slots import observe, present
 from fogline.envs.rewards.numba.potentials import pay
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -30,12 +27,11 @@ from fogline.envs.world.records import OneWorld
 # What a call does in each world, a bit each: the tick's phases; judging and telling; the next game after one that ends;
 # setting up a new game; telling of its start.
 PLAY, CONCLUDE, RESTART, DEAL, BEGIN = (1 << bit for bit in range(5))
-CACHED_FLOATS = 1 << 22  # More observations than this would not stay in the cache, so they bypass it.
 _CHUNK = 8  # Worlds that a thread takes at a time.
 
 
 class Known(NamedTuple):
-    """The broker's filter, the arrays of Observed, and the observation's scales."""
+    """The broker's filter, and the arrays of Knowledge."""
 
     routes: Array
     situation: Array
@@ -46,17 +42,13 @@ class Known(NamedTuple):
     heard: Array
     felt: Array
     slots: Array
-    views: Array
-    observations: Array
     masks: Array
-    scales: Array
 
 
 class Results(NamedTuple):
     """The arrays of Batch that have these names."""
 
     alive: Array
-    final_observations: Array
     rewards: Array
     reward_components: Array
     illegal: Array
@@ -74,14 +66,35 @@ class Scratch(NamedTuple):
     log: Array  # (most events of a step,) EventRow
     ends: Array  # (knowers,) int64
     candidates: Array  # (units,) Candidate
-    cards: Array  # (units,) Card
-    blank: Array  # (features,) int16
+
+
+class Arrays(NamedTuple):
+    """All that one thread works on."""
+
+    rules: Packed
+    truth: Any  # a World of records
+    final: Any  # likewise, as each world's last game ended
+    known: Known
+    results: Results
+    writers: Array  # a table of the calls that write a world's observations
+    final_writers: Array  # and those of a game's last tick
+    shares: Array  # (threads, 8): the next world of each one's share, and its end
+    lengths: Array  # (worlds,) the number of events
+    scratch: Scratch
+    thread: int
 
 
 @view
 def one_world(truth: Any, w: int) -> OneWorld:
-    match, units, sides, points, hits, statuses, pickups, _, _, _, _, _, _ = truth
-    return OneWorld(match[w], units[w], sides[w], points[w], hits[w], statuses[w], pickups[w])
+    return OneWorld(
+        truth.match[w],
+        truth.units[w],
+        truth.sides[w],
+        truth.points[w],
+        truth.hits[w],
+        truth.statuses[w],
+        truth.pickups[w],
+    )
 
 
 @inline
@@ -107,8 +120,8 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
 
 @inline
 def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
-    """Knowledge -> goals, slots and features."""
-    slots, views, knowers = known.slots[w], known.views[w], len(rules.knowers)
+    """Knowledge -> goals and slots."""
+    slots, knowers = known.slots[w], len(rules.knowers)
     _fetch_next(slots, 0, 1)
     _fetch_next(known.situation[w], 0, 1)
     for k in range(knowers):
@@ -116,8 +129,6 @@ def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
         modes.appraise(rules, who.team, now)
         _fetch_next(known.roster[w], k, knowers)
         fill_slots(rules, who, now, roster, slots, scratch.candidates)
-        _fetch_next(views, k, knowers)
-        observe(rules, who, now, roster, slots, views, scratch.blank, scratch.cards)
 
 
 @inline
@@ -129,28 +140,13 @@ def _fetch_next(records: Any, part: int, parts: int) -> None:
 
 
 @inline
-def show(rules: Packed, known: Known, results: Results, w: int) -> None:
+def show(rules: Packed, known: Known, results: Results, writers: Array, w: int) -> None:
     """What sessions are handed, of the game that goes on."""
-    if known.observations.shape[2] == NUM_OBSERVED:  # Else `show_appendix` writes them.
-        present(known.scales, known.views[w], known.observations[w], known.observations.size > CACHED_FLOATS)
     unpack_masks(known.slots[w], known.masks[w])
     for k in range(len(rules.knowers)):
         for u in range(rules.knowers[k].first, rules.knowers[k].first + rules.knowers[k].size):
             results.alive[w, at(u)] = known.roster[w, k, at(u)].alive
-
-
-@shared
-def show_appendix(kind: Any, buffer: Array, w: int) -> None:
-    """It fetches its own arrays: handed on through the step, they would slow scenarios that append nothing."""
-    rules, _, _, known, _, _, _, scratch, _, appending = bound(kind, buffer)
-    present_with_appendix(rules, known, appending, scratch.cards, w, known.observations.size > CACHED_FLOATS)
-
-
-@shared
-def learn_bulletins(kind: Any, buffer: Array, w: int, log: Array, first: int) -> None:
-    """Likewise."""
-    rules, _, _, known, _, _, _, scratch, _, _ = bound(kind, buffer)
-    deliver_bulletins(rules, known, w, log, first, scratch.ends)
+    call_each(writers, w, w)
 
 
 @inline
@@ -176,7 +172,7 @@ def _copy(source: Any, target: Array) -> None:
 
 
 @inline
-def keep_final(world: OneWorld, known: Known, final: Any, results: Results, w: int) -> None:
+def keep_final(world: OneWorld, final: Any, w: int) -> None:
     final.match[w] = world.match
     _copy(world.units, final.units[w])
     _copy(world.sides, final.sides[w])
@@ -185,25 +181,12 @@ def keep_final(world: OneWorld, known: Known, final: Any, results: Results, w: i
     for u in range(len(world.units)):
         _copy(world.hits[u], final.hits[w, u])
         _copy(world.statuses[u], final.statuses[w, u])
-        _copy(known.observations[w, u], results.final_observations[w, u])
 
 
 @inline
-def inform(
-    kind: Any,
-    buffer: Array,
-    rules: Packed,
-    world: OneWorld,
-    final: Any,
-    known: Known,
-    results: Results,
-    scratch: Scratch,
-    w: int,
-    job: int,
-    ran: bool,
-    logs: Array,
-) -> int:
-    """World -> events -> broker -> knowledge -> what sessions are handed. Returns the number of events."""
+def inform(arrays: Arrays, world: OneWorld, w: int, job: int, ran: bool, logs: Array) -> int:
+    """World -> events -> broker -> knowledge -> rewards and results. Returns the number of events."""
+    rules, known, scratch = arrays.rules, arrays.known, arrays.scratch
     match, fresh, n, recorded = world.match, job >= DEAL, signed(0), len(logs) > 0
     log = logs[w] if recorded else scratch.log
     while True:  # A second time round for a world that restarts.
@@ -213,43 +196,40 @@ def inform(
             if job == DEAL:
                 return n
         if ran or fresh:
-            told, n = n, perceive(rules, world, fresh, log, n, scratch.ends, scratch.notes, kind, buffer, w)
+            told, n = n, perceive(rules, world, fresh, log, n, scratch.ends, scratch.notes, arrays.truth, w)
             deliver(rules, known, w, log, told, scratch.ends)
             if rarely(rules.game[0].bulletins):
-                learn_bulletins(kind, buffer, w, log, told)
+                deliver_bulletins(rules, known, w, log, told, scratch.ends)
             conclude(rules, known, scratch, w)
             for row in range(told, n * recorded):
                 log[at(row)].moment = match.episode << TICK_BITS | match.tick
         for team in rules.teams:
             pay(team, known.situation[w])
-        show(rules, known, results, w)
-        if rarely(known.observations.shape[2] > NUM_OBSERVED):
-            show_appendix(kind, buffer, w)
         if rarely(fresh):
             return n
-        report(rules, world, known, results, w, ran)
+        report(rules, world, known, arrays.results, w, ran)
         if not rarely(ran and (match.terminated or match.truncated)):
             return n
-        keep_final(world, known, final, results, w)
+        keep_final(world, arrays.final, w)
+        call_each(arrays.final_writers, w, w)
         if not job & RESTART:
             return n
         match.seed, fresh = draw(match.seed, rng.NEXT_GAME, 0), True
         match.episode += 1
 
 
-def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, max_cycles: int, logs: Array) -> None:
-    """Work through this thread's share of `worlds`, then help with the others'. A row of `shares` is (next, end).
+def advance(arrays: Arrays, worlds: Array, actions: Array, job: int, max_cycles: int, logs: Array) -> None:
+    """Work through this thread's share of `worlds`, then help with the others'.
 
-    `truth` and `final` are Worlds of records. `logs` (worlds, most events) keeps the events for subscribers, and
-    `lengths` their numbers. With no rows, they stay in the scratch.
+    `logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch.
     """
-    rules, truth, final, known, results, shares, lengths, scratch, thread, _ = bound(kind, buffer)
+    rules, known, scratch, shares = arrays.rules, arrays.known, arrays.scratch, arrays.shares
     for turn in range(len(shares)):
-        share = shares[(thread + turn) % len(shares)]
+        share = shares[(arrays.thread + turn) % len(shares)]
         while share[0] < share[1]:
             first = fetch_add(share, _CHUNK)
             for w in worlds[first : min(first + _CHUNK, share[1])]:
-                world = one_world(truth, w)
+                world = one_world(arrays.truth, w)
                 runs = job < DEAL and not (world.match.terminated or world.match.truncated)
                 if runs and job & PLAY:
                     tick(rules, world, known.slots[w], scratch, actions[w])
@@ -258,4 +238,6 @@ def advance(kind: Any, buffer: Array, worlds: Array, actions: Array, job: int, m
                     continue
                 if runs:
                     judge(rules, world.match, world.units, world.sides, max_cycles, scratch.notes[0])
-                lengths[w] = inform(kind, buffer, rules, world, final, known, results, scratch, w, job, runs, logs)
+                arrays.lengths[w] = inform(arrays, world, w, job, runs, logs)
+                if job != DEAL:
+                    show(rules, known, arrays.results, arrays.writers, w)

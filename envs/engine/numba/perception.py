@@ -8,8 +8,7 @@ from fogline.envs.engine.numba import modes
 from fogline.envs.engine.numba.bulletins import tell_bulletins
 from fogline.envs.engine.numba.log import Log, tell
 from fogline.envs.engine.numba.sight import SEEN, Sight, doors_seen, look, prepare, sees_cell
-from fogline.envs.jit.binding import bound
-from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, shared, signed
+from fogline.envs.jit.compiler import at, draw, inline, lowest_bit, signed
 from fogline.envs.jit.grid import bearing, in_frame
 from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
@@ -33,13 +32,12 @@ def perceive(
     first: int,
     ends: Array,
     notes: Array,
-    kind: Any,
-    buffer: Array,
+    truth: Any,
     w: int,
 ) -> int:
     """`ends` (knowers,) gets the row at which each one's events end. `notes` (6, units) is scratch.
 
-    `kind` and `buffer` lead to the bound arrays, in which this is world `w`.
+    `truth` is the World of records, in which this is world `w`.
     """
     match, units, sides, n, fates, casters = world.match, world.units, world.sides, first, 0, 0
     sight, loud, striking = Sight(notes[0], notes[1], notes[2], notes[3]), notes[4], notes[5]
@@ -83,16 +81,9 @@ def perceive(
         if casters:
             n = _combat(rules, world, k, striking[:casters], sight, log, n)
         if rarely(rules.game[0].bulletins):
-            n = _bulletins(kind, buffer, w, k, log, n)
+            n = tell_bulletins(rules, truth, w, k, log, n)
         ends[k] = n
     return n
-
-
-@shared
-def _bulletins(kind: Any, buffer: Array, w: int, k: int, log: Log, n: int) -> int:
-    """It fetches its own arrays: handed on through the step, they would slow the scenarios that have none."""
-    arrays = bound(kind, buffer)
-    return tell_bulletins(arrays[0], arrays[1], w, k, log, n)
 
 
 @inline

@@ -15,7 +15,7 @@ from fogline.envs.engine.numpy.statuses import apply_statuses, renew_statuses, u
 from fogline.envs.knowledge.events import EventBatch, EventRow, Events
 from fogline.envs.knowledge.folding import fold
 from fogline.envs.knowledge.slots import unpack_masks
-from fogline.envs.observations.slots import Observed, present
+from fogline.envs.observations.slots import Observed
 from fogline.envs.rewards.potentials import pay
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -125,13 +125,15 @@ class NumpyEngine:
     def keep_final(self, ended: Array) -> None:
         batch, knowledge = self.batch, self.batch.knowledge
         batch.final_world.put(ended, batch.world.take(ended))
+        if not batch.shows_slots:
+            return
         last = Observed(self.rules, len(ended), packed=False)
         last.situation, last.roster = knowledge.situation.take(ended), knowledge.roster.take(ended)
         last.statuses, last.pickups = knowledge.statuses.take(ended), knowledge.pickups.take(ended)
         last.events, last.heard = knowledge.events.take(ended), knowledge.heard.take(ended)
         for knower in self.knowers:
             look(last, knower)
-        present(last)
+        last.outdate()
         batch.final_observations[ended] = last.observations
 
     def finish(self, worlds: Array) -> Events | None:
@@ -142,7 +144,7 @@ class NumpyEngine:
             look(knowledge, knower)
         knowledge.slots.legal[others], knowledge.slots.casts[others] = legal, casts
         unpack_masks(knowledge)
-        present(knowledge)
+        knowledge.outdate()
         self.batch.alive[:] = knowledge.roster.alive[:, knower_of, np.arange(len(knower_of))]
         log, self.log = self.log, None
         if not log:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fogline.envs.jit.compiler import at, inline
+from fogline.envs.jit.compiler import at, inline, shared
 from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
 from fogline.envs.knowledge.events import LISTENER_BITS, SIGHTING_WIDTH, STATUS_WIDTH, EventRow
@@ -40,7 +40,7 @@ def deliver(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, 
         first = ends[addressed]
 
 
-@inline
+@shared
 def deliver_bulletins(rules: Packed, known: Any, w: int, log: Rows[EventRow], first: int, ends: Array) -> None:
     """Likewise, a later pass for what the radio and the mods tell."""
     for addressed in range(len(known.routes)):

@@ -1,17 +1,20 @@
 """What `slots` appends to its fixed values. The places are data, so no scenario compiles anything."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import copy
+from fogline.envs.jit.intrinsics import on_stack
 from fogline.envs.knowledge.records import (
     ALLY_SLOTS,
     ENEMY_SLOTS,
     NEVER,
+    Knowledge,
     KnownEvents,
     KnownPickups,
     KnownStatuses,
@@ -19,7 +22,7 @@ from fogline.envs.knowledge.records import (
     Situation,
     Slots,
 )
-from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, appendix_of
+from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, Appended, appendix_of
 from fogline.envs.observations.bulletins import (
     CELL_PARTS,
     EVENT_MEMORY,
@@ -30,16 +33,24 @@ from fogline.envs.observations.bulletins import (
     field_features,
     message_shape,
 )
-from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED
+from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED, Features
 from fogline.envs.observations.numba.areas import covers
-from fogline.envs.observations.numba.slots import Card, deal_ally_card, deal_enemy_card, put_ally, put_enemy, put_path
-from fogline.envs.observations.numba.writing import blank, emit
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.numba.slots import (
+    CARD,
+    Card,
+    deal_ally_card,
+    deal_enemy_card,
+    put_ally,
+    put_enemy,
+    put_path,
+)
+from fogline.envs.observations.numba.writing import Source, blank, writer_of
 from fogline.envs.scenario.mods import is_cell, is_team
-from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, aligned_zeros
+from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES
+from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES, MAX_UNITS
 from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed
+from fogline.envs.tables.rules import Rules
 
 _ALLY_WIDTH, _ENEMY_WIDTH = ALLY.stride, ENEMY.stride
 _PRESENT, _WINDUP, _DX, _DY, _RADIUS, _THREAT = range(len(AREA_FIELDS.split()))
@@ -61,23 +72,30 @@ class Plan(Table[T]):
     slot_of_tile = Column(np.int8, MAX_TILES)  # among the pickups, or among the terrain
 
 
-class Appending(NamedTuple):
+class Target(NamedTuple):
     plan: Rows[Plan]  # (1,)
+    views: Rows2D[Features]
     values: Array  # (worlds, units, features) int16
-    flat_values: Array  # the same, (worlds, units * features)
-    scales: Array  # of the observations of one world
-    observations: Array  # (worlds, units * observed features)
-    rows: Array  # one thread's own: the integers of one world's observations
+    observations: Array
+    scales: Array
 
 
-def appending(knowledge: Observed) -> Appending:
-    rules, appendix = knowledge.rules, appendix_of(knowledge.rules)
+def writer(knowledge: Knowledge, views: Features[Array], appended: Appended[Array], observations: Array) -> Call:
+    """It follows the writer of `views`."""
+    rules, values = knowledge.rules, appended.records.view(np.int16)
+    target = Target(_plan(rules), views.records, values, observations, appendix_of(rules).scales)
+    return writer_of(write_appendix, knowledge, target)
+
+
+@lru_cache(maxsize=8)
+def _plan(rules: Rules) -> Array:
+    appendix = appendix_of(rules)
     flag_of_kit, slot_of_tile = np.full(MAX_KITS, -1), np.zeros(MAX_TILES)
     flag_of_kit[appendix.kits] = range(len(appendix.kits))
     for tiles in (appendix.pickup_tiles, appendix.terrain_tiles):
         slot_of_tile[tiles] = range(len(tiles))
     declared = rules.event_fields.values()
-    plan = Plan.fill(
+    return Plan.fill(
         1,
         **appendix.starts,
         has_areas=appendix.has_areas,
@@ -92,34 +110,30 @@ def appending(knowledge: Observed) -> Appending:
         flag_of_kit=flag_of_kit,
         slot_of_tile=slot_of_tile,
     )
-    scales, observations = np.tile(appendix.scales, rules.num_units), knowledge.observations
-    values, rows = knowledge.appended.records.view(np.int16), aligned_zeros(len(scales), np.int16)
-    return Appending(plan, values, values.reshape(len(values), -1), scales, observations.reshape(-1, len(scales)), rows)
+
+
+def write_appendix(source: Source, out: Target, world: int, row: int) -> None:
+    """Fill in a world's appended features, and scale all."""
+    rules, plan, w, cards = source.rules, out.plan[0], at(world), on_stack(CARD, MAX_UNITS)
+    values, observations = out.values[w], out.observations[at(row)]
+    for u in range(len(values)):
+        blank(values[u])
+    for k in range(len(rules.knowers)):
+        who, now, roster = rules.knowers[k], source.situation[w, k], source.roster[w, k]
+        if plan.events:  # Else nothing lies before the bulletins.
+            statuses, pickups = source.statuses[w, k], source.pickups[w, k]
+            _append(rules, plan, who, now, roster, statuses, pickups, source.slots[w], cards, values)
+        _events(rules, plan, who, now, roster, source.events[w, k], values)
+    _messages(plan, source.heard[w], values)
+    for u in range(len(observations)):
+        _scale(observations[u, :NUM_OBSERVED], out.views[w, u].features, out.scales)
+        _scale(observations[u, NUM_OBSERVED:], values[u], out.scales[NUM_OBSERVED:])
 
 
 @inline
-def present_with_appendix(rules: Packed, known: Any, own: Appending, cards: Rows[Card], w: int, stream: bool) -> None:
-    """Fill in a world's appended features, and scale all. `cards` are scratch."""
-    plan, values, flat_values, scales, observations, rows = own
-    blank(flat_values[w])
-    for k in range(len(rules.knowers)):
-        who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
-        if plan[0].events:  # Else nothing lies before the bulletins.
-            statuses, pickups = known.statuses[w, k], known.pickups[w, k]
-            _append(rules, plan[0], who, now, roster, statuses, pickups, known.slots[w], cards, values[w])
-        _events(rules, plan[0], who, now, roster, known.events[w, k], values[w])
-    _messages(plan[0], known.heard[w], values[w])
-    width, out = known.observations.shape[2], observations[w]
-    for u in range(values.shape[1]):
-        copy(rows, u * width, known.views[w, u].features, 0, NUM_OBSERVED)
-        row, appended = rows[at(u * width + NUM_OBSERVED) :], values[w, u]
-        for feature in range(width - NUM_OBSERVED):
-            row[at(feature)] = appended[at(feature)]
-    if stream:
-        emit(out, rows, scales)
-    else:
-        for feature in range(len(out)):
-            out[feature] = np.float32(rows[feature]) * scales[feature]
+def _scale(target: Array, integers: Array, scales: Array) -> None:
+    for value in range(len(target)):
+        target[value] = np.float32(integers[value]) * scales[value]
 
 
 @inline

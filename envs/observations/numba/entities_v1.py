@@ -76,7 +76,7 @@ def write(
     def arguments() -> tuple[Any, ...]:
         return records, constants, targets, *_workspace(widths, count, threading.get_ident(), next(helpers))
 
-    run(observe_entities_v1, knowledge, worlds, units, threads, arguments)
+    run(observe_entities_v1, knowledge, worlds, units, threads, arguments, reads_features=False)
 
 
 @lru_cache(maxsize=64)

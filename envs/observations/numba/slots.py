@@ -4,18 +4,32 @@ What is the same for all of a team's sessions is worked out once: a blank row of
 A session copies those, and writes in what depends on where it stands.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
+from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose, copy, stream_products, widen
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, stream_products, widen
 from fogline.envs.knowledge.numba.folding import best_rival_score
-from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, NEVER, OBJECTIVE_SLOTS, Roster, Situation, Slots
+from fogline.envs.knowledge.records import (
+    ALLY_SLOTS,
+    ENEMY_SLOTS,
+    NEVER,
+    OBJECTIVE_SLOTS,
+    Knowledge,
+    Roster,
+    Situation,
+    Slots,
+)
 from fogline.envs.observations import layout
 from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEAREST, NOISE_AT, OBJECTIVE, Features
-from fogline.envs.support.columns import Array, Column, Rows, T, Table
+from fogline.envs.observations.numba.writing import CACHED_FLOATS, Source, blank, writer_of
+from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
 from fogline.envs.support.geometry import DX, DY, NOWHERE
+from fogline.envs.support.limits import MAX_UNITS
 from fogline.envs.tables.modes import TO_STAND, TO_WORK
 from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, NO_ROLE, Cells, Game, Knowers, Packed
 
@@ -30,6 +44,31 @@ class Card(Table[T]):
     x = y = facing_x = facing_y = target = threat = Column()  # The facing is 0 out of sight.
 
 
+CARD = Card.dtype
+
+
+class Target(NamedTuple):
+    views: Rows2D[Features]
+    observations: Array
+    scales: Array
+
+
+def writer(knowledge: Knowledge, views: Features[Array], observations: Array) -> Call:
+    return writer_of(write_slots, knowledge, Target(views.records, observations, layout.scales_of(knowledge.rules)))
+
+
+def write_slots(source: Source, out: Target, world: int, row: int) -> None:
+    rules, w, views = source.rules, at(world), out.views[at(world)]
+    cards, common = on_stack(CARD, MAX_UNITS), on_stack(np.int16, _FEATURES)
+    blank(common)
+    for k in range(len(rules.knowers)):
+        observe(
+            rules, rules.knowers[k], source.situation[w, k], source.roster[w, k], source.slots[w], views, common, cards
+        )
+    if out.observations.shape[2] == _OBSERVED:  # Else the appendix's writer scales them.
+        present(out.scales, views, out.observations[at(row)], out.observations.size > CACHED_FLOATS)
+
+
 @inline
 def observe(
     rules: Packed,
@@ -38,10 +77,10 @@ def observe(
     roster: Rows[Roster],
     slots: Rows[Slots],
     views: Rows[Features],
-    blank: Array,
+    common: Array,
     cards: Rows[Card],
 ) -> None:
-    """Fill in the features of a knower's sessions. `blank` (features,) and `cards` (units,) are scratch."""
+    """Fill in the features of a knower's sessions. `common` (features,) and `cards` (units,) are scratch."""
     game, t, team, paths = rules.game[0], who.team, rules.teams[at(who.team)], rules.paths[at(now.board)]
     first, last, allies, enemies = team.first + 0, team.first + team.size, 0, 0
     for u in range(first, last):
@@ -53,16 +92,16 @@ def observe(
         if who.size > 1 or roster[e].seen != NEVER:
             deal_enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
         enemies += roster[e].alive
-    blank[GAME.clock], blank[GAME.zone], blank[GAME.allies] = game.clock - now.tick, now.zone, allies
-    blank[GAME.enemies], blank[GAME.score] = enemies, min(now.scores[at(t)], game.top_score)
-    blank[GAME.rival_score] = min(best_rival_score(now.scores, t, len(rules.teams)), game.top_score)
+    common[GAME.clock], common[GAME.zone], common[GAME.allies] = game.clock - now.tick, now.zone, allies
+    common[GAME.enemies], common[GAME.score] = enemies, min(now.scores[at(t)], game.top_score)
+    common[GAME.rival_score] = min(best_rival_score(now.scores, t, len(rules.teams)), game.top_score)
     first_kind = now.goal_kind[0] * (now.goals > 0)
-    blank[GAME.control], blank[GAME.raid] = first_kind == TO_STAND, first_kind >= TO_WORK
+    common[GAME.control], common[GAME.raid] = first_kind == TO_STAND, first_kind >= TO_WORK
 
     for u in range(who.first, who.first + who.size):
         me, mine, out = roster[at(u)], slots[at(u)], views[at(u)].features
         here = cell_of(game, me)
-        copy(out, 0, blank, 0, _FEATURES)
+        copy(out, 0, common, 0, _FEATURES)
         out[ME.slot], out[ME.respawn], out[at(ME.guard + (me.role & 3))] = u - first, me.respawn, me.role != NO_ROLE
         out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
         widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)

@@ -1,28 +1,71 @@
 """What the twins of `entities` and `grid` share: the `me` vector, writing rows out, and running on threads."""
 
-import threading
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fogline.envs.jit.compiler import at, entry_point, inline, signed
-from fogline.envs.jit.intrinsics import copy, stream_products
+from fogline.envs.jit.binding import Binding, Call, call_each, compiled, table_of
+from fogline.envs.jit.compiler import at, inline, signed
+from fogline.envs.jit.intrinsics import copy, fetch_add, stream_products
 from fogline.envs.jit.workers import Offer, post
-from fogline.envs.knowledge.records import NEVER, Felt, Roster, Situation
+from fogline.envs.knowledge.records import NEVER, Felt, Knowledge, Roster, Situation
 from fogline.envs.observations.fields import ME
 from fogline.envs.observations.layout import GAME, NEAREST, TERRAIN
-from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.tables.records import Game, Packed
 
+CACHED_FLOATS = 1 << 22  # More observations than this would not stay in the cache, so they bypass it.
 WORLDS_AT_ONCE = 8  # that a thread claims
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
 _ME = ME.at
 _BODY, _PATH = _ME.nearest_heading_x, _ME.free - _ME.nearest_heading_x
 _AROUND, _GAME = _ME.clock - _ME.free, _ME.tick - _ME.clock
-_compiled: dict[Callable[..., None], Callable[..., None]] = {}
-_compiling = threading.Lock()
+_sources: weakref.WeakKeyDictionary[Knowledge, Binding] = weakref.WeakKeyDictionary()
+
+
+class Source(NamedTuple):
+    """All that an observation is made from: the rules, and the records of the knowledge."""
+
+    rules: Packed
+    situation: Any
+    roster: Any
+    statuses: Any
+    pickups: Any
+    events: Any
+    heard: Any
+    felt: Any
+    slots: Any
+
+
+def writer_of(function: Callable[..., None], knowledge: Knowledge, own: Any) -> Call:
+    """`function(source, own, world, row)` writes one world's observations into that row of the arrays in `own`."""
+    if knowledge not in _sources:
+        tables = (getattr(knowledge, name).records for name in Source._fields[1:])
+        _sources[knowledge] = Binding(Source(knowledge.rules._compiled, *tables))
+    return Call(function, _sources[knowledge], Binding(own))
+
+
+def write_worlds(writers: Sequence[Call], worlds: Array, units: int, threads: int) -> None:
+    """Run the writers outside a step. The nth of `worlds` goes into the nth row."""
+    arguments = (table_of(writers), np.array(worlds, np.intp), np.zeros(1, np.int64))
+    write = compiled(_write_worlds, arguments)
+    offers = [Offer(write, arguments) for _ in range(1, min(threads, len(worlds) * units // _UNITS_PER_THREAD))]
+    try:
+        if offers:
+            post(offers)
+        write(*arguments)
+    finally:
+        for offer in offers:
+            offer.withdraw()
+
+
+def _write_worlds(writers: Array, worlds: Array, claimed: Array) -> None:
+    while claimed[0] < len(worlds):
+        first = fetch_add(claimed, WORLDS_AT_ONCE)
+        for row in range(first, min(first + WORLDS_AT_ONCE, len(worlds))):
+            call_each(writers, worlds[row], row)
 
 
 class Job(NamedTuple):
@@ -41,26 +84,26 @@ class Job(NamedTuple):
 
 def run(
     kernel: Callable[..., None],
-    knowledge: Observed,
+    knowledge: Any,
     worlds: Array,
     units: Array,
     threads: int,
     arguments: Callable[[], tuple[Any, ...]],
+    reads_features: bool = True,
 ) -> None:
     """Call `kernel(rules, job, *arguments())` on each thread. The arguments must always be of the same types."""
     tables = (knowledge.situation, knowledge.roster, knowledge.felt, knowledge.slots)
-    features = knowledge.views.records.view(np.int16).reshape(knowledge.views.features.shape)
+    views = knowledge.views if reads_features else knowledge._views
+    features = views.records.view(np.int16).reshape(views.features.shape)
     chosen = (np.array(each, np.intp) for each in (worlds, units, knowledge.rules.knower_of[units]))
     job = Job._make([*(table.records for table in tables), features, *chosen, aligned_zeros(1, np.int64)])
     count = max(1, min(threads, len(worlds) * len(units) // _UNITS_PER_THREAD))
     mine, *others = ((knowledge.rules._compiled, job, *arguments()) for _ in range(count))
-    if kernel not in _compiled:
-        with _compiling:
-            _compiled[kernel] = _compiled.get(kernel) or entry_point(kernel, mine)
-    offers = [Offer(_compiled[kernel], other) for other in others]
+    call = compiled(kernel, mine)
+    offers = [Offer(call, other) for other in others]
     try:
         post(offers)
-        _compiled[kernel](*mine)
+        call(*mine)
     finally:
         for offer in offers:
             offer.withdraw()

@@ -7,11 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-from staging import seated
+from staging import all_arrays, seated
 
 from fogline import envs
 from fogline.envs.arena.transposed import feature_columns, roster_columns
-from fogline.envs.engine.numba.kernel import CACHED_FLOATS
+from fogline.envs.observations.numba.writing import CACHED_FLOATS
 
 
 def assert_in_step(arenas, seating, ticks):
@@ -25,7 +25,7 @@ def assert_in_step(arenas, seating, ticks):
         actions = seating.act()
         first, _ = (arena.step(actions) for arena in arenas)
         ended += first.terminated | first.truncated
-        for number, (ours, theirs) in enumerate(zip(*(arena._batch.arrays() for arena in arenas), strict=True)):
+        for number, (ours, theirs) in enumerate(zip(*map(all_arrays, arenas), strict=True)):
             assert ours.tobytes() == theirs.tobytes(), f"array {number} differs at tick {tick}"
     ours, theirs = map(envs.Events.concatenate, heard)
     assert np.array_equal(ours.id, theirs.id)

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from random_games import at_the_limits, eager_actions, random_scenario
-from staging import BACKENDS
+from staging import BACKENDS, all_arrays
 
 from fogline import envs
 from fogline.envs.scenario import DOOR, FLOOR
@@ -50,7 +50,7 @@ def check_random_play(scenario, generator, worlds, ticks):
         step, _ = (arena.step(actions) for arena in arenas)
         assert np.array_equal(step.illegal, illegal)
         check_invariants(arenas[0], step)
-        for ours, theirs in zip(*(arena._batch.arrays() for arena in arenas), strict=True):
+        for ours, theirs in zip(*map(all_arrays, arenas), strict=True):
             assert np.array_equal(ours, theirs)
         shaping += step.reward_components[..., 1:].sum(axis=-1)
         assert abs(shaping).max() < 1
