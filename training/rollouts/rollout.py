@@ -159,7 +159,7 @@ class _Legal(NamedTuple):
 
     @classmethod
     def of(cls, runner: Runner) -> "_Legal":
-        return cls(runner.of_learners(lambda state: state.legal), runner.of_learners(lambda state: state.casts))
+        return cls(runner.knowledge.slots.legal[:, runner.units], runner.knowledge.slots.casts[:, runner.units])
 
     @property
     def has_choice(self) -> Array:

@@ -58,7 +58,7 @@ class Runner:
 
         learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
         self.states = [arena.teams[team].world_state.select(sessions=slice(count)) for team, count in learners.items()]
-        self.teams = list(learners)
+        self.teams, self.knowledge = list(learners), arena._batch.knowledge
         self.units = np.concatenate([state.units for state in self.states])
         self.slots = np.concatenate([state.slots for state in self.states])
         self.team_of = np.cumsum(self.slots == 0) - 1
@@ -92,14 +92,14 @@ class Runner:
         return np.concatenate([read(state) for state in self.states], axis=1)
 
     def can_speak(self) -> Array:
-        symbols = self.arena.rules.teams.symbols
-        return self.of_learners(lambda state: (state.me.alive > 0) & (symbols[state.team] > 0))
+        rules = self.arena.rules
+        return self.step.alive[:, self.units] & (rules.teams.symbols[rules.team_of[self.units]] > 0)
 
     def teacher_actions(self) -> Array:
         """The teacher neither speaks nor listens, as the learners' symbols do not mean what its own do."""
         teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        heard = self.states[0]._knowledge.heard.symbol
+        heard = self.knowledge.heard.symbol
         kept = heard.copy()
         try:
             heard[...] = 0
@@ -110,7 +110,7 @@ class Runner:
     def play(self, actions: Array) -> Transition:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""
         self._others.act(actions)
-        self._health = self.of_learners(lambda state: state.me.health)
+        self._health = self._own("health")
         team_ids = self.arena.rules.team_of[self.units]
         was_out = self._out[:, team_ids]
         self.step = step = self.arena.step(actions)
@@ -158,10 +158,14 @@ class Runner:
         return self._drop_out() if self._can_drop_out and self._pays_as_the_scenario else 0.0
 
     def _note_damage(self) -> None:
-        self._taken = self.of_learners(lambda state: state.me.taken)
-        regained = self.of_learners(lambda state: state.me.health) - self._health + self._taken
-        useful_healing = regained.clip(0, self.of_learners(lambda state: state.me.healed))
-        self._dealt = self.of_learners(lambda state: state.me.dealt) + useful_healing
+        felt = self.knowledge.felt
+        self._taken = felt.taken[:, self.units]
+        regained = self._own("health") - self._health + self._taken
+        self._dealt = felt.dealt[:, self.units] + np.minimum(np.maximum(regained, 0), felt.healed[:, self.units])
+
+    def _own(self, column: str) -> Array:
+        """What each learner knows of itself."""
+        return self.knowledge.roster.columns[column][:, self.arena.rules.knower_of[self.units], self.units]
 
     def _record(self, worlds: Array) -> None:
         step, seat = self.step, self._games.settings.seat

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from fogline.envs.knowledge.events import Inward
 from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
+from fogline.envs.tables.rules import Rules
 
 _ME = "alive health mana potions guard blade archer mender windup stun slow block respawn carrying on_objective"
 _TALLIED = [
@@ -69,13 +71,16 @@ def tallies(arena: Arena, teams: Sequence[int]) -> Array:
 
     Unlike `arena.state()`, they mean the same in every scenario, on every map and in any order of units.
     """
-    readings = [team.world_state.observations.take(_COLUMNS, axis=2) for team in arena.teams]
-    means = [np.einsum("wuc->wc", each) / each.shape[1] for each in readings]  # Several times as fast as `mean`.
-    parts = []
-    for team in teams:
-        rivals = (sum(means) - means[team]) / (len(means) - 1)
-        parts += [means[team] - rivals, means[team] + rivals]
-    return np.hstack(parts).reshape(-1, len(teams), TALLIES)
+    totals = _team_weights(arena.rules, tuple(teams)) @ arena._batch.knowledge.observations
+    return totals.take(_COLUMNS, axis=2).reshape(-1, len(teams), TALLIES)
+
+
+@lru_cache(maxsize=16)
+def _team_weights(rules: Rules, teams: tuple[int, ...]) -> Array:
+    """(2 * teams, units): what each unit counts for in each team's difference, and in its sum."""
+    means = (rules.team_of == np.arange(rules.num_teams)[:, None]) / rules.teams.size[:, None]
+    rivals = (means.sum(axis=0) - means) / (rules.num_teams - 1)
+    return np.array([means[team] + sign * rivals[team] for team in teams for sign in (-1, 1)], np.float32)
 
 
 def truth_column(arena: Arena, learners: TeamWorldState, name: str, sizes: Sizes) -> Array:

@@ -11,6 +11,7 @@ from fogline.agents.networks.numba.ramps import (
     unit_vector,
     write_bearings,
 )
+from fogline.agents.networks.numba.tensors import AHEAD, fetch
 from fogline.agents.networks.skill_features import (
     CLOSE_CELLS,
     CONTEST,
@@ -59,7 +60,15 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
     me, enemies, allies, skills, places, goals, book = observations
     own, enemy_rows, ally_rows, place_rows, frames, target_slots = out
     for number in range(len(rows)):
-        row = at(rows[number])
+        row, later = at(rows[number]), rows[min(number + AHEAD, len(rows) - 1)]
+        fetch(me, later)
+        fetch(enemies, later)
+        fetch(allies, later)
+        fetch(skills, later)
+        fetch(goals, later)
+        fetch(own, number + AHEAD)
+        fetch(enemy_rows, number + AHEAD)
+        fetch(ally_rows, number + AHEAD)
         x, y = goals[row, _GOAL.dx], goals[row, _GOAL.dy]
         if enemies[row, 0, _UNIT.present]:
             x, y = enemies[row, 0, _UNIT.dx], enemies[row, 0, _UNIT.dy]
