@@ -1,4 +1,4 @@
-"""`camper-v0` and its like: each trick with the parameters that hurt most, as benchmarks/gauntlet.py found them."""
+"""`camper-v0` and its like: each trick with the parameters that hurt most, as recipes/gauntlet.py found them."""
 
 import json
 from functools import cache, partial

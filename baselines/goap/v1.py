@@ -1,4 +1,4 @@
-"""`goap-v1`: squads that mass against a held place and go in together, with the numbers of benchmarks/tuning.py."""
+"""`goap-v1`: squads that mass against a held place and go in together, with the numbers of recipes/tuning.py."""
 
 from collections.abc import Sequence
 

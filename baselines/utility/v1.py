@@ -1,4 +1,4 @@
-"""`utility-v1`: the numbers that benchmarks/tuning.py found."""
+"""`utility-v1`: the numbers that recipes/tuning.py found."""
 
 from fogline.baselines.common.tuning import shipped
 from fogline.baselines.utility.policy import UtilityPolicy

@@ -1,7 +1,7 @@
 """How much health makes a generated kit worth as much as the stock kits.
 
 A kit's worth is the score that it adds to its side: a weighted sum of what it does in one fight, and of the logarithm
-of its health. benchmarks/kit_worth.py fits the weights to `goap`'s play. All is in whole numbers, so that every machine
+of its health. recipes/kit_worth.py fits the weights to `goap`'s play. All is in whole numbers, so that every machine
 gets the same kits.
 """
 

@@ -14,7 +14,7 @@ from fogline.baselines.gauntlet.trick import parameters
 from fogline.baselines.gauntlet.tricks import TRICKS
 from fogline.training import evaluate
 
-SEARCH = Path(__file__).parents[3] / "benchmarks" / "gauntlet.py"
+SEARCH = Path(__file__).parents[3] / "recipes" / "gauntlet.py"
 
 
 @pytest.mark.parametrize("name", envs.scenario_names())

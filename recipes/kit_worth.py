@@ -1,6 +1,6 @@
 """Fits the weights that even out generated kits to `goap`'s play, and writes envs/scenario/builtin/kit-worth.toml.
 
-python benchmarks/kit_worth.py [--pools 16] [--games 10000]
+python recipes/kit_worth.py [--pools 16] [--games 10000]
 
 Only `train` kits play, in `skirmish`. New weights make new pools, and results on those cannot be compared with earlier
 ones: the weights of a released format version never change.
@@ -19,7 +19,7 @@ from fogline.envs.scenario.model import FrozenDict
 from fogline.envs.support.files import write_atomically
 from fogline.training import balance
 
-HEADER = "# Written by benchmarks/kit_worth.py: the weight of each feature in envs/scenario/kit_worth.py.\n"
+HEADER = "# Written by recipes/kit_worth.py: the weight of each feature in envs/scenario/kit_worth.py.\n"
 
 
 def played(seed: int, games: int) -> tuple[envs.Scenario, pd.Series]:

@@ -1,6 +1,6 @@
 """Tunes the numbers of `utility-v1` and `goap-v1` by an evolution strategy, and writes them to their data files.
 
-python benchmarks/tuning.py goap 'doctrine|storm' --scenarios control --opponents goap-v0 tricks-v0 --minutes 5
+python recipes/tuning.py goap 'doctrine|storm' --scenarios control --opponents goap-v0 tricks-v0 --minutes 5
 
 The second argument is a pattern of the numbers to tune. Games are on the scenario's own map and the `train` maps.
 A released version's numbers never change: tune a copy under the next version's name. The defaults of the Actions,
