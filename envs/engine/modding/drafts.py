@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fogline.envs.engine.modding.whole_numbers import WholeNumbers
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown
 
@@ -39,20 +40,18 @@ class DraftTable:
             # With the worlds adjacent, NumPy's loops are long, whichever other axis a mod sums over.
             before = np.array(self._writable[name][self._rows], order="F")
             self._copies[name] = Copy(before, before.astype(before.dtype if before.itemsize == 8 else np.int64))
-        return self._copies[name].after.view()
+        return self._copies[name].after.view(WholeNumbers)
 
     def __setattr__(self, name: str, values: Any) -> None:
         """As with any attribute, the array that was read before stays as it is, so two columns can be swapped."""
-        column = getattr(self, name)
+        getattr(self, name)  # makes its copy, or refuses the name
         if name in self._derived:
             raise InputError(f"{self._title}.{name} can only be read")
         before, after = self._copies[name]
         if getattr(values, "base", None) is after and (values.shape, values.strides) == (after.shape, after.strides):
             return  # as after `+=`
-        given, fresh = np.asarray(values), np.empty_like(column)
-        if given.dtype.kind not in "biu":
-            raise InputError(f"{self._title}.{name} holds whole numbers, not {given.dtype}: round them, and use astype")
-        fresh[...] = given
+        fresh = np.empty_like(after)
+        fresh.view(WholeNumbers)[...] = values
         self._copies[name] = Copy(before, fresh)
 
     def __dir__(self) -> list[str]:

@@ -308,7 +308,6 @@ def heal_and(change):
         (lambda world: world.publish("other"), "unknown event"),
         (lambda world: world.publish("note", size=10**6), "size of the event 'note'"),
         (lambda world: world.publish("note", np.ones((3, 17), bool), size=1), "at most 16 events"),
-        (lambda world: setattr(world.units, "health", world.units.health * 0.9), "units.health holds whole numbers"),
         (lambda world: setattr(world.units, "alive", False), "units.alive can only be read"),
         (lambda world: setattr(world, "score", 5), "world.score cannot be set"),
         (lambda world: world.own, "declares own_columns"),
@@ -336,3 +335,40 @@ def test_an_events_cell_must_be_on_the_map(fight):
 def test_a_goal_in_a_wall_is_refused(fight):
     with pytest.raises(InputError, match=r"goals.cell\[0, 0, 0\] is 1, but 1, 0 is in a wall"):
         fight("1#2\n...", Does(at_start=setting("goals", "cell", 1), goal_names=("hill",)))
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda units, value: setattr(units, "health", units.health * 0 + value),
+        lambda units, value: units.health.__setitem__(slice(None), np.full((1, 2), value)),
+        lambda units, value: units.health[0].__setitem__([True, True], value),
+        lambda units, value: units.health.fill(value),
+        lambda units, value: np.put(units.health, [0, 1], value),
+        lambda units, value: np.putmask(units.health, units.alive, value),
+        lambda units, value: np.place(units.health, units.alive, vals=value),
+        lambda units, value: np.minimum.at(units.health, 0, value),
+    ],
+)
+def test_a_fraction_is_refused_and_a_rounded_float_is_taken(write):
+    def health_after(value):
+        duel = Fight("1.2", "numpy", options={"mods": [Does(lambda world: write(world.units, value))]})
+        duel.play()
+        return duel.health
+
+    assert health_after(7.0) == [7, 7]
+    with pytest.raises(InputError, match=r"whole numbers, not 7\.5.*test_mod_world.py, line"):
+        health_after(7.5)
+
+
+def test_what_is_computed_from_a_column_is_ordinary():
+    def halve(world):
+        health = world.units.health
+        assert (type(health + 1), type(health.sum())) == (np.ndarray, np.int64)
+        shares = health.astype(float)
+        shares[:] = 0.5
+        health[:] = health * shares
+
+    duel = Fight("1.2", "numpy", options={"mods": [Does(halve)]})
+    duel.play()
+    assert duel.health == [50, 50]
