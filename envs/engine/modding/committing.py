@@ -8,8 +8,9 @@ from fogline.envs.engine.modding.mod_world import Blows, ModWorld, Publication
 from fogline.envs.engine.numpy.modes.elimination import score_kills
 from fogline.envs.engine.numpy.phases import credit_kills
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 from fogline.envs.support.limits import MAX_SCORE
-from fogline.envs.tables.modes import ELIMINATION
+from fogline.envs.tables.modes import ELIMINATION, RAID
 from fogline.envs.world.checks import (
     EDITABLE,
     GOAL_COLUMNS,
@@ -78,6 +79,11 @@ def _check(draft: ModWorld, changes: dict[tuple[str, str], Change], starting: bo
     for table, name in changes.keys() & (_FIXED_AT_START if starting else _FIXED_LATER):
         before, after, _ = changes[table, name]
         check_within(f"{table}.{name}", after, before, before, draft.ids)
+    if ("sides", "score") in changes and draft.rules.game.mode == RAID:
+        raise InputError(
+            "a raid's score is only the stage that a team has reached, so it cannot be changed: change sides.work "
+            "or sides.hold, call world.end(), or declare goal_names for a mode with a score of its own"
+        )
     check_ranges(draft.rules, draft, (column for column in _ALL if column in changes), draft.ids)
     if ("goals", "cell") in changes:
         rows = np.flatnonzero(changes["goals", "cell"].differs.any(axis=(1, 2)))

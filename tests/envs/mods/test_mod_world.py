@@ -372,3 +372,19 @@ def test_what_is_computed_from_a_column_is_ordinary():
     duel = Fight("1.2", "numpy", options={"mods": [Does(halve)]})
     duel.play()
     assert duel.health == [50, 50]
+
+
+def test_a_mods_points_last_in_control_and_are_refused_in_a_raid():
+    def bonus(world):
+        world.sides.score[world.match.tick == 1, 0] += 1
+
+    def scores(name, **declared):
+        arena = envs.Arena(name, backend="numpy", mods=[Does(bonus, **declared)])
+        arena.reset(seed=0)
+        for _ in range(2):
+            arena.step(np.zeros((1, arena.num_units), int))
+        return arena.world.sides.score[0].tolist()
+
+    assert scores("control") == scores("raid", goal_names=("hill",)) == [1, 0]
+    with pytest.raises(InputError, match=r"mod 'Does' says: a raid's score .* cannot be changed"):
+        scores("raid")
