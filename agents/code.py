@@ -1,4 +1,4 @@
-"""A user's own network, observation, reward or mod: how a file names it, and how the user hands it back.
+"""A user's own network, observation or reward: how a file names it, and how the user hands it back.
 
 A name in a file is only ever shown, or looked up in a module that the user has named. It is never imported.
 """
@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from fogline.envs.policies.wrapping import accepts
-from fogline.envs.scenario import Scenario
-from fogline.envs.scenario.mods import ModSpec
 
 _MADE_WITH_ARGUMENTS = "(...)"
 
@@ -43,13 +41,6 @@ def network_among(code: Iterable[Any]) -> Any:
 def observation_among(code: Sequence[Any], name: str) -> Any:
     """The first observation, or else the one called `name` that is `found_beside` them, or None."""
     return next((each for each in (*code, found_beside(code, name)) if hasattr(each, "space")), None)
-
-
-def with_code(scenario: Scenario, code: Sequence[Any]) -> Scenario:
-    """A stored scenario, with the objects of those of its mods that are among `code`."""
-    given = {mod: mod for mod in code if isinstance(mod, ModSpec)}
-    mods = tuple(given.get(mod, mod) for mod in scenario.mods)
-    return scenario.model_copy(update={"mods": mods}) if given else scenario
 
 
 def found_beside(code: Iterable[Any], name: str) -> Any:

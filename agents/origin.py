@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
-from fogline.agents.code import with_code
 from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 
@@ -47,7 +46,7 @@ def task_in(origin: Mapping[str, Any], file: Path, code: Sequence[Any] = ()) -> 
         return None
     if "task" in origin:
         task = _Task.model_validate(origin["task"])
-        games = tuple(with_code(Scenario.from_stored(values), code) for values in task.scenarios)
+        games = tuple(Scenario.from_stored(values).with_code(code) for values in task.scenarios)
         return TrainedOn(title, games, task.seat, task.test_maps, task.test_kits)
     # Checkpoints before version 4 have only the scenarios' names. The rest is in their run folder, if they are in it.
     run = _run_around(file, origin)

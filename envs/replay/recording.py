@@ -22,7 +22,7 @@ from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.replay.script import Edit, apply_edits, checked_edit
 from fogline.envs.scenario import Scenario
-from fogline.envs.scenario.mods import SHIPPED
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
 from fogline.envs.world.records import World
@@ -250,7 +250,7 @@ def record(
         seating.seat(made[team.id] if team.id < len(made) else spec, team.id, name=policy_name(spec), seed=own_seed)
     if on_arena:
         on_arena(arena)
-    users_code = on_arena is not None or any(mod.name not in SHIPPED for mod in scenario.mods)
+    users_code = on_arena is not None or bool(own_mods(scenario))
     with SeatedRecorder(arena, unit_players(seating), verifies=users_code) as recorder:
         arena.reset(seed=[seed])
         while not recorder.replays:

@@ -23,13 +23,13 @@ from fogline.envs.replay.branching import Branch, branch, chances, what_if
 from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
 from fogline.envs.replay.folding import by_tick, team_views, world_states
-from fogline.envs.replay.mod_code import require_code, with_code
 from fogline.envs.replay.rebuilding import rebuild_truth
 from fogline.envs.replay.script import Edit, Script, checked_edit
 from fogline.envs.replay.showing import choices, true_scenes
 from fogline.envs.replay.validation import check_replay
 from fogline.envs.replay.verifying import verify
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.mods import code_for
 from fogline.envs.support.archive import ArchiveFormat
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
@@ -104,7 +104,9 @@ class Replay:
                 ),
             )
             check_replay(replay.rules, replay.events, replay._pickups, header, arrays)
-        return replay if mods is None else replace(replay, scenario=with_code(scenario, mods))
+        if mods is None:
+            return replay
+        return replace(replay, scenario=scenario.with_code(code_for(scenario.mods, mods, "this replay")))
 
     def save(
         self,
@@ -269,7 +271,11 @@ class Replay:
 
     @property
     def _script(self) -> Script:
-        require_code(self.scenario)
+        if lacking := [mod.name for mod in self.scenario.mods if not mod.has_code]:
+            raise InputError(
+                f"playing this game again needs the code of the mod {lacking[0]!r}, and a file never imports code: "
+                f"open it with Replay.load(path, mods=[{', '.join(lacking)}])"
+            )
         players = self.unit_players, dict(enumerate(self.policy_seeds))
         return Script(self._as_played, self.seed, self.actions, self.messages, self.edits, *players, self.truth)
 

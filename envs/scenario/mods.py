@@ -3,7 +3,7 @@
 import inspect
 import math
 import pkgutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -161,22 +161,43 @@ def with_mods(named: Sequence[ModSpec], given: Any) -> tuple[ModSpec, ...]:
     One may be an object, a class or "module:Class". A class is made with the settings of the one that it replaces.
     """
     specs, open_places = list(named), list(range(len(named)))
-    for each in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
-        if isinstance(each, ModSpec):
-            name = each.name
-        else:
-            each = _resolved(each)
-            name = _name_of(each if isinstance(each, type) else type(each))
+    for name, each in _named(given):
         place = next((place for place in open_places if specs[place].name == name), None)
-        if isinstance(each, type):
-            each = _made(each, {} if place is None else specs[place].settings)
-        spec = each if isinstance(each, ModSpec) else ModSpec.of(each)
+        spec = _spec_of(each, {} if place is None else specs[place].settings)
         if place is None:
             specs.append(spec)
         else:
             specs[place] = spec
             open_places.remove(place)
     return tuple(specs)
+
+
+def code_for(played: Sequence[ModSpec], given: Any, holder: object) -> list[ModSpec]:
+    """The `given` mods, each of which must be one that the `holder`, a stored run or game, was `played` with."""
+    specs = []
+    for name, each in _named(given):
+        namesakes = [mod for mod in played if mod.name == name]
+        if not namesakes:
+            names = ", ".join(dict.fromkeys(mod.name for mod in played)) or "none"
+            raise InputError(f"the mod {name!r} is not among those of {holder}, which are: {names}")
+        specs += [_spec_of(each, mod.settings) for mod in (namesakes if isinstance(each, type) else namesakes[:1])]
+    for spec in (spec for spec in specs if spec not in played):
+        stored = next(mod for mod in played if mod.name == spec.name)
+        key, value = next((key, value) for key, value in stored if value != getattr(spec, key))
+        raise InputError(f"the mod {spec.name!r} was played with the {key} {value}, not {getattr(spec, key)}")
+    return specs
+
+
+def _named(given: Any) -> Iterator[tuple[str, ModSpec | type[Mod]]]:
+    """Each with its name. A class waits for its settings."""
+    for each in given if isinstance(given, Iterable) and not isinstance(given, str | ModSpec) else [given]:
+        found = each if isinstance(each, ModSpec) else _resolved(each)
+        found = ModSpec.of(found) if isinstance(found, Mod) else found
+        yield _name_of(found) if isinstance(found, type) else found.name, found
+
+
+def _spec_of(given: ModSpec | type[Mod], settings: Mapping[str, Any]) -> ModSpec:
+    return ModSpec.of(_made(given, settings)) if isinstance(given, type) else given
 
 
 def _resolved(given: Any) -> Mod | type[Mod]:

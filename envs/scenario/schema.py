@@ -1,6 +1,6 @@
 """The scenario: every number of a game, checked as a whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -30,7 +30,7 @@ from fogline.envs.scenario.model import (
     refuse_repeats,
     tidy,
 )
-from fogline.envs.scenario.mods import ModEntry, ModSpec
+from fogline.envs.scenario.mods import SHIPPED, ModEntry, ModSpec
 from fogline.envs.scenario.parts import (
     Combat,
     Duration,
@@ -128,6 +128,12 @@ class Scenario(Model):
     def mode_name(self) -> str:
         """The name of that mod, or else `mode`."""
         return self.mode_mod.name if self.mode_mod else self.mode
+
+    def with_code(self, code: Iterable[Any]) -> "Scenario":
+        """An equal scenario, with the objects of those of its mods that are among `code`."""
+        given = [mod for mod in code if isinstance(mod, ModSpec)]
+        mods = tuple(given.pop(given.index(mod)) if mod in given else mod for mod in self.mods)
+        return self.model_copy(update={"mods": mods})
 
     def without_code(self) -> "Scenario":
         """An equal scenario that holds no mod's object, as if it had been stored."""
@@ -275,6 +281,11 @@ class Scenario(Model):
                 if (reach := self.skills[name].range) > self.sight.radius:
                     cause = f"must be at most sight.radius, {self.sight.radius}, not {reach}"
                     raise refuse(f"{cause} (the kit {key!r} has this skill)", "skills", name, "range")
+
+
+def own_mods(*scenarios: Scenario) -> list[ModSpec]:
+    """Those that are a user's code, and not shipped."""
+    return [mod for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
 
 
 def stock_of(version: object) -> Stock:

@@ -10,7 +10,7 @@ from fogline.agents.checkpoint import POLICY_FILE
 from fogline.envs.policies import Policy, make_policy, policy_name
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario
-from fogline.envs.scenario.mods import SHIPPED
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.files import files_under, user_path
 from fogline.training.identity.fingerprint import file_digest, fingerprint
 
@@ -68,7 +68,7 @@ def mods_digest(*scenarios: Scenario) -> str | None:
 
     A shipped mod is its versioned name and its settings.
     """
-    own = [mod.code for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
+    own = [mod.code for mod in own_mods(*scenarios)]
     return fingerprint(*own, files=True) if own else ""
 
 

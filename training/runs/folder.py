@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from filelock import AcquireReturnProxy, FileLock, Timeout
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.mods import code_for
 from fogline.envs.support.errors import InputError, check_version
 from fogline.envs.support.files import user_path, write_atomically
 from fogline.training.identity.namesakes import numbered
 from fogline.training.runs.curves import learning_curve
-from fogline.training.runs.mods import own_mods
 from fogline.training.settings.checks import NonNegative, Positive, validated
 from fogline.training.settings.schema import Settings
 
@@ -213,10 +213,8 @@ def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: 
     stored = stored_scenarios(run.config)
     if mods is None:
         return run
-    given = own_mods([load_scenario(scenario, mods=mods) for scenario in stored])
-    if foreign := [mod.name for mod in given if mod not in own_mods(stored)]:
-        raise InputError(f"{run.path} was not trained with the mod {foreign[0]!r}, or with other settings of it")
-    return Run(run.path, (*run.code, *(mod for mod in given if mod.has_code)))
+    played = [mod for scenario in stored for mod in scenario.mods]
+    return Run(run.path, (*run.code, *code_for(played, mods, run.path)))
 
 
 def write_config(folder: Path, scenarios: Sequence[Scenario], settings: Settings, more: Mapping[str, Any]) -> None:

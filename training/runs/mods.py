@@ -6,19 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from fogline.envs.scenario import Scenario
-from fogline.envs.scenario.mods import SHIPPED, ModSpec
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError
 from fogline.training.identity.digests import mods_digest
 
 
-def own_mods(scenarios: Sequence[Scenario]) -> list[ModSpec]:
-    """Those that are not shipped."""
-    return [mod for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
-
-
 def refuse_other_mods(folder: object, config: dict[str, Any], scenarios: Sequence[Scenario]) -> None:
     """Unless their code and attributes are those that the run's configuration records."""
-    if not (mods := own_mods(scenarios)):
+    if not (mods := own_mods(*scenarios)):
         return
     if _minor(trained_in := str(config.get("versions", {}).get("python"))) != _minor(platform.python_version()):
         logging.getLogger(__name__).warning(

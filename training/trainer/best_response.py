@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fogline.agents.champion import champion_path
-from fogline.agents.code import network_among, observation_among, with_code
+from fogline.agents.code import network_among, observation_among
 from fogline.envs import Scenario, make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, sides_for
@@ -63,7 +63,7 @@ def exploit(
         raise InputError("a best response is trained against the one frozen policy, not a league or another opponent")
     if settings.get("resume") and settings.get("out"):
         stored = load_run(settings["out"]).config
-        own = (with_code(each, policy.code if isinstance(policy, Run) else ()) for each in stored_scenarios(stored))
+        own = (each.with_code(policy.code if isinstance(policy, Run) else ()) for each in stored_scenarios(stored))
         scenario = scenario or next(own, DEFAULT_SCENARIO)
         if stored["settings"].get("init"):
             settings = _own_code(policy, stored["settings"]) | settings
@@ -85,7 +85,7 @@ def exploit(
     frozen = original_spec(run, used["opponent"], used["opponent"] if isinstance(policy, str) else policy)
     options = {name: used[name] for name in ("seed", "backend", "threads")}
     options |= {"allies": settings.get("allies") or used["allies"] or None, "learners": used["learners"]}
-    result = evaluate(run, frozen, scenario=with_code(stored_scenarios(config)[0], run.code), games=games, **options)
+    result = evaluate(run, frozen, scenario=stored_scenarios(config)[0].with_code(run.code), games=games, **options)
     return Exploitation(run, result.games, result.score, result.low, result.high)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.agents.origin import task_of_run
 from fogline.envs.scenario.pools import generated_maps
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
 from fogline.training.identity.digests import mods_digest
@@ -34,7 +35,6 @@ from fogline.training.runs.folder import (
     title_of,
     write_config,
 )
-from fogline.training.runs.mods import own_mods
 from fogline.training.runs.opponents import keep_files, object_digests
 from fogline.training.trainer.reporting import print_ending, print_start, progress_bar
 from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios
@@ -99,7 +99,7 @@ def train(
             _refuse_occupied(folder)
         if progress:
             print_start(start.settings, folder, resume)
-        run = Run(folder, (*start.code.to_play, *own_mods(scenarios)))
+        run = Run(folder, (*start.code.to_play, *own_mods(*scenarios)))
         report = stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:

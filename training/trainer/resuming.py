@@ -17,6 +17,7 @@ from fogline.envs.policies import policy_name
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 from fogline.envs.scenario.loading import reload_scenario
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError
 from fogline.training.runs.folder import (
     CHECKPOINTS,
@@ -29,7 +30,7 @@ from fogline.training.runs.folder import (
     stored_settings,
     title_of,
 )
-from fogline.training.runs.mods import own_mods, refuse_other_mods
+from fogline.training.runs.mods import refuse_other_mods
 from fogline.training.runs.names import first_version, renamed, version_among, versioned_settings
 from fogline.training.runs.opponents import Specs, has_only_moved, object_digests, original_spec, policy_specs
 from fogline.training.settings.schema import POLICY_SETTINGS, Settings, is_code
@@ -195,7 +196,7 @@ def _with_mods(games: list[Scenario], stored: dict[str, Any], given: Any) -> lis
         if added := before.mods[len(game.mods) :]:
             games[place] = game.override(mods=(*game.mods, *added))
     games = [load_scenario(game, mods=given) for game in games]
-    if missing := [mod.name for mod in own_mods(games) if not mod.has_code]:
+    if missing := [mod.name for mod in own_mods(*games) if not mod.has_code]:
         words = " ".join(f"--mod {name}" for name in named or (f"MODULE:{name}" for name in dict.fromkeys(missing)))
         raise InputError(
             f"this run needs the code of its mods, and a file never causes an import. If you trust it, name it: {words}"

@@ -13,9 +13,9 @@ from fogline.envs.policies.trained_on import TrainedOn, scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.problems import ScenarioError
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import rules_of
-from fogline.training.runs.mods import own_mods
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
 from fogline.training.settings.by_side import OPTIONS
@@ -90,7 +90,7 @@ def _preset_and_defaults(
     base, own_defaults = shipped_base(algorithm), _own_defaults(algorithm)
     chosen, alone = own_defaults | request.given, all(each.teams[asked.seat].size == 1 for each in scenarios)
     teacher = preset_values(asked.preset or preset_for(chosen, alone), base, chosen).get("imitate")
-    is_new_task = request.code.reward or own_mods(scenarios[:1])
+    is_new_task = request.code.reward or own_mods(scenarios[0])
     may_be_dropped = teacher and is_new_task and not any(name.startswith("imitate") for name in chosen)
     if may_be_dropped and not earns_more_than_chance(str(teacher), request.code.reward, scenarios[0], asked):
         chosen["imitate_steps"] = own_defaults["imitate_steps"] = 0

@@ -61,7 +61,7 @@ def test_a_run_plays_its_mods_at_once_and_its_folder_only_names_them(tmp_path, r
         assert evaluate(each, "rush", games=4, seat="blue").score == 1
     with pytest.raises(envs.InputError, match="--mod MODULE:Sudden"):
         evaluate(run.path, "rush", games=4)
-    with pytest.raises(envs.InputError, match="not trained with the mod 'Hill'"):
+    with pytest.raises(envs.InputError, match="the mod 'Hill' is not among those of"):
         load_run(run.path, mods=[rules.Hill])
     assert evaluate(run.path, "rush", "duel", games=2).games == 2
     assert quick_run(tmp_path, init=run.path).config["scenario"] == "duel-v0"
