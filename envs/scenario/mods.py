@@ -4,8 +4,9 @@ import inspect
 import math
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
@@ -17,6 +18,7 @@ from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_OBJECTIVES
 
 SHIPPED = {"ctf-v0": "fogline.envs.mods.ctf:CaptureTheFlag"}  # These alone are found by the name in a file.
 _HOOKS = ("start", "tick")
+_UNSTORED = "<no plain data>"  # in place of such a setting as an array or a function
 _WIDEST = 4096  # values per world, in an own column
 _RESERVED_FIELDS = ("name", "where", "team", "session", "tick")  # `publish` and `latest` use these words.
 
@@ -36,6 +38,16 @@ class Mod:
     own_columns: Mapping[str, str | int] = FrozenDict()
     event_fields: Mapping[str, Sequence[str]] = FrozenDict()
     goal_names: Sequence[str] = ()
+    _arguments: dict[str, Any]
+
+    def __new__(cls, /, *args: Any, **kwargs: Any) -> Self:
+        """Note the arguments, which are its settings under whatever names it keeps them."""
+        mod = super().__new__(cls)
+        vars(mod)["_arguments"] = _arguments(cls, args, kwargs)
+        return mod
+
+    def __init__(self) -> None:  # Beside a `__new__`, that of `object` would ignore any arguments.
+        super().__init__()
 
     def start(self, world: Any) -> None:
         """Set up the games that begin, before any team sees them. `world` is a `ModWorld` of those alone."""
@@ -156,9 +168,9 @@ ModEntry = Annotated[ModSpec, BeforeValidator(_entry)]  # in a scenario: a name,
 
 
 def with_mods(named: Sequence[ModSpec], given: Any) -> tuple[ModSpec, ...]:
-    """The mods that a program gives: each takes the place of a `named` one of its name, or else comes after them.
+    """The mods that a program gives: each is the code of a `named` one of its name, or else comes after them.
 
-    One may be an object, a class or "module:Class". A class is made with the settings of the one that it replaces.
+    One may be an object, a class or "module:Class". A class is made with the named settings, which an object must have.
     """
     specs, open_places = list(named), list(range(len(named)))
     for name, each in _named(given):
@@ -167,6 +179,7 @@ def with_mods(named: Sequence[ModSpec], given: Any) -> tuple[ModSpec, ...]:
         if place is None:
             specs.append(spec)
         else:
+            _refuse_other_settings(specs[place], spec)
             specs[place] = spec
             open_places.remove(place)
     return tuple(specs)
@@ -186,6 +199,19 @@ def code_for(played: Sequence[ModSpec], given: Any, holder: object) -> list[ModS
         key, value = next((key, value) for key, value in stored if value != getattr(spec, key))
         raise InputError(f"the mod {spec.name!r} was played with the {key} {value}, not {getattr(spec, key)}")
     return specs
+
+
+def _refuse_other_settings(named: ModSpec, given: ModSpec) -> None:
+    if named == ModSpec(name=named.name):  # A shipped mod's defaults are no choice.
+        return
+    if other := {
+        key: given.settings.get(key) for key, value in named.settings.items() if given.settings.get(key) != value
+    }:
+        stated = {key: named.settings[key] for key in other}
+        raise InputError(
+            f"this game has the mod {named.name!r} with the settings {stated}, not {other}: give its class, which is "
+            "then made with those, or change the game with scenario.override(mods=[...])"
+        )
 
 
 def _named(given: Any) -> Iterator[tuple[str, ModSpec | type[Mod]]]:
@@ -215,10 +241,22 @@ def _resolved(given: Any) -> Mod | type[Mod]:
 
 
 def _made(kind: type[Mod], settings: Mapping[str, Any]) -> Mod:
+    name = _name_of(kind)
+    if unstored := [key for key, value in settings.items() if value == _UNSTORED]:
+        raise InputError(
+            f"the mod {name!r} was made with a {unstored[0]!r} that no file can hold: give it as an object"
+        )
     try:
-        return kind(**settings)
+        mod = kind(**settings)
     except Exception as error:
-        raise InputError(f"making mod {_name_of(kind)!r} raised {described(error)}") from error
+        raise InputError(f"making mod {name!r} raised {described(error)}") from error
+    for key, kept in _settings(mod).items():
+        if settings.get(key, kept) != kept:
+            raise InputError(
+                f"the mod {name!r} is made with {key}={settings[key]!r}, but then has {kept!r} in that attribute, "
+                "which counts as its setting: keep the changed value under another name"
+            )
+    return mod
 
 
 def _name_of(kind: type) -> str:
@@ -242,12 +280,30 @@ def overrides(mod: Mod, hook: str) -> bool:
 
 
 def _description(mod: Mod) -> dict[str, Any]:
-    """Its settings are those arguments of its class that it keeps under their names, if they are plain data."""
-    settings = {}
-    for name in inspect.signature(type(mod)).parameters:
-        try:
-            settings[name] = _frozen(getattr(mod, name))
-        except (AttributeError, ValueError):
-            continue
     declared = {name: getattr(mod, name) for name in ("own_columns", "event_fields", "goal_names")}
-    return {"name": _name_of(type(mod)), "settings": settings, **declared}
+    return {"name": _name_of(type(mod)), "settings": _settings(mod), **declared}
+
+
+def _settings(mod: Mod) -> dict[str, Any]:
+    """Its arguments. An attribute of the same name counts in place of one, as it may have been set since."""
+    settings = dict(mod._arguments)
+    for name in [*settings, *list(inspect.signature(type(mod).__init__).parameters)[1:]]:
+        with suppress(AttributeError, ValueError):
+            settings[name] = _frozen(getattr(mod, name))
+    return settings
+
+
+def _arguments(kind: type[Mod], args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """By name and as plain data, with the defaults that are plain."""
+    signature, arguments = inspect.signature(kind.__init__), {}
+    for name, parameter in signature.parameters.items():
+        with suppress(ValueError):
+            arguments[name] = _frozen(parameter.default)
+    positional = [name for name, each in signature.parameters.items() if each.kind is each.POSITIONAL_OR_KEYWORD][1:]
+    if len(args) > len(positional):
+        arguments["*args"] = _UNSTORED
+    for name, value in (*zip(positional, args, strict=False), *kwargs.items()):
+        arguments[name] = _UNSTORED
+        with suppress(ValueError):
+            arguments[name] = _frozen(value)
+    return dict(sorted(arguments.items()))

@@ -1,8 +1,10 @@
 """A scenario names its mods, and only a program gives their code."""
 
+import copy
 import sys
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 from fogline import envs
@@ -76,6 +78,59 @@ def test_the_shipped_mod_needs_no_code_and_can_be_changed():
     quick = envs.load_scenario(ctf, mods=[CaptureTheFlag(returns=5)])
     assert quick.name == "ctf-v0+custom"
     assert Scenario.from_stored(quick.model_dump(mode="json")).mods[0].code.returns == 5
+
+
+def stored(mod):
+    return Scenario.from_stored(envs.load_scenario("duel", mods=[mod]).model_dump(mode="json"))
+
+
+def test_an_object_must_have_the_settings_that_the_game_states():
+    assert envs.load_scenario(stored(Wind(3)), mods=[Wind(3)]).mods[0].has_code
+    quick = envs.load_scenario("ctf", mods=[CaptureTheFlag(returns=5)])
+    for game, mod, cause in (
+        (stored(Wind(3)), Wind(), "{'force': 3}, not {'force': 1}"),
+        (quick, CaptureTheFlag(), "{'returns': 5}, not {'returns': 25}"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            envs.load_scenario(game, mods=[mod])
+    assert stored(Wind(3)).override(mods=[Wind(4)]).mods[0].settings == {"force": 4}
+
+
+class Hail(envs.Mod):
+    def __init__(self, percent=10, sizes=(1,)):
+        self._share, self.sizes = percent / 100, np.array(sizes)
+
+
+class Storm(Hail):
+    def __init__(self, gusts, **hail):
+        super().__init__(**hail)
+        self.gusts = gusts
+
+
+def test_a_setting_is_stored_under_whatever_name_the_mod_keeps_it():
+    assert stored(Hail(50)).mods[0].settings == {"percent": 50, "sizes": (1,)}
+    storm = copy.deepcopy(Storm(1, percent=30, sizes=[2, 3]))
+    storm.gusts = 4
+    again = envs.load_scenario(stored(storm), mods=[Storm]).mods[0].code
+    assert (again.gusts, again._share, again.sizes.tolist()) == (4, 0.3, [2, 3])
+
+
+def test_a_class_is_refused_if_the_stored_settings_would_make_another_mod():
+    class Halved(envs.Mod):
+        def __init__(self, rate):
+            self.rate = rate / 2
+
+    for mod, cause in (
+        (Hail(sizes=np.arange(3)), "'sizes' that no file can hold: give it as an object"),
+        (Halved(8), "made with rate=4.0, but then has 2.0"),
+    ):
+        assert envs.load_scenario(stored(mod), mods=[mod]).mods[0].code is mod
+        with pytest.raises(InputError, match=cause):
+            envs.load_scenario(stored(mod), mods=[type(mod)])
+    with pytest.raises(InputError, match="making mod 'Mod' raised TypeError"):
+        envs.load_scenario(
+            Scenario(**dict(stored(Wind()), mods=[{"name": "Mod", "settings": {"a": 1}}])), mods=envs.Mod
+        )
 
 
 def declaring(**declared):
