@@ -38,7 +38,7 @@ def run(args: Args) -> None:
     try:
         scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits, mods=args.mods or None)
         print(summary(scenario, color=sys.stdout.isatty()))
-        if scenario.mods and all(mod.has_code for mod in scenario.mods):
+        if all(mod.has_code for mod in scenario.mods):
             rehearse(scenario)
     except InputError as error:
         sys.exit(str(error))

@@ -13,6 +13,7 @@ import numpy as np
 
 from fogline.envs.arena import Arena
 from fogline.envs.arena.checks import checked_team
+from fogline.envs.arena.rehearsal import rehearse
 from fogline.envs.knowledge.events import EventKind, Events
 from fogline.envs.policies import make_policy, policy_name
 from fogline.envs.policies.seating import Seat, Seating
@@ -22,7 +23,6 @@ from fogline.envs.replay.dealt_kits import DealtKits
 from fogline.envs.replay.replay import Explanation, Replay
 from fogline.envs.replay.script import Edit, apply_edits, checked_edit
 from fogline.envs.scenario import Scenario
-from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, PolicyError, described, whole_number
 from fogline.envs.world.records import World
@@ -250,13 +250,14 @@ def record(
         seating.seat(made[team.id] if team.id < len(made) else spec, team.id, name=policy_name(spec), seed=own_seed)
     if on_arena:
         on_arena(arena)
-    users_code = on_arena is not None or bool(own_mods(scenario))
-    with SeatedRecorder(arena, unit_players(seating), verifies=users_code) as recorder:
+    with SeatedRecorder(arena, unit_players(seating), verifies=on_arena is not None) as recorder:
         arena.reset(seed=[seed])
         while not recorder.replays:
             recorder.play(seating, explain)
+    replay = recorder.replay()
+    rehearse(scenario, backend, [seed], replay.actions[:, None])
     by_name = [isinstance(policies[team % len(policies)], str) for team in arena.rules.team_of]
-    return replace(recorder.replay(), policy_seeds=tuple(policy_seed if each else None for each in by_name))
+    return replace(replay, policy_seeds=tuple(policy_seed if each else None for each in by_name))
 
 
 def unit_players(seating: Seating, unseated: str = "unnamed") -> tuple[str, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_team
+from fogline.envs.arena.rehearsal import rehearse
 from fogline.envs.arena.tally import Tally
 from fogline.envs.policies.seating import Seating
 from fogline.envs.policies.trained_on import Sides, sides_for
@@ -233,6 +234,8 @@ class Match:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule, batch, on_games, self.watcher
                 )
+                if batch is rounds[0][0]:
+                    rehearse(scenario, self.backend, schedule.seeds[batch], actions)
                 row = np.lexsort((batch, game_scores(seats[batch], ranks[batch])))[0]
                 worst_of_batch[batch[row]] = np.array([tick[row] for tick in actions])
         worst, team_mates = game_scores(seats, ranks).argmin(), None

@@ -13,6 +13,7 @@ from typing import Any
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.agents.origin import task_of_run
+from fogline.envs.arena.rehearsal import rehearse
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError, require_extra
@@ -89,6 +90,8 @@ def train(
             require_extra("train", "sb3_contrib")
         digest = mods_digest(*start.scenarios)  # Before a game, in which a mod might fill a cache.
         games, state = prepare(start)
+        for each in start.scenarios:
+            rehearse(each, start.settings.backend)
         start, scenarios = replace(start, settings=games.settings), start.scenarios
         task = task_of_run(scenarios, start.settings.as_json(), start.test_maps, start.test_kits)
 

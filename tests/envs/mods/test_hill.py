@@ -44,5 +44,5 @@ def test_a_rehearsal_passes_it_but_not_a_mod_that_plays_otherwise_each_time():
     rehearse(envs.load_scenario("duel", mods=[Hill(period=5)]).override(clock=12))
     with pytest.raises(envs.InputError, match=r"differs at tick 1, in units.health: .* world.random"):
         rehearse(envs.load_scenario("duel", mods=[Dice]))
-    with pytest.warns(UserWarning, match="own_columns"):
+    with pytest.raises(envs.InputError, match="own_columns"):
         envs.record("idle", mods=[Dice], max_cycles=5)

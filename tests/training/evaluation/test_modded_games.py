@@ -1,6 +1,7 @@
 """Mods in evaluations, tournaments and balance."""
 
 import json
+import random
 import subprocess
 import sys
 import threading
@@ -44,6 +45,33 @@ def test_a_policy_that_learnt_with_a_mod_needs_its_code_or_a_named_game():
             evaluate(Learnt(), "idle", games=2, mods=other)
     assert evaluate(Learnt(), "idle", games=2, mods=[Doom]).seat_scores["blue"] == 1  # with the stored settings
     assert evaluate(Learnt(), "idle", SHORT, games=2).mods == ()
+
+
+class Dice(envs.Mod):
+    def tick(self, world):
+        world.damage(np.array([[random.randrange(9)] for _ in world.ids]))
+
+
+class Clock(envs.Mod):
+    calls = 0
+
+    def tick(self, world):
+        self.calls += 1
+        world.damage(int(self.calls % 4 == 0))
+
+
+class Crowd(envs.Mod):
+    def tick(self, world):
+        world.damage(len(world))
+
+
+@pytest.mark.parametrize("mod", [Dice, Clock, Crowd])
+def test_a_mod_that_would_not_repeat_its_games_gives_no_result(mod, tmp_path):
+    options = {"games": 40, "mods": [mod], "backend": "numpy"}
+    with pytest.raises(envs.InputError, match=f"played twice.* the mod '{mod.__name__}' must"):
+        evaluate("idle", "idle", SHORT, **options)
+    with pytest.raises(envs.InputError, match="played twice"):
+        tournament(PLAYERS, SHORT, out=tmp_path, **options)
 
 
 def test_balance_and_the_commands_take_mods(capsys):

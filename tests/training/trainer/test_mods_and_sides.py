@@ -40,6 +40,11 @@ class Hill(envs.Mod):
         world.goals.cell[:] = world.homes[:, :1, None]
 
 
+class Crowd(envs.Mod):
+    def tick(self, world):
+        world.damage(len(world))
+
+
 class Health:
     def space(self, rules):
         return spaces.Box(0, 1000, (1,), np.float32)
@@ -81,6 +86,12 @@ def test_resuming_needs_the_same_mod_again(tmp_path, rules, capsys):
     with pytest.raises(envs.InputError, match="other code or attributes of the mod 'Sudden'"):
         quick_run(tmp_path, mods=[rules.Sudden], **again)
     assert 200 <= load_run("run").steps < 300
+
+
+def test_a_mod_that_would_not_repeat_its_games_is_refused_before_training(tmp_path, rules):
+    with pytest.raises(envs.InputError, match="played twice"):
+        quick_run(tmp_path, mods=[rules.Crowd], out="run", imitate_steps=0)
+    assert not (tmp_path / "run").exists()
 
 
 def test_the_commands_read_pairs_and_mods(rules):
