@@ -88,7 +88,8 @@ def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
     import numpy as np
 
     from fogline.envs import InputError, record
-    from fogline.envs.policies.trained_on import is_pair, scenario_for_specs
+    from fogline.envs.policies.trained_on import scenario_for_specs
+    from fogline.envs.scenario.by_team import is_pair
     from fogline.envs.scenario.option_text import option_text
     from fogline.training.evaluation.worst_game import worst_game
 

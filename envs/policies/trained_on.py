@@ -1,7 +1,7 @@
 """The task that a learned policy was trained on, which is the one that it plays unless the user names another."""
 
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from fogline.envs.policies.making import make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
-from fogline.envs.scenario.by_team import Radio, is_radio_by_team
+from fogline.envs.scenario.by_team import Radio, is_pair, is_radio_by_team
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError
 
@@ -114,9 +114,7 @@ def sides_for(
             given = _own_pair(option, first, second) if given is None else given
             game = _with_own(game, option, first + second, given)
         if is_pair(given):
-            if len(given) != 2:
-                raise InputError(f"{option} must be one value, a table by team or a pair, not {len(given)} values")
-            pair = _of_teams(load_scenario(game, **{option: given}), option)[:2]
+            pair = _of_teams(load_scenario(game, **{option: checked_pair(option, given)}), option)[:2]
             given = pair[0] or False
             if pair[0] != pair[1]:
                 pairs[option] = pair
@@ -124,8 +122,15 @@ def sides_for(
     return Sides(game, pairs)
 
 
-def is_pair(given: Any) -> bool:
-    return isinstance(given, list | tuple)
+def checked_pair(option: str, given: Sequence[Any]) -> tuple[Any, Any]:
+    if len(given) != 2:
+        raise InputError(f"{option} must be one value, a table by team or a pair, not {len(given)} values")
+    return given[0], given[1]
+
+
+def stated(scenario: Scenario) -> Scenario:
+    """The same game, to which no learned policy brings a vision or a radio of its own."""
+    return load_scenario(scenario, vision=scenario.vision, radio=scenario.radio or False)
 
 
 def _game_for(

@@ -9,6 +9,7 @@ from fogline.envs.scenario.model import FrozenDict, Model, OrFalse, Real, Whole,
 from fogline.envs.scenario.problems import Problem, ScenarioError, refuse
 from fogline.envs.support.errors import unknown
 
+BY_TEAM = ("vision", "radio")
 VISIONS = ("fog", "full", "private")
 
 
@@ -53,6 +54,23 @@ def is_radio_by_team(given: Any) -> bool:
     return isinstance(given, Mapping) and any(is_radio(*item) for item in given.items())
 
 
+def is_pair(given: Any) -> bool:
+    return isinstance(given, list | tuple)
+
+
+def plain(value: Any) -> Any:
+    """A vision or a radio as JSON holds it, and as `vision=` and `radio=` take it."""
+    if isinstance(value, Radio):
+        return value.model_dump()
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, str):
+        return fold(value)
+    if is_pair(value):
+        return list(map(plain, value))
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
 def _settled(
     key: str,
     given: Any,
@@ -64,7 +82,7 @@ def _settled(
     """One value if all teams have the same, or else a table by team. `read` also gets the old ones, its own first."""
     old, new = given if isinstance(given, Change) else (default, given)
     values = {team: old.get(team, default) if isinstance(old, Mapping) else old for team in teams}
-    if isinstance(new, list | tuple):
+    if is_pair(new):
         if len(new) not in (2, len(teams)):
             raise refuse(f"must be a pair, or have a value for each of the {len(teams)} teams, not {len(new)}", key)
         changes = [(team, new[min(place, len(new) - 1)], (key, place)) for place, team in enumerate(teams)]

@@ -1,4 +1,4 @@
-"""The vision, the radio and the mods of a match, in words and as plain values.
+"""The vision, the radio and the mods of a match, in words.
 
 A vision or a radio is one value for all, a table by team, or a pair: the policy's and its opponent's.
 """
@@ -6,8 +6,7 @@ A vision or a radio is one value for all, a table by team, or a pair: the policy
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fogline.envs.policies.trained_on import is_pair
-from fogline.envs.scenario.by_team import Radio
+from fogline.envs.scenario.by_team import Radio, is_pair
 from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError
@@ -33,15 +32,6 @@ def mod_text(mod: ModSpec) -> str:
     """Such as "Regeneration(amount=2)"."""
     settings = ", ".join(f"{name}={value!r}" for name, value in mod.settings.items())
     return f"{mod.name}({settings})" if settings else mod.name
-
-
-def plain(value: Any) -> Any:
-    """As JSON holds it, and as `vision=` and `radio=` take it."""
-    if isinstance(value, Radio):
-        return value.model_dump()
-    if isinstance(value, Mapping):
-        return {team: plain(each) for team, each in value.items()}
-    return list(map(plain, value)) if is_pair(value) else value
 
 
 def _phrase(value: Any) -> str:

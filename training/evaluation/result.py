@@ -9,11 +9,11 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from fogline.envs.policies.trained_on import is_pair
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.by_team import is_pair, plain
 from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.support.scores import leads, score_interval, team_scores
-from fogline.training.evaluation.conditions import in_words, mod_text, plain
+from fogline.training.evaluation.conditions import in_words, mod_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -20,10 +20,10 @@ from fogline.envs.policies.choices import choice_counts, silenced
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.registry import registered
 from fogline.envs.policies.trained_on import Sides, sides_for
+from fogline.envs.scenario.by_team import plain
 from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown, whole_number
 from fogline.envs.tables.rules import rules_of
-from fogline.training.evaluation.conditions import plain
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.schedule import arrangements
 from fogline.training.identity.digests import policy_digest

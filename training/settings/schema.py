@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, Self, dataclass_transform, get_type_
 
 from pydantic import BeforeValidator, ConfigDict, Field, NonNegativeInt, PositiveInt, TypeAdapter
 
-from fogline.envs.scenario import Scenario
+from fogline.envs.policies.trained_on import Sides, checked_pair
+from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.scenario.by_team import BY_TEAM, is_pair, plain
 from fogline.envs.support.errors import InputError, unknown
-from fogline.training.settings import by_side
 from fogline.training.settings.checks import NonNegative, Positive, Share, validated
 
 DEFAULT_MINUTES = 3.0
@@ -169,7 +170,7 @@ class Settings(_Fields):
             raise InputError("give a budget in minutes or in steps, not both")
         if settings.opponent == LEAGUE and not (settings.baselines or settings.snapshots):
             raise InputError("a league needs members: give it baselines, or snapshots above 0")
-        for option, pair in by_side.pairs_among(settings._by_side).items():
+        for option, pair in settings._pairs.items():
             if pair[0] != pair[1] and not (settings.policies()["opponent"] or settings.policies()["baselines"]):
                 raise InputError(f"{option}={pair!r} is (learner, opponent): it needs an opponent other than 'self'")
         if settings.network is not None and not is_code(settings.network) and settings.network not in NETWORKS:
@@ -253,15 +254,17 @@ class Settings(_Fields):
 
     def seated_in(self, scenario: Scenario) -> Scenario:
         """The scenario with the run's `vision` and `radio`."""
-        return by_side.seated(scenario, self.seat, self._by_side)
+        for_all = {option: getattr(self, option) for option in BY_TEAM if option not in self._pairs}
+        return Sides(load_scenario(scenario, **for_all), self._pairs).seated([self.seat])
 
     def among_selves(self, scenario: Scenario) -> Scenario:
         """Such a scenario as the learner plays it against itself and its past selves."""
-        return by_side.all_as_the_learner(scenario, self.seat, self._by_side)
+        own: dict[str, Any] = {"vision": scenario.visions[self.seat], "radio": scenario.radios[self.seat] or False}
+        return load_scenario(scenario, **{option: own[option] for option in self._pairs})
 
     @property
-    def _by_side(self) -> dict[str, Any]:
-        return {option: getattr(self, option) for option in by_side.OPTIONS}
+    def _pairs(self) -> dict[str, tuple[Any, Any]]:
+        return {option: value for option in BY_TEAM if is_pair(value := getattr(self, option))}
 
     def ticks(self, steps_taken: int, agents: int) -> int:
         """The length of the next rollout of so many agents. The last one ends with a budget in steps."""
@@ -278,8 +281,8 @@ def is_code(name: str | None) -> bool:
 
 def settled(setting: str, value: Any) -> Any:
     """A setting's value, in lower case if it is one of Fogline's own words, and no path or name of code."""
-    if setting in by_side.OPTIONS:
-        return by_side.plain(setting, value)
+    if setting in BY_TEAM:
+        return checked_pair(setting, plain(value)) if is_pair(value) else plain(value)
     if not isinstance(value, str):
         return value
     word = value.strip().lower()

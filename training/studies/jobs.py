@@ -13,7 +13,8 @@ import numpy as np
 from fogline.agents.checkpoint import load_policy
 from fogline.agents.shape import is_like_built_in
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
-from fogline.envs.policies.trained_on import is_pair, sides_differ, sides_for
+from fogline.envs.policies.trained_on import sides_differ, sides_for
+from fogline.envs.scenario.by_team import is_pair
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.files import write_atomically

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fogline.envs import Scenario, load_scenario
-from fogline.envs.policies.trained_on import is_pair
+from fogline.envs.scenario.by_team import BY_TEAM, is_pair
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError
-from fogline.training.settings.by_side import OPTIONS
 from fogline.training.studies.records import Terms
 
 
 def common_opposition(methods: Iterable[Mapping[str, Any]], scenarios: list[Scenario]) -> dict[str, Any]:
     """The opponents' `vision` and `radio`, from those settings of each method. None is each scenario's own."""
-    first, *others = ({option: _opponents(settings[option]) for option in OPTIONS} for settings in methods)
+    first, *others = ({option: _opponents(settings[option]) for option in BY_TEAM} for settings in methods)
     for other in others:
         if difference := _difference(first, other, scenarios):
             option, scenario, one, another = difference
@@ -26,7 +25,7 @@ def common_opposition(methods: Iterable[Mapping[str, Any]], scenarios: list[Scen
 
 
 def refuse_other_opposition(place: object, stored: Terms, wanted: Terms, scenarios: Iterable[Scenario]) -> None:
-    old, new = (terms.model_dump(include={*OPTIONS}) for terms in (stored, wanted))
+    old, new = (terms.model_dump(include={*BY_TEAM}) for terms in (stored, wanted))
     if difference := _difference(old, new, scenarios):
         option, scenario, before, now = difference
         raise InputError(
@@ -45,7 +44,7 @@ def _difference(
     """An option, a scenario, and the two values that the option comes to there."""
     for scenario in scenarios:
         games = [load_scenario(scenario, **options) for options in (first, second)]
-        for option in OPTIONS:
+        for option in BY_TEAM:
             one, another = (option_text(getattr(game, option)) for game in games)
             if one != another:
                 return option, scenario.name, one, another

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from fogline.agents.code import code_name
 from fogline.envs import Scenario, load_scenario, make_policy, policy_name
 from fogline.envs.policies.trained_on import sides_differ, sides_for
+from fogline.envs.scenario.by_team import BY_TEAM
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.training.evaluation.allies import checked_learners
 from fogline.training.evaluation.conditions import mod_text
@@ -17,7 +18,6 @@ from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.identity.digests import mods_digest, policy_digest, scenario_digest
 from fogline.training.identity.fingerprint import fingerprint
 from fogline.training.runs.folder import CONFIG
-from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.checks import validated
 from fogline.training.settings.schema import SELF, Settings, settled
 from fogline.training.studies.opposition import common_opposition, refuse_other_opposition
@@ -56,7 +56,7 @@ class Method:
         request = Request.of({**(defaults or {}), **settings, "callback": None})
         starts = [started(request, group) for group in ([train_on] if train_on else zip(scenarios))]
         start = starts[0]
-        in_force = {option: getattr(start.settings, option) for option in OPTIONS}
+        in_force = {option: getattr(start.settings, option) for option in BY_TEAM}
         config = replace(start.algorithm.Settings.checked(request.given), **in_force)
         specs = {
             setting: [own[name] for name in start.settings.policies()[setting]] for setting, own in start.specs.items()
@@ -82,7 +82,7 @@ class Method:
     @property
     def options(self) -> dict[str, Any]:
         """The `vision` and the `radio` with which it is judged."""
-        return {option: getattr(self.config, option) for option in OPTIONS}
+        return {option: getattr(self.config, option) for option in BY_TEAM}
 
     def sides_differ_in(self, scenario: Scenario) -> bool:
         return sides_differ(sides_for([], [], scenario, **self.options).scenario)
@@ -311,7 +311,7 @@ def _judging(findings: Findings) -> _Settings:
     judges = ("opponent", "yardstick") if has_fingerprint else ()
     fingerprints = dict.fromkeys(judges, findings.judge_fingerprint)
     fingerprints |= {"beside": findings.beside_fingerprint} if findings.terms.beside else {}
-    return _Settings(findings.terms.model_dump(exclude={"seat", *OPTIONS}), fingerprints)
+    return _Settings(findings.terms.model_dump(exclude={"seat", *BY_TEAM}), fingerprints)
 
 
 def _refuse_other_mods(place: Path, stored: Findings, wanted: Findings) -> None:

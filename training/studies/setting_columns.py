@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fogline.envs.scenario.by_team import BY_TEAM
 from fogline.envs.support.errors import InputError
 from fogline.training.runs.folder import load_run
-from fogline.training.settings.by_side import OPTIONS
 from fogline.training.studies.records import TRAIN_ON, Findings, Trial, run_folder
 
 _PREFIX = "setting_"
@@ -23,8 +23,8 @@ class SettingColumns:
     def __init__(self, findings: Findings, folder: Path | None, taken: Collection[str]) -> None:
         self._findings, self._folder = findings, folder
         given = dict.fromkeys(setting for settings in findings.methods.values() for setting in settings)
-        self._settings = [setting for setting in given if setting not in OPTIONS and self._varies(setting)]
-        self._settings += [option for option in OPTIONS if self._judged_differently(option)]
+        self._settings = [setting for setting in given if setting not in BY_TEAM and self._varies(setting)]
+        self._settings += [option for option in BY_TEAM if self._judged_differently(option)]
         self.headings = [_PREFIX + setting if setting in taken else setting for setting in self._settings]
         self._in_force = {_key(trial): self._settings_of(trial) for trial in findings.trials if self._settings}
 
@@ -54,7 +54,7 @@ class SettingColumns:
             with suppress(InputError):
                 run = load_run(run_folder(self._folder, trial.method, trial.scenario, trial.seed))
                 in_force = run.config["settings"]
-        judged = {option: getattr(trial, option) for option in OPTIONS}
+        judged = {option: getattr(trial, option) for option in BY_TEAM}
         return {TRAIN_ON: trial.scenario} | self._findings.methods[trial.method] | in_force | judged
 
     def _cell(self, trial: Trial, setting: str) -> Any:

@@ -13,12 +13,12 @@ from fogline.agents.code import network_among, observation_among
 from fogline.envs import Scenario, make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, sides_for
+from fogline.envs.scenario.by_team import BY_TEAM
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate
 from fogline.training.runs.folder import Run, load_run, stored_scenarios
 from fogline.training.runs.opponents import original_spec
-from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.schema import LEAGUE, SELF, is_code, settled
 from fogline.training.trainer.launch import train
 
@@ -69,13 +69,13 @@ def exploit(
             settings = _own_code(policy, stored["settings"]) | settings
     else:
         task = Entrant(policy, 0).trained_on
-        sides = sides_for([], [task], scenario, **{name: settings.get(name) for name in (*OPTIONS, "kits", "mods")})
+        sides = sides_for([], [task], scenario, **{name: settings.get(name) for name in (*BY_TEAM, "kits", "mods")})
         scenario = sides.scenario
         settings |= sides.pairs
         if task is not None:
             settings.setdefault("seat", 1 if task.seat_in(scenario) == 0 else 0)
             # Stored, so that the same command resumes the search.
-            settings |= {option: sides.pairs.get(option, getattr(scenario, option) or False) for option in OPTIONS}
+            settings |= {option: sides.pairs.get(option, getattr(scenario, option) or False) for option in BY_TEAM}
         settings = _recipe(policy, scenario, settings) | settings
     with redirect_stdout(sys.stderr):  # Its result is the score below, which a command may print as JSON.
         run = train(scenario, opponent=policy, progress=progress, **{"gauntlet_games": 0, **settings})

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from fogline.agents.networks.base import Network
 from fogline.agents.neural import NeuralPolicy
 from fogline.envs import make_policy
-from fogline.envs.policies.trained_on import TrainedOn
+from fogline.envs.policies.trained_on import TrainedOn, stated
 from fogline.training.evaluation.match import evaluate
 from fogline.training.evaluation.result import Evaluation
 from fogline.training.rollouts.games import Games
 from fogline.training.runs.folder import labels_of
-from fogline.training.settings.by_side import stated
 
 _SEED = 900_000_007  # Far from the seeds that people pick for their own evaluations.
 _YARDSTICKS = ("random-v0", "utility-v1")  # for pure self-play, which has no opponent to measure itself by

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from fogline.envs import Policy, Scenario, load_scenario
+from fogline.envs.policies.trained_on import stated
 from fogline.training.evaluation.gauntlet import gauntlet
 from fogline.training.runs.folder import Run
-from fogline.training.settings.by_side import stated
 from fogline.training.settings.schema import Settings
 
 if TYPE_CHECKING:

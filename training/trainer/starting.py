@@ -11,6 +11,7 @@ from fogline.agents.shape import is_like_built_in
 from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import TrainedOn, scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
+from fogline.envs.scenario.by_team import BY_TEAM
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.problems import ScenarioError
 from fogline.envs.scenario.schema import own_mods
@@ -18,7 +19,6 @@ from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import rules_of
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
-from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.presets import preset_for, preset_values
 from fogline.training.settings.schema import HIDDEN, LEAGUE, SELF, Settings, is_code, settled
 from fogline.training.trainer.own_code import shipped_algorithm, shipped_base
@@ -130,7 +130,7 @@ def _with_shape_of(spec: "NetworkSpec", reads: str, settings: Settings) -> Setti
 def _with_senses_of(task: TrainedOn | None, settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
     """With a checkpoint's vision and radio, unless the settings or the scenarios state their own."""
     game = scenario_for([task], scenarios[0])
-    for option in OPTIONS:
+    for option in BY_TEAM:
         is_stated = any(option in each.model_fields_set for each in scenarios)
         if not is_stated and (own := getattr(game, option)) != getattr(scenarios[0], option):
             settings = replace(settings, **{option: settled(option, own)})
