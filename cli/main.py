@@ -63,6 +63,7 @@ def _dispatch(words: list[str]) -> int:
     if {"-h", "--help"} & set(rest):  # Before anything heavy is imported.
         return _parsed(command.Args, name, rest)
 
+    from fogline.cli.options import parse_mods
     from fogline.envs.support.errors import InputError
     from fogline.envs.support.files import user_path
     from fogline.training import TrainingError
@@ -74,6 +75,8 @@ def _dispatch(words: list[str]) -> int:
             return args
         # A shell leaves the ~ of --out=~/results alone.
         vars(args).update({key: user_path(value) for key, value in vars(args).items() if isinstance(value, Path)})
+        if hasattr(args, "mods"):
+            vars(args)["mods"] = parse_mods(args.mods)
         command.run(args)
     except BrokenPipeError:
         raise

@@ -51,15 +51,29 @@ Radio = Annotated[
         "on,off; or by team, as in red=8,blue=off. A learned policy brings its own."
     ),
 ]
-Mods = Annotated[  # Its default is ().
+Mods = Annotated[  # Its default is (), and a command gets it as `parse_mods` reads it.
     tuple[str, ...],
     UseAppendAction,
-    arg(name="mod", metavar="MODULE:CLASS", help="A mod to add, or the code of one that the game names."),
+    arg(
+        name="mod",
+        metavar="MODULE:CLASS",
+        help="A mod to add, or the code of one that the game names; or off, for none that a learned policy brings.",
+    ),
 ]
 Backend = Annotated[str | None, arg(help="numba (the default) or numpy. The result is the same.")]
 Threads = Annotated[int | None, arg(help="Threads of the numba back end.")]
 OracleFile = Annotated[Path | None, arg(help="An oracle file to add all players' Actions to; made if missing.")]
 Json = Annotated[bool, FlagCreatePairsOff, arg(help="Print the result as JSON.")]
+
+
+def parse_mods(words: tuple[str, ...]) -> tuple[str, ...] | None:
+    """What `mods=` takes for the words of --mod."""
+    return () if words == ("off",) else words or None
+
+
+def mod_flags(mods: tuple[str, ...] | None) -> list[str]:
+    """The reverse."""
+    return [] if mods is None else [word for mod in mods or ("off",) for word in ("--mod", mod)]
 
 
 def recording_to(path: Path | None) -> "AbstractContextManager[OracleRecorder | None]":

@@ -36,7 +36,7 @@ def run(args: Args) -> None:
     from fogline.envs.render.summary import summary
 
     try:
-        scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits, mods=args.mods or None)
+        scenario = load_scenario(args.scenario, maps=args.maps, kits=args.kits, mods=args.mods)
         print(summary(scenario, color=sys.stdout.isatty()))
         if all(mod.has_code for mod in scenario.mods):
             rehearse(scenario)

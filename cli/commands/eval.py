@@ -22,6 +22,7 @@ from fogline.cli.options import (
     Seat,
     Threads,
     Vision,
+    mod_flags,
     recording_to,
 )
 
@@ -106,7 +107,7 @@ def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
         again = record(*policies, scenario=game, seed=replay.seed, policy_seed=args.seed, backend=args.backend)
         if not result.allies and game == replay.scenario and np.array_equal(again.actions, replay.actions):
             flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
-            flags += [word for mod in args.mods for word in ("--mod", mod)]
+            flags += mod_flags(args.mods)
             flags += ["--seed", str(replay.seed), *(["--policy-seed", str(args.seed)] if args.seed else [])]
             return policies + flags
     path = Path(tempfile.mkdtemp(prefix="fogline-")) / "lost.fogreplay"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from fogline.cli.options import Kits, Maps, Mods, OracleFile, OwnScenario, Radio, Vision, recording_to
+from fogline.cli.options import Kits, Maps, Mods, OracleFile, OwnScenario, Radio, Vision, mod_flags, recording_to
 
 
 @dataclass
@@ -58,6 +58,6 @@ def run(args: Args) -> None:
         print("nothing was played, so nothing was saved")
         return
     replay, path = played
-    game = [args.scenario or replay.scenario.name.removesuffix(CHANGED), *(f"--mod={mod}" for mod in args.mods)]
+    game = [args.scenario or replay.scenario.name.removesuffix(CHANGED), *mod_flags(args.mods)]
     rematch = shlex.join(["fogline", "play", *game, "--opponent", f"phantom:{path}"])
     print(f"{replay}\nwrote {path}\nto meet your phantom: {rematch}")

@@ -49,7 +49,7 @@ def run(args: Args) -> None:
     from fogline.envs.replay.watching import watch
 
     options = ("scenario", "seed", "policy_seed", "maps", "kits", "vision", "radio", "backend")
-    game = {name: getattr(args, name) for name in options} | {"mods": args.mods or None}
+    game = {name: getattr(args, name) for name in options} | {"mods": args.mods}
     sources = [os.path.expanduser(source) for source in args.policies]
     with recording_to(args.oracle) as recorder:
         replay = watch(sources, args.out, team=args.team, session=args.session, size=args.size, **game)

@@ -12,6 +12,7 @@ from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.scenario.by_team import Radio, is_pair, is_radio_by_team
 from fogline.envs.scenario.option_text import option_text
+from fogline.envs.scenario.schema import CHANGED, own_mods
 from fogline.envs.support.errors import InputError
 
 DEFAULT_SCENARIO = "duel-v0"
@@ -62,7 +63,7 @@ def scenario_for(
     radio: Any = None,
     mods: Any = None,
 ) -> Scenario:
-    """The scenario to play. Where it, its vision or its radio is not named, it is what the policies were trained on.
+    """The scenario to play. Where it, its vision, radio or mods are not named, they are what the policies learnt with.
 
     The options are `load_scenario`'s. A policy that was trained with a pair brings its own value, for all teams.
     """
@@ -129,8 +130,8 @@ def checked_pair(option: str, given: Sequence[Any]) -> tuple[Any, Any]:
 
 
 def stated(scenario: Scenario) -> Scenario:
-    """The same game, to which no learned policy brings a vision or a radio of its own."""
-    return load_scenario(scenario, vision=scenario.vision, radio=scenario.radio or False)
+    """The same game, to which no learned policy brings a vision, a radio or a mod of its own."""
+    return load_scenario(scenario, vision=scenario.vision, radio=scenario.radio or False, mods=[])
 
 
 def _game_for(
@@ -143,7 +144,30 @@ def _game_for(
     game = _own_scenario(tasks) if scenario is None else load_scenario(scenario)
     if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in tasks})) > 1:
         raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
-    return load_scenario(game, maps=maps, kits=kits, mods=mods or None)
+    if "mods" not in game.model_fields_set and (mods is None or mods):
+        game = _with_own_mods(game, tasks, given=mods is not None)
+    return load_scenario(game, maps=maps, kits=kits, mods=mods)
+
+
+def _with_own_mods(game: Scenario, tasks: list[TrainedOn], given: bool) -> Scenario:
+    """With the mods that the policies' runs added to this very scenario."""
+    name = game.name.removesuffix(CHANGED)
+    kept = game.mods if own_mods(game) or name != game.name else ()  # Else a run may have retuned a shipped one.
+    found = []
+    for task in tasks:
+        if own := next((each for each in task.scenarios if each.name.removesuffix(CHANGED) == name), None):
+            found.append((*kept, *own.mods[len(kept) :]) if own.name.endswith(CHANGED) else game.mods)
+    modded = [mods for mods in found if mods != game.mods]
+    if not modded:
+        return game
+    if len(set(modded)) > 1 and given:
+        return game
+    if len(set(found)) > 1 and not given:
+        raise InputError(
+            f"the policies were trained in {name} with different mods: name those to play with, or none, "
+            "as mods=[] or --mod off"
+        )
+    return game.override(mods=max(modded, key=lambda mods: sum(mod.has_code for mod in mods)))
 
 
 def _of_teams(scenario: Scenario, option: str) -> tuple[Any, ...]:

@@ -142,6 +142,7 @@ def _build(values: dict[str, Any], path: Path, reading: _Reading) -> Scenario:
         # A file is a whole game, so it must deal its kits too. A program may deal one later, or by `arena.edit`.
         written = scenario.model_dump()
         refuse_written([*ineffective_values(written), *undealt_kits(written)], written, inherited=base.model_dump())
+    scenario.model_fields_set.discard("mods")  # Unlike a program's list, a file's leaves room for a run's further ones.
     return scenario
 
 

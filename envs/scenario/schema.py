@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from fogline.envs.actions import TARGET_SLOTS
-from fogline.envs.scenario.by_team import Change, Radio, of_teams, settled_radio, settled_vision
+from fogline.envs.scenario.by_team import BY_TEAM, Change, Radio, of_teams, settled_radio, settled_vision
 from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, unaffordable_skills
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map, tile_sign
 from fogline.envs.scenario.model import (
@@ -156,14 +156,14 @@ class Scenario(Model):
         return changed
 
     def _merged(self, changes: Mapping[str, Any]) -> "Scenario":
-        unstated = {"vision", "radio"} - self.model_fields_set  # A learned policy then brings its own.
+        unstated = {*BY_TEAM, "mods"} - self.model_fields_set  # A learned policy then brings its own.
         inherited = self.model_dump(exclude=unstated)
         inherited["mods"] = self.mods  # A dump would lose their code.
         for name, skill in self.skills.items():
             if "affects" not in skill.model_fields_set:  # It may follow from a status that is about to change.
                 del inherited["skills"][name]["affects"]
         values = _merge(inherited, changes, ())
-        for key in ("vision", "radio"):
+        for key in BY_TEAM:
             if given := find(key, changes):
                 values[find(key, values) or key] = Change(getattr(self, key), changes[given])
         if find("teams", changes) and not find("map", changes):
@@ -172,6 +172,8 @@ class Scenario(Model):
             changed = Scenario.from_stored(values)
         except ScenarioError as error:
             raise ScenarioError(*map(self._with_nearest_name, error.problems)) from None
+        if "mods" in unstated and not find("mods", changes):
+            changed.model_fields_set.remove("mods")
         return changed._apart_from(self) if changed.name == self.name else changed
 
     def _with_nearest_name(self, problem: Problem) -> Problem:

@@ -66,7 +66,8 @@ def evaluate(
         learners: with `allies`, how many units of a team `policy` plays, from the first on. By default 1.
         vision, radio: as `load_scenario` takes them, but a pair is (`policy`, `opponent`): each keeps its value in
             every seat. By default a learned policy's own, or the pair that it was trained with.
-        mods: added to the scenario, or the code of those that it names.
+        mods: added to the scenario, or the code of those that it names. A learned policy brings those that its run
+            added to this scenario, unless the list is empty.
         num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
         progress: show a bar on standard error, if that is a terminal or a notebook.
         on_arena: called with the arena before its first reset, to subscribe to its events. With a pair, there is one

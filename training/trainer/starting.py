@@ -129,7 +129,7 @@ def _with_shape_of(spec: "NetworkSpec", reads: str, settings: Settings) -> Setti
 
 def _with_senses_of(task: TrainedOn | None, settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
     """With a checkpoint's vision and radio, unless the settings or the scenarios state their own."""
-    game = scenario_for([task], scenarios[0])
+    game = scenario_for([task], scenarios[0], mods=[])
     for option in BY_TEAM:
         is_stated = any(option in each.model_fields_set for each in scenarios)
         if not is_stated and (own := getattr(game, option)) != getattr(scenarios[0], option):

@@ -14,7 +14,8 @@ from sample_mods import Doom, edited_doom
 
 from fogline import envs
 from fogline.cli.main import main
-from fogline.envs.policies.trained_on import TrainedOn
+from fogline.envs.mods.ctf import CaptureTheFlag
+from fogline.envs.policies.trained_on import TrainedOn, scenario_for, stated
 from fogline.training import Tournament, balance, evaluate, gauntlet, tournament
 from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.worst_game import worst_game
@@ -39,12 +40,38 @@ def test_the_mod_is_played_and_named():
     assert gauntlet("idle", SHORT, games=2, seat="red", mods="sample_mods:Doom").worst == 1
 
 
-def test_a_policy_that_learnt_with_a_mod_needs_its_code_or_a_named_game():
+def test_a_policy_that_learnt_with_a_mod_needs_its_code_or_another_game():
     for other in (None, [envs.Mod()]):
         with pytest.raises(envs.InputError, match=r"never imports code: give it as mods=\[Doom\]"):
             evaluate(Learnt(), "idle", games=2, mods=other)
     assert evaluate(Learnt(), "idle", games=2, mods=[Doom]).seat_scores["blue"] == 1  # with the stored settings
-    assert evaluate(Learnt(), "idle", SHORT, games=2).mods == ()
+    assert evaluate(Learnt(), "idle", SHORT.override(name="other"), games=2).mods == ()
+
+
+def task(base, *mods):
+    return TrainedOn(base, (envs.load_scenario(base, mods=mods),), 0)
+
+
+def test_naming_the_scenario_that_a_run_added_its_mods_to_keeps_them():
+    with pytest.raises(envs.InputError, match=r"give it as mods=\[Doom\]"):
+        evaluate(Learnt(), "idle", SHORT, games=2)
+    assert evaluate(Learnt(), "idle", SHORT, games=2, mods=[Doom]).seat_scores["blue"] == 1  # with the stored settings
+    assert evaluate(Learnt(), "idle", SHORT, games=2, mods=[]).mods == ()
+    for own in (task("duel", Doom(0)), task("ctf", Doom(0)), task("ctf", CaptureTheFlag(returns=5))):
+        assert scenario_for([own], own.title) == own.scenarios[0]
+        assert scenario_for([own], stated(envs.load_scenario(own.title))) == envs.load_scenario(own.title)
+    other = envs.load_scenario("duel", mods=[Doom(1)])
+    assert scenario_for([task("duel", Doom(0))], other) == other
+    assert not scenario_for([task("ctf")], "duel").mods
+
+
+def test_policies_that_learnt_with_different_mods_need_them_named():
+    plain, first, second = task("duel"), task("duel", Doom(0)), task("duel", Doom(1))
+    for tasks in ([plain, first], [first, second]):
+        with pytest.raises(envs.InputError, match="trained in duel-v0 with different mods"):
+            scenario_for(tasks, "duel")
+        assert scenario_for(tasks, "duel", mods=[]) == plain.scenarios[0]
+        assert scenario_for(tasks, "duel", mods=[Doom(0)]) == first.scenarios[0]
 
 
 class Dice(envs.Mod):

@@ -68,7 +68,9 @@ def test_a_run_plays_its_mods_at_once_and_its_folder_only_names_them(tmp_path, r
         evaluate(run.path, "rush", games=4)
     with pytest.raises(envs.InputError, match="the mod 'Hill' is not among those of"):
         load_run(run.path, mods=[rules.Hill])
-    assert evaluate(run.path, "rush", "duel", games=2).games == 2
+    assert evaluate(run, "rush", "skirmish", games=2).mods == envs.load_scenario("duel", mods=rules.Sudden(1)).mods
+    assert main(["eval", str(run.path), "rush", "--scenario", "duel", "--games", "2"]) == 2
+    assert main(["eval", str(run.path), "rush", "--scenario", "duel", "--games", "2", "--mod", "off"]) == 0
     assert quick_run(tmp_path, init=run.path).config["scenario"] == "duel-v0"
 
 
@@ -122,7 +124,7 @@ def test_a_best_response_meets_the_policy_in_its_modded_game(tmp_path, rules):
 def test_an_own_observation_is_recognised_without_the_mods_code(tmp_path, rules):
     run = quick_run(tmp_path, mods=[rules.Hill], observation=rules.Health(), updates=1)
     with mock.patch.object(rules.Hill, "start", side_effect=AssertionError):
-        assert evaluate(load_run(run.path, observation=rules.Health()), "idle", "duel", games=2).games == 2
+        assert evaluate(load_run(run.path, observation=rules.Health()), "idle", "duel", games=2, mods=[]).games == 2
 
 
 def test_a_worker_in_another_process_gets_the_mods_code(tmp_path, rules):
