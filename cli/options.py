@@ -57,7 +57,7 @@ Mods = Annotated[  # Its default is (), and a command gets it as `parse_mods` re
     arg(
         name="mod",
         metavar="MODULE:CLASS",
-        help="A mod to add, or the code of one that the game names; or off, for none that a learned policy brings.",
+        help="A mod to add, or the code of one that the game names. With off, a learned policy brings none.",
     ),
 ]
 Backend = Annotated[str | None, arg(help="numba (the default) or numpy. The result is the same.")]

@@ -1,6 +1,8 @@
 """Turn a run's start into the games to play and the state to train, fresh or restored."""
 
 import logging
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -13,20 +15,24 @@ from fogline.agents.networks.making import make_network
 from fogline.agents.observation import ANY_ROWS, Observation, OtherObservation, SlotsObservation, WholeSlotsObservation
 from fogline.agents.signals import Signals
 from fogline.agents.torch_state import seeded
-from fogline.envs import Arena, Policy, Scenario, make_policy
+from fogline.envs import Arena, Policy, Scenario, load_scenario, make_policy
 from fogline.envs.arena.checks import checked_batch_size, machine_cores, machine_memory
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.policies.knowers import copy_policy
 from fogline.envs.policies.seeds import seed_for
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import rules_of
 from fogline.training.rollouts.games import Games
 from fogline.training.rollouts.rollout import empty_columns
 from fogline.training.rollouts.truth import Sizes
+from fogline.training.runs.folder import Run, stored_scenarios
 from fogline.training.settings.schema import SELF, is_code
 from fogline.training.trainer.request import Start
 from fogline.training.trainer.starting import with_map_count
 from fogline.training.trainer.state import SavedState, TrainingState
+
+_RESHAPING = ("kits", "radio")  # A resumed run may change these, unless its networks then have other sizes.
 
 
 def prepare(start: Start) -> tuple[Games, TrainingState]:
@@ -81,13 +87,25 @@ def _restore(state: TrainingState, saved: SavedState, start: Start) -> None:
     try:
         state.restore(saved)
     except InputError as error:
-        for name in ("kits", "radio"):
-            if start.otherwise.get(name, value := getattr(start.settings, name)) != value:
-                raise InputError(
-                    f"{name}={value!r} changes the sizes of the networks in {saved.path.parent}, so it cannot be "
-                    "resumed with that; start a new run from it with --init"
-                ) from error
-        raise
+        settings = start.settings
+        before = {
+            name: old for name, old in start.otherwise.items() if name in _RESHAPING and old != getattr(settings, name)
+        }
+        if not before:
+            raise
+        prepare(_as_stored(start, saved.path.parent, before))  # If that fails too, the change is not the cause.
+        changes = " with ".join(f"{name}={getattr(settings, name)!r}" for name in before)
+        raise InputError(
+            f"{changes} changes the sizes of the networks in {saved.path.parent}, so it cannot be resumed with that; "
+            "start a new run from it with --init"
+        ) from error
+
+
+def _as_stored(start: Start, folder: Path, settings: dict[str, Any]) -> Start:
+    """With those settings, and the run's own scenarios. A run of format version 1 stores none, and had neither."""
+    stored = [each.with_code(own_mods(*start.scenarios)) for each in stored_scenarios(Run(folder).config)]
+    scenarios = stored or [load_scenario(each, kits="fixed", radio=False) for each in start.scenarios]
+    return replace(start, scenarios=scenarios, settings=replace(start.settings, **settings))
 
 
 def _made(spec: Any, seed: int) -> Policy:

@@ -10,8 +10,10 @@ from tiny_training import UPDATE, tiny_run
 
 from fogline import envs, training
 from fogline.agents import keyboard
+from fogline.agents.checkpoint import read_tensors, write_tensors
 from fogline.cli import commands
 from fogline.training import evaluate, tournament, train
+from fogline.training.runs.folder import STATE, VERSION
 
 
 @pytest.mark.parametrize(("one", "other"), [("maps", "kits"), ("maps", "mods"), ("vision", "radio")])
@@ -73,6 +75,16 @@ def test_other_kits_are_refused_on_resuming_if_they_change_a_networks_size(tmp_p
     scenario = envs.load_scenario("duel").override(clock=4)
     run = tiny_run(tmp_path / "run", scenario, updates=1, critic="state")
     with pytest.raises(envs.InputError, match=r"kits='train' changes the sizes .* --init"):
+        train(scenario, out=run, resume=True, progress=False, kits="train", steps=2 * UPDATE)
+
+
+def test_other_kits_are_not_blamed_for_a_damaged_state(tmp_path):
+    scenario = envs.load_scenario("duel").override(clock=4)
+    run = tiny_run(tmp_path / "run", scenario, updates=1)
+    header, tensors = read_tensors(path := run.path / STATE, "fogline-training-state", VERSION)
+    del tensors[next(name for name in tensors if name.startswith("network."))]
+    write_tensors(path, "fogline-training-state", VERSION, header, tensors)
+    with pytest.raises(envs.InputError, match=r"state\.safetensors does not fit"):
         train(scenario, out=run, resume=True, progress=False, kits="train", steps=2 * UPDATE)
 
 

@@ -82,7 +82,7 @@ def test_resuming_needs_the_same_mod_again(tmp_path, rules, capsys):
         assert "name it: --mod rules:Sudden" in capsys.readouterr().err
         assert main([*words, "--steps", "200", "--resume", "--mod", "rules:Sudden"]) == 0
     again = {"out": "run", "resume": True, "steps": 300}
-    with pytest.raises(envs.InputError, match="{'winner': 0}, not {'winner': 1}"):
+    with pytest.raises(envs.InputError, match=r"{'winner': 0}, not {'winner': 1}"):
         quick_run(tmp_path, mods=[rules.Sudden(1)], **again)
     rules.Sudden.tick = rules.Hill.start
     with pytest.raises(envs.InputError, match="other code or attributes of the mod 'Sudden'"):
