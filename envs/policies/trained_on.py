@@ -11,6 +11,7 @@ from fogline.envs.policies.making import make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.scenario.by_team import Radio, is_pair, is_radio_by_team
+from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.scenario.schema import CHANGED, own_mods
 from fogline.envs.support.errors import InputError
@@ -144,30 +145,35 @@ def _game_for(
     game = _own_scenario(tasks) if scenario is None else load_scenario(scenario)
     if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in tasks})) > 1:
         raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
-    if "mods" not in game.model_fields_set and (mods is None or mods):
+    if mods is not None and not mods:
+        if scenario is None and (brought := own_mods(game)):
+            game = game.override(mods=[mod for mod in game.mods if mod not in brought])
+    elif "mods" not in game.model_fields_set:
         game = _with_own_mods(game, tasks, given=mods is not None)
     return load_scenario(game, maps=maps, kits=kits, mods=mods)
 
 
-def _with_own_mods(game: Scenario, tasks: list[TrainedOn], given: bool) -> Scenario:
-    """With the mods that the policies' runs added to this very scenario."""
+def _mods_in(game: Scenario, task: TrainedOn) -> tuple[ModSpec, ...] | None:
+    """The game's mods, and those that the policy's run added to them. None if it trained in other scenarios."""
     name = game.name.removesuffix(CHANGED)
-    kept = game.mods if own_mods(game) or name != game.name else ()  # Else a run may have retuned a shipped one.
-    found = []
-    for task in tasks:
-        if own := next((each for each in task.scenarios if each.name.removesuffix(CHANGED) == name), None):
-            found.append((*kept, *own.mods[len(kept) :]) if own.name.endswith(CHANGED) else game.mods)
-    modded = [mods for mods in found if mods != game.mods]
-    if not modded:
-        return game
-    if len(set(modded)) > 1 and given:
-        return game
+    own = next((each for each in task.scenarios if each.name.removesuffix(CHANGED) == name), None)
+    if own is None or [mod.name for mod in own.mods[: len(game.mods)]] != [mod.name for mod in game.mods]:
+        return None
+    if own.name != name and game.name == name and not own_mods(game):
+        return own.mods  # with the settings that the run gave a shipped one
+    return (*game.mods, *own.mods[len(game.mods) :])
+
+
+def _with_own_mods(game: Scenario, tasks: list[TrainedOn], given: bool) -> Scenario:
+    """With the mods that the policies learnt this scenario with. Where they disagree, the `given` ones decide."""
+    found = [mods for task in tasks if (mods := _mods_in(game, task)) is not None]
     if len(set(found)) > 1 and not given:
         raise InputError(
-            f"the policies were trained in {name} with different mods: name those to play with, or none, "
+            f"the policies were trained in {game.name} with different mods: name those to play with, or none, "
             "as mods=[] or --mod off"
         )
-    return game.override(mods=max(modded, key=lambda mods: sum(mod.has_code for mod in mods)))
+    modded = [mods for mods in found if mods != game.mods]
+    return game.override(mods=modded[0]) if len(set(modded)) == 1 else game
 
 
 def _of_teams(scenario: Scenario, option: str) -> tuple[Any, ...]:

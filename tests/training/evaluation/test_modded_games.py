@@ -56,7 +56,8 @@ def test_naming_the_scenario_that_a_run_added_its_mods_to_keeps_them():
     with pytest.raises(envs.InputError, match=r"give it as mods=\[Doom\]"):
         evaluate(Learnt(), "idle", SHORT, games=2)
     assert evaluate(Learnt(), "idle", SHORT, games=2, mods=[Doom]).seat_scores["blue"] == 1  # with the stored settings
-    assert evaluate(Learnt(), "idle", SHORT, games=2, mods=[]).mods == ()
+    for named in (SHORT, None):
+        assert evaluate(Learnt(), "idle", named, games=2, mods=[]).mods == ()
     for own in (task("duel", Doom(0)), task("ctf", Doom(0)), task("ctf", CaptureTheFlag(returns=5))):
         assert scenario_for([own], own.title) == own.scenarios[0]
         assert scenario_for([own], stated(envs.load_scenario(own.title))) == envs.load_scenario(own.title)
