@@ -7,36 +7,36 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeInt
 
-from fogline.envs.policies.trained_on import TrainedOn
+from fogline.envs.policies.trained_on import TEST_POOLS, TrainedOn
 from fogline.envs.scenario import Scenario, load_scenario, scenario_names
 
 
 class _Task(BaseModel):
     scenarios: list[dict[str, Any]]
     seat: NonNegativeInt | None
-    test_maps: bool
+    test_maps: bool = False
     test_kits: bool = False
 
 
-def task_of_run(
-    scenarios: Sequence[Scenario], settings: Mapping[str, Any], test_maps: bool = False, test_kits: bool = False
-) -> TrainedOn:
-    """That of a run with these scenarios and settings. The flags say whether its weights have met those before."""
+def task_of_run(scenarios: Sequence[Scenario], settings: Mapping[str, Any], met: Mapping[str, Any]) -> TrainedOn:
+    """That of a run with these scenarios and settings, whose weights have `met` some test pools before."""
     # The setting `maps` is a way to train, and no part of the game.
     games = [each.model_copy(update={"maps": "fixed"}) if settings.get("maps") else each for each in scenarios]
     return TrainedOn(
         title=",".join(each.name for each in scenarios),
         scenarios=tuple(games),
         seat=None if settings.get("opponent") == "self" else settings.get("seat", 0),
-        test_maps=test_maps or any(each.maps == "test" for each in scenarios),
-        test_kits=test_kits or any(each.kit_pool == "test" for each in scenarios),
+        met={
+            flag: bool(met.get(flag)) or any(getattr(each, key) == "test" for each in scenarios)
+            for flag, key in TEST_POOLS.items()
+        },
     )
 
 
 def origin_of(task: TrainedOn) -> dict[str, Any]:
     """The entries of an origin that `task_in` reads."""
     scenarios = [scenario.model_dump(mode="json") for scenario in task.scenarios]
-    stored = _Task(scenarios=scenarios, seat=task.seat, test_maps=task.test_maps, test_kits=task.test_kits)
+    stored = _Task(scenarios=scenarios, seat=task.seat, **task.met)
     return {"scenario": task.title, "task": stored.model_dump()}
 
 
@@ -47,7 +47,7 @@ def task_in(origin: Mapping[str, Any], file: Path, code: Sequence[Any] = ()) -> 
     if "task" in origin:
         task = _Task.model_validate(origin["task"])
         games = tuple(Scenario.from_stored(values).with_code(code) for values in task.scenarios)
-        return TrainedOn(title, games, task.seat, task.test_maps, task.test_kits)
+        return TrainedOn(title, games, task.seat, task.model_dump(include={*TEST_POOLS}))
     # Checkpoints before version 4 have only the scenarios' names. The rest is in their run folder, if they are in it.
     run = _run_around(file, origin)
     settings = run.get("settings", {})
@@ -57,8 +57,8 @@ def task_in(origin: Mapping[str, Any], file: Path, code: Sequence[Any] = ()) -> 
         options = {name: settings.get(name) for name in ("maps", "vision")}
         scenarios = [load_scenario(name, **options) for name in title.split(",")]
     else:
-        return TrainedOn(title, test_maps=settings.get("maps") == "test")
-    return task_of_run(scenarios, settings)
+        return TrainedOn(title, met={"test_maps": settings.get("maps") == "test"})
+    return task_of_run(scenarios, settings, met={})
 
 
 def _run_around(file: Path, origin: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from fogline.envs.scenario.schema import CHANGED, own_mods
 from fogline.envs.support.errors import InputError
 
 DEFAULT_SCENARIO = "duel-v0"
+TEST_POOLS = {"test_maps": "maps", "test_kits": "kit_pool"}  # each flag in a file, and its key in a scenario
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,7 @@ class TrainedOn:
     title: str  # the scenarios' names
     scenarios: tuple[Scenario, ...] = ()  # empty if a file has only the name of a user's scenario
     seat: int | None = None  # the Team ID that it played against others; None after pure self-play
-    test_maps: bool = False  # whether it has ever trained on them
-    test_kits: bool = False
+    met: Mapping[str, bool] = field(default_factory=dict, hash=False)  # the `TEST_POOLS` that it ever trained on
 
     def seat_in(self, scenario: Scenario) -> int | None:
         """Its own seat, if these are the teams that it learnt with and their sides differ."""

@@ -12,7 +12,7 @@ from fogline.envs.arena.checks import checked_team
 from fogline.envs.arena.rehearsal import rehearse
 from fogline.envs.arena.tally import Tally
 from fogline.envs.policies.seating import Seating
-from fogline.envs.policies.trained_on import Sides, sides_for
+from fogline.envs.policies.trained_on import TEST_POOLS, Sides, sides_for
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import whole_number
 from fogline.training.evaluation.allies import checked_learners, enter_allies, listed_allies
@@ -160,15 +160,14 @@ class Match:
     def fixture(self, first: Entrant, second: Entrant, *allies: Entrant) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""
         scenario, schedule = self.scenario, self._schedule()
-        players = (first, second, *allies)
-        tasks = [(each.name, each.trained_on) for each in players if each.trained_on]
-        know_maps = [name for name, task in tasks if task.test_maps and scenario.maps == "test"]
-        know_kits = [name for name, task in tasks if task.test_kits and scenario.kit_pool == "test"]
+        players, familiar = (first, second, *allies), {}
+        for flag, key in TEST_POOLS.items():
+            names = (each.name for each in players if each.trained_on and each.trained_on.met.get(flag))
+            familiar[f"trained_on_{flag}"] = tuple(dict.fromkeys(names)) if getattr(scenario, key) == "test" else ()
         return {
             "policy": first.name,
             "opponent": second.name,
-            "trained_on_test_maps": tuple(dict.fromkeys(know_maps)),
-            "trained_on_test_kits": tuple(dict.fromkeys(know_kits)),
+            **familiar,
             "scenario": scenario.name,
             "maps": scenario.maps,
             "kits": scenario.kit_pool,

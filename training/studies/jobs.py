@@ -13,7 +13,7 @@ import numpy as np
 from fogline.agents.checkpoint import load_policy
 from fogline.agents.shape import is_like_built_in
 from fogline.envs import Policy, Scenario, TeamWorldState, load_scenario
-from fogline.envs.policies.trained_on import sides_differ, sides_for
+from fogline.envs.policies.trained_on import TEST_POOLS, sides_differ, sides_for
 from fogline.envs.scenario.by_team import is_pair
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.support.errors import InputError, described
@@ -112,8 +112,7 @@ class Job:
             vision=option_text(game.vision),
             radio=option_text(game.radio),
             conditions=in_words(game.name, vision, radio, game.mods),
-            trained_on_test_maps=run.config["test_maps"],
-            trained_on_test_kits=run.config.get("test_kits", False),
+            **{f"trained_on_{flag}": run.config.get(flag, False) for flag in TEST_POOLS},
             held_out=self._game(scenario) not in map(self._game, self.train_on),
             settings=run.config["settings"] | {"mods": list(trained_with)},
             best_response=self._best_response(run, seed, scenario) if terms.best_response else None,

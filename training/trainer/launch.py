@@ -93,7 +93,7 @@ def train(
         for each in start.scenarios:
             rehearse(each, start.settings.backend)
         start, scenarios = replace(start, settings=games.settings), start.scenarios
-        task = task_of_run(scenarios, start.settings.as_json(), start.test_maps, start.test_kits)
+        task = task_of_run(scenarios, start.settings.as_json(), start.met)
 
         folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
@@ -106,8 +106,7 @@ def train(
         report = stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mods_digest": digest}
-            known_by |= {"test_maps": task.test_maps, "test_kits": task.test_kits}
+            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mods_digest": digest, **task.met}
             known_by["observation_sample"] = games.observation.header().get("sample")
             labelled = zip(labels_of(games.scenarios), games.scenarios, strict=True)
             known_by["map_counts"] = {label: generated_maps(each) for label, each in labelled if each.maps != "fixed"}

@@ -57,8 +57,7 @@ class Start:
     otherwise: dict[str, Any]  # for each setting that the user gave, its value in the preset or in the stored run
     specs: Specs
     code: OwnCode
-    test_maps: bool  # whether its weights have trained on them before
-    test_kits: bool
+    met: Mapping[str, Any]  # the `TEST_POOLS` that its weights have trained on before
     saved: "SavedState | None" = None
 
     def completed(self, **changes: Any) -> "Start":

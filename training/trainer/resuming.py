@@ -76,9 +76,10 @@ def resumed(run: Run, request: Request, scenarios: Sequence[ScenarioSpec]) -> St
         for setting, own in policy_specs(settings, objects).items()
     }
     test_maps = stored.get("test_maps") or "test" in (before.maps, *(each.maps for each in stored_scenarios(stored)))
-    test_kits = stored.get("test_kits", False)
     otherwise = {name: getattr(before, name) for name in changes}
-    return Start(games, algorithm, settings, otherwise, specs, code, test_maps, test_kits, saved).completed()
+    return Start(
+        games, algorithm, settings, otherwise, specs, code, stored | {"test_maps": test_maps}, saved
+    ).completed()
 
 
 def _refuse_other_code(run: Run, code: OwnCode) -> None:

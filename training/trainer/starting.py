@@ -60,8 +60,7 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
         {name: otherwise[name] for name in given},
         policy_specs(settings, request.objects),
         request.code.completed(asdict(settings)),
-        test_maps=bool(inherited and inherited.test_maps),
-        test_kits=bool(inherited and inherited.test_kits),
+        met=inherited.met if inherited else {},
     ).completed()
 
 
