@@ -16,7 +16,7 @@ from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import scenario_for
 from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown
-from fogline.envs.support.scores import Z, score_interval, team_scores
+from fogline.envs.support.scores import interval, score_interval, team_scores
 from fogline.envs.tables.rules import Rules, rules_of
 from fogline.training.evaluation.conditions import refuse_pairs
 from fogline.training.evaluation.entrant import Entrant
@@ -190,11 +190,8 @@ def _matchups(play: Play, match: Match, line_ups: np.ndarray) -> dict[Any, Row]:
         for kit, score in zip(kits, scores, strict=True):
             if kits.count(kit) == 1:
                 found[kit, next(other for other in kits if other != kit)].append(score)
-    rows = {}
-    for (kit, other), points in sorted(found.items()):
-        low, high = score_interval(np.array(points), np.ones(len(points)))
-        rows[rules.kit_names[kit], rules.kit_names[other]] = float(np.mean(points)), low, high, len(points)
-    return rows
+    names = rules.kit_names
+    return {(names[kit], names[other]): _mean(np.array(points)) for (kit, other), points in sorted(found.items())}
 
 
 def _skill_worths(play: Play, match: Match, plain: Evaluation, kits: np.ndarray, skills: list[str]) -> dict[str, Row]:
@@ -207,8 +204,8 @@ def _skill_worths(play: Play, match: Match, plain: Evaluation, kits: np.ndarray,
             banned = (held.cumsum(axis=1) > (games % counts.clip(1))[:, None]).argmax(axis=1)
             without = play(replace(match, watcher=Ban(rules, skill, banned)))
             losses = (team_scores(plain.ranks) - team_scores(without.ranks))[games, banned][counts > 0]
-            error = _root_sum_of_squares(losses - losses.mean()) / len(losses)
-            rows[skill] = _row(losses.mean(), error, len(losses), least=-1)
+            worth, low, high, count = _mean((1 + losses) / 2)  # as a score, from 0 to 1
+            rows[skill] = 2 * worth - 1, 2 * low - 1, 2 * high - 1, count
     return rows
 
 
@@ -224,13 +221,15 @@ def _kit_scores(rules: Rules, result: Evaluation, kits: np.ndarray) -> dict[str,
         return values - (sums / repeats[:, None])[line_up]
 
     scores, rows = centred(team_scores(result.ranks)), {}
+    one_lead = rules.num_teams / (rules.num_teams - 1)  # the spread of a game in which one side has one more
     for kit, name in enumerate(rules.kit_names):
         counts = _per_team(rules, kits == kit)
         lead = centred(counts - (counts.sum(axis=1, keepdims=True) - counts) / (rules.num_teams - 1))
         if (spread := np.square(lead).sum()) > 1e-9:
             slope = (lead * scores).sum() / spread
-            error = _root_sum_of_squares((lead * (scores - slope * lead)).sum(axis=1)) / spread  # by game
-            rows[name] = _row(0.5 + slope, error, int(counts.any(axis=1).sum()), least=0)
+            residuals = (lead * (scores - slope * lead)).sum(axis=1)  # by game
+            score = float(np.clip(0.5 + slope, 0, 1))
+            rows[name] = score, *interval(score, residuals / one_lead, spread / one_lead), int(counts.any(axis=1).sum())
     return rows
 
 
@@ -239,14 +238,8 @@ def _per_team(rules: Rules, flags: np.ndarray) -> np.ndarray:
     return np.add.reduceat(flags, rules.teams.first, axis=1, dtype=np.int64)
 
 
-def _root_sum_of_squares(residuals: np.ndarray) -> float:
-    """With one more of size 1, so that an interval keeps a width when a few games all end alike."""
-    return float(np.sqrt(np.square(residuals).sum() + 1))
-
-
-def _row(estimate: Any, error: Any, games: int, least: float) -> Row:
-    estimate = np.clip(estimate, least, 1)
-    return float(estimate), float(max(estimate - Z * error, least)), float(min(estimate + Z * error, 1)), games
+def _mean(scores: np.ndarray) -> Row:
+    return float(scores.mean()), *score_interval(scores, np.ones(len(scores))), len(scores)
 
 
 def _table(rows: dict[Any, Row], estimate: str, *keys: str) -> pd.DataFrame:
