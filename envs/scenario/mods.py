@@ -287,7 +287,7 @@ def _description(mod: Mod) -> dict[str, Any]:
 def _settings(mod: Mod) -> dict[str, Any]:
     """Its arguments. An attribute of the same name counts in place of one, as it may have been set since."""
     settings = dict(mod._arguments)
-    for name in [*settings, *list(inspect.signature(type(mod).__init__).parameters)[1:]]:
+    for name in [*settings, *_positional(type(mod))]:
         with suppress(AttributeError, ValueError):
             settings[name] = _frozen(getattr(mod, name))
     return settings
@@ -295,11 +295,10 @@ def _settings(mod: Mod) -> dict[str, Any]:
 
 def _arguments(kind: type[Mod], args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     """By name and as plain data, with the defaults that are plain."""
-    signature, arguments = inspect.signature(kind.__init__), {}
-    for name, parameter in signature.parameters.items():
+    arguments, positional = {}, _positional(kind)
+    for name, parameter in inspect.signature(kind.__init__).parameters.items():
         with suppress(ValueError):
             arguments[name] = _frozen(parameter.default)
-    positional = [name for name, each in signature.parameters.items() if each.kind is each.POSITIONAL_OR_KEYWORD][1:]
     if len(args) > len(positional):
         arguments["*args"] = _UNSTORED
     for name, value in (*zip(positional, args, strict=False), *kwargs.items()):
@@ -307,3 +306,8 @@ def _arguments(kind: type[Mod], args: tuple[Any, ...], kwargs: dict[str, Any]) -
         with suppress(ValueError):
             arguments[name] = _frozen(value)
     return dict(sorted(arguments.items()))
+
+
+def _positional(kind: type[Mod]) -> list[str]:
+    _, *parameters = inspect.signature(kind.__init__).parameters.values()
+    return [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
