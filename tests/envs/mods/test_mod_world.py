@@ -42,7 +42,7 @@ class Counter(envs.Mod):
     def tick(self, world):
         world.own.ticks += 1
         world.own.hurt += world.units.taken
-        world.own.dice[:] = world.random("dice", 3) * 1000
+        world.own.dice[:] = np.floor(world.random("dice", 3) * 1000)
 
 
 def setting(table, column, value, at=...):
