@@ -65,7 +65,8 @@ class Flicker(envs.Mod):
         if world.match.tick[0] % 2:
             present = world.random("present", *shape) < world.random("share", shape[0], 1) * 1.5 - 0.3
             goals.cell[:] = np.where(present, world.random_cell("cell", *shape), -1)
-            goals.kind[:], goals.radius[:] = world.random("kind", *shape) * 4, world.random("radius", *shape) * 5
+            goals.kind[:] = np.floor(world.random("kind", *shape) * 4)
+            goals.radius[:] = np.floor(world.random("radius", *shape) * 5)
             goals.owner[:] = np.floor(world.random("owner", *shape) * (shape[0] + 1)) - 1
             world.units.carrying[:] = world.units.alive & (world.random("load", world.rules.num_units) < 0.2)
 

@@ -122,7 +122,7 @@ def test_a_match_with_a_mod_a_radio_and_a_sight_of_ones_own(monkeypatch, capsys)
     Path("a.toml").write_text('extends = "duel"\n[teams.blue]\nsize = 2\n')
     game = ["--mod", "modded_games:Hill", "--vision", "private,fog", "--radio", "on,off", "--team", "blue"]
     assert main(["play", "a.toml", "--opponent", "idle", "--allies", "idle", *game, *QUICK]) == 0
-    assert "fogline play a.toml --mod=modded_games:Hill --opponent phantom:" in capsys.readouterr().out
+    assert "fogline play a.toml --mod modded_games:Hill --opponent phantom:" in capsys.readouterr().out
     replay = envs.Replay.load("replays/a-custom-001.fogreplay", mods=["modded_games:Hill"])
     assert (replay.scenario.visions, replay.scenario.radios[0]) == (("fog", "private"), None)
     assert replay.verify()

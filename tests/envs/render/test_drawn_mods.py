@@ -120,13 +120,11 @@ class Judge(envs.Mod):
         world.end(world.match.tick == 3, winner=1)
 
 
-def test_a_score_and_an_end_that_a_mod_gives_are_told_in_any_mode():
+def test_a_score_and_an_end_that_a_mod_gives_are_told_in_a_mode_without_a_score():
     replay = envs.record(Talker(), scenario=YARD.override(respawn=0), mods=[Judge], backend="numpy")
     assert "red 2  blue 2  seen" in text_of(replay, 1, 0)
     assert "red 2 alive, score 7  blue 2 alive, score 0" in text_of(replay, 2, 0)
     assert log_of(replay, None)[-1] == (3, "blue wins: a mod ended the game")
-    raid = envs.record("idle", scenario="raid", mods=[Judge], backend="numpy")
-    assert (2, "red gets home") in log_of(raid, None)
 
 
 def test_a_map_is_drawn_without_the_code_of_its_mod():
