@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -66,12 +66,12 @@ OracleFile = Annotated[Path | None, arg(help="An oracle file to add all players'
 Json = Annotated[bool, FlagCreatePairsOff, arg(help="Print the result as JSON.")]
 
 
-def parse_mods(words: tuple[str, ...]) -> tuple[str, ...] | None:
+def parse_mods(words: tuple[str, ...]) -> list[str] | None:
     """What `mods=` takes for the words of --mod."""
-    return () if words == ("off",) else words or None
+    return [] if words == ("off",) else list(words) or None
 
 
-def mod_flags(mods: tuple[str, ...] | None) -> list[str]:
+def mod_flags(mods: Sequence[str] | None) -> list[str]:
     """The reverse."""
     return [] if mods is None else [word for mod in mods or ("off",) for word in ("--mod", mod)]
 
