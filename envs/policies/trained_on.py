@@ -116,8 +116,8 @@ def sides_for(
             given = _own_pair(option, first, second) if given is None else given
             game = _with_own(game, option, first + second, given)
         if is_pair(given):
-            given = checked_pair(option, given)
-            pair = _of_teams(load_scenario(game, **{option: given}), option)[:2]
+            paired: dict[str, Any] = {option: checked_pair(option, given)}
+            pair = _of_teams(load_scenario(game, **paired), option)[:2]
             given = pair[0] or False
             if pair[0] != pair[1]:
                 pairs[option] = pair
