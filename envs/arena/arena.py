@@ -114,7 +114,7 @@ class Arena:
         """
         self._batch.shows_slots = False
         if self._task:
-            self._task.final_is_read, self._task.on_demand = False, True
+            self._task.on_demand, self._task.is_in_step, self._task.final_is_read = True, False, False
         return self
 
     @property
@@ -167,7 +167,7 @@ class Arena:
         batch, knowledge = self._batch, self._batch.knowledge
         if batch.shows_slots:
             return NumbaEngine(batch, self.threads, knowledge.writers(), knowledge.writers(batch.final_observations))
-        return NumbaEngine(batch, self.threads, (), ())
+        return NumbaEngine(batch, self.threads, *(self._task.writers() if self._task else ((), ())))
 
     def reset(self, seed: Any = None, worlds: Any = None) -> Step:
         """Start new games: in all worlds, or in those of the bool mask `worlds`.
@@ -213,7 +213,7 @@ class Arena:
                 )
                 batch.messages[:] = symbols[:, : batch.messages.shape[1]]
             engine, record = self._engine, bool(batch.broker._subscriptions)
-            if self._task:
+            if self._task and self._task.sees_last_ticks:
                 return self._step_with(self._task, engine, record)
             batch.changes += 1
             try:
@@ -326,7 +326,7 @@ class Arena:
         if batch.failure:
             failures, batch.failure = (batch.failure, *failures), None
         if batch.shows_slots:
-            batch.knowledge.update()
+            batch.knowledge.update_observations()
         if self._task:
             failures += (self._consult(self._task.observe),)
         try:

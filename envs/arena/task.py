@@ -4,7 +4,7 @@ import copy
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -15,12 +15,15 @@ from fogline.envs.arena.state import TeamWorldState
 from fogline.envs.engine.batch import Batch
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.observations.appendix import appendix_of
-from fogline.envs.observations.builtin import BuiltIn
+from fogline.envs.observations.builtin import BuiltIn, has_bulletins
 from fogline.envs.observations.layout import BOUND
 from fogline.envs.rewards import REWARDS
 from fogline.envs.support.columns import Array, aligned_copy, aligned_zeros
 from fogline.envs.support.errors import InputError, described, unknown
 from fogline.envs.tables.rules import Rules
+
+if TYPE_CHECKING:
+    from fogline.envs.jit.binding import Call
 
 
 class Observer:
@@ -141,11 +144,11 @@ class Task:
     Attributes:
         due: (worlds,) bool: the worlds whose present tick a user's observation has yet to be shown.
         final_is_read: whether anyone reads `final_observations`. The trainer does not.
+        is_in_step: whether the compiled step writes the observation, while each world is in the cache.
         on_demand: whether a built-in observation waits for `update`.
     """
 
     final_is_read, on_demand = True, False
-    _is_written = True
 
     def __init__(self, observer: Observer, reward: Reward | None, batch: Batch, threads: int) -> None:
         self.observer, self.reward, self.batch, self.threads = observer, reward, batch, threads
@@ -153,11 +156,33 @@ class Task:
         shape = (0, 0) if observer.is_slots else batch.alive.shape
         self.observations, self.final_observations = observer.zeros(shape), observer.zeros(shape)
         self.due = np.ones(len(batch.alive), bool)
+        self.is_in_step = observer.built_in and batch.packed and not has_bulletins(batch.rules)
+        self._is_written = True
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, due=state["due"].copy())  # Unpickled arrays may be read-only.
         for name in ("observations", "final_observations"):
             vars(self)[name] = {key: aligned_copy(array) for key, array in state[name].items()}
+
+    @property
+    def sees_last_ticks(self) -> bool:
+        """Whether it has work to do between a game's end and the restart."""
+        return bool(self.reward) or self.observer.is_own or self._keeps_final
+
+    @property
+    def _keeps_final(self) -> bool:
+        return self.observer.built_in and self.final_is_read and not self.is_in_step
+
+    def writers(self) -> "tuple[list[Call], list[Call]]":
+        """The calls with which the step writes the observations, and the final ones."""
+        if not self.is_in_step:
+            return [], []
+        source, knowledge, units = self.observer.source, self.batch.knowledge, np.arange(self.batch.rules.num_units)
+        before = knowledge.writers(self.batch.final_observations[:0]) if source.reads_features else []
+        writers, final = (
+            [*before, source.writer(knowledge, units, out)] for out in (self.observations, self.final_observations)
+        )
+        return writers, final if self.final_is_read else []
 
     def pay(self, ran: Array) -> None:
         """Replace the rewards. Worlds that stand still earn nothing, and if the reward is refused, none does."""
@@ -168,7 +193,7 @@ class Task:
 
     def observe(self) -> None:
         if self.observer.built_in:
-            self._is_written = False
+            self._is_written &= self.is_in_step
             if not self.on_demand:
                 self.update()
         elif self.observer.is_own and self.due.any():
@@ -187,7 +212,7 @@ class Task:
                 self._is_written = True
 
     def keep_final(self, ended: Array) -> None:
-        if self.observer.is_slots or not len(ended) or (self.observer.built_in and not self.final_is_read):
+        if not (len(ended) and (self.observer.is_own or self._keeps_final)):
             return
         if self.observer.built_in:
             last = self.observer.zeros((len(ended), self.batch.rules.num_units))
@@ -210,7 +235,7 @@ class Task:
 
     def restore(self, saved: SavedTask | None) -> None:
         """What was saved for another observation or reward is no use, so that one starts with a blank memory."""
-        self.due[:] = True
+        self.due[:], self._is_written = True, not self.observer.built_in
         if self.reward:
             self.reward.copies.restore(None if saved is None else saved.reward)
         if saved is None or saved.space != self.observer.space:

@@ -7,6 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+LINE = 16  # the float32 in a cache line
+
 
 @intrinsic
 def choose(_: Any, condition: Any, yes: Any, no: Any) -> Any:
@@ -32,14 +34,12 @@ def rarely(_: Any, condition: Any) -> Any:
     return types.boolean(types.boolean), build
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
-    """`target[to : to + count] = source[start : start + count]` as a few vector moves, for a constant `count`.
+    """`target[to : to + count] = source[start : start + count]`. For a constant `count`, it is a few vector moves.
 
     Each side is a contiguous array, both of one item size, or a record taken as a row of int16.
     """
-    if not isinstance(count, types.IntegerLiteral):
-        return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         size = context.get_abi_sizeof(context.get_data_type(target.dtype)) if isinstance(target, types.Array) else 2
@@ -49,10 +49,10 @@ def copy(_: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> A
             return builder.gep(builder.bitcast(data, cgutils.voidptr_t), [builder.mul(index, cgutils.intp_t(size))])
 
         ends = address(target, *arguments[:2]), address(source, *arguments[2:4])
-        cgutils.raw_memcpy(builder, *ends, cgutils.intp_t(count.literal_value), size)
+        cgutils.raw_memcpy(builder, *ends, arguments[4], size)
         return context.get_dummy_value()
 
-    return types.none(target, types.intp, source, types.intp, count), build
+    return types.none(target, types.intp, source, types.intp, types.intp), build
 
 
 @intrinsic(prefer_literal=True)
@@ -74,20 +74,23 @@ def widen(_: Any, target: Any, to: Any, source: Any, count: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def on_stack(_: Any, dtype: Any, count: Any) -> Any:
-    """An array of a constant `count`, with any values, that lasts until the calling function returns.
+    """An array of `count` items with any values, which lasts until the calling function returns.
 
-    No other thread shares it, and the compiler knows that no other array overlaps it.
+    No other thread shares it, and the compiler knows that no other array overlaps it. If `count` and all indices are
+    constants, it is even kept in vector registers. With any other `count`, never call this in a loop.
     """
-    if not isinstance(count, types.IntegerLiteral):
-        return None
     kind = types.Array(dtype.dtype, 1, "C")
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item, array = context.get_data_type(kind.dtype), context.make_array(kind)(context, builder)
-        with builder.goto_entry_block():
-            data = builder.alloca(item, cgutils.intp_t(count.literal_value))
+        if isinstance(count, types.IntegerLiteral):
+            shape = [cgutils.intp_t(count.literal_value)]
+            with builder.goto_entry_block():
+                data = builder.alloca(item, *shape)
+        else:
+            shape = [context.cast(builder, arguments[1], count, types.intp)]
+            data = builder.alloca(item, *shape)
         data.align, size = 64, cgutils.intp_t(context.get_abi_sizeof(item))
-        shape = [cgutils.intp_t(count.literal_value)]
         context.populate_array(array, data=data, shape=shape, strides=[size], itemsize=size, meminfo=None)
         return array._getvalue()
 
@@ -126,25 +129,38 @@ def prefetch(_: Any, array: Any, byte: Any) -> Any:
     return types.none(array, types.intp), build
 
 
-@intrinsic
-def stream_products(_: Any, target: Any, integers: Any, factors: Any, start: Any) -> Any:
-    """Sixteen of `target = integers * factors`, from `start` on: a whole, aligned cache line of float32.
+@intrinsic(prefer_literal=True)
+def scale(_: Any, target: Any, to: Any, integers: Any, factors: Any, count: Any, stream: Any) -> Any:
+    """`target[to : to + count] = integers[:count] * factors[:count]` as vectors of float32, for a constant `count`.
 
-    It goes straight to memory, which spares reading the line first.
+    If `stream`, these must be whole cache lines. They go straight to memory, which spares reading them first.
     """
+    if not isinstance(count, types.IntegerLiteral):
+        return None
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def line(number: int) -> Any:
+        def vector(number: int, start: Any, width: int) -> Any:
             data = context.make_array(signature.args[number])(context, builder, arguments[number]).data
-            kind = ir.VectorType(context.get_data_type(signature.args[number].dtype), 16)
-            return builder.bitcast(builder.gep(data, [arguments[3]]), kind.as_pointer())
+            return builder.bitcast(builder.gep(data, [start]), ir.VectorType(data.type.pointee, width).as_pointer())
 
-        floats = builder.sitofp(builder.load(line(1), align=2), ir.VectorType(ir.FloatType(), 16))
-        store = builder.store(builder.fmul(floats, builder.load(line(2), align=4)), line(0), align=64)
-        store.set_metadata("nontemporal", builder.module.add_metadata([cgutils.int32_t(1)]))
+        lines = []
+        for first in range(0, count.literal_value, LINE):
+            start, width = cgutils.intp_t(first), min(LINE, count.literal_value - first)
+            values = builder.load(vector(2, start, width), align=2)
+            floats = builder.sitofp(values, ir.VectorType(ir.FloatType(), width))
+            products = builder.fmul(floats, builder.load(vector(3, start, width), align=4))
+            lines.append((products, vector(0, builder.add(arguments[1], start), width)))
+        with builder.if_else(arguments[5]) as (streamed, cached):
+            with streamed:
+                for line in lines:
+                    store = builder.store(*line, align=64)
+                    store.set_metadata("nontemporal", builder.module.add_metadata([cgutils.int32_t(1)]))
+            with cached:
+                for line in lines:
+                    builder.store(*line, align=4)
         return context.get_dummy_value()
 
-    return types.none(target, integers, factors, types.intp), build
+    return types.none(target, types.intp, integers, factors, count, types.boolean), build
 
 
 @intrinsic

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
@@ -15,6 +16,9 @@ from fogline.envs.observations.slots import Observed
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.tables.rules import Rules
 
+if TYPE_CHECKING:
+    from fogline.envs.jit.binding import Call
+
 
 class BuiltIn(ABC):
     """An observation like a user's, which is also trusted to write straight into an arena's arrays.
@@ -24,13 +28,18 @@ class BuiltIn(ABC):
 
     name: str
     layout: Mapping[str, int | slice]  # in the built-in scenarios, of its own keys
+    reads_features = False  # whether its `writer` needs those of `slots`
 
     @abstractmethod
     def own_bounds(self, rules: Rules) -> dict[str, Array]:
         """`bounds`, of its own keys."""
 
     @abstractmethod
-    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
+    def writer(self, knowledge: Observed, units: Array, out: dict[str, Array]) -> "Call":
+        """The compiled call that writes its own keys for one world. `units` is an array of intp that nobody changes."""
+
+    @abstractmethod
+    def write_in_numpy(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
         """`write`, for its own keys."""
 
     def own_layout(self, rules: Rules) -> Mapping[str, int | slice]:
@@ -48,8 +57,17 @@ class BuiltIn(ABC):
 
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
         """Fill `out`: by key, aligned and contiguous arrays (worlds, units, ...) for these worlds and units."""
-        self.write_own(knowledge, worlds, units, out, threads)
-        if knowledge.rules.has_radio or knowledge.rules.event_fields:
+        if not (len(worlds) and len(units)):
+            return
+        if knowledge.packed:
+            from fogline.envs.observations.numba.writing import write_worlds
+
+            if self.reads_features:
+                knowledge.update_features()
+            write_worlds([self.writer(knowledge, np.array(units, np.intp), out)], worlds, len(units), threads)
+        else:
+            self.write_in_numpy(knowledge, worlds, units, out)
+        if has_bulletins(knowledge.rules):
             _write_bulletins(knowledge, worlds, units, out)
 
     def layout_in(self, rules: Rules) -> Mapping[str, int | slice]:
@@ -71,20 +89,25 @@ class BuiltIn(ABC):
         return out
 
 
+def has_bulletins(rules: Rules) -> bool:
+    """Whether there are keys that a `writer` leaves out."""
+    return rules.has_radio or bool(rules.event_fields)
+
+
 def _write_bulletins(knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
     rules, appendix = knowledge.rules, appendix_of(knowledge.rules)
-
-    def features(first: int, last: int) -> Array:
-        return knowledge.appended.value[..., first:last][worlds[:, None], units]
-
-    events, messages = appendix.starts["events"], appendix.starts["messages"]
     if rules.has_radio:
-        out["messages"][...] = features(messages, appendix.observed).reshape(out["messages"].shape)
+        heard = knowledge.heard.symbol[worlds[:, None], units]
+        at = np.nonzero(heard)
+        out["messages"].fill(0)
+        out["messages"][*at, heard[at] - 1] = 1
     if rules.event_fields:
-        rows, columns = _event_places(rules)
-        scales = appendix.scales[NUM_OBSERVED + events : NUM_OBSERVED + messages]
+        first, last = appendix.starts["events"], appendix.starts["messages"]
+        features = knowledge.appended.value[..., first:last][worlds[:, None], units]
         out["events"].fill(0)
-        out["events"][..., rows, columns] = features(events, messages) * scales
+        out["events"][..., *_event_places(rules)] = (
+            features * appendix.scales[NUM_OBSERVED + first : NUM_OBSERVED + last]
+        )
 
 
 @lru_cache(maxsize=8)

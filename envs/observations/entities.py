@@ -1,6 +1,7 @@
 """The `entities` observation: a row for every known unit and objective, and for each of one's own skills."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from fogline.envs.support.geometry import distance, step_of
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_NOBODY, AT_SELF
 from fogline.envs.tables.rules import Rules
 
+if TYPE_CHECKING:
+    from fogline.envs.jit.binding import Call
+
 _PARTS = {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS}
 
 
@@ -29,13 +33,12 @@ class Entities(BuiltIn):
     def own_bounds(self, rules: Rules) -> dict[str, Array]:
         return _bounds(rules)
 
-    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
-        rules = knowledge.rules
-        if len(knowledge.roster.records):
-            from fogline.envs.observations.numba.entities import write
+    def writer(self, knowledge: Observed, units: Array, out: dict[str, Array]) -> "Call":
+        from fogline.envs.observations.numba.entities import writer
 
-            write(knowledge, worlds, units, [out[key] for key in _PARTS], threads, _skill_rows(rules))
-            return
+        return writer(knowledge, units, [out[key] for key in _PARTS], _skill_rows(knowledge.rules))
+
+    def write_in_numpy(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
         for who, sessions in viewpoints(knowledge, worlds, units):
             cards, aimed_at = _cards(who), _aimed_at(who)
             _add_aims(who, aimed_at, cards)

@@ -4,6 +4,7 @@ A knower's sessions share a card for each known unit, with all that doesn't depe
 """
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from fogline.envs.tables.modes import TO_CARRY, TO_STAND, TO_WORK
 from fogline.envs.tables.records import AT_ENEMY
 from fogline.envs.tables.rules import Rules
 
+if TYPE_CHECKING:
+    from fogline.envs.jit.binding import Call
+
 
 class EntitiesV1(BuiltIn):
     """Target `t` of a cast is row `t` of "enemies", or of "allies", whose first row is the unit itself."""
@@ -39,13 +43,13 @@ class EntitiesV1(BuiltIn):
         """(kits, skill slots, fields of "skills") float32: every kit's skills. A unit's `kit` is its place here."""
         return read_only(constants_of(rules).skills * SKILLS.scale)
 
-    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
-        constants = constants_of(knowledge.rules)
-        if len(knowledge.roster.records):
-            from fogline.envs.observations.numba.entities_v1 import write
+    def writer(self, knowledge: Observed, units: Array, out: dict[str, Array]) -> "Call":
+        from fogline.envs.observations.numba.entities_v1 import writer
 
-            write(knowledge, worlds, units, [out[key] for key in PARTS], threads, constants)
-            return
+        return writer(knowledge, units, [out[key] for key in PARTS], constants_of(knowledge.rules))
+
+    def write_in_numpy(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
+        constants = constants_of(knowledge.rules)
         for who, sessions in viewpoints(knowledge, worlds, units):
             knower = int(who.rules.knower_of[who.own.start])
             cards = _cards(who, constants, knowledge.statuses.ticks[worlds, knower])

@@ -15,6 +15,7 @@ from fogline.envs.tables.rules import Rules
 
 NEARBY = 4  # The most rows that areas, pickups and terrain each have among the places.
 NO_CELL = -1
+RECIPROCAL_BITS = 32
 
 
 class Constants(NamedTuple):
@@ -22,6 +23,8 @@ class Constants(NamedTuple):
 
     health: int  # of the typical kit, against which health, damage and healing are measured
     mana: int  # likewise
+    per_health: int  # SHARE / health, in fixed point and rounded up. To multiply by it is exact, up to MOST.
+    per_mana: int
     area_rows: int
     me: Array  # (fields,)
     kits: Array  # (kits, fields of a unit)
@@ -60,6 +63,8 @@ def constants_of(rules: Rules) -> Constants:
     return Constants(
         health=health,
         mana=mana,
+        per_health=(SHARE << RECIPROCAL_BITS) // health + 1,
+        per_mana=(SHARE << RECIPROCAL_BITS) // mana + 1,
         area_rows=min(NEARBY, rules.num_units) if can_be_dodged.any() else 0,
         me=_me(rules, health),
         kits=_kits(rules, mana),

@@ -1,6 +1,7 @@
 """The `grid` observation: channels over the cells around a unit, and a vector for what no cell shows."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,6 +25,9 @@ from fogline.envs.scenario import COVER, WALL
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.rules import Rules
 
+if TYPE_CHECKING:
+    from fogline.envs.jit.binding import Call
+
 _AT = CHANNELS.at
 _PATCH_BOUND = np.broadcast_to(CHANNELS.bound[:, None, None], (CHANNELS.width, PATCH_SIDE, PATCH_SIDE))
 
@@ -32,6 +36,7 @@ class Grid(BuiltIn):
     """The grid is (channels, y, x) in the team's frame, with the unit in the middle."""
 
     name = "grid"
+    reads_features = True
     layout = DictLayout({"grid": CHANNELS, "me": GRID_ME})
 
     def own_layout(self, rules: Rules) -> DictLayout:
@@ -41,15 +46,15 @@ class Grid(BuiltIn):
     def own_bounds(self, rules: Rules) -> dict[str, Array]:
         return {"grid": _PATCH_BOUND, "me": _me(rules)[0].bound}
 
-    def write_own(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
-        rules = knowledge.rules
-        me, slotted = _me(rules)
-        if len(knowledge.roster.records):
-            from fogline.envs.observations.numba.grid import write
+    def writer(self, knowledge: Observed, units: Array, out: dict[str, Array]) -> "Call":
+        from fogline.envs.observations.numba.grid import writer
 
-            tables = _ground(rules), _cones(rules), slotted
-            write(knowledge, worlds, units, [out["me"], out["grid"]], threads, me.scale, *tables)
-            return
+        rules, (me, slotted) = knowledge.rules, _me(knowledge.rules)
+        tables = me.scale, _ground(rules), _cones(rules), slotted, *knowledge.packed_features()
+        return writer(knowledge, units, [out["me"], out["grid"]], *tables)
+
+    def write_in_numpy(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
+        rules, (me, slotted) = knowledge.rules, _me(knowledge.rules)
         everywhere, corner = np.arange(len(worlds)), _margin(rules) - PATCH_RADIUS
         for who, sessions in viewpoints(knowledge, worlds, units):
             patches = np.lib.stride_tricks.sliding_window_view(_whole_map(who), (PATCH_SIDE, PATCH_SIDE), axis=(2, 3))

@@ -9,7 +9,7 @@ from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import on_stack
+from fogline.envs.jit.intrinsics import copy, on_stack
 from fogline.envs.knowledge.records import (
     ALLY_SLOTS,
     ENEMY_SLOTS,
@@ -22,7 +22,7 @@ from fogline.envs.knowledge.records import (
     Situation,
     Slots,
 )
-from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, Appended, appendix_of
+from fogline.envs.observations.appendix import AREA_FIELDS, PICKUP_FIELDS, TILE_FIELDS, appendix_of
 from fogline.envs.observations.bulletins import (
     CELL_PARTS,
     EVENT_MEMORY,
@@ -33,22 +33,22 @@ from fogline.envs.observations.bulletins import (
     field_features,
     message_shape,
 )
-from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED, Features
+from fogline.envs.observations.layout import ALLY, ENEMY, MAX_PATH, NUM_OBSERVED
 from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.slots import (
-    CARD,
     Card,
     deal_ally_card,
     deal_enemy_card,
+    empty_cards,
     put_ally,
     put_enemy,
     put_path,
 )
-from fogline.envs.observations.numba.writing import Source, blank, writer_of
+from fogline.envs.observations.numba.writing import Source, blank, emit, should_stream, writer_of
 from fogline.envs.scenario.mods import is_cell, is_team
 from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
 from fogline.envs.support.geometry import DX, DY
-from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES, MAX_UNITS
+from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES
 from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed
 from fogline.envs.tables.rules import Rules
 
@@ -56,6 +56,7 @@ _ALLY_WIDTH, _ENEMY_WIDTH = ALLY.stride, ENEMY.stride
 _PRESENT, _WINDUP, _DX, _DY, _RADIUS, _THREAT = range(len(AREA_FIELDS.split()))
 _PICKUP_WIDTH, _TILE_WIDTH = len(PICKUP_FIELDS.split()), len(TILE_FIELDS)
 _PATH = _PICKUP_WIDTH - 1
+_MOST_GATHERED = 1 << 15  # values of one world, on the stack
 _HEADER_WIDTH, _CELL_WIDTH, _NUMBER_WIDTH = len(HEADER), len(CELL_PARTS), len(NUMBER_PARTS)
 
 
@@ -74,17 +75,24 @@ class Plan(Table[T]):
 
 class Target(NamedTuple):
     plan: Rows[Plan]  # (1,)
-    views: Rows2D[Features]
-    values: Array  # (worlds, units, features) int16
-    observations: Array
-    scales: Array
+    features: Array  # (worlds, units, features) int16
+    values: Array  # likewise, the appended ones
+    observations: Array  # (worlds, units * observed features), with no rows if they are not to be written
+    scales: Array  # of one world's observations
+    stream: bool
 
 
-def writer(knowledge: Knowledge, views: Features[Array], appended: Appended[Array], observations: Array) -> Call:
-    """It follows the writer of `views`."""
-    rules, values = knowledge.rules, appended.records.view(np.int16)
-    target = Target(_plan(rules), views.records, values, observations, appendix_of(rules).scales)
+def writer(knowledge: Knowledge, features: Array, values: Array, observations: Array) -> Call:
+    """It follows the writer of the `features`."""
+    scales = _scales(knowledge.rules)
+    stream = should_stream([observations]) and len(scales) <= _MOST_GATHERED
+    target = Target(_plan(knowledge.rules), features, values, observations.reshape(-1, len(scales)), scales, stream)
     return writer_of(write_appendix, knowledge, target)
+
+
+@lru_cache(maxsize=8)
+def _scales(rules: Rules) -> Array:
+    return np.tile(appendix_of(rules).scales, rules.num_units)
 
 
 @lru_cache(maxsize=8)
@@ -112,10 +120,10 @@ def _plan(rules: Rules) -> Array:
     )
 
 
-def write_appendix(source: Source, out: Target, world: int, row: int) -> None:
+def write_appendix(source: Source, target: Target, world: int, row: int) -> None:
     """Fill in a world's appended features, and scale all."""
-    rules, plan, w, cards = source.rules, out.plan[0], at(world), on_stack(CARD, MAX_UNITS)
-    values, observations = out.values[w], out.observations[at(row)]
+    rules, plan, w, cards = source.rules, target.plan[0], at(world), empty_cards()
+    values, gathered = target.values[w], on_stack(np.int16, len(target.scales) * target.stream)
     for u in range(len(values)):
         blank(values[u])
     for k in range(len(rules.knowers)):
@@ -125,15 +133,24 @@ def write_appendix(source: Source, out: Target, world: int, row: int) -> None:
             _append(rules, plan, who, now, roster, statuses, pickups, source.slots[w], cards, values)
         _events(rules, plan, who, now, roster, source.events[w, k], values)
     _messages(plan, source.heard[w], values)
-    for u in range(len(observations)):
-        _scale(observations[u, :NUM_OBSERVED], out.views[w, u].features, out.scales)
-        _scale(observations[u, NUM_OBSERVED:], values[u], out.scales[NUM_OBSERVED:])
+    if len(target.observations):
+        _present(target, target.features[w], values, gathered, target.observations[at(row)])
 
 
 @inline
-def _scale(target: Array, integers: Array, scales: Array) -> None:
-    for value in range(len(target)):
-        target[value] = np.float32(integers[value]) * scales[value]
+def _present(target: Target, features: Array, values: Array, gathered: Array, out: Array) -> None:
+    """A session's values are not whole cache lines, so to be streamed, a world's are `gathered` first."""
+    width = len(out) // len(values)
+    for u in range(len(values)):
+        start, middle, end = at(u * width), at(u * width + NUM_OBSERVED), at((u + 1) * width)
+        if target.stream:
+            copy(gathered, start, features[u], 0, NUM_OBSERVED)
+            copy(gathered, middle, values[u], 0, width - NUM_OBSERVED)
+        else:
+            emit(out[start:middle], features[u], target.scales, target.stream)
+            emit(out[middle:end], values[u], target.scales[NUM_OBSERVED:], target.stream)
+    if target.stream:
+        emit(out, gathered, target.scales, target.stream)
 
 
 @inline

@@ -1,85 +1,73 @@
 """The `grid` observation. What is in sight is worked out once for a knower, and the rest is drawn on each patch."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line
-from fogline.envs.jit.intrinsics import choose, copy, fetch_add
-from fogline.envs.knowledge.records import Roster, Situation
-from fogline.envs.observations.fields import CHANNELS, FADING, IN_SIGHT, ME, PATCH_RADIUS, PATCH_SIDE
+from fogline.envs.jit.intrinsics import choose, copy, on_stack
+from fogline.envs.knowledge.records import Knowledge, Roster, Situation
+from fogline.envs.observations.fields import CHANNELS, FADING, IN_SIGHT, PATCH_RADIUS, PATCH_SIDE
 from fogline.envs.observations.layout import NUM_FEATURES, OBJECTIVE
-from fogline.envs.observations.numba.writing import WORLDS_AT_ONCE, Job, blank, by_session, emit, fill_me, known, run
-from fogline.envs.observations.slots import Observed
-from fogline.envs.support.columns import Array, Rows, aligned_zeros
+from fogline.envs.observations.numba.me import ME_WIDTH, begin_me, finish_me
+from fogline.envs.observations.numba.ranking import known
+from fogline.envs.observations.numba.writing import Source, blank, emit, should_stream, writer_of
+from fogline.envs.support.columns import Array, Rows
 from fogline.envs.tables.records import Game, Knowers, Packed
 
 _AREA = PATCH_SIDE**2
 _AT = CHANNELS.at._make(channel * _AREA for channel in CHANNELS.at)  # where each channel begins in a flat patch
-_SIZE, _ME_WIDTH = CHANNELS.width * _AREA, ME.width
+_SIZE = CHANNELS.width * _AREA
+_WITH_SPARE = _SIZE + _AREA  # A patch has a spare channel, on which whatever lies beyond it is drawn.
 _PATCH_SCALE = np.repeat(CHANNELS.scale, _AREA)
 
 
-class Parts(NamedTuple):
+class Target(NamedTuple):
     me: Array
-    grid: Array
+    grid: Array  # with a flat patch for each session
+    stream: bool
+    sessions: Array  # the units that observe
+    knowers: Array  # of those
+    me_scales: Array
+    ground: Array
+    cones: Array
+    slotted: Array
+    features: Array  # of `slots`
+    appended: Array
 
 
-def write(
-    knowledge: Observed, worlds: Array, units: Array, out: list[Array], threads: int, me_scale: Array, *tables: Array
-) -> None:
-    """`out` is in the order of `Parts`, and `tables` are `ground`, `cones` and `slotted`."""
-    if not out[0].size:
-        return
-    targets, scales = Parts._make(map(by_session, out)), Parts(me_scale.copy(), _PATCH_SCALE)
-    appended = knowledge.appended.records.view(np.int16)
-
-    def arguments() -> tuple[Any, ...]:
-        # The patch has a spare channel, on which whatever lies beyond it is drawn.
-        rows = Parts(aligned_zeros(len(me_scale), np.int16), aligned_zeros(_SIZE + _AREA, np.int16))
-        return *tables, appended, targets, scales, rows, aligned_zeros(tables[0][0, 0].size, np.int16)
-
-    run(observe_grid, knowledge, worlds, units, threads, arguments)
+def writer(knowledge: Knowledge, units: Array, out: list[Array], *tables: Array) -> Call:
+    """`out` and `tables` are in the order of `Target`."""
+    me, grid = out[0], out[1].reshape(*out[1].shape[:2], _SIZE)
+    target = Target(me, grid, should_stream(out), units, knowledge.rules.knower_of[units], *tables)
+    return writer_of(write_grid, knowledge, target)
 
 
-def observe_grid(
-    rules: Packed,
-    job: Job,
-    ground: Array,
-    cones: Array,
-    slotted: Array,
-    appended: Array,
-    out: Parts,
-    scales: Parts,
-    rows: Parts,
-    sight: Array,
-) -> None:
-    while True:
-        first = fetch_add(job.claimed, WORLDS_AT_ONCE)
-        if first >= len(job.worlds):
-            return
-        for number in range(first, min(first + WORLDS_AT_ONCE, len(job.worlds))):
-            world = at(job.worlds[at(number)])
-            for place in range(len(job.units)):
-                unit, knower = at(job.units[at(place)]), at(job.knowers[at(place)])
-                who, now, roster = rules.knowers[knower], job.situation[world, knower], job.roster[world, knower]
-                if place == 0 or job.knowers[at(place)] != job.knowers[at(place - 1)]:
-                    _look(rules, who, now, roster, cones, ground.shape[3], sight)
-                me, features = roster[unit], job.features[world, unit]
-                fill_me(rules, now, me, job.felt[world, unit], features, rows.me)
-                for field in range(len(slotted)):
-                    index, further = slotted[at(field)], slotted[at(field)] - NUM_FEATURES
-                    value = features[at(index)] if further < 0 else appended[world, unit, at(further)]
-                    rows.me[at(_ME_WIDTH + field)] = value
-                blank(rows.grid)
-                if me.alive:
-                    _ground(rules.game[0], now, me, ground[at(now.board)], sight, rows.grid)
-                    _places(rules, now, me, features[OBJECTIVE.cell], rows.grid)
-                    _units(rules, who, now, me, roster, rows.grid)
-                session = at(number * len(job.units) + place)
-                emit(out.me[session], rows.me, scales.me)
-                emit(out.grid[session], rows.grid, scales.grid)
+def write_grid(source: Source, out: Target, world: int, row: int) -> None:
+    rules, w, r, stride = source.rules, at(world), at(row), out.ground.shape[3]
+    sight, patch = on_stack(np.int16, stride * stride), on_stack(np.int16, _WITH_SPARE)
+    common, me_row = on_stack(np.int16, ME_WIDTH), on_stack(np.int16, len(out.me_scales))
+    for place in range(len(out.sessions)):
+        unit, knower = out.sessions[place], at(out.knowers[place])
+        who, now, roster = rules.knowers[knower], source.situation[w, knower], source.roster[w, knower]
+        if place == 0 or out.knowers[place] != out.knowers[at(place - 1)]:
+            _look(rules, who, now, roster, out.cones, stride, sight)
+            begin_me(rules, who, now, roster, common)
+        me, features, appended = roster[at(unit)], out.features[w, at(unit)], out.appended[w, at(unit)]
+        copy(me_row, 0, common, 0, ME_WIDTH)
+        finish_me(rules, who, now, roster, unit, source.slots[w, at(unit)], source.felt[w, at(unit)], me_row)
+        for field in range(len(out.slotted)):
+            index, further = out.slotted[field], out.slotted[field] - NUM_FEATURES
+            me_row[at(ME_WIDTH + field)] = features[at(index)] if further < 0 else appended[at(further)]
+        blank(patch)
+        if me.alive:
+            _ground(rules.game[0], now, me, out.ground[at(now.board)], sight, patch)
+            _places(rules, now, me, features[OBJECTIVE.cell], patch)
+            _units(rules, who, now, me, roster, patch)
+        emit(out.me[r, place], me_row, out.me_scales, out.stream)
+        emit(out.grid[r, place], patch, _PATCH_SCALE, out.stream)
 
 
 @inline
@@ -88,8 +76,9 @@ def _look(
 ) -> None:
     game = rules.game[0]
     margin, everything = (stride - game.side) // 2, who.full_vision
-    for cell in range(len(sight)):
-        sight[at(cell)] = everything
+    blank(sight)
+    for cell in range(len(sight) if everything else 0):
+        sight[at(cell)] = 1
     for u in range(who.first, who.first + who.size):
         unit, closed = roster[at(u)], now.closed
         if unit.alive and unit.seen == now.tick and not everything:

@@ -10,9 +10,9 @@ import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.binding import Call
-from fogline.envs.jit.compiler import at, inline
+from fogline.envs.jit.compiler import at, inline, view
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, stream_products, widen
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, scale, widen
 from fogline.envs.knowledge.numba.folding import best_rival_score
 from fogline.envs.knowledge.records import (
     ALLY_SLOTS,
@@ -25,9 +25,10 @@ from fogline.envs.knowledge.records import (
     Slots,
 )
 from fogline.envs.observations import layout
-from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEAREST, NOISE_AT, OBJECTIVE, Features
-from fogline.envs.observations.numba.writing import CACHED_FLOATS, Source, blank, writer_of
-from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
+from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEAREST, NOISE_AT, OBJECTIVE, TERRAIN
+from fogline.envs.observations.numba.writing import Source, blank, should_stream, writer_of
+from fogline.envs.scenario import ROLES
+from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.support.limits import MAX_UNITS
 from fogline.envs.tables.modes import TO_STAND, TO_WORK
@@ -35,8 +36,10 @@ from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, NO_ROLE, Cel
 
 _ALLY_WIDTH, _ENEMY_WIDTH, _OBJECTIVE_WIDTH = ALLY.stride, ENEMY.stride, OBJECTIVE.stride
 _OBSERVED, _FEATURES = layout.NUM_OBSERVED, layout.NUM_FEATURES
-_STEPS = np.column_stack([DX, DY])
-assert _OBSERVED % 16 == 0, "stream_products writes whole cache lines"
+STEPS = np.column_stack([DX, DY])
+_ROLES = len(ROLES)
+_ROLE_FLAGS = np.eye(_ROLES + 1, _ROLES, NO_ROLE, np.int16)  # by role, from NO_ROLE on
+assert _OBSERVED % 16 == 0, "`scale` streams whole cache lines"
 
 
 class Card(Table[T]):
@@ -44,29 +47,39 @@ class Card(Table[T]):
     x = y = facing_x = facing_y = target = threat = Column()  # The facing is 0 out of sight.
 
 
-CARD = Card.dtype
+_CARD, _ROW = Card.dtype, layout.Features.dtype
 
 
 class Target(NamedTuple):
-    views: Rows2D[Features]
-    observations: Array
+    features: Array  # (worlds, units, features) int16
+    keeps_features: Array  # (1,) bool: whether to write those. The step is faster without.
+    observations: Array  # with no rows, if they are not to be written
     scales: Array
+    stream: bool
 
 
-def writer(knowledge: Knowledge, views: Features[Array], observations: Array) -> Call:
-    return writer_of(write_slots, knowledge, Target(views.records, observations, layout.scales_of(knowledge.rules)))
+def writer(knowledge: Knowledge, features: Array, keeps_features: Array, observations: Array) -> Call:
+    target = Target(
+        features, keeps_features, observations, layout.scales_of(knowledge.rules), should_stream([observations])
+    )
+    return writer_of(write_slots, knowledge, target)
 
 
-def write_slots(source: Source, out: Target, world: int, row: int) -> None:
-    rules, w, views = source.rules, at(world), out.views[at(world)]
-    cards, common = on_stack(CARD, MAX_UNITS), on_stack(np.int16, _FEATURES)
+def write_slots(source: Source, target: Target, world: int, row: int) -> None:
+    rules, w, slots = source.rules, at(world), source.slots[at(world)]
+    cards, common, rows = empty_cards(), on_stack(np.int16, _FEATURES), on_stack(_ROW, MAX_UNITS)
     blank(common)
     for k in range(len(rules.knowers)):
-        observe(
-            rules, rules.knowers[k], source.situation[w, k], source.roster[w, k], source.slots[w], views, common, cards
-        )
-    if out.observations.shape[2] == _OBSERVED:  # Else the appendix's writer scales them.
-        present(out.scales, views, out.observations[at(row)], out.observations.size > CACHED_FLOATS)
+        observe(rules, rules.knowers[k], source.situation[w, k], source.roster[w, k], slots, rows, common, cards)
+    for u in range(len(slots) if target.keeps_features[0] else 0):
+        copy(target.features[w, u], 0, rows[u].features, 0, _FEATURES)
+    for u in range(len(slots) if len(target.observations) else 0):
+        scale(target.observations[at(row), u], 0, rows[u].features, target.scales, _OBSERVED, target.stream)
+
+
+@view
+def empty_cards() -> Rows[Card]:
+    return on_stack(_CARD, MAX_UNITS)
 
 
 @inline
@@ -76,33 +89,27 @@ def observe(
     now: Situation,
     roster: Rows[Roster],
     slots: Rows[Slots],
-    views: Rows[Features],
+    views: Rows[layout.Features],
     common: Array,
     cards: Rows[Card],
 ) -> None:
     """Fill in the features of a knower's sessions. `common` (features,) and `cards` (units,) are scratch."""
-    game, t, team, paths = rules.game[0], who.team, rules.teams[at(who.team)], rules.paths[at(now.board)]
-    first, last, allies, enemies = team.first + 0, team.first + team.size, 0, 0
+    game, team, paths = rules.game[0], rules.teams[at(who.team)], rules.paths[at(now.board)]
+    first, last = team.first + 0, team.first + team.size
+    put_game(rules, who, now, roster, common, GAME.clock)
     for u in range(first, last):
         if who.size > 1 or roster[at(u)].seen == now.tick:  # For several sessions, the branch costs more than it saves.
             deal_ally_card(rules, roster[at(u)], cards[at(u)])
-        allies += roster[at(u)].alive
     for later in range(last, first + len(roster)):
         e = at(choose(later < len(roster), later, later - len(roster)))
         if who.size > 1 or roster[e].seen != NEVER:
             deal_enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
-        enemies += roster[e].alive
-    common[GAME.clock], common[GAME.zone], common[GAME.allies] = game.clock - now.tick, now.zone, allies
-    common[GAME.enemies], common[GAME.score] = enemies, min(now.scores[at(t)], game.top_score)
-    common[GAME.rival_score] = min(best_rival_score(now.scores, t, len(rules.teams)), game.top_score)
-    first_kind = now.goal_kind[0] * (now.goals > 0)
-    common[GAME.control], common[GAME.raid] = first_kind == TO_STAND, first_kind >= TO_WORK
 
     for u in range(who.first, who.first + who.size):
         me, mine, out = roster[at(u)], slots[at(u)], views[at(u)].features
         here = cell_of(game, me)
         copy(out, 0, common, 0, _FEATURES)
-        out[ME.slot], out[ME.respawn], out[at(ME.guard + (me.role & 3))] = u - first, me.respawn, me.role != NO_ROLE
+        put_body(u - first, me, mine, out)
         out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
         widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
         widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
@@ -127,20 +134,7 @@ def observe(
                 put_path(out, base + OBJECTIVE.heading_x, paths[at(now.goal_cell[goal]), here])
                 out[base + OBJECTIVE.owner] = now.goal_owner[goal]
                 out[base + OBJECTIVE.progress] = now.goal_progress[goal]
-        _me(out, me, mine)
-        _surroundings(game, now, me, rules.cells[at(now.board), here], out)
-
-
-@inline
-def present(scale: Array, views: Rows[Features], observations: Array, stream: bool) -> None:
-    for u in range(len(views)):
-        features, observation = views[u].features, observations[u]
-        if stream:
-            for feature in range(0, _OBSERVED, 16):
-                stream_products(observation, features, scale, feature)
-        else:
-            for feature in range(_OBSERVED):
-                observation[feature] = np.float32(features[feature]) * scale[feature]
+        put_surroundings(game, now, me, rules.cells[at(now.board), here], out, TERRAIN.free, GAME.zone_margin)
 
 
 @inline
@@ -179,8 +173,7 @@ def deal_enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
     card.threat = rules.skills[at(enemy.kit), at(choose(enemy.skill >= 0, enemy.skill, 0))].damage
     slot[0], slot[ENEMY.visible - base], slot[ENEMY.age - base] = 1, visible & 1, age
     slot[ENEMY.health - base], slot[ENEMY.carrying - base] = enemy.health, enemy.carrying
-    for role in range(4):
-        slot[ENEMY.guard - base + role] = enemy.role == role
+    put_role(slot, ENEMY.guard - base, enemy)
     slot[ENEMY.windup - base], slot[ENEMY.stun - base] = enemy.windup & visible, enemy.stun & visible
     slot[ENEMY.slow - base], slot[ENEMY.block - base] = enemy.slow & visible, enemy.block & visible
 
@@ -188,14 +181,39 @@ def deal_enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
 @inline
 def put_path(out: Array, place: int, entry: int) -> None:
     """Write heading_x, heading_y and path."""
-    copy(out, place, _STEPS, 2 * (entry & HEADING_MASK), 2)
+    copy(out, place, STEPS, 2 * (entry & HEADING_MASK), 2)
     out[place + 2] = min(entry >> HEADING_BITS, layout.MAX_PATH)
 
 
 @inline
-def _me(out: Array, me: Roster, slots: Slots) -> None:
+def put_role(out: Array, place: int, unit: Roster) -> None:
+    copy(out, place, _ROLE_FLAGS, _ROLES * (unit.role - NO_ROLE), _ROLES)
+
+
+@inline
+def put_game(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], out: Array, start: int) -> None:
+    """Write the group `game` from `start` on, but for `zone_margin`."""
+    game, base, allies, everyone = rules.game[0], start - GAME.clock, 0, 0
+    for u in range(len(roster)):
+        everyone += roster[u].alive
+        allies += choose(rules.team_of[u] == who.team, roster[u].alive, 0)
+    out[base + GAME.clock], out[base + GAME.zone] = game.clock - now.tick, now.zone
+    out[base + GAME.allies], out[base + GAME.enemies] = allies, everyone - allies
+    out[base + GAME.score] = min(now.scores[at(who.team)], game.top_score)
+    out[base + GAME.rival_score] = min(best_rival_score(now.scores, who.team, len(rules.teams)), game.top_score)
+    first_kind = now.goal_kind[0] * (now.goals > 0)
+    out[base + GAME.control], out[base + GAME.raid] = first_kind == TO_STAND, first_kind >= TO_WORK
+
+
+@inline
+def put_body(slot: int, me: Roster, slots: Slots, out: Array) -> None:
+    """Write the group `me`, with which `out` begins. It must be all 0."""
+    out[ME.slot], out[ME.respawn] = slot, me.respawn
+    put_role(out, ME.guard, me)
+    if not me.alive:
+        return
     out[ME.alive], out[ME.x], out[ME.y] = 1, me.x, me.y
-    copy(out, ME.facing_x, _STEPS, 2 * me.facing, 2)
+    copy(out, ME.facing_x, STEPS, 2 * me.facing, 2)
     out[ME.health], out[ME.mana], out[ME.potions] = me.health, me.mana, me.potions
     copy(out, ME.cooldown_0, me.cooldown, 0, SKILL_SLOTS)
     out[ME.windup], out[ME.stun], out[ME.slow], out[ME.block] = me.windup, me.stun, me.slow, me.block
@@ -203,14 +221,17 @@ def _me(out: Array, me: Roster, slots: Slots) -> None:
 
 
 @inline
-def _surroundings(game: Game, now: Situation, me: Roster, cell: Cells, out: Array) -> None:
-    copy(out, layout.TERRAIN.free, cell.rays, 0, 8)
+def put_surroundings(game: Game, now: Situation, me: Roster, cell: Cells, out: Array, start: int, margin: int) -> None:
+    """Write the groups `terrain`, `door` and `noise` from `start` on, and `zone_margin` at `margin`."""
+    base = start - TERRAIN.free
+    copy(out, start, cell.rays, 0, 8)
     if cell.door >= 0:
-        out[DOOR_AT.present], out[DOOR_AT.adjacent] = 1, cell.doors_beside > 0
-        out[DOOR_AT.dx], out[DOOR_AT.dy], out[DOOR_AT.closed] = cell.door_dx, cell.door_dy, now.closed >> cell.door & 1
+        out[base + DOOR_AT.present], out[base + DOOR_AT.adjacent] = 1, cell.doors_beside > 0
+        out[base + DOOR_AT.dx], out[base + DOOR_AT.dy] = cell.door_dx, cell.door_dy
+        out[base + DOOR_AT.closed] = now.closed >> cell.door & 1
     fresh = layout.NOISE_MEMORY - (now.tick - me.heard)
     heard = (fresh > 0) & (me.heard != NEVER)
-    out[NOISE_AT.fresh] = choose(heard, fresh, 0)
-    copy(out, NOISE_AT.x, _STEPS, 2 * choose(heard, me.heard_direction, NOWHERE), 2)
+    out[base + NOISE_AT.fresh] = choose(heard, fresh, 0)
+    copy(out, base + NOISE_AT.x, STEPS, 2 * choose(heard, me.heard_direction, NOWHERE), 2)
     if game.zone_damage:
-        out[GAME.zone_margin] = now.zone - cell.ring
+        out[margin] = now.zone - cell.ring

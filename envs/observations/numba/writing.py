@@ -1,4 +1,4 @@
-"""What the twins of `entities` and `grid` share: the `me` vector, writing rows out, and running on threads."""
+"""How compiled observations are written: by a function for one world, which the step calls or `write_worlds` does."""
 
 import weakref
 from collections.abc import Callable, Sequence
@@ -8,20 +8,16 @@ import numpy as np
 
 from fogline.envs.jit.binding import Binding, Call, call_each, compiled, table_of
 from fogline.envs.jit.compiler import at, inline, signed
-from fogline.envs.jit.intrinsics import copy, fetch_add, stream_products
+from fogline.envs.jit.intrinsics import LINE, fetch_add, scale
 from fogline.envs.jit.workers import Offer, post
-from fogline.envs.knowledge.records import NEVER, Felt, Knowledge, Roster, Situation
-from fogline.envs.observations.fields import ME
-from fogline.envs.observations.layout import GAME, NEAREST, TERRAIN
-from fogline.envs.support.columns import Array, aligned_zeros
-from fogline.envs.tables.records import Game, Packed
+from fogline.envs.knowledge.records import Knowledge
+from fogline.envs.support.columns import Array
+from fogline.envs.tables.records import Packed
 
-CACHED_FLOATS = 1 << 22  # More observations than this would not stay in the cache, so they bypass it.
-WORLDS_AT_ONCE = 8  # that a thread claims
+CACHED_BYTES = 1 << 21  # More observations than this would push the worlds out of the cache, so they bypass it.
+_WORLDS_AT_ONCE = 8  # that a thread claims
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
-_ME = ME.at
-_BODY, _PATH = _ME.nearest_heading_x, _ME.free - _ME.nearest_heading_x
-_AROUND, _GAME = _ME.clock - _ME.free, _ME.tick - _ME.clock
+_ZEROS, _ONES = np.zeros(LINE, np.int16), np.ones(LINE, np.float32)
 _sources: weakref.WeakKeyDictionary[Knowledge, Binding] = weakref.WeakKeyDictionary()
 
 
@@ -39,12 +35,22 @@ class Source(NamedTuple):
     slots: Any
 
 
-def writer_of(function: Callable[..., None], knowledge: Knowledge, own: Any) -> Call:
-    """`function(source, own, world, row)` writes one world's observations into that row of the arrays in `own`."""
+def writer_of(function: Callable[..., None], knowledge: Knowledge, target: Any) -> Call:
+    """`function(source, target, world, row)` writes one world's observations into that row of the target's arrays."""
     if knowledge not in _sources:
         tables = (getattr(knowledge, name).records for name in Source._fields[1:])
         _sources[knowledge] = Binding(Source(knowledge.rules._compiled, *tables))
-    return Call(function, _sources[knowledge], Binding(own))
+    return Call(function, _sources[knowledge], Binding(target))
+
+
+def should_stream(arrays: Sequence[Array]) -> bool:
+    """Whether to write these observations past the cache, which needs them to begin on cache lines."""
+    size = 0
+    for array in arrays:
+        assert array.flags.c_contiguous
+        assert array.dtype == np.float32
+        size += array.nbytes
+    return size > CACHED_BYTES and not any(array.ctypes.data % (4 * LINE) for array in arrays)
 
 
 def write_worlds(writers: Sequence[Call], worlds: Array, units: int, threads: int) -> None:
@@ -63,101 +69,33 @@ def write_worlds(writers: Sequence[Call], worlds: Array, units: int, threads: in
 
 def _write_worlds(writers: Array, worlds: Array, claimed: Array) -> None:
     while claimed[0] < len(worlds):
-        first = fetch_add(claimed, WORLDS_AT_ONCE)
-        for row in range(first, min(first + WORLDS_AT_ONCE, len(worlds))):
+        first = fetch_add(claimed, _WORLDS_AT_ONCE)
+        for row in range(first, min(first + _WORLDS_AT_ONCE, len(worlds))):
             call_each(writers, worlds[row], row)
 
 
-class Job(NamedTuple):
-    """The records of the knowledge, the worlds and units to observe, and how many of those worlds are claimed."""
-
-    situation: Any
-    roster: Any
-    felt: Any
-    slots: Any
-    features: Array
-    worlds: Array
-    units: Array
-    knowers: Array  # of those units
-    claimed: Array
-
-
-def run(
-    kernel: Callable[..., None],
-    knowledge: Any,
-    worlds: Array,
-    units: Array,
-    threads: int,
-    arguments: Callable[[], tuple[Any, ...]],
-    reads_features: bool = True,
-) -> None:
-    """Call `kernel(rules, job, *arguments())` on each thread. The arguments must always be of the same types."""
-    tables = (knowledge.situation, knowledge.roster, knowledge.felt, knowledge.slots)
-    views = knowledge.views if reads_features else knowledge._views
-    features = views.records.view(np.int16).reshape(views.features.shape)
-    chosen = (np.array(each, np.intp) for each in (worlds, units, knowledge.rules.knower_of[units]))
-    job = Job._make([*(table.records for table in tables), features, *chosen, aligned_zeros(1, np.int64)])
-    count = max(1, min(threads, len(worlds) * len(units) // _UNITS_PER_THREAD))
-    mine, *others = ((knowledge.rules._compiled, job, *arguments()) for _ in range(count))
-    call = compiled(kernel, mine)
-    offers = [Offer(call, other) for other in others]
-    try:
-        post(offers)
-        call(*mine)
-    finally:
-        for offer in offers:
-            offer.withdraw()
-
-
-def by_session(array: Array) -> Array:
-    """A view of (worlds, units, ...) with one row of values for each."""
-    assert array.flags.c_contiguous
-    return array.reshape(array.shape[0] * array.shape[1], -1)
-
-
 @inline
-def known(game: Game, now: Situation, unit: Roster) -> bool:
-    return (unit.alive > 0) & (unit.seen != NEVER) & (now.tick - unit.seen <= game.memory)
-
-
-@inline
-def fill_me(rules: Packed, now: Situation, me: Roster, felt: Felt, features: Array, out: Array) -> None:
-    game, kit, alive = rules.game[0], rules.kits[at(me.kit)], me.alive
-    copy(out, 0, features, 0, _BODY)
-    copy(out, _ME.nearest_heading_x, features, NEAREST.heading_x, _PATH)
-    copy(out, _ME.free, features, TERRAIN.free, _AROUND)
-    copy(out, _ME.clock, features, GAME.clock, _GAME)
-    out[_ME.tick], out[_ME.zone_damage] = now.tick, game.zone_damage
-    out[_ME.score_share] = min(at(features[GAME.score] * 100) // at(game.score_limit), at(100))
-    out[_ME.rival_share] = min(at(features[GAME.rival_score] * 100) // at(game.score_limit), at(100))
-    out[_ME.max_health], out[_ME.max_mana] = kit.health * alive, kit.mana * alive
-    out[_ME.mana_regen], out[_ME.kills] = kit.mana_regen * alive, (felt.kills > 0) * alive
-    out[_ME.dealt], out[_ME.healed] = felt.dealt * alive, felt.healed * alive
-
-
-@inline
-def emit(target: Array, integers: Array, scale: Array) -> None:
-    """`target[:] = integers * scale`. The whole cache lines within it go straight to memory."""
-    first = min(-signed(target.ctypes.data) >> 2 & 15, len(target))
-    last = first + (len(target) - first & -16)
+def emit(target: Array, integers: Array, scales: Array, stream: bool) -> None:
+    """`target[:] = integers * scales`, for any length. Only the whole cache lines within it can `stream`."""
+    first = min(-signed(target.ctypes.data) >> 2 & LINE - 1, len(target)) if stream else 0
+    last = first + (len(target) - first & -LINE)
     for value in range(first):
-        target[at(value)] = np.float32(integers[at(value)]) * scale[at(value)]
-    for value in range(first, last, 16):
-        stream_products(target, integers, scale, value)
+        target[at(value)] = np.float32(integers[at(value)]) * scales[at(value)]
+    for value in range(first, last, LINE):
+        scale(target, value, integers[at(value) :], scales[at(value) :], LINE, stream)
     for value in range(last, len(target)):
-        target[at(value)] = np.float32(integers[at(value)]) * scale[at(value)]
+        target[at(value)] = np.float32(integers[at(value)]) * scales[at(value)]
+
+
+@inline
+def emit_zeros(target: Array, start: int, stop: int, stream: bool) -> None:
+    """From `start` to `stop` in the flat `target`, both on cache lines."""
+    while start < stop:
+        scale(target, start, _ZEROS, _ONES, LINE, stream)
+        start += LINE
 
 
 @inline
 def blank(values: Array) -> None:
     for value in range(len(values)):
         values[at(value)] = 0
-
-
-@inline
-def rank_of(keys: Array, first: int, last: int, n: int) -> int:
-    """How many of some distinct keys are less than the nth. Counting never branches, so for so few it beats a sort."""
-    rank = 0
-    for other in range(first, last):
-        rank += keys[at(other)] < keys[at(n)]
-    return rank

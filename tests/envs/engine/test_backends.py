@@ -11,7 +11,7 @@ from staging import all_arrays, seated
 
 from fogline import envs
 from fogline.envs.arena.transposed import feature_columns, roster_columns
-from fogline.envs.observations.numba.writing import CACHED_FLOATS
+from fogline.envs.observations.numba.writing import CACHED_BYTES
 
 
 def assert_in_step(arenas, seating, ticks):
@@ -62,8 +62,8 @@ def test_back_ends_agree_under_private_sight_with_the_dense_reward(name, worlds,
 
 
 def test_back_ends_agree_on_a_batch_too_large_for_the_cache():
-    arenas = [envs.Arena("control", 2500, backend=backend, max_cycles=3) for backend in ("numba", "numpy")]
-    assert arenas[0].reset().observations.size > CACHED_FLOATS
+    arenas = [envs.Arena("control", 400, backend=backend, max_cycles=3) for backend in ("numba", "numpy")]
+    assert arenas[0].reset().observations.nbytes > CACHED_BYTES
     assert assert_in_step(arenas, seated(arenas[0], "random"), 4).min() == 1
 
 
