@@ -4,12 +4,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-_ILLEGAL = 1e9  # Finite, so that 0 * log(0) in the entropy is 0.
+ILLEGAL = 1e9  # Finite, so that 0 * log(0) in the entropy is 0.
+
+
+def masked(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits + (masks.view(torch.uint8).float() - 1) * ILLEGAL
 
 
 def masked_log_probs(logits: Tensor, masks: Tensor) -> Tensor:
     """Log-probabilities under which illegal actions are never drawn."""
-    return (logits + (masks.view(torch.uint8).float() - 1) * _ILLEGAL).log_softmax(dim=1)
+    return masked(logits, masks).log_softmax(dim=1)
 
 
 def sample(probabilities: Tensor, uniform: np.ndarray) -> np.ndarray:

@@ -201,6 +201,11 @@ class Layered(Network):
             nn.init.normal_(self.speak.weight, std=hidden**-0.5)
             nn.init.zeros_(self.speak.bias)
 
+    @property
+    def device(self) -> torch.device:
+        """Asked several times a tick, so found without a walk through the layers."""
+        return self.head.weight.device if type(self.head) is nn.Linear else super().device
+
     def heard(self, observations: Tensors, frame: Tensor | None = None) -> Tensors:
         """The features of its signals, if it has any."""
         return {HEARD: self.listening(observations, frame)} if self.observation.signals.listens else {}

@@ -67,6 +67,8 @@ class Arena:
     or asks for a reset.
     """
 
+    _more_writers: tuple[Any, ...] = ()  # compiled calls that the step makes for each world, as for the trainer
+
     def __init__(
         self,
         scenario: str | os.PathLike[str] | Scenario = "duel-v0",
@@ -166,8 +168,10 @@ class Arena:
 
         batch, knowledge = self._batch, self._batch.knowledge
         if batch.shows_slots:
-            return NumbaEngine(batch, self.threads, knowledge.writers(), knowledge.writers(batch.final_observations))
-        return NumbaEngine(batch, self.threads, *(self._task.writers() if self._task else ((), ())))
+            writers, final_writers = knowledge.writers(), knowledge.writers(batch.final_observations)
+        else:
+            writers, final_writers = self._task.writers() if self._task else ([], [])
+        return NumbaEngine(batch, self.threads, [*writers, *self._more_writers], final_writers)
 
     def reset(self, seed: Any = None, worlds: Any = None) -> Step:
         """Start new games: in all worlds, or in those of the bool mask `worlds`.

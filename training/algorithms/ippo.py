@@ -38,7 +38,7 @@ class IPPO(Algorithm):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         settings = self.settings
-        entropy = -batch.mean((batch.probabilities * batch.log_probs).sum(1))
+        entropy = batch.mean(batch.entropy)
         batch.log(entropy=entropy)
         exploration = entropy_at(settings.entropy, settings.entropy_floor, self.spent)
         return {

@@ -135,9 +135,7 @@ class PPO(Algorithm):
         self._kls: list[Tensor] = []  # of the present update's minibatches
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        settings, probabilities, log_probs = self.settings, batch.probabilities, batch.log_probs
-        entropy = -batch.mean((probabilities * log_probs).sum(1))
-        kl = -batch.mean((probabilities * batch.old_log_probs).sum(1)) - entropy
+        settings, entropy, kl = self.settings, batch.mean(batch.entropy), batch.mean(batch.kl)
         batch.log(entropy=entropy, kl=kl)
         self._kls.append(kl.detach())
         exploration = entropy_at(settings.entropy, settings.entropy_floor, self.spent)
@@ -152,8 +150,8 @@ class PPO(Algorithm):
             losses["own_value_loss"] = _OWN_VALUE_SHARE * settings.value_weight * own_error
         losses |= speech_losses(batch, settings.clip, exploration, self.sizes.team)
         if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
-            labels = batch.teacher_actions[:, None]
-            cross_entropy = -(log_probs.gather(1, labels) * batch.masks.gather(1, labels))[:, 0]
+            labels = batch.teacher_actions
+            cross_entropy = -batch.log_prob(labels) * batch.masks.gather(1, labels[:, None])[:, 0]
             losses["imitation_loss"] = self._imitation_weight * batch.mean(cross_entropy)
         return losses
 
@@ -222,8 +220,7 @@ class PPO(Algorithm):
 
 def clipped_objective(batch: Choices, clip: float) -> Tensor:
     """The clipped surrogate objective, which the policy maximises."""
-    taken = batch.actions[:, None]
-    ratio = (batch.log_probs.gather(1, taken) - batch.old_log_probs.gather(1, taken))[:, 0].exp()
+    ratio = (batch.log_prob(batch.actions) - batch.old_log_probs.gather(1, batch.actions[:, None])[:, 0]).exp()
     return batch.mean(torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages))
 
 
@@ -234,7 +231,7 @@ def speech_losses(batch: Batch, clip: float, exploration: float, team_size: int)
     """
     if (speech := batch.speech) is None:
         return {}
-    entropy = -speech.mean((speech.probabilities * speech.log_probs).sum(1))
+    entropy = speech.mean(speech.entropy)
     # By place in the team, since a listener knows who speaks, and a symbol that says only that tells it nothing.
     places = (batch.slots == torch.arange(team_size, device=batch.slots.device)[:, None]) * speech.has_choice
     usage = places.float() @ speech.probabilities / speech.has_choice.sum().clamp(min=1)

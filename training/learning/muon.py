@@ -60,7 +60,7 @@ class Muon(torch.optim.Optimizer):
             is_small = max(weight.shape) <= _MOST_BATCHED
             batches[-(-min(weight.shape) // _BATCH_STEP) if is_small else weight.shape].append(weight)
         jobs = [partial(self._orthogonal_step, batch, matrices["lr"]) for batch in batches.values()]
-        jobs += [partial(self._adam_step, _with_gradients(others), others["lr"])]
+        jobs.append(partial(self._adam_step, _with_gradients(others), others["lr"]))
         list((threads.map if threads else map)(operator.call, jobs))
 
     @torch.no_grad()

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from fogline.agents.draws import masked_log_probs
 from fogline.agents.networks.base import Network, Outputs
 from fogline.envs.support.errors import InputError
+from fogline.training.rollouts.categorical import Terms, terms_of
 
 Key = str | tuple[str, Any]  # A group's columns have pairs, as in ("truth", "enemies.x").
 
@@ -45,9 +46,27 @@ class Choices(ABC):
     def probabilities(self) -> Tensor:
         return self.log_probs.softmax(1)  # `exp` takes several times as long on the masked ones.
 
+    def log_prob(self, actions: Tensor) -> Tensor:
+        """(samples,): that of one legal action each. It is faster than `log_probs`."""
+        return self.logits.gather(1, actions[:, None])[:, 0] - self._terms.log_normaliser
+
+    @property
+    def entropy(self) -> Tensor:
+        """(samples,)"""
+        return self._terms.entropy
+
+    @property
+    def kl(self) -> Tensor:
+        """(samples,): the KL divergence from the policy that played."""
+        return self._terms.kl
+
     def mean(self, values: Tensor) -> Tensor:
         """The mean of one value per sample, over the samples that had a choice."""
         return values.float() @ self._choice_weights
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return terms_of(self.logits, self.masks, self.old_log_probs)
 
     @cached_property
     def _choice_weights(self) -> Tensor:
@@ -98,6 +117,7 @@ class Batch(Choices):
         self._columns, self._rows, self._network, self._teams = columns, rows, network, teams
         self._device, self.products = network.device, network.products
         self._further: Callable[[], dict[str, Tensor]] = dict
+        self._features: dict[Any, Tensor] = {}
         self.logged: dict[str, Tensor] = {}
 
     @cached_property
@@ -108,7 +128,7 @@ class Batch(Choices):
     @cached_property
     def observations(self) -> Any:
         """As the network is given them: a tensor, or a dict of tensors."""
-        parts = self._group("features" if self._network.features_are_observations else "observations")
+        parts = self.gather_features() if self._network.features_are_observations else self._group("observations")
         if not parts:
             raise InputError("observations are kept only for a subclass of an algorithm")
         return parts.get(None, parts)
@@ -146,9 +166,14 @@ class Batch(Choices):
         """Add columns to the history that are no part of the loss."""
         self.logged |= scalars
 
+    def gather_features(self) -> dict[Any, Tensor]:
+        """The network's. No `cached_property`, as in Python 3.11 all threads would take turns at it."""
+        self._features = self._features or self._group("features")
+        return self._features
+
     def outputs_of(self, network: nn.Module) -> Outputs:
         """The `logits`, `values` and `speech` of a copy of the network. A memory starts as that which played."""
-        network, features = self._network.with_module(network), self._group("features")
+        network, features = self._network.with_module(network), self.gather_features()
         if not network.spec.memory:
             return network.decide_quickly(features)
         if isinstance(self._rows, slice):

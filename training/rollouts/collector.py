@@ -57,7 +57,7 @@ class RolloutWorker:
         """The samples go into `columns`, each assignment's after the room of the one before."""
         assignments, rollouts, start = orders.assignments[self._number], [], 0
         for assignment, rows in zip(assignments, orders.rows(assignments), strict=True):
-            runner = self._runner(assignment)
+            runner = self._runner(assignment, orders.actor.critic_input)
             runner.league.seat(assignment.lineup)
             runner.reward.shaping = orders.shaping
             rollouts.append(
@@ -70,9 +70,10 @@ class RolloutWorker:
         with torch_threads(self._games.threads):
             return self.play(orders, orders.empty_columns(sum(orders.rows(orders.assignments[self._number]))))
 
-    def _runner(self, assignment: Assignment) -> Runner:
+    def _runner(self, assignment: Assignment, critic: str | None) -> Runner:
         if (key := (assignment.scenario, assignment.lineup.kind, assignment.worlds)) not in self._runners:
-            self._runners[key] = Runner(self._games.apart(), assignment, self._games.seed + 2 * len(self._runners))
+            seed = self._games.seed + 2 * len(self._runners)
+            self._runners[key] = Runner(self._games.apart(), assignment, seed, critic)
         return self._runners[key]
 
 

@@ -8,15 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fogline.agents.draws import masked_log_probs, sample
 from fogline.agents.networks.base import Network
 from fogline.agents.observation import Arrays, blank_rows
 from fogline.envs.knowledge.slots import unpacked
 from fogline.envs.support.columns import Array
 from fogline.training.rollouts.batch import Batch, Key, Speech
+from fogline.training.rollouts.categorical import draw
 from fogline.training.rollouts.league import Results
 from fogline.training.rollouts.runner import Runner, Transition
-from fogline.training.rollouts.truth import Sizes, critic_input, truth_column
+from fogline.training.rollouts.truth import Sizes, truth_column
 
 _KNOWN_LATER = {"actions", "old_log_probs", "teacher_actions", "old_values", "advantages", "returns"}
 _KNOWN_LATER |= {"speech.actions", "speech.old_log_probs"}
@@ -111,11 +111,11 @@ def collect(
         legal = _Legal.of(runner)
         own, batch, values[tick], runner.memory = writer.evaluate(legal, legal.has_choice)
         rows = writer.keep(own)
-        choices, columns["old_log_probs"][rows] = _drawn(actor.behaviour(batch), batch.masks, rng)
+        choices = draw(actor.behaviour(batch), columns["masks"][rows], rng, columns["old_log_probs"][rows])
         columns["actions"][rows] = choices
         if (speech := batch.speech) is not None:
-            symbols, columns["speech.old_log_probs"][rows] = _drawn(actor.speech_behaviour(speech), speech.masks, rng)
-            columns["speech.actions"][rows] = symbols
+            masks, log_probs = columns["speech.masks"][rows], columns["speech.old_log_probs"][rows]
+            columns["speech.actions"][rows] = symbols = draw(actor.speech_behaviour(speech), masks, rng, log_probs)
             choices = choices + runner.arena.rules.num_actions * symbols
         columns["teacher_actions"][rows] = runner.teacher_actions().take(own) if actor.needs_teacher else -1
         places.append(tick * agents + own)
@@ -143,12 +143,6 @@ def collect(
     rollout.columns["old_values"][:] = rollout.by_sample(values)
     rollout.columns["over"][:] = rollout.over.take(rollout.places // shape[1])
     return rollout
-
-
-def _drawn(logits: Tensor, masks: Tensor, rng: np.random.Generator) -> tuple[Array, Array]:
-    """A legal choice for each row, and the log-probabilities."""
-    log_probs = masked_log_probs(logits, masks).cpu()
-    return sample(log_probs.softmax(1), rng.random(len(logits), np.float32)), _as_array(log_probs)
 
 
 class _Legal(NamedTuple):
@@ -208,7 +202,7 @@ class _Writer:
         for name, part in out["truth"].items():
             whole = runner.of_learners(partial(truth_column, runner.arena, name=name, sizes=actor.sizes))
             part[:] = whole.reshape(-1, *part.shape[1:])[own]
-        states = critic_input(runner.arena, runner.teams, actor.critic_input, actor.sizes)
+        states = runner.critic_input()
         states, teams = states.reshape(self._teams, states.shape[-1]), self._team[own]
         columns["states"][self._teams_filled :][: self._teams] = states
         columns["team"][rows], columns["slots"][rows] = self._teams_filled + teams, self._slots[own]

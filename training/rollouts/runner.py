@@ -16,6 +16,7 @@ from fogline.envs.support.scores import team_scores
 from fogline.training.rollouts.games import Assignment, Games
 from fogline.training.rollouts.league import League, Lineup
 from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward
+from fogline.training.rollouts.truth import critic_input
 from fogline.training.settings.schema import SELF
 
 
@@ -40,10 +41,11 @@ class Runner:
         states: the learners of each learning team.
         units, team_of, slots: (learners,): its number in the arena, its team among `states`, and its place there.
         league: the opponents, and the results of the run's seat against them. In self-play it has no team to play.
+        critic_input: gives the present (worlds, learning teams, features) of the kind that `critic` names.
         shares_rewards: whether a team's learners have so far always been paid alike.
     """
 
-    def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
+    def __init__(self, games: Games, assignment: Assignment, seed: int, critic: str | None = None) -> None:
         settings, scenario = games.settings, games.scenarios[assignment.scenario]
         if assignment.lineup.networks:
             scenario = settings.among_selves(scenario)
@@ -54,9 +56,10 @@ class Runner:
         )
         assert arena._task is not None
         arena._task.final_is_read = False
+        learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
+        self.critic_input = critic_input(arena, list(learners), critic, games.sizes)
         self.step = arena.reset(seed=seed)
 
-        learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
         self.states = [arena.teams[team].world_state.select(sessions=slice(count)) for team, count in learners.items()]
         self.teams, self.knowledge = list(learners), arena._batch.knowledge
         self.units = np.concatenate([state.units for state in self.states])

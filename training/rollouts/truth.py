@@ -1,27 +1,17 @@
-"""What training may know and a policy may not: the critic's privileged features, and named columns of the world."""
+"""What training may know and a policy may not: the critic's inputs, and named columns of the world."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from fogline.envs import Arena, TeamWorldState
 from fogline.envs.actions import INTERACT, RUN
 from fogline.envs.knowledge.events import Inward
-from fogline.envs.observations.layout import LAYOUT
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown
-from fogline.envs.tables.rules import Rules
+from fogline.training.rollouts.tallies import TALLIES, Tallies
 
-_ME = "alive health mana potions guard blade archer mender windup stun slow block respawn carrying on_objective"
-_TALLIED = [
-    *(f"me.{name}" for name in (*_ME.split(), *(f"cooldown_{slot}" for slot in range(4)))),
-    *("nearest.path", "objectives.path", "objectives.owner", "objectives.progress"),
-    *(f"game.{name}" for name in ("clock", "zone_margin", "score", "allies", "control", "raid")),
-]
-_COLUMNS = np.concatenate([np.r_[LAYOUT[name]] for name in _TALLIED])
-TALLIES = 2 * len(_COLUMNS)
 _FIELDS = (*(name for name in Inward.dtype.names or () if name not in ("target", "cooldown")), "alive", "visible")
 TRUTH = tuple(f"{group}.{field}" for group in ("me", "team", "enemies") for field in _FIELDS)
 
@@ -55,32 +45,16 @@ class Sizes:
         return {"me": (), "team": (self.team,), "enemies": (self.enemies,)}[name.partition(".")[0]]
 
 
-def critic_input(arena: Arena, teams: Sequence[int], kind: str | None, sizes: Sizes) -> Array:
-    """(worlds, teams, features)"""
-    if kind == "tallies":
-        return tallies(arena, teams)
-    states = np.zeros((arena.num_worlds, len(teams), sizes.of_critic_input(kind)), np.float32)
-    if kind == "state":
-        for number, team in enumerate(teams):
-            states[:, number, : arena.state_space.shape[0]] = arena.state(team)
-    return states
+def critic_input(arena: Arena, teams: Sequence[int], kind: str | None, sizes: Sizes) -> Callable[[], Array]:
+    """A function that gives the present (worlds, teams, features). Make it before the arena's first reset."""
 
+    def states() -> Array:
+        padded = np.zeros((arena.num_worlds, len(teams), sizes.of_critic_input(kind)), np.float32)
+        for number, team in enumerate(teams if kind else ()):
+            padded[:, number, : arena.state_space.shape[0]] = arena.state(team)
+        return padded
 
-def tallies(arena: Arena, teams: Sequence[int]) -> Array:
-    """(worlds, teams, TALLIES): the mean of a team's own readings less that of its rivals', and their sum.
-
-    Unlike `arena.state()`, they mean the same in every scenario, on every map and in any order of units.
-    """
-    totals = _team_weights(arena.rules, tuple(teams)) @ arena._batch.knowledge.observations
-    return totals.take(_COLUMNS, axis=2).reshape(-1, len(teams), TALLIES)
-
-
-@lru_cache(maxsize=16)
-def _team_weights(rules: Rules, teams: tuple[int, ...]) -> Array:
-    """(2 * teams, units): what each unit counts for in each team's difference, and in its sum."""
-    means = (rules.team_of == np.arange(rules.num_teams)[:, None]) / rules.teams.size[:, None]
-    rivals = (means.sum(axis=0) - means) / (rules.num_teams - 1)
-    return np.array([means[team] + sign * rivals[team] for team in teams for sign in (-1, 1)], np.float32)
+    return Tallies(arena, teams) if kind == "tallies" else states
 
 
 def truth_column(arena: Arena, learners: TeamWorldState, name: str, sizes: Sizes) -> Array:

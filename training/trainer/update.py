@@ -5,6 +5,8 @@ The threads share each minibatch's forward and backward pass. Between the two, `
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain, pairwise
+from operator import call
 
 import numpy as np
 import torch
@@ -37,17 +39,18 @@ def update(
     """Learn from the samples. Return the mean of each loss, and of all that the batches logged."""
     settings, losses, logged = algorithm.settings, list[Scalars](), list[Scalars]()
     parameters = _trained(network, optimizer)
-    sizes = [parameter.numel() for parameter in parameters]
-    for _ in range(settings.epochs):
-        for minibatch in samples.minibatches(network, settings.minibatch, shards, rng):
-            gradient, own_losses = _gradient(algorithm, network, parameters, minibatch, threads)
-            gradient *= (settings.max_grad_norm / (gradient.norm() + 1e-6)).clamp(max=1)
-            optimizer.zero_grad()  # so that a frozen parameter takes no step
-            for parameter, own in zip(parameters, gradient.split(sizes), strict=True):
-                parameter.grad = own.view_as(parameter)
-            _step(optimizer, threads)
-            losses.append(own_losses)
-            logged.append(_detached(minibatch.whole.logged))
+    epochs = (samples.minibatches(network, settings.minibatch, shards, rng) for _ in range(settings.epochs))
+    for minibatch, following in pairwise(chain(*epochs, [None])):
+        assert minibatch is not None
+        optimizer.zero_grad()  # of frozen parameters too, so that they take no step
+        gradients, own_losses = _gradients(algorithm, network, parameters, minibatch, following, threads)
+        norm = torch.stack(torch._foreach_norm(gradients)).norm()
+        torch._foreach_mul_(gradients, (settings.max_grad_norm / (norm + 1e-6)).clamp(max=1))
+        for parameter, gradient in zip(parameters, gradients, strict=True):
+            parameter.grad = gradient
+        _step(optimizer, threads)
+        losses.append(own_losses)
+        logged.append(_detached(minibatch.whole.logged))
     return _means(losses, torch.mean), _means(logged, torch.nanmean)
 
 
@@ -59,15 +62,34 @@ def _trained(network: Network, optimizer: torch.optim.Optimizer) -> list[Tensor]
     return parameters
 
 
-def _gradient(
-    algorithm: Algorithm, network: Network, parameters: list[Tensor], minibatch: Minibatch, threads: ThreadPool
-) -> tuple[Tensor, Scalars]:
-    """That of the summed losses, as one vector; and the losses."""
+def _gradients(
+    algorithm: Algorithm,
+    network: Network,
+    parameters: list[Tensor],
+    minibatch: Minibatch,
+    following: Minibatch | None,
+    threads: ThreadPool,
+) -> tuple[list[Tensor], Scalars]:
+    """Those of the summed losses; and the losses."""
     outputs = threads.map(partial(_forward, algorithm, network), minibatch.shards)
     # The graph is cut here, so that the threads can each go back through their own part of it.
     cut = [{key: part.detach().requires_grad_(part.requires_grad) for key, part in own.items()} for own in outputs]
+    # While this thread computes the losses, the others gather the next minibatch.
+    gathering = [shard.gather_features for shard in following.shards] if following and cut[1:] else []
+    losses = threads.map(call, [partial(_losses, algorithm, parameters, minibatch, cut), *gathering])[0]
+
+    gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
+    for parts in filter(None, threads.map(partial(_backward, parameters), outputs, cut)):
+        torch._foreach_add_(gradients, parts)
+    return gradients, losses
+
+
+def _losses(algorithm: Algorithm, parameters: list[Tensor], minibatch: Minibatch, cut: list[Outputs]) -> Scalars:
+    """It leaves their gradients on the `cut` outputs, and on any parameter that they use directly."""
 
     def joined(key: int | str) -> Tensor:
+        if minibatch.ticks == 1:
+            return torch.cat([own[key] for own in cut])
         return torch.cat([own[key].unflatten(0, (minibatch.ticks, -1)) for own in cut], dim=1).flatten(0, 1)
 
     batch, further = minibatch.whole, [key for key in cut[0] if isinstance(key, str)]
@@ -84,11 +106,7 @@ def _gradient(
             f"{type(algorithm).__name__}.losses trains what units do, but not what they say on the radio: "
             "add a loss on batch.speech, or train with radio=False"
         )
-
-    gradient = _flat([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
-    for part in threads.map(partial(_backward, parameters), outputs, cut):
-        gradient += part
-    return gradient, _detached(losses)
+    return _detached(losses)
 
 
 def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
@@ -99,12 +117,12 @@ def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
     return dict([*fixed, *speech, *outputs.further.items()])
 
 
-def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Tensor | int:
+def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Sequence[Tensor]:
     used = [(outputs[key], part.grad) for key, part in cut.items() if part.grad is not None]
     if not used:
-        return 0
+        return ()
     tensors, gradients = zip(*used, strict=True)
-    return _flat(torch.autograd.grad(tensors, parameters, gradients, materialize_grads=True))
+    return torch.autograd.grad(tensors, parameters, gradients, materialize_grads=True)
 
 
 def _detached(scalars: Scalars) -> Scalars:
@@ -114,10 +132,6 @@ def _detached(scalars: Scalars) -> Scalars:
 def _means(records: list[Scalars], mean: Callable[[Tensor], Tensor]) -> Scalars:
     names = dict.fromkeys(name for record in records for name in record)
     return {name: mean(torch.stack([record[name] for record in records if name in record])) for name in names}
-
-
-def _flat(gradients: Sequence[Tensor]) -> Tensor:
-    return torch.cat([gradient.flatten() for gradient in gradients])
 
 
 def _checked(algorithm: Algorithm, losses: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fogline.agents.networks.numba.exponential import sigmoid, tanh
 from fogline.agents.networks.numba.tensors import arrays
 from fogline.agents.networks.products import linear
-from fogline.envs.jit.compiler import at, inline, kernel
+from fogline.envs.jit.compiler import at, kernel
 from fogline.envs.support.columns import Array
 
-_HALF, _ONE, _SATURATED = np.array([0.5, 1, 9], np.float32)
-_PADE = tuple(np.array([0.25, 945, 105, 420, 15], np.float32))
+_ONE = np.float32(1)
 
 
 class Recurrence(torch.autograd.Function):
@@ -55,22 +55,6 @@ class Recurrence(torch.autograd.Function):
         return inputs_gradient, weight_gradient, sums_gradient.sum(0), through + carried, None
 
 
-@inline
-def _tanh(x: np.float32) -> np.float32:
-    """A Padé approximant at a quarter of `x`, doubled twice. It is within 1e-6 and, unlike libm's, is vectorised."""
-    quarter, a, b, c, d = _PADE
-    x = quarter * (_SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x)
-    sinh, cosh = x * (a + x * x * (b + x * x)), a + x * x * (c + x * x * d)
-    for _ in range(2):
-        sinh, cosh = (sinh + sinh) * cosh, sinh * sinh + cosh * cosh
-    return sinh / cosh
-
-
-@inline
-def _sigmoid(x: np.float32) -> np.float32:
-    return _HALF + _HALF * _tanh(_HALF * x)
-
-
 @kernel
 def _tick(
     tick: int, memory_sums: Array, input_sums: Array, goes_on: Array, gates: Array, outputs: Array, memories: Array
@@ -79,11 +63,11 @@ def _tick(
     for row in range(len(memory_sums)):
         inputs, sums, own = input_sums[tick, row], memory_sums[row], gates[tick, row]
         for unit in range(2 * width):
-            own[unit] = _sigmoid(inputs[unit] + sums[unit])
+            own[unit] = sigmoid(inputs[unit] + sums[unit])
         for unit in range(width):
             own[at(3 * width + unit)] = sums[at(2 * width + unit)]
         for unit in range(width):
-            own[at(2 * width + unit)] = _tanh(inputs[at(2 * width + unit)] + own[unit] * sums[at(2 * width + unit)])
+            own[at(2 * width + unit)] = tanh(inputs[at(2 * width + unit)] + own[unit] * sums[at(2 * width + unit)])
         output, before, after = outputs[tick, row], memories[tick, row], memories[tick + 1, row]
         for unit in range(width):
             update, candidate = own[at(width + unit)], own[at(2 * width + unit)]

@@ -14,7 +14,7 @@ from fogline.agents.champion import champion_path
 from fogline.cli.main import main
 from fogline.training import evaluate, exploit, load_run
 from fogline.training.rollouts.collector import RolloutWorker
-from fogline.training.rollouts.truth import tallies
+from fogline.training.rollouts.tallies import Tallies
 
 SOURCE = """
 from dataclasses import dataclass
@@ -165,5 +165,6 @@ def test_a_mods_goals_reach_the_critic_and_pick_the_champion(rules):
     scenario = envs.load_scenario("duel", mods=[rules.Hill])
     assert champion_path("champion", scenario).stem == "control-v1"
     plain, modded = envs.Arena("duel", 2), envs.Arena(scenario, 2)
+    tallies = [Tallies(arena, [0]) for arena in (plain, modded)]
     plain.reset(seed=0), modded.reset(seed=0)
-    assert not np.array_equal(tallies(plain, [0]), tallies(modded, [0]))
+    assert not np.array_equal(*(each() for each in tallies))

@@ -1,0 +1,1 @@
+"""Compiled twins of the modules beside this folder, under the same names."""
