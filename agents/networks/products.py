@@ -63,7 +63,7 @@ class FastProducts(Products):
         return nn.functional.pad(whole, (0, 0, 0, spare)) if spare else whole
 
     def unpadded(self, results: Tensor, rows: int) -> Tensor:
-        return results[:rows]
+        return results if results.shape[0] == rows else results[:rows]  # Any slice would copy the gradient.
 
     def derived(self, key: Any, compute: Callable[[], Derived]) -> Derived:
         if not self._fixed_weights:
@@ -80,7 +80,30 @@ class FastProducts(Products):
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As torch's, from the faster of its two libraries."""
-    is_large = len(inputs) * weight.numel() >= _SMALLEST_FOR_ONEDNN
-    if _ONEDNN_PAYS and is_large and inputs.dtype == torch.float32 and inputs.is_cpu:
-        return nn.functional.linear(inputs.to_mkldnn(), weight, bias).to_dense()
-    return nn.functional.linear(inputs, weight, bias)
+    is_large = inputs.shape[0] * weight.numel() >= _SMALLEST_FOR_ONEDNN
+    if not (_ONEDNN_PAYS and is_large and inputs.dtype is torch.float32 and inputs.is_cpu):
+        return nn.functional.linear(inputs, weight, bias)
+    if torch.is_grad_enabled():
+        return _LinearInOneDnn.apply(inputs, weight, bias)
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
+def weight_gradient(inputs: Tensor, gradient: Tensor) -> Tensor:
+    """That of `linear`. It copies its first argument, so that is the narrower."""
+    return linear(inputs.T, gradient.T).T if inputs.shape[1] < gradient.shape[1] else linear(gradient.T, inputs.T)
+
+
+class _LinearInOneDnn(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        context.save_for_backward(inputs, weight)
+        return linear(inputs, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (inputs, weight), needs = context.saved_tensors, context.needs_input_grad
+        return (
+            linear(gradient, weight.T) if needs[0] else None,
+            weight_gradient(inputs, gradient) if needs[1] else None,
+            gradient.sum(0) if needs[2] else None,
+        )

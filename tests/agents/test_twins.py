@@ -10,6 +10,7 @@ from fogline import envs
 from fogline.agents.networks import base, team, team_features
 from fogline.agents.networks.definition import Definition
 from fogline.agents.networks.numba import TEAM_DIGEST
+from fogline.agents.networks.products import FastProducts, Products
 from fogline.agents.networks.ramps import ACTIONS_IN_FRAME, FRAMES
 from fogline.agents.observation import as_rows
 from fogline.envs.actions import RUN
@@ -127,3 +128,32 @@ def test_the_team_network_plays_a_turned_game_alike(frame):
     assert askew.sum() > 20
     torch.testing.assert_close(changed[:, ACTIONS_IN_FRAME[frame]], plain, rtol=1e-3, atol=1e-3)
     assert not torch.allclose(changed, plain, atol=0.1)
+
+
+@pytest.mark.parametrize(("ticks", "sequences", "width"), [(1, 5, 4), (9, 3, 20), (10, 128, 128)])
+def test_the_fast_products_and_the_fused_gru_agree_with_the_plain_ones(ticks, sequences, width):
+    network, generator = lively_network(kind="mlp", hidden=width + 8, memory=width), torch.Generator().manual_seed(0)
+    observations = {None: torch.randn(ticks * sequences, *network.observation.space.shape, generator=generator)}
+    memory = torch.randn(sequences, width, generator=generator, requires_grad=True)
+    ended, found = torch.rand(ticks, sequences, generator=generator) < 0.3, []
+    for products in (Products(), FastProducts(torch.float32, fixed_weights=False)):
+        network.products = products
+        outputs = network.decide(observations, memory, ended)[:3]
+        loss = sum(each.sin().mean() for each in outputs)
+        found.append([*outputs, *torch.autograd.grad(loss, [memory, *network.parameters()])])
+    assert "Recurrence" in outputs[2].grad_fn.name()
+    for plain, fast in zip(*found, strict=True):
+        assert (plain - fast).norm() <= 1e-3 * plain.norm()
+
+
+@pytest.mark.parametrize("spec", [{"kind": "team"}, {"kind": "team", "memory": 4}])
+def test_a_twin_in_bfloat16_gives_nearly_the_outputs_and_gradients_of_the_definition(spec):
+    network = lively_network(**spec)
+    features, found = network.features(network.tensors(mid_game("control", "entities"))), []
+    for products, decide in [(Products(), network.decide), (FastProducts(torch.bfloat16, False), network.compiled_decide)]:
+        network.products = products
+        logits = decide(features, None, None).logits
+        gradients = torch.autograd.grad(logits.square().mean(), [network.embed.weight, network.first.weight])
+        found.append([logits, *gradients])
+    for exact, rounded in zip(*found, strict=True):
+        assert 0 < (exact - rounded).norm() < 0.1 * exact.norm()

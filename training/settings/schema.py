@@ -216,8 +216,8 @@ class Settings(_Fields):
             needs |= dict.fromkeys(("shaping", "final_shaping"), "a reward that reads the scenario's components")
         if is_code(self.network):
             needs["hidden"] = "a built-in network"
-        if self.optimizer == "adam" and (is_code(self.network) or self.memory):
-            needs["precision"] = "optimizer='muon', or a built-in network without memory"
+        if self.optimizer == "adam" and is_code(self.network):
+            needs["precision"] = "optimizer='muon', or a built-in network"
         if self.agents > self.agents_in_budget:
             needs["agents"] = f"a budget of at least {self.agents * self.horizon * _FEWEST_UPDATES:,} steps"
         if self.worlds is not None:

@@ -1,7 +1,7 @@
 """A GRU over whole sequences, with its gradient.
 
 Only the product with the memory has to wait for the tick before. The inputs' product and the weights' gradient are
-each taken once for all ticks, and a tick's gates in one pass.
+each taken once for many ticks, and a tick's gates in one pass.
 """
 
 from typing import Any
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from fogline.agents.networks.numba.exponential import sigmoid, tanh
 from fogline.agents.networks.numba.tensors import arrays
-from fogline.agents.networks.products import linear
+from fogline.agents.networks.products import linear, weight_gradient
 from fogline.envs.jit.compiler import at, kernel
 from fogline.envs.support.columns import Array
 
@@ -26,19 +26,19 @@ class Recurrence(torch.autograd.Function):
     def forward(
         context: Any, input_sums: Tensor, weight: Tensor, bias: Tensor, memory: Tensor, goes_on: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """`input_sums` (ticks, sequences, 3 * width) -> each tick's output, and the memory that is left.
+        """`input_sums` (ticks * sequences, 3 * width) -> an output for each, and the memory that is left.
 
         After a tick, the memory is multiplied by `goes_on` (ticks, sequences).
         """
-        ticks = len(input_sums)
+        ticks = len(goes_on)
         memories, outputs = memory.new_empty(ticks + 1, *memory.shape), memory.new_empty(ticks, *memory.shape)
         gates = memory.new_empty(ticks, len(memory), 4 * memory.shape[1])
         memories[0] = memory
-        given = arrays(input_sums, goes_on, gates, outputs, memories)
-        for tick in range(ticks):
-            _tick(tick, linear(memories[tick], weight, bias).numpy(), *given)
+        given = arrays(input_sums.unflatten(0, goes_on.shape), goes_on, gates, outputs, memories)
+        for tick, before in enumerate(memories[:-1]):
+            _tick(tick, linear(before, weight, bias).numpy(), *given)
         context.save_for_backward(weight, goes_on, gates, memories)
-        return outputs, memories[-1].clone()
+        return outputs.flatten(0, 1), memories[-1].clone()
 
     @staticmethod
     def backward(context: Any, outputs_gradient: Tensor, last_gradient: Tensor) -> tuple[Tensor | None, ...]:
@@ -46,13 +46,14 @@ class Recurrence(torch.autograd.Function):
         inputs_gradient, sums_gradient = (gates.new_empty(*gates.shape[:2], len(weight)) for _ in range(2))
         # The gradient of the next tick's memory is that through its product, plus that which is carried past it.
         through, carried, transposed = last_gradient, gates.new_zeros(memories[0].shape), weight.T.contiguous()
+        outputs_gradient = outputs_gradient.unflatten(0, goes_on.shape)
         given = arrays(outputs_gradient, goes_on, gates, memories, carried, inputs_gradient, sums_gradient)
-        for tick in reversed(range(len(gates))):
+        for tick, of_sums in reversed(list(enumerate(sums_gradient))):
             _tick_gradients(tick, *arrays(through), *given)
-            through = linear(sums_gradient[tick], transposed)
+            through = linear(of_sums, transposed)
         sums_gradient, memories = sums_gradient.flatten(0, 1), memories[:-1].flatten(0, 1)
-        weight_gradient = linear(memories.T, sums_gradient.T).T
-        return inputs_gradient, weight_gradient, sums_gradient.sum(0), through + carried, None
+        of_weights = weight_gradient(memories, sums_gradient), sums_gradient.sum(0)
+        return inputs_gradient.flatten(0, 1), *of_weights, through + carried, None
 
 
 @kernel

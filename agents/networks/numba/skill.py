@@ -97,12 +97,10 @@ def _pool(
 ) -> None:
     zero, size = zeros(width), weights[0].shape[1]
     for row in range(len(own)):
-        fetch(own, row + AHEAD)
-        fetch(joined, row + AHEAD)
+        fetch((own, joined), row + AHEAD)
         store(joined[row], 0, load(own[row], 0, OWN_WIDTH))
         for kind in range(3):
-            fetch(sets[kind], row + AHEAD)
-            fetch(embeddings[kind], row + AHEAD)
+            fetch((sets[kind], embeddings[kind]), row + AHEAD)
             things, first, others = sets[kind][row], zero, zero
             for place in range(len(things)):
                 features = things[place]
@@ -135,11 +133,9 @@ def _pool_gradients(
 ) -> None:
     zero, size = zeros(width), weight_gradients[0].shape[1]
     for row in range(len(sets[0])):
-        fetch(joined_gradient, row + AHEAD)
+        fetch((joined_gradient,), row + AHEAD)
         for kind in range(3):
-            fetch(sets[kind], row + AHEAD)
-            fetch(embeddings[kind], row + AHEAD)
-            fetch(embeddings_gradients[kind], row + AHEAD)
+            fetch((sets[kind], embeddings[kind], embeddings_gradients[kind]), row + AHEAD)
             things = sets[kind][row]
             for place in range(len(things)):
                 features = things[place]
@@ -179,10 +175,9 @@ def _logits(width: tuple[int, ...], inputs: Arrays, logits: Array, values: Array
         context, query = load(outputs[row], _CONTEXT_AT, zero), load(outputs[row], _CONTEXT_AT + size, zero)
         out[CAST:], values[row], skills_by_kind = 0, outputs[row, CAST], _skills_by_kind(for_allies[kit])
         along_x = along_y = zero
-        fetch(own, row + AHEAD)
-        fetch(outputs, row + AHEAD)
+        fetch((own, outputs), row + AHEAD)
         for kind in range(3):
-            fetch(embeddings[kind], row + AHEAD)
+            fetch((embeddings[kind],), row + AHEAD)
             _fetch_ways(sets[kind], row + AHEAD)
             things = sets[kind][row]
             for place in range(len(things)):
@@ -218,11 +213,9 @@ def _logit_gradients(
         )
         out[CAST], skills_by_kind = values_gradient[row], _skills_by_kind(for_allies[kit])
         along_x = along_y = context_gradient = query_gradient = zero
-        fetch(own, row + AHEAD)
-        fetch(outputs, row + AHEAD)
+        fetch((own, outputs), row + AHEAD)
         for kind in range(3):
-            fetch(embeddings[kind], row + AHEAD)
-            fetch(embeddings_gradients[kind], row + AHEAD)
+            fetch((embeddings[kind], embeddings_gradients[kind]), row + AHEAD)
             _fetch_ways(sets[kind], row + AHEAD)
             things = sets[kind][row]
             for place in range(len(things)):

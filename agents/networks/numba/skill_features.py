@@ -60,15 +60,9 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
     me, enemies, allies, skills, places, goals, book = observations
     own, enemy_rows, ally_rows, place_rows, frames, target_slots = out
     for number in range(len(rows)):
-        row, later = at(rows[number]), rows[min(number + AHEAD, len(rows) - 1)]
-        fetch(me, later)
-        fetch(enemies, later)
-        fetch(allies, later)
-        fetch(skills, later)
-        fetch(goals, later)
-        fetch(own, number + AHEAD)
-        fetch(enemy_rows, number + AHEAD)
-        fetch(ally_rows, number + AHEAD)
+        row = at(rows[number])
+        fetch((me, enemies, allies, skills, goals), rows[min(number + AHEAD, len(rows) - 1)])
+        fetch((own, enemy_rows, ally_rows), number + AHEAD)
         x, y = goals[row, _GOAL.dx], goals[row, _GOAL.dy]
         if enemies[row, 0, _UNIT.present]:
             x, y = enemies[row, 0, _UNIT.dx], enemies[row, 0, _UNIT.dy]
