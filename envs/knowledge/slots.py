@@ -13,7 +13,9 @@ from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF
 _EMPTY = np.uint32(1 << 30)  # Sort keys at or above this fill no slot.
 _REMEMBERED = np.uint32(1 << 21)  # Enemies in sight sort before remembered ones.
 # [a bit per occupied cell of a 3x3, in reading order] -> a bit per direction that is free
-_FREE = np.packbits(~np.arange(512)[:, None] >> (DY[:8] * 3 + DX[:8] + 4) & 1, axis=1, bitorder="little")[:, 0]
+FREE_DIRECTIONS = np.packbits(~np.arange(512)[:, None] >> (DY[:8] * 3 + DX[:8] + 4) & 1, axis=1, bitorder="little")[
+    :, 0
+]
 
 
 class Outlook:
@@ -121,7 +123,7 @@ def _door(who: Outlook, at_work: Array) -> None:
 
 def _plain_actions(who: Outlook, crowded: Array) -> Array:
     rules, me, now, cells = who.rules, who.me, who.now, who.rules.cells
-    moves = cells.exits.take(who.place) & _FREE.take(crowded)
+    moves = cells.exits.take(who.place) & FREE_DIRECTIONS.take(crowded)
     session, world = where(cells.doors_beside.take(who.place) & now.closed > 0)
     for direction in range(0, 8, 2):
         ahead = who.place[session, world] + rules.cell(DX[direction], DY[direction])

@@ -9,7 +9,6 @@ from fogline.envs.engine.numba import kernel
 from fogline.envs.jit.binding import Binding, Call, compiled, table_of
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.events import EventRow, Events
-from fogline.envs.knowledge.numba.slots import Candidate
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.world.records import World
 
@@ -52,7 +51,6 @@ class NumbaEngine:
                 notes=aligned_zeros((6, units), np.int64),
                 log=aligned_zeros(self.most_events, EventRow.dtype),
                 ends=aligned_zeros(rules.num_knowers, np.int64),
-                candidates=aligned_zeros(units, Candidate.dtype),
             )
             for _ in range(max(1, min(threads, count, count * units // _UNITS_PER_THREAD)))
         ]

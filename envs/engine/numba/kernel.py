@@ -27,7 +27,7 @@ from fogline.envs.world.records import OneWorld
 # What a call does in each world, a bit each: the tick's phases; judging and telling; the next game after one that ends;
 # setting up a new game; telling of its start.
 PLAY, CONCLUDE, RESTART, DEAL, BEGIN = (1 << bit for bit in range(5))
-_CHUNK = 8  # Worlds that a thread takes at a time.
+_FEWEST_CLAIMED = 4  # A thread takes a quarter of the worlds that are left of a share, as each claim stalls it.
 
 
 class Known(NamedTuple):
@@ -65,7 +65,6 @@ class Scratch(NamedTuple):
     notes: Array  # (6, units) int64
     log: Array  # (most events of a step,) EventRow
     ends: Array  # (knowers,) int64
-    candidates: Array  # (units,) Candidate
 
 
 class Arrays(NamedTuple):
@@ -119,7 +118,7 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
 
 
 @inline
-def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
+def conclude(rules: Packed, known: Known, w: int) -> None:
     """Knowledge -> goals and slots."""
     slots, knowers = known.slots[w], len(rules.knowers)
     _fetch_next(slots, 0, 1)
@@ -128,7 +127,7 @@ def conclude(rules: Packed, known: Known, scratch: Scratch, w: int) -> None:
         who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
         modes.appraise(rules, who.team, now)
         _fetch_next(known.roster[w], k, knowers)
-        fill_slots(rules, who, now, roster, slots, scratch.candidates)
+        fill_slots(rules, who, now, roster, slots)
 
 
 @inline
@@ -200,7 +199,7 @@ def inform(arrays: Arrays, world: OneWorld, w: int, job: int, ran: bool, logs: A
             deliver(rules, known, w, log, told, scratch.ends)
             if rarely(rules.game[0].bulletins):
                 deliver_bulletins(rules, known, w, log, told, scratch.ends)
-            conclude(rules, known, scratch, w)
+            conclude(rules, known, w)
             for row in range(told, n * recorded):
                 log[at(row)].moment = match.episode << TICK_BITS | match.tick
         for team in rules.teams:
@@ -227,8 +226,9 @@ def advance(arrays: Arrays, worlds: Array, actions: Array, job: int, max_cycles:
     for turn in range(len(shares)):
         share = shares[(arrays.thread + turn) % len(shares)]
         while share[0] < share[1]:
-            first = fetch_add(share, _CHUNK)
-            for w in worlds[first : min(first + _CHUNK, share[1])]:
+            count = max((share[1] - share[0]) // 4, _FEWEST_CLAIMED)
+            first = fetch_add(share, count)
+            for w in worlds[first : min(first + count, share[1])]:
                 world = one_world(arrays.truth, w)
                 runs = job < DEAL and not (world.match.terminated or world.match.truncated)
                 if runs and job & PLAY:

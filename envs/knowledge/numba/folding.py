@@ -5,7 +5,7 @@ from typing import Any
 from fogline.envs.jit.compiler import at, inline, shared
 from fogline.envs.jit.intrinsics import choose, copy, rarely
 from fogline.envs.knowledge import events
-from fogline.envs.knowledge.events import LISTENER_BITS, SIGHTING_WIDTH, STATUS_WIDTH, EventRow
+from fogline.envs.knowledge.events import LISTENER_BITS, OUTWARD, SIGHTING_WIDTH, STATUS_WIDTH, EventRow
 from fogline.envs.knowledge.records import (
     NEVER,
     Felt,
@@ -20,6 +20,8 @@ from fogline.envs.support.columns import Array, Rows, Rows2D
 from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_SKILLS, MAX_TEAMS
 from fogline.envs.tables.modes import MODDED
 from fogline.envs.tables.records import Knowers, Packed
+
+_KIT, _HEALTH, _SKILL, _WINDUP = map(OUTWARD.index, ("kit", "health", "skill", "windup"))
 
 
 @inline
@@ -161,11 +163,12 @@ def _fold_effects(
 
 @inline
 def _sighting(rules: Packed, unit: Roster, tick: int, payload: Array) -> None:
+    kit, casts = at(payload[_KIT]), payload[_SKILL] >= 0
+    slot = at(choose(casts, payload[_SKILL], 0))
+    skill = rules.skills[kit, slot]
+    unit.ready[slot] = choose(casts, tick + payload[_WINDUP] - skill.windup + skill.cooldown, unit.ready[slot])
+    unit.alive, unit.seen, unit.role = payload[_HEALTH] > 0, tick, rules.kits[kit].role
     copy(unit, 0, payload, 0, SIGHTING_WIDTH)
-    unit.alive, unit.seen, unit.role = unit.health > 0, tick, rules.kits[at(unit.kit)].role
-    slot = at(choose(unit.skill >= 0, unit.skill, 0))
-    skill = rules.skills[at(unit.kit), slot]
-    unit.ready[slot] = choose(unit.skill >= 0, tick + unit.windup - skill.windup + skill.cooldown, unit.ready[slot])
 
 
 @inline

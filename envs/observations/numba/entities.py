@@ -17,7 +17,15 @@ from fogline.envs.knowledge.records import Knowledge, Roster, Situation
 from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.me import ME_WIDTH, begin_me, finish_me
-from fogline.envs.observations.numba.ranking import Crowd, close, empty_crowd, join, known, look_from, rank_in, rank_of
+from fogline.envs.observations.numba.ranking import (
+    Crowd,
+    empty_crowd,
+    find_casters,
+    gather,
+    look_from,
+    rank_in,
+    rank_of,
+)
 from fogline.envs.observations.numba.slots import STEPS, put_path, put_role
 from fogline.envs.observations.numba.writing import Source, blank, emit, emit_zeros, should_stream, writer_of
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
@@ -60,7 +68,7 @@ def writer(knowledge: Knowledge, units: Array, out: list[Array], skills_of_kits:
 
 def write_entities(source: Source, out: Target, world: int, row: int) -> None:
     rules, w, r, enemies, everyone, areas = source.rules, at(world), at(row), 0, 0, False
-    cards, card_of, crowd = on_stack(_CARD, MAX_UNITS), on_stack(np.int64, MAX_UNITS), empty_crowd()
+    cards, crowd = on_stack(_CARD, MAX_UNITS), empty_crowd()
     common, me_row = on_stack(np.int16, ME_WIDTH), on_stack(np.int16, ME_WIDTH)
     objectives, goal_values = on_stack(np.int16, _MOST_GOAL_VALUES), out.objectives.shape[1] // len(out.sessions)
     blank(objectives[: out.objectives.shape[1]])
@@ -68,19 +76,22 @@ def write_entities(source: Source, out: Target, world: int, row: int) -> None:
         unit, knower = out.sessions[place], at(out.knowers[place])
         who, now, roster = rules.knowers[knower], source.situation[w, knower], source.roster[w, knower]
         if place == 0 or out.knowers[place] != out.knowers[at(place - 1)]:
-            enemies, everyone = _deal_cards(rules, who, now, roster, cards, card_of, crowd)
-            areas = _add_aims(rules, now, roster, cards, card_of)
+            enemies, everyone = gather(rules, who, now, roster, crowd)
+            for number in range(everyone):
+                u = crowd.unit[at(number)]
+                _card(rules, now, roster[at(u)], number < enemies, 0 <= u - who.first < who.size, cards[at(number)])
+            areas = _add_aims(rules, now, roster, everyone, cards, crowd)
             begin_me(rules, who, now, roster, common)
         me, units, skills = roster[at(unit)], out.units[r, place], out.skills[r, place]
         copy(me_row, 0, common, 0, ME_WIDTH)
         finish_me(rules, who, now, roster, unit, source.slots[w, at(unit)], source.felt[w, at(unit)], me_row)
         scale(out.me[r, place], 0, me_row, _ME_SCALES, ME_WIDTH, out.stream)
-        if card_of[at(unit)] < 0:
+        if crowd.place_of[at(unit)] < 0:
             emit_zeros(units, 0, units.size, out.stream)
             emit_zeros(skills, 0, skills.size, out.stream)
             continue
         if rarely(areas):
-            _aim_areas_at(rules, now, roster, unit, cards, card_of)
+            _aim_areas_at(rules, now, roster, unit, cards, crowd.place_of)
         look_from(crowd, everyone, me)
         _skills(out.skills_of_kits, me, skills, out.stream)
         _objectives(rules, now, me, objectives[at(place * goal_values) :])
@@ -89,43 +100,26 @@ def write_entities(source: Source, out: Target, world: int, row: int) -> None:
 
 
 @inline
-def _deal_cards(
-    rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], cards: Rows[Card], card_of: Array, crowd: Crowd
-) -> tuple[int, int]:
-    """Returns the number of known enemies, and of all known units. `card_of` a unit that is not known is -1."""
-    team, enemies, count = rules.teams[at(who.team)], 0, 0
-    for turn in range(len(roster)):  # Counted on from the team, as ties in the slots are.
-        u = team.first + team.size + turn
-        u, enemy = choose(u < len(roster), u, u - len(roster)), turn < len(roster) - team.size
-        card_of[at(u)] = -1
-        if known(rules.game[0], now, roster[at(u)]):
-            _card(rules, now, roster[at(u)], enemy, 0 <= u - who.first < who.size, cards[at(count)])
-            join(crowd, count, now, roster[at(u)], enemy)
-            card_of[at(u)] = count
-            enemies, count = enemies + enemy, count + 1
-    close(crowd, count)
-    return enemies, count
-
-
-@inline
-def _add_aims(rules: Packed, now: Situation, roster: Rows[Roster], cards: Rows[Card], card_of: Array) -> bool:
+def _add_aims(
+    rules: Packed, now: Situation, roster: Rows[Roster], everyone: int, cards: Rows[Card], crowd: Crowd
+) -> bool:
     """Where each visible unit aims, and who aims at it. Returns whether any aims an area."""
-    areas = False
-    for u in range(len(roster)):
+    casters, areas = on_stack(np.intp, MAX_UNITS), False
+    for number in range(find_casters(now, roster, crowd, everyone, casters)):
+        card, u = cards[at(casters[number])], crowd.unit[at(casters[number])]
         unit = roster[at(u)]
-        if (unit.skill >= 0) & (unit.seen == now.tick) & (card_of[at(u)] >= 0):
-            card, skill = cards[at(card_of[at(u)])], rules.skills[at(unit.kit), at(unit.skill)]
-            card.row[_UNIT.threat] = choose(unit.windup > 0, skill.damage, 0)
-            if unit.aim_x >= 0:
-                card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = unit.aim_x - card.x, unit.aim_y - card.y
-                areas = True
-                for other in range(len(roster)):
-                    if card_of[at(other)] >= 0 and _takes_in(rules, now, roster, u, other):
-                        _aim(card, skill, cards[at(card_of[at(other)])])
-            elif unit.target >= 0 and card_of[at(unit.target)] >= 0:
-                card.target, target = unit.target, cards[at(card_of[at(unit.target)])]
-                card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = target.x - card.x, target.y - card.y
-                _aim(card, skill, target)
+        skill = rules.skills[at(unit.kit), at(unit.skill)]
+        card.row[_UNIT.threat] = choose(unit.windup > 0, skill.damage, 0)
+        if unit.aim_x >= 0:
+            card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = unit.aim_x - card.x, unit.aim_y - card.y
+            areas = True
+            for other in range(everyone):
+                if _takes_in(rules, now, roster, u, crowd.unit[at(other)]):
+                    _aim(card, skill, cards[at(other)])
+        elif unit.target >= 0 and crowd.place_of[at(unit.target)] >= 0:
+            card.target, target = unit.target, cards[at(crowd.place_of[at(unit.target)])]
+            card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = target.x - card.x, target.y - card.y
+            _aim(card, skill, target)
     return areas
 
 

@@ -22,10 +22,9 @@ from fogline.envs.observations.layout import NOISE_MEMORY
 from fogline.envs.observations.numba.ranking import (
     ALLY,
     Crowd,
-    close,
     empty_crowd,
-    join,
-    known,
+    find_casters,
+    gather,
     look_from,
     rank_in,
     rank_of,
@@ -78,23 +77,23 @@ def writer(knowledge: Knowledge, units: Array, out: list[Array], constants: Cons
 
 def write_entities_v1(source: Source, out: Target, world: int, row: int) -> None:
     rules, constants, w, r, stream = source.rules, out.constants, at(world), at(row), out.stream
-    cards, card_of, crowd = on_stack(_CARD, MAX_UNITS), on_stack(np.int64, MAX_UNITS), empty_crowd()
+    cards, crowd = on_stack(_CARD, MAX_UNITS), empty_crowd()
     common, me_row = on_stack(np.int16, _ME_WIDTH), on_stack(np.int16, _ME_WIDTH)
     goals, enemies, everyone = on_stack(np.int16, _MOST_GOAL_VALUES), 0, 0
     for place in range(len(out.sessions)):
         unit, knower = out.sessions[place], at(out.knowers[place])
         who, now, roster = rules.knowers[knower], source.situation[w, knower], source.roster[w, knower]
         if place == 0 or out.knowers[place] != out.knowers[at(place - 1)]:
-            statuses = source.statuses[w, knower]
-            enemies, everyone = _deal_cards(rules, constants, who, now, roster, statuses, cards, card_of, crowd)
-            _note_aims(rules, constants, now, roster, everyone, cards, card_of)
+            enemies, everyone = gather(rules, who, now, roster, crowd)
+            _deal_cards(rules, constants, who, now, roster, source.statuses[w, knower], everyone, cards, crowd)
+            _note_aims(rules, constants, now, roster, everyone, cards, crowd)
             _describe_goals(rules, now, enemies, everyone, cards, goals)
             _game(rules, constants, who, now, roster, common)
             _count_company(cards, crowd, everyone)
         me, foes, friends = roster[at(unit)], out.enemies[r, place], out.allies[r, place]
         copy(me_row, 0, common, 0, _ME_WIDTH)
         me_row[_ME.slot], me_row[_ME.respawn] = unit - rules.teams[at(who.team)].first, me.respawn
-        if card_of[at(unit)] >= 0:
+        if crowd.place_of[at(unit)] >= 0:
             look_from(crowd, everyone, me)
             _skills(rules, constants, me, out.skills[r, place], stream)
             _goals(rules, now, me, goals, out.goals[r, place], stream)
@@ -162,28 +161,18 @@ def _deal_cards(
     now: Situation,
     roster: Rows[Roster],
     statuses: Any,
+    everyone: int,
     cards: Rows[Card],
-    card_of: Array,
     crowd: Crowd,
-) -> tuple[int, int]:
-    """Returns the number of known enemies, and of all known units. `card_of` a unit that is not known is -1."""
-    game, team, enemies, count = rules.game[0], rules.teams[at(who.team)], 0, 0
-    for turn in range(len(roster)):  # Counted on from the team, as ties in the slots are.
-        u = team.first + team.size + turn
-        u, enemy = choose(u < len(roster), u, u - len(roster)), turn < len(roster) - team.size
-        unit, card_of[at(u)] = roster[at(u)], -1
-        if known(game, now, unit):
-            card = cards[at(count)]
-            card.unit, card.x, card.y, card.target, card.incoming = u, unit.x, unit.y, -1, 0
-            card.cell, card.spot = cell_of(game, unit), spot_of(game, unit)
-            _card(rules, constants, now, unit, 0 <= u - who.first < who.size, card.row)
-            if unit.statuses:
-                _statuses(rules, constants, statuses[at(u)], now.tick - unit.seen, card.row)
-            join(crowd, count, now, unit, enemy)
-            card_of[at(u)] = count
-            enemies, count = enemies + enemy, count + 1
-    close(crowd, count)
-    return enemies, count
+) -> None:
+    for number in range(everyone):
+        u, card = crowd.unit[at(number)], cards[at(number)]
+        unit = roster[at(u)]
+        card.unit, card.x, card.y, card.target, card.incoming = u, unit.x, unit.y, -1, 0
+        card.cell, card.spot = cell_of(rules.game[0], unit), spot_of(rules.game[0], unit)
+        _card(rules, constants, now, unit, 0 <= u - who.first < who.size, card.row)
+        if unit.statuses:
+            _statuses(rules, constants, statuses[at(u)], now.tick - unit.seen, card.row)
 
 
 @inline
@@ -233,13 +222,14 @@ def _note_aims(
     roster: Rows[Roster],
     everyone: int,
     cards: Rows[Card],
-    card_of: Array,
+    crowd: Crowd,
 ) -> None:
-    for number in range(everyone):
-        card = cards[at(number)]
+    casters = on_stack(np.intp, MAX_UNITS)
+    for number in range(find_casters(now, roster, crowd, everyone, casters)):
+        card = cards[at(casters[number])]
         unit = roster[at(card.unit)]
-        if (unit.skill >= 0) & (unit.target >= 0) & (unit.seen == now.tick) and card_of[at(unit.target)] >= 0:
-            aim, skill = cards[at(card_of[at(unit.target)])], rules.skills[at(unit.kit), at(unit.skill)]
+        if unit.target >= 0 and crowd.place_of[at(unit.target)] >= 0:
+            aim, skill = cards[at(crowd.place_of[at(unit.target)])], rules.skills[at(unit.kit), at(unit.skill)]
             damage = choose((unit.windup > 0) & (skill.area == 0), skill.damage, 0)
             card.target, card.row[_UNIT.threat] = unit.target, _share(damage, constants.per_health)
             card.row[_UNIT.target_dx], card.row[_UNIT.target_dy] = aim.x - card.x, aim.y - card.y

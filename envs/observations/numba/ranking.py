@@ -8,9 +8,9 @@ from fogline.envs.jit.compiler import at, inline, view
 from fogline.envs.jit.intrinsics import choose, on_stack
 from fogline.envs.jit.lanes import LANES, count_true, lanes_at, put_lanes
 from fogline.envs.knowledge.records import NEVER, Roster, Situation
-from fogline.envs.support.columns import Array
+from fogline.envs.support.columns import Array, Rows
 from fogline.envs.support.limits import MAX_UNITS, UNIT_BITS
-from fogline.envs.tables.records import Game
+from fogline.envs.tables.records import Game, Knowers, Packed
 
 _REMEMBERED = 1 << 21  # Those in sight sort first.
 ALLY = 1 << 22  # and enemies before allies
@@ -21,17 +21,22 @@ _ROOM = MAX_UNITS + LANES
 class Crowd(NamedTuple):
     """The units that a knower knows of, as int32 columns: the enemies, and then its team."""
 
+    unit: Array
     x: Array
     y: Array
     tag: Array  # the sort key, without the distance
     key: Array  # as seen from one session
+    place_of: Array  # by unit: its place in the other columns, or -1
+
+
+@view
+def _column() -> Array:
+    return on_stack(np.int32, _ROOM)
 
 
 @view
 def empty_crowd() -> Crowd:
-    return Crowd(
-        on_stack(np.int32, _ROOM), on_stack(np.int32, _ROOM), on_stack(np.int32, _ROOM), on_stack(np.int32, _ROOM)
-    )
+    return Crowd(_column(), _column(), _column(), _column(), _column(), _column())
 
 
 @inline
@@ -40,18 +45,33 @@ def known(game: Game, now: Situation, unit: Roster) -> bool:
 
 
 @inline
-def join(crowd: Crowd, number: int, now: Situation, unit: Roster, enemy: bool) -> None:
-    crowd.x[at(number)], crowd.y[at(number)] = unit.x, unit.y
-    crowd.tag[at(number)] = number | choose(unit.seen == now.tick, 0, _REMEMBERED) | choose(enemy, 0, ALLY)
-
-
-@inline
-def close(crowd: Crowd, count: int) -> None:
-    """Fill the lanes after the last unit with some that sort last."""
-    nobody = lanes_at(_NOBODY, 0)
+def gather(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], crowd: Crowd) -> tuple[int, int]:
+    """Fill the crowd. Returns the number of known enemies, and of all known units."""
+    team, enemies, count = rules.teams[at(who.team)], 0, 0
+    for turn in range(len(roster)):  # Counted on from the team, as ties in the slots are.
+        u = team.first + team.size + turn
+        u, enemy = at(choose(u < len(roster), u, u - len(roster))), turn < len(roster) - team.size
+        unit, joins = roster[u], known(rules.game[0], now, roster[u])
+        crowd.unit[at(count)], crowd.x[at(count)], crowd.y[at(count)] = u, unit.x, unit.y
+        crowd.tag[at(count)] = count | choose(unit.seen == now.tick, 0, _REMEMBERED) | choose(enemy, 0, ALLY)
+        crowd.place_of[u] = choose(joins, count, -1)
+        count += joins
+        enemies = choose(enemy, count, enemies)
+    nobody = lanes_at(_NOBODY, 0)  # The lanes after the last unit sort last.
     put_lanes(crowd.x, count, nobody & 0)
     put_lanes(crowd.y, count, nobody & 0)
     put_lanes(crowd.tag, count, nobody)
+    return enemies, count
+
+
+@inline
+def find_casters(now: Situation, roster: Rows[Roster], crowd: Crowd, count: int, casters: Array) -> int:
+    """List the places of those that are seen to cast, and return how many there are."""
+    found = 0
+    for number in range(count):
+        unit, casters[at(found)] = roster[at(crowd.unit[at(number)])], number
+        found += (unit.skill >= 0) & (unit.seen == now.tick)
+    return found
 
 
 @inline
