@@ -1,6 +1,6 @@
 """The scenario: every number of a game, checked as a whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from fogline.envs.actions import TARGET_SLOTS
-from fogline.envs.scenario.by_team import Change, Radio, of_teams, settled_radio, settled_vision
+from fogline.envs.scenario.by_team import BY_TEAM, Change, Radio, of_teams, settled_radio, settled_vision
 from fogline.envs.scenario.ineffective import ineffective_values, refuse_written, unaffordable_skills
 from fogline.envs.scenario.maps import GameMap, clean_map, read_map, tile_sign
 from fogline.envs.scenario.model import (
@@ -30,7 +30,7 @@ from fogline.envs.scenario.model import (
     refuse_repeats,
     tidy,
 )
-from fogline.envs.scenario.mods import ModEntry, ModSpec
+from fogline.envs.scenario.mods import SHIPPED, ModEntry, ModSpec
 from fogline.envs.scenario.parts import (
     Combat,
     Duration,
@@ -129,6 +129,12 @@ class Scenario(Model):
         """The name of that mod, or else `mode`."""
         return self.mode_mod.name if self.mode_mod else self.mode
 
+    def with_code(self, code: Iterable[Any]) -> "Scenario":
+        """An equal scenario, with the objects of those of its mods that are among `code`."""
+        given = [mod for mod in code if isinstance(mod, ModSpec)]
+        mods = tuple(given.pop(given.index(mod)) if mod in given else mod for mod in self.mods)
+        return self.model_copy(update={"mods": mods})
+
     def without_code(self) -> "Scenario":
         """An equal scenario that holds no mod's object, as if it had been stored."""
         if not self.mods:
@@ -150,14 +156,14 @@ class Scenario(Model):
         return changed
 
     def _merged(self, changes: Mapping[str, Any]) -> "Scenario":
-        unstated = {"vision", "radio"} - self.model_fields_set  # A learned policy then brings its own.
+        unstated = {*BY_TEAM, "mods"} - self.model_fields_set  # A learned policy then brings its own.
         inherited = self.model_dump(exclude=unstated)
         inherited["mods"] = self.mods  # A dump would lose their code.
         for name, skill in self.skills.items():
             if "affects" not in skill.model_fields_set:  # It may follow from a status that is about to change.
                 del inherited["skills"][name]["affects"]
         values = _merge(inherited, changes, ())
-        for key in ("vision", "radio"):
+        for key in BY_TEAM:
             if given := find(key, changes):
                 values[find(key, values) or key] = Change(getattr(self, key), changes[given])
         if find("teams", changes) and not find("map", changes):
@@ -166,6 +172,8 @@ class Scenario(Model):
             changed = Scenario.from_stored(values)
         except ScenarioError as error:
             raise ScenarioError(*map(self._with_nearest_name, error.problems)) from None
+        if "mods" in unstated and not find("mods", changes):
+            changed.model_fields_set.remove("mods")
         return changed._apart_from(self) if changed.name == self.name else changed
 
     def _with_nearest_name(self, problem: Problem) -> Problem:
@@ -275,6 +283,11 @@ class Scenario(Model):
                 if (reach := self.skills[name].range) > self.sight.radius:
                     cause = f"must be at most sight.radius, {self.sight.radius}, not {reach}"
                     raise refuse(f"{cause} (the kit {key!r} has this skill)", "skills", name, "range")
+
+
+def own_mods(*scenarios: Scenario) -> list[ModSpec]:
+    """Those that are a user's code, and not shipped."""
+    return [mod for scenario in scenarios for mod in scenario.mods if mod.name not in SHIPPED]
 
 
 def stock_of(version: object) -> Stock:

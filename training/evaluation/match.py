@@ -9,9 +9,10 @@ import numpy as np
 
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_team
+from fogline.envs.arena.rehearsal import rehearse
 from fogline.envs.arena.tally import Tally
 from fogline.envs.policies.seating import Seating
-from fogline.envs.policies.trained_on import Sides, sides_for
+from fogline.envs.policies.trained_on import TEST_POOLS, Sides, sides_for
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import whole_number
 from fogline.training.evaluation.allies import checked_learners, enter_allies, listed_allies
@@ -65,7 +66,8 @@ def evaluate(
         learners: with `allies`, how many units of a team `policy` plays, from the first on. By default 1.
         vision, radio: as `load_scenario` takes them, but a pair is (`policy`, `opponent`): each keeps its value in
             every seat. By default a learned policy's own, or the pair that it was trained with.
-        mods: added to the scenario, or the code of those that it names.
+        mods: added to the scenario, or the code of those that it names. A learned policy brings those that its run
+            added to this scenario, unless the list is empty.
         num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
         progress: show a bar on standard error, if that is a terminal or a notebook.
         on_arena: called with the arena before its first reset, to subscribe to its events. With a pair, there is one
@@ -158,15 +160,14 @@ class Match:
     def fixture(self, first: Entrant, second: Entrant, *allies: Entrant) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""
         scenario, schedule = self.scenario, self._schedule()
-        players = (first, second, *allies)
-        tasks = [(each.name, each.trained_on) for each in players if each.trained_on]
-        know_maps = [name for name, task in tasks if task.test_maps and scenario.maps == "test"]
-        know_kits = [name for name, task in tasks if task.test_kits and scenario.kit_pool == "test"]
+        players, familiar = (first, second, *allies), {}
+        for flag, key in TEST_POOLS.items():
+            names = (each.name for each in players if each.trained_on and each.trained_on.met.get(flag))
+            familiar[f"trained_on_{flag}"] = tuple(dict.fromkeys(names)) if getattr(scenario, key) == "test" else ()
         return {
             "policy": first.name,
             "opponent": second.name,
-            "trained_on_test_maps": tuple(dict.fromkeys(know_maps)),
-            "trained_on_test_kits": tuple(dict.fromkeys(know_kits)),
+            **familiar,
             "scenario": scenario.name,
             "maps": scenario.maps,
             "kits": scenario.kit_pool,
@@ -233,6 +234,8 @@ class Match:
                 ranks[batch], ticks[batch], illegal[batch], actions = _play_batch(
                     seating, schedule, batch, on_games, self.watcher
                 )
+                if batch is rounds[0][0]:
+                    rehearse(scenario, self.backend, schedule.seeds[batch], actions)
                 row = np.lexsort((batch, game_scores(seats[batch], ranks[batch])))[0]
                 worst_of_batch[batch[row]] = np.array([tick[row] for tick in actions])
         worst, team_mates = game_scores(seats, ranks).argmin(), None

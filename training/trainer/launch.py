@@ -13,7 +13,9 @@ from typing import Any
 
 from fogline.agents.checkpoint import POLICY_FILE
 from fogline.agents.origin import task_of_run
+from fogline.envs.arena.rehearsal import rehearse
 from fogline.envs.scenario.pools import generated_maps
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
 from fogline.training.identity.digests import mods_digest
@@ -34,7 +36,6 @@ from fogline.training.runs.folder import (
     title_of,
     write_config,
 )
-from fogline.training.runs.mods import own_mods
 from fogline.training.runs.opponents import keep_files, object_digests
 from fogline.training.trainer.reporting import print_ending, print_start, progress_bar
 from fogline.training.trainer.request import Request, ScenarioSpec, Start, listed_scenarios
@@ -89,8 +90,10 @@ def train(
             require_extra("train", "sb3_contrib")
         digest = mods_digest(*start.scenarios)  # Before a game, in which a mod might fill a cache.
         games, state = prepare(start)
+        for each in start.scenarios:
+            rehearse(each, start.settings.backend)
         start, scenarios = replace(start, settings=games.settings), start.scenarios
-        task = task_of_run(scenarios, start.settings.as_json(), start.test_maps, start.test_kits)
+        task = task_of_run(scenarios, start.settings.as_json(), start.met)
 
         folder = folder or new_folder(re.sub(r"[^\w-]", "_", title_of(scenarios))[:100])
         stack.enter_context(_disk_errors(folder))
@@ -99,12 +102,11 @@ def train(
             _refuse_occupied(folder)
         if progress:
             print_start(start.settings, folder, resume)
-        run = Run(folder, (*start.code.to_play, *own_mods(scenarios)))
+        run = Run(folder, (*start.code.to_play, *own_mods(*scenarios)))
         report = stack.enter_context(progress_bar(title_of(scenarios), progress))
         trainer = Trainer(games, state, run, task)
         try:
-            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mods_digest": digest}
-            known_by |= {"test_maps": task.test_maps, "test_kits": task.test_kits}
+            known_by: dict[str, Any] = {"objects": object_digests(request.objects), "mods_digest": digest, **task.met}
             known_by["observation_sample"] = games.observation.header().get("sample")
             labelled = zip(labels_of(games.scenarios), games.scenarios, strict=True)
             known_by["map_counts"] = {label: generated_maps(each) for label, each in labelled if each.maps != "fixed"}
