@@ -5,17 +5,17 @@ session with `perceive`.
 """
 
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fogline.baselines.common.compiled import at, f32, fetch_add, inline, prefetch, run, shared, signed
+from fogline.baselines.common.compiled import Binding, at, f32, fetch_add, inline, prefetch, run, shared, signed
 from fogline.baselines.common.kits import FAR, Style, Traits, kit_tables
 from fogline.baselines.common.tiles import Footing, tile_tables
 from fogline.envs.actions import RUN
-from fogline.envs.knowledge.records import NEVER, Knowledge, KnownPickups, KnownStatuses, Roster, Situation, Slots
+from fogline.envs.knowledge.records import NEVER, Knowledge, Roster, Situation, Slots
 from fogline.envs.knowledge.window import Window
 from fogline.envs.observations.layout import NOISE_MEMORY
 from fogline.envs.support import rng
@@ -162,7 +162,36 @@ class Agent:
     progress: float  # the share of the way that is already covered
 
 
-Fields: Any = cast(Any, namedtuple)("Fields", Agent.__annotations__, module=__name__)
+_Values: Any = cast(Any, namedtuple)("_Values", Agent.__annotations__, module=__name__)
+
+
+class Share(NamedTuple):
+    """The fields of an Agent that each call gives to each thread."""
+
+    situations: Array
+    rosters: Array
+    held: Array
+    pickups: Array
+    all_slots: Array
+    worlds: Array
+    sessions: Array
+    claimed: Array
+    seed: np.uint64
+    knower: int
+    body: int
+    others: Array
+    enemies: Array
+    allies: Array
+    marks: Array
+    sums: Array
+    posts: Array
+
+
+class Fields(NamedTuple):
+    """What an Agent starts as. Most of it is the same in every call, and so is handed to compiled code only once."""
+
+    usual: Any  # a Binding of all its fields
+    share: Share  # what replaces some of them
 
 
 def think(kernel: Callable[..., None], state: Window, seed: int, *arguments: Any) -> None:
@@ -172,41 +201,40 @@ def think(kernel: Callable[..., None], state: Window, seed: int, *arguments: Any
     run(kernel, [(fields, *arguments) for fields in fields_of(state, seed, count)])
 
 
-def fields_of(state: Window, seed: int, threads: int = 1) -> list[Any]:
-    """What each thread's Agent starts as."""
-    known, rules, knower = state._knowledge, state.rules, state._knower("knowledge")
-    situations, rosters = (_records(table, knower) for table in (known.situation, known.roster))
-    common = _constants(rules, state.team) | {
-        "situations": situations,
-        "rosters": rosters,
-        "all_slots": _records(known.slots, state._units),
-        "worlds": np.array(state.worlds, np.intp),
-        "sessions": np.array(state.slots, np.intp),
-        "claimed": np.zeros(1, np.int64),
-        "seed": np.uint64(seed % 2**64),
-        "knower": knower,
-        "body": knower - rules.knower(state.team),
-    }
-    if rules.num_statuses:
-        common["held"] = _records(known.statuses, knower)
-    if rules.num_pickups:
-        common["pickups"] = _records(known.pickups, knower)
-    scratch = np.zeros((threads, 2 * SPARE), Other.dtype)  # Half is unused, so that threads share no cache line.
-    posts = np.zeros((threads, 3 * POSTS), Post.dtype)  # likewise
-    scratch["unit"] = NOBODY
-    marks, sums = np.zeros((threads, rules.num_cells), np.uint8), np.empty((threads, _SUMS, POSTS), f32)
-    # With one target slot there is none for an ally, but the first is read all the same, as an empty one.
-    enemies, allies = slice(rules.target_slots), slice(_ALLIES, _ALLIES + max(rules.target_slots - 1, 1))
-    return [
-        Fields(**common, others=own, enemies=own[enemies], allies=own[allies], marks=cells, sums=rows, posts=places)
-        for own, cells, rows, places in zip(scratch, marks, sums, posts, strict=True)
-    ]
+def fields_of(state: Window, seed: int, threads: int = 1) -> list[Fields]:
+    """For each thread."""
+    usual = _usual_fields(state.rules, state.team)
+    return [Fields(usual, share) for share in _shares(state, seed, threads)]
 
 
-@lru_cache(maxsize=1)
 def example_fields(rules: Rules) -> Any:
-    """Fields of the right types, to compile for."""
-    return fields_of(Window(Knowledge(rules, 1, packed=True), 0).apart()[0], 0)[0]
+    """An Agent's fields, of the right types to compile for."""
+    return _usual_fields(rules, 0).content
+
+
+def _shares(state: Window, seed: int, threads: int) -> Iterator[Share]:
+    known, rules, knower = state._knowledge, state.rules, state._knower("knowledge")
+    common = (
+        _records(known.situation, knower),
+        _records(known.roster, knower),
+        _records(known.statuses, knower),
+        _records(known.pickups, knower),
+        _records(known.slots, state._units),
+        np.array(state.worlds, np.intp),
+        np.array(state.slots, np.intp),
+        np.zeros(1, np.int64),
+        np.uint64(seed % 2**64),
+        knower,
+        knower - rules.knower(state.team),
+    )
+    for _ in range(threads):
+        # Much of these two is unused, so that threads share no cache line.
+        others, posts = np.zeros(2 * SPARE, Other.dtype), np.zeros(3 * POSTS, Post.dtype)
+        others["unit"] = NOBODY
+        # With one target slot there is none for an ally, but the first is read all the same, as an empty one.
+        enemies, allies = others[: rules.target_slots], others[_ALLIES : _ALLIES + max(rules.target_slots - 1, 1)]
+        marks, sums = np.zeros(rules.num_cells, np.uint8), np.empty((_SUMS, POSTS), f32)
+        yield Share(*common, others, enemies, allies, marks, sums, posts)
 
 
 def _records(table: Table[Array], needed: Any) -> Array:
@@ -220,7 +248,7 @@ def _records(table: Table[Array], needed: Any) -> Array:
 
 
 @lru_cache(maxsize=32)
-def _constants(rules: Rules, team: int) -> dict[str, Any]:
+def _usual_fields(rules: Rules, team: int) -> Binding:
     tables, kits, tiles = rules._compiled._asdict(), kit_tables(rules), tile_tables(rules)
     fields = {name: kind(0) for name, kind in Agent.__annotations__.items() if kind in (int, bool, np.uint64)}
     placeholders = {"now": Situation, "me": Roster, "slots": Slots, "board": Boards, "frame": Frames, "order": Order}
@@ -229,7 +257,8 @@ def _constants(rules: Rules, team: int) -> dict[str, Any]:
         name: tables[name] for name in ("teams", "kits", "skills", "statuses", "tiles", "boards", "frames", "zone")
     }
     fields |= {name: tables[name].ravel() for name in ("cells", "paths", "sight")}
-    return fields | {
+    fields |= next(_shares(Window(Knowledge(rules, 1, packed=True), team).apart()[0], 0, 1))._asdict()
+    fields |= {
         "game": tables["game"].copy()[0],
         "styles": read_only(kits.styles),
         "traits": read_only(kits.traits),
@@ -238,8 +267,6 @@ def _constants(rules: Rules, team: int) -> dict[str, Any]:
         "safe_paths": read_only(tiles.safe_paths.ravel()),
         "has_areas": bool(rules.skills.area.any()),
         "has_hazards": tiles.has_hazards,
-        "held": read_only(np.zeros((1, 1, 1, 1), KnownStatuses.dtype)),
-        "pickups": read_only(np.zeros((1, 1, 1), KnownPickups.dtype)),
         "doorway": kits.doorway.flatten(),
         "menace": kits.menace.copy(),
         "strides": rules.cell(DX, DY).astype(np.intp),
@@ -257,6 +284,7 @@ def _constants(rules: Rules, team: int) -> dict[str, Any]:
         "progress": f32(0),
         "roster": read_only(np.zeros(1, Roster.dtype)),
     }
+    return Binding(_Values(**fields))
 
 
 @shared

@@ -56,15 +56,17 @@ def prefetch(array: Array, byte: int) -> None:
     """Asks for the cache line at that offset into an array."""
 
 
-def namespace(content: Any) -> Any:
-    """What `boxed` is to compiled code: a named tuple whose fields can be set."""
-    return SimpleNamespace(**content._asdict())
+def namespace(parts: Any) -> Any:
+    """What `boxed` is to compiled code: the fields of one named tuple, as changed by another. They can be set."""
+    usual, changes = parts
+    return SimpleNamespace(**usual._asdict() | changes._asdict())
 
 
 if COMPILED:
     import numba
 
     from fogline.envs.jit import compiler, intrinsics
+    from fogline.envs.jit.binding import Binding, compiled
     from fogline.envs.jit.boxing import Box, address_of, boxed, call
 
     _with_twin(at, compiler.at)
@@ -73,6 +75,10 @@ if COMPILED:
     _with_twin(prefetch, compiler.inline(lambda array, byte: intrinsics.prefetch(array, byte)))
 else:
     boxed = namespace
+
+    class Binding:  # type: ignore[no-redef]
+        def __init__(self, content: Any) -> None:
+            self.content = content
 
     def call(function: Any, settings: Any, data: Array, box: Any) -> Any:
         return function(settings, data, box)
@@ -87,14 +93,12 @@ def run(kernel: Callable[..., None], shares: list[tuple[Any, ...]]) -> None:
     mine, *others = shares
     if not COMPILED:
         return interpret(kernel, mine)
-    if kernel not in _compiled:
-        with _compiling:
-            _compiled[kernel] = _compiled.get(kernel) or compiler.entry_point(kernel, mine)
-    offers = [Offer(_compiled[kernel], other) for other in others]
+    function = compiled(kernel, mine)
+    offers = [Offer(function, other) for other in others]
     try:
         if offers:
             post(offers)
-        _compiled[kernel](*mine)
+        function(*mine)
     finally:
         for offer in offers:
             offer.withdraw()
@@ -131,7 +135,7 @@ def guarded_routine(function: Callable[..., float], settings: Any, data: Any, ex
             return f32(np.nan)
 
     arguments = (numba.from_dtype(settings), numba.from_dtype(data), Box(numba.typeof(example)))
-    dispatcher: Any = compiler.shared(guarded)
+    dispatcher: Any = numba.njit(error_model="numpy", no_cpython_wrapper=True, _nrt=False)(guarded)
     dispatcher.compile(numba.float32(*arguments))
     compiled = dispatcher.overloads[arguments]
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), dispatcher
@@ -153,6 +157,8 @@ def routines(rows: list[list[Any]]) -> Array:
 
 def _interpretable(value: Any) -> Any:
     """Records get attributes. Those that are only read get wide integers, which compiled code computes in."""
+    if isinstance(value, Binding):
+        value = value.content
     if isinstance(value, tuple):
         return type(value)(*map(_interpretable, value))
     if isinstance(value, np.void):

@@ -1,29 +1,41 @@
-"""Focus fire: the enemy whose fall would help a squad most, for the time that it would take."""
+"""Contact and focus fire. A squad marks the enemy whose fall would help most, for the time that it would take."""
 
 from fogline.baselines.common.agent import NOBODY, Agent
-from fogline.baselines.common.compiled import at, f32, inline
-from fogline.baselines.common.roster import foe, foe_number, foes, member
+from fogline.baselines.common.compiled import ZERO, at, f32, inline, lowest_bit, signed
+from fogline.baselines.common.roster import foe, foe_number, foes, is_known, member, within
 from fogline.baselines.common.terrain import distance
 from fogline.baselines.goap.doctrine import Doctrine
-from fogline.baselines.goap.reports import Report, meets, serves
+from fogline.baselines.goap.reports import Report, serves
 from fogline.envs.knowledge.records import Roster
 from fogline.envs.support.columns import Rows
 
 
 @inline
-def mark(agent: Agent, doctrine: Doctrine, squads: Rows[Report]) -> None:
+def make_contact(agent: Agent, doctrine: Doctrine, squads: Rows[Report]) -> None:
     """The whole team's fire counts, but a squad marks only an enemy that it is in contact with."""
-    contact = False
     for number in range(len(squads)):
         squads[number].mark, agent.sums[number, 0] = NOBODY, 0
-        contact |= squads[number].contact
-    for turn in range(foes(agent) if contact and doctrine.focus > 0 else 0):
+    for turn in range(foes(agent)):
         enemy = foe(agent, turn)
-        if enemy.seen == agent.tick:
-            merit = _merit(agent, doctrine, enemy)
-            for number in range(len(squads)):
-                if merit > agent.sums[number, 0] and meets(agent, doctrine, squads[number], enemy):
-                    squads[number].mark, agent.sums[number, 0] = foe_number(agent, turn), merit
+        met = _squads_near(agent, doctrine, squads, enemy) if is_known(agent, enemy, 2) else 0
+        merit = _merit(agent, doctrine, enemy) if met and enemy.seen == agent.tick and doctrine.focus > 0 else ZERO
+        while met:
+            number, met = lowest_bit(met), met & met - 1
+            squad = squads[number]
+            squad.contact, squad.opposed = True, squad.opposed + enemy.health
+            if merit > agent.sums[number, 0]:
+                squad.mark, agent.sums[number, 0] = foe_number(agent, turn), merit
+
+
+@inline
+def _squads_near(agent: Agent, doctrine: Doctrine, squads: Rows[Report], enemy: Roster) -> int:
+    """A bit for each that has a member within contact of where the enemy was last seen."""
+    met = 0
+    for number in range(len(squads)):
+        for slot in range(squads[number].first, squads[number].end):
+            near = serves(agent, doctrine, slot) & within(member(agent, slot), enemy.x, enemy.y, doctrine.contact)
+            met |= signed(near) << number
+    return met
 
 
 @inline

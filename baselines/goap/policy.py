@@ -148,20 +148,29 @@ class GoapPolicy(UtilityPolicy):
         squads, rows = self._squads(state)
         situation = self._read(state, squads)
         step = self._plan(situation, squads.reshape(-1), rows)
-        cells = np.array(situation.leader, np.int64)
-        for number in np.flatnonzero(np.bincount(step.ravel() + 1)[1:]):
-            np.copyto(cells, self.strategies[number].destination(situation), where=step == number, casting="unsafe")
-        check_cells("a Strategy's destination", cells, state.rules.num_cells)
         usual, orders = state.rules.game.radius, np.zeros(len(self._weights), Order.dtype)
         orders["radius"] = [*(usual if each.radius is None else each.radius for each in self.strategies), 2]
         orders["task"] = [*(each.task for each in self.strategies), False]
         orders["weighting"] = range(len(orders))
-        orders = orders.take(step.T)
+        orders, reports = orders.take(step.T), situation._reports
         if state.rules.game.mode == MODDED:  # Each goal has a radius of its own.
             of_goal = np.array([*(each.radius is None for each in self.strategies), False])
-            np.copyto(orders["radius"], situation.radius.T, where=of_goal.take(step.T))
-        orders["cell"], orders["party"], orders["mark"] = cells.T, situation.party.T, situation.mark.T
+            np.copyto(orders["radius"], reports["radius"], where=of_goal.take(step.T))
+        orders["cell"] = self._destinations(situation, step).T
+        orders["party"], orders["mark"] = reports["party"], reports["mark"]
         return orders, situation.squad_of[state.slots], self._weights
+
+    def _destinations(self, situation: Situation, step: Array) -> Array:
+        """(squads, worlds) cells. Strategies that have the same function of a destination share one call of it."""
+        cells, takers = np.array(situation.leader, np.int64), {}
+        for number in np.flatnonzero(np.bincount(step.ravel() + 1)[1:]):
+            destination = self.strategies[number].destination
+            _, others = takers.get(id(destination), (None, False))
+            takers[id(destination)] = destination, others | (step == number)
+        for destination, taken in takers.values():
+            np.copyto(cells, destination(situation), where=taken, casting="unsafe")
+        check_cells("a Strategy's destination", cells, situation.rules.num_cells)
+        return cells
 
     def _read(self, state: TeamWorldState, squads: Array) -> Situation:
         rules, sizes = state.rules, self._sizes(state)
@@ -181,10 +190,13 @@ class GoapPolicy(UtilityPolicy):
         for bit, read in enumerate(self._facts.values()):
             if (true := read(situation)) is not False:
                 facts |= np.asarray(true, bool) * np.int32(1 << bit)
-        priorities = np.empty((len(self.goals), *shape), np.float32)
-        for row, goal in zip(priorities, self.goals, strict=True):
-            row[:] = goal.priority(situation)
-        priorities *= situation.strength > 0
-        due = np.where(situation.due, rows, NONE)
-        self.commander.update(squads, due.ravel(), facts.ravel(), priorities.reshape(len(self.goals), -1))
+        wanted = {}  # Most goals have no use in this mode, and give a plain False or 0.
+        for number, goal in enumerate(self.goals):
+            if np.ndim(priority := goal.priority(situation)) or priority:
+                wanted[number] = np.array(priority, np.float32)
+        priorities, alive = np.empty((len(wanted), *shape), np.float32), situation.strength > 0
+        for row, priority in zip(priorities, wanted.values(), strict=True):
+            np.multiply(priority, alive, out=row)
+        due = np.where(situation.due, rows, NONE).ravel()
+        self.commander.update(squads, due, facts.ravel(), list(wanted), priorities.reshape(len(wanted), len(due)))
         return (squads["plan"][rows] & 255) - 1

@@ -5,22 +5,13 @@ from typing import Any
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world
 from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
 from fogline.baselines.common.goals import NO_GOAL, delivery, list_posts
-from fogline.baselines.common.roster import (
-    enemies_near,
-    foe,
-    foes,
-    freshest,
-    is_known,
-    living_foes,
-    member,
-    rivals,
-)
+from fogline.baselines.common.roster import enemies_near, freshest, is_known, living_foes, member, rivals
 from fogline.baselines.common.terrain import cell_of, ground, heading, walk, way
 from fogline.baselines.goap.doctrine import Doctrine
-from fogline.baselines.goap.marking import mark
+from fogline.baselines.goap.marking import make_contact
 from fogline.baselines.goap.postings import post
 from fogline.baselines.goap.radio import forget, listen, speak
-from fogline.baselines.goap.reports import Campaign, Report, meets, serves
+from fogline.baselines.goap.reports import Campaign, Report, serves
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.goap.squads import disband
 from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, resumed
@@ -66,6 +57,7 @@ def reconnoitre(
             )
             _muster(agent, doctrine, squads[number])
             _deliver(agent, doctrine, squads[number])
+        make_contact(agent, doctrine, squads)
         list_posts(agent)
         if len(heard):
             listen(agent, doctrine, vocabularies[0], heard[agent.row], squads, campaign.news)
@@ -80,7 +72,6 @@ def reconnoitre(
             _march(agent, doctrine, squads[number], number)
             if squads[number].posted and agent.posts[at(squads[number].point)].kind == TO_WORK:
                 squads[number].runs_errand = squads[number].to_target <= squads[number].radius
-        mark(agent, doctrine, squads)
         if len(heard):
             campaign.news.word = speak(agent, doctrine, vocabularies[0], squads)
         for number in range(len(squads) if thorough or not posted else 0):
@@ -105,10 +96,6 @@ def _muster(agent: Agent, doctrine: Doctrine, squad: Report) -> None:
             squad.carries |= unit.carrying > 0
             full += agent.kits[at(unit.kit)].health
     squad.health_share = squad.health / max(full, 1)
-    for turn in range(foes(agent) if squad.strength else 0):
-        enemy = foe(agent, turn)
-        if is_known(agent, enemy, 2) and meets(agent, doctrine, squad, enemy):
-            squad.contact, squad.opposed = True, squad.opposed + enemy.health
 
 
 @inline

@@ -4,10 +4,9 @@ import numpy as np
 
 from fogline.baselines.common.agent import POSTS, Agent
 from fogline.baselines.common.compiled import inline, signed
-from fogline.baselines.common.roster import counts, member, within
+from fogline.baselines.common.roster import counts, member
 from fogline.baselines.goap.doctrine import MOST_SQUADS, Doctrine
 from fogline.baselines.utility.objectives import Search
-from fogline.envs.knowledge.records import Roster
 from fogline.envs.support.columns import Column, T, Table
 
 
@@ -68,12 +67,3 @@ class Campaign(Table[T]):
 def serves(agent: Agent, doctrine: Doctrine, slot: int) -> bool:
     """Whether a member counts in its squad."""
     return counts(agent, member(agent, slot), signed(doctrine.touch))
-
-
-@inline
-def meets(agent: Agent, doctrine: Doctrine, squad: Report, enemy: Roster) -> bool:
-    """Whether a member is within contact of where the enemy was last seen."""
-    met = False
-    for slot in range(squad.first, squad.end):
-        met |= serves(agent, doctrine, slot) & within(member(agent, slot), enemy.x, enemy.y, doctrine.contact)
-    return met

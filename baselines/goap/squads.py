@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.compiled import ZERO, inline, run
+from fogline.baselines.common.compiled import ZERO, at, inline, run
 from fogline.baselines.goap.planner import Conditions, Operator, Pattern, Planner
 from fogline.envs.support.columns import Array, Column, Rows, T, Table, read_only
 from fogline.envs.support.errors import InputError
@@ -74,16 +74,22 @@ class Commander:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _plans=np.array(state["_plans"]))  # Unpickled arrays may be read-only.
 
-    def update(self, squads: Array, rows: Array, facts: Array, priorities: Array) -> None:
-        """One tick of `squads[rows]`, where a row is not NONE. Takes `facts` (rows,) and `priorities` (goals, rows)."""
-        rows, steps = np.array(rows, np.intp), read_only(self._steps)
-        facts, priorities = np.array(facts, np.int32), np.array(priorities, np.float32, order="C")
+    def update(self, squads: Array, rows: Array, facts: Array, goals: Sequence[int], priorities: Array) -> None:
+        """One tick of `squads[rows]`, where a row is not NONE.
+
+        Args:
+            facts: (rows,)
+            goals: the numbers of those that may have a priority, in rising order.
+            priorities: (those goals, rows)
+        """
+        rows, steps, numbers = np.array(rows, np.intp), read_only(self._steps), np.array(goals, np.intp)
+        facts, priorities = np.require(facts, np.int32, "CAW"), np.require(priorities, np.float32, "CAW")
         while True:
-            run(_command, [(steps, self._plans, self.margin, squads, rows, facts, priorities)])
+            run(_command, [(steps, self._plans, self.margin, squads, rows, facts, numbers, priorities)])
             waiting = np.flatnonzero(rows != NONE)
             if not len(waiting):
                 return
-            for goal, wanted in enumerate(priorities[:, waiting] > 0):
+            for goal, wanted in zip(goals, priorities[:, waiting] > 0, strict=True):
                 for state in np.unique(facts[waiting[wanted]]).tolist():
                     plan = self.planner.plan(state, self.goals[goal])
                     # Of a longer plan it keeps the start, and plans again from there.
@@ -91,24 +97,27 @@ class Commander:
                     self._plans[goal, state] = int.from_bytes(packed, "little") or _NO_PLAN
 
 
-def _command(steps: Any, plans: Array, margin: float, squads: Array, rows: Array, facts: Array, urges: Array) -> None:
+def _command(
+    steps: Any, plans: Array, margin: float, squads: Array, rows: Array, facts: Array, goals: Array, priorities: Array
+) -> None:
     """Strikes out each of the `rows` that it could update. The others need plans that nobody has searched for yet."""
     for entry in range(len(rows)):
-        ready = rows[entry] != NONE
-        for goal in range(len(urges)):
-            ready &= not urges[goal, entry] > 0 or plans[goal, facts[entry]] != _UNSEARCHED
+        ready, state = rows[entry] != NONE, at(facts[entry])
+        for place in range(len(goals)):
+            ready &= (not priorities[place, entry] > 0) | (plans[at(goals[place]), state] != _UNSEARCHED)
         if ready:
-            squad, rows[entry] = squads[rows[entry]], NONE
+            squad, rows[entry] = squads[at(rows[entry])], NONE
             void = _advance(steps, squad, facts[entry])
-            best, urge, current = NONE, ZERO, ZERO
-            for goal in range(len(urges)):
+            best, highest, current = NONE, ZERO, ZERO
+            for place in range(len(goals)):
+                goal, priority = goals[place], priorities[place, entry]
                 # An unreachable goal, like one that holds already, is passed over for the next.
-                if urges[goal, entry] and plans[goal, facts[entry]] > 0 and not (squad.shelf and squad.shelved == goal):
-                    current = urges[goal, entry] if goal == squad.goal else current
-                    if urges[goal, entry] > urge:
-                        best, urge = goal, urges[goal, entry]
-            if void or not current or urge > current + margin:
-                squad.goal, squad.plan, squad.elapsed = best, 0 if best == NONE else plans[best, facts[entry]], 0
+                if priority and plans[at(goal), state] > 0 and not (squad.shelf and squad.shelved == goal):
+                    current = priority if goal == squad.goal else current
+                    if priority > highest:
+                        best, highest = goal, priority
+            if void or not current or highest > current + margin:
+                squad.goal, squad.plan, squad.elapsed = best, 0 if best == NONE else plans[best, state], 0
                 squad.plans_made += best != NONE
             squad.elapsed += 1
 

@@ -22,8 +22,9 @@ from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules
 
 NEWEST = shipped(__file__, "v1")  # the numbers of the bare `utility`
-RATE, PERFORM, LEAVE, WHEN, SETTINGS = range(5)
-ALWAYS, ALIVE, IN_A_FIGHT = range(3)  # when an agent needs rating: the last, only while it knows of an enemy
+RATE, PERFORM, LEAVE, SETTINGS = range(4)
+# When an agent needs rating: the last, only while it knows of an enemy.
+CIRCUMSTANCES = ALWAYS, ALIVE, IN_A_FIGHT = range(3)
 _ROUTINES = ("_rate", "_perform", "_leave")
 _BEHAVIOUR = (*_ROUTINES, "component", "applies", "update_utility", "activate", "deactivate", "execute")
 
@@ -107,7 +108,7 @@ def is_compiled(system: System[Any]) -> bool:
 def linked(system: Any, rules: Rules, team_size: int) -> list[Any]:
     """Its row of a table of `routines`, which ends in the settings for each archetype."""
     kind, variants = shipped_base(type(system)), [varied(system, team_size, each) for each in ARCHETYPES]
-    return [*(_routine(kind, name, rules) for name in _ROUTINES), system._WHEN, *_settings(variants, kind, rules)]
+    return [*(_routine(kind, name, rules) for name in _ROUTINES), *_settings(variants, kind, rules)]
 
 
 def archetype_weights(system: Any, team_size: int) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fogline.baselines.common.agent import Agent, Order, example_fields, fields_of, next_world, perceive
+from fogline.baselines.common.agent import Agent, Fields, Order, example_fields, fields_of, next_world, perceive
 from fogline.baselines.common.compiled import (
     COMPILED,
     boxed,
@@ -99,7 +99,8 @@ def _agents(senses: Senses, rows: Rows) -> tuple[Any, Array, Array]:
     """The fields of an Agent that goes through `rows`, and their orders and progress."""
     state = senses.state
     session, world = np.divmod(np.arange(senses.agents)[rows], senses.worlds)
-    fields = fields_of(state, senses.seed)[0]._replace(worlds=state.worlds[world], sessions=state.slots[session])
+    usual, share = fields_of(state, senses.seed)[0]
+    fields = Fields(usual, share._replace(worlds=state.worlds[world], sessions=state.slots[session]))
     orders, progress = np.zeros(len(world), Order.dtype), np.zeros(len(world), np.float32)
     if hasattr(senses, "orders"):
         progress[:] = senses.progress[rows]

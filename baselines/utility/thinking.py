@@ -11,7 +11,7 @@ from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
 from fogline.baselines.utility.records import NOTES
-from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS, WHEN
+from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS
 from fogline.baselines.utility.sensing import follow
 from fogline.envs.actions import IDLE, INTERACT
 from fogline.envs.support.columns import Array, Column, T, Table
@@ -42,6 +42,7 @@ def deliberate(
     fields: Any,
     conduct: Array,
     table: Array,
+    to_rate: Array,
     standings: Array,
     weights: Array,
     orders: Array,
@@ -65,7 +66,7 @@ def deliberate(
                 _recall(agent, mind, own)
             agent.progress = f32(mind.length - agent.way) / f32(max(mind.length, 1))
             if how.stages & SCORING:
-                _score(agent, table, weights, own, rated)
+                _score(agent, table, to_rate, weights, own, rated)
             if how.stages & ACTING:
                 weighting, alive = at(_OWN + 1 + agent.order.weighting), f32(agent.me.alive)
                 for action in range(len(rated)):
@@ -84,11 +85,17 @@ def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> 
 
 
 @inline
-def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Array) -> None:
-    circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
-    archetype = at(agent.archetype)
+def _score(agent: Agent, table: Array, to_rate: Array, weights: Array, notes: Array, scores: Array) -> None:
+    """A row of `to_rate` has the Actions that can score in a circumstance, and then NO_ACTION."""
+    circumstance, archetype = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS, at(agent.archetype)
+    rates, settings = table[:, RATE], table[:, at(SETTINGS + agent.archetype)]
     for action in range(len(scores)):
-        rate = _call(agent, table, action, RATE, notes) if table[action, WHEN] <= circumstance else ZERO
+        scores[action] = ZERO
+    for number in to_rate[at(circumstance)]:
+        if number == NO_ACTION:
+            break
+        action = at(number)
+        rate = call(rates[action], settings[action], notes[action], agent)
         scores[action] = rate * weights[archetype, action] * weights[_OWN, action]
 
 

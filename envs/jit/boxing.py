@@ -58,13 +58,25 @@ def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) 
 
 
 @intrinsic
-def boxed(_: Any, content: Any) -> Any:
-    """A copy of a named tuple that lives as long as the calling function."""
+def boxed(_: Any, parts: Any) -> Any:
+    """A box that lives as long as the calling function.
+
+    `parts` are a Binding, whose content is copied, and a named tuple of the fields that are then changed.
+    """
+    box, changes = Box(parts[0].content), parts[1]
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(cgutils.alloca_once_value(builder, arguments[0]), cgutils.voidptr_t)
+        source, values = cgutils.unpack_tuple(builder, arguments[0])
+        kind = context.get_value_type(box.content)
+        pointer = builder.bitcast(cgutils.alloca_once(builder, kind), cgutils.voidptr_t)
+        cgutils.raw_memcpy(builder, pointer, source, cgutils.intp_t(context.get_abi_sizeof(kind)), 1)
+        for name, value in zip(changes.fields, cgutils.unpack_tuple(builder, values), strict=True):
+            builder.store(value, _field(context, builder, box, pointer, name))
+        return pointer
 
-    return Box(content)(content), build
+    fields = dict(zip(box.content.fields, box.content.types, strict=True))
+    fits = all(fields[name] == kind for name, kind in zip(changes.fields, changes.types, strict=True))
+    return (box(parts), build) if fits else None
 
 
 def address_of(function: Callable[..., float], settings: Any, data: Any, content: Any) -> tuple[int, Any]:

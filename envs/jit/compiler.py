@@ -11,6 +11,7 @@ from numba.core import event
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fogline.envs.jit.cache import Cache
+from fogline.envs.jit.pipeline import EntryCompiler, HelperCompiler
 from fogline.envs.support import rng
 
 signed: Any = np.int64  # Numba keeps unsigned values unsigned, and makes floats when they meet signed ones.
@@ -23,7 +24,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def inline(function: F) -> F:
     """Compile a function into its callers."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS)(function)
 
 
 def view(function: F) -> F:
@@ -33,7 +34,7 @@ def view(function: F) -> F:
 
 def shared(function: F) -> F:
     """Compile a function once, for several callers."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS)(function)
 
 
 class _Notice(event.Listener):
@@ -62,7 +63,7 @@ def announced(dispatcher: Any) -> Any:
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function by itself, and keep it on disk if possible."""
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(pipeline_class=EntryCompiler, **_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # The function has no source file.
         dispatcher._cache = Cache(function)
     return dispatcher

@@ -73,10 +73,15 @@ class Window:
         """Whether both are windows on one arena."""
         return self._knowledge is other._knowledge
 
-    def _of_sessions(self, array: Array) -> Array:
+    @property
+    def _sessions(self) -> tuple[Selection, Selection]:
+        """The index of those shown, into an array (worlds, units) of the whole arena."""
         if isinstance(self._worlds, slice) or isinstance(self._units, slice):
-            return array[self._worlds, self._units]
-        return array[self._worlds[:, None], self._units]
+            return self._worlds, self._units
+        return self._worlds[:, None], self._units
+
+    def _of_sessions(self, array: Array) -> Array:
+        return array[self._sessions]
 
     def _knower(self, wish: str) -> int:
         """Whose knowledge holds `wish`, which has no sessions axis."""

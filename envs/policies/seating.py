@@ -36,7 +36,7 @@ class Seat:
         if min(state.shape):
             self._told.clear()
             after = partial(self._hear, explained) if self._asked_apart and hasattr(self.policy, "explain") else None
-            actions[state.worlds[:, None], state.units] = ask(self.players, self.name, state, after)
+            actions[state._sessions] = ask(self.players, self.name, state, after)
 
     def explanations(self, world: int = 0) -> list[Any] | None:
         """The policy's `explain(world)` of the last `act`, an entry per session; None if it has no `explain`."""
@@ -111,13 +111,13 @@ def ask(
     """
     actions = np.empty(state.shape, np.int64)
     for session, part in enumerate(state.apart()):
-        actions[:, session : session + part.shape[1]] = _checked_answer(policy, name, part)
+        _put_answer(policy, name, part, actions[:, session : session + part.shape[1]])
         if after:
             after(part)
     return actions
 
 
-def _checked_answer(policy: Policy, name: str, state: TeamWorldState) -> Array:
+def _put_answer(policy: Policy, name: str, state: TeamWorldState, actions: Array) -> None:
     try:
         given = policy.act(state)
     except PolicyError:  # It plays through another policy, which is the one to name.
@@ -125,10 +125,9 @@ def _checked_answer(policy: Policy, name: str, state: TeamWorldState) -> Array:
     except Exception as error:
         cause = f"says: {error}" if isinstance(error, InputError) else f"raised {described(error)}"
         raise PolicyError(f"policy {name!r} {cause}") from error
-    actions, team = np.empty(state.shape, np.int64), state.rules.scenario.teams[state.team].name
+    team = state.rules.scenario.teams[state.team].name
     try:
         names = [f"{team}_{slot}" for slot in state.slots.tolist()]
         checked_actions(given, actions, names, state.rules.num_choices(state.team))
     except InputError as error:
         raise PolicyError(f"policy {name!r} returned bad actions: {error}") from None
-    return actions

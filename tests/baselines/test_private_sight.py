@@ -96,9 +96,9 @@ def test_a_session_acts_as_it_would_on_its_own_events_alone(bot, name):
 
 @pytest.mark.parametrize(("bot", "name"), [("utility-v0", "skirmish"), ("goap-v0", "control")])
 def test_a_memory_that_allies_share_is_caught(bot, name, monkeypatch):
-    apart, knower = agent.fields_of, envs.TeamWorldState._knower
+    apart, knower = agent._shares, envs.TeamWorldState._knower
     monkeypatch.setattr(envs.TeamWorldState, "_knower", lambda state, wish: knower(state, wish) * (wish != "squads"))
-    monkeypatch.setattr(agent, "fields_of", lambda *given: [each._replace(body=0) for each in apart(*given)])
+    monkeypatch.setattr(agent, "_shares", lambda *given: (each._replace(body=0) for each in apart(*given)))
     assert not acts_as_if_alone(bot, name)
 
 

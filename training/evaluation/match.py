@@ -153,7 +153,8 @@ class Match:
         return Sides(self.scenario, self.pairs).seated(np.flatnonzero(seats).tolist())
 
     def arena(self, scenario: Scenario, worlds: int) -> Arena:
-        return Arena(scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
+        arena = Arena(scenario, worlds, backend=self.backend, threads=self.threads, autoreset=False, **self.task)
+        return arena if self.watcher or self.on_arena else arena._observe_on_demand()  # Bots read no observation.
 
     def fixture(self, first: Entrant, second: Entrant, *allies: Entrant) -> dict[str, Any]:
         """The fields of the result that are settled before any game is played."""

@@ -27,7 +27,7 @@ class Drill:
     def tick(self, *true, priorities=(0.5, 0.3, 0)):
         facts = np.array([self.commander.planner.state(true)])
         self.commander.update(
-            np.asarray(self.squads).view(Squad.dtype), [0], facts, np.array(priorities, np.float32)[:, None]
+            np.asarray(self.squads).view(Squad.dtype), [0], facts, range(3), np.array(priorities, np.float32)[:, None]
         )
         return [STEPS[step].name for step in steps_of(self.squads.plan[0])]
 

@@ -1,0 +1,116 @@
+"""Numba's compiler, made to optimise each function once.
+
+Numba optimises every function, turns it into machine code, and then does both again inside each of its callers. Here a
+helper stays LLVM's plain IR, and only an entry point is optimised, together with all the helpers that it reaches.
+"""
+
+import gc
+import os
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import llvmlite.binding as llvm
+from numba import config
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import PassManager
+from numba.core.typed_passes import AnnotateTypes, NopythonRewrites
+
+V = os.environ.get("V", "")
+# These serve `inspect_types` and array expressions. Nothing compiled here allocates.
+_NEEDLESS = (AnnotateTypes, NopythonRewrites)
+_OBJECTS_PER_COLLECTION = 1_000_000
+
+
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+
+class _HelperLibrary(_Library):
+    """It has no machine code, and so no address for Numba to store anything at."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def finalize(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        """Its own IR, and that of all that it calls."""
+        module, helpers, others = self._final_module.clone(), [self], []
+        for helper in helpers:
+            for called in helper._linking_libraries:
+                found = helpers if isinstance(called, _HelperLibrary) else others
+                if called not in found:
+                    found.append(called)
+        for helper in helpers[1:]:
+            module.link_in(helper._final_module, preserve=True)
+        for other in others:
+            module.link_in(other._get_module_for_linking(), preserve=True)
+        _relink(module, llvm.Linkage.external, llvm.Linkage.linkonce_odr)  # A caller may get it by several ways.
+        return module
+
+
+class _EntryLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        if "i" in V:
+            _relink(self._final_module, llvm.Linkage.linkonce_odr, llvm.Linkage.internal)
+        tuning = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
+        tuning.loop_vectorization, tuning.slp_vectorization = bool(config.LOOP_VECTORIZE), bool(config.SLP_VECTORIZE)
+        if "u" in V:
+            tuning.loop_unrolling = False
+        if "v" in V:
+            tuning.loop_vectorization = tuning.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+def _relink(module: Any, old: Any, new: Any) -> None:
+    for function in module.functions:
+        if function.linkage == old and not function.is_declaration:
+            function.linkage = new
+
+
+class _Passes(PassManager):
+    def _runPass(self, index: int, each: Any, state: Any) -> None:  # noqa: N802
+        """Without the report of each pass, which spells out the types of all arguments."""
+        each.analysis = self._analysis
+        each.run_pass(state)
+
+
+class _Compiler(CompilerBase):
+    library: ClassVar[type[_Library]]
+
+    def define_pipelines(self) -> list[PassManager]:
+        state, passes = self.state, _Passes("nopython")
+        state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        for each, description in DefaultPassBuilder.define_nopython_pipeline(state).passes:
+            if each not in _NEEDLESS:
+                passes.add_pass(each, description)
+        passes.finalize()
+        return [passes]
+
+
+class HelperCompiler(_Compiler):
+    """For a function that only compiled code calls."""
+
+    library = _HelperLibrary
+
+
+class EntryCompiler(_Compiler):
+    """For a function that is called from Python, or by its address."""
+
+    library = _EntryLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        """Python's cycle collector would run all the time, as the compiler makes millions of objects."""
+        thresholds = gc.get_threshold()
+        gc.set_threshold(thresholds[0] and max(thresholds[0], _OBJECTS_PER_COLLECTION), *thresholds[1:])
+        try:
+            return super().compile_extra(function)
+        finally:
+            gc.set_threshold(*thresholds)
