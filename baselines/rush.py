@@ -37,7 +37,8 @@ class Rush(CompiledBot):
     name = StockName("rush-v0")
 
     def __init__(self, seed: int = 0) -> None:
-        self.seed, self.memory, self.minds = seed, Memory(), {}
+        super().__init__()
+        self.seed, self.memory = seed, Memory()
 
     def _decide(self, state: TeamWorldState) -> tuple[Array, None]:
         actions = np.empty(state.shape, np.int64)

@@ -1,10 +1,18 @@
-"""Memory and start-up time, each measured in a new process. Memory is read from /proc, so this needs Linux."""
+"""Memory and start-up time, each measured in a new process. Memory is read from /proc, so this needs Linux.
+
+As a script, it compares the first evaluation after installing with that of another revision.
+"""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
+
+import revisions
+import tyro
 
 _RESIDENT = """
 import os, numpy as np
@@ -25,11 +33,12 @@ for steps in {steps}:
     print(resident() - before)
 """
 _FIRST_STEP = "from fogline import envs; a = envs.Arena('control'); a.reset(); a.step([[0] * 10])"
+_FIRST_EVALUATION = "from fogline import training; training.evaluate('goap', 'utility')"
 _CLOCK = "; import time; print(time.time())"
 
 
 def _python(code: str, **environment: str) -> str:
-    command = [sys.executable, "-c", code]
+    command = [sys.executable, "-P", "-c", code]
     return subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | environment).stdout
 
 
@@ -52,3 +61,29 @@ def seconds_to_first_step(cold: bool, bots: tuple[str, ...] = ()) -> float:
     with tempfile.TemporaryDirectory() as empty:
         began = time.time()
         return float(_python(_FIRST_STEP + thoughts + _CLOCK, **({"NUMBA_CACHE_DIR": empty} if cold else {}))) - began
+
+
+def seconds_to_first_evaluation(tree: Path) -> float:
+    """From starting the interpreter to the end of `evaluate("goap", "utility")` with a tree's code and a cold cache."""
+    with tempfile.TemporaryDirectory() as site, tempfile.TemporaryDirectory() as empty:
+        revisions.install(tree, Path(site))
+        began = time.time()
+        return float(_python(_FIRST_EVALUATION + _CLOCK, NUMBA_CACHE_DIR=empty, PYTHONPATH=site)) - began
+
+
+def main(revision: str, /, pairs: int = 3) -> None:
+    """Args:
+    revision: A commit or tag.
+    pairs: How many pairs of runs to take the median of.
+    """
+    trees, ratios = [revisions.ROOT, revisions.checked_out(revision)], []
+    for pair in range(pairs):
+        seconds = {tree: seconds_to_first_evaluation(tree) for tree in (trees[::-1] if pair % 2 else trees)}
+        ours, theirs = map(seconds.get, trees)
+        ratios.append(ours / theirs)
+        print(f"the first evaluation: {ours:.1f} s, and {theirs:.1f} s on {revision}", flush=True)
+    print(f"{statistics.median(ratios):.2f} of the time of {revision}")
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

@@ -11,7 +11,18 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fogline.baselines.common.compiled import Binding, at, f32, fetch_add, inline, prefetch, run, shared, signed
+from fogline.baselines.common.compiled import (
+    Binding,
+    at,
+    catch_up,
+    f32,
+    fetch_add,
+    inline,
+    prefetch,
+    run,
+    shared,
+    signed,
+)
 from fogline.baselines.common.kits import FAR, Style, Traits, kit_tables
 from fogline.baselines.common.tiles import Footing, tile_tables
 from fogline.envs.actions import RUN
@@ -249,6 +260,7 @@ def _records(table: Table[Array], needed: Any) -> Array:
 
 @lru_cache(maxsize=32)
 def _usual_fields(rules: Rules, team: int) -> Binding:
+    catch_up()  # All compiled thinking begins here.
     tables, kits, tiles = rules._compiled._asdict(), kit_tables(rules), tile_tables(rules)
     fields = {name: kind(0) for name, kind in Agent.__annotations__.items() if kind in (int, bool, np.uint64)}
     placeholders = {"now": Situation, "me": Roster, "slots": Slots, "board": Boards, "frame": Frames, "order": Order}

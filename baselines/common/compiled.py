@@ -65,7 +65,7 @@ def namespace(parts: Any) -> Any:
 if COMPILED:
     import numba
 
-    from fogline.envs.jit import compiler, intrinsics
+    from fogline.envs.jit import ahead, compiler, intrinsics
     from fogline.envs.jit.binding import Binding, compiled
     from fogline.envs.jit.boxing import Box, address_of, boxed, call
 
@@ -104,6 +104,18 @@ def run(kernel: Callable[..., None], shares: list[tuple[Any, ...]]) -> None:
             offer.withdraw()
 
 
+def expect(job: str) -> None:
+    """Have what the function of that name compiles be compiled ahead, if the world step has to be compiled first."""
+    if COMPILED:
+        ahead.plan(job)
+
+
+def catch_up() -> None:
+    """Wait for what is being compiled ahead."""
+    if COMPILED:
+        ahead.finish()
+
+
 def interpret(kernel: Callable[..., None], arguments: tuple[Any, ...]) -> None:
     """Run `kernel` as Python."""
     with np.errstate(over="ignore"):  # Random draws wrap round.
@@ -126,7 +138,8 @@ def guarded_routine(function: Callable[..., float], settings: Any, data: Any, ex
     Its indices are checked, and where it raises, the result is NaN. It is not kept on disk, since the cache there
     follows only Fogline's own source.
     """
-    checked = numba.njit(boundscheck=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False)(function)
+    options: Any = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    checked = numba.njit(boundscheck=True, **options)(function)
 
     def guarded(settings: Any, data: Any, box: Any) -> float:
         try:
@@ -135,7 +148,7 @@ def guarded_routine(function: Callable[..., float], settings: Any, data: Any, ex
             return f32(np.nan)
 
     arguments = (numba.from_dtype(settings), numba.from_dtype(data), Box(numba.typeof(example)))
-    dispatcher: Any = numba.njit(error_model="numpy", no_cpython_wrapper=True, _nrt=False)(guarded)
+    dispatcher: Any = numba.njit(**options)(guarded)
     dispatcher.compile(numba.float32(*arguments))
     compiled = dispatcher.overloads[arguments]
     return compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name), dispatcher

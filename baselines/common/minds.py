@@ -7,7 +7,8 @@ import numpy as np
 
 from fogline.baselines.common.agent import Agent
 from fogline.baselines.common.bot import Bot
-from fogline.baselines.common.compiled import inline, signed
+from fogline.baselines.common.compiled import expect, inline, signed
+from fogline.envs.arena import Arena
 from fogline.envs.knowledge.window import Window
 from fogline.envs.support.columns import Array, Column, T, Table
 
@@ -32,7 +33,17 @@ def outdated(record: Stamped, agent: Agent) -> bool:
 class CompiledBot(Bot):
     """Its `minds` are arrays of records, for each team and batch size that it has played."""
 
-    minds: dict[tuple[Any, ...], Array]
+    def __init__(self) -> None:
+        self.minds: dict[tuple[Any, ...], Array] = {}
+        shipped = next(each for each in type(self).__mro__ if each.__module__.startswith("fogline.baselines."))
+        expect(f"{shipped.__module__}:{shipped.__qualname__}._compile")
+
+    @classmethod
+    def _compile(cls) -> None:
+        """One thought compiles all that it needs, in any scenario."""
+        arena = Arena("duel", backend="numpy")
+        arena.reset(seed=0)
+        cls().act(arena.teams[0].world_state)
 
     def snapshot(self) -> Any:
         return super().snapshot(), copy.deepcopy(self.minds)

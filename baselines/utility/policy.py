@@ -29,7 +29,15 @@ from fogline.baselines.utility.questing import (
     Wait,
 )
 from fogline.baselines.utility.records import NOTES, record_of
-from fogline.baselines.utility.routines import CIRCUMSTANCES, NEWEST, RATE, SETTINGS, archetype_weights, is_compiled, linked
+from fogline.baselines.utility.routines import (
+    CIRCUMSTANCES,
+    NEWEST,
+    RATE,
+    SETTINGS,
+    archetype_weights,
+    is_compiled,
+    linked,
+)
 from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
@@ -113,6 +121,7 @@ class UtilityPolicy(CompiledBot):
         emphasis: Emphasis | None = None,
         ambition: Ambition | None = None,
     ) -> None:
+        super().__init__()
         self.seed, self.handicap = whole_number("seed", seed, 0), handicap or Handicap()
         self.emphasis = copy.deepcopy(self.emphasis if emphasis is None else emphasis)
         self.ambition = ambition or self.ambition

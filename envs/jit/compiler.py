@@ -10,6 +10,7 @@ import numpy as np
 from numba.core import event
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fogline.envs.jit import ahead
 from fogline.envs.jit.cache import Cache
 from fogline.envs.jit.pipeline import EntryCompiler, HelperCompiler
 from fogline.envs.support import rng
@@ -40,25 +41,31 @@ def shared(function: F) -> F:
 class _Notice(event.Listener):
     shown: ClassVar[set[str]] = set()
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, dispatcher: Any) -> None:
+        self.is_step = dispatcher.py_func.__module__.startswith("fogline.envs.")
+        self.cache = dispatcher._cache
 
     def on_start(self, _: object) -> None:
-        if self.text not in self.shown:
-            print(self.text, file=sys.stderr)
-        self.shown.add(self.text)
+        kept = isinstance(self.cache, Cache) and self.cache.writable
+        what = "the world step" if self.is_step else "the scripted policies"
+        when = "once" if kept else "in every process: no cache folder can be written, so set NUMBA_CACHE_DIR to one"
+        text = f"fogline: compiling {what}, which takes up to half a minute, {when}"
+        if text not in self.shown:
+            print(text, file=sys.stderr)
+        self.shown.add(text)
+        if self.is_step and kept:
+            ahead.start(self.cache.cache_path)
 
     def on_end(self, _: object) -> None:
         pass
 
 
 def announced(dispatcher: Any) -> Any:
-    """A context that tells the user if this `cached` function is really compiled, once for each part of Fogline."""
-    what = "the world step" if dispatcher.py_func.__module__.startswith("fogline.envs.") else "the scripted policies"
-    kept = isinstance(dispatcher._cache, Cache) and dispatcher._cache.writable
-    when = "once" if kept else "in every process: no cache folder can be written, so set NUMBA_CACHE_DIR to one"
-    notice = _Notice(f"fogline: compiling {what}, which takes about half a minute, {when}")
-    return event.install_listener("numba:compile", notice)
+    """A context that tells the user if this `cached` function is really compiled, once for each part of Fogline.
+
+    While the world step is, the bots that have been made are compiled `ahead`.
+    """
+    return event.install_listener("numba:compile", _Notice(dispatcher))
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:

@@ -5,7 +5,6 @@ helper stays LLVM's plain IR, and only an entry point is optimised, together wit
 """
 
 import gc
-import os
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
@@ -14,17 +13,16 @@ from numba import config
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import PassManager
-from numba.core.typed_passes import AnnotateTypes, NopythonRewrites
+from numba.core.typed_passes import AnnotateTypes, IRLegalization, NopythonRewrites
 
-V = os.environ.get("V", "")
-# These serve `inspect_types` and array expressions. Nothing compiled here allocates.
-_NEEDLESS = (AnnotateTypes, NopythonRewrites)
+# These serve `inspect_types`, array expressions and reference counts. Nothing that is compiled here allocates.
+_NEEDLESS = (AnnotateTypes, NopythonRewrites, IRLegalization)
 _OBJECTS_PER_COLLECTION = 1_000_000
 
 
 class _Library(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
-        pass
+        """Left to the passes over the whole entry point."""
 
 
 class _HelperLibrary(_Library):
@@ -50,35 +48,43 @@ class _HelperLibrary(_Library):
             module.link_in(helper._final_module, preserve=True)
         for other in others:
             module.link_in(other._get_module_for_linking(), preserve=True)
-        _relink(module, llvm.Linkage.external, llvm.Linkage.linkonce_odr)  # A caller may get it by several ways.
+        for function in module.functions:
+            if function.linkage == llvm.Linkage.external and not function.is_declaration:
+                function.linkage = llvm.Linkage.linkonce_odr  # A caller may get it by several ways.
         return module
 
 
 class _EntryLibrary(_Library):
     def _optimize_final_module(self) -> None:
-        if "i" in V:
-            _relink(self._final_module, llvm.Linkage.linkonce_odr, llvm.Linkage.internal)
+        """One run of LLVM's passes. Numba makes another first, to prune reference counts."""
         tuning = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
         tuning.loop_vectorization, tuning.slp_vectorization = bool(config.LOOP_VECTORIZE), bool(config.SLP_VECTORIZE)
-        if "u" in V:
-            tuning.loop_unrolling = False
-        if "v" in V:
-            tuning.loop_vectorization = tuning.loop_interleaving = False
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 
 
-def _relink(module: Any, old: Any, new: Any) -> None:
-    for function in module.functions:
-        if function.linkage == old and not function.is_declaration:
-            function.linkage = new
-
-
 class _Passes(PassManager):
-    def _runPass(self, index: int, each: Any, state: Any) -> None:  # noqa: N802
+    def _runPass(self, index: int, each: Any, state: Any) -> None:
         """Without the report of each pass, which spells out the types of all arguments."""
         each.analysis = self._analysis
         each.run_pass(state)
+
+
+class _Typing:
+    """A typing context that remembers its answers. Numba asks about each call again until nothing changes."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+        self._signatures: dict[Any, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        key = function, tuple(arguments), tuple(dict(keywords).items())
+        if key not in self._signatures:
+            self._signatures[key] = self._context.resolve_function_type(function, arguments, keywords)
+        return self._signatures[key]
 
 
 class _Compiler(CompilerBase):
@@ -87,6 +93,7 @@ class _Compiler(CompilerBase):
     def define_pipelines(self) -> list[PassManager]:
         state, passes = self.state, _Passes("nopython")
         state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.typingctx = _Typing(state.typingctx)
         state.library.enable_object_caching()
         for each, description in DefaultPassBuilder.define_nopython_pipeline(state).passes:
             if each not in _NEEDLESS:
