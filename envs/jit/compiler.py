@@ -17,6 +17,7 @@ from fogline.envs.support import rng
 
 signed: Any = np.int64  # Numba keeps unsigned values unsigned, and makes floats when they meet signed ones.
 flag: Any = np.bool_  # For a constant argument, which Numba would compile a function anew for.
+at: Any = np.uintp  # For an index known not to be negative, which spares the test for counting from the end.
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing compiled allocates, so reference counting, which would cost more than the game itself, is off.
@@ -90,12 +91,6 @@ def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Ca
 
 _draw = inline(rng.draw)
 lowest_bit = trailing_zeros
-
-
-@inline
-def at(index: int) -> int:
-    """An index known not to be negative, which spares the test for counting from the end."""
-    return np.uintp(index)  # type: ignore[return-value]
 
 
 @inline
