@@ -5,6 +5,7 @@ to do is compiled here when it is needed.
 """
 
 import atexit
+import gc
 import json
 import os
 import pkgutil
@@ -75,6 +76,7 @@ def serve(folder: str, jobs: str) -> None:
     from filelock import FileLock
 
     _serving.set()
+    gc.disable()  # It is soon over.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with FileLock(Path(folder, "ahead.lock"), timeout=0):
         for job in json.loads(jobs):

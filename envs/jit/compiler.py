@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.compiler import Compiler
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fogline.envs.jit import ahead
@@ -71,15 +72,18 @@ def announced(dispatcher: Any) -> Any:
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function by itself, and keep it on disk if possible."""
-    dispatcher = numba.njit(pipeline_class=EntryCompiler, **_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS | {"pipeline_class": EntryCompiler} | options)(function)
     with suppress(RuntimeError):  # The function has no source file.
         dispatcher._cache = Cache(function)
     return dispatcher
 
 
 def kernel(function: F) -> F:
-    """As `cached`, for arithmetic on floats that has no twin to match bit for bit, so its sums may be vectorised."""
-    return cached(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    """As `cached`, for arithmetic on floats that has no twin to match bit for bit, so its sums may be vectorised.
+
+    Its loops are long, so it gets all of Numba's own passes.
+    """
+    return cached(function, pipeline_class=Compiler, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
