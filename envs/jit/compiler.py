@@ -8,13 +8,17 @@ from typing import Any, ClassVar, TypeVar
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.compiler import Compiler
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from fogline.envs.jit import ahead
 from fogline.envs.jit.cache import Cache
+from fogline.envs.jit.pipeline import EntryCompiler, HelperCompiler
 from fogline.envs.support import rng
 
 signed: Any = np.int64  # Numba keeps unsigned values unsigned, and makes floats when they meet signed ones.
 flag: Any = np.bool_  # For a constant argument, which Numba would compile a function anew for.
+at: Any = np.uintp  # For an index known not to be negative, which spares the test for counting from the end.
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Nothing compiled allocates, so reference counting, which would cost more than the game itself, is off.
@@ -23,7 +27,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def inline(function: F) -> F:
     """Compile a function into its callers."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS)(function)
 
 
 def view(function: F) -> F:
@@ -33,44 +37,53 @@ def view(function: F) -> F:
 
 def shared(function: F) -> F:
     """Compile a function once, for several callers."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS)(function)
 
 
 class _Notice(event.Listener):
     shown: ClassVar[set[str]] = set()
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, dispatcher: Any) -> None:
+        self.is_step = dispatcher.py_func.__module__.startswith("fogline.envs.")
+        self.cache = dispatcher._cache
 
     def on_start(self, _: object) -> None:
-        if self.text not in self.shown:
-            print(self.text, file=sys.stderr)
-        self.shown.add(self.text)
+        kept = isinstance(self.cache, Cache) and self.cache.writable
+        what = "the world step" if self.is_step else "the scripted policies"
+        when = "once" if kept else "in every process: no cache folder can be written, so set NUMBA_CACHE_DIR to one"
+        text = f"fogline: compiling {what}, which takes up to half a minute, {when}"
+        if text not in self.shown:
+            print(text, file=sys.stderr)
+        self.shown.add(text)
+        if self.is_step and kept:
+            ahead.start(self.cache.cache_path)
 
     def on_end(self, _: object) -> None:
         pass
 
 
 def announced(dispatcher: Any) -> Any:
-    """A context that tells the user if this `cached` function is really compiled, once for each part of Fogline."""
-    what = "the world step" if dispatcher.py_func.__module__.startswith("fogline.envs.") else "the scripted policies"
-    kept = isinstance(dispatcher._cache, Cache) and dispatcher._cache.writable
-    when = "once" if kept else "in every process: no cache folder can be written, so set NUMBA_CACHE_DIR to one"
-    notice = _Notice(f"fogline: compiling {what}, which takes about half a minute, {when}")
-    return event.install_listener("numba:compile", notice)
+    """A context that tells the user if this `cached` function is really compiled, once for each part of Fogline.
+
+    While the world step is, the bots that have been made are compiled `ahead`.
+    """
+    return event.install_listener("numba:compile", _Notice(dispatcher))
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function by itself, and keep it on disk if possible."""
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS | {"pipeline_class": EntryCompiler} | options)(function)
     with suppress(RuntimeError):  # The function has no source file.
         dispatcher._cache = Cache(function)
     return dispatcher
 
 
 def kernel(function: F) -> F:
-    """As `cached`, for arithmetic on floats that has no twin to match bit for bit, so its sums may be vectorised."""
-    return cached(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    """As `cached`, for arithmetic on floats that has no twin to match bit for bit, so its sums may be vectorised.
+
+    Its loops are long, so it gets all of Numba's own passes.
+    """
+    return cached(function, pipeline_class=Compiler, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
@@ -82,12 +95,6 @@ def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Ca
 
 _draw = inline(rng.draw)
 lowest_bit = trailing_zeros
-
-
-@inline
-def at(index: int) -> int:
-    """An index known not to be negative, which spares the test for counting from the end."""
-    return np.uintp(index)  # type: ignore[return-value]
 
 
 @inline
