@@ -36,12 +36,11 @@ def torch_defaults() -> Iterator[None]:
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     """Run torch on `count` threads for a while."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
+    with ExitStack() as stack:
+        if (before := torch.get_num_threads()) != count:  # Setting it empties oneDNN's cache.
+            stack.callback(torch.set_num_threads, before)
+            torch.set_num_threads(count)
         yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ import numpy as np
 
 BATCH_SIZES = (4, 16, 64, 256, 1024, 4096, 16384)
 SMAX_TICKS = 32
-IPPO_WORLDS, IPPO_TICKS, IPPO_UPDATES = 128, 128, 6
+IPPO_WORLDS, IPPO_TICKS, IPPO_UPDATES = 128, 128, 4
 
 
 def smax(map_name: str, heuristic: bool, worlds: int) -> Callable[[], float]:

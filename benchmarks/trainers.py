@@ -1,14 +1,20 @@
-"""Fogline's trainers beside Stable-Baselines3's and BenchMARL's, in turn. Run `make build/benchmarl` first."""
+"""Fogline's trainers beside JaxMARL's, Stable-Baselines3's and BenchMARL's, in turn. Run `make build/benchmarl` first."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
+from operator import truediv
+from pathlib import Path
 from typing import Any
 
 import tyro
+from peers import IPPO_TICKS, IPPO_UPDATES, IPPO_WORLDS
 from revisions import ROOT
+from speed import peer
+from training_speed import paused_run
 
 from fogline.training import train
 from fogline.training.speed import Speed
@@ -41,14 +47,46 @@ PAIRS = {
 }
 
 
-def main(repeats: int = 3) -> None:
-    """Print the median, lowest and highest speeds, in thousands of agent-steps a second."""
+# As in its script: a GRU of 128 between layers of 128, and four minibatches. Five units learn, against a script.
+_UNITS = 5
+_LIKE_JAXMARL = {"algo": "ippo", "network": "mlp", "hidden": 128, "memory": 128, "precision": "float32"}
+_LIKE_JAXMARL |= {"scenario": "control", "opponent": "rush-v0", "worlds": IPPO_WORLDS, "horizon": IPPO_TICKS}
+_LIKE_JAXMARL |= {"minibatch": IPPO_WORLDS * IPPO_TICKS * _UNITS // 4, "steps": 100_000_000}
+
+
+def compare(name: str, pair: tuple[Callable[[], float], Callable[[], float]], repeats: int) -> None:
+    rates = [[measure() for measure in pair] for _ in range(repeats)]
+    ours, theirs = (Speed.of(list(each)) for each in zip(*rates, strict=True))
+    cells = [f"{s.median / 1000:.0f} ({s.low / 1000:.0f} to {s.high / 1000:.0f})" for s in (ours, theirs)]
+    print(f"| {name} | {' | '.join(cells)} | {ours.median / theirs.median:.1f} |", flush=True)
+
+
+def against_jaxmarl(python: Path, clone: Path, epochs: int, repeats: int) -> None:
+    with (
+        peer(python, "ippo", str(clone), str(epochs)) as runs,
+        paused_run(ROOT, epochs=epochs, **_LIKE_JAXMARL) as (_, turn),
+    ):
+        pair = (lambda: truediv(*turn(IPPO_UPDATES)), lambda: _UNITS * runs[IPPO_WORLDS]())
+        compare(f"recurrent `ippo` and JaxMARL's, with `epochs={epochs}`", pair, repeats)
+
+
+def main(
+    jaxmarl: Path | None = None, peers: Path = ROOT / ".venv-peers/bin/python", others: bool = True, repeats: int = 3
+) -> None:
+    """Print the median, lowest and highest speeds, in thousands of agent-steps a second.
+
+    Args:
+        jaxmarl: A clone of JaxMARL's repository, as its package has no training script.
+        peers: The Python that has the packages of peers.txt.
+        others: Whether to time Stable-Baselines3 and BenchMARL.
+        repeats: Of each run.
+    """
     print("| | ours | theirs | ratio |\n|---|---|---|---|")
-    for name, pair in PAIRS.items():
-        rates = [[measure() for measure in pair] for _ in range(repeats)]
-        ours, theirs = (Speed.of(list(each)) for each in zip(*rates, strict=True))
-        cells = [f"{s.median / 1000:.0f} ({s.low / 1000:.0f} to {s.high / 1000:.0f})" for s in (ours, theirs)]
-        print(f"| {name} | {' | '.join(cells)} | {ours.median / theirs.median:.1f} |", flush=True)
+    if jaxmarl:
+        for epochs in (1, 4):
+            against_jaxmarl(peers, jaxmarl, epochs, repeats)
+    for name, pair in PAIRS.items() if others else ():
+        compare(name, pair, repeats)
 
 
 if __name__ == "__main__":

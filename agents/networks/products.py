@@ -59,7 +59,7 @@ class FastProducts(Products):
 
     def joined(self, parts: Sequence[Tensor]) -> Tensor:
         whole = super().joined([part.to(self.precision) for part in parts])
-        spare = self.padded_rows(len(whole)) - len(whole)
+        spare = -whole.shape[0] % _ROWS
         return nn.functional.pad(whole, (0, 0, 0, spare)) if spare else whole
 
     def unpadded(self, results: Tensor, rows: int) -> Tensor:
@@ -85,7 +85,7 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
         return nn.functional.linear(inputs, weight, bias)
     if torch.is_grad_enabled():
         return _LinearInOneDnn.apply(inputs, weight, bias)
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
 
 
 def weight_gradient(inputs: Tensor, gradient: Tensor) -> Tensor:

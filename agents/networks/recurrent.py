@@ -20,7 +20,7 @@ def remembered(
     The rows are of one tick; or with `ended` (ticks, sequences), of whole sequences, laid out tick by tick.
     """
     goes_on = memory.new_ones(1, memory.shape[0]) if ended is None else (~ended).float()
-    inputs = products.unpadded(inputs, memory.shape[0] * len(goes_on))
+    inputs = products.unpadded(inputs, goes_on.numel())
     is_plain = type(gru) is nn.GRUCell and gru.bias and "forward" not in vars(gru) and not has_hooks(gru)
     if isinstance(products, FastProducts) and is_plain and memory.is_cpu and numba_compiles():
         return _fused(gru, inputs, memory, goes_on)
@@ -39,8 +39,11 @@ def _fused(gru: Any, inputs: Tensor, memory: Tensor, goes_on: Tensor) -> tuple[T
     from fogline.agents.networks.numba.gru import Recurrence
 
     weight, bias, outputs = gru.weight_ih.to(inputs.dtype), gru.bias_ih.to(inputs.dtype), []
-    ticks = max(1, _ROWS_AT_ONCE // len(memory))
-    for rows, kept in zip(inputs.split(ticks * len(memory)), goes_on.split(ticks), strict=True):
+    ticks = max(1, _ROWS_AT_ONCE // memory.shape[0])
+    blocks = [(inputs, goes_on)]
+    if goes_on.shape[0] > ticks:
+        blocks = list(zip(inputs.split(ticks * memory.shape[0]), goes_on.split(ticks), strict=True))
+    for rows, kept in blocks:
         output, memory = Recurrence.apply(linear(rows, weight, bias).float(), gru.weight_hh, gru.bias_hh, memory, kept)
         outputs.append(output)
     return torch.cat(outputs) if outputs[1:] else outputs[0], memory

@@ -156,7 +156,7 @@ class SkillNetwork(Twinned):
         own, rows, book = features["own"], [features[key] for key in SETS], self.book_in(features)
         kits, *weights = self.products.derived(book.data_ptr(), lambda: self._for_twin(book))
         joined, *embeddings = Pooled.apply(self.products, own, *weights, kits.enemies, kits.allies, *rows)
-        outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), len(own))
+        outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), own.shape[0])
         given = [*rows, own, features["frame"], features["target_slots"], kits.for_allies]
         logits, values = Logits.apply(
             self.num_logits(features), outputs, kits.keys, self.attraction.weight, *embeddings, *given

@@ -91,7 +91,7 @@ class TeamNetwork(Twinned):
 
         own, units = features["own"], features["units"]
         joined, embeddings = Pooled.apply(self.products, own, units, self.embed.weight.T)
-        outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), len(own))
+        outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), own.shape[0])
         logits, values = Logits.apply(outputs, embeddings, self.score.weight, own, units, features["frame"])
         return self.outputs(logits, values, memory, hidden)
 

@@ -133,6 +133,8 @@ def test_the_team_network_plays_a_turned_game_alike(frame):
 @pytest.mark.parametrize(("ticks", "sequences", "width"), [(1, 5, 4), (9, 3, 20), (10, 128, 128)])
 def test_the_fast_products_and_the_fused_gru_agree_with_the_plain_ones(ticks, sequences, width):
     network, generator = lively_network(kind="mlp", hidden=width + 8, memory=width), torch.Generator().manual_seed(0)
+    for weight in network.parameters():  # With larger ones it is chaotic, and rounding errors grow.
+        weight.detach().mul_(2 / width**0.5)
     observations = {None: torch.randn(ticks * sequences, *network.observation.space.shape, generator=generator)}
     memory = torch.randn(sequences, width, generator=generator, requires_grad=True)
     ended, found = torch.rand(ticks, sequences, generator=generator) < 0.3, []
@@ -150,7 +152,10 @@ def test_the_fast_products_and_the_fused_gru_agree_with_the_plain_ones(ticks, se
 def test_a_twin_in_bfloat16_gives_nearly_the_outputs_and_gradients_of_the_definition(spec):
     network = lively_network(**spec)
     features, found = network.features(network.tensors(mid_game("control", "entities"))), []
-    for products, decide in [(Products(), network.decide), (FastProducts(torch.bfloat16, False), network.compiled_decide)]:
+    for products, decide in [
+        (Products(), network.decide),
+        (FastProducts(torch.bfloat16, False), network.compiled_decide),
+    ]:
         network.products = products
         logits = decide(features, None, None).logits
         gradients = torch.autograd.grad(logits.square().mean(), [network.embed.weight, network.first.weight])

@@ -17,7 +17,7 @@ class Critic(nn.Module):
 
     def forward(self, states: Tensor, through: Products = Network.products) -> Tensor:
         hidden = activated(through(self.second, activated(through(self.first, through.joined([states])))))
-        return through.unpadded(through(self.head, hidden), len(states)).squeeze(-1).float()
+        return through.unpadded(through(self.head, hidden), states.shape[0]).squeeze(-1).float()
 
     def hidden_matrices(self) -> list[Tensor]:
         return [self.first.weight, self.second.weight]

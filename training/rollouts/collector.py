@@ -60,15 +60,14 @@ class RolloutWorker:
             runner = self._runner(assignment, orders.actor.critic_input)
             runner.league.seat(assignment.lineup)
             runner.reward.shaping = orders.shaping
-            rollouts.append(
-                collect(runner, orders.network, orders.actor, orders.ticks, _from(start, columns), self._rng)
-            )
+            with torch_threads(self._games.threads):
+                rollout = collect(runner, orders.network, orders.actor, orders.ticks, _from(start, columns), self._rng)
+            rollouts.append(rollout)
             start += rows
         return rollouts
 
     def play_remotely(self, orders: Orders) -> list[Rollout]:
-        with torch_threads(self._games.threads):
-            return self.play(orders, orders.empty_columns(sum(orders.rows(orders.assignments[self._number]))))
+        return self.play(orders, orders.empty_columns(sum(orders.rows(orders.assignments[self._number]))))
 
     def _runner(self, assignment: Assignment, critic: str | None) -> Runner:
         if (key := (assignment.scenario, assignment.lineup.kind, assignment.worlds)) not in self._runners:

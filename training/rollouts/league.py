@@ -134,7 +134,7 @@ class League:
         self._seed = seed
         self._rng = np.random.default_rng([seed, 1])
         self._names: list[str] = []  # Only ever grows, so that a number means one opponent.
-        self._probabilities = np.zeros(0)
+        self._cumulative = np.zeros(0)  # of the names' probabilities
         self._playing = np.full(num_worlds, -1)  # (worlds,): an index into _names
         self._results: Results = {}
 
@@ -146,14 +146,14 @@ class League:
             else:
                 self._policies[name] = NeuralPolicy(network, seed=self._seed, name=name)
         self._names += [name for name in lineup.probabilities if name not in self._names]
-        self._probabilities = np.array([lineup.probabilities.get(name, 0.0) for name in self._names])
+        self._cumulative = np.cumsum([lineup.probabilities.get(name, 0.0) for name in self._names])
         self.draw(np.flatnonzero(self._playing < 0))
         needed = {*lineup.probabilities, *(self._names[index] for index in np.unique(self._playing))}
         self._policies = {name: policy for name, policy in self._policies.items() if name in needed}
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         playing = self._playing[state.worlds]
-        present = np.unique(playing)
+        present = np.bincount(playing).nonzero()[0]
         if len(present) == 1:
             return self._ask(present[0], state)
         actions = np.zeros(state.shape, np.int64)
@@ -164,11 +164,9 @@ class League:
 
     def record(self, worlds: np.ndarray, scores: np.ndarray) -> None:
         """The games in `worlds` ended with these scores for the learner. Their next opponents are drawn."""
-        playing = self._playing[worlds]
-        for index in np.unique(playing):
+        for index, score in zip(self._playing[worlds].tolist(), np.asarray(scores).tolist(), strict=True):
             games, points = self._results.get(self._names[index], (0, 0.0))
-            own = np.asarray(scores)[playing == index]
-            self._results[self._names[index]] = (games + len(own), points + float(own.sum()))
+            self._results[self._names[index]] = (games + 1, points + score)
         self.draw(worlds)
 
     def take_results(self) -> Results:
@@ -181,7 +179,9 @@ class League:
 
     def draw(self, worlds: np.ndarray) -> None:
         """Choose who plays the next game in these worlds."""
-        self._playing[worlds] = self._rng.choice(len(self._names), len(worlds), p=self._probabilities)
+        self._playing[worlds] = self._cumulative.searchsorted(
+            self._rng.random(len(worlds)) * self._cumulative[-1], "right"
+        )
 
 
 def summed(results: Iterable[Results]) -> Results:

@@ -24,7 +24,7 @@ from fogline.training.trainer.state import TrainingState
 from fogline.training.trainer.update import update
 
 # With fewer for each thread, the threads would wait for the GIL.
-_THREAD_WORLDS = 32  # or agents, where the number of worlds is not given
+_THREAD_AGENTS = 1000
 _THREAD_SAMPLES = 384  # of a minibatch
 
 
@@ -54,8 +54,8 @@ class RolloutLearner:
     def __init__(self, games: Games, state: TrainingState, cleanup: ExitStack, overdue: Callable[[], bool]) -> None:
         self._games, self._state, settings = games, state, games.settings
         self._rng = np.random.default_rng([games.seed, 3])
-        workers = min(games.threads, games.worlds(1) // _THREAD_WORLDS) if games.can_be_copied() else 1
-        workers = max(1, workers)
+        agents = games.worlds(learners := games.sizes.team) * learners
+        workers = max(1, min(games.threads, games.worlds(1), agents // _THREAD_AGENTS)) if games.can_be_copied() else 1
         # A GPU takes a minibatch whole, and so do layers that keep state.
         has_statistics = any(hasattr(layer, "running_mean") for layer in state.algorithm.modules())
         can_be_shared = state.network.device.type == "cpu" and not (state.network.keeps_state or has_statistics)

@@ -30,30 +30,30 @@ class Recurrence(torch.autograd.Function):
 
         After a tick, the memory is multiplied by `goes_on` (ticks, sequences).
         """
-        ticks = len(goes_on)
-        memories, outputs = memory.new_empty(ticks + 1, *memory.shape), memory.new_empty(ticks, *memory.shape)
-        gates = memory.new_empty(ticks, len(memory), 4 * memory.shape[1])
-        memories[0] = memory
-        given = arrays(input_sums.unflatten(0, goes_on.shape), goes_on, gates, outputs, memories)
-        for tick, before in enumerate(memories[:-1]):
-            _tick(tick, linear(before, weight, bias).numpy(), *given)
-        context.save_for_backward(weight, goes_on, gates, memories)
-        return outputs.flatten(0, 1), memories[-1].clone()
+        (ticks, sequences), width = goes_on.shape, memory.shape[1]
+        sums, kept, first = arrays(input_sums, goes_on, memory)
+        outputs, gates = (np.empty((ticks, sequences, parts * width), np.float32) for parts in (1, 4))
+        memories = np.empty((ticks + 1, sequences, width), np.float32)
+        memories[0], sums = first, sums.reshape(ticks, sequences, -1)
+        for tick in range(ticks):
+            memory_sums = linear(torch.from_numpy(memories[tick]), weight, bias).numpy()
+            _tick(tick, memory_sums, sums, kept, gates, outputs, memories)
+        context.save_for_backward(weight)
+        context.arrays = kept, gates, memories
+        return torch.from_numpy(outputs.reshape(-1, width)), torch.from_numpy(memories[-1].copy())
 
     @staticmethod
-    def backward(context: Any, outputs_gradient: Tensor, last_gradient: Tensor) -> tuple[Tensor | None, ...]:
-        weight, goes_on, gates, memories = context.saved_tensors
-        inputs_gradient, sums_gradient = (gates.new_empty(*gates.shape[:2], len(weight)) for _ in range(2))
-        # The gradient of the next tick's memory is that through its product, plus that which is carried past it.
-        through, carried, transposed = last_gradient, gates.new_zeros(memories[0].shape), weight.T.contiguous()
-        outputs_gradient = outputs_gradient.unflatten(0, goes_on.shape)
-        given = arrays(outputs_gradient, goes_on, gates, memories, carried, inputs_gradient, sums_gradient)
-        for tick, of_sums in reversed(list(enumerate(sums_gradient))):
-            _tick_gradients(tick, *arrays(through), *given)
-            through = linear(of_sums, transposed)
-        sums_gradient, memories = sums_gradient.flatten(0, 1), memories[:-1].flatten(0, 1)
-        of_weights = weight_gradient(memories, sums_gradient), sums_gradient.sum(0)
-        return inputs_gradient.flatten(0, 1), *of_weights, through + carried, None
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        transposed, (kept, _, memories) = context.saved_tensors[0].T.contiguous(), context.arrays
+        # The gradient of the next tick's memory is that `through` its product, plus that which is `carried` past it.
+        (of_outputs, through), carried = arrays(*gradients), np.zeros_like(memories[0])
+        of_outputs = of_outputs.reshape(*kept.shape, -1)
+        of_inputs, of_sums = np.empty((2, *kept.shape, transposed.shape[1]), np.float32)
+        for tick in reversed(range(len(kept))):
+            _tick_gradients(tick, through, of_outputs, *context.arrays, carried, of_inputs, of_sums)
+            through = linear(torch.from_numpy(of_sums[tick]), transposed).numpy()
+        inputs, sums, before = (torch.from_numpy(each).flatten(0, 1) for each in (of_inputs, of_sums, memories[:-1]))
+        return inputs, weight_gradient(before, sums), sums.sum(0), torch.from_numpy(through + carried), None
 
 
 @kernel
