@@ -1,4 +1,4 @@
-"""Fogline's trainers beside JaxMARL's, Stable-Baselines3's and BenchMARL's, in turn. Run `make build/benchmarl` first."""
+"""Our trainers beside JaxMARL's, Stable-Baselines3's and BenchMARL's, in turn. Run `make build/benchmarl` first."""
 
 import os
 import subprocess

@@ -17,6 +17,9 @@ from fogline.agents.observation import OtherObservation, SlotsObservation  # noq
 from fogline.cli.main import main  # noqa: E402
 from fogline.envs import load_scenario  # noqa: E402
 from fogline.training import Run, train  # noqa: E402
+from fogline.training.trainer import learner  # noqa: E402
+
+learner._THREAD_AGENTS = 32  # so that a tiny run can collect in several threads
 
 TINY = {"opponent": "rush", "worlds": 16, "horizon": 8, "minibatch": 64, "hidden": 16, "evaluations": 0}
 TINY |= {"gauntlet_games": 0, "threads": 1}

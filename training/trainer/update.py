@@ -42,10 +42,10 @@ def update(
     epochs = (samples.minibatches(network, settings.minibatch, shards, rng) for _ in range(settings.epochs))
     for minibatch, following in pairwise(chain(*epochs, [None])):
         assert minibatch is not None
-        optimizer.zero_grad()  # of frozen parameters too, so that they take no step
         gradients, own_losses = _gradients(algorithm, network, parameters, minibatch, following, threads)
         norm = torch.stack(torch._foreach_norm(gradients)).norm()
         torch._foreach_mul_(gradients, (settings.max_grad_norm / (norm + 1e-6)).clamp(max=1))
+        optimizer.zero_grad()  # so that a frozen parameter takes no step
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.grad = gradient
         _step(optimizer, threads)

@@ -29,7 +29,7 @@ def batch_of(logits, states, **columns):
     columns = {"masks": torch.ones_like(logits, dtype=bool), "slots": torch.arange(units).expand(teams, -1)} | columns
     columns = {name: column.flatten(0, 1) for name, column in columns.items()}
     columns |= {"states": states, "team": torch.arange(teams).repeat_interleave(units)}
-    batch = Batch(columns, slice(None), SimpleNamespace(device=logits.device), teams)
+    batch = Batch(columns, slice(None), SimpleNamespace(device=logits.device, products=None), teams)
     batch.set_outputs(logits.flatten(0, 1), None, dict)
     return batch
 

@@ -104,4 +104,5 @@ def test_several_threads_find_the_gradient_of_one_plain_backward_pass(tmp_path, 
     seen = watched(tmp_path, "duel,skirmish", Checked, look, **one_step | small | SELF_PLAY | settings)
     assert (len(shards), [sum(shards)]) == (3, seen.batches)
     assert any(gradient.any() for gradient in expected)
-    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
+    for ours, plain in zip(found, expected, strict=True):  # The rounding of a sum goes with its largest terms.
+        torch.testing.assert_close(ours, plain, atol=1e-4 + 1e-6 * float(plain.abs().max()), rtol=1e-3)
