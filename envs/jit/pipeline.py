@@ -59,7 +59,8 @@ class _EntryLibrary(_Library):
         """One run of LLVM's passes. Numba makes another first, to prune reference counts."""
         tuning = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
         tuning.loop_vectorization, tuning.slp_vectorization = bool(config.LOOP_VECTORIZE), bool(config.SLP_VECTORIZE)
-        tuning.loop_unrolling = False  # A game's loops are short: unrolling takes long, and wins nothing.
+        # A game's loops are short, so unrolling them takes long and wins nothing.
+        tuning.loop_unrolling = tuning.loop_interleaving = False
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 
