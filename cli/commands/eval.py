@@ -22,6 +22,7 @@ from fogline.cli.options import (
     Seat,
     Threads,
     Vision,
+    mod_flags,
     recording_to,
 )
 
@@ -88,7 +89,8 @@ def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
     import numpy as np
 
     from fogline.envs import InputError, record
-    from fogline.envs.policies.trained_on import is_pair, scenario_for_specs
+    from fogline.envs.policies.trained_on import scenario_for_specs
+    from fogline.envs.scenario.by_team import is_pair
     from fogline.envs.scenario.option_text import option_text
     from fogline.training.evaluation.worst_game import worst_game
 
@@ -105,7 +107,7 @@ def _watch_arguments(args: Args, result: "Evaluation") -> list[str]:
         again = record(*policies, scenario=game, seed=replay.seed, policy_seed=args.seed, backend=args.backend)
         if not result.allies and game == replay.scenario and np.array_equal(again.actions, replay.actions):
             flags = [word for name, value in options.items() if value for word in (f"--{name}", value)]
-            flags += [word for mod in args.mods for word in ("--mod", mod)]
+            flags += mod_flags(args.mods)
             flags += ["--seed", str(replay.seed), *(["--policy-seed", str(args.seed)] if args.seed else [])]
             return policies + flags
     path = Path(tempfile.mkdtemp(prefix="fogline-")) / "lost.fogreplay"

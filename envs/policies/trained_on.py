@@ -1,7 +1,7 @@
 """The task that a learned policy was trained on, which is the one that it plays unless the user names another."""
 
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,11 +10,14 @@ import numpy as np
 from fogline.envs.policies.making import make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
-from fogline.envs.scenario.by_team import Radio, is_radio_by_team
+from fogline.envs.scenario.by_team import Radio, is_pair, is_radio_by_team
+from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.scenario.option_text import option_text
+from fogline.envs.scenario.schema import CHANGED, own_mods
 from fogline.envs.support.errors import InputError
 
 DEFAULT_SCENARIO = "duel-v0"
+TEST_POOLS = {"test_maps": "maps", "test_kits": "kit_pool"}  # each flag in a file, and its key in a scenario
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,7 @@ class TrainedOn:
     title: str  # the scenarios' names
     scenarios: tuple[Scenario, ...] = ()  # empty if a file has only the name of a user's scenario
     seat: int | None = None  # the Team ID that it played against others; None after pure self-play
-    test_maps: bool = False  # whether it has ever trained on them
-    test_kits: bool = False
+    met: Mapping[str, bool] = field(default_factory=dict, hash=False)  # the `TEST_POOLS` that it ever trained on
 
     def seat_in(self, scenario: Scenario) -> int | None:
         """Its own seat, if these are the teams that it learnt with and their sides differ."""
@@ -62,7 +64,7 @@ def scenario_for(
     radio: Any = None,
     mods: Any = None,
 ) -> Scenario:
-    """The scenario to play. Where it, its vision or its radio is not named, it is what the policies were trained on.
+    """The scenario to play. Where it, its vision, radio or mods are not named, they are what the policies learnt with.
 
     The options are `load_scenario`'s. A policy that was trained with a pair brings its own value, for all teams.
     """
@@ -114,9 +116,8 @@ def sides_for(
             given = _own_pair(option, first, second) if given is None else given
             game = _with_own(game, option, first + second, given)
         if is_pair(given):
-            if len(given) != 2:
-                raise InputError(f"{option} must be one value, a table by team or a pair, not {len(given)} values")
-            pair = _of_teams(load_scenario(game, **{option: given}), option)[:2]
+            paired: dict[str, Any] = {option: checked_pair(option, given)}
+            pair = _of_teams(load_scenario(game, **paired), option)[:2]
             given = pair[0] or False
             if pair[0] != pair[1]:
                 pairs[option] = pair
@@ -124,8 +125,15 @@ def sides_for(
     return Sides(game, pairs)
 
 
-def is_pair(given: Any) -> bool:
-    return isinstance(given, list | tuple)
+def checked_pair(option: str, given: Sequence[Any]) -> tuple[Any, Any]:
+    if len(given) != 2:
+        raise InputError(f"{option} must be one value, a table by team or a pair, not {len(given)} values")
+    return given[0], given[1]
+
+
+def stated(scenario: Scenario) -> Scenario:
+    """The same game, to which no learned policy brings a vision, a radio or a mod of its own."""
+    return load_scenario(scenario, vision=scenario.vision, radio=scenario.radio or False, mods=[])
 
 
 def _game_for(
@@ -138,7 +146,35 @@ def _game_for(
     game = _own_scenario(tasks) if scenario is None else load_scenario(scenario)
     if scenario is None and kits is None and len(pools := sorted({task.scenarios[0].kit_pool for task in tasks})) > 1:
         raise InputError(f"the policies were trained with the kits {' and '.join(pools)}: name the kits to play with")
-    return load_scenario(game, maps=maps, kits=kits, mods=mods or None)
+    if mods is not None and not mods:
+        if scenario is None and (brought := own_mods(game)):
+            game = game.override(mods=[mod for mod in game.mods if mod not in brought])
+    elif "mods" not in game.model_fields_set:
+        game = _with_own_mods(game, tasks, given=mods is not None)
+    return load_scenario(game, maps=maps, kits=kits, mods=mods)
+
+
+def _mods_in(game: Scenario, task: TrainedOn) -> tuple[ModSpec, ...] | None:
+    """The game's mods, and those that the policy's run added to them. None if it trained in other scenarios."""
+    name = game.name.removesuffix(CHANGED)
+    own = next((each for each in task.scenarios if each.name.removesuffix(CHANGED) == name), None)
+    if own is None or [mod.name for mod in own.mods[: len(game.mods)]] != [mod.name for mod in game.mods]:
+        return None
+    if own.name != name and game.name == name and not own_mods(game):
+        return own.mods  # with the settings that the run gave a shipped one
+    return (*game.mods, *own.mods[len(game.mods) :])
+
+
+def _with_own_mods(game: Scenario, tasks: list[TrainedOn], given: bool) -> Scenario:
+    """With the mods that the policies learnt this scenario with. Where they disagree, the `given` ones decide."""
+    found = [mods for task in tasks if (mods := _mods_in(game, task)) is not None]
+    if len(set(found)) > 1 and not given:
+        raise InputError(
+            f"the policies were trained in {game.name} with different mods: name those to play with, or none, "
+            "as mods=[] or --mod off"
+        )
+    modded = [mods for mods in found if mods != game.mods]
+    return game.override(mods=modded[0]) if len(set(modded)) == 1 else game
 
 
 def _of_teams(scenario: Scenario, option: str) -> tuple[Any, ...]:

@@ -16,6 +16,7 @@ from fogline.envs.support.scores import team_scores
 from fogline.training.rollouts.games import Assignment, Games
 from fogline.training.rollouts.league import League, Lineup
 from fogline.training.rollouts.rewards import OUTCOME, SHAPED, ShapedReward
+from fogline.training.rollouts.truth import critic_input
 from fogline.training.settings.schema import SELF
 
 
@@ -40,10 +41,11 @@ class Runner:
         states: the learners of each learning team.
         units, team_of, slots: (learners,): its number in the arena, its team among `states`, and its place there.
         league: the opponents, and the results of the run's seat against them. In self-play it has no team to play.
+        critic_input: gives the present (worlds, learning teams, features) of the kind that `critic` names.
         shares_rewards: whether a team's learners have so far always been paid alike.
     """
 
-    def __init__(self, games: Games, assignment: Assignment, seed: int) -> None:
+    def __init__(self, games: Games, assignment: Assignment, seed: int, critic: str | None = None) -> None:
         settings, scenario = games.settings, games.scenarios[assignment.scenario]
         if assignment.lineup.networks:
             scenario = settings.among_selves(scenario)
@@ -54,11 +56,12 @@ class Runner:
         )
         assert arena._task is not None
         arena._task.final_is_read = False
+        learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
+        self.critic_input = critic_input(arena, list(learners), critic, games.sizes)
         self.step = arena.reset(seed=seed)
 
-        learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
         self.states = [arena.teams[team].world_state.select(sessions=slice(count)) for team, count in learners.items()]
-        self.teams = list(learners)
+        self.teams, self.knowledge = list(learners), arena._batch.knowledge
         self.units = np.concatenate([state.units for state in self.states])
         self.slots = np.concatenate([state.slots for state in self.states])
         self.team_of = np.cumsum(self.slots == 0) - 1
@@ -92,14 +95,14 @@ class Runner:
         return np.concatenate([read(state) for state in self.states], axis=1)
 
     def can_speak(self) -> Array:
-        symbols = self.arena.rules.teams.symbols
-        return self.of_learners(lambda state: (state.me.alive > 0) & (symbols[state.team] > 0))
+        rules = self.arena.rules
+        return self.step.alive[:, self.units] & (rules.teams.symbols[rules.team_of[self.units]] > 0)
 
     def teacher_actions(self) -> Array:
         """The teacher neither speaks nor listens, as the learners' symbols do not mean what its own do."""
         teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        heard = self.states[0]._knowledge.heard.symbol
+        heard = self.knowledge.heard.symbol
         kept = heard.copy()
         try:
             heard[...] = 0
@@ -110,7 +113,7 @@ class Runner:
     def play(self, actions: Array) -> Transition:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""
         self._others.act(actions)
-        self._health = self.of_learners(lambda state: state.me.health)
+        self._health = self._own("health")
         team_ids = self.arena.rules.team_of[self.units]
         was_out = self._out[:, team_ids]
         self.step = step = self.arena.step(actions)
@@ -158,10 +161,14 @@ class Runner:
         return self._drop_out() if self._can_drop_out and self._pays_as_the_scenario else 0.0
 
     def _note_damage(self) -> None:
-        self._taken = self.of_learners(lambda state: state.me.taken)
-        regained = self.of_learners(lambda state: state.me.health) - self._health + self._taken
-        useful_healing = regained.clip(0, self.of_learners(lambda state: state.me.healed))
-        self._dealt = self.of_learners(lambda state: state.me.dealt) + useful_healing
+        felt = self.knowledge.felt
+        self._taken = felt.taken[:, self.units]
+        regained = self._own("health") - self._health + self._taken
+        self._dealt = felt.dealt[:, self.units] + np.minimum(np.maximum(regained, 0), felt.healed[:, self.units])
+
+    def _own(self, column: str) -> Array:
+        """What each learner knows of itself."""
+        return self.knowledge.roster.columns[column][:, self.arena.rules.knower_of[self.units], self.units]
 
     def _record(self, worlds: Array) -> None:
         step, seat = self.step, self._games.settings.seat

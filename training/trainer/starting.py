@@ -11,14 +11,14 @@ from fogline.agents.shape import is_like_built_in
 from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import TrainedOn, scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
+from fogline.envs.scenario.by_team import BY_TEAM
 from fogline.envs.scenario.pools import generated_maps
 from fogline.envs.scenario.problems import ScenarioError
+from fogline.envs.scenario.schema import own_mods
 from fogline.envs.support.errors import InputError, whole_number
 from fogline.envs.tables.rules import rules_of
-from fogline.training.runs.mods import own_mods
 from fogline.training.runs.names import versioned_settings
 from fogline.training.runs.opponents import policy_specs
-from fogline.training.settings.by_side import OPTIONS
 from fogline.training.settings.presets import preset_for, preset_values
 from fogline.training.settings.schema import HIDDEN, LEAGUE, SELF, Settings, is_code, settled
 from fogline.training.trainer.own_code import shipped_algorithm, shipped_base
@@ -60,8 +60,7 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
         {name: otherwise[name] for name in given},
         policy_specs(settings, request.objects),
         request.code.completed(asdict(settings)),
-        test_maps=bool(inherited and inherited.test_maps),
-        test_kits=bool(inherited and inherited.test_kits),
+        met=inherited.met if inherited else {},
     ).completed()
 
 
@@ -90,7 +89,7 @@ def _preset_and_defaults(
     base, own_defaults = shipped_base(algorithm), _own_defaults(algorithm)
     chosen, alone = own_defaults | request.given, all(each.teams[asked.seat].size == 1 for each in scenarios)
     teacher = preset_values(asked.preset or preset_for(chosen, alone), base, chosen).get("imitate")
-    is_new_task = request.code.reward or own_mods(scenarios[:1])
+    is_new_task = request.code.reward or own_mods(scenarios[0])
     may_be_dropped = teacher and is_new_task and not any(name.startswith("imitate") for name in chosen)
     if may_be_dropped and not earns_more_than_chance(str(teacher), request.code.reward, scenarios[0], asked):
         chosen["imitate_steps"] = own_defaults["imitate_steps"] = 0
@@ -129,8 +128,8 @@ def _with_shape_of(spec: "NetworkSpec", reads: str, settings: Settings) -> Setti
 
 def _with_senses_of(task: TrainedOn | None, settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
     """With a checkpoint's vision and radio, unless the settings or the scenarios state their own."""
-    game = scenario_for([task], scenarios[0])
-    for option in OPTIONS:
+    game = scenario_for([task], scenarios[0], mods=[])
+    for option in BY_TEAM:
         is_stated = any(option in each.model_fields_set for each in scenarios)
         if not is_stated and (own := getattr(game, option)) != getattr(scenarios[0], option):
             settings = replace(settings, **{option: settled(option, own)})

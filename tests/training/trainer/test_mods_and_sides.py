@@ -14,7 +14,7 @@ from fogline.agents.champion import champion_path
 from fogline.cli.main import main
 from fogline.training import evaluate, exploit, load_run
 from fogline.training.rollouts.collector import RolloutWorker
-from fogline.training.rollouts.truth import tallies
+from fogline.training.rollouts.tallies import Tallies
 
 SOURCE = """
 from dataclasses import dataclass
@@ -40,6 +40,11 @@ class Hill(envs.Mod):
         world.goals.cell[:] = world.homes[:, :1, None]
 
 
+class Crowd(envs.Mod):
+    def tick(self, world):
+        world.damage(len(world))
+
+
 class Health:
     def space(self, rules):
         return spaces.Box(0, 1000, (1,), np.float32)
@@ -61,9 +66,11 @@ def test_a_run_plays_its_mods_at_once_and_its_folder_only_names_them(tmp_path, r
         assert evaluate(each, "rush", games=4, seat="blue").score == 1
     with pytest.raises(envs.InputError, match="--mod MODULE:Sudden"):
         evaluate(run.path, "rush", games=4)
-    with pytest.raises(envs.InputError, match="not trained with the mod 'Hill'"):
+    with pytest.raises(envs.InputError, match="the mod 'Hill' is not among those of"):
         load_run(run.path, mods=[rules.Hill])
-    assert evaluate(run.path, "rush", "duel", games=2).games == 2
+    assert evaluate(run, "rush", "skirmish", games=2).mods == envs.load_scenario("duel", mods=rules.Sudden(1)).mods
+    assert main(["eval", str(run.path), "rush", "--scenario", "duel", "--games", "2"]) == 2
+    assert main(["eval", str(run.path), "rush", "--scenario", "duel", "--games", "2", "--mod", "off"]) == 0
     assert quick_run(tmp_path, init=run.path).config["scenario"] == "duel-v0"
 
 
@@ -75,12 +82,18 @@ def test_resuming_needs_the_same_mod_again(tmp_path, rules, capsys):
         assert "name it: --mod rules:Sudden" in capsys.readouterr().err
         assert main([*words, "--steps", "200", "--resume", "--mod", "rules:Sudden"]) == 0
     again = {"out": "run", "resume": True, "steps": 300}
-    with pytest.raises(envs.InputError, match="winner was 0 and is 1"):
+    with pytest.raises(envs.InputError, match=r"{'winner': 0}, not {'winner': 1}"):
         quick_run(tmp_path, mods=[rules.Sudden(1)], **again)
     rules.Sudden.tick = rules.Hill.start
     with pytest.raises(envs.InputError, match="other code or attributes of the mod 'Sudden'"):
         quick_run(tmp_path, mods=[rules.Sudden], **again)
     assert 200 <= load_run("run").steps < 300
+
+
+def test_a_mod_that_would_not_repeat_its_games_is_refused_before_training(tmp_path, rules):
+    with pytest.raises(envs.InputError, match="played twice"):
+        quick_run(tmp_path, mods=[rules.Crowd], out="run", imitate_steps=0)
+    assert not (tmp_path / "run").exists()
 
 
 def test_the_commands_read_pairs_and_mods(rules):
@@ -111,7 +124,7 @@ def test_a_best_response_meets_the_policy_in_its_modded_game(tmp_path, rules):
 def test_an_own_observation_is_recognised_without_the_mods_code(tmp_path, rules):
     run = quick_run(tmp_path, mods=[rules.Hill], observation=rules.Health(), updates=1)
     with mock.patch.object(rules.Hill, "start", side_effect=AssertionError):
-        assert evaluate(load_run(run.path, observation=rules.Health()), "idle", "duel", games=2).games == 2
+        assert evaluate(load_run(run.path, observation=rules.Health()), "idle", "duel", games=2, mods=[]).games == 2
 
 
 def test_a_worker_in_another_process_gets_the_mods_code(tmp_path, rules):
@@ -152,5 +165,6 @@ def test_a_mods_goals_reach_the_critic_and_pick_the_champion(rules):
     scenario = envs.load_scenario("duel", mods=[rules.Hill])
     assert champion_path("champion", scenario).stem == "control-v1"
     plain, modded = envs.Arena("duel", 2), envs.Arena(scenario, 2)
+    tallies = [Tallies(arena, [0]) for arena in (plain, modded)]
     plain.reset(seed=0), modded.reset(seed=0)
-    assert not np.array_equal(tallies(plain, [0]), tallies(modded, [0]))
+    assert not np.array_equal(*(each() for each in tallies))
