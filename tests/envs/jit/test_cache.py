@@ -1,10 +1,11 @@
 """The disk cache of machine code."""
 
 import errno
-import runpy
 import shutil
+import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 
 import numba
 import numpy as np
@@ -78,7 +79,11 @@ def installed(tmp_path, monkeypatch):
 
     monkeypatch.setattr(tempfile, "TemporaryFile", guarded(tempfile.TemporaryFile, lambda dir: dir))
     monkeypatch.setattr(cache, "write_atomically", guarded(cache.write_atomically, lambda path, _: path))
-    return runpy.run_path(str(source))["add_one"], read_only
+    adding = ModuleType("adding")
+    vars(adding).update(__file__=str(source))
+    monkeypatch.setitem(sys.modules, "adding", adding)  # Numba looks for it there when it loads the code.
+    exec(compile(source.read_text(), source, "exec"), vars(adding))
+    return adding.add_one, read_only
 
 
 @pytest.mark.parametrize(
