@@ -46,9 +46,7 @@ def test_the_critic_of_team_and_entity_reads_the_tallies(tmp_path, settings, tal
 
 def test_bfloat16_holds_only_while_it_collects_and_learns(tmp_path):
     seen = []
-    rounded = tiny_run(
-        tmp_path / "a", precision="bfloat16", callback=lambda row: seen.append(row["network"].products.precision)
-    )
+    rounded = tiny_run(tmp_path / "a", precision="bfloat16", callback=lambda row: seen.append(row["network"].products.precision))
     assert set(seen) == {torch.float32}
     assert not same_weights(rounded, tiny_run(tmp_path / "b", precision="float32"))
 
