@@ -25,6 +25,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.tables.modes import MODDED, RAID
 
 _SILENCE = np.zeros((0, 0), np.int16)
+_BLANK = np.zeros(1, Report.dtype)
 
 
 class GoapPolicy(UtilityPolicy):
@@ -174,13 +175,13 @@ class GoapPolicy(UtilityPolicy):
 
     def _read(self, state: TeamWorldState, squads: Array) -> Situation:
         rules, sizes = state.rules, self._sizes(state)
-        reports, ends = np.zeros((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
+        reports, ends = np.empty((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Where there are no errands, only a user's playbook needs the whole of the reconnaissance.
         thorough = rules.game.mode in (RAID, MODDED) or self._own_playbook
         options = waypoints(rules) if thorough else waypoints(rules)[:, :0].copy()
         heard = np.array(state.messages[:, 0], np.int16, order="C") if self._talks(state) else _SILENCE
         given = record_of(self.doctrine, Doctrine), ends, options, vocabulary_of(rules, state.team), heard
-        think(reconnoitre, state, self.seed, *given, self._campaigns(state), squads, reports)
+        think(reconnoitre, state, self.seed, *given, self._campaigns(state), squads, _BLANK, reports)
         return Situation(state, self.seed, self.doctrine, reports)
 
     def _plan(self, situation: Situation, squads: Array, rows: Array) -> Array:

@@ -32,9 +32,10 @@ def reconnoitre(
     heard: Array,
     campaigns: Array,
     plans: Array,
+    blank: Array,
     reports: Array,
 ) -> None:
-    """`reports` start as zeros. A squad's members are the slots between two `ends`.
+    """Each of the `reports` starts as the `blank` one. A squad's members are the slots between two `ends`.
 
     Without `waypoints`, what the shipped playbooks read only on an errand, or never at a post, is left out.
     `heard` is (worlds, team size) for a session that uses its radio, and else empty.
@@ -42,6 +43,8 @@ def reconnoitre(
     agent, doctrine, thorough = boxed(fields), doctrines[0], waypoints.size > 0
     while next_world(agent):
         campaign, squads = campaigns[agent.world, agent.body], reports[agent.row]
+        for number in range(len(squads)):
+            squads[number] = blank[0]
         if not resumed(campaign.search, agent):
             campaign.planned, campaign.open_posts = NEVER, 0
             forget(campaign.news)

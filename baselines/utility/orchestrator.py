@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fogline.baselines.common.compiled import at, inline, run, signed
+from fogline.baselines.common.compiled import at, inline, run
 from fogline.baselines.common.components import Component, column
 from fogline.baselines.utility.action import Context, System, Undecided
 from fogline.baselines.utility.curves import Scores
@@ -42,16 +42,18 @@ def choose(standings: Rows[Standing], scores: Array, active: int, runtime: int) 
         scores[at(active)] *= standings[at(active)].decay[at(runtime)]
     best = scores[0]
     for action in range(1, len(scores)):
-        best = scores[action] if scores[action] > best else best
+        best = max(best, scores[action])
     if active != NO_ACTION:
         current, margin = scores[at(active)], standings[at(active)].margin
         if margin > 0 and current > 0 and best <= current + margin:
             return active
-    foremost, leaders, last = 0, 0, len(scores) - 1
-    for action in range(len(scores)):  # Without a branch, as no processor can foresee which Action leads.
-        leads = signed(scores[action] == best)
-        foremost, leaders = max(foremost, leads * (standings[action].rank << 8 | action)), leaders + leads
-    return last if leaders > 1 and standings[last].rank == MOST_ACTIONS else foremost & 255
+    picked, rank, leaders, last = 0, -1, 0, len(scores) - 1
+    for action in range(len(scores)):
+        if scores[action] == best:
+            leaders += 1
+            if standings[action].rank > rank:
+                picked, rank = action, standings[action].rank
+    return last if leaders > 1 and standings[last].rank == MOST_ACTIONS else picked
 
 
 def _choose_all(standings: Any, scores: Array, active: Array, runtime: Array) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,16 +29,9 @@ from fogline.baselines.utility.questing import (
     Wait,
 )
 from fogline.baselines.utility.records import NOTES, record_of
-from fogline.baselines.utility.routines import (
-    CIRCUMSTANCES,
-    NEWEST,
-    RATE,
-    SETTINGS,
-    archetype_weights,
-    is_compiled,
-    linked,
-)
+from fogline.baselines.utility.routines import NEWEST, RATE, SETTINGS, archetype_weights, is_compiled
 from fogline.baselines.utility.senses import Senses
+from fogline.baselines.utility.shipped import linked
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
 from fogline.baselines.utility.timing import FormUp, StandOff
@@ -180,7 +173,7 @@ class UtilityPolicy(CompiledBot):
         plugins, count = self._plugins, len(self.orchestrator.systems)
         orders, order_of, weightings = self._orders(state)
         emphasis = self._weighting(self._emphasis_in(state.rules), "the emphasis")
-        own_weights, table, to_rate, _ = _program(self.orchestrator, state.rules, state.team)
+        own_weights, table, _ = _program(self.orchestrator, state.rules, state.team)
         weights = np.concatenate([own_weights, weightings * emphasis], dtype=np.float32)
         minds, notes = self._mind(state, "mind", Mind.dtype), self._mind(state, "notes", np.int16, count, NOTES)
         scores, made = np.empty((*state.shape, count), np.float32), np.empty(state.shape, Decision.dtype)
@@ -189,7 +182,7 @@ class UtilityPolicy(CompiledBot):
         def run(stages: int) -> None:
             reaction, mistakes = self.handicap.reaction, self.handicap.mistakes
             conduct = np.array([(stages, reaction, self._casts, mistakes and INTERACT / mistakes)], Conduct.dtype)
-            given = conduct, table, to_rate, standings, weights, read_only(orders), order_of, minds, notes
+            given = conduct, table, standings, weights, read_only(orders), order_of, minds, notes
             think(deliberate, state, self.seed, *given, scores, made, actions)
 
         if plugins.systems:
@@ -252,29 +245,18 @@ def merged(present: Sequence[Any], added: Iterable[Any], kind: Any) -> tuple[Any
     return tuple(result)
 
 
-class _Program(NamedTuple):
-    """The Actions of a policy, as `deliberate` takes them."""
-
-    weights: Array  # by archetype, and then their own
-    table: Array  # of their routines and settings
-    to_rate: Array  # by circumstance
-    rows: Any  # keeps alive the settings that the table points to
-
-
 @lru_cache(maxsize=64)
-def _program(orchestrator: Orchestrator[Senses], rules: Rules, team: int) -> _Program:
-    size, systems = int(rules.teams.size[team]), cast(Sequence[Any], orchestrator.systems)
-    rows = [[0] * (SETTINGS + len(ARCHETYPES))] * len(systems)
-    weights = np.ones((len(ARCHETYPES) + 1, len(systems)), np.float32)
-    useful = []
+def _program(orchestrator: Orchestrator[Senses], rules: Rules, team: int) -> tuple[Array, Array, Any]:
+    """The Actions' weights by archetype and their own, their table of routines, and the settings that it points to."""
+    size, systems = int(rules.teams.size[team]), orchestrator.systems
+    rows, weights = (
+        [[0] * (SETTINGS + len(ARCHETYPES))] * len(systems),
+        np.ones((len(ARCHETYPES) + 1, len(systems)), np.float32),
+    )
+    system: Any
     for number, system in enumerate(systems):
         weights[-1, number] = system.weight
         if is_compiled(system):
             rows[number], weights[:-1, number] = linked(system, rules, size), archetype_weights(system, size)
-            if rows[number][RATE] and system.weight and system._has_use(rules):
-                useful.append(number)
-    to_rate = np.full((len(CIRCUMSTANCES), len(systems)), NO_ACTION, np.intp)
-    for circumstance, row in enumerate(to_rate):
-        numbers = [number for number in useful if circumstance >= systems[number]._WHEN]
-        row[: len(numbers)] = numbers
-    return _Program(weights, routines(rows), to_rate, rows)
+            rows[number][RATE] = rows[number][RATE] if system.weight and system._has_use(rules) else 0
+    return weights, routines(rows), rows

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from fogline.baselines.common.agent import example_fields
-from fogline.baselines.common.compiled import routine
+from fogline.baselines.common.compiled import Routine, routine
 from fogline.baselines.common.components import Component
 from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.tuning import Numbers, shipped
@@ -22,11 +22,10 @@ from fogline.envs.support.errors import InputError
 from fogline.envs.tables.rules import Rules
 
 NEWEST = shipped(__file__, "v1")  # the numbers of the bare `utility`
-RATE, PERFORM, LEAVE, SETTINGS = range(4)
-# When an agent needs rating: the last, only while it knows of an enemy.
-CIRCUMSTANCES = ALWAYS, ALIVE, IN_A_FIGHT = range(3)
-_ROUTINES = ("_rate", "_perform", "_leave")
-_BEHAVIOUR = (*_ROUTINES, "component", "applies", "update_utility", "activate", "deactivate", "execute")
+RATE, PERFORM, LEAVE, WHEN, SETTINGS = range(5)
+ALWAYS, ALIVE, IN_A_FIGHT = range(3)  # when an agent needs rating: the last, only while it knows of an enemy
+ROUTINES = ("_rate", "_perform", "_leave")
+_BEHAVIOUR = (*ROUTINES, "component", "applies", "update_utility", "activate", "deactivate", "execute")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,12 +82,13 @@ class CompiledSystem(System[Senses]):
         inherited = function is getattr(base, name, None)
         kind: Any = base if inherited else type(self)
         variants = [varied(self, senses.team_size, each) for each in ARCHETYPES]
-        settings = _settings(variants, kind, senses.rules)
+        settings = settings_for(variants, kind, senses.rules)
         notes = np.zeros(len(rows), notes_dtype(kind.component))
         for column in kind.component.columns:
             notes[column] = getattr(data, column)[rows]
         if inherited:
-            results = run_compiled(senses, rows, _routine(kind, name, senses.rules), settings, notes)
+            address = routine(*cast(Routine, routine_of(kind, name)), example_fields(senses.rules))
+            results = run_compiled(senses, rows, address, settings, notes)
         else:
             results = run_override(senses, rows, function, variants, settings, notes)
             if name != "_leave" and np.isnan(results).any():
@@ -105,28 +105,22 @@ def is_compiled(system: System[Any]) -> bool:
     return issubclass(kind, CompiledSystem) and unchanged
 
 
-def linked(system: Any, rules: Rules, team_size: int) -> list[Any]:
-    """Its row of a table of `routines`, which ends in the settings for each archetype."""
-    kind, variants = shipped_base(type(system)), [varied(system, team_size, each) for each in ARCHETYPES]
-    return [*(_routine(kind, name, rules) for name in _ROUTINES), *_settings(variants, kind, rules)]
-
-
 def archetype_weights(system: Any, team_size: int) -> Array:
     """(archetypes,): the weight of each archetype's variant, over the Action's own."""
     weights = [varied(system, team_size, each).weight for each in ARCHETYPES]
     return np.array([weight / (system.weight or 1) for weight in weights], np.float32)
 
 
-def _routine(kind: type, name: str, rules: Rules) -> Any:
-    """A shipped routine, compiled, or 0 if the class has none of that name."""
+def routine_of(kind: type, name: str) -> Routine | None:
+    """The shipped routine of that name that a class has, if any."""
     owner: Any = next((each for each in kind.__mro__ if name in vars(each)), None)
     if owner is None:
-        return 0
+        return None
     # A subclass's settings begin with those of its base, so an inherited routine can read them as they are.
-    return routine(vars(owner)[name], settings_dtype(owner), notes_dtype(owner.component), example_fields(rules))
+    return Routine(vars(owner)[name], settings_dtype(owner), notes_dtype(owner.component))
 
 
-def _settings(variants: list[Any], kind: type, rules: Rules) -> list[Array]:
+def settings_for(variants: list[Any], kind: type, rules: Rules) -> list[Array]:
     """A record for each. Archetypes that have the same variant share one."""
     distinct = {id(each): each for each in variants}
     records = {key: settings_of(each, kind, each._tables(rules)) for key, each in distinct.items()}

@@ -6,13 +6,14 @@ import numpy as np
 
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll
 from fogline.baselines.common.casting import if_legal
-from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
+from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
 from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
 from fogline.baselines.utility.records import NOTES
-from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS
+from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS, WHEN
 from fogline.baselines.utility.sensing import follow
+from fogline.baselines.utility.shipped import leave, perform, rate
 from fogline.envs.actions import IDLE, INTERACT
 from fogline.envs.support.columns import Array, Column, T, Table
 
@@ -42,7 +43,6 @@ def deliberate(
     fields: Any,
     conduct: Array,
     table: Array,
-    to_rate: Array,
     standings: Array,
     weights: Array,
     orders: Array,
@@ -66,7 +66,7 @@ def deliberate(
                 _recall(agent, mind, own)
             agent.progress = f32(mind.length - agent.way) / f32(max(mind.length, 1))
             if how.stages & SCORING:
-                _score(agent, table, to_rate, weights, own, rated)
+                _score(agent, table, weights, own, rated)
             if how.stages & ACTING:
                 weighting, alive = at(_OWN + 1 + agent.order.weighting), f32(agent.me.alive)
                 for action in range(len(rated)):
@@ -79,24 +79,18 @@ def deliberate(
 
 
 @inline
-def _call(agent: Agent, table: Array, action: int, which: int, notes: Array) -> float:
-    routine, settings = table[at(action), which], table[at(action), at(SETTINGS + agent.archetype)]
-    return call(routine, settings, notes[at(action)], agent) if routine else ZERO
+def _settings(agent: Agent, table: Array, action: int) -> Any:
+    return table[at(action), at(SETTINGS + agent.archetype)]
 
 
 @inline
-def _score(agent: Agent, table: Array, to_rate: Array, weights: Array, notes: Array, scores: Array) -> None:
-    """A row of `to_rate` has the Actions that can score in a circumstance, and then NO_ACTION."""
-    circumstance, archetype = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS, at(agent.archetype)
-    rates, settings = table[:, RATE], table[:, at(SETTINGS + agent.archetype)]
+def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Array) -> None:
+    circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
+    archetype = at(agent.archetype)
     for action in range(len(scores)):
-        scores[action] = ZERO
-    for number in to_rate[at(circumstance)]:
-        if number == NO_ACTION:
-            break
-        action = at(number)
-        rate = call(rates[action], settings[action], notes[action], agent)
-        scores[action] = rate * weights[archetype, action] * weights[_OWN, action]
+        number = table[action, RATE] if table[action, WHEN] <= circumstance else 0
+        score = rate(number, _settings(agent, table, action), notes[action], agent)
+        scores[action] = score * weights[archetype, action] * weights[_OWN, action]
 
 
 @inline
@@ -118,7 +112,7 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
     picked = picked if attentive or not agent.me.alive else active
     if picked != active:
         if active != NO_ACTION:
-            _call(agent, table, active, LEAVE, notes)
+            leave(table[active, LEAVE], _settings(agent, table, active), notes[active], agent)
         mind.switches += active != NO_ACTION and picked != NO_ACTION
         mind.active, mind.runtime = picked, 0
 
@@ -127,7 +121,7 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
 def _act(agent: Agent, how: Conduct, mind: Mind, decision: Decision, table: Array, notes: Array) -> int:
     active, action = signed(mind.active), IDLE
     if agent.able and active != NO_ACTION:
-        action = signed(_call(agent, table, active, PERFORM, notes))
+        action = signed(perform(table[active, PERFORM], _settings(agent, table, active), notes[active], agent))
     mind.runtime += mind.runtime < LONGEST_RUN
     # A fumble is an aimless step or turn, or a moment's daze.
     aimless = f32(roll(agent, 1)) * f32(2**-24) * how.clumsiness if how.clumsiness else f32(INTERACT)
