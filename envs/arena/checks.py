@@ -39,7 +39,7 @@ def checked_actions(actions: Any, out: Array, names: Sequence[str], num_actions:
     out[...] = given
     unsigned = out.view(np.uint64)  # A negative number becomes a huge one.
     worst = unsigned.argmax()
-    if unsigned.flat[worst] >= num_actions:
+    if unsigned.item(worst) >= num_actions:
         world, unit = divmod(int(worst), out.shape[1])
         raise InputError(
             f"action {given[world, unit]} of {names[unit]} in world {world} is out of range: "

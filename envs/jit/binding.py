@@ -18,6 +18,7 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import NativeValue, infer_getattr, intrinsic, lower_getattr_generic, models, register_model, unbox
 
 from fogline.envs.jit.compiler import announced, cached, entry_point, inline
+from fogline.envs.jit.pipeline import CompactCompiler
 from fogline.envs.support.columns import Array
 
 _compiling = threading.RLock()
@@ -52,11 +53,11 @@ def table_of(calls: Sequence[Call]) -> Array:
     return np.array(rows, np.intp).reshape(-1, 3)
 
 
-def compiled(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
+def compiled(function: Callable[..., None], arguments: tuple[Any, ...], **options: Any) -> Callable[..., None]:
     """The `entry_point` of a function whose arguments always have the same types."""
     if function not in _entry_points:
         with _compiling:
-            _entry_points[function] = _entry_points.get(function) or entry_point(function, arguments)
+            _entry_points[function] = _entry_points.get(function) or entry_point(function, arguments, **options)
     return _entry_points[function]
 
 
@@ -76,7 +77,7 @@ def _lay_out(content: Any) -> tuple["_Bound", int, Callable[..., None]]:
 def _address_of(call: Call) -> int:
     if call.function not in _functions:
         arguments = (call.first._numba_type_, call.second._numba_type_, types.intp, types.intp)
-        dispatcher = cached(call.function, no_cpython_wrapper=True)
+        dispatcher = cached(call.function, no_cpython_wrapper=True, pipeline_class=CompactCompiler)
         with _compiling, announced(dispatcher):
             dispatcher.compile(types.none(*arguments))
             code = dispatcher.overloads[arguments]

@@ -86,9 +86,9 @@ def kernel(function: F) -> F:
     return cached(function, pipeline_class=Compiler, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
-def entry_point(function: Callable[..., None], arguments: tuple[Any, ...]) -> Callable[..., None]:
+def entry_point(function: Callable[..., None], arguments: tuple[Any, ...], **options: Any) -> Callable[..., None]:
     """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
-    dispatcher = cached(function)
+    dispatcher = cached(function, **options)
     with announced(dispatcher):
         return dispatcher.compile(tuple(map(numba.typeof, arguments)))
 

@@ -64,6 +64,26 @@ class _EntryLibrary(_Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
+class _CompactLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        """First unroll the loops of constant length, and then optimise without touching any other."""
+        module, inliner = self._final_module, llvm.create_new_module_pass_manager()
+        inliner.add_always_inliner_pass()
+        inliner.run(module, self._builder(unroll=False))
+        for function in module.functions:
+            if function.linkage == llvm.Linkage.external and not function.is_declaration:
+                builder = self._builder(unroll=True)
+                builder.getFunctionPassManager().run(function, builder)
+        builder = self._builder(unroll=False)
+        builder.getModulePassManager().run(module, builder)
+
+    def _builder(self, unroll: bool) -> Any:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
+        tuning.loop_unrolling, tuning.slp_vectorization = unroll, bool(config.SLP_VECTORIZE)
+        tuning.loop_vectorization = tuning.loop_interleaving = False
+        return llvm.create_pass_builder(self._codegen._tm, tuning)
+
+
 class _Passes(PassManager):
     def _runPass(self, index: int, each: Any, state: Any) -> None:
         """Without the report of each pass, which spells out the types of all arguments."""
@@ -112,7 +132,7 @@ class HelperCompiler(_Compiler):
 class EntryCompiler(_Compiler):
     """For a function that is called from Python, or by its address."""
 
-    library = _EntryLibrary
+    library: ClassVar[type[_Library]] = _EntryLibrary
 
     def compile_extra(self, function: Any) -> Any:
         """Python's cycle collector would run all the time, as the compiler makes millions of objects."""
@@ -122,3 +142,9 @@ class EntryCompiler(_Compiler):
             return super().compile_extra(function)
         finally:
             gc.set_threshold(*thresholds)
+
+
+class CompactCompiler(EntryCompiler):
+    """For one whose loops run over a few units. To vectorise or unroll those costs more than it saves."""
+
+    library = _CompactLibrary

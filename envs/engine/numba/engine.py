@@ -7,6 +7,7 @@ import numpy as np
 from fogline.envs.engine.batch import Batch
 from fogline.envs.engine.numba import kernel
 from fogline.envs.jit.binding import Binding, Call, compiled, table_of
+from fogline.envs.jit.pipeline import CompactCompiler
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.events import EventRow, Events
 from fogline.envs.support.columns import Array, aligned_zeros
@@ -63,7 +64,8 @@ class NumbaEngine:
         self.offers: list[Offer] = []
         common = (rules._compiled, truth, final, known, results, *map(table_of, self.calls), self.shares, self.lengths)
         self.mine, *self.others = (Binding(kernel.Arrays(*common, own, n)) for n, own in enumerate(self.scratch))
-        self.advance = compiled(kernel.advance, (self.mine, self.everywhere, self.no_actions, 0, 0, self.logs))
+        example = (self.mine, self.everywhere, self.no_actions, 0, 0, self.logs)
+        self.advance = compiled(kernel.advance, example, pipeline_class=CompactCompiler)
 
     def shares_of(self, count: int) -> Array:
         """(threads, 8): where each thread starts and ends, padded to a cache line."""

@@ -26,7 +26,7 @@ from fogline.envs.knowledge.records import (
 )
 from fogline.envs.observations import layout
 from fogline.envs.observations.layout import ALLY, DOOR_AT, ENEMY, GAME, ME, NEAREST, NOISE_AT, OBJECTIVE, TERRAIN
-from fogline.envs.observations.numba.writing import Source, blank, should_stream, writer_of
+from fogline.envs.observations.numba.writing import Source, should_stream, writer_of
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
 from fogline.envs.support.geometry import DX, DY, NOWHERE
@@ -36,6 +36,7 @@ from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, NO_ROLE, Cel
 
 _ALLY_WIDTH, _ENEMY_WIDTH, _OBJECTIVE_WIDTH = ALLY.stride, ENEMY.stride, OBJECTIVE.stride
 _OBSERVED, _FEATURES = layout.NUM_OBSERVED, layout.NUM_FEATURES
+_BLANK = np.zeros(_FEATURES, np.int16)
 STEPS = np.column_stack([DX, DY])
 _ROLES = len(ROLES)
 _ROLE_FLAGS = np.eye(_ROLES + 1, _ROLES, NO_ROLE, np.int16)  # by role, from NO_ROLE on
@@ -66,15 +67,20 @@ def writer(knowledge: Knowledge, features: Array, keeps_features: Array, observa
 
 
 def write_slots(source: Source, target: Target, world: int, row: int) -> None:
+    """A row goes out after the next one is made: by then its narrow stores are done, and it can be read whole."""
     rules, w, slots = source.rules, at(world), source.slots[at(world)]
-    cards, common, rows = empty_cards(), on_stack(np.int16, _FEATURES), on_stack(_ROW, MAX_UNITS)
-    blank(common)
+    cards, common, rows = empty_cards(), on_stack(np.int16, _FEATURES), on_stack(_ROW, 2)
+    copy(common, 0, _BLANK, 0, _FEATURES)
     for k in range(len(rules.knowers)):
-        observe(rules, rules.knowers[k], source.situation[w, k], source.roster[w, k], slots, rows, common, cards)
-    for u in range(len(slots) if target.keeps_features[0] else 0):
-        copy(target.features[w, u], 0, rows[u].features, 0, _FEATURES)
-    for u in range(len(slots) if len(target.observations) else 0):
-        scale(target.observations[at(row), u], 0, rows[u].features, target.scales, _OBSERVED, target.stream)
+        who, now, roster = rules.knowers[k], source.situation[w, k], source.roster[w, k]
+        put_game(rules, who, now, roster, common, GAME.clock)
+        _deal_cards(rules, who, now, roster, cards)
+        for u in range(who.first, who.first + who.size):
+            copy(rows[u & 1], 0, common, 0, _FEATURES)
+            _observe(rules, who, now, roster, u, slots[at(u)], cards, rows[u & 1].features)
+            if u:
+                _send(target, world, row, u - 1, rows[u - 1 & 1].features)
+    _send(target, world, row, len(slots) - 1, rows[len(slots) - 1 & 1].features)
 
 
 @view
@@ -83,20 +89,17 @@ def empty_cards() -> Rows[Card]:
 
 
 @inline
-def observe(
-    rules: Packed,
-    who: Knowers,
-    now: Situation,
-    roster: Rows[Roster],
-    slots: Rows[Slots],
-    views: Rows[layout.Features],
-    common: Array,
-    cards: Rows[Card],
-) -> None:
-    """Fill in the features of a knower's sessions. `common` (features,) and `cards` (units,) are scratch."""
-    game, team, paths = rules.game[0], rules.teams[at(who.team)], rules.paths[at(now.board)]
+def _send(target: Target, world: int, row: int, u: int, features: Array) -> None:
+    if target.keeps_features[0]:
+        copy(target.features[at(world), at(u)], 0, features, 0, _FEATURES)
+    if len(target.observations):
+        scale(target.observations[at(row), at(u)], 0, features, target.scales, _OBSERVED, target.stream)
+
+
+@inline
+def _deal_cards(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster], cards: Rows[Card]) -> None:
+    team = rules.teams[at(who.team)]
     first, last = team.first + 0, team.first + team.size
-    put_game(rules, who, now, roster, common, GAME.clock)
     for u in range(first, last):
         if who.size > 1 or roster[at(u)].seen == now.tick:  # For several sessions, the branch costs more than it saves.
             deal_ally_card(rules, roster[at(u)], cards[at(u)])
@@ -105,36 +108,47 @@ def observe(
         if who.size > 1 or roster[e].seen != NEVER:
             deal_enemy_card(rules, now.tick - roster[e].seen, roster[e], cards[e])
 
-    for u in range(who.first, who.first + who.size):
-        me, mine, out = roster[at(u)], slots[at(u)], views[at(u)].features
-        here = cell_of(game, me)
-        copy(out, 0, common, 0, _FEATURES)
-        put_body(u - first, me, mine, out)
-        out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
-        widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
-        widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
-        widen(out, ALLY.clear, mine.ally_clear, ALLY_SLOTS)
-        if not me.alive:
-            continue
-        for slot in range(ALLY_SLOTS):
-            if mine.ally[slot] >= 0:
-                put_ally(out, ALLY.present + slot * _ALLY_WIDTH, me, mine, slot, cards)
-        for slot in range(ENEMY_SLOTS):
-            if mine.enemy[slot] >= 0:
-                put_enemy(out, ENEMY.known + slot * _ENEMY_WIDTH, u, me, mine, slot, cards)
-        if mine.enemy[0] >= 0:
-            enemy = roster[at(mine.enemy[0])]
-            put_path(out, NEAREST.heading_x, paths[cell_of(game, enemy), here])
-            for slot in range(SKILL_SLOTS):
-                out[NEAREST.cooldown_0 + slot] = max(enemy.ready[slot] - now.tick, 0)
-        for slot in range(OBJECTIVE_SLOTS):
-            if slot < now.goals:
-                goal, base = at(mine.goal[slot]), slot * _OBJECTIVE_WIDTH
-                out[base + OBJECTIVE.present], out[OBJECTIVE.cell + slot] = 1, now.goal_cell[goal]
-                put_path(out, base + OBJECTIVE.heading_x, paths[at(now.goal_cell[goal]), here])
-                out[base + OBJECTIVE.owner] = now.goal_owner[goal]
-                out[base + OBJECTIVE.progress] = now.goal_progress[goal]
-        put_surroundings(game, now, me, rules.cells[at(now.board), here], out, TERRAIN.free, GAME.zone_margin)
+
+@inline
+def _observe(
+    rules: Packed,
+    who: Knowers,
+    now: Situation,
+    roster: Rows[Roster],
+    u: int,
+    mine: Slots,
+    cards: Rows[Card],
+    out: Array,
+) -> None:
+    """Fill in a session's own features. `out` has those that all of its knower's share."""
+    game, paths, me = rules.game[0], rules.paths[at(now.board)], roster[at(u)]
+    here = cell_of(game, me)
+    put_body(u - rules.teams[at(who.team)].first, me, mine, out)
+    out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
+    widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
+    widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
+    widen(out, ALLY.clear, mine.ally_clear, ALLY_SLOTS)
+    if not me.alive:
+        return
+    if mine.enemy[0] >= 0:
+        enemy = roster[at(mine.enemy[0])]
+        put_path(out, NEAREST.heading_x, paths[cell_of(game, enemy), here])
+        for slot in range(SKILL_SLOTS):
+            out[NEAREST.cooldown_0 + slot] = max(enemy.ready[slot] - now.tick, 0)
+    for slot in range(ALLY_SLOTS):
+        if mine.ally[slot] >= 0:
+            put_ally(out, ALLY.present + slot * _ALLY_WIDTH, me, mine, slot, cards)
+    for slot in range(ENEMY_SLOTS):
+        if mine.enemy[slot] >= 0:
+            put_enemy(out, ENEMY.known + slot * _ENEMY_WIDTH, u, me, mine, slot, cards)
+    for slot in range(OBJECTIVE_SLOTS):
+        if slot < now.goals:
+            goal, base = at(mine.goal[slot]), slot * _OBJECTIVE_WIDTH
+            out[base + OBJECTIVE.present], out[OBJECTIVE.cell + slot] = 1, now.goal_cell[goal]
+            put_path(out, base + OBJECTIVE.heading_x, paths[at(now.goal_cell[goal]), here])
+            out[base + OBJECTIVE.owner] = now.goal_owner[goal]
+            out[base + OBJECTIVE.progress] = now.goal_progress[goal]
+    put_surroundings(game, now, me, rules.cells[at(now.board), here], out, TERRAIN.free, GAME.zone_margin)
 
 
 @inline
