@@ -69,9 +69,10 @@ def relative_table(scenario: Scenario, side: int) -> Array:
         key=(dx * dx + dy * dy) << UNIT_BITS,
         offset=offset,
         distance=DISTANCE[dx * dx + dy * dy],
-        beside=np.packbits((DX[:8, None] == dx) & (DY[:8, None] == dy), axis=0, bitorder="little")[0],
+        behind=np.packbits(DX[:8, None] * dx + DY[:8, None] * dy > 0, axis=0, bitorder="little")[0],
         cone=cone_table(scenario)[offset],
         arc=arc_table(scenario)[offset],
+        shift=np.column_stack([dx, dy]),
     )
 
 

@@ -97,9 +97,10 @@ class Relative(Table[T]):
     key = Column(np.int32)  # the squared distance << UNIT_BITS, to sort by
     offset = Column(np.uint16)  # into the sight table
     distance = Column(np.uint8)
-    beside = Column(np.uint8)  # the bit of its direction, if it is one step away
+    behind = Column(np.uint8)  # bit f: a unit there with facing f has its back to the origin
     cone = Column(np.uint8)  # bit f: a unit at the origin with facing f has it in its field of view
     arc = Column(np.uint8)  # likewise, if a status let it see that far
+    shift = Column(np.int16, 2)  # dx and dy
 
 
 class Packed(NamedTuple):

@@ -12,8 +12,8 @@ from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely, scale
-from fogline.envs.knowledge.records import Knowledge, Roster, Situation
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, only_if, rarely, scale
+from fogline.envs.knowledge.records import Knowledge, Roster, Situation, Slots
 from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.observations.numba.areas import covers
 from fogline.envs.observations.numba.me import ME_WIDTH, begin_me, finish_me
@@ -23,19 +23,21 @@ from fogline.envs.observations.numba.ranking import (
     find_casters,
     gather,
     look_from,
+    order_goals,
     rank_in,
-    rank_of,
 )
 from fogline.envs.observations.numba.slots import STEPS, put_path, put_role
 from fogline.envs.observations.numba.writing import Source, blank, emit, emit_zeros, should_stream, writer_of
 from fogline.envs.support.columns import Array, Column, Rows, T, Table
-from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_UNITS, UNIT_BITS
-from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed, Skills
+from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_TARGETS, MAX_UNITS
+from fogline.envs.tables.records import Knowers, Packed, Skills
 
 _UNIT, _GOAL, _SKILL = UNITS.at, OBJECTIVES.at, SKILLS.at
 _UNIT_WIDTH, _GOAL_WIDTH, _SKILL_WIDTH = UNITS.width, OBJECTIVES.width, SKILLS.width
 _ME_SCALES, _UNIT_SCALES, _SKILL_SCALES = ME.scale, UNITS.scale, SKILLS.scale
 _GOAL_SCALES = np.tile(OBJECTIVES.scale, MAX_UNITS * MAX_OBJECTIVES)
+_NOBODY = np.zeros(_UNIT_WIDTH, np.int16)
+_MOST_ROWS = MAX_UNITS + 2 * MAX_TARGETS
 _MOST_GOAL_VALUES = len(_GOAL_SCALES)
 
 
@@ -53,6 +55,7 @@ class Target(NamedTuple):
 class Card(Table[T]):
     row = Column(np.int16, _UNIT_WIDTH)
     x = y = spot = target = Column()
+    gaze = Column(np.uint8)  # the bit of its facing, if it is in sight
 
 
 _CARD = Card.dtype
@@ -68,7 +71,7 @@ def writer(knowledge: Knowledge, units: Array, out: list[Array], skills_of_kits:
 
 def write_entities(source: Source, out: Target, world: int, row: int) -> None:
     rules, w, r, enemies, everyone, areas = source.rules, at(world), at(row), 0, 0, False
-    cards, crowd = on_stack(_CARD, MAX_UNITS), empty_crowd()
+    cards, crowd, starts = on_stack(_CARD, MAX_UNITS), empty_crowd(), on_stack(np.intp, _MOST_ROWS)
     common, me_row = on_stack(np.int16, ME_WIDTH), on_stack(np.int16, ME_WIDTH)
     objectives, goal_values = on_stack(np.int16, _MOST_GOAL_VALUES), out.objectives.shape[1] // len(out.sessions)
     blank(objectives[: out.objectives.shape[1]])
@@ -81,6 +84,7 @@ def write_entities(source: Source, out: Target, world: int, row: int) -> None:
                 u = crowd.unit[at(number)]
                 _card(rules, now, roster[at(u)], number < enemies, 0 <= u - who.first < who.size, cards[at(number)])
             areas = _add_aims(rules, now, roster, everyone, cards, crowd)
+            _lay_out(rules, who, enemies, everyone, starts[: out.units.shape[2]])
             begin_me(rules, who, now, roster, common)
         me, units, skills = roster[at(unit)], out.units[r, place], out.skills[r, place]
         copy(me_row, 0, common, 0, ME_WIDTH)
@@ -94,8 +98,8 @@ def write_entities(source: Source, out: Target, world: int, row: int) -> None:
             _aim_areas_at(rules, now, roster, unit, cards, crowd.place_of)
         look_from(crowd, everyone, me)
         _skills(out.skills_of_kits, me, skills, out.stream)
-        _objectives(rules, now, me, objectives[at(place * goal_values) :])
-        _units(rules, who, now, unit, me, enemies, everyone, cards, crowd, units, out.stream)
+        _objectives(rules, now, me, source.slots[w, at(unit)], objectives[at(place * goal_values) :])
+        _units(rules, now, unit, me, everyone, cards, crowd, starts, units, out.stream)
     emit(out.objectives[r], objectives, _GOAL_SCALES, out.stream)
 
 
@@ -151,6 +155,7 @@ def _card(rules: Packed, now: Situation, unit: Roster, enemy: bool, own: bool, c
     row, age = card.row, now.tick - unit.seen
     visible = choose(age == 0, -1, 0)
     card.x, card.y, card.spot, card.target = unit.x, unit.y, spot_of(rules.game[0], unit), -1
+    card.gaze = 1 << unit.facing & visible
     blank(row)
     row[_UNIT.present], row[_UNIT.enemy], row[_UNIT.visible], row[_UNIT.age] = 1, enemy, visible & 1, age
     copy(row, _UNIT.facing_x, STEPS, 2 * unit.facing, 2)
@@ -167,61 +172,62 @@ def _card(rules: Packed, now: Situation, unit: Roster, enemy: bool, own: bool, c
 
 
 @inline
+def _lay_out(rules: Packed, who: Knowers, enemies: int, everyone: int, starts: Array) -> None:
+    """Where the row of each rank `starts`, and after those, each row that stays blank.
+
+    The rows are four blocks: the enemy slots, the team's slots, the further enemies, and the further allies.
+    """
+    slots, blanks = signed(rules.game[0].target_slots), everyone
+    further_allies = slots + max(len(rules.team_of) - rules.teams[at(who.team)].size, slots)
+    for row in range(len(starts)):
+        is_enemy = (row < slots) | (row >= 2 * slots) & (row < further_allies)
+        of_ally = enemies + row - choose(row < further_allies, slots, further_allies - slots)
+        rank = choose(is_enemy, choose(row < slots, row, row - slots), of_ally)
+        is_filled = rank < choose(is_enemy, enemies, everyone)
+        starts[at(choose(is_filled, rank, blanks))] = row * _UNIT_WIDTH
+        blanks += not is_filled
+
+
+@inline
 def _units(
     rules: Packed,
-    who: Knowers,
     now: Situation,
     unit: int,
     me: Roster,
-    enemies: int,
     everyone: int,
     cards: Rows[Card],
     crowd: Crowd,
+    starts: Array,
     out: Array,
     stream: bool,
 ) -> None:
-    """The rows are four blocks: the enemy slots, the team's slots, the further enemies, and the further allies."""
-    game, row = rules.game[0], on_stack(np.int16, _UNIT_WIDTH)
+    game, row, closed = rules.game[0], on_stack(np.int16, _UNIT_WIDTH), now.closed
     origin, lines = len(rules.relative) // 2 - spot_of(game, me), rules.sight[at(now.board), cell_of(game, me)]
-    slots, allies, closed = signed(game.target_slots), everyone - enemies, now.closed
-    further_allies = slots + max(len(rules.team_of) - rules.teams[at(who.team)].size, slots)
     for number in range(everyone):
-        card, rank = cards[at(number)], rank_in(crowd, everyone, number)
-        way, dx, dy = rules.relative[at(origin + card.spot)], card.x - me.x, card.y - me.y
-        visible = card.row[_UNIT.visible]
+        card = cards[at(number)]
+        way = rules.relative[at(origin + card.spot)]
         copy(row, 0, card.row, 0, _UNIT_WIDTH)
-        row[_UNIT.dx], row[_UNIT.dy], row[_UNIT.distance] = dx, dy, way.distance
-        row[_UNIT.clear] = clear_line(lines, way.offset, closed) & visible
-        row[_UNIT.exposed] = (card.row[_UNIT.facing_x] * dx + card.row[_UNIT.facing_y] * dy > 0) & visible
-        row[_UNIT.threat] = choose(card.target == unit, card.row[_UNIT.threat], 0)
-        as_enemy = choose(rank < slots, rank, rank + slots)
-        as_ally = rank - enemies + choose(rank - enemies < slots, slots, further_allies - slots)
-        place = choose(number < enemies, as_enemy, as_ally)
-        scale(out, place * _UNIT_WIDTH, row, _UNIT_SCALES, _UNIT_WIDTH, stream)
-    _blank_rows(out, enemies, slots, stream)
-    _blank_rows(out, slots + allies, 2 * slots, stream)
-    _blank_rows(out, slots + max(enemies, slots), further_allies, stream)
-    _blank_rows(out, further_allies + max(allies - slots, 0), len(out), stream)
+        copy(row, _UNIT.dx, way.shift, 0, 2)
+        row[_UNIT.distance], row[_UNIT.exposed] = way.distance, way.behind & card.gaze > 0
+        row[_UNIT.clear] = clear_line(lines, way.offset, closed) & (card.gaze > 0)
+        row[_UNIT.threat] = only_if(card.target == unit, card.row[_UNIT.threat])
+        scale(out, starts[at(rank_in(crowd, everyone, number))], row, _UNIT_SCALES, _UNIT_WIDTH, stream)
+    for number in range(everyone, len(out)):
+        scale(out, starts[at(number)], _NOBODY, _UNIT_SCALES, _UNIT_WIDTH, stream)
 
 
 @inline
-def _blank_rows(out: Array, first: int, end: int, stream: bool) -> None:
-    emit_zeros(out, first * _UNIT_WIDTH, end * _UNIT_WIDTH, stream)
-
-
-@inline
-def _objectives(rules: Packed, now: Situation, me: Roster, out: Array) -> None:
+def _objectives(rules: Packed, now: Situation, me: Roster, slots: Slots, out: Array) -> None:
     game, paths, here = rules.game[0], rules.paths[at(now.board)], cell_of(rules.game[0], me)
-    keys = on_stack(np.int64, MAX_OBJECTIVES)
-    for goal in range(now.goals):
-        length = paths[at(now.goal_cell[at(goal)]), here] >> HEADING_BITS
-        keys[at(goal)] = (length << UNIT_BITS) * game.nearest_first + goal
-    for goal in range(now.goals):
-        cell, row = now.goal_cell[at(goal)], out[at(rank_of(keys, now.goals, goal) * _GOAL_WIDTH) :]
+    order = on_stack(np.int16, MAX_OBJECTIVES)
+    order_goals(rules, now, me, slots, order)
+    for rank in range(now.goals):
+        goal, row = at(order[at(rank)]), out[at(rank * _GOAL_WIDTH) :]
+        cell = now.goal_cell[goal]
         y = np.int32(np.uint32(cell) // np.uint32(game.side))
         row[_GOAL.present], row[_GOAL.dx], row[_GOAL.dy] = 1, cell - y * game.side - me.x, y - me.y
         put_path(row, _GOAL.heading_x, paths[at(cell), here])
-        row[_GOAL.owner], row[_GOAL.progress] = now.goal_owner[at(goal)], now.goal_progress[at(goal)]
+        row[_GOAL.owner], row[_GOAL.progress] = now.goal_owner[goal], now.goal_progress[goal]
 
 
 @inline

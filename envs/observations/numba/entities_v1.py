@@ -11,10 +11,10 @@ import numpy as np
 from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of, way_to
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely, scale
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, only_if, rarely, scale
 from fogline.envs.jit.lanes import LANES, count_true, lanes_at
 from fogline.envs.knowledge.numba.folding import best_rival_score
-from fogline.envs.knowledge.records import NEVER, Felt, Knowledge, KnownPickups, KnownStatuses, Roster, Situation
+from fogline.envs.knowledge.records import NEVER, Felt, Knowledge, KnownPickups, KnownStatuses, Roster, Situation, Slots
 from fogline.envs.observations.entities_v1_constants import NEARBY, RECIPROCAL_BITS, Constants, share
 from fogline.envs.observations.entities_v1_fields import GOALS, ME, PLACES, SKILLS, UNITS
 from fogline.envs.observations.fields import MOST
@@ -26,6 +26,7 @@ from fogline.envs.observations.numba.ranking import (
     find_casters,
     gather,
     look_from,
+    order_goals,
     rank_in,
     rank_of,
 )
@@ -64,6 +65,7 @@ class Card(Table[T]):
     row = Column(np.int16, _UNIT_WIDTH)
     unit = x = y = cell = spot = target = Column()
     incoming = Column(np.int32)
+    gaze = Column(np.uint8)  # the bit of its facing, if it is in sight
 
 
 _CARD = Card.dtype
@@ -96,7 +98,7 @@ def write_entities_v1(source: Source, out: Target, world: int, row: int) -> None
         if crowd.place_of[at(unit)] >= 0:
             look_from(crowd, everyone, me)
             _skills(rules, constants, me, out.skills[r, place], stream)
-            _goals(rules, now, me, goals, out.goals[r, place], stream)
+            _goals(rules, now, me, source.slots[w, at(unit)], goals, out.goals[r, place], stream)
             nearest = _units(rules, now, unit, me, 0, enemies, everyone, cards, crowd, foes, stream)
             _units(rules, now, unit, me, enemies, everyone, everyone, cards, crowd, friends, stream)
             _body(rules, constants, now, me, source.felt[w, at(unit)], nearest, me_row)
@@ -170,6 +172,7 @@ def _deal_cards(
         unit = roster[at(u)]
         card.unit, card.x, card.y, card.target, card.incoming = u, unit.x, unit.y, -1, 0
         card.cell, card.spot = cell_of(rules.game[0], unit), spot_of(rules.game[0], unit)
+        card.gaze = int(unit.seen == now.tick) << unit.facing
         _card(rules, constants, now, unit, 0 <= u - who.first < who.size, card.row)
         if unit.statuses:
             _statuses(rules, constants, statuses[at(u)], now.tick - unit.seen, card.row)
@@ -271,13 +274,13 @@ def _units(
     lines = rules.sight[at(now.board), at(nearest)]
     for number in range(first, end):
         card, rank = cards[at(number)], rank_in(crowd, everyone, number) - first
-        way, dx, dy = rules.relative[at(origin + card.spot)], card.x - me.x, card.y - me.y
-        visible, aims_at_me = card.row[_UNIT.visible], card.target == unit
+        way = rules.relative[at(origin + card.spot)]
         copy(row, 0, card.row, 0, _UNIT_WIDTH)
-        row[_UNIT.dx], row[_UNIT.dy], row[_UNIT.distance] = dx, dy, way.distance
-        row[_UNIT.clear] = clear_line(lines, way.offset, closed) & visible
-        row[_UNIT.exposed] = (card.row[_UNIT.facing_x] * dx + card.row[_UNIT.facing_y] * dy > 0) & visible
-        row[_UNIT.aims_at_me], row[_UNIT.threat] = aims_at_me, choose(aims_at_me, card.row[_UNIT.threat], 0)
+        copy(row, _UNIT.dx, way.shift, 0, 2)
+        row[_UNIT.distance], row[_UNIT.exposed] = way.distance, way.behind & card.gaze > 0
+        row[_UNIT.clear] = clear_line(lines, way.offset, closed) & (card.gaze > 0)
+        aims_at_me = card.target == unit
+        row[_UNIT.aims_at_me], row[_UNIT.threat] = aims_at_me, only_if(aims_at_me, card.row[_UNIT.threat])
         scale(out, rank * _UNIT_WIDTH, row, _UNIT_SCALES, _UNIT_WIDTH, stream)
         nearest = choose(rank == 0, card.cell, nearest)
     emit_zeros(out, (end - first) * _UNIT_WIDTH, out.size, stream)
@@ -316,20 +319,19 @@ def _describe_goals(
 
 
 @inline
-def _goals(rules: Packed, now: Situation, me: Roster, goals: Array, out: Array, stream: bool) -> None:
-    game, paths, here, count = rules.game[0], rules.paths[at(now.board)], cell_of(rules.game[0], me), now.goals
-    keys, row = on_stack(np.int64, MAX_OBJECTIVES), on_stack(np.int16, _GOAL_WIDTH)
-    for goal in range(count):
-        length = paths[at(now.goal_cell[at(goal)]), here] >> HEADING_BITS
-        keys[at(goal)] = (length << UNIT_BITS) * game.nearest_first + goal
-    for goal in range(count):
+def _goals(rules: Packed, now: Situation, me: Roster, slots: Slots, goals: Array, out: Array, stream: bool) -> None:
+    paths, here, count = rules.paths[at(now.board)], cell_of(rules.game[0], me), now.goals
+    order, row = on_stack(np.int16, MAX_OBJECTIVES), on_stack(np.int16, _GOAL_WIDTH)
+    order_goals(rules, now, me, slots, order)
+    for rank in range(count):
+        goal = order[at(rank)]
         start, entry = goal * _GOAL_WIDTH, paths[at(now.goal_cell[at(goal)]), here]
         dx, dy = goals[at(start + _GOAL.dx)] - me.x, goals[at(start + _GOAL.dy)] - me.y
         copy(row, 0, goals, start, _GOAL_WIDTH)
         row[_GOAL.dx], row[_GOAL.dy], row[_GOAL.distance] = dx, dy, way_to(rules, dx, dy).distance
         put_path(row, _GOAL.heading_x, entry)
         row[_GOAL.inside] = entry >> HEADING_BITS <= now.goal_radius[at(goal)]
-        scale(out, rank_of(keys, count, goal) * _GOAL_WIDTH, row, _GOAL_SCALES, _GOAL_WIDTH, stream)
+        scale(out, rank * _GOAL_WIDTH, row, _GOAL_SCALES, _GOAL_WIDTH, stream)
     emit_zeros(out, count * _GOAL_WIDTH, out.size, stream)
 
 

@@ -1,16 +1,17 @@
-"""The order of rows: of known units as in the target slots, and of anything else by a few keys."""
+"""The order of rows: of known units as in the target slots, and of goals."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from fogline.envs.jit.compiler import at, inline, view
-from fogline.envs.jit.intrinsics import choose, on_stack
+from fogline.envs.jit.grid import cell_of
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely
 from fogline.envs.jit.lanes import LANES, count_true, lanes_at, put_lanes
-from fogline.envs.knowledge.records import NEVER, Roster, Situation
+from fogline.envs.knowledge.records import NEVER, OBJECTIVE_SLOTS, Roster, Situation, Slots
 from fogline.envs.support.columns import Array, Rows
-from fogline.envs.support.limits import MAX_UNITS, UNIT_BITS
-from fogline.envs.tables.records import Game, Knowers, Packed
+from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_UNITS, UNIT_BITS
+from fogline.envs.tables.records import HEADING_BITS, Game, Knowers, Packed
 
 _REMEMBERED = 1 << 21  # Those in sight sort first.
 ALLY = 1 << 22  # and enemies before allies
@@ -98,3 +99,16 @@ def rank_of(keys: Array, count: int, number: int) -> int:
     for other in range(count):
         rank += keys[at(other)] < keys[at(number)]
     return rank
+
+
+@inline
+def order_goals(rules: Packed, now: Situation, me: Roster, slots: Slots, order: Array) -> None:
+    """Fill in the numbers of a living session's goals, in the order of their rows. The first are in its slots."""
+    copy(order, 0, slots.goal, 0, OBJECTIVE_SLOTS)
+    if rarely(now.goals > OBJECTIVE_SLOTS):
+        game, keys = rules.game[0], on_stack(np.int64, MAX_OBJECTIVES)
+        for goal in range(now.goals):
+            length = rules.paths[at(now.board), at(now.goal_cell[at(goal)]), cell_of(game, me)] >> HEADING_BITS
+            keys[at(goal)] = (length << UNIT_BITS) * game.nearest_first + goal
+        for goal in range(now.goals):
+            order[at(rank_of(keys, now.goals, goal))] = goal
