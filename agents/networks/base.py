@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fogline.agents.networks.activation import activated
 from fogline.agents.networks.listening import Listening
 from fogline.agents.networks.products import Products
 from fogline.agents.networks.recurrent import remembered
 from fogline.agents.observation import BOOK, Arrays, Observation, blank_rows
 from fogline.envs.support.errors import InputError
 
-LEAK = 0.1
 HEARD = "heard"  # the key of the features from `Listening`
 _HEARD_SPREAD = 0.3  # of new weights. With both ends of the radio at 0, neither would have a gradient.
 
@@ -53,11 +53,6 @@ class NetworkSpec:
     blind: bool = False
     code: str | None = None
     q_values: bool = False
-
-
-def activated(values: Tensor) -> Tensor:
-    """A leaky ReLU, in place. With a plain one, most units die in a long run, and learning stalls."""
-    return nn.functional.leaky_relu_(values, LEAK)
 
 
 class Network(nn.Module, ABC):

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import HEARD, LEAK, Network, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.activation import LEAK, activated
+from fogline.agents.networks.base import HEARD, Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import SKILL_DIGEST
 from fogline.agents.networks.ramps import Constants, pair
@@ -154,7 +155,7 @@ class SkillNetwork(Twinned):
         from fogline.agents.networks.numba.skill import Logits, Pooled
 
         own, rows, book = features["own"], [features[key] for key in SETS], self.book_in(features)
-        kits, *weights = self.products.derived(book.data_ptr(), lambda: self._for_twin(book))
+        _, kits, *weights = self.products.derived(book.data_ptr(), lambda: self._for_twin(book))
         joined, *embeddings = Pooled.apply(self.products, own, *weights, kits.enemies, kits.allies, *rows)
         outputs, hidden, memory = self.trunk([joined], memory, ended, features.get(HEARD), own.shape[0])
         given = [*rows, own, features["frame"], features["target_slots"], kits.for_allies]
@@ -164,7 +165,9 @@ class SkillNetwork(Twinned):
         return self.outputs(logits, values, memory, hidden)
 
     def _for_twin(self, book: Tensor) -> tuple[Any, ...]:
-        return self.kits(book), *(self.embed[key].weight.T.contiguous() for key in SETS)
+        """With the book, so that no other can take its address."""
+        layers: list[Any] = [self.embed[key] for key in SETS]
+        return book, self.kits(book), *(layer.weight.T.contiguous() for layer in layers)
 
     def hidden_matrices(self) -> list[Tensor]:
         layers: list[Any] = [self.read_skill, self.enemy_skills, self.ally_skills, *self.embed.values()]
@@ -183,13 +186,13 @@ def _padded(scores: Tensor) -> Tensor:
     return nn.functional.pad(scores, (0, MAX_TARGETS, 0, MAX_SKILLS))[:, : MAX_SKILLS + 1, :MAX_TARGETS]
 
 
-_HERE, _FEATURES, _RAMPS, _BASE = (
-    sys.modules[each.__module__] for each in (SkillNetwork, skill_features, Constants, Network)
+_HERE, _FEATURES, _RAMPS, _ACTIVATION = (
+    sys.modules[each.__module__] for each in (SkillNetwork, skill_features, Constants, activated)
 )
 DEFINITION = Definition(
     SkillNetwork,
     methods=("forward", "features", "decide", "pooled", "logits"),
-    modules=(_HERE, _FEATURES, _RAMPS, _BASE),
-    sources=(_HERE, _FEATURES, _RAMPS, activated, Network.forward),
+    modules=(_HERE, _FEATURES, _RAMPS, _ACTIVATION),
+    sources=(_HERE, _FEATURES, _RAMPS, _ACTIVATION, Network.forward),
     digest=SKILL_DIGEST,
 )

@@ -6,7 +6,7 @@ A plain MLP must learn "go toward the enemy" once per direction, and "hit the we
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import activated
+from fogline.agents.networks.activation import activated
 from fogline.agents.networks.steering import COMPASS, GAITS
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.observations.layout import LAYOUT, NUM_OBSERVED

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import HEARD, LEAK, Network, NetworkSpec, Outputs, Tensors, activated
+from fogline.agents.networks.activation import LEAK, activated
+from fogline.agents.networks.base import HEARD, Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import TEAM_DIGEST
 from fogline.agents.networks.ramps import Constants
@@ -99,13 +100,13 @@ class TeamNetwork(Twinned):
         return [*super().hidden_matrices(), self.embed.weight]
 
 
-_HERE, _FEATURES, _RAMPS, _BASE = (
-    sys.modules[each.__module__] for each in (TeamNetwork, team_features, Constants, Network)
+_HERE, _FEATURES, _RAMPS, _ACTIVATION = (
+    sys.modules[each.__module__] for each in (TeamNetwork, team_features, Constants, activated)
 )
 DEFINITION = Definition(
     TeamNetwork,
     methods=("forward", "features", "decide", "pooled", "logits"),
-    modules=(_HERE, _FEATURES, _RAMPS, _BASE),
-    sources=(_HERE, _FEATURES, _RAMPS, activated, Network.forward),
+    modules=(_HERE, _FEATURES, _RAMPS, _ACTIVATION),
+    sources=(_HERE, _FEATURES, _RAMPS, _ACTIVATION, Network.forward),
     digest=TEAM_DIGEST,
 )

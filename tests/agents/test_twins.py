@@ -7,7 +7,7 @@ import pytest
 from tiny_training import lively_network, torch
 
 from fogline import envs
-from fogline.agents.networks import base, team, team_features
+from fogline.agents.networks import activation, team, team_features
 from fogline.agents.networks.definition import Definition
 from fogline.agents.networks.numba import TEAM_DIGEST
 from fogline.agents.networks.products import FastProducts, Products
@@ -83,7 +83,7 @@ CHANGES = {
         team_features, "_contest", lambda units, _: torch.ones(len(units), team_features.CONTEST)
     ),
     "constant": lambda network, patch: patch(team_features, "SOFTNESS", 1),
-    "leak": lambda network, patch: patch(base, "LEAK", 0.5),
+    "leak": lambda network, patch: patch(activation, "LEAK", 0.5),
     "layer": lambda network, patch: patch(network, "embed", torch.nn.Sequential(network.embed, torch.nn.Tanh())),
     "hook on score": lambda network, patch: network.score.register_forward_hook(squash),
     "hook on first": lambda network, patch: network.first.register_forward_hook(squash),

@@ -2,7 +2,8 @@
 
 from torch import Tensor, nn
 
-from fogline.agents.networks.base import Network, activated
+from fogline.agents.networks.activation import activated
+from fogline.agents.networks.base import Network
 from fogline.agents.networks.products import Products
 
 
@@ -17,7 +18,7 @@ class Critic(nn.Module):
 
     def forward(self, states: Tensor, through: Products = Network.products) -> Tensor:
         hidden = activated(through(self.second, activated(through(self.first, through.joined([states])))))
-        return through.unpadded(through(self.head, hidden), states.shape[0]).squeeze(-1).float()
+        return self.head(through.unpadded(hidden, states.shape[0]).float()).squeeze(-1)
 
     def hidden_matrices(self) -> list[Tensor]:
         return [self.first.weight, self.second.weight]

@@ -34,10 +34,10 @@ def draw(logits: Tensor, masks: Array, rng: np.random.Generator, log_probs: Arra
     """A legal choice for each row. It fills in `log_probs` too."""
     logits, uniform = logits.detach().cpu(), rng.random(len(masks), np.float32)
     if _has_twin(logits, masks):
-        from fogline.training.rollouts.numba.categorical import draw
+        from fogline.training.rollouts.numba import categorical
 
-        scratch, choices = np.empty(masks.shape[1], np.float32), np.empty(len(masks), np.int64)
-        draw(logits.contiguous().numpy(), masks, uniform, log_probs, scratch, choices)
+        scratch, choices = np.empty(masks.shape, np.float32), np.empty(len(masks), np.int64)
+        categorical.draw(logits.contiguous().numpy(), masks, uniform, log_probs, scratch, choices)
         return choices
     found = masked_log_probs(logits, torch.from_numpy(masks))
     log_probs[:] = found.numpy()

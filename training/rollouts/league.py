@@ -153,7 +153,7 @@ class League:
 
     def act(self, state: TeamWorldState) -> np.ndarray:
         playing = self._playing[state.worlds]
-        present = np.bincount(playing).nonzero()[0]
+        present = np.bincount(playing).nonzero()[0].tolist()
         if len(present) == 1:
             return self._ask(present[0], state)
         actions = np.zeros(state.shape, np.int64)

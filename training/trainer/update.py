@@ -3,7 +3,7 @@
 The threads share each minibatch's forward and backward pass. Between the two, `losses` sees the whole minibatch once.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import chain, pairwise
 from operator import call
@@ -117,7 +117,7 @@ def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
     return dict([*fixed, *speech, *outputs.further.items()])
 
 
-def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> Sequence[Tensor]:
+def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> tuple[Tensor, ...]:
     used = [(outputs[key], part.grad) for key, part in cut.items() if part.grad is not None]
     if not used:
         return ()

@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from fogline.agents.networks.base import LEAK
+from fogline.agents.networks.activation import LEAK
 
 _BLOCK = 16
 _FLAGS = ("contract", "nsz")

@@ -44,13 +44,13 @@ class Recurrence(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        transposed, (kept, _, memories) = context.saved_tensors[0].T.contiguous(), context.arrays
+        transposed, (kept, gates, memories) = context.saved_tensors[0].T.contiguous(), context.arrays
         # The gradient of the next tick's memory is that `through` its product, plus that which is `carried` past it.
         (of_outputs, through), carried = arrays(*gradients), np.zeros_like(memories[0])
         of_outputs = of_outputs.reshape(*kept.shape, -1)
         of_inputs, of_sums = np.empty((2, *kept.shape, transposed.shape[1]), np.float32)
         for tick in reversed(range(len(kept))):
-            _tick_gradients(tick, through, of_outputs, *context.arrays, carried, of_inputs, of_sums)
+            _tick_gradients(tick, through, of_outputs, kept, gates, memories, carried, of_inputs, of_sums)
             through = linear(torch.from_numpy(of_sums[tick]), transposed).numpy()
         inputs, sums, before = (torch.from_numpy(each).flatten(0, 1) for each in (of_inputs, of_sums, memories[:-1]))
         return inputs, weight_gradient(before, sums), sums.sum(0), torch.from_numpy(through + carried), None

@@ -60,7 +60,7 @@ class Pooled(torch.autograd.Function):
         saved = context.saved_tensors
         results, width = [each.new_zeros(each.shape) for each in saved[:5]], width_as_type(saved[0].shape[1])
         groups = saved[5:8], saved[8:], gradients[1:], results[:3], results[3:]
-        _pool_gradients(width, *arrays(gradients[0]), *(arrays(*group) for group in groups))
+        _pool_gradients(width, arrays(gradients[0])[0], *(arrays(*group) for group in groups))
         return None, None, *results, None, None, None
 
 

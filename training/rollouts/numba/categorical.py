@@ -9,7 +9,7 @@ from torch import Tensor
 from fogline.agents.draws import ILLEGAL
 from fogline.agents.networks.numba.exponential import exp_of_negative
 from fogline.agents.networks.numba.tensors import arrays
-from fogline.envs.jit.compiler import inline, kernel
+from fogline.envs.jit.compiler import at, inline, kernel
 from fogline.envs.support.columns import Array
 
 _ZERO, _ILLEGAL, _NEARLY_ALL = np.array([0, -ILLEGAL, 1 - 1e-6], np.float32)
@@ -31,43 +31,61 @@ class CompiledTerms(torch.autograd.Function):
 
 
 @inline
-def _softmax(logits: Array, masks: Array, log_probs: Array, probabilities: Array) -> np.float32:
-    """Returns the log of the normaliser."""
-    top, total = _ILLEGAL + _ILLEGAL, _ZERO
-    for choice in range(len(logits)):
-        log_probs[choice] = logits[choice] + (_ZERO if masks[choice] else _ILLEGAL)
-    for choice in range(len(logits)):
-        top = log_probs[choice] if log_probs[choice] > top else top
-    for choice in range(len(logits)):
-        probabilities[choice] = exp_of_negative(log_probs[choice] - top)
-        total += probabilities[choice]
-    log_normaliser = top + np.log(total)
-    for choice in range(len(logits)):
-        log_probs[choice] -= log_normaliser
-        probabilities[choice] /= total
-    return log_normaliser
+def _exponentiate(logits: Array, masks: Array, shifted: Array, weights: Array, tops: Array) -> None:
+    """The masked logits less each row's largest, and their exponentials.
+
+    A row is too short for a vectorised loop, so all that can runs over the whole arrays.
+    """
+    for place in range(logits.size):
+        shifted.flat[place] = logits.flat[place] + (_ZERO if masks.flat[place] else _ILLEGAL)
+    for row in range(len(logits)):
+        tops[row] = top = _largest(shifted[row])
+        for choice in range(logits.shape[1]):
+            shifted[row, choice] -= top
+    for place in range(logits.size):
+        weights.flat[place] = exp_of_negative(shifted.flat[place])
+
+
+@inline
+def _largest(values: Array) -> np.float32:
+    even = odd = values[len(values) - 1]  # Each comparison must wait for the one before it.
+    for place in range(1, len(values), 2):
+        even, odd = max(even, values[at(place - 1)]), max(odd, values[at(place)])
+    return max(even, odd)
 
 
 @kernel
-def draw(logits: Array, masks: Array, uniform: Array, log_probs: Array, probabilities: Array, choices: Array) -> None:
+def draw(logits: Array, masks: Array, uniform: Array, log_probs: Array, weights: Array, choices: Array) -> None:
+    _exponentiate(logits, masks, log_probs, weights, weights[:, 0])
     for row in range(len(logits)):
-        _softmax(logits[row], masks[row], log_probs[row], probabilities)
-        left, choice = uniform[row] * _NEARLY_ALL, 0  # Stay below the total, which rounding may have left short of 1.
-        for other in range(len(probabilities)):
-            choice = other if (left >= 0) & (probabilities[other] > 0) else choice
-            left -= probabilities[other]
-        choices[row] = choice
+        total = _ZERO
+        for choice in range(logits.shape[1]):
+            total += weights[row, choice]
+            weights[row, choice] = total
+        # The mark stays below the total, so a choice whose weight is 0 is never drawn.
+        mark, log_total, passed = uniform[row] * _NEARLY_ALL * total, np.log(total), 0
+        for choice in range(logits.shape[1]):
+            passed += weights[row, choice] <= mark
+            log_probs[row, choice] -= log_total
+        choices[row] = passed
 
 
 @kernel
 def _terms(logits: Array, masks: Array, old_log_probs: Array, policy: Array, terms: Array) -> None:
+    shifted, weights = policy[0], policy[1]
+    _exponentiate(logits, masks, shifted, weights, terms[2])
     for row in range(len(logits)):
-        log_probs, probabilities, entropy, kl = policy[0, row], policy[1, row], _ZERO, _ZERO
-        terms[2, row] = _softmax(logits[row], masks[row], log_probs, probabilities)
-        for choice in range(len(log_probs)):
-            entropy -= probabilities[choice] * log_probs[choice]
-            kl += probabilities[choice] * (log_probs[choice] - old_log_probs[row, choice])
-        terms[0, row], terms[1, row] = entropy, kl
+        total = of_new = of_old = _ZERO
+        for choice in range(logits.shape[1]):
+            total += weights[row, choice]
+            of_new += weights[row, choice] * shifted[row, choice]
+            of_old += weights[row, choice] * old_log_probs[row, choice]
+        log_total = np.log(total)
+        terms[0, row], terms[1, row] = log_total - of_new / total, (of_new - of_old) / total - log_total
+        terms[2, row] += log_total
+        for choice in range(logits.shape[1]):
+            shifted[row, choice] -= log_total
+            weights[row, choice] /= total
 
 
 @kernel
