@@ -2,4 +2,4 @@
 
 # Of the source of the networks that these twins agree with. With any other, they are not used.
 TEAM_DIGEST = "b6b28d6b824fdc1d"
-SKILL_DIGEST = "b06b24b0d570bc74"
+SKILL_DIGEST = "91c563b00d781458"
