@@ -21,21 +21,24 @@ _PATIENCE = 300  # seconds
 # It finds its modules where this process does, and never runs the user's script.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[3:]; from {__name__} import serve; serve(*sys.argv[1:3])"
 
-_jobs: dict[str, None] = {}  # in order, and each once
+_jobs: list[str] = []
+_ever_planned: set[str] = set()
 _processes: dict[int, subprocess.Popen[bytes]] = {}  # by the process that started it, which a forked child is not
 _serving = threading.Event()
 
 
 def plan(job: str) -> None:
     """Note that the code which `job` compiles will be needed. It names one of Fogline's functions, as `module:name`."""
-    _jobs[job] = None
+    if job not in _ever_planned:
+        _ever_planned.add(job)
+        _jobs.append(job)
 
 
 def start(folder: str) -> None:
     """Hand the planned jobs to a second process, if there is a core for it. `folder` is in the disk cache."""
     if not _jobs or _serving.is_set() or os.getpid() in _processes or not _can_start():
         return
-    jobs = json.dumps(list(_jobs))
+    jobs = json.dumps(_jobs)
     _jobs.clear()
     with suppress(OSError, ValueError):
         _processes[os.getpid()] = subprocess.Popen(

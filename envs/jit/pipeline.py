@@ -38,7 +38,8 @@ class _HelperLibrary(_Library):
 
     def _get_module_for_linking(self) -> Any:
         """Its own IR, and that of all that it calls."""
-        module, helpers, others = self._final_module.clone(), [self], []
+        module, helpers = self._final_module.clone(), [self]
+        others: list[Any] = []  # Numba's own, such as `max`
         for helper in helpers:
             for called in helper._linking_libraries:
                 found = helpers if isinstance(called, _HelperLibrary) else others

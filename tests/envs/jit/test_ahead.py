@@ -29,6 +29,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "jobs.py").write_text(_JOBS)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    monkeypatch.setattr(ahead, "_ever_planned", set())
     yield tmp_path
     ahead.finish()
 
@@ -65,7 +66,7 @@ def test_one_process_at_a_time_compiles_ahead_for_a_cache(folder):
 @pytest.mark.usefixtures("folder")
 def test_a_users_bot_plans_only_the_shipped_one_that_it_derives_from():
     type("Mine", (UtilityPolicy,), {})()
-    assert list(ahead._jobs) == ["fogline.baselines.utility.policy:UtilityPolicy._compile"]
+    assert ahead._jobs == ["fogline.baselines.utility.policy:UtilityPolicy._compile"]
 
 
 @pytest.mark.usefixtures("folder")

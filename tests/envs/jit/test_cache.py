@@ -114,7 +114,7 @@ def test_the_notice_says_once_only_if_the_code_can_be_kept(installed, capsys, mo
     ("changed", "matters"),
     [
         ("engine/numba/phases.py", True),
-        ("observations/layout.py", True),
+        ("knowledge/events.py", True),
         ("support/rng.py", True),
         ("engine/numba/modes/raid.py", True),
         ("engine/numba/modes/__init__.py", True),
