@@ -163,7 +163,8 @@ class GoapPolicy(UtilityPolicy):
 
     def _destinations(self, situation: Situation, step: Array) -> Array:
         """(squads, worlds) cells. Strategies that have the same function of a destination share one call of it."""
-        cells, takers = np.array(situation.leader, np.int64), {}
+        cells = np.array(situation.leader, np.int64)
+        takers: dict[int, tuple[Reading, Any]] = {}  # A function need not be hashable.
         for number in np.flatnonzero(np.bincount(step.ravel() + 1)[1:]):
             destination = self.strategies[number].destination
             _, others = takers.get(id(destination), (None, False))

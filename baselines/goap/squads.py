@@ -83,7 +83,7 @@ class Commander:
             priorities: (those goals, rows)
         """
         rows, steps, numbers = np.array(rows, np.intp), read_only(self._steps), np.array(goals, np.intp)
-        facts, priorities = np.require(facts, np.int32, "CAW"), np.require(priorities, np.float32, "CAW")
+        facts, priorities = np.array(facts, np.int32), np.array(priorities, np.float32, order="C")
         while True:
             run(_command, [(steps, self._plans, self.margin, squads, rows, facts, numbers, priorities)])
             waiting = np.flatnonzero(rows != NONE)
