@@ -62,15 +62,6 @@ class Aims:
             inside &= self._state.me.alive.T > 0
         return inside
 
-    def dealt(self, turn: Array, most: Array | int, otherwise: Array) -> Array:
-        """The cell that falls to each `turn`, when the `most` goals nearest to home are dealt out in a round."""
-        state, rules = self._state, self._state.rules
-        steps, _ = rules.path(state.board, rules.frames.home[state.map, state.team], self._cells)
-        order = np.where(self._for_all, steps, NO_PATH + 1).argsort(axis=0, kind="stable")
-        count = np.minimum(self._for_all.sum(axis=0), most)
-        goal = order[turn % np.maximum(count, 1), self._worlds]
-        return np.where(count > 0, self._cells[goal, self._worlds], otherwise)
-
     @cached_property
     def _cells(self) -> Array:
         return self._column("cell")

@@ -3,15 +3,11 @@
 import numpy as np
 
 from fogline.baselines.common.aims import Aims
-from fogline.baselines.common.ranking import argmin_first
 from fogline.envs.actions import IDLE, RUN
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY, NOWHERE
 from fogline.envs.tables.rules import Rules
-
-DIRECTIONS = np.arange(8, dtype=np.uint8)[:, None]
-_BLOCKED = np.int32(1 << 17)  # outranks every way
 
 SWERVES = np.full((2, NOWHERE + 1, 256), IDLE, np.int8)  # by the arguments of `swerve`
 for _turn in (2, -2, 1, -1, 0):
@@ -38,19 +34,6 @@ def door_ahead(rules: Rules, place: Array, heading: Array, closed: Array) -> Arr
 def swerve(hand: Array, heading: Array, moves: Array) -> Array:
     """The run that turns least from `heading`, or idle. `moves` has a bit per free direction; `hand` breaks ties."""
     return SWERVES.take((hand * (NOWHERE + 1) + heading) * 256 + moves)
-
-
-def step_round(rules: Rules, board: Array, cell: Array, goal: Array, way: Array, moves: Array, dice: Array) -> Array:
-    """For one who is held up, `way` steps from `goal`: the free direction that loses least ground, or NOWHERE."""
-    free = moves >> DIRECTIONS & 1
-    after, _ = rules.path(board, cell + stride(rules, DIRECTIONS) * free, goal)
-    shuffled = (DIRECTIONS + (dice & 7)) & 7
-    rank, best = argmin_first(after.astype(np.int32) << 3 | shuffled | (1 - free) * _BLOCKED)
-    # Queueing is usually right, but two who meet head on would queue for ever: now and then one gives way.
-    gives_way = (dice >> 3 & 3 == 0) & (way > 1)
-    # Just short of the goal, standing still is what asks those who have arrived to make room.
-    sidesteps = (rank >> 3 == way) & (way > 1 + (dice >> 3 & 1))
-    return np.where(((rank >> 3 < way) | sidesteps | gives_way) & (rank < _BLOCKED), best, NOWHERE)
 
 
 def at_work(state: TeamWorldState) -> Array:

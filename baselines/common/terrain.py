@@ -4,10 +4,11 @@ from fogline.baselines.common.agent import Agent, Other
 from fogline.baselines.common.compiled import at, inline, signed
 from fogline.baselines.common.tiles import Footing
 from fogline.envs.knowledge.records import Roster
-from fogline.envs.support.geometry import SPAN
+from fogline.envs.support.geometry import NOWHERE, SPAN
 from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, WALL_BIT, Cells
 
 _DETOUR = 10  # steps that it is worth going out of one's way to keep off hazards
+_BLOCKED = 1 << 17  # outranks every way
 
 
 @inline
@@ -58,6 +59,22 @@ def safe_heading(agent: Agent, goal: int) -> int:
 def walk(agent: Agent, cell: int, goal: int) -> int:
     """The next cell on that path, or the same one at its end."""
     return cell + agent.strides[at(heading(agent, cell, goal))]
+
+
+@inline
+def step_round(agent: Agent, goal: int, moves: int, dice: int) -> int:
+    """For one who is held up: the direction among `moves` that loses least ground, or NOWHERE."""
+    rank, best, steps = _BLOCKED, NOWHERE, way(agent, agent.cell, goal)
+    for direction in range(8):
+        if moves >> direction & 1:
+            own = way(agent, agent.cell + agent.strides[direction], goal) << 3 | direction + dice & 7
+            if own < rank:
+                rank, best = own, direction
+    # Queueing is usually right, but two who meet head on would queue for ever: now and then one gives way.
+    gives_way = dice >> 3 & 3 == 0 and steps > 1
+    # Just short of the goal, standing still is what asks those who have arrived to make room.
+    sidesteps = rank >> 3 == steps and steps > 1 + (dice >> 3 & 1)
+    return best if rank >> 3 < steps or sidesteps or gives_way else NOWHERE
 
 
 @inline

@@ -1,16 +1,17 @@
 """`tricks-v0`: another trick with other parameters in every game, to train against."""
 
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from fogline.baselines.common.naming import StockName
-from fogline.baselines.gauntlet.orders import Orders, Value
+from fogline.baselines.gauntlet.playing import play
 from fogline.baselines.gauntlet.searched import likeness, searched
 from fogline.baselines.gauntlet.trick import Trick, parameters
 from fogline.baselines.gauntlet.tricks import TRICKS
-from fogline.baselines.gauntlet.view import View
+from fogline.baselines.gauntlet.view import Settings, Style
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
@@ -23,18 +24,13 @@ _FACES = np.uint64(2**_DIE - 1)
 
 @dataclass(frozen=True, kw_only=True)
 class Mixture(Trick):
-    """In each world, the orders of one of `tricks`. So the fighter and the mover run once for all."""
+    """In each world, the orders of one of `tricks`."""
 
     tricks: tuple[Trick, ...]
     chosen: Array  # (worlds,)
 
-    def orders(self, view: View) -> Orders:
-        plays = [self.chosen == number for number in range(len(self.tricks))]
-        goal, leash, spacing, fires, sneaks, watches = (
-            reduce(np.add, map(np.multiply, plays, values))
-            for values in zip(*(trick.orders(view) for trick in self.tricks), strict=True)
-        )
-        return Orders(goal, leash, spacing, fires, sneaks, watches.astype(np.int16))
+    def _settings(self, worlds: int) -> Array:
+        return np.array([trick._settings(worlds) for trick in self.tricks])[self.chosen, np.arange(worlds)]
 
 
 class RandomTricks:
@@ -46,40 +42,43 @@ class RandomTricks:
         self.seed = whole_number("seed", seed, 0)
 
     def act(self, state: TeamWorldState) -> Array:
-        return self.draw(state.key, likeness(state.rules.scenario)).act(state)
+        return play(state, self.seed, *self.draw(state.key, likeness(state.rules.scenario)))
 
-    def draw(self, keys: Array, scenario: str) -> Mixture:
-        """The tricks of the games with these keys."""
+    def draw(self, keys: Array, scenario: str) -> tuple[Array, Array]:
+        """The Style and the Settings of the games with these keys."""
         bits = rng.draws(rng.draws(keys, _PURPOSE, self.seed % 2**64), 0)
         which, style, own = ((bits >> np.uint64(_DIE * number) & _FACES).astype(np.intp) for number in range(3))
-        tricks = tuple(kind(**_rolled(_settings(name, scenario), own)) for name, kind in TRICKS.items())
-        return Mixture(seed=self.seed, tricks=tricks, chosen=which * len(tricks) >> _DIE, **_rolled(_styles(), style))
-
-
-def _rolled(table: dict[str, Array], die: Array) -> dict[str, Value]:
-    """The rows that dice pick."""
-    rows = die * len(next(iter(table.values()))) >> _DIE
-    return {name: column.take(rows) for name, column in table.items()}
+        styles, (settings, starts, counts), kind = _styles(), _settings(scenario), which * len(TRICKS) >> _DIE
+        return styles.take(style * len(styles) >> _DIE), settings.take(starts[kind] + (own * counts[kind] >> _DIE))
 
 
 @cache
-def _styles() -> dict[str, Array]:
+def _styles() -> Array:
     """Every combination of the parameters that all tricks have."""
-    return _combinations(parameters(Trick), [])
+    return _combinations(Style.dtype, parameters(Trick), [])
 
 
 @cache
-def _settings(trick: str, scenario: str) -> dict[str, Array]:
-    """Every combination of a trick's own parameters but the searched ones.
+def _settings(scenario: str) -> tuple[Array, Array, Array]:
+    """Every combination of each trick's own parameters but the searched ones, where each trick's begin, and how many.
 
     To differ in a shared parameter is not enough, as it may do nothing: `lead`, where there is no zone.
     """
-    own = {name: values for name, values in parameters(TRICKS[trick]).items() if name not in parameters(Trick)}
-    return _combinations(own, [tuple(found[trick][name] for name in own) for found in searched()[scenario].values()])
+    parts = []
+    for trick, kind in TRICKS.items():
+        own = {name: values for name, values in parameters(kind).items() if name not in parameters(Trick)}
+        found = [tuple(each[trick][name] for name in own) for each in searched()[scenario].values()]
+        parts.append(_combinations(Settings.dtype, own, found))
+        parts[-1]["kind"] = kind._KIND
+    counts = np.array([len(part) for part in parts])
+    return np.concatenate(parts, dtype=Settings.dtype), counts.cumsum() - counts, counts
 
 
-def _combinations(ranges: dict[str, range], but: list[tuple[int, ...]]) -> dict[str, Array]:
-    rows = np.stack(np.meshgrid(*ranges.values(), indexing="ij"), axis=-1).reshape(-1, len(ranges)).astype(np.int16)
+def _combinations(dtype: Any, ranges: dict[str, range], but: list[tuple[int, ...]]) -> Array:
+    rows = np.stack(np.meshgrid(*ranges.values(), indexing="ij"), axis=-1).reshape(-1, len(ranges))
     for row in but:
         rows = rows[(rows != row).any(axis=1)]
-    return dict(zip(ranges, rows.T.copy(), strict=True))
+    records = np.zeros(len(rows), dtype)
+    for name, column in zip(ranges, rows.T, strict=True):
+        records[name] = column
+    return records

@@ -1,58 +1,73 @@
 """The one way in which all tricks move: to their goal, after an enemy or away from one, and ahead of the zone."""
 
-import numpy as np
-
-from fogline.baselines.common.navigation import door_ahead, step_round, swerve
-from fogline.baselines.gauntlet.fighter import armoury_of
-from fogline.baselines.gauntlet.orders import Orders, Value
-from fogline.baselines.gauntlet.view import View, choose
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import at, inline, signed
+from fogline.baselines.common.goals import NO_GOAL
+from fogline.baselines.common.terrain import (
+    bearing,
+    cell_at,
+    door_ahead,
+    ground,
+    heading,
+    step_round,
+    way,
+    zone_ahead,
+)
+from fogline.baselines.gauntlet.orders import Orders
+from fogline.baselines.gauntlet.view import Style, Tables, delivery_of, objective, sees, tracks
 from fogline.envs.actions import FACE, IDLE, INTERACT, RUN, SNEAK
-from fogline.envs.support.columns import Array
-from fogline.envs.support.geometry import NOWHERE, bearing
+from fogline.envs.support.geometry import NOWHERE
+from fogline.envs.tables.modes import TO_WORK
 
 
-def move(view: View, orders: Orders, spin: Value, lead: Value) -> Array:
-    """Each session's step, door, work or turn. It may be one that the unit can't take now."""
-    rules = view.rules
-    reach = armoury_of(rules).reach.take(view.kit)
-    in_range = view.clear & (view.distance <= reach)
-    chases = view.tracks & (view.distance <= orders.leash)
-    goal = choose(chases, view.cell + rules.cell(view.dx, view.dy) * ~in_range, orders.goal)
-    backs_off = view.clear & (view.distance < orders.spacing)
-    if (delivers := view.aims.delivers).any():
-        goal, backs_off = choose(delivers, view.objective, goal), backs_off & ~delivers
-    if rules.game.zone_damage:
-        zone = rules.packed.zone.take(view.tick + lead, mode="clip")
-        outside = rules.cells.ring.take(rules.place(view.board, goal)) > zone
-        goal = choose(outside, view.place(view.places.centre, view.slot), goal)
-        backs_off &= rules.cells.ring.take(rules.place(view.board, view.cell)) < zone
+@inline
+def move(agent: Agent, tables: Tables, style: Style, orders: Orders) -> int:
+    """A step, a door, work or a turn. It may be one that the unit can't take now."""
+    enemy, goal = agent.enemies[0], orders.goal
+    if tracks(agent) and enemy.distance <= orders.leash:
+        in_range = enemy.clear > 0 and enemy.distance <= tables.armoury.reach[at(agent.me.kit)]
+        goal = agent.cell if in_range else cell_at(agent, enemy)
+    backs_off = enemy.clear > 0 and enemy.distance < orders.spacing
+    if delivery_of(agent) != NO_GOAL:
+        goal, backs_off = objective(agent, tables.places), False
+    if agent.game.zone_damage:
+        zone = zone_ahead(agent, style.lead)
+        if ground(agent, goal).ring > zone:
+            goal = signed(tables.places.centre[agent.now.map, agent.slot])
+        backs_off = backs_off and ground(agent, agent.cell).ring < zone
 
-    actions = _step(view, goal)
-    toward = bearing(view.dx, view.dy)
-    if backs_off.any():
-        actions = choose(backs_off, swerve(view.dice.astype(np.int16) & 1, toward + 4 & 7, view.moves), actions)
-    actions = actions + (SNEAK - RUN) * (orders.sneaks & (actions >= RUN) & (actions < SNEAK))
-    if (at_work := view.aims.at_work).any():
-        actions = choose(at_work & (actions == IDLE), INTERACT, actions)
-    return choose(actions == IDLE, FACE + choose(view.sees, toward, _look(view, orders.watches, spin)), actions)
+    toward, dice = bearing(agent, enemy.dx, enemy.dy), agent.dice >> 16
+    action = signed(tables.swerves[dice & 1, toward + 4 & 7, agent.moves]) if backs_off else _step(agent, goal, dice)
+    if action != IDLE:
+        return action + (SNEAK - RUN) * (orders.sneaks and RUN <= action < SNEAK)
+    if _at_work(agent):
+        return INTERACT
+    return FACE + (toward if sees(agent) else _look(agent, orders.watches, style.spin))
 
 
-def _step(view: View, goal: Array) -> Array:
+@inline
+def _step(agent: Agent, goal: int, dice: int) -> int:
     """A run along the shortest path, round whoever is in the way and through doors; idle on arrival."""
-    rules = view.rules
-    way, heading = rules.path(view.board, view.cell, goal)
-    opens = door_ahead(rules, rules.place(view.board, view.cell), heading, view.state.closed)
-    held = np.nonzero((view.moves >> heading & 1 == 0) & (heading != NOWHERE) & (view.moves > 0) & ~opens)
-    if len(held[0]):
-        board = view.board[held[1]]
-        heading[held] = step_round(rules, board, *(a[held] for a in (view.cell, goal, way, view.moves, view.dice)))
-    return choose(opens, INTERACT, (RUN + heading) * (view.moves >> heading & 1))
+    direction = heading(agent, agent.cell, goal)
+    if door_ahead(agent, direction):
+        return INTERACT
+    if direction != NOWHERE and not agent.moves >> direction & 1:
+        direction = step_round(agent, goal, agent.moves, dice)
+    return IDLE if direction == NOWHERE else RUN + direction
 
 
-def _look(view: View, watches: Value, spin: Value) -> Array:
+@inline
+def _at_work(agent: Agent) -> bool:
+    now = agent.now
+    for goal in range(now.goals):
+        if now.goal_kind[goal] == TO_WORK and way(agent, agent.cell, now.goal_cell[goal]) <= now.goal_radius[goal]:
+            return True
+    return False
+
+
+@inline
+def _look(agent: Agent, watches: int, spin: int) -> int:
     """Where a unit that stands and sees nobody turns: to the cell that it watches, or on by `spin`."""
-    turn = view.facing + spin & 7
-    if np.all(watches < 0):
-        return turn
-    (to_y, to_x), (y, x) = (np.divmod(cell, view.rules.side) for cell in (np.maximum(watches, 0), view.cell))
-    return choose(watches < 0, turn, bearing(to_x - x, to_y - y))
+    if watches < 0:
+        return signed(agent.me.facing) + spin & 7
+    return bearing(agent, watches % agent.game.side - agent.me.x, watches // agent.game.side - agent.me.y)

@@ -1,7 +1,7 @@
 """Where a team can camp, stand guard and lie in wait, worked out once from each map."""
 
-from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _HUDDLE = 4  # A lair is judged by this many cells, if the team has as many unit
 _OUTPOST = 3  # steps from the centre to a post beside it, on a map with no objectives
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(NamedTuple):
     """Cells in one team's frame. A last axis of `members` has a cell of its own for each unit of the team."""
 
     home: Array  # (maps, members)
@@ -45,7 +44,7 @@ def places_of(rules: Rules, team: int) -> Places:
     """The places on every map that the scenario may draw."""
     frames, survey = rules.frames, cache(lambda *ground: _Survey(rules, team, *ground).places())  # Maps may repeat.
     found = list(map(survey, frames.board[:, team], frames.home[:, team], frames.rival_home[:, team]))
-    return Places(**{name: np.array([each[name] for each in found], np.int16) for name in found[0]})
+    return Places(**{name: np.array([each[name] for each in found], np.int16, order="C") for name in found[0]})
 
 
 class _Survey:

@@ -1,21 +1,18 @@
-"""What all tricks share: whole-number parameters within ranges, and the way from orders to actions."""
+"""What all tricks share: whole-number parameters within ranges."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from fogline.baselines.common.masks import allowed
-from fogline.baselines.gauntlet.fighter import Style, fight
-from fogline.baselines.gauntlet.mover import move
-from fogline.baselines.gauntlet.orders import Orders, Value
-from fogline.baselines.gauntlet.view import View, choose
-from fogline.envs.actions import IDLE
+from fogline.baselines.gauntlet.playing import play
+from fogline.baselines.gauntlet.view import Settings, Style
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, whole_number
+
+Value = Any  # A number, or an int16 array with one for each world.
 
 
 def parameter(default: int, low: int, high: int, step: int = 1) -> Any:
@@ -30,8 +27,10 @@ def parameters(kind: type["Trick"]) -> dict[str, range]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trick(ABC):
+class Trick:
     """A policy that remembers nothing. A parameter is a number, or an int16 array with one for each world shown."""
+
+    _KIND: ClassVar[int]  # whose orders it gives
 
     seed: int = 0
     heavy: Value = parameter(1, 0, 2)  # Prefer the hardest attack to the quickest: never, at a back, or always.
@@ -50,18 +49,24 @@ class Trick(ABC):
                 object.__setattr__(self, name, whole_number(name, value, values[0], values[-1]))
             elif value.dtype != np.int16 or value.ndim != 1:
                 raise InputError(f"{name} must be a whole number, or an int16 array with one for each world")
-
-    @abstractmethod
-    def orders(self, view: View) -> Orders:
-        """What makes this trick: where each unit goes, and how."""
+            else:
+                for each in (value.min(initial=values[0]), value.max(initial=values[0])):
+                    whole_number(name, each, values[0], values[-1])
 
     def act(self, state: TeamWorldState) -> Array:
-        if not min(state.shape):
-            return np.zeros(state.shape, np.int64)
-        return np.concatenate([self._decide(View(part, self.seed)) for part in state.apart()]).T.astype(np.int64)
+        worlds = state.shape[0]
+        return play(state, self.seed, self._records(Style.dtype, worlds), self._settings(worlds))
 
-    def _decide(self, view: View) -> Array:
-        orders = self.orders(view)
-        blows = fight(view, orders.fires, Style(self.heavy, self.thrift, self.focus, self.parries, self.mends))
-        actions = choose(blows != IDLE, blows, move(view, orders, self.spin, self.lead))
-        return actions * allowed(actions, view.legal, view.casts)
+    def _settings(self, worlds: int) -> Array:
+        settings = self._records(Settings.dtype, worlds)
+        settings["kind"] = self._KIND
+        return settings
+
+    def _records(self, dtype: np.dtype[Any], worlds: int) -> Array:
+        """One for each world, with those of its parameters that `dtype` has."""
+        records = np.zeros(worlds, dtype)
+        for name in parameters(type(self)).keys() & set(dtype.names or ()):
+            if np.size(value := getattr(self, name)) not in (1, worlds):
+                raise InputError(f"{name} has {len(value)} values, but the trick is asked for {worlds} worlds")
+            records[name] = value
+        return records

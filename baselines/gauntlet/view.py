@@ -1,78 +1,124 @@
-"""What the tricks read of a state, laid out for quick arithmetic."""
+"""What the tricks read, beyond the Agent: their parameters, their tables, and the goal of each unit."""
 
-from functools import cached_property
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from fogline.baselines.common.aims import Aims
-from fogline.baselines.gauntlet.places import places_of
-from fogline.envs.actions import CAST, RUN
-from fogline.envs.arena import TeamWorldState
-from fogline.envs.support.columns import Array
+from fogline.baselines.common.agent import Agent
+from fogline.baselines.common.compiled import Binding, at, inline, shared, signed
+from fogline.baselines.common.goals import NO_GOAL, delivery, is_for_all, is_held
+from fogline.baselines.common.navigation import SWERVES
+from fogline.baselines.common.terrain import way
+from fogline.baselines.gauntlet.armoury import Armoury, armoury_of
+from fogline.baselines.gauntlet.places import Places, places_of
+from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
+from fogline.envs.support.columns import Array, Column, T, Table
+from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import ELIMINATION, MODDED
+from fogline.envs.tables.rules import Rules
 
 _TRAIL = 4  # ticks for which an enemy who slips out of sight is still followed
 
 
-def turned(values: Array) -> Array:
-    """With the worlds last and adjacent: NumPy is slow along a short last axis."""
-    return np.ascontiguousarray(values.T)
+class Style(Table[T]):
+    """The parameters that every trick has."""
+
+    heavy = thrift = focus = parries = mends = spin = lead = Column()
 
 
-def choose(condition: Array, chosen: Array | int, otherwise: Array | int) -> Array:
-    """`np.where` for integers, by arithmetic, which has no branch to mispredict."""
-    return otherwise + (chosen - otherwise) * condition
+class Settings(Table[T]):
+    """Which trick it is, and the parameters that only some tricks have."""
+
+    kind = depth = leash = posts = first = nook = wait = hideout = sneaks = spacing = retreats = backpedals = Column()
+    flank = detour = temper = shyness = delay = pursuit = creeps = trigger = patience = bait = Column()
 
 
-class View:
-    """Sessions that know the same. Arrays are (sessions, worlds), or (worlds,) for what they share."""
+class Tables(NamedTuple):
+    places: Places
+    armoury: Armoury
+    swerves: Array
+    cone: Array
+    num_points: int
 
-    def __init__(self, state: TeamWorldState, seed: int) -> None:
-        self.state, self.rules, self.places = state, state.rules, places_of(state.rules, state.team)
-        self.slot = state.slots.astype(np.int16)[:, None]
-        self.members = int(state.rules.teams.size[state.team])
-        self.tick, self.board, self.map = turned(state.tick), turned(state.board), state.map.astype(np.intp)
-        self.dice = turned(state.random(seed) * 256).astype(np.uint8)
 
-        me, enemies = state.me, state.enemies
-        self.cell, self.kit, self.facing = turned(me.cell), turned(me.kit).astype(np.intp), turned(me.facing)
-        self.legal = turned(state.legal)
-        self.casts = self.legal >> np.uint64(CAST) if state.rules.num_actions <= 64 else turned(state.casts)
-        self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)  # a bit per free direction
-        self.aims = Aims(state, self.cell)
+@lru_cache(maxsize=16)
+def tables_of(rules: Rules, team: int) -> Binding:
+    cone = np.array(rules.packed.cone)
+    return Binding(Tables(places_of(rules, team), armoury_of(rules), SWERVES, cone, int(rules.num_points)))
 
-        # Of the nearest enemy.
-        self.sees = turned(enemies.visible[..., 0]) > 0
-        self.tracks = (turned(enemies.known[..., 0]) > 0) & (turned(enemies.age[..., 0]) <= _TRAIL)
-        self.dx, self.dy = turned(enemies.dx[..., 0]), turned(enemies.dy[..., 0])
-        self.distance, self.clear = turned(enemies.distance[..., 0]), turned(enemies.clear[..., 0]) > 0
 
-    def may(self, action: int) -> Array:
-        return self.legal & np.uint64(1 << action) > 0
+@inline
+def sees(agent: Agent) -> bool:
+    """Whether the nearest enemy is in sight."""
+    return agent.known > 0 and agent.enemies[0].age == 0
 
-    def place(self, table: Array, *index: Array | int) -> Array:
-        """`table[map, *index]` of one of the `places`."""
-        flat = self.map
-        for size, number in zip(table.shape[1:], index, strict=True):
-            flat = flat * size + number
-        return table.take(flat)
 
-    def steps(self, goal: Array) -> Array:
-        return self.rules.path(self.board, self.cell, goal)[0]
+@inline
+def tracks(agent: Agent) -> bool:
+    """Or was just now."""
+    return agent.known > 0 and agent.enemies[0].age <= _TRAIL
 
-    def past(self, percent: Array | int) -> Array:
-        """Whether that much of the clock has run."""
-        return self.tick >= np.multiply(percent, self.rules.game.clock, dtype=np.int32) // 100
 
-    @cached_property
-    def objective(self) -> Array:
-        """A cell at each unit's goal or, if it has none, at the centre."""
-        aims = self.aims
-        if self.rules.game.mode == ELIMINATION:
-            return self.place(self.places.centre, self.slot)
-        cell = self.place(self.places.around, aims.cell, self.slot)
-        if self.rules.game.mode != MODDED:
-            return cell
-        # The places were surveyed for the scenario's radius, and a mod's goal has its own.
-        cell = choose(self.rules.path(self.board, cell, aims.cell)[0] > aims.radius, aims.cell, cell)
-        return choose(aims.found, cell, self.place(self.places.centre, self.slot))
+@inline
+def is_past(agent: Agent, percent: int) -> bool:
+    """Whether that much of the clock has run."""
+    return agent.tick >= signed(percent) * agent.game.clock // 100
+
+
+@inline
+def delivery_of(agent: Agent) -> int:
+    """The goal to which it alone takes what it carries, or NO_GOAL."""
+    return delivery(agent, agent.cell) if agent.me.carrying else NO_GOAL
+
+
+@shared
+def objective(agent: Agent, places: Places) -> int:
+    """A cell at the unit's goal or, if it has none, at the centre."""
+    goal = NO_GOAL if agent.game.mode == ELIMINATION else _goal(agent)
+    if goal == NO_GOAL:
+        return signed(places.centre[agent.now.map, agent.slot])
+    middle = signed(agent.now.goal_cell[goal])
+    cell = signed(places.around[agent.now.map, middle, agent.slot])
+    # The places were surveyed for the scenario's radius, and a mod's goal has its own.
+    return middle if agent.game.mode == MODDED and way(agent, cell, middle) > agent.now.goal_radius[goal] else cell
+
+
+@inline
+def _goal(agent: Agent) -> int:
+    """A carrier delivers. Any other unit takes the first goal in its slots that the team lacks, or else the nearest."""
+    best, least = delivery_of(agent), NO_PATH + 1
+    if best != NO_GOAL:
+        return best
+    for slot in range(OBJECTIVE_SLOTS):
+        goal = signed(agent.slots.goal[slot])
+        if goal != NO_GOAL and is_for_all(agent, goal) and not is_held(agent, goal):
+            return goal
+    first = max(signed(agent.slots.goal[0]), 0)
+    if agent.game.mode != MODDED or (first < agent.now.goals and is_for_all(agent, first)):
+        return first
+    for goal in range(agent.now.goals):
+        steps = way(agent, agent.cell, agent.now.goal_cell[goal])
+        if is_for_all(agent, goal) and steps < least:
+            best, least = goal, steps
+    return best
+
+
+@inline
+def dealt(agent: Agent, turn: int, most: int, otherwise: int) -> int:
+    """The cell that falls to a `turn`, when the `most` goals nearest to home are dealt out in a round."""
+    count = 0
+    for goal in range(agent.now.goals):
+        count += is_for_all(agent, goal)
+    for goal in range(agent.now.goals):
+        nearer = 0
+        for other in range(agent.now.goals):
+            nearer += is_for_all(agent, other) and _from_home(agent, other) - (other < goal) < _from_home(agent, goal)
+        if is_for_all(agent, goal) and nearer == turn % min(count, most):
+            return signed(agent.now.goal_cell[goal])
+    return otherwise
+
+
+@inline
+def _from_home(agent: Agent, goal: int) -> int:
+    return way(agent, agent.frame.home, agent.now.goal_cell[at(goal)])

@@ -9,7 +9,16 @@ from fogline.baselines.common.compiled import at, inline, routine, shared, signe
 from fogline.baselines.common.components import Component, column
 from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.roster import counts, member
-from fogline.baselines.common.terrain import bearing, cell_of, door_ahead, ground, is_hazard, safe_heading, way
+from fogline.baselines.common.terrain import (
+    bearing,
+    cell_of,
+    door_ahead,
+    ground,
+    is_hazard,
+    safe_heading,
+    step_round,
+    way,
+)
 from fogline.baselines.utility.action import Rows
 from fogline.baselines.utility.areas import blast_on
 from fogline.baselines.utility.records import notes_dtype
@@ -21,7 +30,6 @@ from fogline.envs.support.errors import InputError
 from fogline.envs.support.geometry import NOWHERE
 
 _NO_SETTINGS = np.zeros(1, [("_", float)])
-_BLOCKED = 1 << 17  # outranks every way
 
 
 class _Trip(Component):
@@ -78,7 +86,8 @@ def step_to(agent: Agent, goal: int, gait: int) -> int:
         return IDLE
     if door_ahead(agent, direction):
         return INTERACT
-    direction = _step_round(agent, goal)
+    moves = agent.moves if is_hazard(agent, agent.cell) else _harmless_moves(agent)
+    direction = step_round(agent, goal, moves, agent.dice)
     return IDLE if direction == NOWHERE else gait + direction
 
 
@@ -96,21 +105,6 @@ def _harmless_moves(agent: Agent) -> int:
         if moves >> direction & 1 and is_hazard(agent, agent.cell + agent.strides[direction]):
             moves ^= 1 << direction
     return moves
-
-
-@inline
-def _step_round(agent: Agent, goal: int) -> int:
-    """As `navigation.step_round`."""
-    rank, best, steps, dice = _BLOCKED, NOWHERE, way(agent, agent.cell, goal), agent.dice
-    moves = agent.moves if is_hazard(agent, agent.cell) else _harmless_moves(agent)
-    for direction in range(8):
-        if moves >> direction & 1:
-            own = way(agent, agent.cell + agent.strides[direction], goal) << 3 | direction + dice & 7
-            if own < rank:
-                rank, best = own, direction
-    gives_way = dice >> 3 & 3 == 0 and steps > 1
-    sidesteps = rank >> 3 == steps and steps > 1 + (dice >> 3 & 1)
-    return best if rank >> 3 < steps or sidesteps or gives_way else NOWHERE
 
 
 @shared

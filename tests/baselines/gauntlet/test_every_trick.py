@@ -86,6 +86,8 @@ def test_a_state_with_no_worlds_gets_no_actions(trick):
         (lambda: Camper(depth=17), "depth"),
         (lambda: Sentry(posts=1.5), "posts"),
         (lambda: Sentry(spin=np.zeros(3)), "spin"),
+        (lambda: Sentry(nook=np.int16([0, 99])), "nook"),
+        (lambda: Sentry(nook=np.int16([0, 1])).act(Fight("1.2").state()), "nook has 2 values"),
         (lambda: envs.make_policy("sentry:hard"), "sentry"),
     ],
 )

@@ -8,9 +8,8 @@ from staging import Fight, seated
 
 from fogline import envs
 from fogline.baselines.gauntlet import Ambusher, Camper, Kiter, Latecomer, Runner, Sentry
-from fogline.baselines.gauntlet.orders import Orders
-from fogline.baselines.gauntlet.trick import Trick
-from fogline.envs.actions import CAST
+from fogline.baselines.gauntlet.trick import parameter
+from fogline.envs.actions import CAST, RUN, SNEAK
 from fogline.training import evaluate
 
 
@@ -74,21 +73,23 @@ def test_a_kiter_backs_away_only_if_it_can_shoot(kit, backs_away):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Visitor(Trick):
+class Visitor(Camper):
     """Goes to a stop on the road, and fights as the ambusher does."""
 
-    depth: int
-    sneaks: bool = False
+    leash: int = parameter(12, 12, 12)
+    careful: bool = False
 
-    def orders(self, view):
-        return Orders(view.place(view.places.road, self.depth, view.slot), 12, sneaks=self.sneaks & ~view.tracks)
+    def act(self, state):
+        actions, enemies = super().act(state), state.enemies
+        tracks = (enemies.known[..., 0] > 0) & (enemies.age[..., 0] <= 4)
+        return actions + (SNEAK - RUN) * (self.careful & ~tracks & (actions >= RUN) & (actions < SNEAK))
 
 
 def test_an_ambusher_beats_an_equal_who_runs_by_without_looking_but_not_one_who_takes_care():
     def score(visitor):
         return evaluate(Ambusher(depth=4), visitor, "duel", games=400, seed=1, maps="test", threads=1).score
 
-    careless, careful = score(Visitor(depth=12, spin=0)), score(Visitor(depth=12, sneaks=True))
+    careless, careful = score(Visitor(depth=12, spin=0)), score(Visitor(depth=12, careful=True))
     assert careless > 0.58
     assert careful < careless - 0.08
 

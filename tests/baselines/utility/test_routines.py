@@ -10,7 +10,7 @@ import pytest
 from staging import Fight, seated
 
 from fogline import envs
-from fogline.baselines.common.navigation import step_round
+from fogline.baselines.common.navigation import stride
 from fogline.baselines.goap import STRATEGIES, GoapPolicy, Strategy
 from fogline.baselines.utility import ACTIONS, Handicap, Logistic, Ramp, Senses, UtilityPolicy, go, v0, v1
 from fogline.baselines.utility.routines import is_compiled
@@ -66,7 +66,7 @@ def test_a_curve_that_is_not_finite_is_refused():
         UtilityPolicy([drink]).act(Fight("1.2").state())
 
 
-def test_go_steps_round_others_as_the_numpy_navigation_does():
+def test_go_steps_round_others_without_losing_much_ground():
     arena, held = envs.Arena("battle", 4, threads=1), 0
     arena.reset(seed=0)
     seating = seated(arena, "rush", "rush")
@@ -74,11 +74,13 @@ def test_go_steps_round_others_as_the_numpy_navigation_does():
         senses = Senses(arena.teams[0].world_state, 0)
         goal = senses.rules.boards.centre.take(senses.board)
         way, heading = senses.rules.path(senses.board, senses.me.cell, goal)
-        step = step_round(senses.rules, senses.board, senses.me.cell, goal, way, senses.moves, senses.dice)
         found = go(senses, np.arange(senses.agents), goal)
-        blocked = (senses.moves >> heading & 1 == 0) & (found != INTERACT)
-        assert np.array_equal(found[blocked], np.where(step == NOWHERE, IDLE, RUN + step)[blocked])
-        held += blocked.sum()
+        round_others = (senses.moves >> heading & 1 == 0) & (found != INTERACT) & (found != IDLE)
+        step = np.where(round_others, found - RUN, NOWHERE)
+        after, _ = senses.rules.path(senses.board, senses.me.cell + stride(senses.rules, step), goal)
+        assert (senses.moves >> step & 1)[round_others].all()
+        assert (after <= way)[senses.dice >> 3 & 3 > 0].all()  # Only by the throw of a die does one give way.
+        held += round_others.sum()
         arena.step(seating.act())
     assert held > 20
 
@@ -106,6 +108,7 @@ def test_two_threads_think_as_one_does(bot):
 
 _GAMES = """
 from fogline import envs
+from fogline.baselines.common.navigation import stride
 for name, ticks in (("skirmish", 25), ("control", 30), ("raid", 25)):
     for bots in (("goap-v1", "rush-v0"), ("goap-v0", "utility-v1:easy")):
         arena = envs.Arena(name, backend="numpy")
