@@ -1,4 +1,4 @@
-"""The tick, as its phases, for a range of worlds. Each world is finished while it is still in the cache."""
+"""The tick, as its phases, for a range of worlds. Each is finished while it is still in the cache."""
 
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from fogline.envs.world.records import OneWorld
 # What a call does in each world, a bit each: the tick's phases; judging and telling; the next game after one that ends;
 # setting up a new game; telling of its start.
 PLAY, CONCLUDE, RESTART, DEAL, BEGIN = (1 << bit for bit in range(5))
-_FEWEST_CLAIMED = 4  # A thread takes a quarter of the worlds that are left of a share, as each claim stalls it.
+_GROUP = 8  # Worlds that go through the step together. They stay in the cache meanwhile.
 
 
 class Known(NamedTuple):
@@ -121,21 +121,21 @@ def tick(rules: Packed, world: OneWorld, slots: Any, scratch: Scratch, actions: 
 def conclude(rules: Packed, known: Known, w: int) -> None:
     """Knowledge -> goals and slots."""
     slots, knowers = known.slots[w], len(rules.knowers)
-    _fetch_next(slots, 0, 1)
-    _fetch_next(known.situation[w], 0, 1)
+    _fetch_ahead(slots, 0, 1)
+    _fetch_ahead(known.situation[w], 0, 1)
     for k in range(knowers):
         who, now, roster = rules.knowers[k], known.situation[w, k], known.roster[w, k]
         modes.appraise(rules, who.team, now)
-        _fetch_next(known.roster[w], k, knowers)
+        _fetch_ahead(known.roster[w], k, knowers)
         fill_slots(rules, who, now, roster, slots)
 
 
 @inline
-def _fetch_next(records: Any, part: int, parts: int) -> None:
-    """Begin to load a part of the next world's `records`, which lie right after these."""
+def _fetch_ahead(records: Any, part: int, parts: int) -> None:
+    """Begin to load a part of the `records` of the world that has this place in the next group."""
     size = signed(np.uint32(records.nbytes) // np.uint32(parts))
     for byte in range(size * part, size * (part + 1), 64):
-        prefetch(records, records.nbytes + byte)
+        prefetch(records, _GROUP * records.nbytes + byte)
 
 
 @inline
@@ -217,27 +217,46 @@ def inform(arrays: Arrays, world: OneWorld, w: int, job: int, ran: bool, logs: A
         match.episode += 1
 
 
+@inline
+def advance_group(arrays: Arrays, worlds: Array, actions: Array, job: int, max_cycles: int, logs: Array) -> None:
+    """A few worlds take each stage in turn, so that the processor keeps that stage's code at hand."""
+    rules, known, scratch = arrays.rules, arrays.known, arrays.scratch
+    for w in worlds:
+        world = one_world(arrays.truth, w)
+        if job & PLAY and _goes_on(world):
+            tick(rules, world, known.slots[w], scratch, actions[w])
+        _fetch_ahead(world.units, 0, 1)
+    if job == PLAY:
+        return
+    for w in worlds:
+        world = one_world(arrays.truth, w)
+        runs = job < DEAL and _goes_on(world)
+        if runs:
+            judge(rules, world.match, world.units, world.sides, max_cycles, scratch.notes[0])
+        arrays.lengths[w] = inform(arrays, world, w, job, runs, logs)
+    if job == DEAL:
+        return
+    for w in worlds:
+        show(rules, known, arrays.results, arrays.writers, w)
+
+
+@inline
+def _goes_on(world: OneWorld) -> bool:
+    return not (world.match.terminated or world.match.truncated)
+
+
 def advance(arrays: Arrays, worlds: Array, actions: Array, job: int, max_cycles: int, logs: Array) -> None:
     """Work through this thread's share of `worlds`, then help with the others'.
 
     `logs` (worlds, most events) keeps the events for subscribers. With no rows, they stay in the scratch.
     """
-    rules, known, scratch, shares = arrays.rules, arrays.known, arrays.scratch, arrays.shares
-    for turn in range(len(shares)):
-        share = shares[(arrays.thread + turn) % len(shares)]
+    for turn in range(len(arrays.shares)):
+        share = arrays.shares[(arrays.thread + turn) % len(arrays.shares)]
         while share[0] < share[1]:
-            count = max((share[1] - share[0]) // 4, _FEWEST_CLAIMED)
-            first = fetch_add(share, count)
-            for w in worlds[first : min(first + count, share[1])]:
-                world = one_world(arrays.truth, w)
-                runs = job < DEAL and not (world.match.terminated or world.match.truncated)
-                if runs and job & PLAY:
-                    tick(rules, world, known.slots[w], scratch, actions[w])
-                _fetch_next(world.units, 0, 1)
-                if job == PLAY:
-                    continue
-                if runs:
-                    judge(rules, world.match, world.units, world.sides, max_cycles, scratch.notes[0])
-                arrays.lengths[w] = inform(arrays, world, w, job, runs, logs)
-                if job != DEAL:
-                    show(rules, known, arrays.results, arrays.writers, w)
+            count = (
+                max((share[1] - share[0]) // (4 * _GROUP), 1) * _GROUP
+            )  # Each claim stalls it, so it takes a quarter.
+            begin = fetch_add(share, count)
+            end = min(begin + count, share[1])
+            for first in range(begin, end, _GROUP):
+                advance_group(arrays, worlds[first : min(first + _GROUP, end)], actions, job, max_cycles, logs)

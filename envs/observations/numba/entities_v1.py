@@ -309,7 +309,7 @@ def _describe_goals(
         radius, kind, paths = now.goal_radius[at(goal)], now.goal_kind[at(goal)], rules.paths[at(now.board), at(cell)]
         everybody = theirs = 0
         for number in range(everyone):
-            everybody += paths[at(cards[at(number)].cell)] >> HEADING_BITS <= radius
+            everybody += signed(paths[at(cards[at(number)].cell)]) >> HEADING_BITS <= radius
             theirs = choose(number < enemies, everybody, theirs)
         y = np.int32(np.uint32(cell) // np.uint32(side))
         row[_GOAL.present], row[_GOAL.dx], row[_GOAL.dy], row[_GOAL.radius] = 1, cell - y * side, y, radius
@@ -330,7 +330,7 @@ def _goals(rules: Packed, now: Situation, me: Roster, slots: Slots, goals: Array
         copy(row, 0, goals, start, _GOAL_WIDTH)
         row[_GOAL.dx], row[_GOAL.dy], row[_GOAL.distance] = dx, dy, way_to(rules, dx, dy).distance
         put_path(row, _GOAL.heading_x, entry)
-        row[_GOAL.inside] = entry >> HEADING_BITS <= now.goal_radius[at(goal)]
+        row[_GOAL.inside] = signed(entry) >> HEADING_BITS <= now.goal_radius[at(goal)]
         scale(out, rank * _GOAL_WIDTH, row, _GOAL_SCALES, _GOAL_WIDTH, stream)
     emit_zeros(out, count * _GOAL_WIDTH, out.size, stream)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fogline.envs.jit.compiler import at, inline, view
+from fogline.envs.jit.compiler import at, inline, signed, view
 from fogline.envs.jit.grid import cell_of
 from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely
 from fogline.envs.jit.lanes import LANES, count_true, lanes_at, put_lanes
@@ -108,7 +108,7 @@ def order_goals(rules: Packed, now: Situation, me: Roster, slots: Slots, order: 
     if rarely(now.goals > OBJECTIVE_SLOTS):
         game, keys = rules.game[0], on_stack(np.int64, MAX_OBJECTIVES)
         for goal in range(now.goals):
-            length = rules.paths[at(now.board), at(now.goal_cell[at(goal)]), cell_of(game, me)] >> HEADING_BITS
+            length = signed(rules.paths[at(now.board), at(now.goal_cell[at(goal)]), cell_of(game, me)]) >> HEADING_BITS
             keys[at(goal)] = (length << UNIT_BITS) * game.nearest_first + goal
         for goal in range(now.goals):
             order[at(rank_of(keys, now.goals, goal))] = goal

@@ -10,9 +10,9 @@ import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.binding import Call
-from fogline.envs.jit.compiler import at, inline, view
+from fogline.envs.jit.compiler import at, inline, signed, view
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, scale, widen
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely, scale, widen
 from fogline.envs.knowledge.numba.folding import best_rival_score
 from fogline.envs.knowledge.records import (
     ALLY_SLOTS,
@@ -78,6 +78,8 @@ def write_slots(source: Source, target: Target, world: int, row: int) -> None:
         for u in range(who.first, who.first + who.size):
             copy(rows[u & 1], 0, common, 0, _FEATURES)
             _observe(rules, who, now, roster, u, slots[at(u)], cards, rows[u & 1].features)
+            if rarely(target.keeps_features[0]):
+                _add_unobserved(rules.game[0], now, roster[at(u)], slots[at(u)], rows[u & 1].features)
             if u:
                 _send(target, world, row, u - 1, rows[u - 1 & 1].features)
     _send(target, world, row, len(slots) - 1, rows[len(slots) - 1 & 1].features)
@@ -124,10 +126,6 @@ def _observe(
     game, paths, me = rules.game[0], rules.paths[at(now.board)], roster[at(u)]
     here = cell_of(game, me)
     put_body(u - rules.teams[at(who.team)].first, me, mine, out)
-    out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, here
-    widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
-    widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
-    widen(out, ALLY.clear, mine.ally_clear, ALLY_SLOTS)
     if not me.alive:
         return
     if mine.enemy[0] >= 0:
@@ -144,11 +142,22 @@ def _observe(
     for slot in range(OBJECTIVE_SLOTS):
         if slot < now.goals:
             goal, base = at(mine.goal[slot]), slot * _OBJECTIVE_WIDTH
-            out[base + OBJECTIVE.present], out[OBJECTIVE.cell + slot] = 1, now.goal_cell[goal]
+            out[base + OBJECTIVE.present] = 1
             put_path(out, base + OBJECTIVE.heading_x, paths[at(now.goal_cell[goal]), here])
             out[base + OBJECTIVE.owner] = now.goal_owner[goal]
             out[base + OBJECTIVE.progress] = now.goal_progress[goal]
     put_surroundings(game, now, me, rules.cells[at(now.board), here], out, TERRAIN.free, GAME.zone_margin)
+
+
+@inline
+def _add_unobserved(game: Game, now: Situation, me: Roster, mine: Slots, out: Array) -> None:
+    out[ME.kit], out[ME.facing], out[ME.cell] = me.kit, me.facing, cell_of(game, me)
+    widen(out, ENEMY.unit, mine.enemy, ENEMY_SLOTS)
+    widen(out, ALLY.unit, mine.ally, ALLY_SLOTS)
+    widen(out, ALLY.clear, mine.ally_clear, ALLY_SLOTS)
+    for slot in range(OBJECTIVE_SLOTS):
+        if mine.goal[slot] >= 0:
+            out[OBJECTIVE.cell + slot] = now.goal_cell[at(mine.goal[slot])]
 
 
 @inline
@@ -196,7 +205,7 @@ def deal_enemy_card(rules: Packed, age: int, enemy: Roster, card: Card) -> None:
 def put_path(out: Array, place: int, entry: int) -> None:
     """Write heading_x, heading_y and path."""
     copy(out, place, STEPS, 2 * (entry & HEADING_MASK), 2)
-    out[place + 2] = min(entry >> HEADING_BITS, layout.MAX_PATH)
+    out[place + 2] = min(signed(entry) >> HEADING_BITS, layout.MAX_PATH)
 
 
 @inline
