@@ -17,13 +17,14 @@ from fogline import envs
 from fogline.envs.engine.numba import modes
 from fogline.envs.engine.numba.combat import strike
 from fogline.envs.engine.numba.judging import judge
-from fogline.envs.engine.numba.kernel import one_world, show
+from fogline.envs.engine.numba.kernel import one_world
 from fogline.envs.engine.numba.orders import age, command
 from fogline.envs.engine.numba.perception import perceive
 from fogline.envs.engine.numba.phases import move, resolve_deaths, respawn, swing_doors
+from fogline.envs.jit.binding import call_each
+from fogline.envs.jit.pipeline import CompactCompiler
 from fogline.envs.knowledge.numba.folding import deliver
-from fogline.envs.knowledge.numba.slots import fill_slots
-from fogline.envs.observations.numba.slots import observe
+from fogline.envs.knowledge.numba.slots import fill_slots, unpack_masks
 from fogline.envs.rewards.numba.potentials import pay
 from fogline.training.speed import record_play
 
@@ -34,9 +35,8 @@ PHASES = {
     "score, judge": ("score", "judge"),
     "perceive": ("perceive",),
     "broker, fold, rewards": ("_route", "fold", "appraise", "pay"),
-    "slots": ("fill_slots",),
-    "features": ("observe",),
-    "write observations and masks": ("present", "unpack_masks"),
+    "slots and masks": ("fill_slots", "unpack_masks"),
+    "observations": ("observe", "present"),
 }
 
 
@@ -49,8 +49,9 @@ def _cycles(_: Any) -> Any:
     return numba.int64(), build
 
 
-@numba.njit(_nrt=False, error_model="numpy")
-def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, actions: Any, spent: Any) -> None:
+@numba.njit(_nrt=False, error_model="numpy", pipeline_class=CompactCompiler)
+def _timed_step(arrays: Any, actions: Any, spent: Any) -> None:
+    rules, truth, known, scratch = arrays.rules, arrays.truth, arrays.known, arrays.scratch
     for w in range(len(actions)):
         world = one_world(truth, w)
         match, units, sides, now, roster = world.match, world.units, world.sides, known.situation[w], known.roster[w]
@@ -68,7 +69,7 @@ def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, 
         modes.score(rules, world, scratch.notes[0])
         judge(rules, match, units, sides, rules.game[0].clock, scratch.notes[0])
         t4 = _cycles()
-        perceive(rules, world, False, scratch.log, 0, scratch.ends, scratch.notes)
+        perceive(rules, world, False, scratch.log, 0, scratch.ends, scratch.notes, truth, w)
         t5 = _cycles()
         deliver(rules, known, w, scratch.log, 0, scratch.ends)
         for t in range(len(sides)):
@@ -76,15 +77,11 @@ def _timed_step(rules: Any, truth: Any, known: Any, results: Any, scratch: Any, 
             pay(rules.teams[t], now)
         t6 = _cycles()
         for t in range(len(sides)):
-            fill_slots(rules, rules.knowers[t], now[t], roster[t], known.slots[w], scratch.candidates)
+            fill_slots(rules, rules.knowers[t], now[t], roster[t], known.slots[w])
+        unpack_masks(known.slots[w], known.masks[w])
         t7 = _cycles()
-        for t in range(len(sides)):
-            observe(
-                rules, rules.knowers[t], now[t], roster[t], known.slots[w], known.views[w], scratch.blank, scratch.cards
-            )
-        t8 = _cycles()
-        show(rules, known, results, w)
-        stamps = (t0, t1, t2, t3, t4, t5, t6, t7, t8, _cycles())
+        call_each(arrays.writers, w, w)
+        stamps = (t0, t1, t2, t3, t4, t5, t6, t7, _cycles())
         for phase in range(len(spent)):
             spent[phase] += stamps[phase + 1] - stamps[phase]
 
@@ -97,7 +94,8 @@ def shares(scenario: str = "control", worlds: int = 1024, ticks: int = 100) -> d
     engine: Any = arena._engine
     for actions in play.astype(np.int64):
         before = arena.snapshot()
-        _timed_step(*engine.arrays[:2], *engine.arrays[3:], engine.scratch[0], actions, spent)
+        arena._batch.knowledge._keeps_features[0] = False  # as in a step whose features nobody reads
+        _timed_step(engine.mine, actions, spent)
         arena.restore(before)
         arena.step(actions)
 

@@ -14,7 +14,7 @@ from fogline.envs.knowledge.records import Felt
 from fogline.envs.knowledge.slots import unpack_masks
 from fogline.envs.knowledge.window import Window
 from fogline.envs.observations.appendix import appendix_of
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 from fogline.envs.rewards.potentials import pay
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng

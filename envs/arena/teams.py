@@ -7,7 +7,7 @@ from typing import Any
 from fogline.envs.arena.state import TeamWorldState
 from fogline.envs.knowledge.broker import EventBroker, Subscription
 from fogline.envs.knowledge.events import Events
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 
 
 @dataclass(frozen=True)

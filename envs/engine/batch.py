@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Events
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.tables.records import REWARD_COMPONENTS

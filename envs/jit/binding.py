@@ -22,7 +22,7 @@ from fogline.envs.jit.pipeline import CompactCompiler
 from fogline.envs.support.columns import Array
 
 _compiling = threading.RLock()
-_layouts: dict[type, tuple["_Bound", int, Callable[..., None]]] = {}
+_layouts: dict[type, tuple["_Bound", int, Callable[..., Any]]] = {}
 _functions: dict[Callable[..., None], tuple[int, Any]] = {}
 _entry_points: dict[Callable[..., None], Callable[..., None]] = {}
 
@@ -67,7 +67,7 @@ def call_each(table: Array, world: int, row: int) -> None:
         _call(table[number, 0], table[number, 1], table[number, 2], world, row)
 
 
-def _lay_out(content: Any) -> tuple["_Bound", int, Callable[..., None]]:
+def _lay_out(content: Any) -> tuple["_Bound", int, Callable[..., Any]]:
     kind, buffer, context = numba.typeof(content), np.zeros(0, np.intp), cpu_target.target_context
     with _compiling:
         words = -(-context.get_abi_sizeof(context.get_value_type(kind)) // buffer.itemsize)

@@ -86,7 +86,7 @@ def kernel(function: F) -> F:
     return cached(function, pipeline_class=Compiler, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
-def entry_point(function: Callable[..., None], arguments: tuple[Any, ...], **options: Any) -> Callable[..., None]:
+def entry_point(function: Callable[..., Any], arguments: tuple[Any, ...], **options: Any) -> Callable[..., Any]:
     """Machine code for arguments of exactly these types, from the disk cache if possible. It checks none of them."""
     dispatcher = cached(function, **options)
     with announced(dispatcher):

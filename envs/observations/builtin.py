@@ -12,7 +12,7 @@ from fogline.envs.knowledge.window import Window
 from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.bulletins import EVENT_WIDTH, HEADER, field_features, message_shape, symbol_features
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED, Layout
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 from fogline.envs.support.columns import Array, aligned_zeros
 from fogline.envs.tables.rules import Rules
 

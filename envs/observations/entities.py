@@ -8,10 +8,10 @@ import numpy as np
 from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.observations.areas import covers
 from fogline.envs.observations.builtin import BuiltIn
-from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS, DictLayout
+from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS, DictLayout, put
 from fogline.envs.observations.layout import MAX_PATH
-from fogline.envs.observations.slots import Observed
-from fogline.envs.observations.viewpoint import Viewpoint, put, viewpoints
+from fogline.envs.observations.observed import Observed
+from fogline.envs.observations.viewpoint import Viewpoint, viewpoints
 from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import distance, step_of

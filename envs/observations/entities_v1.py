@@ -13,10 +13,10 @@ from fogline.envs.observations.areas import covers
 from fogline.envs.observations.builtin import BuiltIn
 from fogline.envs.observations.entities_v1_constants import Constants, constants_of, row_counts, share, status_fields
 from fogline.envs.observations.entities_v1_fields import GOALS, ME, PARTS, PLACES, SKILLS, STATUS, UNITS
-from fogline.envs.observations.fields import DictLayout, Fields
+from fogline.envs.observations.fields import DictLayout, Fields, put
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY
-from fogline.envs.observations.slots import Observed
-from fogline.envs.observations.viewpoint import Viewpoint, put, viewpoints
+from fogline.envs.observations.observed import Observed
+from fogline.envs.observations.viewpoint import Viewpoint, viewpoints
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.geometry import distance, step_of
 from fogline.envs.tables.modes import TO_CARRY, TO_STAND, TO_WORK

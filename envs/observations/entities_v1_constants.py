@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fogline.envs.observations.entities_v1_fields import ME, PLACES, SKILLS, STATUS, UNITS
-from fogline.envs.observations.fields import MOST, SHARE, Fields
-from fogline.envs.observations.viewpoint import put
+from fogline.envs.observations.fields import MOST, SHARE, Fields, put
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_NOBODY, AT_SELF, HEADING_BITS
 from fogline.envs.tables.rules import Rules

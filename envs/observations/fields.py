@@ -10,6 +10,7 @@ import numpy as np
 from fogline.envs.actions import SKILL_SLOTS, TARGET_SLOTS
 from fogline.envs.knowledge.records import ENEMY_SLOTS, OBJECTIVE_SLOTS
 from fogline.envs.observations.layout import MAX_PATH, Layout
+from fogline.envs.support.columns import Array
 from fogline.envs.support.limits import MAX_KITS, MAX_SIDE, MAX_TICKS, MAX_UNITS
 
 MOST = 32767  # Sums of damage stop here.
@@ -61,6 +62,12 @@ class Fields:
         self.bound = largest * self.scale
         named: Any = namedtuple
         self.at: Any = named("At", list(self.places))(*starts)  # as compiled code can read them
+
+
+def put(rows: Array, fields: Fields, **values: Array | int) -> None:
+    """Set fields along the last axis."""
+    for name, value in values.items():
+        rows[..., fields.places[name]] = value
 
 
 class DictLayout(Layout):

@@ -19,7 +19,7 @@ from fogline.envs.observations.fields import (
     grid_me,
 )
 from fogline.envs.observations.layout import NUM_FEATURES, OBJECTIVE
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 from fogline.envs.observations.viewpoint import Viewpoint, viewpoints
 from fogline.envs.scenario import COVER, WALL
 from fogline.envs.support.columns import Array

@@ -1,8 +1,6 @@
 """The `slots` observation: what a session knows of itself, of those in its target slots, and of its surroundings."""
 
-import threading
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,119 +13,20 @@ from fogline.envs.observations.bulletins import EVENT_MEMORY, MOST_COARSE, MOST_
 from fogline.envs.observations.layout import MAX_PATH, NOISE_MEMORY, NUM_OBSERVED, PLACES, Features
 from fogline.envs.scenario import ROLES
 from fogline.envs.scenario.mods import is_cell, is_team
-from fogline.envs.support.columns import Array, aligned_zeros
+from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY, step_of
 from fogline.envs.tables.modes import TO_STAND, TO_WORK
 from fogline.envs.tables.rules import Rules
 
-if TYPE_CHECKING:
-    from fogline.envs.jit.binding import Call
-
 _EFFECTS = ("windup", "stun", "slow", "block")
 # Worlds transposed at a time. Few enough to stay in the cache, and not a power of two, whose rows would collide there.
 _BLOCK = 352
-_PATIENCE = 4  # After so many changes in which nobody read the features, the step stops writing them.
 
 
-class Observed(Knowledge):
-    """Knowledge with this view of it, which every TeamWorldState offers. The rules never read it.
-
-    Unless the step has written it, the view is written when it is first read after a change.
-    """
-
-    def __init__(self, rules: Rules, worlds: int, packed: bool) -> None:
-        super().__init__(rules, worlds, packed)
-        appendix = appendix_of(rules)
-        self.lock = threading.RLock()  # Compiled code that changes the knowledge holds it.
-        self._views = Features[Array]((worlds, rules.num_units), packed)
-        self._appended = Appended[Array]((worlds, rules.num_units, appendix.size), packed)
-        self._observations = aligned_zeros((worlds, rules.num_units, len(appendix.scales)), np.float32)
-        self._has_features = self._has_observations = True  # whether they show the knowledge as it is
-        self._keeps_features = np.ones(1, bool)  # whether the step writes them along with the observations
-        self._changes_unread = 0
-
-    @property
-    def packed(self) -> bool:
-        return len(self._views.records) > 0
-
-    @property
-    def views(self) -> Features[Array]:
-        self.update_features()
-        return self._views
-
-    @property
-    def appended(self) -> Appended[Array]:
-        self.update_features()
-        return self._appended
-
-    @property
-    def observations(self) -> Array:
-        self.update_observations()
-        return self._observations
-
-    def outdate(self, rewritten: bool = False) -> None:
-        """Note that the knowledge changes. It is `rewritten` if the `writers` run in each world that does."""
-        self._changes_unread += 1
-        if self._changes_unread == _PATIENCE:
-            self._has_features = self._keeps_features[0] = False
-        self._has_observations &= rewritten
-        self._has_features &= rewritten
-
-    def update_features(self) -> None:
-        self._changes_unread = 0
-        if not self._has_features:
-            self._write(self._observations[:0])
-
-    def update_observations(self) -> None:
-        if not self._has_observations:
-            self._write(self._observations)
-
-    def packed_features(self) -> tuple[Array, Array]:
-        """The records of the fixed and the appended features, as int16 (worlds, units, features)."""
-        return self._views.records.view(np.int16).reshape(self._views.features.shape), self._appended.records.view(
-            np.int16
-        )
-
-    def writers(self, out: Array | None = None) -> "list[Call]":
-        """The compiled calls that write one world's observations, or into `out`. With no rows there, its features."""
-        from fogline.envs.observations.numba import appendix, slots
-
-        out, always = self._observations if out is None else out, np.ones(1, bool)
-        features, appended = self.packed_features()
-        if appended.size:
-            return [slots.writer(self, features, always, out[:0]), appendix.writer(self, features, appended, out)]
-        return [slots.writer(self, features, self._keeps_features if len(out) else always, out)]
-
-    def _write(self, out: Array) -> None:
-        with self.lock:
-            if self._has_observations if len(out) else self._has_features:  # Another thread was first.
-                return
-            self._keeps_features[0], self._changes_unread = True, 0
-            if self.packed:
-                from fogline.envs.observations.numba.writing import write_worlds
-
-                write_worlds(self.writers(out), np.arange(len(self.masks)), self.rules.num_units, self.threads)
-            else:
-                self.write_in_numpy(range(self.rules.num_knowers))
-            self._has_features = True
-            self._has_observations |= len(out) > 0 or not self.packed
-
-    def write_in_numpy(self, knowers: Iterable[int]) -> None:
-        for knower in knowers:
-            _observe(Outlook(self, knower), self)
-        _present(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"lock": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"lock": threading.RLock()})
-
-
-def _present(knowledge: Observed) -> None:
+def present(rules: Rules, views: Features[Array], appended: Appended[Array], observations: Array) -> None:
     """Scale the features."""
-    rules, observations, appendix = knowledge.rules, knowledge._observations, appendix_of(knowledge.rules)
-    parts = knowledge._views.T.features[:NUM_OBSERVED], knowledge._appended.T.value[: appendix.observed]
+    appendix = appendix_of(rules)
+    parts = views.T.features[:NUM_OBSERVED], appended.T.value[: appendix.observed]
     scale = np.tile(appendix.scales, rules.num_units)
     for first in range(0, len(observations), _BLOCK):
         block = observations[first : first + _BLOCK]
@@ -158,10 +57,10 @@ class _Writer:
         self(group, shown, heading_x=heading_x, heading_y=heading_y, path=np.minimum(length, MAX_PATH))
 
 
-def _observe(who: Outlook, knowledge: Observed) -> None:
+def observe(who: Outlook, knowledge: Knowledge, views: Features[Array], appended: Appended[Array]) -> None:
     """Fill in the features of a knower's sessions."""
     rules, appendix = who.rules, appendix_of(who.rules)
-    write = _Writer(who, knowledge._views.T.features, PLACES)
+    write = _Writer(who, views.T.features, PLACES)
     _me(who, write)
     _allies(who, write, range(ALLY_SLOTS))
     _enemies(who, write, range(ENEMY_SLOTS))
@@ -171,7 +70,7 @@ def _observe(who: Outlook, knowledge: Observed) -> None:
     _surroundings(who, write)
     if not appendix.size:
         return
-    write = _Writer(who, knowledge._appended.T.value, appendix.places)
+    write = _Writer(who, appended.T.value, appendix.places)
     if rules.target_slots > ENEMY_SLOTS:
         _allies(who, write, range(ALLY_SLOTS, rules.target_slots - 1))
         _enemies(who, write, range(ENEMY_SLOTS, rules.target_slots))
@@ -308,7 +207,7 @@ def _tiles(who: Outlook, write: _Writer, appendix: Appendix) -> None:
         write("tiles", who.alive & inside, **{name: tile == appendix.terrain_tiles[:, None, None]})
 
 
-def _events(who: Outlook, write: _Writer, knowledge: Observed) -> None:
+def _events(who: Outlook, write: _Writer, knowledge: Knowledge) -> None:
     """The latest of each kind that the mods have sent."""
     rules, known = who.rules, knowledge.events.T.view(lambda column: column[..., who.knower, None, :])
     shown = who.alive & (known.tick != NEVER)  # (kinds, sessions, worlds)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fogline.envs.knowledge.records import NEVER
-from fogline.envs.observations.fields import ME, Fields
+from fogline.envs.observations.fields import ME, put
 from fogline.envs.observations.layout import PLACES
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 from fogline.envs.support.columns import Array
 
 _BORROWED = np.r_[
@@ -16,12 +16,6 @@ _BORROWED = np.r_[
     PLACES["terrain.free"].start : PLACES["noise.y"].start + 1,
     PLACES["game.clock"].start : PLACES["game.raid"].start + 1,
 ]
-
-
-def put(rows: Array, fields: Fields, **values: Array | int) -> None:
-    """Set fields along the last axis."""
-    for name, value in values.items():
-        rows[..., fields.places[name]] = value
 
 
 class Viewpoint:

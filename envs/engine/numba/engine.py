@@ -1,6 +1,7 @@
 """Runs the kernel over a batch."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -62,8 +63,19 @@ class NumbaEngine:
         self.lengths = np.zeros(count, np.int64)
         self.no_actions = np.zeros((0, units), np.int64)
         self.offers: list[Offer] = []
-        common = (rules._compiled, truth, final, known, results, *map(table_of, self.calls), self.shares, self.lengths)
-        self.mine, *self.others = (Binding(kernel.Arrays(*common, own, n)) for n, own in enumerate(self.scratch))
+        common: Any = (
+            rules._compiled,
+            truth,
+            final,
+            known,
+            results,
+            *map(table_of, self.calls),
+            self.shares,
+            self.lengths,
+        )
+        self.mine, *self.others = (
+            Binding(kernel.Arrays._make([*common, own, n])) for n, own in enumerate(self.scratch)
+        )
         example = (self.mine, self.everywhere, self.no_actions, 0, 0, self.logs)
         self.advance = compiled(kernel.advance, example, pipeline_class=CompactCompiler)
 

@@ -15,7 +15,7 @@ from fogline.envs.engine.numpy.statuses import apply_statuses, renew_statuses, u
 from fogline.envs.knowledge.events import EventBatch, EventRow, Events
 from fogline.envs.knowledge.folding import fold
 from fogline.envs.knowledge.slots import unpack_masks
-from fogline.envs.observations.slots import Observed
+from fogline.envs.observations.observed import Observed
 from fogline.envs.rewards.potentials import pay
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
