@@ -1,5 +1,6 @@
 """What all tricks share: whole-number parameters within ranges."""
 
+from abc import ABC
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, ClassVar
@@ -27,7 +28,7 @@ def parameters(kind: type["Trick"]) -> dict[str, range]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trick:
+class Trick(ABC):
     """A policy that remembers nothing. A parameter is a number, or an int16 array with one for each world shown."""
 
     _KIND: ClassVar[int]  # whose orders it gives

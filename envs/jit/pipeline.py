@@ -69,9 +69,9 @@ class _EntryLibrary(_Library):
 class _CompactLibrary(_Library):
     def _optimize_final_module(self) -> None:
         """First unroll the loops of constant length, and then optimise without touching any other."""
-        module, inliner = self._final_module, llvm.create_new_module_pass_manager()
-        inliner.add_always_inliner_pass()
-        inliner.run(module, self._builder(unroll=False))
+        module = self._final_module
+        builder = llvm.create_pass_builder(self._codegen._tm, llvm.create_pipeline_tuning_options(speed_level=0))
+        builder.getModulePassManager().run(module, builder)  # At this level it only inlines what must be.
         for function in module.functions:
             if function.linkage == llvm.Linkage.external and not function.is_declaration:
                 builder = self._builder(unroll=True)

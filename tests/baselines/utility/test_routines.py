@@ -108,9 +108,8 @@ def test_two_threads_think_as_one_does(bot):
 
 _GAMES = """
 from fogline import envs
-from fogline.baselines.common.navigation import stride
 for name, ticks in (("skirmish", 25), ("control", 30), ("raid", 25)):
-    for bots in (("goap-v1", "rush-v0"), ("goap-v0", "utility-v1:easy")):
+    for bots in (("goap-v1", "rush-v0"), ("goap-v0", "utility-v1:easy"), ("tricks-v0", "ambusher-v0")):
         arena = envs.Arena(name, backend="numpy")
         seating = envs.Seating(arena)
         for team, bot in enumerate(bots):
