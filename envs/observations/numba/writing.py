@@ -14,7 +14,7 @@ from fogline.envs.knowledge.records import Knowledge
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import Packed
 
-CACHED_BYTES = 1 << 21  # More observations than this would push the worlds out of the cache, so they bypass it.
+CACHED_BYTES = 6 << 20  # More observations than this would not stay in the cache, so they bypass it.
 _WORLDS_AT_ONCE = 8  # that a thread claims
 _UNITS_PER_THREAD = 512  # With less work than this, waking a thread costs more than it saves.
 _ZEROS, _ONES = np.zeros(LINE, np.int16), np.ones(LINE, np.float32)

@@ -62,7 +62,7 @@ def test_back_ends_agree_under_private_sight_with_the_dense_reward(name, worlds,
 
 
 def test_back_ends_agree_on_a_batch_too_large_for_the_cache():
-    arenas = [envs.Arena("control", 400, backend=backend, max_cycles=3) for backend in ("numba", "numpy")]
+    arenas = [envs.Arena("control", 1000, backend=backend, max_cycles=3) for backend in ("numba", "numpy")]
     assert arenas[0].reset().observations.nbytes > CACHED_BYTES
     assert assert_in_step(arenas, seated(arenas[0], "random"), 4).min() == 1
 

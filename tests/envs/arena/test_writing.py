@@ -1,4 +1,4 @@
-"""An observation that the step does not write is written when it is read."""
+"""Observations are the same whenever and however they are written."""
 
 import copy
 
@@ -7,6 +7,7 @@ import pytest
 from staging import BACKENDS, seated
 
 from fogline import envs
+from fogline.envs.observations.numba import writing
 
 
 def assert_same_slots(arena, step):
@@ -45,3 +46,31 @@ def test_observations_on_demand_are_those_of_the_step(backend, observation):
         steps = usual.step(actions), lazy.step(actions)
         if tick % 2:
             np.testing.assert_equal(*(step.observations for step in steps))
+
+
+def test_features_are_right_however_seldom_they_are_read():
+    arenas = [envs.Arena("duel", 3, backend=backend, max_cycles=7) for backend in BACKENDS]
+    seating = seated(arenas[0], "random")
+    for arena in arenas:
+        arena.reset(seed=0)
+    for pause in (1, 1, 3, 4, 1, 5, 9, 1):
+        for _ in range(pause):
+            actions = seating.act()
+            for arena in arenas:
+                arena.step(actions)
+        assert np.array_equal(*(arena.teams[1].world_state.features for arena in arenas))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "observation"), [("ctf", "slots"), ("duel", "entities"), ("raid", "entities-v1"), ("duel", "grid")]
+)
+def test_observations_are_the_same_past_the_cache(scenario, observation, monkeypatch):
+    cached, streamed = (envs.Arena(scenario, 3, max_cycles=4, observation=observation) for _ in range(2))
+    seating = seated(cached, "random")
+    cached.reset(seed=0)
+    monkeypatch.setattr(writing, "CACHED_BYTES", 0)
+    streamed.reset(seed=0)
+    for _ in range(6):
+        actions = seating.act()
+        steps = cached.step(actions), streamed.step(actions)
+        np.testing.assert_equal(*((step.observations, step.final_observations) for step in steps))
