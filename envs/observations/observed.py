@@ -35,7 +35,7 @@ class Observed(Knowledge):
         self._observations = aligned_zeros((worlds, rules.num_units, len(appendix.scales)), np.float32)
         self._has_features = self._has_observations = True  # whether they show the knowledge as it is
         self._keeps_features = np.ones(1, bool)  # whether the step writes them along with the observations
-        self._changes_unread = 0
+        self._changes_unread = _PATIENCE - 1  # So features that are never read take no memory.
 
     @property
     def packed(self) -> bool:
