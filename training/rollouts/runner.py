@@ -102,13 +102,17 @@ class Runner:
         """The teacher neither speaks nor listens, as the learners' symbols do not mean what its own do."""
         teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        heard = self.knowledge.heard.symbol
-        kept = heard.copy()
+        kept = self.knowledge.heard.symbol.copy()
         try:
-            heard[...] = 0
+            self._hear(0)
             return self.of_learners(lambda state: ask(teacher, name, state)) % self.arena.rules.num_actions
         finally:
-            heard[...] = kept
+            self._hear(kept)
+
+    def _hear(self, symbols: Array | int) -> None:
+        if self.arena.rules.has_radio:
+            self.knowledge.heard.symbol[...] = symbols
+            self.knowledge.outdate()
 
     def play(self, actions: Array) -> Transition:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""

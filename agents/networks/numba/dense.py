@@ -5,6 +5,8 @@ for layers so small, its calls take as long as the products. All widths are padd
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,13 @@ def _room(rows: int, columns: int, dtype: torch.dtype) -> Array:
     return torch.empty(rows, columns, dtype=dtype).numpy()
 
 
+@lru_cache(maxsize=256)
+def _scratch(widths: tuple[int, ...], thread: int) -> tuple[Arrays, ...]:
+    """For each width, a tile of floats, one of bfloat16, and one of pairs."""
+    kinds = (_TILE, torch.float32), (_TILE, torch.int16), (_TILE // 2, torch.int32)
+    return tuple(tuple(_room(rows, width, dtype) for width in widths) for rows, dtype in kinds)
+
+
 def _in_pairs(matrix: Array) -> Array:
     pairs = aligned_zeros((-(-len(matrix) // 2), _padded(matrix.shape[1])), np.int32)
     round_into_pairs(matrix.view(np.int32), pairs)
@@ -49,33 +58,31 @@ class Dense(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, packs: tuple[Arrays, Arrays], rows: int, inputs: Tensor, *weights: Any) -> Any:
         """So many rows of bfloat16 `inputs` -> the outputs, and the last hidden layer. `weights` has the biases too."""
-        widths, kept = [weight.shape[1] for weight in weights[::2]], _padded(rows)
-        # What each layer is given. Without a gradient, all but the last need room for only one tile.
-        lengths = [kept if any(context.needs_input_grad) else _TILE] * (len(widths) - 1) + [kept]
-        given = tuple(_room(n, _padded(width), torch.int16) for n, width in zip(lengths, widths, strict=True))
-        sums = tuple(_room(_TILE, len(bias), torch.float32) for bias in packs[1])
         outputs = np.empty((rows, weights[-2].shape[0]), np.float32)
-        _forward(*arrays(inputs), *packs, given, sums, outputs)
+        widths = (_padded(inputs.shape[1]), *map(len, packs[1]))
+        sums, tiles, _ = _scratch(widths, get_ident())
+        # What each layer is given. Without a gradient, only the last one's is kept for all rows.
+        first_kept = 0 if any(context.needs_input_grad) else len(widths) - 2
+        given = (*tiles[:first_kept], *(_room(_padded(rows), width, torch.int16) for width in widths[first_kept:-1]))
+        _forward(*arrays(inputs), *packs, given, sums[1:], outputs)
         context.save_for_backward(inputs, *weights)
         context.set_materialize_grads(False)
-        context.given, context.shape = given, outputs.shape
-        return torch.from_numpy(outputs), torch.from_numpy(given[-1][:rows, : widths[-1]]).view(torch.bfloat16)
+        context.given, context.widths, context.shape = given, widths, outputs.shape
+        return torch.from_numpy(outputs), torch.from_numpy(given[-1][:rows, : weights[-2].shape[1]]).view(torch.bfloat16)
 
     @staticmethod
     def backward(context: Any, of_outputs: Tensor | None, of_hidden: Tensor | None) -> tuple[Tensor | None, ...]:
         inputs, *parameters = context.saved_tensors
-        weights, given = arrays(*parameters[::2]), context.given
-        widths = [*(each.shape[1] for each in given), _padded(len(weights[-1]))]
+        weights, given, widths = arrays(*parameters[::2]), context.given, context.widths
         of_inputs = torch.empty_like(inputs if context.needs_input_grad[2] else inputs[:0])
         of_weights = tuple(aligned_zeros(shape, np.float32) for shape in zip(widths[1:], widths, strict=False))
         of_biases = tuple(np.zeros(width, np.float32) for width in widths[1:])
-        scratch = [(_TILE, torch.float32), (_TILE, torch.int16), (_TILE // 2, torch.int32)]
         _backward(
             np.zeros(context.shape, np.float32) if of_outputs is None else arrays(of_outputs)[0],
             np.zeros((0, 0), np.float32) if of_hidden is None else arrays(of_hidden.float())[0],
             tuple(map(_in_pairs, weights)),
             given,
-            *(tuple(_room(rows, width, dtype) for width in widths) for rows, dtype in scratch),
+            *_scratch(widths, get_ident()),
             arrays(of_inputs)[0],
             of_weights,
             of_biases,
