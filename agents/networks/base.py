@@ -230,8 +230,6 @@ class Layered(Network):
     ) -> tuple[Tensor, Tensor, Tensor | None]:
         """The head's outputs, the last hidden layer and the next memory. Features beyond so many `rows` are padding."""
         through, rows = self.products, parts[0].shape[0] if rows is None else rows
-        if heard is None and not (self.spec.memory or self.spec.q_values):
-            return *through.layers((self.first, self.second, self.head), through.joined(parts), rows), None
         sums = through(self.first, through.joined(parts))
         hidden = self._activated(sums if heard is None else sums + through(self.listen, through.joined([heard])))
         sums = through(self.second, hidden)

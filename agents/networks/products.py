@@ -1,21 +1,17 @@
 """How a network multiplies by its weights: plainly in play, and by the fastest way in training."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from fogline.agents.networks.activation import activated
 from fogline.agents.networks.definition import is_plain_linear
-from fogline.envs.arena.checks import numba_compiles
 
 _ROWS = 64  # oneDNN compiles its products anew for each shape, so their rows come in multiples of this.
 # In float32 torch calls MKL, which uses AVX-512 only on Intel's CPUs. oneDNN uses it on all, and is then twice as fast.
 _ONEDNN_PAYS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _SMALLEST_FOR_ONEDNN = 1 << 21  # multiplications. A call of it costs more.
-_MOST_FOR_DENSE = 1 << 17  # weights in a layer. More would not stay in the cache.
 
 Derived = TypeVar("Derived")
 
@@ -28,12 +24,6 @@ class Products:
     def __call__(self, layer: nn.Module, inputs: Tensor) -> Tensor:
         """The layer's results, which the caller may change in place."""
         return layer(inputs) if is_plain_linear(layer) else layer(inputs.float()).to(self.precision, copy=True)
-
-    def layers(self, layers: tuple[nn.Module, ...], inputs: Tensor, rows: int) -> tuple[Tensor, Tensor]:
-        """The outputs of layers with the activation between them, and the last hidden layer."""
-        for layer in layers[:-1]:
-            inputs = activated(self(layer, inputs))
-        return self.unpadded(self(layers[-1], inputs), rows).float(), self.unpadded(inputs, rows)
 
     def padded_rows(self, rows: int) -> int:
         return rows
@@ -64,22 +54,6 @@ class FastProducts(Products):
         weights = self.derived(layer, lambda: self._rounded(layer))
         return super().__call__(layer, inputs) if weights is None else linear(inputs, *weights)
 
-    def layers(self, layers: tuple[Any, ...], inputs: Tensor, rows: int) -> tuple[Tensor, Tensor]:
-        if inputs.dtype is not torch.bfloat16 or not inputs.is_cpu or not _dense_pays():
-            return super().layers(layers, inputs, rows)
-        from fogline.agents.networks.numba.dense import Dense, packed
-
-        def prepared() -> tuple[Any, ...] | None:
-            fits = all(is_plain_linear(layer) and layer.weight.numel() <= _MOST_FOR_DENSE for layer in layers)
-            weights = [each for layer in layers for each in (layer.weight, layer.bias)] if fits else []
-            if self._fixed_weights:
-                weights = [each if each is None else each.detach() for each in weights]
-            return (packed(layers), weights) if fits else None
-
-        if (found := self.derived(layers, prepared)) is None:
-            return super().layers(layers, inputs, rows)
-        return Dense.apply(found[0], rows, inputs, *found[1])
-
     def padded_rows(self, rows: int) -> int:
         return rows + -rows % _ROWS
 
@@ -102,22 +76,6 @@ class FastProducts(Products):
         if not is_plain_linear(layer):
             return None
         return layer.weight.to(self.precision), None if layer.bias is None else layer.bias.to(self.precision)
-
-
-@cache
-def cpu_features() -> set[str]:
-    """Those that compiled code may use."""
-    if not numba_compiles():
-        return set()
-    from numba.core.registry import cpu_target
-
-    _, _, features = cpu_target.target_context.codegen().magic_tuple()
-    return {feature[1:] for feature in features.split(",") if feature.startswith("+")}
-
-
-def _dense_pays() -> bool:
-    """With AMX, oneDNN's products are so much faster that they are worth its calls."""
-    return "avx512bf16" in cpu_features() and "amx-bf16" not in cpu_features()
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

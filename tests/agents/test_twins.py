@@ -1,17 +1,16 @@
 """The compiled features and heads against the torch code that defines them, and the team network's symmetry."""
 
 import copy
-from itertools import pairwise
 
 import numpy as np
 import pytest
 from tiny_training import lively_network, torch
 
 from fogline import envs
-from fogline.agents.networks import activation, products, team, team_features
+from fogline.agents.networks import activation, team, team_features
 from fogline.agents.networks.definition import Definition
 from fogline.agents.networks.numba import TEAM_DIGEST
-from fogline.agents.networks.products import FastProducts, Products, cpu_features
+from fogline.agents.networks.products import FastProducts, Products
 from fogline.agents.networks.ramps import ACTIONS_IN_FRAME, FRAMES
 from fogline.agents.observation import as_rows
 from fogline.envs.actions import RUN
@@ -163,27 +162,3 @@ def test_a_twin_in_bfloat16_gives_nearly_the_outputs_and_gradients_of_the_defini
         found.append([logits, *gradients])
     for exact, rounded in zip(*found, strict=True):
         assert 0 < (exact - rounded).norm() < 0.1 * exact.norm()
-
-
-@pytest.mark.skipif("avx512bf16" not in cpu_features(), reason="The compiled layers need that instruction.")
-@pytest.mark.parametrize(("rows", "widths"), [(1, (7, 16, 16, 3)), (150, (233, 72, 128, 97)), (64, (70, 64, 64, 1))])
-@pytest.mark.parametrize("used", [(0,), (1,), (0, 1)])
-def test_the_compiled_layers_agree_with_torchs_in_bfloat16(rows, widths, used, monkeypatch):
-    monkeypatch.setattr(products, "_dense_pays", lambda: True)
-    torch.manual_seed(0)
-    layers = tuple(torch.nn.Linear(inputs, outputs, bias=outputs > 1) for inputs, outputs in pairwise(widths))
-    inputs, fast, found = torch.randn(rows, widths[0], requires_grad=True), FastProducts(torch.bfloat16, False), []
-    for method in (Products.layers, FastProducts.layers):
-        results = method(fast, layers, fast.joined([inputs]), rows)
-        loss, weights = (
-            sum(results[each].float().sin().sum() for each in used),
-            torch.nn.ModuleList(layers).parameters(),
-        )
-        found.append([*results, *torch.autograd.grad(loss, [inputs, *weights], materialize_grads=True)])
-    assert results[0].grad_fn.name() == "DenseBackward"
-    for plain, compiled in zip(*found, strict=True):
-        assert plain.shape == compiled.shape
-        assert (plain - compiled).float().norm() <= 0.05 * plain.float().norm()  # Rounding flips a few signs.
-    with torch.no_grad():
-        in_rollout = FastProducts(torch.bfloat16, True).layers(layers, fast.joined([inputs]), rows)
-    torch.testing.assert_close(in_rollout, results, rtol=0, atol=0)

@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from fogline.agents.networks.activation import activated
 from fogline.agents.networks.base import Network
 from fogline.agents.networks.products import Products
 
@@ -16,8 +17,8 @@ class Critic(nn.Module):
         nn.init.zeros_(self.head.weight)
 
     def forward(self, states: Tensor, through: Products = Network.products) -> Tensor:
-        layers = self.first, self.second, self.head
-        return through.layers(layers, through.joined([states]), states.shape[0])[0].squeeze(-1)
+        hidden = activated(through(self.second, activated(through(self.first, through.joined([states])))))
+        return self.head(through.unpadded(hidden, states.shape[0]).float()).squeeze(-1)
 
     def hidden_matrices(self) -> list[Tensor]:
         return [self.first.weight, self.second.weight]

@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 import torch
 
 from fogline.agents.networks.base import Network
-from fogline.agents.networks.products import FastProducts, cpu_features
+from fogline.agents.networks.products import FastProducts
+from fogline.envs.arena.checks import numba_compiles
 from fogline.training.settings.schema import Settings
 
 
@@ -15,7 +16,15 @@ def precision_of(settings: Settings, device: torch.device, tolerates_rounding: b
     if settings.precision is not None:
         return getattr(torch, settings.precision)
     pays = tolerates_rounding and settings.ray is None and device.type == "cpu"
-    return torch.bfloat16 if pays and "avx512bf16" in cpu_features() else torch.float32
+    return torch.bfloat16 if pays and _cpu_has_bfloat16() else torch.float32
+
+
+def _cpu_has_bfloat16() -> bool:
+    if not numba_compiles():
+        return False
+    from llvmlite.binding import get_host_cpu_features
+
+    return get_host_cpu_features().get("avx512bf16", False)
 
 
 @contextmanager

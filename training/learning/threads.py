@@ -24,7 +24,7 @@ class ThreadPool:
     def map(self, function: Callable[..., Result], *arguments: Iterable[Any]) -> list[Result]:
         """As `map` does. No call is still running when this returns or raises."""
         jobs = list(zip(*arguments, strict=True))
-        share = max(1, len(jobs) // self.size)
+        share = -(-len(jobs) // self.size)
         futures = [self._others.submit(function, *job) for job in jobs[share:]]
         try:
             own = [function(*job) for job in jobs[:share]]

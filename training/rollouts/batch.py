@@ -117,7 +117,6 @@ class Batch(Choices):
         self._columns, self._rows, self._network, self._teams = columns, rows, network, teams
         self._device, self.products = network.device, network.products
         self._further: Callable[[], dict[str, Tensor]] = dict
-        self._features: dict[Any, Tensor] = {}
         self.logged: dict[str, Tensor] = {}
 
     @cached_property
@@ -128,7 +127,7 @@ class Batch(Choices):
     @cached_property
     def observations(self) -> Any:
         """As the network is given them: a tensor, or a dict of tensors."""
-        parts = self.gather_features() if self._network.features_are_observations else self._group("observations")
+        parts = self._group("features" if self._network.features_are_observations else "observations")
         if not parts:
             raise InputError("observations are kept only for a subclass of an algorithm")
         return parts.get(None, parts)
@@ -166,14 +165,9 @@ class Batch(Choices):
         """Add columns to the history that are no part of the loss."""
         self.logged |= scalars
 
-    def gather_features(self) -> dict[Any, Tensor]:
-        """The network's. No `cached_property`, as in Python 3.11 all threads would take turns at it."""
-        self._features = self._features or self._group("features")
-        return self._features
-
     def outputs_of(self, network: nn.Module) -> Outputs:
         """The `logits`, `values` and `speech` of a copy of the network. A memory starts as that which played."""
-        network, features = self._network.with_module(network), self.gather_features()
+        network, features = self._network.with_module(network), self._group("features")
         if not network.spec.memory:
             return network.decide_quickly(features)
         if isinstance(self._rows, slice):

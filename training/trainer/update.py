@@ -5,8 +5,6 @@ The threads share each minibatch's forward and backward pass. Between the two, `
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import chain, pairwise
-from operator import call
 
 import numpy as np
 import torch
@@ -39,18 +37,17 @@ def update(
     """Learn from the samples. Return the mean of each loss, and of all that the batches logged."""
     settings, losses, logged = algorithm.settings, list[Scalars](), list[Scalars]()
     parameters = _trained(network, optimizer)
-    epochs = (samples.minibatches(network, settings.minibatch, shards, rng) for _ in range(settings.epochs))
-    for minibatch, following in pairwise(chain(*epochs, [None])):
-        assert minibatch is not None
-        gradients, own_losses = _gradients(algorithm, network, parameters, minibatch, following, threads)
-        norm = torch.stack(torch._foreach_norm(gradients)).norm()
-        torch._foreach_mul_(gradients, (settings.max_grad_norm / (norm + 1e-6)).clamp(max=1))
-        optimizer.zero_grad()  # so that a frozen parameter takes no step
-        for parameter, gradient in zip(parameters, gradients, strict=True):
-            parameter.grad = gradient
-        _step(optimizer, threads)
-        losses.append(own_losses)
-        logged.append(_detached(minibatch.whole.logged))
+    for _ in range(settings.epochs):
+        for minibatch in samples.minibatches(network, settings.minibatch, shards, rng):
+            gradients, own_losses = _gradients(algorithm, network, parameters, minibatch, threads)
+            norm = torch.stack(torch._foreach_norm(gradients)).norm()
+            torch._foreach_mul_(gradients, (settings.max_grad_norm / (norm + 1e-6)).clamp(max=1))
+            optimizer.zero_grad()  # so that a frozen parameter takes no step
+            for parameter, gradient in zip(parameters, gradients, strict=True):
+                parameter.grad = gradient
+            _step(optimizer, threads)
+            losses.append(own_losses)
+            logged.append(_detached(minibatch.whole.logged))
     return _means(losses, torch.mean), _means(logged, torch.nanmean)
 
 
@@ -63,20 +60,13 @@ def _trained(network: Network, optimizer: torch.optim.Optimizer) -> list[Tensor]
 
 
 def _gradients(
-    algorithm: Algorithm,
-    network: Network,
-    parameters: list[Tensor],
-    minibatch: Minibatch,
-    following: Minibatch | None,
-    threads: ThreadPool,
+    algorithm: Algorithm, network: Network, parameters: list[Tensor], minibatch: Minibatch, threads: ThreadPool
 ) -> tuple[list[Tensor], Scalars]:
     """Those of the summed losses; and the losses."""
     outputs = threads.map(partial(_forward, algorithm, network), minibatch.shards)
     # The graph is cut here, so that the threads can each go back through their own part of it.
     cut = [{key: part.detach().requires_grad_(part.requires_grad) for key, part in own.items()} for own in outputs]
-    # While this thread computes the losses, the others gather the next minibatch.
-    gathering = [shard.gather_features for shard in following.shards] if following and cut[1:] else []
-    losses = threads.map(call, [partial(_losses, algorithm, parameters, minibatch, cut), *gathering])[0]
+    losses = _losses(algorithm, parameters, minibatch, cut)
 
     gradients = [torch.zeros_like(each) if each.grad is None else each.grad for each in parameters]
     for parts in filter(None, threads.map(partial(_backward, parameters), outputs, cut)):

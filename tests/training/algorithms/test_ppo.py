@@ -128,7 +128,7 @@ def test_the_policy_that_is_saved_is_an_average_of_the_weights(tmp_path):
 @pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
 def test_orthogonalising_evens_out_the_singular_values(shape):
     torch.manual_seed(0)
-    values = torch.linalg.svdvals(orthogonalised([100 * torch.randn(shape) * torch.linspace(0.2, 1, shape[1])])[0])
+    values = torch.linalg.svdvals(orthogonalised(100 * torch.randn(shape) * torch.linspace(0.2, 1, shape[1])))
     assert 0.6 < values.min() <= values.max() < 1.3
 
 
