@@ -142,6 +142,7 @@ class Task:
     """What an arena hands out in place of the `slots` observation, the scenario's reward, or both.
 
     Attributes:
+        units: those that the observations have rows for.
         due: (worlds,) bool: the worlds whose present tick a user's observation has yet to be shown.
         final_is_read: whether anyone reads `final_observations`. The trainer does not.
         is_in_step: whether the compiled step writes the observation, while each world is in the cache.
@@ -155,7 +156,7 @@ class Task:
         self.states = [TeamWorldState(batch.knowledge, team) for team in range(batch.rules.num_teams)]
         shape = (0, 0) if observer.is_slots else batch.alive.shape
         self.observations, self.final_observations = observer.zeros(shape), observer.zeros(shape)
-        self.due = np.ones(len(batch.alive), bool)
+        self.units, self.due = np.arange(batch.rules.num_units), np.ones(len(batch.alive), bool)
         self.is_in_step = observer.built_in and batch.packed and not has_bulletins(batch.rules)
         self._is_written = True
 
@@ -173,16 +174,20 @@ class Task:
     def _keeps_final(self) -> bool:
         return self.observer.built_in and self.final_is_read and not self.is_in_step
 
+    def serve_only(self, units: Array) -> None:
+        """For the trainer, before the first reset: build no more of a built-in observation than these units' own."""
+        self.final_is_read = False
+        if self.observer.built_in:
+            self.units, self.observations = units, self.observer.zeros((len(self.due), len(units)))
+
     def writers(self) -> "tuple[list[Call], list[Call]]":
         """The calls with which the step writes the observations, and the final ones."""
         if not self.is_in_step:
             return [], []
-        source, knowledge, units = self.observer.source, self.batch.knowledge, np.arange(self.batch.rules.num_units)
+        source, knowledge, units = self.observer.source, self.batch.knowledge, self.units
         before = knowledge.writers(self.batch.final_observations[:0]) if source.reads_features else []
-        writers, final = (
-            [*before, source.writer(knowledge, units, out)] for out in (self.observations, self.final_observations)
-        )
-        return writers, final if self.final_is_read else []
+        final = [*before, source.writer(knowledge, units, self.final_observations)] if self.final_is_read else []
+        return [*before, source.writer(knowledge, units, self.observations)], final
 
     def pay(self, ran: Array) -> None:
         """Replace the rewards. Worlds that stand still earn nothing, and if the reward is refused, none does."""
@@ -207,8 +212,8 @@ class Task:
         """Write a built-in observation, unless it shows the present tick."""
         if not self._is_written:
             with self.batch.knowledge.lock:
-                worlds, units = map(np.arange, self.batch.alive.shape)
-                self.observer.source.write(self.batch.knowledge, worlds, units, self.observations, self.threads)
+                worlds = np.arange(len(self.due))
+                self.observer.source.write(self.batch.knowledge, worlds, self.units, self.observations, self.threads)
                 self._is_written = True
 
     def keep_final(self, ended: Array) -> None:

@@ -183,11 +183,8 @@ class _Writer:
         runner, network, actor, columns = self._runner, self._network, self._actor, self._columns
         can_speak = runner.can_speak() if network.observation.signals.symbols else None
         own = self._places(has_choice if can_speak is None else has_choice | can_speak)
-        rows, observations, units = (
-            slice(self.filled, self.filled + len(own)),
-            runner.observations(),
-            self.in_arena[own],
-        )
+        rows = slice(self.filled, self.filled + len(own))
+        observations, units = runner.observations(), runner.observation_rows[own]
         out: dict[str, Arrays] = {"features": {}, "observations": {}, "truth": {}}
         for key in (key for key in columns if isinstance(key, tuple)):
             out[key[0]][key[1]] = columns[key][rows]

@@ -54,18 +54,20 @@ class Runner:
         self.arena = arena = Arena(
             scenario, self.worlds, reward=self.reward, autoreset=settings.max_cycles is None, **games.arena_options()
         )
-        assert arena._task is not None
-        arena._task.final_is_read = False
         learners = settings.learners_in(scenario, assignment.lineup.kind == SELF)
-        self.critic_input = critic_input(arena, list(learners), critic, games.sizes)
-        self.step = arena.reset(seed=seed)
-
         self.states = [arena.teams[team].world_state.select(sessions=slice(count)) for team, count in learners.items()]
         self.teams, self.knowledge = list(learners), arena._batch.knowledge
         self.units = np.concatenate([state.units for state in self.states])
         self.slots = np.concatenate([state.slots for state in self.states])
         self.team_of = np.cumsum(self.slots == 0) - 1
         self.firsts = np.flatnonzero(self.slots == 0)  # each team's first learner
+        assert arena._task is not None
+        arena._task.serve_only(self.units)
+        shown, worlds = arena._task.units, np.arange(self.worlds)[:, None]
+        self.observation_rows = (worlds * len(shown) + shown.searchsorted(self.units)).ravel()
+        self.critic_input = critic_input(arena, self.teams, critic, games.sizes)
+        self.step = arena.reset(seed=seed)
+
         self.memory: Tensor | None = None
         self.shares_rewards = self._pays_as_the_scenario = True
 
@@ -87,7 +89,7 @@ class Runner:
         self._rollouts_to_restart = np.arange(self.worlds) % max(1, groups)
 
     def observations(self) -> Arrays:
-        """A row for every unit of every world."""
+        """The learners' are at `observation_rows`."""
         return as_rows(self._games.observation.adapted(self.step.observations, self.arena.rules))
 
     def of_learners(self, read: Callable[[TeamWorldState], Array]) -> Array:
