@@ -19,7 +19,7 @@ _WORKER = """
 import sys, time, numpy as np
 from fogline import envs
 
-arena = envs.Arena(sys.argv[1], int(sys.argv[2]))
+arena = envs.Arena(sys.argv[1], int(sys.argv[2]), observation=sys.argv[3])
 seating, play = envs.Seating(arena), []
 for team in arena.teams:
     seating.seat("rush-v0", team.id)
@@ -73,12 +73,12 @@ def install(tree: Path, site: Path) -> None:
 
 
 @contextmanager
-def stepper(tree: Path, worker: str, scenario: str, worlds: int) -> Iterator[Any]:
+def stepper(tree: Path, worker: str, *arguments: object) -> Iterator[Any]:
     """A function that runs a `worker` once on that tree's code, and returns world-steps per second."""
     with tempfile.TemporaryDirectory() as site:
         install(tree, Path(site))
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        command = [sys.executable, "-c", worker, scenario, str(worlds)]
+        command = [sys.executable, "-c", worker, *map(str, arguments)]
         with subprocess.Popen(command, cwd=site, env=os.environ | {"PYTHONPATH": site}, **pipes) as process:
 
             def run() -> float:
@@ -97,9 +97,11 @@ def main(revision: str, /, scenario: str = "control", worlds: tuple[int, ...] = 
     pairs: How many pairs of runs to take the median of.
     """
     other = checked_out(revision)
-    cases = [*((f"{count:,} worlds", _WORKER, count) for count in worlds), ("one Gymnasium environment", _GYMNASIUM, 1)]
-    for name, worker, count in cases:
-        with stepper(ROOT, worker, scenario, count) as ours, stepper(other, worker, scenario, count) as theirs:
+    cases = {f"{count:,} worlds": (_WORKER, scenario, count, "slots") for count in worlds}
+    cases[f"{worlds[0]:,} worlds, with `entities`"] = (_WORKER, scenario, worlds[0], "entities")
+    cases["one Gymnasium environment"] = (_GYMNASIUM, scenario)
+    for name, case in cases.items():
+        with stepper(ROOT, *case) as ours, stepper(other, *case) as theirs:
             ratios = [ours() / theirs() if pair % 2 else 1 / (theirs() / ours()) for pair in range(pairs)]
         low, middle, high = statistics.quantiles(ratios)
         print(f"{name}: {middle:.3f} times as fast as {revision} (quartiles {low:.3f} to {high:.3f})")

@@ -29,6 +29,7 @@ class Regeneration(envs.Mod):
 
 TASKS: dict[str, dict[str, Any]] = {
     '`observation="entities"`': {"observation": "entities"},
+    '`observation="entities-v1"`': {"observation": "entities-v1"},
     '`observation="grid"`': {"observation": "grid"},
     '`vision="private"`': {"vision": "private"},
     '`reward="dense"`': {"reward": "dense"},
