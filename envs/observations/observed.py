@@ -75,9 +75,8 @@ class Observed(Knowledge):
 
     def packed_features(self) -> tuple[Array, Array]:
         """The records of the fixed and the appended features, as int16 (worlds, units, features)."""
-        return self._views.records.view(np.int16).reshape(self._views.features.shape), self._appended.records.view(
-            np.int16
-        )
+        features = self._views.records.view(np.int16).reshape(self._views.features.shape)
+        return features, self._appended.records.view(np.int16)
 
     def writers(self, out: Array | None = None) -> "list[Call]":
         """The compiled calls that write one world's observations, or into `out`. With no rows there, its features."""

@@ -253,9 +253,8 @@ def advance(arrays: Arrays, worlds: Array, actions: Array, job: int, max_cycles:
     for turn in range(len(arrays.shares)):
         share = arrays.shares[(arrays.thread + turn) % len(arrays.shares)]
         while share[0] < share[1]:
-            count = (
-                max((share[1] - share[0]) // (4 * _GROUP), 1) * _GROUP
-            )  # Each claim stalls it, so it takes a quarter.
+            # Each claim stalls the thread, so it takes a quarter of what is left.
+            count = max((share[1] - share[0]) // (4 * _GROUP), 1) * _GROUP
             begin = fetch_add(share, count)
             end = min(begin + count, share[1])
             for first in range(begin, end, _GROUP):

@@ -148,9 +148,12 @@ def test_shaping_scales_the_rewards(tmp_path, algo):
 
 
 def test_the_learning_rate_is_held_back_while_the_policy_moves_too_far(tmp_path):
-    free, held = (
-        quick_run(tmp_path, target_kl=kl, keep=1, imitate_steps=0).history.learning_rate for kl in (10, 1e-12)
-    )
+    class Moving(PPO):  # The first ticks have no reward, so nothing else would move it.
+        def losses(self, batch):
+            return super().losses(batch) | {"idling": -batch.logits[:, 0].mean()}
+
+    runs = (quick_run(tmp_path, algo=Moving, target_kl=kl, keep=1, imitate_steps=0) for kl in (10, 1e-12))
+    free, held = (run.history.learning_rate for run in runs)
     assert list(held / free) == pytest.approx([1, 0.8, 0.64])
 
 

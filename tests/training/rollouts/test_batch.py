@@ -157,8 +157,8 @@ def test_the_observations_are_those_of_the_arena(tmp_path, monkeypatch, network,
 
     def noting(arena, actions):
         done = step(arena, actions)
-        found = done.observations
-        shown.extend(rows({key: part[:, 1] for key, part in found.items()} if isinstance(found, dict) else found[:, 1]))
+        found = arena._task.observer(arena.teams[1].world_state)
+        shown.extend(rows({key: part[:, 0] for key, part in found.items()} if isinstance(found, dict) else found[:, 0]))
         return done
 
     monkeypatch.setattr(envs.Arena, "step", noting)

@@ -72,20 +72,20 @@ def draw(logits: Array, masks: Array, uniform: Array, log_probs: Array, weights:
 
 @kernel
 def _terms(logits: Array, masks: Array, old_log_probs: Array, policy: Array, terms: Array) -> None:
+    """`policy` gets the log-probabilities and the probabilities."""
     shifted, weights = policy[0], policy[1]
     _exponentiate(logits, masks, shifted, weights, terms[2])
     for row in range(len(logits)):
-        total = of_new = of_old = _ZERO
+        total = entropy = kl = _ZERO
         for choice in range(logits.shape[1]):
             total += weights[row, choice]
-            of_new += weights[row, choice] * shifted[row, choice]
-            of_old += weights[row, choice] * old_log_probs[row, choice]
         log_total = np.log(total)
-        terms[0, row], terms[1, row] = log_total - of_new / total, (of_new - of_old) / total - log_total
-        terms[2, row] += log_total
         for choice in range(logits.shape[1]):
-            shifted[row, choice] -= log_total
-            weights[row, choice] /= total
+            shifted[row, choice] = log_prob = shifted[row, choice] - log_total
+            weights[row, choice] = probability = weights[row, choice] / total
+            entropy -= probability * log_prob
+            kl += probability * (log_prob - old_log_probs[row, choice])
+        terms[0, row], terms[1, row], terms[2, row] = entropy, kl, terms[2, row] + log_total
 
 
 @kernel
