@@ -143,6 +143,18 @@ def prefetch(_: Any, array: Any, byte: Any) -> Any:
     return types.none(array, types.intp), build
 
 
+@intrinsic
+def beginning_at(_: Any, array: Any, start: Any) -> Any:
+    """`array[start:]` for a function that reads no length. A slice's checks would cost as much as one vector's work."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rest = context.make_array(array)(context, builder, arguments[0])
+        rest.data = builder.gep(rest.data, [arguments[1]])
+        return rest._getvalue()
+
+    return array(array, types.intp), build
+
+
 @intrinsic(prefer_literal=True)
 def scale(_: Any, target: Any, to: Any, integers: Any, factors: Any, count: Any, stream: Any) -> Any:
     """`target[to : to + count] = integers[:count] * factors[:count]` as vectors of float32, for a constant `count`.

@@ -123,7 +123,7 @@ def _plan(rules: Rules) -> Array:
 def write_appendix(source: Source, target: Target, world: int, row: int) -> None:
     """Fill in a world's appended features, and scale all."""
     rules, plan, w, cards = source.rules, target.plan[0], at(world), empty_cards()
-    values, gathered = target.values[w], on_stack(np.int16, len(target.scales) * target.stream)
+    values, gathered = target.values[w], on_stack(np.int16, min(len(target.scales), _MOST_GATHERED))
     for u in range(len(values)):
         blank(values[u])
     for k in range(len(rules.knowers)):
@@ -139,17 +139,17 @@ def write_appendix(source: Source, target: Target, world: int, row: int) -> None
 
 @inline
 def _present(target: Target, features: Array, values: Array, gathered: Array, out: Array) -> None:
-    """A session's values are not whole cache lines, so to be streamed, a world's are `gathered` first."""
-    width = len(out) // len(values)
+    """A session's values are not whole cache lines, so a world's are `gathered` first, if they fit."""
+    width, fits = len(out) // len(values), len(out) <= _MOST_GATHERED
     for u in range(len(values)):
         start, middle, end = at(u * width), at(u * width + NUM_OBSERVED), at((u + 1) * width)
-        if target.stream:
+        if fits:
             copy(gathered, start, features[u], 0, NUM_OBSERVED)
             copy(gathered, middle, values[u], 0, width - NUM_OBSERVED)
         else:
             emit(out[start:middle], features[u], target.scales, target.stream)
             emit(out[middle:end], values[u], target.scales[NUM_OBSERVED:], target.stream)
-    if target.stream:
+    if fits:
         emit(out, gathered, target.scales, target.stream)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fogline.envs.jit.binding import Binding, Call, call_each, compiled, table_of
 from fogline.envs.jit.compiler import at, inline, signed
-from fogline.envs.jit.intrinsics import LINE, fetch_add, scale
+from fogline.envs.jit.intrinsics import LINE, beginning_at, fetch_add, scale
 from fogline.envs.jit.workers import Offer, post
 from fogline.envs.knowledge.records import Knowledge
 from fogline.envs.support.columns import Array
@@ -82,7 +82,7 @@ def emit(target: Array, integers: Array, scales: Array, stream: bool) -> None:
     for value in range(first):
         target[at(value)] = np.float32(integers[at(value)]) * scales[at(value)]
     for value in range(first, last, LINE):
-        scale(target, value, integers[at(value) :], scales[at(value) :], LINE, stream)
+        scale(target, value, beginning_at(integers, value), beginning_at(scales, value), LINE, stream)
     for value in range(last, len(target)):
         target[at(value)] = np.float32(integers[at(value)]) * scales[at(value)]
 
