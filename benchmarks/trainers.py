@@ -62,12 +62,17 @@ def compare(name: str, pair: tuple[Callable[[], float], Callable[[], float]], re
 
 
 def against_jaxmarl(python: Path, clone: Path, epochs: int, repeats: int) -> None:
-    with (
-        peer(python, "ippo", str(clone), str(epochs)) as runs,
-        paused_run(ROOT, epochs=epochs, **_LIKE_JAXMARL) as (_, turn),
-    ):
-        pair = (lambda: truediv(*turn(IPPO_UPDATES)), lambda: _UNITS * runs[IPPO_WORLDS]())
-        compare(f"recurrent `ippo` and JaxMARL's, with `epochs={epochs}`", pair, repeats)
+    runs = {
+        f"recurrent `ippo` and JaxMARL's, with `epochs={epochs}`": (IPPO_UPDATES, _LIKE_JAXMARL | {"epochs": epochs})
+    }
+    if epochs == 1:
+        runs["the default run and that of JaxMARL"] = 8, {"scenario": "control", "steps": (repeats + 2) * 800_000}
+    with peer(python, "ippo", str(clone), str(epochs)) as theirs:
+        for name, (updates, settings) in runs.items():
+            with paused_run(ROOT, **settings) as (_, turn):
+                turn(updates)  # It loads its code and makes its maps.
+                pair = lambda n=updates, turn=turn: truediv(*turn(n)), lambda: _UNITS * theirs[IPPO_WORLDS]()
+                compare(name, pair, repeats)
 
 
 def main(
