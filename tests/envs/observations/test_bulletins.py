@@ -32,7 +32,8 @@ class Extremes(envs.Mod):
             struck = world.random(blow, units.health.shape[1]) < 0.04
             world.damage(32_767 * struck, by=np.where(units.team == 0, world.rules.num_units - 1, 0))
         world.publish("bare", world.random("bare") < 0.1)
-        for event, low, high in (("numbers", -32_767, 32_767), ("cells", -1, world.rules.num_cells - 1)):
+        last_cell = world.rules.side * int(world.rules.game.height) - 1  # No map here is higher than it is wide.
+        for event, low, high in (("numbers", -32_767, 32_767), ("cells", -1, last_cell)):
             fields = {name: np.clip(whole(name, -high, 2 * high, (1,)), low, high) for name in self.event_fields[event]}
             world.publish(event, world.random(event) < 0.3, team=whole("team", 0, 1, (1,)), session=0, **fields)
 
