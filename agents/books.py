@@ -1,40 +1,47 @@
 """The books of kits of several scenarios as one, so that a batch can mix their observations."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 
 import numpy as np
 
 from fogline.envs.observations import EntitiesV1
-from fogline.envs.observations.entities_v1_fields import UNITS
+from fogline.envs.observations.entities_v1_fields import SKILLS, UNITS
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 
 class Books:
-    """`whole` has each distinct book once, padded to the most skills."""
+    """`whole` has a kit that several share only once, padded to the most skills."""
 
     def __init__(self, scenarios: Sequence[Rules]) -> None:
-        books = {_key(book): book for book in map(EntitiesV1.book, scenarios)}
-        skills = max(book.shape[1] for book in books.values())
-        padded = [np.pad(book, [(0, 0), (0, skills - book.shape[1]), (0, 0)]) for book in books.values()]
-        self.whole, self.num_actions = np.concatenate(padded), max(rules.num_actions for rules in scenarios)
-        self._firsts = dict(zip(books, np.cumsum([0, *map(len, padded)]).tolist(), strict=False))
+        kits = {key: kit for rules in scenarios for key, kit in zip(_keys(rules), EntitiesV1.book(rules), strict=True)}
+        skills = max(map(len, kits.values()))
+        self.whole = np.stack([np.pad(kit, [(0, skills - len(kit)), (0, 0)]) for kit in kits.values()])
+        self.num_actions = max(rules.num_actions for rules in scenarios)
+        self._numbers = {key: number for number, key in enumerate(kits)}
 
-    def find(self, rules: Rules) -> tuple[Array, int]:
-        """A book with the kits of these rules, and the number that the first of them has there."""
-        first = self._firsts.get(_key(book := EntitiesV1.book(rules)))
-        return (book.copy(), 0) if first is None else (self.whole, first)
+    def find(self, rules: Rules) -> tuple[Array, Array]:
+        """A book with the kits of these rules, and the number that each has there."""
+        numbers = [self._numbers.get(key) for key in _keys(rules)]
+        if None in numbers or rules.skill_slots > self.whole.shape[1]:
+            return EntitiesV1.book(rules).copy(), np.arange(len(numbers))
+        return self.whole, np.array(numbers)
 
 
-def renumbered(observed: dict[str, Array], first: int) -> dict[str, Array]:
-    """An observation whose kits are counted from `first`."""
-    if not first:
+def renumbered(observed: dict[str, Array], numbers: Array) -> dict[str, Array]:
+    """An observation whose kits have these `numbers`."""
+    if (numbers == np.arange(len(numbers))).all():
         return observed
-    sides = {key: observed[key].copy() for key in ("enemies", "allies")}
+    sides, scale = {key: observed[key].copy() for key in ("enemies", "allies")}, UNITS.scale[UNITS.at.kit]
     for rows in sides.values():
-        rows[..., UNITS.at.kit] += rows[..., UNITS.at.present] * (first * UNITS.scale[UNITS.at.kit])
+        kits = (rows[..., UNITS.at.kit] / scale).astype(np.intp)
+        rows[..., UNITS.at.kit] = numbers[kits] * rows[..., UNITS.at.present] * scale
     return observed | sides
 
 
-def _key(book: Array) -> tuple[int, bytes]:
-    return len(book), book.tobytes()
+@per_rules
+def _keys(rules: Rules) -> list[tuple[bytes, int]]:
+    """A digest of each kit's skills, and how many before it have the same. So a scenario's kits stay distinct."""
+    skills = [sha256(kit[kit[:, SKILLS.at.present] > 0]).digest() for kit in EntitiesV1.book(rules)]
+    return [(each, skills[:number].count(each)) for number, each in enumerate(skills)]

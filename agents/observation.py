@@ -18,6 +18,7 @@ from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.arena.task import Observer
 from fogline.envs.observations import Entities, EntitiesV1
 from fogline.envs.observations.appendix import appendix_of
+from fogline.envs.observations.entities_v1_fields import UNITS
 from fogline.envs.observations.fields import ME
 from fogline.envs.observations.layout import BOUND, LAYOUT, NUM_OBSERVED, scales_of
 from fogline.envs.policies.transforms import flattened, parts_of
@@ -275,6 +276,7 @@ class OtherObservation:
             return observed
         shapes = _without_signals(shapes_of(self.space))
         if self.any_rows:
+            shapes |= {key: min(shapes[key], (MAX_TARGETS, UNITS.width)) for key in ("enemies", "allies")}
             shapes = {key: max(shape, observed[key].shape[2:]) for key, shape in shapes.items()}
         observed = {key: _resized(observed[key], shape) for key, shape in shapes.items()}
         return observed if self.book is None else renumbered(observed, self._books.find(rules)[1])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from fogline.envs.observations.layout import BOUND
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
 from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_UNITS
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 MESSAGES, EVENTS = KEYS = "messages", "events"  # in a built-in observation
 Event = tuple[str, Annotated[tuple[str, ...], Field(max_length=MAX_EVENT_FIELDS)]]  # its name and its fields
@@ -173,7 +172,7 @@ class Signals:
         return np.concatenate(list(flat.values()), axis=-1)
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _observed_in(rules: Rules) -> Signals:
     """All that a built-in observation has by these rules."""
     speakers, symbols = message_shape(rules)

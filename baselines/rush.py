@@ -7,20 +7,17 @@ import numpy as np
 from fogline.baselines.common.agent import NO_CELL, NOBODY, Agent, next_world, perceive, roll, think
 from fogline.baselines.common.casting import candidates, if_legal, own_skill, own_traits, still_holds, struck
 from fogline.baselines.common.compiled import at, boxed, f32, inline, lowest_bit, signed
-from fogline.baselines.common.goals import NO_GOAL, at_work, delivery, is_for_all, is_held
+from fogline.baselines.common.goals import NO_GOAL, at_work, delivery, is_held, lacked_goal, nearest_goal
 from fogline.baselines.common.minds import CompiledBot, Stamped, outdated
 from fogline.baselines.common.naming import StockName
 from fogline.baselines.common.navigation import SWERVES
 from fogline.baselines.common.terrain import cell_at, door_ahead, ground, heading, way
 from fogline.envs.actions import CAST, FACE, IDLE, INTERACT
 from fogline.envs.arena import TeamWorldState
-from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.observations.layout import MAX_PATH
 from fogline.envs.policies.memory import Memory
 from fogline.envs.support.columns import Array, Column, T
 from fogline.envs.support.geometry import NOWHERE
-from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.modes import LANDMARK
 from fogline.envs.tables.records import NO_STATUS
 
 _FAR = 1000
@@ -117,26 +114,12 @@ def _strength(agent: Agent, cast: int) -> int:
 @inline
 def _objective(agent: Agent) -> tuple[int, int]:
     """The cell of its goal or NO_CELL, and how near an enemy must be to come first."""
-    goal = _nearest_goal(agent) if agent.goal_kinds > 1 << LANDMARK else NO_GOAL
+    goal = lacked_goal(agent)
+    goal = nearest_goal(agent) if goal == NO_GOAL else goal
     if goal == NO_GOAL:
         return NO_CELL, _FAR
     cell = signed(agent.now.goal_cell[goal])
     return cell, _FAR if is_held(agent, goal) else min(way(agent, agent.cell, cell), MAX_PATH)
-
-
-@inline
-def _nearest_goal(agent: Agent) -> int:
-    """The first in its slots that the team lacks, or else the nearest of all."""
-    for slot in range(OBJECTIVE_SLOTS):
-        goal = signed(agent.slots.goal[slot])
-        if goal != NO_GOAL and is_for_all(agent, goal) and not is_held(agent, goal):
-            return goal
-    best, least = NO_GOAL, NO_PATH + 1
-    for goal in range(agent.now.goals):
-        steps = way(agent, agent.cell, agent.now.goal_cell[goal])
-        if is_for_all(agent, goal) and steps < least:
-            best, least = goal, steps
-    return best
 
 
 @inline

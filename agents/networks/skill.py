@@ -86,11 +86,16 @@ class SkillNetwork(Twinned):
 
     def kits(self, book: Tensor) -> Kits:
         numbers = self.constants.ramps("skills", book, book.new_zeros(book.shape[0], dtype=torch.long))
-        skills = nn.functional.leaky_relu(self.read_skill(numbers), LEAK)
+        through, (kits, slots) = self.products, book.shape[:2]
+        skills = activated(through(self.read_skill, through.joined([numbers.flatten(0, 1)])))
+        enemies, allies, keys = (
+            through.unpadded(through(layer, skills), kits * slots).float()
+            for layer in (self.enemy_skills, self.ally_skills, self.keys)
+        )
         return Kits(
-            enemies=self.enemy_skills(skills).unflatten(2, (GATES, -1)).flatten(1, 2),
-            allies=self.ally_skills(skills).unflatten(2, (GATES, -1)).flatten(1, 2),
-            keys=self.keys(skills),
+            enemies=enemies.reshape(kits, slots * GATES, self.width),
+            allies=allies.reshape(kits, slots * GATES, self.width),
+            keys=keys.reshape(kits, slots, 2 * self.width),
             for_allies=book[..., SKILLS.at.at_ally] + book[..., SKILLS.at.at_self],
         )
 

@@ -6,7 +6,6 @@ session with `perceive`.
 
 from collections import namedtuple
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -34,7 +33,7 @@ from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table, 
 from fogline.envs.support.geometry import BEARING, DISTANCE, DX, DY
 from fogline.envs.support.limits import MAX_OBJECTIVES, MAX_TARGETS, TICK_BITS
 from fogline.envs.tables.records import Boards, Cells, Frames, Game, Kits, Skills, Statuses, Teams, Tiles
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 NO_CELL = NOBODY = -1
 _CHUNK = 16  # worlds that a thread claims at a time
@@ -258,7 +257,7 @@ def _records(table: Table[Array], needed: Any) -> Array:
     return read_only(records)
 
 
-@lru_cache(maxsize=32)
+@per_rules
 def _usual_fields(rules: Rules, team: int) -> Binding:
     catch_up()  # All compiled thinking begins here.
     tables, kits, tiles = rules._compiled._asdict(), kit_tables(rules), tile_tables(rules)

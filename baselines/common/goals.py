@@ -4,6 +4,7 @@ from fogline.baselines.common.agent import ESCORT, NOBODY, PURSUIT, Agent, Post
 from fogline.baselines.common.compiled import at, inline, shared, signed
 from fogline.baselines.common.roster import counts, foe, foes, is_known, member
 from fogline.baselines.common.terrain import cell_of, walk, way
+from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import LANDMARK, MODDED, TO_CARRY, TO_STAND, TO_WORK
 
@@ -47,6 +48,27 @@ def delivery(agent: Agent, cell: int) -> int:
     for goal in range(agent.now.goals):
         steps = way(agent, cell, agent.now.goal_cell[goal])
         if agent.now.goal_kind[goal] == TO_CARRY and not is_for_all(agent, goal) and steps < least:
+            best, least = goal, steps
+    return best
+
+
+@inline
+def lacked_goal(agent: Agent) -> int:
+    """The first goal in the agent's slots that the team has yet to win, or NO_GOAL."""
+    for slot in range(OBJECTIVE_SLOTS):
+        goal = signed(agent.slots.goal[slot])
+        if goal != NO_GOAL and is_for_all(agent, goal) and not is_held(agent, goal):
+            return goal
+    return NO_GOAL
+
+
+@inline
+def nearest_goal(agent: Agent) -> int:
+    """The nearest of those for a unit that carries nothing, or NO_GOAL."""
+    best, least = NO_GOAL, NO_PATH + 1
+    for goal in range(agent.now.goals):
+        steps = way(agent, agent.cell, agent.now.goal_cell[goal])
+        if is_for_all(agent, goal) and steps < least:
             best, least = goal, steps
     return best
 

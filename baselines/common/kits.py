@@ -1,7 +1,5 @@
 """What a bot needs to know of the kits, worked out once from the scenario's numbers, so that any kit can be played."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
@@ -9,7 +7,7 @@ from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.support.geometry import DISTANCE
 from fogline.envs.tables.records import AT_ENEMY, NO_ROLE, NO_STATUS
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 FAR = int(DISTANCE.max()) + 1  # further than any two cells are apart
 _FADE = np.array([1.0, 0.6, 0.3, 0.0])  # how much a skill matters from 0, 1, 2 and more cells beyond its range
@@ -129,4 +127,4 @@ def _status_worth(rules: Rules, firepower: float) -> Array:
     return statuses.ticks * (statuses.health + edge * firepower)
 
 
-kit_tables = lru_cache(maxsize=8)(KitTables)
+kit_tables = per_rules(KitTables)

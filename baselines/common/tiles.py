@@ -1,14 +1,12 @@
 """What a bot needs to know of the tiles: what each cell does to a unit, and the ways round the harmful ones."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from fogline.baselines.common.kits import kit_tables
 from fogline.envs.support.columns import Array, Column, T, Table
 from fogline.envs.tables.boards import neighbours_of, shortest_paths
 from fogline.envs.tables.records import HEADING_BITS, NO_TILE
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 NO_SPRING = -1
 
@@ -52,4 +50,4 @@ def _paths_round(rules: Rules, board: int, hazards: Array) -> Array:
     return shortest_paths(exits & ~hazards & ~hazards[neighbours_of(exits, rules.side)], rules.side)
 
 
-tile_tables = lru_cache(maxsize=8)(TileTables)
+tile_tables = per_rules(TileTables)

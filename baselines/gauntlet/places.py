@@ -1,6 +1,6 @@
 """Where a team can camp, stand guard and lie in wait, worked out once from each map."""
 
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import CONTROL
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 STOPS = 17  # along a road, of which the middle one is at the centre
 LAIRS = 9  # along the enemy's way
@@ -39,7 +39,7 @@ class Places(NamedTuple):
     around: Array  # (maps, cells, members): for home, the centre and the objectives, where to stand
 
 
-@lru_cache(maxsize=16)
+@per_rules
 def places_of(rules: Rules, team: int) -> Places:
     """The places on every map that the scenario may draw."""
     frames, survey = rules.frames, cache(lambda *ground: _Survey(rules, team, *ground).places())  # Maps may repeat.

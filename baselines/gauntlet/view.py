@@ -1,22 +1,19 @@
 """What the tricks read, beyond the Agent: their parameters, their tables, and the goal of each unit."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from fogline.baselines.common.agent import Agent
 from fogline.baselines.common.compiled import Binding, at, inline, shared, signed
-from fogline.baselines.common.goals import NO_GOAL, delivery, is_for_all, is_held
+from fogline.baselines.common.goals import NO_GOAL, delivery, is_for_all, lacked_goal, nearest_goal
 from fogline.baselines.common.navigation import SWERVES
 from fogline.baselines.common.terrain import way
 from fogline.baselines.gauntlet.armoury import Armoury, armoury_of
 from fogline.baselines.gauntlet.places import Places, places_of
-from fogline.envs.knowledge.records import OBJECTIVE_SLOTS
 from fogline.envs.support.columns import Array, Column, T, Table
-from fogline.envs.tables.boards import NO_PATH
 from fogline.envs.tables.modes import ELIMINATION, MODDED
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 _TRAIL = 4  # ticks for which an enemy who slips out of sight is still followed
 
@@ -42,7 +39,7 @@ class Tables(NamedTuple):
     num_points: int
 
 
-@lru_cache(maxsize=16)
+@per_rules
 def tables_of(rules: Rules, team: int) -> Binding:
     cone = np.array(rules.packed.cone)
     return Binding(Tables(places_of(rules, team), armoury_of(rules), SWERVES, cone, int(rules.num_points)))
@@ -87,21 +84,13 @@ def objective(agent: Agent, places: Places) -> int:
 @inline
 def _goal(agent: Agent) -> int:
     """A carrier delivers. Any other unit takes the first goal in its slots that the team lacks, or else the nearest."""
-    best, least = delivery_of(agent), NO_PATH + 1
-    if best != NO_GOAL:
-        return best
-    for slot in range(OBJECTIVE_SLOTS):
-        goal = signed(agent.slots.goal[slot])
-        if goal != NO_GOAL and is_for_all(agent, goal) and not is_held(agent, goal):
-            return goal
+    goal = delivery_of(agent)
+    goal = lacked_goal(agent) if goal == NO_GOAL else goal
+    if goal != NO_GOAL:
+        return goal
     first = max(signed(agent.slots.goal[0]), 0)
-    if agent.game.mode != MODDED or (first < agent.now.goals and is_for_all(agent, first)):
-        return first
-    for goal in range(agent.now.goals):
-        steps = way(agent, agent.cell, agent.now.goal_cell[goal])
-        if is_for_all(agent, goal) and steps < least:
-            best, least = goal, steps
-    return best
+    will_do = agent.game.mode != MODDED or (first < agent.now.goals and is_for_all(agent, first))
+    return first if will_do else nearest_goal(agent)
 
 
 @inline

@@ -1,7 +1,5 @@
 """How to get past the enemy unseen."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from fogline.baselines.common.agent import Agent
@@ -10,13 +8,13 @@ from fogline.baselines.common.terrain import clear_line, offset, walk, way
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.tables.boards import NO_PATH
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 _LOYALTY = 4  # steps by which another way round must be better
 _HORIZON = 32  # steps of each way round that are checked for exposure
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def waypoints(rules: Rules) -> Array:
     """(boards, 8): reachable cells spread round the edge of each map."""
     y, x = np.divmod(np.arange(rules.num_cells), rules.side)

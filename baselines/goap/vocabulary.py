@@ -4,13 +4,11 @@ The words are cut into pages of as many as there are symbols, and the clock turn
 follows from the tick at which it was said, and a message that is lost spoils no other.
 """
 
-from functools import lru_cache
-
 import numpy as np
 
 from fogline.envs.support.columns import Array, Column, T, Table, read_only
 from fogline.envs.tables.modes import CONTROL
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 NO_WORD = -1
 # With goals to share out, a word names one, where the speaker is bound, and the enemies that it knows of there.
@@ -31,7 +29,7 @@ class Vocabulary(Table[T]):
     words = pages = Column(np.int64)
 
 
-@lru_cache(maxsize=32)
+@per_rules
 def vocabulary_of(rules: Rules, team: int) -> Array:
     """An array of one record, which has no symbols if the team has no radio."""
     radio = rules.scenario.radios[team]

@@ -4,7 +4,6 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -19,14 +18,14 @@ from fogline.envs.policies import policy_name
 from fogline.envs.replay import Replay
 from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.support.files import files_under, user_path
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 _KINDS = (EventKind.START, EventKind.QUEST, EventKind.SIGHTING, EventKind.STATUS, EventKind.END)
 
 Replays = Replay | str | os.PathLike[str] | Iterable[Replay | str | os.PathLike[str]]
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def fingerprints(rules: Rules) -> np.ndarray:
     """(boards,): a number for each map as some team has it, which is the same wherever its Locations mean the same."""
     parts = zip(rules.terrain.astype(np.uint8), rules.boards.objective_cell.astype("<i2"), strict=True)

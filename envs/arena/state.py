@@ -1,7 +1,6 @@
 """The TeamWorldState: all that a policy may read."""
 
 from collections import defaultdict
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
-from fogline.envs.tables.rules import Rules, rules_of
+from fogline.envs.tables.rules import Rules, per_rules, rules_of
 
 _WITHOUT_SLOTS = {"me", "nearest", "door", "noise", "game", "area"}
 
@@ -67,7 +66,7 @@ class _Group:
         return _Fields(places, fetch)
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _places_of(rules: Rules) -> dict[str, dict[str, Any]]:
     """By group and field: its places among the fixed and the appended features, or None for one that is felt."""
     appendix, places = appendix_of(rules), defaultdict[str, dict[str, Any]](dict)

@@ -23,20 +23,6 @@ def choose(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
-def only_if(_: Any, condition: Any, value: Any) -> Any:
-    """`choose(condition, value, 0)` for a value from memory, which LLVM would load behind a branch all the same."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value = arguments[1]
-        loaded = builder.asm(ir.FunctionType(value.type, [value.type]), "", "=r,0", [value], side_effect=False)
-        chosen = builder.select(arguments[0], loaded, value.type(0))
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    return types.int64(types.boolean, types.int64), build
-
-
-@intrinsic
 def rarely(_: Any, condition: Any) -> Any:
     """The condition, with a hint that it is false: what it guards then takes no registers from the code around it."""
 

@@ -68,11 +68,13 @@ class CaptureTheFlag(Mod):
         own.carrier[row, flag] = (at_theirs[row] & (units.team != flag[:, None])).argmax(axis=1)
         units.carrying[:] = own.carrier[:, RIVALS[units.team]] == np.arange(world.rules.num_units)
 
-        world.publish("taken", taken, owner=TEAMS)
-        world.publish("dropped", dropped, owner=TEAMS, cell=own.flag)
-        world.publish("returned", returned, owner=TEAMS)
-        world.publish("captured", captured, owner=TEAMS)
+        self.announce(world, taken=taken, dropped=dropped, returned=returned, captured=captured)
         self.set_goals(world)
+
+    def announce(self, world: ModWorld, **flags: np.ndarray) -> None:
+        """Each keyword is an event, with the flags (worlds, teams) that it happened to."""
+        for event, which in flags.items():
+            world.publish(event, which, owner=TEAMS, **{"cell": world.own.flag} if event == "dropped" else {})
 
     def set_goals(self, world: ModWorld) -> None:
         """Each team has two: take their flag or carry it home, and guard its own or head off the thief."""

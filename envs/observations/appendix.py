@@ -1,7 +1,5 @@
 """What `slots` appends to its fixed values, for a scenario with more slots or skills, effects, tiles or bulletins."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from fogline.envs.actions import DIRECTION_NAMES, SKILL_SLOTS
@@ -18,7 +16,7 @@ from fogline.envs.observations.layout import (
 )
 from fogline.envs.support.columns import Array, Column, T, Table, read_only
 from fogline.envs.tables.records import NO_ROLE
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 MOST_FLAGGED_KITS = 16
 AREA_FIELDS = "present windup:timer dx:cells dy:cells radius:cells threat:health"
@@ -111,7 +109,7 @@ class Appendix:
         self.size = end
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def appendix_of(rules: Rules) -> Appendix:
     return Appendix(rules)
 

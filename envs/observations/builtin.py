@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +13,7 @@ from fogline.envs.observations.bulletins import EVENT_WIDTH, HEADER, field_featu
 from fogline.envs.observations.layout import BOUND, NUM_OBSERVED, Layout
 from fogline.envs.observations.observed import Observed
 from fogline.envs.support.columns import Array, aligned_zeros
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 if TYPE_CHECKING:
     from fogline.envs.jit.binding import Call
@@ -110,7 +109,7 @@ def _write_bulletins(knowledge: Observed, worlds: Array, units: Array, out: dict
         )
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _event_places(rules: Rules) -> Array:
     """(2, features): the row and the column in "events" of each of the appendix's features of events."""
     counts = [len(field_features(rules, event)) for event in rules.event_fields]

@@ -1,6 +1,5 @@
 """The `entities` observation: a row for every known unit and objective, and for each of one's own skills."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +15,7 @@ from fogline.envs.scenario import ROLES
 from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import distance, step_of
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_NOBODY, AT_SELF
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 if TYPE_CHECKING:
     from fogline.envs.jit.binding import Call
@@ -52,7 +51,7 @@ class Entities(BuiltIn):
                     out[key][:, place] = rows * who.roster.alive[:, unit, None, None] * _PARTS[key].scale
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _bounds(rules: Rules) -> dict[str, Array]:
     sizes, slots = rules.teams.size.tolist(), rules.target_slots
     units = max(max(rules.num_units - size, slots) + max(size, slots) for size in sizes)
@@ -61,7 +60,7 @@ def _bounds(rules: Rules) -> dict[str, Array]:
     return {key: np.broadcast_to(fields.bound, (*rows[key], fields.width)) for key, fields in _PARTS.items()}
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _skill_rows(rules: Rules) -> Array:
     """(kits, skills, fields): all but `wait`. Every skill that a kit has is `ready`."""
     skills = rules.skills

@@ -3,7 +3,6 @@
 A knower's sessions share a card for each known unit, with all that doesn't depend on where the observer stands.
 """
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,7 +20,7 @@ from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.geometry import distance, step_of
 from fogline.envs.tables.modes import TO_CARRY, TO_STAND, TO_WORK
 from fogline.envs.tables.records import AT_ENEMY
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 if TYPE_CHECKING:
     from fogline.envs.jit.binding import Call
@@ -38,7 +37,7 @@ class EntitiesV1(BuiltIn):
         return {key: np.broadcast_to(fields.bound, (*counts[key], fields.width)) for key, fields in PARTS.items()}
 
     @staticmethod
-    @lru_cache(maxsize=8)
+    @per_rules
     def book(rules: Rules) -> Array:
         """(kits, skill slots, fields of "skills") float32: every kit's skills. A unit's `kit` is its place here."""
         return read_only(constants_of(rules).skills * SKILLS.scale)

@@ -1,6 +1,5 @@
 """What `entities-v1` takes from the rules alone, worked out once for a scenario."""
 
-from functools import lru_cache
 from statistics import median_high
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from fogline.envs.observations.entities_v1_fields import ME, PLACES, SKILLS, STA
 from fogline.envs.observations.fields import MOST, SHARE, Fields, put
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_NOBODY, AT_SELF, HEADING_BITS
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 NEARBY = 4  # The most rows that areas, pickups and terrain each have among the places.
 NO_CELL = -1
@@ -52,7 +51,7 @@ def status_fields(rules: Rules, left: Array, health: int) -> Array:
     return rows
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def constants_of(rules: Rules) -> Constants:
     book = rules.book
     dealt = [book.kits[name] for name in {name for team in book.teams for name in team.kits or book.kits}]

@@ -1,6 +1,5 @@
 """The `grid` observation: channels over the cells around a unit, and a vector for what no cell shows."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +22,7 @@ from fogline.envs.observations.observed import Observed
 from fogline.envs.observations.viewpoint import Viewpoint, viewpoints
 from fogline.envs.scenario import COVER, WALL
 from fogline.envs.support.columns import Array
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 if TYPE_CHECKING:
     from fogline.envs.jit.binding import Call
@@ -69,7 +68,7 @@ class Grid(BuiltIn):
                 out["me"][:, place] = np.hstack([who.me(unit), features[:, slotted]]) * me.scale
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _me(rules: Rules) -> tuple[Fields, Array]:
     """The fields of `me`, and where those beyond ME lie in `Viewpoint.features`."""
     fields, borrowed = grid_me(rules.target_slots, rules.skill_slots)
@@ -81,7 +80,7 @@ def _margin(rules: Rules) -> int:
     return max(PATCH_RADIUS, rules.game.reach)
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _ground(rules: Rules) -> Array:
     """(boards, 3, y, x), padded: walls, cover, and the distance from the zone's centre of what is no wall."""
     padding = ((0, 0), *[(_margin(rules),) * 2] * 2)
@@ -90,7 +89,7 @@ def _ground(rules: Rules) -> Array:
     return np.ascontiguousarray(np.stack([terrain == WALL, terrain == COVER, ring * (terrain != WALL)], 1), np.int16)
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _cones(rules: Rules) -> Array:
     """(sight radii, facings, cells in view, 2): the line to each, and how far on it lies in a flat, padded map.
 

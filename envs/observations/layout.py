@@ -3,7 +3,6 @@
 import copy
 from collections import namedtuple
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from fogline.envs.knowledge.records import ALLY_SLOTS, ENEMY_SLOTS, OBJECTIVE_SLOTS
 from fogline.envs.support.columns import Array, Column, T, Table, read_only
 from fogline.envs.support.errors import unknown
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 BOUND = 8  # Observed values lie within this, either side of 0.
 MAX_PATH = 127
@@ -124,7 +123,7 @@ class Layout(Mapping[str, Any]):
 LAYOUT = Layout({name: place for name, place in PLACES.items() if name not in UNOBSERVED})
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def scales_of(rules: Rules) -> Array:
     """(NUM_OBSERVED,) float32."""
     divisor = divisors_of(rules)

@@ -1,7 +1,9 @@
 """A scenario compiled to constant arrays: every number that either back end, or a scripted policy, reads."""
 
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -22,11 +24,16 @@ from fogline.envs.tables.records import HEADING_BITS, HEADING_MASK, REWARD_COMPO
 FEWEST_GOALS = 3  # Observations have room for so many in any mode.
 SHAPED_LIVES = 4  # With respawn, damage and kill shaping reach their caps at a lead of this many whole teams.
 
+F = TypeVar("F", bound=Callable[..., Any])
+
 
 class Rules:
     """The static knowledge that every team shares. Tables are by column, as in `rules.skills.damage[kit, slot]`."""
 
+    _not_in_fingerprint = ("_derived",)
+
     def __init__(self, scenario: Scenario) -> None:
+        self._derived: dict[tuple[Any, ...], Any] = {}  # for `per_rules`
         self.scenario = scenario.without_code()  # Policies read the rules, and a mod's object may hold secrets.
         self.maps = map_pool(scenario)
         self.book = scenario = with_dealt_kits(scenario).without_code()  # with the kits in play, generated or not
@@ -163,10 +170,25 @@ class Rules:
         return t.xx[team] * x + t.yx[team] * y, t.xy[team] * x + t.yy[team] * y
 
 
+_in_use: WeakValueDictionary[Scenario, Rules] = WeakValueDictionary()
+
+
 @lru_cache(maxsize=8)
 def rules_of(scenario: Scenario) -> Rules:
-    """The compiled rules, shared by all arenas of a scenario."""
-    return Rules(scenario)
+    """The compiled rules, shared by all arenas of a scenario. The last few are kept when none uses them."""
+    return _in_use.get(scenario) or _in_use.setdefault(scenario, Rules(scenario))
+
+
+def per_rules(function: F) -> F:
+    """Cache `function(rules, ...)` for as long as those rules live, however many scenarios are in play."""
+
+    @wraps(function, updated=())
+    def cached(rules: Rules, *arguments: Any) -> Any:
+        if (key := (function, *arguments)) in rules._derived:
+            return rules._derived[key]
+        return rules._derived.setdefault(key, function(rules, *arguments))
+
+    return cast(F, cached)
 
 
 def _game(

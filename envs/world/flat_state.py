@@ -1,7 +1,5 @@
 """The truth as a flat state, for critics."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from fogline.envs.actions import SKILL_SLOTS
@@ -11,7 +9,7 @@ from fogline.envs.support.columns import Array
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_DOORS
 from fogline.envs.tables.records import AT_ALLY, AT_ENEMY, AT_SELF, NO_ROLE
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 from fogline.envs.world.records import World
 
 UNIT_FEATURES = 22  # The state begins with so many for each unit, of which the first says whether it is alive.
@@ -66,7 +64,7 @@ def _effects(rules: Rules, world: World) -> list[Array]:
     return effects
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _kit_features(rules: Rules) -> Array:
     """(features, kits): what tells apart the kits that have no role. A few get a flag each, and many their numbers."""
     kits, skills, flagged = rules.kits, rules.skills, flagged_kits(rules)

@@ -29,16 +29,13 @@ def width_as_type(width: int) -> tuple[int, ...]:
     return (0,) * (width // _BLOCK)
 
 
-def shuffled(builder: Any, vector: Any, places: Any) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(places))([int(each) for each in places]))
-
-
 def _vector(context: Any, builder: Any, value: Any, kind: Any, like: Floats) -> Any:
     """`value`, or a number in every place."""
     if kind == like:
         return value
     number = context.cast(builder, value, kind, types.float32)
-    return shuffled(builder, builder.insert_element(like.vector(ir.Undefined), number, _INDEX(0)), [0] * like.count)
+    first = builder.insert_element(like.vector(ir.Undefined), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, like.count)(None))
 
 
 def _define(operation: Any, instruction: str) -> None:

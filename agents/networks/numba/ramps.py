@@ -3,11 +3,7 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
-from fogline.agents.networks.numba.floats import Floats, shuffled
 from fogline.agents.networks.ramps import FRAMES, OFFSET_CELLS, RampTable
 from fogline.envs.jit.compiler import at, inline
 from fogline.envs.support.columns import Array
@@ -16,38 +12,15 @@ _ONE, _TINY, _PER_CELL = np.array([1, 1e-8, 1 / OFFSET_CELLS], np.float32)
 
 
 def ramps_of(table: RampTable) -> Any:
-    """A compiled function from a frame and a row of fields to its ramps, as Floats.
+    """A compiled function that writes the ramps of a row of fields, in a frame, to the start of `out`."""
+    columns, gains, offsets, least = table.columns.astype(np.uint16), table.gains, table.offsets, table.least
 
-    The table becomes code: a few vector shuffles for each frame, in place of a look-up for each feature.
-    """
-    floats, fields = Floats(len(table.least)), ir.VectorType(ir.FloatType(), int(table.columns.max()) + 1)
-    turns = (table.columns != table.columns[0]).any() or (table.gains != table.gains[0]).any()
+    @inline
+    def write_ramps(frame: int, row: Array, out: Array) -> None:
+        for ramp in range(len(least)):
+            out[ramp] = min(max(row[columns[frame, ramp]] * gains[frame, ramp] + offsets[ramp], least[ramp]), _ONE)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[1])(context, builder, arguments[1]).data
-        row, done = builder.load(builder.bitcast(data, fields.as_pointer()), align=4), builder.append_basic_block()
-        cases = [builder.append_basic_block() for _ in range(len(FRAMES) if turns else 1)]
-        switch = builder.switch(arguments[0], cases[0])
-        with builder.goto_block(done):
-            scaled = builder.phi(floats.vector)
-        for frame, case in enumerate(cases):
-            switch.add_case(frame, case)
-            builder.position_at_end(case)
-            gains = floats.vector(table.gains[frame].tolist())
-            scaled.add_incoming(builder.fmul(shuffled(builder, row, table.columns[frame]), gains), case)
-            builder.branch(done)
-        builder.position_at_end(done)
-        values = builder.fadd(scaled, floats.vector(table.offsets.tolist()))
-        for comparison, bound in ((">", table.least), ("<", np.ones_like(table.least))):
-            bounds = floats.vector(bound.tolist())
-            values = builder.select(builder.fcmp_ordered(comparison, values, bounds), values, bounds)
-        return values
-
-    @intrinsic
-    def ramps(_: Any, frame: Any, row: Any) -> Any:
-        return floats(types.uintp, row), generate
-
-    return ramps
+    return write_ramps
 
 
 @inline

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fogline.agents.networks.numba.floats import store
 from fogline.agents.networks.numba.ramps import (
     facing_in,
     frame_toward,
@@ -68,9 +67,9 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
             x, y = enemies[row, 0, _UNIT.dx], enemies[row, 0, _UNIT.dy]
         frames[number] = frame = frame_toward(x, y)
         target_slots[number] = min(max(int(me[row, _ME.target_slots] * _COUNT), 1), MAX_TARGETS)
-        store(own[number], 0, _me_ramps(frame, me[row]))
-        store(own[number], _BODY_AT, _body_ramps(frame, allies[row, 0]))
-        store(own[number], _GOALS_AT, _goal_ramps(frame, goals[row]))
+        _me_ramps(frame, me[row], own[number])
+        _body_ramps(frame, allies[row, 0], own[number, _BODY_AT:])
+        _goal_ramps(frame, goals[row], own[number, _GOALS_AT:])
 
         own_facing, sums = facing_in(frame, allies[row, 0], _UNIT.facing_x), own[number, SUMS_AT:]
         _blank(sums)
@@ -92,7 +91,7 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
 
         for place in range(place_rows.shape[1]):
             if places[row, place, _PLACE.present]:
-                store(place_rows[number, place], 0, _place_ramps(frame, places[row, place]))
+                _place_ramps(frame, places[row, place], place_rows[number, place])
             else:
                 _blank(place_rows[number, place])
 
@@ -108,7 +107,7 @@ def _unit(frame: int, unit: Array, own_facing: tuple[float, float], first: bool,
     dx, dy = turned(frame, unit[_UNIT.dx] * _CELLS, unit[_UNIT.dy] * _CELLS)
     out[PRESENT_AT], out[FIRST_AT], out[KIT_AT] = 1, first, min(max(int(unit[_UNIT.kit] * _KITS), 0), kits - 1)
     write_bearings(dx, dy, facing_in(frame, unit, _UNIT.facing_x), own_facing, out[WAY_AT:])
-    store(out, FIRST_AT + 1, _unit_ramps(frame, unit))
+    _unit_ramps(frame, unit, out[FIRST_AT + 1 :])
 
 
 @inline

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fogline.agents.networks.numba.floats import store
 from fogline.agents.networks.numba.ramps import (
     facing_in,
     frame_toward,
@@ -54,9 +53,9 @@ def _write(
         if units[row, 0, _UNIT.present]:
             x, y = units[row, 0, _UNIT.dx], units[row, 0, _UNIT.dy]
         frames[number] = frame = frame_toward(x, y)
-        store(out, 0, _me_ramps(frame, me[row]))
-        store(out, _OBJECTIVES_AT, _objective_ramps(frame, goals[row]))
-        store(out, _SKILLS_AT, _skill_ramps(frame, skills[row]))
+        _me_ramps(frame, me[row], out)
+        _objective_ramps(frame, goals[row], out[_OBJECTIVES_AT:])
+        _skill_ramps(frame, skills[row], out[_SKILLS_AT:])
         _units(frame, units[row], unit_features[number], out[CROWD_AT:])
         _contest(units[row], goals[row], out[CROWD_AT + CROWD :])
         for feature in range(CROWD_AT, CROWD_AT + CROWD + CONTEST):
@@ -84,7 +83,7 @@ def _units(frame: int, units: Array, unit_features: Array, crowd: Array) -> None
             crowd[at(start + 1)] += mass * x
             crowd[at(start + 2)] += mass * y
         if place < FIXED_ROWS:
-            store(unit_features[place], 0, _unit_ramps(frame, unit))
+            _unit_ramps(frame, unit, unit_features[place])
             facing = facing_in(frame, unit, _UNIT.facing_x)
             write_bearings(dx, dy, facing, own, unit_features[place, BEARINGS_AT:])
 

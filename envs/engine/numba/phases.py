@@ -7,7 +7,7 @@ from fogline.envs.engine.numba.orders import count_down
 from fogline.envs.engine.numba.setup import clear_effects, spawn
 from fogline.envs.jit.compiler import at, draw, inline, signed
 from fogline.envs.jit.grid import cell_of
-from fogline.envs.jit.intrinsics import choose, only_if, rarely
+from fogline.envs.jit.intrinsics import choose, rarely
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, Rows
 from fogline.envs.support.geometry import DX, DY
@@ -49,7 +49,7 @@ def step(rules: Packed, match: Match, units: Rows[Units], grid: Array, notes: Ar
         unit.y += choose(going, DY[direction], 0)
         if walking:
             unit.lag += choose(going, int(sneaks) + int(unit.slow > 0), 0)
-            unit.noise += only_if(going & ~sneaks, game.run_noise)
+            unit.noise += choose(going & ~sneaks, game.run_noise, 0)
             unit.slow = count_down(unit.slow)
     for u in range(len(units)):
         grid[at(origins[at(u)])] = grid[at(wishes[at(u)])] = 0

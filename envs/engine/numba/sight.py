@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fogline.envs.jit.compiler import at, flag, inline, lowest_bit, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of, way_to
-from fogline.envs.jit.intrinsics import choose, only_if, rarely
+from fogline.envs.jit.intrinsics import choose, rarely
 from fogline.envs.support.columns import Array
 from fogline.envs.tables.records import Knowers, Packed
 from fogline.envs.world.records import DIED, OneWorld
@@ -63,7 +63,7 @@ def _look(rules: Packed, world: OneWorld, who: Knowers, sight: Sight, statuses_m
             if statuses_matter:
                 hidden = (units[e].statuses & game.hiding > 0) & (rules.team_of[e] != who.team)
                 facings = way.arc * (way.distance <= min(choose(hidden, game.near, game.reach), radii[at(u)]))
-            seen |= only_if(clear, facings * _SEEN_AND_WITNESSED & gazes[at(u)])
+            seen |= choose(clear, facings * _SEEN_AND_WITNESSED & gazes[at(u)], 0)
         out[e] = seen & choose(units[e].health > 0, -1, -_WITNESSED)
 
 

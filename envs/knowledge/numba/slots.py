@@ -7,7 +7,7 @@ import numpy as np
 from fogline.envs.actions import CAST, FACE, INTERACT, POTION, RUN, SNEAK
 from fogline.envs.jit.compiler import at, inline, lowest_bit, signed, view
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, only_if
+from fogline.envs.jit.intrinsics import choose, copy, on_stack
 from fogline.envs.jit.lanes import LANES, lanes_at, ordered, put_lanes
 from fogline.envs.knowledge.records import NEVER, WORK, Roster, Situation, Slots
 from fogline.envs.knowledge.slots import FREE_DIRECTIONS
@@ -76,14 +76,14 @@ def fill_slots(rules: Packed, who: Knowers, now: Situation, roster: Rows[Roster]
                 way = rules.relative[at(origin + candidates.spot[one])]
                 clear, place, far = clear_line(lines, way.offset, closed), at(slot - 1), way.distance
                 out.ally[place], out.ally_distance[place], out.ally_clear[place] = candidates.unit[one], far, clear
-                casts |= only_if(clear, signed(aims[AT_ALLY, far])) << slot
+                casts |= choose(clear, signed(aims[AT_ALLY, far]), 0) << slot
             for slot in range(enemy_count):
                 key, place = near_enemies[at(slot * LANES + lane)], at(slot)
                 one = at(key & UNIT_MASK)
                 way = rules.relative[at(origin + candidates.spot[one])]
                 clear, far = clear_line(lines, way.offset, closed) & (key < _REMEMBERED), way.distance
                 out.enemy[place], out.enemy_distance[place], out.enemy_clear[place] = candidates.unit[one], far, clear
-                casts |= only_if(clear, signed(aims[AT_ENEMY, far])) << slot
+                casts |= choose(clear, signed(aims[AT_ENEMY, far]), 0) << slot
             _allow(rules, now, me, casts, crowded[at(lane)], out)
 
 

@@ -1,6 +1,5 @@
 """What `slots` appends to its fixed values. The places are data, so no scenario compiles anything."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ from fogline.envs.support.columns import Array, Column, Rows, Rows2D, T, Table
 from fogline.envs.support.geometry import DX, DY
 from fogline.envs.support.limits import MAX_KITS, MAX_MOD_EVENTS, MAX_TILES
 from fogline.envs.tables.records import HEADING_BITS, Knowers, Packed
-from fogline.envs.tables.rules import Rules
+from fogline.envs.tables.rules import Rules, per_rules
 
 _ALLY_WIDTH, _ENEMY_WIDTH = ALLY.stride, ENEMY.stride
 _PRESENT, _WINDUP, _DX, _DY, _RADIUS, _THREAT = range(len(AREA_FIELDS.split()))
@@ -90,12 +89,12 @@ def writer(knowledge: Knowledge, features: Array, values: Array, observations: A
     return writer_of(write_appendix, knowledge, target)
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _scales(rules: Rules) -> Array:
     return np.tile(appendix_of(rules).scales, rules.num_units)
 
 
-@lru_cache(maxsize=8)
+@per_rules
 def _plan(rules: Rules) -> Array:
     appendix = appendix_of(rules)
     flag_of_kit, slot_of_tile = np.full(MAX_KITS, -1), np.zeros(MAX_TILES)

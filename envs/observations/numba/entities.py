@@ -12,7 +12,7 @@ from fogline.envs.actions import SKILL_SLOTS
 from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, only_if, rarely, scale
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely, scale
 from fogline.envs.knowledge.records import Knowledge, Roster, Situation, Slots
 from fogline.envs.observations.fields import ME, MOST, OBJECTIVES, SKILLS, UNITS
 from fogline.envs.observations.numba.areas import covers
@@ -210,7 +210,7 @@ def _units(
         copy(row, _UNIT.dx, way.shift, 0, 2)
         row[_UNIT.distance], row[_UNIT.exposed] = way.distance, way.behind & card.gaze > 0
         row[_UNIT.clear] = clear_line(lines, way.offset, closed) & (card.gaze > 0)
-        row[_UNIT.threat] = only_if(card.target == unit, card.row[_UNIT.threat])
+        row[_UNIT.threat] = choose(card.target == unit, card.row[_UNIT.threat], 0)
         scale(out, starts[at(rank_in(crowd, everyone, number))], row, _UNIT_SCALES, _UNIT_WIDTH, stream)
     for number in range(everyone, len(out)):
         scale(out, starts[at(number)], _NOBODY, _UNIT_SCALES, _UNIT_WIDTH, stream)

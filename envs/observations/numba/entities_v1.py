@@ -11,7 +11,7 @@ import numpy as np
 from fogline.envs.jit.binding import Call
 from fogline.envs.jit.compiler import at, inline, signed
 from fogline.envs.jit.grid import cell_of, clear_line, spot_of, way_to
-from fogline.envs.jit.intrinsics import choose, copy, on_stack, only_if, rarely, scale
+from fogline.envs.jit.intrinsics import choose, copy, on_stack, rarely, scale
 from fogline.envs.jit.lanes import LANES, count_true, lanes_at
 from fogline.envs.knowledge.numba.folding import best_rival_score
 from fogline.envs.knowledge.records import NEVER, Felt, Knowledge, KnownPickups, KnownStatuses, Roster, Situation, Slots
@@ -280,7 +280,7 @@ def _units(
         row[_UNIT.distance], row[_UNIT.exposed] = way.distance, way.behind & card.gaze > 0
         row[_UNIT.clear] = clear_line(lines, way.offset, closed) & (card.gaze > 0)
         aims_at_me = card.target == unit
-        row[_UNIT.aims_at_me], row[_UNIT.threat] = aims_at_me, only_if(aims_at_me, card.row[_UNIT.threat])
+        row[_UNIT.aims_at_me], row[_UNIT.threat] = aims_at_me, choose(aims_at_me, card.row[_UNIT.threat], 0)
         scale(out, rank * _UNIT_WIDTH, row, _UNIT_SCALES, _UNIT_WIDTH, stream)
         nearest = choose(rank == 0, card.cell, nearest)
     emit_zeros(out, (end - first) * _UNIT_WIDTH, out.size, stream)
