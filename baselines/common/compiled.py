@@ -1,10 +1,10 @@
 """How the bots' thinking is compiled. Without Numba, or with NUMBA_DISABLE_JIT, the same source runs as Python."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -65,7 +65,7 @@ def namespace(parts: Any) -> Any:
 if COMPILED:
     import numba
 
-    from fogline.envs.jit import ahead, boxing, compiler, intrinsics
+    from fogline.envs.jit import ahead, compiler, intrinsics
     from fogline.envs.jit.binding import Binding, compiled
     from fogline.envs.jit.boxing import Box, address_of, boxed, call
 
@@ -122,22 +122,6 @@ def interpret(kernel: Callable[..., None], arguments: tuple[Any, ...]) -> None:
         kernel(*map(_interpretable, arguments))
 
 
-class Routine(NamedTuple):
-    """`function(settings, data, box)`, and the dtypes of its two records."""
-
-    function: Callable[..., float]
-    settings: Any
-    data: Any
-
-
-def switch(choices: Sequence[Routine]) -> Any:
-    """Like `call`, but the routines are compiled into the caller, which numbers them from 1. Number 0 gives 0."""
-    if COMPILED:
-        return boxing.switch(choices)
-    functions = [lambda *_: ZERO, *(routine(*each, None) for each in choices)]
-    return lambda number, *arguments: functions[number](*arguments)
-
-
 def routine(function: Callable[..., float], settings: Any, data: Any, example: Any) -> Any:
     """What `call` takes for `function(settings, data, box)`, given the dtypes of two records and a box's content."""
     if not COMPILED:
@@ -171,7 +155,7 @@ def guarded_routine(function: Callable[..., float], settings: Any, data: Any, ex
 
 
 def routines(rows: list[list[Any]]) -> Array:
-    """A table of `routine`s or numbers, and of settings: arrays of one record, which the caller keeps alive."""
+    """A table of `routine`s, 0 for none, and of settings: arrays of one record, which the caller keeps alive."""
 
     def entry(value: Any) -> Any:
         if not isinstance(value, np.ndarray):

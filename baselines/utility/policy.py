@@ -29,9 +29,8 @@ from fogline.baselines.utility.questing import (
     Wait,
 )
 from fogline.baselines.utility.records import NOTES, record_of
-from fogline.baselines.utility.routines import NEWEST, RATE, SETTINGS, archetype_weights, is_compiled
+from fogline.baselines.utility.routines import NEWEST, RATE, SETTINGS, archetype_weights, is_compiled, linked
 from fogline.baselines.utility.senses import Senses
-from fogline.baselines.utility.shipped import linked
 from fogline.baselines.utility.supporting import AssistAlly, InvestigateNoise, Regroup
 from fogline.baselines.utility.thinking import ACTING, SCORING, Conduct, Decision, Mind, deliberate
 from fogline.baselines.utility.timing import FormUp, StandOff

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 
 from fogline.baselines.common.agent import example_fields
-from fogline.baselines.common.compiled import Routine, routine
+from fogline.baselines.common.compiled import routine
 from fogline.baselines.common.components import Component
 from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.tuning import Numbers, shipped
@@ -24,8 +24,8 @@ from fogline.envs.tables.rules import Rules
 NEWEST = shipped(__file__, "v1")  # the numbers of the bare `utility`
 RATE, PERFORM, LEAVE, WHEN, SETTINGS = range(5)
 ALWAYS, ALIVE, IN_A_FIGHT = range(3)  # when an agent needs rating: the last, only while it knows of an enemy
-ROUTINES = ("_rate", "_perform", "_leave")
-_BEHAVIOUR = (*ROUTINES, "component", "applies", "update_utility", "activate", "deactivate", "execute")
+_ROUTINES = ("_rate", "_perform", "_leave")
+_BEHAVIOUR = (*_ROUTINES, "component", "applies", "update_utility", "activate", "deactivate", "execute")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,8 +87,7 @@ class CompiledSystem(System[Senses]):
         for column in kind.component.columns:
             notes[column] = getattr(data, column)[rows]
         if inherited:
-            address = routine(*cast(Routine, routine_of(kind, name)), example_fields(senses.rules))
-            results = run_compiled(senses, rows, address, settings, notes)
+            results = run_compiled(senses, rows, _routine(kind, name, senses.rules), settings, notes)
         else:
             results = run_override(senses, rows, function, variants, settings, notes)
             if name != "_leave" and np.isnan(results).any():
@@ -111,13 +110,19 @@ def archetype_weights(system: Any, team_size: int) -> Array:
     return np.array([weight / (system.weight or 1) for weight in weights], np.float32)
 
 
-def routine_of(kind: type, name: str) -> Routine | None:
-    """The shipped routine of that name that a class has, if any."""
+def linked(system: Any, rules: Rules, team_size: int) -> list[Any]:
+    """Its row of a table of `routines`, which ends in the settings for each archetype."""
+    kind, variants = shipped_base(type(system)), [varied(system, team_size, each) for each in ARCHETYPES]
+    return [*(_routine(kind, name, rules) for name in _ROUTINES), system._WHEN, *settings_for(variants, kind, rules)]
+
+
+def _routine(kind: type, name: str, rules: Rules) -> Any:
+    """The shipped routine of that name that a class has, or 0."""
     owner: Any = next((each for each in kind.__mro__ if name in vars(each)), None)
     if owner is None:
-        return None
+        return 0
     # A subclass's settings begin with those of its base, so an inherited routine can read them as they are.
-    return Routine(vars(owner)[name], settings_dtype(owner), notes_dtype(owner.component))
+    return routine(vars(owner)[name], settings_dtype(owner), notes_dtype(owner.component), example_fields(rules))
 
 
 def settings_for(variants: list[Any], kind: type, rules: Rules) -> list[Array]:

@@ -6,14 +6,13 @@ import numpy as np
 
 from fogline.baselines.common.agent import NO_CELL, Agent, next_world, perceive, roll
 from fogline.baselines.common.casting import if_legal
-from fogline.baselines.common.compiled import at, boxed, f32, inline, signed
+from fogline.baselines.common.compiled import ZERO, at, boxed, call, f32, inline, signed
 from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.minds import Stamped, outdated
 from fogline.baselines.utility.orchestrator import LONGEST_RUN, NO_ACTION, choose
 from fogline.baselines.utility.records import NOTES
 from fogline.baselines.utility.routines import ALIVE, ALWAYS, IN_A_FIGHT, LEAVE, PERFORM, RATE, SETTINGS, WHEN
 from fogline.baselines.utility.sensing import follow
-from fogline.baselines.utility.shipped import leave, perform, rate
 from fogline.envs.actions import IDLE, INTERACT
 from fogline.envs.support.columns import Array, Column, T, Table
 
@@ -79,8 +78,10 @@ def deliberate(
 
 
 @inline
-def _settings(agent: Agent, table: Array, action: int) -> Any:
-    return table[at(action), at(SETTINGS + agent.archetype)]
+def _run(agent: Agent, table: Array, notes: Array, action: int, column: int) -> float:
+    """The result of an Action's routine in that column of the table, or 0 if it has none."""
+    routine, settings = table[at(action), at(column)], table[at(action), at(SETTINGS + agent.archetype)]
+    return call(routine, settings, notes[at(action)], agent) if routine else ZERO
 
 
 @inline
@@ -88,8 +89,7 @@ def _score(agent: Agent, table: Array, weights: Array, notes: Array, scores: Arr
     circumstance = IN_A_FIGHT if agent.known else ALIVE if agent.me.alive else ALWAYS
     archetype = at(agent.archetype)
     for action in range(len(scores)):
-        number = table[action, RATE] if table[action, WHEN] <= circumstance else 0
-        score = rate(number, _settings(agent, table, action), notes[action], agent)
+        score = _run(agent, table, notes, action, signed(RATE)) if table[action, WHEN] <= circumstance else ZERO
         scores[action] = score * weights[archetype, action] * weights[_OWN, action]
 
 
@@ -112,7 +112,7 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
     picked = picked if attentive or not agent.me.alive else active
     if picked != active:
         if active != NO_ACTION:
-            leave(table[active, LEAVE], _settings(agent, table, active), notes[active], agent)
+            _run(agent, table, notes, active, signed(LEAVE))
         mind.switches += active != NO_ACTION and picked != NO_ACTION
         mind.active, mind.runtime = picked, 0
 
@@ -121,7 +121,7 @@ def _switch(agent: Agent, how: Conduct, mind: Mind, picked: int, table: Array, n
 def _act(agent: Agent, how: Conduct, mind: Mind, decision: Decision, table: Array, notes: Array) -> int:
     active, action = signed(mind.active), IDLE
     if agent.able and active != NO_ACTION:
-        action = signed(perform(table[active, PERFORM], _settings(agent, table, active), notes[active], agent))
+        action = signed(_run(agent, table, notes, active, signed(PERFORM)))
     mind.runtime += mind.runtime < LONGEST_RUN
     # A fumble is an aimless step or turn, or a moment's daze.
     aimless = f32(roll(agent, 1)) * f32(2**-24) * how.clumsiness if how.clumsiness else f32(INTERACT)

@@ -116,7 +116,7 @@ class Arena:
         """
         self._batch.shows_slots = False
         if self._task:
-            self._task.on_demand, self._task.is_in_step, self._task.final_is_read = True, False, False
+            self._task.serve_on_demand()
         return self
 
     @property

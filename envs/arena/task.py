@@ -144,12 +144,9 @@ class Task:
     Attributes:
         units: those that the observations have rows for.
         due: (worlds,) bool: the worlds whose present tick a user's observation has yet to be shown.
-        final_is_read: whether anyone reads `final_observations`. The trainer does not.
-        is_in_step: whether the compiled step writes the observation, while each world is in the cache.
-        on_demand: whether a built-in observation waits for `update`.
     """
 
-    final_is_read, on_demand = True, False
+    _final_is_read, _on_demand = True, False
 
     def __init__(self, observer: Observer, reward: Reward | None, batch: Batch, threads: int) -> None:
         self.observer, self.reward, self.batch, self.threads = observer, reward, batch, threads
@@ -157,7 +154,8 @@ class Task:
         shape = (0, 0) if observer.is_slots else batch.alive.shape
         self.observations, self.final_observations = observer.zeros(shape), observer.zeros(shape)
         self.units, self.due = np.arange(batch.rules.num_units), np.ones(len(batch.alive), bool)
-        self.is_in_step = observer.built_in and batch.packed and not has_bulletins(batch.rules)
+        # Whether the compiled step writes the observation, while each world is in the cache.
+        self._is_in_step = observer.built_in and batch.packed and not has_bulletins(batch.rules)
         self._is_written = True
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -172,21 +170,25 @@ class Task:
 
     @property
     def _keeps_final(self) -> bool:
-        return self.observer.built_in and self.final_is_read and not self.is_in_step
+        return self.observer.built_in and self._final_is_read and not self._is_in_step
 
     def serve_only(self, units: Array) -> None:
         """For the trainer, before the first reset: build no more of a built-in observation than these units' own."""
-        self.final_is_read = False
+        self._final_is_read = False
         if self.observer.built_in:
             self.units, self.observations = units, self.observer.zeros((len(self.due), len(units)))
 
+    def serve_on_demand(self) -> None:
+        """Before the first reset: a built-in observation is to wait for `update`, and no final one is kept."""
+        self._on_demand, self._final_is_read, self._is_in_step = True, False, False
+
     def writers(self) -> "tuple[list[Call], list[Call]]":
         """The calls with which the step writes the observations, and the final ones."""
-        if not self.is_in_step:
+        if not self._is_in_step:
             return [], []
         source, knowledge, units = self.observer.source, self.batch.knowledge, self.units
         before = knowledge.writers(self.batch.final_observations[:0]) if source.reads_features else []
-        final = [*before, source.writer(knowledge, units, self.final_observations)] if self.final_is_read else []
+        final = [*before, source.writer(knowledge, units, self.final_observations)] if self._final_is_read else []
         return [*before, source.writer(knowledge, units, self.observations)], final
 
     def pay(self, ran: Array) -> None:
@@ -198,8 +200,8 @@ class Task:
 
     def observe(self) -> None:
         if self.observer.built_in:
-            self._is_written &= self.is_in_step
-            if not self.on_demand:
+            self._is_written &= self._is_in_step
+            if not self._on_demand:
                 self.update()
         elif self.observer.is_own and self.due.any():
             states, rows = self.states, slice(None) if self.due.all() else self.due

@@ -4,7 +4,7 @@ Numba passes a tuple field by field, so functions that share dozens of arrays wo
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -20,7 +20,7 @@ from numba.extending import (
     register_model,
 )
 
-from fogline.envs.jit.compiler import announced, cached, inline
+from fogline.envs.jit.compiler import announced, cached
 
 
 class Box(types.Type):
@@ -96,46 +96,9 @@ def call(_: Any, function: Any, settings: Any, data: Any, box: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         kinds = [types.voidptr] * 3
         kind = context.call_conv.get_function_type(types.float32, kinds)
-        pointers = _records(context, builder, data, arguments)
+        start = context.make_array(data)(context, builder, arguments[2]).data
+        pointers = [builder.inttoptr(arguments[1], cgutils.voidptr_t), builder.bitcast(start, cgutils.voidptr_t)]
         callee = builder.inttoptr(arguments[0], kind.as_pointer())
         return context.call_conv.call_function(builder, callee, types.float32, kinds, [*pointers, arguments[3]])[1]
 
     return types.float32(types.intp, types.intp, data, box), build
-
-
-def switch(choices: Sequence[tuple[Callable[..., float], Any, Any]]) -> Any:
-    """As `call`, for a number in place of an address: from 1 on, a function and the dtypes of its records, or 0.
-
-    They are all compiled into the caller. That spares each call's cost, and compiles once what they have in common.
-    """
-    helpers: list[Any] = [inline(function) for function, _, _ in choices]
-
-    @intrinsic
-    def call_numbered(_: Any, number: Any, settings: Any, data: Any, box: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            result = cgutils.alloca_once_value(builder, context.get_constant(types.float32, 0))
-            records = _records(context, builder, data, arguments)
-            end = builder.append_basic_block()
-            cases = builder.switch(arguments[0], end)
-            for case, (helper, (_, *dtypes)) in enumerate(zip(helpers, choices, strict=True), 1):
-                kind = types.float32(*map(numba.from_dtype, dtypes), box)
-                helper.compile(kind)
-                compiled = helper.overloads[kind.args]
-                context.add_linking_libs([compiled.library])
-                builder.position_at_end(builder.append_basic_block())
-                cases.add_case(cgutils.intp_t(case), builder.block)
-                pointers = map(builder.bitcast, [*records, arguments[3]], map(context.get_value_type, kind.args))
-                builder.store(context.call_internal(builder, compiled.fndesc, kind, list(pointers)), result)
-                builder.branch(end)
-            builder.position_at_end(end)
-            return builder.load(result)
-
-        return types.float32(types.intp, types.intp, data, box), build
-
-    return call_numbered
-
-
-def _records(context: Any, builder: Any, data: Any, arguments: Any) -> list[Any]:
-    """Pointers to the settings and to the data of a call."""
-    start = context.make_array(data)(context, builder, arguments[2]).data
-    return [builder.inttoptr(arguments[1], cgutils.voidptr_t), builder.bitcast(start, cgutils.voidptr_t)]

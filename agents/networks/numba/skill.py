@@ -11,7 +11,7 @@ from torch import Tensor
 from fogline.agents.networks.numba.floats import gated, load, nonzero, store, total, width_as_type, zeros
 from fogline.agents.networks.numba.sparse import add_outer, add_product, add_to
 from fogline.agents.networks.numba.steering import add_attraction_gradient, write_plain_gradients, write_plain_logits
-from fogline.agents.networks.numba.tensors import AHEAD, arrays, fetch
+from fogline.agents.networks.numba.tensors import arrays
 from fogline.agents.networks.products import Products
 from fogline.agents.networks.skill_features import (
     GATES,
@@ -28,7 +28,6 @@ from fogline.agents.networks.skill_features import (
 from fogline.agents.networks.steering import GAITS
 from fogline.envs.actions import CAST
 from fogline.envs.jit.compiler import at, inline, kernel, lowest_bit
-from fogline.envs.jit.intrinsics import prefetch
 from fogline.envs.support.columns import Array
 from fogline.envs.support.limits import MAX_SKILLS
 
@@ -97,10 +96,8 @@ def _pool(
 ) -> None:
     zero, size = zeros(width), weights[0].shape[1]
     for row in range(len(own)):
-        fetch((own, joined), row + AHEAD)
         store(joined[row], 0, load(own[row], 0, OWN_WIDTH))
         for kind in range(3):
-            fetch((sets[kind], embeddings[kind]), row + AHEAD)
             things, first, others = sets[kind][row], zero, zero
             for place in range(len(things)):
                 features = things[place]
@@ -133,9 +130,7 @@ def _pool_gradients(
 ) -> None:
     zero, size = zeros(width), weight_gradients[0].shape[1]
     for row in range(len(sets[0])):
-        fetch((joined_gradient,), row + AHEAD)
         for kind in range(3):
-            fetch((sets[kind], embeddings[kind], embeddings_gradients[kind]), row + AHEAD)
             things = sets[kind][row]
             for place in range(len(things)):
                 features = things[place]
@@ -148,12 +143,6 @@ def _pool_gradients(
                 add_outer(gradient, features, used, weight_gradients[kind])
                 if kind != _PLACES:
                     add_outer(gradient, features[GATES_AT:], gates, table_gradients[kind][at(features[KIT_AT])])
-
-
-@inline
-def _fetch_ways(things: Array, row: int) -> None:
-    for place in range(things.shape[1]):
-        prefetch(things, row * things.strides[0] + place * things.strides[1])
 
 
 @inline
@@ -175,10 +164,7 @@ def _logits(width: tuple[int, ...], inputs: Arrays, logits: Array, values: Array
         context, query = load(outputs[row], _CONTEXT_AT, zero), load(outputs[row], _CONTEXT_AT + size, zero)
         out[CAST:], values[row], skills_by_kind = 0, outputs[row, CAST], _skills_by_kind(for_allies[kit])
         along_x = along_y = zero
-        fetch((own, outputs), row + AHEAD)
         for kind in range(3):
-            fetch((embeddings[kind],), row + AHEAD)
-            _fetch_ways(sets[kind], row + AHEAD)
             things = sets[kind][row]
             for place in range(len(things)):
                 if not things[place, PRESENT_AT]:
@@ -213,10 +199,7 @@ def _logit_gradients(
         )
         out[CAST], skills_by_kind = values_gradient[row], _skills_by_kind(for_allies[kit])
         along_x = along_y = context_gradient = query_gradient = zero
-        fetch((own, outputs), row + AHEAD)
         for kind in range(3):
-            fetch((embeddings[kind], embeddings_gradients[kind]), row + AHEAD)
-            _fetch_ways(sets[kind], row + AHEAD)
             things = sets[kind][row]
             for place in range(len(things)):
                 if not things[place, PRESENT_AT]:

@@ -10,7 +10,6 @@ from fogline.agents.networks.numba.ramps import (
     unit_vector,
     write_bearings,
 )
-from fogline.agents.networks.numba.tensors import AHEAD, fetch
 from fogline.agents.networks.skill_features import (
     CLOSE_CELLS,
     CONTEST,
@@ -60,8 +59,6 @@ def _write(observations: tuple[Array, ...], rows: Array, out: tuple[Array, ...])
     own, enemy_rows, ally_rows, place_rows, frames, target_slots = out
     for number in range(len(rows)):
         row = at(rows[number])
-        fetch((me, enemies, allies, skills, goals), rows[min(number + AHEAD, len(rows) - 1)])
-        fetch((own, enemy_rows, ally_rows), number + AHEAD)
         x, y = goals[row, _GOAL.dx], goals[row, _GOAL.dy]
         if enemies[row, 0, _UNIT.present]:
             x, y = enemies[row, 0, _UNIT.dx], enemies[row, 0, _UNIT.dy]

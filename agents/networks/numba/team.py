@@ -8,7 +8,7 @@ from torch import Tensor
 from fogline.agents.networks.numba.floats import gated, load, nonzero, store, total, width_as_type, zeros
 from fogline.agents.networks.numba.sparse import add_outer, add_product, add_to
 from fogline.agents.networks.numba.steering import add_attraction_gradient, write_plain_gradients, write_plain_logits
-from fogline.agents.networks.numba.tensors import AHEAD, arrays, fetch
+from fogline.agents.networks.numba.tensors import arrays
 from fogline.agents.networks.products import Products
 from fogline.agents.networks.steering import GAITS
 from fogline.agents.networks.team_features import (
@@ -73,7 +73,6 @@ def _pool(width: tuple[int, ...], own: Array, units: Array, weight: Array, embed
     zero, size = zeros(width), weight.shape[1]
     for row in range(len(units)):
         nearest = enemies = allies = zero
-        fetch((own, joined, units, embeddings), row + AHEAD)
         for unit in range(FIXED_ROWS):
             features = units[row, unit]
             if not features[PRESENT_AT]:
@@ -104,7 +103,6 @@ def _pool_gradients(
 ) -> None:
     zero, size = zeros(width), weight_gradient.shape[1]
     for row in range(len(units)):
-        fetch((units, embeddings, joined_gradient, embeddings_gradient), row + AHEAD)
         for unit in range(FIXED_ROWS):
             features = units[row, unit]
             if not features[PRESENT_AT]:
@@ -140,7 +138,6 @@ def _logits(
     zero, attraction = zeros(width), scorer[SKILL_SLOTS:]
     for row in range(len(outputs)):
         out, context, skills_by_side = logits[row], load(outputs[row], _CONTEXT_AT, zero), _skills_by_side(own[row])
-        fetch((outputs, embeddings, own, units), row + AHEAD)
         store(out, CAST, load(outputs[row], CAST, _CASTS))
         along_x = along_y = zero
         for unit in range(FIXED_ROWS):
@@ -181,7 +178,6 @@ def _logit_gradients(
         x_gradient, y_gradient = write_plain_gradients(
             given, frame, own[row], POINTERS, attraction, zero, out, out[_PULLS_AT:]
         )
-        fetch((outputs, embeddings, embeddings_gradient, own, units), row + AHEAD)
         store(out, CAST, load(given, CAST, _CASTS))
         out[NUM_ACTIONS] = values_gradient[row]
         along_x = along_y = context_gradient = zero

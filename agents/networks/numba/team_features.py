@@ -10,7 +10,6 @@ from fogline.agents.networks.numba.ramps import (
     unit_vector,
     write_bearings,
 )
-from fogline.agents.networks.numba.tensors import AHEAD, fetch
 from fogline.agents.networks.team_features import (
     BEARINGS_AT,
     CLOSE_CELLS,
@@ -47,8 +46,6 @@ def _write(
 ) -> None:
     for number in range(len(rows)):
         row, out = at(rows[number]), own[number]
-        fetch((me, units, goals, skills), rows[min(number + AHEAD, len(rows) - 1)])
-        fetch((own, unit_features), number + AHEAD)
         x, y = goals[row, _GOAL.dx], goals[row, _GOAL.dy]
         if units[row, 0, _UNIT.present]:
             x, y = units[row, 0, _UNIT.dx], units[row, 0, _UNIT.dy]
