@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from fogline.agents.known_kits import BY_HEART, check_kits
 from fogline.agents.observation import Arrays, as_rows
 from fogline.baselines.common.components import Remembers
 from fogline.envs.actions import action_label
@@ -15,6 +16,7 @@ from fogline.envs.arena.cohorts import Cohorts
 from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.trained_on import TrainedOn
 from fogline.envs.support.errors import InputError, whole_number
+from fogline.envs.tables.rules import Rules
 
 _PURPOSE = 77  # Keeps these draws apart from those of other policies with the same seed.
 _SPEECH_PURPOSE = 78
@@ -65,6 +67,7 @@ class LearnedPolicy(Remembers, ABC):
         kept = self.memory.load(state) if self._remembers else None
         recalled, uniform = kept and kept.recalled.reshape(len(masks), -1), state.random(self.seed, _PURPOSE).ravel()
         observations = as_rows(self.observation(state, self._cohorts)) | self.observation.book_for(state.rules)
+        self.check_kits(state.rules, state.team)
         actions, probabilities, values, memory, speech = self.decide(observations, masks, recalled, uniform)
         if kept is not None:
             kept.recalled = memory.reshape(worlds, sessions, -1)
@@ -79,6 +82,16 @@ class LearnedPolicy(Remembers, ABC):
         self._last = {name: column.reshape(worlds, sessions, *column.shape[1:]) for name, column in columns.items()}
         self._last |= {"rules": state.rules, "kits": state.me.kit.copy()}
         return actions.reshape(worlds, sessions)
+
+    def check_kits(self, rules: Rules, team: int) -> None:
+        """Refuse a team whose kits it would misread."""
+        if self.trained_on and self.observation.name in BY_HEART:
+            check_kits(rules, team, self.trained_on)
+
+    @property
+    def probabilities(self) -> np.ndarray | None:
+        """(worlds, sessions, actions), of the last `act`. None if it draws no choice."""
+        return None if self._last is None or self.is_greedy else self._last["probabilities"]
 
     def explain(self, world: int) -> list[dict[str, Any]]:
         """For each session in the last `act`: the action, the probabilities of the legal ones, and the value.
