@@ -1,4 +1,4 @@
-"""`champion`: the shipped policies, with a network for each kind of game."""
+"""`champion`: the shipped policies, and which of their networks plays which kind of game."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 CHAMPIONS = ("duel", "skirmish", "control", "raid")
 _KINDS = (*CHAMPIONS, "royale", "battle")
 _LARGE_TEAM = 10
-FIRST, LATEST = "champion-v0", "champion-v1"
+LATEST = "champion-v2"
 _FOLDER = Path(__file__).parent / "champions"
 # version -> kind of game -> file
 _FILES = {
-    FIRST: dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
-    LATEST: {kind: f"{kind}-v1" for kind in _KINDS},
+    "champion-v0": dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
+    "champion-v1": {kind: f"{kind}-v1" for kind in _KINDS},
+    "champion-v2": dict.fromkeys(_KINDS, "general-v2"),
 }
 
 
@@ -46,6 +47,10 @@ class Champion:
         self._last = self._policy(self._only or _kind_of(state.rules.scenario))
         return self._last.act(state)
 
+    @property
+    def probabilities(self) -> np.ndarray | None:
+        return None if self._last is None else self._last.probabilities
+
     def explain(self, world: int) -> list[dict[str, Any]]:
         if self._last is None:
             raise InputError("there is nothing to explain before the first act()")
@@ -66,11 +71,15 @@ class Champion:
 
 def make_v0(only: str | None = None, seed: int = 0) -> Champion:
     """The factory behind "champion-v0" and "champion-v0:duel"."""
-    return Champion(FIRST, only, seed)
+    return Champion("champion-v0", only, seed)
 
 
 def make_v1(only: str | None = None, seed: int = 0) -> Champion:
-    return Champion(LATEST, only, seed)
+    return Champion("champion-v1", only, seed)
+
+
+def make_v2(only: str | None = None, seed: int = 0) -> Champion:
+    return Champion("champion-v2", only, seed)
 
 
 def champion_path(spec: str, scenario: Scenario) -> Path | None:

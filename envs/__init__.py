@@ -13,7 +13,7 @@ from fogline.envs.arena.teams import Session, Team
 from fogline.envs.engine.modding.mod_world import ModWorld
 from fogline.envs.knowledge.broker import EventBroker
 from fogline.envs.knowledge.events import Event, EventKind, Events
-from fogline.envs.policies import Policy, as_policy, make_policy, policy_name, policy_names
+from fogline.envs.policies import Policy, as_policy, handicap, make_policy, policy_name, policy_names
 from fogline.envs.policies.memory import Memory
 from fogline.envs.policies.seating import Seating
 from fogline.envs.render import Renderer
@@ -50,6 +50,7 @@ __all__ = [
     "as_policy",
     "env",
     "epymarl_env",
+    "handicap",
     "live",
     "load_scenario",
     "make_policy",

@@ -1,106 +1,157 @@
-"""Train `champion-v1`, score it, and search for best responses. Run from the repository's root."""
+"""Train `champion-v2`, score it, and search for best responses. Run from the repository's root."""
 
-import shlex
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import tyro
 
-from fogline import envs
+from fogline import envs, training
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
-from fogline.training import exploit, gauntlet, load_run
+from fogline.agents.networks.making import make_network
+from fogline.agents.observation import OtherObservation
+from fogline.envs.mods.ctf import CaptureTheFlag
+from fogline.training import evaluate, exploit, gauntlet
 from fogline.training.evaluation.gauntlet import OPPONENTS
-from fogline.training.evaluation.match import evaluate
 
-RUNS = Path("runs/champion")
-_QUIET = "--threads 1 --evaluation-games 0 --gauntlet-games 0"
-_SELF_PLAY = "--preset self-play --final-shaping 8"
-_START = f"--init {RUNS}/skirmish-1"
-_NO_TEACHER = "--imitate-steps 0"
-_TUNING = (
-    f"{_SELF_PLAY} --maps train --map-count 512 --gamma 0.995 --credit 0.2 --final-credit 0.2 --entropy-floor 0.012 "
-    f"--credit-taken 1 --self-play 0.65 --baselines tricks-v0 utility-v1 champion-v0 {_QUIET}"
+RUNS, OWN_GAMES = Path("runs/champion"), Path(__file__).parent / "champion"
+SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle", "ctf")
+GAMES = (
+    *("skirmish", "duel", "control", "raid", "royale", "battle", "ctf"),
+    *("squads", "brawl", "deathmatch", "private-brawl", "private-control"),
 )
-_WARM_START = "--imitate utility-v1 --imitate-steps 4000000"
-_FROM_SKIRMISH = f"{_START} {_WARM_START} --gae-lambda 0.85 --entropy 0.03 {_TUNING}"
-# network -> its stages, each from the policy of the one before.
-RECIPES = {
-    "skirmish": [
-        f"skirmish --network team {_SELF_PLAY} {_WARM_START} --final-credit 0.5 --credit-taken 1 "
-        "--minutes 15 --seed 11",
-        f"skirmish --preset self-play {_NO_TEACHER} --self-play 0.9 --baselines tricks-v0 utility-v1 "
-        "--snapshot-every 200 --average 0.15 --entropy 0.03 --entropy-floor 0.025 --shaping 6 --final-shaping 2 "
-        f"--learning-rate 0.005 --gae-lambda 0.8 --credit 0.3 --final-credit 0.3 --credit-taken 1 {_QUIET} "
-        "--steps 130000000",
-    ],
-    # A duel is a guessing game, so a policy with little entropy is easy to read.
-    "duel": [
-        f"duel {_START} --preset self-play {_NO_TEACHER} --self-play 0.92 --baselines tricks-v0 --snapshot-every 200 "
-        "--average 0.15 --entropy 0.07 --entropy-floor 0.06 --shaping 4 --learning-rate 0.005 --gae-lambda 0.8 "
-        f"{_QUIET} --steps 300000000"
-    ],
-    "control": [f"control {_FROM_SKIRMISH} --steps 200000000"],
-    "raid": [
-        f"raid {_FROM_SKIRMISH} --steps 200000000",  # The shipped file's was stopped at 80 million.
-        # `utility` keeps its team together, and so does its pupil. `goap` sends one runner.
-        f"raid --imitate goap-v1 --imitate-steps 8000000 --gae-lambda 0.92 --entropy 0.02 {_TUNING} --steps 100000000",
-        "raid --imitate goap-v1 --imitate-steps 1 --learning-rate 0.007 --gae-lambda 0.92 --entropy 0.02 "
-        f"{_TUNING} --steps 150000000",
-        # With more shaping it wins fights, and loses the race.
-        f"raid --preset self-play {_NO_TEACHER} --shaping 3 --self-play 0.5 "
-        "--baselines utility-v1 utility-v0 champion-v0 tricks-v0 --maps train --map-count 512 --learning-rate 0.005 "
-        "--gae-lambda 0.92 --credit 0.1 --final-credit 0.1 --credit-taken 1 --entropy 0.012 --entropy-floor 0.008 "
-        f"{_QUIET} --steps 150000000",
-    ],
-    # Among four teams, self-play learns to hide, and forgets how to fight.
-    "royale": [
-        f"royale {_START} {_SELF_PLAY} {_NO_TEACHER} --self-play 0.25 --baselines tricks-v0 --maps train "
-        "--map-count 512 --learning-rate 0.007 --gae-lambda 0.85 --credit 0.3 --final-credit 0.3 --entropy 0.015 "
-        f"--entropy-floor 0.01 --credit-taken 1 {_QUIET} --steps 100000000"
-    ],
-    "battle": [
-        f"battle {_START} {_SELF_PLAY} {_WARM_START} --credit 1 --final-credit 1 --maps train --map-count 64 "
-        f"--credit-taken 0.3 --entropy 0.02 --entropy-floor 0.01 --self-play 0.5 {_QUIET} --steps 80000000"
-    ],
-}
 TRICKS = OPPONENTS["gauntlet-v0"][4:]
-SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle")
+
+_USUAL: dict[str, Any] = {
+    "preset": "self-play",
+    "hidden": 256,
+    "agents": 12_288,
+    "minibatch": 6144,
+    "gamma": 0.997,
+    "gae_lambda": 0.88,
+    "target_kl": 0.015,
+    "credit_taken": 0.5,
+    "self_play": 0.7,
+    "imitate_steps": 0,
+    "evaluation_games": 0,
+    "gauntlet_games": 0,
+}
+# Each stage has its own maps and generated kits. `weights` are those of the GAMES, and favour the ones that lag.
+STAGES: list[dict[str, Any]] = [
+    {
+        "steps": 44_000_000,
+        "weights": (1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1),
+        "imitate": "goap-v1",  # `utility` keeps its team together, and so would its pupil.
+        "imitate_steps": 12_000_000,
+        "minibatch": 4096,
+        "gae_lambda": 0.85,
+        "target_kl": 0.01,
+        "self_play": 0.75,
+        "entropy": 0.025,
+        "entropy_floor": 0.012,
+        "final_shaping": 6,
+        "credit": 0.4,
+        "final_credit": 0.2,
+    },
+    {
+        "steps": 180_000_000,
+        "weights": (1.5, 1, 2, 2, 0.5, 1, 1, 0.5, 0.5, 2, 0.5, 0.5),
+        "imitate": "goap-v1",
+        "imitate_steps": 1,
+        "imitate_floor": 0.005,
+        "learning_rate": 0.007,
+        "entropy": 0.015,
+        "entropy_floor": 0.012,
+        "shaping": 6,
+        "final_shaping": 4,
+        "credit": 0.2,
+        "final_credit": 0.2,
+    },
+    {
+        "steps": 280_000_000,
+        "weights": (2, 2, 1.5, 2.5, 0.7, 0.4, 0.5, 0.3, 0.3, 2.5, 0.3, 0.3),
+        "snapshots": 2,
+        "snapshot_every": 300,
+        "learning_rate": 0.006,
+        "entropy": 0.012,
+        "entropy_floor": 0.008,
+        "shaping": 4,
+        "final_shaping": 2,
+        "credit": 0.15,
+        "final_credit": 0.1,
+    },
+]
 
 
-def train(networks: tuple[str, ...] = tuple(RECIPES)) -> None:
-    """Run the stages, resuming any under runs/, and write each last policy there with their commands in its header.
+class SilentFlags(CaptureTheFlag):
+    """Without its events. So the network learns to go by the goals alone, which every mod's mode has."""
 
-    The others start from the first stage of `skirmish`, so train that one first.
+    event_fields = {}
+
+    def announce(self, world: envs.ModWorld, **flags: np.ndarray) -> None:
+        pass
+
+
+def training_game(name: str, seed: int) -> envs.Scenario:
+    """On `train` maps, with half of the kits generated. Each `seed` gives other maps and kits."""
+    game = envs.load_scenario(name if name in SCENARIOS else OWN_GAMES / f"{name}.toml")
+    changes: dict[str, Any] = {"mods": [SilentFlags()]} if name == "ctf" else {}
+    generator = {"seed": seed, "count": 24 if name == "battle" else 128}
+    game = game.override(name=f"{name}-training", generator=generator, **changes)
+    return envs.load_scenario(game, maps="train", kits="mixed")
+
+
+def train(stages: int = len(STAGES)) -> None:
+    """Run the first so many stages, each from the policy of the one before, and write the last one's policy.
+
+    Those under runs/champion are resumed. To ship the file, move it to agents/champions.
     """
-    for name in networks:
-        runs, commands = [RUNS / f"{name}-{stage + 1}" for stage in range(len(RECIPES[name]))], []
-        for arguments, earlier, run in zip(RECIPES[name], [None, *runs], runs, strict=False):
-            commands.append(f"fogline train {arguments}{f' --init {earlier}' if earlier else ''} --out {run}")
-            words = [*shlex.split(commands[-1])[1:], *["--resume"] * (run / "config.json").exists()]
-            subprocess.run([sys.executable, "-m", "fogline.cli.main", *words], check=True)
-        network, origin = load_checkpoint(runs[-1])
-        origin |= {key: round(sum(getattr(load_run(run), key) for run in runs)) for key in ("steps", "cpu_seconds")}
-        save_checkpoint(RUNS / f"{name}-v1.safetensors", network, origin | {"command": " && ".join(commands)})
+    runs: list[training.Run] = []
+    for number, stage in enumerate(STAGES[:stages]):
+        settings, folder = _USUAL | stage, RUNS / f"stage-{number + 1}"
+        weights = {f"{name}-training": weight for name, weight in zip(GAMES, settings.pop("weights"), strict=True)}
+        runs.append(
+            training.train(
+                [training_game(name, seed=number) for name in GAMES],
+                out=folder,
+                resume=(folder / "config.json").exists(),
+                init=runs[-1].path if runs else None,
+                callback=lambda row, weights=weights: row["scenario_weights"].update(weights),
+                **settings,
+            )
+        )
+    write_champion(runs, RUNS / "general-v2.safetensors")
 
 
-def score(
-    policy: str = "champion-v1", scenarios: tuple[str, ...] = SCENARIOS, games: int = 1000, seed: int = 0
-) -> None:
+def write_champion(runs: list[training.Run], path: Path) -> None:
+    """The last run's policy, without its scenarios: their kits and maps would have to be generated to load it."""
+    trained, _ = load_checkpoint(runs[-1])
+    observation = OtherObservation("entities-v1", "entities-v1", [envs.load_scenario("duel-v0")], any_rows=True)
+    network = make_network(trained.spec, observation)
+    network.load_state_dict(trained.state_dict())
+    origin = {key: round(sum(getattr(run, key) for run in runs)) for key in ("steps", "cpu_seconds")}
+    origin |= {"scenario": ",".join(f"{name}-v0" for name in SCENARIOS), "command": "python recipes/champions.py train"}
+    save_checkpoint(path, network, origin)
+
+
+def score(policy: str = "champion", scenarios: tuple[str, ...] = SCENARIOS, games: int = 500, seed: int = 0) -> None:
     """On `test` maps. `battle` has a fifth of the games, and the gauntlet 0.4 times as many for each opponent."""
-    print("| | `goap-v0` | `goap-v1` | the worst trick | the gauntlet's worst | its mean |\n" + "|---" * 6 + "|")
+    titles = ["`goap-v0`", "`goap-v1`", "`test` kits", "private sight", "the worst trick", "the gauntlet's worst"]
+    print(f"| | {' | '.join(titles)} |\n" + "|---" * (1 + len(titles)) + "|")
     for name in scenarios:
-        scenario, count = envs.load_scenario(name, maps="test"), games // (5 if name == "battle" else 1)
-        goaps = [f"{evaluate(policy, f'goap-v{n}', scenario, count, seed).score:.2f}" for n in range(2)]
-        found = gauntlet(policy, scenario, count * 2 // 5, seed)
+        game, count = envs.load_scenario(name, maps="test"), games // (5 if name == "battle" else 1)
+        cases: list[tuple[str, dict[str, Any]]] = [("goap-v0", {}), ("goap-v1", {})]
+        cases += [("goap-v1", {"kits": "test"}), ("goap-v1", {"vision": "private"})]
+        cells = [f"{evaluate(policy, bot, game, count, seed, **options).score:.2f}" for bot, options in cases]
+        found = gauntlet(policy, game, count * 2 // 5, seed)
         worst = (min(TRICKS, key=found.scores.__getitem__), found.worst_opponent)
-        cells = [*goaps, *(f"{found.scores[each]:.2f} (`{each}`)" for each in worst), f"{found.mean:.2f}"]
+        cells += [f"{found.scores[each]:.2f} (`{each}`)" for each in worst]
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
 def respond(
-    policy: str = "champion-v1",
+    policy: str = "champion",
     scenarios: tuple[str, ...] = SCENARIOS[:4],
     seeds: tuple[int, ...] = (0,),
     steps: int = 20_000_000,

@@ -13,8 +13,8 @@ ROOT = Path(__file__).parent.parent
 PUBLIC = {
     "envs": """
         Arena Event EventBroker EventKind Events GoalKind InputError Memory Mod ModWorld Policy Recorder Renderer Replay
-        Scenario Seating Session Step Team TeamWorldState as_policy env epymarl_env live load_scenario make_policy
-        parallel_env plots policy_name policy_names pymarl_env record scenario_names smac_env
+        Scenario Seating Session Step Team TeamWorldState as_policy env epymarl_env handicap live load_scenario
+        make_policy parallel_env plots policy_name policy_names pymarl_env record scenario_names smac_env
     """,
     "envs.observations": "EntitiesV1",
     "envs.plots": "action_timeline chances deaths positions utility_curves what_if",

@@ -8,9 +8,11 @@ from typing import Any
 from fogline.agents.champion import champion_path
 from fogline.agents.origin import origin_of
 from fogline.envs import Scenario, make_policy, policy_name
+from fogline.envs.policies.handicaps import Handicapped
 from fogline.envs.policies.trained_on import TrainedOn, sides_for, trained_on
 from fogline.envs.support.errors import InputError, require_extra
 from fogline.envs.support.files import user_path
+from fogline.envs.tables.rules import rules_of
 
 
 def export(policy: Any, out: str | os.PathLike[str], scenario: str | os.PathLike[str] | Scenario | None = None) -> Path:
@@ -27,12 +29,16 @@ def export(policy: Any, out: str | os.PathLike[str], scenario: str | os.PathLike
     if (path := user_path(out)).suffix.lower() != ".onnx":
         raise InputError(f"an ONNX file's name must end in .onnx, unlike {out}")
     learned = make_policy(policy)
+    if isinstance(learned, Handicapped):
+        raise InputError(f"a handicap cannot be exported: export the policy alone, in place of {policy_name(policy)}")
     task = trained_on(learned)
-    game = sides_for([task], [], scenario).seated([task.seat or 0] if task else [0])
+    seat = (task.seat or 0) if task else 0
+    game = sides_for([task], [], scenario).seated([seat])
     if isinstance(policy, str) and (shipped := champion_path(policy, game)):
         learned = make_policy(shipped)
     if not isinstance(learned, NeuralPolicy):
         raise InputError(f"only a champion, a checkpoint or a run can be exported, and {policy_name(policy)} is none")
+    learned.check_kits(rules_of(game), seat % len(game.teams))
     task = replace(task or TrainedOn(game.name), title=game.name, scenarios=(game,))
     write_onnx(path, learned.network, game, {"policy": Path(policy_name(policy)).name, **origin_of(task)})
     return path

@@ -11,6 +11,7 @@ from fogline.agents.networks.activation import LEAK, activated
 from fogline.agents.networks.base import HEARD, Network, NetworkSpec, Outputs, Tensors
 from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import SKILL_DIGEST
+from fogline.agents.networks.products import Products
 from fogline.agents.networks.ramps import Constants, pair
 from fogline.agents.networks.skill_features import (
     GATES,
@@ -35,6 +36,7 @@ from fogline.envs.arena.checks import numba_compiles
 from fogline.envs.observations.entities_v1_fields import SKILLS
 from fogline.envs.support.limits import MAX_SKILLS, MAX_TARGETS
 
+_MANY_KITS = 32  # For fewer, rounding the weights would cost more than it saves.
 SETS = {
     "enemies": UNIT_WIDTH,
     "allies": UNIT_WIDTH,
@@ -86,7 +88,8 @@ class SkillNetwork(Twinned):
 
     def kits(self, book: Tensor) -> Kits:
         numbers = self.constants.ramps("skills", book, book.new_zeros(book.shape[0], dtype=torch.long))
-        through, (kits, slots) = self.products, book.shape[:2]
+        kits, slots = book.shape[:2]
+        through = self.products if self.get_buffer(BOOK).shape[0] >= _MANY_KITS else Products()
         skills = activated(through(self.read_skill, through.joined([numbers.flatten(0, 1)])))
         enemies, allies, keys = (
             through.unpadded(through(layer, skills), kits * slots).float()

@@ -206,7 +206,7 @@ class ReplaySource(Source):
 
 def _short_names(label: str) -> tuple[str, str]:
     """For "utility-v0:easy", "utility:easy" and "utility"."""
-    return re.sub(r"-v\d+(?=:|$)", "", label, count=1), label.rpartition("-v")[0]
+    return re.sub(r"-v\d+(?=:|$)", "", label), label.partition(":")[0].rpartition("-v")[0]
 
 
 def stored_label(wanted: str, labels: Iterable[str]) -> str:

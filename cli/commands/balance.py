@@ -15,11 +15,11 @@ class Args:
     One policy plays both sides. A kit's effect comes from the luck of the deal, and a skill's from playing the same
     games again while one side may not use it. Kit against kit, all units of a side have the same one.
 
-    Example: fogline balance skirmish --policy goap
+    Example: fogline balance skirmish
     """
 
     scenario: Annotated[tyro.conf.Positional[Scenario], tyro.conf.arg(metavar="SCENARIO")]
-    policy: str = "utility"
+    policy: str = "champion"
     """A name from `fogline list`, a checkpoint, a training folder, or module:factory."""
     games: int | None = None
     """Games for all kits, and again for each kit and skill in focus (default: 2,000, or 100 a kit if that is more)."""

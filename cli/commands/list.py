@@ -32,6 +32,7 @@ def run(args: Args) -> None:
     console = Console()
     console.print(scenarios, "A scenario may also be a TOML file.", options, policies, sep="\n")
     console.print("A policy may also be a checkpoint, a training folder, or module:factory.")
+    console.print("For a weaker champion, goap, utility or trained policy, add :medium or :easy to its name.")
 
 
 # Written out, as loading a policy to ask it could import torch.
@@ -39,7 +40,7 @@ DESCRIPTIONS = {
     "idle": "Does nothing.",
     "random": "Picks any legal action.",
     "rush": "Runs at the enemy or the objective, and attacks.",
-    "utility": "Utility AI for each character. Also utility:easy and utility:medium.",
+    "utility": "Utility AI for each character.",
     "goap": "Plans for the whole squad, on top of utility.",
     "phantom": "Plays as one recording did: phantom:REPLAY.",
     "oracle": "Plays by what it learned from replays: oracle:FILE.",
@@ -50,5 +51,5 @@ DESCRIPTIONS = {
     "runner": "A trick: runs the objective.",
     "ambusher": "A trick: lies in wait, and strikes from behind.",
     "tricks": "Another trick in every game, to train against.",
-    "champion": "A shipped, trained network. Needs the train extra.",
+    "champion": "A shipped, trained network that plays any kit. Needs the train extra.",
 }

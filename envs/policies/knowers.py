@@ -7,6 +7,7 @@ from typing import Any
 
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.arena.copies import Copies, copy_of, is_shared
+from fogline.envs.policies.handicaps import Handicapped
 from fogline.envs.policies.models import ModelPolicy
 from fogline.envs.policies.protocol import Policy
 from fogline.envs.policies.registry import policy_name
@@ -73,15 +74,20 @@ def copy_policy(policy: Policy, shared: Iterable[object] = ()) -> Policy:
 
 
 def player_of(policy: Policy) -> Any:
-    """The object that may remember a game: the model that a policy wraps, or else the policy."""
+    """The object that may remember a game: the one that Fogline's wrappers hold, or else the policy."""
+    if isinstance(policy, Handicapped):
+        return player_of(policy.policy)
     return policy.model if isinstance(policy, ModelPolicy) else policy
 
 
 def _with_player(policy: Policy, player: Any) -> Policy:
-    if not isinstance(policy, ModelPolicy):
+    if not isinstance(policy, Handicapped | ModelPolicy):
         return player
     wrapper = copy.copy(policy)
-    wrapper.model = player
+    if isinstance(wrapper, Handicapped):
+        wrapper.policy = _with_player(wrapper.policy, player)
+    else:
+        wrapper.model = player
     return wrapper
 
 

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from fogline.envs.policies.handicaps import LEVELS, Handicapped, Weaknesses
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.protocol import Policy
-from fogline.envs.policies.registry import CHECKPOINT, installed, policy_names
+from fogline.envs.policies.registry import CHECKPOINT, installed, policy_names, split_level
+from fogline.envs.policies.seeds import seed_for
 from fogline.envs.policies.wrapping import accepts, as_policy
 from fogline.envs.support.errors import InputError, PolicyError, described, unknown, whole_number
 
@@ -19,11 +21,14 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
 
     With "module:factory:ARGUMENT", the factory gets all that follows the second colon, as text. With
     "module:Network:PATH", the checkpoint at PATH is loaded into a user's own network; likewise for an observation.
+    A checkpoint, a run, `champion`, `goap` and `utility` may end in the level ":easy" or ":medium".
     """
     seed = whole_number("seed", seed, 0)
     if not isinstance(spec, str | os.PathLike):
         return as_policy(spec)
     text, name = str(os.fspath(spec)), PolicyName.of(spec)
+    if name.level:
+        return Handicapped(make_policy(split_level(text)[0], seed), LEVELS[name.level], seed, name.level)
     arguments = [] if name.argument is None else [name.argument]
     if name.installed:
         return _build(text, name.installed.load(), arguments, seed)
@@ -45,6 +50,19 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
     raise InputError(
         f"{unknown('policy', text, policy_names())}, an existing checkpoint or run folder, or module:factory"
     )
+
+
+def handicap(policy: Any, delay: int = 0, mistakes: float = 0, temperature: float = 1, seed: int = 0) -> Policy:
+    """A weaker version of anything that `make_policy` takes.
+
+    Args:
+        delay: it perceives all but its own units, the doors and the radio so many ticks late.
+        mistakes: the probability that a session's action is replaced by a random legal one.
+        temperature: above 1 its choices are more random, and below 1 less. At 0 it plays its likeliest.
+        seed: for the handicap's draws, and for a policy that is given by name.
+    """
+    weaknesses, seed = Weaknesses(delay, mistakes, temperature), whole_number("seed", seed, 0)
+    return Handicapped(make_policy(policy, seed_for(policy, seed)), weaknesses, seed)
 
 
 def _imported(text: str, name: PolicyName, arguments: list[str], seed: int) -> Policy:

@@ -1,10 +1,10 @@
 """The parts of a text that names a policy, as in "utility:easy", "mine:load:model.zip" or "mine:Net:runs/first"."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint
 
-from fogline.envs.policies.registry import registered
+from fogline.envs.policies.registry import WITH_LEVELS, registered, split_level
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,11 +13,15 @@ class PolicyName:
 
     installed: EntryPoint | None = None
     code: str | None = None  # module:attribute
-    argument: str | None = None  # all that follows
+    argument: str | None = None  # all that follows, but for the level
+    level: str | None = None
 
     @classmethod
     def of(cls, spec: str | os.PathLike[str]) -> "PolicyName":
         text = str(os.fspath(spec))
+        plain, level = split_level(text)
+        if level and isinstance(spec, str) and not _exists(text) and (name := cls.of(plain))._has_levels:
+            return replace(name, level=level)
         head, colon, rest = text.partition(":")
         if isinstance(spec, str) and (point := registered(head)):
             return cls(installed=point, argument=rest if colon else None)
@@ -42,6 +46,14 @@ class PolicyName:
         """The part that is the path of an existing file or folder, as in phantom:FOLDER#player."""
         argument = self.inner.argument or ""
         return next(filter(_exists, (argument, argument.rpartition("#")[0])), None)
+
+    @property
+    def _has_levels(self) -> bool:
+        """Any other factory gets "easy" as a part of its argument."""
+        if self.installed:
+            return self.installed.name.startswith(WITH_LEVELS)
+        path = os.path.expanduser(self.file or "")
+        return bool(path) and (self.is_path or os.path.isdir(path) or path.endswith(".safetensors"))
 
     @property
     def is_path(self) -> bool:

@@ -8,7 +8,9 @@ from fogline.envs.support.columns import Array
 
 @runtime_checkable
 class Policy(Protocol):
-    """A player. It may add `explain(world)`, and `snapshot()` with `restore(saved)`.
+    """A player. It may add `explain(world)`, `snapshot()` with `restore(saved)`, and `probabilities`.
+
+    Those are (worlds, sessions, actions), of its last `act`. The temperature of a `handicap` works on them.
 
     Under private sight a seated policy is asked once for each session, with a state of that session alone.
     """

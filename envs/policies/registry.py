@@ -7,7 +7,11 @@ from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 CHECKPOINT = "checkpoint"  # The entry point that opens paths.
+WITH_LEVELS = ("utility-v", "goap-v", "champion-v")  # Only options follow their colon, where others may have a path.
 _VERSIONED = re.compile(r"(.+)-v(\d+)")
+_LEVELLED = re.compile(r"(.+):(easy|medium)(-v1)?", re.IGNORECASE)
+# "utility-v0:easy" is a bot of its own. The level that all others have is "utility-v0:easy-v1" for these.
+_WITH_OWN_LEVELS = ("utility-v0", "utility-v1")
 
 
 @cache
@@ -30,10 +34,26 @@ def policy_name(spec: Any) -> str:
     """What results and replays call a policy: for a registered one, its versioned name."""
     if isinstance(spec, str):
         head, colon, argument = spec.partition(":")
-        return point.name + colon + argument if (point := registered(head)) else spec
+        if not (point := registered(head)):
+            return spec
+        plain, level = split_level(spec)
+        is_levelled = level and point.name.startswith(WITH_LEVELS)
+        return with_level(policy_name(plain), str(level)) if is_levelled else point.name + colon + argument
     if isinstance(spec, os.PathLike):
         return os.fspath(spec)
     return str(getattr(spec, "name", None) or getattr(spec, "__name__", type(spec).__name__))
+
+
+def split_level(text: str) -> tuple[str, str | None]:
+    """A name without the level that it ends in, and that level."""
+    found = _LEVELLED.fullmatch(text)
+    if not found or (found[1].lower() in _WITH_OWN_LEVELS and not found[3]):
+        return text, None
+    return found[1], found[2].lower()
+
+
+def with_level(name: str, level: str) -> str:
+    return f"{name}:{level}-v1" if name in _WITH_OWN_LEVELS else f"{name}:{level}"
 
 
 def _by_name() -> dict[str, EntryPoint]:

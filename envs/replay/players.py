@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fogline.envs.arena import Arena
-from fogline.envs.policies.registry import CHECKPOINT, installed
+from fogline.envs.policies.registry import CHECKPOINT, WITH_LEVELS, installed
 from fogline.envs.policies.seating import Seat, Seating
 from fogline.envs.policies.seeds import seed_for
 from fogline.envs.replay.script import Script
 from fogline.envs.support.errors import InputError
-
-_WITH_OPTIONS = ("utility-v", "goap-v", "champion-v")  # What follows the colon of any other may be a path.
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ def recorded_players(script: Script, teams: Sequence[int], backend: str | None) 
 
 def _is_installed(name: str) -> bool:
     head, colon, _ = name.partition(":")
-    return head in installed() and head != CHECKPOINT and (not colon or head.startswith(_WITH_OPTIONS))
+    return head in installed() and head != CHECKPOINT and (not colon or head.startswith(WITH_LEVELS))
 
 
 def _playing_otherwise(script: Script, players: list[Player], backend: str | None) -> set[Player]:

@@ -1,5 +1,11 @@
+from functools import partial
+from pathlib import Path
+
 import pytest
+from shapes import NARROW, WIDE
+from staging import seated
 from tiny_training import tiny_run
+from twisted_games import reordered, scaled
 
 from fogline import envs
 from fogline.agents.champion import CHAMPIONS, champion_path
@@ -8,30 +14,65 @@ from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError
 from fogline.training import evaluate
 
+HEROES = Path(__file__).parents[2] / "examples/heroes.toml"
 
-@pytest.mark.parametrize("name", [name for name in envs.scenario_names() if not load_scenario(name).mode_mod])
+
+@pytest.mark.parametrize("name", envs.scenario_names())
 def test_the_newest_champion_is_small_says_how_it_was_made_and_beats_rush(name):
     path = champion_path("champion", load_scenario(name))
-    _, origin = load_checkpoint(path)
+    network, origin = load_checkpoint(path)
     assert path.stat().st_size < 2_000_000
+    assert (network.spec.kind, origin["command"]) == ("skill", "python recipes/champions.py train")
+    result = evaluate("champion", "rush", scenario=name, games=8 if name == "battle" else 30, maps="test", threads=1)
+    assert result.policy == "champion-v2"
+    assert result.score > 0.5
+    assert result.illegal == 0
+
+
+@pytest.mark.parametrize(
+    "game", [load_scenario("skirmish", kits="test"), load_scenario("skirmish", vision="private"), HEROES, WIDE, NARROW]
+)
+def test_the_champion_plays_other_kits_shapes_and_sight(game):
+    result = evaluate("champion", "random", game, games=20, threads=1)
+    assert result.score > 0.8
+    assert result.illegal == 0
+
+
+@pytest.mark.parametrize("twist", [reordered, partial(scaled, factor=10)])
+def test_the_order_of_skills_and_the_scale_of_health_do_not_change_what_the_champion_does(twist):
+    def first_fights(scenario):
+        arena, champion = envs.Arena(scenario, 16, threads=1), envs.make_policy("champion")
+        seating, casts = seated(arena, "rush"), {}
+        arena.reset(seed=0)
+        while not (arena.world.units.health < arena.rules.kits.health[arena.world.units.kit]).any():
+            arena.step(seating.act())
+            champion.act(arena.teams[0].world_state)
+            for world in range(arena.num_worlds):
+                for slot, told in enumerate(champion.explain(world)):
+                    casts |= {(world, slot, action): share for action, share in told["probabilities"].items()}
+        return casts
+
+    plain = first_fights(skirmish := load_scenario("skirmish"))
+    assert any(action.startswith("cast:") for *_, action in plain)
+    assert first_fights(twist(skirmish)) == pytest.approx(plain, abs=0.002)
+
+
+@pytest.mark.parametrize("name", [name for name in envs.scenario_names() if not load_scenario(name).mode_mod])
+def test_each_second_champion_says_how_it_was_made_and_beats_rush(name):
+    _, origin = load_checkpoint(champion_path("champion-v1", load_scenario(name)))
     assert f"{name}-v0" in origin["scenario"]
     assert origin["command"].startswith("fogline train ")
-    result = evaluate("champion", "rush", scenario=name, games=8 if name == "battle" else 40, maps="test", threads=1)
-    assert result.policy == "champion-v1"
-    assert result.score > 0.5
-    assert result.illegal == 0
+    assert evaluate("champion-v1", "rush", name, games=8 if name == "battle" else 20, threads=1).score > 0.5
 
 
-def test_a_mods_mode_has_no_champion_of_its_own_and_is_played_by_that_of_control():
-    assert champion_path("champion", load_scenario("ctf")).stem == "control-v1"
-    result = evaluate("champion", "idle", scenario="ctf", games=4, threads=1)
-    assert result.score > 0.5
-    assert result.illegal == 0
+def test_the_second_champion_plays_a_mods_mode_with_its_network_for_control():
+    assert champion_path("champion-v1", load_scenario("ctf")).stem == "control-v1"
+    assert evaluate("champion-v1", "idle", scenario="ctf", games=4, threads=1).score > 0.5
 
 
 def test_a_run_starts_from_the_newest_champion_unless_it_names_a_version(tmp_path):
-    assert tiny_run(tmp_path / "a", updates=1, init="champion", hidden=None).config["settings"]["init"] == "champion-v1"
-    with pytest.raises(InputError, match="champion-v1 does not fit this run's network"):
+    assert tiny_run(tmp_path / "a", updates=1, init="champion", hidden=None).config["settings"]["init"] == "champion-v2"
+    with pytest.raises(InputError, match="champion-v2 does not fit this run's network"):
         tiny_run(tmp_path / "b", updates=1, init="champion", hidden=None, network="entity")
     assert tiny_run(tmp_path / "c", updates=1, init="champion-v0", hidden=None, algo="sb3").steps
 

@@ -45,7 +45,9 @@ def explained(policy, state):
     return [policy.explain(world) for world in range(state.shape[0])]
 
 
-@pytest.mark.parametrize(("champion", "opponent"), [("champion-v0", "goap-v0"), ("champion", "phantom-v0")])
+@pytest.mark.parametrize(
+    ("champion", "opponent"), [("champion-v0", "goap-v0"), ("champion-v1", "phantom-v0"), ("champion", "rush")]
+)
 def test_a_kit_that_is_never_dealt_changes_no_game_of_a_champion(champion, opponent):
     plain, stretched = (
         evaluate(champion, opponent, scenario=scenario, games=20, threads=1)

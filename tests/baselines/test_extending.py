@@ -144,7 +144,10 @@ def test_a_retuned_bot_loses_the_stock_name_and_changes_no_other(bot, retune):
 def test_a_replay_does_not_call_an_extended_bot_by_the_stock_name():
     red = envs.make_policy("goap").extended(strategies=[DASH])
     blue = envs.make_policy("utility:easy").extended(actions=[Never()])
-    assert tuple(envs.record(red, blue, scenario="duel", max_cycles=2).players) == ("goap-custom", "utility-custom")
+    assert tuple(envs.record(red, blue, scenario="duel", max_cycles=2).players) == (
+        "goap-custom",
+        "utility-custom:easy",
+    )
     blue.name = "mine"
     assert envs.policy_name(blue) == "mine"
 

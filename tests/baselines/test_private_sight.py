@@ -46,7 +46,7 @@ HAIRPIN = """
 """
 
 
-@pytest.mark.parametrize("bot", [*BOTS, "champion"])
+@pytest.mark.parametrize("bot", BOTS)
 def test_twin_worlds_that_differ_in_what_an_ally_knows_give_a_session_the_same_actions(bot):
     twins = []
     for facing in ("E", "W"):  # The ally sees the enemy, or has its back to it.
@@ -60,6 +60,17 @@ def test_twin_worlds_that_differ_in_what_an_ally_knows_give_a_session_the_same_a
     (own, ally), (twins_own, twins_ally) = np.transpose(twins, (0, 2, 1)).tolist()
     assert own == twins_own
     assert ally != twins_ally
+
+
+def test_such_twins_give_a_session_of_the_champion_the_same_probabilities():
+    def probabilities(facing):
+        champion = envs.make_policy("champion")
+        champion.act(Fight(HAIRPIN, vision="private", units={"facing": ["E", facing, "E"]}).state())
+        return champion.probabilities[0]
+
+    (own, ally), (twins_own, twins_ally) = map(probabilities, "EW")
+    assert np.array_equal(own, twins_own)
+    assert not np.array_equal(ally, twins_ally)
 
 
 def acts_as_if_alone(bot, name, ticks=30):

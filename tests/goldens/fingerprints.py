@@ -28,6 +28,7 @@ DATA = Path(__file__).parent / "data"
 SCENARIOS = ["duel-v0", "skirmish-v0", "control-v0", "raid-v0", "royale-v0", "battle-v0"]
 BOTS = ["idle-v0", "random-v0", "rush-v0", "utility-v0", "utility-v0:medium", "utility-v0:easy", "goap-v0"]
 BOTS += ["phantom-v0", "oracle-v0", "phantom-v1", "oracle-v1", "utility-v1", "goap-v1", "phantom-v2"]
+LEVELS = ["easy", "medium"]
 TRICKS = ["camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"]
 EVENT_FIELDS = {
     "start": "map key_low key_high",
@@ -322,6 +323,7 @@ CASES = {
             partial(bot, policy, "ctf-v0")
             for policy in ("rush-v0", "utility-v0", "utility-v1", "goap-v1", "phantom-v2")
         ),
+        *(partial(bot, f"{name}:{level}", "skirmish-v0") for name in ("goap-v1", "utility-v1") for level in LEVELS),
         partial(bot, "goap-v1", "control-v0", vision="private", radio=(False, True)),
     ),
     "ghosts": _cases(
@@ -338,6 +340,7 @@ CASES = {
     "logits": _cases(
         *(partial(logits, "champion-v0", name) for name in SCENARIOS[:4]),
         partial(logits, "champion-v1", "control-v0"),
+        partial(logits, "champion-v2", "control-v0"),
     ),
     "evaluations": _cases(
         partial(evaluation, "utility-v0", "rush-v0", "duel-v0", 16),

@@ -97,7 +97,7 @@ class Balance:
 
 def balance(
     scenario: str | os.PathLike[str] | Scenario | None = None,
-    policy: Any = "utility",
+    policy: Any = "champion",
     games: int | None = None,
     seed: int = 0,
     *,

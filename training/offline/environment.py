@@ -180,7 +180,7 @@ def _stored_policy(spec: Any) -> dict[str, Any]:
         return {"name": name, "own": True}
     if isinstance(spec, str) and registered(name):
         return {"name": name, "own": False}
-    if isinstance(spec, os.PathLike) or os.path.exists(os.path.expanduser(name)):
+    if isinstance(spec, os.PathLike) or (PolicyName.of(name).is_path and PolicyName.of(name).file):
         name = os.path.abspath(os.path.expanduser(name))
     return {"name": name, "own": False, "fingerprint": policy_digest(name)}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from fogline.envs.policies.registry import policy_name, registered
+from fogline.envs.policies.registry import policy_name, registered, split_level
 from fogline.training.runs.folder import Kind
 from fogline.training.settings.schema import LEAGUE, POLICY_SETTINGS, SELF
 
@@ -45,7 +45,9 @@ def version_among(name: str, known: Sequence[str]) -> str | None:
     """The one of `known` that is `name`, or else a version of it: "utility-v0:easy" for "utility:easy"."""
     head, colon, argument = name.partition(":")
     pattern = re.compile(rf"(?i:{re.escape(head)})-v\d+{re.escape(colon + argument)}")
-    return name if name in known else next(filter(pattern.fullmatch, known), None)
+    is_level = split_level(name)[1] is not None  # It may have a version too.
+    versions = (each for each in known if pattern.fullmatch(each.removesuffix("-v1") if is_level else each))
+    return name if name in known else next(versions, None)
 
 
 def first_version(name: str) -> str:

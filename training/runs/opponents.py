@@ -73,11 +73,11 @@ def original_spec(run: Run, name: str, spec: Any, named_again: bool = False) -> 
     copy = _copy_in(run.path, known.digest)
     if copy and not (named_again and found):
         # The stored pattern only says where the path stands in the name. No code is taken from it.
-        prefix = known.pattern.partition(PolicyFile.PATH)[0]
+        prefix, _, level = known.pattern.partition(PolicyFile.PATH)
         if isinstance(spec, Run):
             return replace(spec, path=copy)
         if policy_name(spec).startswith(prefix):
-            return prefix + os.fspath(copy)
+            return prefix + os.fspath(copy) + level
     advice = "leave it out, to meet the run's own copy" if copy else "name the same files, wherever they now are"
     verdict = "is not what" if found else "cannot be found, and is what"
     raise InputError(f"{policy_name(spec)} {verdict} {run.path} was trained against: {advice}")

@@ -12,6 +12,7 @@ from fogline.agents.champion import champion_path
 from fogline.agents.code import network_among, observation_among
 from fogline.envs import Scenario, make_policy
 from fogline.envs.policies.names import PolicyName
+from fogline.envs.policies.registry import split_level
 from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, sides_for
 from fogline.envs.scenario.by_team import BY_TEAM
 from fogline.envs.support.errors import InputError, require_extra, whole_number
@@ -98,6 +99,8 @@ def _recipe(policy: Any, scenario: Scenario, given: dict[str, Any]) -> dict[str,
     asked = {name: settled(name, given[name]) for name in _ANOTHER_START if given.get(name)}
     if not isinstance(policy, str | os.PathLike) or any(asked[name] != _RECIPE.get(name) for name in asked):
         return {}
+    if isinstance(policy, str) and PolicyName.of(policy).level:
+        policy = split_level(policy)[0]
     if isinstance(policy, str) and champion_path(policy, scenario):
         return {"preset": "best-response", "init": policy}
     made, name = make_policy(policy), PolicyName.of(policy)

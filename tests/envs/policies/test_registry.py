@@ -5,7 +5,7 @@ from fogline import envs
 
 def test_a_bare_name_is_the_newest_version():
     assert [envs.policy_name(name) for name in ("rush", "rush-v0", "utility:easy")] == [
-        *("rush-v0", "rush-v0", "utility-v1:easy")
+        *("rush-v0", "rush-v0", "utility-v1:easy-v1")
     ]
     assert {"idle", "random", "rush"} <= set(envs.policy_names())
 

@@ -156,7 +156,7 @@ def test_bare_policy_names_are_stored_with_their_version():
     arena, _ = running()
     recorder = envs.Recorder(arena, players=["utility:easy", "Ada"])
     arena.reset(seed=0)
-    assert recorder.replay().players == ("utility-v1:easy", "Ada")
+    assert recorder.replay().players == ("utility-v1:easy-v1", "Ada")
 
 
 def test_players_and_explanations_can_be_per_unit():

@@ -163,7 +163,7 @@ def test_bad_options_are_refused(tmp_path, given, cause):
 
 def test_a_mods_goals_reach_the_critic_and_pick_the_champion(rules):
     scenario = envs.load_scenario("duel", mods=[rules.Hill])
-    assert champion_path("champion", scenario).stem == "control-v1"
+    assert champion_path("champion-v1", scenario).stem == "control-v1"
     plain, modded = envs.Arena("duel", 2), envs.Arena(scenario, 2)
     tallies = [Tallies(arena, [0]) for arena in (plain, modded)]
     plain.reset(seed=0), modded.reset(seed=0)

@@ -67,6 +67,7 @@ def test_a_talker_is_silent_without_a_radio_and_refuses_other_symbols(tmp_path, 
     choices, arena = played(policy, TALK_GAME, radio=THREE)
     assert set((choices // arena.rules.num_actions).flat) == {0, 1, 2, 3}
     assert len(policy.explain(0)[0]["symbol_probabilities"]) == 4
+    policy.trained_on = None  # So it plays kits that it does not know.
     assert played(policy, "skirmish", radio=THREE)[0].max() >= 43
     for radio in (False, (False, {"symbols": 9})):
         assert played(policy, "ctf", radio=radio)[0].max() < 43

@@ -135,7 +135,7 @@ def test_a_stored_none_keeps_its_meaning(tmp_path):
 def test_the_call_that_began_a_run_resumes_it_when_there_is_a_v1(tmp_path, register_v1):
     names = {"opponent": "league", "baselines": ("Rush", "utility:easy"), "imitate": "goap", "init": "champion"}
     run = tiny_run(tmp_path / "run", updates=1, hidden=None, **names)
-    stored = ["league", ["rush-v0", "utility-v1:easy"], "goap-v1", "champion-v1"]
+    stored = ["league", ["rush-v0", "utility-v1:easy-v1"], "goap-v1", "champion-v2"]
     assert [run.config["settings"][name] for name in names] == stored
     register_v1()
     assert [resume(run, **names).config["settings"][name] for name in names] == stored
