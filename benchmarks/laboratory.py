@@ -21,8 +21,8 @@ print(f"{time.perf_counter() - start:.0f} s, {peak:.0f} MB at most")
 
 def live() -> None:
     """All that the kernel does for a tick, with the message that it sends."""
-    for player in (None, "champion"):
-        match, seconds = envs.live("control", "champion", player=player, seed=0), []
+    for player in (None, "champion-v1"):
+        match, seconds = envs.live("control", "champion-v1", player=player, seed=0), []
         match.step()
         while match.tick < 100:
             start = time.perf_counter()
@@ -35,7 +35,7 @@ def live() -> None:
 
 
 def what_if() -> None:
-    for players in (("utility", "goap"), ("champion", "champion")):
+    for players in (("utility", "goap"), ("champion-v1", "champion-v1")):
         replay = envs.record(*players, seed=0)
         replay.what_if(0, 0, continuations=1)
         for tick in (0, replay.ticks // 2):

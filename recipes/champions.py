@@ -33,7 +33,12 @@ _USUAL: dict[str, Any] = {
     "target_kl": 0.015,
     "credit_taken": 0.5,
     "self_play": 0.7,
+    "credit": 0.2,
+    "final_credit": 0.2,
+    "final_shaping": 4,
+    "imitate": "goap-v1",  # `utility` keeps its team together, and so would its pupil.
     "imitate_steps": 0,
+    "imitate_floor": 0.005,  # A stage without this trace, and with less shaping, lost most of its strength.
     "evaluation_games": 0,
     "gauntlet_games": 0,
 }
@@ -42,8 +47,8 @@ STAGES: list[dict[str, Any]] = [
     {
         "steps": 44_000_000,
         "weights": (1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1),
-        "imitate": "goap-v1",  # `utility` keeps its team together, and so would its pupil.
         "imitate_steps": 12_000_000,
+        "imitate_floor": 0.01,
         "minibatch": 4096,
         "gae_lambda": 0.85,
         "target_kl": 0.01,
@@ -52,34 +57,26 @@ STAGES: list[dict[str, Any]] = [
         "entropy_floor": 0.012,
         "final_shaping": 6,
         "credit": 0.4,
-        "final_credit": 0.2,
     },
     {
         "steps": 180_000_000,
         "weights": (1.5, 1, 2, 2, 0.5, 1, 1, 0.5, 0.5, 2, 0.5, 0.5),
-        "imitate": "goap-v1",
         "imitate_steps": 1,
-        "imitate_floor": 0.005,
         "learning_rate": 0.007,
         "entropy": 0.015,
         "entropy_floor": 0.012,
         "shaping": 6,
-        "final_shaping": 4,
-        "credit": 0.2,
-        "final_credit": 0.2,
     },
     {
-        "steps": 280_000_000,
+        "steps": 160_000_000,
         "weights": (2, 2, 1.5, 2.5, 0.7, 0.4, 0.5, 0.3, 0.3, 2.5, 0.3, 0.3),
+        "self_play": 0.6,
         "snapshots": 2,
         "snapshot_every": 300,
-        "learning_rate": 0.006,
+        "learning_rate": 0.004,
         "entropy": 0.012,
-        "entropy_floor": 0.008,
+        "entropy_floor": 0.01,
         "shaping": 4,
-        "final_shaping": 2,
-        "credit": 0.15,
-        "final_credit": 0.1,
     },
 ]
 
