@@ -76,11 +76,12 @@ def _gradients(
 
 def _losses(algorithm: Algorithm, parameters: list[Tensor], minibatch: Minibatch, cut: list[Outputs]) -> Scalars:
     """It leaves their gradients on the `cut` outputs, and on any parameter that they use directly."""
+    ticks = minibatch.ticks  # The batch keeps `joined`. If that kept the batch too, their tensors would pile up.
 
     def joined(key: int | str) -> Tensor:
-        if minibatch.ticks == 1:
+        if ticks == 1:
             return torch.cat([own[key] for own in cut])
-        return torch.cat([own[key].unflatten(0, (minibatch.ticks, -1)) for own in cut], dim=1).flatten(0, 1)
+        return torch.cat([own[key].unflatten(0, (ticks, -1)) for own in cut], dim=1).flatten(0, 1)
 
     batch, further = minibatch.whole, [key for key in cut[0] if isinstance(key, str)]
     speech = joined(_SPEECH) if _SPEECH in cut[0] else None

@@ -1,12 +1,15 @@
+import gc
 import importlib.metadata
 import json
 import re
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 from filelock import FileLock
 from tiny_training import UPDATE, same_weights, tiny_arguments, tiny_run, torch
+from watched_training import watched
 
 from fogline import envs
 from fogline.agents.checkpoint import load_checkpoint, read_tensors
@@ -254,3 +257,13 @@ def test_the_demo_can_be_run_twice(tmp_path, monkeypatch, capsys):
     assert first.path != second.path
     assert (first.path / "match.gif").read_bytes().startswith(b"GIF")
     assert re.findall(r"^  against (\S+) .*95%", capsys.readouterr().out, re.MULTILINE) == [*OPPONENTS] * 2
+
+
+def test_a_minibatch_is_freed_without_the_garbage_collector(tmp_path):
+    gc.disable()  # In a long run it seldom looks at objects as old as these.
+    try:
+        batches = watched(tmp_path, look=lambda _, batch: weakref.ref(batch), updates=2).batches
+        assert batches
+        assert not any(each() for each in batches)
+    finally:
+        gc.enable()
