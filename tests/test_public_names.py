@@ -41,7 +41,7 @@ PUBLIC = {
     "training": """
         Evaluation Gauntlet Run Tournament TournamentError TrainConfig TrainingError evaluate exploit gauntlet load_run
         sb3_vec_env tournament train Balance DatasetEnv Study balance dataset export load_study study
-        Algorithm Batch IPPO MAPPO PPO QMIX Rollout VDN
+        Algorithm Batch IPPO MAPPO PPO QMIX Rollout VDN Diagnosis diagnose
     """,
     "training.benchmarl": "FoglineTask",
 }

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from fogline.training.algorithms.ppo import TrainConfig as TrainConfig
     from fogline.training.algorithms.qmix import QMIX as QMIX
     from fogline.training.algorithms.vdn import VDN as VDN
+    from fogline.training.diagnosis.launch import diagnose as diagnose
+    from fogline.training.diagnosis.result import Diagnosis as Diagnosis
     from fogline.training.evaluation.balance import Balance as Balance
     from fogline.training.evaluation.balance import balance as balance
     from fogline.training.evaluation.gauntlet import gauntlet as gauntlet
@@ -40,6 +42,7 @@ _EXPORTS = {
     "Balance": "evaluation.balance",
     "Batch": "rollouts.batch",
     "DatasetEnv": "offline.environment",
+    "Diagnosis": "diagnosis.result",
     "Evaluation": "evaluation.result",
     "Gauntlet": "evaluation.gauntlet_result",
     "IPPO": "algorithms.ippo",
@@ -56,6 +59,7 @@ _EXPORTS = {
     "VDN": "algorithms.vdn",
     "balance": "evaluation.balance",
     "dataset": "offline",
+    "diagnose": "diagnosis.launch",
     "evaluate": "evaluation.match",
     "exploit": "trainer.best_response",
     "export": "exporting",

@@ -1,7 +1,8 @@
 """Knowledge with the `slots` view of it, which every TeamWorldState offers."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,6 +64,21 @@ class Observed(Knowledge):
             self._has_features = self._keeps_features[0] = False
         self._has_observations &= rewritten
         self._has_features &= rewritten
+
+    @contextmanager
+    def hearing(self, symbols: Array | int) -> Iterator[None]:
+        """For a while, these take the place of what was heard by radio."""
+        kept = self.heard.symbol.copy()
+        try:
+            self._hear(symbols)
+            yield
+        finally:
+            self._hear(kept)
+
+    def _hear(self, symbols: Array | int) -> None:
+        if self.rules.has_radio:
+            self.heard.symbol[...] = symbols
+            self.outdate()
 
     def update_features(self) -> None:
         self._changes_unread = 0

@@ -15,12 +15,8 @@ from fogline.training.evaluation.match import Match
 from fogline.training.evaluation.progress import GameBar
 
 # A released set never changes. Each opponent suits itself to the scenario.
-OPPONENTS = {
-    "gauntlet-v0": (
-        *("rush-v0", "utility-v0", "goap-v0", "phantom-v0"),
-        *("camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0"),
-    ),
-}
+TRICKS = ("camper-v0", "sentry-v0", "latecomer-v0", "kiter-v0", "runner-v0", "ambusher-v0")
+OPPONENTS = {"gauntlet-v0": ("rush-v0", "utility-v0", "goap-v0", "phantom-v0", *TRICKS)}
 
 
 def gauntlet(

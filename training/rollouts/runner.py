@@ -104,17 +104,8 @@ class Runner:
         """The teacher neither speaks nor listens, as the learners' symbols do not mean what its own do."""
         teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        kept = self.knowledge.heard.symbol.copy()
-        try:
-            self._hear(0)
+        with self.knowledge.hearing(0):
             return self.of_learners(lambda state: ask(teacher, name, state)) % self.arena.rules.num_actions
-        finally:
-            self._hear(kept)
-
-    def _hear(self, symbols: Array | int) -> None:
-        if self.arena.rules.has_radio:
-            self.knowledge.heard.symbol[...] = symbols
-            self.knowledge.outdate()
 
     def play(self, actions: Array) -> Transition:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""

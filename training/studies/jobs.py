@@ -29,7 +29,7 @@ from fogline.training.studies.records import FILE, Failure, Pairing, Point, Term
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
 
-_SEED = 800_000_011  # All runs are judged on the same games, which are not those of any training.
+SEED = 800_000_011  # All runs are judged on the same games, which are not those of any training.
 _QUIET: dict[str, Any] = {"progress": False, "evaluation_games": 0, "gauntlet_games": 0}
 _ONE_CORE: dict[str, Any] = {"threads": 1, "device": "cpu"}
 
@@ -92,13 +92,13 @@ class Job:
         terms, seat = self.terms, self._seat(scenario)
         gauntlet = OPPONENTS[terms.opponent] if self.judge is None else ()
         opponents = {name: name for name in gauntlet} or {terms.opponent: self.judge}
-        allies = enter_allies(self.allies, _SEED)
+        allies = enter_allies(self.allies, SEED)
         final = replace(self._match(scenario, terms.games, seat), allies=allies, learners=terms.beside_learners)
-        scores = {name: _score(final, run, opponent) for name, opponent in opponents.items()}
+        scores = {name: score_in(final, run, opponent) for name, opponent in opponents.items()}
         history, curve = run.history, []
         for file in sorted(run.path.glob(f"{CHECKPOINTS}/[0-9]*.safetensors")):
-            policy, steps = load_policy(file, _SEED, code=run.code), int(file.stem)
-            score = _score(replace(final, games=terms.curve_games), policy, self._yardstick)
+            policy, steps = load_policy(file, SEED, code=run.code), int(file.stem)
+            score = score_in(replace(final, games=terms.curve_games), policy, self._yardstick)
             curve.append(Point(steps=steps, seconds=np.interp(steps, history.steps, history.seconds), score=score))
         game = final.scenario  # in which all have the run's vision and radio
         vision, radio = (final.pairs.get(option, getattr(game, option)) for option in ("vision", "radio"))
@@ -132,7 +132,7 @@ class Job:
         response = _finished([scenario], place, opponent=run, seed=seed, evaluations=0, **search)
         games = max(terms.games, 2 * terms.curve_games)
         match = replace(self, options=flipped)._match(scenario, games, None if kept_seat is None else seat)
-        return _score(match, response, run)
+        return score_in(match, response, run)
 
     def _cross_play(self, runs: dict[int, Run], scenario: Scenario) -> list[Pairing]:
         in_teams = all(team.size > 1 for team in scenario.teams)
@@ -140,9 +140,9 @@ class Job:
         own_seat = self._match(scenario, self.terms.curve_games, self._seat(scenario))
         pairings = []
         for seed, other in combinations(self.seeds, 2):
-            mixed = _Mixed(runs[seed].policy(_SEED), runs[other].policy(_SEED))
-            scores = {"against": _score(all_seats, runs[seed], runs[other])}
-            together = _score(own_seat, mixed, self._yardstick) if in_teams else None
+            mixed = _Mixed(runs[seed].policy(SEED), runs[other].policy(SEED))
+            scores = {"against": score_in(all_seats, runs[seed], runs[other])}
+            together = score_in(own_seat, mixed, self._yardstick) if in_teams else None
             where = {"method": self.method, "scenario": scenario.name, "seed": seed, "other": other}
             pairings.append(Pairing.model_validate(where | scores | {"together": together}))
         return pairings
@@ -156,9 +156,7 @@ class Job:
         return self.terms.seat if sides_differ(sides_for([], [], scenario, **self.options).scenario) else None
 
     def _match(self, scenario: Scenario, games: int, seat: int | None) -> Match:
-        sides = sides_for([], [], scenario, maps=self.terms.maps, kits=self.terms.kits, **self.options)
-        held = None if seat is None else (seat,)
-        return Match(sides.scenario, games, _SEED, threads=1, held=held, pairs=sides.pairs)
+        return judging_match(self.terms, scenario, self.options, games, seat)
 
     def _game(self, scenario: Scenario) -> dict[str, Any]:
         """The values that make it another game, which are not its name, nor those that the terms replace."""
@@ -167,9 +165,15 @@ class Job:
         return scenario.model_dump(exclude={"name", "description", *replaced})
 
 
-def _score(match: Match, policy: Any, opponent: Any) -> float:
+def judging_match(terms: Terms, scenario: Scenario, options: dict[str, Any], games: int, seat: int | None) -> Match:
+    """For a run with these `options`, in one seat or in all."""
+    sides = sides_for([], [], scenario, maps=terms.maps, kits=terms.kits, **options)
+    return Match(sides.scenario, games, SEED, threads=1, held=None if seat is None else (seat,), pairs=sides.pairs)
+
+
+def score_in(match: Match, policy: Any, opponent: Any) -> float:
     """Only copies of an object play, as every match has the same games."""
-    return match.play(Entrant(policy, _SEED), Entrant(opponent, _SEED)).score
+    return match.play(Entrant(policy, SEED), Entrant(opponent, SEED)).score
 
 
 def _cause(error: BaseException) -> str:

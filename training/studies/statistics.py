@@ -4,11 +4,11 @@ Scores come as one array for each scenario, whose first axis is the runs. Any fu
 `labels`, one for each array, are equal where arrays hold the same runs in the same order, judged in several scenarios.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import trim_mean
+from scipy import stats
 
 _RESAMPLES = 4000
 
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
 def interquartile_mean(scores: Sequence[np.ndarray], labels: Sequence[Hashable] = ()) -> Estimate:
     """The mean of the middle half of all runs."""
     samples = np.concatenate(_resampled(scores, labels), axis=1)
-    return _estimate(trim_mean(np.concatenate(scores), 0.25), trim_mean(samples, 0.25, axis=1), scores)
+    return _estimate(stats.trim_mean(np.concatenate(scores), 0.25), stats.trim_mean(samples, 0.25, axis=1), scores)
 
 
 def probability_of_improvement(
@@ -55,3 +55,12 @@ def _resampled(scores: Sequence[np.ndarray], labels: Sequence[Hashable]) -> list
 def _estimate(value: np.ndarray, samples: np.ndarray, scores: Sequence[np.ndarray]) -> Estimate:
     low, high = np.percentile(samples, [2.5, 97.5], axis=0) * (1 if max(map(len, scores)) > 1 else np.nan)
     return Estimate(value, low, high)
+
+
+def jackknife(statistic: Callable[[list[int]], float], seeds: Sequence[int]) -> Estimate:
+    """A statistic of these seeds, with Student's interval from leaving each out in turn. A mean gets its usual one."""
+    value, margin = np.float64(statistic(list(seeds))), np.nan
+    if (freedom := len(seeds) - 1) > 0:
+        spread = np.std([statistic([seed for seed in seeds if seed != left_out]) for left_out in seeds])
+        margin = stats.t.ppf(0.975, freedom) * spread * freedom**0.5
+    return Estimate(*np.array([value, value - margin, value + margin]))

@@ -51,5 +51,5 @@ def latex(texts: pd.DataFrame) -> str:
 
 
 def _rows(texts: pd.DataFrame) -> list[list[str]]:
-    rows = [["method", *texts.columns], *texts.itertuples(name=None)]
+    rows = [[texts.index.name or "method", *texts.columns], *texts.itertuples(name=None)]
     return [[" ".join(str(cell).split()) for cell in row] for row in rows]

@@ -76,7 +76,7 @@ def test_where_the_sides_differ_all_methods_are_judged_in_one_seat(small):
 def test_an_object_is_the_judge_itself_and_not_the_bot_whose_name_it_inherits(small):
     found = small(opponent=Statue())
     run = next(Path("paper/runs").glob("*/*/seed-0"))
-    scores = [evaluate(run, each, SCENARIO, 4, jobs._SEED).score for each in ("idle", "rush")]
+    scores = [evaluate(run, each, SCENARIO, 4, jobs.SEED).score for each in ("idle", "rush")]
     assert found.runs.score.item() == scores[0] != scores[1]
     assert "against Statue" in repr(found)
     assert evaluate(Statue(), "rush", SCENARIO, games=2).policy == "Statue"

@@ -21,8 +21,8 @@ ALONE, WITH_RUSH = Lineup(), Lineup(("rush",), 2)
 def test_scores_and_curves_are_measured_beside_the_allies(in_process):
     found = study({"mine": {}}, [SCENARIO], 1, beside=["rush", "goap-v0"], beside_learners=2, **SMALL)
     run = next(Path("paper/runs").glob("*/*/seed-0"))
-    beside = evaluate(run, "idle", SCENARIO, 4, jobs._SEED, allies=["rush", "goap-v0"], learners=2)
-    alone = evaluate(run, "idle", SCENARIO, 4, jobs._SEED)
+    beside = evaluate(run, "idle", SCENARIO, 4, jobs.SEED, allies=["rush", "goap-v0"], learners=2)
+    alone = evaluate(run, "idle", SCENARIO, 4, jobs.SEED)
     assert found.runs.score.item() == found.curves.score.item() == beside.score != alone.score
     assert "with learners=2 beside rush-v0 or goap-v0" in repr(found)
 
@@ -30,8 +30,8 @@ def test_scores_and_curves_are_measured_beside_the_allies(in_process):
 def test_runs_that_train_with_allies_are_judged_beside_them(in_process):
     found = study({"mine": {}}, [SCENARIO], 1, allies=["rush", "goap-v0"], learners=2, **SMALL)
     run = next(Path("paper/runs").glob("*/*/seed-0"))
-    beside = evaluate(run, "idle", SCENARIO, 4, jobs._SEED, allies=["rush", "goap-v0"], learners=2)
-    assert found.runs.score.item() == beside.score != evaluate(run, "idle", SCENARIO, 4, jobs._SEED).score
+    beside = evaluate(run, "idle", SCENARIO, 4, jobs.SEED, allies=["rush", "goap-v0"], learners=2)
+    assert found.runs.score.item() == beside.score != evaluate(run, "idle", SCENARIO, 4, jobs.SEED).score
     assert "with learners=2 beside rush-v0 or goap-v0" in repr(found)
 
 

@@ -1,0 +1,1 @@
+"""What information is worth in a scenario."""

@@ -1,0 +1,108 @@
+"""`diagnose`: train learners that each lack one kind of information, and compare them."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from fogline.envs import load_scenario
+from fogline.envs.policies.trained_on import sides_differ
+from fogline.envs.scenario.loading import reload_scenario
+from fogline.envs.support.errors import InputError, require_extra, whole_number
+from fogline.envs.support.files import user_path
+from fogline.training.diagnosis.ablations import LISTENING, TEAM_MATES, Learner, contrasts, sides_of
+from fogline.training.diagnosis.result import Diagnosis, Scores
+from fogline.training.diagnosis.shuffled import Shuffled
+from fogline.training.evaluation.gauntlet import TRICKS
+from fogline.training.runs.folder import Run, new_folder
+from fogline.training.settings.schema import LEAGUE, SELF, Settings
+from fogline.training.studies.jobs import SEED, judging_match, score_in
+from fogline.training.studies.launch import study
+from fogline.training.studies.records import FILE, run_folder
+from fogline.training.trainer.request import Request, ScenarioSpec
+
+_OF_THE_SCENARIO = ("vision", "radio", "mods")
+_OF_THE_NETWORK = ("network", "observation", "init")  # A blind learner needs none of the user's.
+_REFUSED = ("blind", "minutes", "allies", "learners", "protocol", "train_on", "against", "beside", "beside_learners")
+
+
+def diagnose(
+    scenario: ScenarioSpec,
+    seeds: int | Iterable[int] = 5,
+    *,
+    parts: str | Sequence[str] | None = None,
+    opponent: Any = "goap",
+    steps: int = 10_000_000,
+    memory: int = 64,
+    games: int = 1000,
+    out: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> Diagnosis:
+    """Measure what observing, remembering, sharing sight, talking and seeing through the fog are worth in a scenario.
+
+    It is a study of learners that differ in one such thing, with equal steps and seeds. Their opponent always has the
+    scenario's own vision and radio.
+
+    Args:
+        seeds: how many, or which.
+        parts: some of "observation", "memory", "shared-sight", "radio", "listening", "full-sight" and "team-mates".
+            By default all that the learner's team has.
+        opponent: the policy that every learner trains against, and is scored against.
+        steps: agent-steps of each run.
+        memory: the width of the learners' recurrent memory.
+        games: for each score.
+        out: the study's folder. Give it again to resume, or to add parts or seeds.
+        settings: further ones of `study` and `train`. `vision`, `radio` and `mods` change the scenario itself.
+    """
+    require_extra("train", "torch")
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if refused := [name for name in _REFUSED if name in settings]:
+        raise InputError(f"a diagnosis compares whole teams, at equal steps, in one scenario: give no {refused[0]}")
+    if isinstance(opponent, str) and opponent.lower() in (LEAGUE, SELF):
+        raise InputError("a diagnosis needs one fixed opponent, such as 'goap'")
+    whole_number("memory", memory, 1)
+    load = reload_scenario if out is not None and (user_path(out) / FILE).exists() else load_scenario
+    game = load_scenario(load(scenario), **{name: settings.pop(name, None) for name in _OF_THE_SCENARIO})
+    seat = whole_number("seat", settings.get("seat", 0), 0, len(game.teams) - 1)
+    own, opposed = sides_of(game, seat)
+    compared = contrasts(own, game.teams[seat].size > 1, parts)
+
+    request = Request.of(settings)
+    network = {name: settings.pop(name) for name in _OF_THE_NETWORK if name in settings}
+    # Memory learns from every sample, so a learner without it does too.
+    forgetful = request.code.algorithm(request.given.get("algo", Settings.algo)).Settings.known({"keep": 1.0})
+
+    def method(learner: Learner) -> dict[str, Any]:
+        recall = {"memory": memory} if learner.remembers else {"memory": 0} | forgetful
+        return learner.senses(opposed) | recall | ({"blind": True} if learner.blind else network)
+
+    methods = {learner.name(own): method(learner) for both in compared.values() for learner in both}
+    folder = new_folder("diagnosis") if out is None else user_path(out)
+    found = study(methods, [game], seeds, out=folder, opponent=opponent, steps=steps, games=games, **settings)
+    terms, held = found._findings.terms, seat if sides_differ(game) else None
+
+    def score(policy: Any, learner: Learner) -> float:
+        return score_in(judging_match(terms, game, learner.senses(opposed), games, held), policy, opponent)
+
+    def scores(learner: Learner, test: str | None = None) -> Scores:
+        name, runs, pairs = learner.name(own), found.runs, found.cross_play()
+        runs, pairs = runs[runs.method == name], pairs[pairs.method == name]
+        if test == TEAM_MATES:
+            return Scores(
+                "mixed seeds", dict(zip(zip(pairs.seed, pairs.other, strict=True), pairs.together, strict=True))
+            )
+        if test == LISTENING:
+            own_runs = {
+                seed: Run(run_folder(folder, name, game.name, seed), request.code.to_play) for seed in runs.seed
+            }
+            return Scores(
+                Shuffled.name, {(seed,): score(Shuffled(run.policy(SEED)), learner) for seed, run in own_runs.items()}
+            )
+        return Scores(name, dict(zip(zip(runs.seed), runs.score, strict=True)))
+
+    by_part = {part: (scores(having), scores(lacking, part)) for part, (having, lacking) in compared.items()}
+    tricks = pd.Series({trick: score(trick, own) for trick in TRICKS}, name="score").rename_axis("trick")
+    diagnosis = Diagnosis(game.name, terms.opponent, found, tricks.sort_values(ascending=False, kind="stable"), by_part)
+    diagnosis.save(folder)
+    return diagnosis
