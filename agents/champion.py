@@ -23,7 +23,7 @@ _FOLDER = Path(__file__).parent / "champions"
 _FILES = {
     "champion-v0": dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
     "champion-v1": {kind: f"{kind}-v1" for kind in _KINDS},
-    "champion-v2": dict.fromkeys(_KINDS, "general-v2"),
+    "champion-v2": dict.fromkeys(_KINDS, "general-v2") | {"duel": "duel-v2"},
 }
 
 
@@ -44,7 +44,7 @@ class Champion:
         return None if self._only is None else TrainedOn(name := f"{self._only}-v0", (load_scenario(name),))
 
     def act(self, state: TeamWorldState) -> np.ndarray:
-        self._last = self._policy(self._only or _kind_of(state.rules.scenario))
+        self._last = self._policy(self._only or _kind_of(state.rules.scenario, self.name))
         return self._last.act(state)
 
     @property
@@ -86,16 +86,17 @@ def champion_path(spec: str, scenario: Scenario) -> Path | None:
     """The checkpoint that `spec` means in this scenario, if it names a champion."""
     name, _, only = spec.partition(":")
     version = LATEST if name.lower() == "champion" else name.lower()
-    return _file(version, _kind_called(only) if only else _kind_of(scenario)) if version in _FILES else None
+    return _file(version, _kind_called(only) if only else _kind_of(scenario, version)) if version in _FILES else None
 
 
-def _kind_of(scenario: Scenario) -> str:
+def _kind_of(scenario: Scenario, version: str) -> str:
     if scenario.mode_mod:  # Of the networks that go for goals, this one knows several, and respawning.
         return "control"
     if scenario.mode != "elimination":
         return scenario.mode
     if (largest := max(team.size for team in scenario.teams)) == 1:
-        return "duel"
+        is_plain = len(scenario.teams) == 2 and not (scenario.respawn or scenario.tiles)
+        return "duel" if is_plain or version != "champion-v2" else "skirmish"  # Its duellist has met nothing else.
     if len(scenario.teams) > 2:
         return "royale"
     return "battle" if largest >= _LARGE_TEAM else "skirmish"

@@ -4,121 +4,51 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tyro
+from champion.stages import SHIPPED, STAGES
+from champion.training_games import SCENARIOS, training_game
 
 from fogline import envs, training
 from fogline.agents.checkpoint import load_checkpoint, save_checkpoint
 from fogline.agents.networks.making import make_network
 from fogline.agents.observation import OtherObservation
-from fogline.envs.mods.ctf import CaptureTheFlag
 from fogline.training import evaluate, exploit, gauntlet
-from fogline.training.evaluation.gauntlet import OPPONENTS
+from fogline.training.evaluation.gauntlet import TRICKS
 
-RUNS, OWN_GAMES = Path("runs/champion"), Path(__file__).parent / "champion"
-SCENARIOS = ("duel", "skirmish", "control", "raid", "royale", "battle", "ctf")
-GAMES = (
-    *("skirmish", "duel", "control", "raid", "royale", "battle", "ctf"),
-    *("squads", "brawl", "deathmatch", "private-brawl", "private-control"),
-)
-TRICKS = OPPONENTS["gauntlet-v0"][4:]
-
-_USUAL: dict[str, Any] = {
-    "preset": "self-play",
-    "hidden": 256,
-    "agents": 12_288,
-    "minibatch": 6144,
-    "gamma": 0.997,
-    "gae_lambda": 0.88,
-    "target_kl": 0.015,
-    "credit_taken": 0.5,
-    "self_play": 0.7,
-    "credit": 0.2,
-    "final_credit": 0.2,
-    "final_shaping": 4,
-    "imitate": "goap-v1",  # `utility` keeps its team together, and so would its pupil.
-    "imitate_steps": 0,
-    "imitate_floor": 0.005,  # A stage without this trace, and with less shaping, lost most of its strength.
-    "evaluation_games": 0,
-    "gauntlet_games": 0,
-}
-# Each stage has its own maps and generated kits. `weights` are those of the GAMES, and favour the ones that lag.
-STAGES: list[dict[str, Any]] = [
-    {
-        "steps": 44_000_000,
-        "weights": (1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1),
-        "imitate_steps": 12_000_000,
-        "imitate_floor": 0.01,
-        "minibatch": 4096,
-        "gae_lambda": 0.85,
-        "target_kl": 0.01,
-        "self_play": 0.75,
-        "entropy": 0.025,
-        "entropy_floor": 0.012,
-        "final_shaping": 6,
-        "credit": 0.4,
-    },
-    {
-        "steps": 180_000_000,
-        "weights": (1.5, 1, 2, 2, 0.5, 1, 1, 0.5, 0.5, 2, 0.5, 0.5),
-        "imitate_steps": 1,
-        "learning_rate": 0.007,
-        "entropy": 0.015,
-        "entropy_floor": 0.012,
-        "shaping": 6,
-    },
-    {
-        "steps": 160_000_000,
-        "weights": (2, 2, 1.5, 2.5, 0.7, 0.4, 0.5, 0.3, 0.3, 2.5, 0.3, 0.3),
-        "self_play": 0.6,
-        "snapshots": 2,
-        "snapshot_every": 300,
-        "learning_rate": 0.004,
-        "entropy": 0.012,
-        "entropy_floor": 0.01,
-        "shaping": 4,
-    },
-]
+RUNS = Path("runs/champion")
 
 
-class SilentFlags(CaptureTheFlag):
-    """Without its events. So the network learns to go by the goals alone, which every mod's mode has."""
+def train(networks: tuple[str, ...] = tuple(SHIPPED)) -> None:
+    """Run or resume the stages that lead to these networks, and write them to runs/champion.
 
-    event_fields = {}
-
-    def announce(self, world: envs.ModWorld, **flags: np.ndarray) -> None:
-        pass
-
-
-def training_game(name: str, seed: int) -> envs.Scenario:
-    """On `train` maps, with half of the kits generated. Each `seed` gives other maps and kits."""
-    game = envs.load_scenario(name if name in SCENARIOS else OWN_GAMES / f"{name}.toml")
-    changes: dict[str, Any] = {"mods": [SilentFlags()]} if name == "ctf" else {}
-    generator = {"seed": seed, "count": 24 if name == "battle" else 128}
-    game = game.override(name=f"{name}-training", generator=generator, **changes)
-    return envs.load_scenario(game, maps="train", kits="mixed")
-
-
-def train(stages: int = len(STAGES)) -> None:
-    """Run the first so many stages, each from the policy of the one before, and write the last one's policy.
-
-    Those under runs/champion are resumed. To ship the file, move it to agents/champions.
+    To ship one, move it to agents/champions.
     """
-    runs: list[training.Run] = []
-    for number, stage in enumerate(STAGES[:stages]):
-        settings, folder = _USUAL | stage, RUNS / f"stage-{number + 1}"
-        weights = {f"{name}-training": weight for name, weight in zip(GAMES, settings.pop("weights"), strict=True)}
-        runs.append(
-            training.train(
-                [training_game(name, seed=number) for name in GAMES],
-                out=folder,
-                resume=(folder / "config.json").exists(),
-                init=runs[-1].path if runs else None,
-                callback=lambda row, weights=weights: row["scenario_weights"].update(weights),
-                **settings,
-            )
-        )
-    write_champion(runs, RUNS / "general-v2.safetensors")
+    for name in networks:
+        write_champion([train_stage(stage) for stage in lineage(SHIPPED[name])], RUNS / f"{name}.safetensors")
+
+
+def lineage(last: str) -> list[str]:
+    """The stages that one needs, and itself."""
+    earlier = STAGES[last].get("after") or STAGES[last].get("teacher")
+    return [*lineage(earlier), last] if earlier else [last]
+
+
+def train_stage(name: str) -> training.Run:
+    settings, folder = dict(STAGES[name]), RUNS / name
+    weights, pool, pools = settings.pop("games"), settings.pop("pool"), settings.pop("pools", 1)
+    games = {training_game(game, pool + 100 * (place % pools)): weights[game] for place, game in enumerate(weights)}
+    if "after" in settings:
+        settings["init"] = RUNS / settings.pop("after")
+    teacher = [RUNS / settings.pop("teacher")] if "teacher" in settings else []
+    if callable(kind := settings.get("imitate")):
+        settings["imitate"] = kind(*teacher)
+    elif teacher:
+        settings["imitate"] = teacher[0]
+
+    def weigh(row: dict[str, Any]) -> None:
+        row["scenario_weights"].update({game.name: weight for game, weight in games.items()})
+
+    return training.train(list(games), out=folder, resume=(folder / "config.json").exists(), callback=weigh, **settings)
 
 
 def write_champion(runs: list[training.Run], path: Path) -> None:

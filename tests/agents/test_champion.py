@@ -65,6 +65,16 @@ def test_each_second_champion_says_how_it_was_made_and_beats_rush(name):
     assert evaluate("champion-v1", "rush", name, games=8 if name == "battle" else 20, threads=1).score > 0.5
 
 
+def test_the_newest_champions_duellist_plays_only_plain_duels():
+    duel = load_scenario("duel")
+    with_pickup = duel.override(map=duel.map.replace(".", "h", 1), tiles={"h": {"heal": 10, "returns": 9}})
+    for game in (duel, load_scenario(duel, kits="test", vision="private")):
+        assert champion_path("champion", game).stem == "duel-v2"
+    for game in (duel.override(respawn=5), with_pickup, load_scenario("skirmish")):
+        assert champion_path("champion", game).stem == "general-v2"
+    assert champion_path("champion-v1", with_pickup).stem == "duel-v1"
+
+
 def test_the_second_champion_plays_a_mods_mode_with_its_network_for_control():
     assert champion_path("champion-v1", load_scenario("ctf")).stem == "control-v1"
     assert evaluate("champion-v1", "idle", scenario="ctf", games=4, threads=1).score > 0.5
