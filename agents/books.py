@@ -25,7 +25,7 @@ class Books:
         """A book with the kits of these rules, and the number that each has there."""
         numbers = [self._numbers.get(key) for key in _keys(rules)]
         if None in numbers or rules.skill_slots > self.whole.shape[1]:
-            return EntitiesV1.book(rules).copy(), np.arange(len(numbers))
+            return _own_book(rules), np.arange(len(numbers))
         return self.whole, np.array(numbers)
 
 
@@ -38,6 +38,12 @@ def renumbered(observed: dict[str, Array], numbers: Array) -> dict[str, Array]:
         kits = (rows[..., UNITS.at.kit] / scale).astype(np.intp)
         rows[..., UNITS.at.kit] = numbers[kits] * rows[..., UNITS.at.present] * scale
     return observed | sides
+
+
+@per_rules
+def _own_book(rules: Rules) -> Array:
+    """A copy, since torch takes only arrays that can be written."""
+    return EntitiesV1.book(rules).copy()
 
 
 @per_rules

@@ -13,6 +13,7 @@ from fogline.agents.networks.definition import Definition, is_plain_linear
 from fogline.agents.networks.numba import SKILL_DIGEST
 from fogline.agents.networks.products import Products
 from fogline.agents.networks.ramps import Constants, pair
+from fogline.agents.networks.recall import recalled
 from fogline.agents.networks.skill_features import (
     GATES,
     GATES_AT,
@@ -175,7 +176,16 @@ class SkillNetwork(Twinned):
     def _for_twin(self, book: Tensor) -> tuple[Any, ...]:
         """With the book, so that no other can take its address."""
         layers: list[Any] = [self.embed[key] for key in SETS]
-        return book, self.kits(book), *(layer.weight.T.contiguous() for layer in layers)
+        return book, self._kits_for_twin(book), *(layer.weight.T.contiguous() for layer in layers)
+
+    def _kits_for_twin(self, book: Tensor) -> Kits:
+        """In play, a book of generated kits takes longer to embed than all the rest."""
+        layers = (self.read_skill, self.enemy_skills, self.ally_skills, self.keys)
+        in_play = torch.is_inference_mode_enabled() and type(self.products) is Products
+        if not (in_play and all(is_plain_linear(layer, bias=False) for layer in layers)):
+            return self.kits(book)
+        weights = [layer.weight for layer in layers]
+        return recalled(self, weights, book.data_ptr(), lambda: (book, self.kits(book)))[1]
 
     def hidden_matrices(self) -> list[Tensor]:
         layers: list[Any] = [self.read_skill, self.enemy_skills, self.ally_skills, *self.embed.values()]
@@ -199,7 +209,7 @@ _HERE, _FEATURES, _RAMPS, _ACTIVATION = (
 )
 DEFINITION = Definition(
     SkillNetwork,
-    methods=("forward", "features", "decide", "pooled", "logits"),
+    methods=("forward", "features", "decide", "kits", "pooled", "logits"),
     modules=(_HERE, _FEATURES, _RAMPS, _ACTIVATION),
     sources=(_HERE, _FEATURES, _RAMPS, _ACTIVATION, Network.forward),
     digest=SKILL_DIGEST,

@@ -112,6 +112,19 @@ def test_the_twin_is_used_for_the_source_as_it_is():
     assert outputs.logits.grad_fn.name() == "LogitsBackward"
 
 
+def test_in_play_the_kits_are_embedded_once_until_the_weights_change(monkeypatch):
+    network, (arena, _) = network_for(rich_scenario()), mid_game(rich_scenario())
+    results, recalled = [], skill.recalled
+    monkeypatch.setattr(skill.DEFINITION, "describes", lambda _: True)
+    monkeypatch.setattr(skill, "recalled", lambda *given: results.append(recalled(*given)) or results[-1])
+    before = probabilities(network, arena)
+    assert results[0] is results[1]
+    network.keys.weight.data.mul_(-3)
+    after = probabilities(network, arena)
+    assert not np.allclose(after, before, atol=0.01)
+    np.testing.assert_allclose(after, probabilities(copy.deepcopy(network), arena))
+
+
 def squash(layer, inputs, output):
     return output.tanh()
 

@@ -2,4 +2,4 @@
 
 # Of the source of the networks that these twins agree with. With any other, they are not used.
 TEAM_DIGEST = "b6b28d6b824fdc1d"
-SKILL_DIGEST = "370a215df31832ed"
+SKILL_DIGEST = "b341ae5cd9ed1909"
