@@ -19,11 +19,14 @@ _KINDS = (*CHAMPIONS, "royale", "battle")
 _LARGE_TEAM = 10
 LATEST = "champion-v2"
 _FOLDER = Path(__file__).parent / "champions"
+_DUEL_VARIANT = "duel variant"  # teams of one, but more than two, or with respawn or tiles
 # version -> kind of game -> file
 _FILES = {
-    "champion-v0": dict.fromkeys(_KINDS, "skirmish-v0") | {kind: f"{kind}-v0" for kind in CHAMPIONS},
-    "champion-v1": {kind: f"{kind}-v1" for kind in _KINDS},
-    "champion-v2": dict.fromkeys(_KINDS, "general-v2") | {"duel": "duel-v2"},
+    "champion-v0": dict.fromkeys(_KINDS, "skirmish-v0")
+    | {kind: f"{kind}-v0" for kind in CHAMPIONS}
+    | {_DUEL_VARIANT: "duel-v0"},
+    "champion-v1": {kind: f"{kind}-v1" for kind in _KINDS} | {_DUEL_VARIANT: "duel-v1"},
+    "champion-v2": dict.fromkeys((*_KINDS, _DUEL_VARIANT), "general-v2") | {"duel": "duel-v2"},
 }
 
 
@@ -44,7 +47,7 @@ class Champion:
         return None if self._only is None else TrainedOn(name := f"{self._only}-v0", (load_scenario(name),))
 
     def act(self, state: TeamWorldState) -> np.ndarray:
-        self._last = self._policy(self._only or _kind_of(state.rules.scenario, self.name))
+        self._last = self._policy(self._only or _kind_of(state.rules.scenario))
         return self._last.act(state)
 
     @property
@@ -86,17 +89,17 @@ def champion_path(spec: str, scenario: Scenario) -> Path | None:
     """The checkpoint that `spec` means in this scenario, if it names a champion."""
     name, _, only = spec.partition(":")
     version = LATEST if name.lower() == "champion" else name.lower()
-    return _file(version, _kind_called(only) if only else _kind_of(scenario, version)) if version in _FILES else None
+    return _file(version, _kind_called(only) if only else _kind_of(scenario)) if version in _FILES else None
 
 
-def _kind_of(scenario: Scenario, version: str) -> str:
+def _kind_of(scenario: Scenario) -> str:
     if scenario.mode_mod:  # Of the networks that go for goals, this one knows several, and respawning.
         return "control"
     if scenario.mode != "elimination":
         return scenario.mode
     if (largest := max(team.size for team in scenario.teams)) == 1:
         is_plain = len(scenario.teams) == 2 and not (scenario.respawn or scenario.tiles)
-        return "duel" if is_plain or version != "champion-v2" else "skirmish"  # Its duellist has met nothing else.
+        return "duel" if is_plain else _DUEL_VARIANT
     if len(scenario.teams) > 2:
         return "royale"
     return "battle" if largest >= _LARGE_TEAM else "skirmish"

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tyro
+from champion.aids import Hints, Teachers
 from champion.stages import SHIPPED, STAGES
 from champion.training_games import SCENARIOS, training_game
 
@@ -29,7 +30,7 @@ def train(networks: tuple[str, ...] = tuple(SHIPPED)) -> None:
 
 def lineage(last: str) -> list[str]:
     """The stages that one needs, and itself."""
-    earlier = STAGES[last].get("after") or STAGES[last].get("teacher")
+    earlier = STAGES[last].get("after") or STAGES[last].get("teachers", {}).get("")
     return [*lineage(earlier), last] if earlier else [last]
 
 
@@ -39,11 +40,9 @@ def train_stage(name: str) -> training.Run:
     games = {training_game(game, pool + 100 * (place % pools)): weights[game] for place, game in enumerate(weights)}
     if "after" in settings:
         settings["init"] = RUNS / settings.pop("after")
-    teacher = [RUNS / settings.pop("teacher")] if "teacher" in settings else []
-    if callable(kind := settings.get("imitate")):
-        settings["imitate"] = kind(*teacher)
-    elif teacher:
-        settings["imitate"] = teacher[0]
+    if teachers := settings.pop("teachers", None):
+        kind = Hints if settings.pop("hints", False) else Teachers
+        settings["imitate"] = kind({key: RUNS / who if who in STAGES else who for key, who in teachers.items()})
 
     def weigh(row: dict[str, Any]) -> None:
         row["scenario_weights"].update({game.name: weight for game, weight in games.items()})

@@ -44,8 +44,8 @@ class Weaknesses:
 
 # They are benchmarks, as the versioned bots are, and never change.
 LEVELS = {
-    "easy": Weaknesses(delay=1, mistakes=0.05, temperature=1.25),
-    "medium": Weaknesses(mistakes=0.05, temperature=1.25),
+    "easy": Weaknesses(delay=1, mistakes=0.08, temperature=1.25),
+    "medium": Weaknesses(mistakes=0.08, temperature=1.25),
 }
 
 

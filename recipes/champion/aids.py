@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from fogline import envs
+from fogline.baselines.goap import GoapPolicy
 from fogline.envs.scenario import ROLES
 from fogline.training import PPO
 
@@ -44,28 +45,28 @@ class Anchored(PPO):
 
 
 class Teachers:
-    """`champion-v1` where it knows all the kits, and elsewhere the stage before."""
+    """A teacher for each game: the first whose key the game's name starts with."""
 
-    def __init__(self, before: Path) -> None:
-        self._of_stock_kits, self._of_others = envs.make_policy("champion-v1"), envs.make_policy(before)
+    def __init__(self, by_game: dict[str, str | Path]) -> None:
+        self._by_game = {start: envs.make_policy(teacher) for start, teacher in by_game.items()}
 
     def act(self, state: envs.TeamWorldState) -> np.ndarray:
-        return (self._of_stock_kits if state.rules.scenario.kit_pool == "fixed" else self._of_others).act(state)
+        return self.teacher_in(state).act(state)
+
+    def teacher_in(self, state: envs.TeamWorldState) -> Any:
+        return next(each for start, each in self._by_game.items() if state.rules.scenario.name.startswith(start))
 
 
-class Hints:
-    """A teacher that labels only a few states, as `champion-v1` where that knows all the kits, and else as `goap-v1`.
+class Hints(Teachers):
+    """They label only a few states.
 
-    It labels every step on the way to a pickup, since self-play alone does not find out what one is good for.
+    But `goap` labels every step on the way to a pickup, since self-play alone does not find out what one is good for.
     """
 
-    def __init__(self) -> None:
-        self._champion, self._goap = envs.make_policy("champion-v1"), envs.make_policy("goap-v1")
-
     def act(self, state: envs.TeamWorldState) -> np.ndarray:
-        if state.rules.scenario.kit_pool == "fixed":
-            labels, shares = self._champion.act(state), 0.15
-        else:
-            labels, fetching = self._goap.act(state), self._goap.orchestrator.names.index("FetchPickup")
-            shares = np.where(np.hstack([each.made["active"] for each in self._goap._reasons]) == fetching, 1, 0.03)
+        teacher = self.teacher_in(state)
+        labels, shares = teacher.act(state), np.array(0.15)
+        if isinstance(teacher, GoapPolicy):
+            fetching = teacher.orchestrator.names.index("FetchPickup")
+            shares = np.where(np.hstack([each.made["active"] for each in teacher._reasons]) == fetching, 1, 0.03)
         return np.where(state.random(0, 0) < shares, labels, state.masks.argmin(axis=2))  # An illegal one is ignored.

@@ -2,13 +2,14 @@
 
 games: the weight of each of the `training_games`.
 after: the stage whose policy it starts from.
-teacher: the stage whose policy it imitates, or that its `imitate` is made from.
+teachers: the stage or policy that it imitates, by the start of a game's name.
+hints: whether those label only a few states.
 pool, pools: the seed of its maps and generated kits, and over how many such pools its games are spread.
 """
 
 from typing import Any
 
-from champion.aids import Anchored, Hints, Teachers
+from champion.aids import Anchored
 
 
 def _games(*weights: float) -> dict[str, float]:
@@ -41,7 +42,8 @@ _EARLY = _ANY | {
 _FEW_SNAPSHOTS = {"snapshots": 2, "snapshot_every": 300}  # Past selves are slow to play.
 _LATE = _EARLY | _FEW_SNAPSHOTS | {"self_play": 0.6, "final_shaping": 2, "threads": 1}
 _HINTED = _LATE | {
-    "imitate": Hints,
+    "teachers": {"stock-": "champion-v1", "": "goap-v1"},
+    "hints": True,
     "imitate_floor": 0.15,
     "pools": 4,
     "agents": 36_864,
@@ -71,10 +73,10 @@ STAGES: dict[str, dict[str, Any]] = {
         "self_play": 0.6, "learning_rate": 0.004, "entropy": 0.012, "entropy_floor": 0.01, "shaping": 4,
     },
     "general-4": _LATE | {
-        "after": "general-3", "teacher": "general-3", "pool": 3, "steps": 50_000_000,
+        "after": "general-3", "teachers": {"stock-": "champion-v1", "": "general-3"}, "pool": 3, "steps": 50_000_000,
         "games": _games(0.7, 0.7, 0.5, 0.7, 0.5, 1, 0.7, 0.3, 0.3, 1, 0.3, 0.3)
         | {"stock-skirmish": 2, "stock-duel": 1.5, "stock-control": 2.5, "stock-raid": 3},
-        "imitate": Teachers, "imitate_steps": 45_000_000, "imitate_floor": 0.02, "agents": 24_576, "gae_lambda": 0.92,
+        "imitate_steps": 45_000_000, "imitate_floor": 0.02, "agents": 24_576, "gae_lambda": 0.92,
         "learning_rate": 0.004, "entropy": 0.005, "entropy_floor": 0.005, "shaping": 2,
     },
     "general-5": _HINTED | {
@@ -95,12 +97,33 @@ STAGES: dict[str, dict[str, Any]] = {
         },
         "entropy": 0.005, "entropy_floor": 0.003,
     },
+    "general-7": _LATE | {  # It learns again what the last two stages cost it.
+        "after": "general-6", "pool": 10, "pools": 2, "steps": 60_000_000,
+        "teachers": {"stock-": "champion-v1", "battle": "general-4", "": "general-6"},
+        "games": {
+            "generated-skirmish": 1, "generated-deathmatch": 1, "generated-pit": 1.5, "skirmish": 1, "raid": 0.6,
+            "control": 0.4, "royale": 0.8, "battle": 1.5, "ctf": 0.4, "private-brawl": 0.4, "stock-raid": 4,
+            "stock-control": 2.5,
+        },
+        "imitate_steps": 55_000_000, "imitate_floor": 0.05, "agents": 24_576, "gae_lambda": 0.92,
+        "learning_rate": 0.003, "entropy": 0.003, "entropy_floor": 0.003, "shaping": 2,
+    },
+    "general-8": _HINTED | {
+        "after": "general-7", "pool": 12, "steps": 70_000_000,
+        "teachers": {"stock-": "champion-v1", "battle": "general-7", "": "goap-v1"},
+        "games": {
+            "generated-skirmish": 1, "generated-deathmatch": 2, "generated-pit": 3, "pit": 2, "raid": 0.5,
+            "royale": 1.5, "battle": 0.8, "ctf": 0.4, "private-brawl": 0.3, "stock-skirmish": 0.5, "stock-raid": 2.5,
+            "stock-control": 1.2, "stock-royale": 1.5,
+        },
+        "learning_rate": 0.0015, "entropy": 0.003, "entropy_floor": 0.003, "shaping": 2,
+    },
     "duel-1": _ANCHORED | {
         "after": "general-4", "pool": 5, "steps": 60_000_000, "games": {"generated-duel": 1, "stock-duel": 2},
         "learning_rate": 0.003, "generated_entropy": 0.08, "average": 0.3,
     },
     "duel-2": _DUEL | {  # A narrower network trains faster.
-        "teacher": "duel-1", "pool": 6, "steps": 12_000_000, "games": {"generated-duel": 1, "stock-duel": 1},
+        "teachers": {"": "duel-1"}, "pool": 6, "steps": 12_000_000, "games": {"generated-duel": 1, "stock-duel": 1},
         "hidden": 128, "imitate_steps": 12_000_000, "imitate_floor": 0.05, "agents": 6144, "minibatch": 2048,
         "entropy": 0.03, "entropy_floor": 0.03, "final_shaping": 2,
     },
@@ -108,6 +131,12 @@ STAGES: dict[str, dict[str, Any]] = {
         "after": "duel-2", "pool": 7, "steps": 130_000_000, "games": {"generated-duel": 1, "stock-duel": 1},
         "hidden": 128, "learning_rate": 0.005, "average": 0.2,
     },
+    "duel-4": _ANCHORED | {  # With one pool of kits, it learns those by heart.
+        "after": "duel-3", "pool": 11, "pools": 5, "steps": 200_000_000,
+        "games": {f"generated-duel-{copy}": 1 for copy in range(4)} | {"stock-duel": 3},
+        "hidden": 128, "self_play": 0.85, "minibatch": 12_288, "agents": 24_576, "learning_rate": 0.004,
+        "entropy": 0.11, "entropy_floor": 0.11, "generated_entropy": 0.0, "anchor_weight": 0.1, "average": 0.2,
+    },
 }
 # fmt: on
-SHIPPED = {"general-v2": "general-6", "duel-v2": "duel-3"}
+SHIPPED = {"general-v2": "general-8", "duel-v2": "duel-4"}

@@ -25,8 +25,9 @@ def training_game(name: str, seed: int) -> envs.Scenario:
     """On `train` maps, with half of the kits generated. Each `seed` gives other maps and kits.
 
     A `generated-` game has only generated kits. A `stock-` game has none, and half of the time its own map.
+    A number at the end only tells copies apart.
     """
-    base = name.removeprefix("stock-").removeprefix("generated-")
+    base = name.removeprefix("stock-").removeprefix("generated-").rstrip("-0123456789")
     game = envs.load_scenario(base if base in SCENARIOS else OWN_GAMES / f"{base}.toml")
     changes: dict[str, Any] = {"mods": [SilentFlags()]} if name == "ctf" else {}
     generator = {"seed": seed, "count": 24 if name == "battle" else 128}
