@@ -17,9 +17,10 @@ HEADER = "| scenario | sides | mode | map | doors | clock | zone closes |\n|---|
 
 
 def first_blood(name: str, maps: str) -> np.ndarray:
-    """The tick on which the first blow of a game lands."""
+    """The tick on which the first blow of a game lands, or else its middle one."""
     replay = envs.record("goap", "utility", scenario=name, maps=maps, explain=False)
-    tick = replay.table().query("dealt > 0").tick.min()
+    table = replay.table()
+    tick = min(table.query("dealt > 0").tick, default=table.tick.max() // 2)
     return next(islice(replay.frames(size=SIZE), tick, None))
 
 

@@ -79,12 +79,17 @@ def is_open(agent: Agent, post: int) -> bool:
 
 
 @shared
-def list_posts(agent: Agent) -> None:
-    """Fill the agent's `posts`. A goal keeps its post, even while others come and go."""
-    now, modded = agent.now, agent.game.mode == MODDED
+def list_posts(agent: Agent, tip: int) -> None:
+    """Fill the agent's `posts`. A goal keeps its post, even while others come and go.
+
+    While the team has the goal that a `tip` names, the others get none.
+    """
+    now, modded, is_tipped = agent.now, agent.game.mode == MODDED, False
     agent.open_posts = agent.last_post = 0
+    for goal in range(now.goals if tip != NO_GOAL else 0):
+        is_tipped |= now.goal_number[goal] == tip
     for goal in range(now.goals):
-        if is_for_all(agent, goal):
+        if is_for_all(agent, goal) and (not is_tipped or now.goal_number[goal] == tip):
             post = _opened(agent, signed(now.goal_number[goal]) if modded else goal)
             post.cell, post.radius, post.kind = now.goal_cell[goal], now.goal_radius[goal], now.goal_kind[goal]
             post.owner = now.goal_team[goal] if post.kind == TO_STAND else NOBODY

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from fogline.baselines.common.agent import Order, think
+from fogline.baselines.common.tips import tip_events
 from fogline.baselines.goap.doctrine import Doctrine, squad_sizes
 from fogline.baselines.goap.playbook import FACTS, GOALS, NEWEST, STRATEGIES, Goal, Reading, Strategy
 from fogline.baselines.goap.reconnaissance import reconnoitre
@@ -111,10 +112,12 @@ class GoapPolicy(UtilityPolicy):
             actions += state.rules.num_actions * reasons.symbols[:, None]
         return actions, reasons
 
+    def _uses_radio(self, state: TeamWorldState) -> bool:
+        return self.doctrine.talks and super()._uses_radio(state)
+
     def _talks(self, state: TeamWorldState) -> bool:
-        """Allies who share their sight have nothing to tell each other."""
-        team = state.rules.teams
-        return bool(state.private and self.doctrine.talks and team.symbols[state.team] and team.size[state.team] > 1)
+        """Whether it reports what it sees. In a game with tips, the symbols stand for those."""
+        return self._uses_radio(state) and not tip_events(state.rules)
 
     def _campaigns(self, state: TeamWorldState) -> Array:
         return self._mind(state, "campaign", Campaign.dtype, shared=True)
@@ -145,9 +148,9 @@ class GoapPolicy(UtilityPolicy):
         squads = self._mind(state, "squads", Squad.dtype, count, shared=True)
         return squads, (state.worlds * squads.shape[1] + body) * count + np.arange(count)[:, None]
 
-    def _orders(self, state: TeamWorldState) -> tuple[Array, Array, Array]:
+    def _orders(self, state: TeamWorldState, tips: Array) -> tuple[Array, Array, Array]:
         squads, rows = self._squads(state)
-        situation = self._read(state, squads)
+        situation = self._read(state, squads, tips)
         step = self._plan(situation, squads.reshape(-1), rows)
         usual, orders = state.rules.game.radius, np.zeros(len(self._weights), Order.dtype)
         orders["radius"] = [*(usual if each.radius is None else each.radius for each in self.strategies), 2]
@@ -174,7 +177,7 @@ class GoapPolicy(UtilityPolicy):
         check_cells("a Strategy's destination", cells, situation.rules.num_cells)
         return cells
 
-    def _read(self, state: TeamWorldState, squads: Array) -> Situation:
+    def _read(self, state: TeamWorldState, squads: Array, tips: Array) -> Situation:
         rules, sizes = state.rules, self._sizes(state)
         reports, ends = np.empty((state.shape[0], len(sizes)), Report.dtype), np.cumsum([0, *sizes])
         # Where there are no errands, only a user's playbook needs the whole of the reconnaissance.
@@ -182,7 +185,7 @@ class GoapPolicy(UtilityPolicy):
         options = waypoints(rules) if thorough else waypoints(rules)[:, :0].copy()
         heard = np.array(state.messages[:, 0], np.int16, order="C") if self._talks(state) else _SILENCE
         given = record_of(self.doctrine, Doctrine), ends, options, vocabulary_of(rules, state.team), heard
-        think(reconnoitre, state, self.seed, *given, self._campaigns(state), squads, _BLANK, reports)
+        think(reconnoitre, state, self.seed, *given, tips, self._campaigns(state), squads, _BLANK, reports)
         return Situation(state, self.seed, self.doctrine, reports)
 
     def _plan(self, situation: Situation, squads: Array, rows: Array) -> Array:

@@ -14,7 +14,7 @@ from fogline.baselines.goap.radio import forget, listen, speak
 from fogline.baselines.goap.reports import Campaign, Report, serves
 from fogline.baselines.goap.routes import way_round
 from fogline.baselines.goap.squads import disband
-from fogline.baselines.utility.objectives import Search, lair, leg, next_place, quarry, resumed
+from fogline.baselines.utility.objectives import Search, heeded, lair, leg, next_place, quarry, resumed
 from fogline.baselines.utility.timing import PARTY_BITS
 from fogline.envs.knowledge.records import NEVER
 from fogline.envs.support.columns import Array, Rows
@@ -30,6 +30,7 @@ def reconnoitre(
     waypoints: Array,
     vocabularies: Array,
     heard: Array,
+    tips: Array,
     campaigns: Array,
     plans: Array,
     blank: Array,
@@ -61,7 +62,7 @@ def reconnoitre(
             _muster(agent, doctrine, squads[number])
             _deliver(agent, doctrine, squads[number])
         make_contact(agent, doctrine, squads)
-        list_posts(agent)
+        list_posts(agent, heeded(campaign.search, tips[agent.row]))
         if len(heard):
             listen(agent, doctrine, vocabularies[0], heard[agent.row], squads, campaign.news)
         # A raid's one goal is not shared out: a runner goes there, and the rest screen it.

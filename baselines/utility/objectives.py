@@ -45,6 +45,7 @@ class Search(Stamped[T]):
     legs = Column()  # how many places it has been to
     since = Column()  # the tick at which it sets out for the next
     cold = Column()  # sightings up to this tick have been followed up in vain
+    tip = Column()  # the latest goal that was said to be the one that counts, or NO_GOAL
 
 
 @inline
@@ -52,8 +53,16 @@ def resumed(search: Search, agent: Agent) -> bool:
     """Whether the search is of this game. If not, it begins anew."""
     if not outdated(search, agent):
         return True
-    search.legs, search.since, search.cold = 0, 0, NEVER
+    search.legs, search.since, search.cold, search.tip = 0, 0, NEVER, NO_GOAL
     return False
+
+
+@inline
+def heeded(search: Search, tip: int) -> int:
+    """The tip that holds, given this tick's."""
+    if tip != NO_GOAL:
+        search.tip = tip
+    return signed(search.tip)
 
 
 @inline
@@ -62,13 +71,13 @@ def leg(search: Search, agent: Agent) -> int:
     return search.legs - (search.since > agent.tick)
 
 
-def own_orders(fields: Any, ambitions: Array, searches: Array, orders: Array) -> None:
+def own_orders(fields: Any, ambitions: Array, tips: Array, searches: Array, orders: Array) -> None:
     """A carrier delivers, and the others each pick a post, by Ambition. With none, they find the enemy."""
     agent = boxed(fields)
     while next_world(agent):
         search = searches[agent.world, agent.body]
         resumed(search, agent)
-        list_posts(agent)
+        list_posts(agent, heeded(search, tips[agent.row]))
         hunt = NO_CELL if agent.open_posts else _hunt(agent, search)
         several = agent.open_posts & agent.open_posts - 1 != 0
         for point in range(agent.last_post + 1 if several else 0):

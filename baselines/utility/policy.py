@@ -13,6 +13,7 @@ from fogline.baselines.common.agent import Order, think
 from fogline.baselines.common.compiled import routines
 from fogline.baselines.common.kits import ARCHETYPES
 from fogline.baselines.common.minds import CompiledBot
+from fogline.baselines.common.tips import tips_of
 from fogline.baselines.utility.action import System, shipped_base
 from fogline.baselines.utility.attacking import Attack, Engage, Interrupt, Kite
 from fogline.baselines.utility.defending import Block, Dodge, Drink, Heal, Retreat
@@ -170,7 +171,8 @@ class UtilityPolicy(CompiledBot):
 
     def _decide(self, state: TeamWorldState) -> tuple[Array, SimpleNamespace]:
         plugins, count = self._plugins, len(self.orchestrator.systems)
-        orders, order_of, weightings = self._orders(state)
+        tips, symbols = tips_of(state, self._uses_radio(state))
+        orders, order_of, weightings = self._orders(state, tips)
         emphasis = self._weighting(self._emphasis_in(state.rules), "the emphasis")
         own_weights, table, _ = _program(self.orchestrator, state.rules, state.team)
         weights = np.concatenate([own_weights, weightings * emphasis], dtype=np.float32)
@@ -195,28 +197,37 @@ class UtilityPolicy(CompiledBot):
             self.memory.store(state, kept)
         else:
             run(SCORING | ACTING)
-        return actions, SimpleNamespace(scores=scores, made=made, state=state)
+        if symbols.any():
+            actions += state.rules.num_actions * symbols[:, None]
+        return actions, SimpleNamespace(scores=scores, made=made, state=state, symbols=symbols)
+
+    def _uses_radio(self, state: TeamWorldState) -> bool:
+        """Allies who share their sight have nothing to tell each other."""
+        team = state.rules.teams
+        return bool(state.private and team.symbols[state.team] and team.size[state.team] > 1)
 
     def _emphasis_in(self, rules: Rules) -> Mapping[str, float]:
         usual = self.emphasis.get("modded", self.emphasis.get("control", {})) if rules.game.mode == MODDED else {}
         return self.emphasis.get(rules.scenario.mode_name, usual)
 
     def _explain(self, reasons: SimpleNamespace, world: int) -> list[dict[str, Any]]:
-        names = self.orchestrator.names
+        names, symbol = self.orchestrator.names, int(reasons.symbols[world])
+        speech = {"says": symbol, "means": f"goal {symbol - 1} is the one that counts"} if symbol else {}
         return [
             {
                 "action": names[made["active"]] if made["active"] != NO_ACTION else "dead",
                 "scores": {name: round(float(score), 4) for name, score in zip(names, scores, strict=True)},
                 "switches": int(made["switches"]),
+                **speech,
             }
             for made, scores in zip(reasons.made[world], reasons.scores[world], strict=True)
         ]
 
-    def _orders(self, state: TeamWorldState) -> tuple[Array, Array, Array]:
+    def _orders(self, state: TeamWorldState, tips: Array) -> tuple[Array, Array, Array]:
         """Orders (worlds, any), which of them each session has, and the sets of weights (any, actions) they name."""
         orders = np.zeros(state.shape, Order.dtype)
         searches = self._mind(state, "search", Search.dtype, shared=True)
-        think(own_orders, state, self.seed, record_of(self.ambition, Ambition), searches, orders)
+        think(own_orders, state, self.seed, record_of(self.ambition, Ambition), tips, searches, orders)
         return orders, np.arange(state.shape[1]), self._postures
 
     def _weighting(self, weights: Mapping[str, float], where: str) -> Array:

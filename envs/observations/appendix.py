@@ -31,7 +31,7 @@ class Appended(Table[T]):
 
 
 class Appendix:
-    """Where the appended features lie. It is empty in the built-in scenarios, but for the events of `ctf`.
+    """Where the appended features lie. It is empty in the built-in scenarios, but for `ctf` and `recon`.
 
     Attributes:
         places: by "group.field", a slice with a value per slot. Of a field in `PLACES`, only the further slots.

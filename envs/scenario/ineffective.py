@@ -107,7 +107,7 @@ def _skills_under(values: Values, status: str) -> Iterator[str]:
 def _unused_statuses_and_tiles(values: Values) -> Iterator[Finding]:
     given = {giver["status"] for table in ("skills", "tiles") for giver in values[table].values()}
     for name in values["statuses"]:
-        if name not in given:
+        if name not in given and not values.get("mods"):  # A mod may give any.
             yield Finding([("statuses", name)], f"no skill or tile gives the status {name!r}: name it as a `status`")
     for sign in values["tiles"]:
         if sign not in fold(values["map"]):

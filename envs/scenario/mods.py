@@ -16,7 +16,8 @@ from fogline.envs.scenario.problems import ScenarioError
 from fogline.envs.support.errors import InputError, described
 from fogline.envs.support.limits import MAX_EVENT_FIELDS, MAX_OBJECTIVES
 
-SHIPPED = {"ctf-v0": "fogline.envs.mods.ctf:CaptureTheFlag"}  # These alone are found by the name in a file.
+# These alone are found by the name in a file.
+SHIPPED = {"ctf-v0": "fogline.envs.mods.ctf:CaptureTheFlag", "recon-v0": "fogline.envs.mods.recon:HiddenHill"}
 _HOOKS = ("start", "tick")
 _UNSTORED = "<no plain data>"  # in place of such a setting as an array or a function
 _WIDEST = 4096  # values per world, in an own column

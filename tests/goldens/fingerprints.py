@@ -305,7 +305,7 @@ def _cases(*calls):
     return {" ".join([*map(str, c.args), *(f"{k}={v}" for k, v in c.keywords.items())]): c for c in calls}
 
 
-_ALL = [*SCENARIOS, "ctf-v0"]
+_ALL = [*SCENARIOS, "ctf-v0", "recon-v0"]
 _IDS = [*_ALL, "scenario-v0"]
 CASES = {
     "values": _cases(*(partial(values, name) for name in _ALL)),
@@ -323,6 +323,7 @@ CASES = {
             partial(bot, policy, "ctf-v0")
             for policy in ("rush-v0", "utility-v0", "utility-v1", "goap-v1", "phantom-v2")
         ),
+        *(partial(bot, policy, "recon-v0") for policy in ("utility-v1", "goap-v1")),
         *(partial(bot, f"{name}:{level}", "skirmish-v0") for name in ("goap-v1", "utility-v1") for level in LEVELS),
         partial(bot, "goap-v1", "control-v0", vision="private", radio=(False, True)),
     ),

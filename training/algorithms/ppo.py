@@ -149,10 +149,9 @@ class PPO(Algorithm):
             own_error = (batch.own_values - batch.returns).square().mean()
             losses["own_value_loss"] = _OWN_VALUE_SHARE * settings.value_weight * own_error
         losses |= speech_losses(batch, settings.clip, exploration, self.sizes.team)
-        if self.needs_teacher:  # As in DAgger: the cross-entropy with its choice, where that is legal.
-            labels = batch.teacher_actions
-            cross_entropy = -batch.log_prob(labels) * batch.masks.gather(1, labels[:, None])[:, 0]
-            losses["imitation_loss"] = self._imitation_weight * batch.mean(cross_entropy)
+        if self.needs_teacher:
+            of_speech = 0 if batch.speech is None else _cross_entropy(batch.speech)
+            losses["imitation_loss"] = self._imitation_weight * (_cross_entropy(batch) + of_speech)
         return losses
 
     def advantages(self, rollout: Rollout) -> tuple[Array, Array]:
@@ -238,6 +237,13 @@ def speech_losses(batch: Batch, clip: float, exploration: float, team_size: int)
     information = -(usage * ((usage + 1e-8) / (usage.sum(1, keepdim=True) + 1e-8)).log()).sum() - entropy
     batch.log(speech_entropy=entropy, speech_information=information)
     return {"speech_loss": -clipped_objective(speech, clip), "signalling_loss": -exploration * information}
+
+
+def _cross_entropy(choices: Choices) -> Tensor:
+    """As in DAgger: with the teacher's choice, where it has made a legal one."""
+    labels = choices.teacher_actions.clamp(min=0)
+    counts = choices.masks.gather(1, labels[:, None])[:, 0] & (choices.teacher_actions >= 0)
+    return choices.mean(-choices.log_prob(labels) * counts)
 
 
 def _similarity(first: Array, second: Array) -> float:

@@ -69,6 +69,7 @@ class FoglineTask(Task):
     ROYALE = None
     BATTLE = None
     CTF = None
+    RECON = None
 
     @staticmethod
     def associated_class() -> type[FoglineClass]:

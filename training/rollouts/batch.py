@@ -36,6 +36,7 @@ class Choices(ABC):
     actions = _Column()
     old_log_probs = _Column()
     advantages = _Column()
+    teacher_actions = _Column()
 
     @cached_property
     def log_probs(self) -> Tensor:
@@ -99,7 +100,7 @@ class Batch(Choices):
         old_log_probs: (samples, actions), of the policy that played.
         old_values: the estimates when it played, as `Rollout.values` has them.
         advantages, returns: from `Algorithm.advantages`.
-        teacher_actions: what the teacher would have done, or -1.
+        teacher_actions: what the teacher would have done, or -1. Those of `speech` are -1 if it never speaks.
         speech: what the units say, under the same names as what they do. None without a radio.
     """
 
@@ -108,7 +109,6 @@ class Batch(Choices):
     speech: Speech | None = None
     old_values = _Column()
     returns = _Column()
-    teacher_actions = _Column()
 
     def __init__(
         self, columns: Mapping[Key, Tensor], rows: Tensor | slice, network: Network, teams: int | None

@@ -19,7 +19,7 @@ from fogline.training.rollouts.runner import Runner, Transition
 from fogline.training.rollouts.truth import Sizes, truth_column
 
 _KNOWN_LATER = {"actions", "old_log_probs", "teacher_actions", "old_values", "advantages", "returns"}
-_KNOWN_LATER |= {"speech.actions", "speech.old_log_probs"}
+_KNOWN_LATER |= {"speech.actions", "speech.old_log_probs", "speech.teacher_actions"}
 
 Columns = dict[Key, Array]
 
@@ -85,7 +85,7 @@ def empty_columns(network: Network, actor: Actor, rows: int, keep_observations: 
     if choices := network.observation.signals.speech_logits:
         blank["speech.masks"] = np.zeros((1, choices), bool)
         blank["speech.old_log_probs"] = np.zeros((1, choices), np.float32)
-        blank |= {f"speech.{name}": blank[name] for name in ("has_choice", "actions")}
+        blank |= {f"speech.{name}": blank[name] for name in ("has_choice", "actions", "teacher_actions")}
     blank |= {("features", key): part for key, part in network.empty_features(1).items()}
     blank |= {("truth", name): np.zeros((1, *actor.sizes.of_truth(name)), np.float32) for name in actor.truth}
     if keep_observations and not network.features_are_observations:
@@ -113,11 +113,13 @@ def collect(
         rows = writer.keep(own)
         choices = draw(actor.behaviour(batch), columns["masks"][rows], rng, columns["old_log_probs"][rows])
         columns["actions"][rows] = choices
+        labels, said = (each.take(own) for each in runner.teacher_choices()) if actor.needs_teacher else (-1, -1)
+        columns["teacher_actions"][rows] = labels
         if (speech := batch.speech) is not None:
+            columns["speech.teacher_actions"][rows] = said
             masks, log_probs = columns["speech.masks"][rows], columns["speech.old_log_probs"][rows]
             columns["speech.actions"][rows] = symbols = draw(actor.speech_behaviour(speech), masks, rng, log_probs)
             choices = choices + runner.arena.rules.num_actions * symbols
-        columns["teacher_actions"][rows] = runner.teacher_actions().take(own) if actor.needs_teacher else -1
         places.append(tick * agents + own)
 
         actions = np.zeros((runner.worlds, runner.arena.num_units), np.int64)

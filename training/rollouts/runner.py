@@ -1,6 +1,7 @@
 """The games of one assignment, which keep running from one rollout to the next."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +83,7 @@ class Runner:
                 Lineup({name: settings.allies.count(name) / len(settings.allies) for name in games.allies}, {})
             )
         self._teacher = None if games.teacher is None else PerKnower(games.teacher, self.states)
+        self._teacher_speaks = False
 
         self._can_drop_out = len(arena.teams) > 2 and not scenario.respawn
         self._out = np.zeros((self.worlds, len(arena.teams)), bool)
@@ -100,12 +102,18 @@ class Runner:
         rules = self.arena.rules
         return self.step.alive[:, self.units] & (rules.teams.symbols[rules.team_of[self.units]] > 0)
 
-    def teacher_actions(self) -> Array:
-        """The teacher neither speaks nor listens, as the learners' symbols do not mean what its own do."""
+    def teacher_choices(self) -> tuple[Array, Array]:
+        """Its actions, and its symbols or -1.
+
+        A teacher that has never spoken has no code to teach. Nor does it listen, as the learners make up their own.
+        """
         teacher, name = self._teacher, policy_name(self._games.teacher)
         assert teacher is not None
-        with self.knowledge.hearing(0):
-            return self.of_learners(lambda state: ask(teacher, name, state)) % self.arena.rules.num_actions
+        with nullcontext() if self._teacher_speaks else self.knowledge.hearing(0):
+            chosen = self.of_learners(lambda state: ask(teacher, name, state))
+        symbols, actions = np.divmod(chosen, self.arena.rules.num_actions)
+        self._teacher_speaks |= bool(symbols.any())
+        return actions, symbols if self._teacher_speaks else np.full_like(symbols, -1)
 
     def play(self, actions: Array) -> Transition:
         """Step with the learners' `actions` (worlds, units), and everyone else's own."""

@@ -111,13 +111,20 @@ class ModWorld:
 
     def steps(self, start: Any, end: Any) -> Array:
         """The lengths of the shortest paths between cells, (worlds, ...), through all doors. With no path, 4095."""
-        cells, start, end = self.rules.num_cells, np.asarray(start), np.asarray(end)
-        for each in (start, end):
-            if each.dtype.kind not in "iu" or each.min(initial=0) < 0 or each.max(initial=0) >= cells:
-                raise InputError(f"steps() takes cells: whole numbers from 0 to {cells - 1}")
+        cells, start, end = self.rules.num_cells, self._cells("steps()", start), self._cells("steps()", end)
         board = self._first_paths.reshape(-1, *[1] * (max(start.ndim, end.ndim) - 1))
         index = board + end.astype(np.intp, copy=False) * cells + start.astype(np.intp, copy=False)
         return (self.rules.packed.paths.take(index.T).T >> HEADING_BITS).view(np.int16)
+
+    def sees(self, cell: Any) -> Array:
+        """(worlds, units): whether each unit has that cell (worlds,) in sight. With full vision, the living all do."""
+        rules, units, match, cell = self.rules, self.units, self.match, self._cells("sees()", cell)
+        y, x = np.divmod(self._whole("the cell of sees()", cell, (len(self),), 0, rules.num_cells)[:, None], rules.side)
+        dx, dy, ticks = x - units.x, y - units.y, self.statuses.ticks
+        in_view = rules.in_view(dx, dy, units.facing, (ticks > 0) @ (1 << np.arange(ticks.shape[2])))
+        place, closed = rules.place(match.board[:, None], units.cell), match.closed[:, None].astype(np.uint32)
+        in_view &= rules.clear_line(place, rules.offset(dx, dy), closed)
+        return np.asarray(units.alive & (in_view | (rules.teams.full_vision[rules.team_of] > 0)))
 
     def by_team(self, values: Array) -> Array:
         """(worlds, teams, ...): the sum of `values` (worlds, units, ...) over each team's units."""
@@ -235,6 +242,12 @@ class ModWorld:
         if name == "units":
             derived |= {column: partial(read, world) for column, read in _OF_UNITS.items()}
         return DraftTable(name, writable, self._rows, derived)
+
+    def _cells(self, call: str, given: Any) -> Array:
+        cells, count = np.asarray(given), self.rules.num_cells
+        if cells.dtype.kind not in "iu" or cells.min(initial=0) < 0 or cells.max(initial=0) >= count:
+            raise InputError(f"{call} takes cells: whole numbers from 0 to {count - 1}")
+        return cells
 
     def _mask(self, call: str, where: Any, axes: int | None = None) -> Array:
         mask = np.asarray(where)

@@ -217,6 +217,15 @@ def test_an_event_reaches_its_team_alone_with_cells_in_its_frame(fight):
     assert duel.state(1).latest("order").tick[0] == -1
 
 
+@pytest.mark.parametrize(("vision", "sees"), [("private", [1, 0, 0, 0, 0]), ("full", [1, 1, 0, 1, 1])])
+def test_a_cell_is_seen_by_the_living_who_face_it_from_near_enough_and_through_no_wall(fight, vision, sees):
+    found = []
+    mod = Does(lambda world: found.append(world.sees(np.array([5]))))
+    units = {"facing": ["E", "W", "E", "NE", "W"], "health": [9, 9, 0, 9, 9]}
+    fight("111..........2\n#############.\n..1...........", mod, vision=vision, units=units).play()
+    assert found[-1].tolist() == [sees]
+
+
 @pytest.mark.parametrize(("vision", "told"), [("private", [-1, 0]), ("fog", [0, 0])])
 def test_an_event_for_a_session_is_its_own_under_private_sight(fight, vision, told):
     mod = Does(at_start=lambda world: world.publish("hint", team=0, session=1), event_fields={"hint": ()})

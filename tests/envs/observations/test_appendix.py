@@ -34,10 +34,10 @@ def read(fight, name, unit=0):
 
 
 @pytest.mark.parametrize("name", envs.scenario_names())
-def test_nothing_but_the_events_of_ctf_is_appended_in_the_built_in_scenarios(name):
+def test_nothing_but_events_and_messages_is_appended_in_the_built_in_scenarios(name):
     arena = envs.Arena(name, backend="numpy")
-    places = {field: place for field, place in arena.layout.items() if not field.startswith("events.")}
-    assert (arena.observation_space.shape, places) == ((191 if name.startswith("ctf") else 176,), dict(LAYOUT))
+    places = {field: place for field, place in arena.layout.items() if not field.startswith(("events.", "messages."))}
+    assert (arena.observation_space.shape, places) == (({"ctf": 191, "recon": 208}.get(name, 176),), dict(LAYOUT))
 
 
 @in_every_shape

@@ -100,7 +100,7 @@ def test_built_in_maps_and_pools_are_fair_connected_and_disjoint(name, stride):
         assert_playable(game_map, scenario)
         walls = np.pad(terrain == WALL, 1, constant_values=True)
         flanked = walls[:-2, 1:-1] & walls[2:, 1:-1] | walls[1:-1, :-2] & walls[1:-1, 2:]
-        assert (terrain == DOOR).any()
+        assert (terrain == DOOR).any() == (name != "recon")
         assert flanked[terrain == DOOR].all()
 
 

@@ -155,14 +155,42 @@ def test_a_stunned_unit_speaks_and_a_team_without_a_radio_does_not(tmp_path):
     assert max(most) < 43
 
 
-def test_the_teacher_neither_speaks_nor_listens(tmp_path):
+def labels_of(teacher, tmp_path):
+    """The sets of its actions and of its symbols."""
+    seen = watched(
+        tmp_path,
+        TALK_GAME,
+        look=lambda _, batch: torch.stack([batch.teacher_actions, batch.speech.teacher_actions]),
+        imitate=teacher,
+        **SMALL,
+    )
+    return [set(each) for each in torch.cat(seen.batches, dim=1).tolist()]
+
+
+def test_a_teacher_that_never_speaks_does_not_listen_or_teach_silence(tmp_path):
+    class Silent:
+        def act(self, state):
+            return 1 + state.messages.any(axis=2)
+
+    assert labels_of(Silent(), tmp_path) == [{1}, {-1}]
+
+
+def test_one_that_speaks_listens_and_labels_the_symbols_too(tmp_path):
     class Chatty:
         def act(self, state):
-            assert not state.messages.any()
-            return np.full(state.shape, 1 + 2 * state.rules.num_actions)
+            return 1 + state.messages.any(axis=2) + 2 * state.rules.num_actions
 
-    seen = watched(tmp_path, TALK_GAME, look=lambda _, batch: batch.teacher_actions, imitate=Chatty(), **SMALL)
-    assert set(torch.cat(seen.batches).tolist()) == {1}
+    assert labels_of(Chatty(), tmp_path) == [{1, 2}, {2}]
+
+
+def test_its_code_is_learnt(tmp_path):
+    class Chatty:
+        def act(self, state):
+            return np.full(state.shape, 2 * state.rules.num_actions)
+
+    given = SMALL | {"steps": 4096, "imitate_steps": 4096, "minibatch": 32}
+    chosen, arena = played(quick_run(tmp_path, TALK_GAME, imitate=Chatty(), **given).policy(), TALK_GAME, radio=THREE)
+    assert (chosen // arena.rules.num_actions == 2).mean() > 0.8
 
 
 def test_what_cannot_be_learnt_is_refused(tmp_path):
