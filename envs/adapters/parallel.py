@@ -14,6 +14,7 @@ from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
 from fogline.envs.adapters.observations import Observations
+from fogline.envs.adapters.protocols import takes_protocol
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO, seat_opponents
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
@@ -24,11 +25,13 @@ from fogline.envs.support.errors import InputError, unknown
 PerAgent = dict[str, Any]
 
 
+@takes_protocol
 def parallel_env(
     scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     render_mode: str | None = None,
     max_cycles: int | None = None,
     *,
+    protocol: str | None = None,
     opponent: Any = None,
     policies: Mapping[str, Any] | None = None,
     render_team: int | str | None = None,
@@ -46,6 +49,7 @@ def parallel_env(
 
     Args:
         max_cycles: truncate a game after this many steps.
+        protocol: such as "script-v1": play exactly its task in this scenario. Options that it fixes are refused.
         opponent: a policy for all teams but the first.
         policies: policies by team ("blue") or by session ("red_1"). A session's entry beats its team's, which beats
             `opponent`; None leaves it to you.

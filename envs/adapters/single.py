@@ -13,6 +13,7 @@ from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
 from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
+from fogline.envs.adapters.protocols import refuse_protocol
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
@@ -43,6 +44,7 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         mask_in_observation: bool = False,
         **options: Any,
     ) -> None:
+        refuse_protocol(options)
         self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **options)
         seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)

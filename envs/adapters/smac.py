@@ -9,10 +9,12 @@ from gymnasium import spaces
 from fogline.envs.actions import IDLE
 from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.parallel import ParallelGame, parallel_env
+from fogline.envs.adapters.protocols import takes_protocol
 from fogline.envs.scenario import Scenario
 from fogline.envs.support.errors import InputError, whole_number
 
 
+@takes_protocol
 def smac_env(
     map_name: str | os.PathLike[str] | Scenario = "skirmish-v0",
     *,

@@ -15,6 +15,7 @@ from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import batched_info
 from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
+from fogline.envs.adapters.protocols import refuse_protocol
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
@@ -48,6 +49,7 @@ class BatchedEnv(VectorEnv):
         mask_in_observation: bool = False,
         **options: Any,
     ) -> None:
+        refuse_protocol(options)
         self.autoreset_mode = _chosen_mode(autoreset_mode)
         self.num_envs = whole_number("num_envs", num_envs, 1)
         limits = {"max_cycles": max_cycles, "max_episode_steps": max_episode_steps}

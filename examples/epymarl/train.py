@@ -1,7 +1,8 @@
 """Train one of EPyMARL's algorithms on Fogline, from an unchanged checkout of github.com/uoe-agents/epymarl.
 
-pip install '.[train]' sacred pyyaml
+pip install '.[train]' sacred pyyaml 'setuptools<81'
 python examples/epymarl/train.py EPYMARL --config=qmix with env_args.map_name=duel t_max=20000
+python examples/epymarl/train.py EPYMARL --config=qmix with env_args.protocol=script-v1 env_args.map_name=skirmish
 
 EPYMARL is the checkout's folder, and the arguments after it are those of its src/main.py. Results go to its results/.
 """
@@ -24,6 +25,7 @@ if __name__ == "__main__":
 
     importlib.import_module("envs").REGISTRY["fogline"] = epymarl_env
 
-    config = Path(__file__).resolve().with_name("fogline")  # EPyMARL adds ".yaml".
+    has_protocol = any(argument.startswith("env_args.protocol=") for argument in sys.argv)
+    config = Path(__file__).resolve().with_name("protocol" if has_protocol else "fogline")  # EPyMARL adds ".yaml".
     sys.argv = [str(main), f"--env-config={config}", *sys.argv[2:]]
     runpy.run_path(str(main), run_name="__main__")

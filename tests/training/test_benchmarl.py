@@ -61,3 +61,16 @@ def test_benchmarls_own_mappo_learns(tmp_path):
     assert done.returncode == 0, done.stderr.decode()
     first, last = map(float, done.stdout.decode().splitlines()[-2].split()[-3::2])
     assert last > first + 1
+
+
+@pytest.mark.slow
+def test_a_task_takes_a_protocol():
+    code = (
+        "from fogline.training.benchmarl import FoglineTask\n"
+        "task = FoglineTask.RECON.get_task({'protocol': 'script-v1'})\n"
+        "task.get_env_fun(2, False, 0, 'cpu')().rollout(3)\n"
+        "print(*(task.config[option] for option in ('scenario', 'opponent', 'vision', 'reward')))"
+    )
+    libraries = {"PYTHONPATH": str(ROOT / "build/benchmarl")}
+    done = subprocess.run([sys.executable, "-c", code], env=os.environ | libraries, capture_output=True, text=True)
+    assert done.stdout.split() == ["recon-v0", "utility-v1", "private", "dense"], done.stderr

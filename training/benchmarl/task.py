@@ -8,6 +8,7 @@ from benchmarl.environments.common import Task, TaskClass
 from tensordict import TensorDictBase
 from torchrl.data import Composite
 
+from fogline.envs.adapters.protocols import under_protocol
 from fogline.training.benchmarl.env import TeamsEnv
 
 _DEFAULTS = {"opponent": "rush-v0", "vision": "private", "reward": "dense", "threads": 1}
@@ -60,7 +61,7 @@ class FoglineClass(TaskClass):
 
 
 class FoglineTask(Task):
-    """The built-in scenarios, by default as on the benchmark's first track: against `rush-v0`, under private sight."""
+    """The built-in scenarios, by default against `rush-v0`, under private sight."""
 
     DUEL = None
     SKIRMISH = None
@@ -76,8 +77,16 @@ class FoglineTask(Task):
         return FoglineClass
 
     def get_task(self, config: dict[str, Any] | None = None) -> FoglineClass:
-        """With these changes. With `{"opponent": None}` every team learns, each as a group."""
-        return FoglineClass(self.name, {"scenario": f"{self.name.lower()}-v0", **_DEFAULTS, **(config or {})})
+        """With these changes.
+
+        With `{"protocol": "script-v1"}` it is exactly that protocol's task. With `{"opponent": None}` every team
+        learns, each as a group.
+        """
+        options = dict(config or {})
+        scenario = options.pop("scenario", f"{self.name.lower()}-v0")
+        if (protocol := options.pop("protocol", None)) is not None:
+            scenario, options = under_protocol(protocol, scenario, options)
+        return FoglineClass(self.name, {"scenario": scenario, **_DEFAULTS, **options})
 
     def get_from_yaml(self, path: str | None = None) -> FoglineClass:
         return self.get_task() if path is None else super().get_from_yaml(path)

@@ -4,22 +4,17 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import pandas as pd
-
 from fogline.envs import load_scenario
-from fogline.envs.policies.trained_on import sides_differ
 from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.envs.support.files import user_path
-from fogline.training.diagnosis.ablations import LISTENING, TEAM_MATES, Learner, contrasts, sides_of
-from fogline.training.diagnosis.result import Diagnosis, Scores
-from fogline.training.diagnosis.shuffled import Shuffled
-from fogline.training.evaluation.gauntlet import TRICKS
-from fogline.training.runs.folder import Run, new_folder
+from fogline.training.diagnosis.ablations import Learner, contrasts, sides_of
+from fogline.training.diagnosis.result import Diagnosis
+from fogline.training.diagnosis.scoring import Scorer
+from fogline.training.runs.folder import new_folder
 from fogline.training.settings.schema import LEAGUE, SELF, Settings
-from fogline.training.studies.jobs import SEED, judging_match, score_in
 from fogline.training.studies.launch import study
-from fogline.training.studies.records import FILE, run_folder
+from fogline.training.studies.records import FILE
 from fogline.training.trainer.request import Request, ScenarioSpec
 
 _OF_THE_SCENARIO = ("vision", "radio", "mods")
@@ -80,29 +75,10 @@ def diagnose(
     methods = {learner.name(own): method(learner) for both in compared.values() for learner in both}
     folder = new_folder("diagnosis") if out is None else user_path(out)
     found = study(methods, [game], seeds, out=folder, opponent=opponent, steps=steps, games=games, **settings)
-    terms, held = found._findings.terms, seat if sides_differ(game) else None
-
-    def score(policy: Any, learner: Learner) -> float:
-        return score_in(judging_match(terms, game, learner.senses(opposed), games, held), policy, opponent)
-
-    def scores(learner: Learner, test: str | None = None) -> Scores:
-        name, runs, pairs = learner.name(own), found.runs, found.cross_play()
-        runs, pairs = runs[runs.method == name], pairs[pairs.method == name]
-        if test == TEAM_MATES:
-            return Scores(
-                "mixed seeds", dict(zip(zip(pairs.seed, pairs.other, strict=True), pairs.together, strict=True))
-            )
-        if test == LISTENING:
-            own_runs = {
-                seed: Run(run_folder(folder, name, game.name, seed), request.code.to_play) for seed in runs.seed
-            }
-            return Scores(
-                Shuffled.name, {(seed,): score(Shuffled(run.policy(SEED)), learner) for seed, run in own_runs.items()}
-            )
-        return Scores(name, dict(zip(zip(runs.seed), runs.score, strict=True)))
-
-    by_part = {part: (scores(having), scores(lacking, part)) for part, (having, lacking) in compared.items()}
-    tricks = pd.Series({trick: score(trick, own) for trick in TRICKS}, name="score").rename_axis("trick")
-    diagnosis = Diagnosis(game.name, terms.opponent, found, tricks.sort_values(ascending=False, kind="stable"), by_part)
+    scorer = Scorer(found, folder, game, seat, own, opposed, opponent, request.code.to_play)
+    by_part = {
+        part: (scorer.as_trained(having), scorer.without(part, lacking)) for part, (having, lacking) in compared.items()
+    }
+    diagnosis = Diagnosis(game.name, found._findings.terms.opponent, found, scorer.tricks(), by_part)
     diagnosis.save(folder)
     return diagnosis

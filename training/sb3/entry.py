@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fogline.envs.adapters.protocols import takes_protocol
 from fogline.envs.adapters.seating import DEFAULT_SCENARIO
 from fogline.envs.arena import Arena
 from fogline.envs.scenario import Scenario
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
     from fogline.training.sb3.vec_env import ArenaVecEnv
 
 
+@takes_protocol
 def sb3_vec_env(
     scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
     num_worlds: int = 256,
     opponent: Any = "utility",
     *,
+    protocol: str | None = None,
     team: int | str | None = None,
     seed: int | None = None,
     on_result: Callable[[np.ndarray, np.ndarray], object] | None = None,
@@ -40,6 +43,7 @@ def sb3_vec_env(
 
     Args:
         opponent: the policy of all other teams. With None the learner plays every team.
+        protocol: such as "script-v1": play exactly its task in this scenario. Options that it fixes are refused.
         team: the learner's team, by name or Team ID. By default each team has an equal share of the worlds,
             but where `vision` or `radio` is a pair, the learner is the first team, which gets the first value.
         seed: of the first reset. A model's own `seed=` replaces it.

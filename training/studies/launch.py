@@ -52,7 +52,7 @@ def study(
         methods: a name for each, and its settings of `train`.
         seeds: how many (5), or which.
         out: the study's folder. Give it again to resume, to retry failures, or to add methods, scenarios or seeds.
-        protocol: "script-v0" or "open-v0", which fix the budget and the judging, and come with reference results.
+        protocol: such as "script-v1" or "open-v0". It fixes the budget and the judging, and has reference results.
         train_on: the scenarios of one run per method and seed, which is judged in each of `scenarios`. A method may
             have its own. By default each of `scenarios` has runs that train in it alone.
         against: the policy or the gauntlet that judges. By default the opponent that all methods train against, or

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fogline.envs.adapters.protocols import TASK_SETS, newest
 from fogline.envs.support.errors import unknown
 from fogline.training.settings.schema import Settings
 from fogline.training.studies.records import Terms
@@ -28,14 +29,21 @@ class Protocol:
         return Path(__file__).parent / "reference" / f"{self.terms.protocol}.json"
 
 
+def _against_a_script(name: str, budgets: tuple[int, ...], **fixed: None) -> Protocol:
+    """As in SMAC: from nothing, against the one opponent that also judges."""
+    tasks = TASK_SETS[name]
+    judging: dict[str, Any] = {option: tasks.options[option] for option in ("opponent", "maps", "vision")}
+    terms = Terms(protocol=name, yardstick=judging["opponent"], games=500, **judging, **_SIZES)
+    settings = {**tasks.options, "init": None, "imitate": None, **fixed}
+    return Protocol(terms, settings, dict(zip(tasks.scenarios, budgets, strict=True)))
+
+
 _SIZES: dict[str, Any] = {"curve_games": 100, "points": 5}
-_SCRIPT: dict[str, Any] = {"opponent": "rush-v0", "maps": "fixed", "vision": "private"}
 _OPEN: dict[str, Any] = {"opponent": "gauntlet-v0", "yardstick": "goap-v0", "maps": "test"}
 PROTOCOLS = {
-    "script-v0": Protocol(
-        Terms(protocol="script-v0", yardstick="rush-v0", games=500, **_SCRIPT, **_SIZES),
-        {**_SCRIPT, "init": None, "imitate": None},
-        {"skirmish-v0": 2_000_000, "control-v0": 8_000_000, "raid-v0": 4_000_000},
+    "script-v0": _against_a_script("script-v0", (2_000_000, 8_000_000, 4_000_000)),
+    "script-v1": _against_a_script(
+        "script-v1", (5_000_000, 4_000_000, 6_000_000), kits=None, radio=None, max_cycles=None
     ),
     "open-v0": Protocol(
         Terms(protocol="open-v0", games=100, best_response=3_000_000, **_OPEN, **_SIZES),
@@ -47,7 +55,6 @@ PROTOCOLS = {
 
 def protocol_called(name: str) -> Protocol:
     """A bare name means the newest version."""
-    versions = [each for each in PROTOCOLS if str(name).lower() in (each, each.rpartition("-v")[0])]
-    if not versions:
+    if (version := newest(name, PROTOCOLS)) is None:
         raise unknown("protocol", name, PROTOCOLS)
-    return PROTOCOLS[versions[-1]]
+    return PROTOCOLS[version]

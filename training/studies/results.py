@@ -185,7 +185,17 @@ class Study:
         table = self._cells("score").to_string() if self._trials else "No run has finished."
         seats = {f"In {each.scenario}, every run plays {each.seat}." for each in self._each_trial() if each.seat}
         unseen = {f"{each.method} never trained in {each.scenario}." for each in self._each_trial() if each.held_out}
-        return "\n".join([heading, table, *sorted(seats), *self._conditions(), *sorted(unseen), *failed])
+        notes = [*sorted(seats), *self._conditions(), *self._rewards(), *sorted(unseen), *failed]
+        return "\n".join([heading, table, *notes])
+
+    def _rewards(self) -> Iterator[str]:
+        """Under a protocol, what each method was trained on."""
+        methods: dict[str, list[str]] = {}
+        for method, own in self._trials.items() if self.protocol else ():
+            settings = self._findings.methods[method] | next(iter(own.values()))[0].settings
+            if reward := _reward_in_words(settings):
+                methods.setdefault(reward, []).append(method)
+        yield from (f"{', '.join(names)} trained on {reward}." for reward, names in methods.items())
 
     def _conditions(self) -> Iterator[str]:
         """The vision, the radio and the mods of each scenario, by method where those differ."""
@@ -253,12 +263,22 @@ class Study:
 
 
 def load_study(source: str | os.PathLike[str]) -> Study:
-    """The study in a folder, finished or not; or by a protocol's name, such as "script-v0", its reference results."""
+    """The study in a folder, finished or not; or by a protocol's name, such as "script-v1", its reference results."""
     if isinstance(source, str) and source in PROTOCOLS:
         return Study(Findings.read(PROTOCOLS[source].reference))
     if not ((folder := user_path(source)) / FILE).is_file():
         raise InputError(f"there is no study in {folder}: it has no {FILE}. The protocols are {', '.join(PROTOCOLS)}")
     return Study(Findings.read(folder / FILE), folder)
+
+
+def _reward_in_words(settings: dict[str, Any]) -> str | None:
+    if settings.get("reward"):
+        return f"the reward {settings['reward']!r}"
+    if "shaping" not in settings:
+        return None
+    first, last = settings["shaping"], settings.get("final_shaping")
+    change = "" if last in (first, None) else f" at first and {last:g} at the end"
+    return f"the scenario's reward, with its shaping times {first:g}{change}"
 
 
 def _metrics(trial: Trial) -> tuple[float, float, float]:

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from staging import Fight
 
 from fogline import envs
+from fogline.baselines.common.goals import NO_GOAL
 from fogline.baselines.goap import Doctrine, v0
 from fogline.baselines.utility import FormUp, Ramp, StandOff, UtilityPolicy
 from fogline.baselines.utility.v0 import ACTIONS
@@ -75,7 +77,7 @@ def test_more_are_sent_to_a_point_than_hold_it(held, points):
     drawing = f"1.....*{held}......2\n1...............\n1...............\n1.....*{held}......."
     fight = Fight(drawing, mode="control", vision="full", objective={"radius": 1})
     policy = squads(superiority=2, prize=100, patrols=4, vicinity=2)
-    orders, _, _ = policy._orders(fight.state())
+    orders, _, _ = policy._orders(fight.state(), np.array([NO_GOAL]))
     assert len(set(orders["cell"][0].tolist())) == points
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from fogline import envs
 from fogline.envs.adapters import pymarl
+from fogline.training.studies.protocols import PROTOCOLS
 
 CONFIG = Path(__file__).parents[3] / "examples" / "epymarl" / "fogline.yaml"
 
@@ -56,3 +57,10 @@ def test_epymarls_runner_plays_the_examples_config(common, how, expected):
 def test_an_unknown_scalarisation_is_refused():
     with pytest.raises(envs.InputError, match="sum, mean"):
         envs.epymarl_env(reward_scalarisation="max")
+
+
+def test_the_examples_config_for_a_protocol_has_its_task_and_its_budget():
+    config = pytest.importorskip("yaml").safe_load(CONFIG.with_name("protocol.yaml").read_text(encoding="utf-8"))
+    env = envs.epymarl_env(**config["env_args"])
+    budget = PROTOCOLS[config["env_args"]["protocol"]].budgets[env.arena.scenario.name]
+    assert config["t_max"] == round(budget / env.n_agents)

@@ -34,9 +34,10 @@ def read(fight, name, unit=0):
 
 
 @pytest.mark.parametrize("name", envs.scenario_names())
-def test_nothing_but_events_and_messages_is_appended_in_the_built_in_scenarios(name):
+def test_the_built_in_scenarios_append_only_events_messages_and_recons_kit_and_status(name):
     arena = envs.Arena(name, backend="numpy")
     places = {field: place for field, place in arena.layout.items() if not field.startswith(("events.", "messages."))}
+    places = {field: place for field, place in places.items() if not field.endswith(("_scout", "_nearsighted"))}
     assert (arena.observation_space.shape, places) == (({"ctf": 191, "recon": 208}.get(name, 176),), dict(LAYOUT))
 
 

@@ -95,7 +95,7 @@ def test_built_in_maps_and_pools_are_fair_connected_and_disjoint(name, stride):
         terrain = game_map.terrain
         assert terrain.shape == fixed.terrain.shape
         assert len(game_map.objectives) == len(fixed.objectives)
-        assert terrain[len(terrain) // 2, len(terrain) // 2] == FLOOR
+        assert terrain[terrain.shape[0] // 2, terrain.shape[1] // 2] == FLOOR
         assert_looks_alike_from_every_side(game_map, scenario.teams)
         assert_playable(game_map, scenario)
         walls = np.pad(terrain == WALL, 1, constant_values=True)

@@ -64,3 +64,30 @@ def test_a_method_gets_the_protocols_budget_and_stands_beside_the_reference(tmp_
     methods = ["mine", *(f"{name} (reference)" for name in ("IPPO", "MAPPO", "VDN", "QMIX"))]
     assert found.with_reference().table().index.tolist() == [(name, "skirmish-v0") for name in methods]
     assert [text.get_text().strip() for text in found.plot().legends[0].get_texts()] == methods
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"reward": lambda state: state.me.dealt}, {"radio": False}, {"kits": "train"}, {"imitate": "utility"}],
+)
+def test_script_v1_refuses_another_task(settings):
+    with pytest.raises(InputError, match=f"fixes {next(iter(settings))}"):
+        planned({"mine": settings}, ["recon"], 1, PROTOCOLS["script-v1"], {}, {})
+
+
+def test_a_run_under_script_v1_trains_on_its_reward_and_with_the_scenarios_radio():
+    plan = planned({"mine": {}}, None, 1, PROTOCOLS["script-v1"], {}, {})
+    start = started(Request.of(plan.settings("mine", "recon-v0")), ["recon"])
+    assert (start.settings.reward, start.settings.opponent, start.settings.imitate) == ("dense", "utility-v1", None)
+    assert all(start.scenarios[0].radios)
+
+
+def test_the_reference_results_say_what_they_were_trained_on():
+    shaped = "IPPO, MAPPO, VDN, QMIX trained on the scenario's reward, with its shaping times 8."
+    assert shaped in str(load_study("script-v0"))
+    assert "MaskablePPO trained on the reward 'dense'." in str(load_study("script-v1"))
+
+
+def test_no_trick_beats_the_opponent_of_script_v1():
+    best = load_study("script-v1").table().loc["best trick"]
+    assert (best.high < 0.5).all()
