@@ -6,26 +6,31 @@ PIP := $(BIN)/python -m pip install --quiet --only-binary :all:
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n logical --maxprocesses 4 --dist worksteal
 PACKAGES := envs baselines agents training cli
 
-.PHONY: demo test compile lint verify bench notebooks
+.PHONY: demo test compile lint docs verify bench notebooks
 
 demo: $(VENV)/.extras-train  ## Train a duel agent for three minutes, score it and film a match.
 	$(BIN)/python -m fogline.training.demo
 
 test: $(VENV)/.supersuit  ## Lint, type-check and run the quick tests.
-	$(MAKE) --no-print-directory -j 2 lint compile
+	$(MAKE) --no-print-directory -j 2 compile lint docs
 	$(PYTEST)
 
 # Once, and not in every worker of the tests.
 compile: $(VENV)/.extras-dev
 	$(BIN)/python -c "from fogline import envs; envs.record('goap', 'rush', max_cycles=1); envs.record('utility', max_cycles=1)"
 
-lint: $(VENV)/.extras-dev
+# mypy and the API reference can't follow the editable install's remapped folders, so they get a tree of links.
+build/typing:
+	mkdir -p $@/fogline && for name in $(PACKAGES); do ln -sfn ../../../$$name $@/fogline/$$name; done
+
+lint: $(VENV)/.extras-dev build/typing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@# mypy can't follow the editable install's remapped folders, so it gets a tree of links.
-	@mkdir -p build/typing/fogline && for name in $(PACKAGES); do ln -sfn ../../../$$name build/typing/fogline/$$name; done
 	cd build/typing && $(BIN)/mypy --config-file ../../pyproject.toml -p fogline
 	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache --no-logo
+
+docs: $(VENV)/.extras-dev build/typing  ## Build the manual as build/site/index.html. A broken link is an error.
+	$(BIN)/mkdocs build
 
 verify: test build/benchmarl  ## Also the tests that touch Gymnasium on its oldest supported version, and the long checks.
 	$(PIP) --upgrade --no-deps --target build/old-gymnasium gymnasium==1.2.2

@@ -53,8 +53,8 @@ def _dispatch(words: list[str]) -> int:
         print(f"fogline {version('fogline')}")
         return 0
     name, *rest = words
-    if name not in _command_names():
-        return _refuse(f"unknown command {name!r}; choose from: {', '.join(_command_names())}")
+    if name not in command_names():
+        return _refuse(f"unknown command {name!r}; choose from: {', '.join(command_names())}")
 
     # For "module:factory" policies. Last, so that a user's file cannot shadow a library.
     if os.getcwd() not in sys.path:
@@ -105,7 +105,7 @@ def _refuse(cause: str) -> int:
     return BAD_INPUT
 
 
-def _command_names() -> list[str]:
+def command_names() -> list[str]:
     return sorted(module.name for module in pkgutil.iter_modules(commands.__path__) if not module.name.startswith("_"))
 
 
@@ -114,7 +114,7 @@ def _load(name: str) -> ModuleType:
 
 
 def _overview() -> str:
-    lines = [f"  {name:<12}{_load(name).Args.__doc__.strip().splitlines()[0]}" for name in _command_names()]
+    lines = [f"  {name:<12}{_load(name).Args.__doc__.strip().splitlines()[0]}" for name in command_names()]
     return _OVERVIEW.format(commands="\n".join(lines))
 
 

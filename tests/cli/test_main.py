@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from fogline import envs
-from fogline.cli.main import _command_names, main
+from fogline.cli.main import command_names, main
 from fogline.training import evaluate
 
 OWN_POLICIES = """
@@ -58,17 +58,17 @@ def folder(tmp_path, monkeypatch):
 def test_every_command_has_help_with_an_example_and_imports_nothing_heavy():
     program = """
 import sys
-from fogline.cli.main import _command_names, main
-assert [main([name, "--help"]) for name in _command_names()] == [0] * len(_command_names())
+from fogline.cli.main import command_names, main
+assert [main([name, "--help"]) for name in command_names()] == [0] * len(command_names())
 assert main([]) == main(["--version"]) == 0
 assert not {"numpy", "torch", "numba", "fogline.envs"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
-    for name in _command_names():
+    for name in command_names():
         assert f"fogline {name}" in done.stdout
         assert f"\n  {name} " in done.stdout
-    assert done.stdout.count("Example") >= len(_command_names())
+    assert done.stdout.count("Example") >= len(command_names())
 
 
 def test_list_names_every_scenario_and_policy(capsys):
