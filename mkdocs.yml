@@ -42,6 +42,7 @@ plugins:
 
 nav:
   - README.md
+  - docs/installing.md
   - Tutorials:
       - docs/tutorials/train.md
       - docs/tutorials/compare.md

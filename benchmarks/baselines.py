@@ -1,4 +1,4 @@
-"""Measures the scripted baselines and the game's balance: the figures of docs/baselines.md.
+"""Measures the scripted baselines and the game's balance: the figures of docs/results.md.
 
 python benchmarks/baselines.py [--games 2000] [--seed 2026] [--scenarios duel ...] [--parts ladder ...]
 """

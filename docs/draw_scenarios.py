@@ -1,6 +1,8 @@
-"""Draw the pictures of scenarios.md, and fill in its table: `python docs/draw_scenarios.py`."""
+"""Draw the pictures of scenarios.md, and fill in its tables: `python docs/draw_scenarios.py`."""
 
+import json
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +15,6 @@ from fogline.envs.support.files import write_atomically
 
 DOCS = Path(__file__).parent
 SIZE = 420
-HEADER = "| scenario | sides | mode | map | doors | clock | zone closes |\n|---|---|---|---|---|---|---|\n"
 
 
 def first_blood(name: str, maps: str) -> np.ndarray:
@@ -42,10 +43,28 @@ def table_row(name: str) -> str:
     return "| " + " | ".join(map(str, cells)) + " |\n"
 
 
+def kit_rows(scenario: envs.Scenario) -> Iterator[str]:
+    for name, kit in scenario.kits.items():
+        yield f"| `{name}` | {kit.health} | {', '.join(f'`{skill}`' for skill in kit.skills)} |\n"
+
+
+def skill_rows(scenario: envs.Scenario) -> Iterator[str]:
+    for name, skill in scenario.skills.items():
+        values = ", ".join(
+            f"{key} = {json.dumps(value)}" for key, value in skill.model_dump(exclude_defaults=True).items()
+        )
+        yield f"| `{name}` | `{values}` |\n"
+
+
+def with_rows(page: str, first_heading: str, rows: Iterable[str]) -> str:
+    """The page, with these rows in the table that has this first heading."""
+    return re.sub(rf"(\| {first_heading} \|.*\n.*\n)(\|.*\n)*", lambda table: table[1] + "".join(rows), page, count=1)
+
+
 if __name__ == "__main__":
     for name in envs.scenario_names():
         own, generated = first_blood(name, "fixed"), first_blood(name, "test")
         save_picture(DOCS / "images" / f"{name}.png", np.hstack([own, np.full_like(own[:, :8], 255), generated]))
-    page = DOCS / "scenarios.md"
-    table = HEADER + "".join(map(table_row, envs.scenario_names()))
-    write_atomically(page, re.sub(r"\| scenario \|.*\n(\|.*\n)*", table, page.read_text(encoding="utf-8"), count=1))
+    path, stock = DOCS / "scenarios.md", envs.load_scenario("duel")
+    page = with_rows(path.read_text(encoding="utf-8"), "scenario", map(table_row, envs.scenario_names()))
+    write_atomically(path, with_rows(with_rows(page, "kit", kit_rows(stock)), "skill", skill_rows(stock)))

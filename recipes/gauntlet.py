@@ -125,7 +125,10 @@ def main(
     breadth: float = 1.0,
     seed: int = 0,
 ) -> None:
-    """Search, and write the parameters as JSON. docs/gauntlet.md has the commands that gave the shipped file.
+    """Search, and write the parameters as JSON.
+
+    The shipped file, baselines/gauntlet/data/searched-v0.json, is from a run with the defaults, and then one with
+    `--tricks ambusher --breadth 4`.
 
     Args:
         out: The file, which is written after each scenario. If it exists, what is not searched again stays in it.

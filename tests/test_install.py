@@ -129,4 +129,6 @@ def test_a_read_only_install_compiles_and_says_so(wheel, tmp_path, home_is_writa
 def test_the_readme_warns_of_the_size_of_torch_and_gives_the_cpu_build():
     first_screen = (ROOT / "README.md").read_text(encoding="utf-8").partition("```python")[0]
     assert "3 GB" in first_screen
-    assert "-c constraints.txt torch --index-url https://download.pytorch.org/whl/cpu" in first_screen
+    assert "(docs/installing.md)" in first_screen
+    command = "-c constraints.txt torch --index-url https://download.pytorch.org/whl/cpu"
+    assert command in (ROOT / "docs/installing.md").read_text(encoding="utf-8")

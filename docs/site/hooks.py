@@ -13,7 +13,7 @@ from nbconvert import MarkdownExporter
 from fogline.cli.main import command_names, main
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("*.md", "docs/**/*.md", "docs/images/*", "docs/site/*.css", "examples/**/*.*")
+PAGES = ("*.md", "docs/**/*.md", "docs/images/*", "docs/site/*.css", "examples/**/*.*", "envs/mods/*.py")
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 COMMANDS = "<!-- commands -->"
 

@@ -171,7 +171,7 @@ def test_the_reference_has_every_key_and_its_examples_load(tmp_path):
         for key in table_keys(table):
             assert re.search(rf"`\[*{key}\b", page), key
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
-    assert [load_scenario(write(tmp_path / "example.toml", text)).clock for text in examples] == [80, 120]
+    assert [load_scenario(write(tmp_path / "example.toml", text)).clock for text in examples] == [80, 120, 120]
 
 
 def test_a_files_name_without_its_suffix_gets_a_hint(tmp_path, monkeypatch):

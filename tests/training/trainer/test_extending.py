@@ -16,7 +16,8 @@ from fogline.training import PPO, train
 
 
 def test_the_docs_algorithm_is_short_and_resumes_after_a_kill(tmp_path, monkeypatch):
-    source = re.search(r"^```python\n(.*?)^```", (ROOT / "docs/algorithms.md").read_text(), re.DOTALL | re.MULTILINE)[1]
+    samples = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/algorithms.md").read_text(), re.DOTALL | re.MULTILINE)
+    (source,) = (sample for sample in samples if "class Scout" in sample)
     assert len(source.splitlines()) < 40
     assert not re.search(r"\._(?!_)", source)
     (tmp_path / "docs_scout.py").write_text(source)
