@@ -31,7 +31,11 @@ _FILES = {
 
 
 class Champion:
-    """Plays each scenario with the network for its kind of game, or always with that for the kind `only`."""
+    """The policy called `champion`. It has several networks, and plays each game with the one for that kind of game.
+
+    A name such as `champion-v1:raid` forces one network. Its `act`, `probabilities`, `explain`, `snapshot` and
+    `restore` are as in a [LearnedPolicy][fogline.agents.learned.LearnedPolicy].
+    """
 
     _not_in_fingerprint: tuple[str, ...] = ("_policies", "_last")
 

@@ -1,4 +1,27 @@
-"""Checkpoints: one safetensors file, whose header holds JSON. Loading one runs no code from it."""
+"""A checkpoint is one safetensors file, which can be given wherever a policy is asked for.
+
+JSON in its header holds the format's version, the network's shape, the observation's name, layout and scales, the
+symbols and events that it knows, and its origin, which has the task that it was trained on. Nothing is unpickled, and
+loading it runs no code from it. A checkpoint is refused, with the cause, if it has a newer format, another layout, or
+an observation that this Fogline lacks.
+
+**Scales.** The scales of the `slots` observation depend on the scenario: health, for one, is a share of the largest
+kit's. A checkpoint builds its input by the scales that it was trained with, so 100 health looks the same to it in every
+scenario.
+
+- The position, the clock and the scores stay shares of the map and of the limits of the game at hand.
+- A value beyond ±8 is clipped.
+- Format 1 records no scales. Those of a built-in scenario, as for `champion-v0`, follow from its name. Any other such
+  checkpoint plays only the scenario of its own name, by that one's scales. Resume its run to save it with them.
+- A torch module, an SB3 model or a function that you give as a policy has no recorded scales. It gets `slots` as the
+  scenario at hand gives it.
+
+**Kits.** A network over `slots`, `entities` or `grid` knows a unit by its role, and a skill by its place in the kit. So
+unless it was trained on generated kits, it refuses to play a kit that it would misread: one with other skills, or the
+same in another order, or a game whose health and damage are both at least twice or at most half those that it learnt.
+It does play retuned numbers, and against enemies with new kits. To teach it other kits, train with `init`. The default
+`skill` network reads any kit.
+"""
 
 import json
 import os

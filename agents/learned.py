@@ -41,6 +41,18 @@ def drawn(logits: np.ndarray, greedy: bool, uniform: np.ndarray) -> tuple[np.nda
 
 
 class LearnedPolicy(Remembers, ABC):
+    """The policy of a run, a checkpoint or an ONNX file. `Run.policy` and `make_policy` return one.
+
+    Each unit draws its action from the network's probabilities over the legal actions. The policy builds its own
+    observation from the team's state, and keeps the network's memory for each unit.
+
+    Attributes:
+        name (str): What results call it, which is the path that it was loaded from.
+        seed (int): Seeds its draws, which come from `state.random`.
+        trained_on: The task that it was trained on, or None if its file doesn't say. It has the `scenarios`, their
+            names as `title`, and the `seat`, which is None after pure self-play.
+    """
+
     _not_in_fingerprint: tuple[str, ...] = ("_cohorts",)
     observation: Any
     trained_on: TrainedOn | None = None
@@ -54,13 +66,22 @@ class LearnedPolicy(Remembers, ABC):
     @property
     @abstractmethod
     def is_greedy(self) -> bool:
-        """Whether it takes the best valued choice, and draws none."""
+        """Whether it always takes the action with the highest value, as after training by `vdn` or `qmix`."""
 
     @abstractmethod
     def decide(self, observations: Arrays, masks: np.ndarray, memory: Any, uniform: np.ndarray) -> Decision:
         """The actions are drawn by one number in [0, 1) each."""
 
     def act(self, state: TeamWorldState) -> np.ndarray:
+        """Choose the actions of one team.
+
+        Args:
+            state: What the team knows.
+
+        Returns:
+            An integer array of shape (worlds, sessions), where a session is one of the units that it plays. If it
+            speaks on a radio, each entry is `action + num_actions * symbol`.
+        """
         worlds, sessions = state.shape
         speaks = self.observation.signals.speaks_in(state.rules, state.team)
         masks = np.array(state.masks, order="C").reshape(worlds * sessions, -1)
@@ -90,13 +111,26 @@ class LearnedPolicy(Remembers, ABC):
 
     @property
     def probabilities(self) -> np.ndarray | None:
-        """(worlds, sessions, actions), of the last `act`. None if it draws no choice."""
+        """The probabilities in the last `act`, of shape (worlds, sessions, actions).
+
+        It is None before the first `act`, and for a greedy policy.
+        """
         return None if self._last is None or self.is_greedy else self._last["probabilities"]
 
     def explain(self, world: int) -> list[dict[str, Any]]:
-        """For each session in the last `act`: the action, the probabilities of the legal ones, and the value.
+        """Say what the policy chose in the last `act`, and how likely each choice was.
 
-        On a radio, also the symbol, and the probabilities of silence and of each symbol.
+        Args:
+            world: The row of the state that `act` was given.
+
+        Returns:
+            A dict for each session. `"action"` is the chosen action's label. `"probabilities"` maps the label of each
+            legal action to its probability, the likeliest first. `"value"` is the discounted return that the unit
+            expects, from what it knows. On a radio, `"symbol"` is what it said, where 0 is silence, and
+            `"symbol_probabilities"` lists the probabilities of silence and of each symbol.
+
+        Raises:
+            InputError: It has not acted yet, or there is no such world.
         """
         if (last := self._last) is None:
             raise InputError("there is nothing to explain before the first act()")
@@ -121,9 +155,11 @@ class LearnedPolicy(Remembers, ABC):
         return explanations
 
     def snapshot(self) -> Any:
+        """All that the network and its observation remember, to keep beside an arena's snapshot."""
         return super().snapshot(), self._cohorts.snapshot()
 
     def restore(self, saved: Any) -> None:
+        """Go back to `saved`, which `snapshot` returned."""
         super().restore(saved[0])
         self._cohorts.restore(saved[1])
 

@@ -13,7 +13,11 @@ from fogline.agents.torch_state import torch_defaults, torch_threads
 
 
 class NeuralPolicy(LearnedPolicy):
-    """Draws each session's action from the network's distribution over the legal ones, or takes the best valued."""
+    """The `LearnedPolicy` of a run or a checkpoint, which torch runs on one CPU thread.
+
+    Attributes:
+        network: Its torch module. `network.torch_module` is the instance of your own class, if the run had one.
+    """
 
     def __init__(self, network: Network, seed: int = 0, name: str = "network") -> None:
         super().__init__(network.spec.memory, seed, name)

@@ -1,4 +1,8 @@
-"""Torch's process-wide settings and generators: Fogline runs under known ones, and leaves the caller's as they were."""
+"""Torch's process-wide settings and generators: Fogline runs under known ones, and leaves the caller's as they were.
+
+Building, training, playing and exporting a network all run within `torch_defaults`. Whatever draws from the global
+generators of Python, NumPy or torch runs within `seeded`. The docstring of `train` says what that means to a user.
+"""
 
 import random
 import sys

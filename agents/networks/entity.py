@@ -13,6 +13,12 @@ _KINDS = RUN, INTERACT - RUN, CAST - INTERACT, NUM_ACTIONS - CAST  # how many ac
 
 
 class EntityNetwork(Layered):
+    """The trunk over `slots`, with two scorers that add to its logits.
+
+    One rates each skill on each target, from that target's own features. The other rates each direction, by how well it
+    points to the things that the unit knows of.
+    """
+
     observation: SlotsObservation
     shown: Tensor
 

@@ -1,4 +1,51 @@
-"""A user's torch module as a Network."""
+"""A network of your own is a torch module whose class you give to `train(network=...)`.
+
+It is made from the observation space and the action space of one unit, and returns logits and values.
+
+```python
+class Net(torch.nn.Module):
+    def __init__(self, observation_space, action_space):
+        super().__init__()
+        self.body = torch.nn.Sequential(torch.nn.Linear(observation_space.shape[0], 64), torch.nn.ReLU())
+        self.logits, self.value = torch.nn.Linear(64, action_space.n), torch.nn.Linear(64, 1)
+
+    def forward(self, observations):  # (rows, features)
+        hidden = self.body(observations)
+        return self.logits(hidden), self.value(hidden)[:, 0]  # (rows, action_space.n), (rows,)
+```
+
+**Inputs and outputs**
+
+- It reads `slots` unless you give another `observation`, and gets a `Dict` observation as a dict of tensors. Fogline
+  masks its logits. A network that doesn't fit is refused before the run starts, with the shapes.
+- With `entities-v1` the dict also has `"book"`, of shape (kits, skill slots, fields), with no row per observation. It
+  describes the kits of the game at hand, so `book[(allies[..., layout["allies.kit"]] * 1024).long()]` gives the allies'
+  skills, also in a run of several scenarios or among kits that the network never met. Don't keep it between calls.
+- On a radio, `action_space.n` also counts silence and each symbol, whose logits come last. A built-in observation has
+  the messages, and the events of mods.
+- For a memory, give the class an attribute such as `memory_size = 64`. Then `forward(observations, memory)` must return
+  `(logits, values, memory)`. The memory has the shape (rows, memory_size), and is zeros when a game begins. A
+  `forward(x, h=None)` without a `memory_size` is refused, as it would never get `h`.
+- It may return one more, last item: a dict of tensors with a row per observation. An algorithm finds them in
+  `batch.outputs`.
+
+**Training**
+
+- Several threads call one module at once, so `forward` must not keep anything in attributes.
+- Layers that keep state in buffers, such as `BatchNorm` or a running mean, are in training mode during an update, and
+  change only then. A checkpoint plays with the state that was saved. Dropout is always off.
+- A layer that is frozen when the network is made cannot be trained later. To freeze one for a while, use a callback.
+
+**Saving and loading**
+
+- A file never causes an import, so a run only names your code. To play it, write `module:Network:PATH`, or
+  `module:Observation:PATH`, or both in that order, or call `load_run(path, network=Net)`. The refusal prints the words
+  to use.
+- A checkpoint keeps a summary of what your observation and your network gave for fixed inputs. You may move, rename or
+  rewrite that code, but code that gives other values is refused. The network's tensors must keep their names and
+  shapes.
+- A module inside `torch.compile` or `DataParallel` is saved under its plain names, so it loads into the plain class.
+"""
 
 import copy
 import inspect

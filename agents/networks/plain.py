@@ -11,6 +11,8 @@ from fogline.envs.policies.transforms import parts_of
 
 
 class PlainNetwork(Layered):
+    """The trunk alone, over any observation, which it flattens. One linear head gives the logits and the value."""
+
     shown: Tensor
 
     def __init__(self, spec: NetworkSpec, observation: Observation) -> None:

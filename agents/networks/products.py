@@ -1,4 +1,8 @@
-"""How a network multiplies by its weights: plainly in play, and by the fastest way in training."""
+"""How a network multiplies by its weights: plainly in play, and by the fastest way in training.
+
+Training multiplies in bfloat16 where the run allows it. In float32, large products go to oneDNN on a CPU with AVX-512.
+During a rollout, whatever follows from the weights alone is computed once.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

@@ -16,6 +16,8 @@ from fogline.training.settings.checks import NonNegative
 
 
 class IppoSettings(ClippingSettings):
+    """The settings of IPPO. It has those of the clipped objective and the common ones, with these defaults."""
+
     agents = 512
     horizon = 32
     minibatch = 1024
@@ -32,11 +34,18 @@ class IppoSettings(ClippingSettings):
 
 
 class IPPO(Algorithm):
+    """Independent PPO (de Witt et al., 2020). It is `algo="ippo"`.
+
+    Each unit runs PPO on the team's reward, with a critic of its own observation. Both the policy and the value are
+    clipped. Unlike in the paper, the actor and the critic share their hidden layers. It has `whole_teams`.
+    """
+
     Settings: ClassVar[type[IppoSettings]] = IppoSettings
     settings: IppoSettings
     whole_teams = True
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """The `batch`'s weighted `policy_loss`, `value_loss` and `entropy_loss`, and on a radio the speech losses."""
         settings = self.settings
         entropy = batch.mean(batch.entropy)
         batch.log(entropy=entropy)
@@ -49,5 +58,15 @@ class IPPO(Algorithm):
         }
 
     def value_loss(self, values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:
+        """The mean squared error of the values, clipped as in PPO.
+
+        Args:
+            values: The present estimates, of shape (samples,).
+            old_values: The estimates when the rollout was played.
+            returns: The targets.
+
+        Returns:
+            A scalar tensor, before `value_weight` multiplies it.
+        """
         clipped = old_values + (values - old_values).clamp(-self.settings.clip, self.settings.clip)
         return torch.max((values - returns).square(), (clipped - returns).square()).mean()

@@ -22,6 +22,8 @@ _DECAY = 0.99  # of the returns' mean and spread, from one update to the next
 
 
 class MappoSettings(IppoSettings):
+    """The settings of MAPPO are IPPO's, but for this default. `hidden` is also the width of its critic."""
+
     value_weight = 1.0
 
     def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
@@ -29,11 +31,19 @@ class MappoSettings(IppoSettings):
 
 
 class MAPPO(IPPO):
+    """Multi-agent PPO (Yu et al., 2022): IPPO's actor with a central critic. It is `algo="mappo"`.
+
+    The critic is a network of its own. It reads the arena's state and the unit's own part of it, and for a dead unit
+    only that unit's place in the team (death masking). It learns normalised values. Unlike in the paper, it has no
+    memory.
+    """
+
     Settings = MappoSettings
     critic_input = "state"
     moments: Tensor
 
     def __init__(self, settings: MappoSettings, network: nn.Module, sizes: Sizes) -> None:
+        """Takes `settings`, `network` and `sizes`, as [Algorithm][fogline.training.Algorithm] does."""
         super().__init__(settings, network, sizes)
         hidden = settings.hidden or HIDDEN
         self.of_state = nn.Linear(sizes.state, hidden, bias=False)
@@ -45,6 +55,7 @@ class MAPPO(IPPO):
         self.register_buffer("moments", torch.tensor([1e-6, 0, 1e-6]))  # decayed sums of 1, returns and their squares
 
     def values(self, batch: Batch) -> Tensor:
+        """The central critic's estimate for each sample of the `batch`, of shape (samples,)."""
         # The state begins with the team's own units.
         units = batch.by_sample(batch.states[:, : self.sizes.team * UNIT_FEATURES]).unflatten(1, (-1, UNIT_FEATURES))
         own = units.take_along_dim(batch.slots[:, None, None], dim=1)[:, 0]
@@ -54,11 +65,13 @@ class MAPPO(IPPO):
         return mean + spread * self.rest(specific_state + self.of_number.index_select(0, batch.slots))[:, 0]
 
     def before_update(self, rollouts: list[Rollout]) -> None:
+        """Take the returns of the `rollouts` into the running mean and deviation that normalise the values."""
         returns = np.concatenate([rollout.columns["returns"] for rollout in rollouts])
         self._old_scale = self._scale()
         self.moments.mul_(_DECAY).add_(self.moments.new_tensor([1, returns.mean(), np.square(returns).mean()]))
 
     def value_loss(self, values: Tensor, old_values: Tensor, returns: Tensor) -> Tensor:
+        """IPPO's value loss, after normalising `values`, `old_values` and `returns`."""
         (mean, spread), (old_mean, old_spread) = self._scale(), self._old_scale
         return super().value_loss(
             (values - mean) / spread, (old_values - old_mean) / old_spread, (returns - mean) / spread

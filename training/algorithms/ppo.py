@@ -33,14 +33,14 @@ _OWN_VALUE_SHARE = 0.1
 
 
 class ClippingSettings(Settings):
-    """Those of every algorithm with PPO's clipped objective."""
+    """The settings of every algorithm with PPO's clipped objective: `ppo`, `ippo`, `mappo` and `sb3`."""
 
     clip: Positive = 0.2
-    """How far the probability ratio may move from 1."""
+    """How far the ratio of the new to the old probability of an action may move from 1."""
     value_weight: NonNegative = 2.0
-    """Weight of the value loss."""
+    """The weight of the value loss."""
     entropy: NonNegative = 0.04
-    """Weight of the entropy bonus at the start. It falls with the square of the budget left."""
+    """The weight of the entropy bonus at the start. It falls with the square of the budget that is left."""
     entropy_floor: NonNegative = 0.015
     """What that weight falls to. With 0, self-play ends in a policy that is easy to exploit."""
 
@@ -52,34 +52,41 @@ class ClippingSettings(Settings):
 
 
 class TrainConfig(ClippingSettings):
-    """The settings of PPO, the default algorithm."""
+    """The settings of PPO, the default algorithm. It is also `PPO.Settings`.
 
-    shaping = 8.0  # so that a learner that always loses still has a signal
+    It has the [common settings][fogline.training.settings.schema.Settings], those of the [clipped
+    objective][fogline.training.algorithms.ppo.ClippingSettings], and the following.
+    """
+
+    shaping = 8.0
+    """PPO starts with strong shaping, so that a learner that always loses still has a signal."""
 
     kl_weight: NonNegative = 0.1
-    """Weight of the KL divergence from the policy that played the rollout."""
+    """The weight of a penalty on the KL divergence from the policy that played the rollout."""
     target_kl: Positive = 0.01
-    """The learning rate is held back while that divergence is larger than this."""
+    """The learning rate is held back while an update's KL divergence is larger than this."""
     keep: PositiveShare = 0.5
-    """The share of the samples that is learnt from: those with the largest absolute advantages."""
+    """The share of the samples that is learnt from: those with the largest absolute advantages. With memory it is 1."""
     credit: NonNegative = 0.5
-    """How much a unit's own lead in damage over its allies adds to its advantage, at the start."""
+    """The weight of individual credit in a unit's advantage at the start: its lead in damage over its allies."""
     final_credit: NonNegative = 0.0
-    """The same in the last fifth of the budget. Credit speeds up early learning, but it biases a strong policy."""
+    """That weight from 80 percent of the budget on. Credit speeds up early learning, but biases a strong policy."""
     credit_taken: Share = 0.0
     """How much the damage that it takes counts against that lead. Units that pay for it learn to avoid fights."""
     critic: Literal["observation", "tallies", "state"] | None = None
-    """What else the critic sees: every team's "tallies" (default for skill, team and entity), or the "state"."""
+    """What the critic sees besides the observation: nothing ("observation"), the arena's "state", or "tallies".
+    Tallies are team averages of health, cooldowns and progress. They are the default for skill, team and entity.
+    """
     blind: bool = False
-    """An ablation: see only the clock and one's own identity, without masks."""
+    """An ablation: each unit sees only the clock and its place in the team, and has no action masks."""
     imitate: str | None = None
-    """A teacher for a warm start: this policy labels the states that the learner visits."""
+    """The teacher of a warm start: any policy. It labels the states that the learner visits with its own actions."""
     imitate_share: PositiveShare = 0.2
     """The share of the budget over which imitation fades."""
     imitate_steps: NonNegativeInt | None = None
-    """The same in agent-steps. With 0, a preset brings no teacher."""
+    """The agent-steps over which imitation fades, in place of `imitate_share`. With 0, a preset brings no teacher."""
     imitate_floor: NonNegative = 0.01
-    """What its weight fades to. It keeps the learner on course where no action has a clear advantage."""
+    """The weight that imitation fades to. It keeps the learner on course where no action has a clear advantage."""
 
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
         in_teams = self._learns_in_teams(scenarios)
@@ -114,11 +121,44 @@ class TrainConfig(ClippingSettings):
 
 
 class PPO(Algorithm):
+    """Proximal policy optimisation (Schulman et al., 2017), tuned for teams and for self-play. It is `algo="ppo"`.
+
+    Its settings are in [TrainConfig][fogline.training.TrainConfig].
+
+    - **Values.** A team's units share one network and one reward, so the team's value is the mean of their estimates.
+      With `critic="tallies"` or `"state"`, a small second network adds what follows from those privileged features. The
+      policy never sees them.
+    - **Samples.** A unit that has no choice, because it is dead, stunned or winding up, skips the network, unless the
+      network has memory or the unit can speak. Of the other samples, only the share `keep` with the largest absolute
+      advantages gets a gradient.
+    - **Stability.** The entropy bonus falls to `entropy_floor` and not to 0, and the saved policy is a moving average
+      of the weights. Both keep self-play from going round in cycles. Muon trains the hidden layers, and Adam the rest.
+      After the warm start, the learning rate is held back while updates move the policy by more than `target_kl`.
+
+    Three aids start the learning and then fade, so that the last fifth of a run optimises the scenario's own reward:
+
+    - **Shaping.** The rewards for damage, kills and objectives are multiplied by `shaping`.
+    - **Credit.** A unit's lead in damage dealt over its allies is added to its advantage, with the weight `credit`. By
+      default the damage that it takes doesn't count. If it did, each unit would learn to hide behind the others, and
+      where nothing forces a fight, self-play would stop fighting.
+    - **Imitation.** The teacher `imitate` labels the states that the learner reaches, as in DAgger. The weight of the
+      cross-entropy with those labels fades over `imitate_share` of the budget, which is called the *warm start*. After
+      that, every fourth update has a trace of it, with four times the weight `imitate_floor`. That keeps a unit walking
+      to its objective where no single step has a clear advantage.
+
+    On a radio, a teacher that speaks also teaches its code, as `utility` does in `recon`. With a silent teacher the
+    learners make up a code of their own, which a scripted ally doesn't know.
+
+    Attributes:
+        critic: The second network, or None with `critic="observation"`. It is in no checkpoint.
+    """
+
     Settings = TrainConfig
     settings: TrainConfig
     tolerates_bfloat16 = True
 
     def __init__(self, settings: TrainConfig, network: nn.Module, sizes: Sizes) -> None:
+        """Takes `settings`, `network` and `sizes`, as [Algorithm][fogline.training.Algorithm] does."""
         super().__init__(settings, network, sizes)
         if self.whole_teams and settings.keep < 1:
             raise InputError("with whole_teams, `keep` must be 1")
@@ -135,6 +175,18 @@ class PPO(Algorithm):
         self._kls: list[Tensor] = []  # of the present update's minibatches
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """Compute PPO's loss. To add a term, return `super().losses(batch) | {"my_loss": ...}`.
+
+        Args:
+            batch: The minibatch. It holds only the samples that `keep` selects, so set `keep=1` if your term needs them
+                all.
+
+        Returns:
+            The weighted terms `policy_loss`, `value_loss`, `entropy_loss` and `kl_loss`. With a critic there is also
+            `own_value_loss`, which keeps the network's own estimate near the return. With a teacher there is
+            `imitation_loss`, and on a radio there are the [speech
+            losses][fogline.training.algorithms.ppo.speech_losses]. It logs `entropy` and `kl`.
+        """
         settings, entropy, kl = self.settings, batch.mean(batch.entropy), batch.mean(batch.kl)
         batch.log(entropy=entropy, kl=kl)
         self._kls.append(kl.detach())
@@ -155,6 +207,7 @@ class PPO(Algorithm):
         return losses
 
     def advantages(self, rollout: Rollout) -> tuple[Array, Array]:
+        """The advantages and returns of the `rollout` by GAE, with each unit's credit mixed into its advantage."""
         advantages, returns = super().advantages(rollout)
         weight = annealed(self.settings.credit, self.settings.final_credit, self.spent)
         # Credit shares out the scenario's pay for damage, so it counts only as far as the reward resembles that one.
@@ -165,15 +218,18 @@ class PPO(Algorithm):
         return advantages, returns
 
     def values(self, batch: Batch) -> Tensor:
+        """The network's estimates for the `batch`, plus the critic's correction if there is a critic."""
         if self.critic is None:
             return batch.values
         return batch.values + batch.by_sample(self.critic(batch.states, batch.products))
 
     def selected(self, advantages: Array) -> Array:
+        """Select the share `keep` of the samples: those whose `advantages` are largest in absolute value."""
         sizes, dropped = abs(advantages), int(len(advantages) * (1 - self.settings.keep))
         return ~(sizes < np.partition(sizes, dropped)[dropped])  # NaN is kept, so that the loss shows it.
 
     def advance_schedules(self) -> None:
+        """Adapt `learning_rate_scale` to the update's KL divergence, and note how far the warm start has come."""
         if self._kls and not self._warm_start_left:  # A warm start must move fast.
             moved = float(torch.stack(self._kls).mean() - self._kls[0])  # The first is 0, but for another `behaviour`.
             self.learning_rate_scale = adapted_to_kl(self.learning_rate_scale, moved, self.settings.target_kl)
@@ -181,9 +237,11 @@ class PPO(Algorithm):
 
     @property
     def needs_teacher(self) -> bool:
+        """Whether there is a teacher, and imitation has any weight in this update."""
         return self.settings.imitate is not None and self._imitation_weight > 0
 
     def hidden_matrices(self) -> list[Tensor]:
+        """The critic's hidden layers, if there is a critic."""
         return [] if self.critic is None else self.critic.hidden_matrices()
 
     @property
@@ -218,15 +276,34 @@ class PPO(Algorithm):
 
 
 def clipped_objective(batch: Choices, clip: float) -> Tensor:
-    """The clipped surrogate objective, which the policy maximises."""
+    """PPO's clipped surrogate objective. Its negative is the policy loss.
+
+    Args:
+        batch: A `Batch`, or its `speech`.
+        clip: How far the probability ratio may move from 1.
+
+    Returns:
+        A scalar tensor: the mean over the samples that had a choice.
+    """
     ratio = (batch.log_prob(batch.actions) - batch.old_log_probs.gather(1, batch.actions[:, None])[:, 0]).exp()
     return batch.mean(torch.min(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages))
 
 
 def speech_losses(batch: Batch, clip: float, exploration: float, team_size: int) -> dict[str, Tensor]:
-    """The clipped objective of what the units say, with a bonus for positive signalling (Eccles et al., 2019).
+    """The losses with which `ppo`, `ippo` and `mappo` train what the units say on a radio.
 
-    An entropy bonus would fill the channel with noise. This one is the mutual information of observation and symbol.
+    Speech has a clipped objective of its own. An entropy bonus would fill the channel with noise, so it gets a bonus
+    for positive signalling instead (Eccles et al., 2019): the mutual information of a unit's observation and its
+    symbol. The history shows that as `speech_information`, in nats, beside `speech_entropy`.
+
+    Args:
+        batch: The minibatch.
+        clip: How far the probability ratio may move from 1.
+        exploration: The weight of the bonus. The shipped algorithms give that of their entropy bonus.
+        team_size: The algorithm's `sizes.team`.
+
+    Returns:
+        The terms `speech_loss` and `signalling_loss`, or an empty dict without a radio.
     """
     if (speech := batch.speech) is None:
         return {}

@@ -15,6 +15,8 @@ from fogline.training.settings.schema import Settings
 
 
 class VdnSettings(Settings):
+    """The settings of VDN and QMIX: the common ones with these defaults, and two of their own."""
+
     agents = 512
     horizon = 32
     minibatch = 1024
@@ -28,16 +30,26 @@ class VdnSettings(Settings):
     exploration: PositiveShare = 0.1
     """The share of the budget over which epsilon, the probability of a random action, falls from 1."""
     final_epsilon: Share = 0.05
-    """What it falls to."""
+    """The value that epsilon falls to."""
 
 
 class VDN(Algorithm):
+    """Value-decomposition networks (Sunehag et al., 2017). It is `algo="vdn"`.
+
+    The team's action value is the sum of its units' action values, so each unit can be greedy by itself. It explores
+    epsilon-greedily, and plays greedily. It has `whole_teams` and `q_values`.
+
+    There is no replay buffer and no target network. As in PQN (Gallici et al., 2024), many parallel games, layer
+    normalisation and Q(lambda) returns replace them.
+    """
+
     Settings = VdnSettings
     settings: VdnSettings
     whole_teams = True
     q_values = True
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """The `batch`'s one term, `value_loss`: the mean squared error of the team's action value. It logs `value`."""
         q_values = _of_taken(batch)
         if batch.speech is not None:  # As in a dueling network, a symbol adds its advantage over the best one.
             q_values = q_values + _of_taken(batch.speech) - _of_legal(batch.speech).amax(1)
@@ -48,17 +60,27 @@ class VDN(Algorithm):
         return {"value_loss": (q_total - targets).square().mean()}
 
     def mixed(self, q_values: Tensor, states: Tensor) -> Tensor:
-        """(teams,): the team's action value, from its units' (teams, units)."""
+        """Combine the units' action values into the team's. Override it for another mixing network.
+
+        Args:
+            q_values: The units' action values, of shape (teams, units), padded with zeros.
+            states: The batch's `states`, of shape (teams, features). There are no features without a `critic_input`.
+
+        Returns:
+            A tensor of shape (teams,). Here it is the sum.
+        """
         return q_values.sum(1)
 
     def values(self, batch: Batch) -> Tensor:
-        """The team's, if every unit is greedy."""
+        """For each sample of the `batch`, its team's action value if every unit takes its best action."""
         return batch.by_sample(self._team_values(batch, _of_legal(batch).amax(1)))
 
     def behaviour(self, batch: Batch) -> Tensor:
+        """The log-probabilities of epsilon-greedy play among the `batch`'s legal actions."""
         return self._epsilon_greedy(batch)
 
     def speech_behaviour(self, speech: Speech) -> Tensor:
+        """The log-probabilities of an epsilon-greedy choice among the symbols of `speech`."""
         return self._epsilon_greedy(speech)
 
     def _epsilon_greedy(self, choices: Choices) -> Tensor:

@@ -61,7 +61,14 @@ class FoglineClass(TaskClass):
 
 
 class FoglineTask(Task):
-    """The built-in scenarios, by default against `rush-v0`, under private sight."""
+    """The built-in scenarios as BenchMARL tasks, as in `FoglineTask.SKIRMISH.get_task()`.
+
+    The members are `DUEL`, `SKIRMISH`, `CONTROL`, `RAID`, `ROYALE`, `BATTLE`, `CTF` and `RECON`, each for the `-v0` of
+    that scenario. By default the first team learns against `rush-v0`, under private sight, for the `dense` reward.
+
+    All games run in one batched arena. Each learning team is a group under its own name, with flattened observations
+    and action masks. The global `"state"` is there for a critic. It needs the `[benchmarl]` extra.
+    """
 
     DUEL = None
     SKIRMISH = None
@@ -74,13 +81,19 @@ class FoglineTask(Task):
 
     @staticmethod
     def associated_class() -> type[FoglineClass]:
+        """The `TaskClass` that `get_task` makes. BenchMARL asks for it."""
         return FoglineClass
 
     def get_task(self, config: dict[str, Any] | None = None) -> FoglineClass:
-        """With these changes.
+        """Make the task to give to a BenchMARL `Experiment`.
 
-        With `{"protocol": "script-v1"}` it is exactly that protocol's task. With `{"opponent": None}` every team
-        learns, each as a group.
+        Args:
+            config: Changes to the defaults: the `"scenario"`, the `"opponent"`, or any option of an `Arena`. With
+                `{"opponent": None}` every team learns, each as a group. With `{"protocol": "script-v1"}` it is exactly
+                that protocol's task.
+
+        Returns:
+            A BenchMARL `TaskClass`.
         """
         options = dict(config or {})
         scenario = options.pop("scenario", f"{self.name.lower()}-v0")
@@ -89,6 +102,7 @@ class FoglineTask(Task):
         return FoglineClass(self.name, {"scenario": scenario, **_DEFAULTS, **options})
 
     def get_from_yaml(self, path: str | None = None) -> FoglineClass:
+        """Make the task from the configuration in the YAML file at `path`, or without one from the defaults."""
         return self.get_task() if path is None else super().get_from_yaml(path)
 
 

@@ -34,21 +34,39 @@ def diagnose(
     out: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> Diagnosis:
-    """Measure what observing, remembering, sharing sight, talking and seeing through the fog are worth in a scenario.
+    """Measure whether a scenario needs the information that it hides.
 
-    It is a study of learners that differ in one such thing, with equal steps and seeds. Their opponent always has the
-    scenario's own vision and radio.
+    It runs a [study][fogline.training.study] of learners that train against one opponent, with equal steps and the same
+    seeds. The *baseline* learner has the scenario's own vision and radio, and a recurrent memory. Each *part* of the
+    diagnosis compares two learners. The opponent always keeps the scenario's own vision and radio.
+
+    | part | compares | with |
+    |---|---|---|
+    | `observation` | the baseline | a blind learner, which knows only the clock and its place in the team |
+    | `memory` | the baseline | a feed-forward network, which still has what the observation remembers |
+    | `shared-sight` | shared sight | private sight |
+    | `radio` | private sight with the scenario's radio, or else the default one | private sight without a radio |
+    | `listening` | that learner with a radio | the same runs, when each unit hears its allies of another game |
+    | `full-sight` | no fog | the scenario's own sight, or shared sight if it has no fog |
+    | `team-mates` | the baseline | teams in which the units of two seeds alternate |
 
     Args:
-        seeds: how many, or which.
-        parts: some of "observation", "memory", "shared-sight", "radio", "listening", "full-sight" and "team-mates".
-            By default all that the learner's team has.
-        opponent: the policy that every learner trains against, and is scored against.
-        steps: agent-steps of each run.
-        memory: the width of the learners' recurrent memory.
-        games: for each score.
-        out: the study's folder. Give it again to resume, or to add parts or seeds.
-        settings: further ones of `study` and `train`. `vision`, `radio` and `mods` change the scenario itself.
+        scenario: A scenario's name, the path of a TOML file, or a `Scenario`.
+        seeds: How many seeds, or a list of them.
+        parts: One or several of the parts. By default all, but a team of one unit has only `observation`, `memory` and
+            `full-sight`.
+        opponent: The one policy that every learner trains against, and is scored against.
+        steps: The agent-steps of each run. A whole diagnosis trains six runs for each seed.
+        memory: The width of the learners' recurrent memory.
+        games: How many games each score rests on.
+        out: The study's folder. By default it is a new one under `runs/`. Give it again to resume, or to add parts or
+            seeds.
+        **settings: Further arguments of `study` and settings of `train`. `vision`, `radio` and `mods` change the
+            scenario itself. `blind`, `minutes`, `allies`, `learners`, `protocol`, `train_on`, `against`, `beside` and
+            `beside_learners` are refused.
+
+    Returns:
+        A [Diagnosis][fogline.training.Diagnosis].
     """
     require_extra("train", "torch")
     settings = {name: value for name, value in settings.items() if value is not None}

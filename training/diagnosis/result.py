@@ -33,11 +33,16 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis:
-    """What each kind of information is worth to a learner in one scenario.
+    """The result of [diagnose][fogline.training.diagnose]: what each kind of information is worth in one scenario.
+
+    A gain shows what this trainer makes of the information in so many steps. So a printed "not shown" is no proof that
+    the scenario doesn't need it.
 
     Attributes:
-        study: the runs, with their curves and their failures.
-        tricks: each trick's score against the opponent, the best first.
+        scenario: The scenario's name.
+        opponent: The opponent's name.
+        study: The runs, with their curves and their failures.
+        tricks: The score of each of the gauntlet's tricks in the learner's place, the best first.
     """
 
     scenario: str
@@ -47,21 +52,28 @@ class Diagnosis:
     _compared: Mapping[str, tuple[Scores, Scores]]  # by part: with it, and without
 
     def table(self) -> pd.DataFrame:
-        """A row for each part: a `learner` that has it, one `without` it, their mean scores, and the `gain`.
+        """A table with a row for each part.
 
-        Runs are paired by seed. `low` and `high` are the gain's 95% interval over so many `seeds`. It needs two, and
-        for "team-mates" three.
+        `learner` names the learner that has the information, and `without` the one that lacks it. `score` and
+        `score_without` are their mean scores, and `gain` is the difference. `low` and `high` are the ends of its 95%
+        interval over so many paired `seeds`. That is Student's interval, by the jackknife. It needs two seeds, and for
+        `team-mates` three.
         """
         return pd.DataFrame([_row(part, *both) for part, both in self._compared.items()], columns=_COLUMNS).set_index(
             "part"
         )
 
     def to_markdown(self) -> str:
+        """The table as Markdown text. A part is marked as needed if its whole interval is above 0."""
         return tables.markdown(self._cells())
 
     @written_together()
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write diagnosis.md, diagnosis.csv and tricks.csv: all of them, or none."""
+        """Write `diagnosis.md`, `diagnosis.csv` and `tricks.csv`. `diagnose` calls this.
+
+        Args:
+            folder: Where to write them. They are replaced together or not at all.
+        """
         folder = user_path(folder)
         write_atomically(folder / "diagnosis.md", self.to_markdown())
         write_csv(folder / "diagnosis.csv", self.table())

@@ -36,13 +36,24 @@ Play = Callable[[Match], Evaluation]
 
 @dataclass(frozen=True, repr=False)
 class Balance:
-    """Each row has an estimate, the ends of its 95% interval, and the games that it rests on.
+    """The result of [balance][fogline.training.balance]: three tables.
+
+    Each row has an estimate, the ends of its 95% interval as `low` and `high`, and the `games` that it rests on. All
+    hold only for the policy that played, as another may use a kit better.
 
     Attributes:
-        kits: the `score` of a side that was dealt one more of a kit than its rivals. Kits are dealt at random, so this
-            is the kit's effect, in place of an average other one.
-        skills: the `worth` of a skill: how much less a side that has it scores in the same games if it may not use it.
-        matchups: the `score` of a side whose units all have one `kit`, `against` rivals whose units all have another.
+        policy: The name of the policy that played.
+        setting: The scenario's name, with any options that make it another game.
+        games: How many games were played for `kits`.
+        kits: By `kit`, the `score` of a side that has one more of it than its rivals, in place of an average other kit.
+            It is the slope of the score against that lead, among games with the same team sizes. Kits are dealt at
+            random, so it is an effect and no mere correlation.
+        skills: By `skill`, its `worth`: how much less a side that has it scores when the same games are played again
+            with that skill always cooling down. The sides that have it take turns. In a game without cooldowns the
+            table is empty. A learned policy has never met such a ban, and may lose more than it would have to.
+        matchups: By `kit` and `against`, the `score` of a side whose units all have the first kit, against rivals whose
+            units all have the second. A kit takes every seat that can be dealt it, so where the teams are dealt
+            different kits, the seat's own edge is in the score. `matchups.score.unstack()` is the square table.
     """
 
     policy: str
@@ -53,6 +64,8 @@ class Balance:
     matchups: pd.DataFrame
 
     def to_json(self) -> str:
+        """The three tables and what was played, as JSON text."""
+
         def rows(table: pd.DataFrame) -> Any:
             return json.loads(table.to_json(orient="index"))
 
@@ -111,13 +124,29 @@ def balance(
     threads: int | None = None,
     progress: bool = False,
 ) -> Balance:
-    """Measure kits, skills, and kit against kit. The result holds for this policy.
+    """Measure what each kit and each skill of a scenario is worth, in one policy's games against itself.
 
     Args:
-        games: so many are played for all kits, and again for each kit and each skill in focus. By default 2,000, or
-            100 for each kit that is dealt if that is more.
-        focus: the kits to play against each other, and whose skills to ban. By default the scenario's own, if it deals
-            at most 16: never generated ones.
+        scenario: A scenario's name, the path of a TOML file, or a `Scenario`. By default it is a learned policy's own,
+            or else `duel-v0`.
+        policy: The policy that plays all sides. The champion needs the `[train]` extra.
+        games: How many are played for the table `kits`: by default 2,000, or 100 for each kit that is dealt if that is
+            more. As many again are played for each kit in `focus`, and for each of their skills.
+        seed: Picks the games, and seeds the policy.
+        focus: The names of the kits to play against each other, and whose skills to measure. By default they are the
+            scenario's own kits, if it deals at most 16. So of generated kits only the table `kits` is measured, unless
+            you name some, and only its ten best and ten worst rows are printed.
+        maps: Replaces the scenario's maps.
+        kits: Replaces the scenario's kits.
+        vision: One value, or a dict by team name, but no pair.
+        radio: Likewise.
+        mods: Mods to add, or the code of those that the scenario names.
+        backend: `"numba"` or `"numpy"`.
+        threads: How many threads step the games.
+        progress: Show a bar on standard error.
+
+    Returns:
+        A [Balance][fogline.training.Balance].
     """
     refuse_pairs("here one policy plays all sides", vision=vision, radio=radio)
     entrant = Entrant(policy, seed)

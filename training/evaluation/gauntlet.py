@@ -41,10 +41,36 @@ def gauntlet(
     progress: bool = False,
     on_arena: Callable[[Arena], object] | None = None,
 ) -> Gauntlet:
-    """Score `policy`, which is anything that `envs.make_policy` takes, against every opponent of the set `version`.
+    """Find a policy's worst case: play it against each of a fixed set of scripted opponents.
 
-    Against each it plays the `games` that `evaluate` would, with the same options. Only copies of an object play,
-    since all opponents are met on the same seeds.
+    Against each, it plays the games that [evaluate][fogline.training.evaluate] would with the same options. All
+    opponents are met on the same seeds, so only copies of an object play.
+
+    Args:
+        policy: The policy to score: anything that `make_policy` takes.
+        scenario: By default a learned policy's own, or else `duel-v0`.
+        games: How many to play against each opponent.
+        seed: Picks the games, and seeds the policies.
+        version: The set of opponents, which never changes once it is released. `gauntlet-v0` has `rush-v0`,
+            `utility-v0`, `goap-v0` and `phantom-v0`, and six simple strategies called *tricks*: `camper-v0`,
+            `sentry-v0`, `latecomer-v0`, `kiter-v0`, `runner-v0` and `ambusher-v0`.
+        swap_sides: Play each seed from both sides.
+        seat: The one team that `policy` plays, by its name or its Team ID, or `"all"`.
+        allies: A policy that plays the rest of its team, or a list of such policies.
+        learners: With `allies`, how many units of a team `policy` plays. By default 1.
+        maps: Replaces the scenario's maps. `"test"` measures play on unseen maps.
+        kits: Replaces the scenario's kits.
+        vision: Replaces the scenario's vision. A pair is (policy, opponents).
+        radio: Replaces the scenario's radio. A pair is (policy, opponents).
+        mods: Mods to add, or the code of those that the scenario names.
+        backend: `"numba"` or `"numpy"`.
+        threads: How many threads step the games.
+        num_worlds: The most games to play at once.
+        progress: Show a bar on standard error.
+        on_arena: A function that is called with each arena before its first reset.
+
+    Returns:
+        A [Gauntlet][fogline.training.Gauntlet].
     """
     if not isinstance(version, str) or version not in OPPONENTS:
         raise unknown("gauntlet", str(version), OPPONENTS)

@@ -19,27 +19,37 @@ _COLUMNS = ("score", "low", "high", "wins", "draws", "losses", "illegal")
 
 @dataclass(frozen=True, repr=False)
 class Gauntlet:
-    """How a policy did against the set of opponents called `version`. Everything by opponent has the worst first."""
+    """The result of [gauntlet][fogline.training.gauntlet]. Whatever is by opponent has the worst score first.
+
+    Attributes:
+        version: The name of the set of opponents.
+        evaluations: By opponent, the [Evaluation][fogline.training.Evaluation], which has every game's seed.
+    """
 
     version: str
     evaluations: dict[str, Evaluation]
 
     @property
     def scores(self) -> dict[str, float]:
+        """By opponent, the policy's score."""
         return {name: result.score for name, result in self.evaluations.items()}
 
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
-        """Each score's 95% interval."""
+        """By opponent, the score's 95% interval, as (low, high)."""
         return {name: (result.low, result.high) for name, result in self.evaluations.items()}
 
     @property
     def mean(self) -> float:
+        """The mean of the scores."""
         return fmean(self.scores.values())
 
     @property
     def mean_interval(self) -> tuple[float, float]:
-        """95%. All opponents are met on the same seeds, so a seed's games against all of them are one observation."""
+        """The mean's 95% interval.
+
+        All opponents are met on the same seeds, so it counts a seed's games against all of them as one observation.
+        """
         points, games = np.sum([result.by_seed() for result in self.evaluations.values()], axis=0)
         low, high = score_interval(points, games)
         return min(low, self.mean), max(high, self.mean)  # The two sums may differ in their last bit.
@@ -51,14 +61,15 @@ class Gauntlet:
 
     @property
     def worst_opponent(self) -> str:
+        """The opponent against which the score is lowest."""
         return min(self.scores, key=self.scores.__getitem__)
 
     @property
     def worst_interval(self) -> tuple[float, float]:
-        """95%, for the lowest of the true scores.
+        """A 95% interval for the lowest of the true scores.
 
-        The lower end is too high only if that of the truly worst opponent is. But bad luck against any opponent
-        could pull the upper end too low, so that one has Bonferroni's correction.
+        The lowest of many measured scores tends to be too low by luck, so the upper end has Bonferroni's correction.
+        The lower end needs none: it is too high only if that of the truly worst opponent is.
         """
         results = self.evaluations.values()
         z = NormalDist().inv_cdf(1 - 0.025 / len(results))
@@ -66,12 +77,12 @@ class Gauntlet:
 
     @property
     def ally_scores(self) -> dict[str, float]:
-        """The mean over the opponents of the score beside each ally."""
+        """By ally, the mean over the opponents of the score beside it. It is empty without allies."""
         by_opponent = [result.ally_scores for result in self.evaluations.values()]
         return {ally: fmean(scores[ally] for scores in by_opponent) for ally in self._any.allies}
 
     def table(self) -> "pd.DataFrame":
-        """One row per opponent."""
+        """A table with a row per opponent: `score`, `low`, `high`, `wins`, `draws`, `losses` and `illegal`."""
         import pandas as pd
 
         return pd.DataFrame.from_dict(self._rows(), orient="index").rename_axis("opponent")
@@ -88,6 +99,7 @@ class Gauntlet:
         return {"gauntlet": self.version, **terms, **summary, "opponents": self._rows()}
 
     def to_json(self) -> str:
+        """`to_dict()` as JSON text, with the format's `"version"`."""
         return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
 
     def __repr__(self) -> str:

@@ -49,30 +49,93 @@ def evaluate(
     on_arena: Callable[[Arena], object] | None = None,
     stats: bool = False,
 ) -> Evaluation:
-    """Score `policy` against `opponent`. Each is anything that `envs.make_policy` takes.
+    """Play one policy against another, and return the first one's score with its 95% interval.
 
-    No object plays two teams or both sides of a game. One that is given plays the last side, and copies play the rest.
+    The games are fixed beforehand, each seed is played from both sides, and every game is played to its end. It needs
+    torch only if a policy does.
 
     Args:
-        scenario: by default the one that a learned policy was trained on, or else the duel.
-        games: how many to play. With `swap_sides`, an odd number is rounded up.
-        seed: picks the games, and seeds the policies.
-        swap_sides: play each seed from both sides; with more teams, in every arrangement of half the seats each.
-            Without it every game has a seed of its own, and `policy` keeps the first half of the teams.
-        seat: the one team that `policy` plays, or "all". By default all, but where the sides differ, a learned policy
-            keeps the seat that it was trained in.
-        allies: a policy that plays beside `policy` in each of its teams, or a list whose members take the seeds in
-            turn. Only copies of an object play.
-        learners: with `allies`, how many units of a team `policy` plays, from the first on. By default 1.
-        vision, radio: as `load_scenario` takes them, but a pair is (`policy`, `opponent`): each keeps its value in
-            every seat. By default a learned policy's own, or the pair that it was trained with.
-        mods: added to the scenario, or the code of those that it names. A learned policy brings those that its run
-            added to this scenario, unless the list is empty.
-        num_worlds: the most games to play at once. Like `backend` and `threads`, it changes only the speed.
-        progress: show a bar on standard error, if that is a terminal or a notebook.
-        on_arena: called with the arena before its first reset, to subscribe to its events. With a pair, there is one
-            arena for each arrangement.
-        stats: also count what every unit does, for the result's `stats` and `skill_stats`.
+        policy: The policy to score. It is anything that `make_policy` takes: a name, a checkpoint, a run,
+            `module:factory`, a `Policy`, a torch module, an SB3 model, or a function of observations and masks.
+        opponent: The policy that it plays against, in any of the same forms.
+        scenario: A scenario's name, the path of a TOML file, or a `Scenario`. By default it is a learned policy's own,
+            or else `duel-v0`.
+        games: How many to play. If the policies change sides, an odd number is rounded up, so that every game has its
+            opposite.
+        seed: Picks the games, which are not those that an `Arena` plays with that seed. It also seeds the policies.
+        swap_sides: Play each seed from both sides. With False, every game has its own seed, and `policy` keeps the
+            first half of the teams.
+        seat: The one team that `policy` plays, by its name or its Team ID, or `"all"`. By default it plays all, unless
+            it is a learned policy and the sides differ.
+        allies: A policy that plays the rest of each of `policy`'s teams, or a list of such policies.
+        learners: With `allies`, how many units of a team `policy` plays, counted from the first. By default 1.
+        maps: Replaces the scenario's maps: `"fixed"` (its own), `"train"` or `"test"` (generated), or `"mixed"`.
+            `"test"` measures play on unseen maps.
+        kits: Replaces the scenario's kits, with the same choices.
+        vision: Replaces the scenario's vision: `"fog"`, `"private"` or `"full"`. In a dict by team name, each value
+            stays with its team. In a pair, (policy, opponent), each stays with its policy and that policy's allies, in
+            every seat.
+        radio: Replaces the scenario's radio: True, False, a number of symbols, or a dict of a radio's settings. It
+            takes a dict by team name or a pair as `vision` does.
+        mods: Mods to add, or the code of those that the scenario names.
+        backend: `"numba"` or `"numpy"`. It changes only the speed.
+        threads: How many threads step the games. It changes only the speed.
+        num_worlds: The most games to play at once. It changes only the speed, for a policy that draws its random
+            numbers from `state.random`.
+        progress: Show a bar on standard error, if that is a terminal or a notebook.
+        on_arena: A function that is called with the arena before its first reset, to subscribe to its events. With a
+            pair for `vision` or `radio`, each arrangement of the seats has an arena.
+        stats: Also count what each unit and each skill did, for the result's `stats` and `skill_stats`.
+
+    Returns:
+        An [Evaluation][fogline.training.Evaluation].
+
+    Raises:
+        InputError: An argument is invalid, or a policy raised an error or returned bad actions.
+
+    **A learned policy plays its own task.** A run, its checkpoints and its exports know what they were trained on. That
+    fills in what you don't name, here and in tournaments, gauntlets, best responses, data sets, exports, recordings and
+    live matches.
+
+    - `scenario` is the policy's own, on its own map. If it learnt several, it is the first.
+    - `vision` and `radio` are those that it was trained with, also in another scenario, unless that scenario states
+      one. If its opponents had others, it plays under that pair. In a tournament, all get its own value.
+    - `mods` are those that it was trained with, also if you name the scenario that they were added to, but in no other.
+      A file holds no code, so you are asked for yours. `mods=[]` plays without them.
+    - `seat` is the one that it was trained in, if the teams differ in size, kits, vision, radio or their side of the
+      map. Tournaments always play all sides, as do two policies that want the same seat.
+
+    If two policies, allies included, disagree on the scenario, the kits, the vision, the radio or the mods, the call is
+    refused until you name one. They agree if one was trained with a pair that gives each its own value.
+
+    **Allies.** The members of a list take the seeds in turn, so a seed has the same ally on both sides. Name an ally
+    twice to give it twice the games. Different allies of one name are numbered, as in `Mine #2`. The policy and its
+    ally are each asked for their own units only. They share their team's knowledge, unless sight is private. `learners`
+    must leave a unit to the ally in every team that the policy plays, so the duel takes no allies.
+
+    **More than two teams.** Each policy takes half the seats, and a seed is played in every arrangement: six, for four
+    teams. With an odd number of teams, each policy takes the larger half equally often. If `games` is not a multiple of
+    the arrangements, the last seed plays only some, each with its opposite.
+
+    **What a policy is told.** A policy meets each game from both sides, so what it saw as red is its enemy's secret
+    when it plays blue. Evaluation keeps the sides apart:
+
+    - Each team on each side gets a policy that has played no other. A factory is called again, and an object is copied
+      with `copy.deepcopy`. The object itself plays the last side. Allies, gauntlets and tournaments use only copies.
+    - The games come in another order on each side, and against each opponent.
+    - `state.key` and `state.random` differ from team to team.
+    - Each side has its own arena, so a state that was kept shows nothing of later games.
+    - A factory that takes `seed=` gets 31 bits of a hash of it. Shipped policies and checkpoints get the seed itself.
+
+    Copies share what can't be copied, such as a lock or an open file. Define `__deepcopy__` to let them share a large
+    model. With `on_arena`, all sides play in that one arena, and copies share it and its subscribers.
+
+    This guards against accidents, and not against cheating. Code in one process can read the arena's memory, or guess a
+    small seed. All copies share the variables of a module, a class or a closure. Through those, a policy can pool what
+    its teams see, or recognise a game by its map or its key. Read a stranger's code before you rate it.
+
+    A policy is shown only the worlds that are still running, so the rows of its state change from call to call. Keep
+    per-world data in a `Memory`, which follows them.
     """
     first, second = Entrant.pair(policy, opponent, seed)
     mates = enter_allies(listed_allies(allies), seed)

@@ -39,63 +39,98 @@ class TeamMates:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """How `policy` did against `opponent`.
+    """The result of [evaluate][fogline.training.evaluate]: how `policy` did against `opponent`.
 
-    With more than two teams, each pair of a policy's team and an opponent's team is an equal share of its game, so
-    `wins`, `draws` and `losses` may be fractions. They always sum to `games`.
+    With more than two teams, each pair of one of the policy's teams and one of the opponent's is a win, a draw or a
+    loss by rank, and is an equal share of its game: a quarter, in `royale`. So `wins`, `draws` and `losses` may be
+    fractions. They always sum to `games`, and the two policies' scores sum to 1.
+
+    Attributes:
+        policy: The first policy's name. Every count and score is from its side.
+        opponent: The second policy's name.
+        scenario: The scenario's name.
+        maps: The maps that were played: `"fixed"`, `"train"`, `"test"` or `"mixed"`.
+        kits: The kits that were played, likewise.
+        vision: The vision that was played: one value, a dict by team, or a pair, (policy, opponent).
+        radio: The radio that was played, likewise, or None.
+        mods: The mods that were played, without their code.
+        seed: The seed that picked the games.
+        teams: The teams' names, in the order of the columns of `seats` and `ranks`.
+        illegal: How many masked actions the policy chose for its own units. Each was played as idle.
+        opponent_illegal: The same for the opponent.
+        game_seeds: Each game's seed, of shape (games,). `record(..., seed=game_seed, policy_seed=seed)` plays a game
+            again, if the policies draw only from `state.random`.
+        seats: A bool array of shape (games, teams), which is true for the teams that the policy played.
+        ranks: Each team's rank, where 0 is first, of shape (games, teams).
+        ticks: Each game's length, of shape (games,).
+        trained_on_test_maps: If the games were on `test` maps, the names of the players that have trained on those. The
+            printed result names them too.
+        trained_on_test_kits: The same for `test` kits.
+        stats: With `stats=True`, a table with a row per game and unit, and the columns of `Replay.stats`. An ally's
+            units have a `player` such as `rush-v0 (ally)`. Otherwise None.
+        skill_stats: Likewise, with a row per game, unit and skill.
+        team_mates: With allies, their name in each game as `by_game`, and their masked actions as `illegal`. Otherwise
+            None.
+        opponent_team_mates: The same for the opponent, which has allies only in a result that was `flipped`.
     """
 
     policy: str
     opponent: str
     scenario: str
     maps: str
-    vision: Any  # one value, a table by team, or a pair: the policy's and the opponent's
+    vision: Any
     seed: int
     teams: list[str]
-    illegal: int  # masked actions that the policy chose
+    illegal: int
     opponent_illegal: int
-    game_seeds: np.ndarray  # (games,)
-    seats: np.ndarray  # (games, teams) True where the policy played
-    ranks: np.ndarray  # (games, teams) 0 is first
-    ticks: np.ndarray  # (games,)
+    game_seeds: np.ndarray
+    seats: np.ndarray
+    ranks: np.ndarray
+    ticks: np.ndarray
     kits: str = "fixed"
-    radio: Any = None  # like `vision`
-    mods: tuple[ModSpec, ...] = ()  # without their code
-    # The players for which `test` maps, or kits, are not unseen, if the games were with those.
+    radio: Any = None
+    mods: tuple[ModSpec, ...] = ()
     trained_on_test_maps: tuple[str, ...] = field(default=(), compare=False)
     trained_on_test_kits: tuple[str, ...] = field(default=(), compare=False)
-    # From `evaluate(stats=True)`: a row per game and unit, and one per game, unit and skill.
     stats: "pd.DataFrame | None" = field(default=None, compare=False)
     skill_stats: "pd.DataFrame | None" = field(default=None, compare=False)
     team_mates: TeamMates | None = None
-    opponent_team_mates: TeamMates | None = None  # only in a result that was `flipped`
+    opponent_team_mates: TeamMates | None = None
     # The scenario and the actions (ticks, units) of the policy's worst game, since it may never repeat them.
     _worst: tuple[Scenario, np.ndarray] | None = field(default=None, compare=False)
 
     @property
     def games(self) -> int:
+        """How many games were played."""
         return len(self.ticks)
 
     @property
     def wins(self) -> float:
+        """How many games the policy won."""
         return self._count(1)
 
     @property
     def draws(self) -> float:
+        """How many games were drawn."""
         return self._count(0)
 
     @property
     def losses(self) -> float:
+        """How many games the policy lost."""
         return self._count(-1)
 
     @property
     def score(self) -> float:
-        """(wins + draws / 2) / games."""
+        """The policy's score from 0 to 1: `(wins + draws / 2) / games`."""
         return (self.wins + self.draws / 2) / self.games
 
     @property
     def low(self) -> float:
-        """The lower end of the score's 95% interval."""
+        """The lower end of the score's 95% interval.
+
+        The interval treats a seed's games as one observation, since they are not independent. Like the Agresti-Coull
+        interval, it adds about two won and two lost seeds, so that a clean sweep still has a width.
+        """
         return score_interval(*self.by_seed())[0]
 
     @property
@@ -105,12 +140,12 @@ class Evaluation:
 
     @property
     def scores(self) -> np.ndarray:
-        """(games,) the policy's score in each game."""
+        """The policy's score in each game, of shape (games,)."""
         return game_scores(self.seats, self.ranks)
 
     @property
     def seat_scores(self) -> dict[str, float]:
-        """Each team's score against all other teams, whoever played it. A fair scenario gives 0.5 to all."""
+        """By team name, its score against all other teams, whoever played it. A fair scenario gives 0.5 to each."""
         return dict(zip(self.teams, team_scores(self.ranks).mean(axis=0).tolist(), strict=True))
 
     @property
@@ -120,7 +155,7 @@ class Evaluation:
 
     @property
     def allies(self) -> tuple[str, ...]:
-        """Those that the policy played beside."""
+        """The names of the allies that the policy played beside. It is empty without allies."""
         return self.team_mates.names if self.team_mates else ()
 
     @property
@@ -130,16 +165,20 @@ class Evaluation:
 
     @property
     def ally_scores(self) -> dict[str, float]:
-        """The policy's score in the games beside each ally."""
+        """By ally's name, the policy's score in the games beside it."""
         by_game = np.array(self.team_mates.by_game if self.team_mates else ())
         return {name: float(self.scores[by_game == name].mean()) for name in self.allies}
 
     @property
     def mean_ticks(self) -> float:
+        """The mean length of a game, in ticks."""
         return float(self.ticks.mean())
 
     def by_seed(self) -> tuple[np.ndarray, np.ndarray]:
-        """The policy's points and the number of games, each (seeds,). Seeds are independent; their games are not."""
+        """The policy's points and the number of games on each seed, as two arrays of shape (seeds,).
+
+        Use them for statistics of your own: different seeds are independent, and the games of one seed are not.
+        """
         _, group = np.unique(self.game_seeds, return_inverse=True)
         return np.bincount(group, self.scores), np.bincount(group)
 
@@ -160,7 +199,10 @@ class Evaluation:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The summary, as plain values."""
+        """The summary as plain values: what was played, the counts and the scores, but not the single games.
+
+        With allies, `"ally_illegal"` is the number of masked actions that they chose.
+        """
         summary = {name: getattr(self, name) for name in ("policy", "opponent", "scenario", "maps", "kits")}
         summary |= {"vision": plain(self.vision), "radio": plain(self.radio), "mods": list(map(mod_text, self.mods))}
         names = ["seed", "games", "wins", "draws", "losses", "score", "low", "high", "illegal", "opponent_illegal"]
@@ -175,10 +217,11 @@ class Evaluation:
         return summary
 
     def to_json(self) -> str:
+        """`to_dict()` as JSON text, with the format's `"version"`."""
         return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
 
     def table(self) -> "pd.DataFrame":
-        """One row per game: its seed, the teams that the policy played, its score, its length, and any ally."""
+        """A table with a row per game: its `seed`, the policy's `teams`, its `score`, its `ticks`, and any `ally`."""
         import pandas as pd
 
         played = ["+".join(np.array(self.teams)[seats]) for seats in self.seats]

@@ -27,7 +27,15 @@ Pair = tuple[Entrant, Entrant]
 
 
 class TournamentError(InputError):
-    """A policy failed. `finished` holds the results of the pairs that did not."""
+    """A policy in a tournament raised an error or returned bad actions. It is an `InputError`.
+
+    Args:
+        message: Names the policy and the cause.
+        finished: The results of the pairs that did not fail.
+
+    Attributes:
+        finished (list[Evaluation]): Those results, which are also kept in the tournament's folder if it has one.
+    """
 
     def __init__(self, message: str, finished: Sequence[Evaluation] = ()) -> None:
         super().__init__(message)
@@ -53,21 +61,45 @@ def tournament(
     num_worlds: int | None = None,
     progress: bool = False,
 ) -> Tournament:
-    """A round robin in which each pair plays the games that `evaluate` would.
+    """Play a round robin, and rate the policies.
+
+    Each pair plays the games that [evaluate][fogline.training.evaluate] would, from all sides. Only copies of an object
+    play.
 
     Args:
-        policies: anything that `envs.make_policy` takes, as a list or as a mapping from names.
-        scenario: by default the one that the learned policies were trained on, or else the duel.
-        vision, radio: one value or a table by team. By default the learned policies' own.
-        games: per pair.
-        out: a folder for the tables, the plots and each finished pair. Pairs that it already holds are not replayed,
-            and bare names keep the versions that played them.
-        anchor: the policy whose rating is 1000. By default utility, rush or random, whichever first takes part, or
-            else the first policy.
-        ray: "local" or a cluster's address, to spread the pairs over Ray workers. The result is the same.
+        policies: Two or more of anything that `make_policy` takes: a list, or a dict from names to policies.
+        scenario: By default the learned policies' own, or else `duel-v0`.
+        games: How many each pair plays.
+        seed: Picks the games, and seeds the policies.
+        out: A folder for the tables, the plots and each finished pair. Give it again to resume.
+        anchor: The name of the policy whose rating is fixed at 1000. By default it is `utility`, `rush` or `random`,
+            whichever first takes part, or else the first policy.
+        ray: `"local"` or a cluster's address, to spread the pairs over Ray workers. The result is the same.
+        maps: Replaces the scenario's maps. `"test"` measures play on unseen maps.
+        kits: Replaces the scenario's kits.
+        vision: One value, or a dict by team name, but no pair. By default it is the learned policies' own.
+        radio: Likewise.
+        mods: Mods to add, or the code of those that the scenario names.
+        backend: `"numba"` or `"numpy"`.
+        threads: How many threads step the games.
+        num_worlds: The most games to play at once.
+        progress: Show a bar, and a line for each finished pair, on standard error.
+
+    Returns:
+        A [Tournament][fogline.training.Tournament].
 
     Raises:
-        TournamentError: once the other pairs have been played, if a policy raised or gave bad actions.
+        TournamentError: A policy raised an error or returned bad actions. The other pairs are played and kept first.
+
+    **Resuming.** With `out`, each pair is written to `pairs/` as it finishes. The same call again plays only the
+    missing pairs, and with a further policy only that one's pairs.
+
+    - A policy's pairs are played again if its name or its [fingerprint][fogline.training.identity] has changed. All
+      pairs are played again if the fingerprint of one of your mods has.
+    - A bare name such as `utility` or `duel` keeps the version that first played in the folder, even once a newer one
+      is installed. Enter `utility-v1` to add that one.
+    - A folder with another scenario, maps, kits, vision, radio, list of mods, seed or number of games is refused. So is
+      a damaged file, which the error names.
     """
     refuse_pairs("in a tournament each policy is both", vision=vision, radio=radio)
     ledger = None if out is None else Ledger(user_path(out))

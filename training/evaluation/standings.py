@@ -22,21 +22,40 @@ from fogline.training.evaluation.result import FORMAT_VERSION, Evaluation, setti
 
 
 class Tournament:
-    """Who beats whom. Every mapping is by policy name, best rating first.
+    """The result of [tournament][fogline.training.tournament]. Every dict is by policy name, the best rating first.
+
+    **Ratings** are a Bradley-Terry fit on the Elo scale: 400 points are odds of ten to one, and a draw is half a win.
+    Each pair also plays one imaginary draw, which keeps the rating of a policy that never loses finite. Such a rating
+    is in effect a lower bound, and its interval is wide. The intervals come from 1,000 bootstrap resamples of whole
+    seeds, and are relative to the anchor.
+
+    **Nash averaging** finds the equilibrium of the payoff matrix that has the greatest entropy. Unlike a rating, it can
+    show a cycle, and copies of a policy don't shift it. All the weight on one policy means that it beats all others.
+    Weight on several means that they are level, or beat each other in a cycle. The weights have no interval: between
+    policies whose score is close to 0.5, luck decides.
 
     Attributes:
-        names: the policies.
-        versions: what each name stood for, such as "utility-v0".
-        ratings: Bradley-Terry ratings on the Elo scale. `anchor` has 1000.
-        intervals: each rating's 95% interval, as (low, high).
-        scores: the mean score against the others.
-        nash_weights: the mixture of policies that none of them beats.
-        nash_scores: the score against that mixture: 0.5 for those in it, and no more for the rest.
-        illegal: masked actions chosen.
-        pairs: one `Evaluation` per pair.
+        names (list[str]): The policies' names.
+        versions (dict[str, str]): What each name stood for, such as `"utility-v0"`.
+        scenario (str): The scenario's name.
+        anchor (str): The policy whose rating is fixed at 1000.
+        ratings: Each policy's Elo rating.
+        intervals: Each rating's 95% interval, as (low, high).
+        scores: Each policy's mean score against the others.
+        nash_weights: The mixture of policies that none of them beats.
+        nash_scores: Each policy's score against that mixture: 0.5 for those in it, and no more for the rest.
+        illegal: How many masked actions each policy chose.
+        pairs (list[Evaluation]): The result of each pair.
     """
 
     def __init__(self, versions: dict[str, str], pairs: Sequence[Evaluation], anchor: str) -> None:
+        """Rate the policies.
+
+        Args:
+            versions: Each policy's versioned name, by its name in the tournament.
+            pairs: The result of each pair.
+            anchor: The policy whose rating is fixed at 1000.
+        """
         self.anchor = anchor
         self.pairs = sorted(pairs, key=lambda pair: (pair.policy, pair.opponent))
         self.scenario = self.pairs[0].scenario
@@ -71,11 +90,19 @@ class Tournament:
 
     @property
     def payoff(self) -> pd.DataFrame:
-        """The score of each row's policy against each column's."""
+        """The payoff matrix: the score of each row's policy against each column's, with 0.5 on the diagonal."""
         return pd.DataFrame(self._payoff.copy(), index=pd.Index(self.names, name="policy"), columns=self.names)
 
     def pair(self, policy: str, opponent: str) -> Evaluation:
-        """The games of two policies, as the first one's result."""
+        """The games between two policies.
+
+        Args:
+            policy: The name of the one from whose side the result is.
+            opponent: The other's name.
+
+        Returns:
+            Their [Evaluation][fogline.training.Evaluation].
+        """
         if policy not in self.names:
             raise unknown("policy", policy, self.names)
         results = {side.opponent: side for side in self._both_sides() if side.policy == policy}
@@ -84,10 +111,14 @@ class Tournament:
         return results[opponent]
 
     def table(self) -> pd.DataFrame:
-        """One row per policy."""
+        """A table with a row per policy.
+
+        Its columns are `rating`, `low`, `high`, `score`, `nash_weight`, `nash_score`, `illegal` and `version`.
+        """
         return pd.DataFrame(self._rows()).set_index("policy")
 
     def to_dict(self) -> dict[str, Any]:
+        """What was played, the rows of `table()`, the payoff matrix and each pair's summary, as plain values."""
         first = self.pairs[0].to_dict()
         return {
             **{name: first[name] for name in ("scenario", "maps", "kits", "vision", "radio", "mods", "games", "seed")},
@@ -98,19 +129,27 @@ class Tournament:
         }
 
     def to_json(self) -> str:
+        """`to_dict()` as JSON text, with the format's `"version"`."""
         return json.dumps({"version": FORMAT_VERSION} | self.to_dict(), indent=2)
 
     def plot_payoff(self) -> Figure:
-        """The payoff matrix as a heat map."""
+        """The payoff matrix as a heat map, in a matplotlib figure."""
         return payoff_figure(self.names, self._payoff, self._title())
 
     def plot_ratings(self) -> Figure:
-        """The ratings with their intervals."""
+        """The ratings with their intervals, in a matplotlib figure."""
         return ratings_figure(self.ratings, self.intervals, self.anchor, self._title())
 
     @written_together()
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write tournament.json, ratings.csv, payoff.csv, pairs.csv, payoff.png and ratings.png."""
+        """Write `tournament.json`, `ratings.csv`, `payoff.csv`, `pairs.csv`, `payoff.png` and `ratings.png`.
+
+        `tournament(out=...)` calls this. In the CSV files, a name that a spreadsheet would run as a formula gets a
+        leading `'`.
+
+        Args:
+            folder: Where to write them. They are replaced together or not at all.
+        """
         folder = user_path(folder)
         write_atomically(folder / "tournament.json", self.to_json() + "\n")
         pairs = pd.DataFrame(pair.to_dict() for pair in self.pairs).drop(columns=["seat_scores", "seat"])

@@ -44,14 +44,58 @@ def dataset(
     threads: int | None = None,
     progress: bool = False,
 ) -> "MinariDataset":
-    """Play the games that `evaluate` would, and write an episode for each unit of `policy` to the new folder `out`.
+    """Record a policy's games as a Minari data set, for offline learning. It needs the `[minari]` extra.
 
-    An episode's infos have the "action_mask" and "alive" of each observation. Its seed is the game's, and its options
-    name its "game", "agent" and "kit", and the "teams" that `policy` played. With those two, the environment from
-    `recover_environment()` plays it again. `minari.MinariDataset(f"{out}/data")` opens the data set.
-    If `policy` has a radio, an action is `action + num_actions * symbol`, and a mask covers all of those.
+    It plays the games that [evaluate][fogline.training.evaluate] would, and writes an episode for each unit of `policy`
+    in each. Games go to the file a batch at a time, so memory doesn't grow with their number.
 
-    Under Minari's root, where a folder is an id, "-v0" is added to an `out` that has no version.
+    Args:
+        policy: The policy to record: anything that `make_policy` takes.
+        opponent: The policy that it plays against.
+        scenario: By default a learned policy's own, or else `duel-v0`.
+        games: How many to play.
+        seed: Picks the games, and seeds the policies.
+        out: A new or empty folder. It gets the data set only once that is whole, so a failure leaves nothing. A second
+            process with the same `out` is refused.
+        maps: Replaces the scenario's maps.
+        kits: Replaces the scenario's kits.
+        vision: Replaces the scenario's vision. A pair is (policy, opponent).
+        radio: Replaces the scenario's radio. A pair is (policy, opponent).
+        mods: Mods to add, or the code of those that the scenario names.
+        observation: The observation to record: a built-in one's name, or your own.
+        reward: The reward to record, in place of the scenario's: `"dense"`, or your own function.
+        backend: `"numba"` or `"numpy"`.
+        threads: How many threads step the games.
+        progress: Show a bar on standard error.
+
+    Returns:
+        The `MinariDataset`. `minari.MinariDataset(f"{out}/data")` opens it again, and its `recover_environment()` gives
+        a [DatasetEnv][fogline.training.DatasetEnv].
+
+    **An episode** runs to the end of the game, whether its unit lives or not.
+
+    | field | shape | content |
+    |---|---|---|
+    | `observations` | (ticks + 1, ...) | the unit's own. For a `Dict` observation, a dict of such arrays |
+    | `actions` | (ticks,) | as they were executed. On a radio, each is `action + num_actions * symbol` |
+    | `rewards` | (ticks,) | the unit's own |
+    | `terminations`, `truncations` | (ticks,) | the first is true at the last tick, and the second never |
+    | `infos["action_mask"]` | (ticks + 1, actions) | 1 for each legal action. On a radio it covers the symbols too |
+    | `infos["alive"]` | (ticks + 1,) | whether the unit lives |
+
+    An episode's metadata has the game's `seed`. Its `options` have the number of the `game`, the `agent`, its `kit`,
+    and the Team IDs of the `teams` that `policy` played. The data set's own metadata has, under `fogline`, the format's
+    `version` (2), the scenario's values and the match's result.
+
+    **Ids.** Minari's root is `MINARI_DATASETS_PATH`, or else `~/.minari/datasets`. A data set that is written there has
+    its path under the root as its id, so `minari.load_dataset` and `minari list local` find it.
+
+    | `out` | folder | id |
+    |---|---|---|
+    | `ROOT/lab/goap-v3` | the same | `lab/goap-v3` |
+    | `ROOT/mine` | `ROOT/mine-v0` | `mine-v0` |
+    | `ROOT/my games` | refused, as Minari has no such id | |
+    | `elsewhere/mine` | the same | `mine-v0` |
     """
     require_extra("minari", "minari", "h5py")
     import minari

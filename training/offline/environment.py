@@ -30,12 +30,33 @@ from fogline.training.identity.digests import policy_digest
 
 
 class DatasetEnv(gymnasium.Env[Any, Any]):
-    """You play one unit, in place of the policy that was recorded. A seed is a game's own, as an episode has it.
+    """The Gymnasium environment that a data set's `recover_environment()` makes. You play one unit.
 
-    `reset` takes the options "agent", and "teams": those that `allies` plays, while `opponent` plays the others.
-    As in the recording, `allies` decides for the agent's whole team, and then your action replaces the agent's.
-    So an episode's seed, options and actions play that episode again. `options` are the Arena's, but a pair for
-    `vision` or `radio` is (`allies`, `opponent`). Then each arrangement has an `arena` of its own.
+    The recorded policy decides for that unit's whole team, as it did in the data, and your action then replaces that
+    unit's. So an episode's seed, options and actions play it again, if the other policies draw only from
+    `state.random`, as Fogline's own do. Data sets of format version 1 have no environment.
+
+    The data set supplies the arguments, and any that you give to `recover_environment` replace its own. A file never
+    causes an import, so you are asked for a policy, an observation, a reward or a mod that was your own code. You are
+    also asked for a policy whose file has changed or moved.
+
+    Args:
+        scenario: The scenario.
+        allies: The recorded policy, which plays your team-mates and any other teams on your side.
+        opponent: The policy of the other teams.
+        policy_seed: Seeds those two policies.
+        agent: The unit that you play if `reset` names none, such as `"red_0"`. By default it is the first.
+        observation: A built-in observation's name, or your own.
+        reward: `"dense"` or your own function, in place of the scenario's reward.
+        render_mode: `"human"`, `"rgb_array"` or `"ansi"`.
+        render_team: Draw only what this team knows.
+        mask_in_observation: Observe a `Dict` of `"observation"` and `"action_mask"`.
+        **options: Those of an `Arena`, such as `maps`, `kits`, `vision`, `radio`, `mods`, `max_cycles` and `backend`. A
+            pair for `vision` or `radio` is (allies, opponent).
+
+    Attributes:
+        arena (Arena): The arena of the present episode. With a pair, each arrangement of the seats has its own.
+        layout: Where each field lies in a built-in observation.
     """
 
     metadata = METADATA
@@ -75,10 +96,20 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
 
     @property
     def agent(self) -> str:
-        """The unit that you play in this episode."""
+        """The name of the unit that you play in this episode."""
         return self.arena.agents[self._unit]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Start a game.
+
+        Args:
+            seed: The game's own seed, as an episode's metadata has it.
+            options: `"agent"` is the unit that you play. `"teams"` are the Team IDs that `allies` plays, while
+                `opponent` plays the others. Other keys are ignored, so an episode's `options` can be given whole.
+
+        Returns:
+            The observation and the info, which has the `"action_mask"`.
+        """
         seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
         options = options or {}
         unit = self._unit_of(options["agent"]) if "agent" in options else self._default_unit
@@ -93,6 +124,14 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
         return self._perceive(self.arena.reset(None if seed is None else [seed]))
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play one tick.
+
+        Args:
+            action: Your unit's action. On a radio it is `action + num_actions * symbol`.
+
+        Returns:
+            The observation, the reward, whether the game terminated, whether it was truncated, and the info.
+        """
         before, action = self._begun(), checked_action(action, self.agent, self._choices)
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
@@ -102,13 +141,15 @@ class DatasetEnv(gymnasium.Env[Any, Any]):
         return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
 
     def action_masks(self) -> np.ndarray:
-        """(actions,) bool, where MaskablePPO looks for it."""
+        """A bool array of shape (actions,), which is true for the legal actions. MaskablePPO calls this."""
         return agent_masks(self._begun(), lambda array: array[0, self._unit].copy(), self._choices)
 
     def render(self) -> Any:
+        """Draw the game in the `render_mode`."""
         return self._display.render()
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._display.close()
 
     def _unit_of(self, agent: str) -> int:

@@ -1,4 +1,22 @@
-"""The learner's opponents: a Pool that keeps the standings, and the League, a Policy that plays them all at once."""
+"""The league is the default set of opponents: the learner itself, frozen past selves, and fixed baselines.
+
+| opponent | share of the updates | by default |
+|---|---|---|
+| the learner itself, with every team learning | seven eighths of `self_play` | 0.66 |
+| its past selves, of which `snapshots` are kept | one eighth of `self_play` | 0.09 |
+| the `baselines`, by default `tricks` and `utility` | the rest | 0.25 |
+
+- Within their shares, baselines and past selves are drawn in proportion to 1.05 minus the learner's score in about the
+  last 1,000 games against each. So the learner mostly meets those that still beat it.
+- A snapshot is taken every `snapshot_every` updates. If the pool is full, it replaces the past self that the learner
+  beats most easily. Until the first one, the learner itself has the past selves' share.
+- Any policy can be a baseline, such as the run of a [best response][fogline.training.exploit].
+- `snapshots=0` turns self-play off, and leaves a mix of the baselines.
+- A run's evaluations are against its baselines, or its one named opponent. `opponent="self"` has no other members, and
+  is evaluated against `random-v0` and `utility-v1`.
+
+[Run.league][fogline.training.Run.league] has the standings.
+"""
 
 import copy
 from collections.abc import Iterable, Mapping
@@ -53,7 +71,7 @@ class Lineup:
 
 
 class Pool:
-    """Standings and snapshots. `self_play` is the selves' share of the games."""
+    """The league's standings and snapshots. `self_play` is the share of the learner and its past selves."""
 
     def __init__(self, fixed: list[str], learner: Network, snapshots: int, self_play: float) -> None:
         self.rating = 1000.0

@@ -1,4 +1,15 @@
-"""The reward of the training games: the scenario's own or a user's, with the shaped components scaled."""
+"""The training games pay the scenario's reward, or the `reward` that you give.
+
+- The scenario's reward has four components: the outcome, and three *shaped* ones for damage, kills and objectives. The
+  setting `shaping` multiplies the shaped ones.
+- A reward function of your own reads `state.reward_components` with that factor applied. So one that returns their sum
+  gives the same run as no function, and one that ignores them gets no shaping.
+- PPO's `credit` counts only as far as your reward resembles the scenario's, by the cosine of the two over a rollout.
+- Unless the algorithm has `whole_teams`, a team's units share one value, the mean of their estimates, until they are
+  first paid differently. From then on each has its own.
+- A team that is wiped out for good while others fight on is paid the scenario's outcome at once, and its episode ends
+  there. That holds as long as your reward equals the scenario's.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -44,28 +44,57 @@ class Actor(Protocol):
 
 @dataclass
 class Rollout:
-    """What the learners did in one assignment. Its arrays are (ticks, worlds, learners) unless they say otherwise.
+    """What the learners did over `horizon` ticks, in some games of one scenario against one kind of opponent.
 
-    Not every unit has a sample at every tick. One that can neither act nor speak gets none, unless its team needs it
-    for a value, or the algorithm or the network's memory needs them all.
+    An update has one or more rollouts. Their arrays are NumPy, of shape (ticks, worlds, learners) unless they say
+    otherwise. A *world* is one of the games that are played at once, and the *learners* are the units that learn in it:
+    in self-play, those of all teams.
+
+    Not every unit has a sample at every tick. One that can neither act nor speak has none, unless its team needs it for
+    a value, or `whole_teams` or the network's memory needs them all. `by_sample` picks those that have one.
+
+    Attributes:
+        columns: The samples by column, each of shape (samples, ...). Among the keys are `"actions"`, `"masks"`,
+            `"has_choice"`, `"old_log_probs"`, `"old_values"`, `"advantages"` and `"returns"`, as in a `Batch`. The last
+            two are valid only after `Algorithm.advantages`. The arrays are reused, so copy what you keep.
+        places: Each sample's index in the flattened (ticks, worlds, learners), of shape (samples,).
+        team_of: Each learner's team, counted among the teams that learn, of shape (learners,).
+        values: The estimates from `Algorithm.values`, of shape (ticks + 1, worlds, learners). The last row is for
+            bootstrapping. Without `whole_teams`, units that share their rewards have their team's mean.
+        final_values: The value of the last observation where `max_cycles` truncated a game, and elsewhere 0.
+        rewards: The rewards to learn from, with the shaping applied.
+        scenario_rewards: What those would have been without a `reward` in place of the scenario's.
+        shaped_rewards: The sum of the scenario's components besides the outcome, before `shaping` multiplies them.
+        ended: True at the last tick of a learner's episode: its game is over, or its team is out of it.
+        over: True where the next tick belongs to a new game, of shape (ticks, worlds).
+        dealt: The damage that each learner dealt, plus the health that it regained.
+        taken: The damage that it took.
+        results: By opponent's name, the number of games that ended, and the learner's points in them.
     """
 
-    columns: Columns  # a row per sample, which a `Batch` reads
-    places: Array  # (samples,): each one's index in (ticks, worlds, learners), flattened
-    team_of: Array  # (learners,): counted among the teams that learn
-    values: Array  # (ticks + 1, worlds, learners). Units that share their rewards get the mean of their estimates.
-    final_values: Array  # where a game was truncated, the value of its last tick; else 0
+    columns: Columns
+    places: Array
+    team_of: Array
+    values: Array
+    final_values: Array
     rewards: Array
-    scenario_rewards: Array  # what they would have been without a reward of the user's own
-    shaped_rewards: Array  # the scenario's components besides the outcome, unscaled
-    ended: Array  # no later reward is owed to this tick
-    over: Array  # (ticks, worlds): the next tick belongs to a new game
-    dealt: Array  # damage dealt and health regained
-    taken: Array  # damage
+    scenario_rewards: Array
+    shaped_rewards: Array
+    ended: Array
+    over: Array
+    dealt: Array
+    taken: Array
     results: Results
 
     def by_sample(self, values: Array) -> Array:
-        """(samples,) from (ticks, worlds, learners)."""
+        """Pick the entries that have a sample.
+
+        Args:
+            values: An array of shape (ticks, worlds, learners).
+
+        Returns:
+            An array of shape (samples,), in the order of `columns`.
+        """
         return values.take(self.places)
 
 

@@ -1,4 +1,7 @@
-"""The games of one assignment, which keep running from one rollout to the next."""
+"""The games of one assignment, which keep running from one rollout to the next.
+
+For speed, the arena's step writes only what is learnt from: the learners' observations, and the critic's features.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext

@@ -18,11 +18,19 @@ TRUTH = tuple(f"{group}.{field}" for group in ("me", "team", "enemies") for fiel
 
 @dataclass(frozen=True)
 class Sizes:
-    """The largest in any of a run's scenarios. Smaller ones are padded with zeros."""
+    """The sizes from which an algorithm makes its own layers.
 
-    team: int  # units in a team
-    enemies: int  # units in all the other teams
-    state: int  # features of `arena.state()`
+    Each is the largest in any of the run's scenarios. A batch pads those of smaller scenarios with zeros.
+
+    Attributes:
+        team: The units in a team.
+        enemies: The units in all the other teams together.
+        state: The features of `arena.state()`.
+    """
+
+    team: int
+    enemies: int
+    state: int
 
     @classmethod
     def of(cls, arenas: Sequence[Arena]) -> "Sizes":
@@ -33,13 +41,14 @@ class Sizes:
         )
 
     def of_critic_input(self, kind: str | None) -> int:
+        """The number of features in `batch.states` if the `critic_input` is `kind`: "state", "tallies" or None."""
         widths = {"state": self.state, "tallies": TALLIES}
         if kind is not None and kind not in widths:
             raise unknown("critic_input", kind, widths)
         return widths[kind] if kind else 0
 
     def of_truth(self, name: str) -> tuple[int, ...]:
-        """The shape of one sample."""
+        """The shape of one sample of the column `name` of `batch.truth`."""
         if name not in TRUTH:
             raise unknown("column of the truth", name, TRUTH)
         return {"me": (), "team": (self.team,), "enemies": (self.enemies,)}[name.partition(".")[0]]

@@ -50,7 +50,10 @@ FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class TrainingError(RuntimeError):
-    """Training could not go on. The run's last save is intact."""
+    """Training could not go on, for example because the loss became NaN.
+
+    The run's last save is intact, and can be resumed. In the command this is exit status 1.
+    """
 
 
 class PolicyFile(BaseModel):
@@ -128,9 +131,29 @@ class Record(BaseModel):
 
 @dataclass(frozen=True)
 class Run:
-    """A run folder. It is a path, so it can stand wherever a policy is named.
+    """A training run, which reads its records from its folder. `train` and `load_run` return one.
 
-    `code` is the user's own network, observation and mods, which the folder only names.
+    It is path-like, and can be given wherever a policy is asked for. Reading its records needs no torch.
+
+    | file | content |
+    |---|---|
+    | `config.json` | each scenario's name and all its values, every setting, and the libraries' versions |
+    | `policy.safetensors` | the latest checkpoint: the moving average of the weights, unless `average` is 0 |
+    | `checkpoints/` | a checkpoint for each of the `evaluations`, named after its agent-steps |
+    | `checkpoints/undone/` | those that were ahead of the saved state when the run was resumed |
+    | `opponents/` | a copy of each checkpoint or ONNX file that the run meets or imitates |
+    | `state.safetensors` | what resuming restores: weights, optimiser, the algorithm's state, league and counters |
+    | `progress.json` | the history, the evaluations and the league's standings |
+    | `tensorboard/` | the history and the evaluations, for TensorBoard |
+    | `curve.png` | the learning curve, which is drawn when the run finishes |
+
+    A run saves every `save_seconds`, after each evaluation, on Ctrl-C and SIGTERM, and when an opponent, your own code
+    or Ray fails. Files are replaced whole, so SIGKILL loses only the time since the last save. A full disk or a NaN
+    loss stops the run with its last save intact. A second process in a live run's folder is refused.
+
+    Attributes:
+        path: The run's folder.
+        code: Your own network, observation and mods, which the folder only names.
     """
 
     path: Path
@@ -141,7 +164,11 @@ class Run:
 
     @property
     def config(self) -> dict[str, Any]:
-        """The scenario's name and its values, every setting, and the versions of the libraries."""
+        """The content of `config.json`.
+
+        `"settings"` has every setting in force, `"scenario"` the scenarios' names, `"scenario_values"` the first one's
+        values, `"other_scenarios"` those of the rest, and `"versions"` the libraries' versions.
+        """
         with reading(self.path / CONFIG):
             config = json_object(self.path / CONFIG)
         if config.get("format") != FORMAT:
@@ -154,43 +181,77 @@ class Run:
 
     @property
     def steps(self) -> int:
-        """Agent-steps trained."""
+        """The agent-steps trained so far. An agent-step is one tick of one learning unit, dead or alive."""
         return self._record().steps
 
     @property
     def seconds(self) -> float:
-        """Wall time spent training, with the evaluations and saves on the way."""
+        """The wall time spent training, with the evaluations and saves on the way, but without Numba's compiling."""
         return self._record().seconds
 
     @property
     def cpu_seconds(self) -> float:
-        """The same in this process's CPU time."""
+        """The CPU time that the training process spent on the same."""
         return self._record().cpu_seconds
 
     @property
     def history(self) -> "pd.DataFrame":
-        """A row per update: steps, seconds, the opponent and the score in the games that ended, and the losses."""
+        """A table with a row for each update. Beyond 4,000 rows it is thinned evenly; TensorBoard keeps them all.
+
+        | column | meaning |
+        |---|---|
+        | `steps`, `seconds` | the agent-steps and the time so far |
+        | `opponent` | whom this update's games were against |
+        | `games`, `score` | the training games that ended in this update, and the learner's score in them |
+        | `score/OPPONENT` | that score by opponent, as in `score/utility-v1` |
+        | `score/OPPONENT/SCENARIO` | the same, in a run of several scenarios |
+        | `weight/SCENARIO` | in such a run, each scenario's relative share of the steps |
+        | `learning_rate`, `rating` | the learning rate in force, and the learner's Elo rating in its league |
+        | `policy_loss`, `value_loss`, ... | the mean of each weighted term of the algorithm's `losses` |
+        | `entropy`, `kl`, ... | the mean of each value that the algorithm gave to `batch.log` |
+        | `shaped_reward` | the mean shaped reward per agent-step, before `shaping` multiplies it |
+
+        A callback may add further columns. A score is missing where no such game ended. Different scenarios of one name
+        are numbered, as in `skirmish-v0+custom #2`.
+        """
         return _table(self._record().history, UpdateRow)
 
     @property
     def evaluations(self) -> "pd.DataFrame":
-        """A row per evaluation, opponent, and scenario if there are several: the score with its 95% interval."""
+        """A table with a row for each evaluation and opponent.
+
+        Its columns are `steps`, `seconds`, `opponent`, `score`, and `low` and `high`, the ends of the score's 95%
+        interval. A run of several scenarios has rows for each, and the column `scenario`.
+        """
         table = _table(self._record().evaluations, EvaluationRow)
         return table if table.scenario.notna().any() else table.drop(columns="scenario")
 
     @property
     def league(self) -> "pd.DataFrame":
-        """A row per opponent: games played, the learner's recent score against it, and its Elo rating."""
+        """A table with a row for each opponent in the league.
+
+        Its columns are the opponent's `name`, the `games` against it, the learner's recent `score` in them, and the
+        opponent's Elo `rating`. The first baseline is fixed at 1000. A past self is called `self@STEPS`.
+        """
         return _table(self._record().league.members, Member)
 
     def policy(self, seed: int = 0) -> "Policy":
-        """The latest policy."""
+        """Load the latest checkpoint as a policy.
+
+        Args:
+            seed: Seeds the policy's draws of actions.
+
+        Returns:
+            A [LearnedPolicy][fogline.agents.learned.LearnedPolicy].
+        """
         from fogline.agents.checkpoint import load_policy
 
         return load_policy(self.path, seed=seed, code=self.code)
 
     def plot(self) -> "Figure":
-        """The learning curve."""
+        """The learning curve as a matplotlib figure: the scores in training games and in evaluations, by
+        agent-steps.
+        """
         title = f"{self.config['scenario']}, {self.seconds:.0f} seconds of training"
         return learning_curve(self.history, self.evaluations, title)
 
@@ -202,10 +263,22 @@ class Run:
 
 
 def load_run(path: str | os.PathLike[str], *, network: Any = None, observation: Any = None, mods: Any = None) -> Run:
-    """The run in this folder.
+    """Open the run in a folder, finished or not.
 
-    To play, one with a user's own `network` or `observation` must be given them. To play its own scenario, it must also
-    be given that scenario's `mods`.
+    A file never causes an import, so a run that was trained with your own code can play only if you give that code
+    again.
+
+    Args:
+        path: The run's folder.
+        network: Your network's class, if the run has one.
+        observation: Your observation, if the run has one.
+        mods: Your mods, if the run has any. They are needed only to play the run's own scenario.
+
+    Returns:
+        The [Run][fogline.training.Run].
+
+    Raises:
+        InputError: The folder holds no run, or a damaged one.
     """
     run = Run(user_path(path), tuple(code for code in (network, observation) if code is not None))
     if not (run.path / CONFIG).is_file():

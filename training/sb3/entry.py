@@ -39,19 +39,43 @@ def sb3_vec_env(
     backend: str | None = None,
     threads: int | None = None,
 ) -> "ArenaVecEnv":
-    """A native `VecEnv`, with masks and episode statistics, and one slot for each character that the learner plays.
+    """Make a Stable-Baselines3 `VecEnv` in which a model plays a whole team in each of many games.
+
+    Each unit that the model plays is one environment of the `VecEnv`, called a *slot*. So 16 worlds of `skirmish` give
+    a `num_envs` of 48. It has action masks for MaskablePPO and episode statistics, and needs no wrapper. It needs the
+    `[train]` extra.
 
     Args:
-        opponent: the policy of all other teams. With None the learner plays every team.
-        protocol: such as "script-v1": play exactly its task in this scenario. Options that it fixes are refused.
-        team: the learner's team, by name or Team ID. By default each team has an equal share of the worlds,
-            but where `vision` or `radio` is a pair, the learner is the first team, which gets the first value.
-        seed: of the first reset. A model's own `seed=` replaces it.
-        on_result: called with the worlds that have just ended, and the score of the learner's team in each.
-        maps, kits, vision, mods, observation, reward: as for an `Arena`.
-        radio: likewise. All slots have the choices of the learner's largest radio, and those that one lacks are masked.
-        mask_in_observation: observe a Dict of "observation" and "action_mask". SB3 takes no nested Dict, so an
-            observation that is a Dict gets "action_mask" beside its own keys.
+        scenario: A scenario's name, the path of a TOML file, or a `Scenario`.
+        num_worlds: How many games are played at once.
+        opponent: The policy of all other teams. With None the model plays every team.
+        protocol: A benchmark protocol, such as `"script-v1"`, whose task in this scenario is then played. Other values
+            for the options that it fixes are refused.
+        team: The model's team, by name or Team ID. By default it plays each team in an equal share of the worlds. But
+            if `vision` or `radio` is a pair, it plays the first team, which gets the first value.
+        seed: The seed of the first reset. A model's own `seed=` replaces it. An opponent's factory of your own gets
+            only a hash of it.
+        on_result: A function that is called when games end, with two arrays: the numbers of those worlds, and the score
+            of the model's team in each.
+        render_mode: `"human"`, `"rgb_array"` or `"ansi"`.
+        max_cycles: Truncate a game after this many steps.
+        maps: Replaces the scenario's maps: `"fixed"`, `"train"`, `"test"` or `"mixed"`.
+        kits: Replaces the scenario's kits, with the same choices.
+        vision: Replaces the scenario's vision: `"fog"`, `"private"` or `"full"`, or a value for each team.
+        radio: Replaces the scenario's radio, as for an `Arena`. An action is then `action + num_actions * symbol`. All
+            slots have the largest action space among them. A symbol that a slot's team lacks is masked, and counts as
+            silence if it is chosen all the same.
+        mods: Mods to add, or the code of those that the scenario names.
+        observation: `"slots"`, `"entities"`, `"entities-v1"`, `"grid"` or your own. A `Dict` observation needs SB3's
+            `"MultiInputPolicy"`.
+        reward: `"dense"` or your own function, in place of the scenario's reward.
+        mask_in_observation: Observe a `Dict` of `"observation"` and `"action_mask"`. SB3 takes no nested `Dict`, so a
+            `Dict` observation gets `"action_mask"` beside its own keys. MaskablePPO does not need this.
+        backend: `"numba"` or `"numpy"`.
+        threads: How many threads step the games. By default there is one for each core.
+
+    Returns:
+        An [ArenaVecEnv][fogline.training.sb3.vec_env.ArenaVecEnv].
     """
     require_extra("train", "stable_baselines3")
     from fogline.training.sb3.vec_env import ArenaVecEnv

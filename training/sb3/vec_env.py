@@ -29,7 +29,26 @@ from fogline.envs.support.scores import team_scores
 
 
 class ArenaVecEnv(VecEnv):
-    """Slots are ordered world by world. Every array that it returns is new, as SB3 reads some a step later."""
+    """The `VecEnv` that [sb3_vec_env][fogline.training.sb3_vec_env] returns.
+
+    Each of its environments, called a *slot*, is one unit in one world. Slots are ordered world by world. Every array
+    that it returns is new. A slot's info is empty until its game ends, and then has these keys:
+
+    | key | value |
+    |---|---|
+    | `terminal_observation` | the game's last observation, as the one that `step` returns is of the next game |
+    | `TimeLimit.truncated` | whether `max_cycles` cut the game short |
+    | `episode` | as from a `Monitor`: the slot's own return `r`, the length `l` and the time `t` |
+    | `winner` | the winning Team ID, or -1 |
+    | `is_success` | whether the slot's team won |
+    | `score` | the share of the other teams that its team finished ahead of, where a tie counts half |
+
+    It stands in for a `Monitor`, so SB3's `evaluate_policy` reports true returns under `VecNormalize`. That function
+    counts each slot as an episode. To count games, use [evaluate][fogline.training.evaluate].
+
+    Attributes:
+        arena (Arena): The arena that plays the games.
+    """
 
     def __init__(
         self,
@@ -72,17 +91,17 @@ class ArenaVecEnv(VecEnv):
 
     @property
     def learner_teams(self) -> np.ndarray:
-        """(worlds,) the learner's team in each world."""
+        """The Team ID that the model plays in each world, of shape (worlds,)."""
         return read_only(self._teams)
 
     @property
     def slot_worlds(self) -> np.ndarray:
-        """(num_envs,) the world of each slot."""
+        """The world of each slot, of shape (num_envs,)."""
         return read_only(self._worlds)
 
     @property
     def slot_units(self) -> np.ndarray:
-        """(num_envs,) the unit of each slot."""
+        """The unit of each slot, by its number in the arena, of shape (num_envs,)."""
         return read_only(self._units)
 
     @property
@@ -91,12 +110,21 @@ class ArenaVecEnv(VecEnv):
 
     @transition
     def reset(self) -> Any:
+        """Start a new game in every world, and return the observations, of shape (num_envs, ...)."""
         step = self._restart(self._seeds[0], None)
         self._reset_seeds()
         self._reset_options()
         return self._observations.batch(step, self._of_slots)
 
     def step(self, actions: np.ndarray) -> VecEnvStepReturn:
+        """Play one tick. A world whose game ends starts a new one at once.
+
+        Args:
+            actions: An integer for each slot, of shape (num_envs,). A masked action is played as idle.
+
+        Returns:
+            The observations (num_envs, ...), the rewards (num_envs,), the dones (num_envs,), and a list of infos.
+        """
         with self._stepper.lock:
             return super().step(actions)
 
@@ -129,22 +157,23 @@ class ArenaVecEnv(VecEnv):
         return self._observations.batch(step, self._of_slots), rewards, ended[self._worlds], infos
 
     def action_masks(self) -> np.ndarray:
-        """(num_envs, actions) bool."""
+        """A bool array of shape (num_envs, actions), which is true for the legal actions."""
         with self._stepper.lock:
             return agent_masks(self._step, self._of_slots, self._choices)
 
     def render(self, mode: str | None = None) -> Any:
-        """The first world."""
+        """Draw the first world in the `render_mode`. `mode` is ignored."""
         return self._displays[0].render()
 
     def get_images(self) -> list[np.ndarray | None]:
-        """A picture of its world for each slot."""
+        """For each slot, a picture of its world. It needs `render_mode="rgb_array"`."""
         if self.render_mode != "rgb_array":
             warnings.warn(f"get_images() needs render_mode='rgb_array', not {self.render_mode!r}", stacklevel=2)
             return [None] * self.num_envs
         return self._render_slots(self._slots(None))
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._displays[0].close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -166,7 +195,24 @@ class ArenaVecEnv(VecEnv):
             self._slot_attributes.setdefault(attr_name, {}).update(dict.fromkeys(slots, value))
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        """`action_masks`, `reset` and `render` answer for each slot, as a Gymnasium environment would."""
+        """Call a method as if each slot were a Gymnasium environment.
+
+        | method | result for each slot |
+        |---|---|
+        | `"action_masks"` | its mask |
+        | `"reset"` | an observation and an info. Only these slots' worlds restart, team-mates included |
+        | `"render"` | a picture of its world |
+        | any other | the result of one call on this object. It is refused for only some of the slots |
+
+        Args:
+            method_name: The method's name.
+            *args: Its arguments.
+            indices: The slots. By default all.
+            **kwargs: Its keyword arguments.
+
+        Returns:
+            A result for each of those slots.
+        """
         if method_name == "action_masks":
             return self.action_masks() if indices is None else self.action_masks()[self._slots(indices)]
         slots = self._slots(indices)

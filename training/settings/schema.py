@@ -43,112 +43,157 @@ class _Fields:
 
 
 class Settings(_Fields):
-    """Everything about a run but its scenario and its folder."""
+    """The settings that every algorithm has. Each is a keyword of `train`, and an option of `fogline train`.
+
+    The defaults shown here are PPO's, except that PPO's `shaping` is 8. Another algorithm or a preset may replace them.
+    The values in force are in `run.config["settings"]`.
+
+    Training repeats one cycle, called an *update*: it plays many games at once for `horizon` ticks, which gives the
+    *rollouts*, and then takes a gradient step on each minibatch of their samples. An *agent-step* is one tick of one
+    learning unit, dead or alive. The *budget* is `minutes` or `steps`, and schedules follow the share of it that has
+    been used.
+
+    To give your own algorithm settings, subclass the `Settings` of the algorithm that it derives from. Each subclass
+    becomes a frozen dataclass, and the docstring under a field is its help in `fogline train --help-all`.
+    """
 
     preset: str | None = None
-    """self-play, versus, cold-start, fine-tune or best-response: values for the settings that are not given."""
+    """The preset that supplies the settings which you don't give. By default it suits `opponent` and `init`."""
     algo: str = "ppo"
-    """ppo, ippo, mappo, vdn, qmix, sb3 (MaskablePPO from Stable-Baselines3), or module:Class."""
+    """ppo, ippo, mappo, vdn, qmix, sb3 (Stable-Baselines3's MaskablePPO), or your own class or module:Class."""
     opponent: str = LEAGUE
-    """"league": mostly self-play, with past selves and the baselines; "self": only self-play; or any policy."""
+    """Any policy; "self" for pure self-play; or "league", the default: self-play, past selves and `baselines`."""
     minutes: Positive | None = None
-    """Train for this long in all, a resumed run's past included (3 if no budget is given)."""
+    """The budget in minutes, a resumed run's past included (3 without any budget). Numba's compiling is not counted."""
     steps: PositiveInt | None = None
-    """Train for this many agent-steps in all. The same command then gives the same weights."""
+    """The budget in agent-steps, in place of `minutes`. A run exceeds it by less than one tick of its games."""
     seed: Annotated[int, Field(ge=0, le=2**32 - 1)] = 0
-    """Seeds the weights, the games and every draw."""
+    """Seeds the weights, the games and every random draw."""
     init: str | None = None
-    """Start from this checkpoint, run folder or champion, which may come from another scenario."""
+    """Start from the weights of this checkpoint, run folder or champion, which may come from another scenario.
+
+    The run inherits its network, observation, width, memory, vision and radio, unless you give others.
+    """
 
     backend: str | None = None
-    """numba or numpy."""
+    """The engine: numba (the default where it works) or numpy. Both play the same games."""
     maps: str | None = None
-    """fixed, train, test, or mixed: half fixed and half train (default: mixed, but fixed for a named opponent)."""
+    """fixed (the scenario's own map), train or test (generated maps), or mixed (half fixed and half train).
+    By default it is mixed in self-play and in the league, and the scenario's setting against a named opponent.
+    """
     map_count: Annotated[int, Field(ge=1, le=1024)] | None = None
-    """Generated maps to train on (default: 256, or with --maps the scenario's own number; fewer of large maps)."""
+    """How many generated maps to train on (default: 256, or the scenario's own number if you give `maps`).
+    Large maps allow fewer, and the run stores how many it has.
+    """
     kits: str | None = None
-    """fixed, generated ones: train or test, or mixed: half fixed and half train (default: the scenario's)."""
+    """fixed (the scenario's own kits), train or test (generated kits), or mixed (default: the scenario's setting)."""
     vision: Any = None
-    """fog, full or private; a table by team; or a pair, (learner, opponent) (default: that of --init)."""
+    """"fog" (shared sight), "private" or "full"; a dict by team name; or a pair, (learner, opponent).
+
+    By default it is the scenario's, or that of `init` if the scenario states none.
+
+    The first value of a pair is the learner's in any `seat`. Against itself and its past selves every team has that
+    value, so it never learns under the second. Only with `algo="sb3"` do those selves get the second value, like any
+    opponent. A dict by team is a rule of the game, so in self-play each team learns under its own value.
+    """
     radio: Any = None
-    """True, False or a radio's settings; a table by team; or a pair, (learner, opponent) (default: that of --init)."""
+    """True, False, a number of symbols or a dict of a radio's settings; a dict by team name; or a pair.
+
+    The default and a pair work as for `vision`. Every algorithm also trains what its units say.
+    """
     mods: tuple[str, ...] = ()
-    """Mods to add, or the code of those that the scenario names. The run keeps only their names."""
+    """Mods to add to every scenario, or the code of those that a scenario names.
+
+    The `Run` that `train` returns carries their code, but the folder stores only their names. So give them again to
+    resume the run, or to play its scenario from the folder. Other scenarios, `init` and an export don't need them.
+    """
     max_cycles: PositiveInt | None = None
-    """Truncate training games after this many ticks."""
+    """Truncate training games after this many ticks. The return is then bootstrapped from the last observation."""
     seat: NonNegativeInt = 0
-    """The Team ID that the learner plays against others. Where the sides differ, it is also scored in that seat."""
+    """The Team ID that the learner plays against others. Where the sides differ, it is also evaluated in that seat."""
     allies: tuple[str, ...] = ()
-    """Policies that play the rest of the learner's team. One is drawn for each game."""
+    """Policies that play the rest of the learner's team. One of them is drawn for each game.
+
+    In self-play every team has such allies. The run's evaluations and its gauntlet are played beside them too.
+    """
     learners: PositiveInt | None = None
-    """How many of a team's units learn beside the allies (default: 1)."""
+    """How many of a team's units learn beside the allies, counted from its first unit (default: 1)."""
     observation: str | None = None
-    """slots, entities, entities-v1, grid or module:name (default: the network's own, or else slots)."""
+    """slots, entities, entities-v1, grid, or your own (default: the one that the network reads, or else slots)."""
     reward: str | None = None
-    """dense or module:name, in place of the scenario's reward."""
+    """The reward to learn from, in place of the scenario's: dense, or your own function or module:name."""
     shaping: NonNegative = 1.0
-    """Multiplies the shaped components of the scenario's reward at the start."""
+    """The factor on the scenario's rewards for damage, kills and objectives, at the start of the run."""
     final_shaping: NonNegative | None = None
-    """The same in the last fifth of the budget (default: 1, or as at the start if that is less)."""
+    """That factor from 80 percent of the budget on. It moves there linearly (default: 1, or `shaping` if less)."""
 
     network: str | None = None
-    """skill, team, entity, mlp or module:Class (default: that of --init, or skill if the other settings allow)."""
+    """skill, team, entity, mlp, or your own class or module:Class.
+
+    By default it is that of `init`, or else `skill` if the other settings allow it. See [the
+    networks][fogline.agents.networks].
+    """
     hidden: Annotated[int, Field(ge=8, le=8192)] | None = None
-    """Width of the two hidden layers (default: that of --init, or else 128)."""
+    """The width of a built-in network's two hidden layers (default: that of `init`, or else 128)."""
     memory: Annotated[int, Field(ge=0, le=8192)] | None = None
-    """Width of a recurrent memory (default: that of --init, or else 0 for none)."""
+    """The width of a GRU that is added to a built-in network (default: that of `init`, or else 0 for none)."""
 
     agents: PositiveInt = 6144
-    """Units that learn at once. By default a small --steps has fewer, so that it still makes many updates."""
+    """Units that learn at once, over all games. A small budget in steps lowers it, so as to make 40 updates."""
     worlds: PositiveInt | None = None
-    """Games at once, in place of --agents."""
+    """How many games are played at once, in place of `agents`."""
     horizon: PositiveInt = 16
-    """Ticks collected between updates."""
+    """The length of a rollout: the ticks that are played between two updates."""
     minibatch: Annotated[int, Field(ge=2)] = 4096
-    """Samples in a gradient step."""
+    """The approximate number of samples in a gradient step. A sample is one unit at one tick."""
     epochs: PositiveInt = 1
-    """Passes over each rollout."""
+    """How many passes an update makes over its samples."""
     gamma: Share = 0.998
-    """Discount per tick. With much less, a learner that always loses learns to put off the defeat."""
+    """The discount per tick. With much less than 1, a learner that always loses learns to put off the defeat."""
     gae_lambda: Share = 0.75
     """The lambda of generalised advantage estimation, and of the returns."""
     optimizer: Literal["muon", "adam"] = "muon"
-    """"muon" orthogonalises the steps of the hidden layers, and leaves the rest to Adam."""
+    """With "muon", Muon trains the hidden layers and Adam the other weights. With "adam", Adam trains them all."""
     learning_rate: Positive = 0.01
-    """At the start. It falls linearly over the budget."""
+    """The learning rate at the start. It falls linearly over the budget, to no less than a fiftieth of this."""
     max_grad_norm: Positive = 1.0
     """Gradients are clipped to this norm."""
     average: Share = 0.05
-    """The policy that is saved is a moving average of the weights, over this share of the run so far."""
+    """The saved policy is a moving average of the weights over this share of the run so far. 0 turns that off."""
 
     baselines: tuple[str, ...] = ("tricks", "utility")
-    """The league's fixed members."""
+    """The league's fixed opponents, which may be any policies."""
     self_play: Share = 0.75
-    """The league's share of self-play."""
+    """The share of the league's updates that are played against the learner itself or its past selves."""
     snapshots: NonNegativeInt = 3
-    """Past selves that the league keeps. With 0 there is no self-play, only a mix of the baselines."""
+    """How many past selves the league keeps. With 0 there is no self-play, only a mix of the baselines."""
     snapshot_every: PositiveInt = 40
-    """Updates between snapshots."""
+    """Updates between two snapshots. A snapshot is a frozen copy of the learner, which becomes a past self."""
 
     evaluations: NonNegativeInt = 10
-    """Evaluations, each with a kept checkpoint, spread evenly over the budget."""
+    """How many evaluations are spread evenly over the budget. Each keeps a checkpoint."""
     evaluation_games: NonNegativeInt = 200
-    """Games per opponent in each, or 0 to keep only the checkpoint."""
+    """Games against each fixed opponent in an evaluation, or 0 to keep only the checkpoint."""
     gauntlet_games: NonNegativeInt = 200
-    """Games per opponent in the gauntlet that is printed at the end, or 0 for none."""
+    """Games against each opponent of the gauntlet that is printed at the end, or 0 for no gauntlet."""
     save_seconds: NonNegative = 20.0
-    """Seconds between saves of the state that --resume needs."""
+    """Seconds between saves of the state that resuming needs."""
 
     device: Annotated[str, BeforeValidator(lambda name: f"cuda:{name}" if isinstance(name, int) else name)] = "auto"
-    """Where updates run: auto, cpu, cuda, cuda:N or mps."""
+    """Where the gradient steps run: auto, cpu, cuda, cuda:N or mps. The games are played on the CPU.
+
+    `auto` takes CUDA if a trial product works on it, and else the CPU.
+    """
     precision: Literal["float32", "bfloat16"] | None = None
-    """Of a built-in network's products in training (default: bfloat16 for ppo without Ray, if the CPU has it)."""
+    """The precision of the hidden layers' matrix products in training. Weights, checkpoints and play are float32.
+    The default is bfloat16 for ppo on a CPU with AVX-512 BF16 and without Ray, and else float32.
+    """
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
-    """Cores to use (default: all, and on a Ray worker one)."""
+    """How many cores to use (default: all, and on a Ray worker one)."""
     ray: str | None = None
-    """Collect rollouts on Ray: "local", or a cluster's address."""
+    """Collect the rollouts on Ray: "local", or a cluster's address."""
     workers: PositiveInt = 2
-    """Ray workers, which share the worlds between them."""
+    """With `ray`, the number of workers, which share the games between them."""
 
     @classmethod
     def checked(cls, values: Mapping[str, Any]) -> Self:
@@ -192,11 +237,14 @@ class Settings(_Fields):
         return texts
 
     def completed(self, scenarios: Sequence[Scenario]) -> Self:
-        """With the values that follow from the others, and from the scenarios."""
+        """These settings, with the values filled in that follow from the others and from the run's `scenarios`."""
         return self if self.final_shaping is not None else replace(self, final_shaping=min(1.0, self.shaping))
 
     def unused(self, scenarios: Sequence[Scenario]) -> dict[str, str]:
-        """The settings that can have no effect in this run, each with what it needs. To change one is refused."""
+        """The settings that can have no effect in a run in these `scenarios`, each with a phrase for what it needs.
+
+        `train` refuses a change to any of them. Override this to add your own.
+        """
         needs = {}
         if not self.snapshots:
             needs["snapshot_every"] = "snapshots above 0"
@@ -248,7 +296,7 @@ class Settings(_Fields):
         }
 
     def learners_in(self, scenario: Scenario, self_play: bool = False) -> dict[int, int]:
-        """How many units learn in each learning team, by Team ID."""
+        """How many units learn in each learning team of `scenario`, by Team ID. With `self_play`, all teams learn."""
         teams = [team for team in range(len(scenario.teams)) if self_play or team == self.seat]
         return {team: self.learners or scenario.teams[team].size for team in teams}
 
@@ -267,10 +315,11 @@ class Settings(_Fields):
         return {option: value for option in BY_TEAM if is_pair(value := getattr(self, option))}
 
     def ticks(self, steps_taken: int, agents: int) -> int:
-        """The length of the next rollout of so many agents. The last one ends with a budget in steps."""
+        """The length of the next rollout of so many `agents`, after `steps_taken`. The last ends with the budget."""
         return self.horizon if self.steps is None else min(self.horizon, math.ceil((self.steps - steps_taken) / agents))
 
     def as_json(self) -> dict[str, Any]:
+        """Every setting, as the plain values that `config.json` holds."""
         return TypeAdapter(type(self)).dump_python(self, mode="json")
 
 

@@ -44,31 +44,86 @@ def study(
     progress: bool = True,
     **settings: Any,
 ) -> Study:
-    """Train each method with each seed, and judge all the runs alike in each scenario.
+    """Train several methods over several seeds, and evaluate all their runs on the same games.
 
-    A run that fails is listed in the result's `failures`, and the others go on.
+    A *method* is a set of settings of [train][fogline.training.train]. To *judge* a run is to score it in one scenario
+    against the study's opponents. It needs the `[train]` extra.
+
+    ```python
+    methods = {"ippo": {"algo": "ippo"}, "qmix": {"algo": "qmix"}}
+    found = study(methods, ["skirmish", "control"], seeds=5, opponent="rush", steps=2_000_000, out="paper")
+    print(found.table())
+    ```
 
     Args:
-        methods: a name for each, and its settings of `train`.
-        seeds: how many (5), or which.
-        out: the study's folder. Give it again to resume, to retry failures, or to add methods, scenarios or seeds.
-        protocol: such as "script-v1" or "open-v0". It fixes the budget and the judging, and has reference results.
-        train_on: the scenarios of one run per method and seed, which is judged in each of `scenarios`. A method may
-            have its own. By default each of `scenarios` has runs that train in it alone.
-        against: the policy or the gauntlet that judges. By default the opponent that all methods train against, or
-            else the gauntlet, on `test` maps.
-        beside: the allies of every run when it is judged, as `evaluate` takes them, or "self" for none. By default
-            those that all methods train with.
-        beside_learners: the units of its team that a run then plays. By default as in training, or else 1.
-        games: against each opponent.
-        points: on each learning curve (8).
-        best_response: agent-steps of a search for a best response to each run (none).
-        assume_unchanged: resume although your code or files have another fingerprint, as after a new Python.
-        processes: runs at once, each on one core (default: all cores).
-        ray: "local" or a cluster's address, in place of processes. All its workers must see `out`.
-        settings: those of `train` that all methods share, such as `steps`. Runs use the CPU unless `device` is given.
-            `mods` become part of every scenario. A pair for `vision` or `radio` is (learner, opponent), and methods
-            may differ in the learner's.
+        methods: By name, each method's settings, which outrank the shared `settings`.
+        scenarios: One scenario or a list, in which the runs are judged. They need distinct names. Under a protocol, the
+            default is all of its own.
+        seeds: How many seeds, or a list of them. By default 5.
+        out: The study's folder. By default it is a new one under `runs/`. Give it again to resume.
+        protocol: A benchmark protocol, such as `"script-v1"` or `"open-v0"`. It fixes the scenarios, the budget and the
+            judging, and has reference results.
+        train_on: The scenarios of one run per method and seed, which is then judged in each of `scenarios`. It may also
+            be a setting of one method. By default each of `scenarios` has runs that train in it alone.
+        against: The policy that judges, which may be an object, or a gauntlet's name. By default it is the opponent
+            that all methods train against, or else `gauntlet-v0`. Learning curves are measured against that policy, or
+            under a gauntlet against `goap-v0`.
+        beside: The allies of every run when it is judged, as `evaluate` takes them, or `"self"` to let each run play
+            its whole team. By default they are those that all methods train with.
+        beside_learners: How many units of its team a run then plays. By default as in training, or else 1.
+        games: Games against each opponent that judges. By default 1,000, or 200 under a gauntlet. A point of a curve,
+            and a pair of seeds in cross-play, get as many but at most 200.
+        points: The points on each learning curve. By default 8.
+        best_response: The agent-steps for a fresh learner that trains against each run, to measure how far that can be
+            exploited. By default there is none.
+        assume_unchanged: Resume although your code or files have another fingerprint. Use it if the change is harmless,
+            such as a new Python or a log that has grown.
+        processes: How many runs train at once, each on one core. By default there is one for each core.
+        ray: `"local"` or a cluster's address, to train on Ray in place of local processes. All its workers must see
+            `out`.
+        progress: Show a bar, and a line for each result, on standard error.
+        **settings: The settings of `train` that all methods share, such as `steps`. Runs use the CPU unless you give
+            `device`. The study itself sets `seed`, `resume`, `evaluations`, `evaluation_games` and `gauntlet_games`.
+
+    Returns:
+        A [Study][fogline.training.Study]. The folder gets the files of its `save`, `study.json`, which `load_study`
+        reads, and the run folders under `runs/`.
+
+    **Judging.** Runs are judged on the scenario's own maps if all train there against one named opponent, and else on
+    `test` maps. If any method gives generated `kits`, all are judged with `test` kits. Where the sides differ, all are
+    judged in the `seat` that they trained in, or in every seat after pure self-play.
+
+    **Resuming.** Give the same `out` again. Finished runs are kept, and the others go on from their last save. You may
+    add methods, scenarios and seeds. Changed settings are refused. So is a judge, an opponent, an ally, a mod or other
+    code of your own with another [fingerprint][fogline.training.identity], while a file that has only moved is
+    accepted.
+
+    **Failures.** A run that fails, or takes its process down, is listed with its cause in the result's `failures`, and
+    the others go on. The next call tries it again. The command's exit status is then 1. A figure that lacks runs says
+    so, as in `1.00, 1 of 3 runs`.
+
+    **Training on a mixture.** With `train_on`:
+
+    - The column `held_out` of `runs` and `curves` is true where the run never trained in that scenario. Scenarios are
+      compared by their values, so a mixture may hold unnamed variants from `scenario.override(...)`.
+    - The budget is that of the whole run. Curves, cross-play and best responses are measured in each scenario that
+      judges.
+    - A scenario that is added later judges the runs that exist. A change to `train_on`, or to one of its values, is
+      refused.
+    - The bootstrap draws a run with all its scores, so judging it in more scenarios does not count as more seeds.
+    - A protocol takes no `train_on`.
+
+    **Vision and radio.** A pair for `vision` or `radio` is (learner, opponent). Methods may differ in the learner's
+    value, and each is judged with its own. Their opponents must all have the same, so to change it for both sides, list
+    a scenario for each value. The columns `vision` and `radio` have the learner's value. In cross-play both runs have
+    that value, and a best response has the opponent's.
+
+    **Mods.** The study's `mods` become part of all its scenarios, whose names then end in `+custom`. A method with a
+    `train_on` may have `mods` of its own in their place, for its training only.
+
+    **Allies.** Methods that all train with the same `allies` and `learners` are judged beside those. Methods that
+    differ in them need `beside` or `beside_learners`. `beside` may also name allies that no method has met. Scores and
+    curves are measured beside the allies. In cross-play and against a best response, runs play their whole team.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
     if ray is not None:

@@ -31,14 +31,43 @@ _TABLE = ("method", "scenario", "iqm", "low", "high", "runs", "missing")
 
 
 class Study:
-    """A run's `score` is its mean over the opponents that judge it, and `worst` the lowest of those.
+    """The result of [study][fogline.training.study] or of [load_study][fogline.training.load_study].
 
-    `best_response` is what a learner scores against the run, so there less is better. Every interval is a 95% one,
-    from the stratified bootstrap over seeds. `runs`, `curves` and `table` end with a column for each setting that the
-    methods vary.
+    Each run has three *metrics* in each scenario that judges it:
+
+    | metric | meaning |
+    |---|---|
+    | `"score"` | its mean score over the opponents that judge it |
+    | `"worst"` | its lowest score against any of them |
+    | `"best_response"` | the score of a learner that was trained against it, if the study has one. Less is better |
+
+    Every interval is a 95% one from the stratified bootstrap, which draws each scenario's seeds anew (Agarwal et al.,
+    2021). With few seeds it is too narrow: with three, it spans no more than the runs do. With one it is NaN.
+
+    **Sweeps.** `runs`, `curves`, their CSV files and `table()` end with a column for each setting that the methods
+    vary, so that `study.runs.groupby("hidden").score.mean()` sums up a sweep.
+
+    | case | the column |
+    |---|---|
+    | a method leaves the setting out | has the value that its run had in force |
+    | another column has the name, as `steps` | is `setting_steps` |
+    | the value is a list | is text, such as `tricks-v0, utility-v1`, or `none` |
+    | different functions, policies or scenarios have one name | numbers them, as in `my_reward #2` |
+    | the runs in a row of `table()` differ in it | is empty |
+
+    Attributes:
+        path (Path | None): The study's folder, or None for a protocol's reference results.
+        protocol (str | None): The name of its protocol, if it has one.
     """
 
     def __init__(self, findings: Findings, path: Path | None = None, references: tuple[str, ...] = ()) -> None:
+        """`study` and `load_study` make it.
+
+        Args:
+            findings: The content of `study.json`.
+            path: The study's folder.
+            references: The names of the methods that are a protocol's reference results.
+        """
         self.path, self.protocol = path, findings.terms.protocol
         self._findings, self._references = findings, references
         self._trials: dict[str, dict[str, list[Trial]]] = {}  # by method and scenario
@@ -55,7 +84,11 @@ class Study:
 
     @property
     def runs(self) -> pd.DataFrame:
-        """A row per finished run and scenario that judged it, which is `held_out` if the run never trained in it."""
+        """A table with a row for each finished run and each scenario that judged it.
+
+        Its columns are `method`, `scenario`, `seed`, `steps`, `seconds`, the three metrics, and `held_out`, which is
+        true if the run never trained in that scenario.
+        """
         rows = []
         for each in self._each_trial():
             figures = each.curve[-1].steps, each.curve[-1].seconds, *_metrics(each)
@@ -64,7 +97,11 @@ class Study:
 
     @property
     def curves(self) -> pd.DataFrame:
-        """The same, per checkpoint."""
+        """A table with a row for each point of each learning curve.
+
+        Its columns are `method`, `scenario`, `seed`, `steps`, `seconds`, `score` and `held_out`. Under a gauntlet, the
+        score is against `goap-v0` alone.
+        """
         rows = [
             (each.method, each.scenario, each.seed, *dict(at).values(), each.held_out, *self._varied.cells([each]))
             for each in self._each_trial()
@@ -74,14 +111,20 @@ class Study:
 
     @property
     def failures(self) -> pd.DataFrame:
-        """A row per run that failed, with the cause."""
+        """A table with a row for each failure: its `method`, `scenario`, `seed` and `cause`. Cross-play has no seed."""
         return pd.DataFrame(map(dict, self._findings.failures), columns=list(Failure.model_fields))
 
     def table(self, metric: str = "score") -> pd.DataFrame:
-        """The interquartile mean of each method, in each scenario and, if it finished in every one, in "all".
+        """Sum up each method by the interquartile mean, which is the mean of the middle half of its runs.
 
-        `runs` is how many it rests on, and `missing` how many more have failed or are yet to finish.
-        Beside a scenario that is itself called "all", that row is "(all)".
+        Args:
+            metric: `"score"`, `"worst"` or `"best_response"`.
+
+        Returns:
+            A table indexed by `method` and `scenario`. Its columns are `iqm`, the ends `low` and `high` of its
+            interval, the number of `runs` that it rests on, and how many more are `missing` because they failed or are
+            yet to finish. In a study of several scenarios, a method with runs in each also has the row `all`, or
+            `(all)` if a scenario has that name.
         """
         rows = []
         for method, scores in self._scores(metric).items():
@@ -98,7 +141,16 @@ class Study:
         return pd.DataFrame(rows, columns=[*_TABLE, *self._varied.headings]).set_index(["method", "scenario"])
 
     def improvement(self, metric: str = "score") -> pd.DataFrame:
-        """The probability that a run of one method is better than one of another, in the scenarios that both have."""
+        """Estimate the probability that a run of one method is better than a run of another.
+
+        It is the mean over the scenarios that both have, and a tie counts half.
+
+        Args:
+            metric: `"score"`, `"worst"` or `"best_response"`.
+
+        Returns:
+            A table indexed by `method` and `over`, the other method, with the columns `probability`, `low` and `high`.
+        """
         rows, sign = [], -1 if metric == "best_response" else 1
         for (method, ours), (other, theirs) in permutations(self._scores(metric).items(), 2):
             if shared := [name for name in ours if name in theirs]:
@@ -109,12 +161,22 @@ class Study:
         return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
 
     def cross_play(self) -> pd.DataFrame:
-        """A row per pair of a method's seeds: one's score `against` the other, and theirs `together` in a team."""
+        """Compare the seeds of each method with each other.
+
+        Returns:
+            A table with a row for each `method`, `scenario` and pair of seeds, `seed` and `other`. `against` is the
+            first one's score against the other. `together` is the score of a team in which their units alternate,
+            against the opponent of the learning curves. It is empty if a team has only one unit.
+        """
         rows = pd.DataFrame(map(dict, self._findings.pairings), columns=list(Pairing.model_fields))
         return rows.sort_values(["method", "scenario", "seed", "other"], ignore_index=True)
 
     def with_reference(self) -> "Study":
-        """With the results that ship for its protocol, in the scenarios that it has."""
+        """A study that also has its protocol's reference results, as methods called `NAME (reference)`.
+
+        Raises:
+            InputError: The study has no protocol.
+        """
         if self.protocol not in PROTOCOLS:
             raise InputError(f"only a study under a protocol has reference results: {', '.join(PROTOCOLS)}")
         if self._references or self.path is None:
@@ -126,7 +188,15 @@ class Study:
         return Study(both, self.path, tuple(methods))
 
     def plot(self, x: str = "steps", reference: bool = True) -> Figure:
-        """Learning curves against "steps" or "seconds". Under a protocol, beside its `reference` results."""
+        """Draw the learning curves: the interquartile mean over the seeds, with its interval.
+
+        Args:
+            x: The horizontal axis: `"steps"` or `"seconds"`.
+            reference: Under a protocol, also draw its reference results.
+
+        Returns:
+            A matplotlib figure, with a panel for each scenario.
+        """
         if x not in ("steps", "seconds"):
             raise unknown("axis", x, ("steps", "seconds"))
         # A new protocol has none while the study that makes them runs.
@@ -142,16 +212,31 @@ class Study:
         return curves_figure(panels, x, f"score against {self._findings.terms.yardstick}")
 
     def to_markdown(self, metric: str = "score") -> str:
+        """`table(metric)` as Markdown text, with a row per method and a column per scenario."""
         return tables.markdown(self._cells(metric))
 
     def to_latex(self, metric: str = "score") -> str:
-        """A tabular, which needs the booktabs package."""
+        """`table(metric)` as a LaTeX tabular of the same form, which needs the booktabs package."""
         return tables.latex(self._cells(metric))
 
     def to_marl_eval(self) -> dict[str, Any]:
-        """As marl-eval reads it, with an environment for each budget, and further ones where runs are missing.
+        """The results as the dict that marl-eval reads: by environment, scenario, method, seed and step.
 
-        The one metric, "score", is that of `table` under "absolute_metrics", and that of `plot` at each step.
+        It has one metric, `score`. Under `absolute_metrics` that is the run's final score, and at each step that of its
+        curve. Give marl-eval `metrics_to_normalize=[]` to get the figures of `table()`.
+
+        marl-eval needs an environment to have one step axis, and every method in every scenario with the same seeds. So
+        each run is in exactly one of these environments:
+
+        | environment | holds |
+        |---|---|
+        | `fogline` | a study with one budget |
+        | `fogline-2000000-steps`, `fogline-180-seconds`, ... | each budget of a study with several |
+        | one of those, then `-partial-1`, `-partial-2`, ... | methods that lack a scenario or a seed there |
+
+        Under a budget in minutes, `step_count` counts seconds. marl-eval draws the first point of any curve at 0, one
+        interval early. It refuses commas and ignores letter case, so the name `a, b` becomes `a; b`, and `ippo` after
+        `IPPO` becomes `ippo (2)`.
         """
         study, scores = [], self._scores("score")
         for method, own in self._trials.items():
@@ -163,7 +248,14 @@ class Study:
 
     @written_together()
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write table.md, table.tex, curves.png, marl-eval.json, and the other tables as CSV: all of them, or none."""
+        """Write the tables and the curves. `study` calls this.
+
+        The files are `table.md`, `table.tex`, `curves.png`, `marl-eval.json`, `runs.csv`, `curves.csv`,
+        `cross-play.csv` and `improvement.csv`.
+
+        Args:
+            folder: Where to write them. They are replaced together or not at all.
+        """
         folder = user_path(folder)
         write_atomically(folder / "table.md", self.to_markdown())
         write_atomically(folder / "table.tex", self.to_latex())
@@ -263,7 +355,14 @@ class Study:
 
 
 def load_study(source: str | os.PathLike[str]) -> Study:
-    """The study in a folder, finished or not; or by a protocol's name, such as "script-v1", its reference results."""
+    """Open a study, finished or not. It needs no torch.
+
+    Args:
+        source: The study's folder. Or a protocol's versioned name, such as `"script-v1"`, for its reference results.
+
+    Returns:
+        The [Study][fogline.training.Study].
+    """
     if isinstance(source, str) and source in PROTOCOLS:
         return Study(Findings.read(PROTOCOLS[source].reference))
     if not ((folder := user_path(source)) / FILE).is_file():

@@ -29,9 +29,17 @@ _ANOTHER_START = (*_RECIPE, "network", "observation", "hidden", "blind", "imitat
 
 @dataclass(frozen=True)
 class Exploitation:
-    """The best response's score on unseen games, with its 95% interval.
+    """The result of `exploit`.
 
-    It is a lower bound on exploitability: a longer search may find more. An unexploitable policy concedes 0.5.
+    Its score is a lower bound on exploitability, as a longer search may find more. A policy that cannot be exploited
+    concedes 0.5.
+
+    Attributes:
+        run: The run of the best response.
+        games: How many games were played to score it. None of them was trained on.
+        score: The best response's score against the frozen policy, from 0 to 1.
+        low: The lower end of the score's 95% interval.
+        high: The upper end.
     """
 
     run: Run
@@ -49,13 +57,24 @@ def exploit(
     progress: bool = True,
     **settings: Any,
 ) -> Exploitation:
-    """Train a best response to `policy`, and score it. `settings` are those of `train`.
+    """Train a best response: a learner whose only aim is to beat one frozen policy. Then score it against that policy.
 
-    The search starts from a copy of a learned policy, by the preset `best-response`, unless `settings` ask for another
-    network or start. Against a script it is an ordinary run.
+    Against a checkpoint, a run or a champion, the learner starts as a copy of it, and trains by the preset
+    `best-response`. Against any other policy it starts from nothing, like any run against a named opponent. So it does
+    if the policy was trained by `vdn`, by `qmix` or `blind`, or if `settings` ask for another algorithm, preset,
+    network, observation or teacher.
 
-    By default it meets a learned policy in that policy's own scenario and under its vision and radio. A pair of
-    those is (best response, policy). Where the sides differ, it takes the other seat.
+    Args:
+        policy: The policy to exploit: anything that `make_policy` takes.
+        scenario: By default a learned policy's own, or else `duel-v0`.
+        games: How many games the final score rests on.
+        progress: Show the run's progress, on standard error.
+        **settings: Those of [train][fogline.training.train], such as `minutes`, `out` and `resume`, but not `opponent`.
+            `vision` and `radio` default to those that the policy was trained with, and a pair is
+            (best response, policy). Where the sides differ, `seat` defaults to one that the policy was not trained in.
+
+    Returns:
+        An [Exploitation][fogline.training.trainer.best_response.Exploitation], with the run and its score.
     """
     require_extra("train", "torch")
     whole_number("games", games, 1)

@@ -51,18 +51,58 @@ def train(
     callback: Callable[[dict[str, Any]], object] | None = None,
     **settings: Any,
 ) -> Run:
-    """Train a policy on one scenario or on a list of them, and return its run folder, which is itself a policy.
+    """Train a policy in one scenario or in several, and return its run.
+
+    By default it trains Fogline's PPO for three minutes, mostly by self-play. All the units of a team share one
+    network.
+
+    ```python
+    run = train("skirmish", minutes=15, out="runs/first")
+    print(evaluate(run, "goap"))
+    ```
 
     Args:
-        out: the run's folder. By default a new one under runs/.
-        resume: go on with the run in `out`, with its own settings, changed by those given here.
-        progress: show a bar, and print the gauntlet at the end.
-        callback: called after each update with its row of the history, and the "network", the "run" and the
-            "scenario_weights", which it may change. What it adds to the row, or returns as a dict, is logged. If it
-            returns False, the run saves and stops.
-        settings: the fields of the algorithm's `Settings`, which for the default one are `TrainConfig`: `opponent`,
-            `minutes`, `seed` and so on. Policies may also be objects, and `algo`, `network`, `observation`,
-            `reward` and `mods` a user's own code.
+        scenario: A scenario's name, the path of a TOML file, or a `Scenario`. With a list of these, or with names
+            joined by commas, one policy learns them all. They are mixed within each update, and one that is listed
+            twice gets twice the steps.
+        out: The run's folder, which must be new or empty unless you resume. By default it is a new one under `runs/`.
+        resume: Continue the run in `out`, with its own settings, changed by those that you give. See
+            [resuming][fogline.training.trainer.resuming].
+        progress: Show a progress bar. At the end, print the run's scores and play its
+            [gauntlet][fogline.training.gauntlet], on `test` maps or kits if it trained on generated ones.
+        callback: A function that is called after each update, as described below.
+        **settings: Any of the [common settings][fogline.training.settings.schema.Settings], such as `opponent`,
+            `minutes` or `algo`, and those of the algorithm, which for PPO are in
+            [TrainConfig][fogline.training.TrainConfig]. Those that you leave out, or give as None, come from a
+            [preset][fogline.training.settings.presets] or keep their defaults. A policy may be a name, a path or an
+            object. `algo`, `network`, `observation`, `reward` and `mods` also take your own code.
+
+    Returns:
+        The [Run][fogline.training.Run], which can be given wherever a policy is asked for.
+
+    Raises:
+        InputError: A setting is unknown or invalid, or would have no effect, such as `clip` with `algo="vdn"` or `keep`
+            with `memory`. Or the folder is occupied, or its run cannot be resumed.
+        TrainingError: The loss or the weights became NaN or infinite, or the time ran out while Ray had no free CPU.
+        OSError: The disk is full. The last save is intact.
+
+    **The callback** gets one dict: the update's row of [Run.history][fogline.training.Run.history], and three more
+    keys. `"network"` is the torch module, and `"run"` is the `Run`. `"scenario_weights"` is a dict from each scenario's
+    name to its relative share of the steps. Change the weights to make a curriculum; they are saved with the run.
+    Numbers and strings that the callback adds to the dict, or returns in a dict, become columns of the history, and the
+    numbers also reach TensorBoard. If it returns `False`, the run saves and stops.
+
+    **Reproducibility.** With a budget in `steps`, the same call gives the same weights on either back end, given the
+    same type of CPU, version of torch and number of `threads`. A run that was resumed, or that lost a Ray worker,
+    starts new games at that point, and so ends with other weights. Training on a GPU has been tested only with a
+    stand-in for one.
+
+    **Torch's settings.** Networks are built, trained, played and exported as in a new process: in float32, with
+    gradients on and autocast off, and on the CPU unless `device` is another. So results don't depend on your calls of
+    `set_default_dtype`, `set_default_device`, `set_grad_enabled`, `inference_mode` or `autocast`, nor, from torch 2.9
+    on, of `set_float32_matmul_precision` on the CPU. Your own network, reward and callback run under these defaults
+    too. Afterwards your settings are as they were, and so are the random generators of Python, NumPy, torch and the
+    GPU.
     """
     require_extra("train", "torch", "safetensors", "tensorboard")
     if callback is not None and not callable(callback):

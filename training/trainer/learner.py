@@ -1,4 +1,8 @@
-"""One update: collect rollouts, estimate their advantages, and take gradient steps."""
+"""One update: collect rollouts, estimate their advantages, and take gradient steps.
+
+Each thread plays its own games, and computes its part of each gradient. A collecting thread has at least 1,000 agents,
+since with fewer the threads would mostly wait for the GIL. Any cores that are left go to torch and to the arena's step.
+"""
 
 import copy
 import math

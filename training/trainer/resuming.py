@@ -1,4 +1,44 @@
-"""What `--resume` goes on with, and what it refuses: any change that would lose or misread the run's work."""
+"""`train(scenario, out=folder, resume=True)` continues a run with its own settings, changed by those that you give.
+
+The budget is a total, so give a larger one to extend a finished run. Most settings may change, among them the reward,
+the teacher, the allies, `maps` and `vision`. So may `kits` and `radio`, if the networks keep their sizes. Those of the
+default PPO do with any kits, and with the same number of symbols.
+
+**What you must give again**
+
+- Your own code: an algorithm, a network, an observation, a reward, a mod, or a policy named `module:name`. A run's
+  files only name such code, and a file never causes an import.
+- A policy that was given as an object, with the attributes that it had. The run plays only copies, so it leaves yours
+  unchanged.
+- The new place of a file that has moved, such as a phantom's replays. Its content must be the same. An opponent that is
+  a run, a checkpoint or an ONNX file needs nothing: the run has a copy in `opponents/`, so the original may move or
+  train on.
+
+Names are stored with their versions. A run against `rush` keeps `rush-v0` when there is a `rush-v1`, and on resuming, a
+bare name of a policy or a scenario means the run's own version.
+
+**What is refused**
+
+Each of these raises an `InputError`, which is exit status 2 in the command, and nothing is written. To carry the policy
+over, start a new run with `init=folder`.
+
+- Another `algo`, `preset`, `opponent`, `baselines`, `seed`, `init`, `network`, `observation`, `hidden`, `memory`,
+  `blind`, `critic` or `optimizer`, or a change of `snapshots` to or from 0.
+- A network or an observation of your own that now computes other values.
+- A scenario with other values. The error names them.
+- A mod with other code or attributes. Under another minor version of Python that can't be told, and the run warns
+  instead.
+- A missing or damaged `config.json` or `state.safetensors`. The policy and `progress.json` may be missing, as they are
+  rewritten from the state.
+- A state that is older than the policy or disagrees with it, since resuming would overwrite that policy.
+
+**Older formats**
+
+A folder of an older format becomes version 5 when it is resumed. Settings that it lacks get their defaults, except
+where it trained otherwise: for example, `credit_taken` stays 1, and its shaping and credit don't fade. In version 1, a
+bare name means the version in the run's standings, or else `-v0`. That version stores only its scenario's name, so the
+first resume cannot notice an edit to a scenario of your own.
+"""
 
 import reprlib
 from collections.abc import Iterator, Sequence
