@@ -1,4 +1,19 @@
-"""The game, its teams and broker, and the Gymnasium and PettingZoo adapters."""
+"""The game and its interfaces: the batched `Arena`, the adapters for other libraries, policies and replays.
+
+These terms are used throughout:
+
+- A **world** is one of the games that an arena plays side by side. An **episode** is one game in it.
+- A **tick** is one step of a game.
+- A **unit** is a character. Arrays list the units team by team, and a unit's number is its place in that list.
+- A **session** is the agent that controls one unit, such as `"red_0"`. Sessions are numbered from 0 within their team.
+- A **Team ID** is a team's place in the scenario, from 0.
+- A team's **frame** is its coordinate system: the map, turned by the team's `rotation`. Each team observes and acts in
+  its own frame. x grows eastward and y southward.
+- A **cell** is a square of the map. As one number it is `y * rules.side + x`.
+- A **direction** is 0 to 7, for N, NE, E, SE, S, SW, W and NW.
+- The **truth** is the real state of a world. A policy sees only what its team knows.
+- Under **private sight** (`vision="private"`) each session knows only what it perceived itself.
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -25,7 +25,13 @@ from fogline.envs.viewer.page import asset, live_page
 
 
 class Live(anywidget.AnyWidget):
-    """A match, from `envs.live`. It moves while the kernel is idle. Its methods do what its buttons do."""
+    """The widget that [`live`][fogline.envs.live] returns. Its methods do what its buttons do.
+
+    The match lives in the kernel, and runs only while the kernel is idle. After a restart of the kernel, the widget
+    asks you to run the cell again.
+
+    While you play, the browser is sent only what your team knows, or under private sight what your unit knows.
+    """
 
     _esm = asset("widget.js")
     _page = traitlets.Unicode(live_page()).tag(sync=True)
@@ -43,14 +49,16 @@ class Live(anywidget.AnyWidget):
 
     @property
     def tick(self) -> int:
+        """The number of ticks played in the current game."""
         return self._match.tick
 
     @property
     def playing(self) -> bool:
+        """Whether the match is running by itself, and not paused."""
         return "clock" in self._tasks
 
     def play(self) -> None:
-        """Let it run at its pace, until `pause` or the end."""
+        """Let the match run at its pace, until `pause` or the game's end. This needs an asyncio loop, as in Jupyter."""
         if self._loop is None:
             raise InputError("a match runs by itself only inside an asyncio loop, as in Jupyter: call step()")
         if not (self.playing or self._match.over):
@@ -58,12 +66,13 @@ class Live(anywidget.AnyWidget):
         self._show()
 
     def pause(self) -> None:
+        """Stop the match from running by itself."""
         if clock := self._tasks.pop("clock", None):
             clock.cancel()
         self._show()
 
     def step(self, ticks: int = 1) -> None:
-        """Play so many ticks, or to the end."""
+        """Play this many `ticks`, or fewer if the game ends."""
         for _ in range(whole_number("ticks", ticks, 1)):
             self._match.step()
             if self._match.over:
@@ -71,20 +80,40 @@ class Live(anywidget.AnyWidget):
         self._show()
 
     def take_back(self, ticks: int = 1) -> None:
+        """Undo this many `ticks`, and pause.
+
+        Each policy's memory is restored too, if it has `snapshot` and `restore`, as all built-in ones do.
+        """
         self._match.take_back(ticks)
         self.pause()
 
     def edit(self, unit: int | str, **values: int) -> None:
-        """Set the `x`, `y` or `health` of a unit, such as "red_0". This takes a tick, in which nobody acts."""
+        """Change a unit, and pause.
+
+        This takes a tick, in which nobody acts and the teams see what changed. The edit is part of the replay, which
+        still verifies and branches. While you play, you can edit only units that you see, and move them only to cells
+        that you see.
+
+        Args:
+            unit: The unit's number, or its name such as `"red_0"`.
+            **values: Any of `x`, `y` and `health`. Positions are in the map's frame.
+        """
         self._match.edit(unit, values, self.tick)
         self.pause()
 
     def replay(self) -> Replay:
-        """The match so far, with the truth."""
+        """Return the game so far. It has the truth, and not only what you saw."""
         return self._match.replay()
 
     def save(self, path: str | os.PathLike[str] | None = None) -> Path:
-        """Write the replay, by default as a new file in the widget's folder."""
+        """Save the game so far.
+
+        Args:
+            path: A `.fogreplay`, `.html` or `.gif` file. The default is a new `.fogreplay` file in the folder `out`.
+
+        Returns:
+            The path that was written.
+        """
         if not self.tick:
             raise InputError("nothing has been played yet, so there is nothing to save")
         saved = self.replay().save(path or replay_path(self._out, self._match.arena.scenario.name))
@@ -93,13 +122,20 @@ class Live(anywidget.AnyWidget):
         return saved
 
     def phantom(self) -> Phantom:
-        """A policy for another match, which does what you do in this one, as you do it."""
+        """Return a policy for another match, which does what you do in this one, as you do it.
+
+        If you only watch, it follows the watched team. An asyncio task keeps its `StateMonitor` current. Ticks that you
+        take back stay in its queues.
+        """
         return self._match.phantom()
 
     def rematch(self, opponent: Any = None, seed: int | None = None) -> None:
-        """Start a new game, against the same `opponent` or another. The game at hand is saved, if it is not yet.
+        """Start a new game. The current one is first saved to the folder `out`, unless it is saved already.
 
-        "ghost" is the phantom of your games here, and plays that one game.
+        Args:
+            opponent: Another policy, which stays for later games too. `"ghost"` is a phantom of the games played here,
+                and plays only this one game. The default is the usual opponent.
+            seed: The new game's seed. The default is a random one.
         """
         self.pause()
         if self._match.unsaved and self.tick:
@@ -108,6 +144,7 @@ class Live(anywidget.AnyWidget):
         self.send({"kind": "again"})
 
     def close(self) -> None:
+        """Stop the match, and close the widget."""
         for task in vars(self).get("_tasks", {}).values():
             with suppress(RuntimeError):  # Its loop has closed.
                 task.cancel()

@@ -22,14 +22,29 @@ def env(
     max_cycles: int | None = None,
     **options: Any,
 ) -> "TurnByTurnGame":
-    """A PettingZoo AEC environment. It takes the options of `parallel_env`."""
+    """Make a PettingZoo AEC environment, in which the agents choose their actions in turn.
+
+    Args:
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario]. The default is
+            `"duel-v0"`.
+        render_mode: `"human"`, `"rgb_array"` or `"ansi"`.
+        max_cycles: Truncate a game after this many ticks.
+        **options: Any other option of [`parallel_env`][fogline.envs.parallel_env].
+
+    Returns:
+        The environment, which needs a `reset`.
+    """
     return TurnByTurnGame(parallel_env(scenario, render_mode, max_cycles, **options))
 
 
 class TurnByTurnGame(PettingZooGame, AECEnv):
-    """Agents choose in turn, and the tick is played once all have, so none learns anything from going later.
+    """The PettingZoo `AECEnv` that [`env`][fogline.envs.env] returns.
 
-    PettingZoo's `parallel_to_aec` would hide the turns from `unwrapped`, where TerminateIllegalWrapper writes.
+    The tick is played once all agents have chosen, so none learns anything from going later. It has the attributes,
+    spaces, `state`, `render` and `close` of [`ParallelGame`][fogline.envs.adapters.parallel.ParallelGame].
+
+    `TerminateIllegalWrapper` works on it. That wrapper writes to `unwrapped`, from which PettingZoo's own
+    `parallel_to_aec` hides the turns.
     """
 
     def __init__(self, game: ParallelGame) -> None:
@@ -42,10 +57,12 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
 
     @property
     def np_random(self) -> np.random.Generator:
+        """A generator for wrappers, which `reset` seeds. The game draws nothing from it."""
         return self.env.np_random
 
     @transition
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start a new game. `seed` fixes it and those after it, and `options` is ignored."""
         self._observations, self.infos = self.env._begin(seed)
         self.agents, self.agent_selection = list(self.possible_agents), self.possible_agents[0]
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
@@ -53,7 +70,11 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
 
     @transition
     def step(self, action: Any) -> None:
-        """A bad action is refused on its own turn, not when the tick is played."""
+        """Take the action of `agent_selection`, and play the tick if that agent is the last.
+
+        Args:
+            action: An integer, or None once the game has ended. A bad one is refused on its own turn.
+        """
         self._stepper.ready()
         if not self.agents:
             raise game_over()
@@ -78,12 +99,18 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
             self._deads_step_first()
 
     def observe(self, agent: str) -> Any:
+        """Return a copy of the latest observation of the `agent` with this name."""
         with self._stepper.lock:
             self._stepper.latest("observe")
             observation = self._observations[self._known(agent)]
             return copy.deepcopy(observation) if isinstance(observation, dict) else observation.copy()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Return the observation, reward, termination, truncation and info of the agent whose turn it is.
+
+        Args:
+            observe: If false, the observation is None.
+        """
         with self._stepper.lock:
             step, agent = self._stepper.latest("observe"), self.agent_selection
             if not self.env._masked:
@@ -94,5 +121,6 @@ class TurnByTurnGame(PettingZooGame, AECEnv):
             return super().last(observe)
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Iterate over the agents as their turns come, until the game has ended or `max_iter` turns have passed."""
         self._stepper.latest("take turns")
         return super().agent_iter(max_iter)

@@ -1,4 +1,20 @@
-"""The infos of the adapters. They have the same numeric keys at every step, and hold only what the team knows."""
+"""The infos of the PettingZoo and Gymnasium environments have the same numeric keys at every step.
+
+| key | value |
+|---|---|
+| `action_mask` | An int8 array with 1 for each legal action. |
+| `alive` | Whether the agent's unit is alive. |
+| `illegal` | Whether its last action was masked. |
+| `winner` | The Team ID of the winner. It is -1 before the end, in a draw and on truncation. |
+| `rank` | The team's rank, where 0 is first. It is -1 until the game terminates. |
+| `reward_outcome`, `reward_damage`, `reward_kills`, `reward_objective` | The parts of the scenario's team reward. |
+
+The four parts sum to the scenario's reward, and `reward=` does not change them. In PettingZoo, `mask_in_observation`
+moves `action_mask` out of the info, as TorchRL requires.
+
+An info holds only what the team knows. Under private sight, rewards and their parts still tell of allies, so use them
+for learning and not for acting.
+"""
 
 from operator import itemgetter
 from typing import Any

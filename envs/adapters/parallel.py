@@ -45,18 +45,34 @@ def parallel_env(
     mask_in_observation: bool = False,
     backend: str | None = None,
 ) -> "ParallelGame":
-    """A PettingZoo parallel environment, whose agents are the sessions that no policy plays.
+    """Make a PettingZoo parallel environment. Its agents are the sessions that no policy plays.
 
     Args:
-        max_cycles: truncate a game after this many steps.
-        protocol: such as "script-v1": play exactly its task in this scenario. Options that it fixes are refused.
-        opponent: a policy for all teams but the first.
-        policies: policies by team ("blue") or by session ("red_1"). A session's entry beats its team's, which beats
-            `opponent`; None leaves it to you.
-        render_team: draw only what this team knows.
-        maps, kits, vision, mods, observation, reward: as for an `Arena`.
-        radio: likewise. An agent whose team has one chooses `action + rules.num_actions * symbol`.
-        mask_in_observation: observe a Dict of "observation" and "action_mask", which then leaves the infos.
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario]. The default is
+            `"duel-v0"`.
+        render_mode: `"human"`, `"rgb_array"` or `"ansi"`, as [`Renderer`][fogline.envs.Renderer] describes.
+        max_cycles: Truncate a game after this many steps.
+        protocol: A benchmark protocol with fixed tasks, such as `"script-v1"`. The environment is then exactly that
+            protocol's task in this scenario, and options that would change it are refused.
+        opponent: A policy for all teams but the first, of any kind that [`make_policy`][fogline.envs.make_policy]
+            takes. With None, you play all teams.
+        policies: Policies by team or session, as in `{"blue": "rush", "red_1": "utility"}`. A session's entry overrides
+            its team's, which overrides `opponent`. An entry of None leaves those sessions to you.
+        render_team: A Team ID or name. `render` then draws only what that team knows.
+        maps: The pool of maps. This and the next four options change the scenario, as
+            [`load_scenario`][fogline.envs.load_scenario] describes.
+        kits: The pool of kits.
+        vision: `"fog"`, `"private"` or `"full"`.
+        radio: The radio. An agent whose team has one chooses `action + rules.num_actions * symbol`.
+        mods: Further rules, as a list of mods.
+        observation: The observation, as for an [`Arena`][fogline.envs.Arena].
+        reward: What replaces the scenario's reward, as for an `Arena`.
+        mask_in_observation: Observe a `Dict` of `"observation"` and an int8 `"action_mask"`. The infos then have no
+            mask.
+        backend: `"numba"` or `"numpy"`, as for an `Arena`.
+
+    Returns:
+        The environment, which needs a `reset`.
     """
     arena = Arena(
         scenario,
@@ -86,6 +102,7 @@ class PettingZooGame:
 
     @property
     def max_cycles(self) -> int | None:
+        """The number of steps after which a game is truncated, or None. It can be set."""
         return self.arena.max_cycles
 
     @max_cycles.setter
@@ -93,19 +110,27 @@ class PettingZooGame:
         self.arena.max_cycles = steps
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return the observation space of the `agent` with this name."""
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
+        """Return the action space of the `agent` with this name."""
         return self.action_spaces[self._known(agent)]
 
     def state(self, team: int | str | None = None) -> np.ndarray:
-        """The truth, flat, for a critic. With `team`, in its frame and with its own units first."""
+        """Return the truth as a flat vector for a critic, as [`Arena.state`][fogline.envs.Arena.state] describes.
+
+        Args:
+            team: A Team ID or name. The state is then in that team's frame, with its own units first.
+        """
         return self.arena.state(team)[0]
 
     def render(self) -> Any:
+        """Draw the game in the `render_mode`. Returns a uint8 array (height, width, 3), text, or None for a window."""
         return self._display.render()
 
     def close(self) -> None:
+        """Close the window, if one is open."""
         self._display.close()
 
     def _known(self, agent: str) -> str:
@@ -115,7 +140,15 @@ class PettingZooGame:
 
 
 class ParallelGame(PettingZooGame, ParallelEnv):
-    """One world. The dead stay in `agents`, with only idle allowed, and all agents end together."""
+    """The PettingZoo `ParallelEnv` that [`parallel_env`][fogline.envs.parallel_env] returns. It plays one world.
+
+    Attributes:
+        possible_agents (list[str]): The names of the sessions that you play, such as `"red_0"`.
+        agents (list[str]): All of those while a game runs, the dead included, and none once it has ended.
+        arena (Arena): The arena inside.
+        layout (Mapping): Where each named field of the observation lies, as in `arena.layout`.
+        state_space (spaces.Box): The space of `state()`.
+    """
 
     def __init__(
         self,
@@ -147,10 +180,27 @@ class ParallelGame(PettingZooGame, ParallelEnv):
 
     @transition
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[PerAgent, PerAgent]:
+        """Start a new game.
+
+        Args:
+            seed: Fixes this game and those after it, including the choices of built-in policies.
+            options: Ignored.
+
+        Returns:
+            The observations and the [infos][fogline.envs.adapters.infos], each as a dict by agent.
+        """
         return self._begin(seed)
 
     @transition
     def step(self, actions: Mapping[str, Any]) -> tuple[PerAgent, PerAgent, PerAgent, PerAgent, PerAgent]:
+        """Play one tick.
+
+        Args:
+            actions: An action for every agent, by name. The dead take 0, which is idle.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each as a dict by agent.
+        """
         return self._play(actions)
 
     def _begin(self, seed: int | None) -> tuple[PerAgent, PerAgent]:

@@ -22,11 +22,28 @@ from fogline.envs.support.errors import whole_number
 
 
 class SingleEnv(gymnasium.Env[Any, Any]):
-    """You play `agent` (by default the first), `allies` the rest of its team, and `opponent` all other teams.
+    """The Gymnasium environment that `gymnasium.make("fogline/Duel-v0")` returns. You play one unit.
 
-    `policies` gives single teams or sessions another policy. A dead character's episode goes on until the game ends.
-    `options` are the Arena's, such as `max_cycles`, `maps`, `kits`, `vision`, `radio`, `mods`, `observation`, `reward`
-    and `backend`. With `mask_in_observation` it observes a Dict of "observation" and "action_mask".
+    Policies play all other units. If your unit dies, its episode goes on until the game ends. Each built-in scenario
+    has an id, and `fogline/Scenario-v0` takes any as `scenario=`.
+
+    Args:
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario].
+        opponent: The policy of all other teams, of any kind that [`make_policy`][fogline.envs.make_policy] takes. The
+            default is `"utility-v0"`.
+        allies: The policy of the rest of your team. The default is `"utility-v0"`.
+        agent: The name of the session that you play, such as `"blue_1"`. The default is the first.
+        policies: Other policies for single teams or sessions, as for [`parallel_env`][fogline.envs.parallel_env].
+        render_mode: `"human"`, `"rgb_array"` or `"ansi"`.
+        render_team: A Team ID or name. `render` then draws only what that team knows.
+        mask_in_observation: Observe a `Dict` of `"observation"` and an int8 `"action_mask"`.
+        **options: Those of an [`Arena`][fogline.envs.Arena]: `max_cycles`, `maps`, `kits`, `vision`, `radio`, `mods`,
+            `observation`, `reward` and `backend`.
+
+    Attributes:
+        agent (str): The name of the session that you play.
+        arena (Arena): The arena inside.
+        layout (Mapping): Where each named field of the observation lies, as in `arena.layout`.
     """
 
     metadata = METADATA
@@ -57,12 +74,19 @@ class SingleEnv(gymnasium.Env[Any, Any]):
 
     @transition
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        """Start a new game, and return the observation and the [info][fogline.envs.adapters.infos].
+
+        Args:
+            seed: Fixes this game and those after it, including the choices of built-in policies.
+            options: Ignored.
+        """
         seed = None if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
         super().reset(seed=seed)
         return self._perceive(self._stepper.reset(seed))
 
     @transition
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play one tick with your `action`. Returns the observation, reward, terminated, truncated and info."""
         before = self._stepper.ready()
         if before.terminated[0] or before.truncated[0]:
             raise game_over()
@@ -72,15 +96,17 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         return observation, step.rewards.item(0, self._unit), step.terminated.item(0), step.truncated.item(0), info
 
     def action_masks(self) -> np.ndarray:
-        """(actions,) bool, where MaskablePPO looks for it."""
+        """Return a bool array (actions,) that is true for each legal action. `MaskablePPO` calls this."""
         with self._stepper.lock:
             step = self._stepper.latest("read the masks")
             return agent_masks(step, lambda array: array[0, self._unit].copy(), self._choices)
 
     def render(self) -> Any:
+        """Draw the game in the `render_mode`. Returns a uint8 array (height, width, 3), text, or None for a window."""
         return self._display.render()
 
     def close(self) -> None:
+        """Close the window, if one is open."""
         self._display.close()
 
     def _perceive(self, step: Step) -> tuple[Any, dict[str, Any]]:

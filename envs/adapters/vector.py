@@ -28,7 +28,33 @@ Info = dict[str, Any]
 
 
 class BatchedEnv(VectorEnv):
-    """`num_envs` copies of `SingleEnv` in one arena. It plays just as Gymnasium's `SyncVectorEnv` of them would."""
+    """The Gymnasium `VectorEnv` that `gymnasium.make_vec("fogline/Duel-v0", num_envs)` returns.
+
+    All its worlds are in one arena. It gives just what a `SyncVectorEnv` of
+    [`SingleEnv`][fogline.envs.adapters.single.SingleEnv] would, seeds included, and has that class's attributes.
+
+    | `autoreset_mode` | when a game ends |
+    |---|---|
+    | `"NextStep"` | The next step ignores that world's action, and starts a new game. |
+    | `"SameStep"` | The world restarts at once. `infos["final_obs"]` and `infos["final_info"]` hold the ending. |
+    | `"Disabled"` | You must call `reset(options={"reset_mask": mask})` for the worlds that ended. |
+
+    Args:
+        num_envs: The number of worlds. You play one unit in each.
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario].
+        autoreset_mode: One of the names above, or its `AutoresetMode`.
+        opponent: The policy of all other teams. The default is `"utility-v0"`.
+        allies: The policy of the rest of your team. The default is `"utility-v0"`.
+        agent: The name of the session that you play. The default is the first.
+        policies: Other policies for single teams or sessions, as for [`parallel_env`][fogline.envs.parallel_env].
+        render_mode: `"human"`, `"rgb_array"` or `"ansi"`.
+        render_team: A Team ID or name. `render` then draws only what that team knows.
+        max_cycles: Truncate a game after this many steps.
+        max_episode_steps: Gymnasium's name for the same limit. If both are given, the lower counts.
+        mask_in_observation: Observe a `Dict` of `"observation"` and an int8 `"action_mask"`.
+        **options: Those of an [`Arena`][fogline.envs.Arena]: `maps`, `kits`, `vision`, `radio`, `mods`, `observation`,
+            `reward`, `backend` and `threads`.
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -71,9 +97,12 @@ class BatchedEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
-        """One seed gives environment `i` the seed `seed + i`. `options["reset_mask"]` resets only some.
+        """Start new games, and return the batched observations and [infos][fogline.envs.adapters.infos].
 
-        In a list of seeds, None lets that environment go on to its next game.
+        Args:
+            seed: One integer gives environment `i` the seed `seed + i`. A list has a seed for each environment, where
+                None lets that one go on to its next game.
+            options: With a bool array (num_envs,) under `"reset_mask"`, only those environments are reset.
         """
         chosen = (options or {}).get("reset_mask")
         game_seeds = None if seed is None else self._game_seeds(seed)
@@ -84,6 +113,14 @@ class BatchedEnv(VectorEnv):
 
     @transition
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
+        """Play one tick in every environment.
+
+        Args:
+            actions: Integers (num_envs,).
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each with a row per environment.
+        """
         before = self._stepper.ready()
         chosen = checked_batch(actions, self.num_envs, self._choices)
         waiting = before.terminated | before.truncated  # ended on the last step, and standing still
@@ -105,13 +142,13 @@ class BatchedEnv(VectorEnv):
         return observations, *results, info | final
 
     def action_masks(self) -> np.ndarray:
-        """(num_envs, actions) bool."""
+        """Return a bool array (num_envs, actions) that is true for each legal action."""
         with self._stepper.lock:
             step = self._stepper.latest("read the masks")
             return agent_masks(step, lambda array: array[:, self._unit].copy(), self._choices)
 
     def render(self) -> Any:
-        """A frame per environment. A window shows only the first."""
+        """Return a frame for each environment. In the mode `"human"`, a window shows the first and None is returned."""
         frames = tuple(display.render() for display in self._displays)
         return None if frames[0] is None else frames
 

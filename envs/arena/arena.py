@@ -54,17 +54,56 @@ _REFUSALS = {
 
 
 class Arena:
-    """`num_worlds` games of a scenario. Units are ordered team by team, and each team acts in its own frame.
+    """A batch of worlds of one scenario, which are stepped together. Every other interface is built on it.
 
-    A world that ends restarts in the same step. With `autoreset=False` it stands still, and pays nothing, until it
-    is reset. `max_cycles` truncates games after that many ticks. `threads` defaults to all cores.
+    ```python
+    arena = envs.Arena("skirmish", num_worlds=64)
+    step = arena.reset(seed=0)
+    step = arena.step(np.zeros((arena.num_worlds, arena.num_units), int))
+    ```
 
-    `observation` is "slots", "entities", "grid", or an object with `space(rules)` and `__call__(state)`. `reward`
-    replaces the scenario's: "dense", or a function from a team's state to (worlds, sessions). Either may be named as
-    "module:name". `maps`, `kits`, `vision`, `radio` and `mods` are those of `load_scenario`.
+    Bad input raises [`InputError`][fogline.envs.InputError] before anything changes. An arena can be copied and pickled
+    in mid-game. The copy plays on as the original would, but has none of its subscribers.
 
-    Calls from several threads take turns. After one that was cut short, as by Ctrl-C, the arena stands at a whole tick
-    or asks for a reset.
+    Calls from several threads take turns. After Ctrl-C inside a call, the arena either stands at a whole tick, or
+    refuses to go on until `reset` or `restore` is called.
+
+    Args:
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario].
+        num_worlds: How many games are played side by side, up to 262,144.
+        backend: `"numba"` or `"numpy"`. Both play the same games, bit for bit. The default is Numba. If it can't be
+            imported or `NUMBA_DISABLE_JIT` is set, NumPy is used with a warning.
+        threads: The most threads that the Numba back end uses. The default is one for each core that the process may
+            use, within its container's CPU quota. A small batch uses only one.
+        autoreset: If true, a world whose game ends starts its next game in the same step. If false, it stands still
+            until it is reset: it keeps its `terminated` or `truncated` flag, and its rewards are 0.
+        max_cycles: Truncate each game after this many ticks.
+        maps: `"fixed"`, `"train"`, `"test"` or `"mixed"`. This and the next four options change the scenario, as
+            [`load_scenario`][fogline.envs.load_scenario] describes.
+        kits: `"fixed"`, `"train"`, `"test"` or `"mixed"`.
+        vision: `"fog"`, `"private"` or `"full"`, for all teams or by team.
+        radio: The radio over which allies talk, for all teams or by team.
+        mods: A list of [`Mod`][fogline.envs.Mod] objects, classes or `"module:Class"` names.
+        observation: `"slots"`, `"entities"`, `"entities-v1"`, `"grid"`, or [your own][fogline.envs.arena.task]: an
+            object or class with `space(rules)` and `__call__(state)`, or its `"module:name"`.
+        reward: What replaces the scenario's reward: [`"dense"`][fogline.envs.rewards.dense.dense], a function from a
+            [`TeamWorldState`][fogline.envs.TeamWorldState] to an array (worlds, sessions), or its `"module:name"`.
+
+    Attributes:
+        scenario (Scenario): The scenario, with the options above applied.
+        rules (Rules): The scenario as read-only tables.
+        num_worlds (int): The number of worlds.
+        num_units (int): The number of units in a world, of all teams together.
+        agents (list[str]): The name of each unit, such as `"red_0"`, in the order of the units axis.
+        teams (list[Team]): The teams, by Team ID.
+        broker (EventBroker): The source of events, to which you can subscribe.
+        observation_space (spaces.Space): The space of one unit's observation.
+        action_space (spaces.Discrete): The space of one unit's action, without the radio's symbols.
+        layout (Mapping): Where each named field of a built-in observation lies, as in
+            `step.observations[..., arena.layout["enemies.health"]]`. If your own observation has an attribute `layout`,
+            this is that.
+        threads (int): The most threads that a step uses.
+        autoreset (bool): Whether a world restarts when its game ends.
     """
 
     _more_writers: tuple[Any, ...] = ()  # compiled calls that the step makes for each world, as for the trainer
@@ -121,15 +160,23 @@ class Arena:
 
     @property
     def backend(self) -> str:
+        """The back end in use: `"numba"` or `"numpy"`."""
         return "numba" if self._batch.packed else "numpy"
 
     @cached_property
     def world(self) -> World:
-        """The truth, live and read-only."""
+        """The truth, as read-only integer arrays that follow the game, such as `arena.world.units.health`."""
         return self._batch.world.read_only()
 
     def own_columns(self, mod: int = 0) -> SimpleNamespace:
-        """The `own_columns` of one of the scenario's mods, live and read-only."""
+        """Show the state that a mod declares in its `own_columns`.
+
+        Args:
+            mod: The mod's place in `scenario.mods`.
+
+        Returns:
+            An attribute for each column, as a read-only array with a row per world that follows the game.
+        """
         if not self._mods:
             raise InputError(f"{self.scenario.name} has no mod")
         number = whole_number("mod", mod, 0, len(self._mods) - 1)
@@ -141,6 +188,7 @@ class Arena:
 
     @property
     def max_cycles(self) -> int | None:
+        """The number of ticks after which a game is truncated, or None. It can be set."""
         return self._max_cycles
 
     @max_cycles.setter
@@ -150,6 +198,7 @@ class Arena:
 
     @cached_property
     def state_space(self) -> spaces.Box:
+        """The space of one row of [`state()`][fogline.envs.Arena.state]."""
         size = flat_state(self.rules, World.empty(self.rules, 1, packed=False)).shape[1]
         return spaces.Box(-1, 1, (size,), np.float32)
 
@@ -174,10 +223,20 @@ class Arena:
         return NumbaEngine(batch, self.threads, [*writers, *self._more_writers], final_writers)
 
     def reset(self, seed: Any = None, worlds: Any = None) -> Step:
-        """Start new games: in all worlds, or in those of the bool mask `worlds`.
+        """Start new games.
 
-        One `seed` gives each world a game seed of its own. A sequence, one per world, is the game seeds themselves.
-        With none, each world goes on to the next game of its sequence.
+        A game follows from its *game seed* and the actions alone. It is the same at any batch size, place in the batch,
+        number of threads and back end.
+
+        Args:
+            seed: One integer, from which each world gets a game seed of its own; or a sequence with the game seed of
+                each world. A game's seed also fixes the games that follow it in its world. With None, each world goes
+                on to its next game, and the first reset draws a random seed.
+            worlds: A bool mask (worlds,) of the worlds to restart. The default is all, and the first reset must be of
+                all.
+
+        Returns:
+            The observations and masks of all worlds.
         """
         batch, chosen = self._batch, np.arange(self.num_worlds)
         if worlds is not None:
@@ -200,10 +259,21 @@ class Arena:
             return self._begin(engine, chosen, set_up=True)
 
     def step(self, actions: Any, messages: Any = None) -> Step:
-        """Play one tick. `actions` is ints (worlds, units). One that is masked becomes idle, and shows in `illegal`.
+        """Play one tick in every world.
 
-        With a radio, `messages` (worlds, units) has each one's symbol, or 0 for silence. A policy gives both in one
-        number, `action + rules.num_actions * symbol`, which `actions` may hold too.
+        Args:
+            actions: Integers (worlds, units), each in its team's frame. A masked action is played as idle, and shows in
+                `Step.illegal`. One that is out of range is an error. With a radio and without `messages`, each may also
+                carry a symbol, as `action + rules.num_actions * symbol`.
+            messages: Integers (worlds, units) with the symbol that each unit says on its team's radio, or 0 for
+                silence.
+
+        Returns:
+            The tick's results. The arena reuses their arrays, so copy what you keep.
+
+        Raises:
+            InputError: If the arguments are bad, and then nothing has changed. Also if your observation, reward or mod
+                fails, and then the tick has been played.
         """
         batch = self._batch
         with batch.lock:
@@ -255,21 +325,56 @@ class Arena:
         return None
 
     def state(self, team: int | str | None = None) -> Array:
-        """(worlds, S) float32: the truth, flat, for critics. With `team`, in its frame and with its own units first."""
+        """Return the truth as one flat vector for each world, as a centralised critic needs it.
+
+        The vector has, in this order:
+
+        - 22 values for each unit: alive, x, y, the x and y of its facing, a flag for each of the four roles, health,
+          mana, potions, four cooldowns, wind-up, stun, slow, block, respawn and carrying;
+        - for each team its score, work and hold, and in a raid a flag for each site;
+        - for each point its progress, and a flag for each team that may own it;
+        - a flag for each closed door, and the share of the clock that has passed.
+
+        After the clock comes only what the scenario has:
+
+        - for each unit: further cooldowns, the ticks left of each status, and the area skill that it winds up; then a
+          flag for each kit without a role or, with generated kits or more than 16 such kits, the numbers of its kit;
+        - the wait of each pickup, and the sizes that were drawn for the teams.
+
+        Args:
+            team: A Team ID or name. The state is then in that team's frame with its own units first, so that one critic
+                can serve every team. The default is the map's frame.
+
+        Returns:
+            A new float32 array (worlds, size) of values within ±1. The size depends on the scenario.
+        """
         seen_from = None if team is None else checked_team(self.scenario, team)
         with self._batch.lock:
             self._require_started("read the state")
             return flat_state(self.rules, self._batch.world, seen_from)
 
     def snapshot(self) -> Snapshot:
-        """A copy of everything that play changes, with what a user's observation and reward remember."""
+        """Save the state of all worlds, for example to plan ahead.
+
+        Returns:
+            A copy of everything that play changes, including what your observation and reward objects remember. The
+            memories of policies are not part of it.
+        """
         with self._batch.lock:
             self._require_started("take a snapshot")
             task = self._task.snapshot() if self._task else None
             return Snapshot(self.scenario, self.num_worlds, self._batch.copy_out(), task)
 
     def restore(self, saved: Snapshot) -> Step:
-        """Go back to a snapshot, which stays usable. It may come from another arena of this scenario and size."""
+        """Go back to a snapshot. No events are sent.
+
+        Args:
+            saved: What `snapshot` returned, in this arena or another with the same scenario and number of worlds. It
+                can be restored any number of times.
+
+        Returns:
+            The observations, masks and results of the saved moment.
+        """
         if not isinstance(saved, Snapshot):
             raise InputError(f"restore takes what snapshot() returned, not {type(saved).__name__}")
         if (saved.scenario, saved.num_worlds) != (self.scenario, self.num_worlds):
@@ -284,11 +389,28 @@ class Arena:
 
     @contextmanager
     def edit(self, restart: bool = False) -> Iterator[SimpleNamespace]:
-        """Change the truth in place, as in `with arena.edit() as world: world.units.health[0, 1] = 5`.
+        """Change the truth in a `with` block, to stage a situation.
 
-        An impossible world is refused, and nothing changes. What a unit can no longer do is masked at once, and teams
-        notice the rest at the next tick. With `restart=True` they instead forget all, and a new game begins from the
-        edited world, as for a staged fight.
+        ```python
+        with arena.edit(restart=True) as world:
+            world.units.health[:, 0] = 10
+        ```
+
+        The changes are checked and made when the block ends. An impossible world raises `InputError`, and nothing
+        changes. These columns of the [`World`][fogline.envs.world.records.World] can be edited:
+
+        - `units`: `x`, `y`, `facing`, `kit`, `health`, `mana`, `potions`, `cooldown`, `skill`, `windup`, `target`,
+          `aim_x`, `aim_y`, `stun`, `slow`, `block`, `lag`, `respawn`, `carrying` and `luck`;
+        - `sides`: `size`, `score`, `site`, `work` and `hold`;
+        - `match.tick`, `match.closed`, `points.owner`, `statuses.ticks` and `pickups.wait`.
+
+        Args:
+            restart: If true, the teams forget all they knew, and every world begins a new episode from the edited
+                state. Only then can a kit or a team's size change, or the clock go back. If false, what a unit can no
+                longer do is masked at once, and the teams notice the rest at the next tick.
+
+        Yields:
+            Copies of those columns, as 64-bit integer arrays in the map's frame.
         """
         batch, everywhere, allowed = self._batch, np.arange(self.num_worlds), (Status.READY,) if restart else _WHOLE
         with batch.lock:

@@ -36,32 +36,62 @@ class _Observations:
 
 
 class Step:
-    """What a reset or a step gave. The arena reuses these arrays, so copy what you keep past the next call."""
+    """What an arena's `reset`, `step` and `restore` return.
 
-    observations = _Observations("knowledge.observations")  # (worlds, units, ...), by the observation's space
-    masks = _View("knowledge.masks")  # (worlds, units, actions) bool
-    alive = _View("alive")  # (worlds, units) bool
-    rewards = _View("rewards")  # (worlds, units) float32
-    reward_components = _View("reward_components")  # (worlds, teams, 4): outcome, damage, kills, objective
-    illegal = _View("illegal")  # (worlds, units) bool: the action was masked, and became idle
-    terminated = _View("terminated")  # (worlds,) bool
-    truncated = _View("truncated")  # (worlds,) bool
-    winner = _View("winner")  # (worlds,) a Team ID, or -1
-    ranks = _View("ranks")  # (worlds, teams): 0 is first, and -1 until the world has terminated
-    final_observations = _Observations("final_observations")  # valid in the rows of worlds that ended
+    **The arena reuses these arrays**, so copy what you keep past its next call.
+
+    With `autoreset`, a world whose game ends restarts in the same step. Its rows of `observations`, `masks` and `alive`
+    then belong to the new game, and its other rows to the game that ended.
+
+    Attributes:
+        observations (Array | dict): (worlds, units, ...), by `arena.observation_space`. The default observation is
+            float32 (worlds, units, 176) in the built-in scenarios without a mod. A `Dict` space gives a dict of such
+            arrays.
+        masks (Array): Bool (worlds, units, actions), true for each legal action.
+        alive (Array): Bool (worlds, units).
+        rewards (Array): Float32 (worlds, units).
+        reward_components (Array): Float32 (worlds, teams, 4): the parts of the scenario's reward, which are outcome,
+            damage, kills and objective. `reward=` does not change them.
+        illegal (Array): Bool (worlds, units), true where the action was masked and so was played as idle.
+        terminated (Array): Bool (worlds,), true where the game ended by a win, a draw or the scenario's clock.
+        truncated (Array): Bool (worlds,), true where `max_cycles` cut the game short.
+        winner (Array): Integers (worlds,): the Team ID of the winner, or -1 if there is none.
+        ranks (Array): Integers (worlds, teams): 0 is first, and teams that tie share a rank. They are -1 unless the
+            game has terminated.
+        final_observations (Array | dict): Like `observations`, of a game's last tick. Only the rows of worlds that
+            ended in this step are valid.
+    """
+
+    observations = _Observations("knowledge.observations")
+    masks = _View("knowledge.masks")
+    alive = _View("alive")
+    rewards = _View("rewards")
+    reward_components = _View("reward_components")
+    illegal = _View("illegal")
+    terminated = _View("terminated")
+    truncated = _View("truncated")
+    winner = _View("winner")
+    ranks = _View("ranks")
+    final_observations = _Observations("final_observations")
 
     def __init__(self, batch: Batch, task: Task | None) -> None:
+        """An arena makes one from its `batch` and its `task`."""
         self._batch, self._task = batch, task
 
     @property
     def final_state(self) -> Array:
-        """(worlds, S): like `Arena.state()`, in the rows of worlds that ended."""
+        """Like `Arena.state()`, of a game's last tick. Only the rows of worlds that ended are valid."""
         return flat_state(self._batch.rules, self._batch.final_world)
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """An arena's whole state at one moment, for `restore`."""
+    """The whole state of an arena at one moment, from [`Arena.snapshot`][fogline.envs.Arena.snapshot].
+
+    Attributes:
+        scenario: The arena's scenario.
+        num_worlds: The arena's number of worlds.
+    """
 
     scenario: Scenario
     num_worlds: int

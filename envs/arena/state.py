@@ -88,12 +88,70 @@ class _Situation:
 
 
 class TeamWorldState(Window):
-    """What one team knows, in its own frame, folded from its events and the static map alone.
+    """All that one team knows, in its own frame. Policies, observations and rewards take it as their `state`.
 
-    It is a live window: after a step it shows the new tick. Its arrays may be reused, so copy what you keep.
+    It is built from the team's events and the static map alone. An arena has one for each team, as
+    `arena.teams[i].world_state`. It is a live view: after a step it shows the new tick. Its arrays are reused, so copy
+    what you keep, or keep it in a [`Memory`][fogline.envs.Memory].
 
-    Under private sight, whatever has a sessions axis shows what each session knows itself. What has none and is not
-    public, such as `roster` and `closed`, is read from the state of one session.
+    **Groups of features.** The attributes `me` to `tiles` have the fields of the [`slots`
+    observation][fogline.envs.observations.slots] and of [what a scenario appends][fogline.envs.observations.appendix]
+    to it, as unscaled integers. For example, `state.me.health` is (worlds, sessions), and `state.enemies.dx` is
+    (worlds, sessions, slots).
+
+    **Private sight.** With `vision="private"`, a session knows:
+
+    - the enemies and allies that it sees, and for `sight.memory` ticks where it last saw them. Only an ally in sight
+      fills an ally slot. It never knows an ally's mana, potions or wounds of this tick;
+    - whom a unit aims at, if it sees both and one of them is of its team;
+    - the doors that it saw, the enemies that it heard, and the hits that it felt itself;
+    - the progress of a claim or a raid while it stands there. It remembers the work that it saw;
+    - what is public: the clock, the zone, the scores, the owners of points, deaths and respawns, its team's raid site,
+      and that the work is done.
+
+    Every array with a sessions axis then shows each session's own knowledge. `roster`, `statuses`, `goals`, `latest`,
+    `closed`, `doors_seen`, `work`, `hold`, `points.progress` and what is known of `pickups` have no such axis, so read
+    them from each state of `apart()`. A seated policy and your observation get one session at a time, and can read them
+    directly.
+
+    Attributes:
+        rules (Rules): The scenario as tables, such as `rules.skills.damage[kit, skill]`.
+        team (int): The Team ID.
+        shape (tuple[int, int]): (worlds, sessions) of this state, which is the shape of a policy's actions.
+        worlds (Array): (worlds,): the arena's number of each world that is shown.
+        units (Array): (sessions,): the number of each session's unit.
+        slots (Array): (sessions,): each session's place in the team.
+        batch_size (int): The number of worlds in the whole arena.
+        private (bool): Whether this team has private sight.
+        full_vision (bool): Whether this team sees everything.
+        me (fields): (worlds, sessions) each. Besides the observed fields it has `kit`, an index into `rules.kit_names`;
+            `facing`, a direction; `cell`; and this tick's damage `dealt` and `taken`, the health by which it was
+            `healed`, and its `kills`. Every unit whose damage landed on an enemy in the tick of its death has the kill.
+        allies (fields): (worlds, sessions, target slots - 1) each. It also has `unit`, which indexes `roster` and is -1
+            in an empty slot, and `clear`, for a free line to that ally.
+        enemies (fields): (worlds, sessions, target slots) each. It also has `unit`.
+        nearest (fields): (worlds, sessions) each, of the enemy in slot 0.
+        terrain (fields): `free` is (worlds, sessions, 8), by direction.
+        door (fields): (worlds, sessions) each, of the nearest door.
+        noise (fields): (worlds, sessions) each, of the last noise.
+        objectives (fields): (worlds, sessions, 3) each. It also has `cell`.
+        game (fields): (worlds, sessions) each.
+        area (fields): (worlds, sessions) each. This and the next two have fields only if the scenario has such things.
+        nearest_pickups (fields): (worlds, sessions, kinds of pickup) each.
+        tiles (fields): (worlds, sessions, kinds of terrain) each.
+        tick (Array): (worlds,): the ticks played in this game.
+        map (Array): (worlds,): the place of the game's map in `rules.maps`.
+        board (Array): (worlds,): the number of that map as turned for this team, as in `rules.terrain[board, y, x]`.
+        key (Array): (worlds,): a 32-bit number that differs from game to game, and seeds `random`.
+        closed (Array): (worlds,): a bit for each door that was closed when last seen. Doors are numbered in the reading
+            order of the team's frame.
+        doors_seen (Array): (worlds,): a bit for each door that is in sight now.
+        zone (Array): (worlds,): the radius of the safe zone.
+        site (Array): (worlds,): in a raid, which of `points` the team is sent to. Otherwise it is -1.
+        work (Array): (worlds,): the ticks of work done at that site.
+        hold (Array): (worlds,): the ticks for which a carrier has stayed at home.
+        ended (Array): (worlds,): 1 once the game has terminated.
+        rank (Array): (worlds,): the team's rank then, where 0 is first. Until then it is -1.
     """
 
     _knowledge: Observed
@@ -107,35 +165,50 @@ class TeamWorldState(Window):
     noise = _Group()
     objectives = _Group()
     game = _Group()
-    area = _Group()  # These three have fields only in a scenario that has such things.
+    area = _Group()
     nearest_pickups = _Group()
     tiles = _Group()
 
     tick = _Situation()
-    map = _Situation()  # indexes `rules.maps` and `rules.frames`
-    board = _Situation()  # indexes `rules.terrain`, `rules.boards` and `rules.cells`
-    key = _Situation()  # differs from game to game, and seeds `random`
-    closed = _Situation()  # a bit per door, as last seen
-    doors_seen = _Situation()  # a bit per door in sight now
+    map = _Situation()
+    board = _Situation()
+    key = _Situation()
+    closed = _Situation()
+    doors_seen = _Situation()
     zone = _Situation()
-    site = _Situation()  # a raid's objective, and its progress there and at home
+    site = _Situation()
     work = _Situation()
     hold = _Situation()
-    ended = _Situation()  # by termination
+    ended = _Situation()
     rank = _Situation()
 
     @classmethod
     def blank(
         cls, scenario: Scenario | str, team: int | str, num_worlds: int = 1, session: int | None = None
     ) -> "TeamWorldState":
-        """A team's or a session's state apart from any arena, which knows nothing until `fold` gives it events."""
+        """Make a state that belongs to no arena, and knows nothing until `fold` gives it events.
+
+        Args:
+            scenario: The scenario that the events come from, such as `arena.scenario`.
+            team: A Team ID or name.
+            num_worlds: The number of worlds in the arena that they come from.
+            session: A place in the team, for the state of that session alone.
+
+        Returns:
+            The empty state.
+        """
         rules = rules_of(load_scenario(scenario))
         knowledge = Observed(rules, whole_number("num_worlds", num_worlds, 1), packed=False)
         knowledge.detached = True
         return cls(knowledge, checked_team(rules.scenario, team)).select(sessions=session)
 
     def fold(self, events: Events) -> None:
-        """Learn from a subscription's events, from a game's start on. Only a `blank` state can be told."""
+        """Update a `blank` state from events, so that it shows what the team knew after the last of them.
+
+        Args:
+            events: All the events of a subscription with the same `team` and `session`, of one tick or many. Successive
+                calls must give them in order, from the start of a game.
+        """
         knowledge = self._knowledge
         if not knowledge.detached:
             raise InputError("an arena's teams get their events from its broker; fold into TeamWorldState.blank(...)")
@@ -169,56 +242,74 @@ class TeamWorldState(Window):
 
     @property
     def observations(self) -> Array:
-        """(worlds, sessions, features) float32"""
+        """Float32 (worlds, sessions, features): the `slots` observation, whichever one the arena hands out."""
         return self._of_sessions(self._knowledge.observations)
 
     @property
     def features(self) -> Array:
-        """(worlds, sessions, features) int16: the fixed part of all groups in one array, which `GROUP_PLACES` names."""
+        """Int16 (worlds, sessions, features): the 176 fixed values of `slots`, unscaled, and then unobserved ones."""
         return self._of_sessions(read_only(self._knowledge.views.features))
 
     @property
     def masks(self) -> Array:
-        """(worlds, sessions, actions) bool"""
+        """Bool (worlds, sessions, actions), true for each legal action. They don't include the radio's symbols."""
         return self._of_sessions(self._knowledge.masks)
 
     @property
     def legal(self) -> Array:
-        """(worlds, sessions) uint64: the masks again, a bit for each of the first 64 actions."""
+        """Uint64 (worlds, sessions): the masks as bits, one for each of the first 64 actions."""
         return self._of_sessions(read_only(self._knowledge.slots.legal))
 
     @property
     def casts(self) -> Array:
-        """(worlds, sessions) uint64: a bit for each action from CAST on."""
+        """Uint64 (worlds, sessions): the masks of the casts as bits, one for each action from `CAST` on."""
         return self._of_sessions(read_only(self._knowledge.slots.casts))
 
     @property
     def last_actions(self) -> Array:
-        """(worlds, sessions): what each session really executed, which is idle for a masked action."""
+        """(worlds, sessions): the action that each session really executed, which is idle for a masked one."""
         knowers = self.rules.knower_of[self.units]
         return read_only(self._knowledge.roster.action[self._worlds][:, knowers, self.units])
 
     @property
     def restarted(self) -> Array:
-        """(worlds,) bool: a game has just begun."""
+        """Bool (worlds,), true where a game has just begun."""
         return self.tick == self._situation("first_tick")
 
     @property
     def roster(self) -> Any:
-        """Every unit as last known: (worlds, units) columns, such as `x`, `kit`, `health`, `alive` and `seen`."""
+        """Every unit of the game as it was last known, as arrays (worlds, units) such as `roster.x`.
+
+        - `alive` is always current. `seen` is the tick at which the unit was last seen, or -1 if it has died since or
+          was never seen.
+        - As last seen: `x`, `y`, `facing`, `kit`, `role`, `health`, `skill`, `windup`, `target`, `aim_x`, `aim_y`,
+          `stun`, `slow`, `block`, `carrying` and `statuses`. The [`World`][fogline.envs.world.records.World] says what
+          they mean.
+        - `ready` is (worlds, units, skill slots): the tick at which a skill that was seen in use has cooled down.
+        - Only for own units: `mana`, `potions`, `cooldown` (by skill slot), `lag`, `respawn`, `action`, `illegal`,
+          `hurt` (in this tick), `heard` (the tick of the last noise, or -1) and `heard_direction`.
+        """
         roster, knower = self._knowledge.roster, self._knower("roster")
         return _Fields(roster.columns, lambda name: read_only(roster.columns[name])[self._worlds, knower])
 
     @property
     def statuses(self) -> Array:
-        """(worlds, units, statuses): the ticks that each has left, going by when the unit was last seen."""
+        """(worlds, units, statuses): the ticks left of each status, counted down since the unit was last seen.
+
+        The last axis is in the order of `rules.status_names`.
+        """
         knowledge, at = self._knowledge, (self._worlds, self._knower("statuses"))
         age = self.tick[:, None] - knowledge.roster.seen[at]
         return np.maximum(knowledge.statuses.ticks[at] - age[..., None], 0) * knowledge.roster.alive[at][..., None]
 
     @property
     def pickups(self) -> Any:
-        """The map's pickups: (worlds, pickups) `cell`, `tile`, `seen`, `ready`, and whether it is thought `present`."""
+        """The map's pickups, as arrays (worlds, pickups).
+
+        They are `cell`; `tile`, which indexes `rules.tiles`; `seen`, the tick at which the cell was last in sight, or
+        -1; and `present`, which is what the team believes. A pickup that was found gone is thought to be back at the
+        tick `ready`.
+        """
         boards, count = self.rules.boards, self.rules.num_pickups
 
         def fetch(name: str) -> Array:
@@ -232,10 +323,10 @@ class TeamWorldState(Window):
 
     @property
     def goals(self) -> Any:
-        """Where to go, in any mode: (worlds, goals) columns, of which those that are `present` come first.
+        """The places that matter in any mode, as arrays (worlds, goals). Those that are `present` come first.
 
-        They are `cell`, `radius` in steps, `kind` (a `GoalKind`), `owner` (a Team ID or -1), `progress` in percent, and
-        in a mod's mode the `number` of its name in `rules.goal_names`.
+        The others are `cell`; `radius`, in steps; `kind`, a [`GoalKind`][fogline.envs.GoalKind]; `owner`, a Team ID or
+        -1; `progress`, in percent; and in a mod's mode `number`, the goal's place in `rules.goal_names`.
         """
 
         def fetch(name: str) -> Array:
@@ -249,12 +340,12 @@ class TeamWorldState(Window):
 
     @property
     def messages(self) -> Array:
-        """(worlds, sessions, team size): the symbol that each heard from each ally in the latest tick, or 0."""
+        """(worlds, sessions, team size): the radio symbol that each heard from each ally in the latest tick, or 0."""
         return self._radio() * (self.slots[:, None] != np.arange(self.rules.teams.size[self.team]))
 
     @property
     def said(self) -> Array:
-        """(worlds, sessions): the symbol that each said in the latest tick, or 0."""
+        """(worlds, sessions): the radio symbol that each session said in the latest tick, or 0."""
         return self._radio()[:, np.arange(len(self.slots)), self.slots]
 
     def _radio(self) -> Array:
@@ -264,7 +355,14 @@ class TeamWorldState(Window):
         return self._of_sessions(self._knowledge.heard.symbol)[..., :size]
 
     def latest(self, event: str) -> Any:
-        """The last such event that a mod sent in this game: its `tick`, or -1, and its fields, each (worlds,)."""
+        """Return the last event of one name that a mod sent to the team in this game.
+
+        Args:
+            event: A name in the mod's `event_fields`.
+
+        Returns:
+            An object with `tick` and each of the event's fields, as arrays (worlds,). `tick` is -1 where none has come.
+        """
         fields = self.rules.event_fields
         if event not in fields:
             raise unknown("event of a mod", event, fields)
@@ -277,17 +375,20 @@ class TeamWorldState(Window):
 
     @property
     def team_sizes(self) -> Array:
-        """(worlds, teams): how many units of each take part in this game. They are a team's first."""
+        """(worlds, teams): how many units of each team take part in this game. They are the team's first units."""
         return self.rules.teams.size - self._situation("absent")[:, : self.rules.num_teams]
 
     @property
     def scores(self) -> Array:
-        """(worlds, teams)"""
+        """(worlds, teams): each team's score, by Team ID."""
         return self._situation("scores")[:, : self.rules.num_teams]
 
     @property
     def points(self) -> Any:
-        """The map's objectives: (worlds, points) `cell`, `owner` (a Team ID or -1) and the team's own `progress`."""
+        """The map's objectives, as arrays (worlds, points).
+
+        They are `cell`; `owner`, a Team ID or -1; and `progress`, the ticks of this team's own claim.
+        """
 
         def fetch(name: str) -> Array:
             values = self.rules.boards.objective_cell[self.board] if name == "cell" else self._situation(name)
@@ -297,11 +398,24 @@ class TeamWorldState(Window):
 
     @property
     def reward_components(self) -> Array:
-        """(worlds, components) float32: what the scenario's reward paid the team at the latest tick."""
+        """Float32 (worlds, 4): the scenario's reward for the latest tick, as outcome, damage, kills and objective.
+
+        It is the same under any sight, and so tells of allies. Under private sight, only the state of the whole team
+        has it.
+        """
         return self._situation("reward")
 
     def path(self, cell: Array, goal: Array) -> tuple[Array, Array]:
-        """The length and first direction (8 on arrival) of shortest paths between cells, each (worlds, ...)."""
+        """Look up shortest paths on each world's map. Doors count as open, and units are ignored.
+
+        Args:
+            cell: The cells to start from, as integers (worlds, ...), such as `state.me.cell`.
+            goal: The cells to go to. The two arrays broadcast together.
+
+        Returns:
+            The lengths in steps, and the directions of the first steps. The direction is 8 where `cell` is `goal`.
+            Where there is no path, the length is 4,095.
+        """
         for cells in map(np.asarray, (cell, goal)):
             if cells.dtype.kind not in "iu" or ((cells < 0) | (cells >= self.rules.num_cells)).any():
                 raise InputError(f"a path's ends must be cells: whole numbers from 0 to {self.rules.num_cells - 1}")
@@ -309,7 +423,18 @@ class TeamWorldState(Window):
         return self.rules.path(board, cell, goal)
 
     def random(self, seed: int = 0, purpose: int = 0) -> Array:
-        """(worlds, sessions) floats in [0, 1), fixed by the game, the tick, the session, `seed` and `purpose`."""
+        """Draw a random number for each session, so that a game plays the same in any batch.
+
+        The numbers depend only on the team's `key` for this game, the tick, the session and the arguments. The game's
+        seed can't be computed back from the key, though a guess at it could be confirmed.
+
+        Args:
+            seed: The policy's own seed.
+            purpose: A small integer. Give each draw within one tick another.
+
+        Returns:
+            Floats (worlds, sessions) in [0, 1).
+        """
         stream = rng.draws(self.key.astype(np.uint64) << 12 | self.tick.astype(np.uint64), 0, seed % 2**64)
         return (rng.draws(stream[:, None], purpose << 8, self.slots) >> 40).astype(np.float32) * np.float32(2**-24)
 

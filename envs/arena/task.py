@@ -1,4 +1,45 @@
-"""The observation and the reward that a user chose, found by name and checked at every call."""
+"""How an observation or a reward of your own is called.
+
+An **observation** is an object with two methods:
+
+- `space(rules)` returns the space of one session's observation: a `Box`, `Discrete`, `MultiDiscrete` or `MultiBinary`,
+  or a `Dict` of those. `rules` is the scenario's [`Rules`][fogline.envs.tables.rules.Rules].
+- `__call__(state)` takes a [`TeamWorldState`][fogline.envs.TeamWorldState], and returns an array
+  (worlds, sessions, ...) or a dict of them. Under private sight it is given one session at a time, so that it cannot
+  pool their sight.
+
+A **reward** is a function or callable object that takes a team's state, and returns an array (worlds, sessions). It is
+called once for each team and step, with all worlds, and sees a game's last tick before the world restarts. It gets the
+whole team's state under private sight too. A world that stands still earns nothing.
+
+Either can also be given as a class, which is made with no arguments, or as `"module:name"`.
+
+**Objects are copied**, so that what one remembers for one team cannot reach another. An observation is copied for each
+team, and under private sight for each session. A copy is shown every tick of a game once, from the first to the last,
+and begins each game as you gave it. This holds in an arena and in a policy. A reward is copied for each team, and its
+copy lasts from game to game.
+
+- The object that you gave is never called with a state. If you later change one of its attributes, such as a weight,
+  that changes on the copies too.
+- The copies share torch parameters, Stable-Baselines3 models, random generators, and whatever cannot be copied, such as
+  an open file. An object with its own `__deepcopy__` decides for itself.
+- Functions and their closures are not copied, nor are class attributes and globals. So keep state in the object's own
+  attributes, or in the arguments of a `functools.partial`.
+- A snapshot or a copy of the arena includes what the copies remember.
+
+**How often an observation is called** depends on what its calls change:
+
+- If they change nothing, or only a [`Memory`][fogline.envs.Memory], it is called once for all worlds that stepped, and
+  once for those that began a game.
+- If they change any other attribute, the games that began together share a copy, which is shown the same worlds at
+  every call. Its rows for worlds that have gone on to another game are dropped. In a large batch this makes many small
+  calls. For speed, keep past frames in a `Memory`, and prepare tables in `space(rules)`.
+
+**Results are checked.** If one has the wrong shape or a NaN, if an observation lies outside its space, or if your code
+raises, the arena's call raises [`InputError`][fogline.envs.InputError]. The message names your code, and for a bad
+value the session and the world. The tick has been played and subscribers have been served, so the arena can step on.
+Your code may read the arena, but not step it.
+"""
 
 import copy
 import pkgutil

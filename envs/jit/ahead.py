@@ -1,7 +1,8 @@
 """Compiling ahead: while this process compiles the world step, a second one compiles the bots that are about to play.
 
 Numba compiles one function at a time in a process. The second process only fills the disk cache, so whatever it fails
-to do is compiled here when it is needed.
+to do is compiled here when it is needed. It starts only if there is a core for it and the cache can be written, and it
+ends with this one.
 """
 
 import atexit

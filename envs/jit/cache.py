@@ -1,4 +1,12 @@
-"""The disk cache of machine code: one checked file per entry point, which is either whole and current or unused."""
+"""The disk cache of machine code, with one file for each entry point.
+
+Code is cached in the first of these that can be written: `NUMBA_CACHE_DIR`, the package's folder, and the user's cache
+folder. Read-only folders before it are still read. So a cache that was filled while an image was built serves its
+containers, on the same model of CPU.
+
+A file has a checksum over itself and every source file that its module imports. A damaged or outdated file is compiled
+again.
+"""
 
 import hashlib
 import pickle

@@ -1,5 +1,8 @@
 """Sixteen int32 that compiled code works on at once. LLVM maps them to the vectors that the processor has.
 
+The step's loops run over a few units, and are fastest as they are written, so LLVM neither vectorises nor unrolls them.
+Where vectors do help, as in sorting by distance, the code uses these.
+
 They take `+`, `-`, `*`, `<<`, `&` and `|`, with an integer too. `<` gives -1 in the lanes where it holds, and else 0.
 """
 

@@ -12,7 +12,10 @@ from fogline.envs.tables.rules import Rules
 
 
 class Subscription:
-    """A callback's claim on events, until it is cancelled or its `with` block ends."""
+    """A callback's subscription to events, from [`EventBroker.subscribe`][fogline.envs.EventBroker.subscribe].
+
+    It lasts until it is cancelled or, if it is used in a `with` statement, until that block ends.
+    """
 
     def __init__(
         self,
@@ -26,10 +29,11 @@ class Subscription:
 
     @property
     def active(self) -> bool:
+        """Whether the callback still receives events."""
         return self in self._broker._subscriptions
 
     def cancel(self) -> None:
-        """Stop at once. This is safe inside a callback, and more than once."""
+        """Stop the events at once. It is safe to call this inside a callback, and more than once."""
         if self.active:
             self._broker._subscriptions.remove(self)
 
@@ -41,9 +45,15 @@ class Subscription:
 
 
 class EventBroker(OwnsArrays):
-    """Filters events by Team ID, for the teams' own states and for subscribers alike."""
+    """Delivers each event to the team that it is for, and to subscribers. An arena's is `arena.broker`.
+
+    The last phase of a tick turns the truth into events. Each is for one team, or under private sight for one session,
+    and holds only what that receiver could know. A team's [`TeamWorldState`][fogline.envs.TeamWorldState] is built from
+    its events and the static map alone. [`EventKind`][fogline.envs.EventKind] lists the events.
+    """
 
     def __init__(self, rules: Rules) -> None:
+        """An arena makes its own broker, from its `rules`."""
         self._rules = rules
         # The filter, as data so that compiled code obeys it too: by whom an event is for, those that get it, then -1.
         self._routes = np.full((rules.num_knowers, rules.num_knowers + 1), -1, np.int16)
@@ -57,9 +67,29 @@ class EventBroker(OwnsArrays):
         kinds: Iterable[EventKind | str] | EventKind | str | None = None,
         session: int | None = None,
     ) -> Subscription:
-        """Call `callback(events)` after each reset and step that has events for it. `team=None` gets all teams'.
+        """Call a function with the events of each later reset and step.
 
-        With `session`, a place in the team, it gets only what that session is told.
+        ```python
+        hits = []
+        with arena.broker.subscribe(hits.extend, team=0, kinds=["hit", "death"]):
+            arena.step(actions)
+        ```
+
+        While anything is subscribed, the arena builds a table of the events of all its worlds at each step, which takes
+        time. Without subscribers it builds none.
+
+        A callback may read, copy or edit the arena, but not step, reset or restore it. If a callback raises, the others
+        are still called. The step then raises that error, with its tick played.
+
+        Args:
+            callback: A function that takes one [`Events`][fogline.envs.Events] table. It is called once for each reset
+                or step that has events for it.
+            team: The Team ID whose events it gets. The default is those of all teams.
+            kinds: One kind or several, each an `EventKind` or its name, such as `"hit"`. The default is all.
+            session: A place in that team. Under private sight, the callback then gets only that session's events.
+
+        Returns:
+            The subscription, which can be cancelled.
         """
         if not callable(callback):
             raise InputError(f"the callback must be callable, not {callback!r}")

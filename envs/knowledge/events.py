@@ -25,29 +25,107 @@ if TYPE_CHECKING:
 
 
 class EventKind(IntEnum):
-    """A team folds a tick's events in this order."""
+    """The kinds of event. Where a kind is asked for, its name in any letter case will do, such as `"hit"`.
 
-    START = 0  # a game begins
+    An event has a **subject**, which is the number of what it is about, and a **payload** of named integers. Positions,
+    directions, and the numbers of doors, points and pickups are in the frame of the team that receives it. "Own" units
+    are those of that team. Under private sight each event is for one session, and "own" means that session's unit. A
+    team takes in a tick's events in the order of their kinds.
+    """
+
+    START = 0
+    """A game begins. The payload has `map`, its place in `rules.maps`, and `key_low` and `key_high`.
+
+    The last two are the halves of the key that seeds the team's `state.random`.
+    """
     CLOCK = 1
-    SCORE = 2  # subject: a team
-    POINT = 3  # subject: a control point
-    QUEST = 4  # the team's own raid
-    DOOR = 5  # subject: a door in sight
-    DEATH = 6  # subject: any unit
-    RESPAWN = 7  # subject: any unit
-    SIGHTING = 8  # subject: an own unit, or an enemy in sight
-    STATUS = 9  # subject: an own unit
-    HIT = 10  # subject: an own unit that dealt damage, took damage or was healed
-    NOISE = 11  # subject: the own unit that heard it
+    """Sent each tick. The payload has `time`, which is the tick, and `zone`, the safe zone's radius."""
+    SCORE = 2
+    """The `score` of the team that is the subject.
+
+    It is sent each tick. In `elimination` without respawn, it is sent only while a mod has given a team a score.
+    """
+    POINT = 3
+    """Sent each tick of `control`, for the point that is the subject.
+
+    The payload has `owner`, a Team ID or -1, and `progress`, the ticks of the receiving team's own claim.
+    """
+    QUEST = 4
+    """Sent each tick of `raid`, with the team's own `site`, and its ticks of `work` there and of `hold` at home.
+
+    Under private sight, `work` is -1 for a session away from the site, until the work is done.
+    """
+    DOOR = 5
+    """Whether the door that is the subject is `closed`. It is sent while that door is in sight."""
+    DEATH = 6
+    """The unit that is the subject has died. It is sent to every team, with no payload."""
+    RESPAWN = 7
+    """The unit that is the subject has come back. It is sent to every team, with no payload."""
+    SIGHTING = 8
+    """What can be seen of the unit that is the subject. It is sent each tick, for own units and those in sight.
+
+    The payload has `x`, `y`, `facing`, `kit`, `health`, `skill`, `windup`, `target`, `stun`, `slow`, `block`,
+    `carrying`, `statuses`, `aim_x` and `aim_y`, as the [`World`][fogline.envs.world.records.World] describes them. An
+    enemy's `target` is -1 unless it is of the receiving team.
+    """
+    STATUS = 9
+    """What only the own unit that is the subject knows of itself. It is sent each tick.
+
+    The payload has `mana`, `potions`, `lag`, `respawn`, `action`, `illegal`, and `cooldown_0` to `cooldown_7`.
+    """
+    HIT = 10
+    """What the own unit that is the subject `dealt`, has `taken` and was `healed` in this tick, and its `kills`.
+
+    It is sent when any of them is above 0.
+    """
+    NOISE = 11
+    """The own unit that is the subject heard an unseen enemy, from the payload's `direction`."""
     END = 12
-    COMBAT = 13  # a skill that landed; the subject only counts them
-    EFFECT = 14  # subject: a unit that was sighted with statuses
-    PICKUP = 15  # subject: a pickup in sight
-    LINE_UP = 16  # subject: a team, in a scenario that draws the teams' sizes
-    SPEECH = 17  # subject: the place in the team of an own unit that spoke
-    MESSAGE = 18  # subject: the place in the team of an ally that was heard
-    GOAL = 19  # one that a mod has set; the subject only counts them
-    MOD = 20  # one that a mod has published; the subject only counts them
+    """The game has terminated.
+
+    The payload has the team's `rank`, its `margin` (the teams that it beat, less those that it lost to), and the
+    `winner`, a Team ID or -1.
+    """
+    COMBAT = 13
+    """A skill landed. It is sent if the caster is an own unit, or if both ends were in sight.
+
+    The subject only counts these events. The payload has the units `caster` and `target`; the caster's `kit` and the
+    slot of its `skill`; `damage` and `heal`; the flags `behind`, `blocked`, `fatal` and `critical`; and `aim_x` and
+    `aim_y`, the centre of an area or -1.
+
+    - The amounts are the skill's, before overkill or full health cut them.
+    - An area is one event, whose `target` is -1. It sums the hits that were seen, but its caster feels all its damage.
+    - For each own unit, one more event sums all that hit it unseen. Its `caster`, `kit` and `skill` are -1.
+    - A unit that dies still witnesses the skills of that tick.
+    """
+    EFFECT = 14
+    """Sent with the sighting of a unit that has statuses, which is the subject.
+
+    The payload has `ticks_0` to `ticks_14`: the ticks left of each status, in the order of `rules.status_names`.
+    """
+    PICKUP = 15
+    """Whether the pickup that is the subject is `present`. It is sent while its cell is in sight."""
+    LINE_UP = 16
+    """The `size` of the team that is the subject. It is sent when a game begins, if the scenario draws sizes."""
+    SPEECH = 17
+    """An own unit said a `symbol` on the radio. The subject is its place in the team."""
+    MESSAGE = 18
+    """An ally was heard on the radio. The subject is the speaker's place in the team.
+
+    The payload has the `symbol`, and `listeners_0` to `listeners_7`. These have 16 bits each: one for each session that
+    heard it.
+    """
+    GOAL = 19
+    """Sent each tick, for each goal that a mod has set for the team. The subject only counts these events.
+
+    The payload has `number`, its place in `rules.goal_names`, and `x`, `y`, `radius`, `goal_kind`, `owner` and
+    `progress`.
+    """
+    MOD = 20
+    """A mod published an event. The subject only counts these events.
+
+    The payload has `event`, its place in `rules.event_fields`, and its fields as `value_0` to `value_7`.
+    """
 
 
 START, CLOCK, SCORE, POINT, QUEST, DOOR, DEATH, RESPAWN, SIGHTING, STATUS, HIT, NOISE, END = range(EventKind.COMBAT)
@@ -140,7 +218,19 @@ class EventBatch(NamedTuple):
 
 @dataclass(frozen=True)
 class Event:
-    """One row, as a Python object. Positions, directions, doors, objectives and pickups are in the team's frame."""
+    """One event, as you get it by indexing or iterating over an [`Events`][fogline.envs.Events] table.
+
+    Attributes:
+        id: Its id, as `Events` describes.
+        world: The arena's number of its world.
+        episode: The number of its game in that world.
+        tick: The tick at which it was sent.
+        team: The Team ID that it is for.
+        kind: Its kind, which says what the subject and the payload mean.
+        subject: The number of what it is about, such as a unit or a door.
+        payload: Its fields by name. Positions and directions are in that team's frame.
+        session: Under private sight, the place in the team of the session that it is for. Otherwise it is -1.
+    """
 
     id: int
     world: int
@@ -154,17 +244,27 @@ class Event:
 
     @property
     def uid(self) -> str:
-        """Unique under any sight: the id, and under private sight the session too, as in "181253-2"."""
+        """An id that is unique under any sight: `id` as text, and then the session if any, as in `"181253-2"`."""
         return _uid(self.id, self.session)
 
 
 class Events:
-    """A columnar table of events in the order of their ids. Index it with a mask or a slice, or iterate over it.
+    """A table of events, stored by column and ordered by id.
 
-    An id is, from the top bit down: world (18 bits), episode (20), tick (12), team (3), and place (11).
-    The place follows from the event's kind and subject, so an id tells nothing about other teams' events.
-    Under private sight each event is for one `session` of its team, and an id is unique within that session's.
-    `uid` adds the session, and so is unique among all. It is text, as an id leaves no bit of 64 to spare.
+    `len(events)` counts them. An integer index gives one [`Event`][fogline.envs.Event], and iterating gives each in
+    turn. A mask or a slice gives another table, as in `events[events.kind == envs.EventKind.HIT]`.
+
+    An id packs these into 64 bits, from the top down: the world (18 bits), episode (20), tick (12), team (3), and a
+    place (11) that follows from the kind and the subject. So ids have no gaps that could reveal another team's events.
+    Under private sight the sessions of a team use the same ids, and only `uid` is unique. The numbering starts again
+    when all worlds are reset with a seed, after 1,048,576 episodes of one world, and in each replay.
+
+    Attributes:
+        id (Array): Uint64 (events,).
+        payload (Array): Int16 (events, fields), with each kind's fields in the order that
+            [`EventKind`][fogline.envs.EventKind] lists them, padded with 0.
+        session (Array): Int8 (events,): under private sight the place in the team of the session that each is for, and
+            otherwise -1.
     """
 
     def __init__(self, id: Array, payload: Array, session: Array | None = None) -> None:
@@ -174,7 +274,7 @@ class Events:
 
     @classmethod
     def from_rows(cls, world: Array, rows: Array, knowers: Knowers[Array]) -> "Events":
-        """Sort EventRow records into a table, blanking the payload columns that a kind doesn't use."""
+        """Sort a back end's `EventRow` records `rows` into a table, given the `world` of each and the `knowers`."""
         ids = world.astype(np.uint64) << 46 | rows["moment"].astype(np.uint64) << 14
         ids |= knowers.team.astype(np.uint16).take(rows["knower"]) << PLACE_BITS
         ids |= FIRST_PLACES.take(rows["kind"]) + rows["subject"]
@@ -184,7 +284,7 @@ class Events:
 
     @classmethod
     def concatenate(cls, tables: Sequence["Events"]) -> "Events":
-        """One table of all rows, in the order given."""
+        """Return one table with the rows of all these `tables`, in the order given."""
         return cls(*(np.concatenate([getattr(t, name) for t in tables]) for name in ("id", "payload", "session")))
 
     def _bits(self, shift: int, count: int) -> Array:
@@ -192,34 +292,49 @@ class Events:
 
     @property
     def uid(self) -> Array:
+        """Texts (events,) that are unique under any sight, as [`Event.uid`][fogline.envs.Event.uid] describes."""
         return np.array(list(map(_uid, self.id.tolist(), self.session.tolist())), str)
 
     @property
     def world(self) -> Array:
+        """Integers (events,): the arena's number of each event's world."""
         return self._bits(46, 18)
 
     @property
     def episode(self) -> Array:
+        """Integers (events,): the number of each event's game in its world."""
         return self._bits(26, 20)
 
     @property
     def tick(self) -> Array:
+        """Integers (events,): the tick of each event."""
         return self._bits(14, TICK_BITS)
 
     @property
     def team(self) -> Array:
+        """Integers (events,): the Team ID that each event is for."""
         return self._bits(PLACE_BITS, 3)
 
     @property
     def kind(self) -> Array:
+        """Integers (events,): the `EventKind` of each event."""
         return _KIND_AT.take(self._bits(0, PLACE_BITS))
 
     @property
     def subject(self) -> Array:
+        """Integers (events,): the number of what each event is about."""
         return self._bits(0, PLACE_BITS) - FIRST_PLACES.take(self.kind)
 
     def field(self, kind: EventKind, name: str) -> Array:
-        """A payload column, for the rows of one kind."""
+        """Return one field of the payload, for the events of one kind.
+
+        Args:
+            kind: An `EventKind` itself, and not its name.
+            name: One of that kind's fields, such as `"dealt"`.
+
+        Returns:
+            An int16 array with a value for each event of that kind.
+        """
         return self.payload[self.kind == kind, FIELDS[kind].index(name)]
 
     def __len__(self) -> int:
@@ -241,7 +356,12 @@ class Events:
         return f"<{len(self)} events>"
 
     def to_pandas(self) -> "pd.DataFrame":
-        """One row per event and one column per payload field, missing where a kind doesn't have it."""
+        """Return the events as a pandas table, with a row for each.
+
+        The columns are `id`, `uid`, `world`, `episode`, `tick`, `team`, `kind` (its name in lower case) and `subject`,
+        and under private sight `session`. Then comes a column for each payload field, which is missing in the rows of
+        kinds that lack it.
+        """
         import pandas as pd
 
         kinds = self.kind

@@ -30,6 +30,8 @@ _REWARD = {"reward", "objective_gain"}
 
 
 class Window:
+    """The part of a `TeamWorldState` that says which worlds and sessions it shows."""
+
     team: int
     private: bool  # whether each of the team's sessions has knowledge of its own
     full_vision: bool
@@ -44,6 +46,7 @@ class Window:
     _units: Selection
 
     def __init__(self, knowledge: Knowledge, team: int, worlds: Selection | None = None, units: Any = None) -> None:
+        """Show what `team` knows of some `worlds` and `units`, out of an arena's whole `knowledge`."""
         rules = knowledge.rules
         worlds, units = slice(None) if worlds is None else worlds, rules.units_of[team] if units is None else units
         shown, sessions = np.arange(len(knowledge.masks))[worlds], np.arange(rules.num_units)[units]
@@ -58,19 +61,28 @@ class Window:
         vars(self)[name] = value
 
     def select(self, worlds: Any = None, sessions: Any = None) -> Self:
-        """A window on some of the worlds and sessions shown, by indices, a slice or a mask."""
+        """Narrow the state to some of its worlds and sessions.
+
+        Args:
+            worlds: An index, several indices, a slice or a bool mask, among the worlds that this state shows. The
+                default is all.
+            sessions: Likewise, among its sessions.
+
+        Returns:
+            A state that shows only those, and follows the game as this one does. It keeps both axes.
+        """
         rows = self._worlds if worlds is None else _narrow("worlds", self.worlds, worlds)
         units = self._units if sessions is None else _narrow("sessions", self.units, sessions)
         return type(self)(self._knowledge, self.team, rows, units)
 
     def apart(self) -> list[Self]:
-        """Windows that each show one body of knowledge: under private sight one per session, and else just this."""
+        """Return a state for each session under private sight, and otherwise a list of just this state."""
         if not self.private or len(self.units) == 1:
             return [self]
         return [self.select(sessions=session) for session in range(len(self.units))]
 
     def same_arena(self, other: "Window") -> bool:
-        """Whether both are windows on one arena."""
+        """Return whether this state and the `other` belong to the same arena."""
         return self._knowledge is other._knowledge
 
     @property

@@ -1,4 +1,26 @@
-"""What `slots` appends to its fixed values, for a scenario with more slots or skills, effects, tiles or bulletins."""
+"""After its first 176 values, `slots` appends only what the scenario has:
+
+- **More than 4 `target_slots`:** all fields of `allies` and `enemies`, for the further slots. With fewer than 4, the
+  places of the missing slots stay 0 and have no name in the layout.
+- **A kit with more than 4 skills:** `cooldown_4` and on, in `me` and `nearest`.
+- **Statuses:** `status_NAME` in `me`, `allies` and `enemies`. It is the share of the status's ticks that is left. For a
+  remembered enemy it keeps running down.
+- **Up to 16 kits of its own without a `role`:** a flag `kit_NAME` in `me` and `enemies`.
+- **A hostile area skill with a wind-up:** the group `area`. Of the known areas that cover the unit, it describes the
+  one that lands first: `present`, `windup` (the ticks left / 2), `dx` and `dy` (to its centre / 8) and `radius` (/ 8).
+  `threat` is the damage of all of them, as a share of the top health, up to 1. In contrast, `enemies.threat` counts an
+  area against the unit that it was aimed at, wherever that stands now.
+- **Pickups:** the group `nearest_pickups`, with a slot for each kind. `present`, `heading_x`, `heading_y` and `path` (/
+  16) give the way to the nearest one that is thought to be there.
+- **Terrain tiles:** the group `tiles`, with a slot for each kind. The flags `under`, `N`, `NE`, `E`, `SE`, `S`, `SW`,
+  `W` and `NW` tell whether the unit's cell and its neighbours have it.
+- **A mod's events, or a radio:** the groups [`events` and `messages`][fogline.envs.observations.bulletins].
+
+The kinds of pickup and of terrain are each in the order of `rules.tile_signs`. Of these fields, a dead unit observes
+only its kit. The layout gives a value for each of the scenario's slots, by a slice or a list of indices.
+
+None of this says what a skill does. So with generated kits, use `entities-v1`.
+"""
 
 import numpy as np
 

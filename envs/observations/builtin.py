@@ -31,22 +31,25 @@ class BuiltIn(ABC):
 
     @abstractmethod
     def own_bounds(self, rules: Rules) -> dict[str, Array]:
-        """`bounds`, of its own keys."""
+        """Return `bounds(rules)` without the keys "messages" and "events"."""
 
     @abstractmethod
     def writer(self, knowledge: Observed, units: Array, out: dict[str, Array]) -> "Call":
-        """The compiled call that writes its own keys for one world. `units` is an array of intp that nobody changes."""
+        """Return the compiled call that writes one world's own keys from `knowledge` into `out`.
+
+        `units` is an array of intp that nobody changes.
+        """
 
     @abstractmethod
     def write_in_numpy(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
-        """`write`, for its own keys."""
+        """Do what `write` does for the subclass's own keys, with NumPy."""
 
     def own_layout(self, rules: Rules) -> Mapping[str, int | slice]:
-        """Where the fields follow the rules, this is a scenario's own."""
+        """Return where the fields of its own keys lie. A subclass overrides this if that depends on the `rules`."""
         return self.layout
 
     def bounds(self, rules: Rules) -> dict[str, Array]:
-        """By key, in the shape that one session observes: how far each value can lie from 0."""
+        """Return how far each value can lie from 0 under these `rules`: by key, in the shape of one session's."""
         bounds = dict(self.own_bounds(rules))
         if rules.has_radio:
             bounds["messages"] = np.ones(message_shape(rules), np.float32)
@@ -55,7 +58,10 @@ class BuiltIn(ABC):
         return bounds
 
     def write(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array], threads: int) -> None:
-        """Fill `out`: by key, aligned and contiguous arrays (worlds, units, ...) for these worlds and units."""
+        """Write the observations of these `worlds` and `units` from `knowledge`, on up to `threads` threads.
+
+        `out` has an aligned, contiguous array (worlds, units, ...) for each key.
+        """
         if not (len(worlds) and len(units)):
             return
         if knowledge.packed:
@@ -70,17 +76,18 @@ class BuiltIn(ABC):
             _write_bulletins(knowledge, worlds, units, out)
 
     def layout_in(self, rules: Rules) -> Mapping[str, int | slice]:
-        """Where each field lies in this scenario."""
+        """Return the index of each `"KEY.FIELD"` under these `rules`, as `arena.layout` has it."""
         places = {f"messages.{name}": place for place, name in enumerate(symbol_features(rules))}
         for event in rules.event_fields:
             places |= {f"events.{name}": place for place, name in enumerate(HEADER | field_features(rules, event))}
         return Layout({**self.own_layout(rules), **places}) if places else self.own_layout(rules)
 
     def space(self, rules: Rules) -> spaces.Dict:
-        """For one session."""
+        """Return the space of one session's observation under these `rules`."""
         return spaces.Dict({key: spaces.Box(-bound, +bound) for key, bound in self.bounds(rules).items()})
 
     def __call__(self, state: Window) -> dict[str, Array]:
+        """Return the observation of a team's `state`, as a new array (worlds, sessions, ...) for each key."""
         bounds = self.bounds(state.rules)
         out = {key: aligned_zeros((*state.shape, *bound.shape), np.float32) for key, bound in bounds.items()}
         assert isinstance(state._knowledge, Observed)

@@ -1,6 +1,24 @@
-"""How radio messages and the events of mods are observed.
+"""The built-in observations also show the radio's messages and the events of mods, if the game has any.
 
-They are features of the appendix of `slots`, from which the other built-in observations copy them.
+The three `Dict` observations get the keys below. `slots` appends the same values under the same names, without the
+padding. Under private sight, a session observes only what it was told itself.
+
+**`messages`** is (the largest team, the most symbols), with a row for each place in the team. The flags
+`messages.symbol_1` and on tell which symbol the unit heard from that ally in the latest tick. Its own row has what it
+said.
+
+**`events`** is (kinds, 26), with a row for each name in `rules.event_fields`. The row holds the latest such event of
+this game, padded with 0. A dead unit's rows are all 0.
+
+| name in the layout | value |
+|---|---|
+| `events.happened` | 1 once such an event has come |
+| `events.fresh` | 1 in the event's tick, fading to 0 over 16 ticks |
+| `events.EVENT.FIELD`, for a number | the number / 4, clipped to ±8 |
+| `events.EVENT.FIELD.coarse` | the number / 128, clipped to ±8 |
+| `events.EVENT.FIELD`, for a Team ID | 1 for the own team, -1 for another, 0 for none |
+| `events.EVENT.FIELD.present`, for a cell | 1 unless the cell is -1 |
+| `events.EVENT.FIELD.dx`, `.dy` | the cell's offset from the unit / 8 |
 """
 
 from fogline.envs.observations.layout import BOUND

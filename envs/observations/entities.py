@@ -24,7 +24,66 @@ _PARTS = {"me": ME, "units": UNITS, "objectives": OBJECTIVES, "skills": SKILLS}
 
 
 class Entities(BuiltIn):
-    """The rows of "units" are the enemy slots, the caster, the ally slots, the other enemies and the other allies."""
+    """`"entities"` is a `Dict` of float32 arrays, with a row for each known unit, objective and own skill.
+
+    `arena.layout["KEY.FIELD"]` is a field's index on the last axis of that key. These are the shapes in the built-in
+    scenarios:
+
+    | key | shape | rows |
+    |---|---|---|
+    | `me` | (64,) | |
+    | `units` | (8 or more, 32) | 4 enemy slots, the unit itself, 3 ally slots, the other enemies, the other allies |
+    | `objectives` | (3 or more, 8) | the objective slots, and then the farther points or goals |
+    | `skills` | (4, 16) | the kit's skills, in the order of the actions |
+
+    - In any scenario, target `t` of a cast is row `t` of `units` for a skill aimed at enemies, and row
+      `target_slots + t` for one aimed at allies. `skills` has `skill_slots` rows, which are empty beyond a kit's last
+      skill.
+    - Enemies and allies are each ordered with those in sight first, and then by distance. Under private sight, a
+      remembered ally can therefore stand in a row whose slot is empty.
+    - There are enough rows for every unit, and as many for every session of a scenario. An empty row is all 0.
+    - A dead unit observes only `me`: its slot, role and `respawn`, and the fields of the game.
+    - The fields are the same in every scenario. They have only the first four cooldowns of other units, and no statuses
+      or tiles.
+
+    Each value is an integer divided by the number in brackets, which is the same in every scenario and applies to the
+    fields before it, back to the last semicolon. The other fields are flags or signs. With the stock kits most values
+    lie within ±2, and the bounds of the space fit any scenario. Paths stop at 127 steps, and sums of damage or healing
+    at 32,767. A field that [`slots`][fogline.envs.observations.slots] has too means the same here.
+
+    **`me`**
+
+    - Body: `alive`, `facing_x`, `facing_y`, `guard`, `blade`, `archer`, `mender`, `carrying`, `on_objective`; `slot`,
+      `potions` (4); `x`, `y` (16); `health`, `max_health` (128); `mana`, `max_mana`, `mana_regen` (64).
+    - Timers: `cooldown_0` to `cooldown_3` (8); `windup`, `stun`, `slow`, `block`, `lag` (2); `respawn` (16).
+    - This tick: `hurt`, `dealt`, `healed` (32); `kills`, which is 1 for any number.
+    - Surroundings: `nearest_heading_x`, `nearest_heading_y`, `door_present`, `door_adjacent`, `door_closed`, `noise_x`,
+      `noise_y`; `nearest_path` (16); `free` for eight directions, `door_dx`, `door_dy`, `noise_fresh` (8).
+    - Game: `control`, `raid`; `clock`, `tick`, `score`, `rival_score` (256); `score_share`, `rival_share` (100), in
+      percent of the winning score and up to 100; `zone`, `zone_margin` (8); `zone_damage` (32); `allies`, `enemies`
+      (4).
+
+    **`units`**
+
+    - Who it is: `present`, `enemy`, `visible`, `guard`, `blade`, `archer`, `mender`; `age` (16).
+    - As last seen: `facing_x`, `facing_y`, `carrying`; `dx`, `dy`, `distance` (8); `health`, `wounds` (128).
+    - While visible: `clear`, `exposed`; `windup`, `stun`, `slow`, `block` (2).
+    - Its aim: `target_dx`, `target_dy` (8), from it to the known target of a skill that it winds up or has just cast;
+      `threat` (32), the damage that it winds up against the observer.
+    - Who aims at it: `attackers` (4), the visible units whose hostile skill has it as the known target; `incoming`
+      (32), the damage that they wind up.
+    - `cooldown_0` to `cooldown_3` (8), as far as its casts were seen. They are exact for units whose senses the
+      observer shares, and only those have this tick's `hurt` (32).
+
+    An area skill's target is its centre. It counts in `threat`, `attackers` and `incoming` for every known unit that it
+    would take in now.
+
+    **`objectives`**: `present`, `heading_x`, `heading_y`, `owner`; `dx`, `dy` (8); `path` (16); `progress` (100).
+
+    **`skills`**: `ready` if it has cooled down and the mana is there, `at_enemy`, `at_ally`, `at_self`, `interrupt`,
+    `pierce`; `wait` for the cooldown that is left, `cooldown`, `range` (8); `damage`, `heal` (32); `cost` (64);
+    `windup`, `stun`, `slow`, `block` (2).
+    """
 
     name = "entities"
     layout = DictLayout(_PARTS)

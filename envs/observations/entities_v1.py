@@ -27,27 +27,126 @@ if TYPE_CHECKING:
 
 
 class EntitiesV1(BuiltIn):
-    """Target `t` of a cast is row `t` of "enemies", or of "allies", whose first row is the unit itself."""
+    """`"entities-v1"` is a `Dict` of float32 arrays that describes units, skills, goals and tiles by their numbers.
+
+    It has no role, mode or name, and its fields are the same in every scenario. Only the numbers of rows vary, so one
+    network can read any kits, modes and effects. `arena.layout["KEY.FIELD"]` is a field's index on the last axis of
+    that key.
+
+    | key | shape | rows |
+    |---|---|---|
+    | `me` | (48,) | |
+    | `enemies` | (the most enemies, 48) | the known ones: those in sight first, and then by distance |
+    | `allies` | (the largest team, 48) | the unit itself, and then its allies in the same order |
+    | `skills` | (skill slots, 32) | its own, in the order of the actions |
+    | `goals` | (3 or more, 16) | the objective slots, and then the farther points or goals |
+    | `places` | (1 to 12, 32) | up to four each of the nearest areas about to land, pickups and cells of terrain |
+
+    - Target `t` of a cast is row `t` of `enemies` or of `allies`.
+    - Among the pickups and the terrain, the nearest of each kind comes before a second of any.
+    - An empty row is all 0. A dead unit observes only its `slot`, its `respawn`, the game and the rules in `me`.
+    - Other units' skills never change, so they are not in the observation. Look them up in the
+      [`book`][fogline.envs.observations.EntitiesV1.book].
+
+    Each value is an integer divided by the number in brackets, which applies to the fields before it, back to the last
+    semicolon. The other fields are flags or signs. **H** is the typical health, which is the median among the kits that
+    the scenario deals, and **M** is the typical mana. Those shares go in steps of 1/1,024, up to 32. So a game with ten
+    times the health, damage and healing is observed alike, bit for bit. A field that
+    [`slots`][fogline.envs.observations.slots] or [`entities`][fogline.envs.observations.entities.Entities] has too
+    means the same here.
+
+    **`me`**. The rest of the unit is in the first row of `allies`.
+
+    - Body: `alive`, `facing_x`, `facing_y`; `slot` (4); `respawn`, `x`, `y` (16); `lag` (2).
+    - This tick: `dealt`, `healed` (H); `kills` (4).
+    - Surroundings: `nearest_heading_x`, `nearest_heading_y`, `door_present`, `door_adjacent`, `door_closed`, `noise_x`,
+      `noise_y`; `nearest_path` (16); `free` for eight directions, `door_dx`, `door_dy`, `noise_fresh`, `zone_margin`
+      (8).
+    - Game: `zone` (8); `clock`, `tick` (256); `score_share`, `rival_share` (100); `allies`, `enemies` (4).
+    - Rules: `private`; `zone_damage`, `potion` (H); `respawn_time` (16); `sight`, `near` (8); `back_percent`,
+      `block_percent` (100); `target_slots`, `teams` (4).
+
+    **`enemies`** and **`allies`**
+
+    - Who it is: `present`, `visible`; `age` (16); `kit` (1,024); `max_mana`, `mana_regen` (M).
+    - As last seen: `facing_x`, `facing_y`, `carrying`; `dx`, `dy`, `distance` (8); `health`, `wounds` (H).
+    - While visible: `clear`, `exposed`; `windup`, `stun`, `slow`, `block` (2); `casting` (4), which is 1 more than the
+      slot of the skill that it winds up, or 0.
+    - `cooldown` (8) is a slice with a value for each of eight skill slots, as far as its casts were seen.
+    - If the observer shares its senses: an exact `cooldown`; `hurt` (H); `mana` (M); `potions` (4).
+    - Its aim: `aims_at_me`; `target_dx`, `target_dy` (8); `threat` (H), the damage that it winds up against the
+      observer, unless by an area skill.
+    - Who aims at it: `attackers` (4); `incoming` (H), their damage, likewise without areas.
+    - Its company: `beside`, `around` (4), the other known units under the same key within 1 and 2 cells of it.
+    - The *status fields* below, for all its statuses together, run down since it was seen.
+
+    **`skills`**
+
+    - `present`, `ready`, `at_enemy`, `at_ally`, `at_self`, `hostile` if it lands on enemies; `wait`, `cooldown`,
+      `range`, `area`, `dash` (8); `cost` (M); `windup` (2); `leech`, `critical_chance`, `critical_bonus` (100). The
+      last is what a critical cast adds.
+    - The *hit fields*, and the *status fields* of the status that it gives.
+
+    **`goals`**
+
+    - `present`, `heading_x`, `heading_y`, `inside`, `owner`; `dx`, `dy`, `distance`, `radius` (8); `path` (16);
+      `progress` (100); `allies`, `enemies` (4), the known ones inside.
+    - What to do there: `stand`, `work` or `carry`. A landmark has none of them.
+
+    **`places`**
+
+    - `present`, one of `area`, `pickup` and `terrain`, `heading_x`, `heading_y`, `inside`, `affects_me` if it is for
+      the observer's side; `dx`, `dy`, `radius` (8); `mana` (M); `path`, `age`, `returns`, `wait` (16). The last is the
+      time until an area lands, or until a pickup is thought to be back.
+    - The *hit fields*, and the *status fields* of the status that it gives.
+
+    The **hit fields** are `interrupt`, `pierce`; `damage`, `heal` (H); `stun`, `slow`, `block` (2); `push` (8).
+
+    The **status fields** are:
+
+    | field | meaning | divided by |
+    |---|---|---|
+    | `status_ticks` | the ticks left of the longest | 8 |
+    | `status_health` | all the health that is still to be gained or lost | H |
+    | `status_damage`, `status_taken` | the sums of the percentages' differences from 100 | 100 |
+    | `status_hidden`, `status_rooted`, `status_silenced` | the ticks left of each effect | 8 |
+    | `status_sight` | the change in the radius of sight | 8 |
+    """
 
     name = "entities-v1"
     layout = DictLayout(PARTS)
 
     def own_bounds(self, rules: Rules) -> dict[str, Array]:
+        """Return the bounds of this observation's own keys under these `rules`."""
         counts = row_counts(rules)
         return {key: np.broadcast_to(fields.bound, (*counts[key], fields.width)) for key, fields in PARTS.items()}
 
     @staticmethod
     @per_rules
     def book(rules: Rules) -> Array:
-        """(kits, skill slots, fields of "skills") float32: every kit's skills. A unit's `kit` is its place here."""
+        """Return the skills of every kit, with the fields of `skills`. `ready` and `wait` are 0.
+
+        ```python
+        kits = (observations["enemies"][..., arena.layout["enemies.kit"]] * 1024).astype(int)
+        ranges = EntitiesV1.book(arena.rules)[kits][..., arena.layout["skills.range"]] * 8
+        ```
+
+        Args:
+            rules: The scenario's rules, such as `arena.rules`.
+
+        Returns:
+            A read-only float32 array (kits, skill slots, 32). A unit's `kit` field, times 1,024, indexes it.
+        """
         return read_only(constants_of(rules).skills * SKILLS.scale)
 
     def writer(self, knowledge: Observed, units: Array, out: dict[str, Array]) -> "Call":
+        """Return the compiled call that writes one world from `knowledge` into `out`, for these `units`."""
         from fogline.envs.observations.numba.entities_v1 import writer
 
         return writer(knowledge, units, [out[key] for key in PARTS], constants_of(knowledge.rules))
 
     def write_in_numpy(self, knowledge: Observed, worlds: Array, units: Array, out: dict[str, Array]) -> None:
+        """Write the observations of these `worlds` and `units` from `knowledge` into `out`, with NumPy."""
         constants = constants_of(knowledge.rules)
         for who, sessions in viewpoints(knowledge, worlds, units):
             knower = int(who.rules.knower_of[who.own.start])

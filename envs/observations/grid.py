@@ -32,7 +32,36 @@ _PATCH_BOUND = np.broadcast_to(CHANNELS.bound[:, None, None], (CHANNELS.width, P
 
 
 class Grid(BuiltIn):
-    """The grid is (channels, y, x) in the team's frame, with the unit in the middle."""
+    """`"grid"` is a `Dict` of two float32 arrays: an image of the cells around the unit, and a vector.
+
+    **`grid`** is (9, 11, 11): channels, y and x in the team's frame, with the unit in the middle.
+    `arena.layout["grid.CHANNEL"]` is a channel's index. A channel is 0 except as follows:
+
+    - `wall`, `cover`: 1 on such terrain. Everything beyond the map is wall.
+    - `door`: 1 on a closed door and -1 on an open one, as last seen.
+    - `sight`: 1 where a unit would be seen now, by the team or, under private sight, by the session. It goes by the
+      doors as last seen, and by sight as statuses have changed it. A hidden enemy may stand there unseen.
+    - `ally`, `enemy`: 1 on a unit in sight. On a remembered one it is (32 - age) / 64, and at least 1/64.
+    - `health`: that unit's health / 128. Where several share a cell, it is that of the one in sight, or else the
+      greatest.
+    - `objective`: 1 on the objective in slot 0, and 0.5 on the others.
+    - `zone`: 1 on cells outside the safe zone that are not walls.
+
+    **`me`** has 111 values in the built-in scenarios: the `me` of
+    [`entities`][fogline.envs.observations.entities.Entities], and the slices below, with a value for each slot of
+    [`slots`][fogline.envs.observations.slots]. They tell whom a cast would aim at, and lead to objectives beyond the
+    grid.
+
+    | slots | flags and signs | other fields, and what they are divided by |
+    |---|---|---|
+    | 4 | `enemy_known`, `enemy_visible`, `enemy_clear` | `enemy_dx`, `enemy_dy` by 8 |
+    | 3 | `ally_present` | `ally_dx`, `ally_dy` by 8 |
+    | 3 | `objective_present`, `objective_heading_x`, `objective_heading_y` | `objective_path` by 16 |
+    | 3 | `objective_owner` | `objective_progress` by 100 |
+
+    In another scenario, the enemy and ally slices have its number of slots, and `cooldown_4` and on follow at the end.
+    A dead unit's grid and slots are all 0. This observation shows no statuses, areas or tiles.
+    """
 
     name = "grid"
     reads_features = True

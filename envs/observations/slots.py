@@ -1,4 +1,92 @@
-"""The `slots` observation: what a session knows of itself, of those in its target slots, and of its surroundings."""
+"""`"slots"`, the default observation, is one float32 vector of values within ±8, most of them within ±1.
+
+It has 176 values in every scenario, followed by [any that the scenario appends][fogline.envs.observations.appendix].
+They come in groups. A group has a fixed number of *slots*, each of which describes one thing, such as one enemy.
+`arena.layout["GROUP.FIELD"]` picks a field's value from each slot:
+
+```python
+health = step.observations[..., arena.layout["enemies.health"]]  # (worlds, units, 4)
+```
+
+- Ally slots hold the nearest living allies. Enemy slots hold the nearest visible enemies, and then the nearest
+  remembered ones. These are also the targets that a cast chooses from.
+- An empty slot is all 0. A dead unit observes only its `slot`, role and `respawn`, and the `game` group.
+- `dx` and `dy` are the offset from the observer, in its team's frame. `heading_x` and `heading_y` are the first step of
+  the shortest path, and `path` is its length, up to 127.
+
+Each value is an integer divided by the scale in the last column, and flags and signs have none. Where a scenario's
+numbers could pass ±8, the divisor grows to fit. "Top health" and "top mana" are the most that any kit has.
+
+**`me`**, 1 slot
+
+| field | meaning | divided by |
+|---|---|---|
+| `alive` | whether it lives | |
+| `slot` | its place in the team | 4 |
+| `x`, `y` | its position | the map's longer side |
+| `facing_x`, `facing_y` | the direction that it faces | |
+| `health`, `mana` | what it has left | top health, top mana |
+| `potions` | the potions left | 2 |
+| `guard`, `blade`, `archer`, `mender` | its kit's role | |
+| `cooldown_0` to `cooldown_3` | the ticks until each skill is ready | 8 |
+| `windup`, `stun`, `slow`, `block` | the ticks left of each | 2 |
+| `lag` | the ticks until it can step | 1 |
+| `respawn` | the ticks until it returns | 8 |
+| `carrying` | whether it carries a load | |
+| `hurt` | the damage that it took in this tick | top health |
+| `on_objective` | whether it is within the radius of the objective in slot 0 | |
+
+**`allies`**, 3 slots
+
+| field | meaning | divided by |
+|---|---|---|
+| `present`, `carrying` | whether the slot is filled, and whether that ally carries a load | |
+| `dx`, `dy`, `distance` | where it is | 8 |
+| `health`, `wounds`, `hurt` | the health that it has, that it lacks, and that it lost in this tick | top health |
+
+**`enemies`**, 4 slots. The last four rows are 0 unless the enemy is visible.
+
+| field | meaning | divided by |
+|---|---|---|
+| `known`, `visible` | whether the slot is filled, and whether that enemy is in sight | |
+| `age` | the ticks since it was seen | 16 |
+| `dx`, `dy`, `distance` | where it was last seen | 8 |
+| `health` | its health then | top health |
+| `guard`, `blade`, `archer`, `mender`, `carrying` | its role, and whether it carried a load | |
+| `clear` | whether there is a line of fire to it | |
+| `exposed` | whether its back is turned to the observer | |
+| `windup`, `stun`, `slow`, `block` | the ticks left of each | 2 |
+| `threat` | the damage that it winds up against the observer | top health / 4 |
+
+**The surroundings**
+
+| group, slots | field | meaning | divided by |
+|---|---|---|---|
+| `nearest`, 1 | `heading_x`, `heading_y`, `path` | the way to the enemy in slot 0 | `path` by 16 |
+| | `cooldown_0` to `cooldown_3` | its cooldowns, as far as its casts were seen | 8 |
+| `terrain`, 8 | `free` | the steps to a wall or cover in each direction, up to 7 | 8 |
+| `door`, 1 | `present`, `adjacent`, `closed` | the nearest door by path, as last seen | |
+| | `dx`, `dy` | where it is | 8 |
+| `noise`, 1 | `fresh` | the last noise that was heard, fading over 8 ticks | 8 |
+| | `x`, `y` | its direction | |
+| `objectives`, 3 | `present`, `heading_x`, `heading_y`, `path` | the way to each | `path` by 16 |
+| | `owner` | 1 for the own team, -1 for another, 0 for none | |
+| | `progress` | in percent | 100 |
+| `game`, 1 | `clock` | the ticks left | the game's length |
+| | `zone`, `zone_margin` | the safe zone's radius, and how far inside it the unit is (negative outside) | 8 |
+| | `score`, `rival_score` | the team's score, and the best other team's | the winning score |
+| | `allies`, `enemies` | how many of the team, and of all others, are alive | 4 |
+| | `control`, `raid` | whether the first goal is one to stand at, or one to work at or carry to | |
+
+The objective slots depend on the mode:
+
+| mode | slot 0 | slot 1 | slot 2 |
+|---|---|---|---|
+| `elimination` | the map's centre | the next team's home | the own home |
+| `control` | the nearest point | the second nearest | the third nearest |
+| `raid` | the site, and then home | the next team's home | the own home |
+| a mod's, such as `ctf` | the team's nearest goal, if it has any | the second nearest | the third nearest |
+"""
 
 from collections.abc import Mapping
 

@@ -14,7 +14,14 @@ _PLAYED, _OTHER = "#d55e00", "#0072b2"
 
 
 def what_if(table: "pd.DataFrame") -> "Figure":
-    """Each action's score with its 95% interval, from `replay.what_if(...)` or some of its rows."""
+    """Plot each action's score with its 95% interval, and mark the action that was played.
+
+    Args:
+        table: What [`Replay.what_if`][fogline.envs.Replay.what_if] returned, or some of its rows.
+
+    Returns:
+        The figure.
+    """
     from fogline.envs.plots.figure import InlineFigure
 
     _require(table, "played", "what_if")
@@ -34,7 +41,14 @@ def what_if(table: "pd.DataFrame") -> "Figure":
 
 
 def chances(table: "pd.DataFrame") -> "Figure":
-    """Each team's expected score through a game, with its 95% interval, from `replay.chances(...)`."""
+    """Plot each team's expected score through a game, with its 95% interval.
+
+    Args:
+        table: What [`Replay.chances`][fogline.envs.Replay.chances] returned.
+
+    Returns:
+        The figure.
+    """
     from fogline.envs.plots.figure import InlineFigure, literal
 
     _require(table, "team", "chances")

@@ -23,10 +23,17 @@ _ACTIVE = "#ffd98a"
 
 
 def action_timeline(replay: Replay, team: int | str | None = None, show: str = "action") -> "Figure":
-    """A strip for each unit, of one team or all, coloured by what it was doing. It is blank while the unit is dead.
+    """Plot a strip for each unit, coloured by what it was doing at each tick. It is blank while the unit is dead.
 
-    `show` is "action" (a utility policy's Action; for others, what was executed), "goal", "plan" (its current step),
-    "source" (a phantom's) or "executed".
+    Args:
+        replay: The game.
+        team: A Team ID or name, to show only its units. The default is all.
+        show: `"executed"` is the kind of action that was played. `"action"` is the explained action of a policy that
+            gives `scores`, and otherwise the executed one. `"goal"`, `"plan"` (its current step) and `"source"` are
+            those keys of the explanations.
+
+    Returns:
+        The figure.
     """
     from matplotlib.patches import Patch
 
@@ -62,7 +69,15 @@ def action_timeline(replay: Replay, team: int | str | None = None, show: str = "
 
 
 def utility_curves(replay: Replay, unit: int | str = 0) -> "Figure":
-    """Each Action's score over the game, for one unit: its number, or a name like "red_0"."""
+    """Plot the score of each of a unit's options through the game, shaded while it was the chosen one.
+
+    Args:
+        replay: A game in which the unit's policy explained its `scores`, as `utility` does.
+        unit: The unit's number, or its name such as `"red_0"`.
+
+    Returns:
+        The figure.
+    """
     from fogline.envs.plots.figure import InlineFigure, literal
 
     number = checked_unit(replay.scenario, unit)

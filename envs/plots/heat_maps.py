@@ -19,12 +19,28 @@ if TYPE_CHECKING:
 
 
 def positions(replays: Replay | Iterable[Replay], team: int | str | None = None) -> "Figure":
-    """How many ticks living units spent on each cell, over games on one map: a panel per team, or only `team`'s."""
+    """Plot a heat map of the ticks that living units spent on each cell.
+
+    Args:
+        replays: One replay, or several on the same map.
+        team: A Team ID or name, to show only its units. The default is a panel for each team.
+
+    Returns:
+        The figure.
+    """
     return _heat_maps(replays, team, "ticks spent", lambda replay: replay.truth.units.health > 0)
 
 
 def deaths(replays: Replay | Iterable[Replay], team: int | str | None = None) -> "Figure":
-    """How many units died on each cell, over games on one map: a panel per team, or only `team`'s."""
+    """Plot a heat map of how many units died on each cell.
+
+    Args:
+        replays: One replay, or several on the same map.
+        team: A Team ID or name, to show only its units. The default is a panel for each team.
+
+    Returns:
+        The figure.
+    """
     return _heat_maps(replays, team, "deaths", lambda replay: replay.truth.units.fate == DIED)
 
 

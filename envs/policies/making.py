@@ -17,11 +17,27 @@ from fogline.envs.support.errors import InputError, PolicyError, described, unkn
 
 
 def make_policy(spec: Any, seed: int = 0) -> Policy:
-    """A policy from a name ("utility:easy"), a checkpoint's path, "module:factory", or what `as_policy` takes.
+    """Make a policy from a name, a file or an object. Wherever Fogline takes a policy, it takes all of these.
 
-    With "module:factory:ARGUMENT", the factory gets all that follows the second colon, as text. With
-    "module:Network:PATH", the checkpoint at PATH is loaded into a user's own network; likewise for an observation.
-    A checkpoint, a run, `champion`, `goap` and `utility` may end in the level ":easy" or ":medium".
+    | `spec` | meaning |
+    |---|---|
+    | `"utility"`, `"utility-v0"` | An installed policy. A name without a version means the newest. |
+    | `"runs/mine"`, `"a.safetensors"` | A run folder or a checkpoint. |
+    | `"mine.onnx"` | An exported policy, which needs no torch. |
+    | `"champion:easy"`, `"runs/mine:medium"` | A weaker level of `champion`, `goap`, `utility` or a run. |
+    | `"module:factory"` | What that function or class returns. It gets `seed=` if it takes that. |
+    | `"module:factory:ARGUMENT"` | The same, called with all that follows the second colon, as text. |
+    | `"module:Network:runs/mine"` | A run with a network or an observation of your own. |
+    | any other object | Whatever [`as_policy`][fogline.envs.as_policy] makes of it. |
+
+    A package can install its own policies under the entry-point group `fogline.policies`, with names like `mine-v0`.
+
+    Args:
+        spec: One of the above.
+        seed: The seed for the policy's random choices. An object that is already made ignores it.
+
+    Returns:
+        The policy.
     """
     seed = whole_number("seed", seed, 0)
     if not isinstance(spec, str | os.PathLike):
@@ -53,13 +69,23 @@ def make_policy(spec: Any, seed: int = 0) -> Policy:
 
 
 def handicap(policy: Any, delay: int = 0, mistakes: float = 0, temperature: float = 1, seed: int = 0) -> Policy:
-    """A weaker version of anything that `make_policy` takes.
+    """Make any policy weaker, for a curriculum or a gentler opponent.
 
     Args:
-        delay: it perceives all but its own units, the doors and the radio so many ticks late.
-        mistakes: the probability that a session's action is replaced by a random legal one.
-        temperature: above 1 its choices are more random, and below 1 less. At 0 it plays its likeliest.
-        seed: for the handicap's draws, and for a policy that is given by name.
+        policy: Anything that [`make_policy`][fogline.envs.make_policy] takes.
+        delay: The policy is shown other units, noises, goals, scores and events as they were this many ticks ago, up to
+            100. Its own units, the doors, the clock and the radio are current. Its masks allow only what is legal now,
+            and a cast goes to the unit that it meant.
+        mistakes: The probability that a unit's action is replaced by a random legal one. What the unit says on the
+            radio stays.
+        temperature: Divides the logits of a policy that has `probabilities`, as runs and champions do. With 0 it plays
+            its likeliest action. Any other policy gives only its choice, so a temperature up to 1 changes nothing.
+            Above 1, that choice gets a logit of `3 / (temperature - 1)`, and each other legal action 0.
+        seed: The seed for the handicap's draws, and for a policy that is given by name.
+
+    Returns:
+        The weaker policy. It has `explain` if the original does, and a unit whose action was replaced then has the new
+        one under the key `"handicap"`.
     """
     weaknesses, seed = Weaknesses(delay, mistakes, temperature), whole_number("seed", seed, 0)
     return Handicapped(make_policy(policy, seed_for(policy, seed)), weaknesses, seed)

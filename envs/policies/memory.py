@@ -13,11 +13,29 @@ from fogline.envs.support.errors import InputError
 
 
 class Memory:
-    """Arrays per world and session, which follow the worlds through any selection and forget a game when it is over.
+    """Arrays that a policy, observation or reward keeps from tick to tick, for each world and session.
 
-    Declare each field by its starting value, whose dtype and shape it takes: `Memory(goal=np.int16(-1))`. Fields in
-    `per_world` have no sessions axis. Each tick, `load` them, change or replace them, and `store` them.
-    Under private sight each session has its own `per_world` fields too, so those take a state of one session.
+    A memory keeps teams apart, follows the worlds through any `state.select`, and returns a world's rows to their
+    starting values when a new game begins there. At each tick, `load` the fields, change or replace them, and `store`
+    them:
+
+    ```python
+    class Patient:
+        def __init__(self):
+            self.memory = envs.Memory(waited=0)
+
+        def act(self, state):
+            kept = self.memory.load(state)
+            kept.waited = np.where(state.me.hurt > 0, 0, kept.waited + 1)  # (worlds, sessions)
+            self.memory.store(state, kept)
+            return np.where(kept.waited > 10, envs.actions.RUN, envs.actions.IDLE)
+    ```
+
+    Args:
+        per_world: Fields with no sessions axis, by name and starting value. Under private sight each session has its
+            own copy of these too, so they need a state of one session.
+        **per_session: Fields by name and starting value, such as `goal=np.int16(-1)`. A field has that value's dtype,
+            and the shape (worlds, sessions) followed by that value's shape. None may be called `fresh`.
     """
 
     _not_in_fingerprint: tuple[str, ...] = ("_teams",)
@@ -30,7 +48,12 @@ class Memory:
         self._teams: dict[tuple[int, ...], dict[str, Array]] = {}
 
     def load(self, state: TeamWorldState) -> SimpleNamespace:
-        """Copies of the fields for what `state` shows, and `fresh` (worlds,): which worlds have just been blanked."""
+        """Read the fields for the worlds and sessions that `state` shows.
+
+        Returns:
+            An object with a copy of each field as an attribute. It also has `fresh`, a bool array (worlds,) that is
+            true where the fields have just been returned to their starting values.
+        """
         kept, rows = self._kept(state), self._rows(state)
         fresh = state.restarted[:, None] | (kept["_key"][rows] != game_ids(state)[:, None])
         fresh |= kept["_tick"][rows] > state.tick[:, None]
@@ -45,15 +68,18 @@ class Memory:
         return SimpleNamespace(**fields, fresh=blanked)
 
     def store(self, state: TeamWorldState, fields: SimpleNamespace) -> None:
+        """Keep the `fields` that `load` returned for this `state`, as you have changed them."""
         kept, rows = self._kept(state), self._rows(state)
         kept["_key"][rows], kept["_tick"][rows] = game_ids(state)[:, None], state.tick[:, None]
         for name in self._blank:
             kept[name][self._world_rows(state) if name in self._per_world else rows] = getattr(fields, name)
 
     def snapshot(self) -> Any:
+        """Return a copy of all that it holds, for `restore`."""
         return copy.deepcopy(self._teams)
 
     def restore(self, saved: Any) -> None:
+        """Go back to what `snapshot` returned as `saved`."""
         self._teams = copy.deepcopy(saved)
 
     def __setstate__(self, state: dict[str, Any]) -> None:

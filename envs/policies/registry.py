@@ -26,12 +26,20 @@ def registered(name: str) -> EntryPoint | None:
 
 
 def policy_names() -> list[str]:
-    """The installed policies, by their bare names."""
+    """Return the names of the installed policies, without their versions, in alphabetical order."""
     return sorted(name for name in _by_name() if name != CHECKPOINT and not _VERSIONED.fullmatch(name))
 
 
 def policy_name(spec: Any) -> str:
-    """What results and replays call a policy: for a registered one, its versioned name."""
+    """Return what results and replays call a policy.
+
+    Args:
+        spec: Anything that [`make_policy`][fogline.envs.make_policy] takes.
+
+    Returns:
+        For an installed policy, its name with the version, such as `"rush-v0"` for `"rush"`. For a path or other text,
+        that text. For an object, its `name`, or else the name of the function or class.
+    """
     if isinstance(spec, str):
         head, colon, argument = spec.partition(":")
         if not (point := registered(head)):

@@ -18,6 +18,13 @@ from fogline.envs.support.errors import InputError, PolicyError, described
 
 @dataclass(frozen=True)
 class Seat:
+    """One policy, and the worlds and sessions that it plays. [`Seating.seat`][fogline.envs.Seating.seat] returns it.
+
+    Attributes:
+        name: What errors and replays call the policy.
+        state: The team's state, narrowed to those worlds and sessions.
+    """
+
     players: PerKnower
     name: str
     state: TeamWorldState
@@ -29,7 +36,13 @@ class Seat:
         return self.players.playing(self.state)
 
     def act(self, actions: Array, worlds: Array | None = None, explained: int = 0) -> None:
-        """Fill in its sessions' actions. Under private sight, `explanations` can then tell of the row `explained`."""
+        """Ask the policy, and write its sessions' actions.
+
+        Args:
+            actions: The arena's array (worlds, units), which is changed in place.
+            worlds: A bool array (worlds,) of the only worlds to ask for. The default is all of the seat's.
+            explained: Under private sight, the one row that `explanations` can tell of afterwards.
+        """
         state = self.state
         if worlds is not None and not (wanted := worlds[state.worlds]).all():
             state = state.select(wanted)
@@ -39,7 +52,7 @@ class Seat:
             actions[state._sessions] = ask(self.players, self.name, state, after)
 
     def explanations(self, world: int = 0) -> list[Any] | None:
-        """The policy's `explain(world)` of the last `act`, an entry per session; None if it has no `explain`."""
+        """Return the policy's `explain(world)` for its last `act`: an entry per session, or None if it has none."""
         if not (explain := getattr(self.policy, "explain", None)):
             return None
         if not self._asked_apart:
@@ -64,10 +77,27 @@ class Seat:
 
 
 class Seating:
-    """Seats are asked in order, so a later one overrides an earlier one for the sessions that they share.
+    """Assigns policies to an arena's teams, sessions and worlds, and gathers their actions.
 
-    A user's object plays the first team that it is seated for, or under private sight the first session. Each other one
-    gets a copy of it.
+    ```python
+    seating = envs.Seating(arena)
+    seating.seat("goap", team=0)
+    seating.seat("rush", team=1)
+    step = arena.step(seating.act())
+    ```
+
+    Seats are asked in order, so a later seat overrides an earlier one for the sessions that they share.
+
+    An object of yours that is seated for several teams plays the first itself, or under private sight the first
+    session. Each other one gets a copy, so that nothing it remembers can reach them. The copies follow the changes that
+    you make to the object, and share its [`Memory`][fogline.envs.Memory].
+
+    Args:
+        arena: The arena whose units are played.
+
+    Attributes:
+        arena (Arena): That arena.
+        seats (list[Seat]): The seats, in the order in which they were added.
     """
 
     def __init__(self, arena: Arena) -> None:
@@ -83,7 +113,19 @@ class Seating:
         name: str | None = None,
         seed: int = 0,
     ) -> Seat:
-        """Let a policy, or anything that `make_policy` takes, play a team or some of its sessions and worlds."""
+        """Let a policy play a team, or some of its sessions and worlds.
+
+        Args:
+            policy: Anything that [`make_policy`][fogline.envs.make_policy] takes.
+            team: A Team ID or name.
+            sessions: Places in the team, as an index, several indices, a slice or a bool mask. The default is all.
+            worlds: Worlds of the arena, in the same forms. The default is all.
+            name: What errors and replays call the policy. The default is its [`policy_name`][fogline.envs.policy_name].
+            seed: The seed with which `make_policy` makes it.
+
+        Returns:
+            The new seat.
+        """
         state = self.arena.teams[checked_team(self.arena.scenario, team)].world_state.select(worlds, sessions)
         made = make_policy(policy, seed)
         beside = (seat.players for seat in self.seats if player_of(seat.players.policy) is player_of(made))
@@ -91,7 +133,19 @@ class Seating:
         return self.seats[-1]
 
     def act(self, actions: Array | None = None, worlds: Any = None) -> Array:
-        """Fill in the seated sessions' actions (worlds, units), only in the worlds of the bool mask if one is given."""
+        """Ask every seated policy for its actions.
+
+        Args:
+            actions: An integer array (worlds, units) to write into. The entries of units without a seat stay as they
+                are. The default is a new array in which those units idle.
+            worlds: A bool mask (worlds,) of the only worlds to ask for. The default is all.
+
+        Returns:
+            That array, ready for `arena.step`.
+
+        Raises:
+            InputError: If a policy raises or returns bad actions. The message names it.
+        """
         if actions is None:
             actions = np.zeros((self.arena.num_worlds, self.arena.num_units), np.int64)
         if worlds is not None:

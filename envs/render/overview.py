@@ -21,14 +21,32 @@ _ROW = 26  # pixels for each line of the legend
 
 
 def map_picture(scenario: str | os.PathLike[str] | Scenario, size: int = 640, number: int = 0) -> np.ndarray:
-    """(height, width, 3) uint8, with a legend of the tiles below. `number` picks one of a pool of maps."""
+    """Draw a scenario's map before any game, with its spawns, objectives and tiles.
+
+    Args:
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario].
+        size: The most pixels along the map's longer side, from 128 to 4,096.
+        number: Which map to draw, if the scenario has a pool of them.
+
+    Returns:
+        A uint8 array (height, width, 3). A legend of the tiles, if there are any, is below the map.
+    """
     backdrop, scene = _empty_map(scenario, number)
     picture = Painter(backdrop, checked_size(size)).pixels(scene)
     return np.vstack([picture, _legend(backdrop, picture.shape[1])]) if backdrop.tile_kinds else picture
 
 
 def map_text(scenario: str | os.PathLike[str] | Scenario, number: int = 0, color: bool = False) -> str:
-    """Likewise as text, at two characters a cell. With `color`, it has a terminal's escape codes."""
+    """Draw a scenario's map before any game as text, at two characters a cell.
+
+    Args:
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario].
+        number: Which map to draw, if the scenario has a pool of them.
+        color: Whether to colour it with a terminal's escape codes.
+
+    Returns:
+        The map, and a line for each kind of tile.
+    """
     backdrop, scene = _empty_map(scenario, number)
     text = "\n".join([*map_lines(backdrop, scene), *tile_lines(backdrop)]) + "\n"
     return text if color else re.sub(r"\x1b\[[0-9;]*m", "", text)

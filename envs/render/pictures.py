@@ -16,7 +16,12 @@ LAST_FRAME_MS = 2000  # a looping GIF rests on the outcome
 
 
 def save_picture(path: str | os.PathLike[str], frame: np.ndarray) -> None:
-    """Write an `rgb_array` frame, in the format that the suffix names (.png, .jpg, ...)."""
+    """Write one picture to a file.
+
+    Args:
+        path: The file. Its suffix picks the format, such as `.png`, `.jpg` or `.webp`.
+        frame: A uint8 array (height, width, 3), as the mode `"rgb_array"` gives.
+    """
     from PIL import Image
 
     formats = {suffix: name for suffix, name in Image.registered_extensions().items() if name in Image.SAVE}
@@ -28,7 +33,13 @@ def save_picture(path: str | os.PathLike[str], frame: np.ndarray) -> None:
 
 
 def write_gif(path: str | os.PathLike[str], frames: Iterable[np.ndarray], fps: float = FPS) -> None:
-    """Write `rgb_array` frames as a looping GIF."""
+    """Write pictures as a looping GIF, in the renderer's colours. The last one stays for two seconds.
+
+    Args:
+        path: The file.
+        frames: Uint8 arrays (height, width, 3), such as those of [`Replay.frames`][fogline.envs.Replay.frames].
+        fps: The frames per second, above 0 and at most 50. The default is 8.
+    """
     from PIL import Image
 
     if not 0 < fps <= 50:

@@ -20,11 +20,54 @@ RENDER_MODES = ("human", "rgb_array", "ansi")
 
 
 class Renderer:
-    """Shows one world of an arena: all of it, or only what `team` (a Team ID or a name) knows.
+    """Draws one world of a running arena, as a picture, as text or in a window.
 
-    With `session`, a place in the team, or with a unit's name such as "red_1" for `team`, it shows what that unit
-    knows. Under private sight a team's view is what its sessions know together.
-    Every view is in the map's own frame, north up. `size` is the most pixels along the map's longer side.
+    Every view is in the map's frame, with north up. A team's or unit's view is drawn from its
+    [`TeamWorldState`][fogline.envs.TeamWorldState] alone. Under private sight, a team's view is what its sessions know
+    together.
+
+    Args:
+        arena: The arena.
+        world: The number of the world to draw.
+        team: A Team ID, a team's name, or a unit's name such as `"red_1"`, to draw only what it knows. The default is
+            the truth.
+        size: The most pixels along the map's longer side, from 128 to 4,096.
+        title: The title of the window.
+        session: A place in that team, for the view of one unit.
+
+    **Legend**
+
+    | thing | picture | text |
+    |---|---|---|
+    | guard, blade, archer, mender | a disc with a shield, sword, bow or cross, as it faces | `G↑` `B→` `A↓` `M←` |
+    | a kit with no role | a disc with a letter, or the number in its name | a letter, named under the map |
+    | a unit where it was last seen | a dashed disc | `g?` |
+    | a hidden unit | a hollow disc | |
+    | a dead unit | a small cross | `x` |
+    | wind-up, block | a white ring, a white arc | named under the map |
+    | stun, slow, carrying | yellow dots, a purple line, a yellow diamond | named under the map |
+    | statuses | icons at its feet, as below | named under the map, with their ticks |
+    | an area that is wound up | its cells, with a dashed outline in the caster's colour | `::` |
+    | an area that lands | its cells in yellow, or green on allies | `**` |
+    | a push, pull or dash | a streak from where the unit stood | named under the map |
+    | a critical hit | a star | named under the map |
+    | terrain | a tinted cell with the icon of what it gives | its sign twice |
+    | a pickup: there, gone, out of sight | a token with that icon, a ring that fills, a dashed ring | `h!` `h_` `h` |
+    | a wall, low cover | a grey block, a hatched block | `##` `[]` |
+    | a closed door, an open door | an amber bar, whole or parted | `++` `//` |
+    | an objective or goal | an outline in its owner's colour, with its name and a ring for progress | `*A` |
+    | a goal to work at, or carry to | also a hammer, or a diamond | a mod's goals are listed under the map |
+    | a goal named `flag` | a flag, also beside its carrier | a bar and `>` |
+    | a landmark, or an objective that is not a goal of the mod | a dashed ring | `*` |
+    | a radio symbol | a bubble at the speaker, or with its name at a unit that can't see it | named under the map |
+    | outside the zone | purple | `~` |
+    | out of sight | dark floor | blank |
+
+    Among the icons of statuses, a drop hurts, a cross heals, grass hides, ⊥ roots, an x silences, an eye changes sight,
+    a shield protects, and arrows make a unit stronger or weaker.
+
+    A push or dash is drawn only if the tick before was drawn too. A team's view has critical hits only in a replay or a
+    live match. Pictures use pygame's own font, which lacks some scripts, such as Chinese.
     """
 
     def __init__(
@@ -48,7 +91,15 @@ class Renderer:
         self._dismissed = False
 
     def render(self, mode: str = "rgb_array") -> Any:
-        """A (height, width, 3) uint8 array for "rgb_array", text for "ansi", and None for "human", a window."""
+        """Draw the world as it is now.
+
+        Args:
+            mode: `"rgb_array"`, `"ansi"` or `"human"`. The last shows a window, and slows the program to 8 ticks a
+                second. Once you close the window, the program goes on at full speed.
+
+        Returns:
+            A uint8 array (height, width, 3) for `"rgb_array"`, text for `"ansi"`, and None for `"human"`.
+        """
         if mode == "rgb_array":
             return self._current_painter().pixels(self._scene())
         if mode == "ansi":
@@ -60,15 +111,15 @@ class Renderer:
         return None
 
     def surface(self) -> "Surface":
-        """The picture, as a new pygame Surface."""
+        """Return the picture as a new pygame `Surface`."""
         return self._current_painter().paint(self._scene())
 
     def cell_at(self, pixel: tuple[float, float]) -> Cell | None:
-        """The map's cell (x, y) under a pixel of the picture, if any."""
+        """Return the map's cell (x, y) under a `pixel` (x, y) of the picture, or None if there is none."""
         return self._current_painter().cell_at(pixel)
 
     def center_of(self, cell: Cell) -> tuple[int, int]:
-        """The pixel in the middle of the map's cell (x, y)."""
+        """Return the pixel (x, y) in the middle of the map's `cell` (x, y)."""
         return self._current_painter().center_of(cell)
 
     def close(self) -> None:

@@ -27,10 +27,14 @@ _CONTINUATIONS = 0xB4A  # sets their draws apart
 
 
 class Branch(Arena):
-    """An Arena whose worlds all stand at one tick of a replay. It does not restart games.
+    """The arena that [`Replay.branch`][fogline.envs.Replay.branch] returns.
 
-    Its `seating` has the policies, which have watched the game so far, so `branch.step(branch.seating.act())` plays on.
-    The first world goes on with the game's own luck, and each other has its own dice.
+    It is an [`Arena`][fogline.envs.Arena] whose worlds all stand at one tick of a replay.
+
+    `branch.step(branch.seating.act())` plays on. A world whose game ends stands still, as with `autoreset=False`.
+
+    Attributes:
+        seating (Seating): The policies, which have watched the game so far. Units without one idle.
     """
 
     def __init__(

@@ -49,11 +49,31 @@ class _Game:
 
 
 class Recorder:
-    """Records the games of one world of an arena, by listening to its broker.
+    """Records the games of one world of an arena that you step yourself.
 
-    Attached before a game's first step, it records that game; attached later, it begins with the next one.
-    `players` names the policy of each team, or of each unit. It warns when it has to leave a game, and when a replay
-    does not verify, as after `arena.edit`.
+    ```python
+    with envs.Recorder(arena, players=["mine", "rush"]) as recorder:
+        arena.reset(seed=0)
+        while not recorder.replays:
+            arena.step(seating.act())
+    ```
+
+    - If it is attached before a game's first step, it records that game. Otherwise it begins with the world's next
+      game.
+    - After `arena.restore` to an earlier tick of the same game, it drops the ticks that were taken back. If a restore,
+      an edit or an interrupt leads to a moment that it never saw, it warns, keeps the game as far as it had it, and
+      waits for the next.
+    - It plays each game again before it hands it over, and warns if the replay does not verify, as after `arena.edit`.
+    - It subscribes to the broker, so the arena builds the event table of all its worlds. Record from a small arena.
+
+    Args:
+        arena: The arena. An environment's is `env.unwrapped.arena`.
+        world: The number of the world to record.
+        players: A name for the policy of each team, or of each unit. The name of an installed policy is stored with its
+            version.
+
+    Attributes:
+        replays (list[Replay]): The games that ended, were truncated or were reset, oldest first.
     """
 
     def __init__(self, arena: Arena, world: int = 0, players: Sequence[str] | None = None) -> None:
@@ -68,7 +88,14 @@ class Recorder:
             self._note(_opening_events(arena, self.world), arena.world)
 
     def explain(self, team: int | str, explanations: Sequence[Explanation], sessions: Any = None) -> None:
-        """Keep a policy's `explain(...)` for the step about to be taken: a dict for each of these sessions, or all."""
+        """Keep a policy's explanations for the step that is about to be taken.
+
+        Args:
+            team: A Team ID or name.
+            explanations: A dict or None for each session, as a [`Policy`][fogline.envs.Policy]'s `explain` returns
+                them.
+            sessions: The places in the team that they are for. The default is all.
+        """
         state = self.arena.teams[checked_team(self.arena.scenario, team)].world_state
         units = state.select(sessions=sessions).units.tolist()
         if (
@@ -81,7 +108,12 @@ class Recorder:
             self._game.moments[-1].explanations.update(zip(units, plain(explanations), strict=True))
 
     def edit(self, unit: int, **values: int) -> None:
-        """Set a unit's `x`, `y` or `health`, as `arena.edit` would, but so that the replay still verifies."""
+        """Change a unit in the recorded world, and keep the edit in the replay so that it still verifies.
+
+        Args:
+            unit: The unit's number.
+            **values: Any of `x`, `y` and `health`. Positions are in the map's frame.
+        """
         tick = len(self._game.moments) - 1 if self._game else 0
         edits = [checked_edit((tick, unit, *item), tick + 1, self.arena.num_units) for item in values.items()]
         apply_edits(self.arena, edits, self.world)
@@ -89,13 +121,13 @@ class Recorder:
             self._game.moments[-1].edits += edits
 
     def rewind(self) -> None:
-        """After `arena.restore` to an earlier tick of this game, forget the later ones now, not at the next step."""
+        """After `arena.restore` to an earlier tick of this game, drop the later ticks now and not at the next step."""
         if game := self._game:
             self._cut(game, int(self.arena.world.match.tick[self.world]) + 1)
             game.moments[-1] = replace(game.moments[-1], explanations={}, edits=[])
 
     def replay(self) -> Replay:
-        """The game so far; or the last one, if it is over and no step of the next has been taken."""
+        """Return the game so far. If it is over and the next has had no step yet, return that finished game."""
         game = self._game
         if game and not game.kept and (len(game.moments) > 1 or not self.replays):
             return self._verified(self._assemble(game))
@@ -104,7 +136,7 @@ class Recorder:
         return self.replays[-1]
 
     def close(self) -> None:
-        """Stop listening. What was recorded stays."""
+        """Stop recording, as the end of a `with` block does. What was recorded stays."""
         self._subscription.cancel()
 
     def __enter__(self) -> Self:
@@ -225,11 +257,29 @@ def record(
 ) -> Replay:
     """Play one game and return its replay, as in `record("goap", "utility", scenario="control")`.
 
-    The policies, of any kind that `make_policy` takes, get the teams in order and repeat if there are more teams.
-    `scenario`, `vision` and `radio` are by default those that a learned policy was trained on, or else the duel's.
-    A pair for `vision` or `radio` is the first policy's, and the others'. With one policy, it is the first team's.
-    `seed` is the game's own, which policies must not learn, so they are made with `policy_seed`.
-    `on_arena` is called with the arena before its reset, for instance to subscribe to its broker.
+    To see a game of an evaluation again, give that game's seed, the evaluation's seed as `policy_seed`, and the
+    policies in the order in which they sat.
+
+    Args:
+        *policies: A policy for each team in order, of any kind that [`make_policy`][fogline.envs.make_policy] takes. If
+            there are more teams, the policies repeat.
+        scenario: A built-in name, the path of a TOML file, or a [`Scenario`][fogline.envs.Scenario]. The default is the
+            one that a learned policy was trained on, or else `duel-v0`.
+        seed: The game's own seed. The policies are not told it.
+        policy_seed: The seed with which policies are made from their names.
+        explain: Whether to keep the explanations of policies that have `explain`.
+        backend: `"numba"` or `"numpy"`, as for an [`Arena`][fogline.envs.Arena].
+        maps: The pool of maps, as for [`load_scenario`][fogline.envs.load_scenario].
+        kits: The pool of kits, likewise.
+        vision: The vision, likewise. A pair is the first policy's and the others'; with one policy, it is the first
+            team's and the others'. The default is what a learned policy was trained with, or else the scenario's.
+        radio: The radio, with the same pair and default as `vision`.
+        mods: Further rules, as for `load_scenario`.
+        max_cycles: Stop after this many ticks.
+        on_arena: A function that is called with the arena before its reset, for example to subscribe to its broker.
+
+    Returns:
+        The replay.
     """
     seed = whole_number("seed", seed, 0, 2**64 - 1)
     policy_seed = whole_number("policy_seed", policy_seed, 0)

@@ -1,4 +1,8 @@
-"""Scenarios: the frozen data that describes a game, the files that hold it, and its maps."""
+"""`fogline.envs.scenario` has the data that describes a game, and these constants:
+
+- `FLOOR`, `WALL`, `COVER` and `DOOR` are 0, 1, 2 and 3: the values in `GameMap.terrain` and `rules.terrain`.
+- `ROLES` is `("guard", "blade", "archer", "mender")`: the roles that a kit can have, in the order of their numbers.
+"""
 
 from fogline.envs.scenario.loading import load_scenario, scenario_names
 from fogline.envs.scenario.maps import COVER, DOOR, FLOOR, WALL, GameMap

@@ -1,4 +1,27 @@
-"""The kits that a scenario deals: its own, or a seeded pool of generated ones."""
+"""With `kits="train"` or `kits="test"`, games deal from a pool of 256 generated kits.
+
+`generator.seed` picks the pools, which are the same on every machine. A hash of a kit's numbers decides which pool it
+can be in, so no test kit is in any train pool. `rules.book` shows the kits in play.
+
+**How a kit is drawn**
+
+- It has 1 to 8 skills in any order, so every pool has 8 skill slots. One is a quick attack, which reaches 1 to 7 cells.
+- Each further skill is for an enemy, an ally or the caster, with or without an area, and has up to three effects in any
+  mix. Each effect of skills and of statuses is in at least a tenth of a pool's kits.
+- `mana` is 0 to 120, `mana_regen` 0 to 4, and `potions` 0 to 3. It has no `role`.
+- `health` is 61 to 200: as much as makes the kit about as strong as the stock kits. That comes from a linear model of a
+  kit's worth, fitted to `goap`'s play in `skirmish`. Under another policy or in another game, kits are less even.
+- Its statuses are among 12 that the pool's kits share, whose numbers are drawn for that pool.
+
+**How a pool fits its scenario**
+
+- No skill reaches beyond `sight.radius`.
+- If the kits in the teams' own decks have a multiple of the stock kits' mean health, 113, then health, damage and
+  healing are multiplied by the nearest whole number, up to 10.
+- The scenario's tiles keep their statuses, and with `"mixed"` so do its skills. The pool then has only as many statuses
+  as fit within the limit of 15.
+- A generated name that the scenario also uses gets ` (generated)` after it.
+"""
 
 import hashlib
 import itertools

@@ -28,7 +28,7 @@ class _Reading(NamedTuple):
 
 
 def scenario_names() -> list[str]:
-    """The names of the built-in scenarios."""
+    """Return the names of the built-in scenarios, without their versions, such as `"duel"`."""
     return list(_bare_names(stock_of(FORMAT_VERSION)))
 
 
@@ -41,14 +41,59 @@ def load_scenario(
     radio: Any = None,
     mods: Any = None,
 ) -> Scenario:
-    """The scenario that `spec` means: a name ("duel", "duel-v0"), the path of a TOML file, or a Scenario.
+    """Return the scenario that a name or a file describes, with the options of a run applied.
 
     Args:
-        maps, kits: "fixed", "train", "test" or "mixed", in place of the scenario's `maps` and `kit_pool`.
-        vision: "fog", "full" or "private".
-        radio: a table such as `{"symbols": 8}`, False for none, or True for the scenario's own. It and `vision` may
-            also be a table by team, or a pair: for the first team, and for all others.
-        mods: objects, classes or "module:Class". They are the code of those that the scenario names, or are added.
+        spec: A built-in name such as `"duel"` or `"duel-v0"`, the path of a TOML file, or a
+            [`Scenario`][fogline.envs.Scenario]. A name without a version means the newest.
+        maps: Replaces the scenario's `maps`. `"fixed"` is its own map, `"train"` and `"test"` are pools of generated
+            maps, and `"mixed"` is half `"fixed"` and half `"train"`.
+        kits: Replaces the scenario's `kit_pool`. `"fixed"` is its own decks, `"train"` and `"test"` are pools of
+            [generated kits][fogline.envs.scenario.kit_pools], and `"mixed"` is half `"fixed"` and half `"train"`.
+        vision: `"fog"` shares sight within a team, `"private"` gives each session only its own, and `"full"` shows
+            everything. It may also be a dict by team name, or a pair: for the first team, and for all others.
+        radio: A dict with any of `symbols`, `range`, `delay` and `loss`, or a number of symbols. False is no radio.
+            True is the scenario's own, or else the default one. Like `vision`, it may be a dict by team name or a pair.
+        mods: [`Mod`][fogline.envs.Mod] objects, classes or `"module:Class"` names. One that the scenario names supplies
+            that mod's code, and any other is added.
+
+    Returns:
+        The scenario. Adding a mod puts `+custom` after its name, and the other options leave the name as it is.
+
+    Raises:
+        InputError: If the scenario has a mistake. The message has the file, the line and the cause, as in `bridge.toml,
+            line 25: kits.knight.health: must be at most 2000, not 70000`.
+
+    **What the reader accepts.** A file may be UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte-order mark
+    and with any line ending. Indentation, trailing spaces and blank lines round the map don't count, nor does the
+    letter case of keys and names. TOML needs quotes round a key with accents, as in `[kits."épéiste"]`.
+
+    **Values that would do nothing** are refused. A file, [`Scenario.override`][fogline.envs.Scenario.override] and
+    `Scenario(...)` all refuse a skill that costs more than the `mana` of a kit that has it. A file and `override` also
+    refuse:
+
+    - a skill that is in no kit;
+    - in a game without mods, a key of another mode: `objective.capture` outside `control`; `objective.work`,
+      `objective.extract` and `noise.work` outside `raid`; `objective.score` in `raid`; and `objective.score` and
+      `rewards.objective` in `elimination` without `respawn`;
+    - a status that nothing gives in a game without mods, or a tile that is not on the map;
+    - an `area` with no effect on those in it;
+    - a skill whose only effect is a status that only helps an enemy, or only harms an ally;
+    - `hidden` if `sight.near` equals `sight.radius`, a status's `sight` that equals `sight.radius`, `damage_percent`
+      for kits without damage, and a tile's `mana` if no skill has a cost;
+    - a `zone.start` at or after the `clock`;
+    - a `range` above 1 for a skill whose target is `"self"`.
+
+    A file also refuses a kit that is in no team's deck.
+
+    Only a value that differs from the parent's, or from the default, is refused. So `clock = 20` may cut off an
+    inherited zone, and a new deck may leave inherited kits out. A replay, a run or a checkpoint opens with its scenario
+    as it was stored. A run, a tournament or a study resumes with the file that it began with.
+
+    **Versions.** A scenario's `version` fixes its defaults, its stock kits and skills, and what a name without a
+    version means in `extends`. In version 1, `extends = "duel"` is `duel-v0`. A file or a `Scenario(...)` that states
+    no version is of version 1 in every release, and so are the defaults of `Kit(...)` and `Skill(...)`. A file with
+    `extends` has its parent's version unless it states one. A version that is newer than this release is refused.
     """
     scenario = _load(spec, _Reading(strict=True))
     options = {key: value for key, value in zip(OPTIONS, (maps, kits, vision, radio), strict=True) if value is not None}

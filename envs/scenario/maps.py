@@ -24,12 +24,22 @@ _LEGEND = "# wall, . floor, o low cover, + door, 1-8 spawns, * objective"
 
 @dataclass(frozen=True, eq=False)
 class GameMap:
-    """A map. `str(game_map)` is its text, fit for a scenario's `map`."""
+    """One map, as [`map_pool`][fogline.envs.scenario.map_pool] and `rules.maps` list them.
 
-    terrain: NDArray[np.int8]  # (height, width), read-only
-    spawns: tuple[tuple[Cell, ...], ...]  # per team, in the reading order of that team's frame
+    `str(game_map)` is its text, which can serve as a scenario's `map`. A cell here is a pair (x, y), from 0 at the top
+    left.
+
+    Attributes:
+        terrain: A read-only array (height, width) of `FLOOR`, `WALL`, `COVER` and `DOOR`.
+        spawns: The spawn cells of each team, in the reading order of that team's frame.
+        objectives: The cells that are marked `*`, in reading order.
+        tiles: Each cell that has one of the scenario's tiles, with that tile's sign.
+    """
+
+    terrain: NDArray[np.int8]
+    spawns: tuple[tuple[Cell, ...], ...]
     objectives: tuple[Cell, ...]
-    tiles: tuple[tuple[Cell, str], ...] = ()  # floor cells with a sign of the scenario's `tiles`, in order
+    tiles: tuple[tuple[Cell, str], ...] = ()
 
     def __post_init__(self) -> None:
         self.terrain.flags.writeable = False

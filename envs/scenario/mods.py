@@ -25,15 +25,33 @@ _RESERVED_FIELDS = ("name", "where", "team", "session", "tick")  # `publish` and
 
 
 class Mod:
-    """A rule or a whole mode, in NumPy over a batch of worlds. See docs/mods.md.
+    """The base class of a new rule or a whole mode, written in NumPy over a batch of worlds.
 
-    One object serves many arenas at once, so all that changes in a game belongs in `own_columns`.
+    Override `start`, `tick` or both, and give the mod to an environment as `mods=[...]`. It runs on both back ends.
+    Several mods run in the order given.
+
+    ```python
+    class Regeneration(envs.Mod):
+        def tick(self, world):
+            health = world.units.health  # (worlds, units)
+            health[(health > 0) & (health < 50)] += 1
+    ```
+
+    One object serves many arenas and threads, so keep what changes during a game in `own_columns`, and not in
+    attributes. Draw random numbers only with `world.random`. A mod under which a seed doesn't repeat its game is
+    refused by evaluation, training and `record`.
+
+    The arguments of your `__init__` are the mod's *settings*. A scenario, run or replay stores the mod's class name,
+    settings and declarations, but never its code.
 
     Attributes:
-        own_columns: its integer state, 0 when a game begins: by name, one value per "world", "team" or "unit", or so
-            many per world.
-        event_fields: the events that it can publish: by name, the names of their fields.
-        goal_names: what each of a team's goals is called. A mod with goals is the mode: it alone scores.
+        own_columns: The mod's state, by name. Each is one integer per `"world"`, `"team"` or `"unit"`, or a number of
+            integers per world, up to 4,096. They are 0 when a game begins, are read and written as `world.own.NAME`,
+            and are copied and snapshotted with the world. No team is told of them.
+        event_fields: The events that it can publish: by name, the names of up to 8 fields. A field cannot be called
+            `name`, `where`, `team`, `session` or `tick`. All mods together may declare 32 events.
+        goal_names: The names of up to 8 goals, which each team then has in `world.goals`. A mod with goals is the mode:
+            the scenario's own `mode` sets no goals and scores nothing. Only one mod of a scenario can have them.
     """
 
     own_columns: Mapping[str, str | int] = FrozenDict()
@@ -51,10 +69,22 @@ class Mod:
         super().__init__()
 
     def start(self, world: Any) -> None:
-        """Set up the games that begin, before any team sees them. `world` is a `ModWorld` of those alone."""
+        """Set up games as they begin, before any team sees them. It also runs after `arena.edit(restart=True)`.
+
+        Args:
+            world: A [`ModWorld`][fogline.envs.ModWorld] of only the games that begin.
+        """
 
     def tick(self, world: Any) -> None:
-        """Change the `ModWorld` of all worlds, after a tick's fighting and before the game is judged and perceived."""
+        """Apply the rule in each step.
+
+        It runs after the fighting, the respawns and the mode's scoring, and before the game is judged and the teams
+        perceive it. `world.match.tick` is 1 in a game's first call.
+
+        Args:
+            world: A [`ModWorld`][fogline.envs.ModWorld] of all worlds. Changes to a world whose game has ended are
+                dropped.
+        """
 
 
 def is_cell(field: str) -> bool:

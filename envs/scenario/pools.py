@@ -16,7 +16,18 @@ _REVIEW_EVERY = 400  # attempts
 
 @lru_cache(maxsize=64)
 def map_pool(scenario: Scenario) -> tuple[GameMap, ...]:
-    """The scenario's own map, its `train` or `test` pool, or the `mixed` pool, as `scenario.maps` says."""
+    """Return the maps that a scenario's games are drawn from.
+
+    Args:
+        scenario: Its `maps` picks the pool, and its `generator` says how maps are generated.
+
+    Returns:
+        For `"fixed"`, the scenario's own map alone. For `"train"` or `"test"`, `generator.count` generated maps, or
+        fewer if their tables would be too large. For `"mixed"`, the `"train"` maps and as many copies of its own.
+
+    Raises:
+        InputError: If the map is too small or too crowded to give that many different maps.
+    """
     fixed = scenario._fixed_map()
     if scenario.maps == "fixed":
         return (fixed,)

@@ -68,33 +68,81 @@ _TEAMS = TypeAdapter(tuple[TeamSetup, ...])
 
 
 class Scenario(Model):
-    """A game's map, teams, kits and rules. Only `map` and `teams` are required; see docs/scenario-files.md."""
+    """Every number of a game: its map, teams, kits, sight, mode and rewards.
+
+    ```python
+    envs.Scenario(map="11.....22", teams=[{"name": "red", "size": 2}, {"name": "blue", "size": 2}])
+    ```
+
+    A scenario is frozen, hashable and picklable. `override` makes a changed copy, and `model_dump()` shows all its
+    values. Times are in ticks, and distances in cells.
+
+    Args:
+        **values: The fields below, which are the keys of a scenario file except `extends`. Only `map` and `teams` are
+            required. A nested table is given as a dict.
+
+    Raises:
+        InputError: If a value is wrong. The message names its key and the cause.
+    """
 
     version: int = FIRST_VERSION
+    """The version of the format, which fixes the defaults and the stock kits. The default is 1."""
     name: Name = "custom"
+    """The name that results and replays record, of up to 100 characters."""
     description: Annotated[str, AfterValidator(tidy)] = ""
+    """Free text, which `fogline list` and `fogline check` show."""
     mode: Annotated[Literal["elimination", "control", "raid"], AnyCase] = "elimination"
+    """How the game is won: `"elimination"`, `"control"` of points, or a `"raid"` on a secret site."""
     clock: Duration = 200
+    """The length of a game, from 1 to 4,000."""
     respawn: Timer = 0
+    """How long a dead unit waits before it returns, up to 250. With 0 it never returns."""
     map: Annotated[str, AfterValidator(clean_map)]
+    """The map as rows of text, of at most 64x64 cells.
+
+    `.` is floor, `#` a wall, `o` low cover, `+` a door, `*` an objective, and `1` to `8` a team's spawn cell. Any other
+    sign is one of `tiles`.
+    """
     maps: Pool = "fixed"
+    """The maps that are played: `"fixed"` for `map`, the generated `"train"` or `"test"` pool, or `"mixed"`."""
     kit_pool: Pool = "fixed"
-    vision: SkipValidation[str | Mapping[str, str]] = "fog"  # A table only if the teams differ: see `visions`.
-    radio: SkipValidation[Radio | Mapping[str, Radio | None] | None] = None  # likewise
+    """The kits that are dealt: `"fixed"` for the teams' decks, the generated `"train"` or `"test"`, or `"mixed"`."""
+    vision: SkipValidation[str | Mapping[str, str]] = "fog"
+    """`"fog"`, `"private"` or `"full"`. It is a table by team name only if the teams differ."""
+    radio: SkipValidation[Radio | Mapping[str, Radio | None] | None] = None
+    """The radio's `symbols`, `range`, `delay` and `loss`, or None. It is a table by team only if the teams differ."""
     mods: tuple[ModEntry, ...] = ()
+    """The mods, each given as a [`Mod`][fogline.envs.Mod] object, a name, or a table with a `name` and `settings`."""
     target_slots: Annotated[Whole, Field(ge=1, le=MAX_TARGETS)] = TARGET_SLOTS
+    """Among how many of the nearest enemies a cast can choose: 1 to 8, by default 4. Ally slots are one fewer."""
     teams: tuple[TeamSetup, ...]
+    """2 to 8 teams, each with a `name` and a `size`, and optionally `rotation`, `kits`, `shuffle` and `spawns`."""
     kits: Mapping[Name, Kit] = FrozenDict()
+    """The kinds of character, by name. With none, the scenario has the four stock kits."""
     skills: Mapping[Name, Skill] = FrozenDict()
+    """The skills, by name. A kit can also name a stock skill."""
     statuses: Mapping[Name, Status] = FrozenDict()
+    """Up to 15 lasting effects, by name.
+
+    Each has `ticks`, and any of `health`, `damage_percent`, `taken_percent`, `hidden`, `rooted`, `silenced` and
+    `sight`.
+    """
     tiles: Mapping[Annotated[str, AfterValidator(tile_sign)], Tile] = FrozenDict()
+    """Terrain and pickups, by their sign on the map. Each has any of `heal`, `mana`, `status` and `returns`."""
     sight: Sight = Sight()
+    """How units see: the `radius` and angle of the `cone`, the all-round radius `near`, and the ticks of `memory`."""
     noise: Noise = Noise()
+    """How far each noise is heard: `run`, `door`, `skill` and `work`."""
     combat: Combat = Combat()
+    """The damage from behind (`back_percent`) and through a block (`block_percent`), and what a `potion` heals."""
     zone: Annotated[Zone | None, OrFalse] = None
+    """The shrinking safe zone, if any: its `start` and `end`, its last `radius`, and the `damage` outside it."""
     objective: Objective = Objective()
+    """The mode's numbers: `radius`, `capture`, `score`, `work` and `extract`."""
     rewards: Rewards = Rewards()
+    """The weights `outcome`, `damage`, `kills` and `objective` of the reward, and whether they are `uncapped`."""
     generator: Generator = Generator()
+    """How pools are generated: `seed`, and for maps `count`, `rooms`, `opening`, `walls` and `cover`."""
 
     def __init__(self, /, **values: Any) -> None:
         super().__init__(**values)
@@ -104,19 +152,19 @@ class Scenario(Model):
 
     @classmethod
     def from_stored(cls, values: Mapping[str, Any]) -> Self:
-        """The scenario that a replay, a run or a checkpoint holds. Values that do nothing are accepted."""
+        """Make a scenario from the `values` of a stored `model_dump()`. Values that would do nothing are accepted."""
         scenario = cls.__new__(cls)
         Model.__init__(scenario, **values)
         return scenario
 
     @property
     def visions(self) -> tuple[str, ...]:
-        """Each team's."""
+        """Each team's vision, by Team ID."""
         return of_teams(self.vision, [team.name for team in self.teams])
 
     @property
     def radios(self) -> tuple[Radio | None, ...]:
-        """Each team's."""
+        """Each team's radio or None, by Team ID."""
         return of_teams(self.radio, [team.name for team in self.teams])
 
     @property
@@ -126,11 +174,11 @@ class Scenario(Model):
 
     @property
     def mode_name(self) -> str:
-        """The name of that mod, or else `mode`."""
+        """The name of the mod that is the mode, if there is one, and otherwise `mode`."""
         return self.mode_mod.name if self.mode_mod else self.mode
 
     def with_code(self, code: Iterable[Any]) -> "Scenario":
-        """An equal scenario, with the objects of those of its mods that are among `code`."""
+        """Return an equal scenario whose mods take their objects from the matching `ModSpec`s among `code`."""
         given = [mod for mod in code if isinstance(mod, ModSpec)]
         mods = tuple(given.pop(given.index(mod)) if mod in given else mod for mod in self.mods)
         return self.model_copy(update={"mods": mods})
@@ -144,11 +192,24 @@ class Scenario(Model):
         return copy
 
     def override(self, /, **changes: Any) -> "Scenario":
-        """A checked copy with some values changed, as in `override(clock=50, kits={"guard": {"health": 200}})`.
+        """Return a checked copy with some values changed.
 
-        Tables merge key by key and lists are replaced; `teams={"red": {"size": 2}}` changes one team. Unless a
-        new `name` is given, a copy that plays differently has "+custom" added to its name. A team that outgrows
-        the map's spawn cells gets the nearest free cells too. A new value that no game could use is refused.
+        ```python
+        scenario.override(clock=50, teams={"red": {"size": 2}}, kits={"guard": {"health": 200}})
+        ```
+
+        Args:
+            **changes: Any fields. Tables merge key by key, and lists are replaced whole. `teams` may be a dict by team
+                name, which changes only those teams. A team that outgrows its spawn cells gets the nearest free cells
+                too, unless you give a `map` or `spawns`.
+
+        Returns:
+            The copy. Unless you give a new `name`, it has `+custom` after its name if more has changed than
+            `description`, `maps`, `kit_pool`, `vision` and `radio`.
+
+        Raises:
+            InputError: If a new value is wrong or would do nothing, as [`load_scenario`][fogline.envs.load_scenario]
+                lists.
         """
         changed = self._merged(changes)
         values = changed.model_dump()

@@ -46,30 +46,50 @@ class Critical(Model):
 
 
 class Skill(Model):
-    """One thing a unit can cast. `windup`, `cooldown`, `block`, `stun` and `slow` are in ticks, `cost` is mana.
+    """One thing that a unit can cast. Give its fields as keywords. Times are in ticks, and distances in cells.
 
-    `area`, `push` and `dash` are in cells, and `leech` in percent of the damage.
+    `damage`, `stun`, `slow`, `interrupt` and `pierce` are only for skills that land on enemies. `heal` and `block` are
+    only for the others.
     """
 
     target: Annotated[Literal["enemy", "ally", "self"], AnyCase]
+    """Whom it is aimed at: `"enemy"`, `"ally"` or `"self"`. The caster counts as an ally."""
     windup: Timer = 0
+    """The time from the cast until it lands, up to 250."""
     cooldown: Timer = 0
+    """The time from the cast until it can be cast again, up to 250."""
     cost: Amount = 0
+    """The mana that a cast spends."""
     range: Annotated[Whole, Field(ge=0, le=12)] = 1
+    """How far away the target may be, up to the scenario's `sight.radius`."""
     damage: Amount = 0
+    """The health that a hit takes, up to 2,000."""
     heal: Amount = 0
+    """The health that a hit restores, up to 2,000."""
     block: Timer = 0
+    """How long its target blocks attacks, up to 250."""
     stun: Timer = 0
+    """How long its target can only idle, up to 250."""
     slow: Timer = 0
+    """How long each step takes its target a tick more, up to 250."""
     interrupt: bool = False
+    """Whether a hit cancels its target's wind-up."""
     pierce: bool = False
+    """Whether it ignores a block."""
     area: Annotated[Whole, Field(ge=0, le=MAX_AREA)] = 0
+    """The radius around the target's cell within which it hits, up to 6. With 0 it hits only the target."""
     affects: Annotated[Side | None, AnyCase] = None
+    """Whom an area takes in: `"enemies"` or `"allies"`. By default that follows from its effects."""
     push: Shove = 0
+    """How far it moves those that it hits away, from -8 to 8. Below 0 it pulls."""
     dash: Shove = 0
+    """How far the caster moves toward the target, from -8 to 8. Below 0 it moves away."""
     leech: Percent = 0
+    """The percentage of the damage that heals the caster, up to 1,000."""
     critical: Annotated[Critical | None, BeforeValidator(_a_table), OrFalse] = None
+    """A table: with a `chance` in percent, a cast does `percent` of its damage or healing, by default 200."""
     status: StatusName = None
+    """The name of one of the scenario's `statuses`, which it gives to those that it hits."""
 
     @property
     def hostile(self) -> bool:
@@ -121,14 +141,20 @@ class Skill(Model):
 
 
 class Kit(Model):
-    """A kind of character. Its `role` picks an icon and flags in observations; `mana_regen` is per tick."""
+    """A kind of character: its health, mana and skills. Give its fields as keywords."""
 
     role: Annotated[Role | None, AnyCase, OrFalse] = None
+    """One of `ROLES`, or None. It picks the kit's icon, and its flag in observations."""
     health: Annotated[Whole, Field(ge=1, le=2000)] = 100
+    """Its full health, from 1 to 2,000."""
     mana: Amount = 60
+    """Its full mana, up to 2,000."""
     mana_regen: Amount = 1
+    """The mana that it regains in each tick."""
     potions: Annotated[Whole, Field(ge=0, le=9)] = 1
+    """The potions that it starts with, up to 9."""
     skills: tuple[Name, ...]
+    """The names of its 1 to 8 skills, in the order of the actions."""
 
     @model_validator(mode="after")
     def _has_skills(self) -> Self:

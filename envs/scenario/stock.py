@@ -1,6 +1,11 @@
 """What a format version stands for: its stock kits and skills, its defaults, and what bare names mean in it.
 
-Each version has a file, builtin/stock-N.toml, that never changes once it is released.
+Version N is the file `builtin/stock-N.toml`, which never changes once it is released. To rebalance, add `stock-2.toml`,
+raise `FORMAT_VERSION` in `schema.py`, and write `version = 2` in the new `duel-v1.toml`. The newest stock file also
+says what a bare name means outside a file.
+
+A file's `[defaults]` table holds the defaults that differ from version 1's, in a scenario's own shape. Those under
+`teams`, `kits` and `skills` apply to each team, kit and skill.
 """
 
 import tomllib

@@ -1,4 +1,9 @@
-"""Tables of named, typed columns, laid out in memory as a back end wants them."""
+"""Tables of named, typed columns, laid out in memory as a back end wants them.
+
+A record has room for the largest kit and the most target slots, and its columns show only what the scenario uses. Hits,
+statuses and pickups are tables of their own, as wide as the scenario needs. So no scenario needs compiled code of its
+own.
+"""
 
 import math
 from collections.abc import Callable, Iterator

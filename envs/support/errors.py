@@ -9,7 +9,11 @@ from numbers import Integral
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause, and nothing was changed."""
+    """The error for all bad input. It is a `ValueError`, and its message names the cause.
+
+    A bad argument is refused before anything changes. This error is also raised when your policy, observation, reward
+    or mod fails, and then has the original exception as its `__cause__`.
+    """
 
 
 class PolicyError(InputError):

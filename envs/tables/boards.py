@@ -1,5 +1,8 @@
 """What is precomputed for one map in one frame: moves, lines of sight and shortest paths.
 
+A line of sight is a bit mask of the doors that it crosses, plus a bit for walls, so a test of sight is one AND. A
+shortest path is one look-up. Teams whose frames look alike share these tables, as do all arenas of a scenario.
+
 A cell is numbered `y * side + x`, on a square of `side` cells that pads the map with walls.
 """
 

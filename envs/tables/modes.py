@@ -12,12 +12,16 @@ FULL_PROGRESS = 100  # of a goal
 
 
 class GoalKind(IntEnum):
-    """What there is to do at a goal."""
+    """What there is to do at a goal. It is the `kind` of `state.goals`, and of a mod's `world.goals`."""
 
-    LANDMARK = 0  # nothing: it only helps to find the way
+    LANDMARK = 0
+    """Nothing. It only helps to find the way."""
     STAND = 1
-    WORK = 2  # by `interact`
-    CARRY = 3  # A unit that is `carrying` must get there.
+    """Stand there."""
+    WORK = 2
+    """Work there, with the action `INTERACT`. A mod sees who did in `world.units.worked`."""
+    CARRY = 3
+    """Bring a unit that is `carrying` there."""
 
 
 LANDMARK, TO_STAND, TO_WORK, TO_CARRY = range(len(GoalKind))  # for compiled code

@@ -28,7 +28,51 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Rules:
-    """The static knowledge that every team shares. Tables are by column, as in `rules.skills.damage[kit, slot]`."""
+    """A scenario compiled to read-only tables, which all teams know. It is `arena.rules` and `state.rules`.
+
+    A table has an integer array for each of its columns, as in `rules.skills.damage[kit, slot]`. Most columns are the
+    scenario's keys of the same name.
+
+    Attributes:
+        scenario (Scenario): The scenario.
+        book (Scenario): The scenario with the kits, skills, statuses and decks that are in play, generated ones
+            included.
+        maps (tuple[GameMap, ...]): The maps that games are drawn from.
+        num_teams (int): The number of teams.
+        num_units (int): The number of units of all teams.
+        num_actions (int): The number of actions, without the radio's symbols.
+        skill_slots (int): The number of skills in the largest kit.
+        target_slots (int): The number of targets that a cast can choose from.
+        side (int): The length of the map's longer side. A cell's number is `y * side + x`.
+        num_cells (int): `side * side`.
+        team_of (Array): (units,): each unit's Team ID.
+        slot_of (Array): (units,): each unit's place in its team.
+        units_of (tuple[slice, ...]): By Team ID, that team's part of the units axis.
+        kit_names (tuple[str, ...]): The kits' names. A kit's number is its place here.
+        skill_names (tuple[tuple[str, ...], ...]): The skills' names, by kit and slot.
+        status_names (tuple[str, ...]): The statuses' names, in the order of their numbers.
+        tile_signs (tuple[str, ...]): The tiles' signs on the map, in the order of their numbers.
+        goal_names (tuple[str, ...]): The names of the goals, if a mod is the mode.
+        event_fields (Mapping): The fields of each event that the mods declare, by its name.
+        has_radio (bool): Whether any team has a radio.
+        game (table): Plain integers. They include `clock`, `respawn`, `width` and `height`; `sight`, `near` and
+            `memory`; `back_percent`, `block_percent` and `potion`; `zone_damage`; the objective's `radius`, `capture`,
+            `work` and `extract`; `score_limit`, the score that wins; and `mode`, which is 0 for elimination, 1 for
+            control, 2 for raid and 3 for a mod's.
+        kits (table): (kits,) each: `health`, `mana`, `mana_regen`, `potions`, `role` (a place in `ROLES`, or -1) and
+            `skills` (how many).
+        skills (table): (kits, skill slots) each: `windup`, `cooldown`, `cost`, `range`, `damage`, `heal`, `block`,
+            `stun`, `slow`, `interrupt`, `pierce`, `area`, `push`, `dash`, `leech`, `critical_chance`,
+            `critical_percent`, `status` (its number, or -1), `hostile` (whether it lands on enemies) and `target`. That
+            is 0 for an enemy, 1 for an ally, 2 for oneself, and -1 beyond a kit's last skill.
+        statuses (table): (statuses,) each: `ticks`, `health`, `damage_percent`, `taken_percent`, `hidden`, `rooted`,
+            `silenced` and `sight` (0 if it is unchanged).
+        tiles (table): (kinds of tile,) each: `heal`, `mana`, `status` (its number, or -1) and `returns`.
+        teams (table): (teams,) each. They include `first` (the number of its first unit), `size`, `min_size`,
+            `private`, `full_vision` and `symbols` (of its radio, or 0).
+        terrain (Array): (boards, side, side): `FLOOR`, `WALL`, `COVER` or `DOOR`, by y and x. A *board* is a map in one
+            frame. `state.board` tells a team's, and `world.match.board` that of the map's own frame.
+    """
 
     _not_in_fingerprint = ("_derived",)
 
@@ -107,7 +151,7 @@ class Rules:
         return rules_of, (self.scenario,)
 
     def num_choices(self, team: int) -> int:
-        """How many numbers a session can choose from: `action + num_actions * symbol`, where 0 is silence."""
+        """Return how many choices `action + num_actions * symbol` a session has, on the `team` with this Team ID."""
         return self.num_actions * (int(self.teams.symbols[team]) + 1)
 
     def own(self, knower: int) -> slice:
@@ -123,7 +167,7 @@ class Rules:
         return int(self.knower_of[self.teams.first[team] + (session or 0)])
 
     def cell(self, x: Array, y: Array) -> Array:
-        """The number of the cell at (x, y)."""
+        """Return the numbers of the cells at `x` and `y`. `np.divmod(cell, rules.side)` gives y and x back."""
         return y * np.int16(self.side) + x
 
     def place(self, board: Array, cell: Array) -> Array:
@@ -159,12 +203,12 @@ class Rules:
         return (self.packed.arc.take(offset) >> facing & 1 == 1) & (distance(dx, dy) <= self.sight_radius(statuses))
 
     def to_frame(self, team: int | Array, x: Array, y: Array) -> tuple[Array, Array]:
-        """World coordinates as a team has them."""
+        """Turn `x` and `y` from the map's frame into that of the `team` with this Team ID."""
         t = self.teams
         return t.xx[team] * x + t.xy[team] * y + t.x0[team], t.yx[team] * x + t.yy[team] * y + t.y0[team]
 
     def from_frame(self, team: int, x: Array, y: Array) -> tuple[Array, Array]:
-        """A team's coordinates as the world has them."""
+        """Turn `x` and `y` from the frame of the `team` with this Team ID into the map's."""
         t = self.teams
         x, y = x - t.x0[team], y - t.y0[team]
         return t.xx[team] * x + t.yx[team] * y, t.xy[team] * x + t.yy[team] * y

@@ -104,7 +104,44 @@ class OneWorld(NamedTuple):
 
 
 class World(NamedTuple):
-    """Tables, as in `world.units.health`."""
+    """The truth, as tables of integer arrays in the map's frame, such as `world.units.health`.
+
+    `arena.world` has a row for each world, and `replay.truth` a row for each tick. Times are in ticks. The columns of
+    `units` are:
+
+    | column | meaning |
+    |---|---|
+    | `x`, `y`, `facing` | Its position, and the direction that it faces. |
+    | `kit` | Its kit, as an index into `rules.kit_names`. |
+    | `health`, `mana`, `potions` | What it has left. It is dead while `health` is 0. |
+    | `cooldown` | The wait for each skill, on a last axis of skill slots. |
+    | `skill`, `target` | The slot of the skill that it casts, and the unit that it aims at; or -1. |
+    | `windup` | The time until that skill lands. |
+    | `aim_x`, `aim_y` | The centre of the area that it casts, or -1. |
+    | `stun`, `slow`, `block` | The time left of each. |
+    | `lag`, `respawn` | The time until it can step again, and until it returns from death. |
+    | `carrying` | 1 while it carries a raid's load, or what a mod gave it. |
+    | `statuses` | A bit for each status that it has. |
+    | `action`, `illegal` | The action that it executed in this tick, and whether the chosen one was masked. |
+    | `dealt`, `taken`, `healed`, `kills` | This tick's damage by it and to it, its healing, and its kills. |
+    | `fate` | 1 if it died in this tick, 2 if it respawned, and otherwise 0. |
+    | `luck` | The seed of its own random draws. |
+
+    Attributes:
+        match: (worlds,) each: `tick`, `seed`, `episode`, `map` (a place in `rules.maps`), `board`, `closed` (a bit for
+            each door, in reading order), `terminated`, `truncated` and `winner`.
+        units: (worlds, units) each, as above.
+        sides: (worlds, teams) each: `size` (the units that take part), `score`, `rank`, `out` (the tick at which the
+            team was wiped out, or 0), and a raid's `site`, `work` and `hold`.
+        points: (worlds, points) each: `owner` and `claimant` (Team IDs, or -1), and the claim's `progress`.
+        hits: (worlds, units, most hits) each, by caster, for the skills that landed in this tick: `target` (-1 in an
+            unused row), `damage`, `heal`, `behind`, `blocked` and `critical`.
+        statuses: (worlds, units, statuses) each: the `ticks` left, and the `source` unit and `skill` slot that gave it,
+            or -1.
+        pickups: `wait` (worlds, pickups) is the time until each returns, or 0 while it is there.
+        goals: (worlds, teams, goals) each: a mod's goals, as [`ModWorld`][fogline.envs.ModWorld] describes.
+        speech: `symbol` (worlds, units) is what each unit said in this tick, in a game with a radio.
+    """
 
     match: Match[Array]  # (worlds,)
     units: Units[Array]  # (worlds, units)
@@ -155,7 +192,7 @@ class World(NamedTuple):
                     column[worlds] = blank.get(name, 0)
 
     def taking_part(self, rules: Rules) -> Array:
-        """(worlds, units) bool: not left out by the draw of the teams' sizes."""
+        """Return bool (worlds, units), false for units that the draw of team sizes left out. Give it the `rules`."""
         return rules.slot_of < self.sides.size[:, rules.team_of]
 
     def settle_statuses(self) -> None:

@@ -56,14 +56,59 @@ class Publication(NamedTuple):
 
 
 class ModWorld:
-    """What a mod reads and changes. Each array has a row per world, in the map's own frame; a cell is `y * side + x`.
+    """The truth as a [`Mod`][fogline.envs.Mod] reads and changes it, in tables such as `world.units.health`.
 
-    The tables `match`, `units`, `sides`, `points`, `statuses` and `pickups` have the columns of `arena.edit()`.
-    `goals` has (worlds, teams, goals) columns, and `own` the mod's `own_columns`.
+    Every array has a row per world, and `len(world)` counts them. Units are ordered team by team, and positions are in
+    the map's frame. A cell is the number `y * world.rules.side + x`. Give an array (worlds,) an axis, `[:, None]`,
+    before it meets a wider one.
+
+    A column that can be changed holds 64-bit integers. Change it in place, or assign to it. A fraction is refused, so
+    round it. The [`World`][fogline.envs.world.records.World] says what the columns mean.
+
+    | table | shape | can be changed | can only be read |
+    |---|---|---|---|
+    | `units` | (worlds, units) | see below | see below |
+    | `sides` | (worlds, teams) | `score`; in a raid, `site`, `work` and `hold` instead | `size` |
+    | `match` | (worlds,) | `closed`, a bit for each door | `tick`, `map`, `board` |
+    | `points` | (worlds, points) | `owner` | `claimant`, `progress` |
+    | `statuses` | (worlds, units, statuses) | `ticks` | |
+    | `pickups` | (worlds, pickups) | `wait` | |
+    | `goals` | (worlds, teams, goals) | see below | |
+    | `own` | (worlds,) or (worlds, width) | the mod's `own_columns` | |
+
+    **Units.** These columns can be changed: `x`, `y`, `facing`, `health`, `mana`, `potions`, `cooldown` (with a last
+    axis of skill slots), `skill`, `windup`, `target`, `aim_x`, `aim_y`, `stun`, `slow`, `block`, `lag`, `respawn`,
+    `carrying`, `luck`, and in `start` also `kit`.
+
+    These can only be read: `alive`, `cell`, and `team`, whose shape is (units,); and of this tick so far `action`,
+    `dealt`, `taken`, `healed`, `kills`, `died`, `respawned` and `worked`.
+
+    A unit whose health falls to 0 dies in that tick, and stops `carrying`. One whose health rises from 0 returns where
+    it lies.
+
+    **Scores** are 0 to 30,000. A team wins when its `score` reaches the scenario's `objective.score`.
+
+    **Goals** tell a team where to go, and only a mod with `goal_names` has them. Bots, observations and the viewer read
+    them, but the mod alone decides who scores. They stay as they are until you change them. A team is told only its own
+    goals, but in full, so an `owner` or a `cell` can reveal an unseen enemy.
+
+    | column | at the start | meaning |
+    |---|---|---|
+    | `cell` | -1 | Where it is, on floor or in a door. At -1 the team has no such goal. |
+    | `radius` | `objective.radius` | How many steps from the cell count as being there. |
+    | `kind` | `STAND` | What to do there, as a [`GoalKind`][fogline.envs.GoalKind]. |
+    | `owner` | -1 | The Team ID that holds it. Bots take what their team lacks, and guard what it has. |
+    | `progress` | 0 | In percent. The `objective` reward counts a team's highest as that share of a point. |
+
+    **Checks.** What a mod writes is checked when its method returns. A value must be one that the scenario itself could
+    reach: `health` is at most the kit's, and `stun` at most that of the longest skill. For a longer effect, set it
+    again each tick. No unit may stand in a wall, in cover, in a closed door or on another unit. An impossible world or
+    an exception raises an [`InputError`][fogline.envs.InputError] that names the mod, and the world and column or the
+    line. That tick is then played without the mod's changes.
 
     Attributes:
-        ids: (worlds,) the arena's number of each.
-        rules: the scenario's constant tables.
+        ids: (worlds,): the arena's number of each world.
+        rules: The scenario's constant tables, such as `rules.kits.health[kit]` and `rules.game.radius`.
     """
 
     rules: Rules
@@ -77,6 +122,7 @@ class ModWorld:
     _verdicts: list[tuple[Array, Array]]  # rows, and the verdict on each
 
     def __init__(self, rules: Rules, truth: World, mod: int, ids: Array, rows: Array | slice) -> None:
+        """The engine makes one for a `mod`, from the `rules` and the `rows` of the `truth` with these world `ids`."""
         vars(self).update(rules=rules, ids=ids, _truth=truth, _mod=mod, _rows=rows)
         vars(self).update(_tables={}, _blows=[], _publications=[], _verdicts=[])
 
@@ -104,20 +150,35 @@ class ModWorld:
 
     @cached_property
     def objectives(self) -> Array:
-        """(worlds, objectives): the cells that the map marks with *, or -1 where it has fewer than another map."""
+        """(worlds, objectives): the cells that the map marks with `*`, padded with -1."""
         boards, board = self.rules.boards, self.match.board
         cells = boards.objective_cell[board, : boards.objectives.max()].astype(np.int64)
         return read_only(np.where(np.arange(cells.shape[1]) < boards.objectives[board, None], cells, -1))
 
     def steps(self, start: Any, end: Any) -> Array:
-        """The lengths of the shortest paths between cells, (worlds, ...), through all doors. With no path, 4095."""
+        """Look up the lengths of shortest paths. Doors count as open, and units are ignored.
+
+        Args:
+            start: Cells (worlds, ...). A cell of -1 is refused.
+            end: Cells that broadcast with `start`.
+
+        Returns:
+            The number of steps between each pair, or 4,095 where there is no path.
+        """
         cells, start, end = self.rules.num_cells, self._cells("steps()", start), self._cells("steps()", end)
         board = self._first_paths.reshape(-1, *[1] * (max(start.ndim, end.ndim) - 1))
         index = board + end.astype(np.intp, copy=False) * cells + start.astype(np.intp, copy=False)
         return (self.rules.packed.paths.take(index.T).T >> HEADING_BITS).view(np.int16)
 
     def sees(self, cell: Any) -> Array:
-        """(worlds, units): whether each unit has that cell (worlds,) in sight. With full vision, the living all do."""
+        """Tell which units have a cell in sight.
+
+        Args:
+            cell: One cell for each world, (worlds,).
+
+        Returns:
+            A bool array (worlds, units). With full vision, all living units see it.
+        """
         rules, units, match, cell = self.rules, self.units, self.match, self._cells("sees()", cell)
         y, x = np.divmod(self._whole("the cell of sees()", cell, (len(self),), 0, rules.num_cells)[:, None], rules.side)
         dx, dy, ticks = x - units.x, y - units.y, self.statuses.ticks
@@ -127,13 +188,23 @@ class ModWorld:
         return np.asarray(units.alive & (in_view | (rules.teams.full_vision[rules.team_of] > 0)))
 
     def by_team(self, values: Array) -> Array:
-        """(worlds, teams, ...): the sum of `values` (worlds, units, ...) over each team's units."""
+        """Sum `values` (worlds, units, ...) over each team's units, and return (worlds, teams, ...)."""
         if np.shape(values)[:2] != (shape := (len(self), self.rules.num_units)):
             raise InputError(f"by_team() needs an array (worlds, units), here {shape}, not {np.shape(values)}")
         return np.stack([values[:, own].sum(axis=1).T for own in self.rules.units_of], axis=-2).T
 
     def random(self, purpose: str, *shape: int) -> Array:
-        """(worlds, *shape) floats in [0, 1), fixed by the game's seed, the tick, the mod and `purpose`."""
+        """Draw random numbers. Use no other generator, or a seed would not repeat its game.
+
+        They depend only on the game's seed, the tick, the mod and the purpose. So a game plays the same in any batch.
+
+        Args:
+            purpose: Any text. Give each draw within one tick another.
+            *shape: The shape of one world's numbers.
+
+        Returns:
+            Floats `(worlds, *shape)` in [0, 1).
+        """
         name = np.uint64(zlib.crc32(str(purpose).encode()) << TICK_BITS)
         stream = rng.draws(self._column("match", "seed"), rng.MOD, self._mod)
         stream = rng.draw(stream, name | self._column("match", "tick").astype(np.uint64))
@@ -141,7 +212,15 @@ class ModWorld:
         return np.asarray((draws >> 11) * 2.0**-53).reshape(len(self), *shape)
 
     def random_cell(self, purpose: str, *shape: int) -> Array:
-        """(worlds, *shape) cells, each drawn evenly from those that can be reached from the map's centre."""
+        """Draw cells evenly from those that units can reach.
+
+        Args:
+            purpose: Any text, as for `random`.
+            *shape: The shape of one world's cells.
+
+        Returns:
+            Cells `(worlds, *shape)`. They may repeat, and may be occupied.
+        """
         boards, which = np.unique(self.match.board, return_inverse=True)
         reachable = self.rules.packed.paths[boards, self.rules.boards.centre[boards]] >> HEADING_BITS < NO_PATH
         counts, which = reachable.sum(axis=1), which.reshape(-1, *[1] * len(shape))
@@ -149,9 +228,14 @@ class ModWorld:
         return np.asarray(np.nonzero(reachable)[1][(counts.cumsum() - counts)[which] + number])
 
     def damage(self, amounts: Any, by: Any = -1) -> None:
-        """Take `amounts` (worlds, units) of health from the living, who feel it as a hit.
+        """Hurt living units. They feel it as a hit, and it counts in the rewards.
 
-        `by` is the unit that deals each, or -1. An enemy of the victim is credited with the damage and the kill.
+        Blocks and statuses don't change the amounts.
+
+        Args:
+            amounts: The health to take, as integers that broadcast to (worlds, units).
+            by: For each victim, the unit that deals the damage, or -1 for none. If it is the victim's enemy, it is
+                credited with the damage and the kill.
         """
         health, team_of = self.units.health, self.rules.team_of
         amounts = self._whole("the amounts of damage()", amounts, health.shape, 0, MAX_AMOUNT)
@@ -162,9 +246,12 @@ class ModWorld:
         self._blows.append(Blows(row, victim, source, amounts[at]))
 
     def end(self, where: Any, winner: Any = None) -> None:
-        """End the games of the mask `where` (worlds,).
+        """End games in this tick.
 
-        `winner` is a Team ID, or -1 for a draw. Without one, the teams rank as they do when the clock runs out.
+        Args:
+            where: A bool mask (worlds,) of the games to end.
+            winner: A Team ID, or -1 for a draw: one for all worlds, or an array (worlds,). With None, the teams rank as
+                they do when the clock runs out.
         """
         where, verdict = self._mask("end()", where, axes=1), np.full(len(self), RANKED)
         if winner is not None:
@@ -173,13 +260,21 @@ class ModWorld:
         self._verdicts.append((np.flatnonzero(where), verdict[where]))
 
     def publish(self, name: str, where: Any = True, team: Any = None, session: Any = None, **fields: Any) -> None:
-        """Send an event for each true entry of the mask `where` (worlds, ...). All other arguments broadcast to it.
+        """Send events to teams, through the broker.
+
+        A team reads the last of each name with [`TeamWorldState.latest`][fogline.envs.TeamWorldState.latest], and the
+        built-in observations show it. In one tick a team can get 16 events of mods, or as many as the game has units if
+        that is more, up to 127.
 
         Args:
-            name, fields: as the mod's `event_fields` declare them. A field named "cell", or "..._cell", is turned into
-                the frame of the team that gets it. One named "owner", or "..._team", is a Team ID. Either may be -1.
-            team: the Team ID that gets it. By default, all teams do.
-            session: a place in that team. Under private sight only that session is told, and else the team is.
+            name: A name in the mod's `event_fields`.
+            where: A bool mask (worlds, ...). One event is sent for each true entry, and the remaining arguments
+                broadcast to its shape.
+            team: The Team ID that gets each event. The default is all teams.
+            session: A place in that team. Under private sight only that session is told, and otherwise the team is.
+            **fields: All the fields that the event declares, as integers within ±32,767. A field named `cell` or
+                `..._cell` is a cell, and arrives in the frame of the team that gets it. One named `owner` or `..._team`
+                is a Team ID. Either may be -1.
         """
         rules, declared = self.rules, self._spec.event_fields
         if name not in declared:

@@ -1,4 +1,8 @@
-"""The tick, as its phases, for a range of worlds. Each is finished while it is still in the cache."""
+"""The tick, as its phases, for a range of worlds.
+
+Eight worlds at a time go through the tick, the events and the observations while they are in the CPU's cache. Meanwhile
+the records of the next eight are prefetched.
+"""
 
 from typing import Any, NamedTuple
 

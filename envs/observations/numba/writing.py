@@ -1,4 +1,11 @@
-"""How compiled observations are written: by a function for one world, which the step calls or `write_worlds` does."""
+"""How compiled observations are written.
+
+A built-in observation is compiled apart from the step, and only when it is used. It is a function for one world, which
+the step calls by its address, or `write_worlds` does outside a step. With a radio or a mod's events, all observations
+but `slots` are written after the step.
+
+A row is finished in registers and stored once. A batch of more than `CACHED_BYTES` is written past the CPU's cache.
+"""
 
 import weakref
 from collections.abc import Callable, Sequence
