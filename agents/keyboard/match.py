@@ -46,11 +46,51 @@ def play(
     backend: str | None = None,
     on_arena: Callable[[Arena], object] | None = None,
 ) -> tuple[Replay, Path] | None:
-    """Play until the match ends or the window is closed. Returns the replay and its file, if a tick was played.
+    """Open a window, and play one character with the keyboard and the mouse. It is what `fogline play` runs.
 
-    `out` is a .fogreplay file, or a folder to add one to. `pace` is in ticks a second, and 0 plays by turns.
-    With `kit`, the game is the first from `seed` on that deals it to the team.
-    A pair for `vision` or `radio` is your team's, and the others'.
+    The window shows your team's view or, under private sight, your character's own. The match is saved as a replay,
+    also if you leave early. The replay calls you `you`.
+
+    | input | effect |
+    |---|---|
+    | W A S D, arrows | run; two keys go diagonally; with Shift, sneak |
+    | 1 to 8 | cast a skill at the target if it is in reach, and else at the nearest enemy or yourself |
+    | left click | pick that unit as the target, or walk to that cell, opening doors |
+    | right click | look there |
+    | Q, E | turn left, or right |
+    | Tab | pick the next target |
+    | F | use a door, or work at a goal until told otherwise |
+    | R | drink a potion |
+    | full stop | wait a tick |
+    | +, - | change the pace; the lowest plays by turns |
+    | Space | pause |
+    | Esc | save and leave |
+
+    Args:
+        scenario: A scenario's name, its file, or a Scenario. By default it is the one that a trained policy in the
+            match was trained on, or else `duel`.
+        opponent: The policy of the other teams.
+        allies: The policy of the rest of your team.
+        out: A `.fogreplay` file, or a folder to add a numbered one to.
+        team: Your team, by its Team ID or its name.
+        kit: The name of your kit. The game is then the first from `seed` on that deals it to your team. By default you
+            play the team's first unit.
+        pace: Ticks a second. With 0 the game waits for each of your moves.
+        seed: Picks the game. By default it is random.
+        size: The map's width, in pixels.
+        maps: The pool of maps, as for [`Arena`][fogline.envs.Arena].
+        kits: The pool of kits, as for `Arena`.
+        vision: The kind of sight, as for `Arena`. A pair is your team's, and the others'.
+        radio: The radio, as for `Arena`. A pair is your team's, and the others'.
+        mods: The mods, as for `Arena`.
+        backend: `"numpy"` or `"numba"`. The game is the same on both. By default it is `"numpy"`, which starts sooner.
+        on_arena: A function that is called with the arena before the first tick, such as an OracleRecorder's `attach`.
+
+    Returns:
+        The replay and the path of its file, or None if you left before the first tick.
+
+    Raises:
+        InputError: If there is no display to open a window on, or `out` can't be written.
     """
     if isinstance(pace, bool) or not isinstance(pace, int | float) or not 0 <= pace < math.inf:
         raise InputError(f"pace must be 0 (by turns) or more ticks a second, not {pace!r}")

@@ -24,7 +24,18 @@ _NOTICE_TICKS = 6  # for which a notice stays, unless there is new input
 
 
 class KeyboardPlayer:
-    """A policy for one session in one world. Give it pygame's events; directions and cells are the map's own."""
+    """A policy that turns key presses and clicks into the actions of one session in one world.
+
+    [`play`][fogline.agents.keyboard.play] has the keys, and runs one in a window. For a window of your own, give it
+    pygame's events with `handle`, and call `act` once a tick. Directions and cells are those of the map as it is drawn,
+    and not of the team's frame. An order that is not possible yet waits for 2 ticks, and is then dropped.
+
+    Attributes:
+        name: `"you"`, which is what replays call the player.
+        target: The roster index of the unit that skills go to while it is in reach, or None.
+        destination: The cell `(x, y)` that was clicked, while the character walks there, or None.
+        notice: Why the last order came to nothing, as text to show, or `""`.
+    """
 
     name = "you"
 
@@ -41,11 +52,17 @@ class KeyboardPlayer:
 
     @property
     def ready(self) -> bool:
-        """Whether a new order is waiting, or a standing one is being carried out."""
+        """Whether a new order is waiting, or a standing one is being carried out. A game by turns steps when it is."""
         return bool(self._order or self._tapped & _STEPS.keys() or self.destination or self._working)
 
     def handle(self, event: Any, state: TeamWorldState, cell: tuple[int, int] | None = None) -> None:
-        """Take a pygame event. For a click, `cell` is the map's cell under the pointer."""
+        """Take a pygame event. Those that are not keys, clicks or a loss of focus are ignored.
+
+        Args:
+            event: The event.
+            state: The state of the player's session.
+            cell: For a click, the map's cell `(x, y)` under the pointer.
+        """
         pygame = load_pygame()
         if event.type == pygame.KEYDOWN:
             self.press(pygame.key.name(event.key), state)
@@ -59,6 +76,14 @@ class KeyboardPlayer:
             self.click(cell, state, look=event.button == pygame.BUTTON_RIGHT)
 
     def act(self, state: TeamWorldState) -> Array:
+        """Carry out the player's orders for one tick.
+
+        Args:
+            state: The state of one session in one world.
+
+        Returns:
+            `(1, 1)`: a game action, which is always legal.
+        """
         if state.shape != (1, 1):
             raise InputError(f"the keyboard plays one session in one world, not {state.shape[1]} in {state.shape[0]}")
         masks = state.masks[0, 0]
@@ -74,13 +99,21 @@ class KeyboardPlayer:
         return np.full((1, 1), action if masks[action] else IDLE)
 
     def aim(self, state: TeamWorldState, skill: int) -> int | None:
-        """The action that casts this skill at the target, or else at the nearest enemy or oneself; None if none can."""
+        """Find the cast of a skill at the `target` if it is in reach, and else at the nearest enemy or the character.
+
+        Args:
+            state: The state of the player's session.
+            skill: The skill's slot, from 0.
+
+        Returns:
+            The game action, or None if the skill can't be cast now.
+        """
         slots, aims = state.rules.target_slots, aims_of(state)[int(state.units[0])]
         casts = [action for action in aims if (action - CAST) // slots == skill]
         return min(casts, key=lambda action: aims[action] != self.target, default=None)
 
     def release(self, key: str | None = None) -> None:
-        """One key, or all."""
+        """Let go of a `key`, as pygame names it, or with None of all keys."""
         self._held = set() if key is None else self._held - {key}
 
     def forget(self) -> None:
@@ -89,9 +122,15 @@ class KeyboardPlayer:
         self._tapped.clear()
 
     def refuse_impossible(self, state: TeamWorldState) -> bool:
-        """Drop a waiting order that cannot be carried out now, and say why. Returns whether there was one.
+        """Drop a waiting order that can't be carried out now, and say why in `notice`.
 
-        This is for when the clock stands still, as the order would then wait in vain.
+        Call it while the clock stands still, as the order would then wait in vain.
+
+        Args:
+            state: The state of the player's session.
+
+        Returns:
+            Whether there was such an order.
         """
         free = state.masks[0, 0, FACE]
         if self._order is None or not free or self._action_for_order(state) is not None:
@@ -100,7 +139,15 @@ class KeyboardPlayer:
         return True
 
     def press(self, key: str, state: TeamWorldState) -> bool:
-        """`key` is as pygame names it. Returns whether it gave an order."""
+        """Press a key, which stays held until `release`.
+
+        Args:
+            key: The key as pygame names it, such as `"w"` or `"left shift"`.
+            state: The state of the player's session.
+
+        Returns:
+            Whether it gave an order.
+        """
         self._held.add(key)
         self.notice = ""
         if key in _STEPS:
@@ -116,9 +163,15 @@ class KeyboardPlayer:
         return key in _STEPS or key in _ORDERS
 
     def click(self, cell: tuple[int, int], state: TeamWorldState, look: bool = False) -> bool:
-        """Pick the unit there as the target, or else walk there; or only `look` that way.
+        """Pick the unit on a cell as the target or, if none is in sight there, walk to the cell.
 
-        Returns whether that gave an order.
+        Args:
+            cell: The map's cell `(x, y)`.
+            state: The state of the player's session.
+            look: True only turns the character toward the cell, as a right click does.
+
+        Returns:
+            Whether it gave an order.
         """
         self.notice = ""
         if look:

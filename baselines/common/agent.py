@@ -48,22 +48,57 @@ draw = inline(rng.draw)
 
 
 class Other(Table[T]):
-    """A unit in a target slot. An empty slot has NOBODY for its `unit`, and 0 otherwise."""
+    """What an agent knows of the unit in one of its enemy or ally slots.
+
+    An empty slot has -1 for its `unit`, and 0 otherwise. The fields from `exposed` to `threat` are filled only for an
+    enemy in sight.
+
+    Attributes:
+        unit: The unit's index in `agent.roster`.
+        kit: The number of its kit.
+        dx: Its offset from the agent, eastward.
+        dy: Its offset from the agent, southward.
+        distance: Its distance from the agent, in cells.
+        clear: 1 if it is in sight, with a free line of fire.
+        health: Its health when it was last seen.
+        hurt: The damage that it took in the last tick, if the agent shares its senses.
+        carrying: 1 if it carries something.
+        age: The ticks since it was seen, so 0 if it is in sight.
+        exposed: 1 if its back is turned to the agent.
+        windup: The ticks left of its wind-up.
+        stun: The ticks left of its stun.
+        slow: The ticks left of its slow.
+        block: The ticks left of its block.
+        threat: The damage that it is winding up against the agent, unless as an area.
+        burst: Working space of `footwork`: the hardest blow that the enemy has ready.
+        burst_range: Working space of `footwork`: the range of that blow.
+    """
 
     unit = kit = dx = dy = distance = clear = health = hurt = carrying = age = Column()
-    # Of an enemy in sight. It is `exposed` with its back turned, and `threat` is what it winds up against the agent.
     exposed = windup = stun = slow = block = threat = Column()
-    burst = burst_range = Column()  # the hardest blow that it has ready, once footwork has asked
+    burst = burst_range = Column()
 
 
 class Order(Table[T]):
-    """An agent's objective."""
+    """An agent's objective: the place that it is to go to, and what it is to do there.
 
-    cell = radius = Column()  # where to go, and how many steps from there count as near
-    task = Column()  # whether there is something to complete there, by working or by standing
-    weighting = Column()  # which set of weights multiplies its scores
-    party = Column(np.int64)  # a bit for each member of the team that goes there with it, or 0 without a squad
-    mark = Column()  # with a party: the enemy on which to focus fire, or NOBODY
+    In `utility` each agent picks its own. In `goap` it comes from the Strategy of the agent's squad.
+
+    Attributes:
+        cell: Where to go.
+        radius: How many steps from that cell count as being near it.
+        task: Whether there is something to complete there, by working or by standing.
+        weighting: The number of the set of weights that multiplies the agent's scores: in `goap`, its Strategy's.
+        party: A bit for each member of the team, by its slot, that goes there with the agent. It is 0 in `utility`.
+        mark: The roster index of the enemy on whom the squad focuses its fire, or -1. It has a meaning only if `party`
+            is not 0.
+    """
+
+    cell = radius = Column()
+    task = Column()
+    weighting = Column()
+    party = Column(np.int64)
+    mark = Column()
 
 
 class Post(Table[T]):
@@ -74,6 +109,89 @@ class Post(Table[T]):
 
 
 class Agent:
+    """One agent and the world as it knows it. It is the argument `agent` of an Action's routines.
+
+    Read it, and don't change it. Numbers are plain scalars, and a record's fields are attributes, as in
+    `agent.me.health` or `agent.enemies[0].distance`. Fields that are not listed here are internal.
+
+    **The agent**
+
+    Attributes:
+        me: Its own record of the `roster`, with every field known.
+        slot: Its place in the team.
+        unit: Its index in the `roster`.
+        cell: The cell that it stands on.
+        able: Whether it is alive, and neither stunned nor winding up.
+        legal: A bit for each of the first 64 game actions, set if it is legal: `agent.legal >> POTION & 1`.
+        moves: A bit for each direction in which it can step now.
+        casts: A bit for each cast that is legal. Bit `cast` stands for the game action `CAST + cast`, where `cast` is
+            `skill slot * agent.game.target_slots + target slot`.
+        reach: The range of its main attack.
+        archetype: Its kit's archetype: 0 to 5 for guard, blade, archer, mender, melee and ranged.
+        dice: 24 random bits, fixed by the policy's seed, the game, the tick and the session.
+
+    **The units around it**
+
+    Attributes:
+        enemies: An [`Other`][fogline.baselines.common.agent.Other] for each enemy slot: the nearest enemies in sight,
+            and then the nearest remembered ones.
+        allies: An `Other` for each ally slot: the nearest living allies. Ally slot `i` is target slot `i + 1` of a
+            skill for allies, since target 0 is the caster.
+        known: How many enemy slots are filled. They are the first ones.
+        present: How many ally slots are filled.
+        in_sight: The distance in cells to the nearest enemy in sight, or 90 if there is none.
+        threat: The damage that is being wound up against it, including that of areas over its cell.
+        blasts: How many hostile areas are known to be winding up, anywhere.
+        noise: How fresh the last noise is: 8 in the tick in which it is heard, and 1 less each tick down to 0. Its
+            direction is `agent.me.heard_direction`.
+
+    **Its objective**
+
+    Attributes:
+        order: The objective, an [`Order`][fogline.baselines.common.agent.Order].
+        way: The steps to the objective's cell.
+        heading: The direction of the next step there, round harmful tiles. It is 8 on the cell itself.
+        near: Whether it is within the objective's radius.
+        at_door: Whether it is not near yet, and the next step meets a closed door.
+        progress: The share of the way there that it has covered, from 0 to 1.
+
+    **The world**
+
+    Attributes:
+        tick: The game's tick.
+        world: The world's number in the arena.
+        team: The Team ID.
+        first: The roster index of the team's first unit.
+        team_size: How many units the team has. They follow each other in the roster.
+        private: Whether the team plays under private sight.
+        full_vision: Whether the team sees the whole map.
+        roster: A record for every unit of the game, as last known. Its fields are those of
+            [`Senses.roster`][fogline.baselines.utility.Senses], except `cell`. `cooldown` and `ready` are indexed by
+            skill slot.
+        now: The state of the game: `zone` (the safe radius), `scores[team]`, and `goals` (how many the team has). For
+            each goal it has `goal_cell[goal]`, `goal_radius`, `goal_kind`, `goal_progress` (in percent) and
+            `goal_owner` (1 for the team, -1 for another, 0 for nobody).
+        closed: A bit for each door that was closed when last seen.
+        board: The map, with its `width`, its `height` and the cell of its `centre`.
+        frame: The cells `home` and `rival_home`: where the team and the next team start.
+
+    **The rules**
+
+    Attributes:
+        game: The scenario's numbers, among them `clock` (its length in ticks), `respawn`, `side`, `potion` (the health
+            that one gives), `zone_damage`, `radius` (of an objective), `score_limit`, `skill_slots` and `target_slots`.
+        kits: By kit: `health`, `mana`, `mana_regen`, `potions`, `role` and `skills` (how many it has).
+        styles: By kit: `reach` and `firepower`, and the masks `attacks`, `interrupts`, `heals`, `blocks` and
+            `bolsters`. A mask has the bits of `casts` that belong to the kit's skills of that kind.
+        skills: By kit and skill slot, as in `agent.skills[kit, slot].range`: `windup`, `cooldown`, `cost`, `range`,
+            `damage`, `heal`, `block`, `stun`, `slow`, `interrupt`, `pierce`, `area`, `push`, `dash`, `leech`,
+            `critical_chance`, `critical_percent`, `status` (its number, or -1), `target` (0 for an enemy, 1 for an
+            ally, 2 for the caster) and `hostile` (1 if it lands on enemies).
+        statuses: By status: `ticks`, `health`, `damage_percent`, `taken_percent`, `hidden`, `rooted`, `silenced` and
+            `sight`.
+        strides: By direction: what a step adds to a cell's number.
+    """
+
     # The rules. From `cells` to `sight` they are flat, by place: the board's `origin` plus a cell.
     game: Game
     teams: Rows[Teams]
@@ -94,7 +212,7 @@ class Agent:
     sight: Array
     menace: Array
     zone: Array
-    strides: Array  # what a step in each direction adds to a cell's number
+    strides: Array
     distances: Array
     bearings: Array
     num_cells: int
@@ -116,9 +234,9 @@ class Agent:
     seed: np.uint64
     team: int
     team_size: int
-    private: bool  # whether each of its sessions has knowledge of its own
+    private: bool
     full_vision: bool
-    first: int  # the team's first unit
+    first: int
     knower: int
     body: int  # of knowledge within the team: 0, or under private sight the session
 
@@ -144,32 +262,32 @@ class Agent:
     me: Roster
     slots: Slots
     cell: int
-    legal: int  # a bit for each of the first 64 actions
-    moves: int  # a bit per direction
-    casts: int  # a bit for each action from CAST on
-    able: bool  # alive, and neither stunned nor winding up
-    reach: int  # the range of its main attack
-    archetype: int  # which of an Action's variants it plays by
-    dice: int  # 24 random bits, fixed by the game, the tick and the session
+    legal: int
+    moves: int
+    casts: int
+    able: bool
+    reach: int
+    archetype: int
+    dice: int
     others: Array
     enemies: Rows[Other]
     allies: Rows[Other]
     marks: Array  # (cells,) scratch, which is left all 0
     sums: Array  # (any, posts) float32 scratch
-    known: int  # how many enemy slots are filled
-    present: int  # and ally slots
-    in_sight: int  # the distance to the nearest enemy, if it is in sight, or FAR
-    threat: int  # the damage being wound up against it
-    blasts: int  # how many hostile areas are being wound up, once it has taken up its objective
-    noise: int  # how fresh the last noise is, from NOISE_MEMORY down to 0
+    known: int
+    present: int
+    in_sight: int
+    threat: int
+    blasts: int
+    noise: int
 
     # Its objective
     order: Order
-    way: int  # steps there
-    heading: int  # the first of them
-    near: bool  # within the objective's radius
-    at_door: bool  # the next step toward it meets a closed door
-    progress: float  # the share of the way that is already covered
+    way: int
+    heading: int
+    near: bool
+    at_door: bool
+    progress: float
 
 
 _Values: Any = cast(Any, namedtuple)("_Values", Agent.__annotations__, module=__name__)

@@ -18,12 +18,21 @@ class Bot(Remembers, ABC):
     _reasons: Sequence[Any] = ()  # of each decision of the last `act`
 
     def act(self, state: TeamWorldState) -> Array:
+        """Decide this tick's actions.
+
+        Args:
+            state: The team's state, for the worlds and sessions to be played.
+
+        Returns:
+            `(worlds, sessions)` integers: a game action for each session.
+        """
         if not min(state.shape):
             return np.zeros(state.shape, np.int64)
         actions, self._reasons = zip(*map(self._decide, state.apart()), strict=True)
         return actions[0] if len(actions) == 1 else np.hstack(actions)
 
     def restore(self, saved: Any) -> None:
+        """Go back to what `snapshot` returned as `saved`. There is nothing to explain until the next `act`."""
         super().restore(saved)
         self._reasons = ()
 

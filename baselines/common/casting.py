@@ -28,6 +28,7 @@ def target_slot(agent: Agent, cast: int) -> int:
 
 @inline
 def own_skill(agent: Agent, cast: int) -> Skills:
+    """Return the record of `agent.skills` for the skill that the `agent` would use in a `cast`."""
     return agent.skills[at(agent.me.kit), at(skill_slot(agent, cast))]
 
 
@@ -38,14 +39,14 @@ def own_traits(agent: Agent, cast: int) -> Traits:
 
 @inline
 def if_legal(agent: Agent, action: int) -> int:
-    """The action, or idle if it is masked."""
+    """Return the game `action` if it is legal for the `agent`, and else `IDLE`."""
     bits = agent.legal >> action if action < CAST else signed(agent.slots.casts) >> action - CAST
     return action * (bits & 1)
 
 
 @inline
 def aimed_at(agent: Agent, cast: int) -> int:
-    """The unit in the target slot of a legal cast."""
+    """Return the roster index of the unit at which the `agent` would aim a legal `cast`."""
     slot = target_slot(agent, cast)
     if own_skill(agent, cast).target == AT_ENEMY:
         return signed(agent.enemies[at(slot)].unit)
@@ -54,7 +55,11 @@ def aimed_at(agent: Agent, cast: int) -> int:
 
 @inline
 def candidates(agent: Agent, skill: Skills) -> int:
-    """How many units to ask `struck` about: the one target, or all of the side that an area affects."""
+    """Return how many units the `agent` could hit with a `skill`, which is a record of `agent.skills`.
+
+    That is 1 for a skill without an area, and else the number of units on the side that it affects. Ask `struck` about
+    each of them.
+    """
     if not skill.area:
         return 1
     return foes(agent) if skill.hostile else agent.team_size
@@ -62,7 +67,16 @@ def candidates(agent: Agent, skill: Skills) -> int:
 
 @inline
 def struck(agent: Agent, cast: int, turn: int) -> int:
-    """The unit that is this one of a cast's `candidates`, if it would be hit where it stands; or NOBODY."""
+    """Tell whether a cast would hit one of its candidates, where that unit stands now.
+
+    Args:
+        agent: The caster.
+        cast: A legal cast: the number of a bit of `agent.casts`.
+        turn: Which candidate, from 0 to below `candidates(agent, own_skill(agent, cast))`.
+
+    Returns:
+        The candidate's roster index if it would be hit, and else -1.
+    """
     return _in_area(agent, cast, turn) if own_skill(agent, cast).area else aimed_at(agent, cast)
 
 

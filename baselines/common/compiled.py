@@ -42,7 +42,7 @@ def at(index: int) -> int:
 
 
 def lowest_bit(bits: int) -> int:
-    """The place of the lowest bit that is set."""
+    """Return the number of the lowest bit that is set in `bits`, which must not be 0."""
     return (int(bits) & -int(bits)).bit_length() - 1
 
 

@@ -23,12 +23,42 @@ class Column:
 
 
 def column(dtype: DTypeLike = np.int16, initial: float = 0) -> Any:
-    """Declares an array of a Component, with one entry per agent."""
+    """Declare one array of a [`Component`][fogline.baselines.utility.Component], with an entry for each agent.
+
+    Args:
+        dtype: The NumPy type of the entries.
+        initial: The value that each agent starts a game with.
+
+    Returns:
+        A declaration, to be assigned in the body of the Component's class.
+    """
     return Column(dtype, initial)
 
 
 class Component:
-    """Per-agent data as dense arrays. Declare each with `column`, and change it in place."""
+    """The per-agent memory of an Action. Subclass it, and declare each of its arrays with `column`.
+
+    The policy makes the instance, and gives it to the Action's methods as `data`. Each column is then an `(agents,)`
+    array, which you change in place. It is kept from tick to tick, also through an agent's death, and goes back to its
+    initial value when that agent's world begins a new game. A subclass has its base's columns too.
+
+    ```python
+    import numpy as np
+
+    from fogline.baselines.utility import Component, column
+
+
+    class Glances(Component):
+        last = column()  # the tick of each agent's latest glance
+        alarm = column(np.float32, initial=0.5)
+    ```
+
+    Args:
+        arrays: An `(agents,)` array for each column, by name.
+
+    Attributes:
+        columns: The class's declarations, by name.
+    """
 
     columns: ClassVar[dict[str, Column]] = {}
 
@@ -40,7 +70,7 @@ class Component:
 
     @classmethod
     def blank(cls, agents: int) -> Any:
-        """The Component of `agents` agents that have not done anything yet."""
+        """Return an instance for a number of `agents`, with every column at its initial value."""
         return cls({name: np.full(agents, each.initial, each.dtype) for name, each in cls.columns.items()})
 
 
@@ -50,10 +80,11 @@ class Remembers:
     memory: Memory
 
     def snapshot(self) -> Any:
-        """All that it remembers, to go with an arena's snapshot."""
+        """Return a copy of all that the policy remembers. Take it together with the arena's snapshot."""
         return self.memory.snapshot()
 
     def restore(self, saved: Any) -> None:
+        """Go back to what `snapshot` returned as `saved`."""
         self.memory.restore(saved)
 
 

@@ -46,9 +46,15 @@ class CompiledBot(Bot):
         cls().act(arena.teams[0].world_state)
 
     def snapshot(self) -> Any:
+        """Return a copy of all that the policy remembers. Take it together with the arena's snapshot."""
         return super().snapshot(), copy.deepcopy(self.minds)
 
     def restore(self, saved: Any) -> None:
+        """Go back to an earlier memory, as when the arena is restored.
+
+        Args:
+            saved: What `snapshot` returned.
+        """
         super().restore(saved[0])
         self.minds = copy.deepcopy(saved[1])
 

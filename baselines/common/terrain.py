@@ -24,7 +24,7 @@ def _path(agent: Agent, cell: int, goal: int) -> int:
 
 @inline
 def way(agent: Agent, cell: int, goal: int) -> int:
-    """The steps of a shortest path, through doors open or closed."""
+    """Return the steps from a `cell` to the cell `goal` on the map of the `agent`, through doors open or closed."""
     return _path(agent, cell, goal) >> HEADING_BITS
 
 
@@ -99,6 +99,7 @@ def cell_of(agent: Agent, unit: Roster) -> int:
 
 @inline
 def cell_at(agent: Agent, other: Other) -> int:
+    """Return the cell of `other`, which is one of the `enemies` or `allies` of the `agent`."""
     return agent.cell + other.dy * agent.game.side + other.dx
 
 
@@ -129,6 +130,7 @@ def apart(agent: Agent, cell: int, other: int) -> int:
 
 @inline
 def bearing(agent: Agent, dx: int, dy: int) -> int:
+    """Return the direction that is nearest to the offset (`dx`, `dy`) from the `agent`."""
     return signed(agent.bearings[at(dy + SPAN), at(dx + SPAN)])
 
 

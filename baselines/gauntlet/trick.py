@@ -29,18 +29,36 @@ def parameters(kind: type["Trick"]) -> dict[str, range]:
 
 @dataclass(frozen=True, kw_only=True)
 class Trick(ABC):
-    """A policy that remembers nothing. A parameter is a number, or an int16 array with one for each world shown."""
+    """The base of the tricks, with the parameters that they all have.
 
-    _KIND: ClassVar[int]  # whose orders it gives
+    All tricks fight in one way: drink a potion that won't be wasted, answer a wind-up, hit an enemy in range, or else
+    heal. A unit with none of those to do walks to its place.
+
+    Parameters are given by keyword. Each is a whole number within its range, or an int16 array `(worlds,)` with a value
+    for each world that the trick is asked to play. One whose range is 0 to 1 is a switch.
+
+    Attributes:
+        seed: Seeds its random choices.
+        heavy: 0 to 2, by default 1. When to prefer the hardest attack to the cheapest: 0 is never, 1 is when the
+            target's back is turned, and 2 is always.
+        thrift: 0 to 1, by default 1. Use no attack that is weaker than the cheapest.
+        focus: 0 to 1, by default 1. Hit the weakest enemy in range, and not the nearest.
+        parries: 0 to 1, by default 1. Interrupt or block an enemy's wind-up.
+        mends: 0 to 1, by default 0. Heal the most wounded of itself and its allies when there is nobody to hit.
+        spin: 0 to 3, by default 2. By how many eighths of a circle it turns each tick, while it stands and sees nobody.
+        lead: 0 to 24, by default 6. It leaves for the centre this many ticks before the closing zone passes its place.
+    """
+
+    _KIND: ClassVar[int]
 
     seed: int = 0
-    heavy: Value = parameter(1, 0, 2)  # Prefer the hardest attack to the quickest: never, at a back, or always.
-    thrift: Value = parameter(1, 0, 1)  # Don't spend mana on attacks that are weaker than the cheapest.
-    focus: Value = parameter(1, 0, 1)  # Hit the weakest enemy in range, not the nearest.
-    parries: Value = parameter(1, 0, 1)  # Interrupt or block a wind-up.
-    mends: Value = parameter(0, 0, 1)  # Heal a wounded ally when there is nobody to hit.
-    spin: Value = parameter(2, 0, 3)  # eighths of a turn a tick, while it stands and sees nobody
-    lead: Value = parameter(6, 0, 24, 6)  # Leave for the centre this many ticks before the zone takes its place.
+    heavy: Value = parameter(1, 0, 2)
+    thrift: Value = parameter(1, 0, 1)
+    focus: Value = parameter(1, 0, 1)
+    parries: Value = parameter(1, 0, 1)
+    mends: Value = parameter(0, 0, 1)
+    spin: Value = parameter(2, 0, 3)
+    lead: Value = parameter(6, 0, 24, 6)
 
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0)
@@ -55,6 +73,7 @@ class Trick(ABC):
                     whole_number(name, each, values[0], values[-1])
 
     def act(self, state: TeamWorldState) -> Array:
+        """Return `(worlds, sessions)` game actions for the team's `state`."""
         worlds = state.shape[0]
         return play(state, self.seed, self._records(Style.dtype, worlds), self._settings(worlds))
 

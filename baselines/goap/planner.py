@@ -13,7 +13,14 @@ Conditions = Mapping[str, bool]
 
 @dataclass(frozen=True)
 class Operator:
-    """A step of a plan: it can be taken where its preconditions hold, and then its effects do."""
+    """A step of a plan: it can be taken where its preconditions hold, and then its effects hold.
+
+    Attributes:
+        name: What the step is called.
+        preconditions: The value that each of some facts must have before it, as in `{"contact": False}`.
+        effects: The value that each of some facts has after it. The other facts stay as they are.
+        cost: What it adds to a plan's cost. It is finite, and 0 or more.
+    """
 
     name: str
     preconditions: Conditions
@@ -42,9 +49,26 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    """Finds and remembers cheapest plans. A state is an int, with bit `i` set where `facts[i]` is true.
+    """Finds the cheapest plans by A*, and remembers them. It knows nothing of the game, and can be used alone.
 
-    A search that has expanded `limit` states gives up, so an unreachable goal costs a bounded time.
+    A state is an int, with bit `i` set where `facts[i]` is true.
+
+    ```python
+    from fogline.baselines.goap import Operator, Planner
+
+    steps = [Operator("unlock", {"has key": True}, {"open": True}), Operator("search", {}, {"has key": True})]
+    planner = Planner(["has key", "open"], steps)
+    assert planner.plan(planner.state([]), {"open": True}).steps == (1, 0)
+    ```
+
+    Args:
+        facts: The names of the facts, all different.
+        steps: The Operators that plans are made of.
+        limit: A search gives up after it has expanded this many states, so an unreachable goal costs a bounded time.
+
+    Attributes:
+        facts: The names of the facts, as a tuple.
+        steps: The Operators, as a tuple.
     """
 
     _not_in_fingerprint: tuple[str, ...] = ("_plans",)
@@ -61,10 +85,15 @@ class Planner:
         self._plans: dict[tuple[int, Pattern], Plan | None] = {}
 
     def state(self, true: Iterable[str]) -> int:
-        """The state in which exactly these facts are true."""
+        """Return the state in which the facts named in `true` are true, and all others false."""
         return self.pattern(dict.fromkeys(true, True)).value
 
     def pattern(self, conditions: Conditions) -> Pattern:
+        """Turn `conditions`, a bool for each of some facts by name, into bits that `plan` takes as its goal.
+
+        Returns:
+            A named tuple. `care` has a bit for each fact that is named, and `value` for each that must be true.
+        """
         care = value = 0
         for name, true in conditions.items():
             if name not in self.facts:
@@ -75,7 +104,16 @@ class Planner:
         return Pattern(care, value)
 
     def plan(self, state: int, goal: Conditions | Pattern) -> Plan | None:
-        """The cheapest plan from `state` to `goal`, or None if there is none within the search's limit."""
+        """Find the cheapest plan.
+
+        Args:
+            state: The state to start from.
+            goal: The value that each of some facts is to have, by name or as `pattern` gives them.
+
+        Returns:
+            A named tuple of `steps`, the indices of the Operators to take in order, and their total `cost`. It has no
+            steps if the goal holds already. If there is no plan within the search's limit, the result is None.
+        """
         key = (state, goal if isinstance(goal, Pattern) else self.pattern(goal))
         if key not in self._plans:
             self._plans[key] = self._search(*key)

@@ -20,7 +20,18 @@ _TARGET = attrgetter("target")
 
 @dataclass(frozen=True)
 class Goal:
-    """The facts that a squad `wants`. It plans for the reachable goal of the highest `priority` above 0."""
+    """What a squad can plan for.
+
+    A squad takes the Goal of the highest priority above 0, and among equals the earlier in the list. It passes over a
+    Goal that holds already, or that no plan reaches. [`GOALS`][fogline.baselines.goap.GOALS] has the priorities that
+    yours competes with.
+
+    Attributes:
+        name: What `explain` and `extended` call it.
+        wants: The value that each of some facts is to have, as in `{"target_won": True}`.
+        priority: A function of the [`Situation`][fogline.baselines.goap.Situation], which returns numbers that
+            broadcast to `(squads, worlds)`. 0 means that the squad has no use for the Goal now.
+    """
 
     name: str
     wants: Conditions
@@ -29,14 +40,40 @@ class Goal:
 
 @dataclass(frozen=True)
 class Strategy(Operator):
-    """A step of a plan. It runs until its effects hold, by giving the members an objective and Action weights.
+    """A step of a squad's plan. It gives the members an objective and Action weights, until its effects hold.
+
+    The planner trusts the effects, but they don't set any fact: each is read from the game every tick. So the
+    destination and the weights must be what brings the effects about.
+
+    ```python
+    from fogline import envs
+    from fogline.baselines.goap import Strategy
+
+    dash = Strategy(
+        "dash",
+        preconditions={"contact": False},
+        effects={"near_target": True},
+        cost=1,  # cheaper than the shipped "advance"
+        weights={"GotoObjective": 2.0, "Engage": 0.0},
+        timeout=30,
+    )
+    hasty = envs.make_policy("goap").extended(strategies=[dash])
+    ```
 
     Attributes:
-        destination: the cell to go to.
-        radius: how many steps from there count as near; by default the radius of the squad's goal.
-        task: whether there is something to complete there, by working or by standing.
-        weights: multiply the scores of the Actions that they name.
-        timeout: after this many ticks the step is given up, and its goal is put aside for as long.
+        name: What `explain` and `extended` call it.
+        preconditions: The value that each of some facts must have for it to begin, and to go on.
+        effects: The value that each of some facts has when it is done. It needs at least one.
+        cost: What it adds to a plan's cost. It is finite, and 0 or more.
+        destination: A function of the [`Situation`][fogline.baselines.goap.Situation], which returns the cells to go
+            to. They must broadcast to `(squads, worlds)`. By default it is the Situation's `target`.
+        radius: How many steps from the destination count as near. By default it is the scenario's objective radius, and
+            in a mod's mode the Situation's `radius`.
+        task: Whether there is something to complete there, by working or by standing. Members that are near then score
+            `CompleteObjective`, and otherwise `Wait`.
+        weights: Factors for the members' scores, by the name of the Action. An Action that is not named has 1.
+        timeout: After this many ticks, from 1 to 30,000, the step is given up and its Goal is put aside for as long
+            again. With None it has no limit.
     """
 
     destination: Reading = _TARGET
@@ -111,6 +148,34 @@ FACTS: Mapping[str, Reading] = {
     **dict.fromkeys(("enemy_beaten", "outlasted", "secure", "extracted"), _never),
     "target_held": _target_held,
 }
+"""The facts of `goap`, by name.
+
+A fact is a function of the [`Situation`][fogline.baselines.goap.Situation], which returns bools that broadcast to
+`(squads, worlds)`. A policy has at most 20 facts, so there is room for three of your own beside these.
+
+| fact | is true when |
+|---|---|
+| `gathered` | every member is within `Doctrine.huddle` steps of the squad's leader |
+| `healthy` | the squad has at least the share `Doctrine.healthy` of its health |
+| `has_healer` | a living member can heal |
+| `enemy_known` | the team has seen an enemy within `Doctrine.memory` ticks, or has just heard of one by radio |
+| `contact` | a member is within `Doctrine.contact` cells of an enemy that was seen in the last 2 ticks |
+| `enemy_pinned` | the mode is `elimination`, and any of the team's squads is in contact |
+| `massed` | the mode is `elimination`, and the team has several squads |
+| `can_wait` | no enemy is known, in an `elimination` with a closing zone and no respawn |
+| `near_target` | the leader is within `Doctrine.approach` steps of the target, or within a mod's goal |
+| `way_open` | no closed door stands within the leader's next two steps to the target |
+| `target_won` | the team owns the squad's post, or the work is done and something is to be carried |
+| `target_held` | an enemy was lately seen near the target, and the mode is not `elimination` |
+| `raiding` | the mode is `raid`, or the squad works at a mod's goal or carries something to one |
+| `enemy_beaten` | never |
+| `outlasted` | never |
+| `secure` | never |
+| `extracted` | never |
+
+The last four stand for having won. Since they never hold, a Strategy with one as its effect goes on until the squad
+plans again.
+"""
 
 _AT_TARGET = {"near_target": True, "way_open": True}
 _UNWEIGHTED = (
@@ -172,6 +237,39 @@ def strategies_with(numbers: Numbers) -> tuple[Strategy, ...]:
 
 
 STRATEGIES = strategies_with(NEWEST)
+"""The Strategies of `goap`.
+
+Each destination is an attribute of the [`Situation`][fogline.baselines.goap.Situation]. "not" marks a fact that is
+false.
+
+| Strategy | preconditions | effects | cost | destination |
+|---|---|---|---|---|
+| gather | not `contact` | `gathered` | 1 | `leader` |
+| scout | not `enemy_known` | `enemy_known` | 2 | `trail` |
+| hunt | `enemy_known`, `gathered` | `contact` | 2 | `trail` |
+| flank | `enemy_pinned` | `contact` | 1.5 | `flank` |
+| ambush | `can_wait` | `contact` | 1 | `lair` |
+| assault | `contact` | `enemy_beaten` | 3 | `trail` |
+| close ranks | `contact`, `massed` | `enemy_beaten` | 2.5 | `trail` |
+| fall back | `contact` | not `contact` | 2 | `refuge` |
+| recover | not `contact`, `has_healer`, `gathered` | `healthy` | 2 | `leader` |
+| lie low | | `outlasted` | 1 | `lair` |
+| advance | not `raiding`, not `target_held` | `near_target` | 2 | `target` |
+| breach | `near_target`, not `way_open` | `way_open` | 1 | `target` |
+| capture | `near_target`, `way_open`, not `raiding` | `target_won` | 2 | `target` |
+| defend | `near_target`, `target_won` | `secure` | 2 | `target` |
+| infiltrate | `raiding` | `near_target` | 2 | `way_round` |
+| complete the objective | `near_target`, `way_open`, `raiding` | `target_won` | 3 | `target` |
+| extract | `target_won`, `raiding` | `extracted` | 3 | `way_round` |
+| storm | not `raiding`, `target_held` | `near_target` | 2 | `target` |
+| root out | `raiding`, `target_held` | not `target_held` | 2 | `target` |
+
+- **Timeouts.** "fall back" has 8 ticks, "gather" and "flank" have 20, and "recover" has 40. The others have none.
+- **Radii.** "ambush" and "lie low" have 1 step, "gather" has 2, and "recover" has 3. The others have the default.
+- **Tasks.** "advance", "breach", "capture", "defend", "complete the objective", "extract" and "storm" have one.
+- **Weights.** Each has tuned `weights`. Those that lead to a post or run an errand favour `GotoObjective` over
+  `Engage`, and switch `Regroup` off. "storm" and "breach" let the party wait in `FormUp`, which "advance" doesn't.
+"""
 
 
 def _fight(s: Situation) -> ArrayLike:
@@ -224,3 +322,20 @@ GOALS: tuple[Goal, ...] = (
     Goal("clear the way", {"target_held": False}, _clear_the_way),
     Goal("join the fight", {"enemy_beaten": True}, _join_the_fight),
 )
+"""The Goals of `goap`.
+
+A Goal has its priority while its condition holds, and else 0. The conditions name attributes of the
+[`Situation`][fogline.baselines.goap.Situation].
+
+| Goal | wants | priority | condition |
+|---|---|---|---|
+| win the fight | `enemy_beaten` | 0.4 | not `posted` |
+| take the point | `target_won` | 0.6 | `posted` |
+| hold the point | `secure` | 0.5 | `posted` and `target_won` |
+| pull off the raid | `extracted` | 0.6 | `runs_errand`, in a raid or in a mod's mode |
+| outlast | `outlasted` | 0.6 | `can_hide`, with more than one of the `rivals` left |
+| survive | not `contact` | 0.8 | `outmatched` and `has_support`, in `elimination` |
+| rest | `healthy` | 0.55 | no squad has `contact`, in `elimination` |
+| clear the way | not `target_held` | 0.5 | the target has `defenders`, in a raid |
+| join the fight | `enemy_beaten` | 0.7 | `contact` and not `carries`, in a raid, at odds of `Doctrine.courage` |
+"""

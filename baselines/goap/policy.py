@@ -30,9 +30,27 @@ _BLANK = np.zeros(1, Report.dtype)
 
 
 class GoapPolicy(UtilityPolicy):
-    """Squads plan `strategies` toward `goals`, over `facts`. With no arguments, it plays as `goap` does.
+    """A policy whose squads plan Strategies toward Goals. With no arguments it plays as `goap`.
 
-    Other options are those of `UtilityPolicy`.
+    It is a [`UtilityPolicy`][fogline.baselines.utility.UtilityPolicy], and has that class's `act`, `name`, `snapshot`
+    and `restore`. Its [`explain`][fogline.baselines.utility.UtilityPolicy.explain] adds each session's squad, Goal and
+    plan.
+
+    Lambdas work as facts, priorities and destinations. But `pickle` can't store them, so use functions of a module for
+    a policy that is to be pickled.
+
+    Args:
+        strategies: From 1 to 127 Strategies.
+        goals: From 1 to 127 Goals.
+        facts: From 1 to 20 functions of the Situation, by name. They must include every fact that a Strategy or a Goal
+            names.
+        actions: The Actions of the squads' members.
+        doctrine: How the team splits and reads its situation. By default it is `Doctrine()`.
+        **options: `seed`, `ties`, `hysteresis`, `handicap` and `emphasis`, as for `UtilityPolicy`. The default emphasis
+            is `GoapPolicy.emphasis`.
+
+    Attributes:
+        doctrine: Its [`Doctrine`][fogline.baselines.goap.Doctrine], which you can replace.
     """
 
     emphasis = NEWEST["emphasis"]
@@ -55,14 +73,17 @@ class GoapPolicy(UtilityPolicy):
 
     @property
     def strategies(self) -> tuple[Strategy, ...]:
+        """Its Strategies, as a tuple."""
         return self._strategies
 
     @property
     def goals(self) -> tuple[Goal, ...]:
+        """Its Goals, as a tuple."""
         return self._goals
 
     @property
     def facts(self) -> Mapping[str, Reading]:
+        """Its facts by name, as a read-only mapping."""
         return MappingProxyType(self._facts)
 
     def extended(
@@ -73,9 +94,18 @@ class GoapPolicy(UtilityPolicy):
         goals: Iterable[Goal] = (),
         facts: Mapping[str, Reading] | None = None,
     ) -> Self:
-        """A new policy with all of this one's settings, and these Actions, Strategies, goals and facts too.
+        """Make a new policy with all of this one's settings, and more parts. This one is not changed.
 
-        One that has the name of one of this policy's takes its place.
+        A part with the name of one that the policy has takes its place.
+
+        Args:
+            actions: The Actions to add.
+            strategies: The Strategies to add.
+            goals: The Goals to add.
+            facts: The facts to add, by name.
+
+        Returns:
+            The new policy, which remembers nothing yet.
         """
         policy = super().extended(actions=actions)
         playbook = (

@@ -1,4 +1,20 @@
-"""How a session under private sight reports what it sees, and what it makes of its allies' reports."""
+"""What `goap` says on the radio, and what it makes of its allies' reports.
+
+Under private sight `goap-v1` uses its team's radio, if there is one. `Doctrine(talks=False)` keeps it silent. What a
+unit says depends on the game:
+
+- **In `control`, or a mod's mode without tips,** it speaks of one goal: whether it is on its way or there, and whether
+  it knows of no enemy, one or several near it. Its allies share out the goals by these reports.
+- **In a mod's mode with tips,** such as `recon`, it says only the goal that it has just been told of, as its number
+  plus 1. Its allies remember that goal, and go there. `utility` does this too.
+- **In `elimination` and `raid`,** it says in which sixteenth of the map it sees an enemy. Its allies look there, unless
+  they have a trail of their own.
+
+If the radio has fewer symbols than there are reports to make, the tick decides which reports the symbols stand for. In
+`control`, eight symbols serve one point a tick. `explain` has each unit's symbol as `"says"`, and its meaning as
+`"means"`, such as "I am at point 1, with several enemies near it". `goap` reads every ally's symbols in this way, so an
+ally that uses them otherwise misleads it.
+"""
 
 from fogline.baselines.common.agent import NO_CELL, Agent
 from fogline.baselines.common.compiled import at, inline, shared, signed

@@ -11,38 +11,40 @@ from fogline.envs.support.columns import Column, T, Table
 
 
 class Report(Table[T]):
-    """Under private sight each session works it out alone, and a squad is those members that it has lately seen."""
+    """What one squad finds in one tick. Each column becomes an attribute of `Situation`, which describes it.
 
-    first = end = Column()  # the slots of its members
-    strength = Column()  # how many of them live
-    health = opposed = Column(np.int32)  # theirs, and that of the enemies that they are in contact with
-    health_share = Column(np.float64)  # The dead do not count in it.
+    The team's own findings, from `enemy_known` on, are only in the first squad's report.
+    """
+
+    first = end = Column()
+    strength = Column()
+    health = opposed = Column(np.int32)
+    health_share = Column(np.float64)
     has_healer = carries = contact = Column(np.bool_)
-    outmatched = Column(np.bool_)  # In elimination, all squads in contact count, since they likely share a fight.
+    outmatched = Column(np.bool_)
 
-    posted = Column(np.bool_)  # It is one of those that share out the team's goals,
-    point = Column()  # and this is its post.
-    target = Column()  # the cell that its mission is about: that post, where it must work or deliver, or the enemy
-    radius = Column()  # how many steps from there count as being there
+    posted = Column(np.bool_)
+    point = Column()
+    target = Column()
+    radius = Column()
     target_won = Column(np.bool_)
-    leader = to_target = Column()  # the cell of the member that is nearest to the target, and its way there
-    spread = Column()  # the steps from the leader to the farthest living member
-    door_ahead = Column(np.bool_)  # A closed door stands within the leader's next two steps.
-    flank = Column()  # a cell to one side of the target: odd squads go left, and even ones right
-    has_support = Column(np.bool_)  # It has another squad to fall back on.
-    refuge = Column()  # that other squad, or else the lair
-    # It delivers, or works at its post. In a raid the last squad goes for the site, and if it falls, its screen does.
+    leader = to_target = Column()
+    spread = Column()
+    door_ahead = Column(np.bool_)
+    flank = Column()
+    has_support = Column(np.bool_)
+    refuge = Column()
     runs_errand = Column(np.bool_)
-    way_round = Column()  # the target, or a waypoint on a way there that keeps clear of the enemy
-    party = Column(np.int64)  # a bit for each member of the squads that share its mission
-    mark = Column()  # the enemy on which it focuses fire, or NOBODY
-    defenders = Column()  # how many enemies were lately seen near the target
+    way_round = Column()
+    party = Column(np.int64)
+    mark = Column()
+    defenders = Column()
 
     enemy_known = Column(np.bool_)
-    trail = Column()  # where the enemy is, or is best looked for
-    rivals = Column()  # how many other teams still stand
-    lair = Column()  # where to lie in wait: out of the way while rivals may fight each other, and else in the middle
-    due = Column(np.bool_)  # Sessions may be asked for one after another, but the squads move on only once a tick.
+    trail = Column()
+    rivals = Column()
+    lair = Column()
+    due = Column(np.bool_)
 
 
 class News(Table[T]):

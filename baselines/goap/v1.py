@@ -22,5 +22,5 @@ def stock_policy(name: str, actions: Sequence[System[Senses]], numbers: Numbers,
 
 
 def make(seed: int = 0) -> GoapPolicy:
-    """`goap-v1`"""
+    """Return a new `goap-v1`, whose random choices follow from `seed`."""
     return stock_policy("goap-v1", ACTIONS, NUMBERS, seed)

@@ -15,35 +15,138 @@ from fogline.envs.tables.rules import Rules
 
 
 class Action(ABC):
-    """Subclass it, and give instances to `Phantom(actions=...)`. Each method answers for all n phantoms at once."""
+    """What a phantom can do: an intent that says where it is available, and resolves into game actions.
 
-    key: str  # stands for it in histories and oracles
-    looping = False  # once performed it goes on, until the player's State changes or its source ends
-    travels = False  # it leads to the State's Location by itself; otherwise the phantom goes there first
-    turns = False  # it sets the facing by itself
-    urgent = False  # while it is available, a phantom in a hurry improvises nothing leisurely
+    These are the stock Actions. The **quarry** is the nearest known enemy, or else the current objective.
+
+    | key | does | is available to improvise |
+    |---|---|---|
+    | `run`, `sneak` | steps to the Location, or else to the quarry | with no attack ready, and somewhere to go |
+    | `face` | turns as the player did, or else to an enemy or a noise | with no attack ready, and something to see |
+    | `interact` | opens a door, or works at a goal | with no attack ready, and one within 2 steps |
+    | `potion` | drinks | when at least half of the potion would heal |
+    | `cast:NAME` | casts that skill | when it is ready, with a target in reach that it would affect |
+    | `idle` | nothing | inside the zone, with no attack ready and no work at hand |
+
+    Outside the zone, `run` and `sneak` are available even with an attack ready. All but `potion` loop, and `interact`
+    does so only at work. A cast goes to a wind-up that it breaks, and else to the weakest enemy or the most wounded
+    ally. Where the kits have more than 64 differently named skills, as generated ones do, the keys of casts tell the
+    slot instead: `cast:0` to `cast:7`.
+
+    For an Action of your own, set `key`, define `available` and `resolve`, and give an instance to
+    `Phantom(actions=...)`. Each method answers for all `n` phantoms of the batch at once, with an `(n,)` NumPy array. A
+    phantom takes your Action when its oracle or its histories name the key, or by the `random` fall-back.
+
+    ```python
+    from fogline.baselines.phantom import Action, Phantom, make_oracle
+
+
+    class GoHome(Action):
+        key = "go home"
+
+        def available(self, around):
+            return around.wounds > 50
+
+        def resolve(self, around, task):
+            home = around.state.objectives.cell[..., 2]  # in `elimination` and `raid`
+            return around.step(around.each(home))
+
+        def finished(self, around, task):
+            return task.attempts >= 6
+
+
+    oracle = make_oracle().oracle
+    oracle.record("run", "idle", "go home", weight=10**6)
+    homesick = Phantom(oracle=oracle, actions=[GoHome()])
+    ```
+
+    Attributes:
+        key: The text that stands for it in histories and oracles. Letter case doesn't matter.
+        looping: Whether a mimed Action goes on once it is performed, until the player's State changes or the source
+            ends. By default False.
+        travels: Whether it leads to the State's Location by itself. By default False: the phantom walks there first.
+        turns: Whether it sets the facing by itself. By default False: a phantom that mimes turns as its player did
+            first.
+        urgent: Whether a phantom [in a hurry][fogline.baselines.phantom.danger] improvises nothing `leisurely` while
+            this Action is available. By default False. `run` and `potion` are urgent.
+        leisurely: Whether it gives way to an `urgent` Action in a hurry. By default False. `idle`, `face` and `sneak`
+            are leisurely.
+        radius: A remembered State with this Action is available if its Location is within this many steps. By default
+            1.
+        longest: After this many ticks it counts as performed, whatever `finished` says, unless it is travelling to a
+            Location. By default 40.
+    """
+
+    key: str
+    looping = False
+    travels = False
+    turns = False
+    urgent = False
     leisurely = False
-    radius = 1  # a remembered State is nearby if its Location is within so many steps
-    longest = 40  # ticks after which it counts as performed
+    radius = 1
+    longest = 40
 
     @abstractmethod
     def available(self, around: Surroundings) -> Array:
-        """(n,) bool: whether it is available nearby, for a phantom that improvises."""
+        """Tell which phantoms could improvise this Action now.
+
+        A phantom that is improvising it stops as soon as it is no longer available.
+
+        Args:
+            around: The phantoms' [`Surroundings`][fogline.baselines.phantom.Surroundings].
+
+        Returns:
+            `(n,)` bool.
+        """
 
     @abstractmethod
     def resolve(self, around: Surroundings, task: Task) -> Array:
-        """(n,): this tick's game action, or -1 where it cannot be performed now."""
+        """Choose this tick's game actions. Only the entries of the phantoms that are performing this Action are used.
+
+        Args:
+            around: The phantoms' Surroundings.
+            task: The State that each is working on, as a [`Task`][fogline.baselines.phantom.Task].
+
+        Returns:
+            `(n,)` game actions, with -1 where it can't be performed now. A phantom idles in place of -1 or a masked
+            action, and that tick counts against its patience.
+        """
 
     def available_placed(self, around: Surroundings) -> Array:
-        """Like `available`, for a remembered State, which brings its own Location."""
+        """As `available`, for a remembered State, which brings its own Location. By default it is `available`.
+
+        Args:
+            around: The phantoms' Surroundings.
+
+        Returns:
+            `(n,)` bool.
+        """
         return self.available(around)
 
     def finished(self, around: Surroundings, task: Task) -> Array:
-        """(n,) bool: whether it has been performed. By default one tick does it."""
+        """Tell which phantoms have performed this Action. By default one tick of it is enough.
+
+        Args:
+            around: The phantoms' Surroundings.
+            task: The State that each is working on.
+
+        Returns:
+            `(n,)` bool.
+        """
         return task.attempts > 0
 
     def imminent(self, around: Surroundings, task: Task) -> Array:
-        """(n,) bool: whether, though impossible now, it is worth waiting for with an enemy in sight."""
+        """Tell which phantoms should wait for a mimed Action that is impossible now, and not pass it over.
+
+        By default none should. A stock cast waits for its cooldown.
+
+        Args:
+            around: The phantoms' Surroundings.
+            task: The State that each is working on.
+
+        Returns:
+            `(n,)` bool.
+        """
         return np.zeros(around.count, bool)
 
 

@@ -1,7 +1,27 @@
-"""The danger that a unit is in. A monitor keeps each player's, so that a phantom can tell when its own is greater.
+"""How a reactive phantom tells that its game has gone another way than its player's.
 
-It is an (n, 3) array whose columns all rise with the danger: the nearness of the nearest enemy in sight (minus its
-distance), the distance to the nearest ally, and the health that the unit lacks.
+A recording answers the game that it was made in. So the monitor keeps each player's **danger**, tick by tick: how far
+it was from the nearest enemy in sight and from the nearest ally, and how wounded it was. A phantom compares its own
+danger with the greatest of its player's last 4 ticks, and mimes for as long as they agree. So it walks past an enemy
+that its player walked past.
+
+A phantom is in a **fight** while an enemy is in sight, or it or an ally has just been hit. Under full vision, the enemy
+must be within the scenario's `sight.radius`. It leaves its queue in every fight for the rest of the game, once one of
+these has happened:
+
+- An enemy is within a cell of the longest skill's range, and at least 2 cells nearer than the player's was.
+- It is hit, and is more wounded than the player was.
+- An ally is hit, and the player had no enemy within a cell of that range.
+- It has to give up a State in a fight.
+
+Between fights it goes back to the queue, at its player's present State. It leaves the queue for the rest of its life if
+its allies have left it behind: it is within a step of the State's Location, and at least 2 cells farther from them than
+the player was. That doesn't apply if the player is one of those allies.
+
+In a fight, and once its allies have left it, it improvises **in a hurry**: while `run` or `potion` is available, it
+doesn't idle, face, sneak or make a remembered move. Which skill it casts is still its player's habit. The exception is
+the phantom of a player who followed fewer than 60% of its attacks with another within two States. It lets up to 80% of
+a fight's ticks go by, so the phantom of `random` stays as harmless as `random`.
 """
 
 import numpy as np
@@ -18,7 +38,11 @@ _SLACK = 1  # cells by which a phantom's game may differ from its player's, and 
 
 
 def danger_around(around: Surroundings) -> Array:
-    """The danger of each session, from what it knows."""
+    """The danger of each session, from what it knows.
+
+    It is (n, 3), and every column rises with the danger: the nearness of the nearest enemy in sight (minus its
+    distance), the distance to the nearest ally, and the health that the unit lacks.
+    """
     seen = around.seen
     enemy = np.where(around.enemy_in_sight, seen["enemies.distance"], NOBODY)
     ally = np.where(seen["allies.present"] > 0, seen["allies.distance"], NOBODY)

@@ -27,20 +27,62 @@ _UNNAMED = "unnamed"  # and what a Recorder calls those whom it was not told of
 
 
 def make_phantom(argument: str | None = None, seed: int = 0) -> Phantom:
-    """`phantom`, on the shipped data, or `phantom:PATH[#PLAYER]` for a replay, a folder of them or saved histories."""
+    """Make the policy `phantom`, or `phantom:ARGUMENT`.
+
+    | `argument` | the phantom |
+    |---|---|
+    | None | has no player to mime; it improvises from the shipped histories and the shipped oracle |
+    | `"PATH"` | is `phantom_of` that replay, or of all replays under that folder |
+    | `"PATH#WHO"` | the same, of one character (`red_0`), team (`red`) or player (`goap`, `you`) |
+    | `"FILE.npz"` | has no player to mime; it improvises from those saved histories and the shipped oracle |
+    | `"FILE.npz#WHO"` | the same, from one player's histories |
+
+    On a map that the histories don't cover, it has only their [manner][fogline.baselines.phantom.manner] and the oracle
+    to go by.
+
+    Args:
+        argument: The text after the colon of the policy's name.
+        seed: Seeds its random choices.
+
+    Returns:
+        A new Phantom.
+    """
     return phantom_v2(argument, seed)
 
 
 def make_oracle(argument: str | None = None, seed: int = 0) -> Phantom:
-    """`oracle`: a phantom with the shipped oracle and no history. `oracle:FILE` has that file's instead."""
+    """Make the policy `oracle`, or `oracle:FILE`: a phantom with an oracle, but no player and no histories.
+
+    Args:
+        argument: The path of an oracle's file, or None for the shipped oracle.
+        seed: Seeds its random choices.
+
+    Returns:
+        A new Phantom. Its `oracle` is a copy of its own, which you can add to.
+    """
     return oracle_v1(argument, seed)
 
 
 def phantom_of(replays: Replays, player: str | None = None, seed: int = 0, **settings: Any) -> Phantom:
-    """The ghost of recorded players: of `player`, else of whoever was at the keyboard, else of them all.
+    """Make the phantom of recorded players.
 
-    Its oracle is learnt from those players. The shipped one decides only where they never showed a preference.
-    `settings` are further keywords of Phantom.
+    For each game it draws one recorded team on the same map and, if it is reactive, with the same site in a raid. Each
+    session follows a player of its own kit, where there is one. On a map that no replay has, it only improvises.
+
+    It learns its oracle from the same players. Gaps in that are filled from their pairs of Actions, and then from the
+    shipped oracle. In replays whose players nobody named, only the chosen characters add to its histories.
+
+    Args:
+        replays: A [`Replay`][fogline.envs.Replay], the path of one, a folder, or a list of those. A folder stands for
+            all replays under it, except hidden files.
+        player: Whom to imitate: a character (`"red_0"`), a team (`"red"`) or a player (`"goap"`, `"you"`). By default
+            it is whoever was at the keyboard, or else everyone.
+        seed: Seeds its random choices.
+        **settings: Further keywords of [`Phantom`][fogline.baselines.phantom.Phantom], such as `actions` or `reactive`,
+            but not `oracle`.
+
+    Returns:
+        A new Phantom.
     """
     games = list(load_replays(replays))
     if player is None and any(_PERSON in game.unit_players for game in games):

@@ -47,7 +47,13 @@ class TripleIndex:
 
 
 class StateHistory:
-    """State -> next State -> list of the States that followed those two. It keeps the latest `capacity` entries."""
+    """Which States followed each two others, for one player with one kit on one map.
+
+    `len(history)` is its number of entries, each of which is three States in a row.
+
+    Args:
+        capacity: How many entries it keeps. Beyond that, the oldest are dropped.
+    """
 
     def __init__(self, capacity: int = CAPACITY) -> None:
         self.capacity = whole_number("a history's capacity", capacity, 1)
@@ -56,18 +62,18 @@ class StateHistory:
         self._revision = 0
 
     def record(self, first: State, second: State, third: State) -> None:
-        """Note that `third` followed `first` and `second`."""
+        """Add an entry: the State `third` followed the States `first` and `second`."""
         keys: list[str] = []
         self._extend(np.array([[encode(state, keys) for state in (first, second, third)]]), keys)
 
     def after(self, first: State, second: State) -> list[State]:
-        """The States that followed those two, oldest first, once for each time they did."""
+        """Return the States that followed `first` and `second`: oldest first, and once for each time that they did."""
         keys, index = list(self._keys), self._index
         pair = index.pair(np.array([encode(first, keys)]), np.array([encode(second, keys)]))
         return [decode(code, keys) for code in self._triples[index.pair_of_row == pair, 2]]
 
     def keys_under(self, state: State) -> list[State]:
-        """The States that came next after `state`, each once."""
+        """Return the States that came next after `state`, each once. The `history keys` fall-back picks among them."""
         keys, index = list(self._keys), self._index
         nexts = self._triples[np.isin(index.pair_of_row, index.under(np.array([encode(state, keys)]))[1]), 1]
         return [decode(code, keys) for code in dict.fromkeys(nexts.tolist())]
@@ -98,14 +104,30 @@ class Owner(NamedTuple):
 
 
 class Histories(Mapping[Owner, StateHistory]):
-    """StateHistories by Owner, and their file. Past 1,024 of them, the one longest unchanged is dropped."""
+    """A `StateHistory` for each player, kit and map, and the file that stores them.
+
+    It is a read-only mapping, whose keys are named tuples `(player, kit, map)`. It holds at most 1,024 histories:
+    beyond that, the one that has gone longest unchanged is dropped.
+
+    Args:
+        capacity: How many of its latest entries each history keeps. By default it is 20,000.
+    """
 
     def __init__(self, capacity: int = CAPACITY) -> None:
         self.capacity = whole_number("a history's capacity", capacity, 1)
         self._histories: dict[Owner, StateHistory] = {}
 
     def of(self, player: str, kit: str, map: int) -> StateHistory:
-        """That history, to be added to; an empty one is made if there is none."""
+        """Get a history to add to. An empty one is made if there is none.
+
+        Args:
+            player: The label of whoever played.
+            kit: The name of the kit.
+            map: The fingerprint of the map as the player's team had it, as in the `map` of this mapping's keys.
+
+        Returns:
+            The history itself, and not a copy.
+        """
         owner = Owner(player, kit, int(map))
         self._histories[owner] = self._histories.pop(owner) if owner in self else StateHistory(self.capacity)
         if len(self) > MAX_HISTORIES:
@@ -113,14 +135,17 @@ class Histories(Mapping[Owner, StateHistory]):
         return self._histories[owner]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write them all, atomically, as a NumPy .npz archive."""
+        """Write them all to `path`, atomically, as a versioned NumPy archive without pickles.
+
+        If the file's name ends in `.npz`, the policy `phantom:PATH` plays by it.
+        """
         entries = [{**owner._asdict(), "keys": history._keys} for owner, history in self.items()]
         arrays = {f"arr_{index}": history._triples for index, history in enumerate(self.values())}
         _FILE.write(path, {"capacity": self.capacity, "histories": entries}, arrays)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The histories in a file that `save` wrote."""
+        """Return the histories in the file at `path`, which `save` wrote. A damaged file raises `InputError`."""
         with _FILE.read(path) as (header, arrays):
             histories = cls(header["capacity"])
             for index, entry in enumerate(header["histories"]):

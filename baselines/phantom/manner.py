@@ -1,4 +1,16 @@
-"""A player's manner: what the histories tell without their Locations, and so tell anywhere."""
+"""A player's manner: for each kit, how often each stock Action followed each other.
+
+A manner is the player's histories without their Locations, so it serves on any map. It is read from the histories of
+the scenario's own maps, or else from those of any map. It needs no file of its own, and it grows with a live player's
+history. A phantom with `manner=True` uses it in three ways:
+
+- The `manner` fall-back draws an Action by those counts, or carries on with the present one.
+- The phantom counts the Actions that it begins in a game. One that has passed its share in the player's mix is
+  **overdone**: remembered States with it are skipped, and the draw gives it a hundredth of its odds. An attack is never
+  overdone, and a run only with an enemy in sight.
+- A queued State that can't be performed at its Location is passed over at once, unless it waits for a cooldown. Once
+  the phantom has given up a State in a game, it also passes over any that would be overdone.
+"""
 
 from collections.abc import Sequence
 

@@ -51,7 +51,7 @@ class Source:
     notify: Callable[[int], None] | None = None  # set by the monitor; called with the number of Moments waiting
 
     def drain(self) -> Iterable[Moment]:
-        """The Moments since the last call, in order."""
+        """Return the Moments since the last call, in order."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -82,10 +82,29 @@ class Queues:
 
 
 class StateMonitor:
-    """Goes over all players of a source, caches each one's current State and queues it for that player's phantoms.
+    """Watches all players of a source, queues their States for phantoms, and adds those States to their histories.
 
-    A player has one ring of States, and each phantom its own place in it: a phantom that falls more than `capacity`
-    States behind loses the oldest.
+    Any number of phantoms can share a monitor, and each has its own place in its player's queue. Phantoms poll their
+    monitor when they act, so you need not.
+
+    A phantom can watch replays and other matches under any sight. In its own match there are limits, and anything
+    beyond them raises `InputError`:
+
+    - It may watch only its own team, so the source must be `MatchSource(arena, team=...)`.
+    - Seated in place of the player whom it watches, it **takes over**: it goes on from that player's last two States
+      and history, and adds nothing more to that history.
+    - Under private sight an ally's queue would tell it where that ally is. So it may only take over from its own
+      player, whose label no ally may share.
+
+    Args:
+        source: A [`MatchSource`][fogline.baselines.phantom.MatchSource] or a
+            [`ReplaySource`][fogline.baselines.phantom.ReplaySource]. A source can have only one monitor.
+        histories: The Histories to add to. By default they are new.
+        capacity: How many States a queue holds. A phantom that falls further behind its player loses the oldest.
+
+    Attributes:
+        source: Its source.
+        histories: The players' [`Histories`][fogline.baselines.phantom.Histories].
     """
 
     def __init__(self, source: Source, histories: Histories | None = None, capacity: int = 16) -> None:
@@ -100,7 +119,10 @@ class StateMonitor:
         source.notify = self._notified
 
     def poll(self) -> None:
-        """Take in everything that the source has produced since the last poll."""
+        """Take in everything that the source has produced since the last poll.
+
+        Call it before you read `current`, `queued` or `histories`, unless a phantom has just acted.
+        """
         for moment in self.source.drain():
             self._observe(moment)
         if self.source.closed:
@@ -108,7 +130,10 @@ class StateMonitor:
         self._file_news()
 
     async def run(self) -> None:
-        """Poll whenever the source has news, until it is closed: `asyncio.create_task(monitor.run())`."""
+        """Poll whenever the source has news, until `close` is called.
+
+        It is for matches that run as asyncio tasks: `asyncio.create_task(monitor.run())`.
+        """
         self._wake = asyncio.Event()
         try:
             self.poll()
@@ -120,17 +145,33 @@ class StateMonitor:
             self._wake = None
 
     def close(self) -> None:
-        """Stop listening. Phantoms work off their queues, then improvise."""
+        """Stop watching, and poll a last time. Phantoms work off their queues, and then improvise."""
         self.source.close()
         self.poll()
 
     def current(self, name: str, game: int = 0) -> State | None:
-        """The State of the character `name` in that game or world; None if it is dead or has not acted yet."""
+        """Tell what a character was doing at the last poll.
+
+        Args:
+            name: The character, such as `"red_0"`.
+            game: The number of the world, or of the replay.
+
+        Returns:
+            Its State, or None if it is dead or has not acted yet.
+        """
         code = self.queues.current[self._find(name, game)]
         return None if code == NO_STATE else decode(code, self.source.keys)
 
     def queued(self, name: str, game: int = 0) -> list[State]:
-        """That character's States that are still on hand, oldest first."""
+        """List a character's States that are still on hand.
+
+        Args:
+            name: The character, such as `"red_0"`.
+            game: The number of the world, or of the replay.
+
+        Returns:
+            The States, oldest first: the latest `capacity` of a running match, or all of a replay.
+        """
         queues, player = self.queues, self._find(name, game)
         count = queues.count[player]
         first = 0 if self.source.longest else max(0, count - self.capacity)

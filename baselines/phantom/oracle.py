@@ -20,7 +20,24 @@ _LOCK_SECONDS = 60
 
 
 class ActionOracle:
-    """Action -> Action -> Action -> weight, by the Actions' text keys and with no Locations."""
+    """Weights for sequences of three Actions: how often each Action followed each two others.
+
+    It has no Locations, so it serves on any map. Actions are named by their text keys, such as `"run"` or
+    `"cast:smite"`, so renumbering the game's actions changes nothing. `ActionOracle()` is empty, and `len(oracle)` is
+    its number of sequences. It can also be imported from `fogline.baselines`.
+
+    Its file is JSON:
+
+    ```json
+    {"format": "fogline-oracle", "version": 1, "weights": {"run": {"interact": {"sneak": 1}}}}
+    ```
+
+    - A file may be written by hand. A byte-order mark, CRLF, any letter case and `3.0` for 3 are fine. `format`,
+      `version` and the `weights` wrapper may be left out. Repeated keys add up.
+    - Actions that a scenario doesn't have are kept in the file, and skipped in choosing.
+    - A negative or non-numeric weight, wrong nesting, invalid JSON or a newer version raises `InputError`, which names
+      the place. Such a file is never overwritten.
+    """
 
     def __init__(self) -> None:
         self._weights: dict[Triple, float] = {}
@@ -30,7 +47,7 @@ class ActionOracle:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """The oracle in a JSON file. A damaged file raises InputError, naming the place."""
+        """Return the oracle in the JSON file at `path`. A missing or damaged file raises `InputError`."""
         content = oracle_file.read(user_path(path))
         oracle = cls()
         oracle._weights, oracle._extras = content.weights, content.extras
@@ -38,9 +55,16 @@ class ActionOracle:
         return oracle
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Add to the file, atomically, whatever this oracle has not yet read from it or written to it.
+        """Add to a file whatever this oracle has not yet read from it or written to it.
 
-        What others saved there stays, so recorders can share a file. A damaged file raises InputError, untouched.
+        What others saved there stays, so recorders can share a file. To start afresh, delete the file. It is written
+        atomically, and under the lock `.FILE.lock` beside it.
+
+        Args:
+            path: The JSON file. It is made if there is none.
+
+        Raises:
+            InputError: If the file is damaged, or another program holds the lock for a minute. The file is not changed.
         """
         target = user_path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -52,7 +76,14 @@ class ActionOracle:
             raise InputError(f"{path} was not saved: another program has held its lock for a minute") from None
 
     def record(self, first: str, second: str, third: str, weight: float = 1) -> None:
-        """Add `weight` to `third` following `first` and `second`, creating the entry if it is new."""
+        """Add to the weight of a sequence.
+
+        Args:
+            first: The key of the Action before last.
+            second: The key of the last Action.
+            third: The key of the Action that followed them.
+            weight: How much to add, 0 or more.
+        """
         amount = weight.item() if isinstance(weight, np.generic) else weight
         if not is_weight(amount):
             raise InputError(f"a weight must be a number of 0 or more, not {weight!r}")
@@ -61,13 +92,23 @@ class ActionOracle:
         self._revision += 1
 
     def weight(self, first: str, second: str, third: str) -> float:
-        """The weight of `third` after `first` and `second`; 0 if there is no such entry."""
+        """Return the weight of the Action `third` after `first` and `second`, or 0 if it has none."""
         return plain(self._weights.get((clean_key(first), clean_key(second), clean_key(third)), 0))
 
     def choose(
         self, first: str, second: str, available: Iterable[str], rng: np.random.Generator | None = None
     ) -> str | None:
-        """The heaviest of the `available` keys, at random among equals; None if none of them has any weight."""
+        """Choose the next Action: the heaviest of those available, at random among equals.
+
+        Args:
+            first: The key of the Action before last.
+            second: The key of the last Action.
+            available: The keys to choose among.
+            rng: The generator that breaks ties. By default it is a new, unseeded one.
+
+        Returns:
+            A key, or None if none of those available has any weight.
+        """
         if isinstance(available, str):
             raise InputError(f"available must be a collection of keys, such as {{{available!r}}}")
         # Sorted, because a set's order changes from process to process and a seeded choice must not.
@@ -76,7 +117,14 @@ class ActionOracle:
         return keys[best[(rng or np.random.default_rng()).integers(len(best))]] if len(best) else None
 
     def commonest(self, count: int | None = None) -> list[tuple[Triple, float]]:
-        """The `count` heaviest sequences (by default all) with their weights, heaviest first."""
+        """List the heaviest sequences.
+
+        Args:
+            count: How many to list. By default it is all of them.
+
+        Returns:
+            Pairs `((first, second, third), weight)`, heaviest first.
+        """
         limit = None if count is None else whole_number("the number of sequences", count, 1)
         ranked = sorted(self._weights.items(), key=lambda entry: (-entry[1], entry[0]))
         return [(triple, plain(weight)) for triple, weight in ranked[:limit]]

@@ -33,15 +33,56 @@ _SKIPS = 5  # States that a phantom astray may pass over in one tick
 
 
 class Phantom(Bot):
-    """A policy that mimes the players of `monitor`: all, or the character, team or label that `player` names.
+    """A policy that mimes a player's States, and improvises in that player's manner when it has none to mime.
 
-    With an empty queue it falls back on `histories` (by default the monitor's), `oracle`, a random available Action
-    and, after `delay` ticks, an idle move. It gives up a State after `patience` ticks without progress. `actions`
-    adds Actions to the stock ones, or replaces those with the same key.
+    **Miming.** The phantom takes the next [`State`][fogline.baselines.phantom.State] from its player's queue, walks to
+    the State's Location, and performs its [`Action`][fogline.baselines.phantom.Action], at the player's own pace. A
+    looping Action goes on until the player has a new State or the source ends. The phantom gives a State up after
+    `patience` ticks without progress. With an enemy in sight, it waits only for a cooldown.
 
-    With `manner` it keeps to its player's mix of Actions where the histories have nothing for the place. Its idle move
-    is a walk of at most `wander` steps, or with 0 a look around. If `reactive`, it leaves the queue and improvises
-    where its game is not the one that its player was in; otherwise it mimes whatever happens around it.
+    **Improvising.** With an empty queue it takes the first of these fall-backs that yields something available:
+
+    | source | choice |
+    |---|---|
+    | `history` | one of the States that followed its last two in the histories, each as often as it did |
+    | `history keys` | the nearest of the States that came next after its last one |
+    | `manner` | an Action as often as its player followed the present one with it, wherever that was |
+    | `oracle` | the heaviest Action after its last two, at random among equals |
+    | `random` | any available Action but `idle` |
+    | `idle move` | after `delay` ticks, a walk of at most `wander` steps; with no room, a look around |
+
+    A remembered State is available if its Action is, and its Location is within the Action's `radius`. A remembered
+    move may go any distance. But it must stay in the zone, and end at most 3 steps farther from the enemy or objective
+    than the phantom is now. An idle walk ends in the zone. Where there are goals, it also ends no farther from the
+    enemy or objective, unless it stays within the goal's radius.
+
+    Phantoms never speak on the radio, and what players say is not recorded.
+
+    Args:
+        monitor: The [`StateMonitor`][fogline.baselines.phantom.StateMonitor] whose players it mimes. With None it only
+            improvises.
+        player: Which of the monitor's players: a character (`"red_0"`), a team (`"red"`) or a label (`"goap"`). By
+            default it is all of them. Without a monitor, it names the player whose histories to use.
+        histories: The [`Histories`][fogline.baselines.phantom.Histories] to improvise from. By default they are the
+            monitor's.
+        oracle: The [`ActionOracle`][fogline.baselines.phantom.ActionOracle] to improvise from. With None that fall-back
+            is skipped.
+        actions: Actions of your own. One with the key of a stock Action takes its place.
+        patience: After how many ticks without progress it gives a State up, from 1 to 999. It gives up an improvised
+            one after at most 2.
+        delay: For how many ticks it idles before an idle move, from 0 to 999.
+        seed: Seeds its random choices.
+        manner: Whether to keep to its player's [mix of Actions][fogline.baselines.phantom.manner].
+        wander: The most steps of an idle move, from 0 to 8. With 0 it only looks around.
+        reactive: Whether to leave the queue and improvise when its game [goes another
+            way][fogline.baselines.phantom.danger] than its player's did. With False it mimes whatever happens around
+            it.
+
+    Attributes:
+        name: What results and replays call it. You can set it.
+        monitor: Its monitor, or None.
+        histories: Its histories.
+        oracle: Its oracle, or None. What you record in it takes effect at the next tick.
     """
 
     _not_in_fingerprint: tuple[str, ...] = ("_improvisers",)
@@ -128,7 +169,20 @@ class Phantom(Bot):
         return actions.reshape(state.shape), reasons
 
     def explain(self, world: int = 0) -> list[dict[str, Any]]:
-        """For each session of the last `act`: its Action, what chose it, and the Location that it is bound for."""
+        """Tell what each session was doing in the last `act`.
+
+        | key | value |
+        |---|---|
+        | `"action"` | the key of its Action |
+        | `"source"` | what chose it: `"queue"`, the name of a fall-back, or `"none"` for a dead unit |
+        | `"location"` | `[x, y]` in the team's frame, only if its State has a Location |
+
+        Args:
+            world: Which of the worlds of the last `act`, counted from 0.
+
+        Returns:
+            A dict for each session, in the order of the actions.
+        """
         notes = []
         for keys, states, sources in self._reasons:
             world = whole_number("world", world, 0, len(states) - 1)

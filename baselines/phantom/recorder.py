@@ -15,7 +15,15 @@ from fogline.envs.support.signals import exit_on_sigterm
 
 
 class OracleRecorder:
-    """Adds 1 to `oracle` for each three Actions that a player performs in a row, within one life."""
+    """Teaches an oracle: it adds 1 for every three Actions that a player performs in a row, within one life.
+
+    Args:
+        oracle: The ActionOracle to add to.
+
+    Attributes:
+        oracle: That oracle.
+        recorded: How many sequences it has added so far.
+    """
 
     def __init__(self, oracle: ActionOracle) -> None:
         self.oracle = oracle
@@ -23,7 +31,13 @@ class OracleRecorder:
         self._sources: list[Source] = []
 
     def attach(self, arena: Arena, team: int | None = None, player: str | None = None) -> None:
-        """Subscribe to the arena's broker, for all players, one team's, or one `player` such as "red_0"."""
+        """Record an arena's games from now on, in all its worlds. It can be given to `evaluate` as `on_arena`.
+
+        Args:
+            arena: The arena to watch.
+            team: The Team ID of the one team to record. By default it records all.
+            player: The one character to record, such as `"red_0"`. By default it records all.
+        """
         source = MatchSource(arena, team)
         try:
             tally = _Tally(self, source, player)
@@ -34,20 +48,40 @@ class OracleRecorder:
         self._sources.append(source)
 
     def learn(self, replays: Replays, player: str | None = None) -> None:
-        """Add recorded games: of everyone, or of one character ("red_0"), team ("red") or policy ("goap")."""
+        """Add recorded games.
+
+        Args:
+            replays: A Replay, the path of one, a folder, or a list of those.
+            player: Whom to learn from: a character (`"red_0"`), a team (`"red"`) or a player (`"goap"`). By default it
+                is everyone.
+        """
         _Tally(self, ReplaySource(replays), player).poll()
 
     def close(self) -> None:
-        """Cancel all subscriptions."""
+        """Stop recording every arena that was attached. It doesn't save the oracle."""
         while self._sources:
             self._sources.pop().close()
 
 
 @contextmanager
 def recording(path: str | os.PathLike[str]) -> Iterator[OracleRecorder]:
-    """A recorder whose oracle is loaded from `path`, if it exists, and saved there at the end, however that comes.
+    """Record into an oracle's file for the length of a `with` block.
 
-    That includes Ctrl-C and SIGTERM. A damaged file is refused before the block begins.
+    The oracle is saved when the block ends, also by an error, Ctrl-C or SIGTERM.
+
+    ```python
+    from fogline.baselines.phantom import recording
+    from fogline.training import evaluate
+
+    with recording("playtests.json") as recorder:
+        evaluate("goap", "rush", scenario="duel", games=10, on_arena=recorder.attach)
+    ```
+
+    Args:
+        path: The JSON file. It is loaded if it exists, and a damaged one is refused before the block begins.
+
+    Yields:
+        An OracleRecorder, which has yet to be attached to an arena.
     """
     recorder = OracleRecorder(ActionOracle.load(path) if user_path(path).exists() else ActionOracle())
     with exit_on_sigterm():

@@ -89,9 +89,16 @@ def _with_choices(moment: Moment, was_held_up: np.ndarray) -> Moment:
 
 
 class MatchSource(Source):
-    """The players of a running arena: all of them, or one team's, for which it gets only that team's events.
+    """The players of a running arena, in all its worlds, as the source of a `StateMonitor`.
 
-    `labels` says who plays each of those characters; by default each is known by its own name, such as "red_0".
+    It subscribes to the arena's events, and can be made in the middle of a game. Each team is recorded as its own sight
+    tells.
+
+    Args:
+        arena: The arena to watch.
+        team: The Team ID of the one team to watch, whose events are then all that it gets. By default it watches all.
+        labels: Who plays each watched character, in order, as names or policies. Characters with the same label share
+            their histories. By default each has its own name, such as `"red_0"`.
     """
 
     def __init__(self, arena: Arena, team: int | None = None, labels: Sequence[str] | None = None) -> None:
@@ -115,10 +122,12 @@ class MatchSource(Source):
             self._join([side.id for side in teams])
 
     def drain(self) -> list[Moment]:
+        """Return what the players did since the last call, tick by tick. The monitor calls this."""
         waiting, self._waiting = self._waiting, []
         return waiting
 
     def close(self) -> None:
+        """Cancel the subscription to the arena's events."""
         self._subscription.cancel()
         super().close()
 
@@ -168,7 +177,12 @@ class MatchSource(Source):
 
 
 class ReplaySource(Source):
-    """The players of recorded games: Replays, files, or folders of them."""
+    """The players of recorded games, as the source of a `StateMonitor`. Each is labelled as its replay names it.
+
+    Args:
+        replays: A [`Replay`][fogline.envs.Replay], the path of one, a folder, or a list of those. A folder stands for
+            all replays under it, except hidden files.
+    """
 
     closed = True
 
@@ -184,7 +198,7 @@ class ReplaySource(Source):
         self._rows: Moment | None = rows
 
     def drain(self) -> Iterator[Moment]:
-        """All games side by side, a tick at a time."""
+        """Yield what the players did, a tick at a time with all games side by side. The monitor calls this once."""
         rows, self._rows = self._rows, None
         if rows is not None:
             order = rows.tick.argsort(kind="stable")

@@ -20,7 +20,13 @@ _MOST_NAMED = 64  # skills of one scenario that are told apart by their names
 
 
 class Location(NamedTuple):
-    """A cell and a facing (0 to 7, clockwise from north), in the team's frame."""
+    """A place and a facing, in the team's frame. So a phantom can play from either side of a symmetric map.
+
+    Attributes:
+        x: The column, from 0 to 63. It grows eastward.
+        y: The row, from 0 to 63. It grows southward.
+        facing: The direction, from 0 (north) clockwise to 7.
+    """
 
     x: int
     y: int
@@ -28,7 +34,16 @@ class Location(NamedTuple):
 
 
 class State(NamedTuple):
-    """An Action, by its text key, and where it was performed: for a move, where it led."""
+    """What a player is doing, and where: the unit in which phantoms record and repeat play.
+
+    A player's State changes when its Action does, so ten ticks of running are one State. Idling through a wind-up, a
+    stun or a slow step is no Action of its own.
+
+    Attributes:
+        location: Where the Action was performed, or for a move where it led. With None it is performed wherever the
+            phantom is.
+        action: The key of the [`Action`][fogline.baselines.phantom.Action], such as `"run"` or `"cast:smite"`.
+    """
 
     location: Location | None
     action: str

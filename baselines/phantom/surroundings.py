@@ -44,7 +44,46 @@ def _cells(side: int) -> Array:
 
 
 class Surroundings:
-    """The n sessions that `state` shows, in one row: every array here is (n,)."""
+    """What a phantom's Action sees: the team's state and look-ups, with one entry for each of `n` phantoms.
+
+    The policy makes it. Phantom `world * sessions + session` is one session in one world. Every array is `(n,)` unless
+    another shape is given. A cell is the number `y * rules.side + x` in the team's frame, and a direction runs from 0
+    (north) clockwise to 7.
+
+    Args:
+        state: The team's state. Under private sight it shows one session.
+        seed: The policy's seed, for `draw`.
+
+    Attributes:
+        state: The [`TeamWorldState`][fogline.envs.TeamWorldState]. `each` rearranges any array of it that is not here,
+            as in `around.each(around.state.me.mana)`.
+        rules: The scenario as tables, which is `state.rules`.
+        count: `n`, as an int.
+        everyone: The indices from 0 to below `n`.
+        cell: The cell that it stands on.
+        facing: The direction that it faces.
+        location: Its cell and facing, packed into one number, as `cell_at` takes them.
+        kit: The number of its kit, an index into `rules.kit_names`.
+        board: The number of its map as the team has it, for `rules.path(board, cell, goal)`.
+        wounds: The health that it lacks.
+        hurt: Whether it took damage in the last tick.
+        ally_hurt: Whether an ally in its slots did.
+        able: Whether it is alive, and neither stunned nor winding up.
+        may_step: Whether it is not in the middle of a slow step.
+        last_action: The game action that it executed in the last tick.
+        legal: An int64 with a bit for each of the first 64 game actions, set if it is legal.
+        free_steps: A bit for each direction in which it can step now.
+        aims: An int64 with a bit for each legal game action from `CAST` on.
+        enemy_in_sight: Whether it sees an enemy.
+        can_attack: Whether a damaging skill is ready, with an enemy in its range.
+        has_goal: Whether the mode gives it a goal to go to.
+        at_work: Whether it stands where there is work to do.
+        goal: The goal that it goes for, where it has one. Its `cell`, `radius` and `is_work` are `(sessions, worlds)`,
+            so `around.goal.cell.T.ravel()` is `(n,)`.
+        seen: A dict of the state's features that the stock Actions read, by names such as `"me.health"`,
+            `"enemies.distance"` and `"door.closed"`. Each is `(n,)`, for the group's first slot. Only
+            `"enemies.health"`, `"enemies.windup"`, `"allies.wounds"` and `"allies.hurt"` are `(slots, n)`.
+    """
 
     def __init__(self, state: TeamWorldState, seed: int) -> None:
         self.state, self.rules, self._seed = state, state.rules, seed
@@ -73,24 +112,40 @@ class Surroundings:
         self._home = self.rules.place(self.board, self.cell)
 
     def each(self, array: Array) -> Array:
-        """One of the state's (worlds,) or (worlds, sessions) arrays, as (n,)."""
+        """Return an `array` of the state, which is `(worlds,)` or `(worlds, sessions)`, as `(n,)`."""
         return np.repeat(array, self.state.shape[1]) if array.ndim == 1 else array.ravel()
 
     def allows(self, action: int) -> Array:
-        """Whether the mask allows that game action."""
+        """Return `(n,)` bool: whether one game `action`, such as `POTION`, is legal. For casts, see `casts`."""
         return self.legal & (1 << action) != 0
 
     def draw(self, purpose: int, rows: Array | slice = slice(None)) -> Array:
-        """Floats in [0, 1), the same for a game whatever batch it is in: `state.random`, for the agents `rows` only."""
+        """Draw random numbers that are fixed by the seed, the game, the tick and the session, whatever the batch.
+
+        Args:
+            purpose: A number that sets this draw apart from the others of the tick. The phantom itself uses 0 to 7.
+            rows: The indices of the phantoms to draw for. By default it is all of them.
+
+        Returns:
+            A float from 0 to below 1 for each of those phantoms.
+        """
         bits = rng.draws(self._stream[rows], purpose << 8, self._slot[rows])
         return (bits >> np.uint64(40)).astype(np.int32).astype(np.float32) * np.float32(2**-24)
 
     def way(self, cell: Array) -> Array:
-        """The length of the path to each cell."""
+        """Return `(n,)`: the steps from each phantom to its entry of `cell`, or 4,095 where there is no path."""
         return self.rules.path(self.board, self.cell, cell)[0]
 
     def step(self, cell: Array, gait: int = RUN) -> Array:
-        """The game action that leads toward `cell`, opening doors and stepping round others. Idle once there."""
+        """Take the next step of the shortest path to a cell, opening doors and stepping round other units.
+
+        Args:
+            cell: `(n,)`: where each phantom is going.
+            gait: `RUN` or `SNEAK`, of `fogline.envs.actions`.
+
+        Returns:
+            `(n,)` game actions. A phantom that has arrived idles.
+        """
         way, heading = self.rules.path(self.board, self.cell, cell)
         action = swerve(self._hand, heading, self.free_steps).astype(np.int16)
         action *= (way > 1) | (action == RUN + heading)  # Nothing is gained by circling a cell that is taken.
@@ -99,21 +154,40 @@ class Surroundings:
         return either(shut & (way > 0), np.int16(INTERACT), action)
 
     def cell_at(self, location: Array, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """The cells of Location codes, for the agents `rows`, and the ways there: NO_PATH if off the map."""
+        """Find the cells of packed Locations.
+
+        Args:
+            location: A packed Location for each of the phantoms `rows`.
+            rows: The indices of the phantoms. By default it is all of them.
+
+        Returns:
+            The cells, and the steps from each phantom to its cell. A Location off the map is 4,095 steps away.
+        """
         cells = _cells(self.rules.side).take(location, mode="clip")
         on_map = cells >= 0
         cell = cells * on_map
         return cell, either(on_map, self.rules.path(self.board[rows], self.cell[rows], cell)[0], np.int16(NO_PATH))
 
     def safe(self, cell: Array, rows: Array | slice = slice(None)) -> Array:
-        """Whether those cells lie within the zone, if there is one."""
+        """Tell whether cells lie within the closing zone. Without a zone, all do.
+
+        Args:
+            cell: A cell for each of the phantoms `rows`.
+            rows: The indices of the phantoms. By default it is all of them.
+
+        Returns:
+            Bools in the shape of `cell`.
+        """
         if not self.rules.game.zone_damage:
             return np.ones(np.shape(cell), bool)
         return self.rules.cells.ring.take(self.rules.place(self.board[rows], cell)) <= self._zone[rows]
 
     @cached_property
     def in_fight(self) -> Array:
-        """Whether it or an ally has just been hurt, or an enemy is in sight: under full vision, one that is near."""
+        """`(n,)` bool: whether an enemy is in sight, or the phantom or an ally has just been hurt.
+
+        Under full vision, the enemy must be within the scenario's `sight.radius`.
+        """
         enemy = self.enemy_in_sight
         if self.state.full_vision:
             enemy = enemy & (self.seen["enemies.distance"] <= self.rules.scenario.sight.radius)
@@ -121,7 +195,12 @@ class Surroundings:
 
     @cached_property
     def quarry(self) -> tuple[Array, Array]:
-        """The cell of the nearest known enemy or current objective, and whether the phantom is near enough."""
+        """Two `(n,)` arrays: the cell of each phantom's quarry, and whether the phantom is near enough to it.
+
+        The quarry is the nearest known enemy, unless the phantom's goal is nearer or it carries something. With neither
+        an enemy nor a goal, it is the next place of a search. Near enough is within the goal's radius, or within the
+        range of the kit's cheapest attack.
+        """
         seen, rules = self.seen, self.rules
         age, to_enemy = seen["enemies.age"], seen["nearest.path"]
         goal, radius = self._objective()
@@ -139,12 +218,12 @@ class Surroundings:
 
     @cached_property
     def to_quarry(self) -> Array:
-        """The length of the path to the quarry."""
+        """`(n,)`: the steps to the quarry."""
         return self.way(self.quarry[0])
 
     @cached_property
     def alarm(self) -> Array:
-        """The direction of the nearest known enemy or, with none in sight, of a noise. Else its own facing."""
+        """`(n,)`: the direction to look in: of an enemy in sight, a noise, or a remembered enemy. Else its facing."""
         seen = self.seen
         heard = (seen["noise.fresh"] > 0) & ~self.enemy_in_sight
         dx, dy = either(heard, seen["noise.x"], seen["enemies.dx"]), either(heard, seen["noise.y"], seen["enemies.dy"])
@@ -152,9 +231,10 @@ class Surroundings:
 
     @cached_property
     def casts(self) -> tuple[Array, Array]:
-        """(skill slots + 1, n): the cast at the best target or UNAVAILABLE, and whether it would do any good.
+        """Two `(skill slots + 1, n)` arrays: each skill's cast at its best target, and whether it would do any good.
 
-        The last row stands for a skill that the kit lacks.
+        A cast is a game action, or -1 where the skill can't be cast now. The last row stands for a skill that the kit
+        lacks.
         """
         seen, kits, rules = self.seen, kit_tables(self.rules), self.rules
         health, windup, slots = seen["enemies.health"], seen["enemies.windup"], np.arange(rules.target_slots)[:, None]
@@ -181,7 +261,7 @@ class Surroundings:
 
     @cached_property
     def cooling(self) -> Array:
-        """(skill slots + 1, n) bool, likewise: whether the skill is cooling down."""
+        """`(skill slots + 1, n)` bool: whether each skill is cooling down. The last row is False."""
         cooldowns = self.state.roster.cooldown[:, self.state.units].reshape(self.count, -1)
         return np.pad(cooldowns.T > 0, ((0, 1), (0, 0)))
 
@@ -232,15 +312,29 @@ class Mind(Component):
 
 @dataclass
 class Task:
-    """The State that each phantom is working on. Every array is (n,)."""
+    """The State that each phantom is working on. Every attribute is an `(n,)` array.
 
-    action: Array  # its Action's place in the repertoire
-    placed: Array  # whether it has a Location; the next three mean nothing otherwise
+    Attributes:
+        action: The number of its Action among those that the phantom knows.
+        placed: Whether it has a Location. If not, `cell`, `facing` and `way` have no meaning. A State from the oracle,
+            the manner or the `random` fall-back has none.
+        cell: The Location's cell.
+        facing: The Location's facing.
+        way: The steps to that cell.
+        miming: Whether it came from the player's queue.
+        exact: Whether it is mimed, and the phantom has time to take the Location's facing too.
+        attempts: The ticks that the phantom has spent on the Action itself, without the walk to the Location.
+        done: Whether the Action has been performed, and is only looping.
+        journey: Whether it has a Location, and its Action `travels` there by itself.
+    """
+
+    action: Array
+    placed: Array
     cell: Array
     facing: Array
-    way: Array  # the length of the path there
-    miming: Array  # it came from the player's queue
-    exact: Array  # and the phantom has time to take the Location's facing too
-    attempts: Array  # ticks spent on the Action itself
-    done: Array  # it has been performed, and is only looping
-    journey: Array  # it is placed, and its Action leads there by itself
+    way: Array
+    miming: Array
+    exact: Array
+    attempts: Array
+    done: Array
+    journey: Array

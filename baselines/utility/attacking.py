@@ -50,27 +50,52 @@ class Casting(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class Attack(Casting):
-    """Cast the skill that is worth most, at the enemy who is best removed first. Worths are in points of damage."""
+    """Cast the hostile skill that is worth most, at the enemy who is best removed first.
+
+    It scores 1 if any legal cast is worth more than its price. A cast's worth is its damage and its other effects on
+    every enemy that it hits, in points of health. Among such casts it prefers quick skills, and targets with much
+    firepower and little health.
+
+    Attributes:
+        mana_price: The price of each tick that the cast's mana takes to return. It counts for less when mana is
+            plentiful.
+        tick_price: The price of each tick of wind-up.
+        stun_worth: The worth of each tick of stun.
+        slow_worth: The worth of each tick of slow.
+        reserve: The price of using a skill that interrupts or stuns, which could be kept for an enemy's wind-up.
+        escape: The share of its worth that a cast loses if the target has time to step out of range.
+        finish: What a killing blow is worth in addition.
+        focus: Added to a target's health when targets are compared. The smaller it is, the more the weakest is
+            preferred.
+        carrier: Multiplies the preference for a target that carries something.
+        rhythm: How strongly quick, frequent skills go first, so that slow ones fill their cooldowns. With 0 they don't.
+        whim: The share by which chance can raise or lower each skill's worth.
+        parry: The share of its worth that a cast with a wind-up loses if the target has a block or an interrupt ready.
+        pinned_price: A further price for each tick of wind-up, while an enemy of shorter reach is within 2 cells.
+        healer: Multiplies the preference for a target that can heal.
+        assist: Multiplies the preference for the enemy that the agent's squad has marked, in `goap`.
+        values: What statuses, pushes and dashes are worth: a [`Valuation`][fogline.baselines.utility.Valuation].
+    """
 
     _TABLES: ClassVar = {"tempo": (_TABULATED,)}
 
     weight: float = 1.03
     priority: int = 5
-    mana_price: float = 0.414  # of each tick that the mana takes to return
-    tick_price: float = 1.78  # of each tick spent winding up
-    stun_worth: float = 19.6  # per tick
-    slow_worth: float = 0.576  # per tick
-    reserve: float = 1.86  # of keeping an interrupt for a wind-up
-    escape: float = 0.324  # the chance that a target which is free to step out of range does
-    finish: float = 4.99  # of a killing blow
-    focus: float = 26.0  # the smaller, the more the weakest target is preferred
-    carrier: float = 1.89  # how much more a carrier counts
-    rhythm: float = 1.98  # how much quick, frequent skills go first, so that the slow ones fill their cooldowns
-    whim: float = 0.23  # how far chance sways each skill's worth
-    parry: float = 0.449  # the chance that a target which has a block or an interrupt ready answers a wind-up
-    pinned_price: float = 0.642  # more for each tick of winding up, with an enemy of shorter reach closing in
-    healer: float = 1.02  # how much more an enemy that heals counts
-    assist: float = 2.57  # and the squad's mark
+    mana_price: float = 0.414
+    tick_price: float = 1.78
+    stun_worth: float = 19.6
+    slow_worth: float = 0.576
+    reserve: float = 1.86
+    escape: float = 0.324
+    finish: float = 4.99
+    focus: float = 26.0
+    carrier: float = 1.89
+    rhythm: float = 1.98
+    whim: float = 0.23
+    parry: float = 0.449
+    pinned_price: float = 0.642
+    healer: float = 1.02
+    assist: float = 2.57
     values: Valuation = Valuation()
 
     def _tables(self, rules: Rules) -> dict[str, Array]:
@@ -184,11 +209,15 @@ def _urgency(attack: Attack, agent: Agent, enemy: Other) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Interrupt(Casting):
-    """Break an enemy's wind-up that is worth breaking, while there is still time."""
+    """Break an enemy's wind-up with a skill that interrupts or stuns, if that would land in time.
+
+    Attributes:
+        worth: The score, as a curve of the points of health that the broken skills would have been worth.
+    """
 
     weight: float = 2.69
     priority: int = 7
-    worth: Curve = Ramp(3.15, 22.5)  # of the points of health that the broken skill would have been worth
+    worth: Curve = Ramp(3.15, 22.5)
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, saved, data.cast = agent.casts & agent.styles[at(agent.me.kit)].interrupts, 0, 0
@@ -211,16 +240,28 @@ class Interrupt(Casting):
 
 @dataclass(frozen=True, kw_only=True)
 class Engage(CompiledSystem):
-    """Close to striking range of the most rewarding enemy, behind it if possible, and stay there between casts."""
+    """Close in on an enemy until it is within reach, behind it if possible, and stay there between casts.
+
+    It scores `nearness` times `courage`. Its target is the enemy with the least health, after the way there is counted.
+
+    Attributes:
+        nearness: A curve of the distance in cells to the nearest enemy.
+        courage: A curve of the [odds][fogline.baselines.utility.Senses.odds]. It counts as 1 once an enemy is within
+            reach.
+        memory: For how many ticks it follows an enemy out of sight.
+        detour: The points of health that each step to a target adds to that target's, when targets are compared.
+        assist: Multiplies the preference for the enemy that the agent's squad has marked, in `goap`.
+        stance: How it weighs its steps at close quarters: a [`Stance`][fogline.baselines.utility.footwork.Stance].
+    """
 
     weight: float = 0.591
     margin: float = 0.08
     priority: int = 3
-    nearness: Curve = Ramp(74.9, 5.8)  # of the distance to the nearest enemy
-    courage: Curve = Ramp(0.0631, 0.272)  # of the odds
-    memory: int = 2  # ticks for which it follows an enemy out of sight
-    detour: float = 72.1  # points of a target's health that one more step to reach it is worth
-    assist: float = 1.55  # how much more the squad's mark counts
+    nearness: Curve = Ramp(74.9, 5.8)
+    courage: Curve = Ramp(0.0631, 0.272)
+    memory: int = 2
+    detour: float = 72.1
+    assist: float = 1.55
     stance: Stance = Stance(
         pursuit=2.61,
         flank=3.64,
@@ -269,14 +310,21 @@ def at_close_quarters(agent: Agent, target: Other) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Kite(CompiledSystem):
-    """Between casts, back away from an enemy of shorter reach, without turning from it or leaving one's own range."""
+    """Between casts, back away from an enemy of shorter reach, without turning from it or losing it from range.
+
+    It scores 1 if the nearest enemy has a shorter reach, and is within the agent's own on a free line of fire.
+
+    Attributes:
+        room: It scores only while the agent is at most this many cells beyond that enemy's reach.
+        stance: How it weighs its steps: a [`Stance`][fogline.baselines.utility.footwork.Stance].
+    """
 
     _WHEN = IN_A_FIGHT
 
     weight: float = 0.362
     margin: float = 0.05
     priority: int = 4
-    room: int = 6  # it begins when the enemy is within this many cells of its own reach
+    room: int = 6
     stance: Stance = Stance(
         pursuit=1.12,
         caution=4.06,

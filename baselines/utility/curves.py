@@ -26,7 +26,18 @@ def clamp01(values: ArrayLike) -> Scores:
 
 @dataclass(frozen=True)
 class Ramp:
-    """0 at `zero`, 1 at `one` and flat beyond both. It falls if `one` is the smaller; `power` bends it."""
+    """A curve that runs from 0 to 1 between two values, and is flat beyond them.
+
+    A **curve** is any function from an array of measurements to an array of scores, usually from 0 to 1. Call one as in
+    `Ramp(10, 2)(senses.in_sight)`. Shipped Actions take curves as settings. They compute a straight Ramp exactly. They
+    sample any other curve once and interpolate it: at every 512th from 0 to 2, and then at every quarter up to 514.
+    Beyond those ends it counts as flat.
+
+    Attributes:
+        zero: The value at which the score is 0.
+        one: The value at which the score is 1. If it is less than `zero`, the curve falls.
+        power: The score is raised to this power, which must be above 0. With 1 the ramp is straight.
+    """
 
     zero: float
     one: float
@@ -45,7 +56,12 @@ class Ramp:
 
 @dataclass(frozen=True)
 class Logistic:
-    """An S through 0.5 at `middle`. It falls if `steepness` is negative."""
+    """An S-shaped curve from 0 to 1: `1 / (1 + exp(-steepness * (value - middle)))`.
+
+    Attributes:
+        middle: The value at which the score is 0.5.
+        steepness: How sharply it rises there. If it is negative, the curve falls.
+    """
 
     middle: float
     steepness: float = 1.0
@@ -58,7 +74,12 @@ class Logistic:
 
 @dataclass(frozen=True)
 class HalfLife:
-    """1 at 0, then halving its distance to `floor` every `ticks`: the usual runtime decay."""
+    """A curve that starts at 1 and decays exponentially. It is the usual `decay` of an Action.
+
+    Attributes:
+        ticks: The ticks in which the score halves its distance to `floor`. It must be above 0.
+        floor: The score that it tends to, from 0 to 1.
+    """
 
     ticks: float
     floor: float = 0.0
@@ -103,7 +124,10 @@ def response(curve: Curve) -> Array:
 
 @inline
 def respond(curve: Any, value: float) -> float:
-    """`curve(value)`, for a Response."""
+    """Return the score that a `curve` among a routine's settings gives to one `value`.
+
+    A routine can't call a curve, so it writes `respond(self.worth, damage)` for `self.worth(damage)`.
+    """
     if curve.span:
         return min(max((f32(value) - curve.zero) / curve.span, ZERO), ONE)
     place = max(value * _FINE, 0) if value < _SHARES else _SHARES * _FINE + (min(value, _END) - _SHARES) * _COARSE

@@ -20,13 +20,19 @@ from fogline.envs.tables.modes import TO_STAND
 
 @dataclass(frozen=True, kw_only=True)
 class Block(Casting):
-    """Raise a block, on oneself or an ally, against wind-ups about to land or a rain of quick blows."""
+    """Cast a block, on the agent or on an ally, against wind-ups that are about to land or a run of quick blows.
+
+    Attributes:
+        worth: The score, as a curve of the damage that the block is expected to meet.
+        rain: The share of the last tick's damage that is expected again.
+        whim: The share by which chance can raise or lower the expected damage.
+    """
 
     weight: float = 2.2
     priority: int = 6
-    worth: Curve = Ramp(2.07, 20.9)  # of the damage that it would meet
-    rain: float = 0.0727  # how much of the last tick's damage is expected again
-    whim: float = 0.247  # how far chance sways that
+    worth: Curve = Ramp(2.07, 20.9)
+    rain: float = 0.0727
+    whim: float = 0.247
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, met, data.cast = agent.casts & agent.styles[at(agent.me.kit)].blocks, ZERO, 0
@@ -76,14 +82,21 @@ def _blockable(agent: Agent, number: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Dodge(CompiledSystem):
-    """Run out of range or out of sight of a wind-up, or out of the area where it will land."""
+    """Run out of the range or the line of fire of a wind-up, or out of the area where it will land.
+
+    Attributes:
+        worth: The score, as a curve of the damage that the best step would avoid.
+        post: Within this many steps of ground that it is to win by standing there, the agent takes the blow instead. It
+            still dodges while a hostile area is winding up.
+        stance: How it weighs its steps: a [`Stance`][fogline.baselines.utility.footwork.Stance].
+    """
 
     _WHEN = IN_A_FIGHT
 
     weight: float = 1.61
     priority: int = 5
-    worth: Curve = Ramp(1.49, 10.2)  # of the damage that the best step would avoid
-    post: int = 0  # within this many steps of ground to be won it takes the blow instead, unless it is an area
+    worth: Curve = Ramp(1.49, 10.2)
+    post: int = 0
     stance: Stance = Stance(pursuit=0.231, caution=0.233, hurry=True)
 
     def _rate(self, data: Component, agent: Agent) -> float:
@@ -105,12 +118,19 @@ class Dodge(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class Heal(Casting):
-    """Heal whoever in reach needs it most, or the neediest crowd, unless much of it would be wasted."""
+    """Heal the unit in reach that needs it most, or with an area the crowd that does.
+
+    A unit counts only if it lacks at least three quarters of the health that the skill gives.
+
+    Attributes:
+        need: The score, as a curve of the share of its health that the patient lacks. For an area the shares add up.
+        whim: The share by which chance can raise or lower that.
+    """
 
     weight: float = 0.608
     priority: int = 5
-    need: Curve = Ramp(0.0284, 1.04)  # of the share of its health that the patient has lost
-    whim: float = 0.211  # how far chance sways that
+    need: Curve = Ramp(0.0284, 1.04)
+    whim: float = 0.211
 
     def _rate(self, data: Aim, agent: Agent) -> float:
         casts, lost, data.cast = agent.casts & agent.styles[at(agent.me.kit)].heals, ZERO, 0
@@ -131,12 +151,19 @@ class Heal(Casting):
 
 @dataclass(frozen=True, kw_only=True)
 class Drink(CompiledSystem):
-    """Drink a potion that will not be wasted: in a spare moment, or at once when near death."""
+    """Drink a potion: in a spare moment, or at once when near death.
+
+    It scores the greater of `spare` and `urgency`, once the agent lacks a whole potion's health or half of its own.
+
+    Attributes:
+        spare: The score when it is not urgent.
+        urgency: A curve of the share of its health that the agent has left.
+    """
 
     weight: float = 1.25
     priority: int = 6
-    spare: float = 0.534  # the score when it is not urgent
-    urgency: Curve = Ramp(0.896, 0.255)  # of the share of health left
+    spare: float = 0.534
+    urgency: Curve = Ramp(0.896, 0.255)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         full = kit(agent).health
@@ -150,7 +177,14 @@ class Drink(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class Retreat(CompiledSystem):
-    """Badly hurt, fall back behind the allies. The urge wears off, since running for ever wins nothing."""
+    """Fall back toward a healthier ally. The score decays quickly, so that the agent doesn't run for ever.
+
+    It scores only with an enemy in sight within 3 cells, while the nearest ally has more health and is within 6.
+
+    Attributes:
+        fear: The score, as a curve of the share of its health that the agent has left.
+        stance: How it weighs its steps: a [`Stance`][fogline.baselines.utility.footwork.Stance].
+    """
 
     _WHEN = IN_A_FIGHT
 
@@ -158,7 +192,7 @@ class Retreat(CompiledSystem):
     margin: float = 0.1
     decay: Curve | None = HalfLife(1.84)
     priority: int = 2
-    fear: Curve = Ramp(1.49, 0.54)  # of the share of health left
+    fear: Curve = Ramp(1.49, 0.54)
     stance: Stance = Stance(pursuit=0.892, caution=0.845, company=0.189, dash=8.74)
 
     def _rate(self, data: Component, agent: Agent) -> float:

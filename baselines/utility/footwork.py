@@ -26,22 +26,26 @@ _RECENT = 3  # ticks for which an enemy out of sight is taken to be where it was
 
 @dataclass(frozen=True)
 class Stance:
-    """What a step is worth, in points of health.
+    """How an Action weighs where to stand in a fight. Each setting is a worth or a cost, in points of health.
+
+    The agent weighs each of its eight steps, and staying put, and takes the best. It runs toward its target, and sneaks
+    in any other direction so as not to turn its back. Retune a stance with `dataclasses.replace`, as in
+    `Engage(stance=replace(Engage.stance, flank=0))`.
 
     Attributes:
-        pursuit: for each step nearer to striking range of the target.
-        flank: for being in range behind it.
-        caution: times the damage per tick that enemies could deal there.
-        evasion: times the damage of wind-ups that would still land there.
-        leash: against each step beyond the radius of an objective that has a task.
-        company: against each cell from the nearest ally.
-        doorway: against standing in or before a door, which shuts out the allies near by.
-        hurry: whether to run, and so turn the back, even when not stepping toward the target.
-        dash: it also runs if the nearest enemy is at least this far.
-        burst: times the hardest blow that each enemy has ready and in range there.
-        wounded: by how much caution and burst grow as health runs out.
-        rest: by how much they grow, and pursuit shrinks, while its own blows are cooling down.
-        centre: against each cell from the middle of a closing zone.
+        pursuit: The worth of each step nearer to having the target within reach.
+        flank: The worth of being within reach behind the target.
+        caution: The cost of each point of damage per tick that enemies could deal there.
+        evasion: The cost of each point of damage of the wind-ups that would still land there.
+        leash: The cost of each step beyond the radius of an objective that has a task and is at most 4 steps away.
+        company: The cost of each cell of distance from the nearest ally.
+        doorway: The cost of standing in or before a door while an ally is near, which shuts that ally out.
+        hurry: Whether to run, and so turn its back, even when it doesn't step toward the target.
+        dash: It also runs if the nearest enemy in sight is at least this many cells away.
+        burst: The cost of each point of the hardest blow that each enemy has ready and in range there.
+        wounded: The share by which `caution` and `burst` have grown when the agent's health is gone.
+        rest: The share by which they grow, and `pursuit` and `flank` shrink, while its own attacks are cooling down.
+        centre: The cost of each cell of distance from the middle of a closing zone.
     """
 
     pursuit: float = 0.0
@@ -66,7 +70,10 @@ def is_free(agent: Agent, step: int) -> bool:
 
 @shared
 def footwork(agent: Agent, stance: Stance, target: Other) -> int:
-    """The best step, or a turn toward the `target` if no step beats standing."""
+    """Return the game action that puts the `agent` in the best place for a fight, as a `stance` weighs it.
+
+    `target` is one of `agent.enemies`. If no step beats standing, the agent turns toward the target.
+    """
     toward, best, chosen = bearing(agent, target.dx, target.dy), 0, NOWHERE
     if not agent.moves:
         return turn_to(agent, toward)

@@ -24,19 +24,37 @@ _EXTRA, _NEEDED = range(2)  # rows of the agent's `sums`
 
 @dataclass(frozen=True, kw_only=True)
 class Ambition:
-    """How an agent picks among several goals: the nearest, after these many steps are added to the way there."""
+    """How an agent of `utility` picks among several goals, such as control points. `goap` doesn't use it.
 
-    owned: float = 4.96  # for a point that the team has already, unless an enemy is near it
-    contested: float = 1.4  # and if one is
-    remote: float = 0.242  # for each step that it is from home
-    crowding: float = 7.43  # for each ally that is nearer to it, beyond those that it needs:
-    garrison: float = 0.513  # at a point of ours,
-    claimants: float = 1.1  # at one that nobody owns,
-    attackers: float = 0.121  # at one of theirs,
-    per_enemy: float = 0.102  # and more for each enemy near it
-    vicinity: float = 6.46  # how near that is
-    memory: float = 5.74  # and how lately it was seen
-    restless: float = 6  # A mod's goal need not score while it is held, so this multiplies the crowding at one of ours.
+    The agent takes the goal of the least cost. A goal's cost is the steps to it, plus the steps that these settings
+    add.
+
+    Attributes:
+        owned: The steps added for a goal that the team owns, with no enemy near it.
+        contested: The steps added for a goal that the team owns, with an enemy near it.
+        remote: The steps added for each step between the goal and the team's home.
+        crowding: The steps added for each agent beyond those that the goal needs. It counts this agent, and the allies
+            that are nearer to the goal.
+        garrison: How many agents a goal needs that the team owns.
+        claimants: How many agents a goal needs that nobody owns.
+        attackers: How many agents a goal needs that an enemy owns.
+        per_enemy: How many more agents a goal needs for each enemy near it.
+        vicinity: Within how many cells of a goal an enemy is near it.
+        memory: For how many ticks an enemy out of sight still counts.
+        restless: Multiplies `crowding` at a mod's goal that the team owns, since holding one need not score.
+    """
+
+    owned: float = 4.96
+    contested: float = 1.4
+    remote: float = 0.242
+    crowding: float = 7.43
+    garrison: float = 0.513
+    claimants: float = 1.1
+    attackers: float = 0.121
+    per_enemy: float = 0.102
+    vicinity: float = 6.46
+    memory: float = 5.74
+    restless: float = 6
 
 
 class Search(Stamped[T]):

@@ -20,11 +20,17 @@ MOST_ACTIONS = 127
 
 
 class Choice(Component):
-    """What the orchestrator remembers of each agent."""
+    """What an `Orchestrator` remembers of each agent. `Choice.blank(agents)` makes one.
 
-    active = column(np.int8, NO_ACTION)  # index of the running Action
-    runtime = column(np.int16)  # ticks for which it has been executed
-    switches = column(np.int32)  # changes from one Action to another
+    Attributes:
+        active: `(agents,)`: the index of the running Action, or -1 for none.
+        runtime: `(agents,)`: the ticks for which it has been running.
+        switches: `(agents,)`: how often the agent has changed from one Action to another.
+    """
+
+    active = column(np.int8, NO_ACTION)
+    runtime = column(np.int16)
+    switches = column(np.int32)
 
 
 class Standing(Table[T]):
@@ -69,11 +75,24 @@ def check_finite(names: Sequence[str], scores: Scores) -> None:
 
 
 class Orchestrator(Generic[Context]):
-    """Runs a list of Systems. It knows nothing of the game: `context` is whatever they need to see.
+    """Picks each agent's Action from the scores, and hands agents over from one System to the next.
+
+    A policy has one, so you need this class only to run Systems outside Fogline's bots. It knows nothing of the game: a
+    `context` is whatever its Systems need to see. One tick is `score`, `pick`, `switch` and `execute`, in that order.
+
+    Its methods take two kinds of memory, which the caller keeps. `data` is a Component for each of `systems`, as made
+    by `system.component.blank(agents)`. `choice` is a [`Choice`][fogline.baselines.utility.orchestrator.Choice].
 
     Args:
-        ties: "priority" gives a tie to the Action of the highest priority; "undecided" waits until it is broken.
-        hysteresis: False ignores every margin.
+        systems: From 1 to 126 Actions, with different names.
+        ties: `"priority"` gives a tie to the Action of the highest priority. With `"undecided"`, a tied agent idles in
+            the Action `Undecided` until the tie is broken.
+        hysteresis: False ignores every Action's `margin`.
+
+    Attributes:
+        actions: The Systems that it was given, as a tuple.
+        systems: The same, followed by `Undecided` if ties are undecided. An Action's index refers to this.
+        names: The name of each of `systems`.
     """
 
     def __init__(self, systems: Sequence[System[Context]], ties: Ties = "priority", hysteresis: bool = True) -> None:
@@ -101,7 +120,16 @@ class Orchestrator(Generic[Context]):
         check_finite(self.names, self._standings["decay"])
 
     def score(self, context: Context, data: Sequence[Component], agents: int) -> Scores:
-        """The weighted score table (actions, agents). `data` holds each System's Component."""
+        """Let every System score every agent.
+
+        Args:
+            context: What the Systems see.
+            data: Each System's Component.
+            agents: How many agents there are.
+
+        Returns:
+            `(systems, agents)` float32: the scores, each multiplied by its System's weight.
+        """
         scores = np.zeros((len(self.systems), agents), np.float32)
         for system, component, row in zip(self.systems, data, scores, strict=True):
             if system.weight and system.applies(context):
@@ -110,7 +138,15 @@ class Orchestrator(Generic[Context]):
         return scores
 
     def pick(self, scores: Scores, choice: Choice) -> NDArray[np.int8]:
-        """Each agent's next Action. Lowers the running Actions' entries of `scores` by their decay."""
+        """Choose each agent's next Action, by the scores, the margins and the priorities.
+
+        Args:
+            scores: `(systems, agents)`. The running Actions' entries are multiplied by their decay, in place.
+            choice: The agents' running Actions. It is not changed.
+
+        Returns:
+            `(agents,)` int8: indices into `systems`.
+        """
         if scores.shape != (len(self.systems), len(choice.active)):
             raise InputError(f"scores must be {(len(self.systems), len(choice.active))}, not {scores.shape}")
         check_finite(self.names, scores)
@@ -122,7 +158,14 @@ class Orchestrator(Generic[Context]):
         return picked
 
     def switch(self, context: Context, data: Sequence[Component], choice: Choice, picked: NDArray[np.int8]) -> None:
-        """Moves agents to their `picked` Actions: every deactivation first, then every activation."""
+        """Move agents to their next Actions: every deactivation first, and then every activation.
+
+        Args:
+            context: What the Systems see.
+            data: Each System's Component.
+            choice: The agents' running Actions. It is updated.
+            picked: `(agents,)`: indices into `systems`, or -1 for no Action.
+        """
         changed = np.flatnonzero(picked != choice.active)
         old, new = choice.active[changed], picked[changed]
         for index, (system, component) in enumerate(zip(self.systems, data, strict=True)):
@@ -138,7 +181,17 @@ class Orchestrator(Generic[Context]):
     def execute(
         self, context: Context, data: Sequence[Component], choice: Choice, able: NDArray[np.bool_] | bool = True
     ) -> NDArray[np.int16]:
-        """The game's action for every agent: 0 for those with no Action, or not `able` to act."""
+        """Let each System act for the agents that are in it.
+
+        Args:
+            context: What the Systems see.
+            data: Each System's Component.
+            choice: The agents' running Actions. Their `runtime` grows by 1.
+            able: `(agents,)` bool, or one for all: who can act in this tick.
+
+        Returns:
+            `(agents,)` int16 game actions: 0 for an agent that has no Action, or is not able to act.
+        """
         actions = np.zeros(len(choice.active), np.int16)
         active = (choice.active + np.int8(1)) * able - 1
         for index, (system, component) in enumerate(zip(self.systems, data, strict=True)):

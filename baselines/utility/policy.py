@@ -67,6 +67,22 @@ ACTIONS: tuple[System[Senses], ...] = (
     Bolster(),
     FetchPickup(),
 )
+"""The Actions of `utility` and `goap`: one of each shipped class, with its default settings.
+
+| job | Actions |
+|---|---|
+| the objective | `Wait`, `GotoObjective`, `GotoObjectiveCareful`, `OpenDoor`, `CompleteObjective`, `EscapeZone` |
+| the team | `Regroup`, `AssistAlly`, `InvestigateNoise` |
+| attack | `Attack`, `Interrupt`, `Engage`, `Kite` |
+| defence | `Block`, `Dodge`, `Heal`, `Drink`, `Retreat` |
+| waiting for allies before a fight | `StandOff`, `FormUp` |
+| statuses, dashes and pickups | `Bolster`, `FetchPickup` |
+
+Each has the `weight`, `margin`, `decay` and `priority` of a [`System`][fogline.baselines.utility.System], the
+`variants` of a [`CompiledSystem`][fogline.baselines.utility.routines.CompiledSystem], and settings of its own. All are
+given by keyword, and each Action's signature shows the defaults. The scores that its description gives are those before
+any weight. A setting of the type `Curve` takes a [`Ramp`][fogline.baselines.utility.Ramp], or any other curve.
+"""
 _SHIPPED_NAMES = {action.name for action in ACTIONS}
 _DELIVERING = {"GotoObjective": 2.0, "OpenDoor": 2.0}  # so that a carrier does not stop to fight
 Emphasis = Mapping[str, Mapping[str, float]]  # by game mode: what multiplies the scores of the Actions named
@@ -74,7 +90,13 @@ Emphasis = Mapping[str, Mapping[str, float]]  # by game mode: what multiplies th
 
 @dataclass(frozen=True)
 class Handicap:
-    """An agent reconsiders its Action only every `reaction` ticks, and fumbles a share `mistakes` of its ticks."""
+    """Makes a `UtilityPolicy` or a `GoapPolicy` weaker. The defaults are full strength.
+
+    Attributes:
+        reaction: An agent keeps an Action for at least this many ticks.
+        mistakes: The share of its ticks that an agent fumbles, from 0 to 1. A fumble is a random step or turn, or
+            idling.
+    """
 
     reaction: int = 1
     mistakes: float = 0.0
@@ -86,14 +108,27 @@ class Handicap:
 
 
 class UtilityPolicy(CompiledBot):
-    """Each agent executes whichever of `actions` scores highest. With no arguments, it plays as `utility` does.
+    """A policy in which each agent performs the Action that scores highest. With no arguments it plays as `utility`.
 
     Args:
-        ties: "priority" or "undecided".
-        hysteresis: False ignores every Action's margin.
-        emphasis: for each game mode, what multiplies the scores of the Actions that it names. A mod's mode goes by
-            `scenario.mode_name`, and without an entry it has that of "modded", or else of "control".
-        ambition: how an agent picks among several goals.
+        actions: From 1 to 126 instances of [`System`][fogline.baselines.utility.System], with different names.
+        seed: Seeds its random choices.
+        ties: `"priority"` gives a tie to the Action of the highest priority. With `"undecided"`, a tied agent idles in
+            the Action `Undecided` until the tie is broken.
+        hysteresis: False ignores every Action's `margin`.
+        handicap: A [`Handicap`][fogline.baselines.utility.Handicap], or None for full strength.
+        emphasis: For each game mode, factors for the scores of the Actions that it names, as in
+            `{"control": {"Engage": 0.5}}`. It replaces the bot's own, which is `UtilityPolicy.emphasis`. The modes are
+            `"elimination"`, `"control"` and `"raid"`. A mod's mode takes the entry of its `scenario.mode_name`, or else
+            `"modded"`, or else `"control"`.
+        ambition: How an agent picks among several goals. By default it is `Ambition()`.
+
+    Attributes:
+        emphasis: The policy's own copy of the emphasis, which you can edit.
+        handicap: Its Handicap, which you can replace.
+        ambition: Its [`Ambition`][fogline.baselines.utility.Ambition], which you can replace.
+        seed: Its seed.
+        orchestrator: The [`Orchestrator`][fogline.baselines.utility.Orchestrator] that holds its Actions.
     """
 
     emphasis: Emphasis = NEWEST["emphasis"]
@@ -122,11 +157,16 @@ class UtilityPolicy(CompiledBot):
 
     @property
     def actions(self) -> tuple[System[Senses], ...]:
+        """Its Actions, as a tuple. `extended` makes a policy with others."""
         return self.orchestrator.actions
 
     @property
     def name(self) -> str:
-        """What results and replays call it. A versioned bot has its name only while its settings are that bot's."""
+        """What results and replays call it. You can set it.
+
+        Until you do, a bot that was made by its name has that name, such as `utility-v1`, for as long as its settings
+        are unchanged. Any other is `utility-custom` or `goap-custom`.
+        """
         if self._given_name is not None:
             return self._given_name
         return self._stock[0] if self._stock and self._stock[1] == self._settings() else self._CUSTOM_NAME
@@ -136,9 +176,21 @@ class UtilityPolicy(CompiledBot):
         self._given_name = name
 
     def extended(self, *, actions: Iterable[System[Senses]] = ()) -> Self:
-        """A new policy with all of this one's settings, and these Actions too.
+        """Make a new policy with all of this one's settings, and more Actions. This one is not changed.
 
-        One that has the name of an Action of this policy takes its place.
+        ```python
+        from fogline import envs
+        from fogline.baselines.utility import Attack, Kite
+
+        steady = envs.make_policy("utility").extended(actions=[Attack(whim=0), Kite(weight=0)])
+        ```
+
+        Args:
+            actions: The Actions to add. One with the name of an Action that the policy has takes its place, and a
+                weight of 0 switches it off.
+
+        Returns:
+            The new policy, which remembers nothing yet.
         """
         policy = copy.deepcopy(self, {id(self._reasons): ()})  # Not its reasons, which hold an arena's knowledge.
         ties, hysteresis = self.orchestrator.ties, self.orchestrator.hysteresis
@@ -146,7 +198,28 @@ class UtilityPolicy(CompiledBot):
         return policy
 
     def explain(self, world: int) -> list[dict[str, Any]]:
-        """For each session of that row of the last `act`: the active Action, all scores, and its switches so far."""
+        """Tell what each session decided in the last `act`, and why.
+
+        | key | value |
+        |---|---|
+        | `"action"` | the name of its Action, or `"dead"` |
+        | `"scores"` | every Action's final score by name, after all weights and the decay |
+        | `"switches"` | how often it has changed its Action in this game |
+        | `"says"` | the symbol that it said on the radio, or 0 for none |
+        | `"means"` | what that symbol means, in English |
+        | `"squad"` | only in `goap`: the number of its squad |
+        | `"goal"` | only in `goap`: the name of the squad's Goal, or `"no plan"` |
+        | `"plan"` | only in `goap`: the names of the Strategies that are left, the running one first |
+        | `"plans_made"` | only in `goap`: how many plans the squad has made in this game |
+
+        `"says"` and `"means"` are there only when a session passes on a tip, or while `goap` reports by radio.
+
+        Args:
+            world: Which of the worlds of the last `act`, counted from 0.
+
+        Returns:
+            A dict for each session, in the order of the actions.
+        """
         if not self._reasons:
             raise InputError("there is nothing to explain before the first act()")
         world = whole_number("world", world, 0, self._reasons[0].state.shape[0] - 1)

@@ -23,13 +23,20 @@ from fogline.envs.tables.rules import Rules
 
 @dataclass(frozen=True, kw_only=True)
 class Bolster(Casting):
-    """Give oneself or allies a status, move them, or dash, when that is worth more than it costs."""
+    """Give the agent or its allies a status, move them, or dash, when that is worth more than its price.
+
+    Attributes:
+        worth: The score, as a curve of the points of health by which the best cast's worth exceeds its price.
+        mana_price: The price of each tick that the cast's mana takes to return.
+        tick_price: The price of each tick that the cast takes.
+        values: What statuses, pushes and dashes are worth: a [`Valuation`][fogline.baselines.utility.Valuation].
+    """
 
     weight: float = 1.2
     priority: int = 4
-    worth: Curve = Ramp(-14, 10)  # of the points of health by which it is
-    mana_price: float = 0.4  # of each tick that the mana takes to return
-    tick_price: float = 1.5  # of each tick that the cast takes
+    worth: Curve = Ramp(-14, 10)
+    mana_price: float = 0.4
+    tick_price: float = 1.5
     values: Valuation = Valuation()
 
     def _has_use(self, rules: Rules) -> bool:
@@ -58,20 +65,33 @@ class Errand(Component):
 
 @dataclass(frozen=True, kw_only=True)
 class FetchPickup(CompiledSystem):
-    """Go for a pickup, or to terrain that restores, if it is worth the way and no enemy would be there first."""
+    """Go to a pickup, or to terrain that restores health or mana, if it is worth the way.
+
+    The agent leaves it alone if an enemy is nearer to it, if a nearer ally needs it as much, or if the zone will have
+    passed it. Worths and prices are in points of health.
+
+    Attributes:
+        worth: The score, as a curve of what the tile gives less the price of the way.
+        step_price: The price of each step there.
+        fight_price: A further price for each step, while an enemy is near.
+        near: Within how many cells an enemy is near.
+        mana_worth: The worth of each point of mana.
+        idle_status: The share of a status's worth that counts while no enemy is near.
+        stay: How many ticks of what terrain gives are counted.
+    """
 
     component = Errand
 
     weight: float = 1.0
     margin: float = 0.05
     priority: int = 3
-    worth: Curve = Ramp(-10, 25)  # of the points of health that it gives, less the price of the way
+    worth: Curve = Ramp(-10, 25)
     step_price: float = 1.5
-    fight_price: float = 1.5  # more for each step, with an enemy near
-    near: int = 6  # how near that is
+    fight_price: float = 1.5
+    near: int = 6
     mana_worth: float = 0.3
-    idle_status: float = 0.5  # how much of a status's worth counts while no enemy is near
-    stay: int = 6  # the ticks of terrain's gifts that count
+    idle_status: float = 0.5
+    stay: int = 6
 
     def _has_use(self, rules: Rules) -> bool:
         return bool(rules.game.tiles)

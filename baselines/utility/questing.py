@@ -19,7 +19,11 @@ from fogline.envs.tables.modes import LANDMARK
 
 @dataclass(frozen=True, kw_only=True)
 class Wait(CompiledSystem):
-    """The fallback: stand and keep watch. Its weight is low so that self-defence outranks it even at 1."""
+    """Stand and keep watch. It is the fall-back when no other Action scores.
+
+    It scores 1 near an objective that has no task, and else 0.001. The agent looks toward the likeliest danger, and
+    makes room for its allies.
+    """
 
     weight: float = 0.2
     priority: int = -1
@@ -46,7 +50,14 @@ def urge(agent: Agent, floor: float) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class GotoObjective(_Quest):
-    """Run to the objective."""
+    """Run to the objective, with a detour if allies keep holding the agent up.
+
+    It scores `floor + (1 - floor) * progress ** 4`, where `progress` is the share of the way that is covered. So the
+    score climbs sharply toward the end. It is 0 once the agent is near, and while a closed door is next.
+
+    Attributes:
+        floor: The score at the start of the way.
+    """
 
     component = Route
 
@@ -66,18 +77,32 @@ class GotoObjective(_Quest):
 
 @dataclass(frozen=True, kw_only=True)
 class GotoObjectiveCareful(GotoObjective):
-    """Where an unseen enemy is suspected, sneak instead, and between steps look at doors and last known threats."""
+    """Sneak to the objective where an unseen enemy is suspected, and between steps look toward the likeliest danger.
+
+    It scores as `GotoObjective` does, but only while the agent suspects an enemy. `noise`, `memory` and `silence` each
+    give a reason to.
+
+    Attributes:
+        floor: The score at the start of the way.
+        noise: It suspects an enemy for this many ticks after a noise.
+        memory: It suspects an enemy that was seen within this many ticks, and within `radius`.
+        radius: Within how many cells such an enemy counts, and an ally counts as company.
+        outnumbered: It sneaks only if at least this many enemies live for each unit of its company, itself included.
+        hidden: With an enemy in sight within this many cells it is too late to hide, and the score is 0.
+        silence: When no enemy has been seen for this many ticks, it suspects an ambush.
+        lead: Sneaking halves the pace. So in a game with goals or respawn, it sneaks only with this lead in the score.
+    """
 
     weight: float = 0.905
     priority: int = 1
     floor: float = 0.569
-    noise: int = 3  # ticks for which a noise makes it careful
-    memory: int = 0  # and an enemy that was seen
-    radius: int = 9  # within this many cells
-    outnumbered: float = 0.2  # but only if the living enemies are this many times the party around it
-    hidden: int = 9  # and none is in sight this near, when it is too late to hide
-    silence: float = 1.06  # An enemy that has not been seen for this many ticks may be lying in wait.
-    lead: int = 1  # Sneaking halves the pace, so where there is a score, it takes this lead.
+    noise: int = 3
+    memory: int = 0
+    radius: int = 9
+    outnumbered: float = 0.2
+    hidden: int = 9
+    silence: float = 1.06
+    lead: int = 1
 
     def _rate(self, data: Route, agent: Agent) -> float:
         if agent.at_door or agent.in_sight <= self.hidden:
@@ -104,7 +129,11 @@ def _unseen_for(agent: Agent) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class OpenDoor(_Quest):
-    """Open the closed door that stands next on the way to the objective."""
+    """Open the closed door that is next on the way to the objective. There it scores as `GotoObjective` would.
+
+    Attributes:
+        floor: The score at the start of the way.
+    """
 
     def _rate(self, data: Component, agent: Agent) -> float:
         return urge(agent, self.floor) if agent.at_door else ZERO
@@ -115,7 +144,7 @@ class OpenDoor(_Quest):
 
 @dataclass(frozen=True, kw_only=True)
 class CompleteObjective(CompiledSystem):
-    """Takes over where the quest curve drops to 0: work at the goal, or hold the ground until it counts."""
+    """Work at the objective, or hold the ground until it counts. It scores 1 near an objective that has a task."""
 
     weight: float = 0.55
     margin: float = 0.03
@@ -130,7 +159,7 @@ class CompleteObjective(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class EscapeZone(CompiledSystem):
-    """Head for the centre when the closing zone is about to pass."""
+    """Run for the centre. It scores 1 if the agent's cell will be outside the closing zone in 3 ticks."""
 
     weight: float = 0.811
     priority: int = 4

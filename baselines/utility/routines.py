@@ -30,15 +30,68 @@ _BEHAVIOUR = (*_ROUTINES, "component", "applies", "update_utility", "activate", 
 
 @dataclass(frozen=True, kw_only=True)
 class CompiledSystem(System[Senses]):
-    """Define `_rate` and `_perform`, and perhaps `_leave`, each of `(self, data, agent)`.
+    """The base of the shipped Actions: a `System` that is written for one agent at a time, and compiled by Numba.
 
-    In these routines `self` is a record of the settings, `data` is the agent's entry of the Component, and a curve is
-    read with `respond`. A subclass can override them, or the methods of a System, which run them for a batch.
+    A subclass of a shipped Action has its base's settings and variants. It also has its base's weights in the emphasis
+    and in the Strategies, unless they name the subclass itself. Since it has a name of its own, `extended` adds it
+    beside its base: give the base a weight of 0 to replace it.
+
+    A subclass can override the methods of a [`System`][fogline.baselines.utility.System], which work on the whole batch
+    in NumPy and can call `super()`. It can also override any of the three **routines** that the shipped Actions are
+    written in:
+
+    | routine | is called | returns |
+    |---|---|---|
+    | `_rate(self, data, agent)` | each tick, for every living agent | the score before any weight; a bool will do |
+    | `_perform(self, data, agent)` | for an agent that is in this Action and able to act | its game action |
+    | `_leave(self, data, agent)` | for an agent that leaves this Action | 0, which is ignored |
+
+    ```python
+    from dataclasses import dataclass
+
+    from fogline import envs
+    from fogline.baselines.utility import Drink
+    from fogline.baselines.utility.curves import respond
+    from fogline.baselines.utility.sensing import health_share
+    from fogline.envs.actions import POTION
+
+
+    @dataclass(frozen=True, kw_only=True)
+    class DrinkUnseen(Drink):
+        clearance: int = 4
+
+        def _rate(self, data, agent):
+            if agent.legal >> POTION & 1 and agent.in_sight > self.clearance:
+                return respond(self.urgency, health_share(agent))
+            return 0.0
+
+
+    shy = envs.make_policy("utility").extended(actions=[DrinkUnseen(), Drink(weight=0)])
+    ```
+
+    The arguments of a routine are these:
+
+    - `self` is a record of the settings, as they are in this agent's variant. It has every field that is declared as a
+      `float`, `int`, `bool`, `Curve` or a dataclass of those, except `weight`, `margin`, `decay` and `priority`. It has
+      no methods. Numbers arrive as floats, and a curve is read with
+      [`respond`][fogline.baselines.utility.curves.respond].
+    - `data` is this agent's entry of the Component, with a scalar for each column. A routine can assign to them. For
+      more columns, set `component` to a subclass of the base's, as in `class Notes(Attack.component)`.
+    - `agent` is an [`Agent`][fogline.baselines.common.agent.Agent].
+
+    `Attack`, `Interrupt`, `Block`, `Heal` and `Bolster` take their aim while they score: `_rate` stores a cast in
+    `data.cast`, and `_perform` returns `CAST + data.cast`. If you override their `_rate`, set `data.cast` too.
+
+    Numba compiles your routine at its first use in each process. One that it can't compile, such as one that calls
+    `super()` or a plain Python function, runs as Python with a warning. The results are the same, but it is far slower.
 
     Attributes:
-        variants: other numbers for some agents, by line-up ("alone", "team", "crowd"), archetype, or both, as in
-            "alone archer". By default, those of the bare `utility`. A setting that is changed without them holds
-            for every agent.
+        variants: Other settings for some agents, as in `{"crowd": {"whim": 0}}`. A key is a line-up, an
+            [archetype][fogline.baselines], or both, as in `"alone ranged"`. The line-ups are `"alone"` (a team of one),
+            `"team"` and `"crowd"` (ten or more). Where several keys fit, the archetype's overrides the line-up's, and
+            the one with both overrides either. `margin`, `decay` and `priority` can't vary. None stands for the
+            variants of `utility`, and `{}` for none. A setting that you change holds for every agent, unless you give
+            `variants` too.
     """
 
     _WHEN: ClassVar[int] = ALIVE
@@ -63,14 +116,17 @@ class CompiledSystem(System[Senses]):
         return True
 
     def update_utility(self, senses: Senses, data: Component, scores: Scores) -> None:
+        """Run `_rate` for the agents of `senses`, with their Component `data`, and write the results to `scores`."""
         rows = np.flatnonzero((senses.me.alive > 0) | (self._WHEN == ALWAYS))
         scores[rows] = self._run("_rate", senses, data, rows)
         scores *= archetype_weights(self, senses.team_size).take(senses.kits.archetype.take(senses.kit))
 
     def deactivate(self, senses: Senses, data: Component, rows: Rows) -> None:
+        """Run `_leave`, if there is one, for the agents `rows` of `senses`, with their Component `data`."""
         self._run("_leave", senses, data, rows)
 
     def execute(self, senses: Senses, data: Component, rows: Rows) -> Array:
+        """Run `_perform` for the agents `rows` of `senses`, with their Component `data`, and return the actions."""
         return self._run("_perform", senses, data, rows).astype(np.int16)
 
     def _run(self, name: str, senses: Senses, data: Component, rows: Rows) -> Array:

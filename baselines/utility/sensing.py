@@ -82,12 +82,13 @@ def until_attack(agent: Agent) -> int:
 
 @inline
 def health_share(agent: Agent) -> float:
+    """Return the health of the `agent` as a share of its kit's, from 0 to 1."""
     return f32(agent.me.health) / f32(kit(agent).health)
 
 
 @inline
 def nearest_enemy(agent: Agent, age: float) -> int:
-    """The distance to the nearest enemy that was seen within `age` ticks, or FAR."""
+    """Return the distance in cells from the `agent` to the nearest enemy seen within `age` ticks, or 90."""
     nearest = FAR
     for slot in range(agent.known):
         if agent.enemies[slot].age <= age:
@@ -103,7 +104,7 @@ def heard(agent: Agent, ticks: float) -> bool:
 
 @inline
 def odds(agent: Agent) -> float:
-    """The share of the health in the fight around the agent that is on its side, from 0 to 1."""
+    """Return the share of the health around the `agent` that is on its side, as `Senses.odds` does for a batch."""
     ours, theirs = signed(agent.me.health), 0
     for slot in range(agent.present):
         ours += agent.allies[slot].health * (agent.allies[slot].distance <= 6)

@@ -38,7 +38,20 @@ class _Trip(Component):
 
 
 def go(senses: Senses, rows: Rows, goal: Array, gait: int = RUN) -> Array:
-    """The next action on the way to the cells `goal`, for the agents `rows`. `gait` is RUN or SNEAK."""
+    """Take the next step of the shortest path to a cell.
+
+    An agent opens a door that is in its way, steps round other units and harmful tiles, and waits outside an area that
+    is about to land.
+
+    Args:
+        senses: The `Senses` of the batch.
+        rows: The indices of the agents.
+        goal: `(len(rows),)` cells, or one for them all.
+        gait: `RUN` or `SNEAK`, of `fogline.envs.actions`.
+
+    Returns:
+        `(len(rows),)` game actions. An agent that has arrived, or can't get on, idles.
+    """
     check_cells("a goal", np.asarray(goal), senses.rules.num_cells)
     notes = np.zeros(len(senses.kit[rows]), notes_dtype(_Trip))
     notes["goal"], notes["gait"] = goal, gait
@@ -51,12 +64,34 @@ def _go(_: Any, data: Any, agent: Agent) -> int:
 
 
 def face(senses: Senses, rows: Rows, direction: Array) -> Array:
-    """Turn to `direction`, or idle if already facing it."""
+    """Turn to a direction.
+
+    Args:
+        senses: The `Senses` of the batch.
+        rows: The indices of the agents.
+        direction: `(len(rows),)` directions from 0 (north) clockwise to 7, or one for them all.
+
+    Returns:
+        `(len(rows),)` game actions. An agent that faces that way already idles.
+    """
     return (FACE + direction) * (direction != senses.me.facing[rows])
 
 
 def cast(senses: Senses, rows: Rows, skill: str | int, target: Array | int | None = None) -> Array:
-    """Cast a skill, given by its name or its slot, at a `target` slot: by default the first that is in reach."""
+    """Cast a skill. Score by `senses.can_cast(skill)`, since a cast that is masked counts as illegal.
+
+    Args:
+        senses: The `Senses` of the batch.
+        rows: The indices of the agents.
+        skill: The skill's name, or its slot.
+        target: `(len(rows),)` target slots, or one for them all. By default each takes the first that is in reach.
+
+    Returns:
+        `(len(rows),)` game actions.
+
+    Raises:
+        InputError: If an agent's kit lacks the skill, or a target is not one of the scenario's slots.
+    """
     slot = senses.skill_slot(skill)[rows]
     if (slot < 0).any():
         raise InputError(f"an agent was to cast {skill!r}, which its kit lacks: score by senses.can_cast({skill!r})")
@@ -74,11 +109,16 @@ def check_cells(what: str, cells: Array, count: int) -> None:
 
 @inline
 def turn_to(agent: Agent, direction: int) -> int:
+    """Return the game action that turns the `agent` to a `direction`, or `IDLE` if it faces that way already."""
     return IDLE if direction == agent.me.facing else FACE + direction
 
 
 @shared
 def step_to(agent: Agent, goal: int, gait: int) -> int:
+    """Return the next game action of the `agent` on its way to the cell `goal`, as `go` does for a batch.
+
+    `gait` is `RUN` or `SNEAK`.
+    """
     direction = safe_heading(agent, goal)
     if agent.moves >> direction & 1:
         return IDLE if agent.blasts and _walks_into_blast(agent, direction) else gait + direction

@@ -17,11 +17,15 @@ from fogline.envs.support.geometry import DX, DY
 
 @dataclass(frozen=True, kw_only=True)
 class Regroup(CompiledSystem):
-    """Too far from every ally, go back to join the nearest."""
+    """Run to the nearest ally.
+
+    Attributes:
+        loneliness: The score, as a curve of the distance in cells to that ally.
+    """
 
     weight: float = 0.402
     margin: float = 0.12
-    loneliness: Curve = Ramp(1.81, 10.6)  # of the distance to the nearest ally
+    loneliness: Curve = Ramp(1.81, 10.6)
 
     def _rate(self, data: Component, agent: Agent) -> float:
         return respond(self.loneliness, agent.allies[0].distance) if agent.team_size > 1 else ZERO
@@ -37,15 +41,22 @@ class Lead(Component):
 
 @dataclass(frozen=True, kw_only=True)
 class AssistAlly(CompiledSystem):
-    """Run to an ally who is being hurt."""
+    """Run to where an ally was hurt, until it is 2 steps away.
+
+    Under private sight nobody feels an ally's wounds, so this Action never runs.
+
+    Attributes:
+        memory: For how many ticks after the blow it is worth going there.
+        nearness: The score, as a curve of the steps to that place.
+    """
 
     component = Lead
     _WHEN = ALWAYS
 
     weight: float = 0.436
     margin: float = 0.05
-    memory: int = 5  # ticks for which an ally is in danger after a blow
-    nearness: Curve = Ramp(18, 8)  # of the distance to it
+    memory: int = 5
+    nearness: Curve = Ramp(18, 8)
 
     def _rate(self, data: Lead, agent: Agent) -> float:
         data.left -= data.left > 0
@@ -62,7 +73,13 @@ class AssistAlly(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class InvestigateNoise(CompiledSystem):
-    """Turn toward a noise, and go and look if the team has the numbers. Curiosity wears off."""
+    """Go a few cells toward a noise, while no enemy is in sight within 5 cells. An agent that is hurt turns first.
+
+    Attributes:
+        memory: For how many ticks a noise is worth a look.
+        boldness: The score, as a curve of the team's living units divided by the living enemies.
+        alarm: The least score of an agent that is hurt in the tick in which it hears the noise.
+    """
 
     component = Lead
     _WHEN = ALWAYS
@@ -71,9 +88,9 @@ class InvestigateNoise(CompiledSystem):
     margin: float = 0.02
     decay: Curve | None = HalfLife(16)
     priority: int = 1
-    memory: int = 8  # ticks for which a noise is worth a look
-    boldness: Curve = Ramp(0.857, 2.15)  # of the living allies over the living enemies
-    alarm: float = 0.715  # the score of an agent that is hurt by nobody in sight
+    memory: int = 8
+    boldness: Curve = Ramp(0.857, 2.15)
+    alarm: float = 0.715
 
     def _rate(self, data: Lead, agent: Agent) -> float:
         data.left -= data.left > 0

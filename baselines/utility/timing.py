@@ -19,7 +19,18 @@ PARTY_BITS = 63
 
 @dataclass(frozen=True, kw_only=True)
 class StandOff(CompiledSystem):
-    """Outmatched by the enemies ahead, keep out of their reach and fall back on the allies."""
+    """Keep out of the reach of enemies that were lately near, and fall back on the nearest ally.
+
+    It scores only if the agent knows of an ally, and of an enemy within `radius`.
+
+    Attributes:
+        fear: The score, as a curve of the share of the health around the agent that is on its side.
+        memory: For how many ticks an enemy out of sight counts.
+        radius: Within how many cells an enemy counts.
+        backing: Within how many cells an ally counts. If the nearest is farther, the agent runs to it.
+        caught: With an enemy in sight within this many cells it is too late, and the score is 0.
+        stance: How it weighs its steps: a [`Stance`][fogline.baselines.utility.footwork.Stance].
+    """
 
     _WHEN = IN_A_FIGHT
 
@@ -27,11 +38,11 @@ class StandOff(CompiledSystem):
     margin: float = 0.05
     decay: Curve | None = HalfLife(76.9)
     priority: int = 3
-    fear: Curve = Ramp(0.0791, 0.173)  # of the share of the health around that is on its side
-    memory: int = 5  # ticks for which an enemy out of sight counts
-    radius: int = 5  # within this many cells
-    backing: int = 6  # and an ally, within this many
-    caught: int = 13  # With an enemy this near, it is too late.
+    fear: Curve = Ramp(0.0791, 0.173)
+    memory: int = 5
+    radius: int = 5
+    backing: int = 6
+    caught: int = 13
     stance: Stance = Stance(caution=1.21, company=0.875, dash=3.52)
 
     def _rate(self, data: Component, agent: Agent) -> float:
@@ -53,17 +64,30 @@ class StandOff(CompiledSystem):
 
 @dataclass(frozen=True, kw_only=True)
 class FormUp(CompiledSystem):
-    """Ahead of its squad, wait for it, so that all come through a door or upon the enemy at once."""
+    """Wait for the rest of the party, so that all come through a door or upon the enemy at once.
+
+    A **party** is the members of the `goap` squads that share a target, so in `utility` this Action never runs. It
+    scores 1 while too few of the party are level with the agent, unless one of them is being hurt or the agent stands
+    in a doorway.
+
+    Attributes:
+        slack: A member that is at most this many steps behind counts as level.
+        hopeless: A member that is more than this many steps behind is not waited for.
+        quorum: The share of the party that must be level, the agent included.
+        nearest: It waits no nearer to the objective than this many steps.
+        farthest: It waits no farther from the objective than this many steps.
+        caught: With an enemy in sight within this many cells it is too late, and the score is 0.
+    """
 
     weight: float = 0.8
     decay: Curve | None = HalfLife(14.5)
     priority: int = 3
-    slack: float = 3.17  # steps by which a member may lag
-    hopeless: float = 19.5  # and beyond which it is not waited for
-    quorum: float = 0.502  # the share of the squad that must be up with it
-    nearest: float = 6.51  # It waits no nearer to the objective than this many steps,
-    farthest: float = 9.67  # and no farther.
-    caught: int = 2  # With an enemy this near, it is too late.
+    slack: float = 3.17
+    hopeless: float = 19.5
+    quorum: float = 0.502
+    nearest: float = 6.51
+    farthest: float = 9.67
+    caught: int = 2
 
     def _rate(self, data: Component, agent: Agent) -> float:
         waits = agent.order.party != 0 and self.nearest <= agent.way <= self.farthest and agent.in_sight > self.caught

@@ -19,19 +19,23 @@ _RESPITE, _DELAY = 3, 5  # the most ticks that count of an enemy's way to a unit
 
 @dataclass(frozen=True)
 class Valuation:
-    """What effects are worth. Most are shares of the damage that a kit deals in a tick, its firepower.
+    """What statuses, pushes and dashes are worth to `Attack` and `Bolster`, which take it as their `values`.
+
+    The settings from `silence` to `distance` are the worth of one tick, as a share of a kit's firepower.
 
     Attributes:
-        status: multiplies the worth of every status.
-        silence: of a tick in which a unit that is in reach cannot cast.
-        root: of a tick in which it cannot move; `stranded` more if it is then out of its own reach.
-        sight: of a tick of less or more sight; `stranded` more if it then cannot see its rival.
-        stealth: of a tick in hiding while a unit comes into reach, or flees.
-        distance: of a tick that a push or a dash saves a unit on its way into reach, or costs its rival.
-        regret: how much of that counts where a push or a dash does the opposite.
-        upset: points of health for each enemy that is moved, which spoils its footwork or its claim.
-        desperate: below this share of its health a unit wants only to get away from a healthier rival.
-        travel: points of health for each step that a dash saves on the way to the objective.
+        status: Multiplies the worth of every status.
+        silence: The worth of a tick in which a unit that is in reach can't cast.
+        root: The worth of a tick in which a unit can't move.
+        sight: The worth of a tick of more or less sight.
+        stranded: What a tick is worth in addition if a root keeps the unit out of its own reach, or a loss of sight
+            hides its opponent.
+        stealth: The worth of a tick in hiding, while a unit comes into reach or flees.
+        distance: The worth of a tick that a push or a dash saves a unit on its way into reach, or costs its opponent.
+        regret: The share of `distance` that counts against a push or a dash that does the opposite.
+        upset: Points of health for each enemy that is moved, which spoils its footwork or its claim to a point.
+        desperate: Below this share of its health, a unit wants only to get away from a healthier opponent.
+        travel: Points of health for each step that a dash saves on the way to the objective.
     """
 
     status: float = 1.0
