@@ -76,7 +76,9 @@ def test_the_actions_keep_their_names_and_numbers():
 
 def test_the_manual_imports_only_public_names():
     promised = {package: set(names.split()) for package, names in PUBLIC.items()} | {"envs.actions": set(ACTIONS)}
-    pages = [path for kind in ("*.md", "docs/**/*.md", "notebooks/*.ipynb", "examples/*.py") for path in ROOT.glob(kind)]
+    pages = [
+        path for kind in ("*.md", "docs/**/*.md", "notebooks/*.ipynb", "examples/*.py") for path in ROOT.glob(kind)
+    ]
     imported = {
         (package, name)
         for page in pages

@@ -40,10 +40,10 @@ def unexplained(value):
         value
     ):  # Those of a dataclass or a model are its attributes, which have docstrings of their own.
         value = vars(value).get("__init__")
-        if not inspect.isfunction(value) or value.__code__.co_filename.startswith("<"):
+        if not inspect.isfunction(value) or not value.__code__.co_filename.startswith(str(ROOT)):
             return []
         text += value.__doc__ or ""
-    arguments = inspect.signature(value).parameters if inspect.isroutine(value) else ()
+    arguments = inspect.signature(value).parameters if inspect.isroutine(value) and callable(value) else ()
     return [name for name in arguments if name not in ("self", "cls") and name[0] != "_" and name not in text]
 
 

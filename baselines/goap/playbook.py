@@ -273,7 +273,7 @@ false.
 
 
 def _fight(s: Situation) -> ArrayLike:
-    return 0.4 * np.logical_not(s.posted)
+    return 0.4 * ~s.posted
 
 
 def _take(s: Situation) -> ArrayLike:
@@ -281,7 +281,7 @@ def _take(s: Situation) -> ArrayLike:
 
 
 def _hold(s: Situation) -> ArrayLike:
-    return s.posted is not False and 0.5 * (s.posted & s.target_won)
+    return s.posted is not np.False_ and 0.5 * (s.posted & s.target_won)
 
 
 def _raid(s: Situation) -> ArrayLike:

@@ -57,8 +57,7 @@ class Situation:
         door_ahead: Whether a closed door stands within the leader's next two steps to the target.
         flank: A cell up to 4 steps to one side of the target. Odd and even squads take opposite sides.
         posted: Whether it has a **post**: one of the control points, goals or carriers that the squads share out. It is
-            an array only in a mod's mode. Elsewhere it is a plain bool, which is True in `control`, so negate it with
-            `np.logical_not`.
+            an array only in a mod's mode. Elsewhere it is one NumPy bool, which is true in `control`.
         point: The number of its post, if it has one.
         runs_errand: Whether it is on an **errand**: it works at a goal, or carries something to one. In a raid the last
             squad goes for the site, and the other does if that one is dead. It has a meaning only if `has_errands`.
@@ -109,8 +108,8 @@ class Situation:
         self.squad_of = self.number.repeat(self.sizes)  # (members,)
         self.tick = state.tick.copy()  # (worlds,)
         self.has_errands = self.mode in (RAID, MODDED)  # There may be work to do, or something to deliver.
-        if self.mode != MODDED:  # Only a mod's goals come and go. Elsewhere a plain bool saves the arithmetic.
-            self.posted: Any = bool(self.mode == CONTROL)
+        if self.mode != MODDED:  # Only a mod's goals come and go. Elsewhere one bool saves the arithmetic.
+            self.posted: Any = np.bool_(self.mode == CONTROL)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in (self._reports.dtype.names or ()):

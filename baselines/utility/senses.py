@@ -16,6 +16,8 @@ from fogline.envs.observations.layout import GROUP_PLACES, NOISE_MEMORY
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import unknown, whole_number
 
+_OF_THIS_TICK = ("dealt", "taken", "healed", "kills")
+
 
 class Senses:
     """What a `System` sees: the team's knowledge in this tick, as arrays whose last axis is the agents.
@@ -99,6 +101,7 @@ class Senses:
     | group | fields | meaning |
     |---|---|---|
     | `me` | `alive`, `carrying`, `on_objective` | flags; the last is for the state's objective slot 0 |
+    | | `dealt`, `taken`, `healed`, `kills` | its damage, healing and kills of this tick |
     | | `slot`, `kit` | its place in the team, and the number of its kit |
     | | `guard`, `blade`, `archer`, `mender` | a flag for its role |
     | | `x`, `y`, `cell` | where it stands |
@@ -159,6 +162,7 @@ class Senses:
         self.me, self.allies, self.enemies, self.door, self.noise, self.game = (
             self._group(group, features) for group in ("me", "allies", "enemies", "door", "noise", "game")
         )
+        vars(self.me).update({name: self.flat(getattr(state.me, name)).copy() for name in _OF_THIS_TICK})
         self.legal = self.flat(state.legal)
         self.moves = (self.legal >> np.uint64(RUN)).astype(np.uint8)
         self.casts = self.flat(state.casts)

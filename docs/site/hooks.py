@@ -11,11 +11,11 @@ from mkdocs.structure.files import File, Files
 from nbconvert import MarkdownExporter
 
 from fogline.cli.main import command_names, main
+from fogline.training.settings.presets import PRESETS
 
 ROOT = Path(__file__).parents[2]
 PAGES = ("*.md", "docs/**/*.md", "docs/images/*", "docs/site/*.css", "examples/**/*.*", "envs/mods/*.py")
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-COMMANDS = "<!-- commands -->"
 
 
 def on_config(config: MkDocsConfig) -> None:
@@ -32,7 +32,8 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 
 def on_page_markdown(markdown: str, **_: object) -> str:
     markdown = re.sub(r"(\]\([^)]+)\.ipynb\)", r"\1.md)", markdown)
-    return markdown.replace(COMMANDS, "\n".join(map(_help, command_names()))) if COMMANDS in markdown else markdown
+    parts = {"commands": map(_help, command_names()), "presets": map(_preset, PRESETS)}
+    return re.sub(r"<!-- (commands|presets) -->", lambda marker: "\n".join(parts[marker[1]]), markdown)
 
 
 def _notebook(path: Path, config: MkDocsConfig) -> Iterator[File]:
@@ -42,6 +43,10 @@ def _notebook(path: Path, config: MkDocsConfig) -> Iterator[File]:
         file = File(f"notebooks/{name}", None, config.site_dir, False)
         file.content_bytes = content if isinstance(content, bytes) else content.encode()
         yield file
+
+
+def _preset(name: str) -> str:
+    return f"### {name}\n\n```toml\n{PRESETS[name].read_text(encoding='utf-8')}```\n"
 
 
 def _help(command: str) -> str:

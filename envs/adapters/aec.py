@@ -10,9 +10,9 @@ from pettingzoo import AECEnv
 from fogline.envs.adapters.arguments import checked_action, game_over
 from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.parallel import ParallelGame, PettingZooGame, parallel_env
-from fogline.envs.adapters.seating import DEFAULT_SCENARIO
 from fogline.envs.adapters.stepper import transition
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support.errors import InputError
 
 

@@ -15,11 +15,12 @@ from fogline.envs.adapters.display import METADATA, Display
 from fogline.envs.adapters.infos import session_infos
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.protocols import takes_protocol
-from fogline.envs.adapters.seating import DEFAULT_SCENARIO, seat_opponents
+from fogline.envs.adapters.seating import seat_opponents
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support.errors import InputError, unknown
 
 PerAgent = dict[str, Any]

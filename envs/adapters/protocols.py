@@ -9,7 +9,8 @@ from typing import Any, ParamSpec, TypeVar
 from fogline.envs.scenario import load_scenario
 from fogline.envs.support.errors import InputError, unknown
 
-_Arguments, _Made = ParamSpec("_Arguments"), TypeVar("_Made")
+_Arguments = ParamSpec("_Arguments")
+_Made = TypeVar("_Made")
 
 # Each of these would make it another game, so a protocol refuses those that it does not set.
 _OF_THE_GAME = ("opponent", "policies", "maps", "kits", "vision", "radio", "mods", "max_cycles")
@@ -67,7 +68,7 @@ def takes_protocol(adapter: Callable[_Arguments, _Made]) -> Callable[_Arguments,
             return adapter(*args, **kwargs)
         given = signature.bind(*args).arguments | kwargs
         scenario, options = under_protocol(str(protocol), given.pop(first.name, first.default), given)
-        return adapter(scenario, **options)  # type: ignore[arg-type, call-arg]
+        return adapter(scenario, **options)  # type: ignore[arg-type]
 
     return with_protocol
 

@@ -9,7 +9,6 @@ from fogline.envs.policies.seating import Seating
 from fogline.envs.scenario.model import find
 from fogline.envs.support.errors import InputError, unknown
 
-DEFAULT_SCENARIO = "duel-v0"
 V0_POLICY = "utility-v0"  # The opponent and the allies of the `-v0` Gymnasium ids, which are benchmarks.
 
 

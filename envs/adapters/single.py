@@ -14,10 +14,11 @@ from fogline.envs.adapters.infos import session_infos
 from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.protocols import refuse_protocol
-from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
+from fogline.envs.adapters.seating import V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support.errors import whole_number
 
 
@@ -62,7 +63,8 @@ class SingleEnv(gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         refuse_protocol(options)
-        self.arena = arena = Arena(scenario, 1, threads=1, autoreset=False, **options)
+        options.setdefault("threads", 1)
+        self.arena = arena = Arena(scenario, 1, autoreset=False, **options)
         seating, self._unit, self._team = seat_around(arena, agent, opponent, allies, policies)
         self._stepper = Stepper(arena, seating)
         self._choices = arena.rules.num_choices(self._team)

@@ -36,19 +36,19 @@ class Stepper:
         """The arena's own, so that a whole transition takes its turn among calls to the arena."""
         return self.arena._batch.lock
 
-    def latest(self, wish: str) -> Step:
+    def latest(self, attempt: str) -> Step:
         if self._latest is None:
-            raise InputError(f"cannot {wish} before the first reset(): call reset() first")
+            raise InputError(f"cannot {attempt} before the first reset(): call reset() first")
         return self._latest
 
-    def ready(self, wish: str = "step") -> Step:
+    def ready(self, attempt: str = "step") -> Step:
         """The latest step, if play can go on from it."""
         if self.unfinished:
             raise InputError(
-                f"cannot {wish}, as the last step or reset did not finish and its results are lost: "
+                f"cannot {attempt}, as the last step or reset did not finish and its results are lost: "
                 "call reset() for all environments first"
             )
-        return self.latest(wish)
+        return self.latest(attempt)
 
     def reset(self, seed: Any = None, worlds: Any = None) -> Step:
         if seed is not None:

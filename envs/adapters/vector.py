@@ -16,11 +16,12 @@ from fogline.envs.adapters.infos import batched_info
 from fogline.envs.adapters.masks import agent_masks
 from fogline.envs.adapters.observations import Observations
 from fogline.envs.adapters.protocols import refuse_protocol
-from fogline.envs.adapters.seating import DEFAULT_SCENARIO, V0_POLICY, seat_around
+from fogline.envs.adapters.seating import V0_POLICY, seat_around
 from fogline.envs.adapters.stepper import Stepper, transition
 from fogline.envs.arena import Arena, Step
 from fogline.envs.arena.checks import checked_seeds
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support import rng
 from fogline.envs.support.errors import InputError, unknown, whole_number
 

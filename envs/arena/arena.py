@@ -34,6 +34,7 @@ from fogline.envs.engine.numpy.engine import NumpyEngine
 from fogline.envs.knowledge.events import Events
 from fogline.envs.knowledge.slots import unpack_masks
 from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError, unknown, whole_number
@@ -101,7 +102,7 @@ class Arena:
         action_space (spaces.Discrete): The space of one unit's action, without the radio's symbols.
         layout (Mapping): Where each named field of a built-in observation lies, as in
             `step.observations[..., arena.layout["enemies.health"]]`. If your own observation has an attribute `layout`,
-            this is that.
+            this is that, and otherwise it is empty.
         threads (int): The most threads that a step uses.
         autoreset (bool): Whether a world restarts when its game ends.
     """
@@ -110,7 +111,7 @@ class Arena:
 
     def __init__(
         self,
-        scenario: str | os.PathLike[str] | Scenario = "duel-v0",
+        scenario: str | os.PathLike[str] | Scenario = DEFAULT_SCENARIO,
         num_worlds: int = 1,
         *,
         backend: str | None = None,
@@ -468,12 +469,12 @@ class Arena:
                 raise failure
         return Step(batch, self._task)
 
-    def _require_started(self, wish: str) -> None:
-        self._require(wish, *_WHOLE)
+    def _require_started(self, attempt: str) -> None:
+        self._require(attempt, *_WHOLE)
 
-    def _require(self, wish: str, *statuses: Status) -> None:
+    def _require(self, attempt: str, *statuses: Status) -> None:
         if self._batch.status not in statuses:
-            raise InputError(f"cannot {wish} {_REFUSALS[self._batch.status]}")
+            raise InputError(f"cannot {attempt} {_REFUSALS[self._batch.status]}")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in self.__dict__.items() if name not in ("_engine", "_back_end", "world")}

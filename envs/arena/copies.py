@@ -136,7 +136,8 @@ def contents(thing: Any, owner: Any = ...) -> bytes:
 
 
 def _is_memory(thing: Any) -> bool:
-    return type(thing).__module__ == "fogline.envs.policies.memory"  # It is in a higher layer, and can't be imported.
+    """Memory is in a higher layer, and can't be imported."""
+    return any(kind.__module__ == "fogline.envs.policies.memory" for kind in type(thing).__mro__)
 
 
 def _pickled(thing: Any, reference: Callable[[Any], int | None]) -> bytes:

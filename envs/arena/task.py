@@ -57,7 +57,7 @@ from fogline.envs.engine.batch import Batch
 from fogline.envs.observations import OBSERVATIONS
 from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.builtin import BuiltIn, has_bulletins
-from fogline.envs.observations.layout import BOUND
+from fogline.envs.observations.layout import BOUND, Layout
 from fogline.envs.rewards import REWARDS
 from fogline.envs.support.columns import Array, aligned_copy, aligned_zeros
 from fogline.envs.support.errors import InputError, described, unknown
@@ -83,7 +83,7 @@ class Observer:
                     f"observation {self.name!r} needs a method space(rules), which gives one session's space"
                 )
             self.space = _called(f"space() of observation {self.name!r}", self.source.space, rules)
-        self.layout: Any = getattr(self.source, "layout", appendix_of(rules).layout)
+        self.layout: Any = appendix_of(rules).layout if self.is_slots else getattr(self.source, "layout", Layout({}))
         if isinstance(self.source, BuiltIn):
             self.layout = self.source.layout_in(rules)
         self.parts: dict[str | None, Any] = (

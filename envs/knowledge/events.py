@@ -325,16 +325,17 @@ class Events:
         """Integers (events,): the number of what each event is about."""
         return self._bits(0, PLACE_BITS) - FIRST_PLACES.take(self.kind)
 
-    def field(self, kind: EventKind, name: str) -> Array:
+    def field(self, kind: EventKind | str, name: str) -> Array:
         """Return one field of the payload, for the events of one kind.
 
         Args:
-            kind: An `EventKind` itself, and not its name.
+            kind: An `EventKind` or its name.
             name: One of that kind's fields, such as `"dealt"`.
 
         Returns:
             An int16 array with a value for each event of that kind.
         """
+        kind = event_kind(kind)
         return self.payload[self.kind == kind, FIELDS[kind].index(name)]
 
     def __len__(self) -> int:

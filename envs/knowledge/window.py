@@ -95,17 +95,19 @@ class Window:
     def _of_sessions(self, array: Array) -> Array:
         return array[self._sessions]
 
-    def _knower(self, wish: str) -> int:
-        """Whose knowledge holds `wish`, which has no sessions axis."""
+    def _knower(self, field: str) -> int:
+        """Whose knowledge holds `field`, which has no sessions axis."""
         rules = self.rules
         if not self.private:
             return rules.knower(self.team)
-        if wish in _REWARD:
+        if field in _REWARD:
             if len(self.units) < rules.teams.size[self.team]:
                 raise InputError("under private sight the team's reward tells of allies, so only the whole team has it")
             return rules.knower(self.team)
-        if len(self.units) != 1 and wish not in _PUBLIC:
-            raise InputError(f"under private sight each session has its own {wish}: read it from each of state.apart()")
+        if len(self.units) != 1 and field not in _PUBLIC:
+            raise InputError(
+                f"under private sight each session has its own {field}: read it from each of state.apart()"
+            )
         return int(rules.knower_of[self.units[0]]) if len(self.units) else rules.knower(self.team)
 
     def _situation(self, name: str) -> Array:

@@ -88,7 +88,7 @@ class Handicapped:
         choices, names = np.empty(state.shape, np.int64), [f"session {slot}" for slot in state.slots.tolist()]
         checked_actions(self.policy.act(shown), choices, names, rules.num_choices(state.team))
         symbols, intended = np.divmod(choices, rules.num_actions)
-        actions = intended if weaknesses.temperature == 1 else self._heated(shown, intended)
+        actions = intended if weaknesses.temperature == 1 else self._with_temperature(shown, intended)
         if weaknesses.mistakes:
             slips = shown.random(self.seed, self._purpose + 1) < weaknesses.mistakes
             actions = np.where(slips, _drawn(shown.masks, shown.random(self.seed, self._purpose + 2)), actions)
@@ -97,7 +97,7 @@ class Handicapped:
             actions = np.take_along_axis(real, actions[..., None], axis=2)[..., 0]
         return actions + rules.num_actions * symbols
 
-    def _heated(self, state: TeamWorldState, intended: Array) -> Array:
+    def _with_temperature(self, state: TeamWorldState, intended: Array) -> Array:
         temperature, probabilities = self.weaknesses.temperature, getattr(self.policy, "probabilities", None)
         if probabilities is None:
             if temperature < 1:

@@ -11,12 +11,12 @@ from fogline.envs.policies.making import make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.scenario import Scenario, load_scenario
 from fogline.envs.scenario.by_team import Radio, is_pair, is_radio_by_team
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.scenario.mods import ModSpec
 from fogline.envs.scenario.option_text import option_text
 from fogline.envs.scenario.schema import CHANGED, own_mods
 from fogline.envs.support.errors import InputError
 
-DEFAULT_SCENARIO = "duel-v0"
 TEST_POOLS = {"test_maps": "maps", "test_kits": "kit_pool"}  # each flag in a file, and its key in a scenario
 
 

@@ -21,6 +21,8 @@ from fogline.envs.scenario.toml_file import TomlFile
 from fogline.envs.support.errors import InputError, unknown
 from fogline.envs.support.files import user_path
 
+DEFAULT_SCENARIO = "duel-v0"
+
 
 class _Reading(NamedTuple):
     strict: bool  # whether values that do nothing are refused
@@ -118,7 +120,7 @@ def _load(spec: object, reading: _Reading) -> Scenario:
 def _bare_names(stock: Stock) -> dict[str, str]:
     """What each means in a format version. A scenario that was added after it means its first version."""
     later = {path.stem.removesuffix("-v0"): path.stem for path in sorted(BUILTIN.glob("*-v0.toml"))}
-    return stock.scenarios | later | stock.scenarios
+    return stock.scenarios | {name: first for name, first in later.items() if name not in stock.scenarios}
 
 
 def _versioned(name: str, stock: Stock) -> str | None:

@@ -14,13 +14,13 @@ _SIGHTS = {"fog": "shared sight", "full": "full sight", "private": "private sigh
 
 
 @dataclass(frozen=True)
-class Learner:
+class Ablation:
     vision: str
     radio: Radio | None
     remembers: bool = True
     blind: bool = False
 
-    def name(self, baseline: "Learner") -> str:
+    def name(self, baseline: "Ablation") -> str:
         """How it differs from the baseline."""
         if self.blind:
             return "blind"
@@ -29,20 +29,20 @@ class Learner:
         differences += ["no memory"] * (not self.remembers)
         return ", ".join(differences) or "baseline"
 
-    def senses(self, opponent: "Learner") -> dict[str, Any]:
+    def senses(self, opponent: "Ablation") -> dict[str, Any]:
         """As `train` and `evaluate` take them."""
         radios = [plain(each.radio) or False for each in (self, opponent)]
         return {"vision": (self.vision, opponent.vision), "radio": tuple(radios)}
 
 
 class Contrast(NamedTuple):
-    having: Learner
-    lacking: Learner
+    having: Ablation
+    lacking: Ablation
 
 
-def sides_of(scenario: Scenario, seat: int) -> tuple[Learner, Learner]:
+def sides_of(scenario: Scenario, seat: int) -> tuple[Ablation, Ablation]:
     """The senses that the scenario gives the learner, and its opponents."""
-    teams = list(map(Learner, scenario.visions, scenario.radios))
+    teams = list(map(Ablation, scenario.visions, scenario.radios))
     own = teams.pop(seat)
     if len(set(teams)) > 1:
         raise InputError(
@@ -51,12 +51,12 @@ def sides_of(scenario: Scenario, seat: int) -> tuple[Learner, Learner]:
     return own, teams[0]
 
 
-def contrasts(own: Learner, has_allies: bool, parts: Any) -> dict[str, Contrast]:
+def contrasts(own: Ablation, has_allies: bool, parts: Any) -> dict[str, Contrast]:
     """Those of the `parts`, or with None of all that such a team has."""
     talking = replace(own, vision="private", radio=own.radio or Radio())
     in_fog = replace(own, vision="fog") if own.vision == "full" else own
     found = {
-        "observation": Contrast(own, Learner(own.vision, None, remembers=False, blind=True)),
+        "observation": Contrast(own, Ablation(own.vision, None, remembers=False, blind=True)),
         "memory": Contrast(own, replace(own, remembers=False)),
         "shared-sight": Contrast(replace(own, vision="fog"), replace(own, vision="private")),
         "radio": Contrast(talking, replace(talking, radio=None)),

@@ -8,7 +8,7 @@ from fogline.envs import load_scenario
 from fogline.envs.scenario.loading import reload_scenario
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.envs.support.files import user_path
-from fogline.training.diagnosis.ablations import Learner, contrasts, sides_of
+from fogline.training.diagnosis.ablations import Ablation, contrasts, sides_of
 from fogline.training.diagnosis.result import Diagnosis
 from fogline.training.diagnosis.scoring import Scorer
 from fogline.training.runs.folder import new_folder
@@ -86,7 +86,7 @@ def diagnose(
     # Memory learns from every sample, so a learner without it does too.
     forgetful = request.code.algorithm(request.given.get("algo", Settings.algo)).Settings.known({"keep": 1.0})
 
-    def method(learner: Learner) -> dict[str, Any]:
+    def method(learner: Ablation) -> dict[str, Any]:
         recall = {"memory": memory} if learner.remembers else {"memory": 0} | forgetful
         return learner.senses(opposed) | recall | ({"blind": True} if learner.blind else network)
 

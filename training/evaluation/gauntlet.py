@@ -78,8 +78,20 @@ def gauntlet(
     mates = enter_allies(listed_allies(allies), seed)
     ours = [each.trained_on for each in (entrant, *mates)]
     sides = sides_for(ours, [], scenario, maps, vision, kits, radio=radio, mods=mods)
-    terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
-    match = Match(sides.scenario, *terms, allies=mates, learners=learners, pairs=sides.pairs).seated(entrant, seat=seat)
+    match = Match(
+        sides.scenario,
+        games,
+        seed,
+        swap_sides=swap_sides,
+        backend=backend,
+        threads=threads,
+        num_worlds=num_worlds,
+        on_arena=on_arena,
+        allies=mates,
+        learners=learners,
+        pairs=sides.pairs,
+    )
+    match = match.seated(entrant, seat=seat)
     with GameBar(progress, match.total * len(opponents), f"{entrant.name} in {version}") as bar:
         played = {name: match.play(entrant, Entrant(name, match.seed), bar.advance) for name in opponents}
     return Gauntlet(version, dict(sorted(played.items(), key=lambda item: item[1].score)))

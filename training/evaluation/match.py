@@ -141,11 +141,23 @@ def evaluate(
     mates = enter_allies(listed_allies(allies), seed)
     ours = [each.trained_on for each in (first, *mates)]
     sides = sides_for(ours, [second.trained_on], scenario, maps, vision, kits, radio=radio, mods=mods)
-    tallies = _Tallies() if stats else None
-    terms = (games, seed, swap_sides, backend, threads, num_worlds, on_arena)
-    match = Match(sides.scenario, *terms, watcher=tallies, allies=mates, learners=learners, pairs=sides.pairs)
+    watcher = _StatsWatcher() if stats else None
+    match = Match(
+        sides.scenario,
+        games,
+        seed,
+        swap_sides=swap_sides,
+        backend=backend,
+        threads=threads,
+        num_worlds=num_worlds,
+        on_arena=on_arena,
+        watcher=watcher,
+        allies=mates,
+        learners=learners,
+        pairs=sides.pairs,
+    )
     result = match.seated(first, second, seat).play_with_bar(first, second, progress)
-    return result if tallies is None else tallies.added_to(result, sides.scenario)
+    return result if watcher is None else watcher.added_to(result, sides.scenario)
 
 
 class Watcher(Protocol):
@@ -160,7 +172,7 @@ class Watcher(Protocol):
     def end(self, ticks: np.ndarray) -> None: ...
 
 
-class _Tallies:
+class _StatsWatcher:
     def __init__(self) -> None:
         self._tables: list[list[Any]] = [[], []]
 

@@ -48,8 +48,8 @@ def _strengths(points: np.ndarray, near: np.ndarray | None = None) -> np.ndarray
         return strengths.sum() + (games * expit(strengths[:, None] - strengths) - points).sum(axis=1)
 
     def hessian(strengths: np.ndarray) -> np.ndarray:
-        chance = expit(strengths[:, None] - strengths)
-        weight = games * chance * (1 - chance)
+        probability = expit(strengths[:, None] - strengths)
+        weight = games * probability * (1 - probability)
         return 1 + np.diag(weight.sum(axis=1)) - weight
 
     if near is not None:

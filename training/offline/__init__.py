@@ -113,8 +113,17 @@ def dataset(
         worlds = max(1, _BATCH_BYTES // (size * scenario.clock))
 
         storage = new_storage(draft / "data", probe.observation_space, Discrete(choices))
-        terms = (games, seed, True, backend, threads, worlds)
-        match = Match(sides.scenario, *terms, watcher=_EpisodeWriter(storage, choices), task=task, pairs=sides.pairs)
+        match = Match(
+            sides.scenario,
+            games,
+            seed,
+            backend=backend,
+            threads=threads,
+            num_worlds=worlds,
+            watcher=_EpisodeWriter(storage, choices),
+            task=task,
+            pairs=sides.pairs,
+        )
         spec = environment_spec(sides, policy, opponent, match.seed, **task)
         result = match.seated(first, second).play_with_bar(first, second, progress)
         origin = {"version": VERSION, "fogline": metadata.version("fogline"), **result.to_dict()}

@@ -12,9 +12,13 @@ from torch import Tensor, nn
 from fogline.agents.draws import masked_log_probs
 from fogline.agents.networks.base import Network, Outputs
 from fogline.envs.support.errors import InputError
-from fogline.training.rollouts.categorical import Terms, terms_of
+from fogline.training.rollouts.categorical import PolicyTerms, terms_of
 
 Key = str | tuple[str, Any]  # A group's columns have pairs, as in ("truth", "enemies.x").
+
+
+def _not_yet(key: Key) -> InputError:
+    return InputError(f"batch.{key} is not known yet while the games are played")
 
 
 class _Column:
@@ -83,6 +87,8 @@ class Choices(ABC):
     @property
     def kl(self) -> Tensor:
         """The KL divergence KL(present policy || policy that played), of shape (samples,)."""
+        if not self._has_played:
+            raise _not_yet("kl")
         return self._terms.kl
 
     def mean(self, values: Tensor) -> Tensor:
@@ -97,8 +103,14 @@ class Choices(ABC):
         return values.float() @ self._choice_weights
 
     @cached_property
-    def _terms(self) -> Terms:
-        return terms_of(self.logits, self.masks, self.old_log_probs)
+    def _terms(self) -> PolicyTerms:
+        old_log_probs = self.old_log_probs if self._has_played else torch.zeros_like(self.logits)
+        return terms_of(self.logits, self.masks, old_log_probs)
+
+    @property
+    @abstractmethod
+    def _has_played(self) -> bool:
+        """False while the actions are still being chosen."""
 
     @cached_property
     def _choice_weights(self) -> Tensor:
@@ -118,6 +130,10 @@ class Speech(Choices):
     def __init__(self, batch: "Batch", logits: Tensor) -> None:
         self._batch, self.logits = weakref.proxy(batch), logits  # A cycle would keep the tensors for long.
 
+    @property
+    def _has_played(self) -> bool:
+        return self._batch._has_played
+
     def _gather(self, key: Key) -> Tensor:
         return self._batch.advantages if key == "advantages" else self._batch._gather(f"speech.{key}")
 
@@ -130,8 +146,8 @@ class Batch(Choices):
     speech is a second factor of the policy.
 
     In `losses`, a batch is a minibatch. While the games are played, it is one tick, and lacks what is known only later:
-    `actions`, `old_log_probs`, `old_values`, `advantages`, `returns`, `teacher_actions`, `entropy`, `kl` and
-    `log_prob`. To read one of those then raises an `InputError`.
+    `actions`, `old_log_probs`, `old_values`, `advantages`, `returns`, `teacher_actions` and `kl`. To read one of those
+    then raises an `InputError`.
     """
 
     values: Tensor
@@ -293,9 +309,13 @@ class Batch(Choices):
         places = self._gather("team")
         return (places.diff(prepend=places[:1]) != 0).cumsum(0)
 
+    @property
+    def _has_played(self) -> bool:
+        return "old_log_probs" in self._columns
+
     def _gather(self, key: Key) -> Tensor:
         if key not in self._columns:
-            raise InputError(f"batch.{key} is not known yet while the games are played")
+            raise _not_yet(key)
         column, rows = self._columns[key], self._rows
         return column[rows].to(self._device) if isinstance(rows, slice) else column.index_select(0, rows.flatten())
 

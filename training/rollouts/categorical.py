@@ -11,7 +11,7 @@ from fogline.envs.arena.checks import numba_compiles
 from fogline.envs.support.columns import Array
 
 
-class Terms(NamedTuple):
+class PolicyTerms(NamedTuple):
     """(samples,) each"""
 
     entropy: Tensor
@@ -19,15 +19,15 @@ class Terms(NamedTuple):
     log_normaliser: Tensor  # a legal choice's logit, less its log-probability
 
 
-def terms_of(logits: Tensor, masks: Tensor, old_log_probs: Tensor) -> Terms:
+def terms_of(logits: Tensor, masks: Tensor, old_log_probs: Tensor) -> PolicyTerms:
     if _has_twin(logits, masks):
         from fogline.training.rollouts.numba.categorical import CompiledTerms
 
-        return Terms(*CompiledTerms.apply(logits, masks, old_log_probs))
+        return PolicyTerms(*CompiledTerms.apply(logits, masks, old_log_probs))
     log_probs = masked_log_probs(logits, masks)
     probabilities = log_probs.softmax(1)
     entropy = -(probabilities * log_probs).sum(1)
-    return Terms(entropy, -(probabilities * old_log_probs).sum(1) - entropy, masked(logits, masks).logsumexp(1))
+    return PolicyTerms(entropy, -(probabilities * old_log_probs).sum(1) - entropy, masked(logits, masks).logsumexp(1))
 
 
 def draw(logits: Tensor, masks: Array, rng: np.random.Generator, log_probs: Array) -> Array:

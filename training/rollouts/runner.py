@@ -16,6 +16,7 @@ from fogline.envs.policies import policy_name
 from fogline.envs.policies.knowers import PerKnower
 from fogline.envs.policies.seating import Seating, ask
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 from fogline.envs.support.scores import team_scores
 from fogline.training.rollouts.games import Assignment, Games
 from fogline.training.rollouts.league import League, Lineup
@@ -110,8 +111,9 @@ class Runner:
 
         A teacher that has never spoken has no code to teach. Nor does it listen, as the learners make up their own.
         """
-        teacher, name = self._teacher, policy_name(self._games.teacher)
-        assert teacher is not None
+        if (teacher := self._teacher) is None:
+            raise InputError("the algorithm's needs_teacher is true, but the run has no teacher: give it `imitate`")
+        name = policy_name(self._games.teacher)
         with nullcontext() if self._teacher_speaks else self.knowledge.hearing(0):
             chosen = self.of_learners(lambda state: ask(teacher, name, state))
         symbols, actions = np.divmod(chosen, self.arena.rules.num_actions)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fogline.envs.adapters.protocols import takes_protocol
-from fogline.envs.adapters.seating import DEFAULT_SCENARIO
 from fogline.envs.arena import Arena
 from fogline.envs.scenario import Scenario
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support.errors import require_extra
 
 if TYPE_CHECKING:

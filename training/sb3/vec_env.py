@@ -268,9 +268,9 @@ class ArenaVecEnv(VecEnv):
         except (IndexError, TypeError):
             raise InputError(f"indices must be slots from 0 to {self.num_envs - 1}, not {indices!r}") from None
 
-    def _require_all(self, slots: list[int], wish: str) -> None:
+    def _require_all(self, slots: list[int], attempt: str) -> None:
         if len(set(slots)) < self.num_envs:
-            raise InputError(f"cannot {wish} for only some slots, as all share one arena: leave out indices")
+            raise InputError(f"cannot {attempt} for only some slots, as all share one arena: leave out indices")
 
     def _report(self, step: Step, ended: np.ndarray, infos: list[dict[str, Any]]) -> None:
         """Fill in the infos of the slots whose game has ended, and call `on_result`."""

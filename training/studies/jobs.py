@@ -25,7 +25,7 @@ from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.gauntlet import OPPONENTS
 from fogline.training.evaluation.match import Match
 from fogline.training.runs.folder import CHECKPOINTS, CONFIG, Run, TrainingError, load_run, title_of
-from fogline.training.studies.records import FILE, Failure, Pairing, Point, Terms, Trial, run_folder, runs_of
+from fogline.training.studies.records import FILE, CrossPlay, Failure, Point, Terms, Trial, run_folder, runs_of
 from fogline.training.trainer.launch import train
 from fogline.training.trainer.own_code import OwnCode
 
@@ -33,7 +33,7 @@ SEED = 800_000_011  # All runs are judged on the same games, which are not those
 _QUIET: dict[str, Any] = {"progress": False, "evaluation_games": 0, "gauntlet_games": 0}
 _ONE_CORE: dict[str, Any] = {"threads": 1, "device": "cpu"}
 
-Outcome = Trial | list[Pairing] | Failure
+Outcome = Trial | list[CrossPlay] | Failure
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Job:
         match = replace(self, options=flipped)._match(scenario, games, None if kept_seat is None else seat)
         return score_in(match, response, run)
 
-    def _cross_play(self, runs: dict[int, Run], scenario: Scenario) -> list[Pairing]:
+    def _cross_play(self, runs: dict[int, Run], scenario: Scenario) -> list[CrossPlay]:
         in_teams = all(team.size > 1 for team in scenario.teams)
         all_seats = replace(self._match(scenario, self.terms.curve_games, None), pairs={})  # Both are learners.
         own_seat = self._match(scenario, self.terms.curve_games, self._seat(scenario))
@@ -144,7 +144,7 @@ class Job:
             scores = {"against": score_in(all_seats, runs[seed], runs[other])}
             together = score_in(own_seat, mixed, self._yardstick) if in_teams else None
             where = {"method": self.method, "scenario": scenario.name, "seed": seed, "other": other}
-            pairings.append(Pairing.model_validate(where | scores | {"together": together}))
+            pairings.append(CrossPlay.model_validate(where | scores | {"together": together}))
         return pairings
 
     @property

@@ -23,7 +23,7 @@ from fogline.training.settings.schema import SELF, Settings, settled
 from fogline.training.studies.opposition import common_opposition, refuse_other_opposition
 from fogline.training.studies.protocols import Protocol
 from fogline.training.studies.records import TRAIN_ON, VERSION, Findings, Terms, Trial, runs_of
-from fogline.training.studies.team_mates import Lineup, judged_lineup, policies_digest
+from fogline.training.studies.team_mates import TeamMates, judged_team_mates, policies_digest
 from fogline.training.trainer.own_code import SETTINGS
 from fogline.training.trainer.request import Request, listed_scenarios
 from fogline.training.trainer.starting import started
@@ -39,7 +39,7 @@ class Method:
     config: Settings  # the same, checked, and with the vision and the radio in force
     opponent: Any  # what its one opponent is made from; None for a league or self-play
     fingerprints: dict[str, str | None]  # of the settings that are policies or a user's code, and of `train_on`
-    lineup: Lineup  # in training
+    lineup: TeamMates  # in training
     train_on: tuple[Scenario, ...]  # empty if it has a run of its own in each scenario that judges
     effective: frozenset[str]  # the settings, given or not, that can have an effect on any of its runs
 
@@ -74,7 +74,7 @@ class Method:
             fingerprints[TRAIN_ON] = ",".join(map(scenario_digest, train_on))
         if (of_mods := mods_digest(*train_on)) != "":
             fingerprints["mods"] = of_mods
-        lineup = Lineup(tuple(specs["allies"]), start.settings.learners)
+        lineup = TeamMates(tuple(specs["allies"]), start.settings.learners)
         unused = set.intersection(*(set(each.settings.unused(each.scenarios)) for each in starts))
         effective = frozenset({*config.as_json(), "callback", TRAIN_ON} - unused)
         return cls(settings, config, next(iter(specs["opponent"]), None), fingerprints, lineup, train_on, effective)
@@ -200,7 +200,7 @@ def planned(
             raise InputError(f"method {str(name)!r}: {error}") from error
     if protocol is None:
         trained = [method.lineup for method in checked.values()]
-        lineup = judged_lineup(trained, judging.get("beside"), judging.get("beside_learners"))
+        lineup = judged_team_mates(trained, judging.get("beside"), judging.get("beside_learners"))
         terms, judge = _terms(list(checked.values()), loaded, judging, lineup)
         for scenario in loaded:
             _check_teams(scenario, terms, any(method.sides_differ_in(scenario) for method in checked.values()))
@@ -250,7 +250,7 @@ def _method(
 
 
 def _terms(
-    methods: list[Method], scenarios: list[Scenario], judging: dict[str, Any], lineup: Lineup
+    methods: list[Method], scenarios: list[Scenario], judging: dict[str, Any], lineup: TeamMates
 ) -> tuple[Terms, Any]:
     """Methods that all train against one opponent are judged by it. Others face the gauntlet on unseen maps."""
     opposition = common_opposition((method.options for method in methods), scenarios)

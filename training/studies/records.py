@@ -62,7 +62,7 @@ class Trial(BaseModel):
     curve: list[Point] = Field(min_length=1)
 
 
-class Pairing(BaseModel):
+class CrossPlay(BaseModel):
     """Two seeds of one method."""
 
     method: str
@@ -97,7 +97,7 @@ class Findings(BaseModel):
     fingerprints: dict[str, dict[str, str | None]] = {}
     mod_fingerprints: dict[str, str | None] = {}  # by scenario, of those with a user's mods
     trials: list[Trial] = []
-    pairings: list[Pairing] = []
+    pairings: list[CrossPlay] = []
     failures: list[Failure] = []
 
     @classmethod

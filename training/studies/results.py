@@ -19,7 +19,7 @@ from fogline.training.settings.schema import DEFAULT_MINUTES
 from fogline.training.studies import marl_eval, tables
 from fogline.training.studies.plots import Curve, curves_figure
 from fogline.training.studies.protocols import PROTOCOLS
-from fogline.training.studies.records import FILE, TRAIN_ON, Failure, Findings, Pairing, Trial
+from fogline.training.studies.records import FILE, TRAIN_ON, CrossPlay, Failure, Findings, Trial
 from fogline.training.studies.setting_columns import SettingColumns
 from fogline.training.studies.statistics import interquartile_mean, probability_of_improvement
 
@@ -168,7 +168,7 @@ class Study:
             first one's score against the other. `together` is the score of a team in which their units alternate,
             against the opponent of the learning curves. It is empty if a team has only one unit.
         """
-        rows = pd.DataFrame(map(dict, self._findings.pairings), columns=list(Pairing.model_fields))
+        rows = pd.DataFrame(map(dict, self._findings.pairings), columns=list(CrossPlay.model_fields))
         return rows.sort_values(["method", "scenario", "seed", "other"], ignore_index=True)
 
     def with_reference(self) -> "Study":

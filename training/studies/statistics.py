@@ -30,15 +30,15 @@ def interquartile_mean(scores: Sequence[np.ndarray], labels: Sequence[Hashable] 
 def probability_of_improvement(
     first: Sequence[np.ndarray], second: Sequence[np.ndarray], labels: Sequence[Hashable] = ()
 ) -> Estimate:
-    """The chance that a run of `first` beats one of `second` in a scenario taken at random. A tie counts half."""
+    """The probability that a run of `first` beats one of `second` in a scenario taken at random. A tie counts half."""
 
-    def chance(both: Sequence[np.ndarray]) -> np.ndarray:
+    def probability(both: Sequence[np.ndarray]) -> np.ndarray:
         pairs = zip(both[: len(first)], both[len(first) :], strict=True)
         leads = [np.sign(ours[..., None] - theirs[..., None, :]).mean(axis=(-2, -1)) for ours, theirs in pairs]
         return (1 + np.mean(leads, axis=0)) / 2
 
     both = [*first, *second]
-    return _estimate(chance(both), chance(_resampled(both, labels)), both)
+    return _estimate(probability(both), probability(_resampled(both, labels)), both)
 
 
 def _resampled(scores: Sequence[np.ndarray], labels: Sequence[Hashable]) -> list[np.ndarray]:

@@ -13,7 +13,7 @@ _NO_ALLY = "self"
 
 
 @dataclass(frozen=True)
-class Lineup:
+class TeamMates:
     """A run plays the first `learners` units of its team, and one of `allies` the others. Without allies, all."""
 
     allies: tuple[Any, ...] = ()  # what each is made from
@@ -23,7 +23,7 @@ class Lineup:
         return [ally.name for ally in enter_allies(self.allies, seed=0)]
 
 
-def judged_lineup(trained: Sequence[Lineup], beside: Any, learners: int | None) -> Lineup:
+def judged_team_mates(trained: Sequence[TeamMates], beside: Any, learners: int | None) -> TeamMates:
     """What the user named; and in place of a None, what all the methods were `trained` with."""
     if beside is None:
         if len({_identity(each.allies) for each in trained}) > 1:
@@ -37,16 +37,16 @@ def judged_lineup(trained: Sequence[Lineup], beside: Any, learners: int | None) 
     if not allies:
         if learners is not None:
             raise InputError("beside_learners needs allies to play the rest of the team: name them with beside=")
-        return Lineup()
+        return TeamMates()
     if learners is not None:
-        return Lineup(allies, whole_number("beside_learners", learners, 1))
+        return TeamMates(allies, whole_number("beside_learners", learners, 1))
     counts = {each.learners or 1 for each in trained if each.allies}
     if len(counts) > 1:
         raise InputError(
             "the methods train with different numbers of learners, but all are judged with the same: "
             "name it with beside_learners="
         )
-    return Lineup(allies, min(counts, default=1))
+    return TeamMates(allies, min(counts, default=1))
 
 
 def policies_digest(specs: Iterable[Any]) -> str | None:

@@ -13,8 +13,9 @@ from fogline.agents.code import network_among, observation_among
 from fogline.envs import Scenario, make_policy
 from fogline.envs.policies.names import PolicyName
 from fogline.envs.policies.registry import split_level
-from fogline.envs.policies.trained_on import DEFAULT_SCENARIO, sides_for
+from fogline.envs.policies.trained_on import sides_for
 from fogline.envs.scenario.by_team import BY_TEAM
+from fogline.envs.scenario.loading import DEFAULT_SCENARIO
 from fogline.envs.support.errors import InputError, require_extra, whole_number
 from fogline.training.evaluation.entrant import Entrant
 from fogline.training.evaluation.match import evaluate

@@ -21,7 +21,7 @@ from fogline.training.trainer.minibatches import Minibatch, Samples
 
 _LOGITS, _VALUES, _OWN_VALUES, _SPEECH = range(4)  # beside the names of the network's further outputs
 
-Outputs = dict[int | str, Tensor]
+OutputTensors = dict[int | str, Tensor]
 Scalars = dict[str, Tensor]
 
 
@@ -74,7 +74,7 @@ def _gradients(
     return gradients, losses
 
 
-def _losses(algorithm: Algorithm, parameters: list[Tensor], minibatch: Minibatch, cut: list[Outputs]) -> Scalars:
+def _losses(algorithm: Algorithm, parameters: list[Tensor], minibatch: Minibatch, cut: list[OutputTensors]) -> Scalars:
     """It leaves their gradients on the `cut` outputs, and on any parameter that they use directly."""
     ticks = minibatch.ticks  # The batch keeps `joined`. If that kept the batch too, their tensors would pile up.
 
@@ -100,7 +100,7 @@ def _losses(algorithm: Algorithm, parameters: list[Tensor], minibatch: Minibatch
     return _detached(losses)
 
 
-def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
+def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> OutputTensors:
     outputs = shard.outputs_of(network)
     shard.set_outputs(outputs.logits, outputs.values, lambda: outputs.further, outputs.speech)
     fixed = [(_LOGITS, outputs.logits), (_VALUES, algorithm.values(shard)), (_OWN_VALUES, outputs.values)]
@@ -108,7 +108,7 @@ def _forward(algorithm: Algorithm, network: Network, shard: Batch) -> Outputs:
     return dict([*fixed, *speech, *outputs.further.items()])
 
 
-def _backward(parameters: list[Tensor], outputs: Outputs, cut: Outputs) -> tuple[Tensor, ...]:
+def _backward(parameters: list[Tensor], outputs: OutputTensors, cut: OutputTensors) -> tuple[Tensor, ...]:
     used = [(outputs[key], part.grad) for key, part in cut.items() if part.grad is not None]
     if not used:
         return ()

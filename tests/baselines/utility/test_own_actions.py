@@ -69,6 +69,18 @@ def test_what_is_no_action_is_refused_by_the_name_of_the_action(answer):
         UtilityPolicy([Stubborn(answer=answer)]).act(Fight("1.2").state())
 
 
+def test_senses_has_this_ticks_damage_in_a_built_in_scenario():
+    arena = envs.Arena("duel", 8)
+    seating = envs.Seating(arena)
+    for team in arena.teams:
+        seating.seat("rush", team.id)
+    arena.reset(seed=0)
+    state = arena.teams[0].world_state
+    while not state.me.dealt.any():
+        arena.step(seating.act())
+    assert Senses(state, 0).me.dealt.tolist() == state.me.dealt.ravel().tolist()
+
+
 def test_senses_has_each_agents_own_mask():
     arena = envs.Arena("skirmish", 5, threads=1)
     arena.reset(seed=0)

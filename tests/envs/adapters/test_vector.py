@@ -84,3 +84,8 @@ def test_it_renders_a_frame_for_each_environment():
     single.reset(seed=1)
     first, second = vec.render()
     assert first != second == single.render()
+
+
+def test_the_same_options_make_one_environment_or_many():
+    assert gymnasium.make("fogline/Duel-v0", threads=1).unwrapped.arena.threads == 1
+    assert gymnasium.make_vec("fogline/Duel-v0", 2, threads=1).unwrapped.arena.threads == 1

@@ -31,6 +31,11 @@ def scenarios_own(state):
     return np.broadcast_to(state.reward_components.sum(-1)[:, None], state.shape)
 
 
+def test_an_observation_of_ones_own_does_not_get_the_layout_of_slots():
+    with pytest.raises(KeyError, match=r"me\.health"):
+        envs.Arena("duel", observation=Clocked()).layout["me.health"]
+
+
 def idle(arena):
     return arena.step(np.zeros((arena.num_worlds, arena.num_units), int))
 

@@ -67,6 +67,10 @@ class InMemory(History):
         return kept.frames
 
 
+class OwnMemory(envs.Memory):
+    pass
+
+
 every_kind = pytest.mark.parametrize("kind", [InAttributes, InDeque, ByWorld, InMemory])
 
 
@@ -106,10 +110,14 @@ def test_each_knower_remembers_its_own_game_through_restarts_and_partial_resets(
 
 
 @pytest.mark.parametrize("autoreset", [True, False])
-def test_an_observation_is_shown_each_tick_of_each_game_once(autoreset):
+@pytest.mark.parametrize("memory", [envs.Memory, OwnMemory])
+def test_an_observation_is_shown_each_tick_of_each_game_once(autoreset, memory):
     class Watched(InMemory):
         shown: ClassVar = Counter()
         calls: ClassVar = []
+
+        def __init__(self):
+            self.memory = memory(frames=np.zeros(3))
 
         def __call__(self, state):
             self.shown.update((state.team, *each) for each in zip(state.worlds, state.key, state.tick, strict=True))

@@ -80,3 +80,8 @@ def test_events_make_a_pandas_table():
 def test_a_bad_subscription_is_refused(arguments, cause):
     with pytest.raises(envs.InputError, match=cause):
         envs.Arena().broker.subscribe(*arguments)
+
+
+def test_a_field_is_read_by_the_name_of_its_kind():
+    events = envs.record("rush", scenario="duel").events
+    assert events.field("hit", "dealt").sum() == events.field(envs.EventKind.HIT, "dealt").sum() > 0

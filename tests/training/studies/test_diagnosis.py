@@ -13,7 +13,7 @@ from fogline import envs
 from fogline.cli.main import main
 from fogline.envs.scenario.by_team import Radio
 from fogline.training import diagnose, evaluate, load_run, load_study
-from fogline.training.diagnosis.ablations import PARTS, Learner, contrasts
+from fogline.training.diagnosis.ablations import PARTS, Ablation, contrasts
 from fogline.training.diagnosis.result import Diagnosis, Scores
 from fogline.training.diagnosis.shuffled import Shuffled
 from fogline.training.studies.jobs import SEED
@@ -28,7 +28,7 @@ def names(own, has_allies=True):
 
 
 def test_each_part_changes_one_thing():
-    assert names(Learner("fog", None)) == {
+    assert names(Ablation("fog", None)) == {
         "observation": ["baseline", "blind"],
         "memory": ["baseline", "no memory"],
         "shared-sight": ["baseline", "private sight"],
@@ -37,10 +37,10 @@ def test_each_part_changes_one_thing():
         "full-sight": ["full sight", "baseline"],
         "team-mates": ["baseline", "baseline"],
     }
-    talking = names(Learner("private", Radio(symbols=3)))
+    talking = names(Ablation("private", Radio(symbols=3)))
     assert (talking["shared-sight"], talking["radio"]) == (["shared sight", "baseline"], ["baseline", "no radio"])
-    assert names(Learner("full", None))["full-sight"] == ["baseline", "shared sight"]
-    assert list(names(Learner("fog", None), has_allies=False)) == ["observation", "memory", "full-sight"]
+    assert names(Ablation("full", None))["full-sight"] == ["baseline", "shared sight"]
+    assert list(names(Ablation("fog", None), has_allies=False)) == ["observation", "memory", "full-sight"]
 
 
 def test_only_the_learner_is_changed(in_process):

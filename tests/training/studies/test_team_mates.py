@@ -9,13 +9,13 @@ from tiny_training import UPDATE
 from fogline import envs
 from fogline.training import evaluate, study
 from fogline.training.studies import jobs
-from fogline.training.studies.team_mates import Lineup, judged_lineup
+from fogline.training.studies.team_mates import TeamMates, judged_team_mates
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 SCENARIO = envs.load_scenario("skirmish").override(name="short", clock=30, zone=None)
 SMALL = {"opponent": "idle", "worlds": 4, "horizon": 8, "minibatch": 64, "hidden": 16, "steps": UPDATE}
 SMALL |= {"games": 4, "points": 1, "progress": False, "out": "paper"}
-ALONE, WITH_RUSH = Lineup(), Lineup(("rush",), 2)
+ALONE, WITH_RUSH = TeamMates(), TeamMates(("rush",), 2)
 
 
 def test_scores_and_curves_are_measured_beside_the_allies(in_process):
@@ -56,20 +56,21 @@ def test_an_allys_file_may_move_but_not_change(in_process):
     ("trained", "beside", "learners", "expected"),
     [
         ([ALONE, ALONE], None, None, ALONE),
-        ([WITH_RUSH, Lineup(("Rush-v0",), 2)], None, None, WITH_RUSH),
-        ([WITH_RUSH, ALONE], "goap", None, Lineup(("goap",), 2)),
+        ([WITH_RUSH, TeamMates(("Rush-v0",), 2)], None, None, WITH_RUSH),
+        ([WITH_RUSH, ALONE], "goap", None, TeamMates(("goap",), 2)),
         ([WITH_RUSH, ALONE], "Self", None, ALONE),
-        ([ALONE], ["goap", "rush"], None, Lineup(("goap", "rush"), 1)),
-        ([WITH_RUSH, Lineup(("rush",), 1)], None, 3, Lineup(("rush",), 3)),
+        ([ALONE], ["goap", "rush"], None, TeamMates(("goap", "rush"), 1)),
+        ([WITH_RUSH, TeamMates(("rush",), 1)], None, 3, TeamMates(("rush",), 3)),
     ],
 )
 def test_what_is_not_named_is_as_in_training(trained, beside, learners, expected):
-    assert judged_lineup(trained, beside, learners) == expected
+    assert judged_team_mates(trained, beside, learners) == expected
 
 
 @pytest.mark.parametrize(
-    ("other", "cause"), [(ALONE, "beside="), (Lineup(("goap",), 2), "beside="), (Lineup(("rush",)), "beside_learners=")]
+    ("other", "cause"),
+    [(ALONE, "beside="), (TeamMates(("goap",), 2), "beside="), (TeamMates(("rush",)), "beside_learners=")],
 )
 def test_methods_that_differ_need_one_choice(other, cause):
     with pytest.raises(envs.InputError, match=cause):
-        judged_lineup([WITH_RUSH, other], None, None)
+        judged_team_mates([WITH_RUSH, other], None, None)

@@ -62,6 +62,25 @@ def test_another_behaviour_neither_holds_the_learning_rate_back_nor_spoils_the_s
     assert same_weights(first, second)
 
 
+def test_a_behaviour_can_read_the_entropy_but_not_the_kl(tmp_path):
+    class Curious(PPO):
+        def behaviour(self, batch):
+            assert batch.entropy.allclose(-(batch.probabilities * batch.log_probs).sum(1), atol=1e-4)
+            with pytest.raises(InputError, match="kl is not known yet"):
+                _ = batch.kl
+            return batch.logits / (1 + batch.entropy[:, None])
+
+    assert quick_run(tmp_path, algo=Curious).steps > 0
+
+
+def test_an_algorithm_that_needs_a_teacher_is_refused_without_one(tmp_path):
+    class Pupil(PPO):
+        needs_teacher = True
+
+    with pytest.raises(InputError, match="has no teacher"):
+        quick_run(tmp_path, algo=Pupil, imitate_steps=0)
+
+
 def test_hooks_that_do_not_call_ppos_own_leave_the_run_as_it_was(tmp_path):
     class Hooked(PPO):
         def before_update(self, rollouts):

@@ -20,31 +20,6 @@ A *teacher* is a policy that the learner imitates at first: the setting `imitate
 `imitate_steps=0`, `blind=True`, `opponent="self"` or an empty `baselines`. Under a reward or a mod of your own, it
 brings one only if that clearly earns more than random play in 64 trial games.
 
-These are the values. An empty cell keeps the default. A preset's `learning_rate` holds for every algorithm, and its
-other values only for PPO and its subclasses.
-
-| setting | default | self-play | versus | cold-start | cold-start-alone | fine-tune | best-response |
-|---|---|---|---|---|---|---|---|
-| `learning_rate` | 0.01 | | | | | 0.0003 | 0.003 |
-| `imitate` | none | utility | utility | | | | |
-| `imitate_floor` | 0.01 | | 0 | | | | |
-| `entropy` | 0.04 | | 0.02 | 0.2 | 0.4 | 0.005 | 0.015 |
-| `entropy_floor` | 0.015 | | 0.002 | 0 | 0 | 0.005 | 0.002 |
-| `kl_weight` | 0.1 | | 0 | 0 | 0 | | |
-| `target_kl` | 0.01 | | 0.02 | 0.03 | 0.03 | | |
-| `agents` | 6144 | | | | 1024 | | |
-| `minibatch` | 4096 | | 2048 | 1536 | 2048 | | |
-| `keep` | 0.5 | | | 0.15 | 0.25 | | |
-| `gae_lambda` | 0.75 | | 0.85 | | | 0.9 | 0.85 |
-| `shaping` | 8 | | | | | 2 | 4 |
-| `credit` | 0.5 | | 0.2 | 0.2 | | 0 | 0 |
-
-`study-response` is for PPO alone. It sets `network="team"`, `hidden=128`, `memory=0`, `critic="tallies"`,
-`optimizer="muon"`, `worlds=512`, `horizon=16`, `minibatch=2048`, `epochs=1`, `keep=0.5`, `average=0.05`,
-`learning_rate=0.01`, `target_kl=0.01`, `kl_weight=0.1`, `clip=0.2`, `max_grad_norm=1`, `gamma=0.995`,
-`gae_lambda=0.85`, `shaping=8`, `final_shaping=8`, `value_weight=2`, `imitate="utility-v1"`, `imitate_steps=1000000`,
-`imitate_floor=0`, `entropy=0.02`, `entropy_floor=0.005`, `credit=0.2`, `final_credit=0.2`, `credit_taken=1`.
-
 Each preset is a TOML file in `fogline/training/settings/presets/`. Its top level is for every algorithm, and a table
 such as `[ppo]` for that algorithm and its subclasses.
 """
