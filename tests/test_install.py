@@ -15,6 +15,13 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("envs", "baselines", "agents", "training", "cli")
 SCRIPTED = ("idle", "random", "rush", "utility", "goap", "phantom", "oracle")
+MOD = """from fogline import envs
+
+
+class Decay(envs.Mod):
+    def tick(self, world):
+        world.units.health[world.units.health > 1] -= 1
+"""
 
 
 def run(*command, cwd, status=0, **environment):
@@ -107,6 +114,13 @@ def test_an_install_plays_with_the_core_alone_and_trains_with_the_extra(wheel, t
         fogline(f"eval {algo} random --games 20")
     for scenario in ("duel", "skirmish", "control", "raid"):
         fogline(f"eval champion random --scenario {scenario} --games 8")
+
+    (tmp_path / "mine.py").write_text(MOD)
+    (tmp_path / "mine.toml").write_text('extends = "skirmish"\nmods = ["Decay"]\n')
+    fogline("train mine.toml --mod mine:Decay --steps 20000 --out modded")
+    fogline("watch modded goap --mod mine:Decay --out modded.html")
+    assert "Decay" in (tmp_path / "modded.html").read_text(encoding="utf-8")
+    assert "Decay" in fogline("eval modded goap", status=2).stderr  # The run needs its mod.
     shutil.rmtree(scripts.parent)  # Gigabytes, which pytest would keep for three runs.
 
 
