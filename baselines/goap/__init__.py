@@ -12,34 +12,8 @@ through these steps:
 
 A squad drops a step when its effects hold. It plans again when the plan is finished, when a precondition of the running
 step fails, when its Goal loses its priority or can't be reached, or when another Goal's priority is more than 0.05
-higher. A step that times out puts its Goal aside for as long again. Plans are memoised across squads and worlds. A
-squad with no plan stays by its leader.
-
-This example adds a fact, a Goal that wants it, and a Strategy that brings it about:
-
-```python
-from fogline import envs
-from fogline.baselines.goap import Goal, Strategy
-
-
-def at_home(situation):
-    return situation.way(situation.leader, situation.home) <= 2
-
-
-def wounded(situation):
-    return 0.9 * (situation.health_share < 0.5)
-
-
-def home(situation):
-    return situation.home
-
-
-homely = envs.make_policy("goap").extended(
-    facts={"at_home": at_home},
-    goals=[Goal("get home", wants={"at_home": True}, priority=wounded)],
-    strategies=[Strategy("go home", {}, {"at_home": True}, destination=home, radius=1, weights={"Engage": 0})],
-)
-```
+higher. If a step outlasts its `timeout`, the squad ignores that Goal for the same number of ticks. Plans are memoised
+across squads and worlds. A squad with no plan stays by its leader.
 
 ## Teamwork
 

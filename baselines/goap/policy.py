@@ -5,6 +5,7 @@ from types import MappingProxyType, SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fogline.baselines.common.agent import Order, think
 from fogline.baselines.common.tips import tip_events
@@ -23,6 +24,7 @@ from fogline.baselines.utility.senses import Senses
 from fogline.baselines.utility.steering import check_cells
 from fogline.envs.arena import TeamWorldState
 from fogline.envs.support.columns import Array
+from fogline.envs.support.errors import InputError
 from fogline.envs.tables.modes import MODDED, RAID
 
 _SILENCE = np.zeros((0, 0), np.int16)
@@ -197,14 +199,15 @@ class GoapPolicy(UtilityPolicy):
     def _destinations(self, situation: Situation, step: Array) -> Array:
         """(squads, worlds) cells. Strategies that have the same function of a destination share one call of it."""
         cells = np.array(situation.leader, np.int64)
-        takers: dict[int, tuple[Reading, Any]] = {}  # A function need not be hashable.
+        takers: dict[int, tuple[Strategy, Any]] = {}  # A function need not be hashable.
         for number in np.flatnonzero(np.bincount(step.ravel() + 1)[1:]):
-            destination = self.strategies[number].destination
-            _, others = takers.get(id(destination), (None, False))
-            takers[id(destination)] = destination, others | (step == number)
-        for destination, taken in takers.values():
-            np.copyto(cells, destination(situation), where=taken, casting="unsafe")
-        check_cells("a Strategy's destination", cells, situation.rules.num_cells)
+            strategy = self.strategies[number]
+            _, others = takers.get(id(strategy.destination), (None, False))
+            takers[id(strategy.destination)] = strategy, others | (step == number)
+        for strategy, taken in takers.values():
+            what = f"the destination of the Strategy {strategy.name!r}"
+            np.copyto(cells, _by_squad(what, strategy.destination(situation), cells.shape), "unsafe", taken)
+            check_cells(what, cells, situation.rules.num_cells)
         return cells
 
     def _read(self, state: TeamWorldState, squads: Array, tips: Array) -> Situation:
@@ -222,16 +225,26 @@ class GoapPolicy(UtilityPolicy):
         """Each squad's Strategy, or NONE: (squads, worlds)."""
         shape = situation.shape
         facts = np.zeros(shape, np.int32)
-        for bit, read in enumerate(self._facts.values()):
+        for bit, (name, read) in enumerate(self._facts.items()):
             if (true := read(situation)) is not False:
-                facts |= np.asarray(true, bool) * np.int32(1 << bit)
+                facts |= np.asarray(_by_squad(f"the fact {name!r}", true, shape), bool) * np.int32(1 << bit)
         wanted = {}  # Most goals have no use in this mode, and give a plain False or 0.
         for number, goal in enumerate(self.goals):
             if np.ndim(priority := goal.priority(situation)) or priority:
-                wanted[number] = np.array(priority, np.float32)
+                wanted[number] = np.array(_by_squad(f"the Goal {goal.name!r}", priority, shape), np.float32)
         priorities, alive = np.empty((len(wanted), *shape), np.float32), situation.strength > 0
         for row, priority in zip(priorities, wanted.values(), strict=True):
             np.multiply(priority, alive, out=row)
         due = np.where(situation.due, rows, NONE).ravel()
         self.commander.update(squads, due, facts.ravel(), list(wanted), priorities.reshape(len(wanted), len(due)))
         return (squads["plan"][rows] & 255) - 1
+
+
+def _by_squad(what: str, values: ArrayLike, shape: tuple[int, ...]) -> ArrayLike:
+    """The `values` that a function of the Situation gave, if they broadcast to its `shape`."""
+    given = np.shape(values)
+    if given != shape and (
+        len(given) > 2 or any(n not in (1, m) for n, m in zip(given[::-1], shape[::-1], strict=False))
+    ):
+        raise InputError(f"{what} must give one number for each of the (squads, worlds) {shape}, not the shape {given}")
+    return values

@@ -77,7 +77,7 @@ class Attack(Casting):
         values: What statuses, pushes and dashes are worth: a [`Valuation`][fogline.baselines.utility.Valuation].
     """
 
-    _TABLES: ClassVar = {"tempo": (_TABULATED,)}
+    _TABLES: ClassVar[Any] = {"tempo": (_TABULATED,)}
 
     weight: float = 1.03
     priority: int = 5

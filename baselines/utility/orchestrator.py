@@ -133,7 +133,9 @@ class Orchestrator(Generic[Context]):
         scores = np.zeros((len(self.systems), agents), np.float32)
         for system, component, row in zip(self.systems, data, scores, strict=True):
             if system.weight and system.applies(context):
-                system.update_utility(context, component, row)
+                returned = system.update_utility(context, component, row)  # type: ignore[func-returns-value]
+                if returned is not None and returned is not row:
+                    raise InputError(f"the Action {system.name} returned its scores: write them, as in scores[:] = ...")
                 row *= np.float32(system.weight)
         return scores
 

@@ -32,6 +32,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 
 def on_page_markdown(markdown: str, **_: object) -> str:
     markdown = re.sub(r"(\]\([^)]+)\.ipynb\)", r"\1.md)", markdown)
+    markdown = re.sub(r"`make docs` fills this page [^.]*\.", "", markdown)
     parts = {"commands": map(_help, command_names()), "presets": map(_preset, PRESETS)}
     return re.sub(r"<!-- (commands|presets) -->", lambda marker: "\n".join(parts[marker[1]]), markdown)
 

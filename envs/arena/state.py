@@ -365,7 +365,7 @@ class TeamWorldState(Window):
         """
         fields = self.rules.event_fields
         if event not in fields:
-            raise unknown("event of a mod", event, fields)
+            raise unknown("event", event, fields) if fields else InputError(f"no mod of this game publishes {event!r}")
         known, at = self._knowledge.events, (self._worlds, self._knower("events"), list(fields).index(event))
 
         def fetch(name: str) -> Array:

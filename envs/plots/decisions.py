@@ -104,7 +104,8 @@ def utility_curves(replay: Replay, unit: int | str = 0) -> "Figure":
         axes.tick_params(bottom=axes is lanes[-1], labelleft=False, labelright=True, labelsize="x-small")
     values = np.nan_to_num(list(curves.values()))
     top = max(1, values.max())
-    lanes[-1].set(xlabel="tick", xlim=(0, replay.ticks), ylim=(min(0, values.min()), top), yticks=[top])
+    heights = min(0, values.min()), 1.3 * top  # The shade must show above the highest score too.
+    lanes[-1].set(xlabel="tick", xlim=(0, replay.ticks), ylim=heights, yticks=[top])
     title = f"Utility scores of {_title(replay, number)}, played by {replay.unit_players[number]}; shaded while active"
     lanes[0].set_title(literal(title), fontsize="medium")
     return figure

@@ -39,7 +39,7 @@ def terms_of(skill: Skill) -> str:
 
 
 def status_effects(status: Status) -> str:
-    """Such as "loses 4 health a tick, for 6"."""
+    """Such as "loses 4 health a tick, for 6 ticks"."""
     phrases = {
         f"{'gains' if status.health > 0 else 'loses'} {abs(status.health)} health a tick": status.health,
         f"deals {status.damage_percent}%": status.damage_percent != 100,
@@ -49,7 +49,7 @@ def status_effects(status: Status) -> str:
         "can't cast": status.silenced,
         f"sees {status.sight} far": status.sight,
     }
-    return f"{_those_that_apply(phrases)}, for {status.ticks}"
+    return f"{_those_that_apply(phrases)}, for {status.ticks} tick{'s' * (status.ticks > 1)}"
 
 
 def tile_effects(tile: Tile) -> str:

@@ -75,8 +75,8 @@ class Branch(Arena):
         seated = {int(unit) for seat in self.seating.seats for unit in seat.state.units}
         if empty := sorted(set(np.flatnonzero(self.world.taking_part(self.rules)[0]).tolist()) - seated):
             raise InputError(
-                f"{self.agents[empty[0]]} was played by {self._script.unit_players[empty[0]]!r}, which is no installed "
-                "policy, or not as that one plays: name a policy for each team, or None where the recorded one will do"
+                f"{self.agents[empty[0]]} was played by {self._script.unit_players[empty[0]]!r}, which can't be made "
+                "again from its name: give a policy for each team, or None where the recorded one will do"
             )
         while (running := ~self.world.match.terminated).any():
             self.step(self.seating.act(worlds=running))

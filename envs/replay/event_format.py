@@ -1,12 +1,16 @@
 """Events as a replay file holds them: with their kinds and fields named, so that the file outlives new ones."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fogline.envs.knowledge.events import FIELDS, PAYLOAD, EventKind, Events
 from fogline.envs.support.columns import Array
 from fogline.envs.support.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Each kind's fields, with the kinds in the order of their numbers. Ids rest on those, so a new kind comes last.
 EventNames = Mapping[str, Sequence[str]]
@@ -83,3 +87,14 @@ def _translated(events: Events, source: EventNames, target: EventNames) -> Event
             lacking = -1 if name in _NOWHERE else 0
             moved.payload[rows, column] = given[rows, fields.index(name)] if name in fields else lacking
     return moved[moved.id.argsort(kind="stable")]
+
+
+def with_mod_names(table: "pd.DataFrame", declared: EventNames) -> "pd.DataFrame":
+    """A table of events, with the names that the mods `declared` in place of the numbered events and fields."""
+    events = table.event.map(dict(enumerate(declared))).astype("category")
+    named = {
+        f"{event}.{field}": table[f"value_{place}"].where(events == event)
+        for event, fields in declared.items()
+        for place, field in enumerate(fields)
+    }
+    return table.drop(columns=list(FIELDS[EventKind.MOD][1:])).assign(event=events, **named)

@@ -21,7 +21,14 @@ from fogline.envs.render.views import View, checked_unit, checked_view
 from fogline.envs.render.words import captions
 from fogline.envs.replay.branching import Branch, branch, chances, what_if
 from fogline.envs.replay.dealt_kits import DealtKits
-from fogline.envs.replay.event_format import VERSION_1, EventNames, current_names, from_arrays, to_arrays
+from fogline.envs.replay.event_format import (
+    VERSION_1,
+    EventNames,
+    current_names,
+    from_arrays,
+    to_arrays,
+    with_mod_names,
+)
 from fogline.envs.replay.folding import by_tick, team_views, world_states
 from fogline.envs.replay.rebuilding import rebuild_truth
 from fogline.envs.replay.script import Edit, Script, checked_edit
@@ -265,8 +272,29 @@ class Replay:
         return world_states(self.rules, self.events, view.team, view.session)
 
     def table(self) -> "pd.DataFrame":
-        """Return all events as a pandas table, as [`Events.to_pandas`][fogline.envs.Events.to_pandas] describes."""
-        return self.events.to_pandas()
+        """Return all events as a pandas table, as [`Events.to_pandas`][fogline.envs.Events.to_pandas] describes.
+
+        A mod's event has its name in the column `event`, and its fields in columns such as `bounty.cell`.
+        """
+        return with_mod_names(self.events.to_pandas(), self.rules.event_fields)
+
+    def explain(self, tick: int, unit: int | str) -> Explanation:
+        """Tell what a unit did on seeing a tick, and why.
+
+        Args:
+            tick: From 0 to `ticks - 1`.
+            unit: The unit's number, or its name such as `"red_0"`.
+
+        Returns:
+            Its entry of `explanations`, with actions in words, and two more keys. `"executed"` is the action that it
+            then took, such as `"strike on blue_0"`. `"unable"` is `"dead"`, `"stunned"` or `"winding up"` if it could
+            only wait, and otherwise None.
+        """
+        at = whole_number("tick", tick, 0, self.ticks - 1), checked_unit(self.scenario, unit)
+        executed, reasons = (told[at[0]][at[1]] for told in self._choices)
+        units = self.truth.units
+        causes = {"dead": units.health[at] <= 0, "stunned": units.stun[at], "winding up": units.windup[at]}
+        return {**(reasons or {}), "executed": executed, "unable": next(filter(causes.get, causes), None)}
 
     def frames(self, team: int | str | None = None, size: int = 640, session: int | None = None) -> Iterator[Array]:
         """Iterate over pictures of the start and of each step.
@@ -479,8 +507,11 @@ class Replay:
             views |= team_views(self._scenery, self.events, team)
         if "combat" not in self._names:
             views = {view: [replace(scene, blows=None) for scene in scenes] for view, scenes in views.items()}
-        told = choices(self.rules, self.truth, self.events, self.actions, self.explanations)
-        return Playback(self._scenery, subtitle, *players, views, *told, [edit[:2] for edit in self.edits])
+        return Playback(self._scenery, subtitle, *players, views, *self._choices, [edit[:2] for edit in self.edits])
+
+    @cached_property
+    def _choices(self) -> tuple[list[list[str | None]], list[list[Any]]]:
+        return choices(self.rules, self.truth, self.events, self.actions, self.explanations)
 
     def _scenes(self, team: int | None, session: int | None = None) -> list[Scene]:
         if team is None:

@@ -183,6 +183,12 @@ class ModSpec(Model):
             f"give it as mods=[{self.name}], or as --mod MODULE:{self.name}"
         )
 
+    def fills(self, named: "ModSpec") -> bool:
+        """Whether it is the mod that `named` stands for. A file states only a name, and perhaps some settings."""
+        if named.has_code or named != ModSpec(name=named.name, settings=named.settings):
+            return self == named
+        return self.name == named.name and named.settings.items() <= self.settings.items()
+
     def without_code(self) -> "ModSpec":
         spec = self.model_copy()
         spec._code = _Code()

@@ -257,6 +257,8 @@ class Scenario(Model):
     def _apart_from(self, original: "Scenario") -> "Scenario":
         """This scenario, with its name marked unless it is `original` in all but the options of a run."""
         options = {key: getattr(original, key) for key in ("name", "description", *OPTIONS)}
+        same_mods = len(self.mods) == len(original.mods) and all(map(ModSpec.fills, self.mods, original.mods))
+        options["mods"] = original.mods if same_mods else self.mods
         if self.name.endswith(CHANGED) or self.model_copy(update=options) == original:
             return self
         return self.model_copy(update={"name": self.name[:90] + CHANGED})

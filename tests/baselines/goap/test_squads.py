@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from staging import Fight
 
-from fogline.baselines.goap import STRATEGIES, Doctrine, GoapPolicy, Strategy, v0
+from fogline import envs
+from fogline.baselines.goap import STRATEGIES, Doctrine, Goal, GoapPolicy, Strategy, v0
 from fogline.baselines.goap.doctrine import squad_sizes
 from fogline.baselines.goap.squads import NONE, Commander, Squad, steps_of
 from fogline.envs.support.errors import InputError
@@ -94,6 +95,26 @@ def test_a_large_team_splits_into_squads():
 def test_a_bad_strategy_is_refused(build, cause):
     with pytest.raises(InputError, match=cause):
         GoapPolicy([*STRATEGIES, build()])
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"fact": lambda s: s.senses.me.alive}, r"the fact 'safe' must give .* \(squads, worlds\)"),
+        ({"priority": lambda s: np.ones(7)}, r"the Goal 'hide' must give .* not the shape \(7,\)"),
+        ({"destination": lambda s: (3, 4)}, "the Strategy 'flee' must give one number"),
+        ({"destination": lambda s: -1}, "the Strategy 'flee' must be a cell"),
+    ],
+)
+def test_a_wrong_reading_of_the_situation_is_refused_by_its_name(wrong, cause):
+    read = {"fact": lambda s: False, "priority": lambda s: 1, "destination": lambda s: s.home} | wrong
+    policy = GoapPolicy().extended(
+        facts={"safe": read["fact"]},
+        goals=[Goal("hide", {"safe": True}, read["priority"])],
+        strategies=[Strategy("flee", {}, {"safe": True}, destination=read["destination"])],
+    )
+    with pytest.raises(InputError, match=cause):
+        envs.record(policy, "idle", scenario="skirmish", max_cycles=1)
 
 
 def test_a_shipped_destination_serves_a_strategy_of_ones_own_in_any_mode():

@@ -69,6 +69,15 @@ def test_what_is_no_action_is_refused_by_the_name_of_the_action(answer):
         UtilityPolicy([Stubborn(answer=answer)]).act(Fight("1.2").state())
 
 
+def test_scores_that_are_returned_and_not_written_are_refused():
+    class Returning(Stubborn):
+        def update_utility(self, senses, data, scores):
+            return scores + 1
+
+    with pytest.raises(envs.InputError, match="the Action Returning returned its scores"):
+        UtilityPolicy([Returning()]).act(Fight("1.2").state())
+
+
 def test_senses_has_this_ticks_damage_in_a_built_in_scenario():
     arena = envs.Arena("duel", 8)
     seating = envs.Seating(arena)

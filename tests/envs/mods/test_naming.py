@@ -58,6 +58,13 @@ def test_a_modded_scenario_is_another_and_its_dump_has_all_but_the_code():
     assert envs.load_scenario(stored, mods=Wind).mods[0].code == Wind(3)
 
 
+def test_giving_the_code_of_a_named_mod_keeps_the_scenarios_name(tmp_path):
+    (tmp_path / "windy.toml").write_text('extends = "duel"\nname = "windy"\nmods = ["Wind"]')
+    assert envs.load_scenario(tmp_path / "windy.toml", mods=[Wind]).name == "windy"
+    assert envs.load_scenario(tmp_path / "windy.toml", mods=[Wind, Wind]).name == "windy+custom"
+    assert envs.load_scenario(tmp_path / "windy.toml", mods=[Wind]).override(mods=[Wind(9)]).name == "windy+custom"
+
+
 def test_the_code_stays_through_overrides_but_never_reaches_the_rules():
     wind = Wind()
     arena = envs.Arena(envs.load_scenario("duel", mods=[wind]).override(clock=90), maps="train", mods=[])

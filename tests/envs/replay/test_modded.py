@@ -24,7 +24,8 @@ def test_the_sample_of_version_5_is_shown_without_its_mod_and_played_again_with_
     assert (replay.ticks, replay.winner, replay.scenario.visions) == (12, 1, ("fog", "private"))
     assert replay.messages[:5].tolist() == [[symbol, 0, symbol, 0] for symbol in (1, 1, 2, 2, 3)]
     assert not replay.actions.any()
-    assert replay.table().query("kind == 'mod' and team == 0").value_1.tolist() == [1, 2, 3, 4]
+    assert replay.table().query("event == 'moved' and team == 0")["moved.count"].tolist() == [1, 2, 3, 4]
+    assert replay.table().query("kind != 'mod'")[["event", "moved.count"]].isna().all(axis=None)
     assert list(replay.world_states("red"))[7].latest("moved").count.tolist() == [2]
     assert list(replay.world_states("blue", 1))[4].messages.tolist() == [[[2, 0]]]
     for name in ("a.html", "a.gif", "a.fogreplay"):

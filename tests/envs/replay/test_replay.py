@@ -210,3 +210,18 @@ def test_front_ends_without_scripts_get_a_still_of_the_worst_blow():
         fight.play(action)
     replay = recorder.replay()
     assert np.array_equal(Image.open(io.BytesIO(replay._repr_png_())), list(replay.frames(size=480))[4])
+
+
+def test_an_explanation_says_what_was_executed_and_why_a_unit_could_only_wait():
+    replay = envs.record("goap", "utility", scenario="skirmish", seed=3)
+    causes = set()
+    for tick, state in zip(range(replay.ticks), replay.world_states("red"), strict=False):
+        for unit in range(3):
+            told = replay.explain(tick, f"red_{unit}")
+            assert told.items() >= replay.explanations[tick][unit].items()
+            assert (told["unable"] is None) == state.masks[0, unit, 1:].any()
+            assert (told["executed"] == "idle") == (replay.actions[tick, unit] == 0)
+            causes.add(told["unable"])
+    assert causes == {None, "dead", "stunned", "winding up"}
+    with pytest.raises(envs.InputError, match="tick"):
+        replay.explain(replay.ticks, 0)
