@@ -37,6 +37,9 @@ class Goal:
     wants: Conditions
     priority: Reading
 
+    def __post_init__(self) -> None:
+        _check_reading(f"the priority of the Goal {self.name!r}", self.priority)
+
 
 @dataclass(frozen=True)
 class Strategy(Operator):
@@ -72,8 +75,8 @@ class Strategy(Operator):
         task: Whether there is something to complete there, by working or by standing. Members that are near then score
             `CompleteObjective`, and otherwise `Wait`.
         weights: Factors for the members' scores, by the name of the Action. An Action that is not named has 1.
-        timeout: After this many ticks, from 1 to 30,000, the step is given up and its Goal is put aside for as long
-            again. With None it has no limit.
+        timeout: After this many ticks, from 1 to 30,000, the step is given up, and its Goal is ignored for the same
+            number of ticks. With None it has no limit.
     """
 
     destination: Reading = _TARGET
@@ -83,10 +86,16 @@ class Strategy(Operator):
     timeout: int | None = None
 
     def __post_init__(self) -> None:
+        _check_reading(f"the destination of the Strategy {self.name!r}", self.destination)
         if not self.effects:
             raise InputError(f"the Strategy {self.name!r} has no effects, so no plan could use it")
         if self.timeout is not None:
             whole_number(f"the timeout of {self.name!r}", self.timeout, 1, 30_000)
+
+
+def _check_reading(what: str, given: object) -> None:
+    if not callable(given):
+        raise InputError(f"{what} must be a function of the Situation, such as lambda situation: {given!r:.40}")
 
 
 def _never(s: Situation) -> bool:

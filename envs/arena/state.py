@@ -16,6 +16,7 @@ from fogline.envs.observations.appendix import appendix_of
 from fogline.envs.observations.observed import Observed
 from fogline.envs.rewards.potentials import pay
 from fogline.envs.scenario import Scenario, load_scenario
+from fogline.envs.scenario.mods import is_cell
 from fogline.envs.support import rng
 from fogline.envs.support.columns import Array, read_only
 from fogline.envs.support.errors import InputError, unknown, whole_number
@@ -361,7 +362,8 @@ class TeamWorldState(Window):
             event: A name in the mod's `event_fields`.
 
         Returns:
-            An object with `tick` and each of the event's fields, as arrays (worlds,). `tick` is -1 where none has come.
+            An object with `tick` and each of the event's fields, as arrays (worlds,). Where none has come, `tick` and
+            any cell are -1, and the other fields 0.
         """
         fields = self.rules.event_fields
         if event not in fields:
@@ -369,7 +371,8 @@ class TeamWorldState(Window):
         known, at = self._knowledge.events, (self._worlds, self._knower("events"), list(fields).index(event))
 
         def fetch(name: str) -> Array:
-            return read_only(known.tick if name == "tick" else known.values[..., fields[event].index(name)])[at]
+            values = read_only(known.tick if name == "tick" else known.values[..., fields[event].index(name)])[at]
+            return np.where(known.tick[at] < 0, -1, values) if is_cell(name) else values
 
         return _Fields(("tick", *fields[event]), fetch)
 

@@ -147,7 +147,7 @@ def _estimate(scores: Array) -> tuple[float, float, float]:
 def _table(rows: list[Any], columns: list[str], **about: Any) -> "pd.DataFrame":
     import pandas as pd
 
-    table = pd.DataFrame(rows, columns=columns).rename_axis(columns="from the truth")
+    table = pd.DataFrame(rows, columns=columns).rename_axis(columns="ignoring the fog")
     table.attrs.update(about.items(), note=TRUTH)
     return table
 

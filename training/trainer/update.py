@@ -87,7 +87,7 @@ def _losses(algorithm: Algorithm, parameters: list[Tensor], minibatch: Minibatch
     speech = joined(_SPEECH) if _SPEECH in cut[0] else None
     batch.set_outputs(joined(_LOGITS), joined(_OWN_VALUES), lambda: {name: joined(name) for name in further}, speech)
     batch.values = joined(_VALUES)
-    losses = _checked(algorithm, algorithm.losses(batch))
+    losses = _checked_losses(algorithm, batch)
     for parameter in parameters:
         parameter.grad = None
     torch.stack(list(losses.values())).sum().backward()
@@ -125,7 +125,8 @@ def _means(records: list[Scalars], mean: Callable[[Tensor], Tensor]) -> Scalars:
     return {name: mean(torch.stack([record[name] for record in records if name in record])) for name in names}
 
 
-def _checked(algorithm: Algorithm, losses: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def _checked_losses(algorithm: Algorithm, batch: Batch) -> dict[str, Tensor]:
+    losses = algorithm.losses(batch)
     start = f"{type(algorithm).__name__}.losses must return a dict of scalar tensors"
     if not isinstance(losses, Mapping):
         raise InputError(f"{start}, not a {type(losses).__name__}")
@@ -135,6 +136,9 @@ def _checked(algorithm: Algorithm, losses: Mapping[str, Tensor]) -> dict[str, Te
             raise InputError(f"{start}, but its {name!r} {found}")
     if not any(loss.requires_grad for loss in losses.values()):
         raise InputError(f"{start}, of which at least one has a gradient")
+    if batch.logits.requires_grad and batch.values.requires_grad:  # or else the user has frozen a head
+        for name in (name for name, loss in losses.items() if not loss.requires_grad and loss != 0):
+            raise InputError(f"{start}, but its {name!r} has no gradient and trains nothing: to log it, use batch.log")
     return dict(losses)
 
 

@@ -87,6 +87,8 @@ def test_a_large_team_splits_into_squads():
     ("build", "cause"),
     [
         (lambda: Strategy("x", {}, {}), "has no effects"),
+        (lambda: Strategy("x", {}, {"secure": True}, destination=7), "destination of the Strategy 'x' must be a func"),
+        (lambda: Goal("x", {"secure": True}, 0.9), "priority of the Goal 'x' must be a function"),
         (lambda: Strategy("x", {}, {"secure": True}, timeout=0), "timeout of 'x'"),
         (lambda: Strategy("x", {"gatherd": True}, {"secure": True}), "unknown fact 'gatherd'"),
         (lambda: Strategy("x", {}, {"secure": True}, weights={"Atack": 2}), "did you mean 'Attack'"),

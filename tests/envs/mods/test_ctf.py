@@ -40,6 +40,7 @@ def test_a_flag_is_taken_carried_home_and_scores(game):
     fight.play("run W")
     assert (fight.state().scores.tolist(), fight.carrying) == ([[1, 0]], [0] * 4)
     assert fight.state(1).latest("captured").owner[0] == 1
+    assert fight.state(1).latest("dropped").cell[0] == -1  # None has come, and 0 would be a real cell.
     assert fight.last.observations[0, :, fight.arena.layout["events.captured.owner"]].ravel().tolist() == [-1, -1, 1, 1]
     fight.play("run E", times=6)
     assert fight.play("run W", times=6).winner[0] == 0

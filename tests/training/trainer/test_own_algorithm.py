@@ -295,6 +295,7 @@ class Forgetful(PPO):
         (with_losses(lambda losses, batch: losses | {"calm": batch.values}), r"'calm' has the shape \(\d+,\)"),
         (with_losses(lambda losses, batch: losses | {"calm": 0.5}), "'calm' is a float"),
         (with_losses(lambda losses, batch: {"calm": batch.values.mean().detach()}), "has a gradient"),
+        (with_losses(lambda losses, batch: losses | {"calm": batch.entropy.mean().detach()}), "'calm' has no gradient"),
         (with_losses(lambda losses, batch: {}), "has a gradient"),
         (with_losses(lambda losses, batch: {"score": batch.values.mean()}), "cannot be called 'score'"),
         (Unfinished, "must define losses"),
