@@ -18,7 +18,7 @@ NEARSIGHTED = "nearsighted"
 
 @dataclass(frozen=True)
 class HiddenHill(Mod):
-    flare: int = 8  # the most ticks for which the flare burns. Each game draws how many.
+    flare: int = 4  # the most ticks for which the flare burns. Each game draws how many.
     public: int = 20  # the tick at which the decoys stop being goals
 
     own_columns = {"hill": "world", "burns": "world"}  # a cell, and the flare's last tick

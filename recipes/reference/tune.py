@@ -21,7 +21,7 @@ SEED = 100
 
 # These two have defaults for far larger budgets, so they take IPPO's.
 _LIKE_IPPO = {"agents": 512, "horizon": 32, "minibatch": 1024, "gamma": 0.99, "gae_lambda": 0.95}
-_FOGLINE_PPO = {"algo": "ppo", **_LIKE_IPPO, "keep": 1.0, "imitate_steps": 0}
+_FOGLINE_PPO = {"algo": "ppo", **_LIKE_IPPO, "keep": 1.0, "memory": 0, "imitate_steps": 0}
 _MASKABLE_PPO = {"algo": "sb3", **_LIKE_IPPO, "epochs": 2, "value_weight": 0.5, "entropy_floor": 0.003}
 _PLAIN = {"network": "mlp", "optimizer": "adam", "average": 0.0, "target_kl": 1000.0}  # none of Fogline's aids
 

@@ -136,7 +136,10 @@ class Settings(_Fields):
     hidden: Annotated[int, Field(ge=8, le=8192)] | None = None
     """The width of a built-in network's two hidden layers (default: that of `init`, or else 128)."""
     memory: Annotated[int, Field(ge=0, le=8192)] | None = None
-    """The width of a GRU that is added to a built-in network (default: that of `init`, or else 0 for none)."""
+    """The width of a GRU that is added to a built-in network (default: that of `init`, or else 0 for none).
+
+    In a game with tips, such as `recon`, `ppo` has 64 by default.
+    """
 
     agents: PositiveInt = 6144
     """Units that learn at once, over all games. A small budget in steps lowers it, so as to make 40 updates."""

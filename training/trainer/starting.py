@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from fogline.agents.champion import champion_path
 from fogline.agents.checkpoint import checkpoint_summary
 from fogline.agents.shape import is_like_built_in
+from fogline.baselines.common.tips import tip_events
 from fogline.envs import Scenario
 from fogline.envs.policies.trained_on import TrainedOn, scenario_for
 from fogline.envs.scenario import load_scenario, map_pool
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from fogline.training.algorithms.base import Algorithm
 
 _MAP_COUNT = 256
+_MEMORY_FOR_TIPS = 64
 _READS = {"skill": "entities-v1", "team": "entities", "entity": "slots"}
 
 
@@ -50,7 +52,9 @@ def started(request: Request, specs: Sequence[ScenarioSpec]) -> Start:
         spec, reads, inherited = checkpoint_summary(champion_path(settings.init, scenarios[0]) or settings.init)
         settings = _with_senses_of(inherited, _with_shape_of(spec, reads, settings), scenarios)
         scenarios = list(map(settings.seated_in, scenarios))
-    settings = _with_maps(_with_network(settings, scenarios), scenarios)
+    # A tip is heard for only a tick. This goes by the game alone, so that runs with other sight or radios compare.
+    remembers = shipped_base(algorithm) == "ppo" and any(tip_events(rules_of(each)) for each in scenarios)
+    settings = _with_maps(_with_network(settings, scenarios, _MEMORY_FOR_TIPS * remembers), scenarios)
     scenarios = [load_scenario(each, maps=settings.maps) for each in scenarios]
     settings = with_maps_in_use(settings, scenarios, asked="map_count" in given)
     return Start(
@@ -136,7 +140,7 @@ def _with_senses_of(task: TrainedOn | None, settings: Settings, scenarios: Seque
     return settings
 
 
-def _with_network(settings: Settings, scenarios: Sequence[Scenario]) -> Settings:
+def _with_network(settings: Settings, scenarios: Sequence[Scenario], usual_memory: int) -> Settings:
     """With the best network and observation that the other settings and the scenarios allow, unless they are given."""
     network, observation, blind = settings.network, settings.observation, getattr(settings, "blind", False)
     only_slots = settings.algo == "sb3" or blind
@@ -156,11 +160,10 @@ def _with_network(settings: Settings, scenarios: Sequence[Scenario]) -> Settings
         need = "blind=True needs a built-in network and" if blind else "algo='sb3' needs"
         raise InputError(f"{need} the observation 'slots', not the {network} network over {observation!r}")
     settings = replace(settings, network=network, observation=observation)
-    return (
-        settings
-        if is_code(network)
-        else replace(settings, hidden=settings.hidden or HIDDEN, memory=settings.memory or 0)
-    )
+    if is_code(network):
+        return settings
+    memory = usual_memory if settings.memory is None else settings.memory
+    return replace(settings, hidden=settings.hidden or HIDDEN, memory=memory)
 
 
 def _with_maps(settings: Settings, scenarios: Sequence[Scenario]) -> Settings:

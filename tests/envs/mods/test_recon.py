@@ -28,13 +28,13 @@ def flare_of(arena, session, team=0):
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_only_the_scout_sees_the_flare_and_only_while_it_burns(backend):
-    for tick, arena in enumerate(advancing(6, backend=backend), 1):
+    for tick, arena in enumerate(advancing(5, backend=backend), 1):
         burns = arena.own_columns().burns
         assert (flare_of(arena, FIGHTER) == -1).all()
         assert (flare_of(arena, SCOUT)[burns < tick] == -1).all()
         if tick == 1:
             assert (flare_of(arena, SCOUT) == -1).all()  # It is still too far.
-        if tick >= 4:
+        if tick == 4:
             seen = flare_of(arena, SCOUT)[burns >= tick]
             assert set(seen.tolist()) == {0, 1, 2}
             assert (flare_of(arena, SCOUT, team=1)[burns >= tick] == 2 - seen).all()
@@ -54,7 +54,7 @@ def test_nothing_else_tells_a_fighter_of_the_hill():
     assert (arena.world.units.x[:, [0, 3]] == [0, 28]).all()
     for _ in range(9):
         step = arena.step(np.zeros((256, 6), int))
-    alike = (arena.world.units.x[:, FIGHTER] == 3) & (arena.own_columns().burns == 8)
+    alike = (arena.world.units.x[:, FIGHTER] == 3) & (arena.own_columns().burns == 4)
     assert len(set(arena.own_columns().hill[alike].tolist())) > 1
     for part in step.observations.values():
         assert (part[alike, FIGHTER] == part[alike, FIGHTER][0]).all()

@@ -193,6 +193,14 @@ def test_its_code_is_learnt(tmp_path):
     assert (chosen // arena.rules.num_actions == 2).mean() > 0.8
 
 
+@pytest.mark.parametrize(
+    ("given", "memory"), [({}, 64), ({"radio": False}, 64), ({"memory": 0}, 0), ({"algo": "ippo"}, 0)]
+)
+def test_ppo_has_a_memory_in_a_game_with_tips_unless_told_otherwise(tmp_path, given, memory):
+    tiny = {"steps": 100, "worlds": 4, "opponent": "idle", "evaluations": 0, "progress": False}
+    assert train("recon", out=tmp_path, **tiny, **given).config["settings"]["memory"] == memory
+
+
 def test_what_cannot_be_learnt_is_refused(tmp_path):
     class Mute(Algorithm):
         def losses(self, batch):
