@@ -23,8 +23,8 @@ def assert_clean_outputs(notebook):
     assert all("image/png" in data for data in shown if "<Figure" in data["text/plain"])
 
 
-def test_there_are_eight():
-    assert len(NOTEBOOKS) == 8
+def test_there_are_nine():
+    assert len(NOTEBOOKS) == 9
 
 
 def runs():
