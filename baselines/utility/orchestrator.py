@@ -133,7 +133,7 @@ class Orchestrator(Generic[Context]):
         scores = np.zeros((len(self.systems), agents), np.float32)
         for system, component, row in zip(self.systems, data, scores, strict=True):
             if system.weight and system.applies(context):
-                returned = system.update_utility(context, component, row)  # type: ignore[func-returns-value]
+                returned = system.update_utility(context, component, row)
                 if returned is not None and returned is not row:
                     raise InputError(f"the Action {system.name} returned its scores: write them, as in scores[:] = ...")
                 row *= np.float32(system.weight)

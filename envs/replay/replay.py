@@ -290,11 +290,11 @@ class Replay:
             then took, such as `"strike on blue_0"`. `"unable"` is `"dead"`, `"stunned"` or `"winding up"` if it could
             only wait, and otherwise None.
         """
-        at = whole_number("tick", tick, 0, self.ticks - 1), checked_unit(self.scenario, unit)
-        executed, reasons = (told[at[0]][at[1]] for told in self._choices)
-        units = self.truth.units
-        causes = {"dead": units.health[at] <= 0, "stunned": units.stun[at], "winding up": units.windup[at]}
-        return {**(reasons or {}), "executed": executed, "unable": next(filter(causes.get, causes), None)}
+        tick, unit = whole_number("tick", tick, 0, self.ticks - 1), checked_unit(self.scenario, unit)
+        (executed, reasons), units = self._choices, self.truth.units
+        causes = {"dead": units.health <= 0, "stunned": units.stun, "winding up": units.windup}
+        unable = next((cause for cause, holds in causes.items() if holds[tick, unit]), None)
+        return {**(reasons[tick][unit] or {}), "executed": executed[tick][unit], "unable": unable}
 
     def frames(self, team: int | str | None = None, size: int = 640, session: int | None = None) -> Iterator[Array]:
         """Iterate over pictures of the start and of each step.
