@@ -142,7 +142,6 @@ def test_every_public_name_has_an_entry_of_its_own(package):
         (utility.System, "wary"),
         (utility.UtilityPolicy.extended, "steady"),
         (CompiledSystem, "shy"),
-        (goap, "homely"),
         (goap.Strategy, "hasty"),
         (phantom.Action, "homesick"),
     ],

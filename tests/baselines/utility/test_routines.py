@@ -91,7 +91,7 @@ def test_a_cell_off_the_board_is_refused(cell):
     with pytest.raises(envs.InputError, match="a goal must be a cell"):
         go(Senses(state, 0), np.arange(1), np.array([cell]))
     astray = Strategy("stray", {}, {"enemy_beaten": True}, 0, lambda situation: cell)
-    with pytest.raises(envs.InputError, match="destination must be a cell"):
+    with pytest.raises(envs.InputError, match="Strategy 'stray' must be a cell"):
         GoapPolicy([*STRATEGIES, astray]).act(state)
 
 

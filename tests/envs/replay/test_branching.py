@@ -83,7 +83,7 @@ def test_a_recorded_name_never_causes_an_import(duel, tmp_path, monkeypatch):
     replay = replace(duel, unit_players=("planted:bot", "rush-v0"))
     assert [seat.name for seat in replay.branch(3).seating.seats] == ["rush-v0"]
     assert replace(duel, unit_players=("phantom-v0:other.fogreplay", "phantom")).branch(3).seating.seats == []
-    with pytest.raises(envs.InputError, match=r"red_0 was played by 'planted:bot'.*name a policy"):
+    with pytest.raises(envs.InputError, match=r"red_0 was played by 'planted:bot'.*give a policy"):
         replay.what_if(3, 0, continuations=1)
     assert len(replay.chances("rush", None, continuations=1, every=1000)) == 4
 
@@ -101,7 +101,7 @@ def test_a_bot_plays_on_under_its_recorded_name_only_if_it_played_as_that_bot_do
     retuned.handicap = Handicap(9, 0.9)
     replay, names = seated(retuned)
     assert names == both[1:]
-    with pytest.raises(envs.InputError, match=r"red_0 was played by .*name a policy"):
+    with pytest.raises(envs.InputError, match=r"red_0 was played by .*give a policy"):
         replay.chances(continuations=1)
 
 
