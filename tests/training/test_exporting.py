@@ -58,7 +58,8 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
     assert main(["export", "champion", "--out", str(path)]) == 0
     vectors, session = np.load(tmp_path / "champion.vectors.npz"), onnxruntime.InferenceSession(path)
     for rows in (slice(1), slice(3, 10), slice(None)):
-        logits, _ = session.run(None, {each.name: vectors[each.name][rows] for each in session.get_inputs()})
+        batch = {each.name: vectors[each.name][rows] for each in session.get_inputs()}
+        logits, _ = session.run(None, batch | {"observation.book": vectors["observation.book"]})  # All rows share it.
         np.testing.assert_allclose(logits, vectors["logits"][rows], atol=1e-4, rtol=0)
     assert (vectors["logits"][~vectors["action_mask"]] == -1e9).all()
     description = json.loads((tmp_path / "champion.onnx.json").read_text())
