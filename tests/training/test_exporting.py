@@ -32,10 +32,15 @@ def assert_plays_alike(first, second, scenario):
     assert ours.explanations[-1][0]["value"] == pytest.approx(theirs.explanations[-1][0]["value"], abs=2e-4)
 
 
-def check_it_takes_any_number_of_rows(session, vectors):
-    """Those that are left out count as empty."""
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("champion", "tables"), [("champion-v1", "units objectives"), ("champion-v2", "allies enemies goals places")]
+)
+def test_an_export_takes_any_number_of_rows_and_reads_those_left_out_as_empty(champion, tables, tmp_path):
+    session = onnxruntime.InferenceSession(export(champion, tmp_path / "policy.onnx", scenario="control"))
+    vectors = np.load(tmp_path / "policy.vectors.npz")
     whole = {each.name: vectors[each.name] for each in session.get_inputs()}
-    for name in ("observation.units", "observation.objectives"):
+    for name in (f"observation.{table}" for table in tables.split()):
         padded = np.pad(whole[name], ((0, 0), (0, FIXED_ROWS), (0, 0)))
         for rows in range(FIXED_ROWS + 2):
             emptied = padded * (np.arange(padded.shape[1]) < rows)[:, None]
@@ -46,10 +51,11 @@ def check_it_takes_any_number_of_rows(session, vectors):
 def check_its_description_is_true(description, session, vectors):
     assert list(description["inputs"]) == [each.name for each in session.get_inputs()]
     assert list(description["outputs"]) == [each.name for each in session.get_outputs()]
-    assert {f"observation.{key}" for key in description["scales"]} == set(description["inputs"]) - {"action_mask"}
-    at = description["layout"]["me.health"]
-    health = vectors["observation.me"][0, at] / description["scales"]["me"][at]
-    assert health in [kit.health for kit in envs.load_scenario("skirmish").kits.values()]
+    tables = set(description["inputs"]) - {"action_mask", "observation.book"}
+    assert {f"observation.{key}" for key in description["scales"]} == tables
+    at = description["layout"]["me.sight"]
+    sight = vectors["observation.me"][0, at] / description["scales"]["me"][at]
+    assert sight == pytest.approx(envs.load_scenario("duel").sight.radius)
 
 
 @pytest.mark.slow
@@ -63,10 +69,9 @@ def test_the_champion_matches_its_vectors_at_any_batch_size_and_plays_without_to
         np.testing.assert_allclose(logits, vectors["logits"][rows], atol=1e-4, rtol=0)
     assert (vectors["logits"][~vectors["action_mask"]] == -1e9).all()
     description = json.loads((tmp_path / "champion.onnx.json").read_text())
-    assert description["layout"]["me.health"] == 6
+    assert description["observation"] == "entities-v1"
     assert envs.make_policy(path).origin == description["origin"]
     check_its_description_is_true(description, session, vectors)
-    check_it_takes_any_number_of_rows(session, vectors)
     assert str(Path(__file__).parents[2]).encode() not in path.read_bytes()
     assert evaluate(path, "rush", games=4).ticks.tolist() == evaluate("champion", "rush", games=4).ticks.tolist()
     for scenario in ("duel", "battle"):
@@ -127,8 +132,8 @@ def test_an_export_over_another_on_a_full_disk_leaves_the_old_one_whole(tmp_path
 def test_a_talker_is_exported_without_its_mods_code(given, tmp_path):
     run = tiny_run(tmp_path / "run", "ctf", mods=[Hint], radio={"symbols": 3}, opponent="random", updates=1, **given)
     exported = export(run.path, tmp_path / "policy.onnx")
-    for name in ("ctf", "battle"):
-        assert_plays_alike(exported, run, envs.load_scenario(name, radio={"symbols": 3}))
+    for name, mods in (("ctf", [Hint]), ("battle", None)):
+        assert_plays_alike(exported, run, envs.load_scenario(name, radio={"symbols": 3}, mods=mods))
     assert "speech_logits" in np.load(tmp_path / "policy.vectors.npz")
 
 

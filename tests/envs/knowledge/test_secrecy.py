@@ -157,7 +157,9 @@ def test_twin_worlds_that_differ_only_in_the_hidden_look_the_same(name, backend,
 @pytest.mark.parametrize(("name", "backend", "team", "session"), EACH_SESSION)
 def test_twin_worlds_that_differ_in_what_only_allies_know_look_the_same_to_a_session(name, backend, team, session):
     options = {"backend": backend, "autoreset": False, "vision": "private", "reward": "dense"}
-    changes = check_twin_worlds(envs.Arena(name, 4 if name == "battle" else 16, **options), session, team, session)
+    # With its own radius, the scout of `recon` never loses sight of its allies.
+    scenario = envs.load_scenario(name).override(**{"sight": {"radius": 8, "cone": 120}} if name == "recon" else {})
+    changes = check_twin_worlds(envs.Arena(scenario, 4 if name == "battle" else 16, **options), session, team, session)
     assert changes["moved"] > 0
     assert changes["allies"] > 0 or name == "duel"
 
