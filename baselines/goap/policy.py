@@ -207,7 +207,8 @@ class GoapPolicy(UtilityPolicy):
         for strategy, taken in takers.values():
             what = f"the destination of the Strategy {strategy.name!r}"
             np.copyto(cells, _by_squad(what, strategy.destination(situation), cells.shape), "unsafe", taken)
-            check_cells(what, cells, situation.rules.num_cells)
+            if self._own_playbook:
+                check_cells(what, cells, situation.rules.num_cells)
         return cells
 
     def _read(self, state: TeamWorldState, squads: Array, tips: Array) -> Situation:
