@@ -119,7 +119,8 @@ def test_an_install_plays_with_the_core_alone_and_trains_with_the_extra(wheel, t
     (tmp_path / "mine.toml").write_text('extends = "skirmish"\nmods = ["Decay"]\n')
     fogline("train mine.toml --mod mine:Decay --steps 20000 --out modded")
     fogline("watch modded goap --mod mine:Decay --out modded.html")
-    assert "Decay" in (tmp_path / "modded.html").read_text(encoding="utf-8")
+    assert (tmp_path / "modded.html").stat().st_size > 10_000
+    assert "in mine (mod Decay)" in fogline("eval modded goap --mod mine:Decay --games 8").stdout
     assert "Decay" in fogline("eval modded goap", status=2).stderr  # The run needs its mod.
     shutil.rmtree(scripts.parent)  # Gigabytes, which pytest would keep for three runs.
 
