@@ -181,7 +181,7 @@ class Study:
             raise InputError(f"only a study under a protocol has reference results: {', '.join(PROTOCOLS)}")
         if self._references or self.path is None:
             return self
-        ours, shipped = self._findings, _reference_of(self.protocol)
+        ours, shipped = self._findings, Findings.read(PROTOCOLS[self.protocol].reference)
         methods = {_REFERENCE.format(name): settings for name, settings in shipped.methods.items()}
         trials = [each.model_copy(update={"method": _REFERENCE.format(each.method)}) for each in shipped.trials]
         both = ours.model_copy(update={"methods": ours.methods | methods, "trials": ours.trials + trials})
@@ -358,22 +358,16 @@ def load_study(source: str | os.PathLike[str]) -> Study:
     """Open a study, finished or not. It needs no torch.
 
     Args:
-        source: The study's folder. Or a protocol's versioned name, such as `"open-v0"`, for its reference results.
+        source: The study's folder. Or a protocol's versioned name, such as `"script-v1"`, for its reference results.
 
     Returns:
         The [Study][fogline.training.Study].
     """
     if isinstance(source, str) and source in PROTOCOLS:
-        return Study(_reference_of(source))
+        return Study(Findings.read(PROTOCOLS[source].reference))
     if not ((folder := user_path(source)) / FILE).is_file():
         raise InputError(f"there is no study in {folder}: it has no {FILE}. The protocols are {', '.join(PROTOCOLS)}")
     return Study(Findings.read(folder / FILE), folder)
-
-
-def _reference_of(protocol: str) -> Findings:
-    if not (path := PROTOCOLS[protocol].reference).exists():
-        raise InputError(f"the protocol {protocol} has no reference results")
-    return Findings.read(path)
 
 
 def _reward_in_words(settings: dict[str, Any]) -> str | None:

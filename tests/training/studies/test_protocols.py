@@ -21,7 +21,7 @@ BEST_RESPONSE = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", ["script-v0", "open-v0"])
+@pytest.mark.parametrize("name", PROTOCOLS)
 def test_the_reference_results_are_whole_and_on_the_protocols_terms(name):
     protocol, shipped = PROTOCOLS[name], load_study(name)
     assert Findings.read(protocol.reference).terms == protocol.terms
@@ -85,3 +85,9 @@ def test_a_run_under_script_v1_trains_on_its_reward_and_with_the_scenarios_radio
 def test_the_reference_results_say_what_they_were_trained_on():
     shaped = "IPPO, MAPPO, VDN, QMIX trained on the scenario's reward, with its shaping times 8."
     assert shaped in str(load_study("script-v0"))
+    assert "MaskablePPO trained on the reward 'dense'." in str(load_study("script-v1"))
+
+
+def test_no_trick_beats_the_opponent_of_script_v1():
+    best = load_study("script-v1").table().loc["best trick"]
+    assert (best.high < 0.5).all()
